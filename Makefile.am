@@ -20,7 +20,7 @@ EXTRA_DIST = LICENSE build-aux/embed configure.generated docs libtrivet.map scri
 CLEANFILES = kernel_texts.c
 
 pkginclude_HEADERS = include/trivet/base.h include/trivet/cosine.h include/trivet/files.h \
-	include/trivet/matrix.h include/trivet/snapshot.h \
+	include/trivet/matrix.h include/trivet/queue.h include/trivet/snapshot.h include/trivet/stats.h \
 	include/trivet/memory.h include/trivet/model.h include/trivet/query.h include/trivet/roster.h \
 	include/trivet/runtime.h include/trivet/status.h include/trivet/table.h include/trivet/trivet.h
 
@@ -66,3 +66,6 @@ include cli/local.mk
 include bench/local.mk
 include bindings/python/local.mk
 include tests/local.mk
+include ops/queue/local.mk
+include runtime/stats/local.mk
+include examples/local.mk

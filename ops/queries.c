@@ -10,7 +10,7 @@
 
 enum { MOST_FILTER_WORDS = 1 << 30, SCAN_TILES = 32, FOUND_TAG_BITS = 5 };
 
-TRIVET_DEFINE_INIT(trivet_filter, .min_score = -INFINITY)
+TRIVET_DEFINE_INIT(trivet_filter, .min_score = -INFINITY, .max_distance = INFINITY)
 TRIVET_DEFINE_INIT(trivet_results, .ids = NULL)
 
 const char *trivet_outcome_name(trivet_outcome outcome) {

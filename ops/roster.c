@@ -312,6 +312,10 @@ size_t trivet_roster_dimension(const trivet_roster *roster) {
     return roster ? roster->collection.store.dimension : 0;
 }
 
+trivet_type trivet_roster_storage(const trivet_roster *roster) {
+    return roster ? roster->collection.store.storage : TRIVET_FLOAT32;
+}
+
 size_t trivet_roster_agent_count(trivet_roster *roster) {
     return roster ? trivet_collection_item_count(&roster->collection) : 0;
 }

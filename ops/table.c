@@ -14,6 +14,15 @@ TRIVET_DEFINE_INIT(trivet_table_options, .expected_rows = 0)
 TRIVET_DEFINE_INIT(trivet_insert_options, .ids = NULL)
 TRIVET_DEFINE_INIT(trivet_search_options, .filters = NULL)
 
+const char *trivet_metric_name(trivet_metric metric) {
+    static const char *const names[] = {
+        [TRIVET_METRIC_COSINE] = "cosine",
+        [TRIVET_METRIC_DOT] = "dot",
+        [TRIVET_METRIC_EUCLIDEAN] = "euclidean",
+    };
+    return (size_t)metric < TRIVET_COUNT(names) ? names[metric] : "unknown";
+}
+
 trivet_status trivet_table_create(trivet_runtime *runtime, size_t dimension,
                                   const trivet_table_options *options, trivet_table **out_table,
                                   trivet_error *error) {
@@ -155,6 +164,14 @@ trivet_status trivet_table_search(trivet_table *table, const trivet_matrix *quer
 
 size_t trivet_table_dimension(const trivet_table *table) {
     return table ? table->collection.store.dimension : 0;
+}
+
+trivet_metric trivet_table_metric(const trivet_table *table) {
+    return table ? table->collection.store.metric : TRIVET_METRIC_COSINE;
+}
+
+trivet_type trivet_table_storage(const trivet_table *table) {
+    return table ? table->collection.store.storage : TRIVET_FLOAT32;
 }
 
 size_t trivet_table_row_count(trivet_table *table) {

@@ -8,6 +8,7 @@
 #define TRIVET_RUNTIME_STORE_H
 
 #include <trivet/roster.h>
+#include <trivet/table.h>
 
 enum {
     TRIVET_TILE_ROWS = 64,
@@ -31,6 +32,8 @@ typedef struct trivet_store {
     size_t dimension; /* may be 0 */
     size_t stride;    /* the dimension, rounded up to 4 */
     size_t attribute_count;
+    trivet_metric metric;
+    trivet_type storage; /* float32 or float16 */
 
     struct trivet_block *memory; /* holds all the arrays but the tags' */
     size_t row_count;

@@ -28,20 +28,22 @@ typedef struct trivet_filter {
     size_t excluded_count;
     const trivet_range *ranges; /* rosters only */
     size_t range_count;
-    float min_score; /* scores at least this; default: -infinity */
+    float min_score;    /* scores at least this; not for a Euclidean table; default: -infinity */
+    float max_distance; /* is at most this far; only for a Euclidean table; default: infinity */
 } trivet_filter;
 
 /* What became of one query or task. The reasons are tried in this order. */
 typedef enum trivet_outcome {
     TRIVET_OUTCOME_OK = 0,             /* at least one result */
-    TRIVET_OUTCOME_BAD_INPUT = 1,      /* its vector is zero, or it holds NaN or infinity */
+    TRIVET_OUTCOME_BAD_INPUT = 1,      /* not finite, or zero for cosine, or else too long */
     TRIVET_OUTCOME_NONE_ELIGIBLE = 2,  /* nothing passes its filter */
     TRIVET_OUTCOME_ALL_BUSY = 3,       /* every agent that passes is at its capacity */
-    TRIVET_OUTCOME_BELOW_THRESHOLD = 4 /* nothing that is left reaches the least score */
+    TRIVET_OUTCOME_BELOW_THRESHOLD = 4 /* nothing that is left meets the threshold */
 } trivet_outcome;
 
 /* The caller's arrays for the results of n queries with k slots each. Any of them may be NULL. A
- * query's results come best first, and every slot after them holds TRIVET_NO_ID and -infinity. */
+ * query's results come best first, and every slot after them holds TRIVET_NO_ID and -infinity or,
+ * for distances, infinity. */
 typedef struct trivet_results {
     size_t size;
     trivet_id *ids;           /* n x k */

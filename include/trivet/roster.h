@@ -39,6 +39,7 @@ typedef struct trivet_attribute {
 typedef struct trivet_roster_options {
     size_t size;
     trivet_names attributes; /* those that agents may have, in the order that they are summed */
+    trivet_type storage;     /* of the vectors, as in a table; default: TRIVET_FLOAT32 */
 } trivet_roster_options;
 
 typedef struct trivet_agent {
@@ -190,6 +191,7 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_agent(trivet_roster *rost
                                                              trivet_error *error);
 
 TRIVET_API size_t trivet_roster_dimension(const trivet_roster *roster);
+TRIVET_API trivet_type trivet_roster_storage(const trivet_roster *roster);
 TRIVET_API size_t trivet_roster_agent_count(trivet_roster *roster);
 
 /* The attributes in the roster's order, from 0; NULL past the last. They last as long as it does.

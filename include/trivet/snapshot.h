@@ -21,7 +21,8 @@ typedef struct trivet_snapshot trivet_snapshot;
 typedef enum trivet_part_type {
     TRIVET_PART_UINT8 = 0,
     TRIVET_PART_UINT64 = 1,
-    TRIVET_PART_FLOAT32 = 2
+    TRIVET_PART_FLOAT32 = 2,
+    TRIVET_PART_FLOAT16 = 3
 } trivet_part_type;
 
 /* One array, with its rows following one another. */
@@ -52,7 +53,8 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_snapshot(trivet_roster *r
 /* Each makes an object that gives the same answers, bit for bit. A snapshot of another kind, or one
  * whose parts do not fit together, is TRIVET_ERROR_FORMAT; one of a later version is
  * TRIVET_ERROR_UNSUPPORTED. Parts that it does not know are ignored. A roster gets any attributes
- * in `options` that it lacks, after its own. `options` may be NULL. */
+ * in `options` that it lacks, after its own. The metric and the storage are the snapshot's,
+ * whatever `options` says. `options` may be NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_model_restore(trivet_runtime *runtime,
                                                               const trivet_snapshot *snapshot,
                                                               const trivet_model_options *options,

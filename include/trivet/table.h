@@ -1,4 +1,4 @@
-/* A table of vectors, and exact search for the nearest by cosine. */
+/* A table of vectors, and exact search for the nearest by cosine, dot product or distance. */
 #ifndef TRIVET_TABLE_H
 #define TRIVET_TABLE_H
 
@@ -9,12 +9,26 @@
 extern "C" {
 #endif
 
+/* The largest norm of a row or query under the dot product or Euclidean distance, so that no score
+ * overflows. */
+#define TRIVET_MAX_NORM 1e18F
+
 typedef struct trivet_table trivet_table;
+
+typedef enum trivet_metric {
+    TRIVET_METRIC_COSINE = 0,   /* the highest first */
+    TRIVET_METRIC_DOT = 1,      /* the highest first */
+    TRIVET_METRIC_EUCLIDEAN = 2 /* a score is the distance, not its square; the lowest first */
+} trivet_metric;
 
 typedef struct trivet_table_options {
     size_t size;
     /* Room to make at once and to keep, which saves copies as it fills. Default: 0. */
     size_t expected_rows;
+    trivet_metric metric; /* default: TRIVET_METRIC_COSINE */
+    /* TRIVET_FLOAT32, the default, or TRIVET_FLOAT16, which rounds rows as they are inserted and
+     * then answers with the bits that a float32 table of those values would. */
+    trivet_type storage;
 } trivet_table_options;
 
 typedef struct trivet_insert_options {
@@ -46,6 +60,9 @@ TRIVET_API void trivet_insert_options_init(trivet_insert_options *options, size_
 TRIVET_API void trivet_row_changes_init(trivet_row_changes *changes, size_t size);
 TRIVET_API void trivet_search_options_init(trivet_search_options *options, size_t size);
 
+/* A fixed lower-case word: "cosine", "dot" or "euclidean". */
+TRIVET_API const char *trivet_metric_name(trivet_metric metric);
+
 /* An empty table. `options` may be NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_table_create(trivet_runtime *runtime,
                                                              size_t dimension,
@@ -56,8 +73,9 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_table_create(trivet_runtime *run
 /* NULL is ignored. */
 TRIVET_API void trivet_table_destroy(trivet_table *table);
 
-/* Copies the rows in: all of them or, if one holds NaN or infinity or its id is taken, none. A zero
- * row has cosine 0 with everything. `options` may be NULL. */
+/* Copies the rows in: all of them or, if one holds NaN or infinity, is too large for the storage or
+ * the metric, or its id is taken, none. A zero row has cosine 0 with everything. `options` may be
+ * NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_table_insert(trivet_table *table,
                                                              const trivet_matrix *vectors,
                                                              const trivet_insert_options *options,
@@ -85,6 +103,8 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_table_search(trivet_table *table
                                                              trivet_error *error);
 
 TRIVET_API size_t trivet_table_dimension(const trivet_table *table);
+TRIVET_API trivet_metric trivet_table_metric(const trivet_table *table);
+TRIVET_API trivet_type trivet_table_storage(const trivet_table *table);
 TRIVET_API size_t trivet_table_row_count(trivet_table *table);
 
 /* Whether any row has the tag. */

@@ -9,9 +9,11 @@
 #include <trivet/memory.h>
 #include <trivet/model.h>
 #include <trivet/query.h>
+#include <trivet/queue.h>
 #include <trivet/roster.h>
 #include <trivet/runtime.h>
 #include <trivet/snapshot.h>
+#include <trivet/stats.h>
 #include <trivet/status.h>
 #include <trivet/table.h>
 

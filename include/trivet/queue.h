@@ -1,0 +1,6 @@
+#ifndef TRIVET_QUEUE_H
+#define TRIVET_QUEUE_H
+
+#include <trivet/runtime.h>
+
+#endif

@@ -1,0 +1,6 @@
+#ifndef TRIVET_STATS_H
+#define TRIVET_STATS_H
+
+#include <trivet/runtime.h>
+
+#endif
