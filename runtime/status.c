@@ -20,6 +20,9 @@ const char *trivet_status_name(trivet_status status) {
         [TRIVET_ERROR_UNAVAILABLE] = "unavailable",
         [TRIVET_ERROR_DEVICE] = "device",
         [TRIVET_ERROR_TIMEOUT] = "timeout",
+        [TRIVET_ERROR_BUSY] = "busy",
+        [TRIVET_ERROR_CANCELLED] = "cancelled",
+        [TRIVET_ERROR_CLOSED] = "closed",
     };
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown";
 }

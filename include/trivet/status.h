@@ -21,7 +21,10 @@ typedef enum trivet_status {
     TRIVET_ERROR_UNSUPPORTED = 8, /* valid, but this release does not do it */
     TRIVET_ERROR_UNAVAILABLE = 9, /* none of the devices that were asked for can be used */
     TRIVET_ERROR_DEVICE = 10,     /* a device failed, and no other was allowed */
-    TRIVET_ERROR_TIMEOUT = 11     /* a device did not answer, and no other was allowed */
+    TRIVET_ERROR_TIMEOUT = 11,    /* a device did not answer, and no other was allowed */
+    TRIVET_ERROR_BUSY = 12,       /* the queue is full for now */
+    TRIVET_ERROR_CANCELLED = 13,  /* the request never ran */
+    TRIVET_ERROR_CLOSED = 14      /* the queue takes no more requests */
 } trivet_status;
 
 #define TRIVET_MESSAGE_BYTES 1024
