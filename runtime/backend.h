@@ -6,6 +6,7 @@
 #include "runtime/job.h"
 #include "runtime/kernel_cache.h"
 #include "runtime/pool.h"
+#include "runtime/stats/count.h"
 #include "runtime/workers.h"
 
 enum {
@@ -18,6 +19,7 @@ typedef struct trivet_services {
     trivet_pool *pool;
     trivet_workers *workers;
     trivet_kernel_cache *kernel_cache;
+    trivet_device_counters *host_counters; /* the CPU's */
     trivet_logger logger;
     const char *cpu_kernel; /* NULL for the fastest */
     bool use_amx;
@@ -33,7 +35,8 @@ typedef struct trivet_candidate {
     double merit;         /* orders the devices of one backend, highest first */
     uint64_t memory_bytes;
     size_t compute_units;
-    uintptr_t handle; /* the backend's own */
+    uintptr_t handle;                 /* the backend's own */
+    trivet_device_counters *counters; /* set by the runtime, before it opens the device */
 } trivet_candidate;
 
 /* A replica is what a device keeps for one host copy: its kernels and its copy of the data. */

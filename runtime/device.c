@@ -13,12 +13,15 @@
 
 trivet_device *trivet_device_create(trivet_fleet *fleet, const trivet_backend *backend,
                                     trivet_role role, const trivet_candidate *candidate) {
-    trivet_device *device = calloc(1, sizeof *device);
+    const size_t counters = role == TRIVET_ROLE_DRIVER ? 0 : sizeof(trivet_device_counters);
+    trivet_device *device = calloc(1, sizeof *device + counters);
     if (!device) return NULL;
     device->fleet = fleet;
     device->backend = backend;
     device->role = role;
     if (candidate) device->candidate = *candidate;
+    if (counters) device->candidate.counters = device->counters;
+    if (role == TRIVET_ROLE_HOST) fleet->services.host_counters = device->counters;
 
     trivet_device_info *info = &device->info;
     trivet_device_info_init(info, sizeof *info);
@@ -49,6 +52,7 @@ void trivet_device_set_state(trivet_device *device, trivet_device_state state, c
     trivet_device_info *info = &device->info;
     (void)snprintf(info->reason, sizeof info->reason, "%.*s", (int)sizeof info->reason - 1, reason);
     info->screens_only = device->screens_only;
+    device->outages += state == TRIVET_DEVICE_SET_ASIDE || state == TRIVET_DEVICE_LOST;
     device->state = info->state = state;
     device->fleet->host_only = only_host_is_in_play(device->fleet);
     if (!device->replaced) trivet_events_queue(device->fleet, info);

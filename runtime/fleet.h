@@ -10,6 +10,7 @@
 #include "runtime/dispatch.h"
 #include "runtime/placement.h"
 #include "runtime/rwlock.h"
+#include "runtime/stats/counters.h"
 
 #include <sys/queue.h>
 
@@ -82,6 +83,9 @@ struct trivet_device {
     _Atomic(const char *) step;    /* likewise; such as "compiling" */
 
     atomic_size_t users; /* jobs in flight, counted without the lock */
+
+    uint64_t outages;                  /* how often it was set aside or lost */
+    trivet_device_counters counters[]; /* one set, unless it stands for a backend */
 };
 
 struct trivet_resident {
@@ -136,6 +140,8 @@ struct trivet_fleet {
 
     /* CPU time that a device could have saved while the fleet slept, added without the lock. */
     _Atomic(uint64_t) demand_ns;
+
+    trivet_queue_counters queue_counters;
 };
 
 /* Admission makes runtimes of its own on the same fleet, which send every job to one device. */

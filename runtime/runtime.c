@@ -16,6 +16,10 @@ const trivet_services *trivet_runtime_services(trivet_runtime *runtime) {
     return &runtime->fleet->services;
 }
 
+trivet_queue_counters *trivet_runtime_queue_counters(trivet_runtime *runtime) {
+    return &runtime->fleet->queue_counters;
+}
+
 static bool has_open_gpu(const trivet_fleet *fleet) {
     TRIVET_EACH_DEVICE (device, fleet) {
         if (device->opened && device != fleet->host) return true;

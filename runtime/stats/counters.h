@@ -1,0 +1,68 @@
+/* Where the counts are kept. Zeroed memory is a fresh set. */
+#ifndef TRIVET_RUNTIME_STATS_COUNTERS_H
+#define TRIVET_RUNTIME_STATS_COUNTERS_H
+
+#include "runtime/stats/count.h"
+#include "runtime/stats/shards.h"
+
+/* Operations as callers know them. Several may be made of one kind of job. */
+typedef enum trivet_call_kind {
+    TRIVET_CALL_SEARCH,
+    TRIVET_CALL_SCORE,
+    TRIVET_CALL_ASSIGN,
+    TRIVET_CALL_PREDICT,
+    TRIVET_CALL_COSINE,
+    TRIVET_CALL_KINDS
+} trivet_call_kind;
+
+enum {
+    TRIVET_REASONS = TRIVET_REASON_MEASURING + 1,
+    TRIVET_TIME_UNIT_NS = 250 /* the first bound of a histogram of times */
+};
+
+typedef struct trivet_call_counts {
+    trivet_counter rows;
+    trivet_counter reasons[TRIVET_REASONS];
+    trivet_buckets ns;
+} trivet_call_counts;
+
+typedef struct trivet_device_counts {
+    trivet_counter transfers[2], transfer_bytes[2]; /* by trivet_direction */
+    trivet_counter screened_queries, rescored_rows;
+    trivet_call_counts calls[TRIVET_CALL_KINDS];
+} trivet_device_counts;
+
+struct trivet_device_counters {
+    trivet_shard_owners owners;
+    struct {
+        char gap[TRIVET_SHARD_GAP_BYTES];
+        trivet_device_counts counts;
+    } shards[TRIVET_SHARDS];
+};
+
+typedef struct trivet_queue_counts {
+    trivet_counter capacity; /* modulo 2^64, as one thread may take away what another added */
+    trivet_counter entered[TRIVET_REQUEST_STAGES], left[TRIVET_REQUEST_STAGES];
+    trivet_counter cancelled, refused;
+    trivet_buckets batch_requests, wait_ns;
+} trivet_queue_counts;
+
+struct trivet_queue_counters {
+    trivet_shard_owners owners;
+    struct {
+        char gap[TRIVET_SHARD_GAP_BYTES];
+        trivet_queue_counts counts;
+    } shards[TRIVET_SHARDS];
+};
+
+/* For dispatch. A call that was cut up gives the rows of each part apart, and then none. */
+void trivet_count_call(trivet_device_counters *counters, trivet_call_kind kind, size_t rows,
+                       trivet_reason reason, uint64_t ns);
+void trivet_count_rows(trivet_device_counters *counters, trivet_call_kind kind, size_t rows);
+
+/* Sums a set of either kind. */
+#define TRIVET_SUM_COUNTERS(counters, out_counts)                         \
+    trivet_shards_sum(&(counters)->owners, &(counters)->shards[0].counts, \
+                      sizeof(counters)->shards[0], sizeof(counters)->shards[0].counts, out_counts)
+
+#endif
