@@ -49,7 +49,7 @@ if X86_64
 noinst_LTLIBRARIES += libavx2.la libavx512.la
 libcore_la_LIBADD += libavx2.la libavx512.la
 libavx2_la_SOURCES = $(simd_sources)
-libavx2_la_CFLAGS = $(SIMD_CFLAGS) -DTRIVET_BUILD_AVX2 -mavx2 -mfma
+libavx2_la_CFLAGS = $(SIMD_CFLAGS) -DTRIVET_BUILD_AVX2 -mavx2 -mfma -mf16c
 libavx512_la_SOURCES = $(simd_sources)
 libavx512_la_CFLAGS = $(SIMD_CFLAGS) -DTRIVET_BUILD_AVX512 -mavx2 -mfma -mavx512f -mavx512bw \
 	-mavx512dq -mavx512vl -mprefer-vector-width=512

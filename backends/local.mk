@@ -25,11 +25,13 @@ core_sources += \
 	backends/common/gpu_store.c backends/common/gpu_store.h \
 	backends/common/gpu_teams.c \
 	backends/common/gpu_upload.c \
+	backends/common/metric.h \
 	backends/common/model_step.h \
 	backends/common/search_parameters.h \
 	backends/cpu/backend.c \
 	backends/cpu/blas.c backends/cpu/blas.h \
 	backends/cpu/candidates_simd.h \
+	backends/cpu/codes_simd.h \
 	backends/cpu/collector.h \
 	backends/cpu/cosine.c \
 	backends/cpu/cpu.h \
@@ -38,7 +40,9 @@ core_sources += \
 	backends/cpu/predict.c backends/cpu/predict.h \
 	backends/cpu/query_block.c backends/cpu/query_block.h \
 	backends/cpu/rescore.c \
+	backends/cpu/rows_simd.h \
 	backends/cpu/scan.c backends/cpu/scan.h \
+	backends/cpu/scores_simd.h \
 	backends/cpu/screen.h \
 	backends/cpu/screen_openblas.c \
 	backends/cpu/screen_portable.c \
@@ -61,6 +65,7 @@ kernel_texts += \
 	backends/common/bound.h \
 	backends/common/cosine.cl \
 	backends/common/cosine_parameters.h \
+	backends/common/metric.h \
 	backends/common/model_dense.cl \
 	backends/common/model_fused.cl \
 	backends/common/model_rows.cl \

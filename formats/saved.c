@@ -16,8 +16,10 @@ static const struct dtype {
     const char *name;
     trivet_part_type type;
     size_t bytes;
-} dtypes[] = {
-    {"U64", TRIVET_PART_UINT64, 8}, {"F32", TRIVET_PART_FLOAT32, 4}, {"U8", TRIVET_PART_UINT8, 1}};
+} dtypes[] = {{"U64", TRIVET_PART_UINT64, 8},
+              {"F32", TRIVET_PART_FLOAT32, 4},
+              {"F16", TRIVET_PART_FLOAT16, 2},
+              {"U8", TRIVET_PART_UINT8, 1}};
 
 enum { DTYPE_COUNT = sizeof dtypes / sizeof *dtypes };
 

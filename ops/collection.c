@@ -31,7 +31,7 @@ static void relocate_store(relocation *move, trivet_store *store, bool grouped, 
                            size_t item_room) {
     const size_t rows = trivet_round_up(store->row_count, TRIVET_TILE_ROWS);
     const size_t items = store->item_count;
-    const size_t row_bytes = store->stride * sizeof(float);
+    const size_t row_bytes = store->row_bytes;
     const size_t centre_bytes =
         trivet_round_up(store->dimension, TRIVET_STEP_ELEMENTS) * sizeof(float);
     const size_t bound_bytes = sizeof(trivet_tile_bounds) / TRIVET_TILE_ROWS;
@@ -42,8 +42,8 @@ static void relocate_store(relocation *move, trivet_store *store, bool grouped, 
                            TRIVET_STEP_ELEMENTS * sizeof(float));
     store->inverse_norms =
         relocate(move, store->inverse_norms, rows * sizeof(float), row_room * sizeof(float), 0);
-    store->factors = relocate(move, store->factors, store->row_count * sizeof(float),
-                              row_room * sizeof(float), 0);
+    store->factors =
+        relocate(move, store->factors, rows * sizeof(float), row_room * sizeof(float), 0);
     store->centre = relocate(move, store->centre, centre_bytes, centre_bytes, 0);
     store->ids =
         relocate(move, store->ids, trivet_round_up(items, TRIVET_TILE_ROWS) * sizeof(trivet_id),
@@ -136,17 +136,27 @@ void trivet_collection_group(trivet_collection *collection, size_t item, size_t 
 }
 
 trivet_status trivet_collection_open(trivet_collection *collection, trivet_runtime *runtime,
-                                     size_t dimension, size_t attribute_count, bool grouped,
-                                     trivet_error *error) {
+                                     trivet_collection_shape shape, trivet_error *error) {
     collection->services = trivet_runtime_services(runtime);
     collection->host = trivet_host(collection->services);
-    if (dimension > TRIVET_MAX_DIMENSION)
+    if (shape.dimension > TRIVET_MAX_DIMENSION)
         return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "dimension %zu is past the limit of %d",
-                           dimension, TRIVET_MAX_DIMENSION);
-    collection->grouped = grouped;
-    collection->store.dimension = dimension;
-    collection->store.stride = trivet_round_up(dimension, 4);
-    collection->store.attribute_count = attribute_count;
+                           shape.dimension, TRIVET_MAX_DIMENSION);
+    if ((unsigned)shape.metric > TRIVET_METRIC_EUCLIDEAN)
+        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "metric: %d is not a trivet_metric",
+                           (int)shape.metric);
+    if (shape.storage != TRIVET_FLOAT32 && shape.storage != TRIVET_FLOAT16)
+        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
+                           "storage: it must be TRIVET_FLOAT32 or TRIVET_FLOAT16");
+    const size_t stride = trivet_round_up(shape.dimension, 4);
+    collection->grouped = shape.grouped;
+    collection->store = (trivet_store){
+        .dimension = shape.dimension,
+        .stride = stride,
+        .row_bytes = stride * (shape.storage == TRIVET_FLOAT16 ? sizeof(uint16_t) : sizeof(float)),
+        .attribute_count = shape.attribute_count,
+        .metric = shape.metric,
+        .storage = shape.storage};
     TRIVET_TRY(trivet_collection_reserve(collection, 0, 0, error));
     return trivet_resident_create(runtime, TRIVET_OPERATION_SEARCH, &collection->store,
                                   &collection->resident, error);

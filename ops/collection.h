@@ -23,10 +23,16 @@ typedef struct trivet_collection {
     size_t tagged_rows[TRIVET_MAX_TAGS];
 } trivet_collection;
 
+typedef struct trivet_collection_shape {
+    size_t dimension, attribute_count;
+    trivet_metric metric;
+    trivet_type storage;
+    bool grouped;
+} trivet_collection_shape;
+
 /* `collection` is zeroed. After a failure it must still be closed. */
 trivet_status trivet_collection_open(trivet_collection *collection, trivet_runtime *runtime,
-                                     size_t dimension, size_t attribute_count, bool grouped,
-                                     trivet_error *error);
+                                     trivet_collection_shape shape, trivet_error *error);
 /* Only from the trivet_release that destroying its resident calls. */
 void trivet_collection_close(trivet_collection *collection);
 

@@ -5,22 +5,33 @@
 #include "runtime/support.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+static void write_vector(const trivet_store *store, size_t row, void *out) {
+    if (store->storage == TRIVET_FLOAT16) {
+        memcpy(out, trivet_store_row(store, row), store->dimension * sizeof(uint16_t));
+        return;
+    }
+    /* Exact, so scaling it again gives the stored row. */
+    const float inverse = 1 / store->factors[row];
+    const float *stored = trivet_store_row(store, row);
+    for (size_t at = 0; at < store->dimension; at++) ((float *)out)[at] = stored[at] * inverse;
+}
 
 static void add_vectors(const trivet_store *store, const uint64_t *skipped,
                         trivet_part_writer *writer) {
     size_t count = store->row_count;
     for (size_t row = 0; skipped && row < store->row_count; row++)
         count -= trivet_bit(skipped, row);
-    const size_t dimension = store->dimension;
-    float *vector = trivet_parts_add(writer, "vectors", TRIVET_PART_FLOAT32, count, dimension);
+    const bool is_half = store->storage == TRIVET_FLOAT16;
+    char *vector =
+        trivet_parts_add(writer, "vectors", is_half ? TRIVET_PART_FLOAT16 : TRIVET_PART_FLOAT32,
+                         count, store->dimension);
     const trivet_float_mode mode = trivet_float_mode_enter();
     for (size_t row = 0; vector && row < store->row_count; row++) {
         if (skipped && trivet_bit(skipped, row)) continue;
-        /* Exact, so scaling it again gives the stored row. */
-        const float inverse = 1 / store->factors[row];
-        const float *stored = store->rows + row * store->stride;
-        for (size_t at = 0; at < dimension; at++) vector[at] = stored[at] * inverse;
-        vector += dimension;
+        write_vector(store, row, vector);
+        vector += store->dimension * (is_half ? sizeof(uint16_t) : sizeof(float));
     }
     trivet_float_mode_leave(mode);
 }
@@ -66,16 +77,26 @@ static void list_tags(trivet_part_reader *reader, trivet_names names, trivet_sav
             TRIVET_FAIL(reader->error, TRIVET_ERROR_FORMAT, "\"tags\" has a tag with no name");
 }
 
+static trivet_matrix get_vectors(trivet_part_reader *reader) {
+    trivet_part part = {.size = sizeof part};
+    const bool is_half = trivet_snapshot_find(reader->snapshot, "vectors", &part) &&
+                         part.type == TRIVET_PART_FLOAT16;
+    part = trivet_parts_get(reader, "vectors", is_half ? TRIVET_PART_FLOAT16 : TRIVET_PART_FLOAT32,
+                            TRIVET_ANY, TRIVET_ANY);
+    trivet_matrix vectors = trivet_matrix_of(part.data, part.rows, part.columns);
+    if (is_half) {
+        vectors.type = TRIVET_FLOAT16;
+        vectors.row_stride /= 2;
+        vectors.column_stride /= 2;
+    }
+    return vectors;
+}
+
 trivet_saved_items trivet_saved_items_get(trivet_part_reader *reader) {
     const trivet_part ids =
         trivet_parts_get(reader, "ids", TRIVET_PART_UINT64, TRIVET_ANY, TRIVET_FLAT);
-    const trivet_part vectors =
-        trivet_parts_get(reader, "vectors", TRIVET_PART_FLOAT32, TRIVET_ANY, TRIVET_ANY);
+    trivet_saved_items items = {.count = ids.rows, .ids = ids.data, .vectors = get_vectors(reader)};
     const trivet_names names = trivet_parts_get_strings(reader, "tag_names", 0, TRIVET_MAX_TAGS);
-    trivet_saved_items items = {.count = ids.rows,
-                                .ids = ids.data,
-                                .vectors =
-                                    trivet_matrix_of(vectors.data, vectors.rows, vectors.columns)};
     list_tags(reader, names, &items);
     free((void *)names.items);
     return items;

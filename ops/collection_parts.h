@@ -14,8 +14,8 @@ void trivet_collection_add_parts(const trivet_collection *collection, const uint
 typedef struct trivet_saved_items {
     size_t count;
     const trivet_id *ids;
-    trivet_matrix vectors;
-    trivet_names *tags; /* for each item */
+    trivet_matrix vectors; /* of the type that they were stored in */
+    trivet_names *tags;    /* for each item */
     const char **tag_lists;
 } trivet_saved_items;
 

@@ -1,25 +1,19 @@
 #include "ops/encoder.h"
 
+#include "ops/centre.h"
 #include "runtime/matrix.h"
 #include "runtime/support.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdatomic.h>
 #include <string.h>
 
 enum {
     PIECE_ROWS = 4 * TRIVET_TILE_ROWS,
-    CENTRE_SAMPLE_ROWS = 4096,
     /* The centre is looked at whenever one row in so many has changed, so that a new one costs a
      * constant for each change. */
     CHECK_SHARE = 8
 };
-
-/* A shorter mean gains nothing, and would make the query's multiple of it large. */
-static const double LEAST_CENTRE_SQUARE = 0x1p-10;
-/* The share that a stale centre may add to the rows' squared distance from it. */
-static const double MOST_DRIFT = 0.125;
 
 static size_t padded_dimension(const trivet_store *store) {
     return trivet_round_up(store->dimension, TRIVET_STEP_ELEMENTS);
@@ -33,7 +27,9 @@ trivet_status trivet_encoder_open(trivet_encoder *encoder, trivet_collection *co
                                   trivet_error *error) {
     const trivet_services *services = collection->services;
     *encoder = (trivet_encoder){collection, NULL, trivet_workers_threads(services->workers)};
-    const size_t floats = encoder->slots * padded_dimension(&collection->store) + 1;
+    const size_t floats =
+        trivet_max(encoder->slots, TRIVET_CENTRE_VECTORS) * padded_dimension(&collection->store) +
+        1;
     return trivet_pool_acquire(services->pool, NULL, floats * sizeof(float), TRIVET_USE_SCRATCH,
                                &encoder->scratch, error);
 }
@@ -65,12 +61,22 @@ static void read_piece(void *context, size_t piece, size_t slot) {
          at++) {
         const size_t row = work->first_row + at;
         trivet_matrix_read(work->vectors, at, 1, padded_dimension(store), vector);
+        void *stored = work->into.rows + row * store->row_bytes;
+        const bool is_half = store->storage == TRIVET_FLOAT16;
         work->into.inverse_norms[row] =
-            host->scale(vector, store->dimension, &work->into.factors[row]);
-        memcpy(work->into.rows + row * store->stride, vector, store->stride * sizeof(float));
+            !is_half || host->narrow(vector, store->stride, stored)
+                ? host->scale(store->metric, vector, store->dimension, &work->into.factors[row])
+                : NAN;
+        if (!is_half) memcpy(stored, vector, store->row_bytes);
         if (isnan(work->into.inverse_norms[row]))
             atomic_store_explicit(&work->found_bad, true, memory_order_relaxed);
     }
+}
+
+static const char *excess_of(const trivet_store *store) {
+    if (store->storage == TRIVET_FLOAT16) return "a value too large for float16";
+    return store->metric == TRIVET_METRIC_COSINE ? "a value too large for float32"
+                                                 : "values so large that its norm is over 1e18";
 }
 
 trivet_status trivet_encoder_read(const trivet_encoder *encoder, const trivet_matrix *vectors,
@@ -84,9 +90,8 @@ trivet_status trivet_encoder_read(const trivet_encoder *encoder, const trivet_ma
     run_pieces(&work, read_piece);
     for (size_t at = 0; work.found_bad && at < vectors->rows; at++)
         if (isnan(into.inverse_norms[first_row + at]))
-            return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
-                               "%s %zu holds NaN or infinity, or a value too large for float32",
-                               noun, at);
+            return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "%s %zu holds NaN or infinity, or %s",
+                               noun, at, excess_of(&encoder->collection->store));
     return TRIVET_OK;
 }
 
@@ -105,38 +110,6 @@ void trivet_encoder_encode(const trivet_encoder *encoder, size_t first_row, size
         encode_piece);
 }
 
-/* Any centre gives right answers; one near the mean of the unit vectors gives tight bounds. Returns
- * its squared norm. */
-static double find_centre(const trivet_store *store, float *centre) {
-    const size_t samples = trivet_min(store->row_count, CENTRE_SAMPLE_ROWS);
-    size_t counted = 0;
-    memset(centre, 0, store->dimension * sizeof(float));
-    for (size_t sample = 0; sample < samples; sample++) {
-        const size_t row = sample * store->row_count / samples;
-        for (size_t at = 0; at < store->dimension; at++)
-            centre[at] += store->rows[row * store->stride + at] * store->inverse_norms[row];
-        counted += store->inverse_norms[row] > 0;
-    }
-    double square = 0;
-    for (size_t at = 0; counted && at < store->dimension; at++) {
-        centre[at] /= (float)counted;
-        square += (double)centre[at] * centre[at];
-    }
-    if (square >= LEAST_CENTRE_SQUARE) return square;
-    memset(centre, 0, store->dimension * sizeof(float));
-    return 0;
-}
-
-/* Unit vectors lie 1 - |mean|^2 from their mean, squared and on average. */
-static bool has_drifted(const trivet_store *store, const float *mean, double mean_square) {
-    double drift = 0;
-    for (size_t at = 0; at < store->dimension; at++) {
-        const double step = (double)mean[at] - store->centre[at];
-        drift += step * step;
-    }
-    return drift > MOST_DRIFT * fmax(1 - mean_square, FLT_EPSILON);
-}
-
 bool trivet_encoder_recentre(const trivet_encoder *encoder, size_t changed_rows) {
     trivet_collection *collection = encoder->collection;
     trivet_store *store = &collection->store;
@@ -144,11 +117,7 @@ bool trivet_encoder_recentre(const trivet_encoder *encoder, size_t changed_rows)
     collection->unchecked_rows += changed_rows;
     if (!doubled && collection->unchecked_rows * CHECK_SHARE < store->row_count) return false;
     collection->unchecked_rows = 0;
-    float *mean = slot_vector(encoder, 0);
-    const double square = find_centre(store, mean);
-    if (!doubled && !has_drifted(store, mean, square)) return false;
-    memcpy(store->centre, mean, store->dimension * sizeof(float));
-    store->centre_inverse_square = square > 0 ? (float)(1 / square) : 0;
+    if (!trivet_centre_move(store, collection->host, doubled, encoder->scratch->host)) return false;
     collection->centred_rows = store->row_count;
     trivet_encoder_encode(encoder, 0, store->row_count);
     return true;

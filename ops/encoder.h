@@ -7,13 +7,14 @@
 
 typedef struct trivet_encoder {
     trivet_collection *collection;
-    trivet_block *scratch; /* a padded vector for each slot */
+    trivet_block *scratch; /* a padded vector for each slot, and enough to find a centre */
     size_t slots;
 } trivet_encoder;
 
 /* Vectors as a store keeps them, in it or on their way there. */
 typedef struct trivet_scaled_rows {
-    float *rows, *inverse_norms, *factors;
+    char *rows;
+    float *inverse_norms, *factors;
 } trivet_scaled_rows;
 
 static inline trivet_scaled_rows trivet_stored_rows(const trivet_store *store) {
@@ -25,8 +26,8 @@ trivet_status trivet_encoder_open(trivet_encoder *encoder, trivet_collection *co
                                   trivet_error *error);
 void trivet_encoder_close(trivet_encoder *encoder);
 
-/* Fills `into` from `first_row` on. Refuses a vector that is not finite, which messages call a
- * `noun`. */
+/* Fills `into` from `first_row` on. Refuses a vector that is not finite or is too large, which
+ * messages call a `noun`. */
 trivet_status trivet_encoder_read(const trivet_encoder *encoder, const trivet_matrix *vectors,
                                   const char *noun, trivet_scaled_rows into, size_t first_row,
                                   trivet_error *error);

@@ -1,6 +1,7 @@
 core_sources += \
 	ops/admission.c \
 	ops/assign.c \
+	ops/centre.c ops/centre.h \
 	ops/collection.c ops/collection.h \
 	ops/collection_parts.c ops/collection_parts.h \
 	ops/cosine.c \

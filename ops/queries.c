@@ -129,15 +129,40 @@ static uint32_t add_excluded(compiler *to, const trivet_id *ids, size_t count) {
     return pairs;
 }
 
+/* The least score of the rows that are at most this far. Underflow may round its square up. */
+static float nearness_at(float distance) {
+    const float square = distance * distance;
+    return -(sqrtf(square) > distance ? nextafterf(square, 0) : square);
+}
+
+static trivet_status add_threshold(const trivet_store *store, const trivet_filter *given,
+                                   trivet_query *query, trivet_error *error) {
+    float least = given->min_score;
+    if (isnan(least)) return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "min_score is NaN");
+    if (store->metric == TRIVET_METRIC_EUCLIDEAN) {
+        if (least != -INFINITY)
+            return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
+                               "a Euclidean table takes max_distance, not min_score");
+        if (!(given->max_distance >= 0))
+            return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
+                               "max_distance is %g, where at least 0 is needed",
+                               given->max_distance);
+        least = nearness_at(given->max_distance);
+    } else if (given->max_distance != INFINITY) {
+        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
+                           "max_distance is only for a Euclidean table; use min_score");
+    }
+    if (least > query->min_score) query->min_score = least;
+    return TRIVET_OK;
+}
+
 static trivet_status compile(compiler *to, size_t index, trivet_query *query, trivet_error *error) {
     trivet_filter room;
     const trivet_filter *given = NULL;
     TRIVET_TRY(read_filter(to->request, index, &room, &given, error));
-    if (isnan(given->min_score))
-        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "min_score is NaN");
+    TRIVET_TRY(add_threshold(&to->collection->store, given, query, error));
     if (given->excluded_count) TRIVET_REQUIRE(given->excluded, error);
     if (given->range_count) TRIVET_REQUIRE(given->ranges, error);
-    if (given->min_score > query->min_score) query->min_score = given->min_score;
     trivet_query_filter *filter = &query->filter;
     filter->first_word = to->end;
     TRIVET_TRY(add_tags(to, given->require, &filter->require_count, error));
@@ -274,6 +299,8 @@ void trivet_results_write(const trivet_results *results, const trivet_search_job
         float *scores = results->scores + query * k;
         for (size_t at = 0; at < count; at++) scores[at] = hits[at].score;
         for (size_t at = count; at < k; at++) scores[at] = -INFINITY;
+        if (store->metric == TRIVET_METRIC_EUCLIDEAN)
+            for (size_t at = 0; at < k; at++) scores[at] = sqrtf(fabsf(scores[at]));
     }
     if (results->counts) results->counts[query] = count;
     if (results->outcomes) results->outcomes[query] = outcome;

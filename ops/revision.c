@@ -15,11 +15,11 @@ trivet_status trivet_revision_open(trivet_revision *revision, trivet_collection 
         return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu vectors are past the limit of %d", rows,
                            TRIVET_MAX_ROWS);
     TRIVET_TRY(trivet_pool_acquire(collection->services->pool, NULL,
-                                   rows * (collection->store.stride + 2) * sizeof(float),
+                                   rows * (collection->store.row_bytes + 2 * sizeof(float)),
                                    TRIVET_USE_SCRATCH, &revision->memory, error));
     float *floats = revision->memory->host;
     revision->staged = (trivet_scaled_rows){
-        .inverse_norms = floats, .factors = floats + rows, .rows = floats + 2 * rows};
+        .inverse_norms = floats, .factors = floats + rows, .rows = (char *)(floats + 2 * rows)};
     return TRIVET_OK;
 }
 
@@ -42,8 +42,8 @@ void trivet_revision_put(trivet_revision *revision, size_t first, size_t end) {
     const trivet_scaled_rows *staged = &revision->staged;
     const size_t from = revision->used_count;
     const size_t bytes = (end - first) * sizeof(float);
-    memcpy(store->rows + first * store->stride, staged->rows + from * store->stride,
-           bytes * store->stride);
+    memcpy(trivet_store_row(store, first), staged->rows + from * store->row_bytes,
+           (end - first) * store->row_bytes);
     memcpy(store->inverse_norms + first, staged->inverse_norms + from, bytes);
     memcpy(store->factors + first, staged->factors + from, bytes);
     trivet_encoder_encode(&revision->encoder, first, end);

@@ -45,9 +45,12 @@ trivet_status trivet_roster_create(trivet_runtime *runtime, size_t dimension,
     if (!roster) return trivet_out_of_memory(error);
     roster->runtime = runtime;
     trivet_status status = declare_attributes(roster, known.attributes, error);
+    const trivet_collection_shape shape = {.dimension = dimension,
+                                           .attribute_count = known.attributes.count,
+                                           .storage = known.storage,
+                                           .grouped = true};
     if (status == TRIVET_OK)
-        status = trivet_collection_open(&roster->collection, runtime, dimension,
-                                        known.attributes.count, true, error);
+        status = trivet_collection_open(&roster->collection, runtime, shape, error);
     if (status == TRIVET_OK)
         *out_roster = roster;
     else

@@ -184,6 +184,7 @@ trivet_status trivet_roster_restore(trivet_runtime *runtime, const trivet_snapsh
     trivet_saved_items items = trivet_saved_items_get(&reader);
     const trivet_names saved =
         trivet_parts_get_strings(&reader, "attribute_names", 0, TRIVET_MAX_ATTRIBUTES);
+    known.storage = items.vectors.type;
     trivet_roster *roster = NULL;
     const trivet_float_mode mode = trivet_float_mode_enter();
     if (reader.status == TRIVET_OK)

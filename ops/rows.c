@@ -26,7 +26,8 @@ void trivet_rows_clear(trivet_collection *collection, size_t first, size_t end) 
     static const trivet_tile_bounds none;
     trivet_store *store = &collection->store;
     const size_t bytes = (end - first) * sizeof(float);
-    memset(store->rows + first * store->stride, 0, bytes * store->stride);
+    memset(trivet_store_row(store, first), 0, (end - first) * store->row_bytes);
+    memset(store->factors + first, 0, bytes);
     memset(store->inverse_norms + first, 0, bytes);
     for (size_t at = 0; at < store->attribute_count; at++)
         memset(store->attributes[at] + first, 0, bytes);
@@ -40,8 +41,7 @@ void trivet_rows_clear(trivet_collection *collection, size_t first, size_t end) 
 
 void trivet_rows_move(trivet_collection *collection, size_t from, size_t to) {
     trivet_store *store = &collection->store;
-    memcpy(store->rows + to * store->stride, store->rows + from * store->stride,
-           store->stride * sizeof(float));
+    memcpy(trivet_store_row(store, to), trivet_store_row(store, from), store->row_bytes);
     store->inverse_norms[to] = store->inverse_norms[from];
     store->factors[to] = store->factors[from];
     for (size_t at = 0; at < store->attribute_count; at++)
@@ -58,8 +58,9 @@ void trivet_rows_move(trivet_collection *collection, size_t from, size_t to) {
 void trivet_rows_pad(trivet_collection *collection, size_t end_row, size_t end_item) {
     trivet_store *store = &collection->store;
     const size_t rows = trivet_round_up(end_row, TRIVET_TILE_ROWS) - end_row;
-    memset(store->rows + end_row * store->stride, 0,
-           (rows * store->stride + TRIVET_STEP_ELEMENTS) * sizeof(float));
+    memset(trivet_store_row(store, end_row), 0,
+           rows * store->row_bytes + TRIVET_STEP_ELEMENTS * sizeof(float));
+    memset(store->factors + end_row, 0, rows * sizeof(float));
     memset(store->inverse_norms + end_row, 0, rows * sizeof(float));
     memset(store->ids + end_item, 0,
            (trivet_round_up(end_item, TRIVET_TILE_ROWS) - end_item) * sizeof(trivet_id));

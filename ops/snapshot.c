@@ -65,8 +65,10 @@ static size_t index_of(const trivet_snapshot *snapshot, const char *name) {
 }
 
 static trivet_status measure(const trivet_part *part, size_t *out_bytes, trivet_error *error) {
-    static const size_t item_bytes[] = {
-        [TRIVET_PART_UINT8] = 1, [TRIVET_PART_UINT64] = 8, [TRIVET_PART_FLOAT32] = 4};
+    static const size_t item_bytes[] = {[TRIVET_PART_UINT8] = 1,
+                                        [TRIVET_PART_UINT64] = 8,
+                                        [TRIVET_PART_FLOAT32] = 4,
+                                        [TRIVET_PART_FLOAT16] = 2};
     const size_t most = PTRDIFF_MAX / 16;
     if ((size_t)part->type >= TRIVET_COUNT(item_bytes))
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "%d is not a trivet_part_type",

@@ -37,7 +37,9 @@ trivet_status trivet_table_create(trivet_runtime *runtime, size_t dimension,
     trivet_table *table = calloc(1, sizeof *table);
     if (!table) return trivet_out_of_memory(error);
     trivet_collection *collection = &table->collection;
-    trivet_status status = trivet_collection_open(collection, runtime, dimension, 0, false, error);
+    const trivet_collection_shape shape = {
+        .dimension = dimension, .metric = known.metric, .storage = known.storage};
+    trivet_status status = trivet_collection_open(collection, runtime, shape, error);
     if (status == TRIVET_OK) {
         trivet_resident_begin_write(collection->resident);
         collection->least_room = known.expected_rows;

@@ -3,6 +3,9 @@
 #include "runtime/sized.h"
 #include "runtime/support.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 trivet_status trivet_table_snapshot(trivet_table *table, trivet_snapshot **out_snapshot,
                                     trivet_error *error) {
     TRIVET_REQUIRE(out_snapshot, error);
@@ -10,6 +13,8 @@ trivet_status trivet_table_snapshot(trivet_table *table, trivet_snapshot **out_s
     TRIVET_REQUIRE(table, error);
     trivet_part_writer writer = trivet_parts_begin("table", error);
     trivet_id *next_id = trivet_parts_add(&writer, "next_id", TRIVET_PART_UINT64, 1, TRIVET_FLAT);
+    char *metric = (char *)trivet_metric_name(table->collection.store.metric);
+    trivet_parts_add_strings(&writer, "metric", &metric, 1);
     trivet_resident_begin_read(table->collection.resident);
     if (next_id) *next_id = table->next_id;
     trivet_collection_add_parts(&table->collection, NULL, &writer);
@@ -31,6 +36,21 @@ static trivet_status fill(trivet_table *table, const trivet_saved_items *items, 
     return TRIVET_OK;
 }
 
+/* A table that names none has the cosine. */
+static trivet_metric get_metric(trivet_part_reader *reader) {
+    trivet_metric metric = TRIVET_METRIC_COSINE;
+    if (!trivet_snapshot_find(reader->snapshot, "metric", NULL)) return metric;
+    const trivet_names names = trivet_parts_get_strings(reader, "metric", 1, 1);
+    while (names.count && strcmp(names.items[0], trivet_metric_name(metric)) != 0) {
+        if (metric++ < TRIVET_METRIC_EUCLIDEAN) continue;
+        reader->status = TRIVET_FAIL(reader->error, TRIVET_ERROR_UNSUPPORTED,
+                                     "Trivet %s does not know its metric", trivet_version());
+        break;
+    }
+    free((void *)names.items);
+    return metric;
+}
+
 trivet_status trivet_table_restore(trivet_runtime *runtime, const trivet_snapshot *snapshot,
                                    const trivet_table_options *options, trivet_table **out_table,
                                    trivet_error *error) {
@@ -44,6 +64,8 @@ trivet_status trivet_table_restore(trivet_runtime *runtime, const trivet_snapsho
     trivet_saved_items items = trivet_saved_items_get(&reader);
     const trivet_id *next_id =
         trivet_parts_get(&reader, "next_id", TRIVET_PART_UINT64, 1, TRIVET_FLAT).data;
+    known.metric = get_metric(&reader);
+    known.storage = items.vectors.type;
     trivet_table *table = NULL;
     if (reader.status == TRIVET_OK)
         reader.status = trivet_table_create(runtime, items.vectors.columns, &known, &table, error);

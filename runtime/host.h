@@ -14,9 +14,16 @@ typedef struct trivet_term_column {
 } trivet_term_column;
 
 typedef struct trivet_host_arithmetic {
-    /* Scales a padded vector by its power of two and returns its inverse norm: 0 for the zero
-     * vector, and NaN for one that is not finite. `out_factor`, unless NULL, gets that power. */
-    float (*scale)(float *vector, size_t dimension, float *out_factor);
+    /* For a cosine, scales a padded vector by its power of two and returns its inverse norm: 0 for
+     * the zero vector. For other metrics both are 1. It returns NaN for a vector that is not finite
+     * or too long. `out_factor`, unless NULL, gets that power. */
+    float (*scale)(trivet_metric metric, float *vector, size_t dimension, float *out_factor);
+
+    /* Rounds `count` values to float16, in place and into `out_halves`. False if one has none. */
+    bool (*narrow)(float *values, size_t count, uint16_t *out_halves);
+
+    /* A stored row as it is scored, padded. */
+    void (*read_row)(const trivet_store *store, size_t row, float *out_vector);
 
     /* Writes a stored row's codes and bounds. `scratch` has room for a padded vector. */
     void (*encode)(const trivet_store *store, size_t row, float *scratch);

@@ -1,6 +1,8 @@
 /* A search of a table or roster: each query's best items by
  *
- *   score = weight * (best cosine over the item's rows) + the item's term. */
+ *   score = weight * (best similarity over the item's rows) + the item's term.
+ *
+ * backends/common/metric.h defines similarities. Only cosines have terms, or a weight but 1. */
 #ifndef TRIVET_RUNTIME_SEARCH_JOB_H
 #define TRIVET_RUNTIME_SEARCH_JOB_H
 
@@ -8,7 +10,7 @@
 #include "runtime/search_types.h"
 #include "runtime/store.h"
 
-/* In place of a count: the query is zero, or not finite. */
+/* In place of a count: the query is not finite, or is zero or too long for its metric. */
 #define TRIVET_BAD_QUERY SIZE_MAX
 
 /* Takes one query's hits, best first. It is called from any thread, and again if the job is

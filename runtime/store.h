@@ -17,13 +17,13 @@ enum {
     TRIVET_STEP_ELEMENTS = 32
 };
 
-/* What turns the int8 product of a query and a row into a bound on their score. With x the row at
- * unit length and m the centre, x - m is scale * codes plus a residual. */
+/* What turns the int8 product of a query and a row into a bound on their score. With x the row, at
+ * unit length for a cosine, and m the centre, x - m is scale * codes plus a residual. */
 typedef struct trivet_tile_bounds {
     float scale[TRIVET_TILE_ROWS];
     float residual[TRIVET_TILE_ROWS];   /* the residual's norm, to within the bound's slack */
     float norm[TRIVET_TILE_ROWS];       /* likewise, the norm of scale * codes */
-    float along[TRIVET_TILE_ROWS];      /* m . (x - m) */
+    float along[TRIVET_TILE_ROWS];      /* m . (x - m) or, for distances, |x - m|^2 */
     int32_t code_sum[TRIVET_TILE_ROWS]; /* for instructions that take the query unsigned */
 } trivet_tile_bounds;
 
@@ -31,6 +31,7 @@ typedef struct trivet_store {
     /* These never change. */
     size_t dimension; /* may be 0 */
     size_t stride;    /* the dimension, rounded up to 4 */
+    size_t row_bytes; /* of `stride` elements */
     size_t attribute_count;
     trivet_metric metric;
     trivet_type storage; /* float32 or float16 */
@@ -41,13 +42,15 @@ typedef struct trivet_store {
     size_t tag_count;
 
     /* Each array by row reaches to the end of the last tile, with zeros. */
-    float *rows;          /* `stride` floats each, scaled by a power of two */
-    float *inverse_norms; /* of those */
-    float *factors;       /* each row's power of two, for reading it back; not padded */
+    char *rows; /* float32 ones are multiplied by their factors already, and float16 ones not */
+    /* A row is scored times its factor, a power of two, and these are its inverse norms then. Both
+     * are 1 unless the metric is the cosine. */
+    float *factors, *inverse_norms;
     /* In tiles of 64 rows, four dimensions to a word: [tile][stride / 4][row][4]. */
     int8_t *codes;
-    trivet_tile_bounds *bounds;  /* by tile */
-    float *centre;               /* zero-padded to a whole step; its norm is at most about 1 */
+    trivet_tile_bounds *bounds; /* by tile */
+    float *centre;              /* zero-padded to a whole step; no longer than the longest x */
+    float centre_norm;
     float centre_inverse_square; /* 1 / (m . m), or 0 for no centre */
 
     trivet_id *ids;                      /* by item */
@@ -59,6 +62,10 @@ typedef struct trivet_store {
     float *min_scores;                        /* by item */
     float *attributes[TRIVET_MAX_ATTRIBUTES]; /* by row; NaN where it is missing */
 } trivet_store;
+
+static inline void *trivet_store_row(const trivet_store *store, size_t row) {
+    return store->rows + row * store->row_bytes;
+}
 
 static inline size_t trivet_store_item_of(const trivet_store *store, size_t row) {
     return store->row_items ? store->row_items[row] : row;

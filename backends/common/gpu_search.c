@@ -31,7 +31,7 @@ static trivet_status send_input(const trivet_gpu_piece *piece, trivet_error *err
     const size_t first = trivet_piece_first_query(piece);
     const size_t count = trivet_piece_queries(piece);
     if (job->weight != 0)
-        TRIVET_TRY(p->screen_only
+        TRIVET_TRY(p->screen_only && p->frame.metric == TRIVET_METRIC_COSINE
                        ? send_scaled(piece, error)
                        : trivet_gpu_send_rows(piece, 0, &job->vectors, first, count, error));
     char *input = piece->input;

@@ -148,8 +148,8 @@ static void size_piece(const trivet_gpu *gpu, const trivet_gpu_store *replica,
     p->lists = trivet_place(&plan->scratch_bytes,
                             queries * at->parts * 2 * job->largest_k * sizeof(trivet_hit));
     if (at->dense)
-        p->cosines = trivet_place(&plan->scratch_bytes,
-                                  queries * p->groups * TRIVET_GROUP_ROWS * sizeof(float));
+        p->similarities = trivet_place(&plan->scratch_bytes,
+                                       queries * p->groups * TRIVET_GROUP_ROWS * sizeof(float));
     plan->output_bytes = at->segments * queries * at->parts * at->answer_bytes;
     if (at->segments * at->parts > 1)
         plan->shared_bytes =
@@ -171,9 +171,9 @@ void trivet_gpu_search_plan(const trivet_gpu *gpu, const void *replica, const tr
         .dimension = (uint32_t)store->dimension,
         .stride = (uint32_t)store->stride,
         .steps = (uint32_t)copy->steps,
-        .centre_inverse_square = store->centre_inverse_square,
+        .has_halves = store->storage == TRIVET_FLOAT16,
+        .frame = trivet_frame_of(store),
         .weight = asked->weight,
-        .slack = trivet_bound_slack((float)store->dimension),
         .query_step = (uint32_t)asked->query_step,
         .groups = (uint32_t)(at->tiles * TRIVET_TILE_GROUPS),
         .has_terms = asked->terms != NULL,

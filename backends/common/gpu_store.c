@@ -6,12 +6,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-extern const char trivet_text_common_arithmetic_h[], trivet_text_common_bound_h[],
-    trivet_text_runtime_search_types_h[], trivet_text_common_search_parameters_h[],
-    trivet_text_common_teams_cl[], trivet_text_common_search_common_cl[],
-    trivet_text_common_search_prepare_cl[], trivet_text_common_search_list_cl[],
-    trivet_text_common_search_score_cl[], trivet_text_common_search_answer_cl[],
-    trivet_text_common_search_select_cl[], trivet_text_common_search_dense_cl[];
+extern const char trivet_text_common_arithmetic_h[], trivet_text_common_metric_h[],
+    trivet_text_common_bound_h[], trivet_text_runtime_search_types_h[],
+    trivet_text_common_search_parameters_h[], trivet_text_common_teams_cl[],
+    trivet_text_common_search_common_cl[], trivet_text_common_search_prepare_cl[],
+    trivet_text_common_search_list_cl[], trivet_text_common_search_score_cl[],
+    trivet_text_common_search_answer_cl[], trivet_text_common_search_select_cl[],
+    trivet_text_common_search_dense_cl[];
 
 enum {
     MOST_THREADS = 128,
@@ -37,6 +38,7 @@ static trivet_status compile(trivet_gpu *gpu, void *built, size_t threads, trive
                    threads, shape->select_threads, shape->run_rows, TRIVET_MASK_GROUPS_PER_THREAD,
                    shape->defines);
     const char *const texts[] = {trivet_text_common_arithmetic_h,
+                                 trivet_text_common_metric_h,
                                  trivet_text_common_bound_h,
                                  trivet_text_runtime_search_types_h,
                                  trivet_text_common_search_parameters_h,
@@ -129,15 +131,17 @@ static size_t lay_out(const trivet_gpu_store *replica, const trivet_store *store
     list->bytes = rows * replica->chunks * TRIVET_CHUNK_CODES; /* the codes go up apart */
     extend(list, NULL, CODE_OVERRUN_BYTES);
     at->bounds = add_array(list, store->bounds + tile, tiles * sizeof *store->bounds);
-    const float *first = store->rows + origin * store->stride;
+    const char *first = trivet_store_row(store, origin);
     at->rows_are_input = replica->shared_store != 0;
     if (at->rows_are_input) {
-        at->rows = (uint64_t)((const char *)first - (const char *)store->memory->host);
+        at->rows = (uint64_t)(first - (const char *)store->memory->host);
     } else {
-        at->rows = add_array(list, first, rows * store->stride * sizeof(float));
+        at->rows = add_array(list, first, rows * store->row_bytes);
         extend(list, NULL, TRIVET_STEP_ELEMENTS * sizeof(float));
     }
     at->inverse_norms = add_array(list, store->inverse_norms + origin, rows * sizeof(float));
+    if (store->storage == TRIVET_FLOAT16)
+        at->factors = add_array(list, store->factors + origin, rows * sizeof(float));
     at->centre = add_array(list, store->dimension ? store->centre : NULL,
                            replica->steps * TRIVET_STEP_ELEMENTS * sizeof(float));
     at->ids = add_array(list, store->ids + first_item, items * sizeof(trivet_id));

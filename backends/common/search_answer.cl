@@ -40,7 +40,7 @@ TRIVET_INLINE selection begin_selection(SEARCH_ARGUMENTS, __global char *output,
     return state;
 }
 
-/* What a row's hit needs beside its cosine. */
+/* What a row's hit needs beside its similarity. */
 typedef struct contender {
     ulong id;
     uint item;
@@ -60,10 +60,10 @@ TRIVET_INLINE contender contender_at(SEARCH_ARGUMENTS, uint row) {
 }
 
 TRIVET_INLINE trivet_hit hit_of(const trivet_search_parameters p, const selection *state,
-                                contender found, float cosine) {
+                                contender found, float similarity) {
     const trivet_hit hit = {trivet_tie_key(found.id, p.seeded, state->prepared.tie_salt),
-                            trivet_add_term(found.term, p.weight, cosine), cosine, found.item,
-                            0.0F};
+                            trivet_add_term(found.term, p.weight, similarity), similarity,
+                            found.item, 0.0F};
     return hit;
 }
 

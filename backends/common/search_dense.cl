@@ -1,44 +1,74 @@
 /* For batches whose screen lets through too much to score row by row: `score_all` writes every
- * cosine, as a matrix product does, and `select_scored` picks from those. */
+ * similarity, as a matrix product does, and `select_scored` picks from those. */
 
 /* A team's share of the product. Each thread holds its own lane of all these sums. */
 #define TEAM_QUERIES ((uint)TRIVET_DENSE_TEAM_QUERIES)
 #define TEAM_ROWS 16U
 #define BOARD_STRIDE (TRIVET_LANES / 4 + 1) /* padded against bank conflicts */
 
-TRIVET_INLINE __global float *cosines_of(SEARCH_ARGUMENTS, uint query) {
-    return AT(float, scratch, p.cosines) + (ulong)query * p.groups * TRIVET_GROUP_ROWS;
+TRIVET_INLINE __global float *similarities_of(SEARCH_ARGUMENTS, uint query) {
+    return AT(float, scratch, p.similarities) + (ulong)query * p.groups * TRIVET_GROUP_ROWS;
 }
 
 typedef struct operands {
     float queries[TEAM_QUERIES], rows[TEAM_ROWS];
 } operands;
 
-TRIVET_INLINE void load_operands(const trivet_search_parameters p, operands *to,
-                                 __global const float *queries, __global const float *rows) {
+/* A thread's lane of some rows. */
+typedef struct row_lane {
+    __global const char *rows;
+    ulong first; /* element */
+    __global const float *factors;
+} row_lane;
+
+TRIVET_INLINE void load_operands(const trivet_search_parameters p, bool has_halves, operands *to,
+                                 __global const float *queries, row_lane from) {
     TRIVET_UNROLL
     for (uint at = 0; at < TEAM_QUERIES; at++)
         to->queries[at] = queries[at * p.steps * TRIVET_LANES];
     TRIVET_UNROLL
-    for (uint at = 0; at < TEAM_ROWS; at++) to->rows[at] = rows[at * p.stride];
+    for (uint at = 0; at < TEAM_ROWS; at++)
+        to->rows[at] = has_halves ? trivet_widen((AT(const unsigned short, from.rows, 0) +
+                                                  from.first)[at * p.stride]) *
+                                        from.factors[at]
+                                  : (AT(const float, from.rows, 0) + from.first)[at * p.stride];
 }
 
-TRIVET_INLINE void add_products(const operands *from, float *sums) {
+TRIVET_INLINE void add_pairs(bool is_distance, const operands *from, float *sums) {
     TRIVET_UNROLL
-    for (uint at = 0; at < TEAM_QUERIES * TEAM_ROWS; at++)
-        sums[at] = trivet_fma(from->queries[at / TEAM_ROWS], from->rows[at % TEAM_ROWS], sums[at]);
+    for (uint at = 0; at < TEAM_QUERIES * TEAM_ROWS; at++) {
+        const float query = from->queries[at / TEAM_ROWS];
+        const float row = from->rows[at % TEAM_ROWS];
+        sums[at] = is_distance ? trivet_fma(query - row, query - row, sums[at])
+                               : trivet_fma(query, row, sums[at]);
+    }
 }
 
-TRIVET_INLINE void multiply_lane(const trivet_search_parameters p, __global const float *queries,
-                                 __global const float *rows, float *sums) {
+TRIVET_INLINE void walk_lane(const trivet_search_parameters p, bool is_distance, uint steps,
+                             __global const float *queries, row_lane rows, float *sums) {
+    TRIVET_UNROLL_BY(1)
+    for (; steps; steps--, queries += TRIVET_LANES, rows.first += TRIVET_LANES) {
+        operands next;
+        if (p.has_halves)
+            load_operands(p, true, &next, queries, rows);
+        else
+            load_operands(p, false, &next, queries, rows);
+        add_pairs(is_distance, &next, sums);
+    }
+}
+
+TRIVET_INLINE void sum_lane(SEARCH_ARGUMENTS, __global const float *queries,
+                            __global const char *rows, uint row, float *sums) {
+    const uint lane = get_local_id(0) % TRIVET_LANES;
+    const uint steps = (p.dimension + TRIVET_LANES - 1 - lane) / TRIVET_LANES;
+    const row_lane from = {rows, (ulong)row * p.stride + lane,
+                           AT(const float, resident, p.segment.factors) + row};
     TRIVET_UNROLL
     for (uint at = 0; at < TEAM_QUERIES * TEAM_ROWS; at++) sums[at] = 0;
-    TRIVET_UNROLL_BY(1)
-    for (uint step = 0; step < p.steps; step++, queries += TRIVET_LANES, rows += TRIVET_LANES) {
-        operands next;
-        load_operands(p, &next, queries, rows);
-        add_products(&next, sums);
-    }
+    if (p.frame.metric == TRIVET_METRIC_EUCLIDEAN)
+        walk_lane(p, true, steps, queries + lane, from, sums);
+    else
+        walk_lane(p, false, steps, queries + lane, from, sums);
 }
 
 /* Three work-groups to a unit hide the loads as well as a second set of operands would. */
@@ -58,14 +88,14 @@ SEARCH_KERNEL(score_all, THREADS) {
     const uint first_query = min(own_query, p.count - TEAM_QUERIES);
     __global const float *queries =
         AT(const float, scratch, p.vectors) + (ulong)first_query * (p.steps * TRIVET_LANES);
-    __global const float *rows = (__global const float *)float_rows(SEARCH_CONTEXT, input);
+    __global const char *rows = stored_rows(SEARCH_CONTEXT, input);
     TRIVET_UNROLL_BY(1)
     for (uint part = 0; part < TILE_ROWS; part += TEAM_ROWS) {
         const uint row = p.first_tile * TILE_ROWS + tile_place + part;
         const float inverse_norm =
             AT(const float, resident, p.segment.inverse_norms)[row + lane % TEAM_ROWS];
         float sums[TEAM_QUERIES * TEAM_ROWS];
-        multiply_lane(p, queries + lane, rows + (ulong)row * p.stride + lane, sums);
+        sum_lane(SEARCH_CONTEXT, queries, rows, row, sums);
         /* The team turns 32 sums at a time, so that each thread has all the lanes of one. */
         TRIVET_UNROLL
         for (uint first = 0; first < TEAM_QUERIES * TEAM_ROWS; first += TRIVET_LANES) {
@@ -76,10 +106,12 @@ SEARCH_KERNEL(score_all, THREADS) {
             for (uint at = 0; at < TRIVET_LANES; at++)
                 ((__local float *)board[team * TRIVET_LANES + at])[lane] = sums[first + at];
             barrier(CLK_LOCAL_MEM_FENCE);
-            const float cosine = trivet_cosine_of(sum_lanes(board[get_local_id(0)]),
-                                                  query_inverse_norm, inverse_norm);
+            const float similarity =
+                trivet_similarity_of(p.frame.metric, sum_lanes(board[get_local_id(0)]),
+                                     query_inverse_norm, inverse_norm);
             if (query >= own_query)
-                cosines_of(SEARCH_CONTEXT, query)[tile_place + part + lane % TEAM_ROWS] = cosine;
+                similarities_of(SEARCH_CONTEXT, query)[tile_place + part + lane % TEAM_ROWS] =
+                    similarity;
         }
     }
 }
@@ -99,8 +131,8 @@ typedef struct cursor {
 TRIVET_INLINE uint rows_reaching(SEARCH_ARGUMENTS, const selection *state, uint group,
                                  float floor) {
     if (state->summaries[group].x < bar_for(floor)) return 0;
-    __global const float4 *cosines =
-        (__global const float4 *)cosines_of(SEARCH_CONTEXT, state->query) +
+    __global const float4 *similarities =
+        (__global const float4 *)similarities_of(SEARCH_CONTEXT, state->query) +
         group * (TRIVET_GROUP_ROWS / 4);
     uint rows = 0;
     TRIVET_UNROLL
@@ -109,7 +141,7 @@ TRIVET_INLINE uint rows_reaching(SEARCH_ARGUMENTS, const selection *state, uint 
             p.has_terms ? AT(const float4, scratch, p.terms)[group * (TRIVET_GROUP_ROWS / 4) + at]
                         : make_float4(0.0F, 0.0F, 0.0F, 0.0F);
         const float4 scores =
-            fma4(make_float4(p.weight, p.weight, p.weight, p.weight), cosines[at], terms);
+            fma4(make_float4(p.weight, p.weight, p.weight, p.weight), similarities[at], terms);
         rows |= (uint)((scores.x >= floor) | (scores.y >= floor) << 1 | (scores.z >= floor) << 2 |
                        (scores.w >= floor) << 3)
                 << 4 * at;
@@ -135,7 +167,7 @@ TRIVET_INLINE void offer_rows(SEARCH_ARGUMENTS, __local shared_list *shared, __l
             const uint row = first_row_of(p, 0) + place;
             const contender found = contender_at(SEARCH_CONTEXT, row);
             const trivet_hit hit =
-                hit_of(p, state, found, cosines_of(SEARCH_CONTEXT, state->query)[place]);
+                hit_of(p, state, found, similarities_of(SEARCH_CONTEXT, state->query)[place]);
             if (hit.score < found.least || precedes(last, hit)) continue;
             if (atomic_add(offers, 1U) >= QUEUE) return;
             add_fresh(shared, hit);

@@ -13,6 +13,7 @@
  * likes, has its first chunks, then its second, and so on. */
 typedef struct trivet_segment_layout {
     uint64_t codes, bounds, rows, inverse_norms, centre, ids;
+    uint64_t factors;              /* of float16 rows only */
     uint64_t tag_bits, attributes; /* one column after another */
     uint64_t row_items, item_rows, min_scores;
     uint32_t origin;     /* the store's number for row 0 */
@@ -70,12 +71,14 @@ typedef struct trivet_search_parameters {
     uint64_t raw_queries, filter_words, raw_terms;
     /* In scratch. Masks and summaries have `groups` entries for each query, from first_tile on. */
     uint64_t vectors, codes, screen_codes, prepared, masks, terms, summaries, lists;
-    uint64_t cosines; /* of each query with each row of those groups, if all are scored */
+    uint64_t similarities; /* of each query with each row of those groups, if all are scored */
     /* In the output. */
     uint64_t answers;
 
     uint32_t dimension, stride;
-    float centre_inverse_square, weight, slack;
+    uint32_t has_halves; /* the rows are float16 */
+    trivet_frame frame;
+    float weight;
     uint32_t count, padded_count;
     uint32_t query_step;
     uint32_t first_word; /* the job's number for the first of filter_words */

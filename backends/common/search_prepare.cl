@@ -44,7 +44,14 @@ TRIVET_INLINE trivet_query asked_query(const trivet_search_parameters p,
                         : p.every_query;
 }
 
-/* The steps of backends/cpu/vectors_simd.c. A team past the last query makes zero codes. */
+/* A device that only screens may be wrong about the last bit, so it leaves the limit to the host.
+ */
+TRIVET_INLINE float inverse_norm_of(const trivet_search_parameters p, bool fits, float square) {
+    if (p.frame.metric == TRIVET_METRIC_COSINE) return trivet_inverse_norm(square);
+    return fits && square <= (p.screen_only ? 2.0F : 1.0F) * TRIVET_MAX_SQUARE ? 1.0F : 0.0F;
+}
+
+/* The steps of backends/cpu/codes_simd.h. A team past the last query makes zero codes. */
 TRIVET_INLINE void prepare_query(SEARCH_ARGUMENTS, __global const char *restrict input,
                                  __local float4 *board) {
     const uint lane = get_local_id(0) % TRIVET_LANES;
@@ -69,24 +76,29 @@ TRIVET_INLINE void prepare_query(SEARCH_ARGUMENTS, __global const char *restrict
             largest = max(largest, trivet_magnitude_bits(held.values[at]));
     }
     largest = team_largest(board, largest);
+    const bool is_cosine = p.frame.metric == TRIVET_METRIC_COSINE;
+    const bool fits =
+        largest < (is_cosine ? TRIVET_INFINITY_BITS : trivet_bits(2 * TRIVET_MAX_NORM));
+    const float scale = is_cosine ? trivet_vector_scale(largest) : 1.0F;
     float square = 0;
     float centre_dot = 0;
     for (uint first = 0; first < p.steps; first += HELD_STEPS) {
         reload(&held, vector, centre, first, p.steps);
         TRIVET_UNROLL
         for (uint at = 0; at < HELD_STEPS; at++) {
-            held.values[at] = largest < TRIVET_INFINITY_BITS
-                                  ? held.values[at] * trivet_vector_scale(largest)
-                                  : 0.0F;
+            held.values[at] = fits ? held.values[at] * scale : 0.0F;
             square = trivet_fma(held.values[at], held.values[at], square);
             centre_dot = trivet_fma(held.values[at], held.centre[at], centre_dot);
         }
         store_steps(vector, held.values, first, p.steps);
     }
-    const float inverse_norm = trivet_inverse_norm(team_sum(board, square));
+    square = team_sum(board, square);
+    const float inverse_norm = inverse_norm_of(p, fits, square);
     const float factor = p.weight < 0 ? -inverse_norm : inverse_norm;
-    centre_dot = factor * team_sum(board, centre_dot);
-    const float along = centre_dot * p.centre_inverse_square;
+    trivet_query_sizes sizes;
+    sizes.square = inverse_norm > 0 ? square : 0.0F;
+    sizes.centre_dot = factor * team_sum(board, centre_dot);
+    const float along = trivet_share_of_centre(p.frame, sizes.centre_dot);
 
     largest = 0;
     square = 0;
@@ -121,12 +133,12 @@ TRIVET_INLINE void prepare_query(SEARCH_ARGUMENTS, __global const char *restrict
                 (int8_t)code;
         }
     }
-    square = team_sum(board, square);
-    residual_square = team_sum(board, residual_square);
+    sizes.step = step;
+    sizes.centred_square = team_sum(board, square);
+    sizes.residual_square = team_sum(board, residual_square);
     if (lane) return;
     trivet_prepared_query prepared;
-    prepared.bounds =
-        trivet_query_bounds_of(p.weight, p.slack, step, square, residual_square, along, centre_dot);
+    prepared.bounds = trivet_query_bounds_of(p.frame, p.weight, sizes);
     prepared.inverse_norm = p.weight != 0 ? inverse_norm : 1.0F;
     prepared.min_score = asked.min_score;
     prepared.k = asked.k;

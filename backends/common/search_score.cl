@@ -14,56 +14,95 @@ TRIVET_INLINE uint item_of(SEARCH_ARGUMENTS, uint row) {
                                : p.segment.origin + row;
 }
 
-TRIVET_INLINE __global const float4 *float_rows(SEARCH_ARGUMENTS,
-                                                __global const char *restrict input) {
-    return AT(const float4, p.segment.rows_are_input ? input : resident, p.segment.rows);
+TRIVET_INLINE __global const char *stored_rows(SEARCH_ARGUMENTS,
+                                               __global const char *restrict input) {
+    return (p.segment.rows_are_input ? input : resident) + p.segment.rows;
 }
 
-TRIVET_INLINE float4 dot_lanes(SEARCH_ARGUMENTS, __global const float4 *rows, uint query,
-                               uint row) {
+TRIVET_INLINE float4 widen4(uint2 halves, float factor) {
+    return make_float4(trivet_widen(halves.x) * factor, trivet_widen(halves.x >> 16) * factor,
+                       trivet_widen(halves.y) * factor, trivet_widen(halves.y >> 16) * factor);
+}
+
+/* Up to `count` of a thread's fours of elements, from the one at `first`. A row comes from memory,
+ * so all its loads go first. */
+TRIVET_INLINE void load_fours(const trivet_search_parameters p, __global const char *rows,
+                              ulong first, uint count, float factor, float4 *values) {
+    if (p.has_halves) {
+        uint2 halves[LOADS_IN_FLIGHT];
+        TRIVET_UNROLL
+        for (uint at = 0; at < LOADS_IN_FLIGHT; at++)
+            halves[at] = at < count ? (AT(const uint2, rows, 0) + first)[at * ROW_THREADS]
+                                    : make_uint2(0U, 0U);
+        TRIVET_UNROLL
+        for (uint at = 0; at < LOADS_IN_FLIGHT; at++) values[at] = widen4(halves[at], factor);
+        return;
+    }
+    TRIVET_UNROLL
+    for (uint at = 0; at < LOADS_IN_FLIGHT; at++)
+        values[at] = at < count ? (AT(const float4, rows, 0) + first)[at * ROW_THREADS]
+                                : make_float4(0.0F, 0.0F, 0.0F, 0.0F);
+}
+
+TRIVET_INLINE float4 add_fours(const trivet_search_parameters p, __global const float4 *query,
+                               uint count, const float4 *values, float4 sum) {
+    if (p.frame.metric == TRIVET_METRIC_EUCLIDEAN) {
+        TRIVET_UNROLL
+        for (uint at = 0; at < LOADS_IN_FLIGHT; at++) {
+            if (at >= count) continue;
+            const float4 gap = subtract4(query[at * ROW_THREADS], values[at]);
+            sum = fma4(gap, gap, sum);
+        }
+        return sum;
+    }
+    TRIVET_UNROLL
+    for (uint at = 0; at < LOADS_IN_FLIGHT; at++)
+        if (at < count) sum = fma4(query[at * ROW_THREADS], values[at], sum);
+    return sum;
+}
+
+/* This thread's lanes of the sum of a query and a row. */
+TRIVET_INLINE float4 sum_row(SEARCH_ARGUMENTS, __global const char *rows, uint query, uint row) {
     const uint lane = get_local_id(0) % ROW_THREADS;
-    __global const float4 *a =
+    __global const float4 *vector =
         AT(const float4, scratch, p.vectors) + (ulong)query * (p.steps * ROW_THREADS) + lane;
-    __global const float4 *b = rows + (ulong)row * (p.stride / 4) + lane;
+    const float factor = p.has_halves ? AT(const float, resident, p.segment.factors)[row] : 1.0F;
+    ulong first = (ulong)row * (p.stride / 4) + lane;
     float4 sum = make_float4(0.0F, 0.0F, 0.0F, 0.0F);
-    for (uint left = p.steps; left; left -= min(left, LOADS_IN_FLIGHT)) {
-        /* The row comes from memory, so all its loads go first. The query is in cache. */
+    for (uint left = (p.stride / 4 + ROW_THREADS - 1 - lane) / ROW_THREADS; left;
+         left -= min(left, LOADS_IN_FLIGHT)) {
         float4 values[LOADS_IN_FLIGHT];
-        TRIVET_UNROLL
-        for (uint at = 0; at < LOADS_IN_FLIGHT; at++)
-            values[at] = at < left ? b[at * ROW_THREADS] : make_float4(0.0F, 0.0F, 0.0F, 0.0F);
-        TRIVET_UNROLL
-        for (uint at = 0; at < LOADS_IN_FLIGHT; at++)
-            if (at < left) sum = fma4(a[at * ROW_THREADS], values[at], sum);
-        a += LOADS_IN_FLIGHT * ROW_THREADS;
-        b += LOADS_IN_FLIGHT * ROW_THREADS;
+        load_fours(p, rows, first, left, factor, values);
+        sum = add_fours(p, vector, left, values, sum);
+        vector += LOADS_IN_FLIGHT * ROW_THREADS;
+        first += LOADS_IN_FLIGHT * ROW_THREADS;
     }
     return sum;
 }
 
-/* The best cosine of `count` rows from `row`, in the first of the row's threads. Every thread calls
- * it. `longest` is 0, or as the last call left it. */
-TRIVET_INLINE float best_cosine(SEARCH_ARGUMENTS, __local shared_parts *parts,
-                                __local uint *longest, __global const float4 *rows, uint query,
-                                float query_inverse_norm, uint row, uint count) {
+/* The best similarity of `count` rows from `row`, in the first of the row's threads. Every thread
+ * calls it. `longest` is 0, or as the last call left it. */
+TRIVET_INLINE float best_similarity(SEARCH_ARGUMENTS, __local shared_parts *parts,
+                                    __local uint *longest, __global const char *rows, uint query,
+                                    float query_inverse_norm, uint row, uint count) {
     __local float4 *lanes = parts->lanes[get_local_id(0) / ROW_THREADS];
     const uint lane = get_local_id(0) % ROW_THREADS;
     if (count > 1) atomic_max(longest, count);
-    float best = count ? -1.0F : 0.0F;
+    float best = count ? TRIVET_LOWEST_SCORE : 0.0F;
     uint turn = 0;
     uint turns = 0;
     do {
         float inverse_norm = 0;
         if (turn < count) {
             inverse_norm = AT(const float, resident, p.segment.inverse_norms)[row + turn];
-            lanes[lane] = dot_lanes(SEARCH_CONTEXT, rows, query, row + turn);
+            lanes[lane] = sum_row(SEARCH_CONTEXT, rows, query, row + turn);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         turns = *longest;
         if (turn < count && lane == 0) {
-            const float cosine =
-                trivet_cosine_of(sum_lanes(lanes), query_inverse_norm, inverse_norm);
-            best = cosine > best ? cosine : best;
+            const float similarity = trivet_similarity_of(p.frame.metric, sum_lanes(lanes),
+                                                          query_inverse_norm, inverse_norm);
+            best = similarity > best ? similarity : best;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     } while (++turn < turns);

@@ -164,7 +164,7 @@ TRIVET_INLINE uint screen_groups(SEARCH_ARGUMENTS, __local shared_work *shared,
 
 /* Makes fresh hits of the first `queued` rows of the queue. */
 TRIVET_INLINE void score_rows(SEARCH_ARGUMENTS, __local shared_work *shared, const selection *state,
-                              __global const float4 *rows, uint queued) {
+                              __global const char *rows, uint queued) {
     uint first = 0;
     do {
         const uint at = first + get_local_id(0) / ROW_THREADS;
@@ -181,11 +181,11 @@ TRIVET_INLINE void score_rows(SEARCH_ARGUMENTS, __local shared_work *shared, con
                            p.segment.item_rows)[found.item - p.segment.first_item + 1] -
                         p.segment.origin - row;
         }
-        const float cosine =
-            best_cosine(SEARCH_CONTEXT, &shared->parts, &shared->longest_item, rows, state->query,
-                        state->prepared.inverse_norm, row, count);
+        const float similarity =
+            best_similarity(SEARCH_CONTEXT, &shared->parts, &shared->longest_item, rows,
+                            state->query, state->prepared.inverse_norm, row, count);
         if (at < queued && get_local_id(0) % ROW_THREADS == 0) {
-            const trivet_hit hit = hit_of(p, state, found, cosine);
+            const trivet_hit hit = hit_of(p, state, found, similarity);
             if (hit.score >= shared->list.floor && hit.score >= found.least)
                 add_fresh(&shared->list, hit);
         }
@@ -215,7 +215,7 @@ TRIVET_INLINE void set_bars(const trivet_search_parameters p, round_bars *bars, 
 }
 
 TRIVET_INLINE void find_best(SEARCH_ARGUMENTS, __local shared_work *shared, selection *state,
-                             __global const float4 *rows) {
+                             __global const char *rows) {
     round_bars bars = {UNREACHABLE, UNREACHABLE, UNREACHABLE};
     bool is_first = true;
     bool begins_round = true;
@@ -274,7 +274,7 @@ TRIVET_INLINE void find_best(SEARCH_ARGUMENTS, __local shared_work *shared, sele
 TRIVET_INLINE void answer_query(SEARCH_ARGUMENTS, __global const char *restrict input,
                                 __global char *output, __local shared_work *shared) {
     selection state = begin_selection(SEARCH_CONTEXT, output, &shared->list);
-    find_best(SEARCH_CONTEXT, shared, &state, float_rows(SEARCH_CONTEXT, input));
+    find_best(SEARCH_CONTEXT, shared, &state, stored_rows(SEARCH_CONTEXT, input));
     write_answer(p, output, &state);
 }
 

@@ -9,6 +9,10 @@ TRIVET_INLINE float4 add4(float4 a, float4 b) {
     return make_float4(a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w);
 }
 
+TRIVET_INLINE float4 subtract4(float4 a, float4 b) {
+    return make_float4(a.x - b.x, a.y - b.y, a.z - b.z, a.w - b.w);
+}
+
 TRIVET_INLINE float4 fma4(float4 a, float4 b, float4 c) {
     return make_float4(trivet_fma(a.x, b.x, c.x), trivet_fma(a.y, b.y, c.y),
                        trivet_fma(a.z, b.z, c.z), trivet_fma(a.w, b.w, c.w));

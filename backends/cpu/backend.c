@@ -57,7 +57,8 @@ const trivet_cpu_screen *trivet_cpu_screen_of(const trivet_cpu *cpu) {
 
 /* NULL without one, so that OpenBLAS is not loaded before a search needs it. */
 static const trivet_cpu_screen *fastest_int8_screen(const trivet_services *services) {
-    for (const trivet_cpu_screen *const *screen = screens; (*screen)->format.limit; screen++)
+    for (const trivet_cpu_screen *const *screen = screens; *screen != &trivet_screen_openblas;
+         screen++)
         if ((!(*screen)->request || services->use_amx) && (*screen)->is_supported() &&
             (!(*screen)->request || (*screen)->request()))
             return *screen;

@@ -69,11 +69,14 @@ TRIVET_INLINE bool matters_to_item(const trivet_collector_space *space,
 static float nearest_of_item(const trivet_store *store, trivet_scaled query, size_t row,
                              float nearest) {
     const size_t end = trivet_store_first_row(store, trivet_store_item_of(store, row) + 1);
-    while (++row < end) {
-        const float dot =
-            trivet_dot(query.values, store->rows + row * store->stride, store->dimension);
-        const float cosine = trivet_cosine_of(dot, query.inverse_norm, store->inverse_norms[row]);
-        nearest = cosine > nearest ? cosine : nearest;
+    for (row++; row < end; row += TRIVET_TILE_ROWS) {
+        const size_t count = trivet_min(end - row, TRIVET_TILE_ROWS);
+        uint32_t rows[TRIVET_TILE_ROWS];
+        float cosines[TRIVET_TILE_ROWS];
+        for (size_t at = 0; at < count; at++) rows[at] = (uint32_t)(row + at);
+        TRIVET_SIMD(trivet_cpu_vectors).row_similarities(store, query, rows, count, cosines);
+        for (size_t at = 0; at < count; at++)
+            nearest = cosines[at] > nearest ? cosines[at] : nearest;
     }
     return nearest;
 }
@@ -87,15 +90,16 @@ static void score_rows(const trivet_collector_space *space, trivet_collector *co
         const size_t taken = trivet_min(count - first, TRIVET_TILE_ROWS);
         for (size_t at = 0; at < taken; at++)
             __builtin_prefetch(store->ids + trivet_store_item_of(store, some[at]));
-        float cosines[TRIVET_TILE_ROWS];
+        float similarities[TRIVET_TILE_ROWS];
         if (weight != 0)
             TRIVET_SIMD(trivet_cpu_vectors)
-                .row_cosines(store, collector->vector, some, taken, cosines);
+                .row_similarities(store, collector->vector, some, taken, similarities);
         else
-            memset(cosines, 0, sizeof cosines);
+            memset(similarities, 0, sizeof similarities);
         for (size_t at = 0; weight < 0 && at < taken; at++)
-            cosines[at] = nearest_of_item(store, collector->vector, some[at], cosines[at]);
-        for (size_t at = 0; at < taken; at++) add_hit(space, collector, some[at], cosines[at]);
+            similarities[at] =
+                nearest_of_item(store, collector->vector, some[at], similarities[at]);
+        for (size_t at = 0; at < taken; at++) add_hit(space, collector, some[at], similarities[at]);
     }
 }
 
@@ -214,15 +218,14 @@ typedef struct dense_queries {
  * place in that list. It gives up, returning DENSE_ROWS, once they are so many. */
 static size_t list_distinct(const trivet_store *store, size_t first_row,
                             uint32_t out_rows[DENSE_ROWS], uint8_t out_places[TRIVET_TILE_ROWS]) {
+    const float *residuals = store->bounds[first_row / TRIVET_TILE_ROWS].residual;
     size_t count = 0;
     for (size_t at = 0; at < TRIVET_TILE_ROWS && count < DENSE_ROWS; at++) {
         const size_t row = first_row + at;
         size_t place = 0;
-        while (place < count && store->inverse_norms[out_rows[place]] != store->inverse_norms[row])
-            place++;
-        if (place == count ||
-            memcmp(store->rows + out_rows[place] * store->stride, store->rows + row * store->stride,
-                   store->stride * sizeof(float)) != 0) {
+        while (place < count && residuals[out_rows[place] - first_row] != residuals[at]) place++;
+        if (place == count || memcmp(trivet_store_row(store, out_rows[place]),
+                                     trivet_store_row(store, row), store->row_bytes) != 0) {
             place = count++;
             out_rows[place] = (uint32_t)row;
         }
@@ -232,22 +235,20 @@ static size_t list_distinct(const trivet_store *store, size_t first_row,
 }
 
 /* No screen can tell copies of a vector apart, so they are a common cause of crowding. */
-static void dense_cosines(const trivet_store *store, const dense_queries *dense, size_t first_row,
-                          float (*out)[TRIVET_TILE_ROWS]) {
+static void dense_similarities(const trivet_store *store, const dense_queries *dense,
+                               size_t first_row, float (*out)[TRIVET_TILE_ROWS]) {
     const trivet_cpu_vectors *vectors = &TRIVET_SIMD(trivet_cpu_vectors);
     uint32_t rows[DENSE_ROWS];
     uint8_t places[TRIVET_TILE_ROWS];
     const size_t distinct = list_distinct(store, first_row, rows, places);
     if (distinct == DENSE_ROWS) {
-        vectors->cosines(dense->vectors, dense->count, store->rows + first_row * store->stride,
-                         store->inverse_norms + first_row, TRIVET_TILE_ROWS, store->stride,
-                         store->dimension, out[0], TRIVET_TILE_ROWS);
+        vectors->tile_similarities(store, dense->vectors, dense->count, first_row, out[0]);
         return;
     }
     for (size_t query = 0; query < dense->count; query++) {
-        float cosines[TRIVET_TILE_ROWS];
-        vectors->row_cosines(store, dense->vectors[query], rows, distinct, cosines);
-        for (size_t at = 0; at < TRIVET_TILE_ROWS; at++) out[query][at] = cosines[places[at]];
+        float similarities[TRIVET_TILE_ROWS];
+        vectors->row_similarities(store, dense->vectors[query], rows, distinct, similarities);
+        for (size_t at = 0; at < TRIVET_TILE_ROWS; at++) out[query][at] = similarities[places[at]];
     }
 }
 
@@ -256,8 +257,8 @@ static void score_dense(const trivet_collector_space *space, const dense_queries
     const trivet_search_job *job = space->job;
     const trivet_store *store = job->job.host_copy;
     const size_t first_row = tile * TRIVET_TILE_ROWS;
-    float cosines[TRIVET_SCREEN_QUERIES][TRIVET_TILE_ROWS];
-    dense_cosines(store, dense, first_row, cosines);
+    float similarities[TRIVET_SCREEN_QUERIES][TRIVET_TILE_ROWS];
+    dense_similarities(store, dense, first_row, similarities);
     /* Among equal rows, a tile whose ids all come after the k-th hit's has nothing to add. */
     trivet_id lowest_id = 0;
     if (!job->seeded && !store->row_items) {
@@ -277,13 +278,13 @@ static void score_dense(const trivet_collector_space *space, const dense_queries
         TRIVET_UNROLL for (size_t at = 0; at < TRIVET_TILE_ROWS; at += TRIVET_WIDTH) {
             const trivet_floats terms =
                 job->terms ? trivet_load(job->terms + first_row + at) : trivet_splat(0);
-            const trivet_floats scores = trivet_fma_floats(trivet_splat(job->weight),
-                                                           trivet_load(cosines[query] + at), terms);
+            const trivet_floats scores = trivet_fma_floats(
+                trivet_splat(job->weight), trivet_load(similarities[query] + at), terms);
             mask |= trivet_at_least(scores, trivet_splat(least)) << at;
         }
         for (mask &= dense->masks[query]; mask; mask &= mask - 1) {
             const size_t at = (size_t)__builtin_ctzll(mask);
-            add_hit(space, collector, first_row + at, cosines[query][at]);
+            add_hit(space, collector, first_row + at, similarities[query][at]);
         }
     }
 }

@@ -26,7 +26,8 @@ typedef struct cosines {
 static trivet_scaled read_scaled(const cosines *run, const trivet_matrix *matrix, size_t row,
                                  float *values) {
     trivet_matrix_read(matrix, row, 1, run->stride, values);
-    return (trivet_scaled){values, run->vectors->host.scale(values, matrix->columns, NULL)};
+    return (trivet_scaled){
+        values, run->vectors->host.scale(TRIVET_METRIC_COSINE, values, matrix->columns, NULL)};
 }
 
 static void score_pairs(void *context, size_t piece, size_t slot) {

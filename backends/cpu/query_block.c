@@ -106,7 +106,8 @@ void trivet_query_block_open(trivet_query_block *block, const trivet_search_job 
         float inverse_norm = 1;
         if (job->weight != 0) {
             trivet_matrix_read(&job->vectors, first + query, 1, at.vector_stride, values);
-            inverse_norm = block->vectors->host.scale(values, store->dimension, NULL);
+            inverse_norm =
+                block->vectors->host.scale(store->metric, values, store->dimension, NULL);
         }
         /* A bad query may still be multiplied, beside good ones. */
         if (isnan(inverse_norm)) {
@@ -122,16 +123,6 @@ void trivet_query_block_encode(trivet_query_block *block, trivet_code_format for
     const trivet_search_job *job = block->space.job;
     const trivet_store *store = job->job.host_copy;
     if (job->weight == 0) return;
-    if (!format.limit) {
-        /* A sum in any order is off by at most one rounding for each element. */
-        const float slack =
-            trivet_bound_slack((float)store->dimension) + (float)store->dimension * 0x1.1p-24F;
-        const float step = copysignf(1 / TRIVET_FLOAT_PRODUCT_UNIT, job->weight);
-        for (size_t query = 0; query < block->count; query++)
-            block->collectors[query].bounds =
-                trivet_query_bounds_of(job->weight, slack, step, 0, 0, 0, 0);
-        return;
-    }
     float *scratch = block->values + block->count * block->vector_stride;
     memset(block->codes, 0, block->count * block->code_stride);
     for (size_t query = 0; query < block->count; query++)

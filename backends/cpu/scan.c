@@ -107,7 +107,7 @@ static void scan_chunk(scan *run, size_t first_tile, size_t tiles, size_t next_c
         while (!stride && next < tiles && !block->masks[next]) next++;
         run->call.tile = first_tile + tile;
         run->view.masks = block->masks + tile;
-        if (run->screen->format.limit) run->view.bounds = &run->call.store->bounds[run->call.tile];
+        run->view.bounds = &run->call.store->bounds[run->call.tile];
         scan_tile(run, next < tiles ? first_tile + next : next_chunk,
                   tile == 0 || run->vain_tiles < MOST_VAIN_TILES);
     }
@@ -134,19 +134,10 @@ void trivet_scan(const trivet_cpu_screen *screen, trivet_query_block *block,
         .call = {.store = job->job.host_copy,
                  .codes = block->codes,
                  .code_stride = block->code_stride,
-                 .queries = block->queries,
-                 .query_stride = block->vector_stride,
                  .products = products},
         .view = {.code_offset = screen->format.offset,
                  .mask_stride = job->filtered && !job->shared_filter ? TRIVET_CHUNK_TILES : 0}};
     for (size_t query = 0; query < block->count; query++) run.chosen[query] = (uint8_t)query;
-    /* A float32 screen's products need no row's numbers. */
-    trivet_tile_bounds plain;
-    if (!screen->format.limit) {
-        plain = (trivet_tile_bounds){0};
-        for (size_t row = 0; row < TRIVET_TILE_ROWS; row++) plain.scale[row] = 1;
-        run.view.bounds = &plain;
-    }
 
     if (screen->begin) screen->begin();
     for (size_t turn = 0; turn < count; turn++) scan_queue(&run, &queues[(first + turn) % count]);

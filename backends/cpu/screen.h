@@ -15,12 +15,9 @@ enum {
 typedef struct trivet_screen_call {
     const trivet_store *store;
     size_t tile;
-    /* Of a block of queries, `stride` elements apart. Past the last, there is room for a whole
-     * call. */
+    /* Of a block of queries. Past the last, there is room for a whole call. */
     const uint8_t *codes;
     size_t code_stride;
-    const trivet_scaled *queries;
-    size_t query_stride;
     /* The queries of the block to do, ascending. */
     const uint8_t *chosen;
     size_t count;
@@ -37,9 +34,9 @@ typedef struct trivet_cpu_screen {
     bool (*is_supported)(void);
     const char *needs;     /* for the message where it is not */
     bool (*request)(void); /* optional: changes a setting of the process, so only when asked to */
-    trivet_code_format format; /* a limit of 0 takes float32 queries: see screen_openblas.c */
-    size_t queries;            /* in one call, at most */
-    bool contiguous;           /* the chosen queries must follow one another */
+    trivet_code_format format;
+    size_t queries;  /* in one call, at most */
+    bool contiguous; /* the chosen queries must follow one another */
     /* Each product comes with format.offset times the row's code sum added. */
     void (*multiply)(const trivet_screen_call *call);
     /* Optional, around a thread's calls. */
@@ -49,9 +46,6 @@ typedef struct trivet_cpu_screen {
 
 extern const trivet_cpu_screen trivet_screen_amx, trivet_screen_vnni, trivet_screen_avx2,
     trivet_screen_neon, trivet_screen_openblas, trivet_screen_portable;
-
-/* The float32 screen's products are cosines times this. */
-#define TRIVET_FLOAT_PRODUCT_UNIT 0x1p24F
 
 static inline const int8_t *trivet_screen_tile(const trivet_screen_call *call) {
     return call->store->codes + call->tile * TRIVET_TILE_ROWS * call->store->stride;

@@ -1,26 +1,41 @@
-/* sgemm on the float32 rows, for a machine with no int8 kernel. Its sums come in an unknown order,
- * so they too are only a screen. They are handed on in fixed point, to be bounded like any product.
- */
+/* sgemm on the codes, for a machine with no int8 kernel. Their sums are whole numbers under 2^24,
+ * so they are exact in any order. */
 #include "backends/cpu/blas.h"
 #include "backends/cpu/screen.h"
 
+#include <string.h>
+
 static bool is_supported(void) { return trivet_blas_load(NULL) == TRIVET_OK; }
 
+/* In whole steps, which compilers vectorise. A query's codes are padded to those. */
+static void widen(const int8_t *restrict codes, size_t count, float *restrict out) {
+    for (size_t first = 0; first < count; first += TRIVET_CODE_STEP)
+        for (size_t at = 0; at < TRIVET_CODE_STEP; at++) out[first + at] = codes[first + at];
+}
+
 static void multiply(const trivet_screen_call *call) {
-    const trivet_store *store = call->store;
-    const trivet_scaled *queries = &call->queries[call->chosen[0]];
-    const size_t first_row = call->tile * TRIVET_TILE_ROWS;
-    float dots[TRIVET_SCREEN_QUERIES][TRIVET_TILE_ROWS];
-    for (size_t query = 0; query < call->count; query++)
-        for (size_t row = 0; row < TRIVET_TILE_ROWS; row++) dots[query][row] = 0;
-    trivet_blas_multiply(call->count, TRIVET_TILE_ROWS, store->dimension, queries->values,
-                         call->query_stride, store->rows + first_row * store->stride, store->stride,
-                         dots[0], TRIVET_TILE_ROWS);
-    for (size_t query = 0; query < call->count; query++) {
-        const float factor = queries[query].inverse_norm * TRIVET_FLOAT_PRODUCT_UNIT;
-        for (size_t row = 0; row < TRIVET_TILE_ROWS; row++)
-            call->products[query][row] =
-                (int32_t)(dots[query][row] * factor * store->inverse_norms[first_row + row]);
+    enum { STEP = 128 };
+    float queries[TRIVET_SCREEN_QUERIES][STEP];
+    float rows[TRIVET_TILE_ROWS][STEP];
+    float sums[TRIVET_SCREEN_QUERIES][TRIVET_TILE_ROWS];
+    const int8_t *tile = trivet_screen_tile(call);
+    memset(call->products, 0, call->count * sizeof *call->products);
+    for (size_t first = 0; first < call->store->stride; first += STEP) {
+        const size_t count = trivet_min(STEP, call->store->stride - first);
+        for (size_t query = 0; query < call->count; query++)
+            widen((const int8_t *)trivet_screen_codes(call, query) + first, count, queries[query]);
+        for (size_t word = 0; word < count; word += 4) {
+            float codes[TRIVET_TILE_ROWS * 4];
+            widen(tile + (first + word) * TRIVET_TILE_ROWS, TRIVET_COUNT(codes), codes);
+            for (size_t row = 0; row < TRIVET_TILE_ROWS; row++)
+                memcpy(rows[row] + word, codes + 4 * row, 4 * sizeof(float));
+        }
+        memset(sums, 0, call->count * sizeof *sums);
+        trivet_blas_multiply(call->count, TRIVET_TILE_ROWS, count, queries[0], STEP, rows[0], STEP,
+                             sums[0], TRIVET_TILE_ROWS);
+        for (size_t query = 0; query < call->count; query++)
+            for (size_t row = 0; row < TRIVET_TILE_ROWS; row++)
+                call->products[query][row] += (int32_t)sums[query][row];
     }
 }
 
@@ -29,7 +44,7 @@ const trivet_cpu_screen trivet_screen_openblas = {
     .simd = TRIVET_SIMD_COUNT,
     .is_supported = is_supported,
     .needs = "OpenBLAS to be installed",
+    .format = {.limit = 127},
     .queries = TRIVET_SCREEN_QUERIES,
-    .contiguous = true,
     .multiply = multiply,
 };

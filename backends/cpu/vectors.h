@@ -6,7 +6,7 @@
 #include "backends/cpu/cpu.h"
 #include "runtime/host.h"
 
-/* A scaled vector, padded or followed by finite numbers, with its inverse norm. */
+/* A vector that `scale` has readied, padded or followed by finite numbers. */
 typedef struct trivet_scaled {
     const float *values;
     float inverse_norm;
@@ -33,9 +33,13 @@ typedef struct trivet_cpu_vectors {
                     const float *b_inverse_norms, size_t b_count, size_t b_stride, size_t dimension,
                     float *out, size_t out_stride);
 
-    /* The cosines of a padded query and some of a store's rows. `out` has room for whole tiles. */
-    void (*row_cosines)(const trivet_store *store, trivet_scaled query, const uint32_t *rows,
-                        size_t count, float *out);
+    /* Padded queries against the tile of rows from `first_row`, a tile's worth for each. */
+    void (*tile_similarities)(const trivet_store *store, const trivet_scaled *queries, size_t count,
+                              size_t first_row, float *out);
+
+    /* A padded query against some of a store's rows. `out` has room for whole tiles. */
+    void (*row_similarities)(const trivet_store *store, trivet_scaled query, const uint32_t *rows,
+                             size_t count, float *out);
 } trivet_cpu_vectors;
 
 TRIVET_DECLARE_SIMD(trivet_cpu_vectors, trivet_cpu_vectors);
