@@ -1,14 +1,19 @@
 #include "cli/agents.h"
 
 #include "cli/message.h"
+#include "cli/saved.h"
+#include "cli/session.h"
 #include "cli/text.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#define ROUNDS_PAST_FLOAT16 65520.0F
+
 /* The agents until the roster has copied them. */
 typedef struct draft {
+    agents_use use;
     records input;
     arena memory;
     trivet_agent *agents;
@@ -32,10 +37,13 @@ static bool read_vectors(agent_file *agents, draft *work, trivet_agent *agent) {
         return RECORDS_FAIL(input, "\"embedding\" has dimension %zu, and earlier ones have %zu",
                             vectors->columns, agents->dimension);
     const float *numbers = vectors->data;
+    const float limit =
+        storage_of(agents->storage) == TRIVET_FLOAT16 ? ROUNDS_PAST_FLOAT16 : INFINITY;
     for (size_t i = 0; i < vectors->rows * vectors->columns; i++)
-        if (!isfinite(numbers[i]))
-            return RECORDS_FAIL(input, "\"embedding\": number %zu of vector %zu is not finite",
-                                i % vectors->columns + 1, i / vectors->columns + 1);
+        if (!(fabsf(numbers[i]) < limit))
+            return RECORDS_FAIL(input, "\"embedding\": number %zu of vector %zu is %s",
+                                i % vectors->columns + 1, i / vectors->columns + 1,
+                                isfinite(numbers[i]) ? "too large for float16" : "not finite");
     return true;
 }
 
@@ -85,7 +93,7 @@ static bool read_limits(draft *work, trivet_agent *agent) {
     return true;
 }
 
-static bool read_agent(agent_file *agents, draft *work, bool with_vectors) {
+static bool read_agent(agent_file *agents, draft *work) {
     const size_t place = agents->entries.count;
     if (!catalogue_add(&agents->entries, &work->input)) return false;
     work->agents = arena_extend(&work->memory, work->agents, place, sizeof *work->agents);
@@ -93,14 +101,20 @@ static bool read_agent(agent_file *agents, draft *work, bool with_vectors) {
     trivet_agent_init(agent, sizeof *agent);
     agent->id = place;
     agent->tags = agents->entries.tags[place];
-    return (!with_vectors || read_vectors(agents, work, agent)) &&
+    if (work->use == AGENTS_TO_SAVE) agent->name = agents->entries.names[place];
+    if (agent->name && strlen(agent->name) > TRIVET_MAX_NAME_BYTES)
+        return RECORDS_FAIL(&work->input, "\"name\" is past a saved roster's limit of %d bytes",
+                            TRIVET_MAX_NAME_BYTES);
+    if (agent->name && !*agent->name) agent->name = NULL;
+    return (work->use == AGENTS_BY_ATTRIBUTES || read_vectors(agents, work, agent)) &&
            read_attributes(agents, work, agent) && read_limits(work, agent);
 }
 
 static bool check_whole(const agent_file *agents, const draft *work) {
     if (!agents->entries.count) return FAIL("%s: holds no agents", agents->name);
-    if (work->first_without_vectors && !agents->dimension)
-        return FAIL("%s: no agent has an \"embedding\"; " EMBED_HINT, agents->name);
+    if (!agents->dimension)
+        return work->use != AGENTS_BY_SIMILARITY ||
+               FAIL("%s: no agent has an \"embedding\"; " EMBED_HINT, agents->name);
     if (work->first_without_vectors)
         say("warning: %s: line %zu: an agent with no \"embedding\" gets no tasks", agents->name,
             work->first_without_vectors);
@@ -116,6 +130,7 @@ static bool create_roster(agent_file *agents, draft *work, trivet_runtime *runti
     trivet_roster_options options;
     trivet_roster_options_init(&options, sizeof options);
     options.attributes = agents->attributes;
+    options.storage = storage_of(agents->storage);
     trivet_error error;
     trivet_status status =
         trivet_roster_create(runtime, agents->dimension, &options, &agents->roster, &error);
@@ -124,18 +139,47 @@ static bool create_roster(agent_file *agents, draft *work, trivet_runtime *runti
     return succeeded(status, &error, agents->name);
 }
 
-bool agents_read(agent_file *agents, trivet_runtime *runtime, const char *path, bool with_vectors) {
+static bool read_lines(agent_file *agents, trivet_runtime *runtime, draft *work) {
     static const char *const keys[] = {"id",   "name",       "text",     "embedding",
                                        "tags", "attributes", "capacity", "min_score"};
-    draft work = {.attributes =
+    records *input = &work->input;
+    bool sound =
+        records_open(input, agents->path, (trivet_names){keys, sizeof keys / sizeof *keys});
+    agents->name = input->name;
+    while (sound && records_next(input)) sound = read_agent(agents, work);
+    sound = sound && !input->failed && check_whole(agents, work) &&
+            create_roster(agents, work, runtime);
+    records_close(input);
+    return sound;
+}
+
+static bool restore(agent_file *agents, trivet_runtime *runtime, draft *work) {
+    saved_file saved = {0};
+    trivet_error error;
+    const bool sound =
+        saved_open(&saved, agents->path) &&
+        succeeded(trivet_roster_restore(runtime, saved.snapshot, NULL, &agents->roster, &error),
+                  &error, saved.name) &&
+        saved_check_choice(&saved, "--storage", agents->storage, storage_words,
+                           trivet_roster_storage(agents->roster) == TRIVET_FLOAT16) &&
+        saved_list(&saved, &agents->entries);
+    agents->name = saved.name;
+    saved_close(&saved);
+    if (!sound) return false;
+    if (work->use != AGENTS_BY_ATTRIBUTES)
+        agents->dimension = trivet_roster_dimension(agents->roster);
+    for (const char *name;
+         (name = trivet_roster_attribute_name(agents->roster, agents->attributes.count));)
+        work->attributes[agents->attributes.count++] = name;
+    return check_whole(agents, work);
+}
+
+bool agents_read(agent_file *agents, trivet_runtime *runtime, agents_use use) {
+    draft work = {.use = use,
+                  .attributes =
                       arena_take(&agents->entries.memory, TRIVET_MAX_ATTRIBUTES, sizeof(char *))};
     agents->attributes.items = work.attributes;
-    bool sound = records_open(&work.input, path, (trivet_names){keys, sizeof keys / sizeof *keys});
-    agents->name = work.input.name;
-    while (sound && records_next(&work.input)) sound = read_agent(agents, &work, with_vectors);
-    sound = sound && !work.input.failed && check_whole(agents, &work) &&
-            create_roster(agents, &work, runtime);
-    records_close(&work.input);
+    const bool sound = (saved_is_at(agents->path) ? restore : read_lines)(agents, runtime, &work);
     arena_free(&work.memory);
     return sound;
 }

@@ -3,49 +3,72 @@
 #include <trivet/query.h>
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static void set_key(json_t *object, const char *key, json_t *value) {
-    allocated(json_object_set_new(object, key, value) == 0 ? object : NULL);
+    allocated(json_object_set_new_nocheck(object, key, value) == 0 ? object : NULL);
 }
 
-static bool add_id(catalogue *entries, records *input, given_id *id) {
-    if (!field_id(input, "id", &entries->memory, id)) return false;
-    if (!id->json) *id = given_id_of_position(&entries->memory, entries->count);
-    const trivet_id earlier = catalogue_find(entries, id->text);
-    if (earlier == TRIVET_NO_ID) {
-        set_key(entries->places, id->text, json_integer((json_int_t)entries->count));
-        return true;
-    }
-    if (entries->ids[earlier].is_number == id->is_number)
-        return RECORDS_FAIL(input, "the id %s is repeated", id->json);
-    return RECORDS_FAIL(input, "the ids %s and %s are too alike: change one of them",
-                        entries->ids[earlier].json, id->json);
+bool catalogue_append(catalogue *entries, given_id id, const char *name) {
+    if (catalogue_find(entries, id.text) != TRIVET_NO_ID) return false;
+    arena *memory = &entries->memory;
+    const size_t place = entries->count++;
+    if (!place) entries->places = arena_keep(memory, json_object());
+    set_key(entries->places, id.text, json_integer((json_int_t)place));
+    entries->ids = arena_extend(memory, entries->ids, place, sizeof *entries->ids);
+    entries->names = arena_extend(memory, entries->names, place, sizeof *entries->names);
+    entries->tags = arena_extend(memory, entries->tags, place, sizeof *entries->tags);
+    entries->ids[place] = id;
+    entries->names[place] = name;
+    if (name) entries->has_names = true;
+    return true;
 }
 
-static bool add_tags(catalogue *entries, records *input, trivet_names *tags) {
-    if (!field_tags(input, "tags", &entries->memory, tags)) return false;
-    for (size_t i = 0; i < tags->count; i++) set_key(entries->tag_set, tags->items[i], json_null());
-    return json_object_size(entries->tag_set) <= TRIVET_MAX_TAGS ||
-           RECORDS_FAIL(input, "more than the limit of %d distinct tags", TRIVET_MAX_TAGS);
+void catalogue_note_tags(catalogue *entries, trivet_names tags) {
+    if (!entries->tag_set) entries->tag_set = arena_keep(&entries->memory, json_object());
+    for (size_t i = 0; i < tags.count; i++) set_key(entries->tag_set, tags.items[i], json_null());
+}
+
+static bool refuse_id(const catalogue *entries, records *input, given_id id) {
+    const given_id *earlier = &entries->ids[catalogue_find(entries, id.text)];
+    if (earlier->is_number == id.is_number)
+        return RECORDS_FAIL(input, "the id %s is repeated", id.json);
+    return RECORDS_FAIL(input, "the ids %s and %s are too alike: change one of them", earlier->json,
+                        id.json);
 }
 
 bool catalogue_add(catalogue *entries, records *input) {
     arena *memory = &entries->memory;
-    const size_t place = entries->count;
-    if (!place) {
-        entries->places = arena_keep(memory, json_object());
-        entries->tag_set = arena_keep(memory, json_object());
-    }
-    entries->ids = arena_extend(memory, entries->ids, place, sizeof *entries->ids);
-    entries->names = arena_extend(memory, entries->names, place, sizeof *entries->names);
-    entries->tags = arena_extend(memory, entries->tags, place, sizeof *entries->tags);
-    if (!add_id(entries, input, &entries->ids[place]) ||
-        !field_string(input, "name", memory, &entries->names[place]) ||
-        !add_tags(entries, input, &entries->tags[place]))
+    given_id id = {0};
+    const char *name = NULL;
+    trivet_names tags = {0};
+    if (!field_id(input, "id", memory, &id) || !field_string(input, "name", memory, &name) ||
+        !field_tags(input, "tags", memory, &tags))
         return false;
-    if (entries->names[place]) entries->has_names = true;
-    entries->count++;
-    return true;
+    if (!id.json) id = given_id_of_position(memory, entries->count);
+    if (!catalogue_append(entries, id, name)) return refuse_id(entries, input, id);
+    entries->tags[entries->count - 1] = tags;
+    catalogue_note_tags(entries, tags);
+    return json_object_size(entries->tag_set) <= TRIVET_MAX_TAGS ||
+           RECORDS_FAIL(input, "more than the limit of %d distinct tags", TRIVET_MAX_TAGS);
+}
+
+trivet_id catalogue_library_id(const catalogue *entries, trivet_id place) {
+    return entries->library_ids ? entries->library_ids[place] : place;
+}
+
+static int compare_ids(const void *a, const void *b) {
+    const trivet_id left = *(const trivet_id *)a;
+    const trivet_id right = *(const trivet_id *)b;
+    return (left > right) - (left < right);
+}
+
+void catalogue_find_places(const catalogue *entries, trivet_id *ids, size_t count) {
+    for (size_t i = 0; entries->library_ids && i < count; i++) {
+        const trivet_id *found =
+            bsearch(&ids[i], entries->library_ids, entries->count, sizeof *ids, compare_ids);
+        if (found) ids[i] = (trivet_id)(found - entries->library_ids);
+    }
 }
 
 trivet_id catalogue_find(const catalogue *entries, const char *text) {

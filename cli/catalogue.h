@@ -1,4 +1,4 @@
-/* The ids, names and tags of a file's agents or rows. Each one's id in the library is its place. */
+/* The ids, names and tags of a file's agents or rows, by their places in it. */
 #ifndef TRIVET_CLI_CATALOGUE_H
 #define TRIVET_CLI_CATALOGUE_H
 
@@ -12,13 +12,25 @@ typedef struct catalogue {
     const char **names; /* NULL for one that has none */
     trivet_names *tags;
     bool has_names;
-    json_t *places;  /* an id's text -> its place */
-    json_t *tag_set; /* every tag, as a key */
+    trivet_id *library_ids; /* ascending; NULL where they are the places */
+    json_t *places;         /* an id's text -> its place */
+    json_t *tag_set;        /* every tag, as a key */
 } catalogue;
 
 /* Adds the current record's "id" (by default, its place), "name" and "tags". Refuses an id that is
  * there, also as a string where that is a number, since an option could not tell them apart. */
 bool catalogue_add(catalogue *entries, records *input);
+
+/* Adds one with no tags of its own. False, with nothing said, if an id with that text is there. */
+bool catalogue_append(catalogue *entries, given_id id, const char *name);
+
+/* Makes these tags known. */
+void catalogue_note_tags(catalogue *entries, trivet_names tags);
+
+trivet_id catalogue_library_id(const catalogue *entries, trivet_id place);
+
+/* Turns the library's ids into places, and leaves TRIVET_NO_ID. */
+void catalogue_find_places(const catalogue *entries, trivet_id *ids, size_t count);
 
 /* The place of the id with this text, or TRIVET_NO_ID. */
 trivet_id catalogue_find(const catalogue *entries, const char *text);

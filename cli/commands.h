@@ -9,5 +9,6 @@ extern const command predict_command;
 extern const command cosine_command;
 extern const command search_command;
 extern const command route_command;
+extern const command save_command;
 
 #endif

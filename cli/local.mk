@@ -22,9 +22,12 @@ cli_sources = \
 	cli/route.c \
 	cli/row_names.c cli/row_names.h \
 	cli/row_output.c cli/row_output.h \
+	cli/save.c \
+	cli/saved.c cli/saved.h \
 	cli/search.c \
 	cli/session.c cli/session.h \
 	cli/span.c cli/span.h \
+	cli/table_file.c cli/table_file.h \
 	cli/tasks.c cli/tasks.h \
 	cli/text.c cli/text.h \
 	cli/vector_lines.c cli/vector_lines.h \

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const command *const commands[] = {&route_command, &search_command, &cosine_command,
-                                          &predict_command, &devices_command};
+static const command *const commands[] = {&route_command,   &search_command, &cosine_command,
+                                          &predict_command, &save_command,   &devices_command};
 
 enum { COMMAND_COUNT = sizeof commands / sizeof(const command *) };
 

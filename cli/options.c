@@ -121,6 +121,16 @@ static void set_input(parser *parse, const option *entry, const char *path) {
     *(const char **)entry->target = path;
 }
 
+static choice parse_choice(const parser *parse, const option *entry, const char *text) {
+    trivet_names words = {entry->choices, 0};
+    while (words.items[words.count]) words.count++;
+    const size_t index = text_find(text, words);
+    if (index == words.count)
+        usage_error(parse->command, "%s does not take \"%s\"%s", entry->name, text,
+                    text_suggest(parse->memory, text, words));
+    return (choice){.given = true, .index = index};
+}
+
 static void set_option(parser *parse, option *entry, const char *text) {
     switch (entry->kind) {
     case OPTION_FLAG:
@@ -149,6 +159,9 @@ static void set_option(parser *parse, option *entry, const char *text) {
         break;
     case OPTION_SETTING:
         add_setting(parse, entry, text);
+        break;
+    case OPTION_CHOICE:
+        *(choice *)entry->target = parse_choice(parse, entry, text);
         break;
     }
     entry->given = true;

@@ -16,12 +16,18 @@ typedef enum option_kind {
     OPTION_EACH,    /* trivet_names: one for each use of the option */
     OPTION_LIST,    /* trivet_names: separated by commas */
     OPTION_SETTING, /* settings: one NAME=NUMBER for each use of the option */
+    OPTION_CHOICE,  /* choice: one of the entry's `choices` */
 } option_kind;
 
 typedef struct settings {
     trivet_attribute *items;
     size_t count;
 } settings;
+
+typedef struct choice {
+    bool given;
+    size_t index; /* the first word is the default */
+} choice;
 
 typedef struct option {
     const char *name;  /* "--table", "-k", or "A.npy" for an argument that is told by its place */
@@ -30,12 +36,13 @@ typedef struct option {
     void *target; /* holds the default */
     const char *help;
     bool required;
-    const char *needs; /* another option, without which it would be ignored */
+    const char *needs;          /* another option, without which it would be ignored */
+    const char *const *choices; /* they end with NULL */
     bool given;
 } option;
 
-/* An entry of an options table, which ends with a zeroed one. After the help may come .required
- * or .needs. */
+/* An entry of an options table, which ends with a zeroed one. After the help may come .required,
+ * .needs or .choices. */
 #define OPTION(its_name, its_value, its_kind, its_target, ...)               \
     {                                                                        \
         .name = (its_name), .value = (its_value), .kind = OPTION_##its_kind, \

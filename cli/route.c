@@ -12,7 +12,7 @@ enum { TASK_BYTES = 1024 };
 
 typedef struct route_job {
     session run;
-    const char *agents_path, *tasks_path;
+    const char *tasks_path;
     size_t k;
     settings weights, defaults;
     bool explain, assign;
@@ -97,6 +97,7 @@ static bool route_all(route_job *job) {
     while (tasks_read(&job->tasks)) {
         if (!job->tasks.batch.count) return true;
         if (!route_batch(job, &results)) break;
+        catalogue_find_places(&job->agents.entries, results.ids, job->tasks.batch.count * job->k);
         picks_print(&printer, &job->tasks, &results);
         if (!session_flush(run)) break;
     }
@@ -123,8 +124,8 @@ static void parse(route_job *job, const command *self, char **words) {
     trivet_policy_init(policy, sizeof *policy);
     model_source_init(&job->source);
     option options[] = {
-        OPTION("--agents", "FILE", INPUT, &job->agents_path, "JSON Lines, as below",
-               .required = true),
+        OPTION("--agents", "FILE", INPUT, &job->agents.path,
+               "JSON Lines, as below, or a saved roster", .required = true),
         OPTION("--tasks", "FILE", INPUT, &job->tasks_path, "JSON Lines, as below",
                .required = true),
         OPTION("-k", "N", COUNT, &job->k, "agents for each task, best first (default: 1)"),
@@ -141,6 +142,7 @@ static void parse(route_job *job, const command *self, char **words) {
                "give each task one agent, in order, within the agents' capacities"),
         OPTION("--penalty", "P", NUMBER, &policy->penalty,
                "taken off a score for each task that the agent already has", .needs = "--assign"),
+        STORAGE_OPTION(&job->agents.storage),
         OPTION("--model", "FILE", INPUT, &job->source.path,
                "add a model's output to the score; its input is the task's features, "
                "then the agent's attributes"),
@@ -171,9 +173,9 @@ static void parse(route_job *job, const command *self, char **words) {
 static bool run_route(const command *self, char **words) {
     route_job job = {.k = 1};
     parse(&job, self, words);
-    const bool done = session_start(&job.run) &&
-                      agents_read(&job.agents, job.run.runtime, job.agents_path,
-                                  job.policy.similarity_weight != 0) &&
+    const agents_use use =
+        job.policy.similarity_weight != 0 ? AGENTS_BY_SIMILARITY : AGENTS_BY_ATTRIBUTES;
+    const bool done = session_start(&job.run) && agents_read(&job.agents, job.run.runtime, use) &&
                       check_attributes(&job) && load_model(&job) && route_all(&job);
     tasks_close(&job.tasks);
     agents_free(&job.agents);

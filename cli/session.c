@@ -7,6 +7,14 @@
 
 enum { BATCH_BYTES = 16 << 20, MAX_BATCH_ITEMS = 1 << 16 };
 
+const char *const metric_words[] = {[TRIVET_METRIC_COSINE] = "cosine",
+                                    [TRIVET_METRIC_DOT] = "dot",
+                                    [TRIVET_METRIC_EUCLIDEAN] = "euclidean",
+                                    NULL};
+const char *const storage_words[] = {"float32", "float16", NULL};
+
+trivet_type storage_of(choice storage) { return storage.index ? TRIVET_FLOAT16 : TRIVET_FLOAT32; }
+
 static void pass_on_log(void *user_data, trivet_log_level level, const char *message) {
     const session *run = user_data;
     if (level == TRIVET_LOG_WARNING)

@@ -37,6 +37,15 @@ bool session_flush(session *run);
 /* How many items of this size make a batch: enough to keep a device busy, in bounded memory. */
 size_t batch_size(size_t item_bytes);
 
+/* A metric's index is its trivet_metric. */
+extern const char *const metric_words[], *const storage_words[];
+trivet_type storage_of(choice storage);
+
+#define STORAGE_OPTION(storage)                                                          \
+    OPTION("--storage", "TYPE", CHOICE, storage,                                         \
+           "float32 (the default), or float16, which rounds the vectors to save memory", \
+           .choices = storage_words)
+
 /* The options for loading a model that predict and route share. */
 typedef struct model_source {
     const char *path;

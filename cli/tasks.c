@@ -96,7 +96,7 @@ static bool read_excluded(task_file *tasks, trivet_filter *filter) {
             return RECORDS_FAIL(input, "\"exclude_agents\" has %s, but the agent's id is %s",
                                 ids[i].json, entries->ids[place].json);
         } else {
-            places[filter->excluded_count++] = place;
+            places[filter->excluded_count++] = catalogue_library_id(entries, place);
         }
     }
     return true;

@@ -27,6 +27,8 @@ static bool open_reader(vector_file *file, span taken) {
                    NULL)) {
         if (strstr(error.message, "is text"))
             say("JSON Lines are read too, in UTF-8 and with nothing before the first { or [");
+        if (strstr(error.message, "next_id"))
+            say("a saved table is read as one only by --table, and not from a pipe");
         return false;
     }
     struct stat about;

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -61,6 +62,27 @@ def trivet(tmp_path, monkeypatch):
     program = Program(tmp_path)
     monkeypatch.chdir(tmp_path)
     return program
+
+
+@pytest.fixture(params=["cpu", "opencl", "cuda"])
+def backend(request, trivet):
+    """Each backend that has a device, as an option. PoCL counts."""
+    option = f"--backend={request.param}"
+    listed = trivet.run("devices --json", option).stdout.splitlines()
+    if not any(
+        (device["backend"], device["state"]) == (request.param, "ready")
+        for device in map(json.loads, listed)
+    ):
+        assert request.param not in os.environ.get("TRIVET_TEST_REQUIRE", "").split(",")
+        pytest.skip(f"there is no {request.param} device")
+    return option
+
+
+@pytest.fixture
+def public_data():
+    if "TRIVET_TEST_DATA" not in os.environ:
+        pytest.skip("TRIVET_TEST_DATA is not set")
+    return Path(os.environ["TRIVET_TEST_DATA"])
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 cli_tests = \
 	tests/cli/test_embed.py \
 	tests/cli/test_json_lines.py \
+	tests/cli/test_metrics.py \
 	tests/cli/test_npy.py \
 	tests/cli/test_onnx_exports.py \
 	tests/cli/test_onnx_files.py \
@@ -8,6 +9,7 @@ cli_tests = \
 	tests/cli/test_onnx_random.py \
 	tests/cli/test_predict.py \
 	tests/cli/test_route.py \
+	tests/cli/test_save.py \
 	tests/cli/test_search.py \
 	tests/cli/test_usage.py \
 	tests/cli/test_vector_formats.py

@@ -56,10 +56,8 @@ def test_exports(trivet, path):
 
 
 @pytest.fixture
-def public():
-    if "TRIVET_TEST_DATA" not in os.environ:
-        pytest.skip("TRIVET_TEST_DATA is not set")
-    return Path(os.environ["TRIVET_TEST_DATA"]) / "models"
+def public(public_data):
+    return public_data / "models"
 
 
 @pytest.mark.parametrize(

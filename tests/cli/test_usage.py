@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 
-COMMANDS = ["devices", "predict", "cosine", "search", "route"]
+COMMANDS = ["devices", "predict", "cosine", "search", "route", "save"]
 ROUTE = "route --agents a --tasks t"
 
 
@@ -64,6 +64,13 @@ def test_help_fits_a_terminal_and_its_examples_parse(trivet, name):
         ("search --table t", "--queries or --like"),
         ("search --table t --queries q --like 1", "--queries or --like"),
         ("route --agents a --tasks t --output-name y", "needs --model"),
+        ("search --table t --like 1 --metric l2", "cosine, dot, euclidean"),
+        ("search --table t --like 1 --max-distance -1", "negative"),
+        (f"{ROUTE} --storage float", 'did you mean "float32"'),
+        ("save --output s", "one of --table"),
+        ("save --table t --agents a --output s", "one of --table"),
+        ("save --agents a --metric dot --output s", "needs --table"),
+        ("save --model m --storage float16 --output s", "needs --table or --agents"),
         ("cosine a", "B.npy is missing"),
         ("cosine a b --output s --json", "not both"),
     ],

@@ -22,6 +22,7 @@ static void route(agent_file *agents, task_file *tasks, bool as_table) {
     while (tasks_read(tasks) && tasks->batch.count) {
         FUZZ_REQUIRE(trivet_roster_score(agents->roster, &tasks->batch, &policy, K, NULL, &results,
                                          NULL) == TRIVET_OK);
+        catalogue_find_places(&agents->entries, results.ids, tasks->batch.count * K);
         picks_print(&printer, tasks, &results);
         grid_print(&table);
     }
@@ -33,9 +34,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const uint8_t *feed = memchr(data, '\f', size);
     const size_t first = feed ? (size_t)(feed - data) : size;
     const size_t second = feed ? first + 1 : 0;
-    agent_file agents = {0};
+    agent_file agents = {.path = fuzz_file(0, data, first)};
     task_file tasks = {0};
-    if (agents_read(&agents, fuzz_runtime(), fuzz_file(0, data, first), true) &&
+    if (agents_read(&agents, fuzz_runtime(), AGENTS_BY_SIMILARITY) &&
         tasks_open(&tasks, fuzz_file(1, data + second, size - second), &agents, 0, BATCH))
         route(&agents, &tasks, size % 2);
     tasks_close(&tasks);
