@@ -8,6 +8,7 @@
 #include "ops/shortlist.h"
 #include "runtime/float_mode.h"
 #include "runtime/hits.h"
+#include "runtime/platform.h"
 #include "runtime/sized.h"
 #include "runtime/support.h"
 
@@ -209,7 +210,10 @@ trivet_status trivet_roster_assign(trivet_roster *roster, const trivet_tasks *ta
     if (status == TRIVET_OK) {
         trivet_model_begin_read(run.routing.policy.model);
         trivet_resident_begin_exclusive(roster->collection.resident);
+        const uint64_t start_ticks = trivet_ticks();
         status = assign(&run, known.keep_holds, error);
+        trivet_dispatch_count(roster->collection.resident, TRIVET_CALL_ASSIGN,
+                              run.routing.tasks.count, start_ticks, status, &run.routing.report);
         trivet_routing_close(&run.routing);
         trivet_resident_end_exclusive(roster->collection.resident);
         trivet_model_end_read(run.routing.policy.model);

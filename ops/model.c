@@ -54,16 +54,22 @@ size_t trivet_model_output_width(const trivet_model *model) {
     return model ? model->program->output_width : 0;
 }
 
-trivet_status trivet_model_run(trivet_model *model, const trivet_matrix *inputs, float *outputs,
-                               trivet_report *report, trivet_error *error) {
+static trivet_status run(trivet_model *model, const trivet_matrix *inputs, float *outputs,
+                         bool is_part, trivet_report *report, trivet_error *error) {
     if (!inputs->rows) return TRIVET_OK;
     trivet_predict_job predict = {.job = {.operation = TRIVET_OPERATION_PREDICT,
                                           .host_copy = model->program,
                                           .count = inputs->rows,
-                                          .work = model->program->row_work * (double)inputs->rows},
+                                          .work = model->program->row_work * (double)inputs->rows,
+                                          .is_part = is_part},
                                   .inputs = *inputs};
     predict.outputs = outputs;
     return trivet_dispatch(model->resident, &predict.job, report, error);
+}
+
+trivet_status trivet_model_run(trivet_model *model, const trivet_matrix *inputs, float *outputs,
+                               trivet_report *report, trivet_error *error) {
+    return run(model, inputs, outputs, true, report, error);
 }
 
 static trivet_status run_in_defined_mode(trivet_model *model, const trivet_matrix *inputs,
@@ -71,7 +77,7 @@ static trivet_status run_in_defined_mode(trivet_model *model, const trivet_matri
                                          trivet_error *error) {
     const trivet_float_mode mode = trivet_float_mode_enter();
     trivet_model_begin_read(model);
-    const trivet_status status = trivet_model_run(model, inputs, outputs, report, error);
+    const trivet_status status = run(model, inputs, outputs, false, report, error);
     trivet_model_end_read(model);
     trivet_float_mode_leave(mode);
     return status;

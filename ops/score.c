@@ -2,6 +2,7 @@
 #include "ops/model.h"
 #include "ops/shortlist.h"
 #include "runtime/float_mode.h"
+#include "runtime/platform.h"
 #include "runtime/sized.h"
 #include "runtime/support.h"
 
@@ -53,7 +54,10 @@ trivet_status trivet_roster_score(trivet_roster *roster, const trivet_tasks *tas
         routing.include_busy = known.include_busy;
         trivet_model_begin_read(routing.policy.model);
         trivet_resident_begin_read(roster->collection.resident);
+        const uint64_t start_ticks = trivet_ticks();
         status = score(&routing, error);
+        trivet_dispatch_count(roster->collection.resident, TRIVET_CALL_SCORE, routing.tasks.count,
+                              start_ticks, status, &routing.report);
         trivet_routing_close(&routing);
         trivet_resident_end_read(roster->collection.resident);
         trivet_model_end_read(routing.policy.model);

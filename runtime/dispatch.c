@@ -60,12 +60,10 @@ static bool is_failure(trivet_reason reason) {
     return distance(reason) >= distance(TRIVET_REASON_SET_ASIDE);
 }
 
-/* Every job that succeeds passes through here, and every failure through note_failure: they are
- * the places to count. */
 static trivet_status run(const trivet_device *device, void *replica, const trivet_job *job,
                          trivet_reason reason, trivet_report *report, trivet_error *error) {
     TRIVET_TRY(trivet_device_run(device, replica, job, error));
-    if (report && distance(reason) >= distance(report->reason)) {
+    if (distance(reason) >= distance(report->reason)) {
         report->device = device->info.name;
         report->reason = reason;
     }
@@ -333,13 +331,42 @@ static trivet_status walk_until_done(trivet_resident *resident, trivet_job *job,
     return self.left.rows ? TRIVET_FAIL(error, self.status, "%s", cause.message) : TRIVET_OK;
 }
 
-trivet_status trivet_dispatch(trivet_resident *resident, trivet_job *job, trivet_report *report,
-                              trivet_error *error) {
+static trivet_status place(trivet_resident *resident, trivet_job *job, trivet_report *report,
+                           trivet_error *error) {
     const trivet_fleet *fleet = resident->fleet;
-    if (resident->runtime->aim) return trivet_admission_run(resident, job, error);
     if (fleet->host_only)
         return run(fleet->host, NULL, job, TRIVET_REASON_PREFERRED, report, error);
     if (fleet->choice.automatic && job->work < TINY_WORK)
         return run(fleet->host, NULL, job, TRIVET_REASON_FASTER, report, error);
     return walk_until_done(resident, job, report, error);
+}
+
+void trivet_dispatch_count(const trivet_resident *resident, trivet_call_kind kind, size_t rows,
+                           uint64_t start_ticks, trivet_status status,
+                           const trivet_report *report) {
+    const trivet_fleet *fleet = resident->fleet;
+    if (status == TRIVET_OK && *report->device) {
+        /* The counters of two cores may differ a little. */
+        const int64_t ticks = (int64_t)(trivet_ticks() - start_ticks);
+        const uint64_t ns =
+            ticks > 0 ? (uint64_t)ticks * fleet->tick_scale >> TRIVET_TICK_SCALE_BITS : 0;
+        trivet_device *device = (void *)(report->device - offsetof(trivet_device, info.name));
+        trivet_count_call(device->counters, kind, rows, report->reason, ns);
+    } else if (status == TRIVET_ERROR_MEMORY || status == TRIVET_ERROR_UNAVAILABLE ||
+               status == TRIVET_ERROR_DEVICE || status == TRIVET_ERROR_TIMEOUT) {
+        trivet_count_failure(fleet->host->counters, kind);
+    }
+}
+
+trivet_status trivet_dispatch(trivet_resident *resident, trivet_job *job, trivet_report *report,
+                              trivet_error *error) {
+    if (resident->runtime->aim) return trivet_admission_run(resident, job, error);
+    trivet_report unasked = {.device = ""};
+    if (!report) report = &unasked;
+    if (job->is_part) return place(resident, job, report, error);
+    const uint64_t start_ticks = trivet_ticks();
+    const trivet_status status = place(resident, job, report, error);
+    trivet_dispatch_count(resident, trivet_call_kind_of(job->operation), job->count, start_ticks,
+                          status, report);
+    return status;
 }

@@ -42,8 +42,12 @@ void trivet_resident_end_write(trivet_resident *resident, bool changed);
  * job may be cut into ranges on the way, and is as it was afterwards. The caller has begun to read,
  * or is exclusive, unless the host copy never changes, and is in the defined float mode.
  * `report` is this release's struct, starts out initialised, and keeps the job that fell back
- * furthest; it may be NULL. */
+ * furthest; it may be NULL. The job counts as a call, unless it is a part of one. */
 trivet_status trivet_dispatch(trivet_resident *resident, trivet_job *job, trivet_report *report,
                               trivet_error *error);
+
+/* Counts a call that began at `start_ticks`, from trivet_ticks, and whose parts filled `report`. */
+void trivet_dispatch_count(const trivet_resident *resident, trivet_call_kind kind, size_t rows,
+                           uint64_t start_ticks, trivet_status status, const trivet_report *report);
 
 #endif

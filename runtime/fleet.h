@@ -16,7 +16,8 @@
 
 enum {
     TRIVET_MAX_DEVICES = TRIVET_MAX_BACKENDS * TRIVET_MAX_BACKEND_DEVICES,
-    TRIVET_MAX_EVENTS = 32
+    TRIVET_MAX_EVENTS = 32,
+    TRIVET_TICK_SCALE_BITS = 20
 };
 
 typedef struct trivet_fleet trivet_fleet;
@@ -141,6 +142,8 @@ struct trivet_fleet {
     /* CPU time that a device could have saved while the fleet slept, added without the lock. */
     _Atomic(uint64_t) demand_ns;
 
+    uint64_t created_ns;
+    uint64_t tick_scale; /* nanoseconds in 2^TRIVET_TICK_SCALE_BITS ticks */
     trivet_queue_counters queue_counters;
 };
 

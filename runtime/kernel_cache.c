@@ -20,6 +20,7 @@ struct trivet_kernel_cache {
     trivet_kernel_files files;
     pthread_mutex_t lock; /* for the list; never held while a file is read or written */
     entry *newest;
+    _Atomic(uint64_t) memory_hits, disk_hits, misses;
 };
 
 /* Each part is hashed alone, so text that moves from one to the next changes the key. */
@@ -89,10 +90,17 @@ void *trivet_kernel_cache_get(trivet_kernel_cache *cache, const trivet_kernel_ke
                               size_t *out_bytes) {
     const trivet_digest digest = digest_of_key(key);
     void *binary = recall(cache, &digest, out_bytes);
+    cache->memory_hits += binary != NULL;
     if (binary) return binary;
     binary = trivet_kernel_files_read(&cache->files, &digest, out_bytes);
     if (binary) remember(cache, &digest, binary, *out_bytes);
+    ++*(binary ? &cache->disk_hits : &cache->misses);
     return binary;
+}
+
+trivet_kernel_cache_stats trivet_kernel_cache_read_stats(const trivet_kernel_cache *cache) {
+    return (trivet_kernel_cache_stats){sizeof(trivet_kernel_cache_stats), cache->memory_hits,
+                                       cache->disk_hits, cache->misses};
 }
 
 void trivet_kernel_cache_put(trivet_kernel_cache *cache, const trivet_kernel_key *key,

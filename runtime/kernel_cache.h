@@ -3,6 +3,8 @@
 #ifndef TRIVET_RUNTIME_KERNEL_CACHE_H
 #define TRIVET_RUNTIME_KERNEL_CACHE_H
 
+#include <trivet/stats.h>
+
 #include "runtime/log.h"
 
 typedef struct trivet_kernel_cache trivet_kernel_cache;
@@ -29,6 +31,8 @@ void *trivet_kernel_cache_get(trivet_kernel_cache *cache, const trivet_kernel_ke
 /* Adds or replaces an entry. */
 void trivet_kernel_cache_put(trivet_kernel_cache *cache, const trivet_kernel_key *key,
                              const void *binary, size_t bytes);
+
+trivet_kernel_cache_stats trivet_kernel_cache_read_stats(const trivet_kernel_cache *cache);
 
 /* For pthread_atfork. */
 void trivet_kernel_cache_before_fork(trivet_kernel_cache *cache);

@@ -3,6 +3,7 @@
 #include "runtime/support.h"
 
 #include <math.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -286,6 +287,22 @@ void trivet_placement_record(trivet_placement *placement, const trivet_plan *pla
             slot->credit_ns += ns / slot->patience;
         slot->quiet_until_ns = times->count == WINDOW && !rewarms ? start_ns + QUIET_NS : 0;
         review(slot);
+    }
+    placement->locked = false;
+}
+
+void trivet_placement_add_contests(trivet_placement *placement, size_t device,
+                                   trivet_contests *contests) {
+    if (placement->device != device) return;
+    while (!try_lock(placement)) sched_yield();
+    for (const bucket *slot = placement->buckets; slot < placement->buckets + BUCKETS; slot++) {
+        if (placement->device != device || slot->sides[TRIVET_SIDE_DEVICE].count < TRUSTED ||
+            slot->sides[TRIVET_SIDE_CPU].count < TRUSTED)
+            continue;
+        const size_t octave =
+            trivet_min((size_t)ilogb((double)slot->size.rows), TRIVET_OCTAVES - 1);
+        for (size_t side = 0; side < 2; side++)
+            contests->ns[octave][side] += typical_ns(&slot->sides[side]);
     }
     placement->locked = false;
 }

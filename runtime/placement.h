@@ -47,4 +47,16 @@ trivet_plan trivet_placement_plan(trivet_placement *placement, size_t device, tr
 void trivet_placement_record(trivet_placement *placement, const trivet_plan *plan, trivet_size job,
                              uint64_t start_ns, uint64_t end_ns);
 
+enum { TRIVET_OCTAVES = 40 };
+
+/* Typical times, by trivet_side, of jobs with 2^octave rows or more. */
+typedef struct trivet_contests {
+    double ns[TRIVET_OCTAVES][2];
+} trivet_contests;
+
+/* Adds the times of each size that was measured on both the CPU and `device`. This alone may wait,
+ * for the moment that another call takes. */
+void trivet_placement_add_contests(trivet_placement *placement, size_t device,
+                                   trivet_contests *contests);
+
 #endif

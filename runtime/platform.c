@@ -132,6 +132,39 @@ uint64_t trivet_now_ns(void) {
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
 
+static double tick_ns;
+
+/* Reads both clocks at one moment: of a few tries, the one that was least interrupted. */
+static uint64_t ticks_and_ns(uint64_t *out_ns) {
+    uint64_t ticks = 0;
+    uint64_t least_gap = UINT64_MAX;
+    for (int attempt = 0; attempt < 8; attempt++) {
+        const uint64_t before = trivet_ticks();
+        const uint64_t ns = trivet_now_ns();
+        const uint64_t gap = trivet_ticks() - before;
+        if (gap >= least_gap) continue;
+        least_gap = gap;
+        ticks = before + gap / 2;
+        *out_ns = ns;
+    }
+    return ticks;
+}
+
+static void measure_tick(void) {
+    uint64_t first_ns = 0;
+    uint64_t last_ns = 0;
+    const uint64_t first = ticks_and_ns(&first_ns);
+    uint64_t last = first;
+    while (last == first || last_ns < first_ns + 50000) last = ticks_and_ns(&last_ns);
+    tick_ns = (double)(last_ns - first_ns) / (double)(last - first);
+}
+
+double trivet_tick_ns(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, measure_tick);
+    return tick_ns;
+}
+
 void trivet_condition_init(pthread_cond_t *condition) {
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);

@@ -35,6 +35,20 @@ trivet_status trivet_library_load(trivet_library library, int newest, const triv
 /* A monotonic clock. */
 uint64_t trivet_now_ns(void);
 
+/* The processor's own counter, which takes half as long to read. It is for statistics only. */
+static inline uint64_t trivet_ticks(void) {
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#else
+    uint64_t ticks;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#endif
+}
+
+/* The first call in a process takes 50 microseconds, to measure it. */
+double trivet_tick_ns(void);
+
 /* A condition whose timed waits go by that clock. A wait may also end early, as any can. */
 void trivet_condition_init(pthread_cond_t *condition);
 void trivet_condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex,

@@ -3,6 +3,7 @@
 #include "runtime/device.h"
 #include "runtime/discovery.h"
 #include "runtime/events.h"
+#include "runtime/platform.h"
 #include "runtime/process.h"
 #include "runtime/sized.h"
 #include "runtime/support.h"
@@ -91,6 +92,8 @@ static trivet_status create_fleet(const trivet_runtime_options *options, trivet_
         return status;
     }
     fleet->holders = 1;
+    fleet->created_ns = trivet_now_ns();
+    fleet->tick_scale = (uint64_t)(trivet_tick_ns() * (1 << TRIVET_TICK_SCALE_BITS));
     trivet_process_add(fleet);
     *out_fleet = fleet;
     return TRIVET_OK;

@@ -61,6 +61,7 @@ EXTRA_DIST += $(packaging_tests) tests/packaging/user.c
 include tests/conformance/local.mk
 include tests/drivers/local.mk
 include tests/dispatch/local.mk
+include tests/stats/local.mk
 
 check_PROGRAMS += tests/unit/test_files tests/unit/test_saved
 TESTS += tests/unit/test_files tests/unit/test_saved

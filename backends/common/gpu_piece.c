@@ -63,6 +63,7 @@ static trivet_status send_from(const trivet_gpu_piece *piece, const void *host, 
 
 trivet_status trivet_gpu_send(const trivet_gpu_piece *piece, size_t offset, size_t bytes,
                               trivet_error *error) {
+    trivet_count_transfer(piece->gpu->candidate.counters, TRIVET_TO_DEVICE, bytes);
     if (!needs_copy(piece, &piece->lane->input, bytes)) return TRIVET_OK;
     return send_from(piece, (const char *)piece->input + offset, offset, bytes, error);
 }
@@ -151,6 +152,7 @@ trivet_status trivet_gpu_send_rows(const trivet_gpu_piece *piece, size_t offset,
     trivet_gpu_port *input = &piece->lane->input;
     uintptr_t address = 0;
     const float *rows = locked_rows(piece, matrix, first, count, &address);
+    if (rows) trivet_count_transfer(piece->gpu->candidate.counters, TRIVET_TO_DEVICE, bytes);
     if (rows && input->device) {
         input->handle = input->device->handle;
         return send_from(piece, rows, offset, bytes, error);
@@ -186,6 +188,7 @@ trivet_status trivet_gpu_multiply(const trivet_gpu_piece *piece, const trivet_gp
 
 trivet_status trivet_gpu_fetch(const trivet_gpu_piece *piece, size_t bytes, trivet_error *error) {
     const trivet_gpu_port *output = &piece->lane->output;
+    trivet_count_transfer(piece->gpu->candidate.counters, TRIVET_TO_HOST, bytes);
     if (!needs_copy(piece, output, bytes)) return TRIVET_OK;
     const trivet_gpu_copy copy = {output->host->host, output->handle, 0, bytes};
     return piece->gpu->setup.driver->copy_out(piece->lane->stream, &copy, error);

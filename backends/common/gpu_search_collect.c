@@ -1,5 +1,6 @@
 /* Hands a finished piece's answers to the job. */
 #include "backends/common/gpu_search.h"
+#include "backends/common/gpu_state.h"
 #include "runtime/hits.h"
 #include "runtime/host.h"
 
@@ -104,6 +105,7 @@ trivet_status trivet_gpu_search_collect(const trivet_gpu_piece *piece, trivet_er
     if (self.is_unsound)
         return TRIVET_FAIL(error, TRIVET_ERROR_DEVICE,
                            "the device gave a search an answer that cannot be");
+    trivet_count_rescored(piece->gpu->candidate.counters, count, self.effort);
     trivet_gpu_search_learn(piece, self.effort / count);
     return TRIVET_OK;
 }

@@ -36,6 +36,7 @@ static trivet_status send_range(const trivet_gpu_piece *piece, size_t window_sta
     const upload *self = piece->replica;
     const trivet_gpu_copy copy = {(char *)piece->input + (start - window_start),
                                   self->block->handle, start, end - start};
+    trivet_count_transfer(piece->gpu->candidate.counters, TRIVET_TO_DEVICE, copy.bytes);
     return piece->gpu->setup.driver->copy_in(piece->lane->stream, &copy, error);
 }
 

@@ -35,6 +35,7 @@ typedef struct trivet_collector {
 
     trivet_hit *hits;
     uint32_t hit_count, sorted_count;
+    size_t scored_rows; /* for the statistics */
 
     const trivet_query *query;
     trivet_scaled vector;

@@ -85,6 +85,7 @@ static void score_rows(const trivet_collector_space *space, trivet_collector *co
                        const uint32_t *rows, size_t count) {
     const trivet_store *store = space->job->job.host_copy;
     const float weight = space->job->weight;
+    collector->scored_rows += count;
     for (size_t first = 0; first < count; first += TRIVET_TILE_ROWS) {
         const uint32_t *some = rows + first;
         const size_t taken = trivet_min(count - first, TRIVET_TILE_ROWS);
@@ -194,6 +195,7 @@ static void offer(const trivet_collector_space *space, trivet_collector *collect
 
 static void absorb(const trivet_collector_space *space, trivet_collector *collector,
                    const trivet_collector *other) {
+    collector->scored_rows += other->scored_rows;
     for (size_t at = 0; at < other->hit_count; at++) {
         collector->hits[collector->hit_count] = other->hits[at];
         if (other->hits[at].score >= collector->floor) keep_hit(space, collector);
@@ -293,6 +295,7 @@ static void score_dense(const trivet_collector_space *space, const dense_queries
 TRIVET_INLINE void score_soon(const trivet_collector_space *space, const trivet_screen_call *call,
                               trivet_collector *collector, uint64_t mask, dense_queries *dense) {
     if (call->count > 1 && space->job->weight > 0 && trivet_bit_count(mask) >= DENSE_ROWS) {
+        collector->scored_rows += TRIVET_TILE_ROWS;
         dense->collectors[dense->count] = collector;
         dense->vectors[dense->count] = collector->vector;
         dense->masks[dense->count++] = mask;

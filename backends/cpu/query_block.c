@@ -68,6 +68,7 @@ static void open_collector(trivet_query_block *block, size_t query) {
     collector->candidate_count = collector->hit_count = collector->sorted_count = 0;
     collector->candidates_due = (uint32_t)block->space.candidate_room;
     collector->crowded = false;
+    collector->scored_rows = 0;
     collector->candidate_bounds = bounds;
     collector->candidate_rows = (void *)(bounds + slots);
     collector->hits = (void *)(bounds + 2 * slots);
@@ -141,10 +142,12 @@ void trivet_query_block_prefetch(const trivet_query_block *block, size_t query) 
 }
 
 void trivet_query_block_deliver(const trivet_query_block *block,
-                                const trivet_collector_space *space, size_t query) {
+                                const trivet_collector_space *space, size_t query,
+                                trivet_device_counters *counters) {
     const trivet_search_job *job = space->job;
     trivet_collector *collector = &block->collectors[query];
     block->kernels->finish(space, collector);
+    trivet_count_rescored(counters, 1, collector->scored_rows);
     job->deliver(job->context, block->first + query, collector->hits,
                  trivet_query_is_bad(block, query) ? TRIVET_BAD_QUERY : collector->hit_count);
 }

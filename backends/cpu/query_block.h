@@ -43,6 +43,7 @@ void trivet_query_block_prefetch(const trivet_query_block *block, size_t query);
 
 /* Finishes one query, in the calling thread's space, and hands its hits to the job. */
 void trivet_query_block_deliver(const trivet_query_block *block,
-                                const trivet_collector_space *space, size_t query);
+                                const trivet_collector_space *space, size_t query,
+                                trivet_device_counters *counters);
 
 #endif

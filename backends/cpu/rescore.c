@@ -12,6 +12,7 @@ typedef struct rescoring {
     size_t stride;
     char *slots;
     size_t slot_bytes;
+    trivet_device_counters *counters;
 } rescoring;
 
 /* Offers each group's best row under its own bound or, as `others`, the rest under the second best.
@@ -47,7 +48,7 @@ static void rescore_query(void *context, size_t query, size_t slot) {
         block.kernels->finish(&block.space, &block.collectors[0]);
         offer_groups(&block, summaries, true);
     }
-    trivet_query_block_deliver(&block, &block.space, 0);
+    trivet_query_block_deliver(&block, &block.space, 0, run->counters);
 }
 
 trivet_status trivet_host_rescore(const trivet_services *services, const trivet_search_job *job,
@@ -59,7 +60,8 @@ trivet_status trivet_host_rescore(const trivet_services *services, const trivet_
                      .first = first,
                      .summaries = summaries,
                      .stride = stride,
-                     .slot_bytes = trivet_query_block_bytes(job, 1)};
+                     .slot_bytes = trivet_query_block_bytes(job, 1),
+                     .counters = services->host_counters};
     trivet_block *scratch = NULL;
     TRIVET_TRY(trivet_pool_acquire(services->pool, NULL, slots * run.slot_bytes, TRIVET_USE_SCRATCH,
                                    &scratch, error));

@@ -107,7 +107,7 @@ static void search_block(void *context, size_t index, size_t slot) {
                            TRIVET_CHUNK_TILES);
     trivet_scan(run->screen, &block, &queue, 1, 0);
     for (size_t query = 0; query < block.count; query++)
-        trivet_query_block_deliver(&block, &block.space, query);
+        trivet_query_block_deliver(&block, &block.space, query, run->cpu->services->host_counters);
 }
 
 /* One part comes to score each query a little before the others, which then find its floor. */
@@ -154,7 +154,7 @@ static void absorb_query(const search *run, const trivet_collector_space *space,
     for (const search_part *other = parts + 1; other < end; other++)
         if (other->block.count)
             block->kernels->absorb(space, collector, &other->block.collectors[query]);
-    trivet_query_block_deliver(block, space, query);
+    trivet_query_block_deliver(block, space, query, run->cpu->services->host_counters);
 }
 
 static void absorb_parts(void *context, size_t piece, size_t slot) {

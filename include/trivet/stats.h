@@ -43,7 +43,8 @@ typedef struct trivet_usage_stats {
     const trivet_histogram *seconds;
 } trivet_usage_stats;
 
-/* From calls of one size, on one table, roster or model, that "auto" has timed on both sides. */
+/* From calls of one size that "auto" has timed on both sides, summed over the objects that they
+ * were on. The searches and model terms within scores and assigns count as search and predict. */
 typedef struct trivet_speedup_stats {
     size_t size;
     const trivet_device_info *device;
@@ -53,12 +54,10 @@ typedef struct trivet_speedup_stats {
 
 typedef struct trivet_operation_stats {
     size_t size;
-    const char *name;     /* "search", "score", "assign", "predict" or "cosine" */
-    uint64_t calls, rows; /* on all devices */
-    uint64_t failures;    /* further calls, which failed for want of a device or of memory */
-    /* Calls that an earlier device could not take: any reason but preferred, faster and measuring.
-     */
-    uint64_t fallbacks;
+    const char *name;        /* "search", "score", "assign", "predict" or "cosine" */
+    uint64_t calls, rows;    /* on all devices */
+    uint64_t failures;       /* further calls, which failed for want of a device or of memory */
+    uint64_t fallbacks;      /* calls with any reason but preferred, faster and measuring */
     const uint64_t *reasons; /* calls, by trivet_reason */
     size_t reason_count;
     const trivet_usage_stats *const *usage;

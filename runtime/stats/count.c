@@ -9,14 +9,14 @@ void trivet_count_call(trivet_device_counters *counters, trivet_call_kind kind, 
     trivet_shard_observe(shard, &counts->ns, ns, TRIVET_TIME_UNIT_NS);
 }
 
-void trivet_count_rows(trivet_device_counters *counters, trivet_call_kind kind, size_t rows) {
+void trivet_count_failure(trivet_device_counters *counters, trivet_call_kind kind) {
     const size_t shard = trivet_shard_claim(&counters->owners);
-    trivet_shard_add(shard, &counters->shards[shard].counts.calls[kind].rows, rows);
+    trivet_shard_add(shard, &counters->shards[shard].counts.calls[kind].failures, 1);
 }
 
 void trivet_count_transfer(trivet_device_counters *counters, trivet_direction direction,
                            size_t bytes) {
-    if (!counters) return;
+    if (!counters || !bytes) return;
     const size_t shard = trivet_shard_claim(&counters->owners);
     trivet_device_counts *counts = &counters->shards[shard].counts;
     trivet_shard_add(shard, &counts->transfers[direction], 1);

@@ -5,12 +5,22 @@
 
 #include <trivet/runtime.h>
 
+/* Operations as callers know them. Several may be made of one kind of job. */
+typedef enum trivet_call_kind {
+    TRIVET_CALL_SEARCH,
+    TRIVET_CALL_SCORE,
+    TRIVET_CALL_ASSIGN,
+    TRIVET_CALL_PREDICT,
+    TRIVET_CALL_COSINE,
+    TRIVET_CALL_KINDS
+} trivet_call_kind;
+
 /* A backend finds these in the trivet_candidate that it opens. They outlive the open device. */
 typedef struct trivet_device_counters trivet_device_counters;
 
 typedef enum trivet_direction { TRIVET_TO_DEVICE, TRIVET_TO_HOST } trivet_direction;
 
-/* One copy, or what one launch reads or writes in mapped host memory. */
+/* One copy, or what one launch reads or writes in mapped host memory. 0 bytes are none. */
 void trivet_count_transfer(trivet_device_counters *counters, trivet_direction direction,
                            size_t bytes);
 

@@ -2,18 +2,9 @@
 #ifndef TRIVET_RUNTIME_STATS_COUNTERS_H
 #define TRIVET_RUNTIME_STATS_COUNTERS_H
 
+#include "runtime/job.h"
 #include "runtime/stats/count.h"
 #include "runtime/stats/shards.h"
-
-/* Operations as callers know them. Several may be made of one kind of job. */
-typedef enum trivet_call_kind {
-    TRIVET_CALL_SEARCH,
-    TRIVET_CALL_SCORE,
-    TRIVET_CALL_ASSIGN,
-    TRIVET_CALL_PREDICT,
-    TRIVET_CALL_COSINE,
-    TRIVET_CALL_KINDS
-} trivet_call_kind;
 
 enum {
     TRIVET_REASONS = TRIVET_REASON_MEASURING + 1,
@@ -22,6 +13,7 @@ enum {
 
 typedef struct trivet_call_counts {
     trivet_counter rows;
+    trivet_counter failures; /* kept in the CPU's set */
     trivet_counter reasons[TRIVET_REASONS];
     trivet_buckets ns;
 } trivet_call_counts;
@@ -55,10 +47,19 @@ struct trivet_queue_counters {
     } shards[TRIVET_SHARDS];
 };
 
-/* For dispatch. A call that was cut up gives the rows of each part apart, and then none. */
+/* The call that is made of one such job. */
+static inline trivet_call_kind trivet_call_kind_of(trivet_operation operation) {
+    static const trivet_call_kind kinds[TRIVET_OPERATION_COUNT] = {
+        [TRIVET_OPERATION_SEARCH] = TRIVET_CALL_SEARCH,
+        [TRIVET_OPERATION_PREDICT] = TRIVET_CALL_PREDICT,
+        [TRIVET_OPERATION_COSINE] = TRIVET_CALL_COSINE};
+    return kinds[operation];
+}
+
+/* For dispatch. */
 void trivet_count_call(trivet_device_counters *counters, trivet_call_kind kind, size_t rows,
                        trivet_reason reason, uint64_t ns);
-void trivet_count_rows(trivet_device_counters *counters, trivet_call_kind kind, size_t rows);
+void trivet_count_failure(trivet_device_counters *counters, trivet_call_kind kind);
 
 /* Sums a set of either kind. */
 #define TRIVET_SUM_COUNTERS(counters, out_counts)                         \

@@ -6,7 +6,8 @@ tests_dispatch_policy_SOURCES = \
 	tests/dispatch/failover_test.c \
 	tests/dispatch/lifetime_test.c \
 	tests/dispatch/mock.c tests/dispatch/mock.h tests/dispatch/mock_backends.c \
-	tests/dispatch/placement_test.c
+	tests/dispatch/placement_test.c \
+	tests/dispatch/stats_test.c
 tests_dispatch_policy_LDFLAGS = -Wl,--wrap=trivet_now_ns
 tests_dispatch_policy_LDADD = $(internal_test_libs)
 

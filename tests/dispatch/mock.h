@@ -101,5 +101,6 @@ Suite *choice_suite(void);
 Suite *failover_suite(void);
 Suite *lifetime_suite(void);
 Suite *placement_suite(void);
+Suite *stats_suite(void);
 
 #endif
