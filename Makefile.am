@@ -68,4 +68,5 @@ include bindings/python/local.mk
 include tests/local.mk
 include ops/queue/local.mk
 include runtime/stats/local.mk
+include monitoring/local.mk
 include examples/local.mk

@@ -20,6 +20,7 @@ static trivet_stats *stats_of(trivet_runtime *runtime) {
 }
 
 static workload workload_on(const char *backend) {
+    workload_init();
     trivet_runtime_options options = workload_options(backend);
     options.cache_directory = "cache";
     options.cache_bytes = 64 << 20;
@@ -219,7 +220,6 @@ int main(void) {
                                   cpu_rescores_few_rows_and_transfers_none,
                                   gpu_counts_its_transfers_and_its_kernels};
     const int lack = workload_require("cuda");
-    workload_init();
     const int status = run_tests("counts", tests, TRIVET_COUNT(tests) - (lack != 0));
     return status != EXIT_SUCCESS ? status : lack;
 }
