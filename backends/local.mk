@@ -23,6 +23,8 @@ core_sources += \
 	backends/common/gpu_search_plan.c \
 	backends/common/gpu_state.h \
 	backends/common/gpu_store.c backends/common/gpu_store.h \
+	backends/common/gpu_store_patch.c \
+	backends/common/gpu_store_upload.c \
 	backends/common/gpu_teams.c \
 	backends/common/gpu_upload.c \
 	backends/common/metric.h \
@@ -76,6 +78,7 @@ kernel_texts += \
 	backends/common/search_dense.cl \
 	backends/common/search_list.cl \
 	backends/common/search_parameters.h \
+	backends/common/search_patch.cl \
 	backends/common/search_prepare.cl \
 	backends/common/search_score.cl \
 	backends/common/search_select.cl \

@@ -48,6 +48,10 @@ static void relocate_store(relocation *move, trivet_store *store, bool grouped, 
     store->ids =
         relocate(move, store->ids, trivet_round_up(items, TRIVET_TILE_ROWS) * sizeof(trivet_id),
                  item_room * sizeof(trivet_id), 0);
+    trivet_stamps *stamps = &store->stamps;
+    stamps->tiles =
+        relocate(move, stamps->tiles, 0, 0, trivet_tiles_of(row_room) * sizeof *stamps->tiles);
+    stamps->vectors = relocate(move, stamps->vectors, 0, 0, row_room * sizeof *stamps->vectors);
     if (!grouped) return;
     store->row_items =
         relocate(move, store->row_items, rows * sizeof(uint32_t), row_room * sizeof(uint32_t), 0);
@@ -91,6 +95,7 @@ static trivet_status move_store(trivet_collection *collection, size_t row_room, 
                    item_room);
     trivet_pool_release(pool, store->memory);
     store->memory = memory;
+    trivet_stamp_everything(&store->stamps);
     collection->row_room = row_room;
     collection->item_room = item_room;
     return TRIVET_OK;

@@ -105,6 +105,7 @@ static void encode_piece(void *context, size_t piece, size_t slot) {
 }
 
 void trivet_encoder_encode(const trivet_encoder *encoder, size_t first_row, size_t end_row) {
+    trivet_stamp_rows(&encoder->collection->store.stamps, first_row, end_row);
     run_pieces(
         &(row_work){.encoder = encoder, .first_row = first_row, .count = end_row - first_row},
         encode_piece);
@@ -120,5 +121,6 @@ bool trivet_encoder_recentre(const trivet_encoder *encoder, size_t changed_rows)
     if (!trivet_centre_move(store, collection->host, doubled, encoder->scratch->host)) return false;
     collection->centred_rows = store->row_count;
     trivet_encoder_encode(encoder, 0, store->row_count);
+    trivet_stamp_everything(&store->stamps);
     return true;
 }

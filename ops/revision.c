@@ -54,6 +54,7 @@ void trivet_revision_put(trivet_revision *revision, size_t first, size_t end) {
 void trivet_revision_retag(trivet_revision *revision, trivet_names tags, size_t first, size_t end) {
     trivet_tags_clear(revision->collection, first, end);
     trivet_tags_add(revision->collection, tags, first, end);
+    trivet_stamp_labels(&revision->collection->store.stamps, first, end);
     revision->changed = true;
 }
 

@@ -138,8 +138,10 @@ void trivet_roster_mark_rows(trivet_roster *roster, size_t item, bool vectorless
 void trivet_roster_set_attribute(trivet_roster *roster, size_t item, size_t attribute,
                                  float value) {
     trivet_store *store = &roster->collection.store;
-    for (size_t row = store->item_rows[item]; row < store->item_rows[item + 1]; row++)
+    for (size_t row = store->item_rows[item]; row < store->item_rows[item + 1]; row++) {
         store->attributes[attribute][row] = value;
+        trivet_stamp_attribute(&store->stamps, row);
+    }
 }
 
 /* Returns the array with zeros after its first `had` bytes or, clearing `*ok`, as it was. One that

@@ -71,6 +71,7 @@ static void close_up(trivet_roster *roster, trivet_revision *revision) {
         rows += count;
     }
     trivet_revision_truncate(revision, rows, items);
+    trivet_stamp_everything(&collection->store.stamps);
     /* It only shrinks, or catches up on room that is not needed yet. */
     (void)trivet_roster_match_room(roster, NULL);
 }
@@ -117,6 +118,7 @@ static void apply(trivet_roster *roster, trivet_revision *revision, checked_chan
     }
     if (given->min_score) {
         store->min_scores[item] = *given->min_score;
+        trivet_stamp_labels(&store->stamps, rows[0], rows[1]);
         roster->has_min_scores = roster->has_min_scores || *given->min_score > -INFINITY;
         revision->changed = true;
     }

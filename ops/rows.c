@@ -37,6 +37,7 @@ void trivet_rows_clear(trivet_collection *collection, size_t first, size_t end) 
         copy_bounds(&none, 0, &store->bounds[row / TRIVET_TILE_ROWS], row % TRIVET_TILE_ROWS);
     }
     trivet_tags_clear(collection, first, end);
+    trivet_stamp_rows(&store->stamps, first, end);
 }
 
 void trivet_rows_move(trivet_collection *collection, size_t from, size_t to) {
@@ -52,6 +53,7 @@ void trivet_rows_move(trivet_collection *collection, size_t from, size_t to) {
     copy_bounds(&store->bounds[from / TRIVET_TILE_ROWS], from % TRIVET_TILE_ROWS,
                 &store->bounds[to / TRIVET_TILE_ROWS], to % TRIVET_TILE_ROWS);
     trivet_tags_copy(collection, from, to, to + 1);
+    trivet_stamp_rows(&store->stamps, to, to + 1);
     trivet_rows_clear(collection, from, from + 1);
 }
 

@@ -21,6 +21,7 @@ static trivet_status number_tag(trivet_collection *collection, const char *name,
     else
         free(bits);
     collection->tagged_rows[tag] = 0;
+    trivet_stamp_tag(&collection->store.stamps, tag);
     return status;
 }
 
@@ -70,6 +71,7 @@ void trivet_tags_sweep(trivet_collection *collection) {
         trivet_name_set_remove(&collection->tags, tag);
         store->tag_bits[tag] = store->tag_bits[collection->tags.count];
         collection->tagged_rows[tag] = collection->tagged_rows[collection->tags.count];
+        trivet_stamp_tag(&store->stamps, tag);
     }
     store->tag_count = collection->tags.count;
 }

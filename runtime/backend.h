@@ -50,6 +50,10 @@ typedef struct trivet_backend_operation {
                                     trivet_error *error);
     void (*destroy_replica)(void *device, void *replica);
 
+    /* Optional. After a write to the host copy of a replica that was up to date: whether `start`
+     * can make up for it. It must answer at once, without the driver. */
+    bool (*follows)(const void *replica, const void *host_copy);
+
     /* Begins a job. With no ticket, it has also finished it. After a failure there is no ticket,
      * and nothing touches the caller's memory any more. */
     trivet_status (*start)(void *device, void *replica, const trivet_job *job, void **out_ticket,

@@ -29,7 +29,7 @@ typedef struct trivet_replica {
     trivet_resident *resident; /* NULL once that is destroyed */
     void *handle;
     _Atomic(const trivet_backend_operation *) built; /* what made `handle`; or NULL */
-    _Atomic(uint64_t) version; /* of the resident, as last uploaded; 0 for none */
+    _Atomic(uint64_t) version; /* of the resident, as uploaded or followed; 0 for none */
     atomic_bool wanted;        /* until the device's thread has tried to bring it up to date */
     unsigned attempts;         /* at that */
 

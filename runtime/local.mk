@@ -38,6 +38,7 @@ core_sources += \
 	runtime/search_types.h \
 	runtime/sized.c runtime/sized.h \
 	runtime/status.c \
+	runtime/stamps.h \
 	runtime/store.h \
 	runtime/support.h \
 	runtime/warm_up.c \

@@ -132,16 +132,25 @@ void trivet_resident_begin_write(trivet_resident *resident) {
     trivet_process_unlock();
 }
 
+static bool follows(const trivet_device *device, const trivet_replica *replica) {
+    const trivet_backend_operation *operation = replica->built;
+    return device->state == TRIVET_DEVICE_READY && operation && operation->follows &&
+           trivet_resident_is_on(replica->resident, device) &&
+           operation->follows(replica->handle, replica->resident->host_copy);
+}
+
 void trivet_resident_end_write(trivet_resident *resident, bool changed) {
     trivet_process_lock();
     resident->changing = false;
-    if (changed) resident->version++;
     TRIVET_EACH_DEVICE (device, resident->fleet) {
         if (is_private(resident) || device->role != TRIVET_ROLE_DEVICE) continue;
         trivet_replica *replica = resident->replicas[device->slot];
-        if (replica && replica->wanted && trivet_chores_kick(device, NULL) != TRIVET_OK)
+        if (!replica) continue;
+        if (changed && follows(device, replica)) replica->version++;
+        if (replica->wanted && trivet_chores_kick(device, NULL) != TRIVET_OK)
             replica->wanted = false;
     }
+    if (changed) resident->version++;
     trivet_process_unlock();
     trivet_resident_end_exclusive(resident);
 }

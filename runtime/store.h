@@ -7,11 +7,12 @@
 #ifndef TRIVET_RUNTIME_STORE_H
 #define TRIVET_RUNTIME_STORE_H
 
+#include "runtime/stamps.h"
+
 #include <trivet/roster.h>
 #include <trivet/table.h>
 
 enum {
-    TRIVET_TILE_ROWS = 64,
     /* Kernels read vectors in steps of this many elements. A step may run on into the next row or
      * tile, or into zeros after the last; there the query is zero and the row finite. */
     TRIVET_STEP_ELEMENTS = 32
@@ -61,6 +62,8 @@ typedef struct trivet_store {
     uint32_t *item_rows;                      /* the first row of each item, then row_count */
     float *min_scores;                        /* by item */
     float *attributes[TRIVET_MAX_ATTRIBUTES]; /* by row; NaN where it is missing */
+
+    trivet_stamps stamps;
 } trivet_store;
 
 static inline void *trivet_store_row(const trivet_store *store, size_t row) {

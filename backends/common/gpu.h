@@ -113,6 +113,10 @@ typedef struct trivet_gpu_steps {
 trivet_status trivet_gpu_start(trivet_gpu *gpu, const trivet_gpu_steps *steps, void *replica,
                                const trivet_job *job, void **out_ticket, trivet_error *error);
 
+/* The same, and waits for the end: for work of the backend's own. */
+trivet_status trivet_gpu_run_to_end(trivet_gpu *gpu, const trivet_gpu_steps *steps, void *context,
+                                    const trivet_job *job, trivet_error *error);
+
 /* Makes bytes of the piece's input readable by its kernels. Small inputs are not copied: kernels
  * read them across the bus, so they should read them once. */
 trivet_status trivet_gpu_send(const trivet_gpu_piece *piece, size_t offset, size_t bytes,
@@ -129,8 +133,9 @@ typedef struct trivet_gpu_launch {
     size_t groups[2];             /* the second at most 65,535; 0 counts as 1 */
     const trivet_block *resident; /* may be NULL */
     const void *parameters;
-    size_t parameter_bytes; /* at most 1,000, which every OpenCL device takes */
-    uintptr_t shared_input; /* from trivet_gpu_share, in place of the piece's input; or 0 */
+    size_t parameter_bytes;     /* at most 1,000, which every OpenCL device takes */
+    uintptr_t shared_input;     /* from trivet_gpu_share, in place of the piece's input; or 0 */
+    const trivet_block *target; /* a replica's, in place of the piece's output; or NULL */
 } trivet_gpu_launch;
 
 trivet_status trivet_gpu_run(const trivet_gpu_piece *piece, const trivet_gpu_launch *launch,

@@ -167,11 +167,12 @@ trivet_status trivet_gpu_run(const trivet_gpu_piece *piece, const trivet_gpu_lau
                              trivet_error *error) {
     const trivet_gpu_lane *lane = piece->lane;
     const uintptr_t input = launch->shared_input ? launch->shared_input : lane->input.handle;
+    const uintptr_t output = launch->target ? launch->target->handle : lane->output.handle;
     const uintptr_t arrays[TRIVET_GPU_ARRAYS] = {[TRIVET_GPU_RESIDENT] =
                                                      handle_of(launch->resident),
                                                  [TRIVET_GPU_INPUT] = input,
                                                  [TRIVET_GPU_SCRATCH] = handle_of(lane->scratch),
-                                                 [TRIVET_GPU_OUTPUT] = lane->output.handle};
+                                                 [TRIVET_GPU_OUTPUT] = output};
     trivet_gpu_lane_note_launch(piece->gpu, piece->lane, launch->kernel);
     trivet_gpu_launch whole = *launch;
     for (size_t axis = 0; axis < 2; axis++) whole.groups[axis] = trivet_max(whole.groups[axis], 1);

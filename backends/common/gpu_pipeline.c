@@ -170,3 +170,12 @@ void trivet_gpu_abandon(void *ticket) {
         if (self->lanes[i]->is_busy) trivet_gpu_fail(self->gpu, &cause);
     spend(self);
 }
+
+trivet_status trivet_gpu_run_to_end(trivet_gpu *gpu, const trivet_gpu_steps *steps, void *context,
+                                    const trivet_job *job, trivet_error *error) {
+    void *ticket = NULL;
+    TRIVET_TRY(trivet_gpu_start(gpu, steps, context, job, &ticket, error));
+    const trivet_status status = trivet_gpu_wait(ticket, gpu->timeout_ns, error);
+    if (status != TRIVET_OK) trivet_gpu_abandon(ticket);
+    return status;
+}

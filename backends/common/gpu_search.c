@@ -140,6 +140,7 @@ static trivet_status start(void *device, void *replica, const trivet_job *job, v
                            trivet_error *error) {
     static const trivet_gpu_steps steps = {
         .plan = trivet_gpu_search_plan, .submit = submit, .collect = trivet_gpu_search_collect};
+    TRIVET_TRY(trivet_gpu_store_catch_up(device, replica, (const trivet_search_job *)job, error));
     return trivet_gpu_start(device, &steps, replica, job, out_ticket, error);
 }
 
@@ -147,5 +148,6 @@ const trivet_backend_operation trivet_gpu_search = {
     .create_replica = trivet_gpu_store_create,
     .update_replica = trivet_gpu_store_update,
     .destroy_replica = trivet_gpu_store_destroy,
+    .follows = trivet_gpu_store_follows,
     .start = start,
 };

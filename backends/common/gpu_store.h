@@ -4,16 +4,19 @@
 #define TRIVET_COMMON_GPU_STORE_H
 
 #include "backends/common/gpu_screen.h"
-#include "runtime/store.h"
+#include "runtime/search_job.h"
+#include "runtime/support.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 enum { TRIVET_MASK_GROUPS_PER_THREAD = 4 };
 
-/* Whole items. It also holds the rows before them in their first tile. */
+/* Whole items. It also holds the rows before them in their first tile. The store may end before
+ * the segment does, or even before it begins. */
 typedef struct trivet_segment {
     trivet_segment_layout layout;
-    size_t first_row, end_row;
+    size_t first_row, end_row, end_item;
     trivet_block *block;
 } trivet_segment;
 
@@ -24,10 +27,15 @@ typedef struct trivet_gpu_store {
     trivet_screen_shape screen;
     trivet_gpu_kernel *prepare, *screens[TRIVET_SCREEN_KERNELS], *select;
     trivet_gpu_kernel *select_few; /* the same, with larger work-groups */
-    trivet_gpu_kernel *score_all, *select_scored;
+    trivet_gpu_kernel *score_all, *select_scored, *patch;
     trivet_segment *segments; /* none for an empty store */
     size_t segment_count;
-    uintptr_t shared_store; /* the host's memory, if kernels read the float32 rows there; or 0 */
+    uintptr_t shared_store; /* the host's memory, if kernels read the rows there; or 0 */
+    size_t tag_room;
+    bool grows; /* the store has outgrown an upload, so the next ones leave room */
+    /* The store's clocks, as the segments stand. Only the holder of `patching` moves them on. */
+    _Atomic(uint64_t) seen, seen_attributes;
+    pthread_mutex_t patching;
     /* What recent queries showed of the screen. For this many more pieces, each query is spread
      * over more of the device; and from this k on, if it is not 0, batches score every row. */
     atomic_size_t spread_pieces, dense_k;
@@ -39,5 +47,39 @@ trivet_status trivet_gpu_store_create(void *device, const void *host_copy, void 
 trivet_status trivet_gpu_store_update(void *device, void *replica, const void *host_copy,
                                       trivet_error *error);
 void trivet_gpu_store_destroy(void *device, void *replica);
+bool trivet_gpu_store_follows(const void *replica, const void *host_copy);
+
+/* Sends what has changed of all that this job reads, and waits for it. */
+trivet_status trivet_gpu_store_catch_up(trivet_gpu *gpu, trivet_gpu_store *replica,
+                                        const trivet_search_job *job, trivet_error *error);
+
+void trivet_gpu_store_drop_segments(trivet_gpu *gpu, trivet_gpu_store *replica);
+
+static inline bool trivet_gpu_store_has_room(const trivet_gpu_store *replica,
+                                             const trivet_store *store) {
+    if (!replica->segment_count) return !store->item_count;
+    const trivet_segment *last = &replica->segments[replica->segment_count - 1];
+    return store->row_count <= last->end_row && store->item_count <= last->end_item &&
+           store->tag_count <= replica->tag_room;
+}
+
+static inline size_t trivet_segment_used_tiles(const trivet_segment *segment,
+                                               const trivet_store *store) {
+    const size_t end_row = trivet_min(segment->end_row, store->row_count);
+    return end_row > segment->first_row
+               ? trivet_divide_up(end_row - segment->layout.origin, TRIVET_TILE_ROWS)
+               : 0;
+}
+
+/* Gathers a chunk of a row's codes from the host's order. */
+static inline void trivet_read_chunk(const trivet_store *store, size_t row, size_t chunk,
+                                     uint32_t out_words[4]) {
+    const size_t stored = store->stride / 4;
+    const size_t lane = row % TRIVET_TILE_ROWS;
+    const uint32_t *from =
+        (const uint32_t *)(const void *)store->codes + (row - lane) * stored + lane;
+    for (size_t at = 0, word = 4 * chunk; at < 4; at++, word++)
+        out_words[at] = word < stored ? from[word * TRIVET_TILE_ROWS] : 0;
+}
 
 #endif

@@ -64,22 +64,13 @@ static trivet_status submit_window(const trivet_gpu_piece *piece, trivet_error *
     return send_range(piece, low, unsent, filled, error);
 }
 
-static trivet_status run_to_end(trivet_gpu *gpu, const trivet_gpu_steps *steps, void *context,
-                                trivet_error *error) {
-    void *ticket = NULL;
-    TRIVET_TRY(trivet_gpu_start(gpu, steps, context, NULL, &ticket, error));
-    const trivet_status status = trivet_gpu_wait(ticket, gpu->timeout_ns, error);
-    if (status != TRIVET_OK) trivet_gpu_abandon(ticket);
-    return status;
-}
-
 trivet_status trivet_gpu_upload(trivet_gpu *gpu, trivet_block *block, const trivet_gpu_span *spans,
                                 size_t count, trivet_error *error) {
     static const trivet_gpu_steps steps = {.plan = plan_windows, .submit = submit_window};
     upload self = {block, spans, count};
     while (self.count && !self.spans[self.count - 1].bytes) self.count--;
     for (; self.count && !self.spans->bytes; self.count--) self.spans++;
-    return self.count ? run_to_end(gpu, &steps, &self, error) : TRIVET_OK;
+    return self.count ? trivet_gpu_run_to_end(gpu, &steps, &self, NULL, error) : TRIVET_OK;
 }
 
 static void plan_one_piece(const trivet_gpu *gpu, const void *replica, const trivet_job *job,
@@ -100,6 +91,7 @@ trivet_status trivet_gpu_share(trivet_gpu *gpu, trivet_block *host_block, uintpt
         gpu->setup.shares_memory && host_block->bytes < gpu->setup.limits.allocation_bytes &&
         trivet_pool_lock_resident(gpu->services->pool, gpu->space, host_block, &onto_itself.device);
     *out_handle = is_shared ? onto_itself.device : 0;
-    return is_shared && !gpu->setup.is_coherent ? run_to_end(gpu, &steps, &onto_itself, error)
-                                                : TRIVET_OK;
+    return is_shared && !gpu->setup.is_coherent
+               ? trivet_gpu_run_to_end(gpu, &steps, &onto_itself, NULL, error)
+               : TRIVET_OK;
 }

@@ -57,6 +57,16 @@ typedef struct trivet_answer_header {
 /* The queries that a team takes when every row is scored. */
 #define TRIVET_DENSE_TEAM_QUERIES 8
 
+/* Up to four words, to be put in a segment. */
+typedef struct trivet_patch_cell {
+    uint64_t place; /* their offset, plus one less than their number */
+    uint32_t words[4];
+} trivet_patch_cell;
+
+typedef struct trivet_patch_parameters {
+    uint64_t cells;
+} trivet_patch_parameters;
+
 #define TRIVET_CHUNK_CODES 16
 /* Screens read so many chunks at a time. They may run on into the next run, where the query is
  * zero. */

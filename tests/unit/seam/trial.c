@@ -99,6 +99,7 @@ float *new_terms(const trivet_store *store) {
 void tamper(trivet_collection *collection, void (*alter)(trivet_store *store)) {
     trivet_resident_begin_write(collection->resident);
     alter(&collection->store);
+    trivet_stamp_everything(&collection->store.stamps);
     trivet_resident_end_write(collection->resident, true);
 }
 
