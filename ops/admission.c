@@ -19,7 +19,8 @@ enum {
     K = 5,
     DENSE_TASKS = 16,
     DENSE_K = 33,
-    HITS = (MOST_TASKS + 1) * K + DENSE_TASKS * DENSE_K,
+    ROSTER_HITS = (MOST_TASKS + 1) * K + DENSE_TASKS * DENSE_K,
+    HITS = ROSTER_HITS + K + DENSE_TASKS * DENSE_K,
     COSINES = 24,
     WIDTH = 8,
     INPUTS = 70,
@@ -136,6 +137,33 @@ static trivet_status score(questions *self, trivet_roster *roster, trivet_answer
     return trivet_roster_score(roster, &tasks, &policy, DENSE_K, NULL, &results, error);
 }
 
+/* Distances and float16 have their own branches in both ways to score. Some of these rows are
+ * denormal as float16. */
+static trivet_status measure(questions *self, trivet_runtime *runtime, trivet_answers *out_answers,
+                             trivet_error *error) {
+    trivet_table_options options;
+    trivet_table_options_init(&options, sizeof options);
+    options.metric = TRIVET_METRIC_EUCLIDEAN;
+    options.storage = TRIVET_FLOAT16;
+    const trivet_matrix rows = draw_matrix(self, self->vectors, AGENTS, DIMENSION, 0x1p-11F);
+    trivet_matrix queries = trivet_matrix_of(self->vectors[0], 1, DIMENSION);
+    trivet_results results = {.size = sizeof results,
+                              .ids = out_answers->ids + ROSTER_HITS,
+                              .scores = out_answers->values + ROSTER_HITS};
+    trivet_table *table = NULL;
+    TRIVET_TRY(trivet_table_create(runtime, DIMENSION, &options, &table, error));
+    trivet_status status = trivet_table_insert(table, &rows, NULL, error);
+    if (status == TRIVET_OK)
+        status = trivet_table_search(table, &queries, K, NULL, &results, error);
+    queries.rows = DENSE_TASKS;
+    results.ids += K;
+    results.scores += K;
+    if (status == TRIVET_OK)
+        status = trivet_table_search(table, &queries, DENSE_K, NULL, &results, error);
+    trivet_table_destroy(table);
+    return status;
+}
+
 static trivet_status search(questions *self, trivet_runtime *runtime, trivet_answers *out_answers,
                             trivet_error *error) {
     describe_agents(self);
@@ -148,7 +176,7 @@ static trivet_status search(questions *self, trivet_runtime *runtime, trivet_ans
     trivet_status status = trivet_roster_insert(roster, self->agents, AGENTS, error);
     if (status == TRIVET_OK) status = score(self, roster, out_answers, error);
     trivet_roster_destroy(roster);
-    return status;
+    return status == TRIVET_OK ? measure(self, runtime, out_answers, error) : status;
 }
 
 static trivet_status cosine(questions *self, trivet_runtime *runtime, trivet_answers *out_answers,

@@ -7,8 +7,8 @@
 #include <trivet/runtime.h>
 
 typedef struct trivet_answers {
-    trivet_id ids[1536];
-    float values[1536];
+    trivet_id ids[2080];
+    float values[2080];
 } trivet_answers;
 
 /* Runs fixed inputs through one operation, and leaves what it does not write as it was. They depend

@@ -83,8 +83,9 @@ TESTS += tests/unit/test_ids tests/unit/seam/run.sh
 EXTRA_DIST += tests/unit/seam/run.sh
 tests_unit_test_ids_LDADD = $(unit_test_libs)
 tests_unit_test_seam_SOURCES = $(conformance_harness) tests/conformance/altered_drivers.c \
-	tests/unit/seam/bound.c tests/unit/seam/faults.c tests/unit/seam/ranges.c tests/unit/seam/survivors.c \
+	tests/unit/seam/bound.c tests/unit/seam/faults.c tests/unit/seam/patches.c \
+	tests/unit/seam/ranges.c tests/unit/seam/survivors.c \
 	tests/unit/seam/trial.c tests/unit/seam/trial.h
 tests_unit_test_seam_LDADD = $(fault_test_libs)
 tests_unit_test_seam_LDFLAGS = $(fault_test_ldflags) -Wl,--wrap=trivet_gpu_start \
-	-Wl,--wrap=trivet_host_rescore
+	-Wl,--wrap=trivet_host_rescore -Wl,--wrap=trivet_gpu_run_to_end -Wl,--wrap=trivet_gpu_upload

@@ -22,6 +22,7 @@ static const trivet_cpu_screen *const screens[] = {
 
 trivet_simd trivet_best_simd(void) {
 #if defined(__x86_64__)
+    /* F16C, which these builds use too, is older than AVX2 on every maker's processors. */
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
         return TRIVET_SIMD_PORTABLE;
     const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&

@@ -23,7 +23,9 @@ conformance_sources = $(conformance_harness) \
 	tests/conformance/cases/search_crowded.c \
 	tests/conformance/cases/search_filters.c \
 	tests/conformance/cases/search_inserts.c \
+	tests/conformance/cases/search_metrics.c \
 	tests/conformance/cases/search_shapes.c \
+	tests/conformance/cases/search_trickle.c \
 	tests/conformance/cases/search_values.c \
 	tests/conformance/cases/struct_sizes.c \
 	tests/conformance/cases/threads.c \

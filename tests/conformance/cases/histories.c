@@ -1,8 +1,17 @@
 /* Random writes, calls, saves and loads, against a naive table and roster. */
 #include "tests/conformance/support/history.h"
 
-CASE(a_short_history, small) { live_through(8, 40, NULL); }
+CASE(a_short_history, small) { live_through((history){.steps = 8, .most = 40}); }
 
-CASE(a_history_of_single_writes, large) { live_through(150, 2, NULL); }
+CASE(a_history_of_single_writes, large) { live_through((history){.steps = 150, .most = 2}); }
 
-CASE(a_history_across_tiles, large) { live_through(60, 150, NULL); }
+CASE(a_history_across_tiles, large) { live_through((history){.steps = 60, .most = 150}); }
+
+CASE(a_history_of_dot_products, large) {
+    live_through((history){.steps = 30, .most = 70, .metric = TRIVET_METRIC_DOT});
+}
+
+CASE(a_history_of_distances_in_float16, large) {
+    live_through((history){
+        .steps = 40, .most = 70, .metric = TRIVET_METRIC_EUCLIDEAN, .storage = TRIVET_FLOAT16});
+}

@@ -37,5 +37,12 @@ const vector *vectors_of(const trivet_matrix *matrix);
 /* The bits that the library must give. Every call holds them to plain float64 too, so a result that
  * equals the oracle's has been held to both. */
 float defined_cosine(const vector *a, const vector *b);
+/* The same for any metric, with a distance negated. */
+float defined_nearness(trivet_metric metric, const vector *a, const vector *b);
+
+bool is_bad_query(trivet_metric metric, const vector *query);
+
+/* The values that a table keeps of these finite rows. */
+trivet_matrix as_stored(trivet_matrix rows, trivet_type storage);
 
 #endif

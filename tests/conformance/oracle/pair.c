@@ -35,6 +35,8 @@ static const vector *vector_at(trivet_matrix matrix, size_t index) {
 task task_at(const mirror *copy, const request *asked, size_t index) {
     const trivet_tasks *tasks = &asked->tasks;
     task work = {.asked = asked,
+                 .metric = copy->metric,
+                 .storage = copy->storage,
                  .attributes = copy->attributes,
                  .id = tasks->ids ? tasks->ids[index] : index,
                  .filter = tasks->filter_count ? &tasks->filters[index % tasks->filter_count]
@@ -46,7 +48,7 @@ task task_at(const mirror *copy, const request *asked, size_t index) {
 }
 
 bool is_bad_input(const task *work) {
-    return (work->query && (work->query->norm == 0 || !isfinite(work->query->norm))) ||
+    return (work->query && is_bad_query(work->metric, work->query)) ||
            (work->features && !isfinite(work->features->norm));
 }
 
@@ -91,11 +93,14 @@ static void add_term(pair *scored, size_t term, float weight, float value) {
     scored->terms[term] = canonical(weight * value);
 }
 
-static float best_cosine(const vector *query, member *candidate) {
-    if (!candidate->vectors) candidate->vectors = vectors_of(&candidate->agent.vectors);
-    float best = -1;
+static float best_nearness(const task *work, member *candidate) {
+    if (!candidate->vectors) {
+        const trivet_matrix stored = as_stored(candidate->agent.vectors, work->storage);
+        candidate->vectors = vectors_of(&stored);
+    }
+    float best = -INFINITY;
     for (size_t row = 0; row < candidate->agent.vectors.rows; row++)
-        best = fmaxf(best, defined_cosine(query, &candidate->vectors[row]));
+        best = fmaxf(best, defined_nearness(work->metric, work->query, &candidate->vectors[row]));
     return best;
 }
 
@@ -113,7 +118,7 @@ pair pair_of(const task *work, member *candidate) {
     add_term(&scored, TRIVET_TERM_PENALTY, -policy->penalty, (float)candidate->held);
     if (work->query)
         add_term(&scored, TRIVET_TERM_SIMILARITY, policy->similarity_weight,
-                 best_cosine(work->query, candidate));
+                 best_nearness(work, candidate));
     return scored;
 }
 
@@ -147,6 +152,7 @@ bool reaches_least_scores(const task *work, const pair *scored) {
     if (!isfinite(scored->score)) return false;
     expect_float64_sum(work, scored);
     return scored->score >= work->filter->min_score &&
+           -scored->score <= work->filter->max_distance &&
            scored->score >= work->asked->policy.min_score &&
            scored->score >= scored->member->agent.min_score;
 }

@@ -8,6 +8,8 @@ enum { MAX_TERMS = TRIVET_TERM_ATTRIBUTES + TRIVET_MAX_ATTRIBUTES };
 
 typedef struct task {
     const request *asked;
+    trivet_metric metric;
+    trivet_type storage;
     trivet_names attributes; /* the roster's */
     trivet_id id;
     const trivet_filter *filter;

@@ -135,6 +135,8 @@ static void answer_task(const mirror *copy, const task *work, pair *pairs, answe
     for (size_t slot = 0; slot < into.k; slot++) {
         into.out.ids[slot] = slot < count ? pairs[slot].member->agent.id : TRIVET_NO_ID;
         into.out.scores[slot] = slot < count ? pairs[slot].score : -INFINITY;
+        if (copy->metric == TRIVET_METRIC_EUCLIDEAN)
+            into.out.scores[slot] = canonical(-into.out.scores[slot]);
         for (size_t term = 0; term < into.term_count; term++)
             into.out.terms[slot * into.term_count + term] =
                 slot < count ? pairs[slot].terms[term] : 0;

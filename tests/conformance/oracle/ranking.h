@@ -22,6 +22,8 @@ typedef struct hold {
 
 /* What a table or roster should contain. It starts zeroed. */
 typedef struct mirror {
+    trivet_metric metric;
+    trivet_type storage;
     trivet_names attributes;
     size_t term_count;
     member **members;

@@ -89,7 +89,8 @@ static void search_table(const world *in) {
     const trivet_matrix queries = some_vectors(3);
     const size_t k = 1 + below(one_in(4) ? copy->count + 2 : 8);
     const trivet_filter *filters =
-        copy->count ? random_filters(3, DISTINCT_TAGS, some_ids(copy, 4), 4) : new_filters(3);
+        copy->count ? filters_for(in->rows, 3, DISTINCT_TAGS, some_ids(copy, 4), 4)
+                    : new_filters(3);
     search_filtered(in->rows, queries, k, filters, one_in(3) ? 0 : 3);
 }
 
@@ -111,14 +112,14 @@ static void route(world *in) {
     in->assigned = asked;
 }
 
-void live_through(size_t steps, size_t most, void (*before_step)(void)) {
-    world all = {.most = most,
-                 .rows = empty_table(NARROW, NULL),
-                 .team = empty_roster(NARROW, usual_attributes),
+void live_through(history plan) {
+    world all = {.most = plan.most,
+                 .rows = table_for(NARROW, plan.metric, plan.storage),
+                 .team = roster_for(NARROW, usual_attributes, plan.storage),
                  .net = scoring_model()};
-    for (size_t step = 0; step < steps; step++) {
+    for (size_t step = 0; step < plan.steps; step++) {
         note("step %zu", step);
-        if (before_step) before_step();
+        if (plan.before_step) plan.before_step();
         for (size_t writes = 1 + below(2); writes > 0; writes--) {
             write_table(&all);
             write_roster(&all);

@@ -4,7 +4,14 @@
 
 #include "tests/conformance/support/case.h"
 
-/* A write touches up to `most` rows or agents. `before_step` may be NULL. */
-void live_through(size_t steps, size_t most, void (*before_step)(void));
+typedef struct history {
+    size_t steps;
+    size_t most;               /* rows or agents that a write touches */
+    void (*before_step)(void); /* may be NULL */
+    trivet_metric metric;      /* the table's */
+    trivet_type storage;
+} history;
+
+void live_through(history plan);
 
 #endif

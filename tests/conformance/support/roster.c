@@ -8,14 +8,20 @@ const trivet_names usual_attributes = {usual_names, COUNT(usual_names)};
 static void destroy(void *handle) { trivet_roster_destroy(handle); }
 
 roster *empty_roster(size_t dimension, trivet_names attributes) {
+    return roster_for(dimension, attributes, TRIVET_FLOAT32);
+}
+
+roster *roster_for(size_t dimension, trivet_names attributes, trivet_type storage) {
     roster *made = NEW(roster, 1);
     DEFAULT(trivet_roster_options, options);
+    options.storage = made->copy.storage = storage;
     options.attributes = attributes;
     OK(trivet_roster_create(here->runtime, dimension, &options, &made->handle, &why));
     defer(destroy, made->handle);
     made->copy.attributes = attributes;
     made->copy.term_count = TRIVET_TERM_ATTRIBUTES + attributes.count;
     EXPECT(trivet_roster_dimension(made->handle) == dimension);
+    EXPECT(trivet_roster_storage(made->handle) == storage);
     EXPECT(trivet_roster_term_count(made->handle) == made->copy.term_count);
     return made;
 }

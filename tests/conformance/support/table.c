@@ -2,12 +2,26 @@
 
 static void destroy(void *handle) { trivet_table_destroy(handle); }
 
+static void expect_kind(const table *in) {
+    EXPECT(trivet_table_metric(in->handle) == in->copy.metric);
+    EXPECT(trivet_table_storage(in->handle) == in->copy.storage);
+}
+
 table *empty_table(size_t dimension, const trivet_table_options *options) {
     table *made = NEW(table, 1);
     OK(trivet_table_create(here->runtime, dimension, options, &made->handle, &why));
     defer(destroy, made->handle);
     EXPECT(trivet_table_dimension(made->handle) == dimension);
+    if (options) made->copy = (mirror){.metric = options->metric, .storage = options->storage};
+    expect_kind(made);
     return made;
+}
+
+table *table_for(size_t dimension, trivet_metric metric, trivet_type storage) {
+    DEFAULT(trivet_table_options, options);
+    options.metric = metric;
+    options.storage = storage;
+    return empty_table(dimension, &options);
 }
 
 table *table_of(trivet_matrix rows) {
@@ -61,6 +75,21 @@ void reload_table(table *in) {
     OK(trivet_table_load(here->runtime, path, NULL, &in->handle, &why));
     defer(destroy, in->handle);
     EXPECT(trivet_table_row_count(in->handle) == in->copy.count);
+    expect_kind(in);
+}
+
+trivet_filter *filters_for(const table *in, size_t count, size_t distinct_tags,
+                           const trivet_id *ids, size_t id_count) {
+    trivet_filter *filters = random_filters(count, distinct_tags, ids, id_count);
+    /* The cosine's thresholds, as they are for Gaussian vectors. */
+    const float square = (float)trivet_table_dimension(in->handle);
+    for (trivet_filter *filter = filters; filter < filters + count; filter++) {
+        if (in->copy.metric == TRIVET_METRIC_DOT) filter->min_score *= square;
+        if (in->copy.metric != TRIVET_METRIC_EUCLIDEAN) continue;
+        filter->max_distance = sqrtf(2 * square * (1 - filter->min_score));
+        filter->min_score = -INFINITY;
+    }
+    return filters;
 }
 
 trivet_names *tags_for_rows(size_t rows, size_t most, size_t distinct) {

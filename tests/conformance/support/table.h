@@ -15,6 +15,7 @@ typedef struct table {
 
 /* These last until the run ends. `options` may be NULL. */
 table *empty_table(size_t dimension, const trivet_table_options *options);
+table *table_for(size_t dimension, trivet_metric metric, trivet_type storage);
 table *table_of(trivet_matrix rows);
 
 /* `ids` and `tags` may be NULL. */
@@ -27,6 +28,10 @@ size_t remove_rows(table *in, const trivet_id *ids, size_t count);
 
 /* Saves it, and goes on with what loads from the file. */
 void reload_table(table *in);
+
+/* random_filters, with thresholds that suit the table's metric. */
+trivet_filter *filters_for(const table *in, size_t count, size_t distinct_tags,
+                           const trivet_id *ids, size_t id_count);
 
 /* A list of random_tags for each row. */
 trivet_names *tags_for_rows(size_t rows, size_t most, size_t distinct);

@@ -123,39 +123,48 @@ static scene (*const hard_scenes[])(size_t dimension) = {row_residuals_along_the
 typedef struct subject {
     trial *run;
     const vector *queries;
-    float cosines[QUERIES][ROWS];
+    float similarities[QUERIES][ROWS];
 } subject;
 
-static subject *subject_of(scene given) {
+/* As a search carries it. */
+static float similarity_of(trivet_metric metric, const vector *query, const vector *row) {
+    const float nearness = defined_nearness(metric, query, row);
+    return metric == TRIVET_METRIC_EUCLIDEAN ? canonical(-(nearness * nearness)) : nearness;
+}
+
+static subject *subject_of(scene given, trivet_metric metric) {
     const size_t early_rows = ROWS - given.late_rows;
-    table *rows = table_of(rows_of(given.rows, 0, early_rows));
+    table *rows = table_for(given.rows.columns, metric, TRIVET_FLOAT32);
+    insert(rows, rows_of(given.rows, 0, early_rows), NULL, NULL);
     insert(rows, rows_of(given.rows, early_rows, given.late_rows), NULL, NULL);
     subject *made = NEW(subject, 1);
     made->run = trial_on(collection_of(rows), given.queries, 1, NULL);
     made->queries = vectors_of(&given.queries);
-    const void *known = recall(sizeof made->cosines);
+    const void *known = recall(sizeof made->similarities);
     if (known) {
-        memcpy(made->cosines, known, sizeof made->cosines);
+        memcpy(made->similarities, known, sizeof made->similarities);
         return made;
     }
     const vector *vectors = vectors_of(&given.rows);
     for (size_t query = 0; query < QUERIES; query++)
         for (size_t row = 0; row < ROWS; row++)
-            made->cosines[query][row] = defined_cosine(&made->queries[query], &vectors[row]);
-    remember(made->cosines, sizeof made->cosines);
+            made->similarities[query][row] =
+                similarity_of(metric, &made->queries[query], &vectors[row]);
+    remember(made->similarities, sizeof made->similarities);
     return made;
 }
 
 static float score_of(const subject *on, size_t query, size_t row) {
     const trivet_search_job *job = &on->run->job;
-    return canonical(fmaf(job->weight, on->cosines[query][row], job->terms ? job->terms[row] : 0));
+    return canonical(
+        fmaf(job->weight, on->similarities[query][row], job->terms ? job->terms[row] : 0));
 }
 
 static const float *random_terms(const subject *on) {
     const float sizes[] = {0, FLT_TRUE_MIN, 1e-30F, 1e-7F, 1, 1e7F, 1e37F};
     float *terms = new_terms(&on->run->collection->store);
     for (size_t row = 0; row < ROWS; row++) {
-        const float cancelling = -on->run->job.weight * on->cosines[below(QUERIES)][row];
+        const float cancelling = -on->run->job.weight * on->similarities[below(QUERIES)][row];
         terms[row] = canonical(one_in(4) ? cancelling : ANY_OF(sizes) * uniform(-1, 1));
     }
     return terms;
@@ -216,11 +225,16 @@ static size_t count_short_bounds(const subject *on, size_t probes) {
 
 static const float weights[] = {1, -0.7F, 1e18F, -1e18F, 3e-30F, -2e-38F, 1e-41F, -1e-44F, 0};
 
+enum { SCENES = SPREAD_COUNT + COUNT(hard_scenes) };
+
+static scene scene_at(size_t kind, size_t dimension) {
+    return kind < SPREAD_COUNT ? spread_scene((spread)kind, dimension)
+                               : hard_scenes[kind - SPREAD_COUNT](dimension);
+}
+
 static void expect_sound_bounds(size_t dimension, size_t weight_count, size_t probes) {
-    for (size_t kind = 0; kind < SPREAD_COUNT + COUNT(hard_scenes); kind++) {
-        const subject *on =
-            subject_of(kind < SPREAD_COUNT ? spread_scene((spread)kind, dimension)
-                                           : hard_scenes[kind - SPREAD_COUNT](dimension));
+    for (size_t kind = 0; kind < SCENES; kind++) {
+        const subject *on = subject_of(scene_at(kind, dimension), TRIVET_METRIC_COSINE);
         trivet_search_job *job = &on->run->job;
         for (size_t turn = 0; turn < 2 * weight_count; turn++) {
             job->weight = weights[turn / 2];
@@ -247,15 +261,42 @@ CASE(bounds_hold_just_under_the_largest_dimension, large) {
     expect_sound_bounds(TRIVET_MAX_DIMENSION - 1, 1, 1);
 }
 
+/* Vectors are not scaled for these metrics, so their sizes matter, and those of queries and rows
+ * may be far apart. */
+static void expect_sound_unscaled_bounds(size_t dimension, size_t turns) {
+    const float sizes[] = {1, 1e-41F, 1e-25F, 3e-20F, 1e-17F, 1e-8F, 1e6F, 1e13F};
+    for (size_t turn = 0; turn < turns * SCENES; turn++) {
+        scene given = scene_at(turn % SCENES, dimension);
+        const bool is_extreme = turn % SCENES == SCENES - 1;
+        const float size = is_extreme ? 1e-23F : ANY_OF(sizes);
+        const float query_size = is_extreme || !one_in(4) ? size : ANY_OF(sizes);
+        given.rows = scaled_by(given.rows, size);
+        given.queries = scaled_by(given.queries, query_size);
+        const trivet_metric metric =
+            turn / SCENES % 2 ? TRIVET_METRIC_DOT : TRIVET_METRIC_EUCLIDEAN;
+        note("%s, scene %zu, sizes %g and %g", trivet_metric_name(metric), turn % SCENES, size,
+             query_size);
+        const size_t short_bounds = count_short_bounds(subject_of(given, metric), 6);
+        EXPECT_THAT(!short_bounds, "%zu bounds are below their scores", short_bounds);
+    }
+}
+
+CASE(unscaled_bounds_hold_at_dimension_3, large) { expect_sound_unscaled_bounds(3, 8); }
+
+CASE(unscaled_bounds_hold_at_dimension_33, small) { expect_sound_unscaled_bounds(33, 6); }
+
+CASE(unscaled_bounds_hold_at_dimension_385, large) { expect_sound_unscaled_bounds(WIDE, 4); }
+
 static void shrink_residuals(trivet_store *store) {
     for (size_t row = 0; row < store->row_count; row++)
-        store->bounds[row / TRIVET_TILE_ROWS].residual[row % TRIVET_TILE_ROWS] *= 0.9F;
+        store->bounds[row / TRIVET_TILE_ROWS].residual[row % TRIVET_TILE_ROWS] *= 0.8F;
 }
 
 /* Were a probe to go round the screen, the cases above would pass whatever the bound. */
 CASE(probes_notice_a_short_bound, small) {
-    const subject *on = subject_of(row_residuals_along_the_query(NARROW));
-    tamper(on->run->collection, shrink_residuals);
-    const bool screens_floats = strstr(here->name, "openblas");
-    EXPECT((count_short_bounds(on, 16) == 0) == screens_floats);
+    for (trivet_metric metric = 0; metric <= TRIVET_METRIC_EUCLIDEAN; metric++) {
+        const subject *on = subject_of(row_residuals_along_the_query(NARROW), metric);
+        tamper(on->run->collection, shrink_residuals);
+        EXPECT_THAT(count_short_bounds(on, 16) > 0, "%s", trivet_metric_name(metric));
+    }
 }

@@ -42,7 +42,7 @@ static void end_faults(void *runtime) {
     here = sound;
 }
 
-CASE(a_history_with_device_faults, large) {
+static void live_with_faults(size_t most) {
     target *failing = copy_of(here, sizeof *here);
     DEFAULT(trivet_runtime_options, options);
     options.backend = on_gpu() ? text("%s,cpu", here->device.backend) : "cpu";
@@ -56,7 +56,11 @@ CASE(a_history_with_device_faults, large) {
     sound = here;
     here = failing;
     defer(end_faults, failing->runtime);
-    live_through(STEPS, 60, set_fault);
+    live_through((history){.steps = STEPS, .most = most, .before_step = set_fault});
     EXPECT_THAT(!on_gpu() || (failures >= STEPS / 4 && starts >= STEPS / 4),
                 "only %zu failures and %zu starts", (size_t)failures, (size_t)starts);
 }
+
+CASE(a_history_with_device_faults, large) { live_with_faults(60); }
+
+CASE(a_history_of_patches_with_device_faults, large) { live_with_faults(3); }

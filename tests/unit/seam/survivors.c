@@ -37,8 +37,7 @@ static void expect_few_in(const table *in, trivet_matrix queries, size_t usual) 
     for (size_t query = 0; query < QUERIES; query++)
         run->queries[query].min_score = hits_of(exact, query)[K - 1].score;
     run->screen_only = on_gpu();
-    /* OpenBLAS screens with the norms too, and has no codes to be loose. */
-    if (!on_gpu() && !strstr(here->name, "openblas")) tamper(rows, inflate_scores);
+    if (!on_gpu()) tamper(rows, inflate_scores);
     run_trial(run, 0, QUERIES);
     size_t sum = 0;
     for (size_t query = 0; query < QUERIES; query++) sum += survivors_of(run, query);
