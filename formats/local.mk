@@ -21,6 +21,7 @@ onnx_sources = \
 	formats/onnx/activations.c \
 	formats/onnx/arithmetic.c \
 	formats/onnx/build.c \
+	formats/onnx/choices.c \
 	formats/onnx/external.c \
 	formats/onnx/graph.c \
 	formats/onnx/import.c \
@@ -28,6 +29,7 @@ onnx_sources = \
 	formats/onnx/load.c \
 	formats/onnx/operator.c \
 	formats/onnx/product.c \
+	formats/onnx/reductions.c \
 	formats/onnx/selections.c \
 	formats/onnx/shapes.c \
 	formats/onnx/tensor.c \
@@ -40,7 +42,8 @@ core_sources += $(onnx_sources) \
 	formats/onnx/operator.h \
 	formats/onnx/tensor.h \
 	formats/onnx/term.h \
-	formats/onnx/value.h
+	formats/onnx/value.h \
+	formats/onnx/whole_row.c formats/onnx/whole_row.h
 EXTRA_DIST += formats/onnx/onnx.proto
 CLEANFILES += onnx.pb-c.c onnx.pb-c.h
 

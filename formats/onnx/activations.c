@@ -1,5 +1,6 @@
 /* Operators that are a model's activations, or its clip. */
 #include "formats/onnx/operator.h"
+#include "formats/onnx/whole_row.h"
 
 #include <float.h>
 #include <math.h>
@@ -78,6 +79,10 @@ static bool parametric_relu(const onnx_call *call) {
 }
 
 static bool hold_between(const onnx_call *call, const onnx_value *x, float low, float high) {
+    *call->outputs = *x;
+    if (high == INFINITY &&
+        (low == -INFINITY || (low == 0 && trivet_onnx_is_variance(call->import, x->term))))
+        return true;
     onnx_term *term = trivet_onnx_step(call->import, TRIVET_STEP_CLIP, x->term);
     if (!term) return false;
     term->step.low = fminf(low, high);
@@ -107,6 +112,15 @@ static bool extreme(const onnx_call *call) {
                              : hold_between(call, x, -INFINITY, bound);
 }
 
+static bool hard_sigmoid(const onnx_call *call) {
+    onnx_import *import = call->import;
+    const onnx_term *term = trivet_onnx_by_number(import, ONNX_SCALE, trivet_onnx_rows(call),
+                                                  trivet_onnx_real(import, "alpha", 0.2F));
+    term = trivet_onnx_by_number(import, ONNX_SHIFT, term, trivet_onnx_real(import, "beta", 0.5F));
+    return term &&
+           hold_between(call, &(onnx_value){.shape = call->inputs[0]->shape, .term = term}, 0, 1);
+}
+
 const onnx_operator trivet_onnx_activations[] = {
     {"Relu", plain, TRIVET_ACTIVATION_RELU, 1, 1, ""},
     {"Sigmoid", plain, TRIVET_ACTIVATION_SIGMOID, 1, 1, ""},
@@ -118,6 +132,7 @@ const onnx_operator trivet_onnx_activations[] = {
     {"Swish", swish, 0, 1, 1, "alpha "},
     {"Softmax", softmax, TRIVET_ACTIVATION_SOFTMAX, 1, 1, "axis "},
     {"LogSoftmax", softmax, TRIVET_ACTIVATION_LOG_SOFTMAX, 1, 1, "axis "},
+    {"HardSigmoid", hard_sigmoid, 0, 1, 1, "alpha beta "},
     {"Clip", clip, 0, 1, 3, "min max "},
     {"Max", extreme, 1, 2, 2, ""},
     {"Min", extreme, -1, 2, 2, ""},

@@ -1,7 +1,9 @@
 /* Operators that work element by element, on rows and on constants. */
 #include "formats/onnx/operator.h"
+#include "formats/onnx/whole_row.h"
 
 #include <math.h>
+#include <string.h>
 
 static double calculate(double a, int sign, double b) {
     switch (sign) {
@@ -13,6 +15,10 @@ static double calculate(double a, int sign, double b) {
         return a * b;
     case '/':
         return a / b;
+    case '>':
+        return a > b;
+    case ONNX_AT_LEAST:
+        return a >= b;
     default:
         return pow(a, b);
     }
@@ -63,7 +69,8 @@ static onnx_row row_of(onnx_import *import, const onnx_value *constant, int sign
 
 static const onnx_term *with_constant(onnx_import *import, const onnx_value *a, int sign,
                                       const onnx_value *b, const onnx_shape *shape) {
-    const onnx_term *term = a->term ? a->term : b->term;
+    const onnx_term *term = trivet_onnx_widen(import, a->term ? a : b, shape);
+    if (!term) return NULL;
     const onnx_row row = row_of(import, a->term ? b : a, a->term ? sign : '+', shape, term->width);
     if (b->term && sign == '-') term = trivet_onnx_by_number(import, ONNX_SCALE, term, -1);
     if (b->term && sign == '/') term = trivet_onnx_term(import, ONNX_RECIPROCAL, term);
@@ -71,25 +78,14 @@ static const onnx_term *with_constant(onnx_import *import, const onnx_value *a, 
                               row);
 }
 
-/* Whether each row of the result meets the same row of `part`, whole or as one number. */
-static bool keeps_rows(const onnx_value *part, const onnx_shape *result) {
-    if (trivet_onnx_span(&part->shape, 0) == trivet_onnx_span(result, 0)) return true;
-    const size_t added = result->rank - part->shape.rank;
-    size_t axis = 0;
-    while (axis < result->rank &&
-           result->dims[axis] == (axis < added ? 1 : part->shape.dims[axis - added]))
-        axis++;
-    return part->term->width == 1 &&
-           trivet_onnx_span(&part->shape, axis < added ? 0 : axis - added) == 1;
-}
-
 static const onnx_term *of_two_terms(onnx_import *import, const onnx_term *a, int sign,
                                      const onnx_term *b) {
     if (sign == '*') return trivet_onnx_multiply(import, a, b);
     if (sign == '/')
         return trivet_onnx_multiply(import, a, trivet_onnx_term(import, ONNX_RECIPROCAL, b));
-    if (sign == '-' && b->kind == ONNX_MEAN && b->from == a)
-        return trivet_onnx_term(import, ONNX_CENTRED, a);
+    const onnx_term *known = trivet_onnx_whole_sum(import, a, sign == '-' ? -1 : 1, b);
+    if (!known && sign == '+') known = trivet_onnx_whole_sum(import, b, 1, a);
+    if (known) return known;
     if (a->width != b->width) {
         trivet_onnx_fail(import, TRIVET_ERROR_UNSUPPORTED, "its operands have widths %zu and %zu",
                          a->width, b->width);
@@ -110,23 +106,43 @@ bool trivet_onnx_combine(onnx_import *import, const onnx_value *a, int sign, con
     if (import->status != TRIVET_OK || !trivet_onnx_broadcast(import, &a->shape, &b->shape, &shape))
         return false;
     if (!a->term && !b->term) return fold(import, a, sign, b, &shape, out_value);
-    const onnx_value *widest = !b->term || (a->term && a->term->width >= b->term->width) ? a : b;
-    const onnx_value *other = widest == a ? b : a;
-    if (trivet_onnx_span(&widest->shape, 0) != trivet_onnx_span(&shape, 0) ||
-        (other->term && !keeps_rows(other, &shape)))
-        return UNSUPPORTED(import, "it repeats a row's values, or mixes the rows of a batch");
-    const onnx_term *term = a->term && b->term ? of_two_terms(import, a->term, sign, b->term)
-                                               : with_constant(import, a, sign, b, &shape);
+    const onnx_term *term = NULL;
+    if (a->term && b->term) {
+        const onnx_value *widest = a->term->width >= b->term->width ? a : b;
+        if (trivet_onnx_span(&widest->shape, 0) != trivet_onnx_span(&shape, 0) ||
+            !trivet_onnx_keeps_rows(widest == a ? b : a, &shape))
+            return UNSUPPORTED(import, ONNX_MIXES_ROWS);
+        term = of_two_terms(import, a->term, sign, b->term);
+        if (term && term->width != widest->term->width) return UNSUPPORTED(import, ONNX_MIXES_ROWS);
+    } else {
+        term = with_constant(import, a, sign, b, &shape);
+    }
     *out_value = (onnx_value){.shape = shape, .term = term};
     return term != NULL;
 }
 
+/* A filling that meets rows of its own shape is a constant to them. */
+static onnx_value as_operand(const onnx_value *given, const onnx_value *other) {
+    const onnx_term *term = given->term;
+    if (!term || term->kind != ONNX_FILLED || !given->shape.rank ||
+        given->shape.rank != other->shape.rank ||
+        memcmp(given->shape.dims, other->shape.dims, given->shape.rank * sizeof(int64_t)) != 0 ||
+        !other->term || other->term->kind == ONNX_FILLED)
+        return *given;
+    if (!term->row.stride) return (onnx_value){.numbers = term->row.numbers};
+    const int64_t width = (int64_t)term->width;
+    return given->shape.dims[given->shape.rank - 1] == width
+               ? (onnx_value){.shape = {1, {width}}, .numbers = term->row.numbers}
+               : *given;
+}
+
 static bool in_turn(const onnx_call *call) {
     *call->outputs = *call->inputs[0];
-    for (size_t at = 1; at < call->input_count; at++)
-        if (!trivet_onnx_combine(call->import, call->outputs, call->variant, call->inputs[at],
-                                 call->outputs))
-            return false;
+    for (size_t at = 1; at < call->input_count; at++) {
+        const onnx_value a = as_operand(call->outputs, call->inputs[at]);
+        const onnx_value b = as_operand(call->inputs[at], call->outputs);
+        if (!trivet_onnx_combine(call->import, &a, call->variant, &b, call->outputs)) return false;
+    }
     return true;
 }
 
@@ -144,6 +160,10 @@ static bool raise_to(const onnx_call *call, const onnx_value *exponent) {
         trivet_onnx_span(&exponent->shape, 0) == 1 && exponent->shape.rank <= x->shape.rank;
     const double power = is_one_number ? *exponent->numbers : NAN;
     if (power == 0.5) return trivet_onnx_yield(call, trivet_onnx_term(import, ONNX_ROOT, x->term));
+    if (power == -0.5)
+        return trivet_onnx_yield(call,
+                                 trivet_onnx_term(import, ONNX_RECIPROCAL,
+                                                  trivet_onnx_term(import, ONNX_ROOT, x->term)));
     if (power == -1)
         return trivet_onnx_yield(call, trivet_onnx_term(import, ONNX_RECIPROCAL, x->term));
     if (power != 2 && power != 3)
@@ -164,9 +184,22 @@ static bool fixed_power(const onnx_call *call) {
     return raise_to(call, &(onnx_value){.numbers = &exponent});
 }
 
-static bool error_function(const onnx_call *call) {
-    return trivet_onnx_yield(call,
-                             trivet_onnx_term(call->import, ONNX_ERF, trivet_onnx_rows(call)));
+/* The variant is the term's kind. */
+static bool part(const onnx_call *call) {
+    static const double base = M_E;
+    if (call->variant == ONNX_EXP && !call->inputs[0]->term)
+        return trivet_onnx_combine(call->import, &(onnx_value){.numbers = &base}, '^',
+                                   call->inputs[0], call->outputs);
+    return trivet_onnx_yield(call, trivet_onnx_term(call->import, (onnx_term_kind)call->variant,
+                                                    trivet_onnx_rows(call)));
+}
+
+/* ONNX has no such operator, but tf2onnx writes it for Keras's GELU. It is 1 + erf(-x). */
+static bool complementary_error(const onnx_call *call) {
+    onnx_import *import = call->import;
+    const onnx_term *term = trivet_onnx_by_number(import, ONNX_SCALE, trivet_onnx_rows(call), -1);
+    term = trivet_onnx_term(import, ONNX_ERF, term);
+    return trivet_onnx_yield(call, trivet_onnx_by_number(import, ONNX_SHIFT, term, 1));
 }
 
 const onnx_operator trivet_onnx_arithmetic[] = {
@@ -179,6 +212,9 @@ const onnx_operator trivet_onnx_arithmetic[] = {
     {"Pow", power, 0, 2, 2, ""},
     {"Sqrt", fixed_power, 1, 1, 1, ""},
     {"Reciprocal", fixed_power, -2, 1, 1, ""},
-    {"Erf", error_function, 0, 1, 1, ""},
+    {"Erf", part, ONNX_ERF, 1, 1, ""},
+    {"Erfc", complementary_error, 0, 1, 1, ""},
+    {"Exp", part, ONNX_EXP, 1, 1, ""},
+    {"Log", part, ONNX_LOG, 1, 1, ""},
     {0},
 };

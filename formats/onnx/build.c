@@ -20,8 +20,9 @@ static bool refuse_part(onnx_import *import, const onnx_term *term) {
     if (term->kind == ONNX_SUM)
         return UNSUPPORTED(import, "it adds two branches; a sum is read only where one side is an "
                                    "earlier value of the other, as in a residual connection");
-    return UNSUPPORTED(import, "it is read only as a part of SiLU, GELU or a layer normalisation, "
-                               "and this is none of them");
+    if (term->kind == ONNX_REPEATED) return UNSUPPORTED(import, ONNX_MIXES_ROWS);
+    return UNSUPPORTED(import, "it is read only as a part of a known activation or of a layer "
+                               "normalisation, and this is neither");
 }
 
 static bool follow_chain(plan *self, const onnx_term *output) {

@@ -6,9 +6,9 @@
 
 #define DEFAULT_EPSILON 1e-5F
 
-/* Applies a constant to the output so far, unless it is absent. */
+/* Applies a value to the output so far, unless it is absent. */
 static bool then(const onnx_call *call, int sign, onnx_value constant) {
-    if (!constant.numbers) return call->import->status == TRIVET_OK;
+    if (!constant.numbers && !constant.term) return call->import->status == TRIVET_OK;
     return trivet_onnx_combine(call->import, call->outputs, sign, &constant, call->outputs);
 }
 
@@ -74,18 +74,29 @@ static bool general_product(const onnx_call *call) {
            trivet_onnx_combine(import, call->outputs, '+', &addend, call->outputs);
 }
 
-/* A vector for the channels, which lie along axis 1. */
+/* A vector for the channels, which lie along axis 1. For a layer normalisation, Keras 2 makes a
+ * channel of each row, and gives that row's own mean and variance. */
 static onnx_value by_channel(const onnx_call *call, size_t input) {
-    onnx_value vector = trivet_onnx_setting(call, input, NULL);
+    onnx_value vector = *call->inputs[input];
     if (vector.shape.rank != 1)
         trivet_onnx_fail(call->import, TRIVET_ERROR_FORMAT, "its input %zu is not a vector", input);
+    double number = 0;
+    if (trivet_onnx_is_uniform(&vector, &number))
+        return (onnx_value){.numbers = vector.term ? vector.term->row.numbers : vector.numbers};
     while (vector.shape.rank + 1 < call->inputs[0]->shape.rank)
         vector.shape.dims[vector.shape.rank++] = 1;
     return vector;
 }
 
-static bool batch_normalisation(const onnx_call *call) {
+static bool take_root(onnx_import *import, onnx_value *value) {
     static const double half = 0.5;
+    if (!value->term)
+        return trivet_onnx_combine(import, value, '^', &(onnx_value){.numbers = &half}, value);
+    value->term = trivet_onnx_term(import, ONNX_ROOT, value->term);
+    return value->term != NULL;
+}
+
+static bool batch_normalisation(const onnx_call *call) {
     onnx_import *import = call->import;
     const double epsilon = trivet_onnx_real(import, "epsilon", DEFAULT_EPSILON);
     const bool trains =
@@ -95,7 +106,7 @@ static bool batch_normalisation(const onnx_call *call) {
     onnx_value scale = by_channel(call, 1);
     onnx_value spread = by_channel(call, 4);
     return trivet_onnx_combine(import, &spread, '+', &(onnx_value){.numbers = &epsilon}, &spread) &&
-           trivet_onnx_combine(import, &spread, '^', &(onnx_value){.numbers = &half}, &spread) &&
+           take_root(import, &spread) &&
            trivet_onnx_combine(import, &scale, '/', &spread, &scale) &&
            trivet_onnx_yield(call, trivet_onnx_rows(call)) &&
            then(call, '-', by_channel(call, 3)) && then(call, '*', scale) &&
@@ -116,27 +127,6 @@ static bool layer_normalisation(const onnx_call *call) {
            then(call, '+', trivet_onnx_setting(call, 2, NULL));
 }
 
-static bool mean(const onnx_call *call) {
-    onnx_import *import = call->import;
-    const onnx_value *x = call->inputs[0];
-    onnx_term *term = trivet_onnx_term(import, ONNX_MEAN, trivet_onnx_rows(call));
-    if (!term) return false;
-    const onnx_list axes = trivet_onnx_list(call, 1, "axes");
-    onnx_shape kept = x->shape;
-    size_t first = kept.rank;
-    for (size_t at = 0, axis = 0; at < axes.count; at++) {
-        if (!trivet_onnx_axis(import, axes.items[at], kept.rank, &axis)) return false;
-        kept.dims[axis] = 1;
-        if (axis < first) first = axis;
-    }
-    if (!axes.count || trivet_onnx_span(&kept, first) != 1 ||
-        !trivet_onnx_integer(import, "keepdims", 1))
-        return UNSUPPORTED(import, "it is read only as a part of a layer normalisation");
-    term->width = 1;
-    *call->outputs = (onnx_value){.shape = kept, .term = term};
-    return trivet_onnx_spans_row(import, x, first);
-}
-
 static bool scaler(const onnx_call *call) {
     return trivet_onnx_yield(call, trivet_onnx_rows(call)) &&
            then(call, '-', trivet_onnx_attribute(call->import, "offset")) &&
@@ -148,7 +138,6 @@ const onnx_operator trivet_onnx_layers[] = {
     {"Gemm", general_product, 0, 2, 3, "alpha beta transA transB "},
     {"BatchNormalization", batch_normalisation, 0, 5, 5, "epsilon momentum spatial training_mode "},
     {"LayerNormalization", layer_normalisation, 0, 2, 3, "axis epsilon stash_type "},
-    {"ReduceMean", mean, 0, 1, 2, "axes keepdims noop_with_empty_axes "},
     {"ai.onnx.ml.Scaler", scaler, 0, 1, 1, "offset scale "},
     {0},
 };

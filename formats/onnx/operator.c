@@ -30,9 +30,9 @@ static bool fits(onnx_import *import, const onnx_operator *known) {
 }
 
 const onnx_operator *trivet_onnx_operator(onnx_import *import) {
-    static const onnx_operator *const tables[] = {trivet_onnx_activations, trivet_onnx_arithmetic,
-                                                  trivet_onnx_layers,      trivet_onnx_selections,
-                                                  trivet_onnx_shapes,      NULL};
+    static const onnx_operator *const tables[] = {
+        trivet_onnx_activations, trivet_onnx_arithmetic, trivet_onnx_choices, trivet_onnx_layers,
+        trivet_onnx_reductions,  trivet_onnx_selections, trivet_onnx_shapes,  NULL};
     const char *domain = strcmp(import->node->domain, "ai.onnx") ? import->node->domain : "";
     char name[128];
     (void)snprintf(name, sizeof name, "%.60s%s%.60s", domain, domain[0] ? "." : "",
@@ -116,6 +116,18 @@ onnx_list trivet_onnx_list(const onnx_call *call, size_t input, const char *name
     for (size_t at = 0; at < count; at++)
         items[at] = (int64_t)fmax(-0x1p60, fmin(given.numbers[at], 0x1p60));
     return (onnx_list){true, count, items};
+}
+
+bool trivet_onnx_mark_axes(onnx_import *import, onnx_list axes, size_t rank, unsigned *out_marks) {
+    if (rank > ONNX_MAX_RANK)
+        return UNSUPPORTED(import, "a tensor has more than %d axes", ONNX_MAX_RANK);
+    *out_marks = 0;
+    for (size_t at = 0, axis = 0; at < axes.count; at++) {
+        if (!trivet_onnx_axis(import, axes.items[at], rank, &axis)) return false;
+        if (*out_marks >> axis & 1) return MALFORMED(import, "it names an axis twice");
+        *out_marks |= 1U << axis;
+    }
+    return true;
 }
 
 bool trivet_onnx_evaluates(onnx_import *import, bool trains) {

@@ -23,7 +23,8 @@ typedef struct onnx_operator {
 
 /* Each ends with an entry that has no name. */
 extern const onnx_operator trivet_onnx_activations[], trivet_onnx_arithmetic[],
-    trivet_onnx_layers[], trivet_onnx_selections[], trivet_onnx_shapes[];
+    trivet_onnx_choices[], trivet_onnx_layers[], trivet_onnx_reductions[], trivet_onnx_selections[],
+    trivet_onnx_shapes[];
 
 /* The operator of the import's node. */
 const onnx_operator *trivet_onnx_operator(onnx_import *import);
@@ -49,6 +50,9 @@ typedef struct onnx_list {
 /* The same, as integers. */
 onnx_list trivet_onnx_list(const onnx_call *call, size_t input, const char *name);
 
+/* A bit for each of the listed axes. */
+bool trivet_onnx_mark_axes(onnx_import *import, onnx_list axes, size_t rank, unsigned *out_marks);
+
 /* Refuses a node that trains. Before opset 7 one does unless it is told not to. */
 bool trivet_onnx_evaluates(onnx_import *import, bool trains);
 
@@ -58,7 +62,10 @@ const onnx_term *trivet_onnx_rows(const onnx_call *call);
 /* Makes the output this term, in the first input's shape. False for NULL. */
 bool trivet_onnx_yield(const onnx_call *call, const onnx_term *term);
 
-/* `sign` is one of + - * /. The result may be an operand. */
+enum { ONNX_AT_LEAST = 1 };
+
+/* `sign` is one of + - * / or, for constants, ^, > or ONNX_AT_LEAST. The result may be an operand.
+ */
 bool trivet_onnx_combine(onnx_import *import, const onnx_value *a, int sign, const onnx_value *b,
                          onnx_value *out_value);
 

@@ -1,6 +1,6 @@
-/* Knows SiLU, GELU and layer normalisation when they are spelled out. Each ends in a product, whose
- * factors are compared as polynomials, so the order of their constants does not matter. */
-#include "formats/onnx/term.h"
+/* Knows SiLU and GELU when they are spelled out. Each ends in a product, whose factors are compared
+ * as polynomials, so the order of their constants does not matter. */
+#include "formats/onnx/whole_row.h"
 
 #include <math.h>
 
@@ -97,32 +97,25 @@ static const onnx_term *gated(onnx_import *import, const onnx_term *factor, cons
     return NULL;
 }
 
-static const onnx_term *inside(const onnx_term *term, onnx_term_kind kind) {
-    return term && term->kind == kind ? term->from : NULL;
+static const onnx_term *known_product(onnx_import *import, const onnx_term *a, const onnx_term *b) {
+    const onnx_term *known = gated(import, a, b);
+    if (!known) known = gated(import, b, a);
+    if (!known) known = trivet_onnx_whole_product(import, a, b);
+    return known ? known : trivet_onnx_whole_product(import, b, a);
 }
 
-/* (x - mean(x)) / sqrt(mean((x - mean(x))^2) + epsilon) */
-static const onnx_term *normalised(onnx_import *import, const onnx_term *factor,
-                                   const onnx_term *by) {
-    const onnx_term *x = inside(factor, ONNX_CENTRED);
-    const onnx_term *under_root = inside(inside(by, ONNX_RECIPROCAL), ONNX_ROOT);
-    if (!x || !under_root) return NULL;
-    const onnx_line variance = trivet_onnx_line_of(under_root);
-    const onnx_term *square = inside(variance.base, ONNX_MEAN);
-    if (variance.slope != 1 || inside(inside(square, ONNX_PRODUCT), ONNX_CENTRED) != x ||
-        inside(square->other, ONNX_CENTRED) != x)
-        return NULL;
-    onnx_term *term = trivet_onnx_step(import, TRIVET_STEP_NORMALISE, x);
-    if (term) term->step.epsilon = (float)variance.offset;
-    return term;
+/* A gain, such as a normalisation's, may be applied to a factor before the product is taken. */
+static const onnx_term *with_gain(onnx_import *import, const onnx_term *a, const onnx_term *b) {
+    const onnx_term *known = a->kind == ONNX_SCALE ? known_product(import, a->from, b) : NULL;
+    if (!known || (a->row.stride && known->width != a->width)) return NULL;
+    return trivet_onnx_by_row(import, ONNX_SCALE, known, a->row);
 }
 
 const onnx_term *trivet_onnx_multiply(onnx_import *import, const onnx_term *a, const onnx_term *b) {
     if (!a || !b) return NULL;
-    const onnx_term *known = gated(import, a, b);
-    if (!known) known = gated(import, b, a);
-    if (!known) known = normalised(import, a, b);
-    if (!known) known = normalised(import, b, a);
+    const onnx_term *known = known_product(import, a, b);
+    if (!known) known = with_gain(import, a, b);
+    if (!known) known = with_gain(import, b, a);
     if (known) return known;
     onnx_term *product = trivet_onnx_term(import, ONNX_PRODUCT, a->width < b->width ? b : a);
     if (product) product->other = a->width < b->width ? a : b;

@@ -86,24 +86,11 @@ static bool reshape(const onnx_call *call) {
     return reshape_to(call, &shape);
 }
 
-/* A bit for each of the listed axes. */
-static bool mark_axes(onnx_import *import, onnx_list axes, size_t rank, unsigned *out_marks) {
-    if (rank > ONNX_MAX_RANK)
-        return UNSUPPORTED(import, "a tensor has more than %d axes", ONNX_MAX_RANK);
-    *out_marks = 0;
-    for (size_t at = 0, axis = 0; at < axes.count; at++) {
-        if (!trivet_onnx_axis(import, axes.items[at], rank, &axis)) return false;
-        if (*out_marks >> axis & 1) return MALFORMED(import, "it names an axis twice");
-        *out_marks |= 1U << axis;
-    }
-    return true;
-}
-
 static bool squeeze(const onnx_call *call) {
     const onnx_shape *old = &call->inputs[0]->shape;
     const onnx_list axes = trivet_onnx_list(call, 1, "axes");
     unsigned marks = 0;
-    if (!mark_axes(call->import, axes, old->rank, &marks)) return false;
+    if (!trivet_onnx_mark_axes(call->import, axes, old->rank, &marks)) return false;
     onnx_shape shape = {0};
     for (size_t axis = 0; axis < old->rank; axis++)
         if (axes.count ? !(marks >> axis & 1) : old->dims[axis] != 1)
@@ -116,7 +103,7 @@ static bool unsqueeze(const onnx_call *call) {
     const onnx_list axes = trivet_onnx_list(call, 1, "axes");
     onnx_shape shape = {.rank = old->rank + axes.count};
     unsigned marks = 0;
-    if (!mark_axes(call->import, axes, shape.rank, &marks)) return false;
+    if (!trivet_onnx_mark_axes(call->import, axes, shape.rank, &marks)) return false;
     for (size_t axis = 0, next = 0; axis < shape.rank; axis++)
         shape.dims[axis] = marks >> axis & 1 ? 1 : old->dims[next++];
     return reshape_to(call, &shape);
@@ -128,7 +115,7 @@ static bool transpose(const onnx_call *call) {
     const onnx_list order = trivet_onnx_list(call, 1, "perm");
     onnx_shape shape = {.rank = x->shape.rank};
     unsigned marks = 0;
-    if (!mark_axes(import, order, shape.rank, &marks)) return false;
+    if (!trivet_onnx_mark_axes(import, order, shape.rank, &marks)) return false;
     if (order.is_given && order.count != shape.rank)
         return MALFORMED(import, "it does not order every axis");
     int64_t strides[ONNX_MAX_RANK] = {0};
@@ -145,6 +132,56 @@ static bool transpose(const onnx_call *call) {
     if (!reshape_to(call, &shape)) return false;
     if (moves) call->outputs->numbers = trivet_onnx_rearrange(import, x->numbers, &shape, strides);
     return import->status == TRIVET_OK;
+}
+
+static bool fill_batch(const onnx_call *call, const onnx_value *x, const onnx_shape *shape) {
+    onnx_import *import = call->import;
+    const int64_t width = trivet_onnx_span(shape, 0) / import->batch;
+    double number = 0;
+    const bool is_uniform = trivet_onnx_is_uniform(x, &number);
+    const bool is_row = trivet_onnx_span(&x->shape, 0) == width && x->shape.rank &&
+                        x->shape.dims[x->shape.rank - 1] == width;
+    if (!(is_uniform || is_row) || width > TRIVET_MAX_WIDTH ||
+        trivet_onnx_span(shape, 0) % import->batch)
+        return UNSUPPORTED(import, "it is read only where it repeats one number or one row");
+    onnx_term *term = trivet_onnx_take(import, 1, sizeof *term);
+    if (!term) return false;
+    *term = (onnx_term){.kind = ONNX_FILLED,
+                        .node = import->node,
+                        .width = (size_t)width,
+                        .row = {x->numbers, !is_uniform}};
+    *call->outputs = (onnx_value){.shape = *shape, .term = term};
+    return true;
+}
+
+/* To the shape that this input lists. */
+static bool repeat(const onnx_call *call, const onnx_value *x, size_t input) {
+    onnx_import *import = call->import;
+    const onnx_list sizes = trivet_onnx_list(call, input, NULL);
+    onnx_shape shape = {0};
+    for (size_t axis = 0; axis < sizes.count; axis++)
+        if (!trivet_onnx_extend(import, &shape, sizes.items[axis])) return false;
+    if (!trivet_onnx_broadcast(import, &x->shape, &shape, &shape)) return false;
+    if (!x->term && trivet_onnx_depends_on_batch((double)trivet_onnx_span(&shape, 0)))
+        return fill_batch(call, x, &shape);
+    *call->outputs = (onnx_value){.shape = shape, .is_integer = x->is_integer};
+    if (x->term)
+        call->outputs->term = trivet_onnx_widen(import, x, &shape);
+    else
+        call->outputs->numbers = trivet_onnx_spread(import, x, &shape);
+    return import->status == TRIVET_OK;
+}
+
+static bool expand(const onnx_call *call) { return repeat(call, call->inputs[0], 1); }
+
+static bool constant_of_shape(const onnx_call *call) {
+    static const double zero = 0;
+    onnx_value value = trivet_onnx_attribute(call->import, "value");
+    if (trivet_onnx_span(&value.shape, 0) != 1)
+        return MALFORMED(call->import, "it does not have one value");
+    if (!value.numbers) value.numbers = &zero;
+    value.shape.rank = 0;
+    return repeat(call, &value, 0);
 }
 
 static int64_t bound_of(int64_t given, int64_t rank) {
@@ -182,6 +219,8 @@ const onnx_operator trivet_onnx_shapes[] = {
     {"Squeeze", squeeze, 0, 1, 2, "axes "},
     {"Unsqueeze", unsqueeze, 0, 1, 2, "axes "},
     {"Transpose", transpose, 0, 1, 1, "perm "},
+    {"Expand", expand, 0, 2, 2, ""},
+    {"ConstantOfShape", constant_of_shape, 0, 1, 1, "value "},
     {"Shape", shape_of, 0, 1, 1, "start end "},
     {"Constant", constant, 0, 0, 0, "value value_float value_floats value_int value_ints "},
     {0},

@@ -6,6 +6,8 @@
 
 #include "formats/onnx/import.h"
 
+#define ONNX_MIXES_ROWS "it repeats a row's values, or mixes the rows of a batch"
+
 typedef enum onnx_term_kind {
     ONNX_INPUT,
     ONNX_STEP,
@@ -15,10 +17,18 @@ typedef enum onnx_term_kind {
     /* No step computes these. They count only as parts of an activation or a normalisation. */
     ONNX_PRODUCT,
     ONNX_ERF,
-    ONNX_MEAN,
-    ONNX_CENTRED,
+    ONNX_EXP,
+    ONNX_LOG,
     ONNX_ROOT,
-    ONNX_RECIPROCAL
+    ONNX_RECIPROCAL,
+    ONNX_POSITIVE, /* whether x > 0 */
+    ONNX_MEAN,
+    ONNX_VARIANCE,
+    ONNX_LARGEST,
+    ONNX_CENTRED,  /* x less its mean */
+    ONNX_LOWERED,  /* x less its largest value */
+    ONNX_REPEATED, /* a row's one number, for each value of a wider row */
+    ONNX_FILLED    /* a constant row for a batch of any size; no `from` */
 } onnx_term_kind;
 
 /* A number for each value of a row. A stride of 0 gives them all the same. */
@@ -33,7 +43,7 @@ typedef struct onnx_term {
     size_t width;
     size_t depth;                         /* the terms on the way from the input, by `from` */
     const struct onnx_term *from, *other; /* `other` is for sums and products */
-    onnx_row row;                         /* of a scale or a shift */
+    onnx_row row;                         /* of a scale, a shift or a filling */
     trivet_step step;
 } onnx_term;
 

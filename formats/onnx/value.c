@@ -64,6 +64,41 @@ bool trivet_onnx_depends_on_batch(double number) {
     return fabs(number) >= ONNX_ANY_BATCH && fmod(number, ONNX_ANY_BATCH) == 0;
 }
 
+bool trivet_onnx_is_uniform(const onnx_value *value, double *out_number) {
+    const bool is_filled = value->term && value->term->kind == ONNX_FILLED;
+    const double *numbers = is_filled ? value->term->row.numbers : value->numbers;
+    const int64_t count = is_filled ? !value->term->row.stride : trivet_onnx_span(&value->shape, 0);
+    if (!numbers || !count || trivet_onnx_depends_on_batch(numbers[0])) return false;
+    for (int64_t at = 1; at < count; at++)
+        if (numbers[at] != numbers[0]) return false;
+    *out_number = numbers[0];
+    return true;
+}
+
+bool trivet_onnx_keeps_rows(const onnx_value *part, const onnx_shape *result) {
+    if (trivet_onnx_span(&part->shape, 0) == trivet_onnx_span(result, 0)) return true;
+    const size_t added = result->rank - part->shape.rank;
+    size_t axis = 0;
+    while (axis < result->rank &&
+           result->dims[axis] == (axis < added ? 1 : part->shape.dims[axis - added]))
+        axis++;
+    return part->term->width == 1 &&
+           trivet_onnx_span(&part->shape, axis < added ? 0 : axis - added) == 1;
+}
+
+const onnx_term *trivet_onnx_widen(onnx_import *import, const onnx_value *rows,
+                                   const onnx_shape *shape) {
+    const int64_t times = trivet_onnx_span(shape, 0) / trivet_onnx_span(&rows->shape, 0);
+    if (times == 1) return rows->term;
+    if (!times || times > TRIVET_MAX_WIDTH || !trivet_onnx_keeps_rows(rows, shape)) {
+        trivet_onnx_fail(import, TRIVET_ERROR_UNSUPPORTED, ONNX_MIXES_ROWS);
+        return NULL;
+    }
+    onnx_term *term = trivet_onnx_term(import, ONNX_REPEATED, rows->term);
+    if (term) term->width = (size_t)times;
+    return term;
+}
+
 double *trivet_onnx_constant(onnx_import *import, const onnx_shape *shape, bool is_integer,
                              onnx_value *out_value) {
     double *numbers = trivet_onnx_take(import, (size_t)trivet_onnx_span(shape, 0), sizeof *numbers);

@@ -61,6 +61,16 @@ bool trivet_onnx_broadcast(onnx_import *import, const onnx_shape *a, const onnx_
 
 bool trivet_onnx_depends_on_batch(double number);
 
+/* Whether it is one number throughout, whatever the input and the size of the batch. */
+bool trivet_onnx_is_uniform(const onnx_value *value, double *out_number);
+
+/* Whether each row of the result meets the same row of `part`, whole or as one number. */
+bool trivet_onnx_keeps_rows(const onnx_value *part, const onnx_shape *result);
+
+/* The rows' term in a shape that they broadcast to. */
+const struct onnx_term *trivet_onnx_widen(onnx_import *import, const onnx_value *rows,
+                                          const onnx_shape *shape);
+
 /* Makes a constant of zeros, and returns them to be filled. */
 double *trivet_onnx_constant(onnx_import *import, const onnx_shape *shape, bool is_integer,
                              onnx_value *out_value);

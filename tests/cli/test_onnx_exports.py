@@ -6,7 +6,14 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from graphs import assert_close, assert_matches, assert_refused, predict_either_way
+from graphs import (
+    assert_close,
+    assert_matches,
+    assert_refused,
+    predict,
+    predict_either_way,
+    reference,
+)
 from onnx import numpy_helper
 
 EXPORTS = sorted((Path(__file__).parent / "exports").glob("*.onnx"))
@@ -55,6 +62,15 @@ def test_exports(trivet, path):
             assert_matches(trivet, path, f"--output-name={output}", output=output)
 
 
+@pytest.mark.parametrize("name", ["flax", "keras2", "sklearn_two_classes"])
+def test_every_backend_gives_the_same_bits(trivet, backend, name):
+    [path] = [each for each in EXPORTS if each.stem == name]
+    x, _ = reference(path)
+    result, found = predict(trivet, path, x, backend)
+    assert f"ran on {backend.split('=')[1]}" in result.stderr
+    assert found.tobytes() == predict(trivet, path, x)[1].tobytes()
+
+
 @pytest.fixture
 def public(public_data):
     return public_data / "models"
@@ -80,7 +96,7 @@ def test_ml_agents(trivet, public):
     ball, basic = path.read_bytes(), (public / "mlagents_basic.onnx").read_bytes()
     assert_refused(trivet, ball, f"(continuous_actions, {output})")
     assert_refused(trivet, basic, "2 outputs")
-    assert_refused(trivet, basic, "(Log)", options="--output-name discrete_actions")
+    assert_refused(trivet, basic, "(Multinomial)", options="--output-name discrete_actions")
 
 
 def passes_node_test(trivet, folder):

@@ -11,6 +11,11 @@ TANH = (
 )
 CENTRE = "m = ReduceMean<axes=[-1]>(x); c = Sub(x, m);"
 SPREAD = "v = ReduceMean<axes=[1]>(q); e = Add(v, F0.3); s = Sqrt(e);"
+SQUARES = "q = Mul(x, x); a = ReduceMean<axes=[1]>(q); b = Mul(m, m); d = Sub(a, b);"
+GUARDED = "v = Max(d, F0); e = Add(v, F0.3); s = Sqrt(e); r = Reciprocal(s);"
+POWERS = "m = ReduceMax<axes=[1]>(x); c = Sub(x, m); e = Exp(c); t = ReduceSum(e, I[1]);"
+ABOVE = "p = Greater(x, F0);"
+BELOW = "s = Shape(x); z = Expand(F0, s); l = Where(p, z, x); e = Exp(l); d = Sub(e, F1);"
 SIZE = "s = Shape(x); n = Gather(s, I[0]);"
 
 READ = {
@@ -30,6 +35,7 @@ READ = {
     "silu": graph("s = Sigmoid(x); y = Mul(s, x)"),
     "silu of a scaled value": graph("a = Mul(x, F1.702); s = Sigmoid(a); y = Mul(x, s)"),
     "silu of silu": graph("s = Sigmoid(x); a = Mul(x, s); t = Sigmoid(a); y = Mul(a, t)"),
+    "a gain inside silu": graph("s = Sigmoid(x); g = Mul(s, R4); y = Mul(g, x)"),
     "swish": graph("y = Swish<alpha=0.5>(x)", opset=24),
     "gelu, halved last": graph(ERF + "p = Mul(x, g); y = Mul(p, F0.5)"),
     "gelu, halved first": graph(ERF + "h = Mul(x, F0.5); y = Mul(h, g)"),
@@ -51,6 +57,24 @@ READ = {
     "by a reciprocal": graph(
         CENTRE + "q = Mul(c, c);" + SPREAD + "r = Reciprocal(s); y = Mul(r, c)"
     ),
+    "a mean of squares less a squared mean": graph(CENTRE + SQUARES + GUARDED + "y = Div(c, s)"),
+    "a gain on the reciprocal": graph(CENTRE + SQUARES + GUARDED + "g = Mul(r, R4); y = Mul(c, g)"),
+    "a mean that is taken off last": graph(
+        CENTRE + SQUARES + GUARDED + "g = Mul(r, R4); h = Mul(m, g); k = Sub(R4, h);"
+        "p = Mul(x, g); y = Add(p, k)"
+    ),
+    "an unbiased variance": graph(
+        CENTRE + "q = ReduceSumSquare<axes=[1]>(c); v = Div(q, F3); e = Add(v, F0.3);"
+        "r = Pow(e, F-0.5); y = Mul(c, r)"
+    ),
+    "spelled softmax": graph(POWERS + "y = Div(e, t)"),
+    "spelled log-softmax": graph(POWERS + "l = Log(t); y = Sub(c, l)"),
+    "less a log-sum-exp": graph("l = ReduceLogSumExp<axes=[1]>(x); y = Sub(x, l)"),
+    "spelled leaky relu": graph(ABOVE + "l = Mul(x, F0.2); y = Where(p, x, l)"),
+    "spelled elu": graph(ABOVE + BELOW + "a = Mul(d, F0.7); y = Where(p, x, a)"),
+    "hard sigmoid": graph("y = HardSigmoid<alpha=0.3>(x)"),
+    "a row that is expanded": graph("s = Shape(x); g = Expand(R4, s); y = Mul(g, x)"),
+    "zeros like the input": graph("s = Shape(x); z = ConstantOfShape(s); y = Sub(z, x)"),
     "a residual from before an activation": graph(
         "h = Gemm(x, R4x3, R3); a = Relu(h); b = MatMul(a, R3x3); y = Add(h, b)"
     ),
@@ -105,6 +129,14 @@ def test_a_large_mean_costs_no_digits(trivet):
 
 def test_nodes_may_come_in_any_order(trivet):
     assert_matches(trivet, graph("y = Add(a, b); b = Relu(a); a = MatMul(x, R4x3)"))
+
+
+def test_gelu_by_erfc(trivet, random):
+    """ONNX Runtime does not know the operator."""
+    x = random.normal(size=(50, 4))
+    body = "h = Mul(F0.5, x); n = Neg(x); a = Mul(n, F0.70710677); e = Erfc(a); y = Mul(h, e)"
+    _, named = predict(trivet, graph("y = Gelu(x)", opset=20), x)
+    assert predict(trivet, graph(body), x)[1].tobytes() == named.tobytes()
 
 
 def test_a_spelled_activation_has_the_bits_of_the_named_one(trivet, random):
@@ -162,7 +194,23 @@ REFUSED = [
     (graph(ERF.replace("F1)", "F1.1)") + "y = Mul(x, g)"), PART),
     (graph(TANH.replace("0.044715", "0.0448") + "y = Mul(x, g)"), PART),
     (graph(CENTRE + "q = Mul(x, x);" + SPREAD + "y = Div(c, s)"), PART),
-    (graph("m = ReduceMean<axes=[0]>(x); y = Sub(x, m)"), PART),
+    (graph("m = ReduceMean<axes=[0]>(x); y = Sub(x, m)"), "across the rows"),
+    (graph("m = ReduceMean(x); y = Sub(x, m)"), "across the rows"),
+    (graph("m = ReduceMean<axes=[1]>(x); y = Sub(x, m)", "N,2,2"), "not the whole of a row"),
+    (graph(CENTRE + SQUARES.replace("(m, m)", "(m, a)") + GUARDED + "y = Mul(c, r)"), PART),
+    (graph(CENTRE + SQUARES + GUARDED.replace("F0)", "F0.1)") + "y = Mul(c, r)"), PART),
+    (graph(CENTRE + SQUARES + GUARDED + "y = Mul(x, r)"), PART),
+    (
+        graph(POWERS.replace("ReduceSum(e, I[1])", "ReduceMean<axes=[1]>(e)") + "y = Div(e, t)"),
+        PART,
+    ),
+    (graph(POWERS + "l = Log(t); y = Sub(x, l)"), "widths 4 and 1"),
+    (graph("p = Greater(x, F1); l = Mul(x, F0.2); y = Where(p, x, l)"), "with 0"),
+    (graph(ABOVE + "l = Mul(x, F0.2); y = Where(p, l, x)"), PART),
+    (graph(ABOVE + "l = Mul(x, R4); y = Where(p, x, l)"), PART),
+    (graph(ABOVE + BELOW.replace("F1", "F2") + "y = Where(p, x, d)"), PART),
+    (graph(ABOVE + "y = Cast<to=1>(p)"), PART),
+    (graph("s = Shape(x); y = ConstantOfShape(s)"), PART),
     (graph("m = ReduceMean<axes=[1]>(x); f = Reshape(m, I[4]); y = Sub(x, f)", "4,4"), "mixes"),
     (graph("a = Relu(x); b = Tanh(x); y = Add(a, b)"), "adds two branches"),
     (graph("a = Relu(x); y = Concat<axis=1>(a, x)"), "several branches"),

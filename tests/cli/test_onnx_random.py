@@ -14,6 +14,7 @@ CHOICES = {
     "{axis}": ["0", "1", "1", "-1", "-1", "2", "-2"],
     "{place}": ["0", "1", "2", "-1", "-2", "9"],
     "{shape}": ["-1,4", "-1,2", "-1,1", "0,-1", "-1", "0,2,2", "4,-1", "1,-1", "-1,1,4"],
+    "{bit}": ["0", "1", "1"],
     "{op}": ["Add", "Add", "Sub", "Mul"],
     "{f}": ["Relu", "Tanh", "Sigmoid", "Sigmoid", "Elu", "Neg"],
 }
@@ -45,6 +46,14 @@ NODES = [
     "{y}m = ReduceMean<axes=[{axis}]>({a}); {y}c = Sub({a}, {y}m); {y}q = Mul({y}c, {y}c);"
     "{y}v = ReduceMean<axes=[{axis}]>({y}q); {y}e = Add({y}v, F0.5); {y}r = Sqrt({y}e);"
     "{y} = Div({y}c, {y}r)",
+    "{y}m = ReduceMean<axes=[{axis}], keepdims={bit}>({a}); {y}c = Sub({a}, {y}m);"
+    "{y}q = Mul({a}, {b}); {y}a = ReduceMean<axes=[{axis}]>({y}q); {y}b = Mul({y}m, {y}m);"
+    "{y}v = Sub({y}a, {y}b); {y}e = Add({y}v, F0.5); {y}r = Pow({y}e, F-0.5);"
+    "{y}g = Mul({y}r, {c}); {y} = Mul({y}c, {y}g)",
+    "{y}e = Exp({a}); {y}t = ReduceSum<keepdims={bit}>({y}e, I[{axis}]); {y} = Div({y}e, {y}t)",
+    "{y}p = Greater({a}, F0); {y}l = Mul({b}, {c}); {y} = Where({y}p, {a}, {y}l)",
+    "{y}s = Shape({b}); {y}k = Expand({c}, {y}s); {y} = {op}({a}, {y}k)",
+    "{y}s = Shape({b}); {y} = Expand({a}, {y}s)",
 ]
 
 

@@ -1,6 +1,7 @@
-"""Writes the small models beside this file: `python3 export.py torch`, or `sklearn`.
+"""Writes the small models beside this file: `python3 export.py torch`, or another exporter.
 
-These are from PyTorch 2.13, and from scikit-learn 1.9 with skl2onnx 1.20.
+These are from PyTorch 2.13, and from scikit-learn 1.9 with skl2onnx 1.20; Keras 3.16 and
+tf-keras 2.22 with tf2onnx 1.17; Flax 0.12 with jax2onnx 0.17; and Stable-Baselines3 2.9.
 """
 
 import sys
@@ -90,4 +91,67 @@ def export_sklearn():
         save(to_onnx(pipeline, x[:1].astype(dtype)), f"sklearn_{name}")
 
 
-{"torch": export_torch, "sklearn": export_sklearn}[sys.argv[1]]()
+def keras_model(keras):
+    layers = keras.layers
+    x = keras.Input((6,))
+    y = layers.BatchNormalization()(layers.Dense(8, "silu")(layers.Rescaling(0.5, -1)(x)))
+    y = layers.Add()([y, layers.Dense(8, "elu")(layers.LayerNormalization()(y))])
+    model = keras.Model(x, layers.Dense(3, "softmax")(layers.LayerNormalization(epsilon=1e-6)(y)))
+    random = np.random.default_rng(0)
+    for weight in model.weights:
+        weight.assign(random.uniform(0.5 if "var" in weight.name else -1, 1, weight.shape))
+    model(np.zeros((2, 6), "f4"))
+    return model
+
+
+def export_keras():
+    """On the backend in KERAS_BACKEND: tensorflow or jax."""
+    import keras
+
+    name = f"keras3_{keras.backend.backend()}"
+    keras_model(keras).export(str(HERE / f"{name}.onnx"), format="onnx")
+    save(onnx.load(HERE / f"{name}.onnx"), name)
+
+
+def export_keras2():
+    import tensorflow as tf
+    import tf2onnx
+    import tf_keras
+
+    call = tf.function(keras_model(tf_keras))
+    save(tf2onnx.convert.from_function(call, [tf.TensorSpec((None, 6), name="x")])[0], "keras2")
+
+
+def export_flax():
+    from flax import nnx
+    from jax2onnx import to_onnx
+
+    drawn = {"rngs": nnx.Rngs(0), "bias_init": nnx.initializers.normal(1)}
+    norm = nnx.LayerNorm(8, scale_init=drawn["bias_init"], **drawn)
+    first, last = nnx.Linear(6, 8, **drawn), nnx.Linear(8, 3, **drawn)
+    layers = first, nnx.elu, norm, nnx.leaky_relu, nnx.softmax, last, nnx.log_softmax
+    save(to_onnx(nnx.Sequential(*layers), [("batch", 6)]), "flax")
+
+
+def export_baselines():
+    import torch
+    from stable_baselines3 import PPO, SAC
+
+    class Actions(torch.nn.Module):
+        def __init__(self, policy):
+            super().__init__()
+            self.policy = policy
+
+        def forward(self, x):
+            return self.policy._predict(x, deterministic=True)
+
+    for kind in (PPO, SAC):
+        name = f"baselines_{kind.__name__.lower()}"
+        policy = kind("MlpPolicy", "Pendulum-v1", seed=0, policy_kwargs={"net_arch": [8]}).policy
+        axes = {"input_names": ["x"], "dynamic_axes": {"x": {0: "batch"}}}
+        path = HERE / f"{name}.onnx"
+        torch.onnx.export(Actions(policy), (torch.ones(1, 3),), path, dynamo=False, **axes)
+        save(onnx.load(path), name)
+
+
+globals()[f"export_{sys.argv[1]}"]()
