@@ -3,6 +3,9 @@ bench_forward_SOURCES = bench/forward.c bench/timing.h
 bench_forward_LDADD = libtrivet.la
 bench_live_SOURCES = bench/live.c bench/timing.h
 bench_live_LDADD = libtrivet.la
+noinst_PROGRAMS += bench/queue
+bench_queue_SOURCES = bench/queue.c bench/timing.h
+bench_queue_LDADD = libtrivet.la
 
 if X86_64
 noinst_PROGRAMS += bench/peak

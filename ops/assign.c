@@ -35,6 +35,7 @@ typedef struct assignment {
     size_t used_margin; /* the most that a task of this window has needed */
     uint32_t *picked;   /* every agent that this call has taken a unit of */
     size_t pick_count;
+    bool *replayed; /* the caller's, or NULL */
 } assignment;
 
 /* Both of these score a list's free agents again, and leave the best `needed` at its start. They
@@ -116,6 +117,7 @@ static bool assign_task(assignment *run, size_t task) {
     const trivet_holds *holds = &routing->roster->holds;
     const size_t held =
         routing->tasks.ids ? trivet_holds_find(holds, routing->tasks.ids[task]) : TRIVET_NOWHERE;
+    if (run->replayed) run->replayed[task] = held != TRIVET_NOWHERE;
     if (held != TRIVET_NOWHERE) {
         answer_again(routing, task, &holds->picks[held]);
         return true;
@@ -204,7 +206,7 @@ trivet_status trivet_roster_assign(trivet_roster *roster, const trivet_tasks *ta
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_assign_options, &known, options, error));
     TRIVET_TRY(trivet_sized_check(known.report, "trivet_report", error));
     const trivet_float_mode mode = trivet_float_mode_enter();
-    assignment run = {0};
+    assignment run = {.replayed = known.replayed};
     trivet_status status =
         trivet_routing_check(&run.routing, roster, tasks, policy, 1, out_results, error);
     if (status == TRIVET_OK) {

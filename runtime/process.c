@@ -17,6 +17,7 @@ static struct {
     pthread_cond_t changed;
     trivet_rwlock changes; /* shared by changes, and taken whole by fork */
     LIST_HEAD(, trivet_fleet) fleets;
+    LIST_HEAD(, trivet_fork_guard) guards;
     bool handles_fork;
     bool drivers_started, drivers_inherited;
     bool guards_backend[TRIVET_MAX_BACKENDS];
@@ -48,9 +49,13 @@ static void before_fork(void) {
         trivet_kernel_cache_before_fork(fleet->services.kernel_cache);
         trivet_pool_before_fork(fleet->services.pool);
     }
+    trivet_fork_guard *guard;
+    LIST_FOREACH (guard, &process.guards, link) guard->before(guard->context);
 }
 
 static void after_fork_in_parent(void) {
+    trivet_fork_guard *guard;
+    LIST_FOREACH (guard, &process.guards, link) guard->in_parent(guard->context);
     trivet_fleet *fleet;
     LIST_FOREACH (fleet, &process.fleets, link) {
         trivet_pool_after_fork_in_parent(fleet->services.pool);
@@ -100,6 +105,8 @@ static void after_fork_in_child(void) {
     process.drivers_inherited = process.drivers_started;
     trivet_fleet *fleet;
     LIST_FOREACH (fleet, &process.fleets, link) inherit_fleet(fleet);
+    trivet_fork_guard *guard;
+    LIST_FOREACH (guard, &process.guards, link) guard->in_child(guard->context);
     trivet_process_unlock();
 }
 
@@ -156,6 +163,18 @@ void trivet_process_add(trivet_fleet *fleet) {
 }
 
 void trivet_process_remove(trivet_fleet *fleet) { LIST_REMOVE(fleet, link); }
+
+void trivet_process_add_guard(trivet_fork_guard *guard) {
+    trivet_process_lock();
+    LIST_INSERT_HEAD(&process.guards, guard, link);
+    trivet_process_unlock();
+}
+
+void trivet_process_remove_guard(trivet_fork_guard *guard) {
+    trivet_process_lock();
+    LIST_REMOVE(guard, link);
+    trivet_process_unlock();
+}
 
 trivet_status trivet_process_claim_drivers(trivet_error *error) {
     if (process.drivers_inherited)

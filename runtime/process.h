@@ -10,6 +10,20 @@ trivet_status trivet_process_init(trivet_error *error);
 /* Without the lock: has fork and exit take care of the fleet. */
 void trivet_process_add(trivet_fleet *fleet);
 
+/* Something with a lock of its own, under which it takes no other. Fork calls `before` once every
+ * change has ended. */
+typedef struct trivet_fork_guard {
+    LIST_ENTRY(trivet_fork_guard) link;
+    void (*before)(void *context);
+    void (*in_parent)(void *context);
+    void (*in_child)(void *context);
+    void *context;
+} trivet_fork_guard;
+
+/* Without the lock. */
+void trivet_process_add_guard(trivet_fork_guard *guard);
+void trivet_process_remove_guard(trivet_fork_guard *guard);
+
 void trivet_process_lock(void);
 void trivet_process_unlock(void);
 

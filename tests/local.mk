@@ -62,6 +62,7 @@ include tests/conformance/local.mk
 include tests/drivers/local.mk
 include tests/dispatch/local.mk
 include tests/stats/local.mk
+include tests/queue/local.mk
 
 check_PROGRAMS += tests/unit/test_files tests/unit/test_saved
 TESTS += tests/unit/test_files tests/unit/test_saved

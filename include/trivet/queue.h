@@ -85,7 +85,7 @@ TRIVET_API void trivet_request_init(trivet_request *request, size_t size);
  *
  * After a fork the child's queue works, and its descriptor has the same number but is its own. The
  * requests that were waiting complete there with TRIVET_ERROR_CANCELLED, and those that were
- * running with TRIVET_ERROR_UNAVAILABLE. */
+ * running with TRIVET_ERROR_UNAVAILABLE: each call of theirs was made whole or not at all. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_queue_create(trivet_runtime *runtime,
                                                              const trivet_queue_options *options,
                                                              trivet_queue **out_queue,
@@ -137,9 +137,11 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_queue_release(trivet_queue *queu
                                                               size_t count, trivet_error *error);
 
 /* Submits anything else that an event loop must not wait for: an insert, update or removal, new
- * weights, a save, a destroy. `object` is the table, roster or model that `function` uses. It runs
- * after every earlier request on that object and before every later one; with NULL, on any object.
- * What it returns becomes the completion's status. `argument` is passed as it is. */
+ * weights, a save, a destroy. `object` is the table, roster or model that `function` uses, or any
+ * other pointer to keep order by; it is never followed. The function runs after every earlier
+ * request on that object and before every later one; with NULL, on any object. A score or assign is
+ * on its policy's model too. What the function returns becomes the completion's status. `argument`
+ * is passed as it is. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_queue_call(trivet_queue *queue,
                                                            const trivet_request *request,
                                                            const void *object,
@@ -162,7 +164,8 @@ TRIVET_API void trivet_queue_recycle(trivet_queue *queue,
 
 /* Cancels the requests with this id that have not begun to run, and returns how many. They complete
  * at once with TRIVET_ERROR_CANCELLED, having changed nothing. One that has begun completes as
- * usual; to undo an assign then, release those of its tasks that are not `replayed`. */
+ * usual; to undo an assign then, release those of its tasks that are not `replayed`, unless a later
+ * assign has named them too. */
 TRIVET_API size_t trivet_queue_cancel(trivet_queue *queue, trivet_id id);
 
 /* Refuses later requests with TRIVET_ERROR_CLOSED. Those that are waiting are cancelled, or else

@@ -128,6 +128,7 @@ typedef struct trivet_assign_options {
      * other callers. False counts them within this call only. */
     bool keep_holds;
     trivet_report *report; /* filled if not NULL */
+    bool *replayed;        /* likewise, for each task: its id had a hold already */
 } trivet_assign_options;
 
 TRIVET_API void trivet_roster_options_init(trivet_roster_options *options, size_t size);

@@ -1,0 +1,212 @@
+#include "ops/queue/batch.h"
+
+#include "ops/queue/packing.h"
+#include "runtime/float_mode.h"
+#include "runtime/matrix.h"
+#include "runtime/sized.h"
+#include "runtime/support.h"
+
+#include <string.h>
+
+enum {
+    MOST_SLOTS = 1 << 20,       /* rows times k, or times a model's outputs */
+    SMALL_K = 32,               /* up to here, k hardly changes what a query costs */
+    MOST_ROWS_OF_A_FILTER = 16, /* in a batch each row pays for a filter that a request shares */
+};
+
+/* A large k keeps to its like, so as not to slow the others. */
+static size_t widest_with(const trivet_call *call) {
+    if (call->verb != TRIVET_VERB_SEARCH && call->verb != TRIVET_VERB_SCORE) return call->columns;
+    size_t widest = SMALL_K;
+    while (widest < call->columns) widest *= 2;
+    return widest;
+}
+
+static bool can_share(const trivet_call *call) {
+    const trivet_matrix *matrices = call->matrices;
+    if (!call->rows || (call->filter_count && !call->filters)) return false;
+    if (call->filter_count == 1 && call->rows > MOST_ROWS_OF_A_FILTER) return false;
+    switch (call->verb) {
+    case TRIVET_VERB_PREDICT:
+    case TRIVET_VERB_SCORE:
+        return true;
+    case TRIVET_VERB_COSINE_PAIRS:
+        return matrices[0].rows == matrices[1].rows &&
+               matrices[0].columns <= TRIVET_MAX_DIMENSION &&
+               matrices[1].columns == matrices[0].columns;
+    case TRIVET_VERB_SEARCH:
+        return !call->results.terms;
+    case TRIVET_VERB_ASSIGN:
+        /* Holds that are not kept count within their own call only. */
+        return call->keep_holds && call->ids;
+    default:
+        return false;
+    }
+}
+
+size_t trivet_batch_limit(const trivet_call *call, size_t most_rows) {
+    return can_share(call) ? trivet_min(most_rows, MOST_SLOTS / widest_with(call)) : 0;
+}
+
+static bool same_bytes(const void *a, const void *b, size_t bytes) {
+    return memcmp(a, b, bytes) == 0;
+}
+
+bool trivet_batch_admits(const trivet_call *leader, const trivet_call *call) {
+    return call->verb == leader->verb && can_share(call) &&
+           widest_with(call) == widest_with(leader) && call->include_busy == leader->include_busy &&
+           call->matrices[0].columns == leader->matrices[0].columns &&
+           call->matrices[1].columns == leader->matrices[1].columns &&
+           (!call->policy || same_bytes(call->policy, leader->policy, sizeof *call->policy));
+}
+
+/* Some of a batch's requests, as one call. */
+typedef struct joined {
+    trivet_entry *first;
+    trivet_entry *end; /* the one after the last */
+    trivet_call call;
+    bool with_filters, with_outcomes, with_terms;
+    float *numbers[TRIVET_CALL_MATRICES];
+    trivet_filter *filters;
+    trivet_id *ids;
+} joined;
+
+static void add_up(joined *all, size_t count) {
+    all->call = all->first->call;
+    all->call.rows = 0;
+    for (all->end = all->first; count--; all->end = TAILQ_NEXT(all->end, link)) {
+        const trivet_call *call = &all->end->call;
+        all->call.rows += call->rows;
+        all->call.columns = trivet_max(all->call.columns, call->columns);
+        if (call->filter_count) all->with_filters = true;
+        if (call->results.outcomes) all->with_outcomes = true;
+        if (call->results.terms) all->with_terms = true;
+    }
+}
+
+static void lay_out(trivet_packer *packer, joined *all) {
+    trivet_call *call = &all->call;
+    for (size_t at = 0; at < TRIVET_CALL_MATRICES; at++) {
+        const trivet_matrix *matrix = &all->first->call.matrices[at];
+        if (!matrix->rows) continue;
+        all->numbers[at] = trivet_pack(packer, call->rows, matrix->columns, sizeof(float));
+        call->matrices[at] = trivet_matrix_of(all->numbers[at], call->rows, matrix->columns);
+    }
+    if (all->with_filters) {
+        call->filters = all->filters = trivet_pack(packer, call->rows, 1, sizeof *all->filters);
+        call->filter_count = call->rows;
+    }
+    if (call->policy) call->ids = all->ids = trivet_pack(packer, call->rows, 1, sizeof *all->ids);
+    if (call->verb == TRIVET_VERB_ASSIGN)
+        call->replayed = trivet_pack(packer, call->rows, 1, sizeof *call->replayed);
+    trivet_pack_results(packer, call, all->with_terms);
+    if (!all->with_outcomes) call->results.outcomes = NULL;
+}
+
+static void gather(const joined *all) {
+    trivet_filter none;
+    trivet_filter_init(&none, sizeof none);
+    const trivet_float_mode mode = trivet_float_mode_enter();
+    size_t row = 0;
+    for (const trivet_entry *entry = all->first; entry != all->end;
+         entry = TAILQ_NEXT(entry, link)) {
+        const trivet_call *call = &entry->call;
+        for (size_t at = 0; at < TRIVET_CALL_MATRICES; at++) {
+            const size_t width = call->matrices[at].columns;
+            if (all->numbers[at])
+                trivet_matrix_read(&call->matrices[at], 0, call->rows, width,
+                                   all->numbers[at] + row * width);
+        }
+        for (size_t at = 0; at < call->rows; at++, row++) {
+            if (all->ids) all->ids[row] = call->ids ? call->ids[at] : at;
+            if (all->filters)
+                all->filters[row] =
+                    call->filter_count ? call->filters[call->filter_count > 1 ? at : 0] : none;
+        }
+    }
+    trivet_float_mode_leave(mode);
+}
+
+/* Copies the first `columns` slots of a row that has `width`. */
+static void copy_slots(void *to, size_t to_row, size_t columns, const void *from, size_t from_row,
+                       size_t width, size_t size) {
+    if (to && from)
+        memcpy((char *)to + to_row * columns * size, (const char *)from + from_row * width * size,
+               columns * size);
+}
+
+static void scatter(const joined *all) {
+    const trivet_results *from = &all->call.results;
+    const size_t width = all->call.columns;
+    size_t row = 0;
+    for (const trivet_entry *entry = all->first; entry != all->end;
+         entry = TAILQ_NEXT(entry, link)) {
+        const trivet_call *call = &entry->call;
+        const trivet_results *to = &call->results;
+        const size_t k = call->columns;
+        for (size_t at = 0; at < call->rows; at++, row++) {
+            copy_slots(to->scores, at, k, from->scores, row, width, sizeof *to->scores);
+            copy_slots(to->ids, at, k, from->ids, row, width, sizeof *to->ids);
+            copy_slots(to->terms, at, k, from->terms, row, width, call->term_count * sizeof(float));
+            copy_slots(to->outcomes, at, 1, from->outcomes, row, 1, sizeof *to->outcomes);
+            copy_slots(call->replayed, at, 1, all->call.replayed, row, 1, sizeof(bool));
+            if (to->counts) to->counts[at] = trivet_min(from->counts[row], k);
+        }
+    }
+}
+
+static trivet_status run_joined(trivet_pool *pool, trivet_entry *first, size_t count,
+                                trivet_report *report, trivet_error *error) {
+    joined all = {.first = first};
+    add_up(&all, count);
+    trivet_packer packer = {0};
+    lay_out(&packer, &all);
+    /* A GPU reads such a buffer where it lies, which spares it a second copy. */
+    void *buffer = NULL;
+    TRIVET_TRY(trivet_pool_acquire_buffer(pool, packer.bytes, &buffer, error));
+    packer = (trivet_packer){.block = buffer};
+    lay_out(&packer, &all);
+    gather(&all);
+    const trivet_status status = trivet_call_make(&all.call, report, error);
+    if (status == TRIVET_OK) scatter(&all);
+    trivet_pool_release_buffer(pool, buffer);
+    return status;
+}
+
+static void record(trivet_entry *entry, size_t count, const trivet_report *report,
+                   trivet_status status, const trivet_error *error) {
+    trivet_completion *done = &entry->completion;
+    done->status = status;
+    done->batch_size = count;
+    done->device = report->device;
+    done->reason = report->reason;
+    trivet_sized_write(entry->report, report);
+    if (status == TRIVET_OK) return;
+    entry->message = strdup(error->message);
+    done->message = entry->message ? entry->message : trivet_status_name(status);
+}
+
+/* Any other failure may be one request's own, or come of the batch's size. */
+static bool befalls_all(trivet_status status) {
+    return status == TRIVET_OK || status == TRIVET_ERROR_UNAVAILABLE ||
+           status == TRIVET_ERROR_DEVICE || status == TRIVET_ERROR_TIMEOUT;
+}
+
+/* A call that fails changes nothing, so it is halved until the request at fault stands alone. */
+void trivet_batch_run(trivet_pool *pool, trivet_entry *first, size_t count) {
+    for (size_t part = count; count;) {
+        trivet_error error;
+        trivet_report report;
+        trivet_report_init(&report, sizeof report);
+        const trivet_status status = part == 1 ? trivet_call_make(&first->call, &report, &error)
+                                               : run_joined(pool, first, part, &report, &error);
+        if (part > 1 && !befalls_all(status)) {
+            part /= 2;
+            continue;
+        }
+        for (size_t at = 0; at < part; at++, first = TAILQ_NEXT(first, link))
+            record(first, part, &report, status, &error);
+        count -= part;
+        part = trivet_min(2 * part, count);
+    }
+}

@@ -1,0 +1,35 @@
+/* Lays a call's inputs and results out in one block: once with no block, to measure, and then again
+ * to fill it. */
+#ifndef TRIVET_OPS_QUEUE_PACKING_H
+#define TRIVET_OPS_QUEUE_PACKING_H
+
+#include "ops/queue/call.h"
+
+/* More than any block may have. Sizes stop growing here, and so never wrap. */
+#define TRIVET_TOO_MANY_BYTES (SIZE_MAX / 4)
+
+typedef struct trivet_packer {
+    char *block; /* NULL while measuring */
+    size_t bytes;
+} trivet_packer;
+
+/* Room for an array of `rows` x `columns`. NULL while measuring. */
+static inline void *trivet_pack(trivet_packer *packer, size_t rows, size_t columns, size_t size) {
+    const size_t start = (packer->bytes + 15) & ~(size_t)15;
+    size_t bytes = 0;
+    const bool fits = !__builtin_mul_overflow(rows, columns, &bytes) &&
+                      !__builtin_mul_overflow(bytes, size, &bytes) &&
+                      bytes < TRIVET_TOO_MANY_BYTES && start < TRIVET_TOO_MANY_BYTES;
+    packer->bytes = fits ? start + bytes : TRIVET_TOO_MANY_BYTES;
+    return packer->block ? packer->block + start : NULL;
+}
+
+/* Points the call at copies of its inputs. Fails only while measuring, for a filter that cannot be
+ * read. Any other mistake in a filter is copied too, for the direct call to refuse. */
+trivet_status trivet_pack_inputs(trivet_packer *packer, trivet_call *call, bool borrow_matrices,
+                                 trivet_error *error);
+
+/* Points the call at room for its results. */
+void trivet_pack_results(trivet_packer *packer, trivet_call *call, bool with_terms);
+
+#endif

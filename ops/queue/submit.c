@@ -1,0 +1,302 @@
+/* Checks as much of a request as it takes to copy it and to join it to others, and accepts it. */
+#include "ops/model.h"
+#include "ops/queue/packing.h"
+#include "ops/queue/queue.h"
+#include "ops/routing.h"
+#include "ops/table.h"
+#include "runtime/float_mode.h"
+#include "runtime/matrix.h"
+#include "runtime/platform.h"
+#include "runtime/sized.h"
+#include "runtime/support.h"
+
+#include <string.h>
+
+/* A request of this size asks for room before it is copied, as well as after. */
+enum { LARGE_REQUEST_BYTES = 32 << 10 };
+
+TRIVET_DEFINE_INIT(trivet_request, .id = 0)
+
+/* A request that still points to the caller's memory. */
+typedef struct draft {
+    trivet_call call;
+    trivet_report *report;
+    bool keeps_results;
+} draft;
+
+static trivet_status pack(trivet_packer *packer, const draft *given, const trivet_request *request,
+                          trivet_call *out_call, trivet_error *error) {
+    *out_call = given->call;
+    if (given->keeps_results) trivet_pack_results(packer, out_call, request->keep_terms);
+    if (out_call->verb == TRIVET_VERB_ASSIGN && !out_call->replayed)
+        out_call->replayed = trivet_pack(packer, out_call->rows, 1, sizeof(bool));
+    return trivet_pack_inputs(packer, out_call, request->borrow_inputs, error);
+}
+
+static trivet_status check_room(trivet_queue *queue, size_t bytes, trivet_error *error) {
+    const trivet_queue_options *options = &queue->options;
+    if (queue->closed) return TRIVET_FAIL(error, TRIVET_ERROR_CLOSED, "the queue is closed");
+    if (queue->used < options->capacity && bytes <= options->capacity_bytes - queue->used_bytes)
+        return TRIVET_OK;
+    trivet_count_refusal(queue->counters);
+    if (queue->used == options->capacity)
+        return TRIVET_FAIL(error, TRIVET_ERROR_BUSY,
+                           "the queue is full: it has its capacity of %zu requests",
+                           options->capacity);
+    return TRIVET_FAIL(error, TRIVET_ERROR_BUSY,
+                       "the queue is full: the request takes %zu bytes, and %zu of %zu are free",
+                       bytes, options->capacity_bytes - queue->used_bytes, options->capacity_bytes);
+}
+
+static trivet_status check_size(trivet_queue *queue, size_t bytes, trivet_error *error) {
+    if (bytes > queue->options.capacity_bytes)
+        return TRIVET_FAIL(
+            error, TRIVET_ERROR_LIMIT,
+            "the request's inputs and results are past the queue's limit of %zu bytes",
+            queue->options.capacity_bytes);
+    if (bytes < LARGE_REQUEST_BYTES) return TRIVET_OK;
+    trivet_queue_lock(queue);
+    const trivet_status status = check_room(queue, bytes, error);
+    trivet_queue_unlock(queue);
+    return status;
+}
+
+static trivet_status accept_entry(trivet_queue *queue, trivet_entry *entry, trivet_error *error) {
+    TRIVET_TRY(check_room(queue, entry->bytes, error));
+    if (!queue->started) TRIVET_TRY(trivet_queue_start_thread(queue, error));
+    if (!trivet_order_add(&queue->order, entry)) return trivet_out_of_memory(error);
+    queue->used++;
+    queue->used_bytes += entry->bytes;
+    queue->outstanding++;
+    trivet_count_requests(queue->counters, TRIVET_REQUEST_OUTSIDE, TRIVET_REQUEST_WAITING, 1);
+    trivet_queue_call_thread(queue);
+    return TRIVET_OK;
+}
+
+static trivet_status submit(trivet_queue *queue, const trivet_request *request, const draft *given,
+                            trivet_error *error) {
+    TRIVET_REQUIRE(queue, error);
+    trivet_request known;
+    TRIVET_TRY(TRIVET_READ_SIZED(trivet_request, &known, request, error));
+    TRIVET_TRY(trivet_sized_check(given->report, "trivet_report", error));
+    trivet_packer packer = {0};
+    trivet_call measured;
+    TRIVET_TRY(pack(&packer, given, &known, &measured, error));
+    TRIVET_TRY(check_size(queue, packer.bytes, error));
+
+    const size_t head = trivet_round_up(sizeof(trivet_entry), 64);
+    trivet_block *memory = NULL;
+    TRIVET_TRY(trivet_pool_acquire(queue->pool, NULL, head + packer.bytes, TRIVET_USE_SCRATCH,
+                                   &memory, error));
+    trivet_entry *entry = memory->host;
+    *entry = (trivet_entry){
+        .completion = {.id = known.id, .user_data = known.user_data, .device = "", .message = ""},
+        .submitted_ns = trivet_now_ns(),
+        .memory = memory,
+        .bytes = packer.bytes,
+        .report = given->report,
+        .keeps_results = given->keeps_results};
+    packer = (trivet_packer){.block = (char *)entry + head};
+    trivet_status status = pack(&packer, given, &known, &entry->call, error);
+    if (status == TRIVET_OK) {
+        trivet_queue_lock(queue);
+        status = accept_entry(queue, entry, error);
+        trivet_queue_unlock(queue);
+    }
+    if (status != TRIVET_OK) trivet_pool_release(queue->pool, memory);
+    return status;
+}
+
+static trivet_status check_owner(const trivet_queue *queue, const trivet_resident *resident,
+                                 const char *what, trivet_error *error) {
+    TRIVET_REQUIRE(queue, error);
+    if (resident->runtime == queue->runtime) return TRIVET_OK;
+    return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "the %s belongs to another runtime", what);
+}
+
+trivet_status trivet_queue_predict(trivet_queue *queue, const trivet_request *request,
+                                   trivet_model *model, const trivet_matrix *inputs,
+                                   const trivet_predict_options *options, float *out_outputs,
+                                   trivet_error *error) {
+    TRIVET_REQUIRE(model, error);
+    TRIVET_TRY(check_owner(queue, model->resident, "model", error));
+    trivet_predict_options known;
+    TRIVET_TRY(TRIVET_READ_SIZED(trivet_predict_options, &known, options, error));
+    TRIVET_TRY(trivet_matrix_check_width(inputs, "inputs", trivet_model_input_width(model), error));
+    draft given = {.call = {.verb = TRIVET_VERB_PREDICT,
+                            .object = model,
+                            .rows = inputs->rows,
+                            .columns = trivet_model_output_width(model),
+                            .matrices = {*inputs}},
+                   .report = known.report,
+                   .keeps_results = !out_outputs};
+    given.call.results.scores = out_outputs;
+    return submit(queue, request, &given, error);
+}
+
+static trivet_status submit_cosine(trivet_queue *queue, const trivet_request *request,
+                                   trivet_verb verb, const trivet_matrix *a, const trivet_matrix *b,
+                                   const trivet_cosine_options *options, float *out_scores,
+                                   trivet_error *error) {
+    TRIVET_REQUIRE(queue, error);
+    trivet_cosine_options known;
+    TRIVET_TRY(TRIVET_READ_SIZED(trivet_cosine_options, &known, options, error));
+    TRIVET_TRY(trivet_matrix_check(a, "a", error));
+    TRIVET_TRY(trivet_matrix_check(b, "b", error));
+    draft given = {.call = {.verb = verb,
+                            .object = queue->runtime,
+                            .rows = a->rows,
+                            .columns = verb == TRIVET_VERB_COSINE_PAIRS ? 1 : b->rows,
+                            .matrices = {*a, *b}},
+                   .report = known.report,
+                   .keeps_results = !out_scores};
+    given.call.results.scores = out_scores;
+    return submit(queue, request, &given, error);
+}
+
+trivet_status trivet_queue_cosine_pairs(trivet_queue *queue, const trivet_request *request,
+                                        const trivet_matrix *a, const trivet_matrix *b,
+                                        const trivet_cosine_options *options, float *out_scores,
+                                        trivet_error *error) {
+    return submit_cosine(queue, request, TRIVET_VERB_COSINE_PAIRS, a, b, options, out_scores,
+                         error);
+}
+
+trivet_status trivet_queue_cosine_all_pairs(trivet_queue *queue, const trivet_request *request,
+                                            const trivet_matrix *a, const trivet_matrix *b,
+                                            const trivet_cosine_options *options, float *out_scores,
+                                            trivet_error *error) {
+    return submit_cosine(queue, request, TRIVET_VERB_COSINE_ALL_PAIRS, a, b, options, out_scores,
+                         error);
+}
+
+static const trivet_results no_results = {.size = sizeof no_results};
+
+trivet_status trivet_queue_search(trivet_queue *queue, const trivet_request *request,
+                                  trivet_table *table, const trivet_matrix *queries, size_t k,
+                                  const trivet_search_options *options,
+                                  const trivet_results *out_results, trivet_error *error) {
+    TRIVET_REQUIRE(table, error);
+    TRIVET_TRY(check_owner(queue, table->collection.resident, "table", error));
+    trivet_search_options known;
+    TRIVET_TRY(TRIVET_READ_SIZED(trivet_search_options, &known, options, error));
+    TRIVET_TRY(trivet_matrix_check_width(queries, "queries", trivet_table_dimension(table), error));
+    draft given = {.call = {.verb = TRIVET_VERB_SEARCH,
+                            .object = table,
+                            .rows = queries->rows,
+                            .columns = k,
+                            .matrices = {*queries},
+                            .filters = known.filters,
+                            .filter_count = known.filter_count},
+                   .report = known.report,
+                   .keeps_results = !out_results};
+    TRIVET_TRY(trivet_results_read(&given.call.results, out_results ? out_results : &no_results,
+                                   queries->rows, k, error));
+    return submit(queue, request, &given, error);
+}
+
+_Static_assert(offsetof(trivet_policy, seed) + sizeof(uint64_t) == sizeof(trivet_policy),
+               "settle must copy a policy's new fields");
+
+/* Field by field into zeros, since policies are compared as bytes. */
+static void settle(const trivet_routing *routing, trivet_settled_policy *out) {
+    const trivet_policy *given = &routing->policy;
+    trivet_policy *rest = &out->rest;
+    memset(out, 0, sizeof *out);
+    rest->size = sizeof *rest;
+    rest->similarity_weight = given->similarity_weight;
+    rest->penalty = given->penalty;
+    rest->min_score = given->min_score;
+    rest->model = given->model;
+    rest->model_weight = given->model_weight;
+    rest->model_output = given->model_output;
+    rest->model_candidates = given->model_candidates;
+    rest->seeded = given->seeded;
+    rest->seed = given->seed;
+    memcpy(out->weights, routing->weights, sizeof out->weights);
+    memcpy(out->defaults, routing->defaults, sizeof out->defaults);
+    out->model_attribute_count = routing->model_attribute_count;
+    for (size_t at = 0; at < routing->model_attribute_count; at++)
+        out->model_attributes[at] = (uint8_t)routing->model_attributes[at];
+}
+
+/* `given` has the verb, k and the options. */
+static trivet_status submit_routing(trivet_queue *queue, const trivet_request *request, draft given,
+                                    trivet_roster *roster, const trivet_tasks *tasks,
+                                    const trivet_policy *policy, const trivet_results *out_results,
+                                    trivet_error *error) {
+    TRIVET_REQUIRE(roster, error);
+    TRIVET_TRY(check_owner(queue, roster->collection.resident, "roster", error));
+    trivet_call *call = &given.call;
+    trivet_routing routing;
+    const trivet_float_mode mode = trivet_float_mode_enter();
+    const trivet_status status =
+        trivet_routing_check(&routing, roster, tasks, policy, call->columns,
+                             out_results ? out_results : &no_results, error);
+    /* A matrix that will not be read was not checked. */
+    if (routing.policy.similarity_weight != 0) call->matrices[0] = routing.tasks.vectors;
+    if (routing.feature_count) call->matrices[1] = routing.tasks.features;
+    trivet_float_mode_leave(mode);
+    TRIVET_TRY(status);
+    trivet_settled_policy settled;
+    settle(&routing, &settled);
+    call->policy = &settled;
+    call->object = roster;
+    call->rows = routing.tasks.count;
+    call->ids = routing.tasks.ids;
+    call->filters = routing.tasks.filters;
+    call->filter_count = routing.tasks.filter_count;
+    call->results = routing.results;
+    call->term_count = trivet_roster_term_count(roster);
+    given.keeps_results = !out_results;
+    return submit(queue, request, &given, error);
+}
+
+trivet_status trivet_queue_score(trivet_queue *queue, const trivet_request *request,
+                                 trivet_roster *roster, const trivet_tasks *tasks,
+                                 const trivet_policy *policy, size_t k,
+                                 const trivet_score_options *options,
+                                 const trivet_results *out_results, trivet_error *error) {
+    trivet_score_options known;
+    TRIVET_TRY(TRIVET_READ_SIZED(trivet_score_options, &known, options, error));
+    const draft given = {
+        .call = {.verb = TRIVET_VERB_SCORE, .columns = k, .include_busy = known.include_busy},
+        .report = known.report};
+    return submit_routing(queue, request, given, roster, tasks, policy, out_results, error);
+}
+
+trivet_status trivet_queue_assign(trivet_queue *queue, const trivet_request *request,
+                                  trivet_roster *roster, const trivet_tasks *tasks,
+                                  const trivet_policy *policy, const trivet_assign_options *options,
+                                  const trivet_results *out_results, trivet_error *error) {
+    trivet_assign_options known;
+    TRIVET_TRY(TRIVET_READ_SIZED(trivet_assign_options, &known, options, error));
+    const draft given = {.call = {.verb = TRIVET_VERB_ASSIGN,
+                                  .columns = 1,
+                                  .keep_holds = known.keep_holds,
+                                  .replayed = known.replayed},
+                         .report = known.report};
+    return submit_routing(queue, request, given, roster, tasks, policy, out_results, error);
+}
+
+trivet_status trivet_queue_release(trivet_queue *queue, const trivet_request *request,
+                                   trivet_roster *roster, const trivet_id *task_ids, size_t count,
+                                   trivet_error *error) {
+    TRIVET_REQUIRE(roster, error);
+    TRIVET_TRY(check_owner(queue, roster->collection.resident, "roster", error));
+    if (count) TRIVET_REQUIRE(task_ids, error);
+    const draft given = {
+        .call = {.verb = TRIVET_VERB_RELEASE, .object = roster, .rows = count, .ids = task_ids}};
+    return submit(queue, request, &given, error);
+}
+
+trivet_status trivet_queue_call(trivet_queue *queue, const trivet_request *request,
+                                const void *object, trivet_queue_function *function, void *argument,
+                                trivet_error *error) {
+    TRIVET_REQUIRE(function, error);
+    const draft given = {.call = {.verb = TRIVET_VERB_FUNCTION,
+                                  .object = (void *)object,
+                                  .function = function,
+                                  .argument = argument}};
+    return submit(queue, request, &given, error);
+}

@@ -1,0 +1,119 @@
+/* The queue's threads, which start as they are needed, and how any thread waits on a queue. A sleep
+ * and a wake cost as much as a GPU's whole batch, so every wait spins first. */
+#include "ops/queue/batch.h"
+#include "ops/queue/queue.h"
+#include "runtime/platform.h"
+#include "runtime/support.h"
+
+#include <sched.h>
+
+enum { LOCK_TRIES = 128, PAUSES_PER_LOOK = 8, YIELD_AFTER_NS = 20000, SLEEP_AFTER_NS = 100000 };
+
+static void pause_briefly(void) {
+    for (int pause = 0; pause < PAUSES_PER_LOOK; pause++) trivet_pause();
+}
+
+void trivet_queue_lock(trivet_queue *queue) {
+    for (int tries = 0; tries < LOCK_TRIES; tries++) {
+        if (pthread_mutex_trylock(&queue->mutex) == 0) return;
+        pause_briefly();
+    }
+    pthread_mutex_lock(&queue->mutex);
+}
+
+void trivet_queue_unlock(trivet_queue *queue) { pthread_mutex_unlock(&queue->mutex); }
+
+bool trivet_signal_spin(trivet_queue *queue, trivet_signal *signal) {
+    const unsigned raised = signal->raised;
+    signal->spinners++;
+    trivet_queue_unlock(queue);
+    const uint64_t began_ns = trivet_now_ns();
+    for (uint64_t spun_ns = 0; signal->raised == raised && spun_ns < SLEEP_AFTER_NS;
+         spun_ns = trivet_now_ns() - began_ns) {
+        pause_briefly();
+        /* The thread that we wait for may need this very core. */
+        if (spun_ns > YIELD_AFTER_NS) sched_yield();
+    }
+    trivet_queue_lock(queue);
+    signal->spinners--;
+    return signal->raised != raised;
+}
+
+/* False in the child of a fork that a request's function made: the queue there has disowned us. */
+static bool run_batch(trivet_queue *queue) {
+    trivet_entries batch = TAILQ_HEAD_INITIALIZER(batch);
+    const size_t count = trivet_order_take(&queue->order, queue->options.batch_rows, &batch);
+    trivet_count_requests(queue->counters, TRIVET_REQUEST_WAITING, TRIVET_REQUEST_RUNNING, count);
+    trivet_queue_call_thread(queue);
+    const unsigned forks = queue->forks;
+    trivet_queue_unlock(queue);
+    trivet_count_batch(queue->counters, count, trivet_now_ns() - TAILQ_FIRST(&batch)->submitted_ns);
+    trivet_batch_run(queue->pool, TAILQ_FIRST(&batch), count);
+    trivet_queue_lock(queue);
+    if (queue->forks != forks) return false;
+    for (trivet_entry *entry = TAILQ_FIRST(&batch), *next; entry; entry = next) {
+        next = TAILQ_NEXT(entry, link);
+        trivet_queue_complete(queue, entry);
+    }
+    trivet_count_requests(queue->counters, TRIVET_REQUEST_RUNNING, TRIVET_REQUEST_COMPLETED, count);
+    trivet_queue_announce(queue);
+    return true;
+}
+
+/* One spinner is enough to catch the next request. */
+static void await_work(trivet_queue *queue) {
+    trivet_signal *work = &queue->work;
+    if (work->spinners || !trivet_signal_spin(queue, work)) {
+        work->sleepers++;
+        if (!queue->stopping && TAILQ_EMPTY(&queue->order.ready))
+            /* NOLINTNEXTLINE(bugprone-spuriously-wake-up-functions,cert-con36-c): serve loops. */
+            pthread_cond_wait(&work->condition, &queue->mutex);
+        work->sleepers--;
+    }
+    queue->called = false;
+}
+
+static void *serve(void *argument) {
+    trivet_queue *queue = argument;
+    trivet_queue_lock(queue);
+    queue->called = false;
+    while (!queue->stopping) {
+        if (TAILQ_EMPTY(&queue->order.ready))
+            await_work(queue);
+        else if (!run_batch(queue))
+            break;
+    }
+    trivet_queue_unlock(queue);
+    return NULL;
+}
+
+trivet_status trivet_queue_start_thread(trivet_queue *queue, trivet_error *error) {
+    TRIVET_TRY(
+        trivet_thread_start("trivet-queue", serve, queue, &queue->threads[queue->started], error));
+    queue->started++;
+    queue->called = true;
+    return TRIVET_OK;
+}
+
+/* The thread that comes calls the next, if its batch leaves any request ready. */
+void trivet_queue_call_thread(trivet_queue *queue) {
+    trivet_signal *work = &queue->work;
+    if (queue->called || TAILQ_EMPTY(&queue->order.ready)) return;
+    queue->called = work->spinners || work->sleepers;
+    if (work->spinners)
+        work->raised++;
+    else if (work->sleepers)
+        pthread_cond_signal(&work->condition);
+    else if (queue->started < queue->options.threads)
+        (void)trivet_queue_start_thread(queue, NULL); /* or those that there are do the work */
+}
+
+void trivet_queue_stop_threads(trivet_queue *queue) {
+    trivet_queue_lock(queue);
+    queue->stopping = true;
+    queue->work.raised++;
+    pthread_cond_broadcast(&queue->work.condition);
+    const size_t started = queue->started;
+    trivet_queue_unlock(queue);
+    for (size_t at = 0; at < started; at++) pthread_join(queue->threads[at], NULL);
+}

@@ -1,0 +1,20 @@
+queue_tests = tests/queue/test_batches tests/queue/test_failures tests/queue/test_lifetime \
+	tests/queue/test_order
+check_PROGRAMS += $(queue_tests)
+TESTS += $(queue_tests)
+thread_tests += tests/queue/test_batches tests/queue/test_lifetime tests/queue/test_order
+queue_rig = tests/queue/rig.c tests/queue/rig.h
+
+tests_queue_test_batches_SOURCES = tests/queue/test_batches.c $(queue_rig)
+tests_queue_test_batches_LDADD = $(unit_test_libs)
+tests_queue_test_lifetime_SOURCES = tests/queue/test_lifetime.c $(queue_rig)
+tests_queue_test_lifetime_LDADD = $(unit_test_libs)
+tests_queue_test_order_SOURCES = tests/queue/test_order.c $(queue_rig)
+tests_queue_test_order_LDADD = $(unit_test_libs)
+
+tests_queue_test_failures_SOURCES = tests/queue/test_failures.c $(queue_rig) \
+	tests/dispatch/allocations.c tests/dispatch/allocations.h
+tests_queue_test_failures_LDADD = $(unit_test_libs)
+tests_queue_test_failures_LDFLAGS = -Wl,--wrap=trivet_dispatch \
+	-Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=strdup,--wrap=realloc,--wrap=free \
+	-Wl,--wrap=mmap,--wrap=munmap,--wrap=pthread_create
