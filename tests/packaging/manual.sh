@@ -9,7 +9,7 @@ cd "$stage"
 # block PAGE LANGUAGE
 block() { sed -n "/^\`\`\`$2\$/,/^\`\`\`\$/p" "$TRIVET_SOURCE/docs/$1.md" | grep -v '^```'; }
 
-for page in arithmetic monitoring routing search; do
+for page in arithmetic monitoring queue routing search; do
     block $page c >$page.c
     block $page text >$page.due
     "$TRIVET_BUILD/libtool" --quiet --tag=CC --mode=link $CC $CFLAGS -std=c99 -Wall -Wextra -pedantic \
