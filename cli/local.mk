@@ -1,4 +1,5 @@
 bin_PROGRAMS += trivet
+dist_man1_MANS = cli/trivet.1
 trivet_LDADD = libtrivet.la $(JANSSON_LIBS) $(XXHASH_LIBS)
 trivet_SOURCES = cli/main.c $(cli_sources)
 cli_sources = \

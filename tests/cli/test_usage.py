@@ -4,6 +4,8 @@ import json
 import os
 import re
 import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -77,6 +79,13 @@ def test_help_fits_a_terminal_and_its_examples_parse(trivet, name):
 )
 def test_wrong_usage(trivet, line, phrase):
     trivet.refuses(line, phrase, "--help", status=2)
+
+
+def test_the_man_page_is_current(trivet):
+    """To mend it: scripts/man-page build/trivet >cli/trivet.1"""
+    source = Path(os.environ["TRIVET_SOURCE"])
+    page = subprocess.check_output([sys.executable, source / "scripts/man-page", trivet.path])
+    assert page == (source / "cli/trivet.1").read_bytes()
 
 
 def test_devices_that_are_not_ready_say_why(trivet):
