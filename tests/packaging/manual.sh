@@ -1,20 +1,28 @@
 #!/bin/sh
-# The programs in the manual compile, and print what it says.
+# Each block of C in the manual is a program. It compiles, and prints the next block of text.
 # shellcheck disable=SC2086 # compilers and flags are lists of words
 set -eu
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 cd "$stage"
 
-# block PAGE LANGUAGE
-block() { sed -n "/^\`\`\`$2\$/,/^\`\`\`\$/p" "$TRIVET_SOURCE/docs/$1.md" | grep -v '^```'; }
+# The reference's blocks are the headers' declarations.
+awk 'FILENAME ~ /\/api\.md$/ { nextfile }
+    FNR == 1 { page = FILENAME; gsub(/.*\/|\.md$/, "", page); name = "" }
+    /^```/ {
+        file = ""
+        if ($0 == "```c") { name = page "-" FNR; file = name ".c" }
+        if ($0 == "```text" && name) { file = name ".due"; name = "" }
+        next
+    }
+    file { print >file }' "$TRIVET_SOURCE/README.md" "$TRIVET_SOURCE"/docs/*.md
 
-for page in arithmetic monitoring queue routing search; do
-    block $page c >$page.c
-    block $page text >$page.due
+for source in *.c; do
+    name=${source%.c}
+    echo "$name"
     "$TRIVET_BUILD/libtool" --quiet --tag=CC --mode=link $CC $CFLAGS -std=c99 -Wall -Wextra -pedantic \
-        -Werror -ffp-contract=off -I"$TRIVET_SOURCE/include" $page.c $LDFLAGS \
-        "$TRIVET_BUILD/libtrivet.la" -no-install -pthread -lm -o $page
-    ./$page >$page.found
-    diff $page.due $page.found
+        -Werror -ffp-contract=off -I"$TRIVET_SOURCE/include" "$source" $LDFLAGS \
+        "$TRIVET_BUILD/libtrivet.la" -no-install -pthread -lm -o "$name"
+    "./$name" >"$name.found"
+    diff "$name.due" "$name.found"
 done
