@@ -1,6 +1,7 @@
 cli_tests = \
 	tests/cli/test_embed.py \
 	tests/cli/test_json_lines.py \
+	tests/cli/test_manual.py \
 	tests/cli/test_metrics.py \
 	tests/cli/test_npy.py \
 	tests/cli/test_onnx_exports.py \
@@ -12,6 +13,7 @@ cli_tests = \
 	tests/cli/test_save.py \
 	tests/cli/test_search.py \
 	tests/cli/test_usage.py \
-	tests/cli/test_vector_formats.py
+	tests/cli/test_vector_formats.py \
+	tests/cli/test_wrong_files.py
 TESTS += $(cli_tests)
 EXTRA_DIST += $(cli_tests) tests/cli/conftest.py tests/cli/exports tests/cli/graphs.py
