@@ -16,7 +16,8 @@ noinst_PROGRAMS =
 check_PROGRAMS =
 check_LTLIBRARIES =
 TESTS =
-EXTRA_DIST = LICENSE build-aux/embed configure.generated docs libtrivet.map scripts $(kernel_texts)
+EXTRA_DIST = LICENSE README.md build-aux/embed configure.generated docs libtrivet.abi libtrivet.map \
+	scripts $(kernel_texts)
 CLEANFILES = kernel_texts.c
 
 pkginclude_HEADERS = include/trivet/base.h include/trivet/cosine.h include/trivet/files.h \
@@ -32,6 +33,17 @@ if HAVE_VERSION_SCRIPT
 libtrivet_la_LDFLAGS += -Wl,--version-script=$(srcdir)/libtrivet.map
 EXTRA_libtrivet_la_DEPENDENCIES = libtrivet.map
 endif
+
+# Both need a build with -g.
+abi_arguments = .libs/libtrivet.so $(srcdir)/include/trivet $(srcdir)/libtrivet.abi
+.PHONY: abi-check abi-baseline
+abi-check: config.h libtrivet.la
+	$(srcdir)/scripts/abi check $(abi_arguments)
+abi-baseline: config.h libtrivet.la
+	$(srcdir)/scripts/abi record $(abi_arguments)
+
+uninstall-hook:
+	-rmdir '$(DESTDIR)$(pkgincludedir)' '$(DESTDIR)$(monitoringdir)' '$(DESTDIR)$(pkgdatadir)'
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = trivet.pc

@@ -57,7 +57,8 @@ tests_unit_test_workers_LDADD = $(unit_test_libs)
 packaging_tests = tests/packaging/exports.sh tests/packaging/float_flags.sh \
 	tests/packaging/installed.sh tests/packaging/manual.sh
 TESTS += $(packaging_tests)
-EXTRA_DIST += $(packaging_tests) tests/packaging/user.c
+EXTRA_DIST += $(packaging_tests) tests/packaging/route_demo.py tests/packaging/test_abi.py \
+	tests/packaging/user.c
 include tests/conformance/local.mk
 include tests/drivers/local.mk
 include tests/dispatch/local.mk

@@ -15,6 +15,14 @@ nm -D --defined-only "$shared" | awk '$2 != "A" { sub(/@.*/, "", $3); print $3 }
     sort >"$work/exported"
 grep -qx trivet_runtime_create "$work/declared"
 diff -u "$work/declared" "$work/exported"
+if nm -D --defined-only "$shared" | grep -v ' A \|@TRIVET_[0-9]'; then exit 1; fi
+
+# In C++ too, each has its C name.
+{
+    echo '#include <trivet/trivet.h>'
+    sed 's/.*/auto *address_of_& = &;/' "$work/declared"
+} | c++ -I"$TRIVET_SOURCE/include" -x c++ -c - -o "$work/all.o"
+nm --undefined-only "$work/all.o" | awk '/trivet_/ { print $2 }' | sort | diff -u "$work/declared" -
 
 readelf -d "$shared" | grep NEEDED >"$work/needed"
 if grep -iE 'cuda|nvrtc|blas|opencl' "$work/needed"; then exit 1; fi

@@ -1,12 +1,14 @@
 #!/bin/sh
-# An installed Trivet can be used through pkg-config, shared and static, from C and C++.
+# An installed Trivet can be used through pkg-config, shared and static, from C and C++, and
+# uninstalls without a trace.
 # shellcheck disable=SC2046,SC2086 # compilers and flags are lists of words
 set -eu
-stage=$(mktemp -d)
-trap 'rm -rf "$stage"' EXIT
-MAKEFLAGS='' $MAKE -s -C "$TRIVET_BUILD" DESTDIR="$stage" \
-    install-libLTLIBRARIES install-pkgincludeHEADERS install-pkgconfigDATA
-cd "$stage"
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+stage=$work/stage
+staged() { MAKEFLAGS='' $MAKE -s -C "$TRIVET_BUILD" DESTDIR="$stage" "$1"; }
+staged install
+cd "$work"
 
 module=$(find "$stage" -name trivet.pc)
 libdir=$stage$(pkg-config --variable=libdir "$module")
@@ -17,25 +19,34 @@ flags() {
 }
 version=$(flags --modversion)
 strict="-Wall -Wextra -pedantic -Werror $(flags --cflags)"
+export LD_LIBRARY_PATH="$libdir${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+
+test "$("$(find "$stage" -name trivet -type f)" --version)" = "trivet $version"
+grep -F "Trivet $version" "$(find "$stage" -path '*/man1/trivet.1')"
 
 for header in "$TRIVET_SOURCE"/include/trivet/*.h; do
-    echo "#include <trivet/${header##*/}>" >alone.c
-    $CC $strict -std=c99 -fsyntax-only alone.c
+    name=${header##*/}
+    echo "#include <trivet/$name>" >"alone_$name.c"
+    test "$name" = trivet.h || grep -qF "<trivet/$name>" "$includedir/trivet/trivet.h"
 done
+$CC $strict -std=c99 -fsyntax-only alone_*.c
+c++ $strict -std=c++11 -fsyntax-only -x c++ alone_*.c
 
 program=$TRIVET_SOURCE/tests/packaging/user.c
 if test -f "$libdir/libtrivet.so"; then
     $CC $CFLAGS $strict "$program" $LDFLAGS $(flags --libs) -o shared
-    LD_LIBRARY_PATH=$libdir ./shared "$version"
-    if command -v c++; then
-        c++ $strict -c -x c++ "$program" -o user.o
-        $CC $CFLAGS user.o $LDFLAGS $(flags --libs) -o from_cxx
-        LD_LIBRARY_PATH=$libdir ./from_cxx "$version"
-    fi
+    ./shared "$version"
+    readelf --dynamic shared | grep -E 'NEEDED.*\[libtrivet\.so\.[0-9]+\]'
+    c++ $strict -c -x c++ "$program" -o user.o
+    $CC $CFLAGS user.o $LDFLAGS $(flags --libs) -o from_cxx
+    ./from_cxx "$version"
 fi
 if test -f "$libdir/libtrivet.a"; then
-    rm -f "$libdir"/libtrivet.so*
-    # Debian's hwloc asks for libudev, which its package does not bring and a shared hwloc has.
-    $CC $CFLAGS $strict "$program" $LDFLAGS $(flags --static --libs | sed 's/-ludev//') -o static
+    rm -f "$libdir"/libtrivet.so
+    $CC $CFLAGS $strict "$program" $LDFLAGS $(flags --static --libs) -o static
     ./static "$version"
+    if readelf --dynamic static | grep -F libtrivet; then exit 1; fi
 fi
+
+staged uninstall
+find "$stage" ! -type d -o -name trivet | awk '{print "left behind: " $0} END {exit NR > 0}'
