@@ -150,6 +150,10 @@ bool trivet_py_ids(trivet_py_call *call, PyObject *given, const trivet_id **out_
 int trivet_py_size(PyObject *given, void *out_size);
 int trivet_py_uint64(PyObject *given, void *out_value);
 
+/* A converter for "O&", from a NumPy dtype to the trivet_type that vectors are stored in. */
+int trivet_py_storage(PyObject *given, void *out_type);
+const char *trivet_py_storage_name(trivet_type type);
+
 /* A new string from the library's text, which may quote bytes that are not UTF-8. */
 PyObject *trivet_py_text(const char *text);
 

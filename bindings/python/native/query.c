@@ -20,8 +20,8 @@ static PyObject *filter_create(trivet_py_call *call, PyObject *args) {
     PyObject *forbid = NULL;
     PyObject *excluded = NULL;
     PyObject *ranges = NULL;
-    if (!PyArg_ParseTuple(args, "OOOOOf", &require, &any, &forbid, &excluded, &ranges,
-                          &filter->min_score) ||
+    if (!PyArg_ParseTuple(args, "OOOOOff", &require, &any, &forbid, &excluded, &ranges,
+                          &filter->min_score, &filter->max_distance) ||
         !trivet_py_names(call, require, &filter->require) ||
         !trivet_py_names(call, any, &filter->any) ||
         !trivet_py_names(call, forbid, &filter->forbid) ||

@@ -5,20 +5,36 @@ static void destroy(void *roster, void *Py_UNUSED(owner)) { trivet_roster_destro
 
 const trivet_py_kind trivet_py_roster_kind = {"roster", destroy};
 
+/* The handle, the dimension, the attributes and the storage. */
+static PyObject *wrap_roster(trivet_py_call *call, trivet_roster *roster, PyObject *owner) {
+    PyObject *handle = trivet_py_keep(call, trivet_py_wrap(&trivet_py_roster_kind, roster, owner));
+    PyObject *names = handle ? trivet_py_keep(call, PyList_New(0)) : NULL;
+    if (!names) return NULL;
+    for (size_t at = 0; trivet_roster_attribute_name(roster, at); at++) {
+        PyObject *name =
+            trivet_py_keep(call, trivet_py_text(trivet_roster_attribute_name(roster, at)));
+        if (!name || PyList_Append(names, name) < 0) return NULL;
+    }
+    return Py_BuildValue("OnNs", handle, (Py_ssize_t)trivet_roster_dimension(roster),
+                         PyList_AsTuple(names),
+                         trivet_py_storage_name(trivet_roster_storage(roster)));
+}
+
 static PyObject *roster_create(trivet_py_call *call, PyObject *args) {
     PyObject *owner = NULL;
     PyObject *attributes = NULL;
     size_t dimension = 0;
-    if (!PyArg_ParseTuple(args, "OO&O", &owner, trivet_py_size, &dimension, &attributes))
-        return NULL;
-    trivet_runtime *runtime = trivet_py_use(call, owner, &trivet_py_runtime_kind);
     trivet_roster_options options;
     trivet_roster_options_init(&options, sizeof options);
+    if (!PyArg_ParseTuple(args, "OO&OO&", &owner, trivet_py_size, &dimension, &attributes,
+                          trivet_py_storage, &options.storage))
+        return NULL;
+    trivet_runtime *runtime = trivet_py_use(call, owner, &trivet_py_runtime_kind);
     trivet_roster *roster = NULL;
     if (!runtime || !trivet_py_names(call, attributes, &options.attributes) ||
         !SUCCEEDS(call, trivet_roster_create(runtime, dimension, &options, &roster, &call->error)))
         return NULL;
-    return trivet_py_wrap(&trivet_py_roster_kind, roster, owner);
+    return wrap_roster(call, roster, owner);
 }
 
 static bool read_agent(trivet_py_call *call, PyObject *fields, void *out_agent) {
@@ -118,7 +134,6 @@ static PyObject *roster_snapshot(trivet_py_call *call, PyObject *args) {
     return trivet_py_wrap_snapshot(snapshot);
 }
 
-/* The handle, the dimension and the attributes. */
 static PyObject *roster_restore(trivet_py_call *call, PyObject *args) {
     PyObject *owner = NULL;
     PyObject *saved = NULL;
@@ -133,16 +148,7 @@ static PyObject *roster_restore(trivet_py_call *call, PyObject *args) {
     if (!snapshot || !trivet_py_names(call, attributes, &options.attributes) ||
         !SUCCEEDS(call, trivet_roster_restore(runtime, snapshot, &options, &roster, &call->error)))
         return NULL;
-    PyObject *handle = trivet_py_keep(call, trivet_py_wrap(&trivet_py_roster_kind, roster, owner));
-    PyObject *names = handle ? trivet_py_keep(call, PyList_New(0)) : NULL;
-    if (!names) return NULL;
-    for (size_t at = 0; trivet_roster_attribute_name(roster, at); at++) {
-        PyObject *name =
-            trivet_py_keep(call, trivet_py_text(trivet_roster_attribute_name(roster, at)));
-        if (!name || PyList_Append(names, name) < 0) return NULL;
-    }
-    return Py_BuildValue("OnN", handle, (Py_ssize_t)trivet_roster_dimension(roster),
-                         PyList_AsTuple(names));
+    return wrap_roster(call, roster, owner);
 }
 
 static PyObject *roster_agent(trivet_py_call *call, PyObject *args) {

@@ -7,7 +7,8 @@ const trivet_py_kind trivet_py_snapshot_kind = {"snapshot", destroy};
 
 static const int numpy_types[] = {[TRIVET_PART_UINT8] = NPY_UINT8,
                                   [TRIVET_PART_UINT64] = NPY_UINT64,
-                                  [TRIVET_PART_FLOAT32] = NPY_FLOAT32};
+                                  [TRIVET_PART_FLOAT32] = NPY_FLOAT32,
+                                  [TRIVET_PART_FLOAT16] = NPY_FLOAT16};
 
 PyObject *trivet_py_wrap_snapshot(trivet_snapshot *snapshot) {
     const uint32_t version = trivet_snapshot_version(snapshot);
@@ -47,7 +48,7 @@ static PyObject *snapshot_save(trivet_py_call *call, PyObject *args) {
 
 static bool describe(PyArrayObject *array, trivet_part *part) {
     const int rank = PyArray_NDIM(array);
-    for (part->type = 0; part->type <= TRIVET_PART_FLOAT32; part->type++) {
+    for (part->type = 0; part->type <= TRIVET_PART_FLOAT16; part->type++) {
         if (rank < 1 || rank > 2 || !PyArray_ISCARRAY_RO(array) ||
             !PyArray_EquivTypenums(PyArray_TYPE(array), numpy_types[part->type]))
             continue;
@@ -57,8 +58,8 @@ static bool describe(PyArrayObject *array, trivet_part *part) {
         part->data = PyArray_DATA(array);
         return true;
     }
-    return trivet_py_refuse("%.200s: expected a vector or matrix of uint8, uint64 or float32",
-                            part->name);
+    return trivet_py_refuse(
+        "%.200s: expected a vector or matrix of uint8, uint64, float32 or float16", part->name);
 }
 
 static PyObject *snapshot_add(trivet_py_call *call, PyObject *args) {

@@ -4,20 +4,40 @@ static void destroy(void *table, void *Py_UNUSED(owner)) { trivet_table_destroy(
 
 static const trivet_py_kind table_kind = {"table", destroy};
 
+static int metric_named(PyObject *given, void *out_metric) {
+    const char *name = NULL;
+    if (!PyArg_Parse(given, "s;a metric is named by a string", &name)) return false;
+    for (trivet_metric metric = 0; metric <= TRIVET_METRIC_EUCLIDEAN; metric++) {
+        *(trivet_metric *)out_metric = metric;
+        if (strcmp(name, trivet_metric_name(metric)) == 0) return true;
+    }
+    return trivet_py_refuse("\"%.40s\" is not a metric; they are cosine, dot and euclidean", name);
+}
+
+/* The handle, the dimension, the metric and the storage. */
+static PyObject *wrap_table(trivet_table *table, PyObject *runtime) {
+    const Py_ssize_t dimension = (Py_ssize_t)trivet_table_dimension(table);
+    const char *metric = trivet_metric_name(trivet_table_metric(table));
+    const char *storage = trivet_py_storage_name(trivet_table_storage(table));
+    return Py_BuildValue("Nnss", trivet_py_wrap(&table_kind, table, runtime), dimension, metric,
+                         storage);
+}
+
 static PyObject *table_create(trivet_py_call *call, PyObject *args) {
     trivet_table_options options;
     trivet_table_options_init(&options, sizeof options);
     PyObject *owner = NULL;
     size_t dimension = 0;
-    if (!PyArg_ParseTuple(args, "OO&O&", &owner, trivet_py_size, &dimension, trivet_py_size,
-                          &options.expected_rows))
+    if (!PyArg_ParseTuple(args, "OO&O&O&O&", &owner, trivet_py_size, &dimension, trivet_py_size,
+                          &options.expected_rows, metric_named, &options.metric, trivet_py_storage,
+                          &options.storage))
         return NULL;
     trivet_runtime *runtime = trivet_py_use(call, owner, &trivet_py_runtime_kind);
     trivet_table *table = NULL;
     if (!runtime ||
         !SUCCEEDS(call, trivet_table_create(runtime, dimension, &options, &table, &call->error)))
         return NULL;
-    return trivet_py_wrap(&table_kind, table, owner);
+    return wrap_table(table, owner);
 }
 
 static bool read_tags(trivet_py_call *call, PyObject *tags, size_t rows,
@@ -92,7 +112,6 @@ static PyObject *table_snapshot(trivet_py_call *call, PyObject *args) {
     return trivet_py_wrap_snapshot(snapshot);
 }
 
-/* The handle, and the dimension. */
 static PyObject *table_restore(trivet_py_call *call, PyObject *args) {
     trivet_table_options options;
     trivet_table_options_init(&options, sizeof options);
@@ -107,8 +126,7 @@ static PyObject *table_restore(trivet_py_call *call, PyObject *args) {
     if (!snapshot ||
         !SUCCEEDS(call, trivet_table_restore(runtime, snapshot, &options, &table, &call->error)))
         return NULL;
-    const Py_ssize_t dimension = (Py_ssize_t)trivet_table_dimension(table);
-    return Py_BuildValue("Nn", trivet_py_wrap(&table_kind, table, owner), dimension);
+    return wrap_table(table, owner);
 }
 
 static PyObject *table_search(trivet_py_call *call, PyObject *args) {

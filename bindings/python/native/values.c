@@ -90,3 +90,20 @@ int trivet_py_size(PyObject *given, void *out_size) {
     *(size_t *)out_size = (size_t)value;
     return true;
 }
+
+int trivet_py_storage(PyObject *given, void *out_type) {
+    PyArray_Descr *description = NULL;
+    int type = NPY_NOTYPE;
+    if (PyArray_DescrConverter(given, &description))
+        type = description->type_num;
+    else
+        PyErr_Clear();
+    Py_XDECREF((PyObject *)description);
+    *(trivet_type *)out_type = type == NPY_FLOAT16 ? TRIVET_FLOAT16 : TRIVET_FLOAT32;
+    return type == NPY_FLOAT16 || type == NPY_FLOAT32 ||
+           trivet_py_refuse("storage: expected float32 or float16");
+}
+
+const char *trivet_py_storage_name(trivet_type type) {
+    return type == TRIVET_FLOAT16 ? "float16" : "float32";
+}

@@ -69,7 +69,7 @@ def test_a_roster_that_c_saved_has_its_own_ids(rt):
 def test_a_snapshot_carries_the_callers_arrays(rt, tmp_path):
     snapshot = rt.model([Dense([[1, 2]], [3])]).snapshot()
     snapshot.add("user.labels", np.arange(6, dtype=np.float32).reshape(2, 3).T)
-    with pytest.raises(trivet.ArgumentError, match="uint8, uint64 or float32"):
+    with pytest.raises(trivet.ArgumentError, match="uint8, uint64, float32 or float16"):
         snapshot.add("user.more", [0.5])
     with pytest.raises(trivet.ExistsError):
         snapshot.add("steps", np.zeros(1, np.uint8))

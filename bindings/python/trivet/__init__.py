@@ -1,4 +1,4 @@
-"""Exact cosine search, agent routing and small neural models, on CUDA, OpenCL or the CPU.
+"""Exact vector search, agent routing and small neural models, on CUDA, OpenCL or the CPU.
 
 rt = trivet.Runtime()
 scores, ids = rt.table(vectors).search(queries, k=10)

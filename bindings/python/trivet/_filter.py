@@ -22,22 +22,26 @@ def _names(given: Names | None) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(given)
 
 
+def _closed(low: float | None, high: float | None) -> tuple[float, float]:
+    return -math.inf if low is None else low, math.inf if high is None else high
+
+
 def _range(attribute: str, ends: Range) -> tuple[str, float, float]:
     if len(ends) != 2:
         raise ArgumentError(f"the range for {attribute!r} must be a pair, low and high")
-    low, high = ends
-    return attribute, -math.inf if low is None else low, math.inf if high is None else high
+    return attribute, *_closed(*ends)
 
 
 class Filter:
     """Says which rows or agents may be chosen. It never changes, so make it once and use it often.
 
     They must have all of the tags in `require`, one of those in `any` and none of those in
-    `forbid`, an id that is not in `exclude`, and a score of at least `min_score`. For a roster,
-    `ranges` maps an attribute to its (low, high), where None leaves that end open.
+    `forbid`, an id that is not in `exclude`, and a score of at least `min_score` or, in a
+    Euclidean table, a distance of at most `max_distance`. For a roster, `ranges` maps an attribute
+    to its (low, high), where None leaves that end open.
     """
 
-    __slots__ = ("_excluded", "_for_table", "_min_score", "_ranges", "_tags", "_unexcluded")
+    __slots__ = ("_excluded", "_for_table", "_limits", "_ranges", "_tags", "_unexcluded")
 
     def __init__(
         self,
@@ -48,12 +52,13 @@ class Filter:
         exclude: Id | Iterable[Id] | None = None,
         ranges: Mapping[str, Range | None] | None = None,
         min_score: float | None = None,
+        max_distance: float | None = None,
     ) -> None:
         self._tags = _names(require), _names(any), _names(forbid)
         self._ranges = [
             _range(name, ends) for name, ends in dict(ranges or ()).items() if ends is not None
         ]
-        self._min_score = -math.inf if min_score is None else min_score
+        self._limits = _closed(min_score, max_distance)
         self._excluded = () if exclude is None else _ids.listed(exclude)
         self._unexcluded = self._compile(None)
         self._for_table = None if self._excluded else self._unexcluded
@@ -65,12 +70,15 @@ class Filter:
             parts.append(f"exclude={self._excluded}")
         if self._ranges:
             parts.append(f"ranges={ {name: (low, high) for name, low, high in self._ranges} }")
-        if self._min_score != -math.inf:
-            parts.append(f"min_score={self._min_score}")
+        min_score, max_distance = self._limits
+        if min_score != -math.inf:
+            parts.append(f"min_score={min_score}")
+        if max_distance != math.inf:
+            parts.append(f"max_distance={max_distance}")
         return f"Filter({', '.join(parts)})"
 
     def _compile(self, excluded: ArrayLike | None) -> object:
-        return _native.filter_create(*self._tags, excluded, self._ranges, self._min_score)
+        return _native.filter_create(*self._tags, excluded, self._ranges, *self._limits)
 
     def _table_form(self) -> object:
         if self._for_table is None:

@@ -19,7 +19,7 @@ class _Result:
 
     @property
     def scores(self) -> Floats:
-        """A row of k for each query, best first, and padded with -inf."""
+        """A row of k for each query, best first, and padded with -inf or, for distances, inf."""
         return self._answer[0]
 
     @property

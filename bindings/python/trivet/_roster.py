@@ -6,6 +6,8 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Unpack
 
+import numpy as np
+
 from . import _ids, _native
 from ._agents import Agents, changes_in
 from ._errors import ArgumentError, Error, ExistsError, NotFoundError
@@ -53,12 +55,14 @@ class Roster(Saveable):
         handle: _native.Handle,
         dimension: int,
         attributes: tuple[str, ...],
+        storage: str,
         register: Register,
     ) -> None:
         self._runtime = runtime
         self._handle = handle
         self.dimension = dimension
         self.attributes = attributes
+        self.storage = np.dtype(storage)
         self._register = register
 
     def __len__(self) -> int:

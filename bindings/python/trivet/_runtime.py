@@ -18,7 +18,7 @@ from ._resource import Resource
 from ._roster import Roster
 from ._snapshot import Snapshot, opened
 from ._table import Table
-from ._types import Floats, Names, Path, Record
+from ._types import Floats, Metric, Names, Path, Record
 from .steps import Step, input_width_of
 
 _Resident = TypeVar("_Resident", bound=Resource)
@@ -93,16 +93,22 @@ class Runtime(Resource):
         ids: ArrayLike | None = None,
         tags: Iterable[Names] | None = None,
         dimension: int | None = None,
+        metric: Metric = "cosine",
+        storage: DTypeLike = "float32",
         expected_rows: int = 0,
     ) -> Table:
-        """A table with a copy of `vectors`, as by Table.insert, or an empty one of `dimension`."""
+        """A table with a copy of `vectors`, as by Table.insert, or an empty one of `dimension`.
+
+        With `storage` float16, rows are rounded as they go in, and answers are exact for those.
+        """
         rows = np.asarray([] if vectors is None else vectors)
         if dimension is None:
             if rows.shape in ((), (0,)):
                 raise ArgumentError("a table needs a matrix of vectors, or a dimension")
             dimension = rows.shape[-1]
         expected_rows = max(expected_rows, len(rows) if rows.ndim == 2 else 0)
-        table = Table(self, _native.table_create(self._handle, dimension, expected_rows), dimension)
+        made = _native.table_create(self._handle, dimension, expected_rows, metric, storage)
+        table = Table(self, *made)
         table.insert(rows, ids=ids, tags=tags)
         return self._adopt(table)
 
@@ -112,14 +118,15 @@ class Runtime(Resource):
         *,
         dimension: int | None = None,
         attributes: Names | None = None,
+        storage: DTypeLike = "float32",
     ) -> Roster:
         """A roster of `agents`. Its dimension and attributes, sorted, are theirs unless given."""
         agents = Agents.of(agents)
         if dimension is None:
             dimension = agents.dimension
         names = agents.attributes if attributes is None else tuple(_listed(attributes))
-        handle = _native.roster_create(self._handle, dimension, names)
-        roster = Roster(self, handle, dimension, names, Register())
+        made = _native.roster_create(self._handle, dimension, names, storage)
+        roster = Roster(self, *made, Register())
         roster.insert(agents)
         return self._adopt(roster)
 

@@ -50,7 +50,7 @@ class Snapshot(Resource):
             _native.snapshot_save(self._handle, os.fsencode(path))
 
     def add(self, name: str, values: ArrayLike) -> None:
-        """Adds a vector or matrix of uint8, uint64 or float32. Name your own "user.NAME"."""
+        """Adds a vector or matrix of uint8, uint64, float32 or float16. Name yours "user.NAME"."""
         with self._lock:
             _native.snapshot_add(self._handle, name, np.require(values, requirements=["C", "A"]))
 

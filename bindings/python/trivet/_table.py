@@ -11,22 +11,31 @@ from ._records import row_count
 from ._resource import Resource
 from ._results import SearchResult
 from ._snapshot import Saveable, Snapshot
-from ._types import Floats, Integers, Names
+from ._types import Floats, Integers, Metric, Names
 
 
 class Table(Saveable):
     """Made by Runtime.table. Its length is its number of rows."""
 
-    def __init__(self, runtime: Resource, handle: _native.Handle, dimension: int) -> None:
+    def __init__(
+        self,
+        runtime: Resource,
+        handle: _native.Handle,
+        dimension: int,
+        metric: Metric,
+        storage: str,
+    ) -> None:
         self._runtime = runtime
         self._handle = handle
         self.dimension = dimension
+        self.metric = metric
+        self.storage = np.dtype(storage)
 
     def __len__(self) -> int:
         return _native.table_row_count(self._handle)
 
     def __repr__(self) -> str:
-        return f"<trivet.Table of dimension {self.dimension}>"
+        return f"<trivet.Table of dimension {self.dimension}, {self.metric}, {self.storage}>"
 
     def insert(
         self,
@@ -71,8 +80,9 @@ class Table(Saveable):
         out: tuple[Floats, Integers] | None = None,
         pooled: bool = False,
     ) -> SearchResult:
-        """Each query's k nearest rows by cosine, with ties going to the lower id.
+        """Each query's k nearest rows, with ties going to the lower id.
 
+        Cosines and dot products come highest first, and Euclidean distances lowest first.
         One vector is a batch of one. `filter` is a Filter, or a list with one for each query.
         """
         if filter is None:
