@@ -2,6 +2,12 @@
 
 #include <stdarg.h>
 
+static void give_back(trivet_py_call *call) {
+    while (call->near_count) Py_DECREF(call->near[--call->near_count]);
+    Py_XDECREF(call->far);
+    while (call->used_count) trivet_py_done(call->used[--call->used_count]);
+}
+
 PyObject *trivet_py_enter(PyObject *function, PyObject *args) {
     const trivet_py_function *entry = PyCapsule_GetPointer(function, NULL);
     /* Clearing the whole of it, with its error, would show in the time of a forward pass. */
@@ -9,10 +15,25 @@ PyObject *trivet_py_enter(PyObject *function, PyObject *args) {
     call.near_count = call.used_count = 0;
     call.far = NULL;
     PyObject *result = entry->body(&call, args);
-    while (call.near_count) Py_DECREF(call.near[--call.near_count]);
-    Py_XDECREF(call.far);
-    while (call.used_count) trivet_py_done(call.used[--call.used_count]);
+    give_back(&call);
     return result;
+}
+
+trivet_py_call *trivet_py_prolong(const trivet_py_call *call) {
+    trivet_py_call *copy = PyMem_Malloc(sizeof *copy);
+    if (!copy) return (void *)PyErr_NoMemory();
+    copy->near_count = call->near_count;
+    copy->used_count = call->used_count;
+    copy->far = Py_XNewRef(call->far);
+    for (size_t i = 0; i < call->near_count; i++) copy->near[i] = Py_NewRef(call->near[i]);
+    for (size_t i = 0; i < call->used_count; i++)
+        copy->used[i] = trivet_py_use_again(call->used[i]);
+    return copy;
+}
+
+void trivet_py_end(trivet_py_call *prolonged) {
+    give_back(prolonged);
+    PyMem_Free(prolonged);
 }
 
 static bool keep_far(trivet_py_call *call, PyObject *reference) {
@@ -47,14 +68,19 @@ PyObject *trivet_py_capsule(trivet_py_call *call, void *value, const char *name)
     return capsule;
 }
 
-static bool fail(trivet_status status, const char *message) {
+PyObject *trivet_py_exception(trivet_status status, const char *message) {
     PyObject *errors = PyImport_ImportModule("trivet._errors");
-    if (!errors) return false;
+    if (!errors) return NULL;
     PyObject *exception = PyObject_CallMethod(errors, "from_status", "sN",
                                               trivet_status_name(status), trivet_py_text(message));
+    Py_DECREF(errors);
+    return exception;
+}
+
+bool trivet_py_fail(trivet_status status, const char *message) {
+    PyObject *exception = trivet_py_exception(status, message);
     if (exception) PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
     Py_XDECREF(exception);
-    Py_DECREF(errors);
     return false;
 }
 
@@ -62,7 +88,7 @@ void trivet_py_pause(trivet_py_call *call) { call->thread = PyEval_SaveThread();
 
 bool trivet_py_resume(trivet_py_call *call, trivet_status status) {
     PyEval_RestoreThread(call->thread);
-    return status == TRIVET_OK || fail(status, call->error.message);
+    return status == TRIVET_OK || trivet_py_fail(status, call->error.message);
 }
 
 bool trivet_py_refuse(const char *format, ...) {
@@ -71,5 +97,5 @@ bool trivet_py_refuse(const char *format, ...) {
     va_start(arguments, format);
     PyOS_vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    return fail(TRIVET_ERROR_ARGUMENT, message);
+    return trivet_py_fail(TRIVET_ERROR_ARGUMENT, message);
 }

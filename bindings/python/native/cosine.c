@@ -6,9 +6,10 @@ static PyObject *cosine(trivet_py_call *call, PyObject *args) {
     PyObject *given_b = NULL;
     PyObject *out = NULL;
     PyObject *given_report = NULL;
+    PyObject *given_ticket = NULL;
     int all_pairs = 0;
-    if (!PyArg_ParseTuple(args, "OOOpOO", &handle, &given_a, &given_b, &all_pairs, &out,
-                          &given_report))
+    if (!PyArg_ParseTuple(args, "OOOpOOO", &handle, &given_a, &given_b, &all_pairs, &out,
+                          &given_report, &given_ticket))
         return NULL;
     trivet_runtime *runtime = trivet_py_use(call, handle, &trivet_py_runtime_kind);
     trivet_matrix a;
@@ -25,10 +26,15 @@ static PyObject *cosine(trivet_py_call *call, PyObject *args) {
     trivet_report_init(&report, sizeof report);
     trivet_cosine_options options;
     trivet_cosine_options_init(&options, sizeof options);
-    options.report = &report;
+    if (given_ticket == Py_None) options.report = &report;
     float *scores = PyArray_DATA(output);
-    if (!SUCCEEDS(call, (all_pairs ? trivet_cosine_all_pairs : trivet_cosine_pairs)(
-                            runtime, &a, &b, &options, scores, &call->error)))
+    trivet_py_ticket ticket;
+    if (!trivet_py_ticket_read(call, given_ticket, &ticket) ||
+        !RUNS(call, &ticket,
+              (all_pairs ? trivet_cosine_all_pairs : trivet_cosine_pairs)(runtime, &a, &b, &options,
+                                                                          scores, &call->error),
+              (all_pairs ? trivet_queue_cosine_all_pairs : trivet_queue_cosine_pairs)(
+                  ticket.queue, &ticket.request, &a, &b, &options, scores, &call->error)))
         return NULL;
     return trivet_py_report(output, given_report, &report);
 }

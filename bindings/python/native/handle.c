@@ -28,10 +28,14 @@ static trivet_py_handle *destroy_if_unused(trivet_py_handle *handle) {
     return handle->owner;
 }
 
-static trivet_py_handle *start_use(PyObject *given) {
-    trivet_py_handle *handle = (trivet_py_handle *)Py_NewRef(given);
+trivet_py_handle *trivet_py_use_again(trivet_py_handle *handle) {
+    Py_INCREF(&handle->base);
     handle->users++;
     return handle;
+}
+
+static trivet_py_handle *start_use(PyObject *given) {
+    return trivet_py_use_again((trivet_py_handle *)given);
 }
 
 void trivet_py_done(trivet_py_handle *handle) {
@@ -81,12 +85,13 @@ PyObject *trivet_py_wrap(const trivet_py_kind *kind, void *object, PyObject *own
 
 void *trivet_py_use(trivet_py_call *call, PyObject *handle, const trivet_py_kind *kind) {
     const trivet_py_handle *self = (trivet_py_handle *)handle;
-    if (!trivet_py_is_handle(handle) || self->kind != kind)
-        return PyErr_Format(PyExc_TypeError, "expected a %s", kind->name);
+    if (!trivet_py_is_handle(handle) || (kind && self->kind != kind))
+        return PyErr_Format(PyExc_TypeError, "expected a %s", kind ? kind->name : "handle");
     if (call->used_count == TRIVET_PY_MOST_USED)
         return PyErr_Format(PyExc_SystemError, "one call uses too many handles");
     if (self->closed) {
-        trivet_py_refuse("the %s is closed", kind->name);
+        trivet_error_set(&call->error, TRIVET_ERROR_CLOSED, "the %s is closed", self->kind->name);
+        trivet_py_fail(call->error.status, call->error.message);
         return NULL;
     }
     call->used[call->used_count++] = start_use(handle);

@@ -144,7 +144,9 @@ static PyObject *model_predict(trivet_py_call *call, PyObject *args) {
     PyObject *given = NULL;
     PyObject *out = NULL;
     PyObject *given_report = NULL;
-    if (!PyArg_UnpackTuple(args, "predict", 4, 4, &handle, &given, &out, &given_report))
+    PyObject *given_ticket = NULL;
+    if (!PyArg_UnpackTuple(args, "predict", 5, 5, &handle, &given, &out, &given_report,
+                           &given_ticket))
         return NULL;
     trivet_model *model = trivet_py_use(call, handle, &trivet_py_model_kind);
     trivet_matrix inputs;
@@ -156,7 +158,7 @@ static PyObject *model_predict(trivet_py_call *call, PyObject *args) {
     if (!output || !trivet_py_check_apart(output, &inputs)) return NULL;
     float *outputs = PyArray_DATA(output);
 
-    if (given_report == Py_None && is_one_plain_row(model, &inputs))
+    if (given_report == Py_None && given_ticket == Py_None && is_one_plain_row(model, &inputs))
         return SUCCEEDS(call, trivet_model_forward(model, inputs.data, outputs, &call->error))
                    ? Py_NewRef((PyObject *)output)
                    : NULL;
@@ -164,8 +166,12 @@ static PyObject *model_predict(trivet_py_call *call, PyObject *args) {
     trivet_report_init(&report, sizeof report);
     trivet_predict_options options;
     trivet_predict_options_init(&options, sizeof options);
-    options.report = &report;
-    if (!SUCCEEDS(call, trivet_model_predict(model, &inputs, &options, outputs, &call->error)))
+    if (given_ticket == Py_None) options.report = &report;
+    trivet_py_ticket ticket;
+    if (!trivet_py_ticket_read(call, given_ticket, &ticket) ||
+        !RUNS(call, &ticket, trivet_model_predict(model, &inputs, &options, outputs, &call->error),
+              trivet_queue_predict(ticket.queue, &ticket.request, model, &inputs, &options, outputs,
+                                   &call->error)))
         return NULL;
     return trivet_py_report(output, given_report, &report);
 }

@@ -48,9 +48,9 @@ typedef struct trivet_py_function {
 /* Each file's part of the module, ended by a zeroed entry. */
 extern trivet_py_function trivet_py_cosine_functions[], trivet_py_file_functions[],
     trivet_py_handle_functions[], trivet_py_mailbox_functions[], trivet_py_memory_functions[],
-    trivet_py_model_functions[], trivet_py_query_functions[], trivet_py_roster_functions[],
-    trivet_py_routing_functions[], trivet_py_runtime_functions[], trivet_py_snapshot_functions[],
-    trivet_py_table_functions[];
+    trivet_py_model_functions[], trivet_py_query_functions[], trivet_py_queue_functions[],
+    trivet_py_roster_functions[], trivet_py_routing_functions[], trivet_py_runtime_functions[],
+    trivet_py_snapshot_functions[], trivet_py_stats_functions[], trivet_py_table_functions[];
 
 /* `function` is a capsule of a trivet_py_function. */
 PyObject *trivet_py_enter(PyObject *function, PyObject *args);
@@ -62,6 +62,13 @@ void *trivet_py_allocate(trivet_py_call *call, size_t count, size_t size);
 /* A new capsule of `value` that holds on to all that the call has kept. */
 PyObject *trivet_py_capsule(trivet_py_call *call, void *value, const char *name);
 
+/* A new call that keeps and uses all that `call` has so far, until it is ended. */
+trivet_py_call *trivet_py_prolong(const trivet_py_call *call);
+void trivet_py_end(trivet_py_call *prolonged);
+
+/* A new exception for a status, which is not raised. */
+PyObject *trivet_py_exception(trivet_status status, const char *message);
+
 /* Other Python threads run between these two. The second raises the exception for a status other
  * than TRIVET_OK, with the message in call->error. */
 void trivet_py_pause(trivet_py_call *call);
@@ -71,7 +78,8 @@ bool trivet_py_resume(trivet_py_call *call, trivet_status status);
 #define SUCCEEDS(call, expression) (trivet_py_pause(call), trivet_py_resume(call, expression))
 #define WITHOUT_GIL(call, expression) (void)SUCCEEDS(call, ((expression), TRIVET_OK))
 
-/* Raises ArgumentError, and returns false. */
+/* These raise the exception for a status, or ArgumentError, and return false. */
+bool trivet_py_fail(trivet_status status, const char *message);
 bool trivet_py_refuse(const char *format, ...) TRIVET_PRINTF(1, 2);
 
 /* handle.c: a library object that is destroyed once it is closed or unreachable, and unused. */
@@ -94,7 +102,8 @@ bool trivet_py_is_handle(PyObject *given);
  * call is using, whose object then lasts as long as this one. */
 PyObject *trivet_py_wrap(const trivet_py_kind *kind, void *object, PyObject *owner);
 
-/* The object of an open handle of that kind. Closing the handle takes effect when the call ends. */
+/* The object of an open handle of that kind, or of any if it is NULL. Closing the handle takes
+ * effect when the call ends. */
 void *trivet_py_use(trivet_py_call *call, PyObject *handle, const trivet_py_kind *kind);
 
 /* The same, for a function whose one argument is the handle. */
@@ -103,6 +112,9 @@ void *trivet_py_use_sole(trivet_py_call *call, PyObject *args, const trivet_py_k
 /* The same, for one whose arguments are the handle and some ids. */
 void *trivet_py_use_with_ids(trivet_py_call *call, PyObject *args, const trivet_py_kind *kind,
                              const trivet_id **out_ids, size_t *out_count);
+
+/* Begins another use of a handle that is in use, with a reference of its own. */
+trivet_py_handle *trivet_py_use_again(trivet_py_handle *handle);
 
 /* Ends one use, and drops its reference. NULL is ignored. */
 void trivet_py_done(trivet_py_handle *handle);
@@ -160,7 +172,7 @@ PyObject *trivet_py_text(const char *text);
 /* query.c */
 
 typedef struct trivet_py_answer {
-    PyArrayObject *scores, *ids, *counts, *outcomes, *terms;
+    PyArrayObject *scores, *ids, *counts, *outcomes, *terms, *replayed;
     trivet_results results;
     trivet_report report;
 } trivet_py_answer;
@@ -174,6 +186,25 @@ PyObject *trivet_py_answer_tuple(const trivet_py_answer *answer);
 /* `given` is None, a filter's capsule or an iterable of them. */
 bool trivet_py_filters(trivet_py_call *call, PyObject *given, const trivet_filter **out_filters,
                        size_t *out_count);
+
+/* queue.c */
+
+/* Where an operation goes. Without a queue it runs at once. */
+typedef struct trivet_py_ticket {
+    trivet_queue *queue;
+    trivet_request request;
+} trivet_py_ticket;
+
+/* `given` is None, or a tuple of a queue's handle, an id and whether to borrow the inputs. Read it
+ * last, just before RUNS: the request holds on to what the call has kept and used until then. */
+bool trivet_py_ticket_read(trivet_py_call *call, PyObject *given, trivet_py_ticket *out_ticket);
+bool trivet_py_ticket_resume(trivet_py_call *call, const trivet_py_ticket *ticket,
+                             trivet_status status);
+
+/* Whether the `direct` call succeeded or, with a queue, the `queued` one was accepted. */
+#define RUNS(call, ticket, direct, queued) \
+    (trivet_py_pause(call),                \
+     trivet_py_ticket_resume(call, ticket, (ticket)->queue ? (queued) : (direct)))
 
 /* runtime.c */
 

@@ -99,9 +99,10 @@ bool trivet_py_answer_check_apart(const trivet_py_answer *answer, const trivet_m
 }
 
 PyObject *trivet_py_answer_tuple(const trivet_py_answer *answer) {
-    return Py_BuildValue("OOOOOsi", answer->scores, answer->ids, answer->counts, answer->outcomes,
-                         answer->terms ? (PyObject *)answer->terms : Py_None, answer->report.device,
-                         (int)answer->report.reason);
+    return Py_BuildValue("OOOOOOsi", answer->scores, answer->ids, answer->counts, answer->outcomes,
+                         answer->terms ? (PyObject *)answer->terms : Py_None,
+                         answer->replayed ? (PyObject *)answer->replayed : Py_None,
+                         answer->report.device, (int)answer->report.reason);
 }
 
 static PyObject *outcome_name(trivet_py_call *Py_UNUSED(call), PyObject *args) {

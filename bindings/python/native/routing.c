@@ -61,6 +61,7 @@ typedef struct request {
     trivet_policy policy;
     size_t k;
     int choice; /* include_busy for scoring, keep_holds for assigning */
+    PyObject *ticket;
     trivet_py_answer answer;
 } request;
 
@@ -71,8 +72,8 @@ static bool read_request(trivet_py_call *call, PyObject *args, request *asked) {
     PyObject *model = NULL;
     int explain = 0;
     asked->k = 0;
-    if (!PyArg_ParseTuple(args, "OOOOO&pp", &handle, &tasks, &policy, &model, trivet_py_size,
-                          &asked->k, &explain, &asked->choice))
+    if (!PyArg_ParseTuple(args, "OOOOO&ppO", &handle, &tasks, &policy, &model, trivet_py_size,
+                          &asked->k, &explain, &asked->choice, &asked->ticket))
         return false;
     asked->roster = trivet_py_use(call, handle, &trivet_py_roster_kind);
     return asked->roster && read_tasks(call, tasks, &asked->tasks) &&
@@ -88,9 +89,15 @@ static PyObject *roster_score(trivet_py_call *call, PyObject *args) {
     trivet_score_options options;
     trivet_score_options_init(&options, sizeof options);
     options.include_busy = asked.choice;
-    options.report = &asked.answer.report;
-    if (!SUCCEEDS(call, trivet_roster_score(asked.roster, &asked.tasks, &asked.policy, asked.k,
-                                            &options, &asked.answer.results, &call->error)))
+    if (asked.ticket == Py_None) options.report = &asked.answer.report;
+    const trivet_results *results = &asked.answer.results;
+    trivet_py_ticket ticket;
+    if (!trivet_py_ticket_read(call, asked.ticket, &ticket) ||
+        !RUNS(call, &ticket,
+              trivet_roster_score(asked.roster, &asked.tasks, &asked.policy, asked.k, &options,
+                                  results, &call->error),
+              trivet_queue_score(ticket.queue, &ticket.request, asked.roster, &asked.tasks,
+                                 &asked.policy, asked.k, &options, results, &call->error)))
         return NULL;
     return trivet_py_answer_tuple(&asked.answer);
 }
@@ -99,24 +106,43 @@ static PyObject *roster_assign(trivet_py_call *call, PyObject *args) {
     request asked;
     if (!read_request(call, args, &asked)) return NULL;
     if (asked.k != 1) return PyErr_Format(PyExc_ValueError, "assigning has one slot a task");
+    const npy_intp count = (npy_intp)asked.tasks.count;
+    asked.answer.replayed = trivet_py_output(call, Py_None, 1, &count, NPY_BOOL);
+    if (!asked.answer.replayed) return NULL;
     trivet_assign_options options;
     trivet_assign_options_init(&options, sizeof options);
     options.keep_holds = asked.choice;
-    options.report = &asked.answer.report;
-    if (!SUCCEEDS(call, trivet_roster_assign(asked.roster, &asked.tasks, &asked.policy, &options,
-                                             &asked.answer.results, &call->error)))
+    options.replayed = PyArray_DATA(asked.answer.replayed);
+    if (asked.ticket == Py_None) options.report = &asked.answer.report;
+    const trivet_results *results = &asked.answer.results;
+    trivet_py_ticket ticket;
+    if (!trivet_py_ticket_read(call, asked.ticket, &ticket) ||
+        !RUNS(call, &ticket,
+              trivet_roster_assign(asked.roster, &asked.tasks, &asked.policy, &options, results,
+                                   &call->error),
+              trivet_queue_assign(ticket.queue, &ticket.request, asked.roster, &asked.tasks,
+                                  &asked.policy, &options, results, &call->error)))
         return NULL;
     return trivet_py_answer_tuple(&asked.answer);
 }
 
 static PyObject *roster_release(trivet_py_call *call, PyObject *args) {
+    PyObject *handle = NULL;
+    PyObject *given = NULL;
+    PyObject *given_ticket = NULL;
+    if (!PyArg_ParseTuple(args, "OOO", &handle, &given, &given_ticket)) return NULL;
+    trivet_roster *roster = trivet_py_use(call, handle, &trivet_py_roster_kind);
     const trivet_id *ids = NULL;
     size_t count = 0;
-    trivet_roster *roster =
-        trivet_py_use_with_ids(call, args, &trivet_py_roster_kind, &ids, &count);
-    if (!roster) return NULL;
-    WITHOUT_GIL(call, count = trivet_roster_release(roster, ids, count));
-    return PyLong_FromSize_t(count);
+    size_t freed = 0;
+    trivet_py_ticket ticket;
+    if (!roster || !trivet_py_ids(call, given, &ids, &count) ||
+        !trivet_py_ticket_read(call, given_ticket, &ticket) ||
+        !RUNS(
+            call, &ticket, (freed = trivet_roster_release(roster, ids, count), TRIVET_OK),
+            trivet_queue_release(ticket.queue, &ticket.request, roster, ids, count, &call->error)))
+        return NULL;
+    return PyLong_FromSize_t(freed);
 }
 
 static PyObject *hash_text(trivet_py_call *Py_UNUSED(call), PyObject *args) {

@@ -134,21 +134,27 @@ static PyObject *table_search(trivet_py_call *call, PyObject *args) {
     PyObject *given = NULL;
     PyObject *filters = NULL;
     PyObject *out = NULL;
+    PyObject *given_ticket = NULL;
     size_t k = 0;
-    if (!PyArg_ParseTuple(args, "OOO&OO", &handle, &given, trivet_py_size, &k, &filters, &out))
+    if (!PyArg_ParseTuple(args, "OOO&OOO", &handle, &given, trivet_py_size, &k, &filters, &out,
+                          &given_ticket))
         return NULL;
     trivet_table *table = trivet_py_use(call, handle, &table_kind);
     trivet_matrix queries;
     trivet_py_answer answer;
     trivet_search_options options;
     trivet_search_options_init(&options, sizeof options);
-    options.report = &answer.report;
+    if (given_ticket == Py_None) options.report = &answer.report;
+    trivet_py_ticket ticket;
     if (!table || !trivet_py_view(call, given, "queries", &queries) ||
         !trivet_py_filters(call, filters, &options.filters, &options.filter_count) ||
         !trivet_py_answer_prepare(call, out, queries.rows, k, 0, &answer) ||
         !trivet_py_answer_check_apart(&answer, &queries) ||
-        !SUCCEEDS(call,
-                  trivet_table_search(table, &queries, k, &options, &answer.results, &call->error)))
+        !trivet_py_ticket_read(call, given_ticket, &ticket) ||
+        !RUNS(call, &ticket,
+              trivet_table_search(table, &queries, k, &options, &answer.results, &call->error),
+              trivet_queue_search(ticket.queue, &ticket.request, table, &queries, k, &options,
+                                  &answer.results, &call->error)))
         return NULL;
     return trivet_py_answer_tuple(&answer);
 }

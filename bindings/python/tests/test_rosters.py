@@ -227,3 +227,10 @@ def test_ties_and_terms_agree_with_the_command_line(rt, tmp_path, seed):
     ]
     policy = Policy(weights={"load": -0.2, "cost": 0.1}, penalty=0.01, seed=seed)
     assert list(rt.roster(agents).assign(tasks, policy, explain=True)) == expected
+
+
+def test_picks_say_which_holds_were_there_already(rt):
+    roster, tasks = rt.roster([{"embedding": [1, 0]}]), trivet.Tasks(np.eye(2), ids=["a", "b"])
+    assert roster.assign({"id": "b", "embedding": [1, 0]}).replayed.tolist() == [False]
+    assert roster.assign(tasks).replayed.tolist() == [False, True]
+    assert roster.score(tasks).replayed is None

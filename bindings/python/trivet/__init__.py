@@ -9,6 +9,8 @@ from ._agents import Agents
 from ._devices import Device, PoolStats, Report, cpu_kernels
 from ._errors import (
     ArgumentError,
+    BusyError,
+    ClosedError,
     DeviceError,
     DeviceTimeoutError,
     Error,
@@ -18,6 +20,7 @@ from ._errors import (
     LimitError,
     NotFoundError,
     OutOfMemoryError,
+    RequestCancelledError,
     UnavailableError,
     UnsupportedError,
 )
@@ -25,6 +28,7 @@ from ._files import Reader, Writer
 from ._filter import Filter
 from ._model import Model
 from ._policy import Policy
+from ._queue import Queue
 from ._results import Pick, Picks, SearchResult
 from ._roster import AgentInfo, Roster
 from ._runtime import Runtime
@@ -33,11 +37,15 @@ from ._table import Table
 from ._tasks import Tasks
 
 __version__: str = _native.version
+PROMETHEUS_CONTENT_TYPE: str = _native.prometheus_content_type
 
 __all__ = [
+    "PROMETHEUS_CONTENT_TYPE",
     "AgentInfo",
     "Agents",
     "ArgumentError",
+    "BusyError",
+    "ClosedError",
     "Device",
     "DeviceError",
     "DeviceTimeoutError",
@@ -54,8 +62,10 @@ __all__ = [
     "Picks",
     "Policy",
     "PoolStats",
+    "Queue",
     "Reader",
     "Report",
+    "RequestCancelledError",
     "Roster",
     "Runtime",
     "SearchResult",

@@ -73,8 +73,26 @@ class DeviceTimeoutError(DeviceError, TimeoutError):
     status = "timeout"
 
 
-_BY_STATUS = {kind.status: kind for kind in Error.__subclasses__()}
-_BY_STATUS[DeviceTimeoutError.status] = DeviceTimeoutError
+class BusyError(Error):
+    """The queue is full for now."""
+
+    status = "busy"
+
+
+class RequestCancelledError(Error):
+    """The request never ran, because its queue was closed."""
+
+    status = "cancelled"
+
+
+class ClosedError(ArgumentError):
+    """The object has been closed."""
+
+    status = "closed"
+
+
+_KINDS: list[type[Error]] = [*Error.__subclasses__(), ClosedError, DeviceTimeoutError]
+_BY_STATUS = {kind.status: kind for kind in _KINDS}
 
 
 def from_status(status: str, message: str) -> Error:

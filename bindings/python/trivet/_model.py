@@ -32,7 +32,7 @@ class Model(Saveable):
     ) -> Floats:
         """A row of outputs for each row of inputs, or one vector for one vector."""
         target = self._runtime._handle if pooled and out is None else out
-        return model_predict(self._handle, inputs, target, report)
+        return model_predict(self._handle, inputs, target, report, None)
 
     def set_weights(self, other: "Model") -> None:
         """Copies in the numbers of a model whose steps are otherwise the same."""

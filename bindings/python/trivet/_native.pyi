@@ -1,9 +1,9 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias, final
 
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._types import Answer, Floats, Metric, Names
+from ._types import Answer, Completion, Floats, Metric, Names, Ticket
 
 # Filters and policies are capsules. An output is new (None), from a runtime's pool, or given.
 _Capsule: TypeAlias = object
@@ -13,6 +13,7 @@ _Table: TypeAlias = tuple[Handle, int, Metric, str]  # dimension, metric and sto
 _Roster: TypeAlias = tuple[Handle, int, tuple[str, ...], str]  # dimension, attributes and storage
 
 version: str
+prometheus_content_type: str
 
 @final
 class Handle: ...
@@ -42,13 +43,21 @@ def runtime_create(
 ) -> Handle: ...
 def runtime_warm_up(runtime: Handle, /) -> None: ...
 def runtime_devices(runtime: Handle, /) -> list[tuple[Any, ...]]: ...
+def stats_text(runtime: Handle, as_json: bool, labels: list[tuple[str, str]], /) -> str: ...
 def pool_array(
     runtime: Handle, shape: int | tuple[int, ...], type_number: int, /
 ) -> NDArray[Any]: ...
 def pool_stats(runtime: Handle, /) -> tuple[int, ...]: ...
 def pool_trim(runtime: Handle, keep_bytes: int, /) -> None: ...
 def cosine(
-    runtime: Handle, a: ArrayLike, b: ArrayLike, all_pairs: bool, out: _Output, report: object, /
+    runtime: Handle,
+    a: ArrayLike,
+    b: ArrayLike,
+    all_pairs: bool,
+    out: _Output,
+    report: object,
+    ticket: Ticket | None,
+    /,
 ) -> Floats: ...
 def model_create(
     runtime: Handle, input_width: int, steps: list[dict[str, Any]], allow_blas: bool, /
@@ -68,7 +77,9 @@ def model_restore(
     runtime: Handle, snapshot: Handle, allow_blas: bool, /
 ) -> tuple[Handle, int, int]: ...
 def model_set_weights(model: Handle, other: Handle, /) -> None: ...
-def model_predict(model: Handle, inputs: ArrayLike, out: _Output, report: object, /) -> Floats: ...
+def model_predict(
+    model: Handle, inputs: ArrayLike, out: _Output, report: object, ticket: Ticket | None, /
+) -> Floats: ...
 def filter_create(
     require: Names,
     any: Names,
@@ -92,7 +103,13 @@ def table_remove(table: Handle, ids: ArrayLike, /) -> int: ...
 def table_snapshot(table: Handle, /) -> _Snapshot: ...
 def table_restore(runtime: Handle, snapshot: Handle, expected_rows: int, /) -> _Table: ...
 def table_search(
-    table: Handle, queries: ArrayLike, k: int, filters: _Capsule, out: object, /
+    table: Handle,
+    queries: ArrayLike,
+    k: int,
+    filters: _Capsule,
+    out: object,
+    ticket: Ticket | None,
+    /,
 ) -> Answer: ...
 def table_row_count(table: Handle, /) -> int: ...
 def table_has_tag(table: Handle, tag: str, /) -> bool: ...
@@ -128,6 +145,7 @@ def roster_score(
     k: int,
     explain: bool,
     include_busy: bool,
+    ticket: Ticket | None,
     /,
 ) -> Answer: ...
 def roster_assign(
@@ -138,9 +156,22 @@ def roster_assign(
     k: int,
     explain: bool,
     keep_holds: bool,
+    ticket: Ticket | None,
     /,
 ) -> Answer: ...
-def roster_release(roster: Handle, task_ids: ArrayLike, /) -> int: ...
+def roster_release(roster: Handle, task_ids: ArrayLike, ticket: Ticket | None, /) -> int: ...
+def queue_create(
+    runtime: Handle,
+    capacity: int | None,
+    capacity_bytes: int | None,
+    batch_rows: int | None,
+    threads: int | None,
+    /,
+) -> tuple[Handle, int]: ...
+def queue_call(object: Handle | None, function: Callable[[], None], ticket: Ticket, /) -> None: ...
+def queue_fetch(queue: Handle, wait: bool, /) -> list[Completion]: ...
+def queue_cancel(queue: Handle, id: int, /) -> bool: ...
+def queue_close(queue: Handle, cancel_waiting: bool, /) -> None: ...
 def reader_create(
     path: bytes, descriptor: int, tensor: str | None, /
 ) -> tuple[Handle, int | None, int]: ...

@@ -75,3 +75,15 @@ class Policy:
             model_candidates,
             seed,
         )
+
+
+_DEFAULT = Policy()
+
+
+def chosen(policy: Policy | None, options: PolicyOptions) -> Policy:
+    """A call's policy, given whole or by its options."""
+    if policy is None:
+        return Policy(**options) if options else _DEFAULT
+    if options or not isinstance(policy, Policy):
+        raise TypeError("give either a trivet.Policy, or its options by name")
+    return policy

@@ -21,10 +21,10 @@ def row_count(array: NDArray[Any]) -> int:
 def _warn(message: str) -> None:
     """Blames the first caller outside this package."""
     package = os.path.dirname(__file__)
-    level = 1
-    while os.path.dirname(sys._getframe(level).f_code.co_filename) == package:
-        level += 1
-    warnings.warn(message, stacklevel=level + 1)
+    level, frame = 1, sys._getframe()
+    while os.path.dirname(frame.f_code.co_filename) == package and frame.f_back:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, stacklevel=level)
 
 
 def read(

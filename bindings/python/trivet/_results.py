@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._types import Answer, Floats, Id, Integers
+from ._types import Answer, Flags, Floats, Id, Integers
 
 _FIXED_TERMS = 3  # similarity, model and penalty come before the attributes
 _UNSIGNED = 2**64 - 1  # a roster that C saved may use every bit of an id
@@ -37,12 +37,12 @@ class _Result:
     @property
     def device(self) -> str:
         """The device that ran the call, or "" if there was nothing to compute."""
-        return self._answer[5]
+        return self._answer[6]
 
     @property
     def reason(self) -> str:
         """Why it ran there, such as preferred, faster, warming or failed."""
-        return _native.reason_name(self._answer[6])
+        return _native.reason_name(self._answer[7])
 
 
 class SearchResult(_Result):
@@ -123,6 +123,11 @@ class Picks(_Result, Sequence[Pick]):
     def terms(self) -> Floats | None:
         """With explain=True, each score's shares: similarity, model, penalty, each attribute."""
         return self._answer[4]
+
+    @property
+    def replayed(self) -> Flags | None:
+        """After an assign, whether each task had its hold already."""
+        return self._answer[5]
 
     def _named(self, positions: list[int]) -> list[Id]:
         return [self._agent_ids[at & _UNSIGNED] for at in positions if at != -1]

@@ -10,16 +10,15 @@ import numpy as np
 
 from . import _ids, _native
 from ._agents import Agents, changes_in
+from ._claims import Claims
 from ._errors import ArgumentError, Error, ExistsError, NotFoundError
-from ._policy import Policy, PolicyOptions
-from ._register import Register
+from ._policy import Policy, PolicyOptions, chosen
+from ._register import Generation, Register
 from ._resource import Resource
 from ._results import Picks
 from ._snapshot import Saveable, Snapshot
 from ._tasks import Tasks, TaskSource
-from ._types import Answer, Id, Record
-
-_DEFAULT_POLICY = Policy()
+from ._types import Answer, Id, Record, Ticket
 
 
 @dataclass(frozen=True)
@@ -31,14 +30,6 @@ class AgentInfo:
     vector_count: int
     capacity: int | None
     held: int
-
-
-def _choose(policy: Policy | None, options: PolicyOptions) -> Policy:
-    if policy is None:
-        return Policy(**options) if options else _DEFAULT_POLICY
-    if options or not isinstance(policy, Policy):
-        raise TypeError("give either a trivet.Policy, or its options by name")
-    return policy
 
 
 def _by_id(message: str, ids: list[Id]) -> str:
@@ -64,6 +55,7 @@ class Roster(Saveable):
         self.attributes = attributes
         self.storage = np.dtype(storage)
         self._register = register
+        self._claims = Claims(handle)
 
     def __len__(self) -> int:
         return _native.roster_agent_count(self._handle)
@@ -146,6 +138,30 @@ class Roster(Saveable):
             raise NotFoundError(f"there is no agent {id!r}")
         return number
 
+    def _start(
+        self,
+        call: Callable[..., Answer],
+        batch: Tasks,
+        policy: Policy,
+        k: int,
+        explain: bool,
+        option: bool,
+        ticket: Ticket | None,
+    ) -> tuple[Answer, Generation]:
+        if policy._needs_vectors and (batch._lacks_vectors or not self.dimension):
+            lacking = "the tasks have" if self.dimension else "the roster has"
+            raise ArgumentError(
+                f'{lacking} no embeddings: give some, or weights={{"similarity": 0}}'
+            )
+        columns = batch._compiled or batch._compile(self._register.numbers)
+        generation = self._register.generation
+        compiled, model = policy._compiled, policy._model
+        return call(self._handle, columns, compiled, model, k, explain, option, ticket), generation
+
+    def _picks(self, answer: Answer, generation: Generation, batch: Tasks, policy: Policy) -> Picks:
+        names = generation.naming(answer[1])
+        return Picks(answer, batch.ids, names, self.attributes, policy._terms)
+
     def _route(
         self,
         call: Callable[..., Answer],
@@ -155,16 +171,8 @@ class Roster(Saveable):
         explain: bool,
         option: bool,
     ) -> Picks:
-        if policy._needs_vectors and (batch._lacks_vectors or not self.dimension):
-            lacking = "the tasks have" if self.dimension else "the roster has"
-            raise ArgumentError(
-                f'{lacking} no embeddings: give some, or weights={{"similarity": 0}}'
-            )
-        columns = batch._compiled or batch._compile(self._register.numbers)
-        generation = self._register.generation
-        answer = call(self._handle, columns, policy._compiled, policy._model, k, explain, option)
-        return Picks(
-            answer, batch.ids, generation.naming(answer[1]), self.attributes, policy._terms
+        return self._picks(
+            *self._start(call, batch, policy, k, explain, option, None), batch, policy
         )
 
     def score(
@@ -179,7 +187,7 @@ class Roster(Saveable):
     ) -> Picks:
         """Each task's k best agents, given the holds on the roster. It changes nothing."""
         batch = Tasks.of(tasks)
-        policy = _choose(policy, options)
+        policy = chosen(policy, options)
         additions = self._register.additions
         picks = self._route(_native.roster_score, batch, policy, k, explain, include_busy)
         if batch._compiled or additions == self._register.additions:
@@ -202,20 +210,22 @@ class Roster(Saveable):
         A pick holds one unit of the agent's capacity: until its task is released or, without
         `keep_holds`, within this call. A task whose id has a hold gets the same pick again.
         """
-        batch = Tasks.of(tasks)
-        if keep_holds and not batch._has_ids:
-            raise ArgumentError("holds go by task id: give every task one, or keep_holds=False")
-        if batch._repeated is not None:
-            # The library would take the second task for a replay, and give it the first one's pick.
-            raise ArgumentError(f"the task id {batch._repeated!r} is repeated")
-        policy = _choose(policy, options)
+        batch = Tasks._to_assign(tasks, keep_holds)
+        policy = chosen(policy, options)
+        if not (keep_holds and self._claims):
+            return self._assign(batch, policy, explain, keep_holds)
+        with self._claims.claim(batch) as claim:
+            claim.picks = self._assign(batch, policy, explain, keep_holds)
+            return claim.picks
+
+    def _assign(self, batch: Tasks, policy: Policy, explain: bool, keep_holds: bool) -> Picks:
         # No excluded agent may come meanwhile, under a number that the filters lack.
         with nullcontext() if batch._compiled else self._register.lock:
             return self._route(_native.roster_assign, batch, policy, 1, explain, keep_holds)
 
     def release(self, tasks: Id | Iterable[Id]) -> int:
         """Frees the units that these task ids hold, and returns how many. Others are ignored."""
-        return _native.roster_release(self._handle, _ids.task_numbers(_ids.listed(tasks)))
+        return _native.roster_release(self._handle, _ids.task_numbers(_ids.listed(tasks)), None)
 
     def agent(self, id: Id) -> AgentInfo:
         """Describes one agent, with the units that it holds now."""

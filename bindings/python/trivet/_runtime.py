@@ -1,9 +1,10 @@
 """The runtime, from which everything else is made."""
 
+import json
 import os
 import weakref
-from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -13,6 +14,7 @@ from ._agents import Agents
 from ._devices import Device, PoolStats, Report
 from ._errors import ArgumentError
 from ._model import Model
+from ._queue import Queue
 from ._register import Register
 from ._resource import Resource
 from ._roster import Roster
@@ -73,7 +75,7 @@ class Runtime(Resource):
         )
 
     def close(self) -> None:
-        """Closes its models, tables and rosters too. Arrays from its pool stay valid."""
+        """Closes its models, tables, rosters and queues too. Arrays from its pool stay valid."""
         super().close()
         for reference in self._residents.copy():
             if (resident := reference()) is not None:
@@ -194,7 +196,25 @@ class Runtime(Resource):
     ) -> Floats:
         """The cosine of each row of `a` with the same row of `b`, or with every row of it."""
         target = self._handle if pooled and out is None else out
-        return _native.cosine(self._handle, a, b, all_pairs, target, report)
+        return _native.cosine(self._handle, a, b, all_pairs, target, report, None)
+
+    def queue(
+        self,
+        *,
+        capacity: int | None = None,
+        capacity_bytes: int | None = None,
+        batch_rows: int | None = None,
+        threads: int | None = None,
+        borrow_inputs: bool = False,
+    ) -> Queue:
+        """A queue of awaitable calls. An option that is None has the C library's default.
+
+        Past `capacity` requests, or `capacity_bytes` of their inputs, it raises BusyError. It runs
+        `threads` batches at once, of up to `batch_rows` each. `borrow_inputs` leaves input arrays
+        where they are, in place of copying them.
+        """
+        made = _native.queue_create(self._handle, capacity, capacity_bytes, batch_rows, threads)
+        return self._adopt(Queue(self, *made, borrow_inputs))
 
     def empty(self, shape: int | tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
         """An array in the pool's memory, not cleared. A GPU reads such inputs much faster."""
@@ -215,6 +235,25 @@ class Runtime(Resource):
     def devices(self) -> list[Device]:
         """Every device in order of preference, and an entry for each backend that has none."""
         return [Device(*fields) for fields in _native.runtime_devices(self._handle)]
+
+    def stats(self) -> dict[str, Any]:
+        """The health of its devices and all that it has counted, with the keys of the JSON form.
+
+        It loads no driver and waits for no device, so an event loop may call it.
+        """
+        figures: dict[str, Any] = json.loads(self.stats_text("json"))
+        return figures
+
+    def stats_text(
+        self,
+        format: Literal["prometheus", "json"] = "prometheus",
+        *,
+        labels: Mapping[str, str] | None = None,
+    ) -> str:
+        """The same as text, with `labels` on every sample."""
+        if format not in ("prometheus", "json"):
+            raise ArgumentError(f'the format is "prometheus" or "json", not {format!r}')
+        return _native.stats_text(self._handle, format == "json", list(dict(labels or ()).items()))
 
     def pool_stats(self) -> PoolStats:
         """How much memory is in use, and how often it was reused."""

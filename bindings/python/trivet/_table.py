@@ -11,7 +11,7 @@ from ._records import row_count
 from ._resource import Resource
 from ._results import SearchResult
 from ._snapshot import Saveable, Snapshot
-from ._types import Floats, Integers, Metric, Names
+from ._types import Answer, Floats, Integers, Metric, Names, Ticket
 
 
 class Table(Saveable):
@@ -85,6 +85,17 @@ class Table(Saveable):
         Cosines and dot products come highest first, and Euclidean distances lowest first.
         One vector is a batch of one. `filter` is a Filter, or a list with one for each query.
         """
+        return SearchResult(self._search(queries, k, filter, out, pooled, None))
+
+    def _search(
+        self,
+        queries: ArrayLike,
+        k: int,
+        filter: Filters,
+        out: tuple[Floats, Integers] | None,
+        pooled: bool,
+        ticket: Ticket | None,
+    ) -> Answer:
         if filter is None:
             filters = None
         elif isinstance(filter, Filter):
@@ -93,7 +104,7 @@ class Table(Saveable):
             queries = np.asarray(queries)
             filters = table_forms(filter, row_count(queries))
         target = self._runtime._handle if pooled and out is None else out
-        return SearchResult(_native.table_search(self._handle, queries, k, filters, target))
+        return _native.table_search(self._handle, queries, k, filters, target, ticket)
 
     def has_tag(self, tag: str) -> bool:
         """Whether any row has the tag."""

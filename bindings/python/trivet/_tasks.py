@@ -1,5 +1,6 @@
 """Batches of tasks."""
 
+import copy
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -129,8 +130,25 @@ class Tasks:
         tasks._has_ids = all("id" in record for record in records)
         return tasks
 
+    @classmethod
+    def _to_assign(cls, given: "TaskSource", keep_holds: bool) -> "Tasks":
+        """The same, with the ids that holds need."""
+        tasks = cls.of(given)
+        if keep_holds and not tasks._has_ids:
+            raise ArgumentError("holds go by task id: give every task one, or keep_holds=False")
+        if tasks._repeated is not None:
+            # The library would take the second task for a replay, and give it the first one's pick.
+            raise ArgumentError(f"the task id {tasks._repeated!r} is repeated")
+        return tasks
+
     def __len__(self) -> int:
         return len(self.ids)
+
+    def _detached(self) -> "Tasks":
+        """A copy that does not see the arrays when they are refilled."""
+        tasks = copy.copy(self)
+        tasks._columns = copy.deepcopy(self._columns)
+        return tasks
 
     def _compile(self, positions: Mapping[Id, int]) -> tuple[Any, ...]:
         filters = tuple(each._roster_form(positions) for each in self._filters)

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+Flags: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[np.float32]
 Integers: TypeAlias = NDArray[np.int64]
 Id: TypeAlias = str | int
@@ -15,7 +16,12 @@ Names: TypeAlias = str | Iterable[str]
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Record: TypeAlias = Mapping[str, Any]
 
-# Scores, ids, counts, outcomes, terms, the device's name and the reason's number.
+# Scores, ids, counts, outcomes, terms, replays, the device's name and the reason's number.
 Answer: TypeAlias = tuple[
-    Floats, Integers, NDArray[np.intp], NDArray[np.intc], Floats | None, str, int
+    Floats, Integers, NDArray[np.intp], NDArray[np.intc], Floats | None, Flags | None, str, int
 ]
+# A queue's handle, a request's id and whether its inputs are borrowed. With one, the extension
+# submits an operation, and returns arrays that are yet to be filled.
+Ticket: TypeAlias = tuple[object, int, bool]
+# The request's id, its failure, the device's name, the reason's number and the count of rows.
+Completion: TypeAlias = tuple[int, Exception | None, str, int, int]

@@ -1,0 +1,132 @@
+/* The queue. Each operation submits itself when it is given a ticket, and writes to the same arrays
+ * as when it runs at once. A request's `user_data` is a prolonged call, which keeps those arrays,
+ * the request's objects and the queue itself alive until its completion is fetched. */
+#include "native.h"
+
+enum { FETCHED_AT_ONCE = 256 };
+
+static void destroy(void *queue, void *Py_UNUSED(owner)) { trivet_queue_destroy(queue); }
+
+static const trivet_py_kind queue_kind = {"queue", destroy};
+
+/* The handle, and the descriptor. */
+static PyObject *queue_create(trivet_py_call *call, PyObject *args) {
+    trivet_queue_options options;
+    trivet_queue_options_init(&options, sizeof options);
+    PyObject *owner = NULL;
+    if (!PyArg_ParseTuple(args, "OO&O&O&O&", &owner, trivet_py_size, &options.capacity,
+                          trivet_py_size, &options.capacity_bytes, trivet_py_size,
+                          &options.batch_rows, trivet_py_size, &options.threads))
+        return NULL;
+    trivet_runtime *runtime = trivet_py_use(call, owner, &trivet_py_runtime_kind);
+    trivet_queue *queue = NULL;
+    if (!runtime || !SUCCEEDS(call, trivet_queue_create(runtime, &options, &queue, &call->error)))
+        return NULL;
+    const int descriptor = trivet_queue_descriptor(queue);
+    return Py_BuildValue("Ni", trivet_py_wrap(&queue_kind, queue, owner), descriptor);
+}
+
+bool trivet_py_ticket_read(trivet_py_call *call, PyObject *given, trivet_py_ticket *out_ticket) {
+    out_ticket->queue = NULL;
+    if (given == Py_None) return true;
+    trivet_request *request = &out_ticket->request;
+    trivet_request_init(request, sizeof *request);
+    PyObject *handle = NULL;
+    int borrow_inputs = 0;
+    if (!PyArg_ParseTuple(given, "OO&p", &handle, trivet_py_uint64, &request->id, &borrow_inputs))
+        return false;
+    request->borrow_inputs = borrow_inputs;
+    out_ticket->queue = trivet_py_use(call, handle, &queue_kind);
+    if (out_ticket->queue) request->user_data = trivet_py_prolong(call);
+    return request->user_data;
+}
+
+bool trivet_py_ticket_resume(trivet_py_call *call, const trivet_py_ticket *ticket,
+                             trivet_status status) {
+    if (trivet_py_resume(call, status)) return true;
+    if (ticket->queue) trivet_py_end(ticket->request.user_data);
+    return false;
+}
+
+/* Unlike a callback (see mailbox.c) this may enter Python: the library holds no lock meanwhile,
+ * and the package closes its queues before the interpreter ends. */
+static trivet_status run_function(void *function, trivet_error *error) {
+    const PyGILState_STATE state = PyGILState_Ensure();
+    PyObject *result = PyObject_CallNoArgs(function);
+    const bool returned = result;
+    if (!returned) PyErr_WriteUnraisable(function);
+    Py_XDECREF(result);
+    PyGILState_Release(state);
+    return returned ? TRIVET_OK
+                    : trivet_error_set(error, TRIVET_ERROR_ARGUMENT, "the function failed");
+}
+
+static PyObject *queue_call(trivet_py_call *call, PyObject *args) {
+    PyObject *handle = NULL;
+    PyObject *function = NULL;
+    PyObject *given_ticket = NULL;
+    if (!PyArg_ParseTuple(args, "OOO!", &handle, &function, &PyTuple_Type, &given_ticket))
+        return NULL;
+    const void *object = handle == Py_None ? NULL : trivet_py_use(call, handle, NULL);
+    trivet_py_ticket ticket;
+    if ((handle != Py_None && !object) || !trivet_py_keep(call, Py_NewRef(function)) ||
+        !trivet_py_ticket_read(call, given_ticket, &ticket) ||
+        !RUNS(call, &ticket, TRIVET_OK,
+              trivet_queue_call(ticket.queue, &ticket.request, object, run_function, function,
+                                &call->error)))
+        return NULL;
+    return Py_NewRef(Py_None);
+}
+
+static bool append(PyObject *list, const trivet_completion *done) {
+    PyObject *error = done->status == TRIVET_OK ? Py_NewRef(Py_None)
+                                                : trivet_py_exception(done->status, done->message);
+    PyObject *item = Py_BuildValue("KNsin", (unsigned long long)done->id, error, done->device,
+                                   (int)done->reason, (Py_ssize_t)done->rows);
+    const bool added = item && PyList_Append(list, item) == 0;
+    Py_XDECREF(item);
+    return added;
+}
+
+static PyObject *queue_fetch(trivet_py_call *call, PyObject *args) {
+    PyObject *handle = NULL;
+    int wait = 0;
+    if (!PyArg_ParseTuple(args, "Op", &handle, &wait)) return NULL;
+    trivet_queue *queue = trivet_py_use(call, handle, &queue_kind);
+    PyObject *list = queue ? PyList_New(0) : NULL;
+    if (!list) return NULL;
+    const trivet_completion *done[FETCHED_AT_ONCE];
+    size_t count = 0;
+    if (wait)
+        WITHOUT_GIL(call, count = trivet_queue_fetch(queue, done, FETCHED_AT_ONCE, -1));
+    else
+        count = trivet_queue_fetch(queue, done, FETCHED_AT_ONCE, 0);
+    for (size_t i = 0; i < count; i++) {
+        if (list && !append(list, done[i])) Py_CLEAR(list);
+        trivet_py_end(done[i]->user_data);
+    }
+    trivet_queue_recycle(queue, done, count);
+    return list;
+}
+
+static PyObject *queue_cancel(trivet_py_call *call, PyObject *args) {
+    PyObject *handle = NULL;
+    trivet_id id = 0;
+    if (!PyArg_ParseTuple(args, "OO&", &handle, trivet_py_uint64, &id)) return NULL;
+    trivet_queue *queue = trivet_py_use(call, handle, &queue_kind);
+    return queue ? PyBool_FromLong(trivet_queue_cancel(queue, id) > 0) : NULL;
+}
+
+static PyObject *queue_close(trivet_py_call *call, PyObject *args) {
+    PyObject *handle = NULL;
+    int cancel_waiting = 0;
+    if (!PyArg_ParseTuple(args, "Op", &handle, &cancel_waiting)) return NULL;
+    trivet_queue *queue = trivet_py_use(call, handle, &queue_kind);
+    if (!queue) return NULL;
+    trivet_queue_close(queue, cancel_waiting);
+    return Py_NewRef(Py_None);
+}
+
+trivet_py_function trivet_py_queue_functions[] = {FUNCTION(queue_create), FUNCTION(queue_call),
+                                                  FUNCTION(queue_fetch),  FUNCTION(queue_cancel),
+                                                  FUNCTION(queue_close),  {{0}, NULL}};

@@ -1,0 +1,180 @@
+"""Ties one of the library's queues to an event loop."""
+
+import asyncio
+import atexit
+import itertools
+import os
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Generic, TypeVar
+
+from . import _native
+from ._errors import ArgumentError, ClosedError
+from ._types import Completion, Ticket
+
+_Outputs = TypeVar("_Outputs")
+
+# Those that are open. None may run Python code once the interpreter has begun to end.
+_channels: "set[Channel]" = set()
+
+
+class Request(Generic[_Outputs]):
+    """One that was accepted. Its outputs may be read once it has a completion without a failure."""
+
+    __slots__ = ("completion", "id", "outputs", "waiter")
+
+    outputs: _Outputs
+
+    def __init__(self, id: int) -> None:
+        self.id = id
+        self.completion: Completion | None = None
+        self.waiter: asyncio.Future[None] | None = None
+
+    @property
+    def success(self) -> Completion | None:
+        """Its completion, if it has one and did not fail."""
+        return None if self.completion is None or self.completion[1] else self.completion
+
+
+def _wake(waiter: asyncio.Future[None] | None) -> None:
+    if waiter and not waiter.done() and not waiter.get_loop().is_closed():
+        waiter.set_result(None)
+
+
+class Channel:
+    """Only the loop's thread submits and fetches, for as long as the loop runs."""
+
+    def __init__(self, handle: _native.Handle, descriptor: int, borrow_inputs: bool) -> None:
+        self.borrow_inputs = borrow_inputs
+        self.requests: dict[int, Request[object]] = {}
+        self._handle = handle
+        self._descriptor = descriptor
+        self._ids = itertools.count()
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._thread = 0
+        self._drains: list[asyncio.Future[None]] = []
+        self._abandoned = False
+        _channels.add(self)
+
+    def _attach(self) -> asyncio.AbstractEventLoop:
+        loop = asyncio.get_running_loop()
+        if loop is not self._loop:
+            if self._loop and self._loop.is_running():
+                raise ArgumentError("another event loop is using the queue: make one for each")
+            self._detach()
+            self._collect()  # fails if the queue is closed, when the descriptor may be another's
+            loop.add_reader(self._descriptor, self._on_readable)
+            self._loop = loop
+        self._thread = threading.get_ident()
+        return loop
+
+    def _detach(self) -> None:
+        loop, self._loop = self._loop, None
+        if loop and not loop.is_closed():
+            loop.remove_reader(self._descriptor)
+
+    def _collect(self, wait: bool = False) -> int:
+        completions = _native.queue_fetch(self._handle, wait)
+        for completion in completions:
+            if request := self.requests.pop(completion[0], None):
+                request.completion = completion
+                _wake(request.waiter)
+        while self._drains and not self.requests:
+            _wake(self._drains.pop())
+        return len(completions)
+
+    def _on_readable(self) -> None:
+        self._collect()
+        if self._abandoned:
+            self.abandon()
+
+    def submit(self, start: Callable[[Ticket], _Outputs]) -> Request[_Outputs]:
+        self._attach()
+        request: Request[_Outputs] = Request(next(self._ids))
+        request.outputs = start((self._handle, request.id, self.borrow_inputs))
+        self.requests[request.id] = request  # type: ignore[assignment]
+        return request
+
+    async def wait(
+        self, request: Request[_Outputs], *, to_its_end: bool, withdraw: bool = True
+    ) -> Completion:
+        """Raises the request's failure. Cancelling may `withdraw` it, unless it has begun.
+
+        With `to_its_end`, a cancellation is put off while it runs.
+        """
+        loop = asyncio.get_running_loop()
+        try:
+            if request.completion is None:
+                request.waiter = loop.create_future()
+                await request.waiter
+        except asyncio.CancelledError:
+            if (
+                withdraw
+                and request.completion is None
+                and _native.queue_cancel(self._handle, request.id)
+            ):
+                self._collect()  # makes its room free at once
+                raise
+            while request.completion is None and to_its_end:
+                request.waiter = loop.create_future()
+                with suppress(asyncio.CancelledError):
+                    await request.waiter
+            raise
+        assert request.completion is not None
+        if request.completion[1]:
+            raise request.completion[1]
+        return request.completion
+
+    async def drain(self, cancel_waiting: bool) -> None:
+        """Refuses new requests, and returns when there are none left."""
+        with suppress(ClosedError):
+            loop = self._attach()
+            _native.queue_close(self._handle, cancel_waiting)
+            if self.requests:
+                self._drains.append(loop.create_future())
+                await self._drains[-1]
+
+    def close(self) -> None:
+        """Cancels what is waiting, and waits for the rest or has the loop's thread do that."""
+        try:
+            _native.queue_close(self._handle, True)
+        except ClosedError:
+            return
+        loop = self._loop
+        if loop and loop.is_running() and self._thread != threading.get_ident():
+            # It may stop first, and then the queue is freed at exit.
+            with suppress(RuntimeError):
+                loop.call_soon_threadsafe(self.close)
+            return
+        while self._collect(wait=True):
+            pass
+        self._detach()
+        _native.handle_close(self._handle)
+        _channels.discard(self)
+
+    def abandon(self) -> None:
+        """Closes it when its last request has ended. The collector calls this, on any thread."""
+        self._abandoned = True
+        if not self.requests:
+            self.close()
+
+    def _leave_parent(self) -> None:
+        """A child shares its parent's selector, and so must not touch that loop."""
+        self._loop = None
+        self.requests.clear()
+        self._drains.clear()
+
+
+def _close_all() -> None:
+    for channel in list(_channels):
+        channel.close()
+
+
+def _after_fork() -> None:
+    for channel in list(_channels):
+        channel._leave_parent()
+
+
+atexit.register(_close_all)
+os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,90 @@
+"""Takes back the holds of assigns whose callers never got their picks.
+
+An assign of the same task may meanwhile have replayed such a hold, and its caller relies on it. So
+a task's hold is judged when the last assign that names it has ended: it goes if the caller of the
+assign that made it got no picks, and nor did the caller of any later one.
+"""
+
+import itertools
+import os
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Self
+
+from . import _native
+from ._errors import ClosedError
+from ._results import Picks
+from ._tasks import Tasks
+
+_order = itertools.count(1)
+_lock = threading.RLock()
+os.register_at_fork(
+    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+)
+
+
+@dataclass(slots=True)
+class _Task:
+    claims: int = 0
+    last_orphaned: int = 0  # the last assign that made a hold, and whose caller got no picks
+    last_delivered: int = 0  # the last whose caller got a pick for it
+
+
+class Claims:
+    """A roster's tasks that assigns under way name. Its length is their number."""
+
+    def __init__(self, roster: _native.Handle) -> None:
+        self.roster = roster
+        self.tasks: dict[int, _Task] = {}
+
+    def __len__(self) -> int:
+        return len(self.tasks)
+
+    def claim(self, batch: Tasks | None) -> "Claim":
+        numbers = None if batch is None else batch._columns[1]
+        return Claim(self, [] if numbers is None else numbers.tolist())
+
+
+class Claim:
+    """Surrounds one assign, which sets `picks` if it succeeds. An exception orphans them."""
+
+    def __init__(self, claims: Claims, numbers: list[int]) -> None:
+        self._claims = claims
+        self._numbers = numbers
+        self._order = next(_order)
+        self.picks: Picks | None = None
+
+    def __enter__(self) -> Self:
+        with _lock:
+            for number in self._numbers:
+                self._claims.tasks.setdefault(number, _Task()).claims += 1
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        tasks = self._claims.tasks
+        with _lock:
+            if self.picks is not None:
+                self._record(self.picks, delivered=failure is None)
+            orphans = []
+            for number in self._numbers:
+                task = tasks[number]
+                task.claims -= 1
+                if not task.claims:
+                    del tasks[number]
+                    if task.last_orphaned > task.last_delivered:
+                        orphans.append(number)
+            if orphans:
+                # Not through the queue, which may be full or closed.
+                with suppress(ClosedError):
+                    _native.roster_release(self._claims.roster, orphans, None)
+
+    def _record(self, picks: Picks, delivered: bool) -> None:
+        assert picks.replayed is not None
+        outcomes = zip(self._numbers, picks.counts.tolist(), picks.replayed.tolist(), strict=False)
+        for number, picked, replayed in outcomes:
+            task = self._claims.tasks[number]
+            if picked and delivered:
+                task.last_delivered = max(task.last_delivered, self._order)
+            elif picked and not replayed:
+                task.last_orphaned = max(task.last_orphaned, self._order)

@@ -1,0 +1,263 @@
+"""Awaitable calls, for asyncio."""
+
+import contextvars
+import weakref
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from functools import partial
+from typing import ParamSpec, Self, TypeVar, Unpack
+
+from numpy.typing import ArrayLike
+
+from . import _ids, _native
+from ._channel import Channel, Request
+from ._claims import Claim
+from ._devices import Report
+from ._filter import Filters
+from ._model import Model
+from ._policy import Policy, PolicyOptions, chosen
+from ._resource import Resource
+from ._results import Picks, SearchResult
+from ._roster import Roster
+from ._table import Table
+from ._tasks import Tasks, TaskSource
+from ._types import Answer, Completion, Floats, Id, Integers, Ticket
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def _placed(answer: Answer, completion: Completion) -> Answer:
+    """With the device that ran it, and why."""
+    return *answer[:6], *completion[2:4]
+
+
+def _expect(given: object, kind: type) -> None:
+    if not isinstance(given, kind):
+        raise TypeError(f"expected a trivet.{kind.__name__} first, got {type(given).__name__}")
+
+
+class Queue(Resource):
+    """Made by Runtime.queue.
+
+    Each coroutine takes an object and then the arguments of its method of the same name, and gives
+    that method's result. Requests take effect in the order that their coroutines start, and those
+    that wait at the same time run as one batch. It serves one event loop at a time.
+    """
+
+    def __init__(
+        self, runtime: Resource, handle: _native.Handle, descriptor: int, borrow_inputs: bool
+    ) -> None:
+        self._runtime = runtime
+        self._handle = handle
+        self._channel = Channel(handle, descriptor, borrow_inputs)
+        weakref.finalize(self, self._channel.abandon).atexit = False
+
+    @property
+    def outstanding(self) -> int:
+        """How many requests are waiting or running."""
+        return len(self._channel.requests)
+
+    async def search(
+        self,
+        table: Table,
+        queries: ArrayLike,
+        k: int = 10,
+        *,
+        filter: Filters = None,
+        out: tuple[Floats, Integers] | None = None,
+        pooled: bool = False,
+    ) -> SearchResult:
+        """As Table.search."""
+        _expect(table, Table)
+        request = self._channel.submit(partial(table._search, queries, k, filter, out, pooled))
+        completion = await self._channel.wait(request, to_its_end=self._lends(out))
+        return SearchResult(_placed(request.outputs, completion))
+
+    async def predict(
+        self,
+        model: Model,
+        inputs: ArrayLike,
+        out: Floats | None = None,
+        pooled: bool = False,
+        report: Report | None = None,
+    ) -> Floats:
+        """As Model.predict."""
+        _expect(model, Model)
+        target = self._runtime._handle if pooled and out is None else out
+        start = partial(_native.model_predict, model._handle, inputs, target, None)
+        return await self._floats(start, out, report)
+
+    async def cosine(
+        self,
+        a: ArrayLike,
+        b: ArrayLike,
+        *,
+        all_pairs: bool = False,
+        out: Floats | None = None,
+        pooled: bool = False,
+        report: Report | None = None,
+    ) -> Floats:
+        """As Runtime.cosine."""
+        runtime = self._runtime._handle
+        target = runtime if pooled and out is None else out
+        start = partial(_native.cosine, runtime, a, b, all_pairs, target, None)
+        return await self._floats(start, out, report)
+
+    async def score(
+        self,
+        roster: Roster,
+        tasks: TaskSource,
+        k: int = 1,
+        policy: Policy | None = None,
+        *,
+        explain: bool = False,
+        include_busy: bool = False,
+        **options: Unpack[PolicyOptions],
+    ) -> Picks:
+        """As Roster.score."""
+        _expect(roster, Roster)
+        batch, policy = Tasks.of(tasks), chosen(policy, options)
+        if not batch._compiled:
+            request = self._submit_excluding(
+                roster,
+                batch,
+                policy,
+                partial(
+                    roster.score, k=k, policy=policy, explain=explain, include_busy=include_busy
+                ),
+            )
+            await self._channel.wait(request, to_its_end=self._lends(None))
+            return request.outputs.result()
+        start = partial(
+            roster._start, _native.roster_score, batch, policy, k, explain, include_busy
+        )
+        scoring = self._channel.submit(start)
+        completion = await self._channel.wait(scoring, to_its_end=self._lends(None))
+        answer, generation = scoring.outputs
+        return roster._picks(_placed(answer, completion), generation, batch, policy)
+
+    async def assign(
+        self,
+        roster: Roster,
+        tasks: TaskSource,
+        policy: Policy | None = None,
+        *,
+        explain: bool = False,
+        keep_holds: bool = True,
+        **options: Unpack[PolicyOptions],
+    ) -> Picks:
+        """As Roster.assign. If it is cancelled, it leaves no hold that it made."""
+        _expect(roster, Roster)
+        batch, policy = Tasks._to_assign(tasks, keep_holds), chosen(policy, options)
+        assign = self._assign if batch._compiled else self._assign_excluding
+        with roster._claims.claim(batch if keep_holds else None) as claim:
+            await assign(roster, batch, policy, explain, keep_holds, claim)
+            assert claim.picks is not None
+            return claim.picks
+
+    async def release(self, roster: Roster, tasks: Id | Iterable[Id]) -> int:
+        """As Roster.release. It takes effect even if it is cancelled."""
+        _expect(roster, Roster)
+        numbers = _ids.task_numbers(_ids.listed(tasks))
+        request = self._channel.submit(partial(_native.roster_release, roster._handle, numbers))
+        return (await self._channel.wait(request, to_its_end=False, withdraw=False))[4]
+
+    async def call(
+        self,
+        function: Callable[_Arguments, _Result],
+        /,
+        *args: _Arguments.args,
+        **kwargs: _Arguments.kwargs,
+    ) -> _Result:
+        """Runs a write, a save or any other function on one of the queue's threads.
+
+        A method of one of Trivet's objects runs after the earlier requests on that object and
+        before the later ones. Any other function does so among all requests. The arguments are
+        not copied: they are read when it runs.
+        """
+        owner = getattr(function, "__self__", None)
+        subject = owner if isinstance(owner, Resource) else None
+        request = self._submit_call(subject, partial(function, *args, **kwargs))
+        await self._channel.wait(request, to_its_end=False)
+        return request.outputs.result()
+
+    async def aclose(self, *, cancel_waiting: bool = False) -> None:
+        """Refuses further requests, and lets those that it has finish or cancels them."""
+        try:
+            await self._channel.drain(cancel_waiting)
+        finally:
+            self.close()
+
+    def close(self) -> None:
+        """Cancels the requests that are waiting, and blocks until the others have finished."""
+        self._channel.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, failure: object, *_: object) -> None:
+        await self.aclose(cancel_waiting=failure is not None)
+
+    def _lends(self, out: object) -> bool:
+        """Whether a request uses the caller's arrays, which are not free until it has ended."""
+        return out is not None or self._channel.borrow_inputs
+
+    async def _floats(
+        self, start: Callable[[Ticket], Floats], out: Floats | None, report: Report | None
+    ) -> Floats:
+        request = self._channel.submit(start)
+        _, _, device, reason, _ = await self._channel.wait(request, to_its_end=self._lends(out))
+        if report is not None:
+            report.device, report.reason = device, _native.reason_name(reason)
+        return request.outputs
+
+    def _submit_call(
+        self, subject: Resource | None, function: Callable[[], _Result]
+    ) -> Request[Future[_Result]]:
+        context = contextvars.copy_context()
+        outcome: Future[_Result] = Future()
+
+        def run() -> None:
+            try:
+                outcome.set_result(context.run(function))
+            except BaseException as error:
+                outcome.set_exception(error)
+
+        def start(ticket: Ticket) -> Future[_Result]:
+            _native.queue_call(None if subject is None else subject._handle, run, ticket)
+            return outcome
+
+        return self._channel.submit(start)
+
+    def _submit_excluding(
+        self, roster: Roster, batch: Tasks, policy: Policy, route: Callable[[Tasks], Picks]
+    ) -> Request[Future[Picks]]:
+        """Earlier writes decide which numbers excluded agents have, so look them up in turn."""
+        tasks = batch if self._channel.borrow_inputs else batch._detached()
+        # With a model, it must keep its place among the changes to that too.
+        return self._submit_call(None if policy._model else roster, partial(route, tasks))
+
+    async def _assign(
+        self, roster: Roster, batch: Tasks, policy: Policy, explain: bool, keep: bool, claim: Claim
+    ) -> None:
+        start = partial(roster._start, _native.roster_assign, batch, policy, 1, explain, keep)
+        request = self._channel.submit(start)
+        try:
+            await self._channel.wait(request, to_its_end=keep or self._lends(None))
+        finally:
+            if completion := request.success:
+                answer, generation = request.outputs
+                claim.picks = roster._picks(_placed(answer, completion), generation, batch, policy)
+
+    async def _assign_excluding(
+        self, roster: Roster, batch: Tasks, policy: Policy, explain: bool, keep: bool, claim: Claim
+    ) -> None:
+        route = partial(roster._assign, policy=policy, explain=explain, keep_holds=keep)
+        request = self._submit_excluding(roster, batch, policy, route)
+        try:
+            await self._channel.wait(request, to_its_end=keep or self._lends(None))
+        finally:
+            if request.success and not request.outputs.exception():
+                claim.picks = request.outputs.result()
+        request.outputs.result()
