@@ -40,6 +40,9 @@ TRIVET_REQUIRE_PACKAGE([XXHASH], [libxxhash >= 0.8], [libxxhash-dev])
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [tests=yes],
     [tests="no: install check, then configure again"])
 AM_CONDITIONAL([HAVE_CHECK], [test "$tests" = yes])
+PKG_CHECK_MODULES([LIBEVENT], [libevent >= 2.1], [orchestrator=yes],
+    [orchestrator="no: it needs libevent-dev"])
+AM_CONDITIONAL([HAVE_LIBEVENT], [test "$orchestrator" = yes])
 
 TRIVET_FIND_CUDA
 TRIVET_FIND_OPENCL
@@ -56,6 +59,7 @@ AC_MSG_NOTICE([
     CPU backend     yes
     Libraries       shared: $enable_shared, static: $enable_static
     Tests           $tests
+    Example daemon  $orchestrator
     Compiler        $CC $CFLAGS $WERROR_CFLAGS
     Prefix          $prefix
 ])

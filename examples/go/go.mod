@@ -1,0 +1,3 @@
+module trivet/examples/go
+
+go 1.19

@@ -1,0 +1,3 @@
+module trivet/examples/orchestrator/load
+
+go 1.19
