@@ -10,9 +10,9 @@ import pytest
 class Program:
     """Runs trivet on the CPU, in a folder of its own."""
 
-    def __init__(self, folder):
+    def __init__(self, path, folder):
+        self.path = path
         self.folder = folder
-        self.path = os.path.abspath(os.environ["TRIVET"])
 
     def command(self, line, *more):
         name, *words = line.split()
@@ -59,9 +59,13 @@ class Program:
 
 @pytest.fixture
 def trivet(tmp_path, monkeypatch):
-    program = Program(tmp_path)
+    path = Path(os.environ["TRIVET"]).absolute()
+    # Libtool's wrapper script takes longer than most commands do.
+    if (wrapped := path.parent / ".libs" / path.name).exists():
+        path = wrapped
+        monkeypatch.setenv("LD_LIBRARY_PATH", str(path.parent), prepend=os.pathsep)
     monkeypatch.chdir(tmp_path)
-    return program
+    return Program(str(path), tmp_path)
 
 
 @pytest.fixture(params=["cpu", "opencl", "cuda"])
