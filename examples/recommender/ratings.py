@@ -1,8 +1,11 @@
 """Films and who liked them, and the vectors that are learnt from that. No Trivet here."""
 
 import csv
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,19 +27,31 @@ class Ratings:
     liked: NDArray[np.bool_]
 
 
+@contextmanager
+def _opened(path: Path) -> Iterator[TextIO]:
+    """Names the file in any complaint about its content."""
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        try:
+            yield file
+        except (ValueError, csv.Error) as error:
+            raise ValueError(f"{path}: {error}") from None
+
+
 def read(folder: Path) -> Ratings:
     """From movies.csv and ratings.csv, as MovieLens lays them out."""
-    with open(folder / "movies.csv", encoding="utf-8-sig", newline="") as file:
+    with _opened(folder / "movies.csv") as file:
         reader = csv.DictReader(file, restval="")
         if not {"movieId", "title", "genres"} <= set(reader.fieldnames or ()):
-            raise ValueError(f"{file.name}: expected the columns movieId, title and genres")
+            raise ValueError("expected the header movieId,title,genres")
         films = {int(row["movieId"]): row for row in reader}
-    with open(folder / "ratings.csv", encoding="utf-8-sig") as file:
+    with _opened(folder / "ratings.csv") as file:
         if not file.readline().replace('"', "").startswith("userId,movieId,rating"):
-            raise ValueError(f"{file.name}: expected the columns userId, movieId and rating first")
+            raise ValueError("expected a header that begins userId,movieId,rating")
         users, rated, stars = np.loadtxt(
             file, "i8,i8,f4", delimiter=",", quotechar='"', usecols=(0, 1, 2), unpack=True, ndmin=1
         )
+        if not np.isfinite(stars).all():
+            raise ValueError(f"a rating by user {users[~np.isfinite(stars)][0]} is not a number")
     if unknown := set(np.unique(rated).tolist()) - films.keys():
         raise ValueError(f"film {min(unknown)} is rated, but is not in movies.csv")
     titles = {film: row["title"] for film, row in films.items()}

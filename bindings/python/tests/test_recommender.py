@@ -95,3 +95,18 @@ def test_refusals(folder, arguments, cause):
     done = run("--data", folder, *arguments)
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, "", 1)
     assert cause in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "cause"),
+    [
+        ("ratings.csv", "2,5,nan,0", "user 2 is not a number"),
+        ("ratings.csv", "2,5,good,0", "'good'"),
+        ("movies.csv", "seven,D,War", "'seven'"),
+    ],
+)
+def test_a_bad_value_is_refused_with_its_file(folder, example, name, line, cause):
+    with open(folder / name, "a") as file:
+        print(line, file=file)
+    with pytest.raises(ValueError, match=f"{name}: .*{cause}"):
+        example.read(folder)
