@@ -1,6 +1,6 @@
 bin_PROGRAMS += trivet
 dist_man1_MANS = cli/trivet.1
-trivet_LDADD = libtrivet.la $(JANSSON_LIBS) $(XXHASH_LIBS)
+trivet_LDADD = libsink.la libtrivet.la $(JANSSON_LIBS) $(XXHASH_LIBS)
 trivet_SOURCES = cli/main.c $(cli_sources)
 cli_sources = \
 	cli/agents.c cli/agents.h \
@@ -15,6 +15,7 @@ cli_sources = \
 	cli/message.c cli/message.h \
 	cli/number.c cli/number.h \
 	cli/options.c cli/options.h \
+	cli/output_file.c cli/output_file.h \
 	cli/picks.c cli/picks.h \
 	cli/predict.c \
 	cli/progress.c cli/progress.h \

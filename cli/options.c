@@ -196,7 +196,8 @@ static char **take_option(parser *parse, char **words) {
 
 static void take_argument(parser *parse, const char *word) {
     for (size_t i = 0; i < parse->count; i++) {
-        if (parse->names[i][0] == '-' || parse->options[i]->given) continue;
+        const bool filled = parse->options[i]->given && parse->options[i]->kind != OPTION_EACH;
+        if (parse->names[i][0] == '-' || filled) continue;
         set_option(parse, parse->options[i], word);
         return;
     }

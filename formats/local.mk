@@ -10,7 +10,6 @@ core_sources += \
 	formats/safetensors.c formats/safetensors.h \
 	formats/save.c \
 	formats/saved.c formats/saved.h \
-	formats/sink.c formats/sink.h \
 	formats/source.c formats/source.h \
 	formats/state_dict.c formats/state_dict.h \
 	formats/support.c formats/support.h \
@@ -51,3 +50,8 @@ onnx.pb-c.c: formats/onnx/onnx.proto
 	$(AM_V_GEN)$(PROTOC_C) --c_out=. --proto_path=$(srcdir)/formats/onnx $(srcdir)/formats/onnx/onnx.proto
 onnx.pb-c.h: onnx.pb-c.c ;
 $(onnx_sources:.c=.lo): onnx.pb-c.h
+
+# The programs link this too, for their own text files: the library does not export it.
+noinst_LTLIBRARIES += libsink.la
+libcore_la_LIBADD += libsink.la
+libsink_la_SOURCES = formats/errno_text.c formats/sink.c formats/sink.h

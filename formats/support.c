@@ -2,21 +2,10 @@
 
 #include <trivet/files.h>
 
-#include <errno.h>
-#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { MAX_OPTIONS_BYTES = 4096 };
-
-void trivet_explain_errno(trivet_error *error, const char *action) {
-    const int number = errno;
-    /* strerror is not thread-safe, and strerror_r has two signatures. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    trivet_error_set(error, TRIVET_ERROR_IO, "%s: %s", action,
-                     plain ? strerror_l(number, plain) : "unknown error");
-    if (plain) freelocale(plain);
-}
 
 trivet_status trivet_blame_file(const char *path, trivet_status status, trivet_error *error) {
     if (status != TRIVET_OK && error)
