@@ -35,9 +35,9 @@ static void print_json(const trivet_device_info *device) {
 }
 
 static void add_line(session *run, const char *text) {
-    grid_add_text(&run->table, NULL);
-    grid_add_text(&run->table, NULL);
-    grid_add_text(&run->table, text);
+    text_table_add_text(&run->table, NULL);
+    text_table_add_text(&run->table, NULL);
+    text_table_add_text(&run->table, text);
 }
 
 static const char *describe(arena *memory, const trivet_device_info *device) {
@@ -54,9 +54,9 @@ static const char *describe(arena *memory, const trivet_device_info *device) {
 static void add_rows(session *run, const trivet_device_info *device) {
     arena *memory = &run->memory;
     const bool described = *device->description;
-    grid_add_text(&run->table, device->name);
-    grid_add_text(&run->table, trivet_device_state_name(device->state));
-    grid_add_text(&run->table, described ? describe(memory, device) : device->reason);
+    text_table_add_text(&run->table, device->name);
+    text_table_add_text(&run->table, trivet_device_state_name(device->state));
+    text_table_add_text(&run->table, described ? describe(memory, device) : device->reason);
     if (*device->driver)
         add_line(run, arena_format(memory, "%s: %s", is_cpu(device) ? "kernel" : "driver",
                                    device->driver));
@@ -77,9 +77,9 @@ static bool list_devices(session *run) {
     trivet_error error;
     /* What went wrong is just what the list is for. */
     const bool warm = succeeded(trivet_runtime_warm_up(run->runtime, &error), &error, NULL);
-    grid_add_column(&run->table, "device", GRID_LEFT);
-    grid_add_column(&run->table, "state", GRID_LEFT);
-    grid_add_column(&run->table, "details", GRID_LEFT);
+    text_table_add_column(&run->table, "device", COLUMN_LEFT);
+    text_table_add_column(&run->table, "state", COLUMN_LEFT);
+    text_table_add_column(&run->table, "details", COLUMN_LEFT);
     const size_t count = trivet_runtime_device_count(run->runtime);
     for (size_t i = 0; i < count; i++) {
         trivet_device_info device;

@@ -10,7 +10,6 @@ cli_sources = \
 	cli/cosine.c \
 	cli/devices.c \
 	cli/fields.c cli/fields.h \
-	cli/grid.c cli/grid.h \
 	cli/id_set.c cli/id_set.h \
 	cli/message.c cli/message.h \
 	cli/number.c cli/number.h \
@@ -32,6 +31,7 @@ cli_sources = \
 	cli/table_file.c cli/table_file.h \
 	cli/tasks.c cli/tasks.h \
 	cli/text.c cli/text.h \
+	cli/text_table.c cli/text_table.h \
 	cli/vector_lines.c cli/vector_lines.h \
 	cli/vectors.c cli/vectors.h
 

@@ -22,21 +22,21 @@ static void choose_terms(pick_printer *printer, const trivet_policy *policy) {
 
 void picks_start(pick_printer *printer, const trivet_policy *policy) {
     if (printer->term_count) choose_terms(printer, policy);
-    grid *table = printer->table;
+    text_table *table = printer->table;
     if (!table) return;
-    grid_add_column(table, "task", GRID_LEFT);
-    grid_add_column(table, "text", GRID_PROSE);
-    grid_add_column(table, "agent", GRID_LEFT);
-    grid_add_column(table, "name", GRID_PROSE);
-    grid_add_column(table, "score", GRID_RIGHT);
+    text_table_add_column(table, "task", COLUMN_LEFT);
+    text_table_add_column(table, "text", COLUMN_PROSE);
+    text_table_add_column(table, "agent", COLUMN_LEFT);
+    text_table_add_column(table, "name", COLUMN_PROSE);
+    text_table_add_column(table, "score", COLUMN_RIGHT);
     for (size_t i = 0; i < printer->shown_count; i++)
-        grid_add_column(table, printer->shown[i].name, GRID_RIGHT);
+        text_table_add_column(table, printer->shown[i].name, COLUMN_RIGHT);
 }
 
 size_t picks_bytes(const pick_printer *printer) {
     const size_t cells = printer->table ? printer->table->column_count : 0;
     return printer->k * (sizeof(trivet_id) + (1 + printer->term_count) * sizeof(float) +
-                         cells * GRID_CELL_BYTES);
+                         cells * TEXT_CELL_BYTES);
 }
 
 /* Attributes have an object of their own, since one may be called "model". */
@@ -79,27 +79,27 @@ static void print_json(const pick_printer *printer, const task_label *label,
 
 static void add_rows(const pick_printer *printer, const task_label *label,
                      const trivet_results *results, size_t task) {
-    grid *table = printer->table;
+    text_table *table = printer->table;
     const catalogue *entries = &printer->agents->entries;
-    grid_add_text(table, given_id_label(&label->id));
-    grid_add_text(table, label->text);
+    text_table_add_text(table, given_id_label(&label->id));
+    text_table_add_text(table, label->text);
     if (!results->counts[task]) {
-        grid_add_text(table, arena_format(&table->cell_memory, "(%s)",
-                                          trivet_outcome_name(results->outcomes[task])));
-        grid_end_row(table);
+        text_table_add_text(table, arena_format(&table->cell_memory, "(%s)",
+                                                trivet_outcome_name(results->outcomes[task])));
+        text_table_end_row(table);
     }
     for (size_t i = 0; i < results->counts[task]; i++) {
         const size_t slot = task * printer->k + i;
         if (i) {
-            grid_add_text(table, NULL);
-            grid_add_text(table, NULL);
+            text_table_add_text(table, NULL);
+            text_table_add_text(table, NULL);
         }
-        grid_add_text(table, given_id_label(&entries->ids[results->ids[slot]]));
-        grid_add_text(table, entries->names[results->ids[slot]]);
-        grid_add_score(table, results->scores[slot]);
+        text_table_add_text(table, given_id_label(&entries->ids[results->ids[slot]]));
+        text_table_add_text(table, entries->names[results->ids[slot]]);
+        text_table_add_score(table, results->scores[slot]);
         for (size_t term = 0; term < printer->shown_count; term++)
-            grid_add_score(table,
-                           results->terms[slot * printer->term_count + printer->shown[term].index]);
+            text_table_add_score(
+                table, results->terms[slot * printer->term_count + printer->shown[term].index]);
     }
 }
 

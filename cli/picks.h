@@ -2,8 +2,8 @@
 #ifndef TRIVET_CLI_PICKS_H
 #define TRIVET_CLI_PICKS_H
 
-#include "cli/grid.h"
 #include "cli/tasks.h"
+#include "cli/text_table.h"
 
 /* A term of the score that the policy uses. */
 typedef struct shown_term {
@@ -13,7 +13,7 @@ typedef struct shown_term {
 
 typedef struct pick_printer {
     const agent_file *agents;
-    grid *table; /* NULL for JSON */
+    text_table *table; /* NULL for JSON */
     size_t k;
     size_t term_count; /* in each result; 0 if they are not explained */
     shown_term shown[TRIVET_TERM_ATTRIBUTES + TRIVET_MAX_ATTRIBUTES];

@@ -17,11 +17,11 @@ void rows_check_usage(const session *run, const row_output *output) {
 bool rows_open(session *run, row_output *output, size_t rows) {
     if (!output->path) {
         progress_yield_to_results();
-        grid_add_column(&run->table, "row", GRID_RIGHT);
+        text_table_add_column(&run->table, "row", COLUMN_RIGHT);
         for (size_t i = 0; !run->json && i < output->columns; i++)
-            grid_add_column(&run->table,
-                            output->flat ? output->title : arena_format(&run->memory, "%zu", i),
-                            GRID_RIGHT);
+            text_table_add_column(
+                &run->table, output->flat ? output->title : arena_format(&run->memory, "%zu", i),
+                COLUMN_RIGHT);
         return true;
     }
     trivet_writer_options options;
@@ -38,13 +38,13 @@ bool rows_open(session *run, row_output *output, size_t rows) {
 
 size_t rows_batch_size(const row_output *output, size_t input_bytes) {
     return batch_size(input_bytes +
-                      output->columns * (output->path ? sizeof(float) : GRID_CELL_BYTES));
+                      output->columns * (output->path ? sizeof(float) : TEXT_CELL_BYTES));
 }
 
 static void print_row(session *run, const row_output *output, size_t row, const float *values) {
     if (!run->json) {
-        grid_add_count(&run->table, row);
-        for (size_t i = 0; i < output->columns; i++) grid_add_score(&run->table, values[i]);
+        text_table_add_count(&run->table, row);
+        for (size_t i = 0; i < output->columns; i++) text_table_add_score(&run->table, values[i]);
         return;
     }
     printf("{\"row\":%zu,\"%s\":", row, output->title);

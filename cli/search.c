@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { GRID_COLUMNS = 5 };
+enum { SHOWN_COLUMNS = 5 };
 
 typedef struct search_job {
     session run;
@@ -101,25 +101,26 @@ static void print_json(search_job *job, size_t query, const trivet_results *resu
 }
 
 static void add_rows(search_job *job, size_t query, const trivet_results *results, size_t at) {
-    grid *table = &job->run.table;
+    text_table *table = &job->run.table;
     if (job->like.count)
-        grid_add_text(table, job->like.items[query]);
+        text_table_add_text(table, job->like.items[query]);
     else
-        grid_add_count(table, query);
+        text_table_add_count(table, query);
     if (!results->counts[at]) {
-        grid_add_text(table, trivet_outcome_name(results->outcomes[at]));
-        grid_end_row(table);
+        text_table_add_text(table, trivet_outcome_name(results->outcomes[at]));
+        text_table_end_row(table);
     }
     for (size_t i = 0; i < results->counts[at]; i++) {
         const trivet_id row = results->ids[at * job->k + i];
-        if (i) grid_add_text(table, NULL);
-        grid_add_text(table, NULL);
+        if (i) text_table_add_text(table, NULL);
+        text_table_add_text(table, NULL);
         if (job->source.names.path)
-            grid_add_text(table, given_id_label(&job->source.names.entries.ids[row]));
+            text_table_add_text(table, given_id_label(&job->source.names.entries.ids[row]));
         else
-            grid_add_count(table, row);
-        grid_add_score(table, results->scores[at * job->k + i]);
-        grid_add_text(table, job->source.names.path ? job->source.names.entries.names[row] : NULL);
+            text_table_add_count(table, row);
+        text_table_add_score(table, results->scores[at * job->k + i]);
+        text_table_add_text(table,
+                            job->source.names.path ? job->source.names.entries.names[row] : NULL);
     }
 }
 
@@ -147,7 +148,7 @@ static bool answer(search_job *job, const trivet_matrix *queries, size_t first,
 static bool answer_file(search_job *job) {
     vector_file *file = &job->queries;
     const size_t slot_bytes =
-        job->run.json ? sizeof(trivet_id) + sizeof(float) : (size_t)GRID_COLUMNS * GRID_CELL_BYTES;
+        job->run.json ? sizeof(trivet_id) + sizeof(float) : (size_t)SHOWN_COLUMNS * TEXT_CELL_BYTES;
     while (vectors_read_arrived(file,
                                 batch_size(file->columns * sizeof(float) + job->k * slot_bytes))) {
         if (!file->batch.rows) return true;
@@ -175,12 +176,12 @@ static bool answer_liked(search_job *job) {
 }
 
 static bool answer_all(search_job *job) {
-    grid *table = &job->run.table;
-    grid_add_column(table, "query", job->like.count ? GRID_PROSE : GRID_RIGHT);
-    grid_add_column(table, "status", GRID_LEFT);
-    grid_add_column(table, "id", job->source.names.path ? GRID_LEFT : GRID_RIGHT);
-    grid_add_column(table, is_euclidean(job) ? "distance" : "score", GRID_RIGHT);
-    grid_add_column(table, "name", GRID_LEFT);
+    text_table *table = &job->run.table;
+    text_table_add_column(table, "query", job->like.count ? COLUMN_PROSE : COLUMN_RIGHT);
+    text_table_add_column(table, "status", COLUMN_LEFT);
+    text_table_add_column(table, "id", job->source.names.path ? COLUMN_LEFT : COLUMN_RIGHT);
+    text_table_add_column(table, is_euclidean(job) ? "distance" : "score", COLUMN_RIGHT);
+    text_table_add_column(table, "name", COLUMN_LEFT);
     progress_yield_to_results();
     return job->like.count ? answer_liked(job) : answer_file(job);
 }

@@ -63,7 +63,7 @@ bool session_start(session *run) {
 void session_end(session *run) {
     progress_clear();
     trivet_runtime_destroy(run->runtime);
-    grid_free(&run->table);
+    text_table_free(&run->table);
     arena_free(&run->memory);
 }
 
@@ -102,7 +102,7 @@ bool session_computed(session *run, trivet_status status, const trivet_error *er
 }
 
 bool session_flush(session *run) {
-    grid_print(&run->table);
+    text_table_print(&run->table);
     return flush_output();
 }
 

@@ -4,8 +4,8 @@
 
 #include <trivet/files.h>
 
-#include "cli/grid.h"
 #include "cli/options.h"
+#include "cli/text_table.h"
 
 /* Zeroed before use. */
 typedef struct session {
@@ -17,7 +17,7 @@ typedef struct session {
     trivet_runtime *runtime;
     trivet_report report; /* for each call to fill */
     trivet_report said;   /* the last that was passed on */
-    grid table;
+    text_table table;
 } session;
 
 /* Reads the command line. Exits after --help, or on wrong usage. */

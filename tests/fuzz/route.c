@@ -12,7 +12,7 @@ static void route(agent_file *agents, task_file *tasks, bool as_table) {
     trivet_policy policy;
     trivet_policy_init(&policy, sizeof policy);
     policy.similarity_weight = agents->dimension ? 1 : 0;
-    grid table = {0};
+    text_table table = {0};
     pick_printer printer = {.agents = agents,
                             .table = as_table ? &table : NULL,
                             .k = K,
@@ -24,9 +24,9 @@ static void route(agent_file *agents, task_file *tasks, bool as_table) {
                                          NULL) == TRIVET_OK);
         catalogue_find_places(&agents->entries, results.ids, tasks->batch.count * K);
         picks_print(&printer, tasks, &results);
-        grid_print(&table);
+        text_table_print(&table);
     }
-    grid_free(&table);
+    text_table_free(&table);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
