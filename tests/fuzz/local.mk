@@ -23,6 +23,7 @@ tests_fuzz_route_LDADD = $(fuzz_libs)
 tests_fuzz_route_LDFLAGS = $(fuzz_ldflags)
 
 fuzz_targets += tests/fuzz/saved
+tests_fuzz_saved_SOURCES = tests/fuzz/saved.c $(cli_sources)
 tests_fuzz_saved_LDADD = $(fuzz_libs)
 tests_fuzz_saved_LDFLAGS = $(fuzz_ldflags)
 

@@ -1,5 +1,6 @@
 /* Files that Trivet saved. The checksum would stop nearly every mutation, so what was read goes on
  * to be restored whatever that says. What is restored must answer. */
+#include "cli/saved.h"
 #include "formats/saved.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -26,12 +27,27 @@ static void assign(trivet_roster *roster, const trivet_results *results) {
     FUZZ_REQUIRE(trivet_roster_release(roster, &task, 1) == results->counts[0]);
 }
 
+static void list(trivet_snapshot *snapshot) {
+    saved_file file = {.name = "saved", .snapshot = snapshot};
+    catalogue entries = {0};
+    const bool listed = saved_list(&file, &entries);
+    for (trivet_id place = 0; listed && place < entries.count; place++) {
+        trivet_id id = catalogue_library_id(&entries, place);
+        catalogue_find_places(&entries, &id, 1);
+        FUZZ_REQUIRE(id == place && catalogue_find(&entries, entries.ids[id].text) == place);
+        catalogue_print_names(&entries, &id, 1);
+    }
+    file.snapshot = NULL;
+    saved_close(&file);
+    arena_free(&entries.memory);
+}
+
 static bool restored(trivet_status status) {
     FUZZ_REQUIRE(status != TRIVET_ERROR_MEMORY && status != TRIVET_ERROR_ARGUMENT);
     return status == TRIVET_OK;
 }
 
-static void restore(const trivet_snapshot *snapshot) {
+static void restore(trivet_snapshot *snapshot) {
     trivet_runtime *runtime = fuzz_runtime();
     size_t count = 0;
     const trivet_results results = {.size = sizeof results, .counts = &count};
@@ -45,6 +61,7 @@ static void restore(const trivet_snapshot *snapshot) {
         search(table, &results);
     if (restored(trivet_roster_restore(runtime, snapshot, NULL, &roster, &error)))
         assign(roster, &results);
+    if (table || roster) list(snapshot);
     trivet_model_destroy(model);
     trivet_table_destroy(table);
     trivet_roster_destroy(roster);
