@@ -81,6 +81,7 @@ kernel_texts += \
 	backends/common/search_patch.cl \
 	backends/common/search_prepare.cl \
 	backends/common/search_score.cl \
+	backends/common/search_scored.cl \
 	backends/common/search_select.cl \
 	backends/common/teams.cl \
 	backends/cuda/dialect.cuh \

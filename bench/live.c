@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-enum { DIMENSION = 384, K = 10, MOST_TASKS = 100, ROUNDS = 5, ROUND_US = 2000000 };
+enum { DIMENSION = 384, K = 10, MOST_TASKS = 100, ROUNDS = 7, ROUND_US = 300000 };
 enum { CHANGES_A_SECOND = 10000, CHANGES_A_VECTOR = 100, MOST_AT_ONCE = 4096, TICK_NS = 1000000 };
 enum { WRITES = 20000 };
 

@@ -81,6 +81,10 @@ tests_unit_test_activations_LDADD = $(unit_test_libs)
 tests_unit_test_model_bits_LDADD = $(unit_test_libs)
 tests_unit_test_model_program_LDADD = $(unit_test_libs)
 
+check_PROGRAMS += tests/unit/test_metric
+TESTS += tests/unit/test_metric
+tests_unit_test_metric_LDADD = $(unit_test_libs)
+
 check_PROGRAMS += tests/unit/test_ids tests/unit/test_seam
 TESTS += tests/unit/test_ids tests/unit/seam/run.sh
 EXTRA_DIST += tests/unit/seam/run.sh

@@ -82,6 +82,30 @@ static trivet_search_parameters parameters_for(const trivet_gpu_piece *piece, si
     return p;
 }
 
+/* `launch` has all but the kernel and its groups. */
+static trivet_status score_every_row(const trivet_gpu_piece *piece, trivet_gpu_launch launch,
+                                     trivet_error *error) {
+    const trivet_gpu_store *replica = piece->replica;
+    const trivet_search_parameters *p = launch.parameters;
+    if (p->count <= TRIVET_MOST_SCORED_APART) {
+        launch.kernel = replica->score_each;
+        launch.groups[0] =
+            (size_t)p->tiles * TRIVET_TILE_ROWS * TRIVET_ROW_THREADS / replica->threads;
+        launch.groups[1] = p->count;
+        return trivet_gpu_run(piece, &launch, error);
+    }
+    const size_t blocks =
+        trivet_divide_up(p->count, replica->threads / TRIVET_LANES * TRIVET_DENSE_TEAM_QUERIES);
+    launch.kernel = replica->deal_queries;
+    launch.groups[0] = blocks;
+    launch.groups[1] = p->steps;
+    TRIVET_TRY(trivet_gpu_run(piece, &launch, error));
+    launch.kernel = replica->score_all;
+    launch.groups[0] = p->tiles;
+    launch.groups[1] = blocks;
+    return trivet_gpu_run(piece, &launch, error);
+}
+
 static trivet_status search_segment(const trivet_gpu_piece *piece, size_t index,
                                     trivet_error *error) {
     const trivet_gpu_store *replica = piece->replica;
@@ -104,23 +128,15 @@ static trivet_status search_segment(const trivet_gpu_piece *piece, size_t index,
         (p.has_terms ? trivet_divide_up(tiles * TRIVET_TILE_ROWS / 4, replica->threads) : 0) +
         p.mask_count * trivet_divide_up(tiles * TRIVET_TILE_GROUPS,
                                         TRIVET_MASK_GROUPS_PER_THREAD * replica->threads);
-    const bool dense = at->dense && p.count >= TRIVET_LEAST_DENSE_QUERIES;
-    select.kernel = dense     ? replica->select_scored
+    select.kernel = at->dense ? replica->select_scored
                     : at->few ? replica->select_few
                               : replica->select;
     select.shared_input = replica->shared_store;
     select.groups[0] = p.count;
     select.groups[1] = at->parts;
     TRIVET_TRY(trivet_gpu_run(piece, &prepare, error));
-    TRIVET_TRY(trivet_gpu_run(piece, &screen, error));
-    if (dense) {
-        const size_t group_queries = replica->threads / TRIVET_LANES * TRIVET_DENSE_TEAM_QUERIES;
-        trivet_gpu_launch score = select;
-        score.kernel = replica->score_all;
-        score.groups[0] = tiles * trivet_divide_up(p.count, group_queries);
-        score.groups[1] = 1;
-        TRIVET_TRY(trivet_gpu_run(piece, &score, error));
-    }
+    if (!p.skips_screen) TRIVET_TRY(trivet_gpu_run(piece, &screen, error));
+    if (at->dense) TRIVET_TRY(score_every_row(piece, select, error));
     return p.screen_only ? TRIVET_OK : trivet_gpu_run(piece, &select, error);
 }
 

@@ -9,7 +9,8 @@
 
 enum {
     TRIVET_TILE_GROUPS = TRIVET_TILE_ROWS / TRIVET_GROUP_ROWS,
-    TRIVET_LEAST_DENSE_QUERIES = 2 * TRIVET_DENSE_TEAM_QUERIES
+    /* Where every row is scored, more queries than this cost less as a product. */
+    TRIVET_MOST_SCORED_APART = 3
 };
 
 typedef struct trivet_search_layout {
@@ -21,7 +22,7 @@ typedef struct trivet_search_layout {
     size_t seen_words;
     bool few;            /* answers, so each has a compute unit to itself */
     bool spread;         /* over more parts than easy queries would need */
-    bool dense;          /* pieces with enough queries score every row */
+    bool dense;          /* every row is scored */
     size_t guessed_rows; /* that the first guess lets through, about */
 } trivet_search_layout;
 

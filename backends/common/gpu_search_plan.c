@@ -14,12 +14,17 @@ enum {
     MANY_ROWS_PER_HIT = 2,
     SPARE_ROWS = 6,
     LEAST_GUESSED_GROUPS = 4,
-    /* Efforts, in rows. A query that takes this much more than an easy one is worth spreading. */
-    CROWDED_EFFORT = 256,
+    /* Efforts, in rows. A query that takes this much more than an easy one is worth spreading, and
+     * for one more piece with each so much. */
+    CROWDED_EFFORT = 1024,
+    SPREAD_PIECE_EFFORT = 64,
     HIT_EFFORT = 8,
     /* A batch scores so many rows together in the time that a query scores one alone. */
-    DENSE_ROWS_PER_EFFORT = 8,
-    LEAST_DENSE_EFFORT = 256
+    DENSE_ROWS_PER_EFFORT = 12,
+    LEAST_DENSE_EFFORT = 256,
+    /* The whole device scores so many rows in the time that one work-group finds a hit. */
+    DEVICE_ROWS_PER_HIT = 768,
+    LEAST_DENSE_K = 64
 };
 
 static void find_segments(const trivet_gpu_store *replica, const trivet_search_job *job,
@@ -71,40 +76,64 @@ static void aim_guess(const trivet_gpu *gpu, const trivet_search_job *job,
 }
 
 static bool dense_would_pay(const trivet_search_layout *at, size_t effort) {
-    return effort >=
-           trivet_max(LEAST_DENSE_EFFORT, at->tiles * TRIVET_TILE_ROWS / DENSE_ROWS_PER_EFFORT);
+    const size_t rows = at->tiles * TRIVET_TILE_ROWS;
+    const size_t least =
+        at->queries < TRIVET_DENSE_TEAM_QUERIES ? rows / 2 : rows / DENSE_ROWS_PER_EFFORT;
+    return effort >= trivet_max(LEAST_DENSE_EFFORT, least);
 }
 
-static void choose_way(const trivet_gpu_store *replica, const trivet_search_job *job,
-                       trivet_search_layout *at) {
-    const size_t dense_k = atomic_load_explicit(&replica->dense_k, memory_order_relaxed);
+/* Spreading does not help a large k, since each part must then find as many hits. */
+static bool wants_too_many(const trivet_gpu *gpu, const trivet_search_layout *at) {
+    const size_t k = at->parameters.largest_k;
+    const size_t passes =
+        at->queries <= TRIVET_MOST_SCORED_APART
+            ? at->queries
+            : TRIVET_MOST_SCORED_APART * trivet_divide_up(at->queries, TRIVET_SCREEN_QUERY_UNIT);
+    return dense_would_pay(at, k * HIT_EFFORT) ||
+           (at->queries <= trivet_gpu_limits_of(gpu)->compute_units &&
+            k >= LEAST_DENSE_K + passes * at->tiles * TRIVET_TILE_ROWS / DEVICE_ROWS_PER_HIT);
+}
+
+static size_t read_hint(const atomic_size_t *hint) {
+    return atomic_load_explicit(hint, memory_order_relaxed);
+}
+
+static void write_hint(atomic_size_t *hint, size_t value) {
+    atomic_store_explicit(hint, value, memory_order_relaxed);
+}
+
+static void choose_way(const trivet_gpu *gpu, const trivet_gpu_store *replica,
+                       const trivet_search_job *job, trivet_search_layout *at) {
+    trivet_search_parameters *p = &at->parameters;
     /* It scores a row by its own cosine, which a negative weight on an item's best does not. */
-    const bool can_be_dense = at->queries >= TRIVET_LEAST_DENSE_QUERIES && !job->job.screen_only &&
-                              (job->weight > 0 || (job->weight < 0 && !at->parameters.many_rows));
-    at->dense = can_be_dense && ((dense_k && job->largest_k >= dense_k) ||
-                                 dense_would_pay(at, job->largest_k * HIT_EFFORT));
-    at->spread = !at->dense && atomic_load_explicit(&replica->spread_pieces, memory_order_relaxed);
+    const bool can_be_dense =
+        !job->job.screen_only && (job->weight > 0 || (job->weight < 0 && !p->many_rows));
+    /* Otherwise the screen runs, to show when it is of use again. */
+    p->skips_screen = can_be_dense && wants_too_many(gpu, at);
+    at->dense =
+        p->skips_screen || (can_be_dense && job->largest_k >= read_hint(&replica->effort_k) &&
+                            dense_would_pay(at, read_hint(&replica->effort)));
+    at->spread = !at->dense && read_hint(&replica->spread_pieces);
 }
 
 /* Calls may race here. Any outcome only changes speed. */
 void trivet_gpu_search_learn(const trivet_gpu_piece *piece, size_t effort) {
     trivet_gpu_store *replica = piece->replica;
     const trivet_search_layout *at = piece->layout;
+    if (at->parameters.skips_screen) return;
     /* Small parts have low floors, so their effort shows nothing. Spreading runs out instead, after
      * the more pieces the dearer it is to try without. */
     if (at->spread) {
-        const size_t left = atomic_load_explicit(&replica->spread_pieces, memory_order_relaxed);
-        atomic_store_explicit(&replica->spread_pieces, left - (left > 0), memory_order_relaxed);
+        const size_t left = read_hint(&replica->spread_pieces);
+        write_hint(&replica->spread_pieces, left - (left > 0));
         return;
     }
     const size_t k = at->parameters.largest_k;
     const size_t easy = at->segments * at->parts * 2 * at->guessed_rows + 2 * k;
-    atomic_store_explicit(&replica->spread_pieces,
-                          (trivet_max(effort, easy) - easy) / CROWDED_EFFORT, memory_order_relaxed);
-    const size_t dense_k = atomic_load_explicit(&replica->dense_k, memory_order_relaxed);
-    const bool pays = dense_would_pay(at, effort);
-    if (pays != (dense_k && k >= dense_k))
-        atomic_store_explicit(&replica->dense_k, pays ? k : 0, memory_order_relaxed);
+    const bool is_crowded = effort >= easy + CROWDED_EFFORT;
+    write_hint(&replica->spread_pieces, is_crowded ? effort / SPREAD_PIECE_EFFORT : 0);
+    write_hint(&replica->effort, effort);
+    write_hint(&replica->effort_k, k);
 }
 
 static void size_piece(const trivet_gpu *gpu, const trivet_gpu_store *replica,
@@ -119,7 +148,7 @@ static void size_piece(const trivet_gpu *gpu, const trivet_gpu_store *replica,
     for (size_t first = 0; job->filtered && first < job->job.count; first += queries)
         words = trivet_max(words, trivet_search_words(job, job->job.first + first,
                                                       trivet_min(queries, job->job.count - first)));
-    choose_way(replica, job, at);
+    choose_way(gpu, replica, job, at);
     at->parts = count_parts(gpu, at);
     aim_guess(gpu, job, at);
 
@@ -147,9 +176,12 @@ static void size_piece(const trivet_gpu *gpu, const trivet_gpu_store *replica,
     p->summaries = trivet_place(&plan->scratch_bytes, summary_bytes);
     p->lists = trivet_place(&plan->scratch_bytes,
                             queries * at->parts * 2 * job->largest_k * sizeof(trivet_hit));
-    if (at->dense)
+    if (at->dense) {
         p->similarities = trivet_place(&plan->scratch_bytes,
                                        queries * p->groups * TRIVET_GROUP_ROWS * sizeof(float));
+        p->dealt = trivet_place(&plan->scratch_bytes,
+                                room * replica->steps * TRIVET_STEP_ELEMENTS * sizeof(float));
+    }
     plan->output_bytes = at->segments * queries * at->parts * at->answer_bytes;
     if (at->segments * at->parts > 1)
         plan->shared_bytes =

@@ -12,7 +12,8 @@ extern const char trivet_text_common_arithmetic_h[], trivet_text_common_metric_h
     trivet_text_common_search_common_cl[], trivet_text_common_search_prepare_cl[],
     trivet_text_common_search_list_cl[], trivet_text_common_search_score_cl[],
     trivet_text_common_search_answer_cl[], trivet_text_common_search_select_cl[],
-    trivet_text_common_search_dense_cl[], trivet_text_common_search_patch_cl[];
+    trivet_text_common_search_dense_cl[], trivet_text_common_search_scored_cl[],
+    trivet_text_common_search_patch_cl[];
 
 enum { MOST_THREADS = 128 };
 
@@ -44,6 +45,7 @@ static trivet_status compile(trivet_gpu *gpu, void *built, size_t threads, trive
                                  trivet_text_common_search_answer_cl,
                                  trivet_text_common_search_select_cl,
                                  trivet_text_common_search_dense_cl,
+                                 trivet_text_common_search_scored_cl,
                                  trivet_text_common_search_patch_cl,
                                  NULL};
     trivet_gpu_module_destroy(replica->module);
@@ -54,19 +56,25 @@ static trivet_status compile(trivet_gpu *gpu, void *built, size_t threads, trive
         TRIVET_TRY(trivet_gpu_module_kernel(replica->module, kernel->name, kernel->threads,
                                             kernel->shared_bytes, &replica->screens[at], error));
     }
-    TRIVET_TRY(trivet_gpu_module_kernel(replica->module, "prepare", replica->threads, 0,
-                                        &replica->prepare, error));
-    TRIVET_TRY(trivet_gpu_module_kernel(
-        replica->module, shape->select_threads > threads ? "select_hits_few" : "select_hits",
-        shape->select_threads, 0, &replica->select_few, error));
-    TRIVET_TRY(trivet_gpu_module_kernel(replica->module, "score_all", replica->threads, 0,
-                                        &replica->score_all, error));
-    TRIVET_TRY(trivet_gpu_module_kernel(replica->module, "select_scored", replica->threads, 0,
-                                        &replica->select_scored, error));
-    TRIVET_TRY(trivet_gpu_module_kernel(replica->module, "patch", replica->threads, 0,
-                                        &replica->patch, error));
-    return trivet_gpu_module_kernel(replica->module, "select_hits", replica->threads, 0,
-                                    &replica->select, error);
+    const size_t selecting = shape->select_threads;
+    const struct {
+        const char *name;
+        size_t threads;
+        trivet_gpu_kernel **kernel;
+    } kernels[] = {
+        {"prepare", threads, &replica->prepare},
+        {"select_hits", threads, &replica->select},
+        {selecting > threads ? "select_hits_few" : "select_hits", selecting, &replica->select_few},
+        {"score_each", threads, &replica->score_each},
+        {"deal_queries", threads, &replica->deal_queries},
+        {"score_all", threads, &replica->score_all},
+        {"select_scored", selecting, &replica->select_scored},
+        {"patch", threads, &replica->patch},
+    };
+    for (size_t at = 0; at < TRIVET_COUNT(kernels); at++)
+        TRIVET_TRY(trivet_gpu_module_kernel(replica->module, kernels[at].name, kernels[at].threads,
+                                            0, kernels[at].kernel, error));
+    return TRIVET_OK;
 }
 
 trivet_status trivet_gpu_store_create(void *device, const void *host_copy, void **out_replica,

@@ -27,7 +27,7 @@ typedef struct trivet_gpu_store {
     trivet_screen_shape screen;
     trivet_gpu_kernel *prepare, *screens[TRIVET_SCREEN_KERNELS], *select;
     trivet_gpu_kernel *select_few; /* the same, with larger work-groups */
-    trivet_gpu_kernel *score_all, *select_scored, *patch;
+    trivet_gpu_kernel *score_each, *deal_queries, *score_all, *select_scored, *patch;
     trivet_segment *segments; /* none for an empty store */
     size_t segment_count;
     uintptr_t shared_store; /* the host's memory, if kernels read the rows there; or 0 */
@@ -36,9 +36,9 @@ typedef struct trivet_gpu_store {
     /* The store's clocks, as the segments stand. Only the holder of `patching` moves them on. */
     _Atomic(uint64_t) seen, seen_attributes;
     pthread_mutex_t patching;
-    /* What recent queries showed of the screen. For this many more pieces, each query is spread
-     * over more of the device; and from this k on, if it is not 0, batches score every row. */
-    atomic_size_t spread_pieces, dense_k;
+    /* What recent queries showed of the screen: the effort that they took, and at what k. For
+     * `spread_pieces` more pieces, each query is spread over more of the device. */
+    atomic_size_t effort, effort_k, spread_pieces;
 } trivet_gpu_store;
 
 /* The replica entries of the search operation. */

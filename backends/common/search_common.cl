@@ -2,7 +2,7 @@
  *
  * A search is three kernels: `prepare` rounds the queries and applies the filters, the backend's
  * screen sums up the bounds of each 32 rows, and `select_hits` scores the rows that may matter.
- * Where too many do, the two kernels of search_dense.cl take its place. */
+ * Where too many do, search_dense.cl and search_scored.cl take its place. */
 
 #define TILE_ROWS 64U
 #define TILE_GROUPS (TILE_ROWS / TRIVET_GROUP_ROWS)

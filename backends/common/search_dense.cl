@@ -1,211 +1,212 @@
-/* For batches whose screen lets through too much to score row by row: `score_all` writes every
- * similarity, as a matrix product does, and `select_scored` picks from those. */
+/* For searches whose screen lets through too much to score row by row: every similarity is written
+ * out, by `score_all` as a matrix product does or, for a few queries, by `score_each`. */
 
 /* A team's share of the product. Each thread holds its own lane of all these sums. */
 #define TEAM_QUERIES ((uint)TRIVET_DENSE_TEAM_QUERIES)
-#define TEAM_ROWS 16U
-#define BOARD_STRIDE (TRIVET_LANES / 4 + 1) /* padded against bank conflicts */
+#define TEAM_ROWS 8U
+#define STEP_FOURS (TEAM_QUERIES / 4 * TRIVET_LANES)
 
 TRIVET_INLINE __global float *similarities_of(SEARCH_ARGUMENTS, uint query) {
     return AT(float, scratch, p.similarities) + (ulong)query * p.groups * TRIVET_GROUP_ROWS;
 }
 
-typedef struct operands {
-    float queries[TEAM_QUERIES], rows[TEAM_ROWS];
-} operands;
+SEARCH_KERNEL(score_each, THREADS) {
+    TRIVET_SHARED float4 lanes[THREADS / ROW_THREADS][ROW_THREADS + 1];
+    const uint query = get_group_id(1);
+    const uint own = get_local_id(0) / ROW_THREADS;
+    const uint place = get_group_id(0) * (THREADS / ROW_THREADS) + own;
+    const uint row = first_row_of(p, 0) + place;
+    const float inverse_norm = AT(const float, resident, p.segment.inverse_norms)[row];
+    lanes[own][get_local_id(0) % ROW_THREADS] =
+        sum_row(SEARCH_CONTEXT, stored_rows(SEARCH_CONTEXT, input), query, row);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) % ROW_THREADS) return;
+    similarities_of(SEARCH_CONTEXT, query)[place] =
+        trivet_similarity_of(p.frame.metric, sum_lanes(lanes[own]),
+                             prepared_query(SEARCH_CONTEXT, query)->inverse_norm, inverse_norm);
+}
 
-/* A thread's lane of some rows. */
-typedef struct row_lane {
-    __global const char *rows;
-    ulong first; /* element */
-    __global const float *factors;
-} row_lane;
+/* A lane's first four queries of a team's first step. */
+TRIVET_INLINE __global float4 *dealt_queries(SEARCH_ARGUMENTS, uint team) {
+    return AT(float4, scratch, p.dealt) + (ulong)team * p.steps * STEP_FOURS +
+           get_local_id(0) % TRIVET_LANES;
+}
 
-TRIVET_INLINE void load_operands(const trivet_search_parameters p, bool has_halves, operands *to,
-                                 __global const float *queries, row_lane from) {
+/* Lays the queries out for `score_all`. Each lane has a team's queries in an order of its own, so
+ * that at each level of the tree it keeps the first half of its sums and gives away the second. */
+SEARCH_KERNEL(deal_queries, THREADS) {
+    const uint lane = get_local_id(0) % TRIVET_LANES;
+    const uint team = get_group_id(0) * TEAMS + get_local_id(0) / TRIVET_LANES;
+    const uint step = get_group_id(1);
+    float values[TEAM_QUERIES];
     TRIVET_UNROLL
-    for (uint at = 0; at < TEAM_QUERIES; at++)
-        to->queries[at] = queries[at * p.steps * TRIVET_LANES];
+    for (uint at = 0; at < TEAM_QUERIES; at++) {
+        const ulong query = min(team * TEAM_QUERIES + (at ^ lane / 2), p.count - 1);
+        values[at] =
+            AT(const float, scratch, p.vectors)[(query * p.steps + step) * TRIVET_LANES + lane];
+    }
+    TRIVET_UNROLL
+    for (uint at = 0; at < TEAM_QUERIES; at += 4)
+        dealt_queries(SEARCH_CONTEXT, team)[step * STEP_FOURS + at / 4 * TRIVET_LANES] =
+            make_float4(values[at], values[at + 1], values[at + 2], values[at + 3]);
+}
+
+/* A slab is TEAM_ROWS rows by as many steps as there are teams. Each thread fetches one column of
+ * it, and all teams then read it from shared memory. */
+typedef struct slab {
+    float4 columns[TEAM_ROWS / 4][THREADS];
+} slab;
+
+/* As it is stored, since to convert it here would wait for the loads. */
+TRIVET_INLINE void fetch_column(const trivet_search_parameters p, __global const char *rows,
+                                uint row, uint first_step, uint *column) {
+    const uint element = first_step * TRIVET_LANES + get_local_id(0);
+    const ulong first = (ulong)row * p.stride + element;
+    TRIVET_UNROLL
+    for (uint at = 0; at < TEAM_ROWS; at++) column[at] = 0;
+    if (element >= p.dimension) return;
+    if (p.has_halves) {
+        TRIVET_UNROLL
+        for (uint at = 0; at < TEAM_ROWS; at++)
+            column[at] = (AT(const unsigned short, rows, 0) + first)[at * p.stride];
+        return;
+    }
     TRIVET_UNROLL
     for (uint at = 0; at < TEAM_ROWS; at++)
-        to->rows[at] = has_halves ? trivet_widen((AT(const unsigned short, from.rows, 0) +
-                                                  from.first)[at * p.stride]) *
-                                        from.factors[at]
-                                  : (AT(const float, from.rows, 0) + from.first)[at * p.stride];
+        column[at] = (AT(const uint, rows, 0) + first)[at * p.stride];
 }
 
-TRIVET_INLINE void add_pairs(bool is_distance, const operands *from, float *sums) {
+TRIVET_INLINE void post_column(SEARCH_ARGUMENTS, uint row, const uint *column, __local slab *to) {
     TRIVET_UNROLL
-    for (uint at = 0; at < TEAM_QUERIES * TEAM_ROWS; at++) {
-        const float query = from->queries[at / TEAM_ROWS];
-        const float row = from->rows[at % TEAM_ROWS];
-        sums[at] = is_distance ? trivet_fma(query - row, query - row, sums[at])
-                               : trivet_fma(query, row, sums[at]);
+    for (uint at = 0; at < TEAM_ROWS; at += 4) {
+        float4 four = make_float4(trivet_float(column[at]), trivet_float(column[at + 1]),
+                                  trivet_float(column[at + 2]), trivet_float(column[at + 3]));
+        if (p.has_halves) {
+            const float4 factors = AT(const float4, resident, p.segment.factors)[(row + at) / 4];
+            four = make_float4(
+                trivet_widen(column[at]) * factors.x, trivet_widen(column[at + 1]) * factors.y,
+                trivet_widen(column[at + 2]) * factors.z, trivet_widen(column[at + 3]) * factors.w);
+        }
+        to->columns[at / 4][get_local_id(0)] = four;
     }
 }
 
-TRIVET_INLINE void walk_lane(const trivet_search_parameters p, bool is_distance, uint steps,
-                             __global const float *queries, row_lane rows, float *sums) {
+TRIVET_INLINE void unpack4(float4 four, float *values) {
+    values[0] = four.x;
+    values[1] = four.y;
+    values[2] = four.z;
+    values[3] = four.w;
+}
+
+/* Past the dimension both sides are zero, which changes no sum. */
+TRIVET_INLINE void add_slab(bool is_distance, __global const float4 *dealt,
+                            const __local slab *from, uint steps, float *sums) {
     TRIVET_UNROLL_BY(1)
-    for (; steps; steps--, queries += TRIVET_LANES, rows.first += TRIVET_LANES) {
-        operands next;
-        if (p.has_halves)
-            load_operands(p, true, &next, queries, rows);
-        else
-            load_operands(p, false, &next, queries, rows);
-        add_pairs(is_distance, &next, sums);
+    for (uint column = get_local_id(0) % TRIVET_LANES; column < steps * TRIVET_LANES;
+         column += TRIVET_LANES, dealt += STEP_FOURS) {
+        float queries[TEAM_QUERIES], rows[TEAM_ROWS];
+        TRIVET_UNROLL
+        for (uint at = 0; at < TEAM_QUERIES; at += 4)
+            unpack4(dealt[at / 4 * TRIVET_LANES], queries + at);
+        TRIVET_UNROLL
+        for (uint at = 0; at < TEAM_ROWS; at += 4)
+            unpack4(from->columns[at / 4][column], rows + at);
+        TRIVET_UNROLL
+        for (uint at = 0; at < TEAM_QUERIES * TEAM_ROWS; at++) {
+            const float query = queries[at / TEAM_ROWS];
+            const float row = rows[at % TEAM_ROWS];
+            sums[at] = is_distance ? trivet_fma(query - row, query - row, sums[at])
+                                   : trivet_fma(query, row, sums[at]);
+        }
     }
 }
 
-TRIVET_INLINE void sum_lane(SEARCH_ARGUMENTS, __global const float *queries,
-                            __global const char *rows, uint row, float *sums) {
-    const uint lane = get_local_id(0) % TRIVET_LANES;
-    const uint steps = (p.dimension + TRIVET_LANES - 1 - lane) / TRIVET_LANES;
-    const row_lane from = {rows, (ulong)row * p.stride + lane,
-                           AT(const float, resident, p.segment.factors) + row};
+/* Adds to `kept` what the lane `distance` away has in `given`. */
+TRIVET_INLINE void add_swapped(__local float *board, uint distance, float *kept,
+                               const float *given) {
+#ifdef TRIVET_WARP_IS_TEAM
     TRIVET_UNROLL
-    for (uint at = 0; at < TEAM_QUERIES * TEAM_ROWS; at++) sums[at] = 0;
-    if (p.frame.metric == TRIVET_METRIC_EUCLIDEAN)
-        walk_lane(p, true, steps, queries + lane, from, sums);
-    else
-        walk_lane(p, false, steps, queries + lane, from, sums);
+    for (uint at = 0; at < TEAM_ROWS; at++) kept[at] += swap_lanes(given[at], distance);
+#else
+    barrier(CLK_LOCAL_MEM_FENCE);
+    TRIVET_UNROLL
+    for (uint at = 0; at < TEAM_ROWS; at++) board[at * THREADS + get_local_id(0)] = given[at];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    TRIVET_UNROLL
+    for (uint at = 0; at < TEAM_ROWS; at++)
+        kept[at] += board[at * THREADS + (get_local_id(0) ^ distance)];
+#endif
 }
 
-/* Three work-groups to a unit hide the loads as well as a second set of operands would. */
+/* The defined tree. Lanes 2q and 2q + 1 both end with query q's sums first. */
+TRIVET_INLINE void add_lanes(__local float *board, float *sums) {
+    TRIVET_UNROLL
+    for (uint given = TEAM_QUERIES - 1; given > 0; given--) {
+        const uint kept = given >= 8 ? 8 : given >= 4 ? 4 : given >= 2 ? 2 : 1;
+        add_swapped(board, 2 * kept, sums + (given - kept) * TEAM_ROWS, sums + given * TEAM_ROWS);
+    }
+    add_swapped(board, 1, sums, sums);
+}
+
+TRIVET_INLINE void write_similarities(SEARCH_ARGUMENTS, uint team, uint place, const float *sums) {
+    const uint lane = get_local_id(0) % TRIVET_LANES;
+    const uint query = team * TEAM_QUERIES + lane / 2;
+    if (query >= p.count) return;
+    const uint metric = p.frame.metric;
+    const float inverse_norm = prepared_query(SEARCH_CONTEXT, query)->inverse_norm;
+    const float4 norms = AT(const float4, resident,
+                            p.segment.inverse_norms)[(first_row_of(p, 0) + place) / 4 + lane % 2];
+    const float4 own = lane % 2 ? make_float4(sums[4], sums[5], sums[6], sums[7])
+                                : make_float4(sums[0], sums[1], sums[2], sums[3]);
+    ((__global float4 *)similarities_of(SEARCH_CONTEXT, query))[place / 4 + lane % 2] =
+        make_float4(trivet_similarity_of(metric, own.x, inverse_norm, norms.x),
+                    trivet_similarity_of(metric, own.y, inverse_norm, norms.y),
+                    trivet_similarity_of(metric, own.z, inverse_norm, norms.z),
+                    trivet_similarity_of(metric, own.w, inverse_norm, norms.w));
+}
+
 #undef TRIVET_GROUPS_PER_UNIT
 #define TRIVET_GROUPS_PER_UNIT 3
 
-/* A work-group takes one tile, and each of its teams some queries. Those that share a tile run
- * together, so it is read from memory once. */
+/* A work-group takes one tile, and each of its teams some queries. Those that run together have the
+ * same queries, which then stay in the nearest cache. A slab is fetched while the last is added. */
 SEARCH_KERNEL(score_all, THREADS) {
-    TRIVET_SHARED float4 board[THREADS][BOARD_STRIDE];
-    const uint lane = get_local_id(0) % TRIVET_LANES;
-    const uint team = get_local_id(0) / TRIVET_LANES;
-    const uint blocks = (p.count + TEAMS * TEAM_QUERIES - 1) / (TEAMS * TEAM_QUERIES);
-    const uint own_query = (get_group_id(0) % blocks * TEAMS + team) * TEAM_QUERIES;
-    const uint tile_place = get_group_id(0) / blocks * TILE_ROWS;
-    /* At the batch's end a team takes in earlier queries, and drops their sums. */
-    const uint first_query = min(own_query, p.count - TEAM_QUERIES);
-    __global const float *queries =
-        AT(const float, scratch, p.vectors) + (ulong)first_query * (p.steps * TRIVET_LANES);
+    TRIVET_SHARED float board[TEAM_ROWS * THREADS];
+    TRIVET_SHARED slab slabs[2];
+    const uint team = get_group_id(1) * TEAMS + get_local_id(0) / TRIVET_LANES;
+    const uint first_row = first_row_of(p, 0) + get_group_id(0) * TILE_ROWS;
     __global const char *rows = stored_rows(SEARCH_CONTEXT, input);
+    uint column[TEAM_ROWS];
+    fetch_column(p, rows, first_row, 0, column);
+    uint turn = 0;
+    uint part = 0;
     TRIVET_UNROLL_BY(1)
-    for (uint part = 0; part < TILE_ROWS; part += TEAM_ROWS) {
-        const uint row = p.first_tile * TILE_ROWS + tile_place + part;
-        const float inverse_norm =
-            AT(const float, resident, p.segment.inverse_norms)[row + lane % TEAM_ROWS];
+    do {
         float sums[TEAM_QUERIES * TEAM_ROWS];
-        sum_lane(SEARCH_CONTEXT, queries, rows, row, sums);
-        /* The team turns 32 sums at a time, so that each thread has all the lanes of one. */
         TRIVET_UNROLL
-        for (uint first = 0; first < TEAM_QUERIES * TEAM_ROWS; first += TRIVET_LANES) {
-            const uint query = first_query + (first + lane) / TEAM_ROWS;
-            const float query_inverse_norm = prepared_query(SEARCH_CONTEXT, query)->inverse_norm;
+        for (uint at = 0; at < TEAM_QUERIES * TEAM_ROWS; at++) sums[at] = 0;
+        uint step = 0;
+        TRIVET_UNROLL_BY(1)
+        do {
+            __local slab *current = slabs + turn++ % 2;
+            post_column(SEARCH_CONTEXT, first_row + part, column, current);
             barrier(CLK_LOCAL_MEM_FENCE);
-            TRIVET_UNROLL
-            for (uint at = 0; at < TRIVET_LANES; at++)
-                ((__local float *)board[team * TRIVET_LANES + at])[lane] = sums[first + at];
-            barrier(CLK_LOCAL_MEM_FENCE);
-            const float similarity =
-                trivet_similarity_of(p.frame.metric, sum_lanes(board[get_local_id(0)]),
-                                     query_inverse_norm, inverse_norm);
-            if (query >= own_query)
-                similarities_of(SEARCH_CONTEXT, query)[tile_place + part + lane % TEAM_ROWS] =
-                    similarity;
-        }
-    }
+            __global const float4 *dealt = dealt_queries(SEARCH_CONTEXT, team) + step * STEP_FOURS;
+            const uint steps = min(p.steps - step, (uint)TEAMS);
+            step += steps;
+            const uint next = step < p.steps ? part : min(part + TEAM_ROWS, TILE_ROWS - TEAM_ROWS);
+            fetch_column(p, rows, first_row + next, step < p.steps ? step : 0, column);
+            /* Each kind has its own loop, since a test inside one spills the sums. */
+            if (p.frame.metric == TRIVET_METRIC_EUCLIDEAN)
+                add_slab(true, dealt, current, steps, sums);
+            else
+                add_slab(false, dealt, current, steps, sums);
+        } while (step < p.steps);
+        add_lanes(board, sums);
+        write_similarities(SEARCH_CONTEXT, team, get_group_id(0) * TILE_ROWS + part, sums);
+        part += TEAM_ROWS;
+    } while (part < TILE_ROWS);
 }
 
 #undef TRIVET_GROUPS_PER_UNIT
 #define TRIVET_GROUPS_PER_UNIT 0
-
-#define SCATTER 2654435761UL /* a prime above any number of groups */
-
-/* A thread's place in its groups. They come in scattered order, since in a sorted table every row
- * would otherwise outdo the hits so far. */
-typedef struct cursor {
-    uint turn, group;
-    uint rows; /* a bit for each of the group's that is yet to be offered */
-} cursor;
-
-TRIVET_INLINE uint rows_reaching(SEARCH_ARGUMENTS, const selection *state, uint group,
-                                 float floor) {
-    if (state->summaries[group].x < bar_for(floor)) return 0;
-    __global const float4 *similarities =
-        (__global const float4 *)similarities_of(SEARCH_CONTEXT, state->query) +
-        group * (TRIVET_GROUP_ROWS / 4);
-    uint rows = 0;
-    TRIVET_UNROLL
-    for (uint at = 0; at < TRIVET_GROUP_ROWS / 4; at++) {
-        const float4 terms =
-            p.has_terms ? AT(const float4, scratch, p.terms)[group * (TRIVET_GROUP_ROWS / 4) + at]
-                        : make_float4(0.0F, 0.0F, 0.0F, 0.0F);
-        const float4 scores =
-            fma4(make_float4(p.weight, p.weight, p.weight, p.weight), similarities[at], terms);
-        rows |= (uint)((scores.x >= floor) | (scores.y >= floor) << 1 | (scores.z >= floor) << 2 |
-                       (scores.w >= floor) << 3)
-                << 4 * at;
-    }
-    return rows & group_mask(SEARCH_CONTEXT, state->query, group);
-}
-
-/* Makes fresh hits of this thread's rows that could enter the list, until there is no room.
- * `offers` counts the tries. */
-TRIVET_INLINE void offer_rows(SEARCH_ARGUMENTS, __local shared_list *shared, __local uint *offers,
-                              const selection *state, cursor *at) {
-    const uint groups = max(state->end_group, state->first_group) - state->first_group;
-    trivet_hit last = {~0UL, shared->floor, 0.0F, 0, 0.0F};
-    if (state->best.count == state->best.k) last = listed_hits(&state->best)[state->best.k - 1];
-    while (at->rows || at->turn < groups) {
-        if (!at->rows) {
-            at->group = state->first_group + (uint)(at->turn * SCATTER % groups);
-            at->rows = rows_reaching(SEARCH_CONTEXT, state, at->group, last.score);
-            at->turn += get_local_size(0);
-        }
-        for (; at->rows; at->rows &= at->rows - 1) {
-            const uint place = at->group * TRIVET_GROUP_ROWS + 31 - clz(at->rows & -at->rows);
-            const uint row = first_row_of(p, 0) + place;
-            const contender found = contender_at(SEARCH_CONTEXT, row);
-            const trivet_hit hit =
-                hit_of(p, state, found, similarities_of(SEARCH_CONTEXT, state->query)[place]);
-            if (hit.score < found.least || precedes(last, hit)) continue;
-            if (atomic_add(offers, 1U) >= QUEUE) return;
-            add_fresh(shared, hit);
-        }
-    }
-}
-
-/* This thread's share of the least that select_hits would have taken, now that the floor is known.
- */
-TRIVET_INLINE uint effort_spared(const selection *state, uint bar) {
-    uint effort = 0;
-    for (uint group = state->first_group + get_local_id(0); group < state->end_group;
-         group += get_local_size(0)) {
-        const uint2 keys = state->summaries[group];
-        effort += (keys.x >= bar ? 1 : 0) + (keys.y >= bar ? GROUP_EFFORT + 1 : 0);
-    }
-    return effort;
-}
-
-SEARCH_KERNEL(select_scored, THREADS) {
-    TRIVET_SHARED shared_list shared;
-    TRIVET_SHARED uint offers, effort;
-    selection state = begin_selection(SEARCH_CONTEXT, output, &shared);
-    cursor at = {(uint)get_local_id(0), 0, 0};
-    bool overflowed = false;
-    do {
-        if (get_local_id(0) == 0) {
-            offers = effort = 0;
-            clear_fresh(&shared);
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        offer_rows(SEARCH_CONTEXT, &shared, &offers, &state, &at);
-        barrier(CLK_LOCAL_MEM_FENCE);
-        overflowed = offers > QUEUE;
-        merge_fresh(&shared, &state.best, p.many_rows);
-    } while (overflowed);
-    atomic_add(&effort, effort_spared(&state, bar_for(shared.floor)));
-    barrier(CLK_LOCAL_MEM_FENCE);
-    state.effort = effort;
-    write_answer(p, output, &state);
-}

@@ -54,8 +54,11 @@ typedef struct trivet_answer_header {
 /* A guess at the bar comes from the best keys of this many stripes of the summaries. */
 #define TRIVET_BAR_BUCKETS 32
 
+/* The threads that score a row, each with four of its lanes. */
+#define TRIVET_ROW_THREADS 8U
+
 /* The queries that a team takes when every row is scored. */
-#define TRIVET_DENSE_TEAM_QUERIES 8
+#define TRIVET_DENSE_TEAM_QUERIES 16
 
 /* Up to four words, to be put in a segment. */
 typedef struct trivet_patch_cell {
@@ -82,6 +85,7 @@ typedef struct trivet_search_parameters {
     /* In scratch. Masks and summaries have `groups` entries for each query, from first_tile on. */
     uint64_t vectors, codes, screen_codes, prepared, masks, terms, summaries, lists;
     uint64_t similarities; /* of each query with each row of those groups, if all are scored */
+    uint64_t dealt;        /* the queries, as score_all reads them */
     /* In the output. */
     uint64_t answers;
 
@@ -97,8 +101,9 @@ typedef struct trivet_search_parameters {
     uint32_t groups;
     uint32_t mask_count; /* 0, 1 for all the queries, or one each */
     uint32_t has_terms, use_min_scores, seeded;
-    uint32_t many_rows;   /* some item has several */
-    uint32_t screen_only; /* the summaries go to the output */
+    uint32_t many_rows;    /* some item has several */
+    uint32_t screen_only;  /* the summaries go to the output */
+    uint32_t skips_screen; /* so there are no summaries */
     uint32_t largest_k;
     uint32_t steps;
     uint32_t chunks, code_chunks; /* of a row, and of a query, which has whole strides */

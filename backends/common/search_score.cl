@@ -1,7 +1,6 @@
 /* The two closer looks at a row: its own bound, and its score in the defined arithmetic. */
 
-/* Eight threads score a row, each with four of its lanes. */
-#define ROW_THREADS 8U
+#define ROW_THREADS TRIVET_ROW_THREADS
 #define LOADS_IN_FLIGHT 12U
 
 /* Where a row's threads add up their lanes, padded against bank conflicts. */

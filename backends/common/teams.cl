@@ -27,17 +27,22 @@ TRIVET_INLINE float sum_lanes(const __local float4 *lanes) {
 }
 
 #ifdef TRIVET_WARP_IS_TEAM
+/* The value of the lane whose number differs by these bits. */
+TRIVET_INLINE float swap_lanes(float value, uint distance) {
+    return trivet_float(trivet_swap_bits(trivet_bits(value), distance));
+}
+
 /* The same tree, by shuffles. */
 TRIVET_INLINE float team_sum(__local float4 *board, float value) {
     TRIVET_UNROLL
-    for (int half = TRIVET_LANES / 2; half; half /= 2) value += __shfl_xor_sync(~0U, value, half);
+    for (uint gap = TRIVET_LANES / 2; gap; gap /= 2) value += swap_lanes(value, gap);
     return value;
 }
 
 TRIVET_INLINE uint team_largest(__local float4 *board, uint magnitude_bits) {
     TRIVET_UNROLL
-    for (int half = TRIVET_LANES / 2; half; half /= 2)
-        magnitude_bits = max(magnitude_bits, __shfl_xor_sync(~0U, magnitude_bits, half));
+    for (uint gap = TRIVET_LANES / 2; gap; gap /= 2)
+        magnitude_bits = max(magnitude_bits, trivet_swap_bits(magnitude_bits, gap));
     return magnitude_bits;
 }
 #else

@@ -54,6 +54,8 @@ typedef unsigned int uint32_t;
 typedef long int64_t;
 typedef unsigned long uint64_t;
 typedef unsigned int uint;
+
+#define trivet_swap_bits(value, distance) __shfl_xor_sync(~0U, value, distance)
 typedef unsigned long ulong;
 
 #define __global

@@ -34,10 +34,22 @@ typedef ulong uint64_t;
 #define make_uint4(x, y, z, w) ((uint4)(x, y, z, w))
 #define make_uint2(x, y) ((uint2)(x, y))
 
+/* NVIDIA's compiler takes PTX, and so has CUDA's shuffles. */
+#ifdef TRIVET_PTX
+#define TRIVET_WARP_IS_TEAM 1
+TRIVET_INLINE uint trivet_swap_bits(uint value, uint distance) {
+    uint other;
+    __asm__ volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;"
+                     : "=r"(other)
+                     : "r"(value), "r"(distance));
+    return other;
+}
+#endif
+
 /* sum + a . b, each word being four signed bytes. The host says which extension the device has,
  * since some compilers define the macros of them all. */
 TRIVET_INLINE int trivet_dot4(uint a, uint b, int sum) {
-#if defined(TRIVET_PTX_DOT4)
+#if defined(TRIVET_PTX)
     int result;
     __asm__("dp4a.s32.s32 %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(sum));
     return result;

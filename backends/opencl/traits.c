@@ -83,7 +83,7 @@ static trivet_status choose_options(cl_device_id id, trivet_opencl_traits *trait
     TRIVET_TRY(trivet_opencl_read_text(NULL, id, CL_DEVICE_EXTENSIONS, &extensions, error));
     const char *language = "-cl-std=CL1.2";
     if (has_dp4a(id, extensions))
-        language = "-cl-std=CL1.2 -DTRIVET_PTX_DOT4";
+        language = "-cl-std=CL1.2 -DTRIVET_PTX";
     else if (traits->version >= 30 && strstr(extensions, "cl_khr_integer_dot_product"))
         language = "-cl-std=CL3.0 -DTRIVET_KHRONOS_DOT4";
     else if (strstr(extensions, "cl_arm_integer_dot_product_int8"))

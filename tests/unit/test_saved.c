@@ -63,6 +63,19 @@ START_TEST(a_table_of_version_1_opens) {
     trivet_table_destroy(table);
 }
 
+/* Its rows are (0.1, 0), (3, 4) and (-5, 12). */
+START_TEST(a_float16_table_of_distances_of_version_1_opens) {
+    trivet_table *table;
+    ASSERT_OK(trivet_table_load(cpu(), version_1("distances"), NULL, &table, NULL));
+    ck_assert_int_eq(trivet_table_metric(table), TRIVET_METRIC_EUCLIDEAN);
+    ck_assert_int_eq(trivet_table_storage(table), TRIVET_FLOAT16);
+    const trivet_matrix origin = trivet_matrix_of((float[]){0, 0}, 1, 2);
+    ASSERT_OK(trivet_table_search(table, &origin, 4, NULL, &results, NULL));
+    ck_assert(count == 3 && ids[0] == 0 && ids[1] == 1 && ids[2] == 2);
+    ck_assert(scores[0] == 0x1.998p-4F && scores[1] == 5 && scores[2] == 13);
+    trivet_table_destroy(table);
+}
+
 START_TEST(a_roster_of_version_1_opens) {
     trivet_roster *roster;
     ASSERT_OK(trivet_roster_load(cpu(), version_1("roster"), NULL, &roster, NULL));
@@ -96,7 +109,7 @@ START_TEST(a_roster_of_version_1_opens) {
 START_TEST(a_roster_can_gain_attributes_as_it_loads) {
     const char *const letters[] = {"load", "a", "b", "c", "d", "e", "f", "g", "h",
                                    "i",    "j", "k", "l", "m", "n", "o", "p"};
-    trivet_roster_options options = {sizeof options, {letters, 2}};
+    trivet_roster_options options = {.size = sizeof options, .attributes = {letters, 2}};
     trivet_roster *roster;
     ASSERT_OK(trivet_roster_load(cpu(), version_1("roster"), &options, &roster, NULL));
     ck_assert_str_eq(trivet_roster_attribute_name(roster, 1), "load");
@@ -242,7 +255,8 @@ START_TEST(a_save_that_is_cut_short_leaves_the_old_file) {
     trivet_snapshot_destroy(snapshot);
 }
 
-UNIT_MAIN("saved files", a_table_of_version_1_opens, a_roster_of_version_1_opens,
+UNIT_MAIN("saved files", a_table_of_version_1_opens,
+          a_float16_table_of_distances_of_version_1_opens, a_roster_of_version_1_opens,
           a_roster_can_gain_attributes_as_it_loads, a_model_of_version_1_opens,
           any_damage_is_refused, parts_that_do_not_fit_are_refused,
           a_save_that_is_cut_short_leaves_the_old_file)

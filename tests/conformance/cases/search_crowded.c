@@ -1,5 +1,5 @@
-/* Batches in which many rows pass the screen. A GPU then scores every row: at once for a large k,
- * and otherwise after it has seen one such batch. */
+/* Searches in which many rows pass the screen. A GPU then scores every row: at once for a large k,
+ * and otherwise after it has seen one such search. */
 #include "tests/conformance/support/roster.h"
 #include "tests/conformance/support/table.h"
 
@@ -7,6 +7,15 @@ CASE(a_batch_that_wants_much_of_the_table, small) {
     const trivet_matrix queries = gaussians(19, NARROW);
     row_of(queries, 3)[5] = NAN;
     EXPECT_OUTCOME(search(table_of(gaussians(170, NARROW)), queries, 40), 3, BAD_INPUT);
+}
+
+CASE(a_few_queries_that_want_much_of_the_table, large) {
+    for (trivet_metric metric = TRIVET_METRIC_COSINE; metric <= TRIVET_METRIC_EUCLIDEAN; metric++)
+        for (int halves = 0; halves <= 1; halves++) {
+            table *in = table_for(WIDE, metric, halves ? TRIVET_FLOAT16 : TRIVET_FLOAT32);
+            insert(in, spread_as(FEW_VALUES, 700, WIDE), scattered_ids(700), NULL);
+            for (size_t batch = 1; batch <= 25; batch *= 5) search(in, gaussians(batch, WIDE), 400);
+        }
 }
 
 CASE(crowded_batches_around_every_edge, large) {

@@ -1,0 +1,23 @@
+/* The square root of distances against the C library's, which IEEE 754 makes exact. */
+#include "backends/common/metric.h"
+#include "tests/unit/unit.h"
+
+static void check_patterns(uint32_t first, uint32_t end, uint32_t step) {
+    for (uint32_t bits = first; bits < end; bits += step) {
+        const float sum = trivet_float(bits);
+        if (trivet_exact_root(sum) != sqrtf(sum)) ck_abort_msg("the root of %a", (double)sum);
+        if (sqrtf(-trivet_nearness_of(sum)) != sqrtf(sum))
+            ck_abort_msg("the nearness of %a gives another distance", (double)sum);
+    }
+}
+
+START_TEST(is_exact_for_every_fraction) { check_patterns(trivet_bits(1), trivet_bits(4), 1); }
+
+START_TEST(is_exact_where_squares_lose_digits) { check_patterns(0, 1U << 20, 1); }
+
+START_TEST(is_exact_up_to_the_largest_distance) {
+    check_patterns(0, trivet_bits(4.1F * TRIVET_MAX_SQUARE), 1021);
+}
+
+UNIT_MAIN("metric", is_exact_for_every_fraction, is_exact_where_squares_lose_digits,
+          is_exact_up_to_the_largest_distance)
