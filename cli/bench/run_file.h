@@ -1,0 +1,68 @@
+/* A benchmark's results, as the JSON that docs/bench.md specifies. */
+#ifndef TRIVET_CLI_BENCH_RUN_FILE_H
+#define TRIVET_CLI_BENCH_RUN_FILE_H
+
+#include <trivet/runtime.h>
+
+#include "cli/bench/samples.h"
+#include "cli/options.h"
+
+#include <stdio.h>
+
+typedef enum point_status {
+    POINT_OK,
+    POINT_SKIPPED,
+    POINT_UNAVAILABLE,
+    POINT_FAILED,
+    POINT_WRONG
+} point_status;
+
+extern const char *const point_status_words[];
+
+/* What the user says about a run. */
+typedef struct run_settings {
+    const char *label;
+    float price;
+    bool quick;
+} run_settings;
+
+#define RUN_OPTIONS(settings)                                                                \
+    OPTION("--label", "TEXT", TEXT, &(settings)->label, "what a report calls this machine"), \
+        OPTION("--price", "P", NUMBER, &(settings)->price,                                   \
+               "what it costs an hour, in any currency")
+
+/* A series' fields of the same names. NULL ones are left out. */
+typedef struct series_heading {
+    const char *name, *title, *group, *device, *variant;
+    const char *x_name, *x_unit, *unit, *rate_unit;
+    json_t *parameters;
+    bool higher_is_better;
+} series_heading;
+
+/* A run that starts now, and lives in `memory`. Exits if the settings are wrong usage. */
+json_t *run_create(arena *memory, const command *self, const char *program,
+                   const run_settings *told);
+
+/* The CPU also describes the machine. */
+void run_add_device(json_t *run, const trivet_device_info *device);
+
+/* These two return the new object, whose status is ok. An `x` of 0 is left out. */
+json_t *run_add_series(json_t *run, const series_heading *heading);
+json_t *run_add_point(json_t *series, size_t x);
+
+/* Of a point. `work` is what one sample did, or 0 if there is no rate. */
+void run_set_figures(json_t *point, summary figures, double work);
+
+/* Of a series or a point. */
+void run_set_status(json_t *object, point_status status, const char *reason);
+
+/* These leave out text that is NULL or empty, and a number that is not finite. */
+void run_set_text(json_t *object, const char *key, const char *text);
+void run_set_number(json_t *object, const char *key, double number);
+void run_set_count(json_t *object, const char *key, uint64_t count);
+void run_set_checksum(json_t *object, const char *key, uint64_t checksum);
+
+/* Prints a run, or a part of one, on one line. The stream's own state tells of a failure. */
+void run_print(const json_t *value, FILE *stream);
+
+#endif

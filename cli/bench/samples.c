@@ -1,0 +1,57 @@
+#include "cli/bench/samples.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <time.h>
+
+/* What a new process can change that no round does, such as where its memory lies. */
+#define LEAST_SPREAD 0.05
+
+/* With so many rounds, a median is more likely than not to be well inside their range. */
+enum { AMPLE_ROUNDS = 10 };
+
+double seconds_now(void) {
+    struct timespec now;
+    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static int compare(const void *a, const void *b) {
+    const double left = *(const double *)a;
+    const double right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+static double sort_for_median(double *values, size_t count) {
+    qsort(values, count, sizeof *values, compare);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+static void append(arena *memory, double **array, size_t *count, double value) {
+    *array = arena_extend(memory, *array, *count, sizeof value);
+    (*array)[(*count)++] = value;
+}
+
+void samples_add_round(arena *memory, samples *all, double *values, size_t count) {
+    append(memory, &all->round_medians, &all->round_count, sort_for_median(values, count));
+    for (size_t at = 0; at < count; at++) append(memory, &all->values, &all->count, values[at]);
+}
+
+/* Samples that follow one another share the machine's mood, so only rounds tell how far another
+ * run may lie. Few rounds understate that; among many, the odd one is an accident. */
+static double spread_of(const double *sorted, size_t rounds, double median) {
+    const size_t accidents = rounds / AMPLE_ROUNDS;
+    const double low = sorted[accidents];
+    if (rounds < 2 || low <= 0) return 0;
+    const double farthest = fmax(sorted[rounds - 1 - accidents] / median, median / low) - 1;
+    return LEAST_SPREAD + farthest * sqrt(fmax(1, (double)AMPLE_ROUNDS / (double)rounds));
+}
+
+summary samples_summarise(samples *all) {
+    const double median = sort_for_median(all->round_medians, all->round_count);
+    (void)sort_for_median(all->values, all->count);
+    return (summary){.median = median,
+                     .p99 = fmax(all->values[all->count - 1 - all->count / 100], median),
+                     .spread = spread_of(all->round_medians, all->round_count, median),
+                     .count = all->count};
+}
