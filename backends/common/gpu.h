@@ -77,10 +77,9 @@ typedef struct trivet_gpu_plan {
     size_t input_bytes, scratch_bytes, output_bytes;
     /* Host memory that the operation keeps from piece to piece. */
     size_t shared_bytes;
-    /* Kernels pass once, in order, over the output and over an input that is one call of
-     * trivet_gpu_send_rows at offset 0, and need that input aligned only as a float. They may then
-     * be left to work across the bus at any size. */
-    bool streams;
+    /* Kernels pass once, in order, over the array, and so may be left to work across the bus at any
+     * size. Such an input is one call of trivet_gpu_send_rows at offset 0, aligned as a float. */
+    bool streams_input, streams_output;
 } trivet_gpu_plan;
 
 enum { TRIVET_GPU_LAYOUT_BYTES = 512 };

@@ -150,13 +150,14 @@ static trivet_status equip(const trivet_gpu_ticket *ticket, trivet_gpu_lane *lan
     if (!lane->stream)
         TRIVET_TRY(setup->driver->create_stream(setup->context, &lane->stream, error));
     TRIVET_TRY(acquire_on_device(gpu, plan->scratch_bytes, &lane->scratch, error));
-    lane->streams = plan->streams && setup->is_coherent;
+    lane->streams = plan->streams_input && setup->is_coherent;
     /* Several pieces' kernels would share the bus and all end late; copies take turns on it. */
     const bool maps_input = !ticket->job || (lane->streams && plan->pieces == 1);
     TRIVET_TRY(equip_port(gpu, plan->input_bytes, maps_input ? SIZE_MAX : setup->mapped_input_bytes,
                           &lane->input, error));
-    return equip_port(gpu, plan->output_bytes,
-                      lane->streams ? SIZE_MAX : setup->mapped_output_bytes, &lane->output, error);
+    const bool maps_output = plan->streams_output && setup->is_coherent;
+    return equip_port(gpu, plan->output_bytes, maps_output ? SIZE_MAX : setup->mapped_output_bytes,
+                      &lane->output, error);
 }
 
 trivet_status trivet_gpu_lane_equip(const trivet_gpu_ticket *ticket, trivet_gpu_lane *lane,

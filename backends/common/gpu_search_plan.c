@@ -154,7 +154,8 @@ static void size_piece(const trivet_gpu *gpu, const trivet_gpu_store *replica,
 
     *plan = (trivet_gpu_plan){.pieces = trivet_divide_up(job->job.count, queries)};
     plan->input_bytes = job->weight != 0 ? queries * p->dimension * sizeof(float) : 0;
-    plan->streams = !job->query_step && !job->terms && !words && !job->job.screen_only;
+    plan->streams_output = !job->job.screen_only;
+    plan->streams_input = plan->streams_output && !job->query_step && !job->terms && !words;
     p->raw_queries =
         trivet_place(&plan->input_bytes, job->query_step * queries * sizeof(trivet_query));
     p->raw_terms = trivet_place(&plan->input_bytes, term_bytes);

@@ -40,7 +40,7 @@ struct trivet_gpu_lane {
     void *stream;
     trivet_gpu_port input, output;
     trivet_block *scratch;
-    bool streams;  /* the plan does, and the device sees host memory as it changes */
+    bool streams;  /* the plan's input does, and the device sees host memory as it changes */
     bool is_busy;  /* the device may be using its memory */
     bool compiles; /* its piece holds a kernel's first launch, on a device that is the CPU */
     trivet_gpu_lane *next_free;
