@@ -7,6 +7,7 @@ core_sources += \
 	backends/common/gpu_cosine.c \
 	backends/common/gpu_device.c \
 	backends/common/gpu_driver.h \
+	backends/common/gpu_grid.c \
 	backends/common/gpu_lane.c \
 	backends/common/gpu_library.c backends/common/gpu_library.h \
 	backends/common/gpu_model.c backends/common/gpu_model.h \
@@ -16,7 +17,7 @@ core_sources += \
 	backends/common/gpu_operations.h \
 	backends/common/gpu_piece.c \
 	backends/common/gpu_pipeline.c \
-	backends/common/gpu_predict.c backends/common/gpu_predict.h \
+	backends/common/gpu_predict.c \
 	backends/common/gpu_screen.h \
 	backends/common/gpu_search.c backends/common/gpu_search.h \
 	backends/common/gpu_search_collect.c \
@@ -27,6 +28,7 @@ core_sources += \
 	backends/common/gpu_store_upload.c \
 	backends/common/gpu_teams.c \
 	backends/common/gpu_upload.c \
+	backends/common/grid_parameters.h \
 	backends/common/metric.h \
 	backends/common/model_step.h \
 	backends/common/search_parameters.h \
@@ -38,6 +40,7 @@ core_sources += \
 	backends/cpu/cosine.c \
 	backends/cpu/cpu.h \
 	backends/cpu/dot_simd.h \
+	backends/cpu/grid.c backends/cpu/grid.h \
 	backends/cpu/operations.h \
 	backends/cpu/predict.c backends/cpu/predict.h \
 	backends/cpu/query_block.c backends/cpu/query_block.h \
@@ -58,6 +61,7 @@ core_sources += \
 simd_sources += \
 	backends/cpu/collector_simd.c \
 	backends/cpu/dense_simd.c \
+	backends/cpu/grid_simd.c \
 	backends/cpu/rowwise_simd.c \
 	backends/cpu/vectors_simd.c
 
@@ -67,6 +71,8 @@ kernel_texts += \
 	backends/common/bound.h \
 	backends/common/cosine.cl \
 	backends/common/cosine_parameters.h \
+	backends/common/grid.cl \
+	backends/common/grid_parameters.h \
 	backends/common/metric.h \
 	backends/common/model_dense.cl \
 	backends/common/model_fused.cl \

@@ -1,11 +1,13 @@
 core_sources += \
-	ops/admission.c \
 	ops/assign.c \
 	ops/centre.c ops/centre.h \
 	ops/collection.c ops/collection.h \
 	ops/collection_parts.c ops/collection_parts.h \
 	ops/cosine.c \
 	ops/encoder.c ops/encoder.h \
+	ops/grid.c ops/grid.h \
+	ops/grid_pipeline.c \
+	ops/grid_text.c \
 	ops/holds.c ops/holds.h \
 	ops/id_index.c ops/id_index.h \
 	ops/insertion.c ops/insertion.h \
@@ -15,6 +17,12 @@ core_sources += \
 	ops/model_step.c ops/model_step.h \
 	ops/model_weights.c \
 	ops/names.c ops/names.h \
+	ops/operations/cosine.c \
+	ops/operations/grid.c \
+	ops/operations/list.c \
+	ops/operations/predict.c \
+	ops/operations/questions.h \
+	ops/operations/search.c \
 	ops/parts.c ops/parts.h \
 	ops/queries.c ops/queries.h \
 	ops/revision.c ops/revision.h \

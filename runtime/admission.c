@@ -3,7 +3,6 @@
 #include "runtime/chores.h"
 #include "runtime/device.h"
 #include "runtime/events.h"
-#include "runtime/known_answers.h"
 #include "runtime/process.h"
 #include "runtime/resident.h"
 #include "runtime/support.h"
@@ -11,12 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const char *const operation_names[TRIVET_OPERATION_COUNT] = {
-    [TRIVET_OPERATION_SEARCH] = "search",
-    [TRIVET_OPERATION_PREDICT] = "prediction",
-    [TRIVET_OPERATION_COSINE] = "cosine",
-};
 
 static bool is_called_off(const trivet_fleet *fleet) {
     return fleet->closing || trivet_process_is_exiting();
@@ -69,11 +62,10 @@ static trivet_status ask(trivet_device *device, trivet_operation operation, size
                          bool screen_only, trivet_answers *out_answers, trivet_error *error) {
     trivet_runtime runtime = {.fleet = device->fleet, .aim = device, .screen_only = screen_only};
     memset(out_answers, 0, sizeof *out_answers);
-    TRIVET_TRY(
-        trivet_resident_create(&runtime, TRIVET_OPERATION_COSINE, NULL, &runtime.cosine, error));
-    const trivet_status status =
-        trivet_known_answers(&runtime, operation, units, out_answers, error);
-    trivet_resident_destroy(runtime.cosine, NULL, NULL);
+    trivet_status status = trivet_runtime_create_residents(&runtime, error);
+    if (status == TRIVET_OK)
+        status = trivet_operations[operation]->ask(&runtime, units, out_answers, error);
+    trivet_runtime_destroy_residents(&runtime);
     return status;
 }
 
@@ -97,9 +89,10 @@ static trivet_status admit_to_screen(trivet_device *device, trivet_operation ine
         return TRIVET_FAIL(
             error, TRIVET_ERROR_DEVICE,
             "it gives wrong answers in the known-answer test, even if it only screens");
-    (void)snprintf(out_admission->reason, sizeof out_admission->reason,
-                   "its %s differs from the CPU's in the known-answer test, so it only screens",
-                   operation_names[inexact]);
+    (void)snprintf(
+        out_admission->reason, sizeof out_admission->reason,
+        "its %s operation differs from the CPU's in the known-answer test, so it only screens",
+        trivet_operations[inexact]->name);
     return TRIVET_OK;
 }
 
@@ -107,7 +100,7 @@ trivet_status trivet_admit(trivet_device *device, trivet_admission *out_admissio
                            trivet_error *error) {
     for (trivet_operation operation = 0; operation < TRIVET_OPERATION_COUNT; operation++) {
         bool same = true;
-        if (device->backend->operations[operation])
+        if (device->backend->operations[operation] && !trivet_operations[operation]->is_internal)
             TRIVET_TRY(compare(device, operation, false, &same, error));
         if (!same) return admit_to_screen(device, operation, out_admission, error);
     }

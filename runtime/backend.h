@@ -41,11 +41,12 @@ typedef struct trivet_candidate {
 
 /* A replica is what a device keeps for one host copy: its kernels and its copy of the data. */
 typedef struct trivet_backend_operation {
-    /* Optional, as a set of three. Compiles, and reads only what never changes in the host copy. */
+    /* Optional, with destroy_replica. Compiles, and reads only what never changes in the host copy.
+     */
     trivet_status (*create_replica)(void *device, const void *host_copy, void **out_replica,
                                     trivet_error *error);
-    /* Brings the data up to date, while no job runs on it and the host copy stands still. After a
-     * failure the replica can be updated again or destroyed. */
+    /* Optional. Brings the data up to date, while no job runs on it and the host copy stands still.
+     * After a failure the replica can be updated again or destroyed. */
     trivet_status (*update_replica)(void *device, void *replica, const void *host_copy,
                                     trivet_error *error);
     void (*destroy_replica)(void *device, void *replica);

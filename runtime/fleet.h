@@ -152,7 +152,7 @@ struct trivet_runtime {
     trivet_fleet *fleet;
     trivet_device *aim; /* NULL in a caller's runtime */
     bool screen_only;
-    trivet_resident *cosine;
+    trivet_resident *residents[TRIVET_OPERATION_COUNT]; /* of operations with no host copy */
 };
 
 #define TRIVET_EACH_DEVICE(device, fleet) \

@@ -3,14 +3,9 @@
 #ifndef TRIVET_RUNTIME_JOB_H
 #define TRIVET_RUNTIME_JOB_H
 
-#include <trivet/matrix.h>
+#include "runtime/operation.h"
 
-typedef enum trivet_operation {
-    TRIVET_OPERATION_SEARCH,  /* a trivet_search_job on a trivet_store */
-    TRIVET_OPERATION_PREDICT, /* a trivet_predict_job on a trivet_program */
-    TRIVET_OPERATION_COSINE,  /* a trivet_cosine_job, on no host copy */
-    TRIVET_OPERATION_COUNT
-} trivet_operation;
+#include <trivet/matrix.h>
 
 /* The first member of each operation's job. */
 typedef struct trivet_job {

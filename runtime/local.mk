@@ -11,16 +11,17 @@ core_sources += \
 	runtime/filter.c runtime/filter.h \
 	runtime/fleet.h \
 	runtime/float_mode.h \
+	runtime/grid_copy.c runtime/grid_job.h \
 	runtime/hits.c runtime/hits.h \
 	runtime/host.h \
 	runtime/job.h \
 	runtime/kernel_cache.c runtime/kernel_cache.h \
 	runtime/kernel_files.c runtime/kernel_files.h \
-	runtime/known_answers.h \
 	runtime/listing.c \
 	runtime/log.c runtime/log.h \
 	runtime/matrix.c runtime/matrix.h \
 	runtime/memory.c \
+	runtime/operation.h \
 	runtime/options.c \
 	runtime/placement.c runtime/placement.h \
 	runtime/platform.c runtime/platform.h \

@@ -97,7 +97,20 @@ void trivet_resident_destroy(trivet_resident *resident, trivet_release *release,
 }
 
 trivet_resident *trivet_runtime_resident(trivet_runtime *runtime, trivet_operation operation) {
-    return operation == TRIVET_OPERATION_COSINE ? runtime->cosine : NULL;
+    return runtime->residents[operation];
+}
+
+trivet_status trivet_runtime_create_residents(trivet_runtime *runtime, trivet_error *error) {
+    for (trivet_operation operation = 0; operation < TRIVET_OPERATION_COUNT; operation++)
+        if (!trivet_operations[operation]->has_host_copy)
+            TRIVET_TRY(trivet_resident_create(runtime, operation, NULL,
+                                              &runtime->residents[operation], error));
+    return TRIVET_OK;
+}
+
+void trivet_runtime_destroy_residents(trivet_runtime *runtime) {
+    for (trivet_operation operation = 0; operation < TRIVET_OPERATION_COUNT; operation++)
+        trivet_resident_destroy(runtime->residents[operation], NULL, NULL);
 }
 
 void trivet_resident_begin_read(trivet_resident *resident) {

@@ -37,4 +37,8 @@ trivet_status trivet_replica_update(const trivet_device *device, const trivet_re
                                     trivet_replica *replica, trivet_error *error);
 void trivet_replica_unbuild(const trivet_device *device, trivet_replica *replica);
 
+/* Those of the operations with no host copy. After a failure, destroy them all the same. */
+trivet_status trivet_runtime_create_residents(trivet_runtime *runtime, trivet_error *error);
+void trivet_runtime_destroy_residents(trivet_runtime *runtime);
+
 #endif

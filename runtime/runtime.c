@@ -5,6 +5,7 @@
 #include "runtime/events.h"
 #include "runtime/platform.h"
 #include "runtime/process.h"
+#include "runtime/resident.h"
 #include "runtime/sized.h"
 #include "runtime/support.h"
 
@@ -127,9 +128,7 @@ trivet_status trivet_runtime_create(const trivet_runtime_options *options,
     trivet_runtime *runtime = calloc(1, sizeof *runtime);
     if (!runtime) return trivet_out_of_memory(error);
     trivet_status status = create_fleet(&known, &runtime->fleet, error);
-    if (status == TRIVET_OK)
-        status =
-            trivet_resident_create(runtime, TRIVET_OPERATION_COSINE, NULL, &runtime->cosine, error);
+    if (status == TRIVET_OK) status = trivet_runtime_create_residents(runtime, error);
     if (status == TRIVET_OK) status = start_what_is_named(runtime->fleet, error);
     if (status == TRIVET_OK)
         *out_runtime = runtime;
@@ -151,7 +150,7 @@ static void close_fleet(trivet_fleet *fleet) {
 
 void trivet_runtime_destroy(trivet_runtime *runtime) {
     if (!runtime) return;
-    trivet_resident_destroy(runtime->cosine, NULL, NULL);
+    trivet_runtime_destroy_residents(runtime);
     if (runtime->fleet) close_fleet(runtime->fleet);
     free(runtime);
 }

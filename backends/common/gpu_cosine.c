@@ -64,12 +64,6 @@ static trivet_status create_replica(void *device, const void *host_copy, void **
     return status;
 }
 
-static trivet_status update_replica(void *device, void *replica, const void *host_copy,
-                                    trivet_error *error) {
-    (void)device, (void)replica, (void)host_copy, (void)error;
-    return TRIVET_OK;
-}
-
 typedef struct layout {
     size_t a_rows, b_rows; /* in a block */
     size_t b_blocks;
@@ -190,7 +184,5 @@ static trivet_status start(void *device, void *replica, const trivet_job *job, v
     return trivet_gpu_start(device, &steps, replica, job, out_ticket, error);
 }
 
-const trivet_backend_operation trivet_gpu_cosine = {.create_replica = create_replica,
-                                                    .update_replica = update_replica,
-                                                    .destroy_replica = destroy_replica,
-                                                    .start = start};
+const trivet_backend_operation trivet_gpu_cosine = {
+    .create_replica = create_replica, .destroy_replica = destroy_replica, .start = start};

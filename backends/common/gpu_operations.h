@@ -1,10 +1,20 @@
-/* Search and cosine, for any backend that stands on gpu.h. */
+/* The operations, for any backend that stands on gpu.h. */
 #ifndef TRIVET_COMMON_GPU_OPERATIONS_H
 #define TRIVET_COMMON_GPU_OPERATIONS_H
 
 #include "backends/common/gpu.h"
 
-extern const trivet_backend_operation trivet_gpu_search, trivet_gpu_cosine;
+extern const trivet_backend_operation trivet_gpu_search, trivet_gpu_predict, trivet_gpu_cosine,
+    trivet_gpu_grid;
+
+/* Such a backend's `operations`. */
+#define TRIVET_GPU_OPERATIONS                             \
+    {                                                     \
+        [TRIVET_OPERATION_SEARCH] = &trivet_gpu_search,   \
+        [TRIVET_OPERATION_PREDICT] = &trivet_gpu_predict, \
+        [TRIVET_OPERATION_COSINE] = &trivet_gpu_cosine,   \
+        [TRIVET_OPERATION_GRID] = &trivet_gpu_grid,       \
+    }
 
 typedef trivet_status trivet_team_compiler(trivet_gpu *gpu, void *replica, size_t threads,
                                            trivet_error *error);

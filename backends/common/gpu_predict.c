@@ -1,4 +1,4 @@
-#include "backends/common/gpu_predict.h"
+#include "backends/common/gpu_operations.h"
 
 #include "backends/common/gpu_model.h"
 

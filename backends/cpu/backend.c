@@ -131,5 +131,6 @@ const trivet_backend trivet_cpu_backend = {
             [TRIVET_OPERATION_SEARCH] = &trivet_cpu_search,
             [TRIVET_OPERATION_PREDICT] = &trivet_cpu_predict,
             [TRIVET_OPERATION_COSINE] = &trivet_cpu_cosine,
+            [TRIVET_OPERATION_GRID] = &trivet_cpu_grid,
         },
 };

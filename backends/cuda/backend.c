@@ -2,7 +2,6 @@
 #include "backends/cuda/device.h"
 
 #include "backends/common/gpu_operations.h"
-#include "backends/common/gpu_predict.h"
 #include "backends/common/gpu_screen.h"
 #include "runtime/support.h"
 
@@ -68,7 +67,5 @@ const trivet_backend trivet_cuda_backend = {
     .wait = trivet_gpu_wait,
     .abandon = trivet_gpu_abandon,
     .is_lost = trivet_cuda_is_lost,
-    .operations[TRIVET_OPERATION_SEARCH] = &trivet_gpu_search,
-    .operations[TRIVET_OPERATION_PREDICT] = &trivet_gpu_predict,
-    .operations[TRIVET_OPERATION_COSINE] = &trivet_gpu_cosine,
+    .operations = TRIVET_GPU_OPERATIONS,
 };

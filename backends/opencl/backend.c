@@ -2,7 +2,6 @@
 #include "backends/opencl/device.h"
 
 #include "backends/common/gpu_operations.h"
-#include "backends/common/gpu_predict.h"
 #include "backends/common/gpu_screen.h"
 #include "runtime/support.h"
 
@@ -56,7 +55,5 @@ const trivet_backend trivet_opencl_backend = {
     .close = trivet_gpu_close,
     .wait = trivet_gpu_wait,
     .abandon = trivet_gpu_abandon,
-    .operations[TRIVET_OPERATION_SEARCH] = &trivet_gpu_search,
-    .operations[TRIVET_OPERATION_PREDICT] = &trivet_gpu_predict,
-    .operations[TRIVET_OPERATION_COSINE] = &trivet_gpu_cosine,
+    .operations = TRIVET_GPU_OPERATIONS,
 };

@@ -39,7 +39,7 @@ typedef struct trivet_usage_stats {
     size_t size;
     const trivet_device_info *device;
     uint64_t calls;
-    uint64_t rows; /* queries, tasks or input rows */
+    uint64_t rows; /* queries, tasks, input rows or grids */
     const trivet_histogram *seconds;
 } trivet_usage_stats;
 
@@ -54,7 +54,7 @@ typedef struct trivet_speedup_stats {
 
 typedef struct trivet_operation_stats {
     size_t size;
-    const char *name;        /* "search", "score", "assign", "predict" or "cosine" */
+    const char *name;        /* "search", "score", "assign", "predict", "cosine" or "grid" */
     uint64_t calls, rows;    /* on all devices */
     uint64_t failures;       /* further calls, which failed for want of a device or of memory */
     uint64_t fallbacks;      /* calls with any reason but preferred, faster and measuring */

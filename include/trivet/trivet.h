@@ -5,6 +5,7 @@
 #include <trivet/base.h>
 #include <trivet/cosine.h>
 #include <trivet/files.h>
+#include <trivet/grid.h>
 #include <trivet/matrix.h>
 #include <trivet/memory.h>
 #include <trivet/model.h>

@@ -3,15 +3,12 @@
 #ifndef TRIVET_RUNTIME_STATS_COUNT_H
 #define TRIVET_RUNTIME_STATS_COUNT_H
 
-#include <trivet/runtime.h>
+#include "runtime/operation.h"
 
-/* Operations as callers know them. Several may be made of one kind of job. */
+/* Operations as callers know them: each trivet_operation, and then those made of other jobs. */
 typedef enum trivet_call_kind {
-    TRIVET_CALL_SEARCH,
-    TRIVET_CALL_SCORE,
+    TRIVET_CALL_SCORE = TRIVET_OPERATION_COUNT,
     TRIVET_CALL_ASSIGN,
-    TRIVET_CALL_PREDICT,
-    TRIVET_CALL_COSINE,
     TRIVET_CALL_KINDS
 } trivet_call_kind;
 

@@ -49,11 +49,7 @@ struct trivet_queue_counters {
 
 /* The call that is made of one such job. */
 static inline trivet_call_kind trivet_call_kind_of(trivet_operation operation) {
-    static const trivet_call_kind kinds[TRIVET_OPERATION_COUNT] = {
-        [TRIVET_OPERATION_SEARCH] = TRIVET_CALL_SEARCH,
-        [TRIVET_OPERATION_PREDICT] = TRIVET_CALL_PREDICT,
-        [TRIVET_OPERATION_COSINE] = TRIVET_CALL_COSINE};
-    return kinds[operation];
+    return (trivet_call_kind)operation;
 }
 
 /* For dispatch. */

@@ -50,12 +50,12 @@ typedef struct snapshot {
     device_entry devices[]; /* and after them, the lists of speed-ups */
 } snapshot;
 
+static const char *name_of(size_t kind) {
+    if (kind < TRIVET_OPERATION_COUNT) return trivet_operations[kind]->name;
+    return kind == TRIVET_CALL_SCORE ? "score" : "assign";
+}
+
 static snapshot *create_snapshot(size_t devices) {
-    static const char *const names[TRIVET_CALL_KINDS] = {[TRIVET_CALL_SEARCH] = "search",
-                                                         [TRIVET_CALL_SCORE] = "score",
-                                                         [TRIVET_CALL_ASSIGN] = "assign",
-                                                         [TRIVET_CALL_PREDICT] = "predict",
-                                                         [TRIVET_CALL_COSINE] = "cosine"};
     const size_t most_speedups = devices * TRIVET_OCTAVES;
     snapshot *self = calloc(1, sizeof *self + devices * sizeof *self->devices +
                                    TRIVET_CALL_KINDS * most_speedups * sizeof(void *));
@@ -63,7 +63,6 @@ static snapshot *create_snapshot(size_t devices) {
     self->view = (trivet_stats){.size = sizeof self->view,
                                 .devices = self->device_list,
                                 .operations = self->operation_list,
-                                .operation_count = TRIVET_CALL_KINDS,
                                 .queue = &self->queue,
                                 .pool = &self->pool,
                                 .kernel_cache = &self->kernel_cache};
@@ -72,12 +71,13 @@ static snapshot *create_snapshot(size_t devices) {
         operation_entry *entry = &self->operations[kind];
         entry->speedups = speedups + kind * most_speedups;
         entry->view = (trivet_operation_stats){.size = sizeof entry->view,
-                                               .name = names[kind],
+                                               .name = name_of(kind),
                                                .reasons = entry->reasons,
                                                .reason_count = TRIVET_REASONS,
                                                .usage = entry->usage,
                                                .speedups = entry->speedups};
-        self->operation_list[kind] = &entry->view;
+        if (kind >= TRIVET_OPERATION_COUNT || !trivet_operations[kind]->is_internal)
+            self->operation_list[self->view.operation_count++] = &entry->view;
     }
     return self;
 }

@@ -1,6 +1,7 @@
 conformance_sources = $(conformance_harness) \
 	tests/conformance/cases/cosine.c \
 	tests/conformance/cases/float_mode.c \
+	tests/conformance/cases/grids.c \
 	tests/conformance/cases/histories.c \
 	tests/conformance/cases/inputs.c \
 	tests/conformance/cases/model_shapes.c \
@@ -9,6 +10,7 @@ conformance_sources = $(conformance_harness) \
 	tests/conformance/cases/outputs.c \
 	tests/conformance/cases/pinned.c \
 	tests/conformance/cases/random.c \
+	tests/conformance/cases/refusals_grid.c \
 	tests/conformance/cases/refusals_model.c \
 	tests/conformance/cases/refusals_roster.c \
 	tests/conformance/cases/refusals_runtime.c \
@@ -33,6 +35,7 @@ conformance_sources = $(conformance_harness) \
 conformance_harness = \
 	tests/conformance/main.c \
 	tests/conformance/oracle/arithmetic.c tests/conformance/oracle/arithmetic.h \
+	tests/conformance/oracle/grid.c tests/conformance/oracle/grid.h \
 	tests/conformance/oracle/network.c tests/conformance/oracle/network.h \
 	tests/conformance/oracle/pair.c tests/conformance/oracle/pair.h \
 	tests/conformance/oracle/ranking.c tests/conformance/oracle/ranking.h \

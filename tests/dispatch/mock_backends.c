@@ -1,7 +1,6 @@
 /* These definitions come before the library's own, which the linker then leaves out. */
 #include "tests/dispatch/mock.h"
 
-#include "runtime/known_answers.h"
 #include "runtime/support.h"
 
 #include <stdlib.h>
@@ -129,8 +128,10 @@ static trivet_status wait_for(void *ticket, uint64_t patience_ns, trivet_error *
     return TRIVET_OK;
 }
 
-static const trivet_backend_operation on_device = {create_replica, update_replica, destroy_replica,
-                                                   start};
+static const trivet_backend_operation on_device = {.create_replica = create_replica,
+                                                   .update_replica = update_replica,
+                                                   .destroy_replica = destroy_replica,
+                                                   .start = start};
 static const trivet_backend_operation on_host = {.start = start};
 
 #define DEFINE_BACKEND(mock, operation)                                                    \
@@ -167,10 +168,8 @@ static trivet_status dispatch(mock_table *table, size_t rows, size_t *answers,
     return trivet_dispatch(table->resident, &job.job, report, error);
 }
 
-trivet_status trivet_known_answers(trivet_runtime *runtime, trivet_operation operation,
-                                   size_t compute_units, trivet_answers *out_answers,
-                                   trivet_error *error) {
-    (void)compute_units;
+static trivet_status ask(trivet_runtime *runtime, trivet_operation operation,
+                         trivet_answers *out_answers, trivet_error *error) {
     mock_table table = {.operation = operation, .for_admission = true};
     size_t answer = 0;
     TRIVET_TRY(trivet_resident_create(runtime, operation, &table, &table.resident, error));
@@ -179,6 +178,23 @@ trivet_status trivet_known_answers(trivet_runtime *runtime, trivet_operation ope
     out_answers->ids[0] = answer;
     return status;
 }
+
+#define DESCRIBE(slot, word)                                                            \
+    static trivet_status ask_##word(trivet_runtime *runtime, size_t compute_units,      \
+                                    trivet_answers *out_answers, trivet_error *error) { \
+        (void)compute_units;                                                            \
+        return ask(runtime, TRIVET_OPERATION_##slot, out_answers, error);               \
+    }                                                                                   \
+    static const trivet_operation_descriptor mock_##word = {                            \
+        .name = #word,                                                                  \
+        .job_bytes = sizeof(mock_job),                                                  \
+        .has_host_copy = TRIVET_OPERATION_##slot != TRIVET_OPERATION_COSINE,            \
+        .ask = ask_##word};
+TRIVET_OPERATIONS(DESCRIBE)
+
+#define LIST(slot, word) &mock_##word,
+const trivet_operation_descriptor *const trivet_operations[TRIVET_OPERATION_COUNT] = {
+    TRIVET_OPERATIONS(LIST)};
 
 trivet_status mock_call(mock_table *table, size_t rows, trivet_report *out_report,
                         trivet_error *error) {

@@ -164,10 +164,28 @@ static trivet_status cosine(const request *call, trivet_error *error) {
                                    call->results.scores, error);
 }
 
+/* Each query's bytes are a grid. So many markings are work enough for "auto" to consider a GPU. */
+static trivet_status grid(const request *call, trivet_error *error) {
+    const trivet_grid_options options = {.size = sizeof options, .report = call->report};
+    trivet_grid grids[LARGEST_BATCH];
+    for (size_t at = 0; at < call->queries.rows; at++)
+        grids[at] = trivet_grid_of(
+            (const uint8_t *)call->queries.data + at * DIMENSION * sizeof(float), 5, 9 + at % 8);
+    trivet_grid_pipeline *pipeline = NULL;
+    TRIVET_TRY(trivet_grid_pipeline_parse(
+        "gt:252,neighbours,neighbours,rot90,neighbours,neighbours,gt:0,neighbours,neighbours",
+        &pipeline, error));
+    const trivet_status status =
+        trivet_grid_run(call->load->runtime, pipeline, grids, call->queries.rows, &options,
+                        (uint8_t *)call->results.scores, error);
+    trivet_grid_pipeline_destroy(pipeline);
+    return status;
+}
+
 static trivet_status ask(const workload *self, workload_kind kind, size_t variant,
                          answer *out_answer, trivet_report *out_report, trivet_error *error) {
     static trivet_status (*const kinds[WORKLOAD_KINDS])(const request *, trivet_error *) = {
-        search, score, assign, predict, cosine};
+        search, score, assign, predict, cosine, grid};
     request call = {.load = self,
                     .queries = numbers_from(ROWS + variant, batches[variant], DIMENSION),
                     .report = out_report};

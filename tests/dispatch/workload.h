@@ -10,6 +10,7 @@ typedef enum workload_kind {
     WORKLOAD_ASSIGN, /* with a model term */
     WORKLOAD_PREDICT,
     WORKLOAD_COSINE,
+    WORKLOAD_GRID,
     WORKLOAD_KINDS
 } workload_kind;
 

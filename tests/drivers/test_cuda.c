@@ -103,11 +103,11 @@ START_TEST(a_card_newer_than_its_compiler_takes_an_earlier_cubin_of_its_family) 
 }
 END_TEST
 
-START_TEST(admission_launches_each_search_and_cosine_kernel_on_a_small_card_and_a_large) {
+START_TEST(admission_launches_each_fixed_kernel_on_a_small_card_and_a_large) {
     const char *const kernels[] = {"prepare",       "screen_narrow",   "screen_wide",
                                    "select_hits",   "select_hits_few", "score_all",
                                    "select_scored", "pairs",           "scale_vectors",
-                                   "all_pairs",     "model_fused"};
+                                   "all_pairs",     "model_fused",     "run_grids"};
     const size_t units[] = {2, 188};
     trivet_runtime_options options;
     trivet_runtime_options_init(&options, sizeof options);
@@ -198,6 +198,6 @@ TARGETS_MAIN(TARGET_CUDA, no_driver_is_named_and_one_installed_later_is_found,
              a_compiler_too_new_for_the_driver_gives_way_to_an_older_one,
              a_toolkit_off_the_loaders_path_brings_its_builtins,
              a_card_newer_than_its_compiler_takes_an_earlier_cubin_of_its_family,
-             admission_launches_each_search_and_cosine_kernel_on_a_small_card_and_a_large,
+             admission_launches_each_fixed_kernel_on_a_small_card_and_a_large,
              only_a_sticky_error_loses_the_backend, the_threads_own_context_stays_current,
              a_buffer_that_another_device_has_locked_is_staged)

@@ -124,6 +124,23 @@ static trivet_status route(work *self) {
     return status;
 }
 
+/* The first rows' bytes, as grids of mixed shapes. */
+static trivet_status run_grids(work *self) {
+    const trivet_grid_options options = {.size = sizeof options, .report = &self->report};
+    const size_t count = self->queries.rows;
+    trivet_grid_pipeline *pipeline = NULL;
+    TRIVET_TRY(
+        trivet_grid_pipeline_parse("rot90,gt:240,neighbours,neighbours", &pipeline, self->error));
+    trivet_grid *grids = zeros(count, sizeof *grids);
+    for (size_t i = 0; i < count; i++)
+        grids[i] = trivet_grid_of((const uint8_t *)(self->values + i), 1 + i * 7 % 20, 13);
+    const trivet_status status = trivet_grid_run(self->runtime, pipeline, grids, count, &options,
+                                                 (uint8_t *)self->results.scores, self->error);
+    trivet_grid_pipeline_destroy(pipeline);
+    free(grids);
+    return status;
+}
+
 static trivet_status perform(work *self, workload_task task) {
     const trivet_cosine_options options = {.size = sizeof options, .report = &self->report};
     const trivet_matrix partners = trivet_matrix_slice(&self->rows, 0, self->queries.rows);
@@ -136,6 +153,8 @@ static trivet_status perform(work *self, workload_task task) {
         return search(self);
     case WORKLOAD_ROUTE:
         return route(self);
+    case WORKLOAD_GRIDS:
+        return run_grids(self);
     case WORKLOAD_COSINE_PAIRS:
         return trivet_cosine_pairs(self->runtime, &self->queries, &partners, &options,
                                    self->results.scores, self->error);

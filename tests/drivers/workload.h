@@ -11,6 +11,7 @@ typedef enum workload_task {
     WORKLOAD_ROUTE,
     WORKLOAD_COSINE_PAIRS,
     WORKLOAD_COSINE_ALL_PAIRS,
+    WORKLOAD_GRIDS,
     WORKLOAD_TASKS
 } workload_task;
 

@@ -11,12 +11,20 @@
 /* Of the workload. */
 enum { ROWS = 500, DIMENSION = 40, K = 4, BATCH_VARIANT = 4, BATCH = 8 };
 
-static const char *const names[WORKLOAD_KINDS] = {"search", "score", "assign", "predict", "cosine"};
+static const char *const names[WORKLOAD_KINDS] = {"search",  "score",  "assign",
+                                                  "predict", "cosine", "grid"};
 
 static trivet_stats *stats_of(trivet_runtime *runtime) {
     trivet_stats *stats = NULL;
     ASSERT_OK(trivet_stats_create(runtime, &stats, NULL));
     return stats;
+}
+
+static const trivet_operation_stats *operation_of(const trivet_stats *stats, workload_kind kind) {
+    size_t at = 0;
+    while (at + 1 < stats->operation_count && strcmp(stats->operations[at]->name, names[kind]) != 0)
+        at++;
+    return stats->operations[at];
 }
 
 static workload workload_on(const char *backend) {
@@ -34,7 +42,7 @@ START_TEST(each_call_counts_once_under_its_own_name) {
     trivet_stats *stats = stats_of(load.runtime);
     workload_destroy(&load);
     for (workload_kind kind = 0; kind < WORKLOAD_KINDS; kind++) {
-        const trivet_operation_stats *operation = stats->operations[kind];
+        const trivet_operation_stats *operation = operation_of(stats, kind);
         ck_assert_str_eq(operation->name, names[kind]);
         ck_assert_uint_eq(operation->calls, kind + 1);
         ck_assert_uint_eq(operation->rows, (kind + 1) * BATCH * (kind == WORKLOAD_PREDICT ? 5 : 1));
@@ -91,7 +99,7 @@ START_TEST(calls_take_part_of_the_time_around_them) {
         (void)workload_run(&load, WORKLOAD_ASSIGN, BATCH_VARIANT);
     const double seconds = (double)(trivet_now_ns() - start_ns) * 1e-9;
     trivet_stats *stats = stats_of(load.runtime);
-    const double counted = stats->operations[WORKLOAD_ASSIGN]->usage[0]->seconds->sum;
+    const double counted = operation_of(stats, WORKLOAD_ASSIGN)->usage[0]->seconds->sum;
     ck_assert_double_le(counted, 1.1 * seconds);
     ck_assert_double_ge(counted, 100 * 1e-6);
     ck_assert_double_ge(stats->uptime_seconds, seconds);
@@ -107,7 +115,7 @@ static void *search_and_look(void *load) {
     pthread_barrier_wait(&all_alive);
     for (int call = 0; call < THREAD_CALLS; call++) (void)workload_run(load, WORKLOAD_SEARCH, 0);
     trivet_stats *stats = stats_of(((workload *)load)->runtime);
-    ck_assert_uint_ge(stats->operations[WORKLOAD_SEARCH]->calls, THREAD_CALLS);
+    ck_assert_uint_ge(operation_of(stats, WORKLOAD_SEARCH)->calls, THREAD_CALLS);
     trivet_stats_destroy(stats);
     pthread_barrier_wait(&all_alive);
     return NULL;
@@ -120,8 +128,8 @@ START_TEST(no_count_is_lost_among_more_threads_than_shards) {
     for (size_t at = 0; at < THREADS; at++) threads[at] = start_thread(search_and_look, &load);
     for (size_t at = 0; at < THREADS; at++) pthread_join(threads[at], NULL);
     trivet_stats *stats = stats_of(load.runtime);
-    ck_assert_uint_eq(stats->operations[WORKLOAD_SEARCH]->calls, THREADS * THREAD_CALLS);
-    ck_assert_uint_eq(stats->operations[WORKLOAD_SEARCH]->rows, THREADS * THREAD_CALLS);
+    ck_assert_uint_eq(operation_of(stats, WORKLOAD_SEARCH)->calls, THREADS * THREAD_CALLS);
+    ck_assert_uint_eq(operation_of(stats, WORKLOAD_SEARCH)->rows, THREADS * THREAD_CALLS);
     ck_assert_uint_eq(stats->devices[0]->screened_queries, THREADS * THREAD_CALLS);
     trivet_stats_destroy(stats);
     workload_destroy(&load);

@@ -42,6 +42,8 @@ CASE(an_initialiser_fills_just_the_size_that_it_is_given, small) {
     EXPECT_INITIALISER_FITS(trivet_report);
     EXPECT_INITIALISER_FITS(trivet_pool_stats);
     EXPECT_INITIALISER_FITS(trivet_cosine_options);
+    EXPECT_INITIALISER_FITS(trivet_grid_step);
+    EXPECT_INITIALISER_FITS(trivet_grid_options);
     EXPECT_INITIALISER_FITS(trivet_filter);
     EXPECT_INITIALISER_FITS(trivet_results);
     EXPECT_INITIALISER_FITS(trivet_table_options);
