@@ -13,6 +13,7 @@
 #ifndef TRIVET_QUEUE_H
 #define TRIVET_QUEUE_H
 
+#include <trivet/grid.h>
 #include <trivet/roster.h>
 #include <trivet/table.h>
 
@@ -43,9 +44,9 @@ typedef struct trivet_request {
     size_t size;
     trivet_id id;    /* what trivet_queue_cancel goes by; need not be unique; default: 0 */
     void *user_data; /* only handed back */
-    /* Submission copies all inputs, down to filters, names and policies. This leaves the numbers of
-     * matrices where they are, and they must then stay unchanged until completion. Default: false.
-     */
+    /* Submission copies all inputs, down to filters, names, policies and pipelines. This leaves the
+     * numbers of matrices and the cells of grids where they are, and they must then stay unchanged
+     * until completion. Default: false. */
     bool borrow_inputs;
     bool keep_terms; /* the results that are kept include terms; default: false */
 } trivet_request;
@@ -61,7 +62,8 @@ typedef struct trivet_completion {
     size_t batch_size;    /* how many requests ran together, this one included; 0 if it never ran */
 
     /* The shape of the outputs: queries x k, tasks x k, rows x output width, rows x 1 for pairs, or
-     * rows of `a` x rows of `b`. After a release, `rows` is how many units were freed. */
+     * rows of `a` x rows of `b`. After a release, `rows` is how many units were freed; after a
+     * pipeline, how many grids there are. */
     size_t rows, columns;
 
     /* The results, if the queue kept them and the status is TRIVET_OK. The others are NULL. */
@@ -72,6 +74,7 @@ typedef struct trivet_completion {
     const float *terms;
     /* After any assign that succeeded, for each task: it had its hold already. */
     const bool *replayed;
+    const trivet_grid *grids; /* a pipeline's results, if they were kept */
 } trivet_completion;
 
 /* Runs on one of the queue's threads. It may make any direct call and submit requests, but not wait
@@ -129,6 +132,11 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_queue_assign(
     trivet_queue *queue, const trivet_request *request, trivet_roster *roster,
     const trivet_tasks *tasks, const trivet_policy *policy, const trivet_assign_options *options,
     const trivet_results *out_results, trivet_error *error);
+
+TRIVET_API TRIVET_MUST_USE trivet_status
+trivet_queue_grid_run(trivet_queue *queue, const trivet_request *request,
+                      const trivet_grid_pipeline *pipeline, const trivet_grid *grids, size_t count,
+                      const trivet_grid_options *options, uint8_t *out_cells, trivet_error *error);
 
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_queue_release(trivet_queue *queue,
                                                               const trivet_request *request,

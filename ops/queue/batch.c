@@ -16,32 +16,16 @@ enum {
 
 /* A large k keeps to its like, so as not to slow the others. */
 static size_t widest_with(const trivet_call *call) {
-    if (call->verb != TRIVET_VERB_SEARCH && call->verb != TRIVET_VERB_SCORE) return call->columns;
+    if (!call->verb->takes_k) return trivet_max(call->columns, 1);
     size_t widest = SMALL_K;
     while (widest < call->columns) widest *= 2;
     return widest;
 }
 
 static bool can_share(const trivet_call *call) {
-    const trivet_matrix *matrices = call->matrices;
     if (!call->rows || (call->filter_count && !call->filters)) return false;
     if (call->filter_count == 1 && call->rows > MOST_ROWS_OF_A_FILTER) return false;
-    switch (call->verb) {
-    case TRIVET_VERB_PREDICT:
-    case TRIVET_VERB_SCORE:
-        return true;
-    case TRIVET_VERB_COSINE_PAIRS:
-        return matrices[0].rows == matrices[1].rows &&
-               matrices[0].columns <= TRIVET_MAX_DIMENSION &&
-               matrices[1].columns == matrices[0].columns;
-    case TRIVET_VERB_SEARCH:
-        return !call->results.terms;
-    case TRIVET_VERB_ASSIGN:
-        /* Holds that are not kept count within their own call only. */
-        return call->keep_holds && call->ids;
-    default:
-        return false;
-    }
+    return call->verb->can_share && call->verb->can_share(call);
 }
 
 size_t trivet_batch_limit(const trivet_call *call, size_t most_rows) {
@@ -54,6 +38,7 @@ static bool same_bytes(const void *a, const void *b, size_t bytes) {
 
 bool trivet_batch_admits(const trivet_call *leader, const trivet_call *call) {
     return call->verb == leader->verb && can_share(call) &&
+           (!call->verb->own || call->verb->own->agree(leader, call)) &&
            widest_with(call) == widest_with(leader) && call->include_busy == leader->include_busy &&
            call->matrices[0].columns == leader->matrices[0].columns &&
            call->matrices[1].columns == leader->matrices[1].columns &&
@@ -97,7 +82,7 @@ static void lay_out(trivet_packer *packer, joined *all) {
         call->filter_count = call->rows;
     }
     if (call->policy) call->ids = all->ids = trivet_pack(packer, call->rows, 1, sizeof *all->ids);
-    if (call->verb == TRIVET_VERB_ASSIGN)
+    if (call->verb == &trivet_verb_assign)
         call->replayed = trivet_pack(packer, call->rows, 1, sizeof *call->replayed);
     trivet_pack_results(packer, call, all->with_terms);
     if (!all->with_outcomes) call->results.outcomes = NULL;
@@ -157,6 +142,8 @@ static void scatter(const joined *all) {
 
 static trivet_status run_joined(trivet_pool *pool, trivet_entry *first, size_t count,
                                 trivet_report *report, trivet_error *error) {
+    const trivet_own_arguments *own = first->call.verb->own;
+    if (own) return own->run_joined(pool, first, count, report, error);
     joined all = {.first = first};
     add_up(&all, count);
     trivet_packer packer = {0};
@@ -167,7 +154,7 @@ static trivet_status run_joined(trivet_pool *pool, trivet_entry *first, size_t c
     packer = (trivet_packer){.block = buffer};
     lay_out(&packer, &all);
     gather(&all);
-    const trivet_status status = trivet_call_make(&all.call, report, error);
+    const trivet_status status = all.call.verb->make(&all.call, report, error);
     if (status == TRIVET_OK) scatter(&all);
     trivet_pool_release_buffer(pool, buffer);
     return status;
@@ -198,8 +185,9 @@ void trivet_batch_run(trivet_pool *pool, trivet_entry *first, size_t count) {
         trivet_error error;
         trivet_report report;
         trivet_report_init(&report, sizeof report);
-        const trivet_status status = part == 1 ? trivet_call_make(&first->call, &report, &error)
-                                               : run_joined(pool, first, part, &report, &error);
+        const trivet_status status = part == 1
+                                         ? first->call.verb->make(&first->call, &report, &error)
+                                         : run_joined(pool, first, part, &report, &error);
         if (part > 1 && !befalls_all(status)) {
             part /= 2;
             continue;

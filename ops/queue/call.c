@@ -28,7 +28,7 @@ static void name_policy(const trivet_roster *roster, const trivet_settled_policy
             trivet_roster_attribute_name(roster, settled->model_attributes[at]);
 }
 
-static trivet_status route(const trivet_call *call, trivet_report *report, trivet_error *error) {
+static trivet_status route(trivet_call *call, trivet_report *report, trivet_error *error) {
     named_policy named;
     name_policy(call->object, call->policy, &named);
     trivet_tasks tasks;
@@ -39,7 +39,7 @@ static trivet_status route(const trivet_call *call, trivet_report *report, trive
     tasks.features = call->matrices[1];
     tasks.filters = call->filters;
     tasks.filter_count = call->filter_count;
-    if (call->verb == TRIVET_VERB_SCORE) {
+    if (call->verb == &trivet_verb_score) {
         const trivet_score_options options = {sizeof options, call->include_busy, report};
         return trivet_roster_score(call->object, &tasks, &named.policy, call->columns, &options,
                                    &call->results, error);
@@ -50,7 +50,8 @@ static trivet_status route(const trivet_call *call, trivet_report *report, trive
                                 error);
 }
 
-static trivet_status run_function(const trivet_call *call, trivet_error *error) {
+static trivet_status run_function(trivet_call *call, trivet_report *report, trivet_error *error) {
+    (void)report;
     error->message[0] = '\0';
     const trivet_status status = call->function(call->argument, error);
     if (status != TRIVET_OK && !error->message[0])
@@ -58,32 +59,56 @@ static trivet_status run_function(const trivet_call *call, trivet_error *error) 
     return status;
 }
 
-/* Options are given by position, so that the compiler notices a field that a release adds. */
-trivet_status trivet_call_make(trivet_call *call, trivet_report *report, trivet_error *error) {
-    const trivet_matrix *matrices = call->matrices;
-    const trivet_predict_options predict = {sizeof predict, report};
-    const trivet_cosine_options cosine = {sizeof cosine, report};
-    const trivet_search_options search = {sizeof search, call->filters, call->filter_count, report};
-    float *values = call->results.scores;
-    switch (call->verb) {
-    case TRIVET_VERB_PREDICT:
-        return trivet_model_predict(call->object, matrices, &predict, values, error);
-    case TRIVET_VERB_COSINE_PAIRS:
-        return trivet_cosine_pairs(call->object, matrices, matrices + 1, &cosine, values, error);
-    case TRIVET_VERB_COSINE_ALL_PAIRS:
-        return trivet_cosine_all_pairs(call->object, matrices, matrices + 1, &cosine, values,
-                                       error);
-    case TRIVET_VERB_SEARCH:
-        return trivet_table_search(call->object, matrices, call->columns, &search, &call->results,
-                                   error);
-    case TRIVET_VERB_SCORE:
-    case TRIVET_VERB_ASSIGN:
-        return route(call, report, error);
-    case TRIVET_VERB_RELEASE:
-        call->rows = trivet_roster_release(call->object, call->ids, call->rows);
-        return TRIVET_OK;
-    case TRIVET_VERB_FUNCTION:
-        break;
-    }
-    return run_function(call, error);
+static trivet_status predict(trivet_call *call, trivet_report *report, trivet_error *error) {
+    const trivet_predict_options options = {sizeof options, report};
+    return trivet_model_predict(call->object, call->matrices, &options, call->results.scores,
+                                error);
 }
+
+static trivet_status cosine(trivet_call *call, trivet_report *report, trivet_error *error) {
+    const trivet_cosine_options options = {sizeof options, report};
+    return (call->verb == &trivet_verb_cosine_pairs ? trivet_cosine_pairs
+                                                    : trivet_cosine_all_pairs)(
+        call->object, call->matrices, call->matrices + 1, &options, call->results.scores, error);
+}
+
+static trivet_status search(trivet_call *call, trivet_report *report, trivet_error *error) {
+    const trivet_search_options options = {sizeof options, call->filters, call->filter_count,
+                                           report};
+    return trivet_table_search(call->object, call->matrices, call->columns, &options,
+                               &call->results, error);
+}
+
+static trivet_status release(trivet_call *call, trivet_report *report, trivet_error *error) {
+    (void)report, (void)error;
+    call->rows = trivet_roster_release(call->object, call->ids, call->rows);
+    return TRIVET_OK;
+}
+
+static bool always(const trivet_call *call) {
+    (void)call;
+    return true;
+}
+
+static bool pairs_up(const trivet_call *call) {
+    const trivet_matrix *matrices = call->matrices;
+    return matrices[0].rows == matrices[1].rows && matrices[0].columns <= TRIVET_MAX_DIMENSION &&
+           matrices[1].columns == matrices[0].columns;
+}
+
+static bool has_no_terms(const trivet_call *call) { return !call->results.terms; }
+
+/* Holds that are not kept count within their own call only. */
+static bool keeps_named_holds(const trivet_call *call) { return call->keep_holds && call->ids; }
+
+const trivet_verb trivet_verb_predict = {.make = predict, .can_share = always};
+const trivet_verb trivet_verb_cosine_pairs = {.make = cosine, .can_share = pairs_up};
+const trivet_verb trivet_verb_cosine_all_pairs = {.make = cosine};
+const trivet_verb trivet_verb_search = {
+    .make = search, .can_share = has_no_terms, .ranks = true, .takes_k = true};
+const trivet_verb trivet_verb_score = {
+    .make = route, .can_share = always, .ranks = true, .takes_k = true};
+const trivet_verb trivet_verb_assign = {
+    .make = route, .can_share = keeps_named_holds, .ranks = true};
+const trivet_verb trivet_verb_release = {.make = release, .changes = true};
+const trivet_verb trivet_verb_function = {.make = run_function, .changes = true};

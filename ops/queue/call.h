@@ -2,18 +2,43 @@
 #ifndef TRIVET_OPS_QUEUE_CALL_H
 #define TRIVET_OPS_QUEUE_CALL_H
 
+#include "runtime/pool.h"
+
 #include <trivet/queue.h>
 
-typedef enum trivet_verb {
-    TRIVET_VERB_PREDICT,
-    TRIVET_VERB_COSINE_PAIRS,
-    TRIVET_VERB_COSINE_ALL_PAIRS,
-    TRIVET_VERB_SEARCH,
-    TRIVET_VERB_SCORE,
-    TRIVET_VERB_ASSIGN,
-    TRIVET_VERB_RELEASE,
-    TRIVET_VERB_FUNCTION
+typedef struct trivet_call trivet_call;
+typedef struct trivet_entry trivet_entry;
+typedef struct trivet_packer trivet_packer;
+
+/* For a verb whose arguments are not rows of floats. It keeps them behind the call's `argument`. */
+typedef struct trivet_own_arguments {
+    /* Points the call at copies of them, and at room for results; see packing.h. */
+    void (*pack)(trivet_packer *packer, trivet_call *call, bool borrows_inputs, bool keeps_results);
+    /* Whether two calls that can share a batch can share the same one. */
+    bool (*agree)(const trivet_call *a, const trivet_call *b);
+    /* Makes one direct call for `count` requests, from `first` along their links. */
+    trivet_status (*run_joined)(trivet_pool *pool, trivet_entry *first, size_t count,
+                                trivet_report *report, trivet_error *error);
+    /* Points a completion at the results that were kept. */
+    void (*show)(const trivet_call *call, trivet_completion *done);
+} trivet_own_arguments;
+
+/* All that the queue knows of a kind of call. */
+typedef struct trivet_verb {
+    /* Makes the direct call. Its options are given by position, so that the compiler notices a
+     * field that a release adds. */
+    trivet_status (*make)(trivet_call *call, trivet_report *report, trivet_error *error);
+    bool (*can_share)(const trivet_call *call); /* a batch; NULL for never */
+    const trivet_own_arguments *own;            /* or NULL */
+    bool changes;                               /* it must have its object to itself */
+    bool ranks;                                 /* its results have ids, counts and outcomes */
+    bool takes_k;                               /* a shorter answer begins any longer one */
 } trivet_verb;
+
+/* A release leaves the units that it freed in `rows`. */
+extern const trivet_verb trivet_verb_predict, trivet_verb_cosine_pairs,
+    trivet_verb_cosine_all_pairs, trivet_verb_search, trivet_verb_score, trivet_verb_assign,
+    trivet_verb_release, trivet_verb_function;
 
 /* A checked policy, with numbers for names, so that policies that mean the same are the same. */
 typedef struct trivet_settled_policy {
@@ -27,8 +52,8 @@ typedef struct trivet_settled_policy {
 enum { TRIVET_CALL_MATRICES = 2 };
 
 /* What a verb does not use is zero. */
-typedef struct trivet_call {
-    trivet_verb verb;
+struct trivet_call {
+    const trivet_verb *verb;
     bool include_busy, keep_holds;
     void *object; /* the model, runtime, table or roster; or what a function is ordered by */
     size_t rows, columns; /* of the outputs */
@@ -45,21 +70,11 @@ typedef struct trivet_call {
     bool *replayed;
 
     trivet_queue_function *function;
-    void *argument;
-} trivet_call;
+    void *argument; /* a function's; or a verb's own arguments */
+};
 
-static inline bool trivet_call_ranks(const trivet_call *call) {
-    return call->verb == TRIVET_VERB_SEARCH || call->verb == TRIVET_VERB_SCORE ||
-           call->verb == TRIVET_VERB_ASSIGN;
-}
-
-/* Whether it must have its object to itself. */
 static inline bool trivet_call_changes(const trivet_call *call) {
-    return call->keep_holds || call->verb == TRIVET_VERB_RELEASE ||
-           call->verb == TRIVET_VERB_FUNCTION;
+    return call->keep_holds || call->verb->changes;
 }
-
-/* Makes the direct call. A release leaves the units that it freed in `rows`. */
-trivet_status trivet_call_make(trivet_call *call, trivet_report *report, trivet_error *error);
 
 #endif

@@ -10,7 +10,6 @@
 
 #include <sys/queue.h>
 
-typedef struct trivet_entry trivet_entry;
 typedef TAILQ_HEAD(trivet_entries, trivet_entry) trivet_entries;
 
 typedef struct trivet_place_in_lane {

@@ -88,7 +88,7 @@ void trivet_pack_results(trivet_packer *packer, trivet_call *call, bool with_ter
     trivet_results *results = &call->results;
     *results = (trivet_results){.size = sizeof *results};
     results->scores = trivet_pack(packer, rows, call->columns, sizeof *results->scores);
-    if (!trivet_call_ranks(call)) return;
+    if (!call->verb->ranks) return;
     results->ids = trivet_pack(packer, rows, call->columns, sizeof *results->ids);
     results->counts = trivet_pack(packer, rows, 1, sizeof *results->counts);
     results->outcomes = trivet_pack(packer, rows, 1, sizeof *results->outcomes);

@@ -8,10 +8,10 @@
 /* More than any block may have. Sizes stop growing here, and so never wrap. */
 #define TRIVET_TOO_MANY_BYTES (SIZE_MAX / 4)
 
-typedef struct trivet_packer {
+struct trivet_packer {
     char *block; /* NULL while measuring */
     size_t bytes;
-} trivet_packer;
+};
 
 /* Room for an array of `rows` x `columns`. NULL while measuring. */
 static inline void *trivet_pack(trivet_packer *packer, size_t rows, size_t columns, size_t size) {

@@ -178,7 +178,7 @@ static const trivet_completion *show_results(trivet_entry *entry) {
     trivet_completion *done = &entry->completion;
     const trivet_call *call = &entry->call;
     const bool succeeded = done->status == TRIVET_OK;
-    done->rows = succeeded || call->verb != TRIVET_VERB_RELEASE ? call->rows : 0;
+    done->rows = succeeded || call->verb != &trivet_verb_release ? call->rows : 0;
     done->columns = call->columns;
     if (succeeded) done->replayed = call->replayed;
     if (succeeded && entry->keeps_results) {
@@ -187,6 +187,7 @@ static const trivet_completion *show_results(trivet_entry *entry) {
         done->counts = call->results.counts;
         done->outcomes = call->results.outcomes;
         done->terms = call->results.terms;
+        if (call->verb->own) call->verb->own->show(call, done);
     }
     return done;
 }

@@ -1,4 +1,6 @@
 /* Checks as much of a request as it takes to copy it and to join it to others, and accepts it. */
+#include "ops/queue/submit.h"
+
 #include "ops/model.h"
 #include "ops/queue/packing.h"
 #include "ops/queue/queue.h"
@@ -17,18 +19,16 @@ enum { LARGE_REQUEST_BYTES = 32 << 10 };
 
 TRIVET_DEFINE_INIT(trivet_request, .id = 0)
 
-/* A request that still points to the caller's memory. */
-typedef struct draft {
-    trivet_call call;
-    trivet_report *report;
-    bool keeps_results;
-} draft;
-
-static trivet_status pack(trivet_packer *packer, const draft *given, const trivet_request *request,
-                          trivet_call *out_call, trivet_error *error) {
+static trivet_status pack(trivet_packer *packer, const trivet_draft *given,
+                          const trivet_request *request, trivet_call *out_call,
+                          trivet_error *error) {
     *out_call = given->call;
+    if (out_call->verb->own) {
+        out_call->verb->own->pack(packer, out_call, request->borrow_inputs, given->keeps_results);
+        return TRIVET_OK;
+    }
     if (given->keeps_results) trivet_pack_results(packer, out_call, request->keep_terms);
-    if (out_call->verb == TRIVET_VERB_ASSIGN && !out_call->replayed)
+    if (out_call->verb == &trivet_verb_assign && !out_call->replayed)
         out_call->replayed = trivet_pack(packer, out_call->rows, 1, sizeof(bool));
     return trivet_pack_inputs(packer, out_call, request->borrow_inputs, error);
 }
@@ -73,8 +73,8 @@ static trivet_status accept_entry(trivet_queue *queue, trivet_entry *entry, triv
     return TRIVET_OK;
 }
 
-static trivet_status submit(trivet_queue *queue, const trivet_request *request, const draft *given,
-                            trivet_error *error) {
+trivet_status trivet_queue_submit(trivet_queue *queue, const trivet_request *request,
+                                  const trivet_draft *given, trivet_error *error) {
     TRIVET_REQUIRE(queue, error);
     trivet_request known;
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_request, &known, request, error));
@@ -123,42 +123,42 @@ trivet_status trivet_queue_predict(trivet_queue *queue, const trivet_request *re
     trivet_predict_options known;
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_predict_options, &known, options, error));
     TRIVET_TRY(trivet_matrix_check_width(inputs, "inputs", trivet_model_input_width(model), error));
-    draft given = {.call = {.verb = TRIVET_VERB_PREDICT,
-                            .object = model,
-                            .rows = inputs->rows,
-                            .columns = trivet_model_output_width(model),
-                            .matrices = {*inputs}},
-                   .report = known.report,
-                   .keeps_results = !out_outputs};
+    trivet_draft given = {.call = {.verb = &trivet_verb_predict,
+                                   .object = model,
+                                   .rows = inputs->rows,
+                                   .columns = trivet_model_output_width(model),
+                                   .matrices = {*inputs}},
+                          .report = known.report,
+                          .keeps_results = !out_outputs};
     given.call.results.scores = out_outputs;
-    return submit(queue, request, &given, error);
+    return trivet_queue_submit(queue, request, &given, error);
 }
 
 static trivet_status submit_cosine(trivet_queue *queue, const trivet_request *request,
-                                   trivet_verb verb, const trivet_matrix *a, const trivet_matrix *b,
-                                   const trivet_cosine_options *options, float *out_scores,
-                                   trivet_error *error) {
+                                   const trivet_verb *verb, const trivet_matrix *a,
+                                   const trivet_matrix *b, const trivet_cosine_options *options,
+                                   float *out_scores, trivet_error *error) {
     TRIVET_REQUIRE(queue, error);
     trivet_cosine_options known;
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_cosine_options, &known, options, error));
     TRIVET_TRY(trivet_matrix_check(a, "a", error));
     TRIVET_TRY(trivet_matrix_check(b, "b", error));
-    draft given = {.call = {.verb = verb,
-                            .object = queue->runtime,
-                            .rows = a->rows,
-                            .columns = verb == TRIVET_VERB_COSINE_PAIRS ? 1 : b->rows,
-                            .matrices = {*a, *b}},
-                   .report = known.report,
-                   .keeps_results = !out_scores};
+    trivet_draft given = {.call = {.verb = verb,
+                                   .object = queue->runtime,
+                                   .rows = a->rows,
+                                   .columns = verb == &trivet_verb_cosine_pairs ? 1 : b->rows,
+                                   .matrices = {*a, *b}},
+                          .report = known.report,
+                          .keeps_results = !out_scores};
     given.call.results.scores = out_scores;
-    return submit(queue, request, &given, error);
+    return trivet_queue_submit(queue, request, &given, error);
 }
 
 trivet_status trivet_queue_cosine_pairs(trivet_queue *queue, const trivet_request *request,
                                         const trivet_matrix *a, const trivet_matrix *b,
                                         const trivet_cosine_options *options, float *out_scores,
                                         trivet_error *error) {
-    return submit_cosine(queue, request, TRIVET_VERB_COSINE_PAIRS, a, b, options, out_scores,
+    return submit_cosine(queue, request, &trivet_verb_cosine_pairs, a, b, options, out_scores,
                          error);
 }
 
@@ -166,7 +166,7 @@ trivet_status trivet_queue_cosine_all_pairs(trivet_queue *queue, const trivet_re
                                             const trivet_matrix *a, const trivet_matrix *b,
                                             const trivet_cosine_options *options, float *out_scores,
                                             trivet_error *error) {
-    return submit_cosine(queue, request, TRIVET_VERB_COSINE_ALL_PAIRS, a, b, options, out_scores,
+    return submit_cosine(queue, request, &trivet_verb_cosine_all_pairs, a, b, options, out_scores,
                          error);
 }
 
@@ -181,18 +181,18 @@ trivet_status trivet_queue_search(trivet_queue *queue, const trivet_request *req
     trivet_search_options known;
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_search_options, &known, options, error));
     TRIVET_TRY(trivet_matrix_check_width(queries, "queries", trivet_table_dimension(table), error));
-    draft given = {.call = {.verb = TRIVET_VERB_SEARCH,
-                            .object = table,
-                            .rows = queries->rows,
-                            .columns = k,
-                            .matrices = {*queries},
-                            .filters = known.filters,
-                            .filter_count = known.filter_count},
-                   .report = known.report,
-                   .keeps_results = !out_results};
+    trivet_draft given = {.call = {.verb = &trivet_verb_search,
+                                   .object = table,
+                                   .rows = queries->rows,
+                                   .columns = k,
+                                   .matrices = {*queries},
+                                   .filters = known.filters,
+                                   .filter_count = known.filter_count},
+                          .report = known.report,
+                          .keeps_results = !out_results};
     TRIVET_TRY(trivet_results_read(&given.call.results, out_results ? out_results : &no_results,
                                    queries->rows, k, error));
-    return submit(queue, request, &given, error);
+    return trivet_queue_submit(queue, request, &given, error);
 }
 
 _Static_assert(offsetof(trivet_policy, seed) + sizeof(uint64_t) == sizeof(trivet_policy),
@@ -221,10 +221,10 @@ static void settle(const trivet_routing *routing, trivet_settled_policy *out) {
 }
 
 /* `given` has the verb, k and the options. */
-static trivet_status submit_routing(trivet_queue *queue, const trivet_request *request, draft given,
-                                    trivet_roster *roster, const trivet_tasks *tasks,
-                                    const trivet_policy *policy, const trivet_results *out_results,
-                                    trivet_error *error) {
+static trivet_status submit_routing(trivet_queue *queue, const trivet_request *request,
+                                    trivet_draft given, trivet_roster *roster,
+                                    const trivet_tasks *tasks, const trivet_policy *policy,
+                                    const trivet_results *out_results, trivet_error *error) {
     TRIVET_REQUIRE(roster, error);
     TRIVET_TRY(check_owner(queue, roster->collection.resident, "roster", error));
     trivet_call *call = &given.call;
@@ -249,7 +249,7 @@ static trivet_status submit_routing(trivet_queue *queue, const trivet_request *r
     call->results = routing.results;
     call->term_count = trivet_roster_term_count(roster);
     given.keeps_results = !out_results;
-    return submit(queue, request, &given, error);
+    return trivet_queue_submit(queue, request, &given, error);
 }
 
 trivet_status trivet_queue_score(trivet_queue *queue, const trivet_request *request,
@@ -259,8 +259,8 @@ trivet_status trivet_queue_score(trivet_queue *queue, const trivet_request *requ
                                  const trivet_results *out_results, trivet_error *error) {
     trivet_score_options known;
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_score_options, &known, options, error));
-    const draft given = {
-        .call = {.verb = TRIVET_VERB_SCORE, .columns = k, .include_busy = known.include_busy},
+    const trivet_draft given = {
+        .call = {.verb = &trivet_verb_score, .columns = k, .include_busy = known.include_busy},
         .report = known.report};
     return submit_routing(queue, request, given, roster, tasks, policy, out_results, error);
 }
@@ -271,11 +271,11 @@ trivet_status trivet_queue_assign(trivet_queue *queue, const trivet_request *req
                                   const trivet_results *out_results, trivet_error *error) {
     trivet_assign_options known;
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_assign_options, &known, options, error));
-    const draft given = {.call = {.verb = TRIVET_VERB_ASSIGN,
-                                  .columns = 1,
-                                  .keep_holds = known.keep_holds,
-                                  .replayed = known.replayed},
-                         .report = known.report};
+    const trivet_draft given = {.call = {.verb = &trivet_verb_assign,
+                                         .columns = 1,
+                                         .keep_holds = known.keep_holds,
+                                         .replayed = known.replayed},
+                                .report = known.report};
     return submit_routing(queue, request, given, roster, tasks, policy, out_results, error);
 }
 
@@ -285,18 +285,18 @@ trivet_status trivet_queue_release(trivet_queue *queue, const trivet_request *re
     TRIVET_REQUIRE(roster, error);
     TRIVET_TRY(check_owner(queue, roster->collection.resident, "roster", error));
     if (count) TRIVET_REQUIRE(task_ids, error);
-    const draft given = {
-        .call = {.verb = TRIVET_VERB_RELEASE, .object = roster, .rows = count, .ids = task_ids}};
-    return submit(queue, request, &given, error);
+    const trivet_draft given = {
+        .call = {.verb = &trivet_verb_release, .object = roster, .rows = count, .ids = task_ids}};
+    return trivet_queue_submit(queue, request, &given, error);
 }
 
 trivet_status trivet_queue_call(trivet_queue *queue, const trivet_request *request,
                                 const void *object, trivet_queue_function *function, void *argument,
                                 trivet_error *error) {
     TRIVET_REQUIRE(function, error);
-    const draft given = {.call = {.verb = TRIVET_VERB_FUNCTION,
-                                  .object = (void *)object,
-                                  .function = function,
-                                  .argument = argument}};
-    return submit(queue, request, &given, error);
+    const trivet_draft given = {.call = {.verb = &trivet_verb_function,
+                                         .object = (void *)object,
+                                         .function = function,
+                                         .argument = argument}};
+    return trivet_queue_submit(queue, request, &given, error);
 }

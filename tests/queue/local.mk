@@ -1,5 +1,5 @@
 queue_tests = tests/queue/test_batches tests/queue/test_failures tests/queue/test_lifetime \
-	tests/queue/test_order
+	tests/queue/test_grids tests/queue/test_order
 check_PROGRAMS += $(queue_tests)
 TESTS += $(queue_tests)
 thread_tests += tests/queue/test_batches tests/queue/test_lifetime tests/queue/test_order
@@ -7,6 +7,8 @@ queue_rig = tests/queue/rig.c tests/queue/rig.h
 
 tests_queue_test_batches_SOURCES = tests/queue/test_batches.c $(queue_rig)
 tests_queue_test_batches_LDADD = $(unit_test_libs)
+tests_queue_test_grids_SOURCES = tests/queue/test_grids.c $(queue_rig)
+tests_queue_test_grids_LDADD = $(unit_test_libs)
 tests_queue_test_lifetime_SOURCES = tests/queue/test_lifetime.c $(queue_rig)
 tests_queue_test_lifetime_LDADD = $(unit_test_libs)
 tests_queue_test_order_SOURCES = tests/queue/test_order.c $(queue_rig)
