@@ -76,6 +76,7 @@ include ops/local.mk
 include backends/local.mk
 include formats/local.mk
 include cli/local.mk
+include cli/report/local.mk
 include cli/bench/local.mk
 include bench/local.mk
 include bindings/python/local.mk

@@ -10,5 +10,6 @@ extern const command cosine_command;
 extern const command search_command;
 extern const command route_command;
 extern const command save_command;
+extern const command report_command;
 
 #endif

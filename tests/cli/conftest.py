@@ -16,7 +16,11 @@ class Program:
 
     def command(self, line, *more):
         name, *words = line.split()
-        return [self.path, name, "--backend=cpu", *words, *more]
+        return [self.path, name, *self.on_the_cpu(name), *words, *more]
+
+    @staticmethod
+    def on_the_cpu(name):
+        return [] if name == "report" else ["--backend=cpu"]
 
     def run(self, line, *more, **options):
         options.setdefault("stdout", subprocess.PIPE)

@@ -9,6 +9,8 @@ cli_tests = \
 	tests/cli/test_onnx_graphs.py \
 	tests/cli/test_onnx_random.py \
 	tests/cli/test_predict.py \
+	tests/cli/test_report.py \
+	tests/cli/test_report_files.py \
 	tests/cli/test_route.py \
 	tests/cli/test_save.py \
 	tests/cli/test_search.py \
@@ -16,4 +18,5 @@ cli_tests = \
 	tests/cli/test_vector_formats.py \
 	tests/cli/test_wrong_files.py
 TESTS += $(cli_tests)
-EXTRA_DIST += $(cli_tests) tests/cli/conftest.py tests/cli/exports tests/cli/graphs.py
+EXTRA_DIST += $(cli_tests) tests/cli/conftest.py tests/cli/exports tests/cli/graphs.py \
+	tests/cli/runs.py

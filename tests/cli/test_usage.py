@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-COMMANDS = ["devices", "predict", "cosine", "search", "route", "save"]
+COMMANDS = ["devices", "predict", "cosine", "search", "route", "save", "report"]
 ROUTE = "route --agents a --tasks t"
 
 
@@ -37,7 +37,10 @@ def test_help_fits_a_terminal_and_its_examples_parse(trivet, name):
     assert max(map(len, text.splitlines())) <= 80
     examples = text.split("examples:\n")[1].replace("\\\n", "").replace("Toy Story", "x")
     for example in examples.splitlines():
-        assert run_plain(trivet, *example.split()[1:], "--backend=cpu").returncode in (0, 1)
+        assert run_plain(trivet, *example.split()[1:], *trivet.on_the_cpu(name)).returncode in (
+            0,
+            1,
+        )
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,12 @@ fuzz_targets += tests/fuzz/models
 tests_fuzz_models_LDADD = $(fuzz_libs)
 tests_fuzz_models_LDFLAGS = $(fuzz_ldflags)
 
+fuzz_targets += tests/fuzz/report
+tests_fuzz_report_SOURCES = tests/fuzz/report.c $(report_sources) $(cli_sources)
+nodist_tests_fuzz_report_SOURCES = report_style.c
+tests_fuzz_report_LDADD = $(fuzz_libs)
+tests_fuzz_report_LDFLAGS = $(fuzz_ldflags)
+
 fuzz_targets += tests/fuzz/route
 tests_fuzz_route_SOURCES = tests/fuzz/route.c $(cli_sources)
 tests_fuzz_route_LDADD = $(fuzz_libs)

@@ -1,0 +1,74 @@
+#include "cli/report/json_file.h"
+
+#include <trivet/files.h>
+
+#include "cli/message.h"
+#include "cli/span.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum { MAX_MEBIBYTES = 16, MAX_BYTES = MAX_MEBIBYTES << 20 };
+
+/* `out_text` holds MAX_BYTES and one more. */
+static bool read_all(int descriptor, const char *name, char *out_text, size_t *out_length) {
+    for (*out_length = 0; *out_length <= MAX_BYTES;) {
+        const ssize_t got = read(descriptor, out_text + *out_length, MAX_BYTES + 1 - *out_length);
+        if (got < 0) return FAIL("%s: cannot read: %s", name, strerror(errno));
+        if (got == 0) {
+            out_text[*out_length] = '\0';
+            return true;
+        }
+        *out_length += (size_t)got;
+    }
+    return FAIL("%s: is over %d MiB, which no run of trivet bench is", name, MAX_MEBIBYTES);
+}
+
+/* A cut may also leave half of a word, a number or a character. */
+static bool is_cut_off(const json_error_t *error, const char *text, size_t length) {
+    const enum json_error_code code = json_error_code(error);
+    const size_t unread = length - (size_t)error->position;
+    return code == json_error_premature_end_of_input ||
+           (text[length - 1] != '}' && unread <= (code == json_error_invalid_utf8 ? 3 : 0));
+}
+
+static json_t *parse(const char *name, const char *text, size_t length) {
+    const size_t mark = strlen(BYTE_ORDER_MARK);
+    const size_t skipped = strncmp(text, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+    json_error_t error;
+    json_t *value = json_loadb(text + skipped, length - skipped,
+                               JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES, &error);
+    if (value) return value;
+    const char *start = skip_spaces(text + skipped);
+    const enum json_error_code code = json_error_code(&error);
+    if (start == text + length)
+        say("%s: is empty", name);
+    else if (*start != '{' || memchr(text, '\0', length < 2 ? length : 2))
+        say("%s: is %s, not the JSON that trivet bench writes", name,
+            trivet_file_describe(text, length));
+    else if (code == json_error_end_of_input_expected)
+        say("%s: line %d: more follows the run; give each run its own file", name, error.line);
+    else if (is_cut_off(&error, text + skipped, length - skipped))
+        say("%s: is cut off at line %d", name, error.line);
+    else if (code == json_error_invalid_utf8)
+        say("%s: line %d: is not UTF-8; save it as that", name, error.line);
+    else
+        say("%s: line %d, column %d: %s", name, error.line, error.column, error.text);
+    return NULL;
+}
+
+json_t *json_file_read(arena *memory, const char *path, const char **out_name) {
+    const int descriptor = open_input(path, out_name);
+    if (descriptor < 0) return NULL;
+    char *text = allocated(malloc(MAX_BYTES + 1));
+    size_t length;
+    json_t *value =
+        read_all(descriptor, *out_name, text, &length) ? parse(*out_name, text, length) : NULL;
+    free(text);
+    if (descriptor != STDIN_FILENO) close(descriptor);
+    return value ? arena_keep(memory, value) : NULL;
+}
