@@ -7,6 +7,7 @@
 extern const command devices_command;
 extern const command predict_command;
 extern const command cosine_command;
+extern const command grid_command;
 extern const command search_command;
 extern const command route_command;
 extern const command save_command;

@@ -10,6 +10,8 @@ cli_sources = \
 	cli/cosine.c \
 	cli/devices.c \
 	cli/fields.c cli/fields.h \
+	cli/grid.c \
+	cli/grid_file.c cli/grid_file.h \
 	cli/id_set.c cli/id_set.h \
 	cli/message.c cli/message.h \
 	cli/number.c cli/number.h \

@@ -9,8 +9,8 @@
 #include <string.h>
 
 static const command *const commands[] = {&route_command,   &search_command, &cosine_command,
-                                          &predict_command, &save_command,   &report_command,
-                                          &devices_command};
+                                          &predict_command, &grid_command,   &save_command,
+                                          &report_command,  &devices_command};
 
 enum { COMMAND_COUNT = sizeof commands / sizeof(const command *) };
 

@@ -1,5 +1,6 @@
 cli_tests = \
 	tests/cli/test_embed.py \
+	tests/cli/test_grid.py \
 	tests/cli/test_json_lines.py \
 	tests/cli/test_manual.py \
 	tests/cli/test_metrics.py \

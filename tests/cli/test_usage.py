@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-COMMANDS = ["devices", "predict", "cosine", "search", "route", "save", "report"]
+COMMANDS = ["devices", "predict", "cosine", "grid", "search", "route", "save", "report"]
 ROUTE = "route --agents a --tasks t"
 
 

@@ -18,6 +18,7 @@ PLACES = {
     "cosine good bad --output old": VECTORS,
     "predict --model bad --input good --output old": SAVED / "model.safetensors",
     "predict --model model --input bad --output old": VECTORS,
+    "grid --steps rot90 bad": b"[[[1,0]]]",
     "save --table bad --output old": VECTORS,
     "save --agents bad --output old": VECTORS,
 }

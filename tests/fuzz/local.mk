@@ -3,6 +3,11 @@ fuzz_targets =
 fuzz_libs = tests/fuzz/libfuzz.la libcore.la
 fuzz_ldflags = -fsanitize=fuzzer
 
+fuzz_targets += tests/fuzz/grids
+tests_fuzz_grids_SOURCES = tests/fuzz/grids.c $(cli_sources)
+tests_fuzz_grids_LDADD = $(fuzz_libs)
+tests_fuzz_grids_LDFLAGS = $(fuzz_ldflags)
+
 fuzz_targets += tests/fuzz/lines
 tests_fuzz_lines_SOURCES = tests/fuzz/lines.c $(cli_sources)
 tests_fuzz_lines_LDADD = $(fuzz_libs)
