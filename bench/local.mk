@@ -13,4 +13,4 @@ bench_peak_SOURCES = bench/peak.c bench/timing.h
 bench_peak_LDADD = libtrivet.la
 endif
 
-EXTRA_DIST += $(srcdir)/bench/*.py $(srcdir)/bench/sides/*.py bench/tests/test_bench.py
+EXTRA_DIST += $(srcdir)/bench/*.py $(srcdir)/bench/sides/*.py $(srcdir)/bench/tests/*.py

@@ -3,6 +3,7 @@ from typing import Any, TypeAlias, final
 
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from ._grids import Cells
 from ._types import Answer, Completion, Floats, Metric, Names, Ticket
 
 # Filters and policies are capsules. An output is new (None), from a runtime's pool, or given.
@@ -49,6 +50,9 @@ def pool_array(
 ) -> NDArray[Any]: ...
 def pool_stats(runtime: Handle, /) -> tuple[int, ...]: ...
 def pool_trim(runtime: Handle, keep_bytes: int, /) -> None: ...
+def grid_run(
+    runtime: Handle, grids: object, steps: str, report: object, ticket: Ticket | None, /
+) -> Cells | list[Cells]: ...
 def cosine(
     runtime: Handle,
     a: ArrayLike,

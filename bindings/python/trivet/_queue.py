@@ -5,15 +5,16 @@ import weakref
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from functools import partial
-from typing import ParamSpec, Self, TypeVar, Unpack
+from typing import Any, ParamSpec, Self, TypeVar, Unpack, overload
 
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _ids, _native
 from ._channel import Channel, Request
 from ._claims import Claim
 from ._devices import Report
 from ._filter import Filters
+from ._grids import Cells, GridSteps, as_text
 from ._model import Model
 from ._policy import Policy, PolicyOptions, chosen
 from ._resource import Resource
@@ -86,7 +87,7 @@ class Queue(Resource):
         _expect(model, Model)
         target = self._runtime._handle if pooled and out is None else out
         start = partial(_native.model_predict, model._handle, inputs, target, None)
-        return await self._floats(start, out, report)
+        return await self._outputs(start, out, report)
 
     async def cosine(
         self,
@@ -102,7 +103,24 @@ class Queue(Resource):
         runtime = self._runtime._handle
         target = runtime if pooled and out is None else out
         start = partial(_native.cosine, runtime, a, b, all_pairs, target, None)
-        return await self._floats(start, out, report)
+        return await self._outputs(start, out, report)
+
+    @overload
+    async def grids(
+        self, grids: NDArray[Any], steps: GridSteps, *, report: Report | None = None
+    ) -> Cells: ...
+
+    @overload
+    async def grids(
+        self, grids: Iterable[ArrayLike], steps: GridSteps, *, report: Report | None = None
+    ) -> list[Cells]: ...
+
+    async def grids(
+        self, grids: Iterable[ArrayLike], steps: GridSteps, *, report: Report | None = None
+    ) -> Cells | list[Cells]:
+        """As Runtime.grids."""
+        start = partial(_native.grid_run, self._runtime._handle, grids, as_text(steps), None)
+        return await self._outputs(start, None, report)
 
     async def score(
         self,
@@ -203,9 +221,9 @@ class Queue(Resource):
         """Whether a request uses the caller's arrays, which are not free until it has ended."""
         return out is not None or self._channel.borrow_inputs
 
-    async def _floats(
-        self, start: Callable[[Ticket], Floats], out: Floats | None, report: Report | None
-    ) -> Floats:
+    async def _outputs(
+        self, start: Callable[[Ticket], _Result], out: Floats | None, report: Report | None
+    ) -> _Result:
         request = self._channel.submit(start)
         _, _, device, reason, _ = await self._channel.wait(request, to_its_end=self._lends(out))
         if report is not None:

@@ -4,7 +4,7 @@ import json
 import os
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -13,6 +13,7 @@ from . import _mailbox, _native
 from ._agents import Agents
 from ._devices import Device, PoolStats, Report
 from ._errors import ArgumentError
+from ._grids import Cells, GridSteps, as_text
 from ._model import Model
 from ._queue import Queue
 from ._register import Register
@@ -197,6 +198,26 @@ class Runtime(Resource):
         """The cosine of each row of `a` with the same row of `b`, or with every row of it."""
         target = self._handle if pooled and out is None else out
         return _native.cosine(self._handle, a, b, all_pairs, target, report, None)
+
+    @overload
+    def grids(
+        self, grids: NDArray[Any], steps: GridSteps, *, report: Report | None = None
+    ) -> Cells: ...
+
+    @overload
+    def grids(
+        self, grids: Iterable[ArrayLike], steps: GridSteps, *, report: Report | None = None
+    ) -> list[Cells]: ...
+
+    def grids(
+        self, grids: Iterable[ArrayLike], steps: GridSteps, *, report: Report | None = None
+    ) -> Cells | list[Cells]:
+        """Each grid after `steps`, such as "rot90,flipud,gt:5", as uint8.
+
+        An array of one grid or of many gives an array, and a list of grids gives a list. In a list
+        of steps, a dict or a table recolours.
+        """
+        return _native.grid_run(self._handle, grids, as_text(steps), report, None)
 
     def queue(
         self,
