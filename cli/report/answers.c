@@ -87,7 +87,8 @@ cell find_agreement(const comparison *all) {
 static void add_case(document *page, table *rows, const chart *subject, double x) {
     for (size_t i = 0; i < subject->line_count; i++) {
         const point *measured = series_point_at(subject->lines[i].series, x);
-        const bool wrong = measured && strcmp(measured->status, "wrong") == 0;
+        if (!measured) continue;
+        const bool wrong = strcmp(measured->status, "wrong") == 0;
         if (!wrong && !point_has_checksums(measured)) continue;
         table_add(
             page->memory, rows,

@@ -28,9 +28,11 @@ static void put_text(csv_row *row, const char *title, const char *text) {
     if (!begin_field(row, title)) return;
     const char *quote = strpbrk(text, ",\";") ? "\"" : "";
     PUT(row, "%s", quote);
-    for (const char *at = text; *at; at++)
-        PUT(row, "%s%s%c", (at == text || at[-1] == ';') && opens_formula(at) ? "'" : "",
-            *at == '"' ? "\"" : "", *at);
+    for (const char *at = text; *at; at++) {
+        if ((at == text || at[-1] == ';') && opens_formula(at)) PUT(row, "'");
+        if (*at == '"') PUT(row, "\"");
+        (void)fputc(*at, row->stream);
+    }
     PUT(row, "%s", quote);
 }
 

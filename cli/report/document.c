@@ -6,6 +6,7 @@ void table_add(arena *memory, table *rows, cell next) {
 }
 
 void table_drop_empty_columns(arena *memory, table *rows) {
+    if (!rows->columns) return;
     bool *used = arena_take(memory, rows->columns, sizeof *used);
     for (size_t i = rows->columns; i < rows->count; i++) {
         const cell *each = &rows->cells[i];

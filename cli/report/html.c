@@ -1,6 +1,8 @@
 /* The report as one page, with no script and nothing to fetch. */
 #include "cli/report/html.h"
 
+#include <string.h>
+
 static const char *const tone_classes[] = {[TONE_PLAIN] = "",
                                            [TONE_GOOD] = " class=\"good\"",
                                            [TONE_DOUBTFUL] = " class=\"doubtful\"",
@@ -10,9 +12,11 @@ static const char *const tone_classes[] = {[TONE_PLAIN] = "",
 void html_put(document *page, const char *before, const char *text, const char *after) {
     if (!filled(text)) return;
     PUT(page, "%s", before);
-    for (; *text; text++) {
-        const bool is_markup = *text == '<' || *text == '>' || *text == '&' || *text == '"';
-        PUT(page, is_markup ? "&#%d;" : "%c", *text);
+    while (*text) {
+        const int plain = (int)strcspn(text, "<>&\"");
+        PUT(page, "%.*s", plain, text);
+        text += plain;
+        if (*text) PUT(page, "&#%d;", *text++);
     }
     PUT(page, "%s", after);
 }

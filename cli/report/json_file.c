@@ -12,18 +12,20 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-enum { MAX_MEBIBYTES = 16, MAX_BYTES = MAX_MEBIBYTES << 20 };
+enum { MAX_MEBIBYTES = 16, MAX_BYTES = MAX_MEBIBYTES << 20, FIRST_BYTES = 1 << 14 };
 
-/* `out_text` holds MAX_BYTES and one more. */
-static bool read_all(int descriptor, const char *name, char *out_text, size_t *out_length) {
-    for (*out_length = 0; *out_length <= MAX_BYTES;) {
-        const ssize_t got = read(descriptor, out_text + *out_length, MAX_BYTES + 1 - *out_length);
-        if (got < 0) return FAIL("%s: cannot read: %s", name, strerror(errno));
-        if (got == 0) {
-            out_text[*out_length] = '\0';
-            return true;
+/* The caller frees `*text`, which ends in NUL, even after a failure. */
+static bool read_all(int descriptor, const char *name, char **text, size_t *length) {
+    for (size_t capacity = 0; *length <= MAX_BYTES;) {
+        if (*length == capacity) {
+            capacity = 2 * capacity + FIRST_BYTES;
+            *text = allocated(realloc(*text, capacity + 1));
         }
-        *out_length += (size_t)got;
+        const ssize_t got = read(descriptor, *text + *length, capacity - *length);
+        if (got < 0) return FAIL("%s: cannot read: %s", name, strerror(errno));
+        *length += (size_t)got;
+        (*text)[*length] = '\0';
+        if (got == 0) return true;
     }
     return FAIL("%s: is over %d MiB, which no run of trivet bench is", name, MAX_MEBIBYTES);
 }
@@ -64,10 +66,10 @@ static json_t *parse(const char *name, const char *text, size_t length) {
 json_t *json_file_read(arena *memory, const char *path, const char **out_name) {
     const int descriptor = open_input(path, out_name);
     if (descriptor < 0) return NULL;
-    char *text = allocated(malloc(MAX_BYTES + 1));
-    size_t length;
+    char *text = NULL;
+    size_t length = 0;
     json_t *value =
-        read_all(descriptor, *out_name, text, &length) ? parse(*out_name, text, length) : NULL;
+        read_all(descriptor, *out_name, &text, &length) ? parse(*out_name, text, length) : NULL;
     free(text);
     if (descriptor != STDIN_FILENO) close(descriptor);
     return value ? arena_keep(memory, value) : NULL;

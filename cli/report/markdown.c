@@ -13,7 +13,10 @@ static bool is_markup(const char *text, size_t i) {
 }
 
 static void put_text(document *page, const char *text) {
-    for (size_t i = 0; text && text[i]; i++) PUT(page, is_markup(text, i) ? "\\%c" : "%c", text[i]);
+    for (size_t i = 0; text && text[i]; i++) {
+        if (is_markup(text, i)) (void)fputc('\\', page->stream);
+        (void)fputc(text[i], page->stream);
+    }
 }
 
 static void put_between(document *page, const char *before, const char *text, const char *after) {

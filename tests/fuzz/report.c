@@ -1,5 +1,5 @@
-/* The run files of `report`. Whatever is accepted is compared with itself and written in every
- * format, and no coordinate of a chart may be NaN or infinite. */
+/* The run files of `report`. What is accepted is written, alone or beside itself, in a format that
+ * its length picks. No coordinate of a chart may be NaN or infinite. */
 #include "cli/report/sections.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -17,16 +17,16 @@ static void check_page(const char *page) {
     }
 }
 
-static void write_all(const comparison *all) {
+static void write_one(const comparison *all, size_t format) {
     char *text;
     size_t length;
     FILE *stream = allocated(open_memstream(&text, &length));
-    write_document(all, &html_format, stream);
-    FUZZ_REQUIRE(fflush(stream) == 0);
-    check_page(text);
-    write_document(all, &markdown_format, stream);
-    write_csv(all, stream);
+    if (format == 0)
+        write_csv(all, stream);
+    else
+        write_document(all, format == 1 ? &html_format : &markdown_format, stream);
     FUZZ_REQUIRE(fclose(stream) == 0);
+    if (format == 1) check_page(text);
     free(text);
 }
 
@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (run_read(&memory, fuzz_file(0, data, size), &runs[0])) {
         runs[1] = runs[0];
         const comparison all = comparison_make(&memory, runs, 1 + size % 2);
-        write_all(&all);
+        write_one(&all, size % 3);
     }
     arena_free(&memory);
     return 0;

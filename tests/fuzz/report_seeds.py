@@ -15,5 +15,5 @@ RUN = {"schema": "trivet-bench", "version": 1, "price_per_hour": 2, "devices": [
 for group in ("workload", "platform", "energy", "cluster"):
     series = [each | {"group": group} for each in [SINGLE, *(LINE | rival for rival in RIVALS)]]
     text = json.dumps(RUN | {"machine": {"ranks": 2}, "series": series}, separators=",:")
-    Path(group).write_text(text)
-    Path(f"{group}-marked").write_text(text, "utf-8-sig")
+    for padding in range(6):
+        Path(f"{group}-{padding}").write_text(text + " " * padding, "utf-8-sig")
