@@ -179,7 +179,8 @@ static void name_chart(const comparison *all, chart *subject) {
             tells_apart = are_namesakes(all->charts[j].first, first) &&
                           !has_parameter(all->charts[j].first, &first->parameters[i]);
         const char **text = tells_apart ? &subject->title : &subject->parameters;
-        *text = words_join(memory, *text, ", ", describe_parameter(memory, &first->parameters[i]));
+        *text = words_join(memory, *text, tells_apart ? ", " : " · ",
+                           describe_parameter(memory, &first->parameters[i]));
     }
     if (subject->other_inputs)
         subject->title =

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MAX_FINDINGS = 5 };
+enum { MAX_FINDINGS = 6, NOISY_PERCENT = 50 };
 
 static size_t side_count(const comparison *all) {
     return all->run_count > 1 ? all->run_count : all->contender_count;
@@ -117,10 +117,11 @@ static cell find_scaling(const comparison *all) {
             while (count && !known(measured->points[count - 1].efficiency)) count--;
             if (!count) continue;
             const point *last = &measured->points[count - 1];
-            word_list_add(&parts, arena_format(all->memory, "%s at %s %s (%s, %s)",
-                                               words_quantity(all->memory, last->efficiency, "%"),
-                                               words_exact(all->memory, last->x), measured->x_name,
-                                               subject->title, subject->lines[j].name));
+            const bool alone = all->run_count == 1 && subject->line_count == 1;
+            word_list_add(&parts, arena_format(all->memory, "%s: %s at %s %s",
+                          words_join(all->memory, subject->title, " on ", alone ? "" : subject->lines[j].name),
+                          words_quantity(all->memory, last->efficiency, "%"),
+                          words_exact(all->memory, last->x), measured->x_name));
         }
     }
     if (!parts.count) return (cell){0};
@@ -152,12 +153,33 @@ static cell find_failures(const comparison *all) {
                   .tone = TONE_DOUBTFUL};
 }
 
+static bool is_noisy(const run *owner) {
+    size_t timed = 0;
+    size_t noisy = 0;
+    for (const series *each = owner->series; each < owner->series + owner->series_count; each++)
+        for (size_t i = 0; each->group == GROUP_WORKLOAD && i < each->point_count; i++) {
+            timed += each->points[i].ok;
+            noisy += each->points[i].spread > NOISY_PERCENT / 100.0;
+        }
+    return 2 * noisy > timed;
+}
+
+static cell find_noise(const comparison *all) {
+    word_list labels = {0};
+    for (size_t i = 0; i < all->run_count; i++)
+        if (is_noisy(&all->runs[i])) word_list_add(&labels, all->runs[i].label);
+    if (!labels.count) return (cell){0};
+    return (cell){.text = words_around(all->memory, "Times were unsteady on ", word_list_text(all->memory, &labels), ""),
+                  .note = arena_format(all->memory, "Most have a spread of over %d%%, so a tie there says little. Run it again with nothing else at work.", NOISY_PERCENT),
+                  .tone = TONE_DOUBTFUL};
+}
+
 void write_findings(document *page) {
     const comparison *all = page->all;
     /* One machine has one price, so its fastest device is also its cheapest. */
     const cell candidates[MAX_FINDINGS] = {
         find_agreement(all), find_failures(all), find_winner(all, BY_VALUE),
-        all->run_count > 1 ? find_winner(all, BY_COST) : (cell){0}, find_scaling(all)};
+        all->run_count > 1 ? find_winner(all, BY_COST) : (cell){0}, find_scaling(all), find_noise(all)};
     cell findings[MAX_FINDINGS];
     size_t count = 0;
     for (size_t i = 0; i < MAX_FINDINGS; i++)

@@ -17,14 +17,13 @@ static const char *join_all(arena *memory, const char *const *parts) {
 static cell describe_device(const document *page, const run *owner, const run_device *device) {
     arena *memory = page->memory;
     const contender *who = comparison_find(page->all, owner, device->name);
-    const bool ready = !*device->state || strcmp(device->state, "ready") == 0;
+    const bool is_cpu = strcmp(device->backend, "cpu") == 0;
     const char *hardware =
         JOIN(memory, device->description,
              device->memory_bytes > 0 ? words_quantity(memory, device->memory_bytes, "B") : "",
-             device->driver, words_around(memory, "the same device as ", device->same_as, ""));
-    const char *trouble =
-        words_join(memory, who ? "" : "not measured", ", ",
-                   ready ? "" : words_join(memory, device->state, ": ", device->reason));
+             words_around(memory, "", device->driver, is_cpu ? " kernel" : ""), words_around(memory, "the same device as ", device->same_as, ""));
+    const char *state = strcmp(device->state, "ready") == 0 ? "" : device->state;
+    const char *trouble = words_join(memory, who ? state : "not measured", ": ", device->reason);
     cell item =
         who ? cell_of_contender(memory, who) : (cell){.text = device->name, .tone = TONE_FAINT};
     item.note = words_join(memory, hardware, "; ", trouble);
@@ -32,7 +31,7 @@ static cell describe_device(const document *page, const run *owner, const run_de
 }
 
 static const char *describe_run(arena *memory, const run *owner) {
-    const char *day = arena_copy(memory, owner->started, strcspn(owner->started, "T"));
+    const char *day = arena_copy(memory, owner->started, strcspn(owner->started, "T "));
     return JOIN(memory, day, owner->program, owner->quick ? "quick" : "",
                 words_quantity(memory, owner->seconds, "s"),
                 words_around(memory, "Trivet ", owner->trivet, ""));

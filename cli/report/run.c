@@ -152,6 +152,10 @@ static void read_points(const place *at, series *measured) {
     measured->point_count = count;
 }
 
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const parameter *)a)->name, ((const parameter *)b)->name);
+}
+
 static void read_parameters(const place *at, series *measured) {
     json_t *object = inside(at, "parameters").object;
     if (json_object_size(object) > MAX_PARAMETERS) {
@@ -172,6 +176,7 @@ static void read_parameters(const place *at, series *measured) {
             at->memory, json_is_string(value) ? json_string_value(value) : dumped, TEXT_WIDTH);
         free(dumped);
     }
+    qsort(measured->parameters, measured->parameter_count, sizeof(parameter), by_name);
 }
 
 /* False for a kind of series that a later release has added. */
@@ -202,6 +207,19 @@ static bool read_series(const place *at, series *out_series) {
     return true;
 }
 
+static void warn_of_unknown_status(const run *found) {
+    static const char *const words[] = {"ok", "wrong", "failed", "skipped", "unavailable"};
+    const trivet_names statuses = {words, sizeof words / sizeof *words};
+    for (size_t i = 0; i < found->series_count; i++)
+        for (size_t j = 0; j < found->series[i].point_count; j++) {
+            const char *status = found->series[i].points[j].status;
+            if (text_find(status, statuses) < statuses.count) continue;
+            say("%s: left out the figures of points with an unknown status, such as \"%s\"",
+                found->file, status);
+            return;
+        }
+}
+
 static void read_all_series(const place *at, run *found) {
     const size_t count = list_length(at, "series", true, MAX_SERIES);
     found->series = arena_take(at->memory, count, sizeof(series));
@@ -209,7 +227,9 @@ static void read_all_series(const place *at, run *found) {
         const place each = item(at, "series", i);
         found->series_count += read_series(&each, &found->series[found->series_count]);
     }
-    if (found->series_count < count && !*at->failed)
+    if (*at->failed) return;
+    warn_of_unknown_status(found);
+    if (found->series_count < count)
         say("%s: left out %zu series of a kind that this release does not know", at->file,
             count - found->series_count);
 }

@@ -37,7 +37,7 @@ typedef struct series {
     const char *name, *title, *device, *variant, *x_name, *x_unit, *unit, *rate_unit;
     const char *status, *reason, *source;
     double cold, overtakes_at;
-    parameter *parameters;
+    parameter *parameters; /* in order of name */
     size_t parameter_count;
     point *points; /* in order of x, which does not repeat */
     size_t point_count;

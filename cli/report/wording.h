@@ -37,7 +37,7 @@ typedef struct word_list {
 
 void word_list_add(word_list *list, const char *item);
 
-/* "a, b and c". */
+/* "a, b and c", with semicolons if the items have commas. */
 const char *word_list_text(arena *memory, const word_list *list);
 
 const char *words_capital(arena *memory, const char *text);

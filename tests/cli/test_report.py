@@ -79,6 +79,13 @@ def test_a_tie_ends_where_the_ranges_part(trivet, slower, places):
     assert level == ("tie" in places)
 
 
+def test_unsteady_times_are_pointed_out(trivet, pair):
+    for each in pair[1]["series"]:
+        for measured in each["points"][1:]:
+            measured["spread"] = 0.6
+    assert "Times were unsteady on small" in report(trivet, "html", *pair).findings
+
+
 def test_cost(trivet, pair):
     costs = report(trivet, "html", *pair).section("Cost").rows[1]
     assert costs[0] == "Search a million queries"
@@ -198,7 +205,7 @@ def test_scaling_over_ranks(trivet):
     points = [point(1, 8, efficiency=1), point(8, 1.25, efficiency=0.8)]
     scaling = series(None, {}, title="Strong", group="cluster", x_name="ranks", points=points)
     page = report(trivet, "html", run("rack", scaling))
-    assert page.findings["Parallel efficiency"] == "80% at 8 ranks (Strong, rack)."
+    assert page.findings["Parallel efficiency"] == "Strong: 80% at 8 ranks."
     assert len(page.section("Cluster").all("svg", "plot")) == 2
     assert [each.text for each in page.root.all("h2")] == ["Machines", "Cluster", "Method"]
 

@@ -20,7 +20,7 @@ def with_points(*points):
     "content",
     [
         TEXT.replace("\n", "\r\n").encode("utf-8-sig"),
-        json.dumps(RUN, sort_keys=True).replace('"k": 10, "rows": 5000', '"rows": 5e3, "k": 10.0'),
+        json.dumps(RUN, sort_keys=True).replace('"rows": 5000', '"rows": 5e3'),
         json.dumps(RUN | {"version": 1.0, "price_per_hour": None, "later": [2**80]}),
         json.dumps(run("bür", series("cpu", {10: 2, 1: 0.5}, later={}))),
     ],
@@ -83,6 +83,13 @@ def test_a_later_kind_of_series_is_passed_over(trivet):
     result = trivet.ok("report b.json")
     assert result.stdout == trivet.ok("report a.json").stdout
     assert "left out 1 series" in result.stderr
+
+
+def test_an_unknown_status_has_no_figures(trivet):
+    trivet.write("a.json", with_points(point(1, 3), point(2, 7, status="later")))
+    result = trivet.ok("report a.json")
+    assert (b"3 s" in result.stdout, b"7 s" in result.stdout) == (True, False)
+    assert 'unknown status, such as "later"' in result.stderr
 
 
 def test_a_copy_of_a_run_confirms_nothing(trivet):
