@@ -84,26 +84,45 @@ cell find_agreement(const comparison *all) {
                   .tone = TONE_GOOD};
 }
 
-static void add_case(document *page, table *rows, const chart *subject, double x) {
+/* NULL if the line has no answer there. */
+static const point *answer_of(const chart_line *line, double x) {
+    const point *measured = series_point_at(line->series, x);
+    return measured && (point_has_checksums(measured) || strcmp(measured->status, "wrong") == 0)
+               ? measured
+               : NULL;
+}
+
+static bool same_answer(const point *a, const point *b) {
+    return a && b && a->ok == b->ok && strcmp(a->answers, b->answers) == 0;
+}
+
+/* A row for each distinct answer, so that the odd one stands out. */
+static void add_case(arena *memory, table *rows, const chart *subject, double x) {
+    bool *listed = arena_take(memory, subject->line_count, sizeof *listed);
+    cell place = {.text = subject->title, .note = chart_describe_x(memory, subject, x)};
     for (size_t i = 0; i < subject->line_count; i++) {
-        const point *measured = series_point_at(subject->lines[i].series, x);
-        if (!measured) continue;
-        const bool wrong = strcmp(measured->status, "wrong") == 0;
-        if (!wrong && !point_has_checksums(measured)) continue;
-        table_add(
-            page->memory, rows,
-            (cell){.text = subject->title, .note = chart_describe_x(page->memory, subject, x)});
-        table_add(page->memory, rows, cell_of_line(page->memory, &subject->lines[i]));
-        table_add(page->memory, rows, (cell){.text = measured->answers});
-        table_add(page->memory, rows,
-                  (cell){.text = measured->ok ? "passed" : measured->status,
-                         .note = measured->reason,
-                         .tone = wrong ? TONE_BAD : TONE_PLAIN});
+        const point *answer = answer_of(&subject->lines[i], x);
+        if (!answer || listed[i]) continue;
+        const chart_line **givers = arena_take(memory, subject->line_count, sizeof(chart_line *));
+        size_t count = 0;
+        for (size_t j = i; j < subject->line_count; j++) {
+            if (!same_answer(answer, answer_of(&subject->lines[j], x))) continue;
+            listed[j] = true;
+            givers[count++] = &subject->lines[j];
+        }
+        table_add(memory, rows, place);
+        table_add(memory, rows, (cell){.text = answer->answers});
+        table_add(memory, rows, (cell){.named = givers, .named_count = count});
+        table_add(memory, rows,
+                  (cell){.text = answer->ok ? "passed" : answer->status,
+                         .note = answer->reason,
+                         .tone = answer->ok ? TONE_PLAIN : TONE_BAD});
+        place.tone = TONE_FAINT;
     }
 }
 
 void write_differences(document *page) {
-    static const char *const titles[] = {"Case", "Device", "Checksum of the answers",
+    static const char *const titles[] = {"Case", "Checksum of the answers", "Given by",
                                          "The run's own check"};
     table rows = {.columns = sizeof titles / sizeof *titles};
     for (size_t i = 0; i < rows.columns; i++)
@@ -112,7 +131,8 @@ void write_differences(document *page) {
         const chart *subject = &page->all->charts[i];
         for (size_t j = 0; j < subject->x_count; j++) {
             const agreement found = judge_answers(subject, subject->xs[j]);
-            if (found.wrong || found.disputed) add_case(page, &rows, subject, subject->xs[j]);
+            if (found.wrong || found.disputed)
+                add_case(page->memory, &rows, subject, subject->xs[j]);
         }
     }
     page->format->paragraph(page, "The same inputs must give the same bits on every device. These "

@@ -29,9 +29,9 @@ cell cell_of_line(arena *memory, const chart_line *line) {
     return (cell){.named = named, .named_count = 1};
 }
 
-cell cell_of_contender(arena *memory, const contender *who) {
+cell cell_of_contender(arena *memory, const contender *who, const char *name) {
     chart_line *line = arena_take(memory, 1, sizeof *line);
-    *line = (chart_line){.who = who, .name = who->name};
+    *line = (chart_line){.who = who, .name = name};
     return cell_of_line(memory, line);
 }
 

@@ -78,6 +78,6 @@ void table_drop_empty_columns(arena *memory, table *rows);
 bool table_holds_numbers(const table *rows, size_t column);
 
 cell cell_of_line(arena *memory, const chart_line *line);
-cell cell_of_contender(arena *memory, const contender *who);
+cell cell_of_contender(arena *memory, const contender *who, const char *name);
 
 #endif

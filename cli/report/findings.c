@@ -118,10 +118,12 @@ static cell find_scaling(const comparison *all) {
             if (!count) continue;
             const point *last = &measured->points[count - 1];
             const bool alone = all->run_count == 1 && subject->line_count == 1;
-            word_list_add(&parts, arena_format(all->memory, "%s: %s at %s %s",
-                          words_join(all->memory, subject->title, " on ", alone ? "" : subject->lines[j].name),
-                          words_quantity(all->memory, last->efficiency, "%"),
-                          words_exact(all->memory, last->x), measured->x_name));
+            word_list_add(&parts,
+                          arena_format(all->memory, "%s: %s at %s %s",
+                                       words_join(all->memory, subject->title, " on ",
+                                                  alone ? "" : subject->lines[j].name),
+                                       words_quantity(all->memory, last->efficiency, "%"),
+                                       words_exact(all->memory, last->x), measured->x_name));
         }
     }
     if (!parts.count) return (cell){0};
@@ -169,8 +171,12 @@ static cell find_noise(const comparison *all) {
     for (size_t i = 0; i < all->run_count; i++)
         if (is_noisy(&all->runs[i])) word_list_add(&labels, all->runs[i].label);
     if (!labels.count) return (cell){0};
-    return (cell){.text = words_around(all->memory, "Times were unsteady on ", word_list_text(all->memory, &labels), ""),
-                  .note = arena_format(all->memory, "Most have a spread of over %d%%, so a tie there says little. Run it again with nothing else at work.", NOISY_PERCENT),
+    return (cell){.text = words_around(all->memory, "Times were unsteady on ",
+                                       word_list_text(all->memory, &labels), ""),
+                  .note = arena_format(all->memory,
+                                       "Most have a spread of over %d%%, so a tie there says "
+                                       "little. Run it again with nothing else at work.",
+                                       NOISY_PERCENT),
                   .tone = TONE_DOUBTFUL};
 }
 
@@ -178,8 +184,9 @@ void write_findings(document *page) {
     const comparison *all = page->all;
     /* One machine has one price, so its fastest device is also its cheapest. */
     const cell candidates[MAX_FINDINGS] = {
-        find_agreement(all), find_failures(all), find_winner(all, BY_VALUE),
-        all->run_count > 1 ? find_winner(all, BY_COST) : (cell){0}, find_scaling(all), find_noise(all)};
+        find_agreement(all),        find_failures(all),
+        find_winner(all, BY_VALUE), all->run_count > 1 ? find_winner(all, BY_COST) : (cell){0},
+        find_scaling(all),          find_noise(all)};
     cell findings[MAX_FINDINGS];
     size_t count = 0;
     for (size_t i = 0; i < MAX_FINDINGS; i++)

@@ -105,7 +105,8 @@ static void put_table(document *page, const table *rows) {
     const bool folded = rows->style == TABLE_FIGURES;
     leave_cards(page);
     PUT(page, "%s<div class=\"scroll\" tabindex=\"0\"><table class=\"%s\">\n<thead>",
-        folded ? "<details><summary>All figures</summary>\n" : "", classes[rows->style]);
+        folded ? "<details name=\"figures\"><summary>All figures</summary>\n" : "",
+        classes[rows->style]);
     for (size_t first = 0; first < rows->count; first += rows->columns) {
         PUT(page, "<tr>");
         for (size_t i = 0; i < rows->columns; i++) put_cell(page, rows, first + i);

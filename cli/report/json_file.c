@@ -12,7 +12,7 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-enum { MAX_MEBIBYTES = 16, MAX_BYTES = MAX_MEBIBYTES << 20, FIRST_BYTES = 1 << 14 };
+enum { MAX_MEBIBYTES = 4, MAX_BYTES = MAX_MEBIBYTES << 20, FIRST_BYTES = 1 << 14 };
 
 /* The caller frees `*text`, which ends in NUL, even after a failure. */
 static bool read_all(int descriptor, const char *name, char **text, size_t *length) {

@@ -21,11 +21,12 @@ static cell describe_device(const document *page, const run *owner, const run_de
     const char *hardware =
         JOIN(memory, device->description,
              device->memory_bytes > 0 ? words_quantity(memory, device->memory_bytes, "B") : "",
-             words_around(memory, "", device->driver, is_cpu ? " kernel" : ""), words_around(memory, "the same device as ", device->same_as, ""));
+             words_around(memory, "", device->driver, is_cpu ? " kernel" : ""),
+             words_around(memory, "the same device as ", device->same_as, ""));
     const char *state = strcmp(device->state, "ready") == 0 ? "" : device->state;
     const char *trouble = words_join(memory, who ? state : "not measured", ": ", device->reason);
-    cell item =
-        who ? cell_of_contender(memory, who) : (cell){.text = device->name, .tone = TONE_FAINT};
+    cell item = who ? cell_of_contender(memory, who, device->name)
+                    : (cell){.text = device->name, .tone = TONE_FAINT};
     item.note = words_join(memory, hardware, "; ", trouble);
     return item;
 }

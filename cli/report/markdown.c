@@ -5,17 +5,19 @@
 #include <string.h>
 #include <strings.h>
 
-/* Also where GitHub would see a link, an emoji, a mention or a formula. */
+/* Also where GitHub would see a link, an emoji or a formula. */
 static bool is_markup(const char *text, size_t i) {
     if (text[i] == ':') return text[i + 1] == '/' || isalpha((unsigned char)text[i + 1]);
     if (text[i] == '.') return i >= 3 && strncasecmp(text + i - 3, "www", 3) == 0;
-    return strchr("\\`*_[]<>|&~$#@", text[i]);
+    return strchr("\\`*_[]<>|&~$#", text[i]);
 }
 
 static void put_text(document *page, const char *text) {
     for (size_t i = 0; text && text[i]; i++) {
         if (is_markup(text, i)) (void)fputc('\\', page->stream);
         (void)fputc(text[i], page->stream);
+        /* GitHub finds addresses and mentions after it has removed the backslashes. */
+        if (text[i] == '@') PUT(page, "<!-- -->");
     }
 }
 
@@ -28,7 +30,7 @@ static void put_between(document *page, const char *before, const char *text, co
 
 static void put_names(document *page, const cell *item) {
     for (size_t i = 0; i < item->named_count; i++)
-        put_between(page, i ? " = " : "", item->named[i]->name, "");
+        put_between(page, i ? ", " : "", item->named[i]->name, "");
 }
 
 /* No line begins with a run's own text, which could open a list or a heading. */

@@ -66,10 +66,16 @@ static void write_card(document *page, const chart *subject) {
     else if (subject->first->group == GROUP_PLATFORM && *subject->first->x_name &&
              has_measure(subject, MEASURE_RATE))
         measures[count++] = MEASURE_RATE;
+    /* The words of all the figures would take many times the memory of the runs. */
+    arena scratch = {0};
+    arena *lasting = page->memory;
+    page->memory = &scratch;
     page->format->begin_card(page, subject->title, subject->parameters);
     if (page->format->draw) page->format->draw(page, subject, measures, count);
     write_figures(page, subject);
     page->format->end_card(page);
+    page->memory = lasting;
+    arena_free(&scratch);
 }
 
 /* What one device left unmeasured for one reason. */
@@ -125,7 +131,7 @@ static void write_gaps(document *page, const gaps *found) {
     for (const gap *each = found->items; each < found->items + found->count; each++) {
         const bool fault =
             strcmp(each->status, "wrong") == 0 || strcmp(each->status, "failed") == 0;
-        table_add(page->memory, &rows, cell_of_contender(page->memory, each->who));
+        table_add(page->memory, &rows, cell_of_contender(page->memory, each->who, each->who->name));
         table_add(page->memory, &rows, (cell){.text = word_list_text(page->memory, &each->places)});
         table_add(page->memory, &rows,
                   (cell){.text = words_join(page->memory, each->status, ": ", each->reason),

@@ -146,7 +146,7 @@ static void write_crossovers_of(document *page, const contender *const *devices,
     table rows = {.columns = 1 + count};
     table_add(memory, &rows, (cell){.text = "Workload"});
     for (size_t i = 0; i < count; i++)
-        table_add(memory, &rows, cell_of_contender(memory, devices[i]));
+        table_add(memory, &rows, cell_of_contender(memory, devices[i], devices[i]->name));
     for (size_t i = 0; i < page->all->chart_count; i++) {
         const chart *subject = &page->all->charts[i];
         const size_t row_start = rows.count;

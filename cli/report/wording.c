@@ -104,8 +104,10 @@ const char *word_list_text(arena *memory, const word_list *list) {
     bool has_commas = false;
     for (size_t i = 0; i <= leading; i++) has_commas |= strstr(list->items[i], ", ") != NULL;
     const char *text = "";
-    for (size_t i = 0; i < leading; i++) text = words_join(memory, text, has_commas ? "; " : ", ", list->items[i]);
-    return words_join(memory, text, has_commas ? "; and " : " and ", list->count > LISTED ? arena_format(memory, "%zu more", list->count - leading)
+    for (size_t i = 0; i < leading; i++)
+        text = words_join(memory, text, has_commas ? "; " : ", ", list->items[i]);
+    return words_join(memory, text, has_commas ? "; and " : " and ",
+                      list->count > LISTED ? arena_format(memory, "%zu more", list->count - leading)
                                            : list->items[leading]);
 }
 

@@ -117,7 +117,10 @@ def test_machines_that_disagree_have_no_winner(trivet, pair):
     page = report(trivet, "html", *pair)
     assert next(iter(page.findings)) == "Answers differ in 1 case"
     listed = page.section("Answers that differ").rows[1:]
-    assert [row[2] for row in listed] == ["out1", "out1", "other", "other"]
+    assert [row[1:3] for row in listed] == [
+        ["out1", "big · cuda:0 big · cpu"],
+        ["other", "small · opencl:0 small · cpu"],
+    ]
     assert page.section("Fastest").rows[1][1] == "answers differ"
     assert {row["fastest"] for row in report(trivet, "csv", *pair) if row["x"] == "1"} == {
         "disputed"
@@ -130,7 +133,7 @@ def test_a_wrong_answer_never_counts(trivet, pair):
     page = report(trivet, "html", *pair)
     assert "Answers differ in 1 case" in page.findings
     assert page.section("Fastest").rows[1][3] == "big · cpu 10 ms 2× ahead"
-    assert page.section("Answers that differ").rows[1][1:] == ["big · cuda:0", "bad", "wrong"]
+    assert page.section("Answers that differ").rows[1][1:] == ["bad", "big · cuda:0", "wrong"]
     assert len(page.section("Workloads").all("svg", "plot")[0].all("use")) == 11
 
 
@@ -252,6 +255,7 @@ def test_text_stays_text_in_markdown(trivet):
         return re.findall(r"[|\n#<>*_[\]`&~$\\]|www\.|://", re.sub(r"\\.", "", page))
 
     assert markup(marked) == markup(plain)
+    assert "me@host" not in report(trivet, "markdown", with_text("me@host.org"))
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@a", " =1", "\t=1", "\r=1", 'a",=1', "a;=1"])

@@ -57,7 +57,7 @@ REFUSALS = {
     "cannot be 1e+300": with_points(point(1, 1e300)),
     "has an x twice": with_points(point(1, 1), point(1, 2)),
     "near 'NaN'": with_points(point(1, float("nan"))),
-    "is over 16 MiB": TEXT + " " * 2**24,
+    "is over 4 MiB": TEXT + " " * 2**22,
 }
 
 
