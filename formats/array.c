@@ -100,3 +100,8 @@ trivet_status trivet_array_read(trivet_array *array, trivet_source *source, size
         status = finish(array, source, error);
     return status == TRIVET_OK ? decode(array, bytes, rows, out_rows, error) : status;
 }
+
+void trivet_array_skip(trivet_array *array, trivet_source *source, size_t count) {
+    array->rows_taken += smaller(count, array->rows - array->rows_taken);
+    source->position = array->data_start + array->rows_taken * array->columns * array->item_bytes;
+}

@@ -34,4 +34,7 @@ trivet_status trivet_array_start(trivet_array *array, trivet_source *source, tri
 trivet_status trivet_array_read(trivet_array *array, trivet_source *source, size_t count,
                                 trivet_bytes *bytes, trivet_matrix *out_rows, trivet_error *error);
 
+/* Passes up to `count` rows of a seekable source. */
+void trivet_array_skip(trivet_array *array, trivet_source *source, size_t count);
+
 #endif

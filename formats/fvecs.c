@@ -83,3 +83,8 @@ trivet_status trivet_fvecs_read(trivet_fvecs *file, trivet_source *source, size_
                                     .column_stride = WORD_BYTES};
     return TRIVET_OK;
 }
+
+void trivet_fvecs_skip(const trivet_fvecs *file, trivet_source *source, size_t count) {
+    const size_t stride = row_bytes(file);
+    source->position += smaller(count, file->rows - source->position / stride) * stride;
+}

@@ -21,4 +21,7 @@ trivet_status trivet_fvecs_start(trivet_fvecs *file, const trivet_source *source
 trivet_status trivet_fvecs_read(trivet_fvecs *file, trivet_source *source, size_t count,
                                 trivet_bytes *bytes, trivet_matrix *out_rows, trivet_error *error);
 
+/* Passes up to `count` rows of a seekable source. */
+void trivet_fvecs_skip(const trivet_fvecs *file, trivet_source *source, size_t count);
+
 #endif

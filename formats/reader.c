@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { SKIP_BYTES = 1 << 20 };
+
 struct trivet_reader {
     trivet_source source;
     bool is_fvecs;
@@ -102,4 +104,28 @@ trivet_status trivet_reader_read(trivet_reader *reader, size_t count, trivet_mat
     out_rows->columns = trivet_reader_columns(reader);
     reader->held = trivet_matrix_slice(&reader->held, out_rows->rows, TRIVET_ALL_ROWS);
     return TRIVET_OK;
+}
+
+trivet_status trivet_reader_skip(trivet_reader *reader, size_t count, trivet_error *error) {
+    if (!reader) return REFUSE(error, ARGUMENT, "reader is NULL");
+    trivet_source *source = &reader->source;
+    const size_t step = source->seekable
+                            ? 1
+                            : SKIP_BYTES / sizeof(double) / (trivet_reader_columns(reader) + 1) + 1;
+    trivet_matrix rows = {0};
+    trivet_status status;
+    do {
+        /* Only its first numbers tell that a .fvecs file holds floats. */
+        if (source->seekable && reader->failure.status == TRIVET_OK &&
+            (!reader->is_fvecs || reader->fvecs.has_floats)) {
+            if (reader->is_fvecs)
+                trivet_fvecs_skip(&reader->fvecs, source, count);
+            else
+                trivet_array_skip(&reader->array, source, count);
+            return TRIVET_OK;
+        }
+        status = trivet_reader_read(reader, smaller(count, step), &rows, error);
+        count -= rows.rows;
+    } while (status == TRIVET_OK && count && rows.rows);
+    return status;
 }

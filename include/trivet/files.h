@@ -86,6 +86,11 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_reader_read(trivet_reader *reade
                                                             trivet_matrix *out_rows,
                                                             trivet_error *error);
 
+/* Passes over the next `count` rows, or all that are left. Only a pipe's are read. The last view
+ * ends, as after a read. */
+TRIVET_API TRIVET_MUST_USE trivet_status trivet_reader_skip(trivet_reader *reader, size_t count,
+                                                            trivet_error *error);
+
 /* Starts a .npy file of float32. Until the commit, whatever is at `path` stays as it is, even if
  * the process is killed. A symbolic link is followed, and a file that is replaced keeps its
  * permissions. A pipe, a device or /dev/stdout is written in place, and may raise SIGPIPE.

@@ -154,7 +154,37 @@ START_TEST(options_of_other_releases) {
 }
 END_TEST
 
-UNIT_MAIN("files", a_file_appears_at_the_commit_with_its_rows_counted,
+static void expect_skips(bool is_piped, bool is_npy) {
+    static const int32_t dimension = 2;
+    int ends[2];
+    ck_assert_int_eq(pipe(ends), 0);
+    const int descriptor = is_piped ? ends[1] : open("rows", O_WRONLY | O_CREAT, 0600);
+    if (is_npy) finish_writing(start_writing("rows", 3, descriptor));
+    for (size_t row = 0; !is_npy && row < 3; row++) {
+        ck_assert_int_eq(write(descriptor, &dimension, sizeof dimension), sizeof dimension);
+        ck_assert_int_eq(write(descriptor, numbers + 2 * row, 8), 8);
+    }
+    close(descriptor);
+    trivet_reader_options options;
+    trivet_reader_options_init(&options, sizeof options);
+    if (is_piped) options.descriptor = ends[0];
+    trivet_reader *reader;
+    ASSERT_OK(trivet_reader_create("rows", &options, &reader, NULL));
+    ASSERT_OK(trivet_reader_skip(reader, 0, NULL));
+    ASSERT_OK(trivet_reader_skip(reader, 1, NULL));
+    expect_rows(reader, 1, numbers + 2, 1);
+    ASSERT_OK(trivet_reader_skip(reader, TRIVET_ALL_ROWS, NULL));
+    expect_rows(reader, 1, numbers, 0);
+    trivet_reader_destroy(reader);
+}
+
+START_TEST(rows_are_skipped_in_files_and_pipes) {
+    for (int kind = 0; kind < 4; kind++) expect_skips(kind & 1, kind & 2);
+}
+END_TEST
+
+UNIT_MAIN("files", rows_are_skipped_in_files_and_pipes,
+          a_file_appears_at_the_commit_with_its_rows_counted,
           a_pipe_gets_rows_that_were_not_announced, a_descriptor_is_used_from_where_it_stands,
           wrong_rows_are_refused_and_change_nothing, any_view_is_written_as_float32,
           a_file_that_shrinks_fails_every_later_read, options_of_other_releases)

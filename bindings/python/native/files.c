@@ -44,6 +44,15 @@ static PyObject *reader_read(trivet_py_call *call, PyObject *args) {
     return view ? PyArray_NewCopy((PyArrayObject *)view, NPY_CORDER) : NULL;
 }
 
+static PyObject *reader_skip(trivet_py_call *call, PyObject *args) {
+    PyObject *handle = NULL;
+    size_t count = TRIVET_ALL_ROWS;
+    if (!PyArg_ParseTuple(args, "OO&", &handle, trivet_py_size, &count)) return NULL;
+    trivet_reader *reader = trivet_py_use(call, handle, &reader_kind);
+    if (!reader || !SUCCEEDS(call, trivet_reader_skip(reader, count, &call->error))) return NULL;
+    return Py_NewRef(Py_None);
+}
+
 static PyObject *writer_create(trivet_py_call *call, PyObject *args) {
     trivet_writer_options options;
     trivet_writer_options_init(&options, sizeof options);
@@ -78,6 +87,10 @@ static PyObject *writer_commit(trivet_py_call *call, PyObject *args) {
     return Py_NewRef(Py_None);
 }
 
-trivet_py_function trivet_py_file_functions[] = {FUNCTION(reader_create), FUNCTION(reader_read),
-                                                 FUNCTION(writer_create), FUNCTION(writer_write),
-                                                 FUNCTION(writer_commit), {{0}, NULL}};
+trivet_py_function trivet_py_file_functions[] = {FUNCTION(reader_create),
+                                                 FUNCTION(reader_read),
+                                                 FUNCTION(reader_skip),
+                                                 FUNCTION(writer_create),
+                                                 FUNCTION(writer_write),
+                                                 FUNCTION(writer_commit),
+                                                 {{0}, NULL}};

@@ -93,6 +93,9 @@ def test_reader(tmp_path, dtype):
     assert [part.shape for part in parts] == [(2, 3), (3, 3), (0, 3)]
     assert {part.dtype for part in parts} == {np.dtype(np.float32)}
     assert np.concatenate(parts).tolist() == values.tolist()
+    with trivet.Reader(tmp_path / "x.npy") as reader:
+        reader.skip(3)
+        assert reader.read().tolist() == values[3:].tolist()
 
 
 def test_a_writer_commits_only_after_success(tmp_path):

@@ -33,6 +33,11 @@ class Reader(Resource):
             return (rows.astype(np.uint32) << 16).view(np.float32)
         return rows.astype(np.float32, copy=False)
 
+    def skip(self, count: int) -> None:
+        """Passes over `count` rows, or all that are left. Only a pipe's are read."""
+        with self._lock:
+            _native.reader_skip(self._handle, count)
+
 
 class Writer(Resource):
     """Writes a .npy file of float32. Whatever is at the path stays as it is until the commit.
