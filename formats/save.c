@@ -4,6 +4,7 @@
 #include "formats/saved.h"
 #include "formats/sink.h"
 #include "formats/support.h"
+#include "ops/shards/shards.h"
 
 trivet_status trivet_snapshot_save(const trivet_snapshot *snapshot, const char *path,
                                    trivet_error *error) {
@@ -16,32 +17,42 @@ trivet_status trivet_snapshot_save(const trivet_snapshot *snapshot, const char *
     return trivet_blame_file(path, status, error);
 }
 
-static trivet_status read_snapshot(trivet_source *source, trivet_snapshot **out_snapshot,
-                                   trivet_error *error) {
+static trivet_status read_snapshot(trivet_source *source, const char *hollow,
+                                   trivet_snapshot **out_snapshot, trivet_error *error) {
     if (!trivet_is_safetensors(source->start, source->start_count))
         return REFUSE(error, FORMAT, "is %s, not a file that Trivet saved",
                       trivet_file_describe(source->start, source->start_count));
     trivet_safetensors file;
     trivet_status status = trivet_safetensors_read_header(source, &file, error);
-    if (status == TRIVET_OK) status = trivet_saved_read(source, &file, out_snapshot, error);
+    if (status == TRIVET_OK) status = trivet_saved_read(source, &file, hollow, out_snapshot, error);
     trivet_safetensors_free(&file);
     return status;
 }
 
-trivet_status trivet_snapshot_load(const char *path, trivet_snapshot **out_snapshot,
-                                   trivet_error *error) {
+static trivet_status load(const char *path, const char *hollow, trivet_snapshot **out_snapshot,
+                          trivet_error *error) {
     if (out_snapshot) *out_snapshot = NULL;
     if (!path || !out_snapshot) return REFUSE(error, ARGUMENT, "path or out_snapshot is NULL");
     trivet_source source = {0};
     trivet_snapshot *snapshot = NULL;
     trivet_status status = trivet_source_open(&source, path, -1, error);
-    if (status == TRIVET_OK) status = read_snapshot(&source, &snapshot, error);
+    if (status == TRIVET_OK) status = read_snapshot(&source, hollow, &snapshot, error);
     trivet_source_close(&source);
     if (status == TRIVET_OK)
         *out_snapshot = snapshot;
     else
         trivet_snapshot_destroy(snapshot);
     return trivet_blame_file(path, status, error);
+}
+
+trivet_status trivet_snapshot_load(const char *path, trivet_snapshot **out_snapshot,
+                                   trivet_error *error) {
+    return load(path, NULL, out_snapshot, error);
+}
+
+trivet_status trivet_shards_load_outline(const char *path, trivet_snapshot **out_snapshot,
+                                         trivet_error *error) {
+    return load(path, "vectors", out_snapshot, error);
 }
 
 /* `taken` is how taking `*snapshot` went. */

@@ -21,7 +21,7 @@ static const struct dtype {
               {"F16", TRIVET_PART_FLOAT16, 2},
               {"U8", TRIVET_PART_UINT8, 1}};
 
-enum { DTYPE_COUNT = sizeof dtypes / sizeof *dtypes };
+enum { DTYPE_COUNT = sizeof dtypes / sizeof *dtypes, PIECE_BYTES = 1 << 20 };
 
 /* Where a walk over the parts, in the file's order, has got to. Zeroed, it is at the start. */
 typedef struct walk {
@@ -45,17 +45,22 @@ typedef struct checksum {
     char digits[17];
 } checksum;
 
-/* A sum, so that it outlasts a tool that writes the tensors again in another order. */
-static checksum checksum_of(const trivet_snapshot *snapshot) {
+static uint64_t seed_of(const trivet_part *part, const struct dtype *dtype) {
     char text[2 * TRIVET_MAX_LABEL_BYTES];
-    int length = snprintf(text, sizeof text, "%s %" PRIu32, trivet_snapshot_kind(snapshot),
-                          trivet_snapshot_version(snapshot));
-    uint64_t sum = XXH3_64bits(text, (size_t)length);
-    for (walk at = {0}; step(snapshot, &at);) {
-        length = snprintf(text, sizeof text, at.part.flat ? "%s %s %zu" : "%s %s %zu %zu",
-                          at.part.name, dtypes[at.dtype].name, at.part.rows, at.part.columns);
-        sum += XXH3_64bits_withSeed(at.part.data, at.bytes, XXH3_64bits(text, (size_t)length));
-    }
+    const int length = snprintf(text, sizeof text, part->flat ? "%s %s %zu" : "%s %s %zu %zu",
+                                part->name, dtype->name, part->rows, part->columns);
+    return XXH3_64bits(text, (size_t)length);
+}
+
+/* A sum, so that it outlasts a tool that writes the tensors again in another order. `left_out` is
+ * what rows that the snapshot lacks would add. */
+static checksum checksum_of(const trivet_snapshot *snapshot, uint64_t left_out) {
+    char text[2 * TRIVET_MAX_LABEL_BYTES];
+    const int length = snprintf(text, sizeof text, "%s %" PRIu32, trivet_snapshot_kind(snapshot),
+                                trivet_snapshot_version(snapshot));
+    uint64_t sum = XXH3_64bits(text, (size_t)length) + left_out;
+    for (walk at = {0}; step(snapshot, &at);)
+        sum += XXH3_64bits_withSeed(at.part.data, at.bytes, seed_of(&at.part, &dtypes[at.dtype]));
     checksum result;
     (void)snprintf(result.digits, sizeof result.digits, "%016" PRIx64, sum);
     return result;
@@ -73,7 +78,7 @@ static json_t *entry_for(const walk *at, size_t offset) {
 static json_t *header_for(const trivet_snapshot *snapshot) {
     char version[16];
     (void)snprintf(version, sizeof version, "%" PRIu32, trivet_snapshot_version(snapshot));
-    const checksum sum = checksum_of(snapshot);
+    const checksum sum = checksum_of(snapshot, 0);
     json_t *header =
         json_pack("{s{ss,ss,ss}}", TRIVET_METADATA, KIND_KEY, trivet_snapshot_kind(snapshot),
                   VERSION_KEY, version, CHECKSUM_KEY, sum.digits);
@@ -110,8 +115,28 @@ bool trivet_is_saved(const trivet_safetensors *file) {
            trivet_safetensors_metadata(file, CHECKSUM_KEY);
 }
 
+static trivet_status hash_stream(trivet_source *source, size_t count, uint64_t seed,
+                                 uint64_t *out_hash, trivet_error *error) {
+    XXH3_state_t *state = XXH3_createState();
+    if (!state) return NO_MEMORY(error);
+    (void)XXH3_64bits_reset_withSeed(state, seed);
+    trivet_bytes piece = {0};
+    trivet_status status = TRIVET_OK;
+    for (size_t bytes; status == TRIVET_OK && (bytes = smaller(count, PIECE_BYTES));
+         count -= bytes) {
+        status = trivet_source_fill(source, bytes, "the tensors", &piece, error);
+        if (status == TRIVET_OK) (void)XXH3_64bits_update(state, piece.data, bytes);
+    }
+    *out_hash = XXH3_64bits_digest(state);
+    (void)XXH3_freeState(state);
+    free(piece.data);
+    return status;
+}
+
+/* Given `out_left_out`, the part gets no rows, and that is what they add to the checksum. */
 static trivet_status read_part(trivet_source *source, const trivet_tensor *tensor,
-                               trivet_snapshot *snapshot, trivet_error *error) {
+                               trivet_snapshot *snapshot, uint64_t *out_left_out,
+                               trivet_error *error) {
     const struct dtype *dtype = dtypes;
     while (dtype < dtypes + DTYPE_COUNT && strcmp(dtype->name, tensor->dtype) != 0) dtype++;
     if (dtype == dtypes + DTYPE_COUNT || tensor->rank < 1 || tensor->rank > 2)
@@ -126,15 +151,22 @@ static trivet_status read_part(trivet_source *source, const trivet_tensor *tenso
     part.flat = tensor->rank == 1;
     part.rows = part.flat ? tensor->columns : tensor->rows;
     part.columns = part.flat ? 1 : tensor->columns;
+    const trivet_part whole = part;
+    if (out_left_out) part.rows = 0;
     void *data = NULL;
     trivet_status status = trivet_tensor_check_bytes(tensor, dtype->bytes, error);
     if (status == TRIVET_OK) status = trivet_snapshot_add(snapshot, &part, &data, error);
     if (status != TRIVET_OK) return status;
-    return trivet_source_read(source, tensor->end - tensor->begin, "the tensors", data, error);
+    const size_t bytes = tensor->end - tensor->begin;
+    if (!out_left_out) return trivet_source_read(source, bytes, "the tensors", data, error);
+    status = hash_stream(source, bytes, seed_of(&whole, dtype), out_left_out, error);
+    *out_left_out -= XXH3_64bits_withSeed(NULL, 0, seed_of(&part, dtype));
+    return status;
 }
 
 trivet_status trivet_saved_read(trivet_source *source, const trivet_safetensors *file,
-                                trivet_snapshot **out_snapshot, trivet_error *error) {
+                                const char *hollow, trivet_snapshot **out_snapshot,
+                                trivet_error *error) {
     const char *kind = trivet_safetensors_metadata(file, KIND_KEY);
     const char *version = trivet_safetensors_metadata(file, VERSION_KEY);
     const char *due = trivet_safetensors_metadata(file, CHECKSUM_KEY);
@@ -147,13 +179,17 @@ trivet_status trivet_saved_read(trivet_source *source, const trivet_safetensors 
         return REFUSE(error, FORMAT, "is damaged: \"%.20s\" is not a format version", version);
     trivet_status status =
         trivet_snapshot_create(kind, (uint32_t)strtoul(version, NULL, 10), out_snapshot, error);
-    for (size_t at = 0; status == TRIVET_OK && at < file->tensor_count; at++)
-        status = read_part(source, &file->tensors[at], *out_snapshot, error);
+    uint64_t left_out = 0;
+    for (size_t at = 0; status == TRIVET_OK && at < file->tensor_count; at++) {
+        const trivet_tensor *tensor = &file->tensors[at];
+        const bool is_hollow = hollow && strcmp(tensor->name, hollow) == 0;
+        status = read_part(source, tensor, *out_snapshot, is_hollow ? &left_out : NULL, error);
+    }
     if (status == TRIVET_ERROR_ARGUMENT)
         return REFUSE(error, FORMAT, "is damaged: %s", error ? error->message : "");
     if (status == TRIVET_OK) status = trivet_safetensors_expect_end(source, error);
     if (status != TRIVET_OK) return status;
-    const checksum found = checksum_of(*out_snapshot);
+    const checksum found = checksum_of(*out_snapshot, left_out);
     if (strcmp(found.digits, due) == 0) return TRIVET_OK;
     return REFUSE(error, FORMAT, "is damaged: its checksum is %s, where its header says %.16s",
                   found.digits, due);

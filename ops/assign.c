@@ -5,6 +5,7 @@
  * ranks no later than that place is therefore the loop's pick. Where it does not, a new window
  * begins. */
 #include "ops/model.h"
+#include "ops/picks.h"
 #include "ops/shortlist.h"
 #include "runtime/float_mode.h"
 #include "runtime/hits.h"
@@ -12,19 +13,7 @@
 #include "runtime/sized.h"
 #include "runtime/support.h"
 
-#include <math.h>
 #include <string.h>
-
-/* The margin is how many more agents a shortlist has than its task needs. Each costs about a 64th
- * of a task's search, and starting a window about as much as 64 tasks, so a window and its margin
- * cost least when their product is about BALANCE. */
-enum {
-    BALANCE = 64 * 64,
-    FIRST_WINDOW = 128,
-    FIRST_MARGIN = 15,
-    SPARE_MARGIN = 2,
-    MOST_GROWTH = 4
-};
 
 TRIVET_DEFINE_INIT(trivet_assign_options, .keep_holds = true)
 
@@ -33,8 +22,7 @@ typedef struct assignment {
     trivet_shortlist list;
     size_t needed;      /* agents that a task chooses among */
     size_t used_margin; /* the most that a task of this window has needed */
-    uint32_t *picked;   /* every agent that this call has taken a unit of */
-    size_t pick_count;
+    trivet_picks picks;
     bool *replayed; /* the caller's, or NULL */
 } assignment;
 
@@ -99,18 +87,6 @@ static void answer_again(const trivet_routing *routing, size_t task, const trive
         memcpy(routing->results.terms + task * width, hold->terms, width * sizeof(float));
 }
 
-static void take(assignment *run, size_t task, const trivet_hit *hit) {
-    trivet_roster *roster = run->routing.roster;
-    if (run->routing.tasks.ids) {
-        trivet_hold *hold = trivet_holds_add(&roster->holds, run->routing.tasks.ids[task]);
-        hold->agent = roster->collection.store.ids[hit->item];
-        hold->score = hit->score;
-        trivet_routing_explain(&run->routing, hit, hold->terms);
-    }
-    run->picked[run->pick_count++] = hit->item;
-    trivet_roster_set_held(roster, hit->item, roster->agents[hit->item].held + 1);
-}
-
 /* False if the task's shortlist no longer tells. */
 static bool assign_task(assignment *run, size_t task) {
     const trivet_routing *routing = &run->routing;
@@ -133,28 +109,13 @@ static bool assign_task(assignment *run, size_t task) {
     if (routing->policy.model)
         count = trivet_shortlist_rank(&run->list, routing, task, hits, count);
     trivet_routing_answer(routing, task, hits, count);
-    if (count) take(run, task, hits);
+    if (count) trivet_picks_take(&run->picks, routing, task, hits);
     return true;
-}
-
-typedef struct window {
-    size_t tasks, margin;
-} window;
-
-/* Expects holds to use up the margin at the rate of the last window. Falling short wastes the rest
- * of a window's search, so it aims lower. A window of one more task than its margin always lasts.
- */
-static window next_window(size_t tasks_done, size_t used_margin) {
-    const double rate = (double)tasks_done / (double)(used_margin + 1);
-    const double margin = ceil(sqrt(BALANCE / fmax(rate, 1)));
-    const size_t tasks = trivet_min((size_t)(0.875 * rate * margin), MOST_GROWTH * tasks_done);
-    return (window){trivet_max(tasks, (size_t)margin + SPARE_MARGIN + 1),
-                    (size_t)margin + SPARE_MARGIN};
 }
 
 static trivet_status assign_windows(assignment *run, trivet_error *error) {
     const size_t count = run->routing.tasks.count;
-    window next = {FIRST_WINDOW, FIRST_MARGIN};
+    trivet_window next = trivet_window_first();
     for (size_t task = 0; task < count;) {
         const size_t first = task;
         const size_t tasks = trivet_min(next.tasks, count - first);
@@ -162,39 +123,19 @@ static trivet_status assign_windows(assignment *run, trivet_error *error) {
                                          run->needed + trivet_min(next.margin, tasks - 1), error));
         run->used_margin = 0;
         while (task < first + run->list.count && assign_task(run, task)) task++;
-        next = next_window(task - first, run->used_margin);
+        next = trivet_window_next(task - first, run->used_margin);
     }
     return TRIVET_OK;
 }
 
-static void undo_picks(assignment *run) {
-    trivet_roster *roster = run->routing.roster;
-    while (run->pick_count) {
-        const size_t item = run->picked[--run->pick_count];
-        trivet_roster_set_held(roster, item, roster->agents[item].held - 1);
-        if (run->routing.tasks.ids) trivet_holds_remove(&roster->holds, roster->holds.count - 1);
-    }
-}
-
 static trivet_status assign(assignment *run, bool keep_holds, trivet_error *error) {
     trivet_routing *routing = &run->routing;
-    const size_t count = routing->tasks.count;
-    if (keep_holds && count && !routing->tasks.ids)
-        return TRIVET_FAIL(
-            error, TRIVET_ERROR_ARGUMENT,
-            "the tasks have no ids, which holds are released by: give ids, or turn keep_holds off");
     TRIVET_TRY(trivet_routing_open(routing, error));
-    if (routing->tasks.ids) TRIVET_TRY(trivet_holds_reserve(&routing->roster->holds, count, error));
-    trivet_pool *pool = routing->roster->collection.services->pool;
-    trivet_block *memory = NULL;
-    TRIVET_TRY(trivet_pool_acquire(pool, NULL, (count + 1) * sizeof *run->picked,
-                                   TRIVET_USE_SCRATCH, &memory, error));
-    run->picked = memory->host;
+    TRIVET_TRY(trivet_picks_open(&run->picks, routing, keep_holds, error));
     run->needed = routing->policy.model ? trivet_model_depth(routing) : 1;
     const trivet_status status = assign_windows(run, error);
-    if (status != TRIVET_OK || !keep_holds) undo_picks(run);
+    trivet_picks_close(&run->picks, routing, status == TRIVET_OK && keep_holds);
     trivet_shortlist_close(&run->list, routing);
-    trivet_pool_release(pool, memory);
     return status;
 }
 

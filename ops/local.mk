@@ -24,6 +24,7 @@ core_sources += \
 	ops/operations/questions.h \
 	ops/operations/search.c \
 	ops/parts.c ops/parts.h \
+	ops/picks.c ops/picks.h \
 	ops/queries.c ops/queries.h \
 	ops/revision.c ops/revision.h \
 	ops/roster.c ops/roster.h \

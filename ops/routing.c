@@ -217,11 +217,14 @@ float trivet_routing_score(const trivet_routing *routing, const trivet_hit *hit)
     return host->add_term(term, routing->policy.similarity_weight, hit->similarity);
 }
 
-bool trivet_routing_accepts(const trivet_routing *routing, size_t task, size_t item, float score) {
+float trivet_routing_least_score(const trivet_routing *routing, size_t task) {
     const size_t entry = task * routing->job.query_step;
-    const float least = routing->least_scores ? routing->least_scores[entry]
-                                              : routing->list.queries[entry].min_score;
-    return isfinite(score) && score >= least &&
+    return routing->least_scores ? routing->least_scores[entry]
+                                 : routing->list.queries[entry].min_score;
+}
+
+bool trivet_routing_accepts(const trivet_routing *routing, size_t task, size_t item, float score) {
+    return isfinite(score) && score >= trivet_routing_least_score(routing, task) &&
            score >= routing->roster->collection.store.min_scores[item];
 }
 

@@ -49,6 +49,9 @@ float trivet_routing_attribute(const trivet_routing *routing, size_t item, size_
 /* The score without the model, under the holds as they stand. */
 float trivet_routing_score(const trivet_routing *routing, const trivet_hit *hit);
 
+/* The larger of the task's and the policy's. */
+float trivet_routing_least_score(const trivet_routing *routing, size_t task);
+
 /* Whether a final score reaches the task's, the policy's and the agent's least. */
 bool trivet_routing_accepts(const trivet_routing *routing, size_t task, size_t item, float score);
 

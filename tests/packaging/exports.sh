@@ -11,11 +11,12 @@ trap 'rm -rf "$work"' EXIT
 
 cat "$TRIVET_SOURCE"/include/trivet/*.h | grep -v '^#' | tr '\n' ' ' |
     grep -o 'TRIVET_API [^(;]*(' | sed 's/.*[ *]\([a-z0-9_]*\)($/\1/' | sort >"$work/declared"
-nm -D --defined-only "$shared" | awk '$2 != "A" { sub(/@.*/, "", $3); print $3 }' |
+nm -D --defined-only "$shared" | awk '$2 != "A" && !/@TRIVET_PRIVATE_/ { sub(/@.*/, "", $3); print $3 }' |
     sort >"$work/exported"
 grep -qx trivet_runtime_create "$work/declared"
 diff -u "$work/declared" "$work/exported"
-if nm -D --defined-only "$shared" | grep -v ' A \|@TRIVET_[0-9]'; then exit 1; fi
+private="trivet_shards_.*@TRIVET_PRIVATE_$(sed -n 's/^Version: //p' "$TRIVET_BUILD/trivet.pc")\$"
+if nm -D --defined-only "$shared" | grep -v " A \|@TRIVET_[0-9]\|$private"; then exit 1; fi
 
 # In C++ too, each has its C name.
 {
@@ -25,7 +26,7 @@ if nm -D --defined-only "$shared" | grep -v ' A \|@TRIVET_[0-9]'; then exit 1; f
 nm --undefined-only "$work/all.o" | awk '/trivet_/ { print $2 }' | sort | diff -u "$work/declared" -
 
 readelf -d "$shared" | grep NEEDED >"$work/needed"
-if grep -iE 'cuda|nvrtc|blas|opencl' "$work/needed"; then exit 1; fi
+if grep -iE 'cuda|nvrtc|blas|opencl|mpi' "$work/needed"; then exit 1; fi
 
 if test -f "$static"; then
     nm -g --defined-only "$static" |

@@ -1,0 +1,39 @@
+/* What shards send each other: for each query, a list of its best rows or agents, in order. */
+#ifndef TRIVET_OPS_SHARDS_LISTS_H
+#define TRIVET_OPS_SHARDS_LISTS_H
+
+#include "ops/queries.h"
+
+/* Each entry of a list begins with this. */
+typedef struct trivet_offer {
+    uint64_t tie_key;
+    float score;
+} trivet_offer;
+
+typedef struct trivet_offer_list {
+    uint32_t count, depth, offer_bytes;
+    uint16_t outcomes;  /* a bit for each reason that a shard had for offering nothing */
+    uint16_t is_replay; /* the one offer is the task's hold, which no other competes with */
+    trivet_offer offers[];
+} trivet_offer_list;
+
+/* Zeroed, they can be closed. */
+typedef struct trivet_offer_lists {
+    trivet_block *memory;
+    char *bytes;
+    size_t count, list_bytes;
+} trivet_offer_lists;
+
+/* Makes them anew, and empty. */
+trivet_status trivet_offer_lists_open(trivet_offer_lists *lists, trivet_pool *pool, size_t count,
+                                      size_t depth, size_t offer_bytes, trivet_error *error);
+void trivet_offer_lists_close(trivet_offer_lists *lists, trivet_pool *pool);
+
+static inline trivet_offer_list *trivet_offer_list_at(const trivet_offer_lists *lists, size_t at) {
+    return (void *)(lists->bytes + at * lists->list_bytes);
+}
+
+/* Why the whole had no answer, given a bit for each shard's reason. */
+trivet_outcome trivet_outcome_of_shards(unsigned outcomes);
+
+#endif
