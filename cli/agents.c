@@ -3,6 +3,7 @@
 #include "cli/message.h"
 #include "cli/saved.h"
 #include "cli/session.h"
+#include "cli/team.h"
 #include "cli/text.h"
 
 #include <math.h>
@@ -21,10 +22,10 @@ typedef struct draft {
     size_t first_without_vectors; /* its line, or 0 */
 } draft;
 
-static bool read_vectors(agent_file *agents, draft *work, trivet_agent *agent) {
+static bool read_vectors(agent_file *agents, draft *work, arena *memory, trivet_agent *agent) {
     records *input = &work->input;
     trivet_matrix *vectors = &agent->vectors;
-    if (!field_vectors(input, "embedding", &work->memory, vectors)) return false;
+    if (!field_vectors(input, "embedding", memory, vectors)) return false;
     if (!vectors->rows) {
         if (!work->first_without_vectors) work->first_without_vectors = input->line;
         return true;
@@ -60,11 +61,11 @@ static bool note_attribute(agent_file *agents, draft *work, const char *name) {
     return true;
 }
 
-static bool read_attributes(agent_file *agents, draft *work, trivet_agent *agent) {
+static bool read_attributes(agent_file *agents, draft *work, arena *memory, trivet_agent *agent) {
     json_t *object;
-    if (!field_object(&work->input, "attributes", &work->memory, &object)) return false;
-    const trivet_names names = text_keys(&work->memory, object);
-    trivet_attribute *attributes = arena_take(&work->memory, names.count, sizeof *attributes);
+    if (!field_object(&work->input, "attributes", memory, &object)) return false;
+    const trivet_names names = text_keys(memory, object);
+    trivet_attribute *attributes = arena_take(memory, names.count, sizeof *attributes);
     agent->attributes = attributes;
     for (size_t i = 0; i < names.count; i++) {
         const json_t *value = json_object_get(object, names.items[i]);
@@ -93,24 +94,43 @@ static bool read_limits(draft *work, trivet_agent *agent) {
     return true;
 }
 
+/* Of another member's agent, only what tells of the whole file: the dimension, the attributes'
+ * names, and that some agent has no vectors. */
+static bool glance_at_agent(agent_file *agents, draft *work) {
+    const span vectors = records_value(&work->input, "embedding");
+    const bool has_numbers =
+        vectors.begin && strspn(vectors.begin, "[], \t\r\n") < span_length(vectors);
+    arena scratch = {0};
+    trivet_agent agent = {0};
+    const bool sound = (work->use == AGENTS_BY_ATTRIBUTES || (agents->dimension && has_numbers) ||
+                        read_vectors(agents, work, &scratch, &agent)) &&
+                       read_attributes(agents, work, &scratch, &agent);
+    arena_free(&scratch);
+    return sound;
+}
+
 static bool read_agent(agent_file *agents, draft *work) {
     const size_t place = agents->entries.count;
-    if (!catalogue_add(&agents->entries, &work->input)) return false;
-    work->agents = arena_extend(&work->memory, work->agents, place, sizeof *work->agents);
-    trivet_agent *agent = &work->agents[place];
+    const size_t own = agents->entries.own_count;
+    if (!catalogue_add(&agents->entries, &work->input, team_is_dealt(place))) return false;
+    if (!team_is_dealt(place)) return glance_at_agent(agents, work);
+    work->agents = arena_extend(&work->memory, work->agents, own, sizeof *work->agents);
+    trivet_agent *agent = &work->agents[own];
     trivet_agent_init(agent, sizeof *agent);
     agent->id = place;
-    agent->tags = agents->entries.tags[place];
+    agent->tags = agents->entries.tags[own];
     if (work->use == AGENTS_TO_SAVE) agent->name = agents->entries.names[place];
     if (agent->name && strlen(agent->name) > TRIVET_MAX_NAME_BYTES)
         return RECORDS_FAIL(&work->input, "\"name\" is past a saved roster's limit of %d bytes",
                             TRIVET_MAX_NAME_BYTES);
     if (agent->name && !*agent->name) agent->name = NULL;
-    return (work->use == AGENTS_BY_ATTRIBUTES || read_vectors(agents, work, agent)) &&
-           read_attributes(agents, work, agent) && read_limits(work, agent);
+    return (work->use == AGENTS_BY_ATTRIBUTES ||
+            read_vectors(agents, work, &work->memory, agent)) &&
+           read_attributes(agents, work, &work->memory, agent) && read_limits(work, agent);
 }
 
 static bool check_whole(const agent_file *agents, const draft *work) {
+    if (team.rank) return true;
     if (!agents->entries.count) return FAIL("%s: holds no agents", agents->name);
     if (!agents->dimension)
         return work->use != AGENTS_BY_SIMILARITY ||
@@ -135,7 +155,8 @@ static bool create_roster(agent_file *agents, draft *work, trivet_runtime *runti
     trivet_status status =
         trivet_roster_create(runtime, agents->dimension, &options, &agents->roster, &error);
     if (status == TRIVET_OK)
-        status = trivet_roster_insert(agents->roster, work->agents, agents->entries.count, &error);
+        status =
+            trivet_roster_insert(agents->roster, work->agents, agents->entries.own_count, &error);
     return succeeded(status, &error, agents->name);
 }
 
@@ -175,6 +196,7 @@ static bool restore(agent_file *agents, trivet_runtime *runtime, draft *work) {
 }
 
 bool agents_read(agent_file *agents, trivet_runtime *runtime, agents_use use) {
+    if (!team.check_shared(agents->path)) return false;
     draft work = {.use = use,
                   .attributes =
                       arena_take(&agents->entries.memory, TRIVET_MAX_ATTRIBUTES, sizeof(char *))};

@@ -1,6 +1,7 @@
 #include "cli/arena.h"
 
 #include "cli/message.h"
+#include "cli/team.h"
 
 #include <stdalign.h>
 #include <stdarg.h>
@@ -16,8 +17,7 @@ struct arena_block {
 void *allocated(void *pointer) {
     if (pointer) return pointer;
     say("out of memory");
-    /* exit would unload drivers under the runtime's threads. */
-    _Exit(EXIT_FAILURE);
+    team_quit(EXIT_FAILURE);
 }
 
 void *arena_take(arena *memory, size_t count, size_t size) {

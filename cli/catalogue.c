@@ -1,5 +1,7 @@
 #include "cli/catalogue.h"
 
+#include "cli/team.h"
+
 #include <trivet/query.h>
 
 #include <stdio.h>
@@ -17,7 +19,6 @@ bool catalogue_append(catalogue *entries, given_id id, const char *name) {
     set_key(entries->places, id.text, json_integer((json_int_t)place));
     entries->ids = arena_extend(memory, entries->ids, place, sizeof *entries->ids);
     entries->names = arena_extend(memory, entries->names, place, sizeof *entries->names);
-    entries->tags = arena_extend(memory, entries->tags, place, sizeof *entries->tags);
     entries->ids[place] = id;
     entries->names[place] = name;
     if (name) entries->has_names = true;
@@ -37,20 +38,35 @@ static bool refuse_id(const catalogue *entries, records *input, given_id id) {
                         id.json);
 }
 
-bool catalogue_add(catalogue *entries, records *input) {
+static bool add_label(catalogue *entries, records *input) {
     arena *memory = &entries->memory;
     given_id id = {0};
     const char *name = NULL;
-    trivet_names tags = {0};
-    if (!field_id(input, "id", memory, &id) || !field_string(input, "name", memory, &name) ||
-        !field_tags(input, "tags", memory, &tags))
+    if (!field_id(input, "id", memory, &id) || !field_string(input, "name", memory, &name))
         return false;
     if (!id.json) id = given_id_of_position(memory, entries->count);
-    if (!catalogue_append(entries, id, name)) return refuse_id(entries, input, id);
-    entries->tags[entries->count - 1] = tags;
-    catalogue_note_tags(entries, tags);
-    return json_object_size(entries->tag_set) <= TRIVET_MAX_TAGS ||
-           RECORDS_FAIL(input, "more than the limit of %d distinct tags", TRIVET_MAX_TAGS);
+    return catalogue_append(entries, id, name) || refuse_id(entries, input, id);
+}
+
+bool catalogue_add(catalogue *entries, records *input, bool is_own) {
+    if (team.rank)
+        entries->count++;
+    else if (!add_label(entries, input))
+        return false;
+    if (team.rank && !is_own) return true;
+    arena scratch = {0};
+    trivet_names tags = {0};
+    const bool sound = field_tags(input, "tags", is_own ? &entries->memory : &scratch, &tags);
+    if (sound) catalogue_note_tags(entries, tags);
+    arena_free(&scratch);
+    if (is_own) {
+        entries->tags =
+            arena_extend(&entries->memory, entries->tags, entries->own_count, sizeof tags);
+        entries->tags[entries->own_count++] = tags;
+    }
+    return sound &&
+           (json_object_size(entries->tag_set) <= TRIVET_MAX_TAGS ||
+            RECORDS_FAIL(input, "more than the limit of %d distinct tags", TRIVET_MAX_TAGS));
 }
 
 trivet_id catalogue_library_id(const catalogue *entries, trivet_id place) {

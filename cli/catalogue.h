@@ -1,4 +1,5 @@
-/* The ids, names and tags of a file's agents or rows, by their places in it. */
+/* The ids, names and tags of a file's agents or rows, by their places in it. Of a team, only the
+ * first has the ids and names, which it prints. */
 #ifndef TRIVET_CLI_CATALOGUE_H
 #define TRIVET_CLI_CATALOGUE_H
 
@@ -10,7 +11,8 @@ typedef struct catalogue {
     size_t count;
     given_id *ids;
     const char **names; /* NULL for one that has none */
-    trivet_names *tags;
+    trivet_names *tags; /* of this member's own, in order */
+    size_t own_count;
     bool has_names;
     trivet_id *library_ids; /* ascending; NULL where they are the places */
     json_t *places;         /* an id's text -> its place */
@@ -19,7 +21,7 @@ typedef struct catalogue {
 
 /* Adds the current record's "id" (by default, its place), "name" and "tags". Refuses an id that is
  * there, also as a string where that is a number, since an option could not tell them apart. */
-bool catalogue_add(catalogue *entries, records *input);
+bool catalogue_add(catalogue *entries, records *input, bool is_own);
 
 /* Adds one with no tags of its own. False, with nothing said, if an id with that text is there. */
 bool catalogue_append(catalogue *entries, given_id id, const char *name);

@@ -19,6 +19,7 @@ cli_sources = \
 	cli/output_file.c cli/output_file.h \
 	cli/picks.c cli/picks.h \
 	cli/predict.c \
+	cli/program.c cli/program.h \
 	cli/progress.c cli/progress.h \
 	cli/records.c cli/records.h \
 	cli/results.h \
@@ -32,6 +33,7 @@ cli_sources = \
 	cli/span.c cli/span.h \
 	cli/table_file.c cli/table_file.h \
 	cli/tasks.c cli/tasks.h \
+	cli/team.c cli/team.h \
 	cli/text.c cli/text.h \
 	cli/text_table.c cli/text_table.h \
 	cli/vector_lines.c cli/vector_lines.h \

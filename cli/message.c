@@ -1,6 +1,7 @@
 #include "cli/message.h"
 
 #include "cli/progress.h"
+#include "cli/team.h"
 #include "cli/text.h"
 
 #include <errno.h>
@@ -16,10 +17,10 @@ void say(const char *format, ...) {
     va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    char printable[MESSAGE_BYTES];
-    text_make_printable(message, SIZE_MAX, printable, sizeof printable);
+    char line[sizeof MESSAGE_PREFIX + MESSAGE_BYTES] = MESSAGE_PREFIX;
+    text_make_printable(message, SIZE_MAX, line + strlen(MESSAGE_PREFIX), MESSAGE_BYTES);
     progress_clear();
-    (void)fprintf(stderr, "trivet: %s\n", printable);
+    team.tell(line);
 }
 
 bool succeeded(trivet_status status, const trivet_error *error, const char *context) {

@@ -4,6 +4,8 @@
 
 #include <trivet/status.h>
 
+#define MESSAGE_PREFIX "trivet: "
+
 enum { EXIT_USAGE = 2, MESSAGE_BYTES = 4096 };
 
 void say(const char *format, ...) TRIVET_PRINTF(1, 2);

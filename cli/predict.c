@@ -1,6 +1,10 @@
 #include "cli/commands.h"
+#include "cli/message.h"
 #include "cli/row_output.h"
+#include "cli/team.h"
 #include "cli/vectors.h"
+
+#include <unistd.h>
 
 typedef struct predict_job {
     session run;
@@ -8,28 +12,70 @@ typedef struct predict_job {
     trivet_model *model;
     vector_file inputs;
     row_output output;
+    size_t batch; /* in rows */
+    float *outputs;
+    trivet_predict_options options;
 } predict_job;
 
-static bool predict_all(predict_job *job) {
-    session *run = &job->run;
-    row_output *output = &job->output;
-    output->columns = trivet_model_output_width(job->model);
-    if (!rows_open(run, output, job->inputs.rows)) return false;
-    const size_t batch = rows_batch_size(output, job->inputs.columns * sizeof(float));
-    float *outputs = arena_take(&run->memory, batch * output->columns, sizeof *outputs);
-    trivet_predict_options options;
-    trivet_predict_options_init(&options, sizeof options);
-    options.report = &run->report;
-    while (vectors_read_arrived(&job->inputs, batch)) {
+static bool open_inputs(predict_job *job) {
+    return vectors_open(&job->inputs) &&
+           vectors_check_width(&job->inputs, trivet_model_input_width(job->model),
+                               job->source.path);
+}
+
+/* The first member reads them all, and the others are sent their shares. */
+static bool predict_stream(predict_job *job) {
+    trivet_error error;
+    while (vectors_read_arrived(&job->inputs, job->batch)) {
         const trivet_matrix *rows = &job->inputs.batch;
-        if (!rows->rows) return rows_commit(output);
-        trivet_error error;
+        if (!rows->rows) return true;
         const trivet_status status =
-            trivet_model_predict(job->model, rows, &options, outputs, &error);
-        if (!session_computed(run, status, &error) || !rows_write(run, output, outputs, rows->rows))
+            team.predict(job->model, rows, &job->options, job->outputs, &error);
+        if (!session_computed(&job->run, status, &error) ||
+            !rows_write(&job->run, &job->output, job->outputs, rows->rows))
             break;
     }
     return false;
+}
+
+/* Each member reads its own share of a batch. */
+static bool predict_cut(predict_job *job) {
+    vector_file *inputs = &job->inputs;
+    for (size_t first = 0; first < inputs->rows; first += job->batch) {
+        const size_t rows = inputs->rows - first < job->batch ? inputs->rows - first : job->batch;
+        const size_t before = team.share(rows, team.rank);
+        if (!vectors_seek(inputs, first + before) ||
+            !vectors_read(inputs, team.share(rows, team.rank + 1) - before))
+            return false;
+        trivet_error error;
+        const trivet_status status =
+            trivet_model_predict(job->model, &inputs->batch, &job->options, job->outputs, &error);
+        if (!(team.rank ? succeeded(status, &error, NULL)
+                        : session_computed(&job->run, status, &error)) ||
+            !team.gather(job->outputs, rows, job->output.columns) ||
+            !(team.rank || rows_write(&job->run, &job->output, job->outputs, rows)))
+            return false;
+    }
+    return true;
+}
+
+static bool predict_all(predict_job *job) {
+    const vector_file *inputs = &job->inputs;
+    row_output *output = &job->output;
+    output->columns = trivet_model_output_width(job->model);
+    if (!team.rank && !(open_inputs(job) && rows_open(&job->run, output, inputs->rows)))
+        return false;
+    job->batch = rows_batch_size(output, trivet_model_input_width(job->model) * sizeof(float));
+    job->outputs = arena_take(&job->run.memory, job->batch * output->columns, sizeof(float));
+    trivet_predict_options_init(&job->options, sizeof job->options);
+    job->options.report = &job->run.report;
+    bool is_cut = team.size > 1 && inputs->rows_are_there && inputs->descriptor != STDIN_FILENO;
+    if (!team.join(&is_cut, sizeof is_cut)) return false;
+    const bool done =
+        is_cut ? team.check_shared(inputs->path) && (!team.rank || open_inputs(job)) &&
+                     predict_cut(job)
+               : team.serve(NULL, NULL, job->model) && (team.rank || predict_stream(job));
+    return done && rows_commit(output);
 }
 
 static bool run_predict(const command *self, char **words) {
@@ -50,11 +96,8 @@ static bool run_predict(const command *self, char **words) {
     session_parse(&job.run, self, words, options);
     rows_check_usage(&job.run, &job.output);
 
-    const bool done =
-        session_start(&job.run) && session_load_model(&job.run, &job.source, &job.model) &&
-        vectors_open(&job.inputs) &&
-        vectors_check_width(&job.inputs, trivet_model_input_width(job.model), job.source.path) &&
-        predict_all(&job);
+    const bool done = session_start(&job.run) &&
+                      session_load_model(&job.run, &job.source, &job.model) && predict_all(&job);
     rows_close(&job.output);
     vectors_close(&job.inputs);
     trivet_model_destroy(job.model);

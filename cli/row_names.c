@@ -19,7 +19,7 @@ bool row_names_read(row_names *names, const vector_file *table) {
         records_open(&input, names->path, (trivet_names){keys, sizeof keys / sizeof *keys});
     while (sound && records_next(&input))
         sound = input.count <= table->rows
-                    ? catalogue_add(&names->entries, &input)
+                    ? catalogue_add(&names->entries, &input, vectors_own(table, input.count - 1))
                     : RECORDS_FAIL(&input, "%s has only %zu rows", table->name, table->rows);
     sound = sound && !input.failed;
     if (sound && input.count < table->rows)

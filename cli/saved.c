@@ -1,6 +1,7 @@
 #include "cli/saved.h"
 
 #include "cli/message.h"
+#include "cli/team.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -39,13 +40,12 @@ bool saved_is_at(const char *path) {
 
 bool saved_open(saved_file *file, const char *path) {
     file->name = path_of(path, "/dev/stdin");
-    trivet_error error;
-    return succeeded(trivet_snapshot_load(file->name, &file->snapshot, &error), &error, NULL);
+    return team.load_saved(file->name, &file->snapshot, &file->outline);
 }
 
 void saved_close(saved_file *file) {
+    if (file->outline != file->snapshot) trivet_snapshot_destroy(file->outline);
     trivet_snapshot_destroy(file->snapshot);
-    free(file->items);
     *file = (saved_file){0};
 }
 
@@ -86,7 +86,7 @@ static trivet_names strings_of(trivet_part part, arena *memory) {
 static bool read_given_ids(const saved_file *file, size_t count, arena *memory,
                            given_id **out_ids) {
     static const char *const keys[] = {"ids", "next"};
-    const trivet_part part = find_part(file->snapshot, IDS_PART);
+    const trivet_part part = find_part(file->outline, IDS_PART);
     if (!part.name) return true;
     records input;
     records_resume(&input, arena_format(memory, "%s: " IDS_PART, file->name), -1, text_of(part),
@@ -114,33 +114,39 @@ static const char *name_to_show(const char *name) {
     return is_text ? name : NULL;
 }
 
-bool saved_list(saved_file *file, catalogue *entries) {
+bool saved_list(const saved_file *file, catalogue *entries) {
+    if (team.rank) return true;
     arena *memory = &entries->memory;
-    const trivet_part ids = find_part(file->snapshot, "ids");
-    const trivet_part named = find_part(file->snapshot, NAMES_PART);
+    const trivet_part ids = find_part(file->outline, "ids");
+    const trivet_part named = find_part(file->outline, NAMES_PART);
     const trivet_names names = strings_of(named, memory);
     if (named.name && names.count != ids.rows)
         return FAIL("%s: has %zu names for %zu ids", file->name, names.count, ids.rows);
     given_id *given = NULL;
     if (!read_given_ids(file, ids.rows, memory, &given)) return false;
 
-    file->items = allocated(calloc(ids.rows + 1, sizeof *file->items));
+    saved_item *items = allocated(calloc(ids.rows + 1, sizeof *items));
     for (size_t at = 0; at < ids.rows; at++)
-        file->items[at] = (saved_item){((const trivet_id *)ids.data)[at], at};
-    qsort(file->items, ids.rows, sizeof *file->items, compare_items);
+        items[at] = (saved_item){((const trivet_id *)ids.data)[at], at};
+    qsort(items, ids.rows, sizeof *items, compare_items);
     entries->library_ids = arena_take(memory, ids.rows, sizeof *entries->library_ids);
-    for (size_t place = 0; place < ids.rows; place++) {
-        const saved_item item = file->items[place];
+    bool sound = true;
+    for (size_t place = 0; sound && place < ids.rows; place++) {
+        const saved_item item = items[place];
         const given_id id = given ? given[item.at] : given_id_of_position(memory, item.id);
         entries->library_ids[place] = item.id;
         if (!catalogue_append(entries, id, names.count ? name_to_show(names.items[item.at]) : NULL))
-            return FAIL("%s: the id %s is repeated, as a string or a number", file->name, id.json);
+            sound = FAIL("%s: the id %s is repeated, as a string or a number", file->name, id.json);
     }
-    catalogue_note_tags(entries, strings_of(find_part(file->snapshot, "tag_names"), memory));
-    return true;
+    catalogue_note_tags(entries, strings_of(find_part(file->outline, "tag_names"), memory));
+    free(items);
+    return sound;
 }
 
-trivet_matrix saved_row(const saved_file *file, size_t place) {
+trivet_matrix saved_row(const saved_file *file, trivet_id id) {
+    const trivet_part ids = find_part(file->snapshot, "ids");
+    size_t at = 0;
+    while (at < ids.rows && ((const trivet_id *)ids.data)[at] != id) at++;
     const trivet_part part = find_part(file->snapshot, "vectors");
     trivet_matrix rows = trivet_matrix_of(part.data, part.rows, part.columns);
     if (part.type == TRIVET_PART_FLOAT16) {
@@ -148,7 +154,7 @@ trivet_matrix saved_row(const saved_file *file, size_t place) {
         rows.row_stride /= 2;
         rows.column_stride /= 2;
     }
-    return trivet_matrix_slice(&rows, file->items[place].at, 1);
+    return trivet_matrix_slice(&rows, at, 1);
 }
 
 typedef void part_printer(FILE *stream, const catalogue *entries, const trivet_id *places);

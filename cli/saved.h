@@ -10,8 +10,8 @@
 /* Zeroed, it can be closed. */
 typedef struct saved_file {
     const char *name;
-    trivet_snapshot *snapshot;
-    struct saved_item *items; /* by place */
+    trivet_snapshot *snapshot; /* of this member's share */
+    trivet_snapshot *outline;  /* of the whole, but maybe for its vectors */
 } saved_file;
 
 /* Whether a regular file begins as a saved one does. A pipe is left unread, and is not one. */
@@ -26,10 +26,10 @@ bool saved_check_choice(const saved_file *file, const char *option_name, choice 
 
 /* Lists its rows or agents in order of id, which is how they tie. The library must have restored
  * the snapshot, and so checked its own parts. */
-bool saved_list(saved_file *file, catalogue *entries);
+bool saved_list(const saved_file *file, catalogue *entries);
 
-/* A listed table's row. */
-trivet_matrix saved_row(const saved_file *file, size_t place);
+/* A restored table's row, by the library's id. It is empty if another member has it. */
+trivet_matrix saved_row(const saved_file *file, trivet_id id);
 
 /* Writes the snapshot of an object that was filled from `entries`. "-" is standard output. */
 bool saved_write(trivet_snapshot *snapshot, const catalogue *entries, const char *path);

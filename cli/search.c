@@ -6,6 +6,7 @@
 #include "cli/progress.h"
 #include "cli/results.h"
 #include "cli/table_file.h"
+#include "cli/team.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -21,7 +22,7 @@ typedef struct search_job {
     trivet_filter filter;
     table_file source;
     vector_file queries;
-    trivet_id *liked_rows;
+    trivet_id *liked_rows, *liked_ids;
     float *liked_vectors;
 } search_job;
 
@@ -52,6 +53,10 @@ static bool check_inputs(search_job *job) {
     trivet_filter *filter = &job->filter;
     row_names *names = &job->source.names;
     const vector_file *rows = &job->source.rows;
+    job->liked_ids = arena_take(&job->run.memory, job->like.count, sizeof *job->liked_ids);
+    job->liked_vectors =
+        arena_take(&job->run.memory, job->like.count, rows->columns * sizeof(float));
+    if (team.rank) return true;
     check_threshold(job);
     if (job->queries.path && !(vectors_open(&job->queries) &&
                                vectors_check_width(&job->queries, rows->columns, rows->name)))
@@ -67,9 +72,9 @@ static bool check_inputs(search_job *job) {
         excluded[i] = catalogue_library_id(&names->entries, excluded[i]);
     filter->excluded = excluded;
     filter->excluded_count = job->exclude.count;
+    for (size_t i = 0; i < job->like.count; i++)
+        job->liked_ids[i] = catalogue_library_id(&names->entries, job->liked_rows[i]);
     job->k = slots_for(job->k, rows->rows);
-    job->liked_vectors =
-        arena_take(&job->run.memory, job->like.count, rows->columns * sizeof(float));
     return true;
 }
 
@@ -135,7 +140,7 @@ static bool answer(search_job *job, const trivet_matrix *queries, size_t first,
     options.report = &job->run.report;
     trivet_error error;
     const trivet_status status =
-        trivet_table_search(job->source.table, queries, job->k, &options, &results, &error);
+        team.search(job->source.table, queries, job->k, &options, &results, &error);
     const bool computed = session_computed(&job->run, status, &error);
     if (computed)
         catalogue_find_places(&job->source.names.entries, results.ids, queries->rows * job->k);
@@ -165,7 +170,7 @@ static bool answer_liked(search_job *job) {
     for (size_t i = 0; i < job->like.count; i++) {
         trivet_id *excluded = arena_take(memory, shared + 1, sizeof *excluded);
         memcpy(excluded, job->filter.excluded, shared * sizeof *excluded);
-        excluded[shared] = catalogue_library_id(&job->source.names.entries, job->liked_rows[i]);
+        excluded[shared] = job->liked_ids[i];
         filters[i] = job->filter;
         filters[i].excluded = excluded;
         filters[i].excluded_count = shared + 1;
@@ -219,8 +224,8 @@ static bool run_search(const command *self, char **words) {
     parse(&job, self, words);
     const bool done = session_start(&job.run) && table_open(&job.source, job.run.runtime) &&
                       check_inputs(&job) &&
-                      table_fill(&job.source, job.liked_rows, job.like.count, job.liked_vectors) &&
-                      answer_all(&job);
+                      table_fill(&job.source, job.liked_ids, job.like.count, job.liked_vectors) &&
+                      team.serve(job.source.table, NULL, NULL) && (team.rank || answer_all(&job));
     table_close(&job.source);
     vectors_close(&job.queries);
     session_end(&job.run);

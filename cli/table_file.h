@@ -26,8 +26,9 @@ typedef struct table_file {
 /* Reads all but the numbers of a file of vectors, whose table is then still empty. */
 bool table_open(table_file *file, trivet_runtime *runtime);
 
-/* Reads those, and copies out the rows at `count` places. */
-bool table_fill(table_file *file, const trivet_id *places, size_t count, float *out_rows);
+/* Reads this member's share of those. Also copies out, over zeros, the rows that have the library's
+ * `count` ids; these come from the first member, and are 0 elsewhere. */
+bool table_fill(table_file *file, trivet_id *ids, size_t count, float *out_rows);
 
 void table_close(table_file *file);
 

@@ -1,5 +1,7 @@
 #include "cli/vector_lines.h"
 
+#include "cli/team.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,7 +45,7 @@ static bool take_row(vector_lines *lines, size_t row, arena *scratch) {
         lines->values = allocated(reallocarray(lines->values, lines->capacity, bytes));
     }
     memcpy(lines->values + row * lines->columns, vector.data, bytes);
-    return !lines->entries || catalogue_add(lines->entries, input);
+    return !lines->entries || catalogue_add(lines->entries, input, true);
 }
 
 bool vector_lines_read(vector_lines *lines, size_t count, bool waits, trivet_matrix *out_rows) {
@@ -52,6 +54,10 @@ bool vector_lines_read(vector_lines *lines, size_t count, bool waits, trivet_mat
     while (rows < count && (waits || !rows || records_ready(input)) &&
            (lines->has_unread || records_next(input))) {
         lines->has_unread = false;
+        if (lines->is_dealt && !team_is_dealt(input->count - 1)) {
+            if (lines->entries) (void)catalogue_add(lines->entries, input, false);
+            continue;
+        }
         arena scratch = {0};
         rows += take_row(lines, rows, &scratch);
         arena_free(&scratch);

@@ -9,6 +9,7 @@ typedef struct vector_lines {
     records input;
     size_t columns;     /* those of the first record, or 0 if there is none */
     catalogue *entries; /* gets each record's id, name and tags, unless it is NULL */
+    bool is_dealt;      /* only this member's rows are taken */
     bool has_unread;    /* the current record */
     float *values;
     size_t capacity; /* in rows */

@@ -4,6 +4,7 @@
 
 #include "cli/message.h"
 #include "cli/progress.h"
+#include "cli/team.h"
 
 #include <errno.h>
 #include <math.h>
@@ -91,15 +92,40 @@ bool vectors_read_arrived(vector_file *file, size_t count) {
     return read_batch(file, count, false);
 }
 
+bool vectors_seek(vector_file *file, size_t place) {
+    const size_t count = place - file->first - file->batch.rows;
+    file->first = place;
+    file->batch.rows = 0;
+    trivet_error error;
+    return succeeded(trivet_reader_skip(file->reader, count, &error), &error, NULL);
+}
+
 bool vectors_count(vector_file *file, catalogue *entries) {
-    if (file->rows != TRIVET_ALL_ROWS) return true;
-    if (file->lines) file->lines->entries = entries;
+    if (file->rows != TRIVET_ALL_ROWS) {
+        file->own_first = team.share(file->rows, team.rank);
+        file->own_rows = team.share(file->rows, team.rank + 1) - file->own_first;
+        return vectors_seek(file, file->own_first);
+    }
+    if (file->lines) {
+        file->lines->entries = entries;
+        file->lines->is_dealt = true;
+    }
     if (!vectors_read(file, TRIVET_ALL_ROWS)) return false;
     file->held = file->batch;
-    file->rows = file->held.rows;
+    file->own_rows = file->held.rows;
+    file->rows = file->lines ? file->lines->input.count : file->held.rows;
     file->rows_are_there = true;
     file->batch.rows = 0;
     return true;
+}
+
+bool vectors_own(const vector_file *file, size_t place) {
+    return file->lines ? team_is_dealt(place) : place - file->own_first < file->own_rows;
+}
+
+size_t vectors_place(const vector_file *file, size_t at) {
+    const bool is_dealt = file->lines && file->lines->is_dealt;
+    return is_dealt ? (file->first + at) * team.size + team.rank : file->first + at;
 }
 
 bool vectors_check_width(const vector_file *file, size_t columns, const char *other) {
@@ -125,7 +151,7 @@ bool vectors_check_finite(const vector_file *file) {
         for (size_t column = 0; finite && column < file->columns; column++)
             if (!isfinite(values[column]))
                 finite = FAIL("%s: row %zu, column %zu (counting from 0) is %s", file->name,
-                              file->first + row, column,
+                              vectors_place(file, row), column,
                               isnan(values[column]) ? "NaN" : "infinite, or too large for float32");
     }
     free(values);
