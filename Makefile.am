@@ -78,10 +78,12 @@ include formats/local.mk
 include cli/local.mk
 include cli/report/local.mk
 include cli/bench/local.mk
+include mpi/local.mk
 include bench/local.mk
 include bindings/python/local.mk
 include tests/local.mk
 include ops/queue/local.mk
+include ops/shards/local.mk
 include runtime/stats/local.mk
 include monitoring/local.mk
 include examples/local.mk

@@ -46,9 +46,10 @@ AM_CONDITIONAL([HAVE_LIBEVENT], [test "$orchestrator" = yes])
 
 TRIVET_FIND_CUDA
 TRIVET_FIND_OPENCL
+TRIVET_FIND_MPI
 
 AC_CONFIG_HEADERS([config.h])
-AC_CONFIG_FILES([Makefile trivet.pc])
+AC_CONFIG_FILES([Makefile trivet.pc mpi/trivet-mpi.pc])
 AC_OUTPUT
 
 AC_MSG_NOTICE([
@@ -57,6 +58,7 @@ AC_MSG_NOTICE([
     CUDA backend    $cuda_summary
     OpenCL backend  $opencl_summary
     CPU backend     yes
+    trivet-mpi      $mpi_summary
     Libraries       shared: $enable_shared, static: $enable_static
     Tests           $tests
     Example daemon  $orchestrator

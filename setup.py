@@ -41,7 +41,7 @@ def copy_sources(target: Path) -> None:
 def build_library(folder: Path) -> list[str]:
     """Returns the linker's arguments for it."""
     copy_sources(folder)
-    configure = ["sh", "configure", "--disable-shared", "--with-pic"]
+    configure = ["sh", "configure", "--disable-shared", "--with-pic", "--without-mpi"]
     if subprocess.run(configure, cwd=folder, check=False).returncode:
         raise stop("Trivet's configure failed, for the reason above.")
     for goal in ("config.h", "libtrivet.la"):

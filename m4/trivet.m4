@@ -78,6 +78,33 @@ AS_IF([test "$with_opencl" != no],
 _TRIVET_BACKEND([OPENCL], [opencl], [CL/cl.h, from opencl-c-headers, was not found])
 ])
 
+# TRIVET_FIND_MPI
+# For libtrivet-mpi and its program alone. On Debian, mpi-c is whichever MPI is the default.
+AC_DEFUN([TRIVET_FIND_MPI], [
+AC_ARG_WITH([mpi], [AS_HELP_STRING([--with-mpi@<:@=MODULE@:>@],
+    [build trivet-mpi and its library, with this pkg-config module @<:@default: if one is found@:>@])],
+    [], [with_mpi=check])
+AS_CASE([$with_mpi], [no], [set x], [yes | check], [set x mpi-c ompi-c mpich], [set x "$with_mpi"])
+shift
+AC_MSG_CHECKING([for MPI])
+MPI_MODULE=
+for module; do
+    PKG_CHECK_EXISTS([$module], [MPI_MODULE=$module; break])
+done
+AC_MSG_RESULT([${MPI_MODULE:-no}])
+mpi_missing="pkg-config finds no MPI; on Debian and Ubuntu, install libopenmpi-dev"
+AS_IF([test -n "$MPI_MODULE"], [mpi_summary="yes: $MPI_MODULE"
+        MPI_CFLAGS=`$PKG_CONFIG --cflags "$MPI_MODULE" | sed 's/-I\//-isystem \//g'`
+        MPI_LIBS=`$PKG_CONFIG --libs "$MPI_MODULE"`],
+    [test "$with_mpi" = no], [mpi_summary="no: --without-mpi"],
+    [test "$with_mpi" = check], [mpi_summary="no: $mpi_missing"],
+    [AC_MSG_ERROR([--with-mpi=$with_mpi: $mpi_missing])])
+AC_SUBST([MPI_MODULE])
+AC_SUBST([MPI_CFLAGS])
+AC_SUBST([MPI_LIBS])
+AM_CONDITIONAL([WITH_MPI], [test -n "$MPI_MODULE"])
+])
+
 # TRIVET_KEEP_BOOTSTRAP
 # The configure script in version control is a few lines that generate the real one. This, as the
 # last line of configure.ac, has autoconf write those lines back in place of its own output, so

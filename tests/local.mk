@@ -63,6 +63,7 @@ include tests/conformance/local.mk
 include tests/drivers/local.mk
 include tests/dispatch/local.mk
 include tests/examples/local.mk
+include tests/mpi/local.mk
 include tests/stats/local.mk
 include tests/queue/local.mk
 

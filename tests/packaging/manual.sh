@@ -6,8 +6,8 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 cd "$stage"
 
-# The reference's blocks are the headers' declarations.
-awk 'FILENAME ~ /\/api\.md$/ { nextfile }
+# The reference's blocks are the headers' declarations. tests/mpi runs the one that needs MPI.
+awk 'FILENAME ~ /\/(api|mpi)\.md$/ { nextfile }
     FNR == 1 { page = FILENAME; gsub(/.*\/|\.md$/, "", page); name = "" }
     /^```/ {
         file = ""

@@ -1,0 +1,184 @@
+/* Rank 0's calls: each turns its arguments into a request, sends it, and does its own part. */
+#include "mpi/work.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define READ_SIZED(type, known, given, index, error) \
+    (type##_init(known, sizeof(type)), trivet_shards_read_sized(known, given, index, #type, error))
+
+static trivet_mpi_request request_for(trivet_mpi_verb verb) {
+    trivet_mpi_request request;
+    memset(&request, 0, sizeof request);
+    request.verb = verb;
+    trivet_tasks_init(&request.call.tasks, sizeof request.call.tasks);
+    trivet_policy_init(&request.call.policy, sizeof request.call.policy);
+    trivet_report_init(&request.call.report, sizeof request.call.report);
+    return request;
+}
+
+/* The caller's may be of another release. */
+static trivet_status copy_filters(trivet_tasks *tasks, trivet_filter **out_filters,
+                                  trivet_error *error) {
+    if (!tasks->filters) return TRIVET_OK;
+    /* The call itself refuses a wrong count, and reads none of them. */
+    if (tasks->filter_count <= 1 || tasks->filter_count == tasks->count) {
+        *out_filters = calloc(trivet_max(tasks->filter_count, 1), sizeof **out_filters);
+        if (!*out_filters) return trivet_out_of_memory(error);
+        for (size_t at = 0; at < tasks->filter_count; at++)
+            TRIVET_TRY(READ_SIZED(trivet_filter, *out_filters + at, tasks->filters, at, error));
+    }
+    tasks->filters = *out_filters;
+    return TRIVET_OK;
+}
+
+static trivet_status run(trivet_mpi_group *group, trivet_mpi_work *work,
+                         trivet_mpi_request *request, trivet_report *report, trivet_error *error) {
+    TRIVET_REQUIRE(group, error);
+    trivet_report checked;
+    TRIVET_TRY(READ_SIZED(trivet_report, &checked, report, 0, error));
+    const char *attributes[TRIVET_MAX_ATTRIBUTES];
+    size_t count = 0;
+    for (const char *name; (name = trivet_roster_attribute_name(work->roster, count));)
+        attributes[count++] = name;
+    request->attributes = (trivet_names){attributes, count};
+    request->metric = trivet_table_metric(work->table);
+    request->model_inputs = trivet_model_input_width(work->model);
+    request->model_outputs = trivet_model_output_width(work->model);
+
+    trivet_filter *filters = NULL;
+    trivet_status status = copy_filters(&request->call.tasks, &filters, error);
+    if (status == TRIVET_OK) status = trivet_mpi_request_send(group, request, error);
+    if (status == TRIVET_OK) status = trivet_mpi_work_run(group, work, request, error);
+    free(filters);
+    request->attributes = (trivet_names){0};
+    if (report)
+        memcpy(&report->size + 1, &request->call.report.size + 1,
+               trivet_min(report->size, sizeof checked) - sizeof report->size);
+    return status;
+}
+
+static trivet_status take_results(trivet_shards_call *call, size_t k,
+                                  const trivet_results *out_results, trivet_error *error) {
+    TRIVET_REQUIRE(out_results, error);
+    TRIVET_TRY(READ_SIZED(trivet_results, &call->results, out_results, 0, error));
+    call->k = k;
+    call->explains = call->results.terms != NULL;
+    return TRIVET_OK;
+}
+
+trivet_status trivet_mpi_dismiss(trivet_mpi_group *group, trivet_error *error) {
+    trivet_mpi_request request = request_for(TRIVET_MPI_DISMISS);
+    return run(group, &(trivet_mpi_work){0}, &request, NULL, TRIVET_MPI_ERROR(error));
+}
+
+trivet_status trivet_mpi_search(trivet_mpi_group *group, trivet_table *table,
+                                const trivet_matrix *queries, size_t k,
+                                const trivet_search_options *options,
+                                const trivet_results *out_results, trivet_error *error) {
+    error = TRIVET_MPI_ERROR(error);
+    TRIVET_REQUIRE(table, error);
+    TRIVET_REQUIRE(queries, error);
+    trivet_search_options known;
+    TRIVET_TRY(READ_SIZED(trivet_search_options, &known, options, 0, error));
+    trivet_mpi_request request = request_for(TRIVET_MPI_SEARCH);
+    TRIVET_TRY(take_results(&request.call, k, out_results, error));
+    trivet_tasks *tasks = &request.call.tasks;
+    tasks->count = queries->rows;
+    tasks->vectors = *queries;
+    tasks->filters = known.filters;
+    tasks->filter_count = known.filter_count;
+    return run(group, &(trivet_mpi_work){.table = table}, &request, known.report, error);
+}
+
+static trivet_status route(trivet_mpi_group *group, trivet_roster *roster,
+                           const trivet_tasks *tasks, const trivet_policy *policy,
+                           trivet_mpi_request *request, trivet_report *report,
+                           trivet_error *error) {
+    trivet_shards_call *call = &request->call;
+    TRIVET_REQUIRE(roster, error);
+    TRIVET_REQUIRE(tasks, error);
+    TRIVET_TRY(READ_SIZED(trivet_tasks, &call->tasks, tasks, 0, error));
+    TRIVET_TRY(READ_SIZED(trivet_policy, &call->policy, policy, 0, error));
+    /* What the policy does not read need not be there. */
+    if (call->policy.similarity_weight == 0) call->tasks.vectors = (trivet_matrix){0};
+    if (!call->policy.model) {
+        call->tasks.features = (trivet_matrix){0};
+        call->policy.model_attributes = (trivet_names){0};
+    }
+    trivet_mpi_work work = {.roster = roster, .model = call->policy.model};
+    return run(group, &work, request, report, error);
+}
+
+trivet_status trivet_mpi_score(trivet_mpi_group *group, trivet_roster *roster,
+                               const trivet_tasks *tasks, const trivet_policy *policy, size_t k,
+                               const trivet_score_options *options,
+                               const trivet_results *out_results, trivet_error *error) {
+    error = TRIVET_MPI_ERROR(error);
+    trivet_score_options known;
+    TRIVET_TRY(READ_SIZED(trivet_score_options, &known, options, 0, error));
+    trivet_mpi_request request = request_for(TRIVET_MPI_SCORE);
+    TRIVET_TRY(take_results(&request.call, k, out_results, error));
+    request.call.include_busy = known.include_busy;
+    return route(group, roster, tasks, policy, &request, known.report, error);
+}
+
+trivet_status trivet_mpi_assign(trivet_mpi_group *group, trivet_roster *roster,
+                                const trivet_tasks *tasks, const trivet_policy *policy,
+                                const trivet_assign_options *options,
+                                const trivet_results *out_results, trivet_error *error) {
+    error = TRIVET_MPI_ERROR(error);
+    trivet_assign_options known;
+    TRIVET_TRY(READ_SIZED(trivet_assign_options, &known, options, 0, error));
+    trivet_mpi_request request = request_for(TRIVET_MPI_ASSIGN);
+    TRIVET_TRY(take_results(&request.call, 1, out_results, error));
+    request.call.keep_holds = known.keep_holds;
+    request.call.replayed = known.replayed;
+    return route(group, roster, tasks, policy, &request, known.report, error);
+}
+
+trivet_status trivet_mpi_release(trivet_mpi_group *group, trivet_roster *roster,
+                                 const trivet_id *task_ids, size_t count, size_t *out_released,
+                                 trivet_error *error) {
+    error = TRIVET_MPI_ERROR(error);
+    TRIVET_REQUIRE(roster, error);
+    if (count) TRIVET_REQUIRE(task_ids, error);
+    trivet_mpi_request request = request_for(TRIVET_MPI_RELEASE);
+    request.call.tasks.ids = task_ids;
+    request.call.tasks.count = count;
+    trivet_mpi_work work = {.roster = roster};
+    TRIVET_TRY(run(group, &work, &request, NULL, error));
+    if (out_released) *out_released = work.released;
+    return TRIVET_OK;
+}
+
+trivet_status trivet_mpi_predict(trivet_mpi_group *group, trivet_model *model,
+                                 const trivet_matrix *inputs, const trivet_predict_options *options,
+                                 float *out_outputs, trivet_error *error) {
+    error = TRIVET_MPI_ERROR(error);
+    TRIVET_REQUIRE(model, error);
+    TRIVET_REQUIRE(inputs, error);
+    trivet_predict_options known;
+    TRIVET_TRY(READ_SIZED(trivet_predict_options, &known, options, 0, error));
+    const size_t width = trivet_model_input_width(model);
+    if (inputs->rows && inputs->columns != width)
+        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
+                           "inputs: the rows have %zu columns, and the model takes %zu",
+                           inputs->columns, width);
+    if (inputs->rows > INT_MAX)
+        return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu rows are past one call's limit of %d",
+                           inputs->rows, INT_MAX);
+    if (inputs->rows) TRIVET_REQUIRE(out_outputs, error);
+    float *rows = malloc(inputs->rows * width * sizeof *rows + 1);
+    if (!rows) return trivet_out_of_memory(error);
+    trivet_mpi_request request = request_for(TRIVET_MPI_PREDICT);
+    request.call.tasks.count = inputs->rows;
+    request.call.policy.model = model;
+    trivet_mpi_work work = {.model = model, .inputs = rows};
+    work.outputs = out_outputs;
+    trivet_status status = trivet_matrix_copy(inputs, rows, error);
+    if (status == TRIVET_OK) status = run(group, &work, &request, known.report, error);
+    free(rows);
+    return status;
+}

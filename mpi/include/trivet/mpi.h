@@ -1,0 +1,104 @@
+/* Tables, rosters and models spread over the ranks of an MPI communicator: libtrivet-mpi.
+ *
+ * Each rank has a runtime and a shard of its own. Rank 0 makes the calls, with the arguments that
+ * one table, roster or model would take, and gets the bits that one would give. Meanwhile the other
+ * ranks are in trivet_mpi_serve. No id may be in two shards.
+ *
+ * The rules of <trivet/base.h> hold, but a group serves one thread at a time. A failure on another
+ * rank is reported with that rank's number before its message, and leaves the group usable. A
+ * failure of MPI goes to the communicator's error handler and, if that returns, is TRIVET_ERROR_IO.
+ */
+#ifndef TRIVET_MPI_H
+#define TRIVET_MPI_H
+
+#include <trivet/trivet.h>
+
+#include <mpi.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct trivet_mpi_group trivet_mpi_group;
+
+/* Where a rank's even share of `total` things begins. It ends where the next rank's begins. */
+TRIVET_API size_t trivet_mpi_share(size_t total, int rank, int rank_count);
+
+/* Every rank calls the next five. */
+
+/* Keeps a communicator of its own, so the caller's stays free for other messages. */
+TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_create(MPI_Comm communicator,
+                                                           trivet_mpi_group **out_group,
+                                                           trivet_error *error);
+
+/* Before MPI_Finalize. NULL is ignored. */
+TRIVET_API void trivet_mpi_destroy(trivet_mpi_group *group);
+
+/* Takes how some work of each rank's own went, with its `error`, and gives all of them the lowest
+ * rank's failure, if there is one. */
+TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_agree(trivet_mpi_group *group,
+                                                          trivet_status status,
+                                                          trivet_error *error);
+
+/* Shares out a host among its ranks. Unless they are set, `threads` becomes this rank's part of the
+ * cores, and `device` one of the GPUs, in turn; that name lasts as long as the group. */
+TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_place(trivet_mpi_group *group,
+                                                          trivet_runtime_options *options,
+                                                          trivet_error *error);
+
+/* Gives each rank its share of a saved table or roster, to restore. Each checks the whole file, and
+ * keeps only its own vectors. `out_outline`, unless it is NULL, gets all of the file's parts, but
+ * with no rows in "vectors". */
+TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_snapshot_load(trivet_mpi_group *group,
+                                                                  const char *path,
+                                                                  trivet_snapshot **out_shard,
+                                                                  trivet_snapshot **out_outline,
+                                                                  trivet_error *error);
+
+/* On every rank but 0: answers its calls with these, of which any may be NULL, until it dismisses
+ * them. Every rank's model must be the same; a policy that has one gets this one here. */
+TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_serve(trivet_mpi_group *group,
+                                                          trivet_table *table,
+                                                          trivet_roster *roster,
+                                                          trivet_model *model, trivet_error *error);
+
+/* The rest are for rank 0, with its own shard. A report tells where that shard's part ran. */
+
+/* Has trivet_mpi_serve return. The ranks may then change their shards, and serve again. */
+TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_dismiss(trivet_mpi_group *group,
+                                                            trivet_error *error);
+
+/* As trivet_table_search. The shards have one dimension and metric. */
+TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_search(
+    trivet_mpi_group *group, trivet_table *table, const trivet_matrix *queries, size_t k,
+    const trivet_search_options *options, const trivet_results *out_results, trivet_error *error);
+
+/* As trivet_roster_score. The shards have one dimension, and the same attributes in one order. */
+TRIVET_API TRIVET_MUST_USE trivet_status
+trivet_mpi_score(trivet_mpi_group *group, trivet_roster *roster, const trivet_tasks *tasks,
+                 const trivet_policy *policy, size_t k, const trivet_score_options *options,
+                 const trivet_results *out_results, trivet_error *error);
+
+/* As trivet_roster_assign. A hold is kept in its agent's shard. */
+TRIVET_API TRIVET_MUST_USE trivet_status
+trivet_mpi_assign(trivet_mpi_group *group, trivet_roster *roster, const trivet_tasks *tasks,
+                  const trivet_policy *policy, const trivet_assign_options *options,
+                  const trivet_results *out_results, trivet_error *error);
+
+/* As trivet_roster_release. `out_released` may be NULL. */
+TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_release(trivet_mpi_group *group,
+                                                            trivet_roster *roster,
+                                                            const trivet_id *task_ids, size_t count,
+                                                            size_t *out_released,
+                                                            trivet_error *error);
+
+/* As trivet_model_predict. Each rank is sent its share of the rows. */
+TRIVET_API TRIVET_MUST_USE trivet_status
+trivet_mpi_predict(trivet_mpi_group *group, trivet_model *model, const trivet_matrix *inputs,
+                   const trivet_predict_options *options, float *out_outputs, trivet_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,215 @@
+/* Every step that the ranks take together begins at a checkpoint. A rank that fails goes straight
+ * to its end, which is a checkpoint too, so the others learn of it at their next. Rank 0 speaks as
+ * trivet does. Another holds its messages back, and gives them only if it is the lowest to fail. */
+#include "mpi/program/ranks.h"
+
+#include <trivet/mpi.h>
+
+#include "cli/message.h"
+#include "cli/session.h"
+#include "cli/team.h"
+#include "cli/text.h"
+#include "mpi/program/watch.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static trivet_mpi_group *group;
+static size_t patience_seconds = 60;
+static bool is_served;     /* the other ranks wait for rank 0's calls */
+static int failure_status; /* that all the ranks know of */
+static char held_lines[2 * MESSAGE_BYTES];
+
+static void tell(const char *line) {
+    const size_t prefix = strlen(MESSAGE_PREFIX);
+    const size_t used = strlen(held_lines);
+    if (!team.rank)
+        (void)fprintf(stderr, "%s\n", line);
+    else if (strncmp(line, MESSAGE_PREFIX, prefix) == 0 &&
+             strncmp(line + prefix, "warning: ", strlen("warning: ")) != 0)
+        (void)snprintf(held_lines + used, sizeof held_lines - used, MESSAGE_PREFIX "rank %zu: %s\n",
+                       team.rank, line + prefix);
+}
+
+/* What a runtime has to say is each rank's own news. */
+static void pass_on_log(void *user_data, trivet_log_level level, const char *message) {
+    const session *run = user_data;
+    if (level != TRIVET_LOG_WARNING && !run->verbose) return;
+    char printable[MESSAGE_BYTES];
+    text_make_printable(message, SIZE_MAX, printable, sizeof printable);
+    (void)fprintf(stderr, MESSAGE_PREFIX "rank %zu: %s%s\n", team.rank,
+                  level == TRIVET_LOG_WARNING ? "warning: " : "", printable);
+}
+
+static bool pass_checkpoint(int status) {
+    if (failure_status) return false;
+    struct {
+        int rank, status;
+    } first = {status ? (int)team.rank : INT_MAX, status};
+    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_2INT, MPI_MINLOC, MPI_COMM_WORLD);
+    if (first.rank == (int)team.rank) (void)fputs(held_lines, stderr);
+    failure_status = first.status;
+    return !failure_status;
+}
+
+static void quit(int status) {
+    (void)fflush(stdout);
+    trivet_error error;
+    if (is_served && !succeeded(trivet_mpi_dismiss(group, &error), &error, NULL))
+        MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    pass_checkpoint(status);
+    watch_stop();
+    trivet_mpi_destroy(group);
+    MPI_Finalize();
+    _Exit(failure_status);
+}
+
+static size_t share(size_t total, size_t rank) {
+    return trivet_mpi_share(total, (int)rank, (int)team.size);
+}
+
+static void tell_place(session *run) {
+    char host[MPI_MAX_PROCESSOR_NAME];
+    MPI_Get_processor_name(host, &(int){0});
+    const trivet_runtime_options *options = &run->options;
+    pass_on_log(run, TRIVET_LOG_INFO,
+                arena_format(&run->memory, "on %s, with %zu thread%s%s%s", host, options->threads,
+                             options->threads == 1 ? "" : "s", options->device ? " and " : "",
+                             options->device ? options->device : ""));
+}
+
+static bool place(session *run) {
+    if (!pass_checkpoint(EXIT_SUCCESS)) return false;
+    watch_start(patience_seconds);
+    if (!pass_checkpoint(EXIT_SUCCESS)) return false;
+    if (team.rank) run->options.on_log = pass_on_log;
+    trivet_error error;
+    const trivet_status status = trivet_mpi_place(group, &run->options, &error);
+    if (status == TRIVET_ERROR_ARGUMENT || status == TRIVET_ERROR_LIMIT)
+        usage_error(run->command, "%s", error.message);
+    if (status == TRIVET_OK) tell_place(run);
+    return succeeded(status, &error, NULL);
+}
+
+/* Opening a file that is missing, or is a folder, says so in trivet's own words. */
+static bool check_shared(const char *path) {
+    if (!path || team.size == 1) return true;
+    const bool is_piped = strcmp(path, "-") == 0;
+    struct stat about = {0};
+    const bool is_there = !is_piped && stat(path, &about) == 0 && !S_ISDIR(about.st_mode);
+    if (is_piped || (is_there && !S_ISREG(about.st_mode)))
+        return FAIL("%s: every rank reads this, so it must be a file and not a pipe",
+                    is_piped ? "standard input" : path);
+    int64_t first_bytes = is_there ? about.st_size : -1;
+    if (!pass_checkpoint(EXIT_SUCCESS)) return false;
+    MPI_Bcast(&first_bytes, 1, MPI_INT64_T, 0, MPI_COMM_WORLD);
+    return !is_there || first_bytes == about.st_size ||
+           FAIL("%s: has %jd bytes here, and %jd for rank 0; every rank needs the same file", path,
+                (intmax_t)about.st_size, (intmax_t)first_bytes);
+}
+
+static bool load_saved(const char *path, trivet_snapshot **out_shard,
+                       trivet_snapshot **out_outline) {
+    trivet_error error;
+    return pass_checkpoint(EXIT_SUCCESS) &&
+           succeeded(trivet_mpi_snapshot_load(group, path, out_shard,
+                                              team.rank ? NULL : out_outline, &error),
+                     &error, NULL);
+}
+
+static bool join(void *bytes, size_t count) {
+    if (count > INT_MAX) return FAIL("%zu bytes are too many to share among the ranks", count);
+    if (!pass_checkpoint(EXIT_SUCCESS)) return false;
+    if (count) MPI_Allreduce(MPI_IN_PLACE, bytes, (int)count, MPI_BYTE, MPI_BOR, MPI_COMM_WORLD);
+    return true;
+}
+
+/* A batch's numbers are far fewer than an int counts. */
+static bool gather(float *numbers, size_t rows, size_t columns) {
+    arena memory = {0};
+    int *counts = arena_take(&memory, team.size, sizeof *counts);
+    int *firsts = arena_take(&memory, team.size, sizeof *firsts);
+    for (size_t rank = 0; rank < team.size; rank++) {
+        firsts[rank] = (int)(share(rows, rank) * columns);
+        counts[rank] = (int)(share(rows, rank + 1) * columns) - firsts[rank];
+    }
+    const bool sound = pass_checkpoint(EXIT_SUCCESS);
+    if (sound)
+        MPI_Gatherv(team.rank ? numbers : MPI_IN_PLACE, counts[team.rank], MPI_FLOAT, numbers,
+                    counts, firsts, MPI_FLOAT, 0, MPI_COMM_WORLD);
+    arena_free(&memory);
+    return sound;
+}
+
+static bool serve(trivet_table *table, trivet_roster *roster, trivet_model *model) {
+    if (!pass_checkpoint(EXIT_SUCCESS)) return false;
+    is_served = !team.rank;
+    trivet_error error;
+    return is_served ||
+           succeeded(trivet_mpi_serve(group, table, roster, model, &error), &error, NULL);
+}
+
+static trivet_status search(trivet_table *table, const trivet_matrix *queries, size_t k,
+                            const trivet_search_options *options, const trivet_results *out_results,
+                            trivet_error *error) {
+    return trivet_mpi_search(group, table, queries, k, options, out_results, error);
+}
+
+static trivet_status score(trivet_roster *roster, const trivet_tasks *tasks,
+                           const trivet_policy *policy, size_t k,
+                           const trivet_score_options *options, const trivet_results *out_results,
+                           trivet_error *error) {
+    return trivet_mpi_score(group, roster, tasks, policy, k, options, out_results, error);
+}
+
+static trivet_status assign(trivet_roster *roster, const trivet_tasks *tasks,
+                            const trivet_policy *policy, const trivet_assign_options *options,
+                            const trivet_results *out_results, trivet_error *error) {
+    return trivet_mpi_assign(group, roster, tasks, policy, options, out_results, error);
+}
+
+static trivet_status predict(trivet_model *model, const trivet_matrix *inputs,
+                             const trivet_predict_options *options, float *out_outputs,
+                             trivet_error *error) {
+    return trivet_mpi_predict(group, model, inputs, options, out_outputs, error);
+}
+
+/* MPI_COMM_WORLD's own handler ends the job if a call fails, so none is checked here. */
+void ranks_start(int *argc, char ***argv) {
+    int rank = 0;
+    int size = 1;
+    MPI_Init_thread(argc, argv, MPI_THREAD_MULTIPLE, &(int){0});
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    team = (program_team){
+        .name = "trivet-mpi",
+        .rank = (size_t)rank,
+        .size = (size_t)size,
+        .is_relayed = true,
+        .option = OPTION("--rank-timeout", "S", COUNT, &patience_seconds,
+                         "end the job when a rank has shown no sign of life for S seconds "
+                         "(default: 60; 0 for never)"),
+        .tell = tell,
+        .quit = quit,
+        .share = share,
+        .place = place,
+        .check_shared = check_shared,
+        .load_saved = load_saved,
+        .join = join,
+        .gather = gather,
+        .serve = serve,
+        .search = search,
+        .score = score,
+        .assign = assign,
+        .predict = predict};
+    if (rank) (void)allocated(freopen("/dev/null", "w", stdout));
+    /* mpirun stands in for a terminal, which would be written to a line at a time. */
+    static char buffer[1 << 16];
+    (void)setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+    trivet_error error;
+    if (!succeeded(trivet_mpi_create(MPI_COMM_WORLD, &group, &error), &error, NULL))
+        quit(EXIT_FAILURE);
+}

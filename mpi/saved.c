@@ -1,0 +1,238 @@
+/* Cuts a rank's share out of a saved table or roster, whose parts docs/saving.md lists. What is
+ * wrong within a share is left for its restoring to refuse. */
+#include "mpi/group.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { KNOWN_VERSION = 1, READ_BYTES = 8 << 20 };
+
+typedef struct cutting {
+    const char *path;
+    const trivet_snapshot *whole;
+    trivet_snapshot *shard;
+    trivet_part ids;
+    size_t first, end; /* of the share, among the rows or agents */
+    bool is_last;
+    trivet_error *error;
+} cutting;
+
+/* It has no name if it is absent. */
+static trivet_part find_part(const cutting *cut, const char *name) {
+    trivet_part part;
+    trivet_part_init(&part, sizeof part);
+    (void)trivet_snapshot_find(cut->whole, name, &part);
+    return part;
+}
+
+static size_t row_bytes(const trivet_part *part) {
+    static const size_t bytes[] = {[TRIVET_PART_UINT8] = 1,
+                                   [TRIVET_PART_UINT64] = 8,
+                                   [TRIVET_PART_FLOAT32] = 4,
+                                   [TRIVET_PART_FLOAT16] = 2};
+    return part->columns * bytes[part->type];
+}
+
+static bool holds_ids(const trivet_part *part) {
+    return part->type == TRIVET_PART_UINT64 && part->flat;
+}
+
+static trivet_status refuse_shape(const cutting *cut, const char *name) {
+    return TRIVET_FAIL(cut->error, TRIVET_ERROR_FORMAT, "%s: \"%s\" has the wrong type or shape",
+                       cut->path, name);
+}
+
+static trivet_status add_rows(const cutting *cut, trivet_part part, size_t first, size_t end) {
+    if (!part.name) return TRIVET_OK;
+    part.data = (const char *)part.data + first * row_bytes(&part);
+    part.rows = end - first;
+    return trivet_snapshot_add(cut->shard, &part, NULL, cut->error);
+}
+
+static size_t offset_of_string(const trivet_part *strings, size_t index) {
+    size_t offset = 0;
+    while (index && offset < strings->rows) index -= !((const char *)strings->data)[offset++];
+    return offset;
+}
+
+static trivet_status cut_items(const cutting *cut) {
+    static const char *const shared[] = {"next_id", "metric", "tag_names", "attribute_names"};
+    static const char *const of_items[] = {"ids",        "tags",       "vector_counts",
+                                           "capacities", "min_scores", "attributes"};
+    for (size_t at = 0; at < TRIVET_COUNT(shared); at++) {
+        const trivet_part part = find_part(cut, shared[at]);
+        TRIVET_TRY(add_rows(cut, part, 0, part.rows));
+    }
+    for (size_t at = 0; at < TRIVET_COUNT(of_items); at++) {
+        const trivet_part part = find_part(cut, of_items[at]);
+        if (part.name && part.rows != cut->ids.rows) return refuse_shape(cut, part.name);
+        TRIVET_TRY(add_rows(cut, part, cut->first, cut->end));
+    }
+    const trivet_part names = find_part(cut, "names");
+    if (names.name && row_bytes(&names) != 1) return refuse_shape(cut, names.name);
+    return add_rows(cut, names, offset_of_string(&names, cut->first),
+                    cut->is_last ? names.rows : offset_of_string(&names, cut->end));
+}
+
+/* Where the vectors of the rows or agents from `item` on begin. SIZE_MAX is past any file's. */
+static size_t first_vector(const trivet_part *counts, size_t item) {
+    if (!counts->name) return item;
+    size_t row = 0;
+    for (size_t at = 0; at < item; at++)
+        row += trivet_min(((const uint64_t *)counts->data)[at], SIZE_MAX - row);
+    return row;
+}
+
+static trivet_status read_vectors(const cutting *cut, trivet_reader *reader, trivet_part part,
+                                  size_t first) {
+    void *data = NULL;
+    TRIVET_TRY(trivet_snapshot_add(cut->shard, &part, &data, cut->error));
+    TRIVET_TRY(trivet_reader_skip(reader, first, cut->error));
+    const size_t bytes = row_bytes(&part);
+    for (size_t done = 0; done < part.rows;) {
+        trivet_matrix rows;
+        TRIVET_TRY(trivet_reader_read(reader, trivet_min(part.rows - done, READ_BYTES / bytes + 1),
+                                      &rows, cut->error));
+        if ((size_t)rows.row_stride != bytes) return refuse_shape(cut, part.name);
+        memcpy((char *)data + done * bytes, rows.data, rows.rows * bytes);
+        done += rows.rows;
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status cut_vectors(const cutting *cut) {
+    trivet_part part = find_part(cut, "vectors");
+    const trivet_part counts = find_part(cut, "vector_counts");
+    if (counts.name && !holds_ids(&counts)) return refuse_shape(cut, counts.name);
+    if (!part.name || !part.columns) return add_rows(cut, part, 0, 0);
+    trivet_reader_options options;
+    trivet_reader_options_init(&options, sizeof options);
+    options.tensor = part.name;
+    trivet_reader *reader = NULL;
+    TRIVET_TRY(trivet_reader_create(cut->path, &options, &reader, cut->error));
+    const size_t first = first_vector(&counts, cut->first);
+    part.rows = first_vector(&counts, cut->end) - first;
+    part.data = NULL;
+    const trivet_status status = trivet_reader_rows(reader) == first_vector(&counts, cut->ids.rows)
+                                     ? read_vectors(cut, reader, part, first)
+                                     : refuse_shape(cut, part.name);
+    trivet_reader_destroy(reader);
+    return status;
+}
+
+static int compare_ids(const void *a, const void *b) {
+    return (*(const trivet_id *)a > *(const trivet_id *)b) -
+           (*(const trivet_id *)a < *(const trivet_id *)b);
+}
+
+/* Gives ids in order, and refuses one that is repeated. The caller frees them in either case. */
+static trivet_status sort_ids(const cutting *cut, const trivet_part *part, size_t first, size_t end,
+                              trivet_id **out_ids) {
+    const size_t count = end - first;
+    trivet_id *ids = *out_ids = malloc(count * sizeof *ids + 1);
+    if (!ids) return trivet_out_of_memory(cut->error);
+    if (count) memcpy(ids, (const trivet_id *)part->data + first, count * sizeof *ids);
+    qsort(ids, count, sizeof *ids, compare_ids);
+    for (size_t at = 1; at < count; at++)
+        if (ids[at] == ids[at - 1])
+            return TRIVET_FAIL(cut->error, TRIVET_ERROR_FORMAT,
+                               "%s: \"%s\" repeats the id %" PRIu64, cut->path, part->name,
+                               ids[at]);
+    return TRIVET_OK;
+}
+
+static bool has_id(const trivet_id *sorted, size_t count, trivet_id id) {
+    return bsearch(&id, sorted, count, sizeof id, compare_ids) != NULL;
+}
+
+/* A hold goes with its agent. */
+static trivet_status cut_holds(const cutting *cut, const trivet_part *agents,
+                               const trivet_id *own) {
+    static const char *const names[] = {"hold_tasks", "hold_agents", "hold_scores", "hold_terms"};
+    const trivet_id *held = agents->data;
+    size_t count = 0;
+    for (size_t hold = 0; hold < agents->rows; hold++)
+        count += has_id(own, cut->end - cut->first, held[hold]);
+    for (size_t at = 0; at < TRIVET_COUNT(names); at++) {
+        const trivet_part whole = find_part(cut, names[at]);
+        if (!whole.name) continue;
+        if (whole.rows != agents->rows) return refuse_shape(cut, whole.name);
+        trivet_part part = whole;
+        part.rows = count;
+        part.data = NULL;
+        void *data = NULL;
+        TRIVET_TRY(trivet_snapshot_add(cut->shard, &part, &data, cut->error));
+        const size_t bytes = row_bytes(&part);
+        for (size_t hold = 0, kept = 0; hold < whole.rows; hold++)
+            if (has_id(own, cut->end - cut->first, held[hold]))
+                memcpy((char *)data + kept++ * bytes, (const char *)whole.data + hold * bytes,
+                       bytes);
+    }
+    return TRIVET_OK;
+}
+
+/* What no one share shows: an id in two of them, and a hold that is in none. */
+static trivet_status check_whole(const cutting *cut, const trivet_part *agents) {
+    const trivet_part tasks = find_part(cut, "hold_tasks");
+    trivet_id *ids = NULL;
+    trivet_id *task_ids = NULL;
+    trivet_status status = sort_ids(cut, &cut->ids, 0, cut->ids.rows, &ids);
+    if (status == TRIVET_OK && holds_ids(&tasks))
+        status = sort_ids(cut, &tasks, 0, tasks.rows, &task_ids);
+    for (size_t hold = 0; status == TRIVET_OK && hold < agents->rows; hold++)
+        if (!has_id(ids, cut->ids.rows, ((const trivet_id *)agents->data)[hold]))
+            status = TRIVET_FAIL(cut->error, TRIVET_ERROR_FORMAT, "%s: hold %zu has no such agent",
+                                 cut->path, hold);
+    free(ids);
+    free(task_ids);
+    return status;
+}
+
+static trivet_status cut_share(const trivet_mpi_group *group, cutting *cut) {
+    const uint32_t version = trivet_snapshot_version(cut->whole);
+    TRIVET_TRY(
+        trivet_snapshot_create(trivet_snapshot_kind(cut->whole), version, &cut->shard, cut->error));
+    cut->ids = find_part(cut, "ids");
+    /* With no parts, it is still refused for its kind or version. */
+    if (!cut->ids.name || version != KNOWN_VERSION) return TRIVET_OK;
+    const trivet_part agents = find_part(cut, "hold_agents");
+    if (!holds_ids(&cut->ids)) return refuse_shape(cut, cut->ids.name);
+    if (agents.name && !holds_ids(&agents)) return refuse_shape(cut, agents.name);
+    cut->first = trivet_mpi_share(cut->ids.rows, group->rank, group->size);
+    cut->end = trivet_mpi_share(cut->ids.rows, group->rank + 1, group->size);
+    cut->is_last = group->rank == group->size - 1;
+    if (!group->rank) TRIVET_TRY(check_whole(cut, &agents));
+    TRIVET_TRY(cut_items(cut));
+    TRIVET_TRY(cut_vectors(cut));
+    if (!agents.name) return TRIVET_OK;
+    trivet_id *own = NULL;
+    trivet_status status = sort_ids(cut, &cut->ids, cut->first, cut->end, &own);
+    if (status == TRIVET_OK) status = cut_holds(cut, &agents, own);
+    free(own);
+    return status;
+}
+
+trivet_status trivet_mpi_snapshot_load(trivet_mpi_group *group, const char *path,
+                                       trivet_snapshot **out_shard, trivet_snapshot **out_outline,
+                                       trivet_error *error) {
+    error = TRIVET_MPI_ERROR(error);
+    if (out_outline) *out_outline = NULL;
+    TRIVET_REQUIRE(out_shard, error);
+    *out_shard = NULL;
+    TRIVET_REQUIRE(group, error);
+    trivet_snapshot *outline = NULL;
+    trivet_status status = trivet_shards_load_outline(path, &outline, error);
+    cutting cut = {.path = path, .whole = outline, .error = error};
+    if (status == TRIVET_OK) status = cut_share(group, &cut);
+    status = trivet_mpi_settle(group, status, error);
+    if (status == TRIVET_OK)
+        *out_shard = cut.shard;
+    else
+        trivet_snapshot_destroy(cut.shard);
+    if (status == TRIVET_OK && out_outline)
+        *out_outline = outline;
+    else
+        trivet_snapshot_destroy(outline);
+    return status;
+}

@@ -1,0 +1,59 @@
+/* Tests of libtrivet-mpi, for any number of ranks. Every rank makes the same data from a seed and
+ * keeps its shard. Rank 0 also keeps the whole, and compares the two answers byte for byte. */
+#ifndef TRIVET_TESTS_MPI_RIG_H
+#define TRIVET_TESTS_MPI_RIG_H
+
+#include <trivet/mpi.h>
+
+#include "cli/results.h"
+
+#define EXPECT(condition) ((condition) ? (void)0 : rig_fail(__FILE__, __LINE__, #condition))
+#define EXPECT_OK(call) EXPECT((call) == TRIVET_OK)
+
+typedef struct test_rig {
+    trivet_mpi_group *group;
+    trivet_runtime *runtime;
+    int rank, size;
+    trivet_error error;
+    arena memory; /* of one case */
+    uint32_t seed;
+    uint64_t drawn;
+    unsigned outcomes_seen; /* a bit for each */
+} test_rig;
+
+extern test_rig rig;
+
+_Noreturn void rig_fail(const char *file, int line, const char *condition);
+
+/* Begins a case. */
+void rig_seed(uint32_t seed);
+
+size_t random_below(size_t end);
+
+/* With `coarse`, whole numbers, so that scores tie. */
+trivet_matrix random_matrix(size_t rows, size_t columns, bool coarse);
+
+trivet_names random_tags(size_t most);
+
+/* Of ids below `id_end`, with no least score. */
+trivet_filter random_filter(size_t id_end);
+
+/* Deals unevenly. By the seed, one rank may get nothing. */
+bool random_is_own(void);
+
+trivet_model *random_model(size_t inputs, size_t outputs);
+
+void expect_same(const trivet_results *found, const trivet_results *due, size_t count, size_t k,
+                 size_t terms);
+
+/* Rank 0 is told to go on, and must dismiss the others. They are told no when it has. */
+bool rig_leads(trivet_table *table, trivet_roster *roster, trivet_model *model);
+void rig_dismiss(void);
+
+void test_search(void);
+void test_routing(void);
+void test_predict(void);
+void test_refusals(void);
+void test_traffic(void);
+
+#endif

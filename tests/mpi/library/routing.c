@@ -1,0 +1,179 @@
+/* Histories of scoring, assigning and releasing, under random policies. */
+#include "tests/mpi/library/rig.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { CASES = 120, STEPS = 5, DIMENSION = 3, FEATURES = 2, ATTRIBUTES = 2, MOST_TASKS = 300 };
+
+static const char *const attribute_names[ATTRIBUTES] = {"load", "cost"};
+
+typedef struct rosters {
+    trivet_roster *shard, *whole;
+    trivet_model *model;
+    size_t count;
+    bool coarse;
+} rosters;
+
+static trivet_attribute *random_values(bool coarse) {
+    trivet_attribute *values = arena_take(&rig.memory, ATTRIBUTES, sizeof *values);
+    const float *numbers = random_matrix(1, ATTRIBUTES, coarse).data;
+    for (size_t at = 0; at < ATTRIBUTES; at++)
+        values[at] = (trivet_attribute){attribute_names[at], numbers[at] / 4};
+    return values;
+}
+
+static rosters make_rosters(void) {
+    static const size_t sizes[] = {0, 2, 12, 60, 250};
+    rosters made = {.count = sizes[random_below(sizeof sizes / sizeof *sizes)]};
+    made.coarse = random_below(2);
+    made.model = random_model(FEATURES + ATTRIBUTES, 2);
+    trivet_roster_options options;
+    trivet_roster_options_init(&options, sizeof options);
+    options.attributes = (trivet_names){attribute_names, ATTRIBUTES};
+    EXPECT_OK(trivet_roster_create(rig.runtime, DIMENSION, &options, &made.shard, &rig.error));
+    EXPECT_OK(trivet_roster_create(rig.runtime, DIMENSION, &options, &made.whole, &rig.error));
+    const bool some_unlimited = random_below(2);
+    for (trivet_id id = 0; id < made.count; id++) {
+        trivet_agent agent;
+        trivet_agent_init(&agent, sizeof agent);
+        agent.id = id;
+        agent.vectors = random_matrix((random_below(10) + 3) / 4, DIMENSION, made.coarse);
+        agent.tags = random_tags(3);
+        agent.attributes = random_values(made.coarse);
+        agent.attribute_count = random_below(8) ? ATTRIBUTES : 1;
+        if (!some_unlimited || random_below(3)) agent.capacity = random_below(4);
+        if (!random_below(5)) agent.min_score = 0.8F;
+        if (random_is_own()) EXPECT_OK(trivet_roster_insert(made.shard, &agent, 1, &rig.error));
+        if (!rig.rank) EXPECT_OK(trivet_roster_insert(made.whole, &agent, 1, &rig.error));
+    }
+    return made;
+}
+
+static trivet_policy random_policy(const rosters *pair) {
+    static const float similarity_weights[] = {1, 1, 0.7F, 0, -1};
+    static const size_t candidates[] = {0, 1, 3, 20, 1000};
+    trivet_policy policy;
+    trivet_policy_init(&policy, sizeof policy);
+    policy.similarity_weight = similarity_weights[random_below(5)];
+    policy.weights = random_values(pair->coarse);
+    policy.weight_count = random_below(ATTRIBUTES + 1);
+    policy.defaults = random_values(pair->coarse);
+    policy.default_count = random_below(ATTRIBUTES + 1);
+    policy.penalty = (float)random_below(3) * 0.11F;
+    if (!random_below(3)) policy.min_score = 0.5F;
+    policy.seeded = random_below(2);
+    policy.seed = random_below(1000);
+    if (random_below(2)) policy.model = pair->model;
+    policy.model_weight = random_below(2) ? 0.3F : -2;
+    policy.model_output = random_below(2);
+    policy.model_candidates = candidates[random_below(5)];
+    return policy;
+}
+
+/* Some ids come again, in one batch and in later ones. */
+static trivet_tasks random_tasks(const rosters *pair) {
+    static const trivet_range range = {"cost", -0.1F, 0.3F};
+    trivet_tasks tasks;
+    trivet_tasks_init(&tasks, sizeof tasks);
+    tasks.count = random_below(random_below(2) ? MOST_TASKS : 10);
+    tasks.vectors = random_matrix(tasks.count, DIMENSION, pair->coarse);
+    tasks.features = random_matrix(tasks.count, FEATURES, pair->coarse);
+    if (tasks.count > 3) ((float *)tasks.features.data)[3 * FEATURES] = INFINITY;
+    if (!random_below(4)) tasks.vectors.row_stride = 0;
+    trivet_id *ids = arena_take(&rig.memory, tasks.count, sizeof *ids);
+    trivet_filter *filters = arena_take(&rig.memory, tasks.count, sizeof *filters);
+    for (size_t at = 0; at < tasks.count; at++) {
+        ids[at] = random_below(random_below(20) ? 100 * MOST_TASKS : 10);
+        filters[at] = random_filter(pair->count);
+        filters[at].ranges = &range;
+        filters[at].range_count = !random_below(4);
+        if (!random_below(5)) filters[at].min_score = 0.9F;
+    }
+    tasks.ids = random_below(5) ? ids : NULL;
+    tasks.filters = filters;
+    tasks.filter_count = random_below(2) * tasks.count;
+    return tasks;
+}
+
+static void compare_scores(const rosters *pair, const trivet_tasks *tasks,
+                           const trivet_policy *policy) {
+    const size_t k = random_below(4) ? 1 + random_below(5) : 70;
+    const size_t terms = random_below(2) * trivet_roster_term_count(pair->whole);
+    const trivet_results found = results_take(&rig.memory, tasks->count, k, terms);
+    const trivet_results due = results_take(&rig.memory, tasks->count, k, terms);
+    trivet_score_options options;
+    trivet_score_options_init(&options, sizeof options);
+    options.include_busy = random_below(2);
+    EXPECT_OK(
+        trivet_mpi_score(rig.group, pair->shard, tasks, policy, k, &options, &found, &rig.error));
+    EXPECT_OK(trivet_roster_score(pair->whole, tasks, policy, k, &options, &due, &rig.error));
+    expect_same(&found, &due, tasks->count, k, terms);
+}
+
+static void compare_picks(const rosters *pair, const trivet_tasks *tasks,
+                          const trivet_policy *policy) {
+    const size_t terms = random_below(2) * trivet_roster_term_count(pair->whole);
+    const trivet_results found = results_take(&rig.memory, tasks->count, 1, terms);
+    const trivet_results due = results_take(&rig.memory, tasks->count, 1, terms);
+    bool replayed[2][MOST_TASKS] = {0};
+    trivet_assign_options options;
+    trivet_assign_options_init(&options, sizeof options);
+    options.keep_holds = tasks->ids && random_below(3);
+    options.replayed = replayed[0];
+    EXPECT_OK(
+        trivet_mpi_assign(rig.group, pair->shard, tasks, policy, &options, &found, &rig.error));
+    options.replayed = replayed[1];
+    EXPECT_OK(trivet_roster_assign(pair->whole, tasks, policy, &options, &due, &rig.error));
+    expect_same(&found, &due, tasks->count, 1, terms);
+    EXPECT(memcmp(replayed[0], replayed[1], sizeof *replayed) == 0);
+
+    const size_t count = tasks->ids ? tasks->count / 2 : 0;
+    size_t released = SIZE_MAX;
+    EXPECT_OK(trivet_mpi_release(rig.group, pair->shard, tasks->ids, count, &released, &rig.error));
+    EXPECT(released == trivet_roster_release(pair->whole, tasks->ids, count));
+}
+
+static void compare_history(const rosters *pair, size_t steps) {
+    if (!rig_leads(NULL, pair->shard, pair->model)) return;
+    while (steps--) {
+        const trivet_policy policy = random_policy(pair);
+        const trivet_tasks tasks = random_tasks(pair);
+        compare_scores(pair, &tasks, &policy);
+        compare_picks(pair, &tasks, &policy);
+    }
+    rig_dismiss();
+}
+
+/* The whole is saved with its holds, and cut into other shards. */
+static void cut_anew(rosters *pair) {
+    static const char path[] = "roster.safetensors";
+    EXPECT_OK(trivet_mpi_agree(
+        rig.group, rig.rank ? TRIVET_OK : trivet_roster_save(pair->whole, path, &rig.error),
+        &rig.error));
+    trivet_snapshot *shard = NULL;
+    EXPECT_OK(trivet_mpi_snapshot_load(rig.group, path, &shard, NULL, &rig.error));
+    trivet_roster_destroy(pair->shard);
+    EXPECT_OK(trivet_roster_restore(rig.runtime, shard, NULL, &pair->shard, &rig.error));
+    trivet_snapshot_destroy(shard);
+    EXPECT(trivet_roster_agent_count(pair->shard) ==
+           trivet_mpi_share(pair->count, rig.rank + 1, rig.size) -
+               trivet_mpi_share(pair->count, rig.rank, rig.size));
+    if (!rig.rank) EXPECT(remove(path) == 0);
+}
+
+void test_routing(void) {
+    rig.outcomes_seen = 0;
+    for (uint32_t seed = 0; seed < CASES; seed++) {
+        rig_seed(seed);
+        rosters pair = make_rosters();
+        compare_history(&pair, STEPS - 2);
+        if (seed % 7 == 0) cut_anew(&pair);
+        compare_history(&pair, 2);
+        trivet_roster_destroy(pair.shard);
+        trivet_roster_destroy(pair.whole);
+        trivet_model_destroy(pair.model);
+    }
+    EXPECT(rig.rank || rig.outcomes_seen == 0x1F);
+}

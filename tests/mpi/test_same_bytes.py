@@ -1,0 +1,163 @@
+"""1, 2 and 3 ranks print what trivet does. No count of rows here divides evenly among them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors.numpy import save_file
+
+ROWS, AGENTS, TASKS = 101, 23, 150
+TAGS = ["red", "green", "blue"]
+
+
+def answers(output):
+    return [json.loads(line) for line in output.splitlines()]
+
+
+@pytest.fixture
+def table(cluster, random):
+    """Small whole numbers, so that rows of different shards tie."""
+    rows = random.integers(-2, 3, (ROWS, 4)).astype(np.float32)
+    queries = random.integers(-2, 3, (9, 4)).astype(np.float32)
+    queries[1], queries[2, 0] = 0, np.nan
+    labels = [
+        {"id": f"r{i}", "name": f"Röw {i}", "tags": TAGS[: i % 4] + ["last"] * (i == ROWS - 1)}
+        for i in range(ROWS)
+    ]
+    np.save("t.npy", rows)
+    np.save("fortran.npy", np.asfortranarray(rows.astype(">i2")))
+    np.save("q.npy", queries)
+    np.hstack([np.full((ROWS, 1), 4, np.int32).view(np.float32), rows]).tofile("t.fvecs")
+    save_file({"a": queries, "rows": rows.astype(np.float16), "z": queries}, "t.safetensors")
+    cluster.write_lines("meta.jsonl", labels)
+    records = [
+        {**label, "embedding": row} for label, row in zip(labels, rows.tolist(), strict=True)
+    ]
+    cluster.write_lines("t.jsonl", records)
+    Path("array.json").write_text(json.dumps(rows.tolist(), indent=1))
+    return rows
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--table t.npy --queries q.npy -k 60 --json",
+        "--table t.fvecs --queries q.npy --metric euclidean --max-distance 2 --exclude 70",
+        "--table fortran.npy --like 100 --like 0 --like 50 --metric dot --storage float16 --json",
+        "--table t.safetensors --table-tensor rows --meta meta.jsonl --queries q.npy --any last",
+        "--table t.jsonl --like r97 --like r2 --require red --forbid blue --min-score 0.4 --json",
+        "--table array.json --meta meta.jsonl --like r100 --any blue -k 1000",
+    ],
+)
+@pytest.mark.usefixtures("table")
+def test_search(cluster, options):
+    assert len(cluster.same(f"search {options}").splitlines()) > 1
+
+
+def test_an_empty_shard_and_queries_from_a_pipe(cluster, table):
+    np.save("two.npy", table[:2])
+    found = answers(cluster.same("search --table two.npy --queries - -k 5 --json", piped="q.npy"))
+    assert [len(each["ids"]) for each in found] == [2, 0, 0, 2, 2, 2, 2, 2, 2]
+
+
+@pytest.mark.usefixtures("table")
+def test_a_saved_table(cluster):
+    cluster.alone("save --table t.jsonl --metric euclidean --storage float16 --output saved").ok()
+    assert b"R\xc3\xb6w" in cluster.same("search --table saved --like r99 --any red --exclude r5")
+
+
+def test_several_batches(cluster, random):
+    np.save("t.npy", random.normal(size=(700, 3)).astype(np.float32))
+    np.save("q.npy", random.normal(size=(130, 3)).astype(np.float32))
+    output = cluster.same("search --table t.npy --queries q.npy -k 600", ranks=[3])
+    assert output.count(b"query") > 1
+
+
+@pytest.fixture
+def roster(cluster, random):
+    """Only the last agent has one attribute and one tag, and the first has no vectors."""
+    agents = [
+        {
+            "id": f"a{i}" if i % 2 else i,
+            "name": f"Agent {i}",
+            "embedding": random.integers(-1, 2, (1 + i % 3, 3)).tolist() if i else [],
+            "tags": TAGS[: i % 4],
+            "attributes": {"load": i % 3 / 4} | ({"cost": 1} if i == AGENTS - 1 else {}),
+            "capacity": i % 5,
+            "min_score": 0.9 if i % 7 == 3 else None,
+        }
+        for i in range(AGENTS)
+    ]
+    agents[-1]["tags"] = ["last"]
+    agents[4]["colour"] = "unknown"
+    filters = [
+        {},
+        {"require": ["last"]},
+        {"any": ["green"], "exclude_agents": [2, "a3"]},
+        {"forbid": ["red"], "ranges": {"load": [0.2, None]}},
+        {"min_score": 0.95},
+        {"require": ["none"]},
+    ]
+    tasks = [
+        {
+            "id": f"t{i}",
+            "embedding": random.integers(-1, 2, 3).tolist(),
+            "features": [i % 3],
+            **filters[i % len(filters)],
+        }
+        for i in range(TASKS)
+    ]
+    cluster.write_lines("agents.jsonl", agents)
+    cluster.write_lines("two.jsonl", agents[-2:])
+    cluster.write_lines("tasks.jsonl", tasks)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--agents agents.jsonl -k 20 --weight load=-0.2 --seed 5 --explain --json",
+        "--agents two.jsonl -k 3 --weight similarity=0 --weight cost=1 --default cost=2",
+        "--agents agents.jsonl -k 2 --explain MODEL --default cost=0 --storage float16",
+        "--agents agents.jsonl --assign MODEL --model-candidates 4 --default cost=0 --json",
+    ],
+)
+@pytest.mark.usefixtures("roster")
+def test_route(cluster, options):
+    options = options.replace("MODEL", cluster.write_model("m", 3, 1))
+    assert len(cluster.same(f"route --tasks tasks.jsonl {options}").splitlines()) >= TASKS
+
+
+@pytest.mark.parametrize("agents", ["agents.jsonl", "saved"])
+@pytest.mark.usefixtures("roster")
+def test_assign(cluster, agents):
+    cluster.alone("save --agents agents.jsonl --output saved").ok()
+    line = f"route --agents {agents} --tasks - --assign --penalty 0.1 --seed 1 --explain --json"
+    found = answers(cluster.same(line, piped="tasks.jsonl"))
+    statuses = {"ok", "all_busy", "below_threshold", "none_eligible", "bad_input"}
+    assert {each["status"] for each in found} == statuses
+
+
+@pytest.mark.parametrize(
+    "options", ["--input t.npy --output -", "--input two.npy", "--input t.jsonl --json"]
+)
+def test_predict(cluster, table, options):
+    np.save("two.npy", table[:2])
+    cluster.same(f"predict {cluster.write_model('m', 4, 3)} {options}")
+
+
+@pytest.mark.parametrize("source", ["x.npy", "-"])
+def test_predict_several_batches_into_a_file(cluster, random, source):
+    np.save("x.npy", np.asfortranarray(random.normal(size=(140_001, 2)).astype(np.float16)))
+    line = f"predict {cluster.write_model('m', 2, 3)}"
+    cluster.alone(f"{line} --input x.npy --output due.npy").ok()
+    with open("x.npy", "rb") as stdin:
+        cluster.start(3, f"{line} --input {source} --output found.npy", stdin=stdin).ok()
+    assert Path("found.npy").read_bytes() == Path("due.npy").read_bytes()
+
+
+def test_help_is_printed_once_with_trivets_options(cluster):
+    due = cluster.alone("route --help").ok().output.decode().splitlines()
+    found = cluster.start(2, "route --help").ok().output.decode().splitlines()
+    assert found[0] == due[0].replace("trivet", "trivet-mpi")
+    assert [line for line in found[1:] if line in due] == due[1:]
