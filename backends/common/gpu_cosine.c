@@ -7,7 +7,6 @@
 #include "runtime/support.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 extern const char trivet_text_common_arithmetic_h[], trivet_text_common_cosine_parameters_h[],
@@ -26,12 +25,6 @@ typedef struct kernels {
     size_t threads;
     trivet_gpu_kernel *pairs, *scale_vectors, *all_pairs;
 } kernels;
-
-static void destroy_replica(void *device, void *replica) {
-    (void)device;
-    trivet_gpu_module_destroy(((kernels *)replica)->module);
-    free(replica);
-}
 
 static trivet_status compile(trivet_gpu *gpu, void *replica, size_t threads, trivet_error *error) {
     static const char *const texts[] = {
@@ -53,15 +46,8 @@ static trivet_status compile(trivet_gpu *gpu, void *replica, size_t threads, tri
 static trivet_status create_replica(void *device, const void *host_copy, void **out_replica,
                                     trivet_error *error) {
     (void)host_copy;
-    kernels *built = calloc(1, sizeof *built);
-    if (!built) return trivet_out_of_memory(error);
-    const trivet_status status =
-        trivet_gpu_compile_for_teams(device, MOST_THREADS, compile, built, error);
-    if (status == TRIVET_OK)
-        *out_replica = built;
-    else
-        destroy_replica(device, built);
-    return status;
+    return trivet_gpu_create_kernels(device, sizeof(kernels), MOST_THREADS, compile, out_replica,
+                                     error);
 }
 
 typedef struct layout {
@@ -184,5 +170,6 @@ static trivet_status start(void *device, void *replica, const trivet_job *job, v
     return trivet_gpu_start(device, &steps, replica, job, out_ticket, error);
 }
 
-const trivet_backend_operation trivet_gpu_cosine = {
-    .create_replica = create_replica, .destroy_replica = destroy_replica, .start = start};
+const trivet_backend_operation trivet_gpu_cosine = {.create_replica = create_replica,
+                                                    .destroy_replica = trivet_gpu_destroy_kernels,
+                                                    .start = start};

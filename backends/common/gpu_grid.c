@@ -5,7 +5,6 @@
 #include "runtime/support.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 extern const char trivet_text_common_grid_parameters_h[], trivet_text_common_grid_cl[];
@@ -29,12 +28,6 @@ typedef struct kernels {
     trivet_gpu_kernel *run_grids;
 } kernels;
 
-static void destroy_replica(void *device, void *replica) {
-    (void)device;
-    trivet_gpu_module_destroy(((kernels *)replica)->module);
-    free(replica);
-}
-
 static trivet_status compile(trivet_gpu *gpu, void *replica, size_t threads, trivet_error *error) {
     static const char *const texts[] = {trivet_text_common_grid_parameters_h,
                                         trivet_text_common_grid_cl, NULL};
@@ -51,15 +44,8 @@ static trivet_status compile(trivet_gpu *gpu, void *replica, size_t threads, tri
 static trivet_status create_replica(void *device, const void *host_copy, void **out_replica,
                                     trivet_error *error) {
     (void)host_copy;
-    kernels *built = calloc(1, sizeof *built);
-    if (!built) return trivet_out_of_memory(error);
-    const trivet_status status =
-        trivet_gpu_compile_for_teams(device, MOST_THREADS, compile, built, error);
-    if (status == TRIVET_OK)
-        *out_replica = built;
-    else
-        destroy_replica(device, built);
-    return status;
+    return trivet_gpu_create_kernels(device, sizeof(kernels), MOST_THREADS, compile, out_replica,
+                                     error);
 }
 
 /* The most that the job's grids before `end` take in an input. */
@@ -193,5 +179,6 @@ static trivet_status start(void *device, void *replica, const trivet_job *job, v
     return trivet_gpu_start(device, &steps, replica, job, out_ticket, error);
 }
 
-const trivet_backend_operation trivet_gpu_grid = {
-    .create_replica = create_replica, .destroy_replica = destroy_replica, .start = start};
+const trivet_backend_operation trivet_gpu_grid = {.create_replica = create_replica,
+                                                  .destroy_replica = trivet_gpu_destroy_kernels,
+                                                  .start = start};

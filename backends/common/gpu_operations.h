@@ -25,4 +25,10 @@ trivet_status trivet_gpu_compile_for_teams(trivet_gpu *gpu, size_t threads,
                                            trivet_team_compiler *compile, void *replica,
                                            trivet_error *error);
 
+/* The same, into a new replica of `bytes` that holds only kernels, and begins with their module. */
+trivet_status trivet_gpu_create_kernels(trivet_gpu *gpu, size_t bytes, size_t threads,
+                                        trivet_team_compiler *compile, void **out_replica,
+                                        trivet_error *error);
+void trivet_gpu_destroy_kernels(void *device, void *replica);
+
 #endif
