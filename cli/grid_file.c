@@ -90,8 +90,9 @@ static bool read_cell(reader *self, size_t row, size_t column) {
         if (end != text.end || at + strspn(at, "0123456789.+-eE") != end) value = -1;
     }
     if (value < 0 || value > UINT8_MAX || value != (uint8_t)value)
-        return REFUSE(self, "%s, row %zu, column %zu: %.*s is not a whole number from 0 to 255",
-                      name_grid(self), row, column, quoted(span_length(text)), at);
+        return REFUSE(self, "%s, row %zu, column %zu: %.*s is %snot a whole number from 0 to 255",
+                      name_grid(self), row, column, quoted(span_length(text)), at,
+                      *at == '"' ? "text, " : "");
     *self->unused_cell++ = (uint8_t)value;
     self->at = text.end;
     return true;
@@ -129,7 +130,7 @@ static bool add_grid(reader *self) {
     grid_file *file = self->file;
     if (file->count == MAX_FILE_GRIDS)
         return REFUSE(self, "there are more grids than the limit of %d", MAX_FILE_GRIDS);
-    trivet_grid grid;
+    trivet_grid grid = {0};
     if (!read_grid(self, &grid)) return false;
     file->grids = arena_extend(self->memory, file->grids, file->count, sizeof grid);
     file->grids[file->count++] = grid;
@@ -199,8 +200,10 @@ static bool read_task(reader *self, grid_document *document) {
     const char *stop = start + fault.position;
     if (!task) {
         self->at = stop;
-        if (stop == self->end) return REFUSE(self, "the file is cut off: an object is not closed");
-        if (stop == start + bytes)
+        const bool is_open = json_error_code(&fault) == json_error_premature_end_of_input;
+        if (is_open && bytes == left)
+            return REFUSE(self, "the file is cut off: an object is not closed");
+        if (stop == start + MAX_TASK_BYTES)
             return REFUSE(self, "the object is past the limit of %d MiB for an ARC task",
                           MAX_TASK_BYTES >> 20);
         return REFUSE(self, "%s", fault.text);

@@ -136,8 +136,10 @@ def test_files_as_people_save_them(trivet, saved):
         ("[[[1],[256]]]", "grid 0, row 1, column 0: 256 is not a whole number from 0 to 255"),
         *[
             (f"[[[0,{cell}]]]", f"column 1: {cell} is not")
-            for cell in ["-1", "1.5", "1e999", "NaN", "0x1", "null", '"1"', "[1]"]
+            for cell in ["-1", "1.5", "1e999", "NaN", "0x1", "null", "[1]"]
         ],
+        ('[[["1"]]]', '"1" is text'),
+        ('{"test":[],}', "expected near '}'"),
         ("[1,2]", "expected an array of rows"),
         ("[[[1]],[1]]", "grid 1: expected a row"),
         ("[[1 2]\n [3 4]]", "expected ',' or ']', and found: 2]"),
