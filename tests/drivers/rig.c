@@ -110,9 +110,9 @@ static void plan(const trivet_gpu *gpu, const void *replica, const trivet_job *j
     const size_t rows = trivet_max(1, trivet_min(most, budget_bytes / 3 / ROW_BYTES));
     const size_t bytes = rows * ROW_BYTES;
     *(size_t *)out_layout = rows;
-    *out_plan =
-        (trivet_gpu_plan){trivet_divide_up(job->count, rows), bytes, bytes, bytes, sizeof(size_t),
-                          ((const rig_job *)job)->streams};
+    const bool streams = ((const rig_job *)job)->streams;
+    *out_plan = (trivet_gpu_plan){
+        trivet_divide_up(job->count, rows), bytes, bytes, bytes, sizeof(size_t), streams, streams};
 }
 
 static size_t first_of(const trivet_gpu_piece *piece) {

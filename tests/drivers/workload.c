@@ -98,7 +98,8 @@ static trivet_status hire(const work *self, trivet_roster *roster, trivet_names 
 }
 
 static trivet_status route(work *self) {
-    const trivet_roster_options kinds = {sizeof kinds, {(const char *[]){"load"}, 1}};
+    const trivet_roster_options kinds = {.size = sizeof kinds,
+                                         .attributes = {(const char *[]){"load"}, 1}};
     const trivet_score_options options = {.size = sizeof options, .report = &self->report};
     trivet_filter filter;
     trivet_filter_init(&filter, sizeof filter);
