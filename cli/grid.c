@@ -8,7 +8,14 @@
 
 /* Runs every grid in one call, and points the file's grids at their results. */
 static bool transform(session *run, const trivet_grid_pipeline *pipeline, grid_file *file) {
-    uint8_t *cells = arena_take(&run->memory, file->cell_count, 1);
+    trivet_grid *results = arena_take(&run->memory, file->count, sizeof *results);
+    size_t cell_count = 0;
+    for (size_t at = 0; at < file->count; at++) {
+        trivet_grid_pipeline_shape(pipeline, file->grids[at].rows, file->grids[at].columns,
+                                   &results[at].rows, &results[at].columns);
+        cell_count += results[at].rows * results[at].columns;
+    }
+    uint8_t *cells = arena_take(&run->memory, cell_count, 1);
     trivet_grid_options options;
     trivet_grid_options_init(&options, sizeof options);
     options.report = &run->report;
@@ -16,12 +23,9 @@ static bool transform(session *run, const trivet_grid_pipeline *pipeline, grid_f
     const trivet_status status =
         trivet_grid_run(run->runtime, pipeline, file->grids, file->count, &options, cells, &error);
     if (!session_computed(run, status, &error)) return false;
-    const bool transposes = trivet_grid_pipeline_transposes(pipeline);
     for (size_t at = 0; at < file->count; at++) {
-        const trivet_grid given = file->grids[at];
-        file->grids[at] = transposes ? trivet_grid_of(cells, given.columns, given.rows)
-                                     : trivet_grid_of(cells, given.rows, given.columns);
-        cells += given.rows * given.columns;
+        file->grids[at] = trivet_grid_of(cells, results[at].rows, results[at].columns);
+        cells += results[at].rows * results[at].columns;
     }
     return true;
 }

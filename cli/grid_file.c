@@ -134,7 +134,6 @@ static bool add_grid(reader *self) {
     if (!read_grid(self, &grid)) return false;
     file->grids = arena_extend(self->memory, file->grids, file->count, sizeof grid);
     file->grids[file->count++] = grid;
-    file->cell_count += grid.rows * grid.columns;
     return true;
 }
 

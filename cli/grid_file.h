@@ -19,7 +19,7 @@ typedef struct grid_document {
 /* Each grid's rows follow one another. */
 typedef struct grid_file {
     trivet_grid *grids;
-    size_t count, cell_count;
+    size_t count;
     grid_document *documents;
     size_t document_count;
 } grid_file;

@@ -120,6 +120,9 @@ trivet_status trivet_grid_pipeline_create(const trivet_grid_step *steps, size_t 
 
 void trivet_grid_pipeline_destroy(trivet_grid_pipeline *pipeline) { free(pipeline); }
 
-bool trivet_grid_pipeline_transposes(const trivet_grid_pipeline *pipeline) {
-    return pipeline && pipeline->transposes;
+void trivet_grid_pipeline_shape(const trivet_grid_pipeline *pipeline, size_t rows, size_t columns,
+                                size_t *out_rows, size_t *out_columns) {
+    const bool transposes = pipeline && pipeline->transposes;
+    if (out_rows) *out_rows = transposes ? columns : rows;
+    if (out_columns) *out_columns = transposes ? rows : columns;
 }

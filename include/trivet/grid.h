@@ -73,11 +73,13 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_grid_pipeline_parse(
 /* NULL is ignored. */
 TRIVET_API void trivet_grid_pipeline_destroy(trivet_grid_pipeline *pipeline);
 
-/* Whether a grid of r x c comes out as c x r. Otherwise it keeps its shape. */
-TRIVET_API bool trivet_grid_pipeline_transposes(const trivet_grid_pipeline *pipeline);
+/* The shape of a grid's result. Size outputs by this: a later release may have steps that change
+ * the number of cells. Either output may be NULL. */
+TRIVET_API void trivet_grid_pipeline_shape(const trivet_grid_pipeline *pipeline, size_t rows,
+                                           size_t columns, size_t *out_rows, size_t *out_columns);
 
-/* Writes each grid's result row by row, and one grid straight after another: as many bytes as the
- * grids have cells. `options` may be NULL. */
+/* Writes each grid's result, in the shape that trivet_grid_pipeline_shape gives, row by row and one
+ * straight after another. `options` may be NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_grid_run(trivet_runtime *runtime,
                                                          const trivet_grid_pipeline *pipeline,
                                                          const trivet_grid *grids, size_t count,

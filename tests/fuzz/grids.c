@@ -7,7 +7,14 @@
 static void run(arena *memory, const trivet_grid_pipeline *pipeline, const grid_file *file) {
     const grid_document *last = &file->documents[file->document_count - 1];
     FUZZ_REQUIRE(last->first + last->count == file->count);
-    uint8_t *cells = arena_take(memory, file->cell_count, 1);
+    size_t cell_count = 0;
+    for (size_t at = 0; at < file->count; at++) {
+        trivet_grid result = file->grids[at];
+        trivet_grid_pipeline_shape(pipeline, result.rows, result.columns, &result.rows,
+                                   &result.columns);
+        cell_count += result.rows * result.columns;
+    }
+    uint8_t *cells = arena_take(memory, cell_count, 1);
     FUZZ_REQUIRE(trivet_grid_run(fuzz_runtime(), pipeline, file->grids, file->count, NULL, cells,
                                  NULL) == TRIVET_OK);
 }

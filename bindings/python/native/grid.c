@@ -4,7 +4,7 @@
 
 typedef struct batch {
     trivet_grid *grids;
-    size_t count, cell_count;
+    size_t count;
     PyArrayObject *whole; /* if they came as one array */
 } batch;
 
@@ -92,12 +92,11 @@ static bool read_whole(trivet_py_call *call, PyArrayObject *array, batch *out) {
     if (!describe(array, 0, &grid)) return false;
     out->whole = array;
     out->count = rank == 3 ? (size_t)PyArray_DIM(array, 0) : 1;
-    out->cell_count = out->count * grid.rows * grid.columns;
     out->grids = trivet_py_allocate(call, out->count, sizeof grid);
     if (!out->grids) return false;
     ptrdiff_t stride = PyArray_STRIDE(array, 0);
     if (!grid.cells) {
-        uint8_t *cells = trivet_py_allocate(call, out->cell_count, 1);
+        uint8_t *cells = trivet_py_allocate(call, out->count * grid.rows * grid.columns, 1);
         if (!cells || !narrow(array, 0, &grid, out->count, cells)) return false;
         grid.cells = cells;
         stride = (ptrdiff_t)(grid.rows * grid.columns);
@@ -127,7 +126,6 @@ static bool read_each(trivet_py_call *call, PyObject *given, batch *out) {
                                     "list, or is an array",
                                     at, PyArray_NDIM(arrays[at]));
         if (!describe(arrays[at], at, grid)) return false;
-        out->cell_count += grid->rows * grid->columns;
         if (!grid->cells) wide_cells += grid->rows * grid->columns;
     }
     uint8_t *cells = trivet_py_allocate(call, wide_cells, 1);
@@ -152,30 +150,46 @@ static bool read_grids(trivet_py_call *call, PyObject *given, batch *out) {
     return is_mixed ? read_each(call, given, out) : read_whole(call, array, out);
 }
 
+/* Returns the result's cells. */
+static npy_intp shape_after(const trivet_grid_pipeline *pipeline, size_t rows, size_t columns,
+                            npy_intp out_shape[2]) {
+    trivet_grid_pipeline_shape(pipeline, rows, columns, &rows, &columns);
+    out_shape[0] = (npy_intp)rows;
+    out_shape[1] = (npy_intp)columns;
+    return out_shape[0] * out_shape[1];
+}
+
 /* A list of views of `cells`. */
-static PyObject *cut_up(trivet_py_call *call, const batch *given, bool transposes,
-                        PyArrayObject *cells) {
+static PyObject *cut_up(trivet_py_call *call, const batch *given,
+                        const trivet_grid_pipeline *pipeline, PyArrayObject *cells) {
     PyObject *list = trivet_py_keep(call, PyList_New((Py_ssize_t)given->count));
     uint8_t *next = PyArray_DATA(cells);
     for (size_t at = 0; list && at < given->count; at++) {
         npy_intp shape[2];
-        shape[transposes] = (npy_intp)given->grids[at].rows;
-        shape[!transposes] = (npy_intp)given->grids[at].columns;
+        const npy_intp cell_count =
+            shape_after(pipeline, given->grids[at].rows, given->grids[at].columns, shape);
         PyObject *view = PyArray_SimpleNewFromData(2, shape, NPY_UINT8, next);
         if (!view || PyList_SetItem(list, (Py_ssize_t)at, view) < 0 ||
             PyArray_SetBaseObject((PyArrayObject *)view, Py_NewRef((PyObject *)cells)) < 0)
             return NULL;
-        next += shape[0] * shape[1];
+        next += cell_count;
     }
     return list;
 }
 
-static PyArrayObject *make_cells(trivet_py_call *call, const batch *given, bool transposes) {
-    npy_intp shape[3] = {(npy_intp)given->cell_count};
+static PyArrayObject *make_cells(trivet_py_call *call, const batch *given,
+                                 const trivet_grid_pipeline *pipeline) {
+    npy_intp shape[3] = {0};
     const int rank = given->whole ? PyArray_NDIM(given->whole) : 1;
-    for (int axis = 0; given->whole && axis < rank; axis++)
-        shape[transposes && axis >= rank - 2 ? 2 * rank - 3 - axis : axis] =
-            PyArray_DIM(given->whole, axis);
+    if (given->whole) {
+        const npy_intp *sides = PyArray_DIMS(given->whole) + rank - 2;
+        shape[0] = (npy_intp)given->count;
+        shape_after(pipeline, (size_t)sides[0], (size_t)sides[1], shape + rank - 2);
+    } else {
+        for (size_t at = 0; at < given->count; at++)
+            shape[0] +=
+                shape_after(pipeline, given->grids[at].rows, given->grids[at].columns, shape + 1);
+    }
     return trivet_py_output(call, Py_None, rank, shape, NPY_UINT8);
 }
 
@@ -184,10 +198,9 @@ static PyObject *run(trivet_py_call *call, trivet_runtime *runtime,
                      PyObject *given_report, PyObject *given_ticket) {
     batch given;
     if (!read_grids(call, given_grids, &given)) return NULL;
-    const bool transposes = trivet_grid_pipeline_transposes(pipeline);
-    PyArrayObject *output = make_cells(call, &given, transposes);
+    PyArrayObject *output = make_cells(call, &given, pipeline);
     if (!output) return NULL;
-    PyObject *results = given.whole ? (PyObject *)output : cut_up(call, &given, transposes, output);
+    PyObject *results = given.whole ? (PyObject *)output : cut_up(call, &given, pipeline, output);
 
     trivet_report report;
     trivet_report_init(&report, sizeof report);

@@ -56,7 +56,10 @@ static void check(const trivet_grid_step *steps, size_t step_count, const trivet
     OK(trivet_grid_pipeline_create(steps, step_count, &pipeline, &why));
     defer(destroy, pipeline);
     const trivet_grid wide = grid_after(random_grid(1, 2, 1, 1), steps, step_count);
-    EXPECT(trivet_grid_pipeline_transposes(pipeline) == (wide.rows == 2));
+    size_t shape[2] = {0};
+    trivet_grid_pipeline_shape(pipeline, 1, 2, &shape[0], NULL);
+    trivet_grid_pipeline_shape(pipeline, 1, 2, NULL, &shape[1]);
+    EXPECT(shape[0] == wide.rows && shape[1] == wide.columns);
     size_t cells = 0;
     for (size_t at = 0; at < count; at++) cells += grids[at].rows * grids[at].columns;
     const uint8_t *got = run(pipeline, grids, count, cells);
