@@ -84,6 +84,7 @@ include bindings/python/local.mk
 include tests/local.mk
 include ops/queue/local.mk
 include ops/shards/local.mk
+include runtime/sharing/local.mk
 include runtime/stats/local.mk
 include monitoring/local.mk
 include examples/local.mk

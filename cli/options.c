@@ -4,6 +4,7 @@
 #include "cli/team.h"
 #include "cli/text.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -11,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { HELP_INDENT = 28, HELP_WIDTH = 80, MAX_OPTIONS = 64 };
 
@@ -72,6 +74,22 @@ static uint64_t parse_whole(const parser *parse, const option *entry, const char
         usage_error(parse->command, "%s takes a whole number from 0 to %" PRIu64 ", not \"%s\"",
                     entry->name, UINT64_MAX, text);
     return value;
+}
+
+static size_t parse_bytes(const parser *parse, const option *entry, const char *text) {
+    static const char units[] = "KMGT";
+    char *end;
+    double bytes = strtod(text, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit) {
+        bytes = ldexp(bytes, 10 * (int)(unit - units + 1));
+        end += 1 + (strcasecmp(end + 1, "iB") == 0);
+    }
+    end += toupper((unsigned char)*end) == 'B';
+    if (*end || !(bytes >= 1 && bytes < (double)SIZE_MAX))
+        usage_error(parse->command, "%s takes a size such as 512M or 1.5G, not \"%s\"", entry->name,
+                    text);
+    return (size_t)bytes;
 }
 
 static float parse_number(const parser *parse, const option *entry, const char *text) {
@@ -147,6 +165,9 @@ static void set_option(parser *parse, option *entry, const char *text) {
         break;
     case OPTION_COUNT:
         *(size_t *)entry->target = parse_whole(parse, entry, text);
+        break;
+    case OPTION_BYTES:
+        *(size_t *)entry->target = parse_bytes(parse, entry, text);
         break;
     case OPTION_SEED:
         *(uint64_t *)entry->target = parse_whole(parse, entry, text);

@@ -11,6 +11,7 @@ typedef enum option_kind {
     OPTION_TEXT,    /* const char * */
     OPTION_INPUT,   /* const char *: a path, or "-", which only one option may take */
     OPTION_COUNT,   /* size_t */
+    OPTION_BYTES,   /* size_t, over 0, written as 4096, 512M or 1.5G */
     OPTION_SEED,    /* uint64_t */
     OPTION_NUMBER,  /* float, finite */
     OPTION_EACH,    /* trivet_names: one for each use of the option */

@@ -39,7 +39,14 @@ void session_parse(session *run, const command *self, char **words, option *own)
                "auto (the default), cuda, opencl or cpu; or a strict order of fallback, such as "
                "cuda,cpu"),
         OPTION("--device", "NAME", TEXT, &options->device,
-               "one that 'trivet devices' lists, such as cuda:1; implies its backend"),
+               "one that 'trivet devices' lists, such as cuda:1, which implies its backend; or "
+               "several that share the work, such as cuda:0,cuda:1,cpu; or all"),
+        OPTION("--device-memory", "SIZE", BYTES, &options->device_memory_bytes,
+               "the most to take of each GPU's memory, such as 512M or 8G"),
+        OPTION("--shard", NULL, FLAG, &options->always_shard,
+               "spread a table's rows over the devices even if it fits each", .needs = "--device"),
+        OPTION("--even-shares", NULL, FLAG, &options->even_shares,
+               "give the devices equal parts, whatever their speeds", .needs = "--device"),
         OPTION("--threads", "N", COUNT, &options->threads, "CPU threads (default: every core)"),
         OPTION("--cpu-kernel", "NAME", TEXT, &options->cpu_kernel,
                "one that 'trivet devices' lists (default: the fastest)"),
@@ -49,7 +56,7 @@ void session_parse(session *run, const command *self, char **words, option *own)
     options_parse(self, words, own, shared, &run->memory);
     /* Under auto, a short command would end before the device that it names had started. */
     const char *colon = options->device ? strchr(options->device, ':') : NULL;
-    if (colon && !option_given(shared, "--backend"))
+    if (colon && !strchr(options->device, ',') && !option_given(shared, "--backend"))
         options->backend =
             arena_copy(&run->memory, options->device, (size_t)(colon - options->device));
 }

@@ -23,6 +23,7 @@ typedef struct trivet_services {
     trivet_logger logger;
     const char *cpu_kernel; /* NULL for the fastest */
     bool use_amx;
+    size_t device_memory_bytes; /* the most to take of each device; 0 for no limit */
 } trivet_services;
 
 /* A device that was found. Its place in the backend's list is its number. */
@@ -38,6 +39,19 @@ typedef struct trivet_candidate {
     uintptr_t handle;                 /* the backend's own */
     trivet_device_counters *counters; /* set by the runtime, before it opens the device */
 } trivet_candidate;
+
+typedef struct trivet_interval {
+    size_t first, end;
+} trivet_interval;
+
+/* Of a store, however it grows. */
+#define TRIVET_ALL_ROWS ((trivet_interval){0, SIZE_MAX})
+
+static inline size_t trivet_interval_size(trivet_interval range) { return range.end - range.first; }
+
+static inline bool trivet_intervals_are_equal(trivet_interval a, trivet_interval b) {
+    return a.first == b.first && a.end == b.end;
+}
 
 /* A replica is what a device keeps for one host copy: its kernels and its copy of the data. */
 typedef struct trivet_backend_operation {
@@ -59,6 +73,13 @@ typedef struct trivet_backend_operation {
      * and nothing touches the caller's memory any more. */
     trivet_status (*start)(void *device, void *replica, const trivet_job *job, void **out_ticket,
                            trivet_error *error);
+
+    /* Optional, as a pair, where the host copy is a trivet_store: a replica can be a shard of it.
+     * The first says how many rows the device has room for, or SIZE_MAX for all, in place of those
+     * that `replica` has, which may be NULL. It must answer at once, without the driver. */
+    size_t (*rows_that_fit)(void *device, const void *replica, const void *host_copy);
+    /* Before update_replica: the rows to hold. They are whole items, and jobs stay within them. */
+    void (*hold_rows)(void *replica, trivet_interval rows);
 } trivet_backend_operation;
 
 /* TRIVET_ERROR_MEMORY, _LIMIT and _UNSUPPORTED from any entry leave the device sound. Any other

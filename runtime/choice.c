@@ -18,6 +18,11 @@ size_t trivet_choice_rank(const trivet_choice *choice, const trivet_backend *bac
     return rank;
 }
 
+uint32_t trivet_choice_named(const trivet_choice *choice, const trivet_backend *backend) {
+    const size_t rank = trivet_choice_rank(choice, backend);
+    return rank < choice->count ? choice->named[rank] : 0;
+}
+
 static trivet_status find_backend(const char *name, size_t length, const trivet_backend **out,
                                   trivet_error *error) {
     char names[128] = "";
@@ -32,20 +37,30 @@ static trivet_status find_backend(const char *name, size_t length, const trivet_
                        (int)trivet_min(length, 64), name, names);
 }
 
-static trivet_status parse_list(const char *list, trivet_choice *choice, trivet_error *error) {
+typedef trivet_status word_parser(const char *word, trivet_choice *choice, trivet_error *error);
+
+static trivet_status parse_list(const char *list, word_parser *parse, trivet_choice *choice,
+                                trivet_error *error) {
     do {
         list += strspn(list, " ");
         const size_t length = strcspn(list, ",");
         size_t trimmed = length;
         while (trimmed && list[trimmed - 1] == ' ') trimmed--;
-        const trivet_backend *backend = NULL;
-        TRIVET_TRY(find_backend(list, trimmed, &backend, error));
-        if (trivet_choice_rank(choice, backend) < choice->count)
-            return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "the backend %s is named twice",
-                               backend->name);
-        choice->order[choice->count++] = backend;
+        char word[65];
+        (void)snprintf(word, sizeof word, "%.*s", (int)trivet_min(trimmed, sizeof word - 1), list);
+        TRIVET_TRY(parse(word, choice, error));
         list += length;
     } while (*list++);
+    return TRIVET_OK;
+}
+
+static trivet_status add_backend(const char *name, trivet_choice *choice, trivet_error *error) {
+    const trivet_backend *backend = NULL;
+    TRIVET_TRY(find_backend(name, strlen(name), &backend, error));
+    if (trivet_choice_rank(choice, backend) < choice->count)
+        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "the backend %s is named twice",
+                           backend->name);
+    choice->order[choice->count++] = backend;
     return TRIVET_OK;
 }
 
@@ -76,6 +91,22 @@ static trivet_status parse_device(const char *device, trivet_choice *choice, tri
     return TRIVET_OK;
 }
 
+static trivet_status add_device(const char *device, trivet_choice *choice, trivet_error *error) {
+    trivet_choice one = *choice;
+    TRIVET_TRY(parse_device(device, &one, error));
+    if (one.device_number >= TRIVET_MAX_BACKEND_DEVICES)
+        return TRIVET_FAIL(error, TRIVET_ERROR_UNAVAILABLE,
+                           "there is no device %s: a backend has %d at most, numbered from 0",
+                           device, TRIVET_MAX_BACKEND_DEVICES);
+    uint32_t *numbers = one.device_backend
+                            ? &choice->named[trivet_choice_rank(choice, one.device_backend)]
+                            : &choice->bare_numbers;
+    if (*numbers >> one.device_number & 1)
+        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "the device %s is named twice", device);
+    *numbers |= UINT32_C(1) << one.device_number;
+    return TRIVET_OK;
+}
+
 trivet_status trivet_choice_parse(const char *backend, const char *device,
                                   trivet_choice *out_choice, trivet_error *error) {
     *out_choice = (trivet_choice){.automatic = !backend || !strcmp(backend, "auto")};
@@ -83,7 +114,12 @@ trivet_status trivet_choice_parse(const char *backend, const char *device,
         for (size_t at = 0; trivet_backends[at]; at++)
             out_choice->order[out_choice->count++] = trivet_backends[at];
     } else {
-        TRIVET_TRY(parse_list(backend, out_choice, error));
+        TRIVET_TRY(parse_list(backend, add_backend, out_choice, error));
     }
-    return device ? parse_device(device, out_choice, error) : TRIVET_OK;
+    if (!device) return TRIVET_OK;
+    out_choice->takes_all = !strcmp(device, "all");
+    out_choice->shares = out_choice->takes_all || strchr(device, ',');
+    if (out_choice->takes_all) return TRIVET_OK;
+    return out_choice->shares ? parse_list(device, add_device, out_choice, error)
+                              : parse_device(device, out_choice, error);
 }

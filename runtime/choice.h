@@ -15,6 +15,11 @@ typedef struct trivet_choice {
     /* NULL for a bare number under "auto", which means the first backend that has devices. */
     const trivet_backend *device_backend;
     size_t device_number;
+
+    /* Several devices share the work: all of them, or those with a bit here, by backend's rank. */
+    bool shares, takes_all;
+    uint32_t named[TRIVET_MAX_BACKENDS];
+    uint32_t bare_numbers; /* under "auto", until a backend is found that has devices */
 } trivet_choice;
 
 /* Reads the options of the same names, either of which may be NULL. Loads no driver. */
@@ -23,6 +28,9 @@ trivet_status trivet_choice_parse(const char *backend, const char *device,
 
 /* The backend's place in the order, or `count` if it has none. */
 size_t trivet_choice_rank(const trivet_choice *choice, const trivet_backend *backend);
+
+/* A bit for each of the backend's devices that is named to share the work. */
+uint32_t trivet_choice_named(const trivet_choice *choice, const trivet_backend *backend);
 
 /* The last of trivet_backends. */
 const trivet_backend *trivet_host_backend(void);

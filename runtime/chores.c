@@ -9,6 +9,7 @@
 #include "runtime/platform.h"
 #include "runtime/process.h"
 #include "runtime/resident.h"
+#include "runtime/sharing/layout.h"
 #include "runtime/support.h"
 
 #define LEAST_LONG_LIMIT_NS (60 * UINT64_C(1000000000))
@@ -57,19 +58,28 @@ static trivet_status compile(trivet_device *device, trivet_replica *replica, tri
     return status;
 }
 
+static trivet_interval rows_for(const trivet_resident *resident, const trivet_device *device) {
+    return resident->layout ? resident->layout->rows[device->slot] : TRIVET_ALL_ROWS;
+}
+
 static trivet_status upload(trivet_device *device, trivet_replica *replica, trivet_error *error) {
     trivet_resident *resident = replica->resident;
+    const trivet_interval rows = rows_for(resident, device);
     resident->uploads++;
     trivet_process_unlock();
     trivet_chores_begin_step(device, "uploading", trivet_chores_long_limit_ns(device->fleet));
     const uint64_t start_ns = trivet_now_ns();
-    const trivet_status status = trivet_replica_update(device, resident, replica, error);
+    const trivet_status status = trivet_replica_upload(device, resident, replica, rows, error);
     resident->upload_ns = trivet_now_ns() - start_ns;
     resident->demand_ns = 0;
     trivet_process_lock();
     resident->uploads--;
-    if (status == TRIVET_OK && replica->refused_work == 0) replica->refusals = 0;
-    return status;
+    TRIVET_TRY(status);
+    /* The layout may have moved on meanwhile. */
+    if (trivet_intervals_are_equal(rows, rows_for(resident, device)))
+        replica->version = resident->version;
+    if (replica->refused_work == 0) replica->refusals = 0;
+    return TRIVET_OK;
 }
 
 /* One step at a time, so that only the upload keeps a writer waiting. */
@@ -97,7 +107,9 @@ static void discard(trivet_device *device, trivet_replica *replica) {
     trivet_process_lock();
     replica->version = 0;
     replica->wanted = false;
-    if (!replica->resident) trivet_replica_free(replica);
+    if (replica->resident) return;
+    trivet_replica_free(replica);
+    device->fleet->discards++;
 }
 
 static void close_device(trivet_device *device) {

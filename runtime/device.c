@@ -21,7 +21,10 @@ trivet_device *trivet_device_create(trivet_fleet *fleet, const trivet_backend *b
     device->role = role;
     if (candidate) device->candidate = *candidate;
     if (counters) device->candidate.counters = device->counters;
-    if (role == TRIVET_ROLE_HOST) fleet->services.host_counters = device->counters;
+    if (role == TRIVET_ROLE_HOST) {
+        fleet->services.host_counters = device->counters;
+        device->slot = TRIVET_MAX_DEVICES - 1;
+    }
 
     trivet_device_info *info = &device->info;
     trivet_device_info_init(info, sizeof *info);

@@ -99,9 +99,15 @@ static bool is_picked(const trivet_device *device, size_t number) {
     return fleet->picked && same_hardware(fleet->picked, device);
 }
 
+static bool is_passed_over(const trivet_device *device, size_t number) {
+    const trivet_choice *choice = &device->fleet->choice;
+    if (choice->shares)
+        return !choice->takes_all && !(trivet_choice_named(choice, device->backend) >> number & 1);
+    return choice->picks_device && !is_picked(device, number);
+}
+
 static void classify(trivet_device *const *found, size_t number, bool named) {
     trivet_device *device = found[number];
-    const bool picks = device->fleet->choice.picks_device;
     bool repeated = false;
     for (size_t earlier = 0; earlier < number; earlier++)
         repeated |=
@@ -109,7 +115,7 @@ static void classify(trivet_device *const *found, size_t number, bool named) {
 
     if (*device->candidate.refusal)
         begin_as(device, TRIVET_DEVICE_MISSING, device->candidate.refusal);
-    else if (picks && !is_picked(device, number))
+    else if (is_passed_over(device, number))
         begin_as(device, TRIVET_DEVICE_UNUSED, not_picked);
     else if (device->candidate.is_host && !named)
         begin_as(device, TRIVET_DEVICE_UNUSED, "it is just the CPU; name its backend to use it");
@@ -135,9 +141,14 @@ static void insert(trivet_device *driver, trivet_device *device) {
 static void adopt(trivet_device *driver, trivet_device *const *found, size_t count, bool named) {
     trivet_fleet *fleet = driver->fleet;
     trivet_choice *choice = &fleet->choice;
-    for (size_t number = 0; number < count; number++)
-        if (choice->picks_device && !choice->device_backend && !found[number]->candidate.is_host)
+    for (size_t number = 0; number < count; number++) {
+        if (found[number]->candidate.is_host) continue;
+        if (choice->picks_device && !choice->device_backend)
             choice->device_backend = driver->backend;
+        if (!choice->bare_numbers) continue;
+        choice->named[trivet_choice_rank(choice, driver->backend)] |= choice->bare_numbers;
+        choice->bare_numbers = 0;
+    }
     if (choice->device_backend == driver->backend && choice->device_number < count)
         fleet->picked = found[choice->device_number];
 
@@ -172,7 +183,8 @@ static trivet_status find_devices(trivet_device *driver, bool named, trivet_devi
 
 void trivet_discover(trivet_device *driver) {
     const trivet_choice *choice = &driver->fleet->choice;
-    const bool named = !choice->automatic || choice->device_backend == driver->backend;
+    const bool named = !choice->automatic || choice->device_backend == driver->backend ||
+                       trivet_choice_named(choice, driver->backend);
     trivet_device *found[TRIVET_MAX_BACKEND_DEVICES];
     size_t count = 0;
     trivet_error error;
@@ -200,6 +212,15 @@ static size_t count_devices(const trivet_fleet *fleet, const trivet_backend *bac
     return count;
 }
 
+static trivet_status check_number(const trivet_fleet *fleet, const trivet_backend *backend,
+                                  size_t number, trivet_error *error) {
+    const size_t count = count_devices(fleet, backend);
+    if (!count || number < count) return TRIVET_OK;
+    return TRIVET_FAIL(error, TRIVET_ERROR_UNAVAILABLE,
+                       "%s has no device %zu: it has %zu, numbered from 0", backend->name, number,
+                       count);
+}
+
 trivet_status trivet_find_picked_device(trivet_fleet *fleet, trivet_error *error) {
     const trivet_choice *choice = &fleet->choice;
     TRIVET_EACH_DEVICE (device, fleet) {
@@ -207,11 +228,37 @@ trivet_status trivet_find_picked_device(trivet_fleet *fleet, trivet_error *error
         if (device->backend == choice->device_backend) break;
     }
     const size_t count = count_devices(fleet, choice->device_backend);
-    if (count && choice->device_number >= count)
-        return TRIVET_FAIL(error, TRIVET_ERROR_UNAVAILABLE,
-                           "%s has no device %zu: it has %zu, numbered from 0",
-                           choice->device_backend->name, choice->device_number, count);
+    TRIVET_TRY(check_number(fleet, choice->device_backend, choice->device_number, error));
     /* A list says where to go if the device is not there, and "auto" does not. */
     const bool usable = fleet->picked ? trivet_device_is_in_play(fleet->picked) : count > 0;
     return usable || !choice->automatic ? TRIVET_OK : trivet_fleet_explain(fleet, error);
+}
+
+static trivet_status check_named(trivet_fleet *fleet, const trivet_backend *backend,
+                                 trivet_error *error) {
+    const uint32_t named = trivet_choice_named(&fleet->choice, backend);
+    if (!named) return TRIVET_OK;
+    TRIVET_TRY(check_number(fleet, backend, 31 - (size_t)__builtin_clz(named), error));
+    int usable = 0;
+    TRIVET_EACH_DEVICE (device, fleet) {
+        usable += device->backend == backend && device->role != TRIVET_ROLE_DRIVER &&
+                  trivet_device_is_in_play(device);
+    }
+    return usable == __builtin_popcount(named) ? TRIVET_OK : trivet_fleet_explain(fleet, error);
+}
+
+trivet_status trivet_find_named_devices(trivet_fleet *fleet, trivet_error *error) {
+    const trivet_choice *choice = &fleet->choice;
+    TRIVET_EACH_DEVICE (device, fleet) {
+        if (device->role != TRIVET_ROLE_DRIVER || !trivet_device_is_in_play(device)) continue;
+        if (choice->takes_all || choice->bare_numbers ||
+            trivet_choice_named(choice, device->backend))
+            trivet_device_await(device);
+        else
+            trivet_device_set_state(device, TRIVET_DEVICE_UNUSED, not_picked);
+    }
+    if (choice->bare_numbers) return trivet_fleet_explain(fleet, error);
+    for (size_t rank = 0; rank < choice->count; rank++)
+        TRIVET_TRY(check_named(fleet, choice->order[rank], error));
+    return TRIVET_OK;
 }

@@ -15,4 +15,7 @@ void trivet_discover(trivet_device *driver);
 /* Loads drivers as far as the device that the options pick, and fails if they name none. */
 trivet_status trivet_find_picked_device(trivet_fleet *fleet, trivet_error *error);
 
+/* The same where several are named, or all. */
+trivet_status trivet_find_named_devices(trivet_fleet *fleet, trivet_error *error);
+
 #endif

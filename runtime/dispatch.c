@@ -1,5 +1,6 @@
 /* A job walks down the fleet's devices until one has done it. Where backends are named it waits for
- * each to be ready. Under "auto" it never waits: it sets the device going, and takes the CPU. */
+ * each to be ready. Under "auto" it never waits: it sets the device going, and takes the CPU.
+ * Where several devices share the work, sharing/share.c takes the job instead. */
 #include "runtime/dispatch.h"
 
 #include "runtime/admission.h"
@@ -7,11 +8,12 @@
 #include "runtime/events.h"
 #include "runtime/platform.h"
 #include "runtime/process.h"
+#include "runtime/reasons.h"
 #include "runtime/resident.h"
+#include "runtime/sharing/crew.h"
+#include "runtime/sharing/share.h"
 #include "runtime/support.h"
 
-/* Multiply-adds that any CPU does in less time than a GPU takes to launch a kernel and answer. */
-#define TINY_WORK 16384.0
 /* While a device warms up, the CPU takes a long job in parts of this many multiply-adds a thread
  * (tens of milliseconds), so that the device can take over. Fewer rows would waste bandwidth. */
 #define PART_WORK 4e9
@@ -42,28 +44,10 @@ typedef struct call {
     trivet_error *cause;
 } call;
 
-/* How far a reason is from a call's first choice. */
-static int distance(trivet_reason reason) {
-    static const int distances[] = {
-        [TRIVET_REASON_PREFERRED] = 0, [TRIVET_REASON_FASTER] = 1,  [TRIVET_REASON_MEASURING] = 2,
-        [TRIVET_REASON_WARMING] = 3,   [TRIVET_REASON_INEXACT] = 4, [TRIVET_REASON_SET_ASIDE] = 5,
-        [TRIVET_REASON_NO_MEMORY] = 6, [TRIVET_REASON_FAILED] = 7,  [TRIVET_REASON_TIMEOUT] = 8,
-    };
-    return distances[reason];
-}
-
-static trivet_reason further(trivet_reason a, trivet_reason b) {
-    return distance(a) >= distance(b) ? a : b;
-}
-
-static bool is_failure(trivet_reason reason) {
-    return distance(reason) >= distance(TRIVET_REASON_SET_ASIDE);
-}
-
 static trivet_status run(const trivet_device *device, void *replica, const trivet_job *job,
                          trivet_reason reason, trivet_report *report, trivet_error *error) {
     TRIVET_TRY(trivet_device_run(device, replica, job, error));
-    if (distance(reason) >= distance(report->reason)) {
+    if (trivet_reason_distance(reason) >= trivet_reason_distance(report->reason)) {
         report->device = device->info.name;
         report->reason = reason;
     }
@@ -88,7 +72,8 @@ static trivet_status run_rows(call *self, const trivet_device *device, void *rep
     job->count = rows;
     job->work = self->left.row_work * (double)rows;
     job->screen_only = device->screens_only;
-    TRIVET_TRY(run(device, replica, job, further(self->reason, reason), self->report, self->cause));
+    TRIVET_TRY(
+        run(device, replica, job, trivet_further(self->reason, reason), self->report, self->cause));
     self->ran_on = device;
     self->first += rows;
     self->left.rows -= rows;
@@ -171,9 +156,9 @@ static bool lacks_room(const call *self, const trivet_device *device) {
     if (self->full && device->twin == self->full && self->fleet->choice.automatic) return true;
     const trivet_replica *replica =
         device->role == TRIVET_ROLE_DEVICE ? self->resident->replicas[device->slot] : NULL;
-    return replica && replica->refusals &&
-           self->left.row_work * (double)self->left.rows >= replica->refused_work &&
-           trivet_now_ns() < replica->refused_until_ns && has_alternative(self, device);
+    return replica &&
+           trivet_replica_shuns(replica, self->left.row_work * (double)self->left.rows) &&
+           has_alternative(self, device);
 }
 
 static trivet_reason make_ready(call *self, trivet_device *device) {
@@ -196,8 +181,7 @@ static trivet_reason run_entered(call *self, trivet_device *device, size_t rows,
     trivet_replica *replica = self->resident->replicas[device->slot];
     const trivet_status status = run_rows(self, device, replica->handle, rows, reason);
     if (status == TRIVET_OK) {
-        if (device->failures && device->state == TRIVET_DEVICE_READY) device->failures = 0;
-        if (replica->refusals && self->job->work >= replica->refused_work) replica->refusals = 0;
+        trivet_replica_succeed(device, replica, self->job->work);
         return TRIVET_REASON_PREFERRED;
     }
     trivet_process_lock();
@@ -306,8 +290,8 @@ static bool walk(call *self) {
         /* A driver that has just given way to its devices, or has none. */
         if (!trivet_device_is_in_play(device)) continue;
         if (obstacle == TRIVET_REASON_NO_MEMORY) self->full = device;
-        self->reason = further(self->reason, obstacle);
-        if (is_failure(obstacle) && !self->fleet->fallback) break;
+        self->reason = trivet_further(self->reason, obstacle);
+        if (trivet_reason_is_failure(obstacle) && !self->fleet->fallback) break;
     }
     if (self->status == TRIVET_OK) explain(self, device);
     return false;
@@ -336,7 +320,8 @@ static trivet_status place(trivet_resident *resident, trivet_job *job, trivet_re
     const trivet_fleet *fleet = resident->fleet;
     if (fleet->host_only)
         return run(fleet->host, NULL, job, TRIVET_REASON_PREFERRED, report, error);
-    if (fleet->choice.automatic && job->work < TINY_WORK)
+    if (fleet->choice.shares) return trivet_share(resident, job, report, error);
+    if (fleet->choice.automatic && job->work < TRIVET_TINY_WORK)
         return run(fleet->host, NULL, job, TRIVET_REASON_FASTER, report, error);
     return walk_until_done(resident, job, report, error);
 }
@@ -350,7 +335,9 @@ void trivet_dispatch_count(const trivet_resident *resident, trivet_call_kind kin
         const int64_t ticks = (int64_t)(trivet_ticks() - start_ticks);
         const uint64_t ns =
             ticks > 0 ? (uint64_t)ticks * fleet->tick_scale >> TRIVET_TICK_SCALE_BITS : 0;
-        trivet_device *device = (void *)(report->device - offsetof(trivet_device, info.name));
+        trivet_device *device = fleet->choice.shares
+                                    ? trivet_crew_lead(fleet, report)
+                                    : (void *)(report->device - offsetof(trivet_device, info.name));
         trivet_count_call(device->counters, kind, rows, report->reason, ns);
     } else if (status == TRIVET_ERROR_MEMORY || status == TRIVET_ERROR_UNAVAILABLE ||
                status == TRIVET_ERROR_DEVICE || status == TRIVET_ERROR_TIMEOUT) {

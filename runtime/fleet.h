@@ -22,6 +22,11 @@ enum {
 
 typedef struct trivet_fleet trivet_fleet;
 typedef struct trivet_device trivet_device;
+typedef struct trivet_layout trivet_layout;
+
+/* A bit for each slot. */
+typedef uint64_t trivet_device_set;
+_Static_assert(TRIVET_MAX_DEVICES <= 64, "a set must hold every device");
 
 /* One resident on one device. The device owns it, since it may outlive the resident. */
 typedef struct trivet_replica {
@@ -59,7 +64,7 @@ struct trivet_device {
     const trivet_backend *backend;
     _Atomic(trivet_device *) next; /* in order of preference; entries are only ever added */
     trivet_role role;
-    size_t slot;   /* in trivet_resident.replicas */
+    size_t slot;   /* in trivet_resident.replicas; the CPU has the last */
     bool replaced; /* a driver whose devices follow it */
     trivet_candidate candidate;
     _Atomic(trivet_device *) twin; /* the first entry for the same hardware, if it is another */
@@ -96,6 +101,8 @@ struct trivet_resident {
     const void *host_copy;
     _Atomic(uint64_t) version;
     trivet_placement *placement; /* under "auto" */
+    trivet_layout *layout;       /* where devices share the work, in place of that */
+    struct trivet_balance *balance;
     _Atomic(trivet_replica *) replicas[TRIVET_MAX_DEVICES];
 
     LIST_ENTRY(trivet_resident) link;
@@ -115,7 +122,7 @@ struct trivet_resident {
 struct trivet_fleet {
     trivet_services services;
     trivet_choice choice;
-    bool fallback;
+    bool fallback, always_shard, even_shares;
     uint64_t timeout_ns, retry_ns;
     trivet_device *devices;
     trivet_device *host;
@@ -123,6 +130,11 @@ struct trivet_fleet {
     atomic_bool host_only; /* no other device can ever serve */
     atomic_bool awake;     /* under "auto": devices are worth starting; set without the lock */
     char cpu_kernel[64];
+
+    /* Where devices share the work. */
+    trivet_workers *couriers; /* a thread for each, to wait on its part */
+    _Atomic(struct trivet_crew *) crews;
+    _Atomic(uint64_t) discards; /* replicas of destroyed residents, whose room others may want */
 
     LIST_ENTRY(trivet_fleet) link;
     LIST_HEAD(, trivet_resident) residents;
@@ -157,6 +169,14 @@ struct trivet_runtime {
 
 #define TRIVET_EACH_DEVICE(device, fleet) \
     for (trivet_device * (device) = (fleet)->devices; (device); (device) = (device)->next)
+
+static inline trivet_device_set trivet_device_bit(const trivet_device *device) {
+    return (trivet_device_set)(device->role != TRIVET_ROLE_DRIVER) << device->slot;
+}
+
+#define TRIVET_EACH_DEVICE_OF(device, fleet, set) \
+    TRIVET_EACH_DEVICE (device, fleet)            \
+        if (trivet_device_bit(device) & (set))
 
 /* With the lock: lets go of one hold. True if it was the last, and the caller must now unlock and
  * free the fleet. */

@@ -7,6 +7,8 @@
 
 #include <trivet/matrix.h>
 
+enum { TRIVET_MAX_JOB_BYTES = 512 }; /* of any operation's job */
+
 /* The first member of each operation's job. */
 typedef struct trivet_job {
     trivet_operation operation;

@@ -31,6 +31,7 @@ core_sources += \
 	runtime/pool_spaces.c \
 	runtime/process.c runtime/process.h \
 	runtime/program.h \
+	runtime/reasons.h \
 	runtime/replica.c \
 	runtime/resident.c runtime/resident.h \
 	runtime/runtime.c \

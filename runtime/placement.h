@@ -10,6 +10,9 @@
 
 #include <trivet/base.h>
 
+/* Multiply-adds that any CPU does in less time than a GPU takes to launch a kernel and answer. */
+#define TRIVET_TINY_WORK 16384.0
+
 typedef struct trivet_placement trivet_placement;
 
 typedef enum trivet_side { TRIVET_SIDE_DEVICE, TRIVET_SIDE_CPU } trivet_side;

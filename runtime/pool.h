@@ -78,6 +78,13 @@ bool trivet_pool_lock_resident(trivet_pool *pool, trivet_space *space, trivet_bl
 trivet_status trivet_pool_add_space(trivet_pool *pool, const trivet_space_driver *driver,
                                     void *context, trivet_space **out_space, trivet_error *error);
 
+/* Before the space is used: refuses it device memory past `bytes`, or for replicas past
+ * `resident_bytes`. */
+void trivet_pool_limit_space(trivet_space *space, size_t bytes, size_t resident_bytes);
+
+/* The device memory that its replicas have. */
+size_t trivet_pool_resident_bytes(trivet_pool *pool, const trivet_space *space);
+
 /* From now on only trivet_pool_remove_space calls this space's driver, so that no caller can hang
  * in a device that has failed. Memory that is locked for it stays mapped until then. */
 void trivet_pool_suspend_space(trivet_pool *pool, trivet_space *space);

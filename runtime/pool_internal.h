@@ -56,6 +56,8 @@ struct trivet_space {
     trivet_space_driver driver;
     void *context;
     bool suspended;
+    size_t bytes, limit_bytes;                   /* of device memory; a limit of 0 is none */
+    size_t resident_bytes, resident_limit_bytes; /* and of that, replicas' */
     size_t calls; /* threads that are in its driver or sweep it; removal waits for them */
     trivet_shelf device_shelf, locked_shelf;
     LIST_HEAD(, trivet_pin) pins;

@@ -24,13 +24,50 @@ static trivet_status check_in_service(const trivet_space *space, trivet_error *e
     return TRIVET_FAIL(error, TRIVET_ERROR_DEVICE, "the device has been set aside");
 }
 
+static size_t resident_part(const trivet_pool_block *block) {
+    return block->use == TRIVET_USE_RESIDENT ? block->capacity : 0;
+}
+
+/* Bytes count from before the driver has them until after it has them back. */
+static trivet_status charge(trivet_space *space, const trivet_pool_block *block,
+                            trivet_error *error) {
+    if (space->limit_bytes &&
+        (space->bytes + block->capacity > space->limit_bytes ||
+         space->resident_bytes + resident_part(block) > space->resident_limit_bytes))
+        return TRIVET_FAIL(error, TRIVET_ERROR_MEMORY,
+                           "the memory limit of %zu bytes leaves no room for %zu more",
+                           space->limit_bytes, block->capacity);
+    space->bytes += block->capacity;
+    space->resident_bytes += resident_part(block);
+    return TRIVET_OK;
+}
+
+static void refund(trivet_space *space, const trivet_pool_block *block) {
+    space->bytes -= block->capacity;
+    space->resident_bytes -= resident_part(block);
+}
+
+void trivet_pool_limit_space(trivet_space *space, size_t bytes, size_t resident_bytes) {
+    space->limit_bytes = bytes;
+    space->resident_limit_bytes = resident_bytes;
+}
+
+size_t trivet_pool_resident_bytes(trivet_pool *pool, const trivet_space *space) {
+    pthread_mutex_lock(&pool->lock);
+    const size_t bytes = space->resident_bytes;
+    pthread_mutex_unlock(&pool->lock);
+    return bytes;
+}
+
 trivet_status trivet_space_allocate(trivet_pool *pool, trivet_space *space,
                                     trivet_pool_block *block, trivet_error *error) {
     TRIVET_TRY(check_in_service(space, error));
+    TRIVET_TRY(charge(space, block, error));
     enter_driver(pool, space);
     const trivet_status status =
         space->driver.allocate(space->context, block->capacity, &block->visible.handle, error);
     leave_driver(pool, space);
+    if (status != TRIVET_OK) refund(space, block);
     return status;
 }
 
@@ -39,8 +76,9 @@ static void free_on_device(trivet_pool *pool, trivet_pool_block *block) {
     LIST_REMOVE(block, in_list);
     enter_driver(pool, space);
     if (space->driver.release) space->driver.release(space->context, block->visible.handle);
-    free(block);
     leave_driver(pool, space);
+    refund(space, block);
+    free(block);
 }
 
 static trivet_status add_pin(trivet_pool *pool, trivet_space *space, trivet_pool_block *block,

@@ -3,6 +3,7 @@
 #include "runtime/chores.h"
 #include "runtime/device.h"
 #include "runtime/platform.h"
+#include "runtime/sharing/layout.h"
 #include "runtime/support.h"
 
 #include <stdlib.h>
@@ -45,6 +46,7 @@ static void before_fork(void) {
     trivet_process_lock();
     trivet_fleet *fleet;
     LIST_FOREACH (fleet, &process.fleets, link) {
+        if (fleet->couriers) trivet_workers_before_fork(fleet->couriers);
         trivet_workers_before_fork(fleet->services.workers);
         trivet_kernel_cache_before_fork(fleet->services.kernel_cache);
         trivet_pool_before_fork(fleet->services.pool);
@@ -61,6 +63,7 @@ static void after_fork_in_parent(void) {
         trivet_pool_after_fork_in_parent(fleet->services.pool);
         trivet_kernel_cache_after_fork_in_parent(fleet->services.kernel_cache);
         trivet_workers_after_fork_in_parent(fleet->services.workers);
+        if (fleet->couriers) trivet_workers_after_fork_in_parent(fleet->couriers);
     }
     trivet_process_unlock();
     trivet_rwlock_end_write(&process.changes);
@@ -86,6 +89,7 @@ static void inherit_fleet(trivet_fleet *fleet) {
     trivet_pool_after_fork_in_child(fleet->services.pool);
     trivet_kernel_cache_after_fork_in_child(fleet->services.kernel_cache);
     trivet_workers_after_fork_in_child(fleet->services.workers);
+    if (fleet->couriers) trivet_workers_after_fork_in_child(fleet->couriers);
     fleet->callbacks = 0;
     fleet->announcing = false;
     fleet->events_taken = fleet->events_queued;
@@ -94,6 +98,7 @@ static void inherit_fleet(trivet_fleet *fleet) {
     LIST_FOREACH (resident, &fleet->residents, link) {
         trivet_rwlock_init(&resident->lock);
         if (resident->placement) trivet_placement_reset(resident->placement);
+        if (resident->layout) trivet_layout_reset(resident->layout);
         resident->pins = 1;
         resident->uploads = 0;
     }

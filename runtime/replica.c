@@ -19,12 +19,18 @@ trivet_status trivet_replica_build(const trivet_device *device, const trivet_res
     return TRIVET_OK;
 }
 
+trivet_status trivet_replica_upload(const trivet_device *device, const trivet_resident *resident,
+                                    const trivet_replica *replica, trivet_interval rows,
+                                    trivet_error *error) {
+    const trivet_backend_operation *operation = replica->built;
+    if (operation->hold_rows) operation->hold_rows(replica->handle, rows);
+    if (!operation->update_replica) return TRIVET_OK;
+    return operation->update_replica(device->handle, replica->handle, resident->host_copy, error);
+}
+
 trivet_status trivet_replica_update(const trivet_device *device, const trivet_resident *resident,
                                     trivet_replica *replica, trivet_error *error) {
-    const trivet_backend_operation *operation = replica->built;
-    if (operation->update_replica)
-        TRIVET_TRY(
-            operation->update_replica(device->handle, replica->handle, resident->host_copy, error));
+    TRIVET_TRY(trivet_replica_upload(device, resident, replica, TRIVET_ALL_ROWS, error));
     replica->version = resident->version;
     return TRIVET_OK;
 }
@@ -75,8 +81,13 @@ trivet_status trivet_replica_request(trivet_device *device, trivet_resident *res
 trivet_status trivet_replica_await(trivet_device *device, trivet_resident *resident,
                                    trivet_error *error) {
     TRIVET_TRY(trivet_replica_request(device, resident, error));
+    return trivet_replica_await_after(device, resident, resident->replicas[device->slot]->attempts,
+                                      error);
+}
+
+trivet_status trivet_replica_await_after(trivet_device *device, const trivet_resident *resident,
+                                         unsigned attempts, trivet_error *error) {
     const trivet_replica *replica = resident->replicas[device->slot];
-    const unsigned attempts = replica->attempts;
     while (replica->wanted && replica->attempts == attempts &&
            device->state == TRIVET_DEVICE_READY) {
         TRIVET_TRY(trivet_chores_kick(device, error));

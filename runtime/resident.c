@@ -5,6 +5,8 @@
 #include "runtime/device.h"
 #include "runtime/events.h"
 #include "runtime/process.h"
+#include "runtime/sharing/balance.h"
+#include "runtime/sharing/layout.h"
 #include "runtime/support.h"
 
 #include <stdlib.h>
@@ -12,6 +14,26 @@
 /* Admission's residents belong to one thread. They are not listed, and a fork does not wait for
  * them, since a caller that the fork does wait for may be waiting for admission. */
 static bool is_private(const trivet_resident *resident) { return resident->runtime->aim; }
+
+static void free_resident(trivet_resident *resident) {
+    if (resident->release) resident->release(resident->owner);
+    trivet_placement_destroy(resident->placement);
+    trivet_balance_destroy(resident->balance);
+    free(resident->layout);
+    free(resident);
+}
+
+/* Gives it what dispatch needs under the fleet's choice. False if there is no memory. */
+static bool equip(trivet_resident *resident) {
+    const trivet_choice *choice = &resident->fleet->choice;
+    if (choice->shares) {
+        resident->layout = trivet_layout_create();
+        resident->balance = trivet_balance_create();
+        return resident->layout && resident->balance;
+    }
+    if (choice->automatic) resident->placement = trivet_placement_create();
+    return !choice->automatic || resident->placement;
+}
 
 trivet_status trivet_resident_create(trivet_runtime *runtime, trivet_operation operation,
                                      const void *host_copy, trivet_resident **out_resident,
@@ -27,8 +49,8 @@ trivet_status trivet_resident_create(trivet_runtime *runtime, trivet_operation o
     resident->pins = 1;
     trivet_rwlock_init(&resident->lock);
     if (!is_private(resident)) {
-        if (fleet->choice.automatic && !(resident->placement = trivet_placement_create())) {
-            free(resident);
+        if (!equip(resident)) {
+            free_resident(resident);
             return trivet_out_of_memory(error);
         }
         trivet_process_lock();
@@ -37,12 +59,6 @@ trivet_status trivet_resident_create(trivet_runtime *runtime, trivet_operation o
     }
     *out_resident = resident;
     return TRIVET_OK;
-}
-
-static void free_resident(trivet_resident *resident) {
-    if (resident->release) resident->release(resident->owner);
-    trivet_placement_destroy(resident->placement);
-    free(resident);
 }
 
 void trivet_resident_unpin(trivet_resident *resident) {

@@ -3,6 +3,7 @@
 #define TRIVET_RUNTIME_RESIDENT_H
 
 #include "runtime/fleet.h"
+#include "runtime/platform.h"
 
 /* With the lock, which it lets go for a while if this was the last pin and the resident goes. */
 void trivet_resident_unpin(trivet_resident *resident);
@@ -22,6 +23,23 @@ trivet_status trivet_replica_request(trivet_device *device, trivet_resident *res
 trivet_status trivet_replica_await(trivet_device *device, trivet_resident *resident,
                                    trivet_error *error);
 
+/* Only waits, for a request that was made when the replica had had so many attempts. */
+trivet_status trivet_replica_await_after(trivet_device *device, const trivet_resident *resident,
+                                         unsigned attempts, trivet_error *error);
+
+/* Whether the device has lately had no room for a job of so much work. Needs no lock. */
+static inline bool trivet_replica_shuns(const trivet_replica *replica, double work) {
+    return replica->refusals && work >= replica->refused_work &&
+           trivet_now_ns() < replica->refused_until_ns;
+}
+
+/* After a job of so much work has run: ends the back-offs that it disproves. Needs no lock. */
+static inline void trivet_replica_succeed(trivet_device *device, trivet_replica *replica,
+                                          double work) {
+    if (device->failures && device->state == TRIVET_DEVICE_READY) device->failures = 0;
+    if (replica->refusals && work >= replica->refused_work) replica->refusals = 0;
+}
+
 /* With the lock: after a refusal, keeps jobs of so much work away for a while; after any other
  * failure, fails the device. */
 void trivet_replica_fail(trivet_device *device, trivet_replica *replica, double work,
@@ -33,6 +51,10 @@ void trivet_replica_free(trivet_replica *replica);
 /* These call the driver: only on the device's thread, and without the lock. */
 trivet_status trivet_replica_build(const trivet_device *device, const trivet_resident *resident,
                                    trivet_replica *replica, trivet_error *error);
+trivet_status trivet_replica_upload(const trivet_device *device, const trivet_resident *resident,
+                                    const trivet_replica *replica, trivet_interval rows,
+                                    trivet_error *error);
+/* Uploads all the rows, and lets jobs run on them. */
 trivet_status trivet_replica_update(const trivet_device *device, const trivet_resident *resident,
                                     trivet_replica *replica, trivet_error *error);
 void trivet_replica_unbuild(const trivet_device *device, trivet_replica *replica);

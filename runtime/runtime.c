@@ -6,6 +6,8 @@
 #include "runtime/platform.h"
 #include "runtime/process.h"
 #include "runtime/resident.h"
+#include "runtime/sharing/crew.h"
+#include "runtime/sharing/team.h"
 #include "runtime/sized.h"
 #include "runtime/support.h"
 
@@ -45,6 +47,8 @@ void trivet_fleet_free(trivet_fleet *fleet) {
         trivet_device_forget_replicas(device);
         free(device);
     }
+    trivet_crews_free(fleet);
+    trivet_workers_destroy(fleet->couriers);
     trivet_workers_destroy(fleet->services.workers);
     trivet_kernel_cache_destroy(fleet->services.kernel_cache);
     trivet_pool_destroy(fleet->services.pool);
@@ -56,7 +60,14 @@ static trivet_status read_options(trivet_fleet *fleet, const trivet_runtime_opti
     TRIVET_TRY(trivet_choice_parse(options->backend, options->device, &fleet->choice, error));
     if (!options->timeout_ms)
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "timeout_ms is 0, and must be at least 1");
+    if ((options->always_shard || options->even_shares) && !fleet->choice.shares)
+        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
+                           "%s needs several devices: name them, or give \"all\"",
+                           options->always_shard ? "sharding" : "sharing evenly");
     fleet->fallback = options->fallback;
+    fleet->always_shard = options->always_shard;
+    fleet->even_shares = options->even_shares;
+    fleet->services.device_memory_bytes = options->device_memory_bytes;
     fleet->timeout_ns = options->timeout_ms * MILLISECOND_NS;
     fleet->retry_ns = options->retry_ms * MILLISECOND_NS;
     fleet->on_log = options->on_log;
@@ -113,7 +124,10 @@ static trivet_status start_what_is_named(trivet_fleet *fleet, trivet_error *erro
     trivet_status status = TRIVET_OK;
     trivet_process_lock();
     if (fleet->choice.picks_device) status = trivet_find_picked_device(fleet, error);
-    if (status == TRIVET_OK && !fleet->choice.automatic) status = start_first_device(fleet, error);
+    if (fleet->choice.shares)
+        status = trivet_team_start(fleet, error);
+    else if (status == TRIVET_OK && !fleet->choice.automatic)
+        status = start_first_device(fleet, error);
     trivet_events_flush(fleet);
     trivet_process_unlock();
     return status;

@@ -4,6 +4,8 @@
 #include "runtime/events.h"
 #include "runtime/process.h"
 #include "runtime/resident.h"
+#include "runtime/sharing/share.h"
+#include "runtime/sharing/team.h"
 #include "runtime/support.h"
 
 /* Tests every device. Each backend's best stays open, to serve or to stand by; the others give
@@ -46,12 +48,20 @@ static trivet_status prepare(trivet_resident *resident, trivet_error *error) {
     return status;
 }
 
+static trivet_status prepare_shared(trivet_resident *resident, trivet_error *error) {
+    if (resident->retired) return TRIVET_OK;
+    trivet_process_unlock();
+    const trivet_status status = trivet_share_prepare(resident, error);
+    trivet_process_lock();
+    return resident->retired ? TRIVET_OK : status;
+}
+
 static trivet_status prepare_residents(trivet_fleet *fleet, trivet_error *error) {
     trivet_status status = TRIVET_OK;
     trivet_resident *resident = LIST_FIRST(&fleet->residents);
     if (resident) resident->pins++;
     while (resident) {
-        status = prepare(resident, error);
+        status = (fleet->choice.shares ? prepare_shared : prepare)(resident, error);
         trivet_resident *next = status == TRIVET_OK ? LIST_NEXT(resident, link) : NULL;
         if (next) next->pins++;
         trivet_resident_unpin(resident);
@@ -65,8 +75,12 @@ trivet_status trivet_runtime_warm_up(trivet_runtime *runtime, trivet_error *erro
     trivet_fleet *fleet = runtime->fleet;
     fleet->awake = true;
     trivet_process_lock();
-    test_devices(fleet);
-    const trivet_status status = prepare_residents(fleet, error);
+    trivet_status status = TRIVET_OK;
+    if (fleet->choice.shares)
+        status = trivet_team_start(fleet, error);
+    else
+        test_devices(fleet);
+    if (status == TRIVET_OK) status = prepare_residents(fleet, error);
     trivet_events_flush(fleet);
     trivet_process_unlock();
     return status;

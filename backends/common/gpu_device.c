@@ -6,6 +6,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { SCRATCH_SHARE = 8 }; /* of the memory, which is kept from replicas */
+
+static size_t replica_budget(const trivet_gpu *gpu) {
+    return gpu->candidate.memory_bytes - gpu->candidate.memory_bytes / SCRATCH_SHARE;
+}
+
 trivet_status trivet_gpu_open(const trivet_services *services, const trivet_candidate *candidate,
                               const trivet_gpu_setup *setup, uint64_t timeout_ns, void **out_device,
                               trivet_error *error) {
@@ -20,6 +26,11 @@ trivet_status trivet_gpu_open(const trivet_services *services, const trivet_cand
     }
     gpu->services = services;
     gpu->candidate = *candidate;
+    if (services->device_memory_bytes) {
+        gpu->candidate.memory_bytes =
+            trivet_min(candidate->memory_bytes, services->device_memory_bytes);
+        trivet_pool_limit_space(gpu->space, gpu->candidate.memory_bytes, replica_budget(gpu));
+    }
     gpu->setup = *setup;
     gpu->timeout_ns = timeout_ns;
     gpu->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
@@ -55,6 +66,11 @@ const trivet_services *trivet_gpu_services(const trivet_gpu *gpu) { return gpu->
 
 const struct trivet_gpu_screen *trivet_gpu_screen_of(const trivet_gpu *gpu) {
     return gpu->setup.screen;
+}
+
+size_t trivet_gpu_room(trivet_gpu *gpu) {
+    const size_t used = trivet_pool_resident_bytes(gpu->services->pool, gpu->space);
+    return replica_budget(gpu) - trivet_min(used, replica_budget(gpu));
 }
 
 trivet_status trivet_gpu_allocate(trivet_gpu *gpu, size_t bytes, trivet_block **out_block,

@@ -166,4 +166,6 @@ const trivet_backend_operation trivet_gpu_search = {
     .destroy_replica = trivet_gpu_store_destroy,
     .follows = trivet_gpu_store_follows,
     .start = start,
+    .rows_that_fit = trivet_gpu_store_rows_that_fit,
+    .hold_rows = trivet_gpu_store_hold_rows,
 };

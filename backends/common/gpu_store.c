@@ -83,8 +83,7 @@ trivet_status trivet_gpu_store_create(void *device, const void *host_copy, void 
     trivet_gpu_store *replica = calloc(1, sizeof *replica);
     if (!replica) return trivet_out_of_memory(error);
     pthread_mutex_init(&replica->patching, NULL);
-    replica->steps = trivet_max(1, trivet_divide_up(store->dimension, TRIVET_STEP_ELEMENTS));
-    replica->chunks = trivet_divide_up(store->dimension, TRIVET_CHUNK_CODES);
+    trivet_gpu_store_shape(replica, store);
     const trivet_status status =
         trivet_gpu_compile_for_teams(device, MOST_THREADS, compile, replica, error);
     if (status == TRIVET_OK)

@@ -1,5 +1,5 @@
-/* A store's replica on a GPU: its search kernels, and its rows in as few blocks as the device
- * allows. */
+/* A store's replica on a GPU: its search kernels, and its rows, or a shard of them, in as few
+ * blocks as the device allows. */
 #ifndef TRIVET_COMMON_GPU_STORE_H
 #define TRIVET_COMMON_GPU_STORE_H
 
@@ -28,8 +28,10 @@ typedef struct trivet_gpu_store {
     trivet_gpu_kernel *prepare, *screens[TRIVET_SCREEN_KERNELS], *select;
     trivet_gpu_kernel *select_few; /* the same, with larger work-groups */
     trivet_gpu_kernel *score_each, *deal_queries, *score_all, *select_scored, *patch;
-    trivet_segment *segments; /* none for an empty store */
+    trivet_interval rows;     /* that it is to hold */
+    trivet_segment *segments; /* none if the store has none of them */
     size_t segment_count;
+    atomic_size_t bytes;    /* of the segments */
     uintptr_t shared_store; /* the host's memory, if kernels read the rows there; or 0 */
     size_t tag_room;
     bool grows; /* the store has outgrown an upload, so the next ones leave room */
@@ -48,6 +50,8 @@ trivet_status trivet_gpu_store_update(void *device, void *replica, const void *h
                                       trivet_error *error);
 void trivet_gpu_store_destroy(void *device, void *replica);
 bool trivet_gpu_store_follows(const void *replica, const void *host_copy);
+size_t trivet_gpu_store_rows_that_fit(void *device, const void *replica, const void *host_copy);
+void trivet_gpu_store_hold_rows(void *replica, trivet_interval rows);
 
 /* Sends what has changed of all that this job reads, and waits for it. */
 trivet_status trivet_gpu_store_catch_up(trivet_gpu *gpu, trivet_gpu_store *replica,
@@ -59,8 +63,17 @@ static inline bool trivet_gpu_store_has_room(const trivet_gpu_store *replica,
                                              const trivet_store *store) {
     if (!replica->segment_count) return !store->item_count;
     const trivet_segment *last = &replica->segments[replica->segment_count - 1];
-    return store->row_count <= last->end_row && store->item_count <= last->end_item &&
-           store->tag_count <= replica->tag_room;
+    const bool has_rows =
+        last->end_row >= replica->rows.end ||
+        (store->row_count <= last->end_row && store->item_count <= last->end_item);
+    return has_rows && store->tag_count <= replica->tag_room;
+}
+
+/* Fills in what depends only on the store's dimension. */
+static inline void trivet_gpu_store_shape(trivet_gpu_store *replica, const trivet_store *store) {
+    replica->steps = trivet_max(1, trivet_divide_up(store->dimension, TRIVET_STEP_ELEMENTS));
+    replica->chunks = trivet_divide_up(store->dimension, TRIVET_CHUNK_CODES);
+    replica->rows = TRIVET_ALL_ROWS;
 }
 
 static inline size_t trivet_segment_used_tiles(const trivet_segment *segment,

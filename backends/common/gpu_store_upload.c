@@ -12,7 +12,8 @@ enum {
     /* Room for a store that has been seen to grow. A roster gains a seventh, in vacant rows, before
      * it closes up. */
     SPARE_ROW_SHARE = 6,
-    SPARE_TAGS = 8
+    SPARE_TAGS = 8,
+    UNEVEN_SHARE = 64 /* by which one run of a store's rows may take more memory than another */
 };
 
 _Static_assert(offsetof(trivet_tile_bounds, along) == TRIVET_BOUNDS_ALONG * sizeof(float) &&
@@ -20,14 +21,14 @@ _Static_assert(offsetof(trivet_tile_bounds, along) == TRIVET_BOUNDS_ALONG * size
                "kernels read the bounds by these offsets");
 
 typedef struct span_list {
-    trivet_gpu_span *spans;
+    trivet_gpu_span *spans; /* NULL to count only the bytes */
     size_t count;
     size_t bytes;
 } span_list;
 
 /* Adds bytes right after the last; NULL adds zeros. */
 static void extend(span_list *list, const void *host, size_t bytes) {
-    if (bytes)
+    if (bytes && list->spans)
         list->spans[list->count++] =
             (trivet_gpu_span){.offset = list->bytes, .host = host, .bytes = bytes};
     list->bytes += bytes;
@@ -146,15 +147,21 @@ static trivet_status upload_codes(trivet_gpu *gpu, const trivet_gpu_store *repli
     return status;
 }
 
-/* The end of the most items from `first` on that fit one block; at least one. */
-static size_t items_that_fit(const trivet_gpu *gpu, const trivet_gpu_store *replica,
-                             const trivet_store *store, span_list *list, size_t first) {
+static size_t block_bytes(const trivet_gpu_store *replica, const trivet_store *store,
+                          trivet_interval items) {
     trivet_segment trial;
-    size_t fits = first + 1;
-    for (size_t end = store->item_count; fits < end;) {
+    return trivet_round_up(
+        lay_out(replica, store, items.first, items.end, 0, &(span_list){0}, &trial),
+        TRIVET_BUFFER_ALIGNMENT);
+}
+
+/* The end of the most of these items that fit one block of `bytes`; at least one. */
+static size_t items_that_fit(const trivet_gpu_store *replica, const trivet_store *store,
+                             trivet_interval items, size_t bytes) {
+    size_t fits = items.first + 1;
+    for (size_t end = items.end; fits < end;) {
         const size_t middle = end - (end - fits) / 2;
-        if (lay_out(replica, store, first, middle, 0, list, &trial) <=
-            trivet_gpu_limits_of(gpu)->allocation_bytes)
+        if (block_bytes(replica, store, (trivet_interval){items.first, middle}) <= bytes)
             fits = middle;
         else
             end = middle - 1;
@@ -162,17 +169,47 @@ static size_t items_that_fit(const trivet_gpu *gpu, const trivet_gpu_store *repl
     return fits;
 }
 
-/* Uploads a block's worth of items from `*next_item` on, and moves past them. */
+size_t trivet_gpu_store_rows_that_fit(void *device, const void *replica, const void *host_copy) {
+    const trivet_store *store = host_copy;
+    const trivet_gpu_store *old = replica;
+    const size_t most_bytes = trivet_gpu_limits_of(device)->allocation_bytes;
+    size_t room = trivet_gpu_room(device) + (old ? old->bytes : 0);
+    trivet_gpu_store model = {.tag_room = store->tag_count};
+    trivet_gpu_store_shape(&model, store);
+    trivet_interval items = {0, store->item_count};
+    while (items.first < items.end) {
+        const size_t end = items_that_fit(&model, store, items, trivet_min(room, most_bytes));
+        const size_t bytes = block_bytes(&model, store, (trivet_interval){items.first, end});
+        if (bytes > room) break;
+        room -= bytes;
+        items.first = end;
+    }
+    if (items.first == items.end) return SIZE_MAX;
+    /* A shard further on may begin in the middle of a tile. */
+    const size_t rows = trivet_store_first_row(store, items.first);
+    return rows - trivet_min(rows, TRIVET_TILE_ROWS + rows / UNEVEN_SHARE);
+}
+
+void trivet_gpu_store_hold_rows(void *replica, trivet_interval rows) {
+    ((trivet_gpu_store *)replica)->rows = rows;
+}
+
+static size_t item_at(const trivet_store *store, size_t row) {
+    return row < store->row_count ? trivet_store_item_of(store, row) : store->item_count;
+}
+
+/* Uploads a block's worth of the first of the items, and moves past them. */
 static trivet_status add_segment(trivet_gpu *gpu, trivet_gpu_store *replica,
-                                 const trivet_store *store, span_list *list, size_t *next_item,
+                                 const trivet_store *store, span_list *list, trivet_interval *items,
                                  trivet_error *error) {
     trivet_segment *segments =
         realloc(replica->segments, (replica->segment_count + 1) * sizeof *segments);
     if (!segments) return trivet_out_of_memory(error);
     replica->segments = segments;
     trivet_segment *segment = &segments[replica->segment_count];
-    const size_t first = *next_item;
-    const size_t end = items_that_fit(gpu, replica, store, list, first);
+    const size_t first = items->first;
+    const size_t end =
+        items_that_fit(replica, store, *items, trivet_gpu_limits_of(gpu)->allocation_bytes);
     size_t spare = end == store->item_count && replica->grows
                        ? store->row_count / SPARE_ROW_SHARE + TRIVET_TILE_ROWS
                        : 0;
@@ -182,7 +219,8 @@ static trivet_status add_segment(trivet_gpu *gpu, trivet_gpu_store *replica,
         spare /= 2;
     TRIVET_TRY(trivet_gpu_allocate(gpu, list->bytes, &segment->block, error));
     replica->segment_count++;
-    *next_item = end;
+    replica->bytes += list->bytes;
+    items->first = end;
     TRIVET_TRY(upload_codes(gpu, replica, store, segment, error));
     return trivet_gpu_upload(gpu, segment->block, list->spans, list->count, error);
 }
@@ -190,6 +228,7 @@ static trivet_status add_segment(trivet_gpu *gpu, trivet_gpu_store *replica,
 void trivet_gpu_store_drop_segments(trivet_gpu *gpu, trivet_gpu_store *replica) {
     while (replica->segment_count)
         trivet_gpu_release(gpu, replica->segments[--replica->segment_count].block);
+    replica->bytes = 0;
 }
 
 static trivet_status add_segments(trivet_gpu *gpu, trivet_gpu_store *replica,
@@ -198,8 +237,10 @@ static trivet_status add_segments(trivet_gpu *gpu, trivet_gpu_store *replica,
     const size_t spans = FIXED_SPANS + 2 * (store->tag_count + store->attribute_count);
     span_list list = {.spans = malloc(spans * sizeof *list.spans)};
     trivet_status status = list.spans ? TRIVET_OK : trivet_out_of_memory(error);
-    for (size_t item = 0; item < store->item_count && status == TRIVET_OK;)
-        status = add_segment(gpu, replica, store, &list, &item, error);
+    trivet_interval items = {item_at(store, replica->rows.first),
+                             item_at(store, replica->rows.end)};
+    while (items.first < items.end && status == TRIVET_OK)
+        status = add_segment(gpu, replica, store, &list, &items, error);
     free(list.spans);
     if (status == TRIVET_ERROR_MEMORY) trivet_gpu_store_drop_segments(gpu, replica);
     return status;

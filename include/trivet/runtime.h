@@ -53,7 +53,11 @@ typedef struct trivet_runtime_options {
      * means that backend or an error. A list ("cuda,cpu") is a strict order of fallback. */
     const char *backend;
     /* A device's name ("cuda:1"), or its number ("1") within the first backend named. The other
-     * GPUs are then left alone. NULL takes the best. */
+     * GPUs are then left alone. NULL takes the best.
+     *
+     * Several ("cuda:0,opencl:1,cpu") share the work, and so does "all": every device that
+     * `backend` allows, each card once. A table or roster is copied to each that has room for it,
+     * or else sharded. If `backend` allows the CPU, it takes what no other can, even unnamed. */
     const char *device;
     /* False makes the failure of a device the failure of the call. Default: true. */
     bool fallback;
@@ -79,6 +83,15 @@ typedef struct trivet_runtime_options {
     trivet_log_callback *on_log;
     trivet_event_callback *on_event; /* called each time a device changes state */
     void *user_data;                 /* given to both callbacks until the runtime is destroyed */
+    /* With several devices: shards every table and roster, even one that would fit. Default: false.
+     */
+    bool always_shard;
+    /* With several devices: gives each an equal part of every call, whatever its speed and the
+     * call's size. Default: false. */
+    bool even_shares;
+    /* The most memory to allocate on each GPU, besides its driver's own. An eighth is kept for
+     * calls to work in. 0, the default, sets no limit. */
+    size_t device_memory_bytes;
 } trivet_runtime_options;
 
 /* Why a call ran where it did. */
@@ -98,7 +111,8 @@ typedef enum trivet_reason {
  * reports the one that fell back furthest. */
 typedef struct trivet_report {
     size_t size;
-    /* Its name, valid as long as the runtime. Empty if the call had nothing to compute. */
+    /* Its name, valid as long as the runtime. Empty if the call had nothing to compute. Where
+     * devices share the work, all that had a part, such as "cuda:0,cuda:1". */
     const char *device;
     trivet_reason reason;
 } trivet_report;
@@ -109,7 +123,7 @@ TRIVET_API void trivet_report_init(trivet_report *report, size_t size);
 
 /* `options` may be NULL. Under "auto" this starts no driver and no thread, unless it has to find
  * `device`. Where backends are named, it starts the first that works, or fails with
- * TRIVET_ERROR_UNAVAILABLE and each one's reason. */
+ * TRIVET_ERROR_UNAVAILABLE and each one's reason. Devices that share the work are all started. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_runtime_create(
     const trivet_runtime_options *options, trivet_runtime **out_runtime, trivet_error *error);
 
@@ -117,8 +131,8 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_runtime_create(
 TRIVET_API void trivet_runtime_destroy(trivet_runtime *runtime);
 
 /* Starts and tests every device that the options allow, uploads every model, table and roster to
- * the first that can take it, compiles their kernels, and returns when that is done. It fails only
- * where a call would. Calls are answered without it. */
+ * the first that can take it, or to all that share the work, compiles their kernels, and returns
+ * when that is done. It fails only where a call would. Calls are answered without it. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_runtime_warm_up(trivet_runtime *runtime,
                                                                 trivet_error *error);
 

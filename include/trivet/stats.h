@@ -32,9 +32,12 @@ typedef struct trivet_device_stats {
     uint64_t downloads, download_bytes; /* and back */
     uint64_t screened_queries;
     uint64_t rescored_rows; /* for those queries: the rows that the screen could not rule out */
+    uint64_t shares;        /* where devices share the work: the parts of calls that it has done */
+    double share_seconds;   /* and the time that they took */
 } trivet_device_stats;
 
-/* One operation on one device. A call belongs to the device that its trivet_report names. */
+/* One operation on one device. A call belongs to the first device that its trivet_report names.
+ */
 typedef struct trivet_usage_stats {
     size_t size;
     const trivet_device_info *device;

@@ -9,6 +9,13 @@ void trivet_count_call(trivet_device_counters *counters, trivet_call_kind kind, 
     trivet_shard_observe(shard, &counts->ns, ns, TRIVET_TIME_UNIT_NS);
 }
 
+void trivet_count_share(trivet_device_counters *counters, uint64_t ns) {
+    const size_t shard = trivet_shard_claim(&counters->owners);
+    trivet_device_counts *counts = &counters->shards[shard].counts;
+    trivet_shard_add(shard, &counts->shares, 1);
+    trivet_shard_add(shard, &counts->share_ns, ns);
+}
+
 void trivet_count_failure(trivet_device_counters *counters, trivet_call_kind kind) {
     const size_t shard = trivet_shard_claim(&counters->owners);
     trivet_shard_add(shard, &counters->shards[shard].counts.calls[kind].failures, 1);

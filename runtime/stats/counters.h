@@ -21,6 +21,7 @@ typedef struct trivet_call_counts {
 typedef struct trivet_device_counts {
     trivet_counter transfers[2], transfer_bytes[2]; /* by trivet_direction */
     trivet_counter screened_queries, rescored_rows;
+    trivet_counter shares, share_ns;
     trivet_call_counts calls[TRIVET_CALL_KINDS];
 } trivet_device_counts;
 
@@ -55,6 +56,7 @@ static inline trivet_call_kind trivet_call_kind_of(trivet_operation operation) {
 /* For dispatch. */
 void trivet_count_call(trivet_device_counters *counters, trivet_call_kind kind, size_t rows,
                        trivet_reason reason, uint64_t ns);
+void trivet_count_share(trivet_device_counters *counters, uint64_t ns);
 void trivet_count_failure(trivet_device_counters *counters, trivet_call_kind kind);
 
 /* Sums a set of either kind. */

@@ -40,11 +40,12 @@ static json_t *info_of(const trivet_device_info *info) {
 }
 
 static json_t *device_of(const trivet_device_stats *device) {
-    return json_pack("{so sI sI sI sI sI sI sI}", "info", info_of(device->info),
+    return json_pack("{so sI sI sI sI sI sI sI sI sf}", "info", info_of(device->info),
                      NUMBER(device, failures), NUMBER(device, uploads),
                      NUMBER(device, upload_bytes), NUMBER(device, downloads),
                      NUMBER(device, download_bytes), NUMBER(device, screened_queries),
-                     NUMBER(device, rescored_rows));
+                     NUMBER(device, rescored_rows), NUMBER(device, shares), "share_seconds",
+                     device->share_seconds);
 }
 
 static json_t *usage_of(const trivet_usage_stats *usage) {

@@ -154,6 +154,10 @@ static void print_device_work(page *out) {
     EACH_DEVICE (device) whole(out, of_device((*device)->info), (*device)->screened_queries);
     begin(out, "counter", "rescored_rows_total", "Rows that the screen could not rule out.");
     EACH_DEVICE (device) whole(out, of_device((*device)->info), (*device)->rescored_rows);
+    begin(out, "counter", "shares_total", "Parts of calls done, where devices share the work.");
+    EACH_DEVICE (device) whole(out, of_device((*device)->info), (*device)->shares);
+    begin(out, "counter", "share_seconds_total", "The time that those parts took.");
+    EACH_DEVICE (device) real(out, of_device((*device)->info), (*device)->share_seconds);
 }
 
 static labels of_work(const trivet_operation_stats *operation, const trivet_device_info *device) {

@@ -174,6 +174,8 @@ static void read_device(snapshot *self, device_entry *device) {
     device->view.download_bytes = counts.transfer_bytes[TRIVET_TO_HOST];
     device->view.screened_queries = counts.screened_queries;
     device->view.rescored_rows = counts.rescored_rows;
+    device->view.shares = counts.shares;
+    device->view.share_seconds = (double)counts.share_ns * NANOSECOND;
     for (trivet_call_kind kind = 0; kind < TRIVET_CALL_KINDS; kind++)
         read_calls(&self->operations[kind], device, kind, &counts.calls[kind]);
 }

@@ -1,4 +1,5 @@
 cli_tests = \
+	tests/cli/test_devices.py \
 	tests/cli/test_embed.py \
 	tests/cli/test_grid.py \
 	tests/cli/test_json_lines.py \

@@ -2,18 +2,20 @@ check_PROGRAMS += tests/dispatch/policy
 TESTS += tests/dispatch/policy
 thread_tests += tests/dispatch/policy
 tests_dispatch_policy_SOURCES = \
+	tests/dispatch/balance_test.c \
 	tests/dispatch/choice_test.c \
 	tests/dispatch/failover_test.c \
 	tests/dispatch/lifetime_test.c \
 	tests/dispatch/mock.c tests/dispatch/mock.h tests/dispatch/mock_backends.c \
 	tests/dispatch/placement_test.c \
+	tests/dispatch/sharing_test.c \
 	tests/dispatch/stats_test.c
 tests_dispatch_policy_LDFLAGS = -Wl,--wrap=trivet_now_ns
 tests_dispatch_policy_LDADD = $(internal_test_libs)
 
 # These run the real backends, behind the fault layer.
 workload_tests = tests/dispatch/test_host_memory tests/dispatch/test_machines \
-	tests/dispatch/test_stress tests/dispatch/test_write_memory
+	tests/dispatch/test_shards tests/dispatch/test_stress tests/dispatch/test_write_memory
 check_PROGRAMS += $(workload_tests)
 TESTS += $(workload_tests)
 thread_tests += tests/dispatch/test_stress
@@ -35,6 +37,10 @@ tests_dispatch_test_write_memory_LDFLAGS = $(tests_dispatch_test_host_memory_LDF
 tests_dispatch_test_machines_SOURCES = tests/dispatch/test_machines.c $(workload_sources)
 tests_dispatch_test_machines_LDADD = $(workload_libs)
 tests_dispatch_test_machines_LDFLAGS = $(fault_test_ldflags)
+
+tests_dispatch_test_shards_SOURCES = tests/dispatch/test_shards.c $(workload_sources)
+tests_dispatch_test_shards_LDADD = $(workload_libs)
+tests_dispatch_test_shards_LDFLAGS = $(fault_test_ldflags)
 
 tests_dispatch_test_stress_SOURCES = tests/dispatch/test_stress.c $(workload_sources)
 tests_dispatch_test_stress_LDADD = $(workload_libs)

@@ -151,6 +151,8 @@ int main(void) {
     srunner_add_suite(runner, failover_suite());
     srunner_add_suite(runner, lifetime_suite());
     srunner_add_suite(runner, placement_suite());
+    srunner_add_suite(runner, balance_suite());
+    srunner_add_suite(runner, sharing_suite());
     srunner_add_suite(runner, stats_suite());
     srunner_run_all(runner, CK_ENV);
     const int failed = srunner_ntests_failed(runner);

@@ -97,10 +97,12 @@ void mock_nap(void);
 #define ck_assert_contains(text, part) \
     ck_assert_msg(strstr(text, part), "\"%s\" lacks \"%s\"", text, part)
 
+Suite *balance_suite(void);
 Suite *choice_suite(void);
 Suite *failover_suite(void);
 Suite *lifetime_suite(void);
 Suite *placement_suite(void);
+Suite *sharing_suite(void);
 Suite *stats_suite(void);
 
 #endif

@@ -138,7 +138,8 @@ START_TEST(device_that_shares_memory_reads_rows_in_place) {
 
     trivet_pool_stats stats = {.size = sizeof stats};
     ck_assert_int_eq(trivet_runtime_pool_stats(load.runtime, &stats, NULL), TRIVET_OK);
-    ck_assert_uint_lt(stats.resident_device_bytes, sizeof values / 3);
+    /* The codes are a quarter, and a table that has grown is given room to spare. */
+    ck_assert_uint_lt(stats.resident_device_bytes, sizeof values / 2);
     end();
 }
 

@@ -38,7 +38,9 @@ static void *keep_calling(void *unused) {
     for (; !done; calls++) {
         const workload_kind kind = (workload_kind)(rand_r(&seed) % WORKLOAD_KINDS);
         const size_t variant = (size_t)rand_r(&seed) % WORKLOAD_VARIANTS;
-        served[backend_of(workload_run(&load, kind, variant).device)]++;
+        const char *devices = workload_run(&load, kind, variant).device;
+        for (size_t at = 0; at < TRIVET_COUNT(backends); at++)
+            served[at] += strstr(devices, backends[at]) != NULL;
     }
     return unused;
 }
@@ -96,11 +98,11 @@ static void reset_counts(void) {
     for (size_t at = 0; at < TRIVET_COUNT(starts); at++) starts[at] = 0;
 }
 
-static void stress(const char *backend) {
+static void stress(trivet_runtime_options options) {
+    const char *backend = options.backend;
     reset_counts();
     workload_init();
     heal();
-    trivet_runtime_options options = workload_options(backend);
     options.on_event = count_event;
     options.timeout_ms = TIMEOUT_MS;
     load = workload_create(&options);
@@ -118,11 +120,20 @@ static void stress(const char *backend) {
            starts[FAULTS_CUDA] + starts[FAULTS_OPENCL] - FAULTS_DRIVERS);
 }
 
-START_TEST(in_strict_order) { stress("cuda,opencl,cpu"); }
-START_TEST(under_auto) { stress("auto"); }
+static trivet_runtime_options shared(bool always_shard) {
+    trivet_runtime_options options = workload_options("cuda,opencl,cpu");
+    options.device = "cuda:0,opencl:0";
+    options.always_shard = always_shard;
+    return options;
+}
+
+START_TEST(in_strict_order) { stress(workload_options("cuda,opencl,cpu")); }
+START_TEST(under_auto) { stress(workload_options("auto")); }
+START_TEST(copied_to_both) { stress(shared(false)); }
+START_TEST(sharded_over_both) { stress(shared(true)); }
 
 int main(void) {
-    const TTest *const tests[] = {in_strict_order, under_auto};
+    const TTest *const tests[] = {in_strict_order, under_auto, copied_to_both, sharded_over_both};
     int status = workload_require("cuda");
     if (!status) status = workload_require("opencl");
     return status ? status : run_tests("stress", tests, TRIVET_COUNT(tests));

@@ -16,18 +16,24 @@ static PyObject *runtime_create(trivet_py_call *call, PyObject *args) {
     trivet_runtime_options_init(&options, sizeof options);
     int fallback = 0;
     int use_amx = 0;
+    int always_shard = 0;
+    int even_shares = 0;
     PyObject *cache_directory = NULL;
     PyObject *address = NULL;
-    if (!PyArg_ParseTuple(args, "zzpO&zpO&O&O&OO&O!:Runtime", &options.backend, &options.device,
+    if (!PyArg_ParseTuple(args, "zzpO&zpO&O&O&OO&O!ppO&:Runtime", &options.backend, &options.device,
                           &fallback, trivet_py_size, &options.threads, &options.cpu_kernel,
                           &use_amx, milliseconds, &options.timeout_ms, milliseconds,
                           &options.retry_ms, trivet_py_size, &options.pool_bytes, &cache_directory,
-                          trivet_py_size, &options.cache_bytes, &PyLong_Type, &address))
+                          trivet_py_size, &options.cache_bytes, &PyLong_Type, &address,
+                          &always_shard, &even_shares, trivet_py_size,
+                          &options.device_memory_bytes))
         return NULL;
     if (cache_directory != Py_None && !PyArg_Parse(cache_directory, "y", &options.cache_directory))
         return NULL;
     options.fallback = fallback;
     options.use_amx = use_amx;
+    options.always_shard = always_shard;
+    options.even_shares = even_shares;
     options.user_data = PyLong_AsVoidPtr(address);
     if (PyErr_Occurred()) return NULL;
     if (options.user_data) {

@@ -40,6 +40,9 @@ def runtime_create(
     cache_directory: bytes | None,
     cache_bytes: int | None,
     address: int,
+    always_shard: bool,
+    even_shares: bool,
+    device_memory_bytes: int | None,
     /,
 ) -> Handle: ...
 def runtime_warm_up(runtime: Handle, /) -> None: ...

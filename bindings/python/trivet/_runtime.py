@@ -36,16 +36,20 @@ class Runtime(Resource):
     """Devices, workers, the memory pool and the kernel cache. One serves a whole process.
 
     `backend` is "auto", one name ("cuda", "opencl", "cpu"), or a strict order of fallback
-    ("cuda,cpu"). `device` is a name ("cuda:1") or a number. An option that is None has the C
-    library's default. `on_log(level, message)`, with a level from `logging`, and
-    `on_event(device)` are called on a thread of their own, shortly after the fact.
+    ("cuda,cpu"). `device` is a name ("cuda:1") or a number; several of them, or "all", share the
+    work. An option that is None has the C library's default. `on_log(level, message)`, with a
+    level from `logging`, and `on_event(device)` are called on a thread of their own, shortly after
+    the fact.
     """
 
     def __init__(
         self,
         backend: Names = "auto",
         *,
-        device: str | int | None = None,
+        device: str | int | Iterable[str | int] | None = None,
+        device_memory_bytes: int | None = None,
+        always_shard: bool = False,
+        even_shares: bool = False,
         threads: int | None = None,
         fallback: bool = True,
         cpu_kernel: str | None = None,
@@ -60,6 +64,8 @@ class Runtime(Resource):
     ) -> None:
         self._listener = _mailbox.Listener(on_log, on_event) if on_log or on_event else None
         self._residents: list[weakref.ref[Resource]] = []
+        if isinstance(device, Iterable) and not isinstance(device, str):
+            device = ",".join(map(str, device))
         self._handle = _native.runtime_create(
             ",".join(_listed(backend)),
             None if device is None else str(device),
@@ -73,6 +79,9 @@ class Runtime(Resource):
             None if cache_directory is None else os.fsencode(cache_directory),
             cache_bytes,
             self._listener.address if self._listener else 0,
+            always_shard,
+            even_shares,
+            device_memory_bytes,
         )
 
     def close(self) -> None:
