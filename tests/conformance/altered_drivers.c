@@ -1,6 +1,6 @@
 /* Linked into a second build of the suite, with the fault layer, to run it on devices that this
  * machine lacks. TRIVET_TEST_DRIVER, if set, says which. */
-#include "tests/conformance/support/case.h"
+#include "tests/conformance/support/sharing.h"
 #include "tests/drivers/faults.h"
 
 #include <stdio.h>
@@ -19,9 +19,39 @@ static const struct {
      {.group_threads = 64, .kernel_threads = 32, .poses_as_gpu = true}},
 };
 
+static void clear(void) {
+    for (faults_driver driver = 0; driver < FAULTS_DRIVERS; driver++)
+        faults_set(driver, (faults){0});
+}
+
+/* One call to each driver fails: a launch, an upload, or an allocation for lack of room. */
+static void fail_once(void) {
+    enum { CUDA_OUT_OF_MEMORY = 2, OPENCL_ALLOCATION_FAILURE = -4, LATEST = 11 };
+    static const faults kinds[][FAULTS_DRIVERS] = {
+        {{.function = "cuLaunch"}, {.function = "clEnqueueNDRange"}},
+        {{.function = "cuMemcpy"}, {.function = "clEnqueueWrite"}},
+        {{.function = "cuMemAlloc", .code = CUDA_OUT_OF_MEMORY},
+         {.function = "clCreateBuffer", .code = OPENCL_ALLOCATION_FAILURE}},
+        {{.function = "cuLaunch"}, {.function = "clEnqueue"}},
+        {{.function = "cu"}, {.function = "cl"}}};
+    static size_t turn;
+    for (faults_driver driver = 0; driver < FAULTS_DRIVERS; driver++) {
+        faults fault = kinds[turn % COUNT(kinds)][driver];
+        fault.kind = FAULTS_ONCE;
+        fault.after = turn * 4 % LATEST;
+        faults_set(driver, fault);
+    }
+    turn++;
+}
+
 __attribute__((constructor)) static void alter_driver(void) {
     const char *name = getenv("TRIVET_TEST_DRIVER");
     if (!name) return;
+    if (strcmp(name, "failing") == 0) {
+        clear_faults = clear;
+        set_next_fault = fail_once;
+        return;
+    }
     for (size_t index = 0; index < COUNT(alterations); index++) {
         if (strcmp(name, alterations[index].name) != 0) continue;
         /* Without the stand-in, CUDA is hidden: a real GPU must not pass for it. */

@@ -46,6 +46,7 @@ conformance_harness = \
 	tests/conformance/support/history.c tests/conformance/support/history.h \
 	tests/conformance/support/model.c tests/conformance/support/model.h \
 	tests/conformance/support/roster.c tests/conformance/support/roster.h \
+	tests/conformance/support/sharing.c tests/conformance/support/sharing.h \
 	tests/conformance/support/table.c tests/conformance/support/table.h \
 	tests/conformance/support/target.c tests/conformance/support/target.h \
 	tests/conformance/support/together.c tests/conformance/support/together.h
@@ -56,7 +57,7 @@ tests_conformance_test_conformance_SOURCES = $(conformance_sources)
 tests_conformance_test_conformance_LDADD = $(public_test_libs)
 
 check_PROGRAMS += tests/conformance/test_altered_drivers
-TESTS += tests/conformance/altered_drivers.sh
+TESTS += tests/conformance/altered_drivers.sh tests/conformance/shared_devices.sh
 tests_conformance_test_altered_drivers_SOURCES = $(conformance_sources) \
 	tests/conformance/altered_drivers.c
 tests_conformance_test_altered_drivers_LDADD = $(fault_test_libs)
@@ -64,4 +65,4 @@ tests_conformance_test_altered_drivers_LDFLAGS = $(fault_test_ldflags)
 
 thread_tests += tests/conformance/threads.sh
 EXTRA_DIST += tests/conformance/README.md tests/conformance/altered_drivers.sh \
-	tests/conformance/threads.sh
+	tests/conformance/shared_devices.sh tests/conformance/threads.sh

@@ -1,6 +1,6 @@
 /* Runs every case on every target. README.md, beside this file, lists the settings. */
 #include "tests/conformance/support/data.h"
-#include "tests/conformance/support/target.h"
+#include "tests/conformance/support/sharing.h"
 
 #include <check.h>
 #include <stdio.h>
@@ -55,6 +55,7 @@ START_TEST(run_on_target) {
     here = &targets[_i];
     if (here->state == TARGET_BROKEN || is_skipped((size_t)_i)) return;
     begin_run();
+    renew_sharing();
     seed_from(running->name, strtoull(setting("TRIVET_TEST_SEED"), NULL, 0));
     running->run();
     expect_guards_intact();
@@ -105,7 +106,8 @@ static int summarise(void) {
     tally total = {0};
     printf("\n");
     for (size_t index = 0; index < target_count; index++) {
-        const tally *own = &tallies[index];
+        tally *own = &tallies[index];
+        own->failed += !sum_up_sharing(&targets[index]);
         printf("%-20s %4zu ok %4zu wrong %4zu not run  %s\n", targets[index].name, own->passed,
                own->failed, own->skipped, targets[index].detail);
         total.passed += own->passed;
@@ -124,6 +126,7 @@ int main(void) {
     target_count =
         open_targets(setting("TRIVET_TEST_TARGETS"), setting("TRIVET_TEST_REQUIRE"), targets);
     for (const test_case *entry = first_case(); entry; entry = entry->next) run_case(entry);
+    if (clear_faults) clear_faults();
     for (size_t index = 0; index < target_count; index++)
         trivet_runtime_destroy(targets[index].runtime);
     return summarise();

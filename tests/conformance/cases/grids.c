@@ -1,7 +1,7 @@
 /* Pipelines over grids. */
 #include "tests/conformance/oracle/grid.h"
 #include "tests/conformance/support/data.h"
-#include "tests/conformance/support/target.h"
+#include "tests/conformance/support/sharing.h"
 
 #include <limits.h>
 
@@ -47,6 +47,7 @@ static const uint8_t *run(const trivet_grid_pipeline *pipeline, const trivet_gri
     options.report = new_report();
     OK(trivet_grid_run(here->runtime, pipeline, grids, count, &options, got, &why));
     expect_ran_here(options.report, cells > 0);
+    expect_shared(options.report, count, NULL);
     return got;
 }
 
@@ -200,6 +201,7 @@ CASE(a_batch_of_grids_is_one_transfer_each_way, small) {
     const trivet_grid_step mark = step_of(TRIVET_GRID_NEIGHBOURS);
     const trivet_device_stats before = traffic();
     check((trivet_grid_step[]){mark, turn(1), mark}, 3, grids, COUNT(grids));
+    if (here->sharing) return; /* each of several devices has transfers of its own */
     const trivet_device_stats after = traffic();
     const bool is_remote = strcmp(here->device.name, "cpu") != 0 && !here->device.screens_only;
     EXPECT(before.size && after.uploads - before.uploads == is_remote);

@@ -2,7 +2,7 @@
 
 #include "tests/conformance/oracle/arithmetic.h"
 #include "tests/conformance/support/answer.h"
-#include "tests/conformance/support/target.h"
+#include "tests/conformance/support/sharing.h"
 
 static const float *due_cosines(trivet_matrix a, trivet_matrix b, bool all_pairs, size_t count) {
     const float *known = recall(count * sizeof(float));
@@ -26,6 +26,7 @@ static const float *cosines(trivet_matrix a, trivet_matrix b, bool all_pairs) {
                                                                    got, &why));
     expect_same_floats(got, due, count);
     expect_ran_here(options.report, count > 0);
+    expect_shared(options.report, a.rows, NULL);
     return got;
 }
 

@@ -1,5 +1,7 @@
 #include "tests/conformance/support/model.h"
 
+#include "tests/conformance/support/sharing.h"
+
 #include "tests/conformance/oracle/arithmetic.h"
 
 model *new_model(size_t input_width) {
@@ -164,6 +166,7 @@ const float *predict(model *with, trivet_matrix inputs) {
     options.report = new_report();
     OK(trivet_model_predict(built(with), &inputs, &options, outputs, &why));
     expect_ran_here(options.report, count > 0);
+    expect_shared(options.report, inputs.rows, NULL);
     if (with->allow_blas)
         expect_oracle(with, inputs, outputs);
     else

@@ -1,5 +1,7 @@
 #include "tests/conformance/support/roster.h"
 
+#include "tests/conformance/support/sharing.h"
+
 enum { DISTINCT_TAGS = 6 };
 
 static const char *const usual_names[] = {"load", "cost", "success"};
@@ -189,6 +191,7 @@ answer score(roster *in, const request *asked, size_t k) {
     OK(trivet_roster_score(in->handle, &asked->tasks, &asked->policy, k, &options, &got.out, &why));
     expect_same_answer(got, due);
     expect_ran_here(options.report, count_outcomes(due, TRIVET_OUTCOME_OK) > 0);
+    expect_shared(options.report, due.queries, &in->copy);
     return got;
 }
 

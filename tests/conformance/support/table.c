@@ -1,5 +1,7 @@
 #include "tests/conformance/support/table.h"
 
+#include "tests/conformance/support/sharing.h"
+
 static void destroy(void *handle) { trivet_table_destroy(handle); }
 
 static void expect_kind(const table *in) {
@@ -117,5 +119,6 @@ answer search_filtered(table *in, trivet_matrix queries, size_t k, const trivet_
     OK(trivet_table_search(in->handle, &queries, k, &options, &got.out, &why));
     expect_same_answer(got, due);
     expect_ran_here(options.report, count_outcomes(due, TRIVET_OUTCOME_OK) > 0);
+    expect_shared(options.report, queries.rows, &in->copy);
     return got;
 }

@@ -1,6 +1,9 @@
 #include "tests/conformance/support/target.h"
 
+#include "tests/conformance/support/sharing.h"
+
 #include <stdio.h>
+#include <stdlib.h>
 
 /* Odd, and more than a small machine has cores, so that work divides unevenly. */
 enum { SEVERAL_THREADS = 3 };
@@ -49,7 +52,7 @@ static trivet_device_info device_at(trivet_runtime *runtime, size_t index) {
 }
 
 static void open_runtime(target *into, const char *device, trivet_runtime_options options) {
-    options.fallback = false;
+    if (!into->sharing) options.fallback = false;
     options.timeout_ms = TIMEOUT_MS;
     trivet_runtime_destroy(into->runtime);
     into->runtime = NULL;
@@ -61,7 +64,7 @@ static void open_runtime(target *into, const char *device, trivet_runtime_option
     }
     (void)snprintf(into->device.name, sizeof into->device.name, "%s", device);
     /* Listing devices loads every driver, which a run on the CPU alone should not. */
-    if (!options.device) return;
+    if (!options.device || into->sharing) return;
     for (size_t index = 0; index < trivet_runtime_device_count(into->runtime); index++) {
         const trivet_device_info info = device_at(into->runtime, index);
         if (strcmp(info.name, device) == 0) into->device = info;
@@ -123,6 +126,19 @@ static void add_devices(target_list *list, const char *backend) {
     trivet_runtime_destroy(lister);
 }
 
+static void add_shared(target_list *list) {
+    static sharing teams[SHARING_WAYS];
+    const char *devices = getenv("TRIVET_TEST_SHARE"); /* NOLINT(concurrency-mt-unsafe) */
+    for (sharing_way way = 0; devices && way < SHARING_WAYS; way++) {
+        trivet_runtime_options options;
+        const char *name = describe_sharing(way, devices, &options, &teams[way]);
+        if (!is_selected(list->selected, name, false)) continue;
+        target *added = add(list, name, TARGET_READY, "");
+        added->sharing = &teams[way];
+        open_runtime(added, "", options);
+    }
+}
+
 /* Adds a broken target for each name that begins none. Admission lets a device with a wrong kernel
  * stay on to screen, so that does not meet a requirement, any more than an absent one does. */
 static void insist_on(target_list *list, const char *names, bool required) {
@@ -144,6 +160,7 @@ size_t open_targets(const char *selected, const char *required, target out_targe
     add_cpu_kernels(&list);
     add_devices(&list, "cuda");
     add_devices(&list, "opencl");
+    add_shared(&list);
     insist_on(&list, selected, false);
     insist_on(&list, required, true);
     return list.count;
@@ -159,6 +176,10 @@ trivet_report *new_report(void) {
 void expect_ran_here(const trivet_report *report, bool gave_results) {
     if (here->falls_back) return;
     if (!gave_results && !report->device[0]) return;
+    if (here->sharing) {
+        expect_ran_on_team(report);
+        return;
+    }
     if (here->device.screens_only && report->reason == TRIVET_REASON_INEXACT) return;
     EXPECT_THAT(strcmp(report->device, here->device.name) == 0 &&
                     report->reason == TRIVET_REASON_PREFERRED,

@@ -1,4 +1,5 @@
-/* The places where a case can run: "cpu/KERNEL/THREADS", "cuda:0", "opencl:1" and so on. */
+/* The places where a case can run: "cpu/KERNEL/THREADS", "cuda:0", "opencl:1", "shared/copied" and
+ * so on. */
 #ifndef CONFORMANCE_TARGET_H
 #define CONFORMANCE_TARGET_H
 
@@ -12,13 +13,24 @@ typedef enum target_state {
     TARGET_BROKEN  /* it is there, or required, and cannot be used: its cases fail */
 } target_state;
 
+typedef enum sharing_way { COPIED, SHARDED, LIMITED, SHARING_WAYS } sharing_way;
+
+typedef struct sharing {
+    const char *devices;
+    sharing_way way;
+    size_t limit_bytes;
+    size_t due, shared; /* calls that should have run on several devices, and those that did */
+    size_t failed;      /* calls during which a device failed */
+} sharing;
+
 typedef struct target {
     char name[64];
     target_state state;
     char detail[TRIVET_MESSAGE_BYTES]; /* what it is, or why it is not ready */
     trivet_runtime *runtime;           /* shared by all its cases, with fallback off */
     trivet_device_info device;
-    bool falls_back; /* only in a copy that a case has made, with a runtime of its own */
+    sharing *sharing; /* NULL on one device */
+    bool falls_back;  /* only in a copy that a case has made, with a runtime of its own */
 } target;
 
 /* The one that the running case is on. */
