@@ -21,7 +21,7 @@ EXTRA_DIST = LICENSE README.md build-aux/embed configure.generated docs libtrive
 CLEANFILES = kernel_texts.c
 
 pkginclude_HEADERS = include/trivet/base.h include/trivet/cosine.h include/trivet/files.h \
-	include/trivet/grid.h \
+	include/trivet/grid.h include/trivet/meter.h include/trivet/probe.h \
 	include/trivet/matrix.h include/trivet/queue.h include/trivet/snapshot.h include/trivet/stats.h \
 	include/trivet/memory.h include/trivet/model.h include/trivet/query.h include/trivet/roster.h \
 	include/trivet/runtime.h include/trivet/status.h include/trivet/table.h include/trivet/trivet.h
@@ -85,6 +85,7 @@ include tests/local.mk
 include ops/queue/local.mk
 include ops/shards/local.mk
 include runtime/sharing/local.mk
+include runtime/energy/local.mk
 include runtime/stats/local.mk
 include monitoring/local.mk
 include examples/local.mk

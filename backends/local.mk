@@ -18,6 +18,8 @@ core_sources += \
 	backends/common/gpu_piece.c \
 	backends/common/gpu_pipeline.c \
 	backends/common/gpu_predict.c \
+	backends/common/gpu_probe.c backends/common/gpu_probe.h \
+	backends/common/gpu_probe_task.c \
 	backends/common/gpu_screen.h \
 	backends/common/gpu_search.c backends/common/gpu_search.h \
 	backends/common/gpu_search_collect.c \
@@ -31,6 +33,7 @@ core_sources += \
 	backends/common/grid_parameters.h \
 	backends/common/metric.h \
 	backends/common/model_step.h \
+	backends/common/probe_data.c backends/common/probe_data.h \
 	backends/common/search_parameters.h \
 	backends/cpu/backend.c \
 	backends/cpu/blas.c backends/cpu/blas.h \
@@ -43,6 +46,7 @@ core_sources += \
 	backends/cpu/grid.c backends/cpu/grid.h \
 	backends/cpu/operations.h \
 	backends/cpu/predict.c backends/cpu/predict.h \
+	backends/cpu/probe.c \
 	backends/cpu/query_block.c backends/cpu/query_block.h \
 	backends/cpu/rescore.c \
 	backends/cpu/rows_simd.h \
@@ -79,6 +83,7 @@ kernel_texts += \
 	backends/common/model_rows.cl \
 	backends/common/model_step.h \
 	backends/common/model_steps.cl \
+	backends/common/probe.cl \
 	backends/common/search_answer.cl \
 	backends/common/search_common.cl \
 	backends/common/search_dense.cl \

@@ -4,6 +4,7 @@
 
 #include "cli/options.h"
 
+extern const command bench_command;
 extern const command devices_command;
 extern const command predict_command;
 extern const command cosine_command;

@@ -3,7 +3,7 @@
 
 static const command *const commands[] = {&route_command,   &search_command, &cosine_command,
                                           &predict_command, &grid_command,   &save_command,
-                                          &report_command,  &devices_command};
+                                          &bench_command,   &report_command, &devices_command};
 
 int main(int argc, char **argv) {
     const program trivet = {

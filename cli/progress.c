@@ -17,8 +17,8 @@ static enum { UNDECIDED, WANTED, UNWANTED } state;
 static int64_t due_ms;
 static atomic_bool is_shown;
 
-void progress_show(const char *file_name, size_t rows, size_t total) {
-    if (state == UNWANTED) return;
+static bool is_due(void) {
+    if (state == UNWANTED) return false;
     struct timespec now;
     (void)clock_gettime(CLOCK_MONOTONIC, &now);
     const int64_t now_ms = now.tv_sec * 1000 + now.tv_nsec / 1000000;
@@ -26,8 +26,19 @@ void progress_show(const char *file_name, size_t rows, size_t total) {
         state = isatty(STDERR_FILENO) ? WANTED : UNWANTED;
         due_ms = now_ms + FIRST_MS;
     }
-    if (now_ms < due_ms) return;
+    if (now_ms < due_ms) return false;
     due_ms = now_ms + EVERY_MS;
+    return true;
+}
+
+void progress_show_text(const char *text) {
+    if (!is_due()) return;
+    (void)fprintf(stderr, ERASE_LINE "%s", text);
+    is_shown = true;
+}
+
+void progress_show(const char *file_name, size_t rows, size_t total) {
+    if (!is_due()) return;
     char name[4 * NAME_COLUMNS];
     text_make_printable(file_name, NAME_COLUMNS, name, sizeof name);
     if (total && total != TRIVET_ALL_ROWS)

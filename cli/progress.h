@@ -7,6 +7,9 @@
 /* `total` may be TRIVET_ALL_ROWS. Nothing shows in the first half second. */
 void progress_show(const char *file_name, size_t rows, size_t total);
 
+/* The same for a short text of the program's own. */
+void progress_show_text(const char *text);
+
 /* Any thread may call this, before it writes to the terminal. */
 void progress_clear(void);
 

@@ -21,10 +21,12 @@ core_sources += \
 	ops/operations/grid.c \
 	ops/operations/list.c \
 	ops/operations/predict.c \
+	ops/operations/probe.c \
 	ops/operations/questions.h \
 	ops/operations/search.c \
 	ops/parts.c ops/parts.h \
 	ops/picks.c ops/picks.h \
+	ops/probe.c \
 	ops/queries.c ops/queries.h \
 	ops/revision.c ops/revision.h \
 	ops/roster.c ops/roster.h \

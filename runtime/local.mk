@@ -29,6 +29,7 @@ core_sources += \
 	runtime/pool.c runtime/pool.h \
 	runtime/pool_internal.h \
 	runtime/pool_spaces.c \
+	runtime/probe_job.h \
 	runtime/process.c runtime/process.h \
 	runtime/program.h \
 	runtime/reasons.h \

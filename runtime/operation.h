@@ -10,7 +10,8 @@
     X(SEARCH, search)        \
     X(PREDICT, predict)      \
     X(COSINE, cosine)        \
-    X(GRID, grid)
+    X(GRID, grid)            \
+    X(PROBE, probe)
 
 #define TRIVET_OPERATION_SLOT(slot, name) TRIVET_OPERATION_##slot,
 typedef enum trivet_operation {

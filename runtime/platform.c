@@ -39,6 +39,7 @@ static const library_files libraries[] = {
     [TRIVET_LIBRARY_CUBLAS] = {{"libcublas.so.13", "libcublas.so.12", "libcublas.so.11"},
                                true,
                                NULL},
+    [TRIVET_LIBRARY_NVML] = {{"libnvidia-ml.so.1"}, false, NULL},
     [TRIVET_LIBRARY_OPENCL] = {{"libOpenCL.so.1"}, false, NULL},
     [TRIVET_LIBRARY_OPENBLAS] = {{"libopenblas.so.0"}, false, NULL},
 };

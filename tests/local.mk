@@ -35,8 +35,10 @@ runtime_part_tests = \
 	tests/unit/test_hits \
 	tests/unit/test_kernel_cache \
 	tests/unit/test_matrix \
+	tests/unit/test_meter \
 	tests/unit/test_pool \
 	tests/unit/test_pool_spaces \
+	tests/unit/test_probe_checks \
 	tests/unit/test_search_threads \
 	tests/unit/test_sized \
 	tests/unit/test_workers
@@ -48,6 +50,8 @@ tests_unit_test_cpu_budget_LDADD = $(unit_test_libs)
 tests_unit_test_hits_LDADD = $(unit_test_libs)
 tests_unit_test_kernel_cache_LDADD = $(unit_test_libs)
 tests_unit_test_matrix_LDADD = $(unit_test_libs)
+tests_unit_test_meter_LDADD = $(unit_test_libs)
+tests_unit_test_probe_checks_LDADD = $(unit_test_libs)
 tests_unit_test_pool_LDADD = $(unit_test_libs)
 tests_unit_test_pool_spaces_LDADD = $(unit_test_libs)
 tests_unit_test_search_threads_LDADD = $(unit_test_libs)

@@ -15,7 +15,8 @@ enum {
     TRIVET_GPU_ARRAYS
 };
 
-/* Bytes to move between page-locked and device memory, in either direction. */
+/* Bytes to move between host and device memory, in either direction. Unless the host's is
+ * page-locked, the driver may block. */
 typedef struct trivet_gpu_copy {
     void *host;
     uintptr_t device;
@@ -49,6 +50,8 @@ typedef struct trivet_gpu_driver {
     /* These queue work, in order, and do not wait for it. An array's handle may be 0. */
     trivet_status (*copy_in)(void *stream, const trivet_gpu_copy *copy, trivet_error *error);
     trivet_status (*copy_out)(void *stream, const trivet_gpu_copy *copy, trivet_error *error);
+    trivet_status (*copy_on_device)(void *stream, uintptr_t target, uintptr_t source, size_t offset,
+                                    size_t bytes, trivet_error *error);
     trivet_status (*launch)(void *stream, const trivet_gpu_launch *launch,
                             const uintptr_t arrays[TRIVET_GPU_ARRAYS], trivet_error *error);
     /* Optional, as a pair. */

@@ -46,6 +46,13 @@ trivet_status trivet_gpu_model_build_fused(trivet_gpu *gpu, const trivet_program
 trivet_status trivet_gpu_model_build_steps(trivet_gpu *gpu, const trivet_program *program,
                                            trivet_gpu_model *model, trivet_error *error);
 
+/* The dense kernels alone, and the launch of one step, which points to `step`. */
+trivet_status trivet_gpu_model_build_dense(trivet_gpu *gpu, trivet_gpu_model *model,
+                                           trivet_error *error);
+trivet_gpu_launch trivet_gpu_model_dense_launch(const trivet_gpu *gpu,
+                                                const trivet_gpu_model *model,
+                                                const trivet_kernel_step *step);
+
 /* These launch what takes `rows` rows from the piece's input to its output. */
 trivet_status trivet_gpu_model_run_fused(const trivet_gpu_piece *piece, size_t rows,
                                          trivet_error *error);

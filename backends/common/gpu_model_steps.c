@@ -64,7 +64,8 @@ static trivet_status build_tile(trivet_gpu *gpu, dense_tile tile, trivet_model_k
 }
 
 /* The first tile shrinks until it runs. The others are left out where they do not. */
-static trivet_status build_dense(trivet_gpu *gpu, trivet_gpu_model *model, trivet_error *error) {
+trivet_status trivet_gpu_model_build_dense(trivet_gpu *gpu, trivet_gpu_model *model,
+                                           trivet_error *error) {
     trivet_status status = TRIVET_ERROR_LIMIT;
     for (dense_tile tile = dense_tiles[0]; status == TRIVET_ERROR_LIMIT && tile.rows;
          tile.rows /= 2)
@@ -104,7 +105,8 @@ trivet_status trivet_gpu_model_build_steps(trivet_gpu *gpu, const trivet_program
     TRIVET_TRY(status);
     model->use_blas = program->number_count > program->defined_count && trivet_gpu_load_blas(gpu);
     for (size_t index = 0; index < program->step_count; index++)
-        if (program->steps[index].kind == TRIVET_STEP_DENSE) return build_dense(gpu, model, error);
+        if (program->steps[index].kind == TRIVET_STEP_DENSE)
+            return trivet_gpu_model_build_dense(gpu, model, error);
     return TRIVET_OK;
 }
 
@@ -135,25 +137,36 @@ static trivet_status run_teams(const trivet_gpu_piece *piece, trivet_gpu_kernel 
 }
 
 /* With the tile that the busiest compute unit would finish first. */
-static trivet_status run_dense(const trivet_gpu_piece *piece, trivet_kernel_step step,
-                               trivet_error *error) {
-    const trivet_gpu_model *model = piece->replica;
-    const size_t units = trivet_gpu_limits_of(piece->gpu)->compute_units;
+trivet_gpu_launch trivet_gpu_model_dense_launch(const trivet_gpu *gpu,
+                                                const trivet_gpu_model *model,
+                                                const trivet_kernel_step *step) {
+    const size_t units = trivet_gpu_limits_of(gpu)->compute_units;
     const trivet_model_kernel *best = &model->dense[0];
     size_t least = SIZE_MAX;
     for (size_t at = 0; at < TRIVET_DENSE_TILES; at++) {
         const trivet_model_kernel *tile = &model->dense[at];
         if (!tile->kernel) continue;
-        const size_t groups =
-            trivet_divide_up(step.rows, tile->rows) * trivet_divide_up(step.outputs, tile->outputs);
+        const size_t groups = trivet_divide_up(step->rows, tile->rows) *
+                              trivet_divide_up(step->outputs, tile->outputs);
         const size_t cost = trivet_max(dense_tiles[at].alone, trivet_divide_up(groups, units) *
                                                                   dense_tiles[at].among_many);
         if (cost >= least) continue;
         least = cost;
         best = tile;
     }
-    return launch(piece, best->kernel, trivet_divide_up(step.rows, best->rows),
-                  trivet_divide_up(step.outputs, best->outputs), &step, error);
+    return (trivet_gpu_launch){.kernel = best->kernel,
+                               .groups = {trivet_divide_up(step->rows, best->rows),
+                                          trivet_divide_up(step->outputs, best->outputs)},
+                               .resident = model->numbers,
+                               .parameters = step,
+                               .parameter_bytes = sizeof *step};
+}
+
+static trivet_status run_dense(const trivet_gpu_piece *piece, trivet_kernel_step step,
+                               trivet_error *error) {
+    const trivet_gpu_launch whole =
+        trivet_gpu_model_dense_launch(piece->gpu, piece->replica, &step);
+    return trivet_gpu_run(piece, &whole, error);
 }
 
 /* The products alone, without the bias. */

@@ -5,15 +5,15 @@
 #include "backends/common/gpu.h"
 
 extern const trivet_backend_operation trivet_gpu_search, trivet_gpu_predict, trivet_gpu_cosine,
-    trivet_gpu_grid;
+    trivet_gpu_grid, trivet_gpu_probe;
 
 /* Such a backend's `operations`. */
-#define TRIVET_GPU_OPERATIONS                             \
-    {                                                     \
-        [TRIVET_OPERATION_SEARCH] = &trivet_gpu_search,   \
-        [TRIVET_OPERATION_PREDICT] = &trivet_gpu_predict, \
-        [TRIVET_OPERATION_COSINE] = &trivet_gpu_cosine,   \
-        [TRIVET_OPERATION_GRID] = &trivet_gpu_grid,       \
+#define TRIVET_GPU_OPERATIONS                                                                     \
+    {                                                                                             \
+        [TRIVET_OPERATION_SEARCH] = &trivet_gpu_search,                                           \
+        [TRIVET_OPERATION_PREDICT] = &trivet_gpu_predict,                                         \
+        [TRIVET_OPERATION_COSINE] = &trivet_gpu_cosine,                                           \
+        [TRIVET_OPERATION_GRID] = &trivet_gpu_grid, [TRIVET_OPERATION_PROBE] = &trivet_gpu_probe, \
     }
 
 typedef trivet_status trivet_team_compiler(trivet_gpu *gpu, void *replica, size_t threads,

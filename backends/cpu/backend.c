@@ -132,5 +132,6 @@ const trivet_backend trivet_cpu_backend = {
             [TRIVET_OPERATION_PREDICT] = &trivet_cpu_predict,
             [TRIVET_OPERATION_COSINE] = &trivet_cpu_cosine,
             [TRIVET_OPERATION_GRID] = &trivet_cpu_grid,
+            [TRIVET_OPERATION_PROBE] = &trivet_cpu_probe,
         },
 };

@@ -4,7 +4,8 @@
 
 #include "backends/cpu/cpu.h"
 
-extern const trivet_backend_operation trivet_cpu_search, trivet_cpu_cosine, trivet_cpu_grid;
+extern const trivet_backend_operation trivet_cpu_search, trivet_cpu_cosine, trivet_cpu_probe,
+    trivet_cpu_grid;
 
 /* The device's screen. Where it has none yet, OpenBLAS or else plain C. */
 const struct trivet_cpu_screen *trivet_cpu_screen_of(const trivet_cpu *cpu);

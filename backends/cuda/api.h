@@ -31,6 +31,7 @@ CUresult CUDAAPI cuCtxCreate_v2(CUcontext *out_context, unsigned flags, CUdevice
     X(cuMemHostGetDevicePointer_v2) \
     X(cuMemcpyHtoDAsync_v2)         \
     X(cuMemcpyDtoHAsync_v2)         \
+    X(cuMemcpyDtoDAsync_v2)         \
     X(cuModuleLoadData)             \
     X(cuModuleUnload)               \
     X(cuModuleGetFunction)          \

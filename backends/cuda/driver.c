@@ -180,6 +180,13 @@ static trivet_status copy_out(void *handle, const trivet_gpu_copy *copy, trivet_
                    copy->device + copy->device_offset, copy->bytes, stream->handle);
 }
 
+static trivet_status copy_on_device(void *handle, uintptr_t target, uintptr_t source, size_t offset,
+                                    size_t bytes, trivet_error *error) {
+    const cuda_stream *stream = interrupt(handle);
+    return CALL_IN(stream->device, error, cuMemcpyDtoDAsync_v2, target + offset, source + offset,
+                   bytes, stream->handle);
+}
+
 static trivet_status launch_kernel(void *handle, const trivet_gpu_launch *launch,
                                    const uintptr_t arrays[TRIVET_GPU_ARRAYS], trivet_error *error) {
     enum { PROGRAMMATIC_STREAM_SERIALIZATION = 6 };
@@ -244,6 +251,7 @@ const trivet_gpu_driver trivet_cuda_driver = {
     .destroy_stream = destroy_stream,
     .copy_in = copy_in,
     .copy_out = copy_out,
+    .copy_on_device = copy_on_device,
     .launch = launch_kernel,
     .load_blas = load_blas,
     .multiply = multiply,

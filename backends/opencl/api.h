@@ -30,6 +30,7 @@
     X(clReleaseKernel)             \
     X(clEnqueueWriteBuffer)        \
     X(clEnqueueReadBuffer)         \
+    X(clEnqueueCopyBuffer)         \
     X(clEnqueueNDRangeKernel)      \
     X(clGetEventInfo)              \
     X(clWaitForEvents)             \

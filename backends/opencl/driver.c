@@ -171,6 +171,16 @@ static trivet_status copy_out(void *handle, const trivet_gpu_copy *copy, trivet_
     return note_command(stream, true);
 }
 
+static trivet_status copy_on_device(void *handle, uintptr_t target, uintptr_t source, size_t offset,
+                                    size_t bytes, trivet_error *error) {
+    opencl_stream *stream = handle;
+    TRIVET_TRY(reserve(stream, error));
+    TRIVET_TRY(TRIVET_OPENCL_CALL(error, clEnqueueCopyBuffer, stream->queue, buffer_of(source),
+                                  buffer_of(target), offset, offset, bytes, 0, NULL,
+                                  next_event(stream)));
+    return note_command(stream, false);
+}
+
 static trivet_status enqueue(opencl_stream *stream, cl_kernel kernel,
                              const trivet_gpu_launch *launch,
                              const uintptr_t arrays[TRIVET_GPU_ARRAYS], trivet_error *error) {
@@ -241,6 +251,7 @@ const trivet_gpu_driver trivet_opencl_driver = {
     .destroy_stream = destroy_stream,
     .copy_in = copy_in,
     .copy_out = copy_out,
+    .copy_on_device = copy_on_device,
     .launch = launch_kernel,
     .flush = flush_stream,
     .poll = poll_stream,

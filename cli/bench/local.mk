@@ -1,4 +1,18 @@
+# Any program that writes a benchmark's file needs these.
 cli_sources += \
 	cli/bench/inputs.c cli/bench/inputs.h \
 	cli/bench/run_file.c cli/bench/run_file.h \
 	cli/bench/samples.c cli/bench/samples.h
+
+trivet_SOURCES += \
+	cli/bench/bench.h \
+	cli/bench/command.c \
+	cli/bench/devices.c \
+	cli/bench/energy.c \
+	cli/bench/fixtures.c \
+	cli/bench/platform.c \
+	cli/bench/results.c \
+	cli/bench/schedule.c \
+	cli/bench/stock.c cli/bench/stock.h \
+	cli/bench/summary.c \
+	cli/bench/workloads.c

@@ -8,7 +8,9 @@
 #include <trivet/grid.h>
 #include <trivet/matrix.h>
 #include <trivet/memory.h>
+#include <trivet/meter.h>
 #include <trivet/model.h>
+#include <trivet/probe.h>
 #include <trivet/query.h>
 #include <trivet/queue.h>
 #include <trivet/roster.h>

@@ -1,5 +1,6 @@
 cli_tests = \
 	tests/cli/test_devices.py \
+	tests/cli/test_bench_command.py \
 	tests/cli/test_embed.py \
 	tests/cli/test_grid.py \
 	tests/cli/test_json_lines.py \
@@ -22,3 +23,12 @@ cli_tests = \
 TESTS += $(cli_tests)
 EXTRA_DIST += $(cli_tests) tests/cli/conftest.py tests/cli/exports tests/cli/graphs.py \
 	tests/cli/runs.py
+
+if WITH_CUDA
+check_PROGRAMS += tests/cli/faulty_trivet
+tests_cli_faulty_trivet_SOURCES = $(trivet_SOURCES) tests/cli/bench_faults.c
+nodist_tests_cli_faulty_trivet_SOURCES = $(nodist_trivet_SOURCES)
+tests_cli_faulty_trivet_LDADD = $(fault_test_libs)
+tests_cli_faulty_trivet_LDFLAGS = $(fault_test_ldflags) -Wl,--wrap=trivet_runtime_warm_up \
+	-Wl,--wrap=progress_show_text
+endif WITH_CUDA

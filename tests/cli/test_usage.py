@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-COMMANDS = ["devices", "predict", "cosine", "grid", "search", "route", "save", "report"]
+COMMANDS = ["devices", "predict", "cosine", "grid", "search", "route", "save", "bench", "report"]
 ROUTE = "route --agents a --tasks t"
 
 
@@ -36,11 +36,9 @@ def test_help_fits_a_terminal_and_its_examples_parse(trivet, name):
     assert text == run_plain(trivet, "help", name).stdout
     assert max(map(len, text.splitlines())) <= 80
     examples = text.split("examples:\n")[1].replace("\\\n", "").replace("Toy Story", "x")
+    more = trivet.on_the_cpu(name) + (["--only=launch", "--seconds=0.1"] if name == "bench" else [])
     for example in examples.splitlines():
-        assert run_plain(trivet, *example.split()[1:], *trivet.on_the_cpu(name)).returncode in (
-            0,
-            1,
-        )
+        assert run_plain(trivet, *example.split()[1:], *more).returncode in (0, 1)
 
 
 @pytest.mark.parametrize(

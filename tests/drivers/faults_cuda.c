@@ -126,6 +126,8 @@ CALL(cuMemcpyHtoDAsync_v2, (CUdeviceptr to, const void *from, size_t bytes, CUst
      (to, from, bytes, stream), )
 CALL(cuMemcpyDtoHAsync_v2, (void *to, CUdeviceptr from, size_t bytes, CUstream stream),
      (to, from, bytes, stream), faults_note_output(FAULTS_CUDA, stream, to, bytes))
+CALL(cuMemcpyDtoDAsync_v2, (CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream),
+     (to, from, bytes, stream), )
 CALL(cuModuleLoadData, (CUmodule *out, const void *image), (out, image),
      remember(FAULTS_OBJECT, (uintptr_t)*out, 0))
 CALL(cuModuleGetFunction, (CUfunction *out, CUmodule module, const char *name),

@@ -38,6 +38,7 @@ bool faults_use_stand_in(void) {
     faults_redirect("libcuda.", path);
     faults_redirect("libnvrtc.", path);
     faults_redirect("libcublas.", path);
+    faults_redirect("libnvidia-ml.", path);
     return true;
 }
 

@@ -128,6 +128,10 @@ CALL(clEnqueueReadBuffer,
       void *host, cl_uint count, const cl_event *after, cl_event *event),
      (queue, buffer, blocks, offset, bytes, host, count, after, event),
      remember_event(event); faults_note_output(FAULTS_OPENCL, queue, host, bytes))
+CALL(clEnqueueCopyBuffer,
+     (cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, size_t to_offset,
+      size_t bytes, cl_uint count, const cl_event *after, cl_event *event),
+     (queue, from, to, from_offset, to_offset, bytes, count, after, event), remember_event(event))
 CALL(clEnqueueNDRangeKernel,
      (cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t *first,
       const size_t *all, const size_t *group, cl_uint count, const cl_event *after,

@@ -10,12 +10,13 @@ if WITH_OPENCL
 tests_drivers_libfaults_la_SOURCES += tests/drivers/faults_opencl.c
 endif WITH_OPENCL
 
-# The stand-in for CUDA; see stand_in/stand_in.h. It is one shared object under three libraries'
+# The stand-in for CUDA; see stand_in/stand_in.h. It is one shared object under four libraries'
 # names, and is built by hand because libtool may have been told to make no shared objects.
 stand_in_paths = -DSTAND_IN_SOURCE='"$(abs_srcdir)/tests/drivers/stand_in"' \
 	-DSTAND_IN_BUILD='"$(abs_builddir)/tests/drivers/cuda"'
 stand_in_files = tests/drivers/stand_in/context.c tests/drivers/stand_in/cublas.c \
-	tests/drivers/stand_in/memory.c tests/drivers/stand_in/nvrtc.c tests/drivers/stand_in/stream.c
+	tests/drivers/stand_in/memory.c tests/drivers/stand_in/nvml.c \
+	tests/drivers/stand_in/nvrtc.c tests/drivers/stand_in/stream.c
 stand_in_headers = tests/drivers/stand_in/device.hh tests/drivers/stand_in/launch.h \
 	tests/drivers/stand_in/stand_in.h tests/drivers/stand_in/threads.hh
 EXTRA_DIST += $(stand_in_files) $(stand_in_headers)
@@ -25,7 +26,8 @@ tests_drivers_libfaults_la_SOURCES += tests/drivers/faults_cuda.c
 EXTRA_tests_drivers_libfaults_la_DEPENDENCIES = tests/drivers/cuda/libcuda.so.1
 
 tests/drivers/cuda/libcuda.so.1: $(stand_in_files) $(stand_in_headers)
-	@$(MKDIR_P) $(@D) && cd $(@D) && ln -sf libcuda.so.1 libnvrtc.so.13 && ln -sf libcuda.so.1 libcublas.so.13
+	@$(MKDIR_P) $(@D) && cd $(@D) && \
+		for name in libnvrtc.so.13 libcublas.so.13 libnvidia-ml.so.1; do ln -sf libcuda.so.1 $$name; done
 	$(AM_V_CCLD)$(COMPILE) $(stand_in_paths) -fvisibility=default -fPIC -shared -Wl,-Bsymbolic \
 		$(LDFLAGS) -o $@ $(stand_in_files:%=$(srcdir)/%) $(XXHASH_LIBS) $(LIBS)
 endif WITH_CUDA
@@ -38,7 +40,8 @@ check_LTLIBRARIES += tests/drivers/libsupport.la
 tests_drivers_libsupport_la_SOURCES = tests/drivers/rig.c tests/drivers/rig.h \
 	tests/drivers/target.c tests/drivers/target.h tests/drivers/workload.c tests/drivers/workload.h
 driver_test_libs = tests/drivers/libsupport.la tests/unit/libunit.la $(fault_test_libs)
-driver_tests = tests/drivers/test_gpu_faults tests/drivers/test_gpu_layer tests/drivers/test_sweeps
+driver_tests = tests/drivers/test_gpu_faults tests/drivers/test_gpu_layer tests/drivers/test_probes \
+	tests/drivers/test_sweeps
 if WITH_CUDA
 driver_tests += tests/drivers/test_cuda tests/drivers/test_nvrtc
 endif WITH_CUDA
@@ -61,5 +64,7 @@ tests_drivers_test_nvrtc_LDADD = $(driver_test_libs)
 tests_drivers_test_nvrtc_LDFLAGS = $(fault_test_ldflags)
 tests_drivers_test_oclgrind_LDADD = $(driver_test_libs)
 tests_drivers_test_oclgrind_LDFLAGS = $(fault_test_ldflags)
+tests_drivers_test_probes_LDADD = $(driver_test_libs)
+tests_drivers_test_probes_LDFLAGS = $(fault_test_ldflags)
 tests_drivers_test_sweeps_LDADD = $(driver_test_libs)
 tests_drivers_test_sweeps_LDFLAGS = $(fault_test_ldflags)

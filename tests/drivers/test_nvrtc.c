@@ -31,6 +31,21 @@ static void save_text(const char *text, int count, const char *const *options) {
     if (fprintf(file, "\n%s", text) < 0 || fclose(file) != 0) abort();
 }
 
+/* With no matrices, whose kernels are those of models. */
+static void build_probe(void) {
+    trivet_runtime_options options;
+    trivet_runtime_options_init(&options, sizeof options);
+    options.backend = "cuda";
+    options.fallback = false;
+    const trivet_probe_options room = {.size = sizeof room};
+    trivet_runtime *runtime = NULL;
+    trivet_probe *probe = NULL;
+    ASSERT_OK(trivet_runtime_create(&options, &runtime, NULL));
+    ASSERT_OK(trivet_probe_create(runtime, &room, &probe, NULL));
+    trivet_probe_destroy(probe);
+    trivet_runtime_destroy(runtime);
+}
+
 /* In a child, since a process has one NVRTC. */
 static void collect_texts(const char *capability) {
     const pid_t child = fork();
@@ -40,6 +55,7 @@ static void collect_texts(const char *capability) {
         faults_watch_nvrtc(save_text);
         const size_t count = getenv("TRIVET_TEST_SHORT") ? 1 : TRIVET_COUNT(shapes);
         for (size_t i = 0; i < count; i++) workload_assert_right("cuda", &shapes[i]);
+        build_probe();
         _exit(EXIT_SUCCESS);
     }
     assert_exits_cleanly(child);

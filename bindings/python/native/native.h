@@ -48,10 +48,10 @@ typedef struct trivet_py_function {
 /* Each file's part of the module, ended by a zeroed entry. */
 extern trivet_py_function trivet_py_cosine_functions[], trivet_py_file_functions[],
     trivet_py_grid_functions[], trivet_py_handle_functions[], trivet_py_mailbox_functions[],
-    trivet_py_memory_functions[], trivet_py_model_functions[], trivet_py_query_functions[],
-    trivet_py_queue_functions[], trivet_py_roster_functions[], trivet_py_routing_functions[],
-    trivet_py_runtime_functions[], trivet_py_snapshot_functions[], trivet_py_stats_functions[],
-    trivet_py_table_functions[];
+    trivet_py_memory_functions[], trivet_py_model_functions[], trivet_py_probe_functions[],
+    trivet_py_query_functions[], trivet_py_queue_functions[], trivet_py_roster_functions[],
+    trivet_py_routing_functions[], trivet_py_runtime_functions[], trivet_py_snapshot_functions[],
+    trivet_py_stats_functions[], trivet_py_table_functions[];
 
 /* `function` is a capsule of a trivet_py_function. */
 PyObject *trivet_py_enter(PyObject *function, PyObject *args);

@@ -28,6 +28,7 @@ from ._files import Reader, Writer
 from ._filter import Filter
 from ._model import Model
 from ._policy import Policy
+from ._probe import Meter, Probe, ProbeTask
 from ._queue import Queue
 from ._results import Pick, Picks, SearchResult
 from ._roster import AgentInfo, Roster
@@ -55,6 +56,7 @@ __all__ = [
     "Filter",
     "FormatError",
     "LimitError",
+    "Meter",
     "Model",
     "NotFoundError",
     "OutOfMemoryError",
@@ -62,6 +64,8 @@ __all__ = [
     "Picks",
     "Policy",
     "PoolStats",
+    "Probe",
+    "ProbeTask",
     "Queue",
     "Reader",
     "Report",

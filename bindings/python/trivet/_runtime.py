@@ -15,6 +15,7 @@ from ._devices import Device, PoolStats, Report
 from ._errors import ArgumentError
 from ._grids import Cells, GridSteps, as_text
 from ._model import Model
+from ._probe import Meter, Probe
 from ._queue import Queue
 from ._register import Register
 from ._resource import Resource
@@ -284,6 +285,14 @@ class Runtime(Resource):
         if format not in ("prometheus", "json"):
             raise ArgumentError(f'the format is "prometheus" or "json", not {format!r}')
         return _native.stats_text(self._handle, format == "json", list(dict(labels or ()).items()))
+
+    def probe(self, *, bytes: int | None = None, order: int | None = None) -> Probe:
+        """Times tasks of up to `bytes` and `order`. It needs a named backend and no fallback."""
+        return self._adopt(Probe(_native.probe_create(self._handle, bytes, order)))
+
+    def meter(self, device: str) -> Meter:
+        """A device's energy meter. Where there is none, UnavailableError says why."""
+        return Meter(*_native.meter_create(self._handle, device))
 
     def pool_stats(self) -> PoolStats:
         """How much memory is in use, and how often it was reused."""

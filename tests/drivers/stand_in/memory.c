@@ -3,6 +3,7 @@
 
 #include "runtime/support.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -87,13 +88,15 @@ static CUresult run_copy(stand_in_work *work) {
     return CUDA_SUCCESS;
 }
 
-/* The real driver copies other host memory too, but blocks the caller while it does. */
+/* The real driver copies other host memory too, but blocks the caller while it does. Only probes
+ * may, so their tests set TRIVET_STAND_IN_PAGEABLE. */
 static CUresult enqueue_copy(copy_work copy, const void *host, CUdeviceptr device,
                              CUstream stream) {
     stand_in_enter();
     stand_in_require(stand_in_find_range(device, copy.bytes, STAND_IN_MEMORY),
                      "a copy stays in one block");
-    stand_in_require(stand_in_find_range((uintptr_t)host, copy.bytes, STAND_IN_LOCKED),
+    stand_in_require(!host || stand_in_find_range((uintptr_t)host, copy.bytes, STAND_IN_LOCKED) ||
+                         getenv("TRIVET_STAND_IN_PAGEABLE"),
                      "a copy's host memory is locked");
     copy_work *work = stand_in_calloc(sizeof *work);
     *work = copy;
@@ -110,4 +113,14 @@ CUresult cuMemcpyDtoHAsync_v2(void *dstHost, CUdeviceptr srcDevice, size_t ByteC
                               CUstream hStream) {
     const copy_work copy = {{.run = run_copy}, dstHost, (const void *)srcDevice, ByteCount};
     return enqueue_copy(copy, dstHost, srcDevice, hStream);
+}
+
+CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr dstDevice, CUdeviceptr srcDevice, size_t ByteCount,
+                              CUstream hStream) {
+    stand_in_enter();
+    stand_in_require(stand_in_find_range(srcDevice, ByteCount, STAND_IN_MEMORY),
+                     "a copy stays in one block");
+    (void)stand_in_leave(CUDA_SUCCESS);
+    const copy_work copy = {{.run = run_copy}, (void *)dstDevice, (void *)srcDevice, ByteCount};
+    return enqueue_copy(copy, NULL, dstDevice, hStream);
 }

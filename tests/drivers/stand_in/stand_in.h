@@ -1,4 +1,5 @@
-/* A stand-in for libcuda, NVRTC and cuBLAS that runs kernels on the host, for machines with no GPU.
+/* A stand-in for libcuda, NVRTC, cuBLAS and NVML that runs kernels on the host, for machines with
+ * no GPU.
  *
  * Any program gets it by putting tests/drivers/cuda, in the build folder, on LD_LIBRARY_PATH. It
  * needs a C++ compiler: c++, or TRIVET_STAND_IN_CXX. Its card has compute capability 8.0, or

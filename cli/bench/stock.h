@@ -1,0 +1,81 @@
+/* What the workloads run on: one set of data, and each device's objects made from it. */
+#ifndef TRIVET_CLI_BENCH_STOCK_H
+#define TRIVET_CLI_BENCH_STOCK_H
+
+#include <trivet/grid.h>
+
+#include "cli/table_file.h"
+
+enum {
+    STOCK_DIMENSION = 384,
+    STOCK_TABLE_ROWS = 62423,
+    STOCK_QUERIES = 10000,
+    STOCK_MODEL_ROWS = 100000,
+    STOCK_ATTRIBUTES = 2,
+    STOCK_GRIDS = 10000,
+    STOCK_GRID_SIDE = 25
+};
+
+#define STOCK_GRID_STEPS "rot90,flipud,gt:5"
+
+typedef enum fixture_kind {
+    FIXTURE_NONE,
+    FIXTURE_MODEL,
+    FIXTURE_TABLE,
+    FIXTURE_10_AGENTS,
+    FIXTURE_100_AGENTS,
+    FIXTURE_4462_AGENTS,
+    FIXTURE_100000_AGENTS,
+    FIXTURE_COUNT
+} fixture_kind;
+
+/* Bytes of a runtime's pool. */
+typedef struct footprint {
+    uint64_t all, on_device;
+} footprint;
+
+/* One object on one device. Zeroed, it is not built. */
+typedef struct fixture {
+    trivet_model *model;
+    trivet_table *table;
+    trivet_roster *roster;
+    double seconds; /* that it took to build, compile and upload */
+    footprint size;
+} fixture;
+
+/* Zeroed, it can be closed. */
+typedef struct stock {
+    arena memory;
+    bool has_users_model, has_users_table;
+    trivet_snapshot *model, *table; /* the table's only if it is the user's */
+    json_t *model_shape, *table_shape;
+    size_t model_outputs;
+    trivet_matrix model_inputs, queries;
+    trivet_grid *grids;
+    trivet_grid_pipeline *pipeline;
+    float *vectors; /* the table's rows, and the agents' */
+    size_t vector_count;
+    uint64_t checksums[FIXTURE_COUNT]; /* known once it has been built somewhere */
+} stock;
+
+extern const char *const stock_attributes[STOCK_ATTRIBUTES];
+extern const char *const stock_tag; /* of one agent in eight */
+
+/* Reads the user's model and table, either of which may have no path. With neither, makes up all
+ * the inputs. */
+bool stock_open(stock *self, session *on_cpu, model_source *model, table_file *table);
+void stock_close(stock *self);
+
+size_t fixture_agents(fixture_kind kind);
+
+/* Builds it and puts it on the runtime's device, unless that has been done. */
+trivet_status fixture_build(stock *self, trivet_runtime *runtime, fixture_kind kind,
+                            fixture *target, trivet_error *error);
+void fixture_destroy(fixture *target);
+
+/* Frees what the pool keeps, and says what is left. */
+footprint footprint_at_rest(trivet_runtime *runtime);
+/* What the pool holds beyond that now. */
+footprint footprint_since(trivet_runtime *runtime, footprint rest);
+
+#endif
