@@ -149,7 +149,7 @@ static void settle_own(shard_route *run, size_t task, const trivet_offer_list *l
     const trivet_roster *roster = routing->roster;
     const size_t width = trivet_roster_term_count(roster);
     task_note *note = note_of(run, task);
-    if (list->is_replay) {
+    if (list->is_replay && routing->tasks.ids) {
         const size_t place = trivet_holds_find(&roster->holds, routing->tasks.ids[task]);
         if (run->call->explains && place != TRIVET_NOWHERE)
             memcpy(note->terms, roster->holds.picks[place].terms, width * sizeof(float));
@@ -216,7 +216,7 @@ static trivet_status walk_windows(shard_route *run, trivet_error *error) {
         const size_t tasks = trivet_min(next.tasks, count - task);
         window->first = task;
         window->depth = trivet_min(run->needed + trivet_min(next.margin, tasks - 1), agents);
-        window->count = trivet_min(tasks, trivet_max(MOST_OFFERS / window->depth, 1));
+        window->count = trivet_min(tasks, trivet_max(MOST_OFFERS / (window->depth + 1), 1));
         TRIVET_TRY(
             exchange->agree(exchange->context, open_window(run, error), &(uint64_t){0}, error));
         TRIVET_TRY(exchange->merge(exchange->context, run->lists.bytes, window->count,

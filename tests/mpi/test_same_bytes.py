@@ -67,7 +67,9 @@ def test_a_saved_table(cluster):
     assert b"R\xc3\xb6w" in cluster.same("search --table saved --like r99 --any red --exclude r5")
 
 
-def test_several_batches(cluster, random):
+def test_several_batches_over_tcp(cluster, random, monkeypatch):
+    monkeypatch.setenv("OMPI_MCA_btl", "self,tcp")
+    monkeypatch.setenv("OMPI_MCA_btl_tcp_if_include", "lo")
     np.save("t.npy", random.normal(size=(700, 3)).astype(np.float32))
     np.save("q.npy", random.normal(size=(130, 3)).astype(np.float32))
     output = cluster.same("search --table t.npy --queries q.npy -k 600", ranks=[3])

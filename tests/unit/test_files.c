@@ -34,7 +34,7 @@ static void expect_rows(trivet_reader *reader, size_t count, const float *expect
     ck_assert_uint_eq(view.columns, 2);
     float values[TRIVET_COUNT(numbers)];
     ASSERT_OK(trivet_matrix_copy(&view, values, NULL));
-    ck_assert_mem_eq(values, expected, rows * 2 * sizeof(float));
+    for (size_t at = 0; at < rows * 2; at++) ck_assert_float_eq(values[at], expected[at]);
 }
 
 static void expect_numbers(const char *path, int descriptor) {
