@@ -19,6 +19,7 @@ typedef struct route_job {
     bool explain, assign;
     model_source source;
     trivet_policy policy;
+    trivet_names model_attributes;
     size_t feature_count;
     agent_file agents;
     task_file tasks;
@@ -36,8 +37,8 @@ static bool check_attributes(route_job *job) {
         known = check_attribute(job, "--weight", policy->weights[i].name);
     for (size_t i = 0; known && i < policy->default_count; i++)
         known = check_attribute(job, "--default", policy->defaults[i].name);
-    for (size_t i = 0; known && i < policy->model_attributes.count; i++)
-        known = check_attribute(job, "--model-attributes", policy->model_attributes.items[i]);
+    for (size_t i = 0; known && i < job->model_attributes.count; i++)
+        known = check_attribute(job, "--model-attributes", job->model_attributes.items[i]);
     return known;
 }
 
@@ -48,8 +49,8 @@ static bool load_model(route_job *job) {
     if (!session_load_model(&job->run, &job->source, &policy->model)) return false;
     const size_t inputs = trivet_model_input_width(policy->model);
     const size_t outputs = trivet_model_output_width(policy->model);
-    const size_t attributes = policy->model_attributes.items ? policy->model_attributes.count
-                                                             : job->agents.attributes.count;
+    const size_t attributes =
+        policy->model_attributes ? policy->model_attributes->count : job->agents.attributes.count;
     if (inputs < attributes)
         return FAIL("%s: takes %zu inputs, fewer than the %zu attributes; choose some with "
                     "--model-attributes",
@@ -151,7 +152,7 @@ static void parse(route_job *job, const command *self, char **words) {
                .needs = "--model"),
         OPTION("--model-output", "N", COUNT, &policy->model_output, "which output (default: 0)",
                .needs = "--model"),
-        OPTION("--model-attributes", "A,B", LIST, &policy->model_attributes,
+        OPTION("--model-attributes", "A,B", LIST, &job->model_attributes,
                "those that it takes, or '' for none (default: all, in order of name)",
                .needs = "--model"),
         OPTION("--model-candidates", "N", COUNT, &policy->model_candidates,
@@ -163,10 +164,8 @@ static void parse(route_job *job, const command *self, char **words) {
     if (job->assign && job->k > 1) usage_error(self, "--assign gives one agent: leave -k out");
     if (policy->penalty < 0) usage_error(self, "--penalty must not be negative");
     policy->seeded = option_given(options, "--seed");
-    if (option_given(options, "--model-attributes") && !policy->model_attributes.count) {
-        static const char *const none[1];
-        policy->model_attributes.items = none;
-    }
+    if (option_given(options, "--model-attributes"))
+        policy->model_attributes = &job->model_attributes;
     take_settings(job);
 }
 

@@ -46,7 +46,7 @@ typedef struct checksum {
 } checksum;
 
 static uint64_t seed_of(const trivet_part *part, const struct dtype *dtype) {
-    char text[2 * TRIVET_MAX_LABEL_BYTES];
+    char text[2 * TRIVET_MAX_PART_NAME_BYTES];
     const int length = snprintf(text, sizeof text, part->flat ? "%s %s %zu" : "%s %s %zu %zu",
                                 part->name, dtype->name, part->rows, part->columns);
     return XXH3_64bits(text, (size_t)length);
@@ -55,7 +55,7 @@ static uint64_t seed_of(const trivet_part *part, const struct dtype *dtype) {
 /* A sum, so that it outlasts a tool that writes the tensors again in another order. `left_out` is
  * what rows that the snapshot lacks would add. */
 static checksum checksum_of(const trivet_snapshot *snapshot, uint64_t left_out) {
-    char text[2 * TRIVET_MAX_LABEL_BYTES];
+    char text[2 * TRIVET_MAX_PART_NAME_BYTES];
     const int length = snprintf(text, sizeof text, "%s %" PRIu32, trivet_snapshot_kind(snapshot),
                                 trivet_snapshot_version(snapshot));
     uint64_t sum = XXH3_64bits(text, (size_t)length) + left_out;

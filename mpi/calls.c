@@ -105,7 +105,7 @@ static trivet_status route(trivet_mpi_group *group, trivet_roster *roster,
     if (call->policy.similarity_weight == 0) call->tasks.vectors = (trivet_matrix){0};
     if (!call->policy.model) {
         call->tasks.features = (trivet_matrix){0};
-        call->policy.model_attributes = (trivet_names){0};
+        call->policy.model_attributes = NULL;
     }
     trivet_mpi_work work = {.roster = roster, .model = call->policy.model};
     return run(group, &work, request, report, error);

@@ -98,7 +98,8 @@ static void carry_request(wire *line, const trivet_mpi_request *const *whole) {
     for (size_t at = 0; at < filters; at++) carry_filter(line, &tasks->filters[at]);
     carry_values(line, &policy->weights, policy->weight_count);
     carry_values(line, &policy->defaults, policy->default_count);
-    carry_names(line, &policy->model_attributes);
+    if (carry(line, &policy->model_attributes, 1, sizeof(trivet_names)))
+        carry_names(line, policy->model_attributes);
     carry_matrix(line, &tasks->features);
     carry_matrix(line, &tasks->vectors);
 }

@@ -184,8 +184,16 @@ bool trivet_collection_has_tag(trivet_collection *collection, const char *tag) {
 }
 
 size_t trivet_collection_item_count(trivet_collection *collection) {
+    return trivet_collection_list_ids(collection, NULL, 0);
+}
+
+size_t trivet_collection_list_ids(trivet_collection *collection, trivet_id *out_ids, size_t most) {
+    const trivet_store *store = &collection->store;
     trivet_resident_begin_read(collection->resident);
-    const size_t count = collection->store.item_count - collection->vacant_items;
+    const size_t count = store->item_count - collection->vacant_items;
+    const size_t wanted = out_ids ? trivet_min(most, count) : 0;
+    for (size_t item = 0, listed = 0; listed < wanted; item++)
+        if (store->ids[item] != TRIVET_NO_ID) out_ids[listed++] = store->ids[item];
     trivet_resident_end_read(collection->resident);
     return count;
 }

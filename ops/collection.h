@@ -64,5 +64,6 @@ static inline size_t trivet_collection_find(const trivet_collection *collection,
 
 bool trivet_collection_has_tag(trivet_collection *collection, const char *tag);
 size_t trivet_collection_item_count(trivet_collection *collection);
+size_t trivet_collection_list_ids(trivet_collection *collection, trivet_id *out_ids, size_t most);
 
 #endif

@@ -313,6 +313,23 @@ trivet_status trivet_roster_agent(trivet_roster *roster, trivet_id id, trivet_ag
     return status;
 }
 
+size_t trivet_roster_list_ids(trivet_roster *roster, trivet_id *out_ids, size_t most) {
+    return roster ? trivet_collection_list_ids(&roster->collection, out_ids, most) : 0;
+}
+
+size_t trivet_roster_list_holds(trivet_roster *roster, trivet_id *out_task_ids,
+                                trivet_id *out_agent_ids, size_t most) {
+    if (!roster) return 0;
+    trivet_resident_begin_read(roster->collection.resident);
+    const size_t count = roster->holds.count;
+    for (size_t at = 0; at < trivet_min(most, count); at++) {
+        if (out_task_ids) out_task_ids[at] = roster->holds.tasks[at];
+        if (out_agent_ids) out_agent_ids[at] = roster->holds.picks[at].agent;
+    }
+    trivet_resident_end_read(roster->collection.resident);
+    return count;
+}
+
 size_t trivet_roster_dimension(const trivet_roster *roster) {
     return roster ? roster->collection.store.dimension : 0;
 }

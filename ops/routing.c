@@ -33,17 +33,17 @@ static trivet_status check_model(trivet_routing *routing, trivet_error *error) {
                            "model_output is %zu, but the model has %zu outputs",
                            policy->model_output, outputs);
 
-    const trivet_names names = policy->model_attributes;
-    if (names.count) TRIVET_REQUIRE(policy->model_attributes.items, error);
-    const size_t count = names.items ? names.count : roster->attributes.count;
+    const trivet_names *names = policy->model_attributes;
+    if (names && names->count) TRIVET_REQUIRE(policy->model_attributes->items, error);
+    const size_t count = names ? names->count : roster->attributes.count;
     if (count > TRIVET_MAX_ATTRIBUTES)
         return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT,
                            "%zu model attributes are past the limit of %d", count,
                            TRIVET_MAX_ATTRIBUTES);
     for (size_t at = 0; at < count; at++) {
         routing->model_attributes[at] = at;
-        if (names.items)
-            TRIVET_TRY(trivet_roster_find_attribute(roster, names.items[at],
+        if (names)
+            TRIVET_TRY(trivet_roster_find_attribute(roster, names->items[at],
                                                     &routing->model_attributes[at], error));
     }
     const size_t inputs = trivet_model_input_width(policy->model);

@@ -9,12 +9,12 @@
 /* One allocation, so that adding a part moves no other. */
 typedef struct owned_part {
     trivet_part part;
-    char name[TRIVET_MAX_LABEL_BYTES + 1];
+    char name[TRIVET_MAX_PART_NAME_BYTES + 1];
     uint64_t data[];
 } owned_part;
 
 struct trivet_snapshot {
-    char kind[TRIVET_MAX_LABEL_BYTES + 1];
+    char kind[TRIVET_MAX_PART_NAME_BYTES + 1];
     uint32_t version;
     size_t count;
     owned_part *parts[TRIVET_MAX_PARTS];
@@ -24,12 +24,13 @@ TRIVET_DEFINE_INIT(trivet_part, .columns = 1)
 
 static trivet_status check_label(const char *label, const char *what, trivet_error *error) {
     size_t length = 0;
-    while (label && length < TRIVET_MAX_LABEL_BYTES && label[length] >= ' ' && label[length] <= '~')
+    while (label && length < TRIVET_MAX_PART_NAME_BYTES && label[length] >= ' ' &&
+           label[length] <= '~')
         length++;
     if (length && !label[length]) return TRIVET_OK;
     return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
                        "%s must be 1 to %d printable ASCII characters", what,
-                       TRIVET_MAX_LABEL_BYTES);
+                       TRIVET_MAX_PART_NAME_BYTES);
 }
 
 trivet_status trivet_snapshot_create(const char *kind, uint32_t version,

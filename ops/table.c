@@ -89,6 +89,7 @@ trivet_status trivet_table_insert(trivet_table *table, const trivet_matrix *vect
     trivet_insert_options known;
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_insert_options, &known, options, error));
     TRIVET_TRY(trivet_matrix_check_width(vectors, "vectors", collection->store.dimension, error));
+    if (known.first_id) *known.first_id = TRIVET_NO_ID;
     if (!vectors->rows) return TRIVET_OK;
 
     const trivet_float_mode mode = trivet_float_mode_enter();
@@ -99,6 +100,7 @@ trivet_status trivet_table_insert(trivet_table *table, const trivet_matrix *vect
         trivet_insertion_begin(&insertion, collection, vectors->rows, vectors->rows, error);
     if (status == TRIVET_OK) {
         trivet_id next_id = table->next_id;
+        if (known.first_id) *known.first_id = known.ids ? known.ids[0] : next_id;
         status = add_rows(&insertion, vectors, &known, &next_id, error);
         trivet_insertion_end(&insertion, status == TRIVET_OK);
         if (status == TRIVET_OK) table->next_id = next_id;
@@ -178,6 +180,18 @@ trivet_type trivet_table_storage(const trivet_table *table) {
 
 size_t trivet_table_row_count(trivet_table *table) {
     return table ? trivet_collection_item_count(&table->collection) : 0;
+}
+
+bool trivet_table_has_id(trivet_table *table, trivet_id id) {
+    if (!table) return false;
+    trivet_resident_begin_read(table->collection.resident);
+    const bool found = trivet_collection_find(&table->collection, id) != TRIVET_NOWHERE;
+    trivet_resident_end_read(table->collection.resident);
+    return found;
+}
+
+size_t trivet_table_list_ids(trivet_table *table, trivet_id *out_ids, size_t most) {
+    return table ? trivet_collection_list_ids(&table->collection, out_ids, most) : 0;
 }
 
 bool trivet_table_has_tag(trivet_table *table, const char *tag) {

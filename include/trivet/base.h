@@ -7,7 +7,8 @@
  * - A struct that begins with `size` may grow. Fill it with its initialiser, passing your sizeof,
  *   then set the fields you need. In an array of them, every element has the same size. Other
  *   structs never change.
- * - An enum may gain values, so allow for one that you do not know.
+ * - An enum may gain values, so allow for one that you do not know. Its `_name` function gives
+ *   "unknown" for one that the library does not know, unless the declaration says otherwise.
  * - The library keeps no pointer that a call was given, unless the declaration says so.
  * - Outputs belong to the caller and must not overlap inputs.
  * - A call that fails changes no object, and what it left in its outputs is unspecified. But one

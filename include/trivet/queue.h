@@ -42,7 +42,9 @@ typedef struct trivet_queue_options {
 /* How to submit. NULL, in its place, means the defaults. */
 typedef struct trivet_request {
     size_t size;
-    trivet_id id;    /* what trivet_queue_cancel goes by; need not be unique; default: 0 */
+    /* What trivet_queue_cancel goes by. It need not be unique. With TRIVET_NO_ID, the default, only
+     * closing the queue cancels the request. */
+    trivet_id id;
     void *user_data; /* only handed back */
     /* Submission copies all inputs, down to filters, names, policies and pipelines. This leaves the
      * numbers of matrices and the cells of grids where they are, and they must then stay unchanged
@@ -53,6 +55,7 @@ typedef struct trivet_request {
 
 /* The queue's own, and valid with all that it points to until it is recycled. It may grow. */
 typedef struct trivet_completion {
+    size_t size; /* set by the library */
     trivet_id id;
     void *user_data;
     trivet_status status;

@@ -103,9 +103,9 @@ typedef struct trivet_policy {
     /* Of the same runtime, or NULL. Its input is a task's features, then an agent's attributes. A
      * pair whose score it makes NaN or infinite counts as below the least score. */
     trivet_model *model;
-    trivet_names model_attributes; /* items NULL, the default, means all, in the roster's order */
-    float model_weight;            /* default: 1 */
-    size_t model_output;           /* default: 0 */
+    const trivet_names *model_attributes; /* NULL, the default, means all, in their order */
+    float model_weight;                   /* default: 1 */
+    size_t model_output;                  /* default: 0 */
     /* Only the best so many by the other terms go to the model, and only they can be chosen. 0, the
      * default, means every eligible agent. */
     size_t model_candidates;
@@ -190,6 +190,13 @@ TRIVET_API size_t trivet_roster_release(trivet_roster *roster, const trivet_id *
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_agent(trivet_roster *roster, trivet_id id,
                                                              trivet_agent_info *out_info,
                                                              trivet_error *error);
+
+/* Returns the number of agents, and writes up to `most` of their ids, in no particular order. */
+TRIVET_API size_t trivet_roster_list_ids(trivet_roster *roster, trivet_id *out_ids, size_t most);
+
+/* The same for the holds: each one's task and agent. Either array may be NULL. */
+TRIVET_API size_t trivet_roster_list_holds(trivet_roster *roster, trivet_id *out_task_ids,
+                                           trivet_id *out_agent_ids, size_t most);
 
 TRIVET_API size_t trivet_roster_dimension(const trivet_roster *roster);
 TRIVET_API trivet_type trivet_roster_storage(const trivet_roster *roster);

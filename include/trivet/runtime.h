@@ -127,7 +127,7 @@ TRIVET_API void trivet_report_init(trivet_report *report, size_t size);
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_runtime_create(
     const trivet_runtime_options *options, trivet_runtime **out_runtime, trivet_error *error);
 
-/* Destroy the runtime's models, tables, rosters and buffers first. NULL is ignored. */
+/* Destroy the runtime's queues, models, tables, rosters and buffers first. NULL is ignored. */
 TRIVET_API void trivet_runtime_destroy(trivet_runtime *runtime);
 
 /* Starts and tests every device that the options allow, uploads every model, table and roster to

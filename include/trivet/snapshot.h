@@ -13,7 +13,7 @@ extern "C" {
 
 #define TRIVET_MAX_PARTS 4096
 /* Of a part's name or a snapshot's kind, which are printable ASCII. */
-#define TRIVET_MAX_LABEL_BYTES 127
+#define TRIVET_MAX_PART_NAME_BYTES 127
 
 /* It belongs to no runtime. Nothing else may use it while a part is added. */
 typedef struct trivet_snapshot trivet_snapshot;

@@ -37,6 +37,9 @@ typedef struct trivet_insert_options {
      * 0. */
     const trivet_id *ids;
     const trivet_names *tags; /* a list for each row, or NULL */
+    /* If not NULL, gets the first row's id, or TRIVET_NO_ID if there are no rows. Without `ids`,
+     * row i has that plus i, whatever other threads insert. */
+    trivet_id *first_id;
 } trivet_insert_options;
 
 /* New vectors, new tags or both, for rows that a table has. */
@@ -106,6 +109,11 @@ TRIVET_API size_t trivet_table_dimension(const trivet_table *table);
 TRIVET_API trivet_metric trivet_table_metric(const trivet_table *table);
 TRIVET_API trivet_type trivet_table_storage(const trivet_table *table);
 TRIVET_API size_t trivet_table_row_count(trivet_table *table);
+
+TRIVET_API bool trivet_table_has_id(trivet_table *table, trivet_id id);
+
+/* Returns the number of rows, and writes up to `most` of their ids, in no particular order. */
+TRIVET_API size_t trivet_table_list_ids(trivet_table *table, trivet_id *out_ids, size_t most);
 
 /* Whether any row has the tag. */
 TRIVET_API bool trivet_table_has_tag(trivet_table *table, const char *tag);

@@ -6,6 +6,7 @@ typedef struct named_policy {
     trivet_policy policy;
     trivet_attribute weights[TRIVET_MAX_ATTRIBUTES], defaults[TRIVET_MAX_ATTRIBUTES];
     const char *model_attributes[TRIVET_MAX_ATTRIBUTES];
+    trivet_names model_attribute_list;
 } named_policy;
 
 static void name_policy(const trivet_roster *roster, const trivet_settled_policy *settled,
@@ -21,7 +22,8 @@ static void name_policy(const trivet_roster *roster, const trivet_settled_policy
             out->defaults[policy->default_count++] =
                 (trivet_attribute){name, settled->defaults[at]};
     }
-    policy->model_attributes =
+    policy->model_attributes = &out->model_attribute_list;
+    out->model_attribute_list =
         (trivet_names){out->model_attributes, settled->model_attribute_count};
     for (size_t at = 0; at < settled->model_attribute_count; at++)
         out->model_attributes[at] =

@@ -227,7 +227,7 @@ void trivet_queue_recycle(trivet_queue *queue, const trivet_completion *const *c
 }
 
 size_t trivet_queue_cancel(trivet_queue *queue, trivet_id id) {
-    if (!queue) return 0;
+    if (!queue || id == TRIVET_NO_ID) return 0;
     trivet_queue_lock(queue);
     const size_t count = withdraw(queue, TRIVET_REQUEST_WAITING, &id, TRIVET_ERROR_CANCELLED,
                                   "the request was cancelled before it ran");

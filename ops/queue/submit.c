@@ -17,7 +17,7 @@
 /* A request of this size asks for room before it is copied, as well as after. */
 enum { LARGE_REQUEST_BYTES = 32 << 10 };
 
-TRIVET_DEFINE_INIT(trivet_request, .id = 0)
+TRIVET_DEFINE_INIT(trivet_request, .id = TRIVET_NO_ID)
 
 static trivet_status pack(trivet_packer *packer, const trivet_draft *given,
                           const trivet_request *request, trivet_call *out_call,
@@ -89,13 +89,16 @@ trivet_status trivet_queue_submit(trivet_queue *queue, const trivet_request *req
     TRIVET_TRY(trivet_pool_acquire(queue->pool, NULL, head + packer.bytes, TRIVET_USE_SCRATCH,
                                    &memory, error));
     trivet_entry *entry = memory->host;
-    *entry = (trivet_entry){
-        .completion = {.id = known.id, .user_data = known.user_data, .device = "", .message = ""},
-        .submitted_ns = trivet_now_ns(),
-        .memory = memory,
-        .bytes = packer.bytes,
-        .report = given->report,
-        .keeps_results = given->keeps_results};
+    *entry = (trivet_entry){.completion = {.size = sizeof(trivet_completion),
+                                           .id = known.id,
+                                           .user_data = known.user_data,
+                                           .device = "",
+                                           .message = ""},
+                            .submitted_ns = trivet_now_ns(),
+                            .memory = memory,
+                            .bytes = packer.bytes,
+                            .report = given->report,
+                            .keeps_results = given->keeps_results};
     packer = (trivet_packer){.block = (char *)entry + head};
     trivet_status status = pack(&packer, given, &known, &entry->call, error);
     if (status == TRIVET_OK) {

@@ -185,7 +185,8 @@ static trivet_policy policy_number(size_t number, trivet_model *model) {
     policy.model_output = number == 9;
     policy.model_candidates = number == 10 ? 5 : 0;
     policy.model_weight = number == 11 ? -1 : 1;
-    if (number == 12) policy.model_attributes = (trivet_names){swapped, 2};
+    static const trivet_names swapped_list = {swapped, 2};
+    if (number == 12) policy.model_attributes = &swapped_list;
     return policy;
 }
 

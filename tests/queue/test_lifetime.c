@@ -92,6 +92,23 @@ START_TEST(threads_that_slept_wake_up) {
 }
 END_TEST
 
+START_TEST(a_request_without_an_id_is_not_cancelled_with_others) {
+    rig_open(NULL);
+    gate held;
+    gate_shut(&held, NULL);
+    ASSERT_OK(trivet_queue_call(queue, NULL, NULL, count_call, &calls, &error));
+    ASSERT_OK(submit_count(0));
+    ck_assert_uint_eq(trivet_queue_cancel(queue, 0), 1);
+    ck_assert_uint_eq(trivet_queue_cancel(queue, TRIVET_NO_ID), 0);
+    ck_assert_int_eq(fetch_one()->status, TRIVET_ERROR_CANCELLED);
+    gate_open(&held);
+    ck_assert_uint_eq(fetch_one()->id, GATE_ID);
+    const trivet_completion *last = fetch_one();
+    ck_assert(last->size == sizeof *last && last->id == TRIVET_NO_ID && calls == 1);
+    rig_close();
+}
+END_TEST
+
 START_TEST(a_cancelled_assign_leaves_no_hold) {
     rig_open(NULL);
     trivet_roster *roster = make_roster();
@@ -238,6 +255,7 @@ END_TEST
 
 UNIT_MAIN("lifetime", a_full_queue_is_busy_until_a_completion_is_recycled, bytes_are_bounded_too,
           the_descriptor_is_readable_while_there_is_a_completion, threads_that_slept_wake_up,
-          a_cancelled_assign_leaves_no_hold, closing_completes_or_cancels_everything,
+          a_request_without_an_id_is_not_cancelled_with_others, a_cancelled_assign_leaves_no_hold,
+          closing_completes_or_cancels_everything,
           destroying_waits_for_what_runs_and_frees_the_rest, a_child_has_a_queue_of_its_own,
           a_fork_amid_assigns_sees_each_whole_or_not_at_all)

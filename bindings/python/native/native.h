@@ -188,6 +188,14 @@ PyObject *trivet_py_answer_tuple(const trivet_py_answer *answer);
 bool trivet_py_filters(trivet_py_call *call, PyObject *given, const trivet_filter **out_filters,
                        size_t *out_count);
 
+/* Writes rows of `most` ids, and returns how long they would have to be. */
+typedef size_t trivet_py_lister(void *object, trivet_id *out_ids, size_t most);
+
+/* A new tuple of a uint64 array of `rows` rows, and how much of each is filled. A NULL `object` is
+ * a failure that has been raised. */
+PyObject *trivet_py_list_ids(trivet_py_call *call, void *object, trivet_py_lister *list,
+                             npy_intp rows);
+
 /* queue.c */
 
 /* Where an operation goes. Without a queue it runs at once. */

@@ -111,5 +111,21 @@ static PyObject *outcome_name(trivet_py_call *Py_UNUSED(call), PyObject *args) {
     return PyUnicode_FromString(trivet_outcome_name((trivet_outcome)outcome));
 }
 
+PyObject *trivet_py_list_ids(trivet_py_call *call, void *object, trivet_py_lister *list,
+                             npy_intp rows) {
+    /* The first try learns the length, and another thread may add to it before the next. */
+    for (size_t room = 0; object;) {
+        const npy_intp shape[] = {rows, (npy_intp)room};
+        PyArrayObject *ids = trivet_py_output(call, Py_None, 2, shape, NPY_UINT64);
+        if (!ids) break;
+        trivet_id *first = PyArray_DATA(ids);
+        size_t count = 0;
+        WITHOUT_GIL(call, count = list(object, first, room));
+        if (count <= room) return Py_BuildValue("On", ids, (Py_ssize_t)count);
+        room = count + count / 8;
+    }
+    return NULL;
+}
+
 trivet_py_function trivet_py_query_functions[] = {
     FUNCTION(filter_create), FUNCTION(outcome_name), {{0}, NULL}};

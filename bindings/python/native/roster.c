@@ -173,6 +173,15 @@ static PyObject *roster_agent_count(trivet_py_call *call, PyObject *args) {
     return roster ? PyLong_FromSize_t(agents) : NULL;
 }
 
+static size_t list_holds(void *roster, trivet_id *out_ids, size_t most) {
+    return trivet_roster_list_holds(roster, out_ids, out_ids + most, most);
+}
+
+static PyObject *roster_list_holds(trivet_py_call *call, PyObject *args) {
+    return trivet_py_list_ids(call, trivet_py_use_sole(call, args, &trivet_py_roster_kind),
+                              list_holds, 2);
+}
+
 static PyObject *roster_has_tag(trivet_py_call *call, PyObject *args) {
     PyObject *handle = NULL;
     const char *tag = NULL;
@@ -184,9 +193,14 @@ static PyObject *roster_has_tag(trivet_py_call *call, PyObject *args) {
     return PyBool_FromLong(found);
 }
 
-trivet_py_function trivet_py_roster_functions[] = {
-    FUNCTION(roster_create),   FUNCTION(roster_insert),
-    FUNCTION(roster_update),   FUNCTION(roster_remove),
-    FUNCTION(roster_snapshot), FUNCTION(roster_restore),
-    FUNCTION(roster_agent),    FUNCTION(roster_agent_count),
-    FUNCTION(roster_has_tag),  {{0}, NULL}};
+trivet_py_function trivet_py_roster_functions[] = {FUNCTION(roster_create),
+                                                   FUNCTION(roster_insert),
+                                                   FUNCTION(roster_update),
+                                                   FUNCTION(roster_remove),
+                                                   FUNCTION(roster_snapshot),
+                                                   FUNCTION(roster_restore),
+                                                   FUNCTION(roster_agent),
+                                                   FUNCTION(roster_agent_count),
+                                                   FUNCTION(roster_list_holds),
+                                                   FUNCTION(roster_has_tag),
+                                                   {{0}, NULL}};

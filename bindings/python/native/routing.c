@@ -7,7 +7,8 @@ static const char policy_name[] = "trivet.policy";
 
 static PyObject *policy_create(trivet_py_call *call, PyObject *args) {
     trivet_policy *policy = trivet_py_allocate(call, 1, sizeof *policy);
-    if (!policy) return NULL;
+    trivet_names *names = policy ? trivet_py_allocate(call, 1, sizeof *names) : NULL;
+    if (!names) return NULL;
     trivet_policy_init(policy, sizeof *policy);
     PyObject *weights = NULL;
     PyObject *defaults = NULL;
@@ -19,9 +20,9 @@ static PyObject *policy_create(trivet_py_call *call, PyObject *args) {
                           trivet_py_size, &policy->model_candidates, &seed) ||
         !trivet_py_attributes(call, weights, &policy->weights, &policy->weight_count) ||
         !trivet_py_attributes(call, defaults, &policy->defaults, &policy->default_count) ||
-        !trivet_py_names(call, model_attributes, &policy->model_attributes) ||
-        !trivet_py_uint64(seed, &policy->seed))
+        !trivet_py_names(call, model_attributes, names) || !trivet_py_uint64(seed, &policy->seed))
         return NULL;
+    if (model_attributes != Py_None) policy->model_attributes = names;
     policy->seeded = seed != Py_None;
     return trivet_py_capsule(call, policy, policy_name);
 }

@@ -68,12 +68,14 @@ static PyObject *table_insert(trivet_py_call *call, PyObject *args) {
     trivet_table *table = trivet_py_use(call, handle, &table_kind);
     trivet_insert_options options;
     trivet_insert_options_init(&options, sizeof options);
+    trivet_id first_id = 0;
+    options.first_id = &first_id;
     trivet_matrix vectors;
     if (!table || !trivet_py_view(call, given, "vectors", &vectors) ||
         !read_labels(call, ids, tags, vectors.rows, &options) ||
         !SUCCEEDS(call, trivet_table_insert(table, &vectors, &options, &call->error)))
         return NULL;
-    return Py_NewRef(Py_None);
+    return Py_BuildValue("Kn", (unsigned long long)first_id, (Py_ssize_t)vectors.rows);
 }
 
 static PyObject *table_update(trivet_py_call *call, PyObject *args) {
@@ -167,6 +169,23 @@ static PyObject *table_row_count(trivet_py_call *call, PyObject *args) {
     return PyLong_FromSize_t(rows);
 }
 
+static PyObject *table_has_id(trivet_py_call *call, PyObject *args) {
+    const trivet_id *ids = NULL;
+    size_t count = 0;
+    trivet_table *table = trivet_py_use_with_ids(call, args, &table_kind, &ids, &count);
+    bool found = false;
+    if (table && count) WITHOUT_GIL(call, found = trivet_table_has_id(table, *ids));
+    return table ? PyBool_FromLong(found) : NULL;
+}
+
+static size_t list_ids(void *table, trivet_id *out_ids, size_t most) {
+    return trivet_table_list_ids(table, out_ids, most);
+}
+
+static PyObject *table_list_ids(trivet_py_call *call, PyObject *args) {
+    return trivet_py_list_ids(call, trivet_py_use_sole(call, args, &table_kind), list_ids, 1);
+}
+
 static PyObject *table_has_tag(trivet_py_call *call, PyObject *args) {
     PyObject *handle = NULL;
     const char *tag = NULL;
@@ -178,8 +197,7 @@ static PyObject *table_has_tag(trivet_py_call *call, PyObject *args) {
 }
 
 trivet_py_function trivet_py_table_functions[] = {
-    FUNCTION(table_create),   FUNCTION(table_insert),
-    FUNCTION(table_update),   FUNCTION(table_remove),
-    FUNCTION(table_snapshot), FUNCTION(table_restore),
-    FUNCTION(table_search),   FUNCTION(table_row_count),
-    FUNCTION(table_has_tag),  {{0}, NULL}};
+    FUNCTION(table_create),   FUNCTION(table_insert),    FUNCTION(table_update),
+    FUNCTION(table_remove),   FUNCTION(table_snapshot),  FUNCTION(table_restore),
+    FUNCTION(table_search),   FUNCTION(table_row_count), FUNCTION(table_has_id),
+    FUNCTION(table_list_ids), FUNCTION(table_has_tag),   {{0}, NULL}};

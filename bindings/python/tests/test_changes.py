@@ -143,3 +143,26 @@ def test_a_model_takes_new_weights(rt):
         model.set_weights(rt.model([Dense([[1, 1, 1]])]))
     with pytest.raises(TypeError):
         model.set_weights([Dense([[1, 1]])])
+
+
+def test_a_table_tells_its_ids(rt):
+    table = rt.table(np.eye(2), ids=[40, 7])
+    assert table.insert(np.ones((3, 2))).tolist() == [41, 42, 43]
+    assert table.insert([1, 2], ids=[5]).tolist() == [5]
+    assert table.insert(np.ones((0, 2))).tolist() == []
+    table.remove([7, 42])
+    assert table.ids.tolist() == [5, 40, 41, 43]
+    asked = [5, np.int64(43), 7, -1, 2**70, "5"]
+    assert [id in table for id in asked] == [True, True, False, False, False, False]
+    table.remove(table.ids)
+    assert table.ids.tolist() == []
+
+
+def test_holds_can_be_listed_and_released(rt):
+    roster = rt.roster([{"id": "a", "embedding": [1, 0]}, {"id": "b", "embedding": [0, 1]}])
+    assert roster.holds() == {}
+    roster.assign([{"id": 9, "embedding": [0, 1]}, {"id": "t", "embedding": [1, 0]}])
+    holds = roster.holds()
+    assert (holds[9], sorted(holds.values())) == ("b", ["a", "b"])
+    assert roster.release(holds) == 2
+    assert roster.holds() == {}

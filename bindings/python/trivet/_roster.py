@@ -227,6 +227,17 @@ class Roster(Saveable):
         """Frees the units that these task ids hold, and returns how many. Others are ignored."""
         return _native.roster_release(self._handle, _ids.task_numbers(_ids.listed(tasks)), None)
 
+    def holds(self) -> dict[int, Id]:
+        """The agent that each task holds. `release` takes the keys.
+
+        A task's id is its key if it is an integer from 0 to 2**64 - 2. Of any other id, such as a
+        string, the roster has only a hash.
+        """
+        with self._register.lock:
+            ids, count = _native.roster_list_holds(self._handle)
+            agents = self._register.generation.ids
+            return {task: agents[agent] for task, agent in ids[:, :count].T.tolist()}
+
     def agent(self, id: Id) -> AgentInfo:
         """Describes one agent, with the units that it holds now."""
         return AgentInfo(id, *_native.roster_agent(self._handle, self._number_of(id)))

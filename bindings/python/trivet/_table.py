@@ -34,6 +34,18 @@ class Table(Saveable):
     def __len__(self) -> int:
         return _native.table_row_count(self._handle)
 
+    def __contains__(self, id: object) -> bool:
+        """Whether a row has this id."""
+        if not isinstance(id, int | np.integer) or not 0 <= int(id) < 2**63:
+            return False
+        return _native.table_has_id(self._handle, [int(id)])
+
+    @property
+    def ids(self) -> Integers:
+        """A new array of the rows' ids, in ascending order."""
+        ids, count = _native.table_list_ids(self._handle)
+        return np.sort(ids[0, :count]).view(np.int64)
+
     def __repr__(self) -> str:
         return f"<trivet.Table of dimension {self.dimension}, {self.metric}, {self.storage}>"
 
@@ -43,13 +55,17 @@ class Table(Saveable):
         *,
         ids: ArrayLike | None = None,
         tags: Iterable[Names] | None = None,
-    ) -> None:
+    ) -> Integers:
         """Copies rows in, all of them or none, with an integer id and a list of tags for each.
 
         Without `ids`, they are numbered on from the highest id so far, or from 0.
+        Returns their ids.
         """
         numbers = None if ids is None else _ids.row_numbers(ids)
-        _native.table_insert(self._handle, vectors, numbers, tags)
+        first, count = _native.table_insert(self._handle, vectors, numbers, tags)
+        if numbers is None:
+            numbers = np.arange(count, dtype=np.uint64) + np.uint64(first)
+        return numbers.view(np.int64)
 
     def update(
         self,

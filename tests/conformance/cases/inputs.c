@@ -86,7 +86,7 @@ static void use_everywhere(trivet_matrix vectors, trivet_matrix inputs) {
     trivet_agent *agents = agents_with(some);
     agents[0].vectors = some;
     use_model(&asked, PERCEPTRON(TRIVET_ACTIVATION_NONE, 5, 8, 2), 0);
-    asked.policy.model_attributes = (trivet_names){usual_attributes.items, 0};
+    asked.policy.model_attributes = &(trivet_names){0};
     asked.tasks.features = inputs;
     asked.tasks.features.columns = 5;
     score(roster_of(agents, some.rows), &asked, 2);

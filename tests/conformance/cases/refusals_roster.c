@@ -160,8 +160,8 @@ CASE(a_model_that_does_not_fit_is_refused, small) {
     REQUEST_REFUSED(policy_with_model()->model = stranger, ARGUMENT, "runtime");
     REQUEST_REFUSED(policy_with_model()->model_output = 2, ARGUMENT, "model_output");
     REQUEST_REFUSED(policy_with_model()->model_weight = NAN, ARGUMENT, "model_weight");
-    REQUEST_REFUSED(policy_with_model()->model_attributes = NAMES("load"), ARGUMENT, "5 inputs");
-    REQUEST_REFUSED(policy_with_model()->model_attributes = NAMES("load", "cost", "lode"),
+    REQUEST_REFUSED(policy_with_model()->model_attributes = &NAMES("load"), ARGUMENT, "5 inputs");
+    REQUEST_REFUSED(policy_with_model()->model_attributes = &NAMES("load", "cost", "lode"),
                     NOT_FOUND, "lode");
     policy_with_model();
     REQUEST_REFUSED(asked.tasks.features = (trivet_matrix){0}, ARGUMENT, "features");

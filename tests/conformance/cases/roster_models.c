@@ -22,7 +22,9 @@ static request tasks_with_cost_model(size_t count) {
     request asked = numbered(repeated(MATRIX(3, 1, 0, 0), count), 0);
     use_model(&asked, linear_term(), 0);
     asked.tasks.features = near(MATRIX(1, 0.5F), count, 0);
-    asked.policy.model_attributes = (trivet_names){usual_attributes.items + 1, 1};
+    static trivet_names second;
+    second = (trivet_names){usual_attributes.items + 1, 1};
+    asked.policy.model_attributes = &second;
     return asked;
 }
 
@@ -93,13 +95,13 @@ CASE(a_model_takes_features_attributes_or_both, small) {
     roster *team = roster_of(random_agents(12, gaussians(20, NARROW), 3, usual_attributes), 12);
     request asked = request_for(gaussians(3, NARROW));
     use_model(&asked, linear_term(), 0);
-    asked.policy.model_attributes = NAMES("success", "load");
+    asked.policy.model_attributes = &NAMES("success", "load");
     score(team, &asked, 4);
     use_model(&asked, linear_term(), 2);
-    asked.policy.model_attributes.count = 0;
+    asked.policy.model_attributes = &(trivet_names){0};
     score(team, &asked, 4);
     use_model(&asked, PERCEPTRON(TRIVET_ACTIVATION_NONE, 5, 8, 2), 2);
-    asked.policy.model_attributes.items = NULL;
+    asked.policy.model_attributes = NULL;
     asked.policy.similarity_weight = 0;
     score(team, &asked, 4);
 }

@@ -30,6 +30,29 @@ CASE(rows_are_numbered_on_from_the_highest_id, small) {
     EXPECT_IDS(search(in, row, 10), 0, 0, 1, 50, 100, 101, 102);
 }
 
+static trivet_id first_id_of(trivet_table *handle, size_t rows, const trivet_id *ids) {
+    trivet_id first = 1234;
+    DEFAULT(trivet_insert_options, options);
+    options.ids = ids;
+    options.first_id = &first;
+    const trivet_matrix vectors = gaussians(rows, NARROW);
+    EXPECT(trivet_table_insert(handle, &vectors, &options, NULL) == TRIVET_OK);
+    return first;
+}
+
+CASE(a_table_tells_its_ids, small) {
+    trivet_table *handle = empty_table(NARROW, NULL)->handle;
+    EXPECT(!trivet_table_has_id(handle, 0) && first_id_of(handle, 0, NULL) == TRIVET_NO_ID);
+    EXPECT(first_id_of(handle, 1, NULL) == 0);
+    EXPECT(first_id_of(handle, 2, (trivet_id[]){50, 100}) == 50);
+    EXPECT(first_id_of(handle, 2, NULL) == 101);
+    EXPECT(trivet_table_has_id(handle, 102) && !trivet_table_has_id(handle, 103));
+    EXPECT(!trivet_table_has_id(handle, TRIVET_NO_ID));
+    trivet_id ids[3] = {7, 7, 7};
+    EXPECT(trivet_table_list_ids(handle, ids, 2) == 5 && ids[0] != ids[1] && ids[2] == 7);
+    EXPECT(trivet_table_has_id(handle, ids[0]) && trivet_table_has_id(handle, ids[1]));
+}
+
 CASE(a_table_keeps_its_own_copy, small) {
     const trivet_matrix rows = gaussians(5, NARROW);
     const trivet_matrix queries = gaussians(2, NARROW);

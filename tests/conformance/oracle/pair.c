@@ -22,9 +22,9 @@ static float value_of(const task *work, const trivet_agent *agent, const char *n
 }
 
 static trivet_names model_attributes(const task *work) {
-    const trivet_names named = work->asked->policy.model_attributes;
+    const trivet_names *named = work->asked->policy.model_attributes;
     if (!work->asked->model) return (trivet_names){0};
-    return named.items ? named : work->attributes;
+    return named ? *named : work->attributes;
 }
 
 static const vector *vector_at(trivet_matrix matrix, size_t index) {

@@ -112,6 +112,34 @@ static void route(world *in) {
     in->assigned = asked;
 }
 
+static size_t place_among(trivet_id id, const trivet_id *ids, size_t count) {
+    size_t at = 0;
+    while (at < count && ids[at] != id) at++;
+    EXPECT(at < count);
+    return at;
+}
+
+static void check_lists(trivet_table *rows, const mirror *row_copy, trivet_roster *team,
+                        const mirror *team_copy) {
+    trivet_id *ids = NEW(trivet_id, row_copy->count + team_copy->count);
+    EXPECT(trivet_table_list_ids(rows, ids, row_copy->count) == row_copy->count);
+    for (size_t at = 0; at < row_copy->count; at++) {
+        place_among(row_copy->members[at]->agent.id, ids, row_copy->count);
+        EXPECT(trivet_table_has_id(rows, row_copy->members[at]->agent.id));
+    }
+    EXPECT(trivet_roster_list_ids(team, ids, team_copy->count) == team_copy->count);
+    for (size_t at = 0; at < team_copy->count; at++)
+        place_among(team_copy->members[at]->agent.id, ids, team_copy->count);
+
+    size_t count = 0;
+    for (const hold *each = team_copy->holds; each; each = each->next) count++;
+    trivet_id *tasks = NEW(trivet_id, 2 * count);
+    EXPECT(trivet_roster_list_holds(team, NULL, NULL, count) == count);
+    EXPECT(trivet_roster_list_holds(team, tasks, tasks + count, count) == count);
+    for (const hold *each = team_copy->holds; each; each = each->next)
+        EXPECT(tasks[count + place_among(each->task, tasks, count)] == each->holder->agent.id);
+}
+
 void live_through(history plan) {
     world all = {.most = plan.most,
                  .rows = table_for(NARROW, plan.metric, plan.storage),
@@ -127,6 +155,7 @@ void live_through(history plan) {
         if (one_in(4)) write_model(&all);
         search_table(&all);
         route(&all);
+        check_lists(all.rows->handle, &all.rows->copy, all.team->handle, &all.team->copy);
         for (size_t at = 0; at < DISTINCT_TAGS; at++) {
             const char *tag = text("tag%zu", at);
             EXPECT(trivet_table_has_tag(all.rows->handle, tag) ==
