@@ -45,7 +45,7 @@ typedef struct trivet_interval {
 } trivet_interval;
 
 /* Of a store, however it grows. */
-#define TRIVET_ALL_ROWS ((trivet_interval){0, SIZE_MAX})
+#define TRIVET_WHOLE_STORE ((trivet_interval){0, SIZE_MAX})
 
 static inline size_t trivet_interval_size(trivet_interval range) { return range.end - range.first; }
 

@@ -59,7 +59,7 @@ static trivet_status compile(trivet_device *device, trivet_replica *replica, tri
 }
 
 static trivet_interval rows_for(const trivet_resident *resident, const trivet_device *device) {
-    return resident->layout ? resident->layout->rows[device->slot] : TRIVET_ALL_ROWS;
+    return resident->layout ? resident->layout->rows[device->slot] : TRIVET_WHOLE_STORE;
 }
 
 static trivet_status upload(trivet_device *device, trivet_replica *replica, trivet_error *error) {

@@ -30,7 +30,7 @@ trivet_status trivet_replica_upload(const trivet_device *device, const trivet_re
 
 trivet_status trivet_replica_update(const trivet_device *device, const trivet_resident *resident,
                                     trivet_replica *replica, trivet_error *error) {
-    TRIVET_TRY(trivet_replica_upload(device, resident, replica, TRIVET_ALL_ROWS, error));
+    TRIVET_TRY(trivet_replica_upload(device, resident, replica, TRIVET_WHOLE_STORE, error));
     replica->version = resident->version;
     return TRIVET_OK;
 }

@@ -73,7 +73,7 @@ static inline bool trivet_gpu_store_has_room(const trivet_gpu_store *replica,
 static inline void trivet_gpu_store_shape(trivet_gpu_store *replica, const trivet_store *store) {
     replica->steps = trivet_max(1, trivet_divide_up(store->dimension, TRIVET_STEP_ELEMENTS));
     replica->chunks = trivet_divide_up(store->dimension, TRIVET_CHUNK_CODES);
-    replica->rows = TRIVET_ALL_ROWS;
+    replica->rows = TRIVET_WHOLE_STORE;
 }
 
 static inline size_t trivet_segment_used_tiles(const trivet_segment *segment,

@@ -136,7 +136,7 @@ static void adopt(trivet_team *team, const trivet_shard *shards) {
         assign(resident, device, rows);
         if (!rows.end) continue;
         layout->holders |= trivet_device_bit(device);
-        layout->is_sharded |= !trivet_intervals_are_equal(rows, TRIVET_ALL_ROWS);
+        layout->is_sharded |= !trivet_intervals_are_equal(rows, TRIVET_WHOLE_STORE);
     }
     trivet_process_unlock();
 }
@@ -153,7 +153,7 @@ static void plan(trivet_team *team) {
     size_t count = 0;
     TRIVET_EACH_DEVICE_OF (device, resident->fleet, team->ready) {
         const size_t room = room_on(resident, device, store);
-        shards[count++] = (trivet_shard){room, room ? TRIVET_ALL_ROWS : (trivet_interval){0, 0}};
+        shards[count++] = (trivet_shard){room, room ? TRIVET_WHOLE_STORE : (trivet_interval){0, 0}};
     }
     if (store) trivet_shards_plan(store, spread_of(resident->fleet), shards, count);
     const bool is_kept = store && is_as_good(team, store, shards, count);

@@ -29,7 +29,7 @@ void trivet_shards_plan(const trivet_store *store, trivet_spread spread, trivet_
     bool is_copied = false;
     for (size_t at = 0; at < count; at++) {
         const bool fits = shards[at].room && shards[at].room >= rows;
-        shards[at].rows = fits ? TRIVET_ALL_ROWS : (trivet_interval){0, 0};
+        shards[at].rows = fits ? TRIVET_WHOLE_STORE : (trivet_interval){0, 0};
         is_copied |= fits;
     }
     if (!rows || (is_copied && (spread == TRIVET_SPREAD_IF_NEEDED || store->item_count < 2)))
