@@ -57,8 +57,7 @@ cell find_agreement(const comparison *all) {
         return (cell){
             .text = arena_format(memory, "Answers differ in %s",
                                  words_count(memory, (double)counts.differing, "case")),
-            .note =
-                "They are listed below. An answer that is wrong or in dispute wins nothing.",
+            .note = "They are listed below. An answer that is wrong or in dispute wins nothing.",
             .tone = TONE_BAD};
     if (!counts.answers)
         return (cell){.text = "No answers to compare",

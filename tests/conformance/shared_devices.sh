@@ -3,7 +3,7 @@
 # then with a driver call failing in each case. TRIVET_TEST_FULL=1 runs every case.
 set -u
 export POCL_DEVICES='pthread pthread' TRIVET_TEST_REQUIRE=''
-export TRIVET_TEST_SHARE=${TRIVET_TEST_SHARE:-opencl:0,opencl:1,cpu}
+export TRIVET_TEST_SHARE="${TRIVET_TEST_SHARE:-opencl:0,opencl:1,cpu}"
 program=$TRIVET_BUILD/tests/conformance/test_altered_drivers
 
 if ! "$TRIVET_BUILD/trivet" devices --device "$TRIVET_TEST_SHARE"; then
