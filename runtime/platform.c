@@ -166,6 +166,16 @@ double trivet_tick_ns(void) {
     return tick_ns;
 }
 
+void trivet_lock_brief_mutex(pthread_mutex_t *mutex) {
+    enum { TRIES = 512 };
+    for (int tries = 0; tries < TRIES; tries++) {
+        if (pthread_mutex_trylock(mutex) == 0) return;
+        trivet_pause();
+        trivet_pause();
+    }
+    pthread_mutex_lock(mutex);
+}
+
 void trivet_condition_init(pthread_cond_t *condition) {
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);

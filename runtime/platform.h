@@ -101,6 +101,9 @@ uint64_t trivet_host_memory_bytes(void);
  */
 bool trivet_before_exit_handlers(void (*handler)(void *));
 
+/* For a mutex that is mostly held for less time than a sleep and a wake take: spins first. */
+void trivet_lock_brief_mutex(pthread_mutex_t *mutex);
+
 /* For the body of a spin loop. */
 static inline void trivet_pause(void) {
 #if defined(__x86_64__)

@@ -100,7 +100,7 @@ static trivet_status allocate_host(trivet_pool *pool, trivet_pool_block *block,
     pthread_mutex_unlock(&pool->lock);
     block->visible.host = block->mapped ? trivet_pages_map(block->capacity)
                                         : aligned_alloc(TRIVET_BUFFER_ALIGNMENT, block->capacity);
-    pthread_mutex_lock(&pool->lock);
+    trivet_lock_brief_mutex(&pool->lock);
     if (block->visible.host) return TRIVET_OK;
     return TRIVET_FAIL(error, TRIVET_ERROR_MEMORY, "the host is out of memory for %zu bytes",
                        block->capacity);
@@ -114,7 +114,7 @@ void trivet_pool_free_host(trivet_pool *pool, trivet_pool_block *block) {
     else
         free(block->visible.host);
     free(block);
-    pthread_mutex_lock(&pool->lock);
+    trivet_lock_brief_mutex(&pool->lock);
 }
 
 static trivet_status create_block(trivet_pool *pool, const request *wanted, size_t capacity,
@@ -212,7 +212,7 @@ trivet_status trivet_pool_acquire(trivet_pool *pool, trivet_space *space, size_t
                             .shelf = space ? &space->device_shelf : &pool->host_shelf,
                             .device = space};
     trivet_pool_block *block = NULL;
-    pthread_mutex_lock(&pool->lock);
+    trivet_lock_brief_mutex(&pool->lock);
     const trivet_status status = acquire(pool, &wanted, &block, error);
     pthread_mutex_unlock(&pool->lock);
     *out_block = (trivet_block *)block;
@@ -225,7 +225,7 @@ trivet_status trivet_pool_acquire_locked(trivet_pool *pool, trivet_space *space,
     const request wanted = {
         .bytes = bytes, .shelf = &space->locked_shelf, .locked_for = space, .whole_pages = true};
     trivet_pool_block *block = NULL;
-    pthread_mutex_lock(&pool->lock);
+    trivet_lock_brief_mutex(&pool->lock);
     const trivet_status status = acquire(pool, &wanted, &block, error);
     if (status == TRIVET_OK) *out_handle = LIST_FIRST(&block->pins)->handle;
     pthread_mutex_unlock(&pool->lock);
@@ -235,7 +235,7 @@ trivet_status trivet_pool_acquire_locked(trivet_pool *pool, trivet_space *space,
 
 void trivet_pool_release(trivet_pool *pool, trivet_block *block) {
     if (!block) return;
-    pthread_mutex_lock(&pool->lock);
+    trivet_lock_brief_mutex(&pool->lock);
     release(pool, (trivet_pool_block *)block);
     pthread_mutex_unlock(&pool->lock);
 }
@@ -259,7 +259,7 @@ trivet_status trivet_pool_acquire_buffer(trivet_pool *pool, size_t bytes, void *
                                          trivet_error *error) {
     const request wanted = {.bytes = bytes, .shelf = &pool->buffer_shelf, .whole_pages = true};
     trivet_pool_block *block = NULL;
-    pthread_mutex_lock(&pool->lock);
+    trivet_lock_brief_mutex(&pool->lock);
     trivet_status status = acquire(pool, &wanted, &block, error);
     if (status == TRIVET_OK && !tsearch(block, &pool->buffers, compare_addresses)) {
         release(pool, block);
@@ -271,7 +271,7 @@ trivet_status trivet_pool_acquire_buffer(trivet_pool *pool, size_t bytes, void *
 }
 
 void trivet_pool_release_buffer(trivet_pool *pool, void *buffer) {
-    pthread_mutex_lock(&pool->lock);
+    trivet_lock_brief_mutex(&pool->lock);
     trivet_pool_block *block = find_buffer(pool, buffer);
     if (block && block->visible.host == buffer) {
         tdelete(block, &pool->buffers, compare_addresses);
@@ -283,7 +283,7 @@ void trivet_pool_release_buffer(trivet_pool *pool, void *buffer) {
 bool trivet_pool_find_locked(trivet_pool *pool, trivet_space *space, const void *host, size_t bytes,
                              uintptr_t *out_handle, size_t *out_offset) {
     bool locked = false;
-    pthread_mutex_lock(&pool->lock);
+    trivet_lock_brief_mutex(&pool->lock);
     trivet_pool_block *block = find_buffer(pool, host);
     if (block) {
         const size_t offset = (uintptr_t)host - (uintptr_t)block->visible.host;
@@ -299,7 +299,7 @@ bool trivet_pool_lock_resident(trivet_pool *pool, trivet_space *space, trivet_bl
                                uintptr_t *out_handle) {
     trivet_pool_block *own = (trivet_pool_block *)block;
     if (!own->mapped) return false;
-    pthread_mutex_lock(&pool->lock);
+    trivet_lock_brief_mutex(&pool->lock);
     const bool locked = trivet_space_pin(pool, space, own, out_handle, NULL) == TRIVET_OK;
     pthread_mutex_unlock(&pool->lock);
     trivet_pages_keep_in_children(block->host, own->capacity);
@@ -307,14 +307,14 @@ bool trivet_pool_lock_resident(trivet_pool *pool, trivet_space *space, trivet_bl
 }
 
 void trivet_pool_trim(trivet_pool *pool, size_t keep_bytes) {
-    pthread_mutex_lock(&pool->lock);
+    trivet_lock_brief_mutex(&pool->lock);
     trim(pool, keep_bytes);
     trivet_pool_sweep(pool);
     pthread_mutex_unlock(&pool->lock);
 }
 
 trivet_pool_stats trivet_pool_read_stats(trivet_pool *pool) {
-    pthread_mutex_lock(&pool->lock);
+    trivet_lock_brief_mutex(&pool->lock);
     const trivet_pool_stats stats = pool->stats;
     pthread_mutex_unlock(&pool->lock);
     return stats;

@@ -11,12 +11,6 @@
 TRIVET_DEFINE_INIT(trivet_queue_options, .capacity = 1024, .capacity_bytes = (size_t)1 << 30,
                    .batch_rows = 1024, .threads = 2)
 
-void trivet_queue_complete(trivet_queue *queue, trivet_entry *entry) {
-    trivet_order_remove(&queue->order, entry);
-    entry->stage = TRIVET_REQUEST_COMPLETED;
-    TAILQ_INSERT_TAIL(&queue->completed, entry, link);
-}
-
 static bool is_finished(const trivet_queue *queue) { return queue->closed && !queue->outstanding; }
 
 static void set_doorbell(trivet_queue *queue) {
@@ -36,12 +30,16 @@ static size_t withdraw(trivet_queue *queue, trivet_request_stage stage, const tr
     for (trivet_place_in_lane *place = TAILQ_FIRST(&queue->order.all.places), *next; place;
          place = next) {
         next = TAILQ_NEXT(place, link);
-        trivet_entry *entry = place->entry;
-        if (entry->stage != stage || (id && entry->completion.id != *id)) continue;
-        entry->completion.status = status;
-        entry->completion.message = message;
-        trivet_queue_complete(queue, entry);
-        count++;
+        trivet_batch *batch = place->batch;
+        if (batch->stage != stage) continue;
+        for (trivet_entry *entry = TAILQ_FIRST(&batch->entries), *later; entry; entry = later) {
+            later = TAILQ_NEXT(entry, link);
+            if (id && entry->completion.id != *id) continue;
+            entry->completion.status = status;
+            entry->completion.message = message;
+            trivet_order_withdraw(&queue->order, batch, entry, &queue->completed);
+            count++;
+        }
     }
     trivet_count_requests(queue->counters, stage, TRIVET_REQUEST_COMPLETED, count);
     return count;

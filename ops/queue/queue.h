@@ -1,5 +1,5 @@
 /* A queue's state, for the files that make it up. A request is checked and copied in submit.c,
- * waits its turn in order.c, is taken by threads.c, runs in batch.c and is handed back in queue.c.
+ * joins a batch in order.c, is taken by threads.c, runs in batch.c and is handed back in queue.c.
  *
  * The mutex guards whatever changes, and is never held while a request is copied or runs. */
 #ifndef TRIVET_OPS_QUEUE_QUEUE_H
@@ -52,9 +52,6 @@ void trivet_queue_unlock(trivet_queue *queue);
 
 /* Lets go of the lock for a moment, or until the signal is raised. Returns whether it was. */
 bool trivet_signal_spin(trivet_queue *queue, trivet_signal *signal);
-
-/* Moves a request whose completion is filled to the completed ones. Then call the next. */
-void trivet_queue_complete(trivet_queue *queue, trivet_entry *entry);
 
 /* Tells those who fetch that there may be completions, or that none will come. */
 void trivet_queue_announce(trivet_queue *queue);

@@ -8,7 +8,6 @@
 #include "ops/table.h"
 #include "runtime/float_mode.h"
 #include "runtime/matrix.h"
-#include "runtime/platform.h"
 #include "runtime/sized.h"
 #include "runtime/support.h"
 
@@ -64,7 +63,8 @@ static trivet_status check_size(trivet_queue *queue, size_t bytes, trivet_error 
 static trivet_status accept_entry(trivet_queue *queue, trivet_entry *entry, trivet_error *error) {
     TRIVET_TRY(check_room(queue, entry->bytes, error));
     if (!queue->started) TRIVET_TRY(trivet_queue_start_thread(queue, error));
-    if (!trivet_order_add(&queue->order, entry)) return trivet_out_of_memory(error);
+    if (!trivet_order_add(&queue->order, entry, queue->options.batch_rows))
+        return trivet_out_of_memory(error);
     queue->used++;
     queue->used_bytes += entry->bytes;
     queue->outstanding++;
@@ -94,7 +94,6 @@ trivet_status trivet_queue_submit(trivet_queue *queue, const trivet_request *req
                                            .user_data = known.user_data,
                                            .device = "",
                                            .message = ""},
-                            .submitted_ns = trivet_now_ns(),
                             .memory = memory,
                             .bytes = packer.bytes,
                             .report = given->report,

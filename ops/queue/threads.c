@@ -7,19 +7,13 @@
 
 #include <sched.h>
 
-enum { LOCK_TRIES = 128, PAUSES_PER_LOOK = 8, YIELD_AFTER_NS = 20000, SLEEP_AFTER_NS = 100000 };
+enum { PAUSES_PER_LOOK = 8, YIELD_AFTER_NS = 20000, SLEEP_AFTER_NS = 100000 };
 
 static void pause_briefly(void) {
     for (int pause = 0; pause < PAUSES_PER_LOOK; pause++) trivet_pause();
 }
 
-void trivet_queue_lock(trivet_queue *queue) {
-    for (int tries = 0; tries < LOCK_TRIES; tries++) {
-        if (pthread_mutex_trylock(&queue->mutex) == 0) return;
-        pause_briefly();
-    }
-    pthread_mutex_lock(&queue->mutex);
-}
+void trivet_queue_lock(trivet_queue *queue) { trivet_lock_brief_mutex(&queue->mutex); }
 
 void trivet_queue_unlock(trivet_queue *queue) { pthread_mutex_unlock(&queue->mutex); }
 
@@ -41,20 +35,17 @@ bool trivet_signal_spin(trivet_queue *queue, trivet_signal *signal) {
 
 /* False in the child of a fork that a request's function made: the queue there has disowned us. */
 static bool run_batch(trivet_queue *queue) {
-    trivet_entries batch = TAILQ_HEAD_INITIALIZER(batch);
-    const size_t count = trivet_order_take(&queue->order, queue->options.batch_rows, &batch);
+    trivet_batch *batch = trivet_order_take(&queue->order);
+    const size_t count = batch->count;
     trivet_count_requests(queue->counters, TRIVET_REQUEST_WAITING, TRIVET_REQUEST_RUNNING, count);
     trivet_queue_call_thread(queue);
     const unsigned forks = queue->forks;
     trivet_queue_unlock(queue);
-    trivet_count_batch(queue->counters, count, trivet_now_ns() - TAILQ_FIRST(&batch)->submitted_ns);
-    trivet_batch_run(queue->pool, TAILQ_FIRST(&batch), count);
+    trivet_count_batch(queue->counters, count, trivet_now_ns() - batch->opened_ns);
+    trivet_batch_run(queue->pool, TAILQ_FIRST(&batch->entries), count);
     trivet_queue_lock(queue);
     if (queue->forks != forks) return false;
-    for (trivet_entry *entry = TAILQ_FIRST(&batch), *next; entry; entry = next) {
-        next = TAILQ_NEXT(entry, link);
-        trivet_queue_complete(queue, entry);
-    }
+    trivet_order_complete(&queue->order, batch, &queue->completed);
     trivet_count_requests(queue->counters, TRIVET_REQUEST_RUNNING, TRIVET_REQUEST_COMPLETED, count);
     trivet_queue_announce(queue);
     return true;

@@ -106,6 +106,27 @@ START_TEST(an_assign_keeps_its_place_among_changes_to_its_model) {
 }
 END_TEST
 
+START_TEST(a_search_does_not_join_a_batch_from_before_a_barrier) {
+    rig_open(NULL);
+    trivet_table *table = make_table(TRIVET_METRIC_COSINE);
+    atomic_size_t calls = 0;
+    gate held;
+    gate_shut(&held, table);
+    for (trivet_id id = 0; id < 3; id++) ASSERT_OK(submit_search(table, id));
+    ASSERT_OK(trivet_queue_call(queue, with_id(3), NULL, count_call, &calls, &error));
+    for (trivet_id id = 4; id < 6; id++) ASSERT_OK(submit_search(table, id));
+    /* The batch outlives the request that opened it. */
+    ck_assert_uint_eq(trivet_queue_cancel(queue, 4), 1);
+    for (trivet_id id = 6; id < 9; id++) ASSERT_OK(submit_search(table, id));
+    gate_open(&held);
+    fetch_all(done);
+    static const size_t sizes[] = {3, 3, 3, 1, 0, 4, 4, 4, 4};
+    for (size_t id = 0; id < 9; id++) ck_assert_uint_eq(done[id]->batch_size, sizes[id]);
+    trivet_table_destroy(table);
+    rig_close();
+}
+END_TEST
+
 static trivet_status destroy_table(void *table, trivet_error *cause) {
     (void)cause;
     trivet_table_destroy(table);
@@ -120,7 +141,7 @@ static trivet_status search_then_destroy(void *table, trivet_error *cause) {
 START_TEST(a_function_may_submit_and_destroy) {
     rig_open(NULL);
     trivet_table *table = make_table(TRIVET_METRIC_DOT);
-    ASSERT_OK(trivet_queue_call(queue, NULL, table, search_then_destroy, table, &error));
+    ASSERT_OK(trivet_queue_call(queue, with_id(0), table, search_then_destroy, table, &error));
     fetch_all(done);
     for (size_t id = 0; id <= 20; id++) ASSERT_OK(done[id]->status);
     rig_close();
@@ -193,5 +214,6 @@ START_TEST(many_threads_lose_nothing) {
 END_TEST
 
 UNIT_MAIN("order", searches_see_exactly_the_earlier_inserts, other_objects_do_not_wait,
-          an_assign_keeps_its_place_among_changes_to_its_model, a_function_may_submit_and_destroy,
+          an_assign_keeps_its_place_among_changes_to_its_model,
+          a_search_does_not_join_a_batch_from_before_a_barrier, a_function_may_submit_and_destroy,
           many_threads_lose_nothing)
