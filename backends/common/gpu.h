@@ -49,8 +49,9 @@ trivet_status trivet_gpu_module_kernel(trivet_gpu_module *module, const char *na
                                        size_t dynamic_shared_bytes, trivet_gpu_kernel **out_kernel,
                                        trivet_error *error);
 
-/* How much more memory replicas may have, unless other processes have taken it. */
-size_t trivet_gpu_room(trivet_gpu *gpu);
+/* How much more memory replicas may have and leave at least `scratch_bytes`, unless other processes
+ * have taken it. */
+size_t trivet_gpu_room(trivet_gpu *gpu, size_t scratch_bytes);
 
 /* Device memory for a replica. */
 trivet_status trivet_gpu_allocate(trivet_gpu *gpu, size_t bytes, trivet_block **out_block,

@@ -68,9 +68,12 @@ const struct trivet_gpu_screen *trivet_gpu_screen_of(const trivet_gpu *gpu) {
     return gpu->setup.screen;
 }
 
-size_t trivet_gpu_room(trivet_gpu *gpu) {
+size_t trivet_gpu_room(trivet_gpu *gpu, size_t scratch_bytes) {
+    const size_t memory = gpu->candidate.memory_bytes;
+    const size_t budget =
+        trivet_min(replica_budget(gpu), memory - trivet_min(scratch_bytes, memory));
     const size_t used = trivet_pool_resident_bytes(gpu->services->pool, gpu->space);
-    return replica_budget(gpu) - trivet_min(used, replica_budget(gpu));
+    return budget - trivet_min(used, budget);
 }
 
 trivet_status trivet_gpu_allocate(trivet_gpu *gpu, size_t bytes, trivet_block **out_block,

@@ -34,5 +34,11 @@ if test -n "${TRIVET_TEST_FULL:-}"; then
 else
     run shared/copied,shared/sharded "$shared" CK_INCLUDE_TAGS=small CK_RUN_SUITE=random
     test -z "${TRIVET_TEST_SHORT:-}" || exit "$result"
+    for suite in search_answers roster_assign; do
+        run shared/copied,shared/sharded "$survived" TRIVET_TEST_DRIVER=failing CK_RUN_SUITE=$suite
+    done
+    # Posing as a GPU, PoCL cannot read the host's rows in place, so they count against the limit.
+    run shared/limited 'shared \([1-9]\) of the \1 ' TRIVET_TEST_DRIVER=small_allocations \
+        CK_RUN_CASE=dimension_384
 fi
 exit "$result"

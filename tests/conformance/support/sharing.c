@@ -37,7 +37,9 @@ const char *describe_sharing(sharing_way way, const char *devices,
 }
 
 void renew_sharing(void) {
-    if (!here->sharing || !set_next_fault) return;
+    if (!here->sharing) return;
+    here->sharing->first_store = NULL;
+    if (!set_next_fault) return;
     clear_faults();
     OK(trivet_runtime_warm_up(here->runtime, &why));
     set_next_fault();
@@ -63,7 +65,8 @@ static bool is_past_limit(const sharing *team, const mirror *store) {
 static size_t devices_due(const sharing *team, size_t rows, const mirror *store) {
     const size_t devices = count_names(team->devices);
     const bool is_large = store && store->count >= LEAST_SHARDED_ITEMS;
-    if (team->way == LIMITED) return is_large && is_past_limit(team, store) ? 2 : 0;
+    if (team->way == LIMITED)
+        return is_large && store == team->first_store && is_past_limit(team, store) ? 2 : 0;
     if (team->way == SHARDED && store) return is_large ? devices : 0;
     return rows < devices ? rows : devices;
 }
@@ -71,11 +74,12 @@ static size_t devices_due(const sharing *team, size_t rows, const mirror *store)
 void expect_shared(const trivet_report *report, size_t rows, const mirror *store) {
     sharing *team = here->sharing;
     if (!team || !*report->device) return;
+    if (!team->first_store) team->first_store = store;
     const size_t due = devices_due(team, rows, store);
     const bool is_shared = count_names(report->device) >= due;
     team->due += due > 1;
     team->shared += due > 1 && is_shared;
-    /* Under a limit, other tables may have the room. */
+    /* Under a limit, a very wide table leaves no room to work in. */
     EXPECT_THAT(is_shared || set_next_fault || team->way == LIMITED,
                 "the call ran on \"%s\", where %zu devices were due", report->device, due);
 }

@@ -19,8 +19,9 @@ typedef struct sharing {
     const char *devices;
     sharing_way way;
     size_t limit_bytes;
-    size_t due, shared; /* calls that should have run on several devices, and those that did */
-    size_t failed;      /* calls during which a device failed */
+    const void *first_store; /* that the case searched, which takes the room under a limit */
+    size_t due, shared;      /* calls that should have run on several devices, and those that did */
+    size_t failed;           /* calls during which a device failed */
 } sharing;
 
 typedef struct target {
