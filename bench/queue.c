@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 enum { DIMENSION = 384, K = 10, IN_FLIGHT = 256, QUERIES = 4 * IN_FLIGHT, TAGS = 8 };
-enum { ROUNDS = 7, ROUND_US = 300000, LONE_CALLS = 301 };
+enum { ROUNDS = 7, ROUND_US = 100000, LONE_CALLS = 301 };
 
 static const char *const tags[TAGS] = {"a", "b", "c", "d", "e", "f", "g", "h"};
 static float queries[QUERIES * DIMENSION];
@@ -41,6 +41,7 @@ typedef struct workload {
     trivet_table *table;
     trivet_queue *queue;
     bool filtered; /* each query has a filter and, on the queue, a k of its own */
+    bool borrows;  /* the queue leaves the queries in place */
     bool polled;   /* the caller waits in poll, as an event loop does */
 } workload;
 
@@ -60,8 +61,10 @@ static void submit(const workload *work, size_t number) {
     const trivet_search_options options = {
         .size = sizeof options, .filters = filters + number, .filter_count = work->filtered};
     const size_t k = work->filtered ? K - number % 4 : K;
-    check(trivet_queue_search(work->queue, NULL, work->table, &query, k, &options, NULL, &error),
-          error.message);
+    const trivet_request request = {.size = sizeof request, .borrow_inputs = work->borrows};
+    check(
+        trivet_queue_search(work->queue, &request, work->table, &query, k, &options, NULL, &error),
+        error.message);
 }
 
 /* Waits for some completions, and adds the share of a batch that each was. */
@@ -110,11 +113,11 @@ static void time_throughput(const workload *work) {
         queued[round] = queued_a_second(work, &batches[round]);
         shares[round] = queued[round] / ready_made[round];
     }
-    printf(
-        "%-5s %-8s: %8.0f a second in batches of %d; %8.0f queued, %3.0f%%, in batches of %.0f\n",
-        work->polled ? "poll" : "fetch", work->filtered ? "filtered" : "plain",
-        median(ready_made, ROUNDS), IN_FLIGHT, median(queued, ROUNDS), 100 * median(shares, ROUNDS),
-        median(batches, ROUNDS));
+    printf("%-5s %-8s %-8s: %8.0f a second in batches of %d; %8.0f queued, %3.0f%%, in batches of "
+           "%.0f\n",
+           work->polled ? "poll" : "fetch", work->filtered ? "filtered" : "plain",
+           work->borrows ? "borrowed" : "copied", median(ready_made, ROUNDS), IN_FLIGHT,
+           median(queued, ROUNDS), 100 * median(shares, ROUNDS), median(batches, ROUNDS));
 }
 
 static double lone_call_us(const workload *work, bool queued, long pause_ns) {
@@ -165,10 +168,11 @@ int main(int count, char **words) {
            queue_options.threads);
     for (int polled = 0; polled < 2; polled++) {
         work.polled = polled;
-        work.filtered = true;
-        time_throughput(&work);
-        work.filtered = false;
-        time_throughput(&work);
+        for (int way = 3; way >= 0; way--) {
+            work.filtered = way / 2;
+            work.borrows = way % 2;
+            time_throughput(&work);
+        }
         time_latency(&work);
     }
     trivet_queue_destroy(work.queue);

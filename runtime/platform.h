@@ -104,6 +104,15 @@ bool trivet_before_exit_handlers(void (*handler)(void *));
 /* For a mutex that is mostly held for less time than a sleep and a wake take: spins first. */
 void trivet_lock_brief_mutex(pthread_mutex_t *mutex);
 
+static inline void trivet_prefetch_to_write(const char *address) {
+#if defined(__x86_64__)
+    /* The builtin makes this a read, unless the whole build is for newer processors. */
+    __asm__ volatile("prefetchw %0" ::"m"(*address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* For the body of a spin loop. */
 static inline void trivet_pause(void) {
 #if defined(__x86_64__)

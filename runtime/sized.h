@@ -4,6 +4,9 @@
 
 #include <trivet/status.h>
 
+#include <stdbool.h>
+#include <string.h>
+
 /* Defines `type`_init from designated initialisers. Being static, the defaults have zero padding.
  */
 #define TRIVET_DEFINE_INIT(type, ...)                                                      \
@@ -14,17 +17,27 @@
 
 /* Fills `*known` with its defaults, and then with what the caller gave, which may be NULL. */
 #define TRIVET_READ_SIZED(type, known, given, error) \
-    (type##_init(known, sizeof(type)), trivet_sized_read(known, given, 0, #type, error))
+    TRIVET_READ_SIZED_AT(type, known, given, 0, error)
 
 /* The same for one element of an array. */
 #define TRIVET_READ_SIZED_AT(type, known, array, index, error) \
-    (type##_init(known, sizeof(type)), trivet_sized_read(known, array, index, #type, error))
+    (trivet_sized_copy(known, array, index, sizeof(type))      \
+         ? TRIVET_OK                                           \
+         : (type##_init(known, sizeof(type)),                  \
+            trivet_sized_read(known, array, index, #type, error)))
 
 /* An array's element where it lies, if the array is of this release's structs; otherwise NULL. */
 static inline const void *trivet_sized_in_place(const void *array, size_t index, size_t size) {
     if (*(const size_t *)array != size) return NULL;
     const void *element = (const char *)array + index * size;
     return *(const size_t *)element == size ? element : NULL;
+}
+
+/* The usual case, without a call. False if it is another. */
+static inline bool trivet_sized_copy(void *known, const void *array, size_t index, size_t size) {
+    const void *element = array ? trivet_sized_in_place(array, index, size) : NULL;
+    if (element) memcpy(known, element, size);
+    return element;
 }
 
 void trivet_sized_init(void *target, size_t size, const void *defaults);

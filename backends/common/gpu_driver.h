@@ -63,6 +63,8 @@ typedef struct trivet_gpu_driver {
     trivet_status (*flush)(void *stream, trivet_error *error);
     /* Says, without blocking, whether all that was queued has ended. */
     trivet_status (*poll)(void *stream, bool *out_done, trivet_error *error);
+    /* Optional. Whether calls that block spin, as they do in most programs, or sleep. */
+    void (*spin_when_blocked)(void *context, bool spins);
 } trivet_gpu_driver;
 
 struct trivet_gpu_kernel {

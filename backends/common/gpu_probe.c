@@ -61,7 +61,9 @@ static trivet_status take_memory(trivet_gpu_prober *prober, trivet_error *error)
     TRIVET_TRY(trivet_pool_acquire_locked(gpu->services->pool, gpu->space, bytes, &prober->locked,
                                           &handle, error));
     /* Not from the pool, whose memory may have been locked for an earlier use. */
-    prober->pageable = calloc(bytes, 1);
+    prober->pageable =
+        aligned_alloc(TRIVET_BUFFER_ALIGNMENT, trivet_round_up(bytes, TRIVET_BUFFER_ALIGNMENT));
+    if (prober->pageable) memset(prober->pageable, 0, bytes);
     prober->host_matrices = calloc(matrix_bytes + 1, 1);
     return prober->pageable && prober->host_matrices ? TRIVET_OK : trivet_out_of_memory(error);
 }
@@ -97,7 +99,12 @@ static trivet_status create_replica(void *device, const void *host_copy, void **
 
 static void *run_job(void *argument) {
     probe_replica *replica = argument;
+    const trivet_gpu_setup *setup = &replica->prober.gpu->setup;
+    /* A pageable copy waits for each of its stages, and sleeping makes it up to half as long again.
+     */
+    if (setup->driver->spin_when_blocked) setup->driver->spin_when_blocked(setup->context, true);
     replica->status = trivet_gpu_probe_run(&replica->prober, &replica->job, &replica->error);
+    if (setup->driver->spin_when_blocked) setup->driver->spin_when_blocked(setup->context, false);
     pthread_mutex_lock(&replica->mutex);
     replica->has_ended = true;
     pthread_cond_signal(&replica->ended);

@@ -32,6 +32,13 @@ bool trivet_cuda_load_launcher(void) {
     return trivet_gpu_library_load(&library, TRIVET_ANY_VERSION, NULL) == TRIVET_OK;
 }
 
+bool trivet_cuda_load_flag_setter(void) {
+    static const trivet_symbol symbols[] = {SYMBOL(cuCtxSetFlags)};
+    static trivet_gpu_library library =
+        TRIVET_GPU_LIBRARY(TRIVET_LIBRARY_CUDA, symbols, &trivet_cuda);
+    return trivet_gpu_library_load(&library, TRIVET_ANY_VERSION, NULL) == TRIVET_OK;
+}
+
 /* Those after which, by cuda.h, the process must restart. Older headers lack some of the names. */
 static bool is_sticky(CUresult result) {
     enum {

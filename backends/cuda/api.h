@@ -75,6 +75,7 @@ typedef struct trivet_cuda_api {
     TRIVET_CUDA_FUNCTIONS(TRIVET_CUDA_POINTER)
     TRIVET_NVRTC_FUNCTIONS(TRIVET_CUDA_POINTER)
     trivet_cuda_launcher *cuLaunchKernelEx;
+    CUresult (*cuCtxSetFlags)(unsigned flags);
 } trivet_cuda_api;
 
 /* Each part is filled by the first of its loader's calls that succeeds, and never changes. */
@@ -82,7 +83,9 @@ extern trivet_cuda_api trivet_cuda;
 trivet_status trivet_cuda_load_driver(trivet_error *error);
 trivet_status trivet_cuda_load_nvrtc(int newest,
                                      trivet_error *error); /* up to that major version */
+/* Older drivers lack these. */
 bool trivet_cuda_load_launcher(void);
+bool trivet_cuda_load_flag_setter(void);
 
 /* Turns a result into a status, and a message about `action`. It notes a sticky error. */
 trivet_status trivet_cuda_check(CUresult result, const char *action, trivet_error *error);

@@ -239,6 +239,12 @@ static trivet_status poll_stream(void *handle, bool *out_done, trivet_error *err
                                       : trivet_cuda_check(result, "work on the card", error));
 }
 
+static void spin_when_blocked(void *context, bool spins) {
+    if (trivet_cuda_load_flag_setter())
+        (void)CALL_IN(context, NULL, cuCtxSetFlags,
+                      spins ? CU_CTX_SCHED_SPIN : CU_CTX_SCHED_BLOCKING_SYNC);
+}
+
 const trivet_gpu_driver trivet_cuda_driver = {
     .dialect = trivet_text_cuda_dialect_cuh,
     .memory = {allocate, release, lock_pages, unlock_pages},
@@ -256,4 +262,5 @@ const trivet_gpu_driver trivet_cuda_driver = {
     .load_blas = load_blas,
     .multiply = multiply,
     .poll = poll_stream,
+    .spin_when_blocked = spin_when_blocked,
 };

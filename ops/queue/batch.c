@@ -151,7 +151,7 @@ static trivet_status run_joined(trivet_pool *pool, trivet_entry *first, size_t c
     /* A GPU reads such a buffer where it lies, which spares it a second copy. */
     void *buffer = NULL;
     TRIVET_TRY(trivet_pool_acquire_buffer(pool, packer.bytes, &buffer, error));
-    packer = (trivet_packer){.block = buffer};
+    packer = (trivet_packer){.block = buffer, .room = packer.bytes};
     lay_out(&packer, &all);
     gather(&all);
     const trivet_status status = all.call.verb->make(&all.call, report, error);

@@ -50,7 +50,7 @@ static void pack(trivet_packer *packer, trivet_call *call, bool borrows_inputs,
     uint8_t *inputs = trivet_pack(packer, !borrows_inputs, given->cell_count, 1);
     trivet_grid *results = trivet_pack(packer, keeps_results, count, sizeof *results);
     uint8_t *outputs = trivet_pack(packer, keeps_results, given->cell_count, 1);
-    if (!packer->block) return;
+    if (!trivet_packer_has_all(packer)) return;
     *own = *given;
     own->grids = grids;
     call->argument = own;

@@ -26,6 +26,10 @@ static const char *pack_name(trivet_packer *packer, const char *name) {
 }
 
 static void pack_names(trivet_packer *packer, trivet_names *names) {
+    if (!names->count) {
+        names->items = NULL;
+        return;
+    }
     const char **copy = pack_array(packer, names->items, names->count, sizeof *copy);
     for (size_t at = 0; names->items && at < names->count && !is_full(packer); at++) {
         const char *name = pack_name(packer, names->items[at]);

@@ -1,5 +1,5 @@
-/* Lays a call's inputs and results out in one block: once with no block, to measure, and then again
- * to fill it. */
+/* Lays a call's inputs and results out in one block. What does not fit is only measured, so a first
+ * pass with no block, or with one of a guessed size, gives the size for a second. */
 #ifndef TRIVET_OPS_QUEUE_PACKING_H
 #define TRIVET_OPS_QUEUE_PACKING_H
 
@@ -9,9 +9,13 @@
 #define TRIVET_TOO_MANY_BYTES (SIZE_MAX / 4)
 
 struct trivet_packer {
-    char *block; /* NULL while measuring */
-    size_t bytes;
+    char *block;
+    size_t room, bytes;
 };
+
+static inline bool trivet_packer_has_all(const trivet_packer *packer) {
+    return packer->block && packer->bytes <= packer->room;
+}
 
 /* Room for an array of `rows` x `columns`. NULL while measuring. */
 static inline void *trivet_pack(trivet_packer *packer, size_t rows, size_t columns, size_t size) {
@@ -21,10 +25,10 @@ static inline void *trivet_pack(trivet_packer *packer, size_t rows, size_t colum
                       !__builtin_mul_overflow(bytes, size, &bytes) &&
                       bytes < TRIVET_TOO_MANY_BYTES && start < TRIVET_TOO_MANY_BYTES;
     packer->bytes = fits ? start + bytes : TRIVET_TOO_MANY_BYTES;
-    return packer->block ? packer->block + start : NULL;
+    return trivet_packer_has_all(packer) ? packer->block + start : NULL;
 }
 
-/* Points the call at copies of its inputs. Fails only while measuring, for a filter that cannot be
+/* Points the call at copies of its inputs. Fails only for a filter that cannot be
  * read. Any other mistake in a filter is copied too, for the direct call to refuse. */
 trivet_status trivet_pack_inputs(trivet_packer *packer, trivet_call *call, bool borrow_matrices,
                                  trivet_error *error);

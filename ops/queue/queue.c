@@ -208,6 +208,15 @@ size_t trivet_queue_fetch(trivet_queue *queue, const trivet_completion **out_com
     return count;
 }
 
+/* The thread that ran the request has its block in cache, and the next submission from this one
+ * would wait to get it back. */
+static void claim_for_reuse(const trivet_entry *entry) {
+    enum { LINE_BYTES = 64, MOST_BYTES = 4096 };
+    const size_t bytes = trivet_min(entry->memory->bytes, MOST_BYTES);
+    for (size_t at = 0; at < bytes; at += LINE_BYTES)
+        trivet_prefetch_to_write((const char *)entry + at);
+}
+
 void trivet_queue_recycle(trivet_queue *queue, const trivet_completion *const *completions,
                           size_t count) {
     if (!queue || !completions || !count) return;
@@ -221,7 +230,10 @@ void trivet_queue_recycle(trivet_queue *queue, const trivet_completion *const *c
     queue->used -= count;
     trivet_count_requests(queue->counters, TRIVET_REQUEST_COMPLETED, TRIVET_REQUEST_OUTSIDE, count);
     trivet_queue_unlock(queue);
-    for (size_t at = 0; at < count; at++) free_entry(pool, (trivet_entry *)completions[at]);
+    for (size_t at = 0; at < count; at++) {
+        claim_for_reuse((trivet_entry *)completions[at]);
+        free_entry(pool, (trivet_entry *)completions[at]);
+    }
 }
 
 size_t trivet_queue_cancel(trivet_queue *queue, trivet_id id) {

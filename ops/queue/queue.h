@@ -27,6 +27,7 @@ struct trivet_queue {
     trivet_queue_counters *counters;
     trivet_queue_options options;
     trivet_fork_guard fork_guard;
+    atomic_size_t usual_bytes; /* of a small request; any value only changes speed */
 
     alignas(128) pthread_mutex_t mutex;
     trivet_order order;

@@ -15,6 +15,7 @@
 
 /* A request of this size asks for room before it is copied, as well as after. */
 enum { LARGE_REQUEST_BYTES = 32 << 10 };
+enum { MOST_GUESSED_BYTES = 8 << 10 }; /* which a smaller request may take, uncounted */
 
 TRIVET_DEFINE_INIT(trivet_request, .id = TRIVET_NO_ID)
 
@@ -60,6 +61,45 @@ static trivet_status check_size(trivet_queue *queue, size_t bytes, trivet_error 
     return status;
 }
 
+/* A request is mostly of the last one's size, and is then copied without being measured first. */
+static trivet_status make_entry(trivet_queue *queue, const trivet_draft *given,
+                                const trivet_request *request, trivet_entry **out_entry,
+                                trivet_error *error) {
+    const size_t head = trivet_round_up(sizeof(trivet_entry), 64);
+    const size_t guess = atomic_load_explicit(&queue->usual_bytes, memory_order_relaxed);
+    trivet_block *memory = NULL;
+    trivet_packer packer = {.bytes = guess};
+    do {
+        TRIVET_TRY(trivet_pool_acquire(queue->pool, NULL, head + packer.bytes, TRIVET_USE_SCRATCH,
+                                       &memory, error));
+        *out_entry = memory->host;
+        packer = (trivet_packer){.block = (char *)memory->host + head, .room = packer.bytes};
+        trivet_status status = pack(&packer, given, request, &(*out_entry)->call, error);
+        const bool is_whole = trivet_packer_has_all(&packer);
+        /* Once is enough to ask for room. */
+        if (status == TRIVET_OK && packer.room == guess)
+            status = check_size(queue, packer.bytes, error);
+        if (status != TRIVET_OK || !is_whole) trivet_pool_release(queue->pool, memory);
+        TRIVET_TRY(status);
+    } while (!trivet_packer_has_all(&packer));
+    /* Sizes that differ a little, as with each k, keep the larger. */
+    if (packer.bytes <= MOST_GUESSED_BYTES && (packer.bytes > guess || packer.bytes < guess / 2))
+        atomic_store_explicit(&queue->usual_bytes, packer.bytes, memory_order_relaxed);
+
+    trivet_entry *entry = *out_entry;
+    entry->completion = (trivet_completion){.size = sizeof(trivet_completion),
+                                            .id = request->id,
+                                            .user_data = request->user_data,
+                                            .device = "",
+                                            .message = ""};
+    entry->memory = memory;
+    entry->bytes = packer.bytes;
+    entry->report = given->report;
+    entry->message = NULL;
+    entry->keeps_results = given->keeps_results;
+    return TRIVET_OK;
+}
+
 static trivet_status accept_entry(trivet_queue *queue, trivet_entry *entry, trivet_error *error) {
     TRIVET_TRY(check_room(queue, entry->bytes, error));
     if (!queue->started) TRIVET_TRY(trivet_queue_start_thread(queue, error));
@@ -79,33 +119,12 @@ trivet_status trivet_queue_submit(trivet_queue *queue, const trivet_request *req
     trivet_request known;
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_request, &known, request, error));
     TRIVET_TRY(trivet_sized_check(given->report, "trivet_report", error));
-    trivet_packer packer = {0};
-    trivet_call measured;
-    TRIVET_TRY(pack(&packer, given, &known, &measured, error));
-    TRIVET_TRY(check_size(queue, packer.bytes, error));
-
-    const size_t head = trivet_round_up(sizeof(trivet_entry), 64);
-    trivet_block *memory = NULL;
-    TRIVET_TRY(trivet_pool_acquire(queue->pool, NULL, head + packer.bytes, TRIVET_USE_SCRATCH,
-                                   &memory, error));
-    trivet_entry *entry = memory->host;
-    *entry = (trivet_entry){.completion = {.size = sizeof(trivet_completion),
-                                           .id = known.id,
-                                           .user_data = known.user_data,
-                                           .device = "",
-                                           .message = ""},
-                            .memory = memory,
-                            .bytes = packer.bytes,
-                            .report = given->report,
-                            .keeps_results = given->keeps_results};
-    packer = (trivet_packer){.block = (char *)entry + head};
-    trivet_status status = pack(&packer, given, &known, &entry->call, error);
-    if (status == TRIVET_OK) {
-        trivet_queue_lock(queue);
-        status = accept_entry(queue, entry, error);
-        trivet_queue_unlock(queue);
-    }
-    if (status != TRIVET_OK) trivet_pool_release(queue->pool, memory);
+    trivet_entry *entry = NULL;
+    TRIVET_TRY(make_entry(queue, given, &known, &entry, error));
+    trivet_queue_lock(queue);
+    const trivet_status status = accept_entry(queue, entry, error);
+    trivet_queue_unlock(queue);
+    if (status != TRIVET_OK) trivet_pool_release(queue->pool, entry->memory);
     return status;
 }
 

@@ -69,7 +69,7 @@ END_TEST
 
 START_TEST(an_array_is_stepped_through_by_the_caller_s_size) {
     current known;
-    const older given[] = {{sizeof(older), 10}, {sizeof(older), 11}, {0, 12}};
+    static const older given[] = {{sizeof(older), 10}, {sizeof(older), 11}, {0, 12}};
     ASSERT_OK(TRIVET_READ_SIZED_AT(current, &known, given, 1, NULL));
     ck_assert_uint_eq(known.first, 11);
     ck_assert_int_eq(TRIVET_READ_SIZED_AT(current, &known, given, 2, NULL), TRIVET_ERROR_ARGUMENT);
