@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 TOLERANCE = 0.15
 # Anything shorter mostly times Python and PyTorch's dispatch. It is shown, but not judged.
 JUDGED_SECONDS = 100e-6
-TIMING_SECONDS = 0.15
+ROUNDS = 10
 
 
 class Key(NamedTuple):
@@ -89,31 +89,37 @@ def torch_task(key: Key) -> Callable[[], object] | None:
     return lambda: target.copy_(source, non_blocking=True)
 
 
-def torch_seconds(task: Callable[[], object], card: str) -> Iterator[float]:
+def torch_seconds(task: Callable[[], object], card: str, count: int) -> Iterator[float]:
     """As trivet times it: by the host's clock, until the host has seen the end."""
     import torch
 
     stream = torch.cuda.current_stream(card)
-    task()
-    stream.synchronize()
-    end = time.perf_counter() + TIMING_SECONDS
-    count = 0
-    while count < 5 or time.perf_counter() < end:
+    for _ in range(count):
         start = time.perf_counter()
         task()
         stream.synchronize()
         yield time.perf_counter() - start
-        count += 1
+
+
+def torch_medians(points: dict[Key, dict[str, Any]]) -> dict[Key, float]:
+    """In interleaved rounds of as many calls as trivet made, so that the caches are as warm."""
+    on_cards = [key for key in points if key.device.startswith("cuda:")]
+    tasks = {key: task for key in on_cards if (task := torch_task(key))}
+    rounds: dict[Key, list[float]] = {key: [] for key in tasks}
+    for _ in range(ROUNDS):
+        for key, task in tasks.items():
+            count = max(1, points[key]["samples"] // ROUNDS)
+            seconds = list(torch_seconds(task, key.device, count))
+            rounds[key].append(statistics.median(seconds))
+    return {key: statistics.median(medians) for key, medians in rounds.items()}
 
 
 def compare_with_torch(run: Path) -> bool:
+    points = points_of(run)
     verdicts = []
     print(f"{'':48}{'trivet':>11}{'PyTorch':>11}{'ratio':>7}")
-    for key, point in points_of(run).items():
-        task = torch_task(key) if key.device.startswith("cuda:") else None
-        if task is None:
-            continue
-        theirs = statistics.median(torch_seconds(task, key.device))
+    for key, theirs in torch_medians(points).items():
+        point = points[key]
         ratio = point["value"] / theirs
         verdict = ""
         if theirs >= JUDGED_SECONDS:

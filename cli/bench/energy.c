@@ -54,12 +54,14 @@ static void *watch(void *argument) {
     power *self = argument;
     nap(SETTLING);
     double before = NAN;
-    for (double joules; !self->is_over && self->step_count < MOST_STEPS; before = joules) {
+    while (!self->is_over && self->step_count < MOST_STEPS) {
+        double joules = 0;
         if (trivet_meter_read(self->meter, &joules, &self->error) != TRIVET_OK) break;
         if (joules > before) {
             self->steps[self->step_count].time = seconds_now();
             self->steps[self->step_count++].joules = joules;
         }
+        before = joules;
         nap(READ_EVERY);
     }
     return NULL;
@@ -205,7 +207,7 @@ static void add_power(bench *run, const bench_device *device, const char *varian
 
 /* It is as uncertain as the power and the load's speed together. */
 static summary derived(const power *measured, load work, double value) {
-    if (measured->status != POINT_OK) return (summary){0};
+    if (!work.point || measured->status != POINT_OK) return (summary){0};
     return (summary){.median = value,
                      .spread = hypot(measured->watts.spread, work.point->figures.spread),
                      .count = measured->watts.count};
@@ -224,7 +226,7 @@ static void measure_device(bench *run, const bench_device *device) {
                               .title = "Energy of a search",
                               .unit = "J/1000 queries",
                               .parameters = run->stock.table_shape};
-    if (searching->status == POINT_OK)
+    if (search.point && searching->status == POINT_OK)
         heading.variant = arena_format(run->memory, "batch %zu", search.point->x);
     add_figure(run, device, heading, searching,
                derived(searching, search, 1000 * searching->watts.median / searching->rate));
@@ -233,7 +235,7 @@ static void measure_device(bench *run, const bench_device *device) {
                                .title = "Efficiency of a matrix product",
                                .unit = "GFLOP/s/W",
                                .higher_is_better = true};
-    if (multiplying->status == POINT_OK)
+    if (product.point && multiplying->status == POINT_OK)
         heading.variant = arena_format(run->memory, "%s, order %zu", product.sweep->heading.variant,
                                        product.point->x);
     add_figure(run, device, heading, multiplying,
