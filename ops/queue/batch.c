@@ -56,21 +56,11 @@ typedef struct joined {
     trivet_id *ids;
 } joined;
 
-/* Another core wrote it, so its lines are asked for together, and ahead of their use. */
-static void prefetch_request(const trivet_entry *entry) {
-    enum { LINE_BYTES = 64, MOST_BYTES = 4096 };
-    const size_t bytes = trivet_min(sizeof *entry + entry->bytes, MOST_BYTES);
-    __builtin_prefetch(TAILQ_NEXT(entry, link) ? &TAILQ_NEXT(entry, link)->link : NULL);
-    for (size_t at = 0; at < bytes; at += LINE_BYTES)
-        __builtin_prefetch((const char *)entry + at, 0, 2);
-}
-
 static void add_up(joined *all, size_t count) {
     all->call = all->first->call;
     all->call.rows = 0;
     for (all->end = all->first; count--; all->end = TAILQ_NEXT(all->end, link)) {
         const trivet_call *call = &all->end->call;
-        prefetch_request(all->end);
         all->call.rows += call->rows;
         all->call.columns = trivet_max(all->call.columns, call->columns);
         if (call->filter_count) all->with_filters = true;
