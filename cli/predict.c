@@ -83,7 +83,7 @@ static bool run_predict(const command *self, char **words) {
     model_source_init(&job.source);
     option options[] = {
         OPTION("--model", "FILE", INPUT, &job.source.path,
-               "ONNX, or a PyTorch state_dict saved as safetensors", .required = true),
+               "ONNX, a saved model, or a PyTorch state_dict as safetensors", .required = true),
         OPTION("--input", "FILE", INPUT, &job.inputs.path, "vectors, a row for each input",
                .required = true),
         TENSOR_OPTION("--input-tensor", &job.inputs),

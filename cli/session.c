@@ -80,7 +80,7 @@ void session_end(session *run) {
 static const char *explain(trivet_reason reason) {
     switch (reason) {
     case TRIVET_REASON_FASTER:
-        return "; too little work to gain from a GPU";
+        return "; work this small is fastest there";
     case TRIVET_REASON_WARMING:
         return ", without waiting for a GPU";
     case TRIVET_REASON_SET_ASIDE:

@@ -76,10 +76,12 @@ static inline void trivet_gpu_store_shape(trivet_gpu_store *replica, const trive
     replica->rows = TRIVET_WHOLE_STORE;
 }
 
+/* The first counts even if none of its rows are the segment's yet, since it screens that tile
+ * whole. */
 static inline size_t trivet_segment_used_tiles(const trivet_segment *segment,
                                                const trivet_store *store) {
     const size_t end_row = trivet_min(segment->end_row, store->row_count);
-    return end_row > segment->first_row
+    return end_row > segment->layout.origin
                ? trivet_divide_up(end_row - segment->layout.origin, TRIVET_TILE_ROWS)
                : 0;
 }

@@ -99,6 +99,7 @@ static void add_vector(patch *self, size_t row) {
 }
 
 static void add_items(patch *self, size_t first_row, size_t end_row) {
+    if (first_row >= end_row) return;
     const trivet_store *store = self->store;
     const trivet_segment_layout *at = &self->segment->layout;
     const size_t first = trivet_store_item_of(store, first_row);

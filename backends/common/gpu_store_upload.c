@@ -222,10 +222,9 @@ static trivet_status add_segment(trivet_gpu *gpu, trivet_gpu_store *replica,
     size_t spare = end == store->item_count && replica->grows
                        ? store->row_count / SPARE_ROW_SHARE + TRIVET_TILE_ROWS
                        : 0;
-    while (lay_out(replica, store, first, end, spare, list, segment) >
-               trivet_gpu_limits_of(gpu)->allocation_bytes &&
-           spare)
-        spare /= 2;
+    const size_t room = trivet_min(trivet_gpu_limits_of(gpu)->allocation_bytes,
+                                   trivet_gpu_room(gpu, least_scratch_bytes(replica)));
+    while (lay_out(replica, store, first, end, spare, list, segment) > room && spare) spare /= 2;
     TRIVET_TRY(trivet_gpu_allocate(gpu, list->bytes, &segment->block, error));
     replica->segment_count++;
     replica->bytes += list->bytes;

@@ -95,8 +95,9 @@ static size_t largest_order(const bench *run) {
 }
 
 static trivet_status open_probe(bench *run, bench_device *device, trivet_error *error) {
-    size_t sharers = 0;
-    for (size_t at = 0; at < run->device_count; at++) sharers += run->devices[at].runtime != NULL;
+    size_t sharers = 1;
+    for (size_t at = 0; at < run->device_count; at++)
+        sharers += &run->devices[at] != device && run->devices[at].runtime;
     uint64_t share = least(host_memory(run) / sharers, device->info.memory_bytes) / MEMORY_SHARE;
     trivet_probe_options *room = &device->probe_room;
     trivet_probe_options_init(room, sizeof *room);

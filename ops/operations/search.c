@@ -11,6 +11,7 @@ enum {
     AGENTS = 100,
     SKILLS = 3, /* so that agents straddle tiles */
     VECTORS = AGENTS * SKILLS,
+    CHANGED_AGENT = 42,
     LEAST_TASKS = 24, /* too many for the narrow screen */
     MOST_TASKS = 200,
     K = 5,
@@ -66,8 +67,21 @@ static void describe_filters(questions *self) {
     }
 }
 
-/* A batch with filters and terms; one plain task, which takes the other screen and the other
- * selection; and a batch with so large a k that every row is scored. */
+/* A GPU applies this with a kernel. The agent becomes the best for the first tasks. */
+static trivet_status change_agent(questions *self, trivet_roster *roster, trivet_error *error) {
+    const trivet_matrix vectors = trivet_matrix_of(self->vectors[VECTORS], SKILLS, DIMENSION);
+    trivet_agent_change change;
+    trivet_agent_change_init(&change, sizeof change);
+    change.id = CHANGED_AGENT;
+    change.vectors = &vectors;
+    change.tags = &(trivet_names){&tags[(CHANGED_AGENT + 1) % 2], 1};
+    change.attributes = &(trivet_attribute){"cost", -0.5F};
+    change.attribute_count = 1;
+    return trivet_roster_update(roster, &change, 1, error);
+}
+
+/* A batch with filters and terms; after a write, one plain task, which takes the other screen and
+ * the other selection; and a batch with so large a k that every row is scored. */
 static trivet_status score(questions *self, trivet_roster *roster, trivet_answers *out_answers,
                            trivet_error *error) {
     static const trivet_attribute weights[] = {{"load", -0.13F}, {"cost", 0.07F}};
@@ -87,6 +101,7 @@ static trivet_status score(questions *self, trivet_roster *roster, trivet_answer
     results.scores = out_answers->values;
     TRIVET_TRY(trivet_roster_score(roster, &tasks, &policy, K, NULL, &results, error));
 
+    TRIVET_TRY(change_agent(self, roster, error));
     tasks.count = tasks.vectors.rows = 1;
     tasks.filter_count = 0;
     results.ids += self->tasks * K;

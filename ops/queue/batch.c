@@ -180,7 +180,8 @@ static bool befalls_all(trivet_status status) {
 }
 
 /* A call that fails changes nothing, so it is halved until the request at fault stands alone. */
-void trivet_batch_run(trivet_pool *pool, trivet_entry *first, size_t count) {
+bool trivet_batch_run(trivet_pool *pool, trivet_entry *first, size_t count, const unsigned *forks) {
+    const unsigned forks_before = *forks;
     for (size_t part = count; count;) {
         trivet_error error;
         trivet_report report;
@@ -188,6 +189,7 @@ void trivet_batch_run(trivet_pool *pool, trivet_entry *first, size_t count) {
         const trivet_status status = part == 1
                                          ? first->call.verb->make(&first->call, &report, &error)
                                          : run_joined(pool, first, part, &report, &error);
+        if (*forks != forks_before) return false;
         if (part > 1 && !befalls_all(status)) {
             part /= 2;
             continue;
@@ -197,4 +199,5 @@ void trivet_batch_run(trivet_pool *pool, trivet_entry *first, size_t count) {
         count -= part;
         part = trivet_min(2 * part, count);
     }
+    return true;
 }

@@ -11,7 +11,9 @@ size_t trivet_batch_limit(const trivet_call *call, size_t most_rows);
 /* Whether `call` may join a batch that `leader` leads, room aside. */
 bool trivet_batch_admits(const trivet_call *leader, const trivet_call *call);
 
-/* Runs `count` requests, from `first` along their links, and fills their completions. */
-void trivet_batch_run(trivet_pool *pool, trivet_entry *first, size_t count);
+/* Runs `count` requests, from `first` along their links, and fills their completions. False if
+ * `*forks` changed: a request's function forked, and in this, the child, the queue has completed it
+ * already. */
+bool trivet_batch_run(trivet_pool *pool, trivet_entry *first, size_t count, const unsigned *forks);
 
 #endif

@@ -39,12 +39,12 @@ static bool run_batch(trivet_queue *queue) {
     const size_t count = batch->count;
     trivet_count_requests(queue->counters, TRIVET_REQUEST_WAITING, TRIVET_REQUEST_RUNNING, count);
     trivet_queue_call_thread(queue);
-    const unsigned forks = queue->forks;
     trivet_queue_unlock(queue);
     trivet_count_batch(queue->counters, count, trivet_now_ns() - batch->opened_ns);
-    trivet_batch_run(queue->pool, TAILQ_FIRST(&batch->entries), count);
+    const bool is_ours =
+        trivet_batch_run(queue->pool, TAILQ_FIRST(&batch->entries), count, &queue->forks);
     trivet_queue_lock(queue);
-    if (queue->forks != forks) return false;
+    if (!is_ours) return false;
     trivet_order_complete(&queue->order, batch, &queue->completed);
     trivet_count_requests(queue->counters, TRIVET_REQUEST_RUNNING, TRIVET_REQUEST_COMPLETED, count);
     trivet_queue_announce(queue);

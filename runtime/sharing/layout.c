@@ -149,7 +149,7 @@ static void plan(trivet_team *team) {
     layout->ready = team->ready;
     layout->discards = resident->fleet->discards;
 
-    trivet_shard shards[TRIVET_MAX_DEVICES];
+    trivet_shard shards[TRIVET_MAX_DEVICES] = {0};
     size_t count = 0;
     TRIVET_EACH_DEVICE_OF (device, resident->fleet, team->ready) {
         const size_t room = room_on(resident, device, store);
@@ -226,11 +226,24 @@ static void schedule_retry(const trivet_team *team) {
     layout->retry_at_ns = trivet_now_ns() + (is_stranded ? 0 : wait_ns);
 }
 
+/* A device that had no room to search in, or has failed and is back, would get its shard again. */
+static void bar_devices(const trivet_team *team) {
+    trivet_layout *layout = team->resident->layout;
+    TRIVET_EACH_DEVICE_OF (device, team->resident->fleet, team->barred & team->ready) {
+        if (layout->refusals[device->slot] && !layout->ceilings[device->slot]) continue;
+        layout->refusals[device->slot] = MOST_HALVINGS;
+        layout->ceilings[device->slot] = 0;
+        layout->refusal = *team->cause;
+        layout->is_planned = false;
+    }
+}
+
 static void settle(trivet_team *team) {
     trivet_layout *layout = team->resident->layout;
     if (layout->retry_at_ns && trivet_now_ns() >= layout->retry_at_ns) forget_refusals(layout);
     for (size_t plans = 0; plans < MOST_PLANS; plans++) {
         trivet_team_muster(team);
+        bar_devices(team);
         if (is_settled(team)) break;
         plan(team);
         upload(team);
@@ -243,7 +256,7 @@ void trivet_layout_enter(trivet_team *team) {
     trivet_rwlock *lock = &team->resident->layout->lock;
     trivet_team_muster(team);
     trivet_rwlock_begin_read(lock);
-    if (is_settled(team)) return;
+    if (is_settled(team) && !(team->barred & team->resident->layout->holders)) return;
     trivet_rwlock_end_read(lock);
     trivet_rwlock_begin_write(lock);
     settle(team);

@@ -9,6 +9,8 @@
 #include "runtime/sharing/layout.h"
 #include "runtime/sharing/parts.h"
 
+enum { MOST_REPEATS = 3 };
+
 typedef struct call {
     trivet_team team;
     trivet_fleet *fleet;
@@ -17,6 +19,7 @@ typedef struct call {
     /* Queries that are still to do. A device leaves a range here once at most, as it fails. */
     trivet_interval left[TRIVET_MAX_DEVICES + 1];
     size_t left_count;
+    unsigned repeats; /* of a failure on a device that had failed already */
 } call;
 
 static bool must_stop(const trivet_team *team) {
@@ -151,8 +154,10 @@ static bool search_shards(call *self, trivet_interval queries) {
     }
     trivet_merge_close(&merge);
     leave_to_do(self, queries);
-    /* Without the CPU, the next layout moves the failed device's rows to the others. */
-    return is_done || team->failed != had_failed;
+    /* Without the CPU, the next layout moves the failed device's rows to the others. Another call
+     * may lay them out again before this one runs. */
+    if (!is_done && team->status != TRIVET_OK) team->barred = team->failed;
+    return is_done || team->failed != had_failed || self->repeats++ < MOST_REPEATS;
 }
 
 /* Enters the layout. False if the team cannot do all of a job on it. */

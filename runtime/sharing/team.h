@@ -8,6 +8,7 @@ typedef struct trivet_team {
     trivet_resident *resident;
     trivet_device_set ready;  /* those that can do the operation now, but for the CPU */
     trivet_device_set failed; /* in this call */
+    trivet_device_set barred; /* of those, the ones whose shards must go to other devices */
     trivet_reason reason;     /* the furthest so far */
     trivet_status status;     /* of the last failure, which `cause` describes */
     trivet_error *cause;

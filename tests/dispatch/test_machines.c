@@ -154,6 +154,38 @@ START_TEST(device_that_flushes_denormals_only_screens) {
     end();
 }
 
+/* With this largest block, the second segment begins inside a tile, which it screens whole. */
+START_TEST(a_tile_between_segments_is_kept_current_for_screening) {
+    enum { ROWS = 16000, LEAST = 12400, MOST = 13800, DIMENSION = 8, REMOVED = 200, INSERTED = 8 };
+    static float values[2][ROWS][DIMENSION];
+    uint32_t state = 1;
+    for (size_t at = 0; at < sizeof values / sizeof(float); at++)
+        ((float *)values)[at] = (float)(int32_t)(state = state * 1664525U + 1013904223U) * 0x1p-31F;
+    const trivet_matrix old_rows = trivet_matrix_of(values[0][0], ROWS, DIMENSION);
+    const trivet_matrix new_rows = trivet_matrix_of(values[1][0], ROWS, DIMENSION);
+    inject(FAULTS_OPENCL,
+           (faults){.flushes_denormals = true, .allocation_bytes = (1 << 20) + 4352});
+    const trivet_runtime_options options = workload_options("opencl");
+    ASSERT_OK(trivet_runtime_create(&options, &load.runtime, NULL));
+    ASSERT_OK(trivet_table_create(load.runtime, DIMENSION, NULL, &load.table, NULL));
+    ASSERT_OK(trivet_table_insert(load.table, &old_rows, NULL, NULL));
+    trivet_id ids[REMOVED];
+    for (size_t rows = ROWS; rows > LEAST; rows -= REMOVED) {
+        expect_own_id(load.table, &old_rows, 0);
+        for (size_t at = 0; at < REMOVED; at++) ids[at] = rows - 1 - at;
+        ASSERT_OK(trivet_table_remove(load.table, ids, REMOVED, NULL, NULL));
+    }
+    for (size_t rows = LEAST; rows < MOST; rows += INSERTED) {
+        for (size_t at = 0; at < INSERTED; at++) ids[at] = rows + at;
+        const trivet_matrix some = trivet_matrix_slice(&new_rows, rows, INSERTED);
+        const trivet_insert_options named = {.size = sizeof named, .ids = ids};
+        ASSERT_OK(trivet_table_insert(load.table, &some, &named, NULL));
+        expect_own_id(load.table, &new_rows, rows);
+    }
+    for (size_t row = LEAST; row < MOST; row += INSERTED) expect_own_id(load.table, &new_rows, row);
+    end();
+}
+
 START_TEST(machine_with_no_drivers_runs_on_the_cpu) {
     faults_redirect("libcuda.", NULL);
     faults_redirect("libOpenCL.", NULL);
@@ -247,9 +279,10 @@ int main(void) {
                                   child_works_on_the_cpu_and_parent_keeps_its_gpu,
                                   exit_while_the_compiler_runs,
                                   device_that_flushes_denormals_only_screens,
+                                  a_tile_between_segments_is_kept_current_for_screening,
                                   device_that_shares_memory_reads_rows_in_place};
-    /* The last two need PoCL: a compiler that is told it may flush denormals need not. */
-    const size_t left_out = trivet_environment("TRIVET_TEST_REAL_GPU") ? 2 : 0;
+    /* The last three need PoCL: a compiler that is told it may flush denormals need not. */
+    const size_t left_out = trivet_environment("TRIVET_TEST_REAL_GPU") ? 3 : 0;
     int status = workload_require("cuda");
     if (!status) status = workload_require("opencl");
     return status ? status : run_tests("machines", tests, TRIVET_COUNT(tests) - left_out);

@@ -142,6 +142,24 @@ START_TEST(the_limit_holds_on_one_device_too) {
     end();
 }
 
+START_TEST(room_to_grow_leaves_room_to_search) {
+    enum { WIDE = 1024, FIRST_ROWS = 192 };
+    begin("cuda,opencl", "cuda:0,opencl:0", 2000 << 10);
+    trivet_table *wide = NULL;
+    ASSERT_OK(trivet_table_create(runtime, WIDE, NULL, &wide, NULL));
+    for (size_t rows = 0, more = FIRST_ROWS; rows <= FIRST_ROWS; rows += more, more = 1) {
+        const trivet_matrix vectors = trivet_matrix_of(&numbers[rows * WIDE], more, WIDE);
+        const trivet_matrix query = trivet_matrix_slice(&vectors, 0, 1);
+        trivet_id best = TRIVET_NO_ID;
+        const trivet_results results = {.size = sizeof results, .ids = &best};
+        ASSERT_OK(trivet_table_insert(wide, &vectors, NULL, NULL));
+        ASSERT_OK(trivet_table_search(wide, &query, 1, NULL, &results, NULL));
+        ck_assert_uint_eq(best, rows);
+    }
+    trivet_table_destroy(wide);
+    end();
+}
+
 START_TEST(writes_reach_each_shard_as_patches) {
     begin("auto", "cuda:0,opencl:0", MEBIBYTE);
     (void)where();
@@ -199,6 +217,23 @@ START_TEST(without_the_cpu_a_failed_shard_moves_to_a_device) {
     workload_destroy(&load);
 }
 
+START_TEST(without_the_cpu_a_shard_with_no_room_to_search_in_moves_too) {
+    workload_init();
+    trivet_runtime_options options = workload_options("cuda,opencl");
+    options.device = "cuda:0,opencl:0";
+    options.always_shard = true;
+    options.retry_ms = 3600 * 1000;
+    options.pool_bytes = 0;
+    workload load = workload_create(&options);
+    ck_assert_str_eq(workload_run(&load, WORKLOAD_SCORE, 0).device, "cuda:0,opencl:0");
+    set_faults(FAULTS_CUDA, (faults){.memory_bytes = 1});
+    ck_assert_str_eq(workload_run(&load, WORKLOAD_SCORE, 1).device, "opencl:0");
+    /* The rows do not go back and forth with each call. */
+    set_faults(FAULTS_CUDA, (faults){0});
+    ck_assert_str_eq(workload_run(&load, WORKLOAD_SCORE, 0).device, "opencl:0");
+    workload_destroy(&load);
+}
+
 START_TEST(memory_that_another_process_has_is_found_out) {
     begin("auto", "cuda:0,cpu", 0);
     set_faults(FAULTS_CUDA, (faults){.memory_bytes = MEBIBYTE});
@@ -223,10 +258,12 @@ START_TEST(a_forked_child_searches_on_the_cpu) {
 int main(void) {
     const TTest *const tests[] = {the_cpu_takes_only_what_has_no_room,
                                   the_limit_holds_on_one_device_too,
+                                  room_to_grow_leaves_room_to_search,
                                   writes_reach_each_shard_as_patches,
                                   the_cpu_takes_a_failed_shard,
                                   room_that_another_table_leaves_is_taken_up,
                                   without_the_cpu_a_failed_shard_moves_to_a_device,
+                                  without_the_cpu_a_shard_with_no_room_to_search_in_moves_too,
                                   memory_that_another_process_has_is_found_out,
                                   a_forked_child_searches_on_the_cpu};
     int status = workload_require("cuda");
