@@ -130,6 +130,13 @@ bool trivet_order_add(trivet_order *order, trivet_entry *entry, size_t most_rows
     return true;
 }
 
+size_t trivet_order_open_rows(const trivet_order *order) {
+    const trivet_batch *ready = TAILQ_FIRST(&order->ready);
+    if (!ready || TAILQ_NEXT(ready, among_ready) || ready->rows >= ready->most_rows) return 0;
+    return TAILQ_FIRST(&order->all.places)->batch->stage == TRIVET_REQUEST_RUNNING ? ready->rows
+                                                                                   : 0;
+}
+
 trivet_batch *trivet_order_take(trivet_order *order) {
     trivet_batch *batch = TAILQ_FIRST(&order->ready);
     TAILQ_REMOVE(&order->ready, batch, among_ready);

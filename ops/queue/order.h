@@ -69,6 +69,9 @@ void trivet_order_init(trivet_order *order);
  * opens one for it, last. False if there is no memory. */
 bool trivet_order_add(trivet_order *order, trivet_entry *entry, size_t most_rows);
 
+/* If the oldest batch is running, and just one is ready and has room for more: its rows. Else 0. */
+size_t trivet_order_open_rows(const trivet_order *order);
+
 /* Marks the batch that has been ready longest as running. No request joins it after that. */
 trivet_batch *trivet_order_take(trivet_order *order);
 

@@ -9,6 +9,9 @@
 
 enum { PAUSES_PER_LOOK = 8, YIELD_AFTER_NS = 20000, SLEEP_AFTER_NS = 100000 };
 
+/* About a GPU's least call, and the rows that it takes on for little more. */
+enum { BURST_NS = 40000, BURST_ROWS = 64, BURST_GAP_NS = 4000 };
+
 static void pause_briefly(void) {
     for (int pause = 0; pause < PAUSES_PER_LOOK; pause++) trivet_pause();
 }
@@ -64,11 +67,27 @@ static void await_work(trivet_queue *queue) {
     queue->called = false;
 }
 
+/* A second thread that took the first few requests of a burst would spend a whole call on them. */
+static void let_burst_gather(trivet_queue *queue) {
+    const uint64_t began_ns = trivet_now_ns();
+    for (size_t seen = 0, rows; (rows = trivet_order_open_rows(&queue->order)) > seen;
+         seen = rows) {
+        const uint64_t now_ns = trivet_now_ns();
+        if (rows >= BURST_ROWS || now_ns - began_ns >= BURST_NS) return;
+        queue->called = true;
+        trivet_queue_unlock(queue);
+        while (trivet_now_ns() - now_ns < BURST_GAP_NS) trivet_pause();
+        trivet_queue_lock(queue);
+        queue->called = false;
+    }
+}
+
 static void *serve(void *argument) {
     trivet_queue *queue = argument;
     trivet_queue_lock(queue);
     queue->called = false;
     while (!queue->stopping) {
+        let_burst_gather(queue);
         if (TAILQ_EMPTY(&queue->order.ready))
             await_work(queue);
         else if (!run_batch(queue))
