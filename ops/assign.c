@@ -115,7 +115,6 @@ static bool assign_task(assignment *run, size_t task) {
 
 static trivet_status assign_windows(assignment *run, trivet_error *error) {
     const size_t count = run->routing.tasks.count;
-    trivet_workers *workers = run->routing.roster->collection.services->workers;
     trivet_window next = trivet_window_first();
     for (size_t task = 0; task < count;) {
         const size_t first = task;
@@ -123,9 +122,7 @@ static trivet_status assign_windows(assignment *run, trivet_error *error) {
         TRIVET_TRY(trivet_shortlist_make(&run->list, &run->routing, first, tasks,
                                          run->needed + trivet_min(next.margin, tasks - 1), error));
         run->used_margin = 0;
-        trivet_workers_announce(workers, true);
         while (task < first + run->list.count && assign_task(run, task)) task++;
-        trivet_workers_announce(workers, false);
         next = trivet_window_next(task - first, run->used_margin);
     }
     return TRIVET_OK;

@@ -52,7 +52,6 @@ struct trivet_workers {
     run board[BOARD_RUNS];
     alignas(LINE_BYTES) atomic_uint_least64_t runs_in_use; /* a bit for each */
     atomic_bool stopping;
-    atomic_uint runs_announced;
     atomic_int caller_cpu;                    /* of the latest run */
     alignas(LINE_BYTES) atomic_size_t demand; /* helpers that all the runs asked for */
     atomic_size_t awake;                      /* workers that are up, or have been told to be */
@@ -78,8 +77,7 @@ static bool keep_spinning(trivet_workers *workers, spin *spun) {
     if (++spun->pauses % PAUSES_PER_CLOCK_READ) return true;
     const uint64_t now = trivet_now_ns();
     if (!spun->began_ns) spun->began_ns = spun->saw_run_ns = now;
-    if (atomic_load(&workers->runs_in_use) || atomic_load(&workers->runs_announced))
-        spun->saw_run_ns = now;
+    if (atomic_load(&workers->runs_in_use)) spun->saw_run_ns = now;
     /* The thread that we wait for may need this very core. */
     if (now - spun->began_ns > YIELD_AFTER_NS) sched_yield();
     return now - spun->saw_run_ns < SLEEP_AFTER_NS && now - spun->began_ns < SLEEP_IN_RUN_AFTER_NS;
@@ -289,10 +287,6 @@ void trivet_workers_run(trivet_workers *workers, size_t pieces, size_t slots, tr
     wait_for_helpers(workers, shared, helpers - close_seats(shared));
     atomic_fetch_sub(&workers->demand, helpers);
     atomic_fetch_and(&workers->runs_in_use, ~(UINT64_C(1) << (shared - workers->board)));
-}
-
-void trivet_workers_announce(trivet_workers *workers, bool run_is_coming) {
-    atomic_fetch_add(&workers->runs_announced, run_is_coming ? 1 : -1U);
 }
 
 size_t trivet_workers_threads(trivet_workers *workers) {

@@ -29,10 +29,6 @@ size_t trivet_workers_threads(trivet_workers *workers);
 void trivet_workers_run(trivet_workers *workers, size_t pieces, size_t slots, trivet_work *work,
                         void *context);
 
-/* Brackets a caller's serial work between two runs. Workers that are up then wait longer, to a
- * limit, before they sleep. */
-void trivet_workers_announce(trivet_workers *workers, bool run_is_coming);
-
 /* For pthread_atfork. The child starts workers of its own when it first needs them. */
 void trivet_workers_before_fork(trivet_workers *workers);
 void trivet_workers_after_fork_in_parent(trivet_workers *workers);
