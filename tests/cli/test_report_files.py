@@ -1,8 +1,10 @@
 """What trivet report reads and writes, and what it refuses."""
 
+import csv
 import json
 import os
 import resource
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -31,6 +33,20 @@ def test_as_people_save_it(trivet, content):
     clean = trivet.ok("report clean.json").stdout
     assert trivet.ok("report other.json").stdout == clean
     assert trivet.ok("report -", input=(trivet.folder / "other.json").read_bytes()).stdout == clean
+
+
+def test_real_runs_of_version_1_open_whole(trivet):
+    files = sorted((Path(__file__).parents[1] / "saved/version-1").glob("run-*.json"))
+    due = []
+    for file in files:
+        trivet.write(file.name, file.read_text())
+        for each in json.loads(file.read_text())["series"]:
+            due += [(each["name"], at["value"]) for at in each["points"] if "value" in at]
+    names = " ".join(file.name for file in files)
+    rows = csv.DictReader(trivet.ok(f"report {names} --format csv").stdout.splitlines())
+    assert len(due) > 400
+    assert sorted((row["name"], float(row["value"])) for row in rows if row["value"]) == sorted(due)
+    assert "Machines agree in the 59 cases" in trivet.ok(f"report {names}").stdout
 
 
 REFUSALS = {

@@ -35,7 +35,7 @@ static void insert_tags(const trivet_names *tags) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     (void)setlocale(LC_CTYPE, "C.UTF-8");
     row_names names = {.path = fuzz_file(0, data, size)};
-    if (row_names_read(&names, &(vector_file){.name = "table", .rows = ROWS})) {
+    if (row_names_read(&names, &(vector_file){.name = "table", .rows = ROWS, .own_rows = ROWS})) {
         use_names(&names);
         insert_tags(names.entries.tags);
     }
