@@ -43,10 +43,10 @@ def test_real_runs_of_version_1_open_whole(trivet):
         for each in json.loads(file.read_text())["series"]:
             due += [(each["name"], at["value"]) for at in each["points"] if "value" in at]
     names = " ".join(file.name for file in files)
-    rows = csv.DictReader(trivet.ok(f"report {names} --format csv").stdout.splitlines())
+    rows = csv.DictReader(trivet.ok(f"report {names} --format csv").stdout.decode().splitlines())
     assert len(due) > 400
     assert sorted((row["name"], float(row["value"])) for row in rows if row["value"]) == sorted(due)
-    assert "Machines agree in the 59 cases" in trivet.ok(f"report {names}").stdout
+    assert b"Machines agree in the 59 cases" in trivet.ok(f"report {names}").stdout
 
 
 REFUSALS = {
