@@ -62,19 +62,22 @@ static faults draw_fault(faults_driver driver, unsigned *seed) {
     return fault;
 }
 
+static void heal(void) {
+    for (faults_driver driver = 0; driver < FAULTS_DRIVERS; driver++) faults_set(driver, sound());
+}
+
 /* A round ends after some calls, or once a stall has outlasted the time-out. */
 static void play_round(unsigned *seed) {
-    /* Jobs this small would hardly make "auto" bring a device back by itself. */
-    if (rand_r(seed) % 4 == 0) ASSERT_OK(trivet_runtime_warm_up(load.runtime, NULL));
+    /* Jobs this small would hardly make "auto" bring a device back by itself, and a start is too
+     * long to get through many rounds' faults. */
+    const int draw = rand_r(seed) % 8;
+    if (draw == 0) heal();
+    if (draw < 2) ASSERT_OK(trivet_runtime_warm_up(load.runtime, NULL));
     for (faults_driver driver = 0; driver < FAULTS_DRIVERS; driver++)
         faults_set(driver, draw_fault(driver, seed));
     const size_t end = calls + (size_t)rand_r(seed) % 100;
     sleep_ms(1);
     for (int ms = 0; calls < end && ms < TIMEOUT_MS * 3 / 2; ms++) sleep_ms(1);
-}
-
-static void heal(void) {
-    for (faults_driver driver = 0; driver < FAULTS_DRIVERS; driver++) faults_set(driver, sound());
 }
 
 static bool has_had_its_part(faults_driver driver) {
@@ -105,6 +108,7 @@ static void stress(trivet_runtime_options options) {
     heal();
     options.on_event = count_event;
     options.timeout_ms = TIMEOUT_MS;
+    options.retry_ms = 0; /* or a run of failed starts would keep a device away for minutes */
     load = workload_create(&options);
     ASSERT_OK(trivet_runtime_warm_up(load.runtime, NULL));
     pthread_t threads[THREADS];
