@@ -69,7 +69,9 @@ END_TEST
 
 START_TEST(an_array_is_stepped_through_by_the_caller_s_size) {
     current known;
-    static const older given[] = {{sizeof(older), 10}, {sizeof(older), 11}, {0, 12}};
+    const older elements[] = {{sizeof(older), 10}, {sizeof(older), 11}, {0, 12}};
+    /* Compilers that see the array warn of the path for an array of `current`. */
+    const void *volatile given = elements;
     ASSERT_OK(TRIVET_READ_SIZED_AT(current, &known, given, 1, NULL));
     ck_assert_uint_eq(known.first, 11);
     ck_assert_int_eq(TRIVET_READ_SIZED_AT(current, &known, given, 2, NULL), TRIVET_ERROR_ARGUMENT);
