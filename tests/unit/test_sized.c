@@ -69,9 +69,11 @@ END_TEST
 
 START_TEST(an_array_is_stepped_through_by_the_caller_s_size) {
     current known;
-    const older elements[] = {{sizeof(older), 10}, {sizeof(older), 11}, {0, 12}};
-    /* Compilers that see the array warn of the path for an array of `current`. */
-    const void *volatile given = elements;
+    /* Room for as many of `current`, since analysers cannot tell that it is not read as those. */
+    older given[6];
+    memset(given, 0, sizeof given);
+    given[0].size = given[1].size = sizeof(older);
+    given[1].first = 11;
     ASSERT_OK(TRIVET_READ_SIZED_AT(current, &known, given, 1, NULL));
     ck_assert_uint_eq(known.first, 11);
     ck_assert_int_eq(TRIVET_READ_SIZED_AT(current, &known, given, 2, NULL), TRIVET_ERROR_ARGUMENT);
