@@ -175,7 +175,7 @@ async def test_a_full_queue_is_busy_until_a_request_is_cancelled(rt):
         waiting.cancel()
         await asyncio.wait([waiting])
         (later,) = await started(queue.search(table, [0, 1], 1))
-    assert (waiting.cancelled(), later.result().ids.tolist()) == (True, [[1]])
+    assert (waiting.cancelled(), (await later).ids.tolist()) == (True, [[1]])
 
 
 @pytest.mark.parametrize("more", [{}, {"exclude_agents": ["b"]}])
