@@ -158,9 +158,7 @@ START_TEST(device_that_flushes_denormals_only_screens) {
 START_TEST(a_tile_between_segments_is_kept_current_for_screening) {
     enum { ROWS = 16000, LEAST = 12400, MOST = 13800, DIMENSION = 8, REMOVED = 200, INSERTED = 8 };
     static float values[2][ROWS][DIMENSION];
-    uint32_t state = 1;
-    for (size_t at = 0; at < sizeof values / sizeof(float); at++)
-        ((float *)values)[at] = (float)(int32_t)(state = state * 1664525U + 1013904223U) * 0x1p-31F;
+    workload_draw((float *)values, sizeof values / sizeof(float));
     const trivet_matrix old_rows = trivet_matrix_of(values[0][0], ROWS, DIMENSION);
     const trivet_matrix new_rows = trivet_matrix_of(values[1][0], ROWS, DIMENSION);
     inject(FAULTS_OPENCL,

@@ -37,9 +37,7 @@ static void set_faults(faults_driver driver, faults setting) {
 }
 
 static void begin(const char *backend, const char *device, size_t limit_bytes) {
-    uint32_t state = 1;
-    for (size_t at = 0; at < TRIVET_COUNT(numbers); at++)
-        numbers[at] = (float)(int32_t)(state = state * 1664525U + 1013904223U) * 0x1p-31F;
+    workload_draw(numbers, TRIVET_COUNT(numbers));
     set_faults(FAULTS_OPENCL, (faults){0});
     trivet_runtime_options options = workload_options("cpu");
     ASSERT_OK(trivet_runtime_create(&options, &cpu, NULL));
@@ -202,14 +200,18 @@ START_TEST(room_that_another_table_leaves_is_taken_up) {
     end();
 }
 
-START_TEST(without_the_cpu_a_failed_shard_moves_to_a_device) {
+static workload sharded_over_both(trivet_runtime_options options) {
     workload_init();
-    trivet_runtime_options options = workload_options("cuda,opencl");
     options.device = "cuda:0,opencl:0";
     options.always_shard = true;
     options.retry_ms = 3600 * 1000;
     workload load = workload_create(&options);
     ck_assert_str_eq(workload_run(&load, WORKLOAD_SCORE, 0).device, "cuda:0,opencl:0");
+    return load;
+}
+
+START_TEST(without_the_cpu_a_failed_shard_moves_to_a_device) {
+    workload load = sharded_over_both(workload_options("cuda,opencl"));
     set_faults(FAULTS_CUDA, (faults){.kind = FAULTS_FOR_GOOD});
     const trivet_report report = workload_run(&load, WORKLOAD_SCORE, 1);
     ck_assert_str_eq(report.device, "opencl:0");
@@ -218,14 +220,9 @@ START_TEST(without_the_cpu_a_failed_shard_moves_to_a_device) {
 }
 
 START_TEST(without_the_cpu_a_shard_with_no_room_to_search_in_moves_too) {
-    workload_init();
     trivet_runtime_options options = workload_options("cuda,opencl");
-    options.device = "cuda:0,opencl:0";
-    options.always_shard = true;
-    options.retry_ms = 3600 * 1000;
     options.pool_bytes = 0;
-    workload load = workload_create(&options);
-    ck_assert_str_eq(workload_run(&load, WORKLOAD_SCORE, 0).device, "cuda:0,opencl:0");
+    workload load = sharded_over_both(options);
     set_faults(FAULTS_CUDA, (faults){.memory_bytes = 1});
     ck_assert_str_eq(workload_run(&load, WORKLOAD_SCORE, 1).device, "opencl:0");
     /* The rows do not go back and forth with each call. */

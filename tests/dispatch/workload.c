@@ -234,16 +234,16 @@ workload workload_create(const trivet_runtime_options *options) {
     return made;
 }
 
-static void draw_numbers(void) {
+void workload_draw(float *out_values, size_t count) {
     uint32_t state = 1;
-    for (size_t at = 0; at < TRIVET_COUNT(numbers); at++) {
+    for (size_t at = 0; at < count; at++) {
         state = state * 1664525U + 1013904223U;
-        numbers[at] = (float)(int32_t)state * 0x1p-31F;
+        out_values[at] = (float)(int32_t)state * 0x1p-31F;
     }
 }
 
 void workload_init(void) {
-    draw_numbers();
+    workload_draw(numbers, TRIVET_COUNT(numbers));
     const trivet_runtime_options options = workload_options("cpu");
     workload on_cpu = workload_create(&options);
     trivet_report report;
@@ -269,7 +269,7 @@ static bool is_present(const char *backend) {
     trivet_error error;
     answer unused;
     trivet_report report;
-    draw_numbers();
+    workload_draw(numbers, TRIVET_COUNT(numbers));
     trivet_status status = workload_build(&load, &options, &error);
     const bool present = status == TRIVET_OK || !strstr(error.message, " is missing (");
     if (!present) (void)fprintf(stderr, "skipped: %s\n", error.message);

@@ -24,6 +24,9 @@ typedef struct workload {
     trivet_model *model;
 } workload;
 
+/* From -1 to 1, and the same ones each time. */
+void workload_draw(float *out_values, size_t count);
+
 /* Once, before the rest: makes the data and the CPU's answers. */
 void workload_init(void);
 
