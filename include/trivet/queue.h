@@ -7,8 +7,8 @@
  *   roster keep their order, and a request sees every earlier change from this queue and no later
  *   one. Completions come in any order, but a change completes after the earlier requests on its
  *   object and before the later ones.
- * - Requests that wait at the same time run as one batch where they can. An idle queue runs one at
- * once.
+ * - Requests that wait at the same time run as one batch where they can. On an idle queue, none
+ *   waits for company.
  * - A request's table, roster and model must outlive it. Destroy them after its completion, or from
  *   trivet_queue_call. */
 #ifndef TRIVET_QUEUE_H

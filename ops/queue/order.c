@@ -147,7 +147,6 @@ trivet_batch *trivet_order_take(trivet_order *order) {
 void trivet_order_complete(trivet_order *order, trivet_batch *batch, trivet_entries *completed) {
     TAILQ_CONCAT(completed, &batch->entries, link);
     if (is_ready(batch)) TAILQ_REMOVE(&order->ready, batch, among_ready);
-    batch->stage = TRIVET_REQUEST_COMPLETED;
     for (size_t at = 0; at < TRIVET_BATCH_LANES; at++) {
         trivet_place_in_lane *place = &batch->places[at];
         trivet_lane *lane = place->lane;

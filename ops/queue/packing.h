@@ -28,8 +28,8 @@ static inline void *trivet_pack(trivet_packer *packer, size_t rows, size_t colum
     return trivet_packer_has_all(packer) ? packer->block + start : NULL;
 }
 
-/* Points the call at copies of its inputs. Fails only for a filter that cannot be
- * read. Any other mistake in a filter is copied too, for the direct call to refuse. */
+/* Points the call at copies of its inputs. Fails only for a filter that cannot be read. Any other
+ * mistake in a filter is copied too, for the direct call to refuse. */
 trivet_status trivet_pack_inputs(trivet_packer *packer, trivet_call *call, bool borrow_matrices,
                                  trivet_error *error);
 
