@@ -5,7 +5,10 @@ const char *const attribute_names[ATTRIBUTES] = {[LOAD] = "load", [SUCCESS] = "s
 
 static trivet_status read_attribute(exchange *x, const json_t *value, const char *name,
                                     trivet_error *error) {
-    if (!value) return TRIVET_OK;
+    if (!value) {
+        x->omitted[x->omitted_count++] = name;
+        return TRIVET_OK;
+    }
     const double share = json_number_value(value);
     if (!json_is_number(value) || share < 0 || share > 1)
         return trivet_error_set(error, TRIVET_ERROR_ARGUMENT, "'%s' must be a number from 0 to 1",
@@ -42,7 +45,9 @@ static trivet_status read_registration(exchange *x, trivet_error *error) {
     if (!x->change.vectors || !x->change.capacity)
         return trivet_error_set(error, TRIVET_ERROR_ARGUMENT,
                                 "an agent registers with an 'embedding' and a 'capacity'");
+    /* An agent that has restarted must not be judged by the load that it had before. */
     x->change.tags = &x->tags;
+    x->change.unset = (trivet_names){x->omitted, x->omitted_count};
     return TRIVET_OK;
 }
 

@@ -44,6 +44,8 @@ typedef struct exchange {
     trivet_matrix embedding, features;
     trivet_names tags;
     trivet_attribute attributes[ATTRIBUTES];
+    const char *omitted[ATTRIBUTES];
+    size_t omitted_count;
     size_t capacity;
     trivet_agent_change change;
 

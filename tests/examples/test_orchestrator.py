@@ -162,6 +162,14 @@ def test_reports_and_tags_steer_tasks(daemon):
     )
 
 
+@pytest.mark.parametrize("fields", [{}, {"load": 0.5}, {"success": 1}])
+def test_an_agent_that_registers_again_scores_as_a_new_one(daemon, fields):
+    daemon.enrol(1, tags=["old"], load=1, success=0)
+    daemon.enrol(1, tags=["old"], **fields)
+    daemon.enrol(2, tags=["new"], **fields)
+    assert daemon.assign(1, require=["old"])["score"] == daemon.assign(2, require=["new"])["score"]
+
+
 def test_only_a_task_near_a_running_one_is_flagged(daemon):
     daemon.enrol(1, capacity=9)
     daemon.assign(1)
