@@ -58,6 +58,12 @@ static void parse(bench *run, const command *self, char **words, request *asked)
         {0}};
     session_parse(&run->session, self, words, options);
     check_only(run, self);
+    if (run->session.options.always_shard || run->session.options.even_shares)
+        usage_error(self,
+                    "each device is measured alone, so --shard and --even-shares do not apply");
+    if (output_file_would_replace(asked->output, asked->model.path) ||
+        output_file_would_replace(asked->output, asked->table.rows.path))
+        usage_error(self, "--output would replace the input %s", asked->output);
     if (!asked->k || asked->k > MOST_K) usage_error(self, "-k is from 1 to %d", MOST_K);
     run->budget = asked->settings.quick ? QUICK_SECONDS : FULL_SECONDS;
     if (!option_given(options, "--seconds")) return;

@@ -5,7 +5,6 @@
 
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 enum { MAX_RUNS = 32 };
 
@@ -27,13 +26,6 @@ static report_format format_of_path(const command *self, const char *path) {
     for (size_t i = 0; ending && i < sizeof endings / sizeof *endings; i++)
         if (strcasecmp(ending, endings[i].ending) == 0) return endings[i].format;
     usage_error(self, "end --output in .html, .md or .csv, or give --format");
-}
-
-static bool same_file(const char *path, const char *other_path) {
-    struct stat file;
-    struct stat other;
-    return stat(path, &file) == 0 && stat(other_path, &other) == 0 && S_ISREG(file.st_mode) &&
-           file.st_dev == other.st_dev && file.st_ino == other.st_ino;
 }
 
 /* A copy of a run would seem to confirm its answers. */
@@ -87,7 +79,7 @@ static bool run_report(const command *self, char **words) {
     options_parse(self, words, options, (option[]){{0}}, &memory);
     if (paths.count > MAX_RUNS) usage_error(self, "a report holds at most %d runs", MAX_RUNS);
     for (size_t i = 0; i < paths.count; i++)
-        if (same_file(paths.items[i], output))
+        if (output_file_would_replace(output, paths.items[i]))
             usage_error(self, "--output would replace the run %s", paths.items[i]);
     const report_format format =
         chosen.given ? (report_format)chosen.index : format_of_path(self, output);
