@@ -31,6 +31,8 @@ onnx_sources = \
 	formats/onnx/reductions.c \
 	formats/onnx/selections.c \
 	formats/onnx/shapes.c \
+	formats/onnx/sides.c \
+	formats/onnx/sum.c \
 	formats/onnx/tensor.c \
 	formats/onnx/term.c \
 	formats/onnx/value.c

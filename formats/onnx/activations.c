@@ -91,25 +91,57 @@ static bool hold_between(const onnx_call *call, const onnx_value *x, float low, 
     return true;
 }
 
+/* A normaliser's deviation, say, is kept from 0. */
+static bool clip_constant(const onnx_call *call) {
+    const onnx_value low = trivet_onnx_setting(call, 1, "min");
+    const onnx_value high = trivet_onnx_setting(call, 2, "max");
+    onnx_value *y = call->outputs;
+    *y = *call->inputs[0];
+    return (!low.numbers || trivet_onnx_combine(call->import, y, ONNX_LARGER, &low, y)) &&
+           (!high.numbers || trivet_onnx_combine(call->import, y, ONNX_SMALLER, &high, y));
+}
+
 static bool clip(const onnx_call *call) {
     const onnx_value *x = call->inputs[0];
+    if (!x->term) return clip_constant(call);
     float low = -FLT_MAX;
     float high = FLT_MAX;
-    return trivet_onnx_rows(call) &&
-           one_number(call, x, trivet_onnx_setting(call, 1, "min"), &low) &&
+    return one_number(call, x, trivet_onnx_setting(call, 1, "min"), &low) &&
            one_number(call, x, trivet_onnx_setting(call, 2, "max"), &high) &&
            hold_between(call, x, low, high);
 }
 
-/* The variant is the sign of the infinity that stays. */
+/* The larger of a and b is b + relu(a - b), and the smaller b - relu(b - a). */
+static bool extreme_of_rows(const onnx_call *call) {
+    onnx_import *import = call->import;
+    const onnx_value *a = call->inputs[0];
+    const onnx_value *b = call->inputs[1];
+    onnx_shape shape;
+    if (!trivet_onnx_broadcast(import, &a->shape, &b->shape, &shape)) return false;
+    if (trivet_onnx_span(&shape, 0) != trivet_onnx_span(&a->shape, 0))
+        return UNSUPPORTED(import, ONNX_MIXES_ROWS);
+    const double sign = call->variant == ONNX_LARGER ? 1 : -1;
+    const onnx_term *term = trivet_onnx_by_number(import, ONNX_SCALE, b->term, -1);
+    term = trivet_onnx_pair(import, ONNX_SUM, a->term, term);
+    term = trivet_onnx_by_number(import, ONNX_SCALE, term, sign);
+    term = trivet_onnx_activate(import, term, TRIVET_ACTIVATION_RELU, NAN);
+    term = trivet_onnx_by_number(import, ONNX_SCALE, term, sign);
+    term = trivet_onnx_by_sides(import, trivet_onnx_pair(import, ONNX_SUM, b->term, term));
+    *call->outputs = (onnx_value){.shape = shape, .term = term};
+    return term || UNSUPPORTED(import, "it is read only with a constant, or as a leaky ReLU");
+}
+
 static bool extreme(const onnx_call *call) {
-    const size_t other = call->inputs[0]->term ? 1 : 0;
-    const onnx_value *x = call->inputs[1 - other];
-    if (!x->term) return trivet_onnx_rows(call) != NULL;
+    const onnx_value a = trivet_onnx_as_operand(call->inputs[0], call->inputs[1]);
+    const onnx_value b = trivet_onnx_as_operand(call->inputs[1], call->inputs[0]);
+    if (a.term && b.term) return extreme_of_rows(call);
+    if (!a.term && !b.term)
+        return trivet_onnx_combine(call->import, &a, call->variant, &b, call->outputs);
+    const onnx_value *x = a.term ? &a : &b;
     float bound = 0;
-    if (!one_number(call, x, trivet_onnx_setting(call, other, NULL), &bound)) return false;
-    return call->variant > 0 ? hold_between(call, x, bound, INFINITY)
-                             : hold_between(call, x, -INFINITY, bound);
+    if (!one_number(call, x, a.term ? b : a, &bound)) return false;
+    return call->variant == ONNX_LARGER ? hold_between(call, x, bound, INFINITY)
+                                        : hold_between(call, x, -INFINITY, bound);
 }
 
 static bool hard_sigmoid(const onnx_call *call) {
@@ -134,7 +166,7 @@ const onnx_operator trivet_onnx_activations[] = {
     {"LogSoftmax", softmax, TRIVET_ACTIVATION_LOG_SOFTMAX, 1, 1, "axis "},
     {"HardSigmoid", hard_sigmoid, 0, 1, 1, "alpha beta "},
     {"Clip", clip, 0, 1, 3, "min max "},
-    {"Max", extreme, 1, 2, 2, ""},
-    {"Min", extreme, -1, 2, 2, ""},
+    {"Max", extreme, ONNX_LARGER, 2, 2, ""},
+    {"Min", extreme, ONNX_SMALLER, 2, 2, ""},
     {0},
 };

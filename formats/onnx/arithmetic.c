@@ -1,6 +1,5 @@
 /* Operators that work element by element, on rows and on constants. */
 #include "formats/onnx/operator.h"
-#include "formats/onnx/whole_row.h"
 
 #include <math.h>
 #include <string.h>
@@ -19,6 +18,12 @@ static double calculate(double a, int sign, double b) {
         return a > b;
     case ONNX_AT_LEAST:
         return a >= b;
+    case '%':
+        return a - b * floor(a / b);
+    case ONNX_LARGER:
+        return a > b || isnan(a) ? a : b;
+    case ONNX_SMALLER:
+        return a < b || isnan(a) ? a : b;
     default:
         return pow(a, b);
     }
@@ -67,13 +72,23 @@ static onnx_row row_of(onnx_import *import, const onnx_value *constant, int sign
     return (onnx_row){numbers, count > 1};
 }
 
+/* 1 / (1 + exp(x)) is the sigmoid of -x. */
+static const onnx_term *reciprocal(onnx_import *import, const onnx_term *term) {
+    if (!term) return NULL;
+    const onnx_line line = trivet_onnx_line_of(term);
+    if (line.base->kind != ONNX_EXP || line.slope != 1 || line.offset != 1)
+        return trivet_onnx_term(import, ONNX_RECIPROCAL, term);
+    term = trivet_onnx_by_number(import, ONNX_SCALE, line.base->from, -1);
+    return trivet_onnx_activate(import, term, TRIVET_ACTIVATION_SIGMOID, NAN);
+}
+
 static const onnx_term *with_constant(onnx_import *import, const onnx_value *a, int sign,
                                       const onnx_value *b, const onnx_shape *shape) {
     const onnx_term *term = trivet_onnx_widen(import, a->term ? a : b, shape);
     if (!term) return NULL;
     const onnx_row row = row_of(import, a->term ? b : a, a->term ? sign : '+', shape, term->width);
     if (b->term && sign == '-') term = trivet_onnx_by_number(import, ONNX_SCALE, term, -1);
-    if (b->term && sign == '/') term = trivet_onnx_term(import, ONNX_RECIPROCAL, term);
+    if (b->term && sign == '/') term = reciprocal(import, term);
     return trivet_onnx_by_row(import, sign == '+' || sign == '-' ? ONNX_SHIFT : ONNX_SCALE, term,
                               row);
 }
@@ -81,23 +96,8 @@ static const onnx_term *with_constant(onnx_import *import, const onnx_value *a, 
 static const onnx_term *of_two_terms(onnx_import *import, const onnx_term *a, int sign,
                                      const onnx_term *b) {
     if (sign == '*') return trivet_onnx_multiply(import, a, b);
-    if (sign == '/')
-        return trivet_onnx_multiply(import, a, trivet_onnx_term(import, ONNX_RECIPROCAL, b));
-    const onnx_term *known = trivet_onnx_whole_sum(import, a, sign == '-' ? -1 : 1, b);
-    if (!known && sign == '+') known = trivet_onnx_whole_sum(import, b, 1, a);
-    if (known) return known;
-    if (a->width != b->width) {
-        trivet_onnx_fail(import, TRIVET_ERROR_UNSUPPORTED, "its operands have widths %zu and %zu",
-                         a->width, b->width);
-        return NULL;
-    }
-    /* The earlier side is added as it stands, so a - b is -(b - a) if that is b. */
-    const onnx_term *earlier = a->depth <= b->depth ? a : b;
-    const onnx_term *later = a->depth <= b->depth ? b : a;
-    if (sign == '-') later = trivet_onnx_by_number(import, ONNX_SCALE, later, -1);
-    onnx_term *sum = trivet_onnx_term(import, ONNX_SUM, later);
-    if (sum) sum->other = earlier;
-    return trivet_onnx_by_number(import, ONNX_SCALE, sum, sign == '-' && earlier != a ? -1 : 1);
+    if (sign == '/') return trivet_onnx_multiply(import, a, reciprocal(import, b));
+    return trivet_onnx_add(import, a, sign == '-' ? -1 : 1, b);
 }
 
 bool trivet_onnx_combine(onnx_import *import, const onnx_value *a, int sign, const onnx_value *b,
@@ -121,8 +121,7 @@ bool trivet_onnx_combine(onnx_import *import, const onnx_value *a, int sign, con
     return term != NULL;
 }
 
-/* A filling that meets rows of its own shape is a constant to them. */
-static onnx_value as_operand(const onnx_value *given, const onnx_value *other) {
+onnx_value trivet_onnx_as_operand(const onnx_value *given, const onnx_value *other) {
     const onnx_term *term = given->term;
     if (!term || term->kind != ONNX_FILLED || !given->shape.rank ||
         given->shape.rank != other->shape.rank ||
@@ -139,11 +138,25 @@ static onnx_value as_operand(const onnx_value *given, const onnx_value *other) {
 static bool in_turn(const onnx_call *call) {
     *call->outputs = *call->inputs[0];
     for (size_t at = 1; at < call->input_count; at++) {
-        const onnx_value a = as_operand(call->outputs, call->inputs[at]);
-        const onnx_value b = as_operand(call->inputs[at], call->outputs);
+        const onnx_value a = trivet_onnx_as_operand(call->outputs, call->inputs[at]);
+        const onnx_value b = trivet_onnx_as_operand(call->inputs[at], call->outputs);
         if (!trivet_onnx_combine(call->import, &a, call->variant, &b, call->outputs)) return false;
     }
     return true;
+}
+
+static bool average(const onnx_call *call) {
+    const double count = (double)call->input_count;
+    return in_turn(call) && trivet_onnx_combine(call->import, call->outputs, '/',
+                                                &(onnx_value){.numbers = &count}, call->outputs);
+}
+
+/* Exporters work out an axis so. */
+static bool remainder_of(const onnx_call *call) {
+    if (trivet_onnx_integer(call->import, "fmod", 0) || !call->inputs[0]->is_integer ||
+        call->inputs[0]->term || call->inputs[1]->term)
+        return UNSUPPORTED(call->import, "it is read only for constant integers, without fmod");
+    return in_turn(call);
 }
 
 static bool negate(const onnx_call *call) {
@@ -164,8 +177,7 @@ static bool raise_to(const onnx_call *call, const onnx_value *exponent) {
         return trivet_onnx_yield(call,
                                  trivet_onnx_term(import, ONNX_RECIPROCAL,
                                                   trivet_onnx_term(import, ONNX_ROOT, x->term)));
-    if (power == -1)
-        return trivet_onnx_yield(call, trivet_onnx_term(import, ONNX_RECIPROCAL, x->term));
+    if (power == -1) return trivet_onnx_yield(call, reciprocal(import, x->term));
     if (power != 2 && power != 3)
         return UNSUPPORTED(import, "it is read only as a part of GELU or a layer normalisation");
     const onnx_term *square = trivet_onnx_multiply(import, x->term, x->term);
@@ -190,8 +202,15 @@ static bool part(const onnx_call *call) {
     if (call->variant == ONNX_EXP && !call->inputs[0]->term)
         return trivet_onnx_combine(call->import, &(onnx_value){.numbers = &base}, '^',
                                    call->inputs[0], call->outputs);
-    return trivet_onnx_yield(call, trivet_onnx_term(call->import, (onnx_term_kind)call->variant,
-                                                    trivet_onnx_rows(call)));
+    const onnx_term *x = trivet_onnx_rows(call);
+    const trivet_activation last = x ? x->step.activation : TRIVET_ACTIVATION_NONE;
+    if (call->variant == ONNX_EXP && last == TRIVET_ACTIVATION_LOG_SOFTMAX)
+        x = trivet_onnx_activate(call->import, x->from, TRIVET_ACTIVATION_SOFTMAX, NAN);
+    else if (call->variant == ONNX_LOG && last == TRIVET_ACTIVATION_SOFTMAX)
+        x = trivet_onnx_activate(call->import, x->from, TRIVET_ACTIVATION_LOG_SOFTMAX, NAN);
+    else
+        x = trivet_onnx_term(call->import, (onnx_term_kind)call->variant, x);
+    return trivet_onnx_yield(call, x);
 }
 
 /* ONNX has no such operator, but tf2onnx writes it for Keras's GELU. It is 1 + erf(-x). */
@@ -208,6 +227,8 @@ const onnx_operator trivet_onnx_arithmetic[] = {
     {"Mul", in_turn, '*', 2, 2, ""},
     {"Div", in_turn, '/', 2, 2, ""},
     {"Sum", in_turn, '+', 1, SIZE_MAX, ""},
+    {"Mean", average, '+', 1, SIZE_MAX, ""},
+    {"Mod", remainder_of, '%', 2, 2, "fmod "},
     {"Neg", negate, 0, 1, 1, ""},
     {"Pow", power, 0, 2, 2, ""},
     {"Sqrt", fixed_power, 1, 1, 1, ""},

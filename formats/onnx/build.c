@@ -21,6 +21,7 @@ static bool refuse_part(onnx_import *import, const onnx_term *term) {
         return UNSUPPORTED(import, "it adds two branches; a sum is read only where one side is an "
                                    "earlier value of the other, as in a residual connection");
     if (term->kind == ONNX_REPEATED) return UNSUPPORTED(import, ONNX_MIXES_ROWS);
+    if (term->kind == ONNX_COLUMNS) return UNSUPPORTED(import, ONNX_REORDERS);
     return UNSUPPORTED(import, "it is read only as a part of a known activation or of a layer "
                                "normalisation, and this is neither");
 }

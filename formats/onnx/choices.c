@@ -1,48 +1,51 @@
-/* Comparisons and Where, which spell out leaky ReLU and ELU. */
+/* Comparisons and Where, which spell out ReLU, leaky ReLU and ELU. A truth is 1 or 0. */
 #include "formats/onnx/operator.h"
 
 #include <math.h>
 
-/* At 0 both sides of these activations agree, so > and >= are the same to them. */
+enum { SWAPPED = 1, NEGATED = 2 };
+
+static const onnx_term *opposite(onnx_import *import, const onnx_term *truth) {
+    truth = trivet_onnx_by_number(import, ONNX_SCALE, truth, -1);
+    return trivet_onnx_by_number(import, ONNX_SHIFT, truth, 1);
+}
+
+static bool negate(const onnx_call *call) {
+    static const double one = 1;
+    return trivet_onnx_combine(call->import, &(onnx_value){.numbers = &one}, '-', call->inputs[0],
+                               call->outputs);
+}
+
+/* The variant tells how it is made from a > b. */
 static bool compare(const onnx_call *call) {
-    const onnx_value *x = call->inputs[0];
-    const onnx_value *bound = call->inputs[1];
-    if (!x->term && !bound->term)
-        return trivet_onnx_combine(call->import, x, call->variant, bound, call->outputs);
+    onnx_import *import = call->import;
+    const bool is_negated = call->variant & NEGATED;
+    const onnx_value *a = call->inputs[call->variant & SWAPPED];
+    const onnx_value *b = call->inputs[!(call->variant & SWAPPED)];
+    if (!a->term && !b->term)
+        return is_negated ? trivet_onnx_combine(import, b, ONNX_AT_LEAST, a, call->outputs)
+                          : trivet_onnx_combine(import, a, '>', b, call->outputs);
     onnx_shape shape;
     double number = NAN;
-    if (!trivet_onnx_broadcast(call->import, &x->shape, &bound->shape, &shape)) return false;
-    if (!x->term || !trivet_onnx_is_uniform(bound, &number) || number != 0 ||
+    if (!trivet_onnx_broadcast(import, &a->shape, &b->shape, &shape)) return false;
+    const onnx_value *x = trivet_onnx_is_uniform(b, &number) ? a : b;
+    if (!x->term || !trivet_onnx_is_uniform(x == a ? b : a, &number) || number != 0 ||
         trivet_onnx_span(&shape, 0) != trivet_onnx_span(&x->shape, 0))
-        return UNSUPPORTED(call->import, "it is read only where it compares a row with 0");
-    *call->outputs = (onnx_value){.shape = shape,
-                                  .term = trivet_onnx_term(call->import, ONNX_POSITIVE, x->term)};
+        return UNSUPPORTED(import, "it is read only where it compares a row with 0");
+    const onnx_term *term = trivet_onnx_by_number(import, ONNX_SCALE, x->term, x == a ? 1 : -1);
+    term = trivet_onnx_term(import, ONNX_POSITIVE, term);
+    *call->outputs =
+        (onnx_value){.shape = shape, .term = is_negated ? opposite(import, term) : term};
     return call->outputs->term != NULL;
 }
 
-static bool is_x_below_zero(const onnx_term *term, const onnx_term *x) {
-    return term == x || (term->kind == ONNX_STEP && term->step.kind == TRIVET_STEP_CLIP &&
-                         term->from == x && term->step.low == -INFINITY && term->step.high == 0);
-}
-
-/* NULL if it is none of ours. */
-static const onnx_term *by_sign(onnx_import *import, const onnx_term *x, const onnx_value *above,
-                                const onnx_term *below) {
+/* The value where the truth holds, and 0 elsewhere. */
+static const onnx_term *masked(onnx_import *import, const onnx_term *truth,
+                               const onnx_value *value) {
     double number = NAN;
-    if (below == x && trivet_onnx_is_uniform(above, &number) && number == 0) {
-        onnx_term *clip = trivet_onnx_step(import, TRIVET_STEP_CLIP, x);
-        if (clip) clip->step.high = 0;
-        return clip;
-    }
-    if (above->term != x || !below) return NULL;
-    if (below->kind == ONNX_SCALE && !below->row.stride && below->from == x)
-        return trivet_onnx_activate(import, x, TRIVET_ACTIVATION_LEAKY_RELU,
-                                    (float)below->row.numbers[0]);
-    const onnx_line line = trivet_onnx_line_of(below);
-    if (line.base->kind == ONNX_EXP && line.offset == -line.slope &&
-        is_x_below_zero(line.base->from, x))
-        return trivet_onnx_activate(import, x, TRIVET_ACTIVATION_ELU, (float)line.slope);
-    return NULL;
+    return trivet_onnx_is_uniform(value, &number)
+               ? trivet_onnx_by_number(import, ONNX_SCALE, truth, number)
+               : trivet_onnx_pair(import, ONNX_PRODUCT, truth, value->term);
 }
 
 static bool where(const onnx_call *call) {
@@ -56,8 +59,11 @@ static bool where(const onnx_call *call) {
     if (trivet_onnx_is_uniform(inputs[0], &always)) {
         like = inputs[always != 0 ? 1 : 2];
         *call->outputs = *like;
-    } else if (like->term && like->term->kind == ONNX_POSITIVE) {
-        call->outputs->term = by_sign(import, like->term->from, inputs[1], inputs[2]->term);
+    } else {
+        const onnx_term *sum =
+            trivet_onnx_pair(import, ONNX_SUM, masked(import, like->term, inputs[1]),
+                             masked(import, opposite(import, like->term), inputs[2]));
+        call->outputs->term = trivet_onnx_by_sides(import, sum);
     }
     call->outputs->shape = shape;
     return ((call->outputs->term || call->outputs->numbers) &&
@@ -67,8 +73,11 @@ static bool where(const onnx_call *call) {
 }
 
 const onnx_operator trivet_onnx_choices[] = {
-    {"Greater", compare, '>', 2, 2, ""},
-    {"GreaterOrEqual", compare, ONNX_AT_LEAST, 2, 2, ""},
+    {"Greater", compare, 0, 2, 2, ""},
+    {"Less", compare, SWAPPED, 2, 2, ""},
+    {"LessOrEqual", compare, NEGATED, 2, 2, ""},
+    {"GreaterOrEqual", compare, SWAPPED | NEGATED, 2, 2, ""},
+    {"Not", negate, 0, 1, 1, ""},
     {"Where", where, 0, 3, 3, ""},
     {0},
 };

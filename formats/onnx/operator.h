@@ -62,9 +62,12 @@ const onnx_term *trivet_onnx_rows(const onnx_call *call);
 /* Makes the output this term, in the first input's shape. False for NULL. */
 bool trivet_onnx_yield(const onnx_call *call, const onnx_term *term);
 
-enum { ONNX_AT_LEAST = 1 };
+/* A filling that meets rows of its own shape is a constant to them. Any other value stays. */
+onnx_value trivet_onnx_as_operand(const onnx_value *given, const onnx_value *other);
 
-/* `sign` is one of + - * / or, for constants, ^, > or ONNX_AT_LEAST. The result may be an operand.
+enum { ONNX_AT_LEAST = 1, ONNX_LARGER, ONNX_SMALLER };
+
+/* `sign` is one of + - * / or, for constants, ^ % > and those above. The result may be an operand.
  */
 bool trivet_onnx_combine(onnx_import *import, const onnx_value *a, int sign, const onnx_value *b,
                          onnx_value *out_value);

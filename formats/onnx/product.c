@@ -117,7 +117,8 @@ const onnx_term *trivet_onnx_multiply(onnx_import *import, const onnx_term *a, c
     if (!known) known = with_gain(import, a, b);
     if (!known) known = with_gain(import, b, a);
     if (known) return known;
-    onnx_term *product = trivet_onnx_term(import, ONNX_PRODUCT, a->width < b->width ? b : a);
-    if (product) product->other = a->width < b->width ? a : b;
-    return product;
+    const onnx_term *product = a->width < b->width ? trivet_onnx_pair(import, ONNX_PRODUCT, b, a)
+                                                   : trivet_onnx_pair(import, ONNX_PRODUCT, a, b);
+    known = trivet_onnx_by_sides(import, product);
+    return known ? known : product;
 }

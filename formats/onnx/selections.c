@@ -126,7 +126,14 @@ static bool gather(const onnx_call *call) {
     for (size_t at = 0; at < indices.count; at++)
         if (indices.items[at] < -size || indices.items[at] >= size)
             return MALFORMED(call->import, "index %" PRId64 " is past its axis", indices.items[at]);
-    return pick(call->import, call->inputs[0], axis,
+    onnx_value x = *call->inputs[0];
+    /* jax2onnx takes a column as a row of the transpose. */
+    if (x.term && x.term->kind == ONNX_COLUMNS && axis == 0 && !call->inputs[1]->shape.rank &&
+        x.shape.rank == 2 && x.shape.dims[1] == call->import->batch) {
+        x = (onnx_value){.shape = {2, {x.shape.dims[1], size}}, .term = x.term->from};
+        axis = 1;
+    }
+    return pick(call->import, &x, axis,
                 (places){.count = (int64_t)indices.count, .listed = indices.items},
                 &call->inputs[1]->shape, call->outputs);
 }

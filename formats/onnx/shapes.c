@@ -128,7 +128,13 @@ static bool transpose(const onnx_call *call) {
     bool moves = false;
     for (size_t axis = 0; axis < shape.rank; axis++)
         moves |= shape.dims[axis] > 1 && strides[axis] != trivet_onnx_span(&shape, axis + 1);
-    if (moves && x->term) return UNSUPPORTED(import, "it reorders the values of the batch");
+    if (moves && x->term) {
+        if (shape.rank != 2 || shape.dims[1] != import->batch)
+            return UNSUPPORTED(import, ONNX_REORDERS);
+        *call->outputs =
+            (onnx_value){.shape = shape, .term = trivet_onnx_term(import, ONNX_COLUMNS, x->term)};
+        return call->outputs->term != NULL;
+    }
     if (!reshape_to(call, &shape)) return false;
     if (moves) call->outputs->numbers = trivet_onnx_rearrange(import, x->numbers, &shape, strides);
     return import->status == TRIVET_OK;

@@ -31,6 +31,13 @@ onnx_term *trivet_onnx_step(onnx_import *import, trivet_step_kind kind, const on
     return term;
 }
 
+const onnx_term *trivet_onnx_pair(onnx_import *import, onnx_term_kind kind, const onnx_term *from,
+                                  const onnx_term *other) {
+    onnx_term *term = other ? trivet_onnx_term(import, kind, from) : NULL;
+    if (term) term->other = other;
+    return term;
+}
+
 const onnx_term *trivet_onnx_activate(onnx_import *import, const onnx_term *from,
                                       trivet_activation activation, float alpha) {
     onnx_term *term = trivet_onnx_step(import, TRIVET_STEP_ACTIVATION, from);

@@ -7,6 +7,7 @@
 #include "formats/onnx/import.h"
 
 #define ONNX_MIXES_ROWS "it repeats a row's values, or mixes the rows of a batch"
+#define ONNX_REORDERS "it reorders the values of the batch"
 
 typedef enum onnx_term_kind {
     ONNX_INPUT,
@@ -28,6 +29,7 @@ typedef enum onnx_term_kind {
     ONNX_CENTRED,  /* x less its mean */
     ONNX_LOWERED,  /* x less its largest value */
     ONNX_REPEATED, /* a row's one number, for each value of a wider row */
+    ONNX_COLUMNS,  /* the batch transposed, which only a Gather of one column may take */
     ONNX_FILLED    /* a constant row for a batch of any size; no `from` */
 } onnx_term_kind;
 
@@ -52,6 +54,10 @@ onnx_term *trivet_onnx_term(onnx_import *import, onnx_term_kind kind, const onnx
 
 onnx_term *trivet_onnx_step(onnx_import *import, trivet_step_kind kind, const onnx_term *from);
 
+/* `kind` is ONNX_SUM or ONNX_PRODUCT. It stays as it is written. */
+const onnx_term *trivet_onnx_pair(onnx_import *import, onnx_term_kind kind, const onnx_term *from,
+                                  const onnx_term *other);
+
 /* `alpha` is NaN for an activation that has none. */
 const onnx_term *trivet_onnx_activate(onnx_import *import, const onnx_term *from,
                                       trivet_activation activation, float alpha);
@@ -72,6 +78,13 @@ onnx_line trivet_onnx_line_of(const onnx_term *term);
 
 /* Gives an activation or a normalisation where the product spells one out. */
 const onnx_term *trivet_onnx_multiply(onnx_import *import, const onnx_term *a, const onnx_term *b);
+
+/* The same for a + sign * b, where `sign` is 1 or -1. */
+const onnx_term *trivet_onnx_add(onnx_import *import, const onnx_term *a, double sign,
+                                 const onnx_term *b);
+
+/* The ReLU, leaky ReLU, ELU or clip at 0 that the term spells out, or NULL without failing. */
+const onnx_term *trivet_onnx_by_sides(onnx_import *import, const onnx_term *term);
 
 /* Makes the model whose output is this term. */
 bool trivet_onnx_build(onnx_import *import, const onnx_term *output, trivet_runtime *runtime,

@@ -72,6 +72,31 @@ READ = {
     "less a log-sum-exp": graph("l = ReduceLogSumExp<axes=[1]>(x); y = Sub(x, l)"),
     "spelled leaky relu": graph(ABOVE + "l = Mul(x, F0.2); y = Where(p, x, l)"),
     "spelled elu": graph(ABOVE + BELOW + "a = Mul(d, F0.7); y = Where(p, x, a)"),
+    "elu by masks, as tf2onnx has it": graph(
+        ABOVE + "n = Not(p); u = Cast<to=1>(p); v = Cast<to=1>(n); e = Elu(x); a = Mul(F0.5, e);"
+        "l = Mul(a, v); h = Mul(u, e); y = Add(h, l)"
+    ),
+    "leaky relu from below": graph("p = Less(x, F0); l = Mul(x, F0.2); y = Where(p, l, x)"),
+    "leaky relu, mirrored": graph(ABOVE + "l = Mul(x, F0.2); y = Where(p, l, x)"),
+    "leaky relu as the larger": graph("l = Mul(x, F0.2); y = Max(x, l)"),
+    "leaky relu in two halves": graph(
+        "a = Relu(x); n = Neg(x); b = Relu(n); l = Mul(b, F0.2); y = Sub(a, l)"
+    ),
+    "relu by a choice": graph("p = LessOrEqual(x, F0); y = Where(p, F0, x)"),
+    "relu by a mask": graph("p = GreaterOrEqual(x, F0); m = Cast<to=1>(p); y = Mul(x, m)"),
+    "relu by zeros like it": graph("s = Shape(x); z = ConstantOfShape(s); y = Max(x, z)"),
+    "spelled sigmoid": graph("n = Neg(x); e = Exp(n); d = Add(e, F1); y = Reciprocal(d)"),
+    "silu by a division": graph("n = Neg(x); e = Exp(n); d = Add(F1, e); y = Div(x, d)"),
+    "the log of a softmax": graph("s = Softmax(x); y = Log(s)"),
+    "the power of a log-softmax": graph("s = LogSoftmax(x); y = Exp(s)"),
+    "a deviation that is kept from 0": graph(
+        "c = Clip(R4, F0.2, F0.5); l = Max(c, R4); s = Min(l, P4); y = Div(x, s)"
+    ),
+    "an axis as a remainder": graph("a = Mod(I[-1], I[3]); y = Slice(x, a, I[9], I[1])"),
+    "a scaled shortcut": graph("s = Mul(x, F1.4); a = Tanh(x); b = Mul(a, F0.3); y = Sub(b, s)"),
+    "shortcuts that are summed first": graph(
+        "a = Tanh(x); b = MatMul(a, R4x4); c = Relu(b); s = Sub(x, a); t = Add(s, b); y = Add(t, c)"
+    ),
     "hard sigmoid": graph("y = HardSigmoid<alpha=0.3>(x)"),
     "a row that is expanded": graph("s = Shape(x); g = Expand(R4, s); y = Mul(g, x)"),
     "zeros like the input": graph("s = Shape(x); z = ConstantOfShape(s); y = Sub(z, x)"),
@@ -86,6 +111,8 @@ READ = {
     "slices": graph("a, b = Split<axis=1>(x, I[1,3]); y = Slice(b, I[-2], I[99], I[-1])"),
     "an uneven split": graph("a, y = Split<axis=1, num_outputs=2>(x)", "N,5", opset=18),
     "one column": graph("y = Gather<axis=1>(x, I-1)"),
+    "a column by the transpose": graph("t = Transpose(x); y = Gather(t, I2)"),
+    "an average": graph("a = Tanh(x); b = Relu(a); y = Mean(x, a, b)"),
     "whole planes": graph("y = Gather<axis=1>(x, I[1,2])", "N,4,3"),
     "the only row": graph("a = Gather(x, I0); b = MatMul(a, R4x2); y = Unsqueeze(b, I[0])", "1,4"),
     "a computed shape": graph(
@@ -173,6 +200,8 @@ REFUSED = [
     (graph("y = MatMul(x, R5x2)"), "take 5 inputs, and it is given 4"),
     (graph("y = Gemm<transA=1>(x, R4x4)", "4,4"), "transA"),
     (graph("y = Transpose(x)", "4,4"), "reorders"),
+    (graph("t = Transpose(x); y = Gather<axis=1>(t, I2)", "4,4"), "reorders"),
+    (graph("t = Transpose(x); y = Gather(t, I[1,2])", "4,4"), "across the rows"),
     (graph("y = Add(x, R4x4)", "4,4"), "another for each row"),
     (graph("y = Add(x, R3)", "N,1"), "repeats a row's values"),
     (graph("y = Div(x, F[1,1,0,1])"), "not finite"),
@@ -206,7 +235,18 @@ REFUSED = [
     ),
     (graph(POWERS + "l = Log(t); y = Sub(x, l)"), "widths 4 and 1"),
     (graph("p = Greater(x, F1); l = Mul(x, F0.2); y = Where(p, x, l)"), "with 0"),
-    (graph(ABOVE + "l = Mul(x, F0.2); y = Where(p, l, x)"), PART),
+    (graph(ABOVE + "y = Where(p, x, F1)"), PART),
+    (graph(ABOVE + "h = Tanh(x); y = Where(p, x, h)"), PART),
+    (
+        graph(  # 1 at 0, and ReLU elsewhere
+            ABOVE + "n = Less(x, F0); l = Cast<to=1>(n); z = Sub(F1, l); y = Where(p, x, z)"
+        ),
+        PART,
+    ),
+    (graph("h = Tanh(x); y = Max(x, h)"), "only with a constant"),
+    (graph("e = Exp(x); d = Add(e, F2); y = Div(F1, d)"), PART),
+    (graph("y = Mod<fmod=1>(x, F2)"), "constant integers"),
+    (graph("s = Mul(x, F1e-9); a = Tanh(x); b = Relu(a); y = Add(s, b)"), "adds two branches"),
     (graph(ABOVE + "l = Mul(x, R4); y = Where(p, x, l)"), PART),
     (graph(ABOVE + BELOW.replace("F1", "F2") + "y = Where(p, x, d)"), PART),
     (graph(ABOVE + "y = Cast<to=1>(p)"), PART),

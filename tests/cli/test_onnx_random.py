@@ -16,6 +16,8 @@ CHOICES = {
     "{shape}": ["-1,4", "-1,2", "-1,1", "0,-1", "-1", "0,2,2", "4,-1", "1,-1", "-1,1,4"],
     "{bit}": ["0", "1", "1"],
     "{op}": ["Add", "Add", "Sub", "Mul"],
+    "{test}": ["Greater", "GreaterOrEqual", "Less", "LessOrEqual"],
+    "{bound}": ["Max", "Min"],
     "{f}": ["Relu", "Tanh", "Sigmoid", "Sigmoid", "Elu", "Neg"],
 }
 NODES = [
@@ -39,6 +41,7 @@ NODES = [
     "{y} = Slice({a}, I[{place}], I[{place}], I[{axis}])",
     "{y} = Gather<axis={axis}>({a}, I{place})",
     "{y} = Gather<axis={axis}>({a}, I[{place},{place}])",
+    "{y}t = Transpose({a}); {y} = Gather<axis={axis}>({y}t, I{place})",
     "{y}_, {y} = Split<axis={axis}>({a})",
     "{y} = Concat<axis={axis}>({a}, {b})",
     "{y}s = Sigmoid({a}); {y} = Mul({b}, {y}s)",
@@ -51,7 +54,11 @@ NODES = [
     "{y}v = Sub({y}a, {y}b); {y}e = Add({y}v, F0.5); {y}r = Pow({y}e, F-0.5);"
     "{y}g = Mul({y}r, {c}); {y} = Mul({y}c, {y}g)",
     "{y}e = Exp({a}); {y}t = ReduceSum<keepdims={bit}>({y}e, I[{axis}]); {y} = Div({y}e, {y}t)",
-    "{y}p = Greater({a}, F0); {y}l = Mul({b}, {c}); {y} = Where({y}p, {a}, {y}l)",
+    "{y}p = {test}({a}, F0); {y}l = Mul({b}, {c}); {y} = Where({y}p, {a}, {y}l)",
+    "{y}p = {test}(F0, {b}); {y}m = Cast<to=1>({y}p); {y} = Mul({a}, {y}m)",
+    "{y}l = Mul({b}, {c}); {y} = {bound}({a}, {y}l)",
+    "{y}l = Mul({b}, {c}); {y}f = {f}({y}l); {y} = {op}({a}, {y}f)",
+    "{y}l = Mul({b}, {c}); {y} = {op}({y}l, {a})",
     "{y}s = Shape({b}); {y}k = Expand({c}, {y}s); {y} = {op}({a}, {y}k)",
     "{y}s = Shape({b}); {y} = Expand({a}, {y}s)",
 ]
