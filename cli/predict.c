@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/message.h"
+#include "cli/output_file.h"
 #include "cli/row_output.h"
 #include "cli/team.h"
 #include "cli/vectors.h"
@@ -95,6 +96,8 @@ static bool run_predict(const command *self, char **words) {
         {0}};
     session_parse(&job.run, self, words, options);
     rows_check_usage(&job.run, &job.output);
+    if (output_file_would_replace(job.output.path, job.source.path))
+        usage_error(self, "--output would replace the model %s", job.output.path);
 
     const bool done = session_start(&job.run) &&
                       session_load_model(&job.run, &job.source, &job.model) && predict_all(&job);

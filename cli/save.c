@@ -1,6 +1,7 @@
 #include "cli/agents.h"
 #include "cli/commands.h"
 #include "cli/message.h"
+#include "cli/output_file.h"
 #include "cli/table_file.h"
 
 #include <string.h>
@@ -67,6 +68,11 @@ static void parse(save_job *job, const command *self, char **words) {
         usage_error(self, "give one of --table, --agents and --model");
     if (job->source.path && job->table.storage.given)
         usage_error(self, "--storage needs --table or --agents");
+    const char *inputs[] = {job->table.rows.path, job->table.names.path, job->agents.path,
+                            job->source.path};
+    for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)
+        if (output_file_would_replace(job->output, inputs[i]))
+            usage_error(self, "--output would replace the input %s", job->output);
     if (strcmp(job->output, "-") == 0 && isatty(STDOUT_FILENO))
         usage_error(self, "a saved file is not for a terminal: give --output a path");
 }

@@ -108,6 +108,21 @@ def test_refusals_spare_the_file(trivet, line, phrase):
     assert Path("s").read_bytes() == whole
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "save --table m.jsonl",
+        "save --table t.npy --meta m.jsonl",
+        "save --agents m.jsonl",
+        "save --model m.jsonl",
+        "predict --input t.npy --model m.jsonl",
+    ],
+)
+def test_the_output_may_not_replace_its_source(trivet, line):
+    os.symlink("m.jsonl", "link")
+    trivet.refuses(f"{line} --output link", "would replace", status=2)
+
+
 def test_a_named_pipe_is_read_once(trivet):
     reading, writing = os.pipe()
     os.write(writing, Path("t.npy").read_bytes())
