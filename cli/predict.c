@@ -76,7 +76,8 @@ static bool predict_all(predict_job *job) {
         is_cut ? team.check_shared(inputs->path) && (!team.rank || open_inputs(job)) &&
                      predict_cut(job)
                : team.serve(NULL, NULL, job->model) && (team.rank || predict_stream(job));
-    return done && rows_commit(output);
+    /* A launcher that is ending the job first closes standard input, which then seems complete. */
+    return done && (team.rank || (team.disband() && rows_commit(output)));
 }
 
 static bool run_predict(const command *self, char **words) {

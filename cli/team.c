@@ -18,6 +18,8 @@ static void quit(int status) {
 #endif
 }
 
+static bool disband(void) { return true; }
+
 static size_t share(size_t total, size_t rank) { return rank ? total : 0; }
 
 static bool place(struct session *run) { return (void)run, true; }
@@ -42,6 +44,7 @@ program_team team = {.name = "trivet",
                      .size = 1,
                      .tell = tell,
                      .quit = quit,
+                     .disband = disband,
                      .share = share,
                      .place = place,
                      .check_shared = check_shared,

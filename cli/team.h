@@ -18,6 +18,8 @@ typedef struct program_team {
 
     void (*tell)(const char *line);
     void (*quit)(int status); /* does not return */
+    /* The first calls this, and then nothing but quit, to learn whether the rest ended well. */
+    bool (*disband)(void);
 
     /* Where the rank's even share of `total` things begins. */
     size_t (*share)(size_t total, size_t rank);

@@ -20,6 +20,7 @@
 static trivet_mpi_group *group;
 static size_t patience_seconds = 60;
 static bool is_served;     /* the other ranks wait for rank 0's calls */
+static bool has_left;      /* MPI has ended */
 static int failure_status; /* that all the ranks know of */
 static char held_lines[2 * MESSAGE_BYTES];
 
@@ -55,7 +56,8 @@ static bool pass_checkpoint(int status) {
     return !failure_status;
 }
 
-static void quit(int status) {
+/* MPI_Finalize waits for the launcher, which does not answer once it has begun to end the job. */
+static void leave(int status) {
     (void)fflush(stdout);
     trivet_error error;
     if (is_served && !succeeded(trivet_mpi_dismiss(group, &error), &error, NULL))
@@ -64,7 +66,18 @@ static void quit(int status) {
     watch_stop();
     trivet_mpi_destroy(group);
     MPI_Finalize();
-    _Exit(failure_status);
+    has_left = true;
+}
+
+static bool disband(void) {
+    leave(EXIT_SUCCESS);
+    return !failure_status;
+}
+
+static void quit(int status) {
+    if (!has_left) leave(status);
+    (void)fflush(stdout);
+    _Exit(failure_status ? failure_status : status);
 }
 
 static size_t share(size_t total, size_t rank) {
@@ -194,6 +207,7 @@ void ranks_start(int *argc, char ***argv) {
                          "(default: 60; 0 for never)"),
         .tell = tell,
         .quit = quit,
+        .disband = disband,
         .share = share,
         .place = place,
         .check_shared = check_shared,

@@ -147,3 +147,27 @@ def test_a_lost_rank(cluster, rank, loss, words):
     assert job.errors.count(words) == 1
     assert sorted(cluster.folder.iterdir()) == before
     assert Path("y.npy").read_text() == "old"
+
+
+@pytest.mark.parametrize("victim", ["rank", "mpirun"])
+def test_input_that_an_ending_job_closes_is_not_complete(cluster, monkeypatch, victim):
+    """By default, mpirun closes standard input a second before it ends the ranks."""
+    monkeypatch.delenv("OMPI_MCA_odls_base_sigkill_timeout")
+    job = cluster.start(2, f"predict {cluster.write_model('m', 2, 1)} --input - --output y.npy")
+    job.process.stdin.write(b"[1, 2]\n")
+    job.process.stdin.flush()
+    assert b"ran on cpu" in job.process.stderr.readline()
+    if victim == "rank":
+        os.kill(job.pids()[1], signal.SIGKILL)
+    else:
+        job.process.terminate()
+    job.process.wait(120)
+    assert job.finish().status != 0
+    assert Path("y.npy").read_bytes() == b"old"
+
+
+def test_an_output_that_fails_at_the_last(cluster):
+    line = f"predict {cluster.write_model('m', 4, 1)} --input t.npy --output /dev/full"
+    job = cluster.start(2, line).finish()
+    assert job.status == 1
+    assert "No space left" in job.said[-1]
