@@ -100,6 +100,9 @@ typedef struct trivet_gpu_piece {
     trivet_gpu_lane *lane;
 } trivet_gpu_piece;
 
+/* No plan follows one for so few bytes, so it leaves out whatever only adds speed. */
+enum { TRIVET_GPU_LAST_BUDGET = 16 << 10 };
+
 typedef struct trivet_gpu_steps {
     /* Cuts the job so that a piece needs about `budget_bytes` of device memory at most. It is
      * called again with less if the device has no room. It may keep TRIVET_GPU_LAYOUT_BYTES in

@@ -5,8 +5,7 @@
 
 enum {
     LARGEST_BUDGET = 128 << 20, /* three lanes of this fit in what the pool keeps by default */
-    SMALLEST_BUDGET = 16 << 10,
-    MEMORY_SHARE = 16, /* a piece takes no more than this part of the device's memory */
+    MEMORY_SHARE = 16,          /* a piece takes no more than this part of the device's memory */
     BUDGET_STEP = 4,
 };
 
@@ -84,7 +83,7 @@ static trivet_status submit_first(trivet_gpu_ticket *ticket, trivet_error *error
                                gpu->candidate.memory_bytes / MEMORY_SHARE);
     for (;; budget /= BUDGET_STEP) {
         const trivet_status status = settle(ticket, try_plan(ticket, budget, error), error);
-        if (status != TRIVET_ERROR_MEMORY || budget <= SMALLEST_BUDGET) return status;
+        if (status != TRIVET_ERROR_MEMORY || budget <= TRIVET_GPU_LAST_BUDGET) return status;
         trivet_gpu_lane_strip(gpu, ticket->lanes[0]);
         release_shared(ticket);
     }

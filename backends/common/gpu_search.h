@@ -20,6 +20,7 @@ typedef struct trivet_search_layout {
     size_t first_tile, tiles;
     size_t answer_bytes;
     size_t seen_words;
+    bool frugal;         /* the device has had no room for a faster way */
     bool few;            /* answers, so each has a compute unit to itself */
     bool spread;         /* over more parts than easy queries would need */
     bool dense;          /* every row is scored */
@@ -32,6 +33,9 @@ _Static_assert(sizeof(trivet_search_layout) <= TRIVET_GPU_LAYOUT_BYTES, "it must
 void trivet_gpu_search_plan(const trivet_gpu *gpu, const void *replica, const trivet_job *job,
                             size_t budget_bytes, void *out_layout, trivet_gpu_plan *out_plan);
 trivet_status trivet_gpu_search_collect(const trivet_gpu_piece *piece, trivet_error *error);
+
+/* What to leave free for one query. Under a low limit, it is more than the usual share. */
+size_t trivet_gpu_search_scratch_bytes(const trivet_gpu_store *replica);
 
 /* Notes what a piece's queries took on average, for later plans. */
 void trivet_gpu_search_learn(const trivet_gpu_piece *piece, size_t effort);

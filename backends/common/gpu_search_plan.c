@@ -24,7 +24,8 @@ enum {
     LEAST_DENSE_EFFORT = 256,
     /* The whole device scores so many rows in the time that one work-group finds a hit. */
     DEVICE_ROWS_PER_HIT = 768,
-    LEAST_DENSE_K = 64
+    LEAST_DENSE_K = 64,
+    SMALL_ARRAYS_BYTES = 32 << 10 /* one query's scratch, besides the query */
 };
 
 static void find_segments(const trivet_gpu_store *replica, const trivet_search_job *job,
@@ -43,6 +44,7 @@ static void find_segments(const trivet_gpu_store *replica, const trivet_search_j
 /* Few queries cannot fill the device, so each is cut into parts where it has much to scan or score.
  */
 static size_t count_parts(const trivet_gpu *gpu, const trivet_search_layout *at) {
+    if (at->frugal) return 1;
     const size_t units =
         trivet_gpu_limits_of(gpu)->compute_units * (at->spread ? CROWDED_GROUPS_PER_UNIT : 1);
     const size_t part_groups = at->spread ? CROWDED_PART_GROUPS + at->parameters.largest_k
@@ -106,14 +108,14 @@ static void choose_way(const trivet_gpu *gpu, const trivet_gpu_store *replica,
                        const trivet_search_job *job, trivet_search_layout *at) {
     trivet_search_parameters *p = &at->parameters;
     /* It scores a row by its own cosine, which a negative weight on an item's best does not. */
-    const bool can_be_dense =
-        !job->job.screen_only && (job->weight > 0 || (job->weight < 0 && !p->many_rows));
+    const bool can_be_dense = !at->frugal && !job->job.screen_only &&
+                              (job->weight > 0 || (job->weight < 0 && !p->many_rows));
     /* Otherwise the screen runs, to show when it is of use again. */
     p->skips_screen = can_be_dense && wants_too_many(gpu, at);
     at->dense =
         p->skips_screen || (can_be_dense && job->largest_k >= read_hint(&replica->effort_k) &&
                             dense_would_pay(at, read_hint(&replica->effort)));
-    at->spread = !at->dense && read_hint(&replica->spread_pieces);
+    at->spread = !at->frugal && !at->dense && read_hint(&replica->spread_pieces);
 }
 
 /* Calls may race here. Any outcome only changes speed. */
@@ -134,6 +136,17 @@ void trivet_gpu_search_learn(const trivet_gpu_piece *piece, size_t effort) {
     write_hint(&replica->spread_pieces, is_crowded ? effort / SPREAD_PIECE_EFFORT : 0);
     write_hint(&replica->effort, effort);
     write_hint(&replica->effort_k, k);
+}
+
+static size_t vector_bytes(const trivet_gpu_store *replica, size_t queries) {
+    return trivet_round_up(queries, TRIVET_SCREEN_QUERY_UNIT) * replica->steps *
+           TRIVET_STEP_ELEMENTS * sizeof(float);
+}
+
+/* A query is held twice as floats and twice as codes. */
+size_t trivet_gpu_search_scratch_bytes(const trivet_gpu_store *replica) {
+    const size_t floats = vector_bytes(replica, 1);
+    return 2 * (floats + floats / sizeof(float)) + SMALL_ARRAYS_BYTES;
 }
 
 static void size_piece(const trivet_gpu *gpu, const trivet_gpu_store *replica,
@@ -160,8 +173,7 @@ static void size_piece(const trivet_gpu *gpu, const trivet_gpu_store *replica,
         trivet_place(&plan->input_bytes, job->query_step * queries * sizeof(trivet_query));
     p->raw_terms = trivet_place(&plan->input_bytes, term_bytes);
     p->filter_words = trivet_place(&plan->input_bytes, words * sizeof(uint32_t));
-    p->vectors = trivet_place(&plan->scratch_bytes,
-                              room * replica->steps * TRIVET_STEP_ELEMENTS * sizeof(float));
+    p->vectors = trivet_place(&plan->scratch_bytes, vector_bytes(replica, queries));
     p->codes = trivet_place(&plan->scratch_bytes, room * p->code_chunks * TRIVET_CHUNK_CODES);
     p->screen_codes =
         trivet_place(&plan->scratch_bytes, room * p->code_chunks * TRIVET_CHUNK_CODES);
@@ -180,8 +192,7 @@ static void size_piece(const trivet_gpu *gpu, const trivet_gpu_store *replica,
     if (at->dense) {
         p->similarities = trivet_place(&plan->scratch_bytes,
                                        queries * p->groups * TRIVET_GROUP_ROWS * sizeof(float));
-        p->dealt = trivet_place(&plan->scratch_bytes,
-                                room * replica->steps * TRIVET_STEP_ELEMENTS * sizeof(float));
+        p->dealt = trivet_place(&plan->scratch_bytes, vector_bytes(replica, queries));
     }
     plan->output_bytes = at->segments * queries * at->parts * at->answer_bytes;
     if (at->segments * at->parts > 1)
@@ -198,7 +209,8 @@ void trivet_gpu_search_plan(const trivet_gpu *gpu, const void *replica, const tr
     trivet_search_layout *at = out_layout;
     *at = (trivet_search_layout){.answer_bytes = sizeof(trivet_answer_header) +
                                                  asked->largest_k * sizeof(trivet_hit),
-                                 .seen_words = trivet_seen_words(store)};
+                                 .seen_words = trivet_seen_words(store),
+                                 .frugal = budget_bytes <= TRIVET_GPU_LAST_BUDGET};
     find_segments(replica, asked, at);
     at->parameters = (trivet_search_parameters){
         .dimension = (uint32_t)store->dimension,

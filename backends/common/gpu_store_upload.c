@@ -1,6 +1,7 @@
 /* Cuts a store into segments, and uploads them whole. */
 #include "backends/common/gpu_store.h"
 
+#include "backends/common/gpu_search.h"
 #include "runtime/support.h"
 
 #include <stdlib.h>
@@ -9,7 +10,6 @@ enum {
     FIXED_SPANS = 32, /* besides two for each tag and attribute */
     CODE_OVERRUN_BYTES = 2 * TRIVET_STRIDE_CHUNKS * TRIVET_CHUNK_CODES * TRIVET_TILE_ROWS,
     REPACK_BYTES = 16 << 20,
-    SMALL_ARRAYS_BYTES = 32 << 10, /* the rest of one query's scratch */
     /* Room for a store that has been seen to grow. A roster gains a seventh, in vacant rows, before
      * it closes up. */
     SPARE_ROW_SHARE = 6,
@@ -170,21 +170,14 @@ static size_t items_that_fit(const trivet_gpu_store *replica, const trivet_store
     return fits;
 }
 
-/* Even one query is padded to a screen's unit, held twice as floats and twice as codes. Under a low
- * limit, that is more than the usual share of the memory. */
-static size_t least_scratch_bytes(const trivet_gpu_store *replica) {
-    return TRIVET_SCREEN_QUERY_UNIT * replica->steps * TRIVET_STEP_ELEMENTS * 2 *
-               (sizeof(float) + 1) +
-           SMALL_ARRAYS_BYTES;
-}
-
 size_t trivet_gpu_store_rows_that_fit(void *device, const void *replica, const void *host_copy) {
     const trivet_store *store = host_copy;
     const trivet_gpu_store *old = replica;
     const size_t most_bytes = trivet_gpu_limits_of(device)->allocation_bytes;
     trivet_gpu_store model = {.tag_room = store->tag_count};
     trivet_gpu_store_shape(&model, store);
-    size_t room = trivet_gpu_room(device, least_scratch_bytes(&model)) + (old ? old->bytes : 0);
+    size_t room =
+        trivet_gpu_room(device, trivet_gpu_search_scratch_bytes(&model)) + (old ? old->bytes : 0);
     trivet_interval items = {0, store->item_count};
     while (items.first < items.end) {
         const size_t end = items_that_fit(&model, store, items, trivet_min(room, most_bytes));
@@ -223,7 +216,7 @@ static trivet_status add_segment(trivet_gpu *gpu, trivet_gpu_store *replica,
                        ? store->row_count / SPARE_ROW_SHARE + TRIVET_TILE_ROWS
                        : 0;
     const size_t room = trivet_min(trivet_gpu_limits_of(gpu)->allocation_bytes,
-                                   trivet_gpu_room(gpu, least_scratch_bytes(replica)));
+                                   trivet_gpu_room(gpu, trivet_gpu_search_scratch_bytes(replica)));
     while (lay_out(replica, store, first, end, spare, list, segment) > room && spare) spare /= 2;
     TRIVET_TRY(trivet_gpu_allocate(gpu, list->bytes, &segment->block, error));
     replica->segment_count++;

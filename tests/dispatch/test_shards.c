@@ -158,6 +158,26 @@ START_TEST(room_to_grow_leaves_room_to_search) {
     end();
 }
 
+/* Scoring every row is the fastest way to so many, and takes the most room. */
+START_TEST(a_full_device_finds_many_rows_the_slower_way) {
+    enum { WIDE = 384, HELD = 877 };
+    begin("cuda", "all", 2000 << 10);
+    const trivet_matrix vectors = trivet_matrix_of(numbers, HELD, WIDE);
+    const trivet_matrix query = trivet_matrix_slice(&vectors, 0, 1);
+    trivet_runtime *const runtimes[] = {runtime, cpu};
+    static trivet_id ids[2][HELD];
+    for (size_t at = 0; at < 2; at++) {
+        trivet_table *wide = NULL;
+        const trivet_results results = {.size = sizeof results, .ids = ids[at]};
+        ASSERT_OK(trivet_table_create(runtimes[at], WIDE, NULL, &wide, NULL));
+        ASSERT_OK(trivet_table_insert(wide, &vectors, NULL, NULL));
+        ASSERT_OK(trivet_table_search(wide, &query, HELD, NULL, &results, NULL));
+        trivet_table_destroy(wide);
+    }
+    ck_assert_mem_eq(ids[0], ids[1], sizeof ids[0]);
+    end();
+}
+
 START_TEST(writes_reach_each_shard_as_patches) {
     begin("auto", "cuda:0,opencl:0", MEBIBYTE);
     (void)where();
@@ -256,6 +276,7 @@ int main(void) {
     const TTest *const tests[] = {the_cpu_takes_only_what_has_no_room,
                                   the_limit_holds_on_one_device_too,
                                   room_to_grow_leaves_room_to_search,
+                                  a_full_device_finds_many_rows_the_slower_way,
                                   writes_reach_each_shard_as_patches,
                                   the_cpu_takes_a_failed_shard,
                                   room_that_another_table_leaves_is_taken_up,
