@@ -2,6 +2,7 @@
 #include "tests/queue/rig.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -253,9 +254,36 @@ START_TEST(a_fork_amid_assigns_sees_each_whole_or_not_at_all) {
 }
 END_TEST
 
+static void check_as_thread_ends(void *completion) {
+    _exit(((const trivet_completion *)completion)->status != TRIVET_ERROR_UNAVAILABLE ||
+          trivet_queue_outstanding(queue));
+}
+
+/* The child's only thread is the queue's, so it checks what is left once that has run out. */
+static trivet_status fork_here(void *out_child, trivet_error *cause) {
+    (void)cause;
+    const pid_t child = *(pid_t *)out_child = fork();
+    pthread_key_t key;
+    if (!child &&
+        (pthread_key_create(&key, check_as_thread_ends) || pthread_setspecific(key, fetch_one())))
+        _exit(2);
+    return TRIVET_OK;
+}
+
+START_TEST(a_function_that_forks_completes_once_in_each_process) {
+    rig_open(NULL);
+    pid_t child = -1;
+    ASSERT_OK(trivet_queue_call(queue, NULL, NULL, fork_here, &child, &error));
+    ASSERT_OK(fetch_one()->status);
+    assert_exits_cleanly(child);
+    rig_close();
+}
+END_TEST
+
 UNIT_MAIN("lifetime", a_full_queue_is_busy_until_a_completion_is_recycled, bytes_are_bounded_too,
           the_descriptor_is_readable_while_there_is_a_completion, threads_that_slept_wake_up,
           a_request_without_an_id_is_not_cancelled_with_others, a_cancelled_assign_leaves_no_hold,
           closing_completes_or_cancels_everything,
           destroying_waits_for_what_runs_and_frees_the_rest, a_child_has_a_queue_of_its_own,
-          a_fork_amid_assigns_sees_each_whole_or_not_at_all)
+          a_fork_amid_assigns_sees_each_whole_or_not_at_all,
+          a_function_that_forks_completes_once_in_each_process)
