@@ -129,6 +129,7 @@ def test_no_vectors_and_no_agents(rt):
     ("agent", "kind", "message"),
     [
         ({"id": 7}, trivet.ExistsError, "agent 7: the id is taken"),
+        ({"id": "7"}, trivet.ExistsError, "agent '7': the id is taken by 7"),
         ({"id": "new"}, trivet.ExistsError, "agent 'new'"),
         ({"id": 1.5}, TypeError, "string or an integer"),
         ({"id": "x", "embedding": [1, np.nan]}, trivet.ArgumentError, "agent 'x'"),

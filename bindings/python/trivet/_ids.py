@@ -1,5 +1,6 @@
 """The caller's ids, as the library's."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -11,6 +12,7 @@ from ._errors import ArgumentError
 from ._types import Id
 
 _NO_ID = 2**64 - 1
+_INTEGER = re.compile("0|-?[1-9][0-9]*")
 
 
 def checked(given: object) -> Id:
@@ -34,11 +36,11 @@ def repeated(ids: Sequence[Id]) -> Id | None:
     return Counter(ids).most_common(1)[0][0] if len(set(ids)) < len(ids) else None
 
 
-def twin(given: Id) -> Id:
+def twin(given: Id) -> Id | None:
     """The id of the other type that looks the same, if there is one."""
     if isinstance(given, int):
         return str(given)
-    return int(given) if given.removeprefix("-").isdecimal() else given
+    return int(given) if _INTEGER.fullmatch(given) else None
 
 
 def _task_number(task: Id) -> int:

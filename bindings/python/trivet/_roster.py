@@ -80,6 +80,8 @@ class Roster(Saveable):
             for number, agent in enumerate(checked, first):
                 if agent.id in register.numbers or added.setdefault(agent.id, number) != number:
                     raise ExistsError(f"agent {agent.id!r}: the id is taken")
+                if (twin := _ids.twin(agent.id)) in register.numbers or twin in added:
+                    raise ExistsError(f"agent {agent.id!r}: the id is taken by {twin!r}")
             fields = [(added[agent.id], *agent[1:]) for agent in checked]
             try:
                 # Another thread may be given these agents before the library's insert returns.
