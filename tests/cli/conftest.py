@@ -24,8 +24,9 @@ class Program:
 
     def run(self, line, *more, **options):
         options.setdefault("stdout", subprocess.PIPE)
+        # The limit is for hangs. PoCL's first compile can take minutes on a busy machine.
         result = subprocess.run(
-            self.command(line, *more), stderr=subprocess.PIPE, timeout=60, check=False, **options
+            self.command(line, *more), stderr=subprocess.PIPE, timeout=600, check=False, **options
         )
         result.stderr = result.stderr.decode()
         return result
