@@ -33,6 +33,6 @@ void output_file_close(output_file *file) {
 bool output_file_would_replace(const char *path, const char *input) {
     struct stat file;
     struct stat other;
-    return input && stat(path, &file) == 0 && stat(input, &other) == 0 && S_ISREG(file.st_mode) &&
-           file.st_dev == other.st_dev && file.st_ino == other.st_ino;
+    return path && input && stat(path, &file) == 0 && stat(input, &other) == 0 &&
+           S_ISREG(file.st_mode) && file.st_dev == other.st_dev && file.st_ino == other.st_ino;
 }
