@@ -7,8 +7,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { EXIT_SKIP = 77 };
-
 #define OPENCL_TARGET(kind, name)                                                        \
     {                                                                                    \
         kind, name, &trivet_opencl_backend, FAULTS_OPENCL, -4, "clEnqueueNDRangeKernel", \

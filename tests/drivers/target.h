@@ -6,6 +6,8 @@
 #include "tests/drivers/faults.h"
 #include "tests/unit/unit.h"
 
+enum { EXIT_SKIP = 77 };
+
 typedef enum target_kind {
     TARGET_CUDA = 1,   /* the stand-in or, with TRIVET_TEST_REAL_GPU set, the real driver */
     TARGET_OPENCL = 2, /* the first device, as it is */

@@ -75,6 +75,10 @@ static bool choose_oclgrind(void) {
 int main(void) {
     const TTest *const tests[] = {a_race_is_noticed, an_extension_to_the_language_is_noticed,
                                   every_operation_is_clean};
+    if (getenv("TRIVET_TEST_SHORT")) {
+        puts("skipped: Oclgrind is slow, and the kernels are the same in every build");
+        return EXIT_SKIP;
+    }
     if (!choose_oclgrind()) return skip_for_lack_of("Oclgrind");
     return run_on_targets(TARGET_OPENCL, tests, TRIVET_COUNT(tests));
 }

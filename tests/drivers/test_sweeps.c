@@ -96,14 +96,18 @@ static size_t count_calls(const char *function) {
     return faults_calls(on->driver);
 }
 
-static size_t sweep_stride(void) { return getenv("TRIVET_TEST_SHORT") ? SHORT_STRIDE : 1; }
+/* Three sweeps begin a call apart, so that with a stride of 3 each call still meets one fault. */
+static size_t sweep_stride(void) {
+    if (getenv("TRIVET_TEST_SHORT")) return SHORT_STRIDE;
+    return getenv("TRIVET_TEST_EVERY_FAULT") ? 1 : 3;
+}
 
 /* The two kinds of runtime take turns; `turn` says which is first. */
 static void sweep(faults fault, size_t turn) {
     const size_t calls = count_calls(fault.function);
     size_t tried = 0;
     size_t came = 0;
-    for (; fault.after < calls; fault.after += sweep_stride())
+    for (fault.after = turn % sweep_stride(); fault.after < calls; fault.after += sweep_stride())
         came += live_once(&fault, (turn + tried++) % 2);
     printf("%s: %zu of %zu faults came, in %zu calls\n", on->name, came, tried, calls);
     ck_assert_uint_gt(came, tried / 2);
@@ -161,7 +165,7 @@ START_TEST(each_call_blocks) {
     const size_t calls = count_calls(NULL);
     size_t tried = 0;
     size_t went_round = 0;
-    for (size_t after = 0; after < calls; after += sweep_stride())
+    for (size_t after = 2 % sweep_stride(); after < calls; after += sweep_stride())
         went_round += live_blocked(after, tried++ % 2, BLOCK_MS);
     printf("%s: the CPU went round %zu of %zu blocks\n", on->name, went_round, tried);
     /* On a busy machine the watchdog may win every race, so here it stands back. */
