@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PATIENT_MS = 50000, HASTY_MS = 100, SHORT_STRIDE = 13 };
+enum { PATIENT_MS = 50000, HASTY_MS = 100, SHORT_STRIDE = 13, CALL_SWEEPS = 3 };
 enum { BLOCK_TIMEOUT_MS = 15, BLOCK_MS = 32, BLOCK_TRIES = 20 };
 
 static const workload_shape shape = {.dimension = 40, .rows = 70, .queries = 5, .k = 3};
@@ -96,32 +96,33 @@ static size_t count_calls(const char *function) {
     return faults_calls(on->driver);
 }
 
-/* Three sweeps begin a call apart, so that with a stride of 3 each call still meets one fault. */
-static size_t sweep_stride(void) {
+/* Of `sharers` sweeps that begin a call apart, each call meets one. */
+static size_t sweep_stride(size_t sharers) {
     if (getenv("TRIVET_TEST_SHORT")) return SHORT_STRIDE;
-    return getenv("TRIVET_TEST_EVERY_FAULT") ? 1 : 3;
+    return getenv("TRIVET_TEST_EVERY_FAULT") ? 1 : sharers;
 }
 
 /* The two kinds of runtime take turns; `turn` says which is first. */
-static void sweep(faults fault, size_t turn) {
+static void sweep(faults fault, size_t turn, size_t sharers) {
+    const size_t stride = sweep_stride(sharers);
     const size_t calls = count_calls(fault.function);
     size_t tried = 0;
     size_t came = 0;
-    for (fault.after = turn % sweep_stride(); fault.after < calls; fault.after += sweep_stride())
+    for (fault.after = turn % stride; fault.after < calls; fault.after += stride)
         came += live_once(&fault, (turn + tried++) % 2);
     printf("%s: %zu of %zu faults came, in %zu calls\n", on->name, came, tried, calls);
     ck_assert_uint_gt(came, tried / 2);
 }
 
-START_TEST(each_call_fails_once) { sweep((faults){.kind = FAULTS_ONCE}, 0); }
+START_TEST(each_call_fails_once) { sweep((faults){.kind = FAULTS_ONCE}, 0, CALL_SWEEPS); }
 END_TEST
 
-START_TEST(each_call_fails_for_good) { sweep((faults){.kind = FAULTS_FOR_GOOD}, 1); }
+START_TEST(each_call_fails_for_good) { sweep((faults){.kind = FAULTS_FOR_GOOD}, 1, CALL_SWEEPS); }
 END_TEST
 
 /* Wherever a stall begins, it is met at the next question about work. */
 START_TEST(each_piece_of_work_never_ends) {
-    sweep((faults){.kind = FAULTS_STALL, .function = on->poll}, 0);
+    sweep((faults){.kind = FAULTS_STALL, .function = on->poll}, 0, 1);
 }
 END_TEST
 
@@ -165,7 +166,8 @@ START_TEST(each_call_blocks) {
     const size_t calls = count_calls(NULL);
     size_t tried = 0;
     size_t went_round = 0;
-    for (size_t after = 2 % sweep_stride(); after < calls; after += sweep_stride())
+    const size_t stride = sweep_stride(CALL_SWEEPS);
+    for (size_t after = 2 % stride; after < calls; after += stride)
         went_round += live_blocked(after, tried++ % 2, BLOCK_MS);
     printf("%s: the CPU went round %zu of %zu blocks\n", on->name, went_round, tried);
     /* On a busy machine the watchdog may win every race, so here it stands back. */
