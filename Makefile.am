@@ -82,10 +82,5 @@ include mpi/local.mk
 include bench/local.mk
 include bindings/python/local.mk
 include tests/local.mk
-include ops/queue/local.mk
-include ops/shards/local.mk
-include runtime/sharing/local.mk
-include runtime/energy/local.mk
-include runtime/stats/local.mk
 include monitoring/local.mk
 include examples/local.mk

@@ -1,6 +1,6 @@
 #include "backends/list.h"
 
-#include "runtime/support.h"
+#include "runtime/base/support.h"
 
 /* A backend that was left out of the build still says why it has no device. */
 #define LEFT_OUT(backend, headers)                                                                 \

@@ -2,7 +2,7 @@
 #ifndef TRIVET_BACKENDS_LIST_H
 #define TRIVET_BACKENDS_LIST_H
 
-#include "runtime/backend.h"
+#include "runtime/jobs/backend.h"
 
 extern const trivet_backend trivet_cuda_backend, trivet_opencl_backend, trivet_cpu_backend;
 

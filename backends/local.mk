@@ -1,116 +1,115 @@
 core_sources += \
-	backends/common/activations.h \
-	backends/common/arithmetic.h \
-	backends/common/bound.h \
-	backends/common/cosine_parameters.h \
-	backends/common/gpu.h \
-	backends/common/gpu_cosine.c \
-	backends/common/gpu_device.c \
-	backends/common/gpu_driver.h \
-	backends/common/gpu_grid.c \
-	backends/common/gpu_lane.c \
-	backends/common/gpu_library.c backends/common/gpu_library.h \
-	backends/common/gpu_model.c backends/common/gpu_model.h \
-	backends/common/gpu_model_fused.c \
-	backends/common/gpu_model_steps.c \
-	backends/common/gpu_module.c \
-	backends/common/gpu_operations.h \
-	backends/common/gpu_piece.c \
-	backends/common/gpu_pipeline.c \
-	backends/common/gpu_predict.c \
-	backends/common/gpu_probe.c backends/common/gpu_probe.h \
-	backends/common/gpu_probe_task.c \
-	backends/common/gpu_screen.h \
-	backends/common/gpu_search.c backends/common/gpu_search.h \
-	backends/common/gpu_search_collect.c \
-	backends/common/gpu_search_plan.c \
-	backends/common/gpu_state.h \
-	backends/common/gpu_store.c backends/common/gpu_store.h \
-	backends/common/gpu_store_patch.c \
-	backends/common/gpu_store_upload.c \
-	backends/common/gpu_teams.c \
-	backends/common/gpu_upload.c \
-	backends/common/grid_parameters.h \
-	backends/common/metric.h \
-	backends/common/model_step.h \
-	backends/common/probe_data.c backends/common/probe_data.h \
-	backends/common/search_parameters.h \
+	backends/list.c backends/list.h \
+	backends/arithmetic/activations.h \
+	backends/arithmetic/arithmetic.h \
+	backends/arithmetic/bound.h \
+	backends/arithmetic/metric.h \
 	backends/cpu/backend.c \
 	backends/cpu/blas.c backends/cpu/blas.h \
-	backends/cpu/candidates_simd.h \
-	backends/cpu/codes_simd.h \
-	backends/cpu/collector.h \
-	backends/cpu/cosine.c \
 	backends/cpu/cpu.h \
-	backends/cpu/dot_simd.h \
-	backends/cpu/grid.c backends/cpu/grid.h \
 	backends/cpu/operations.h \
-	backends/cpu/predict.c backends/cpu/predict.h \
-	backends/cpu/probe.c \
-	backends/cpu/query_block.c backends/cpu/query_block.h \
-	backends/cpu/rescore.c \
-	backends/cpu/rows_simd.h \
-	backends/cpu/scan.c backends/cpu/scan.h \
-	backends/cpu/scores_simd.h \
-	backends/cpu/screen.h \
-	backends/cpu/screen_openblas.c \
-	backends/cpu/screen_portable.c \
-	backends/cpu/search.c \
 	backends/cpu/simd.h \
-	backends/cpu/vectors.h \
+	backends/cpu/cosine/cosine.c \
+	backends/cpu/grid/grid.c backends/cpu/grid/grid.h \
+	backends/cpu/model/predict.c backends/cpu/model/predict.h \
+	backends/cpu/probe/probe.c \
+	backends/cpu/screens/openblas.c \
+	backends/cpu/screens/portable.c \
+	backends/cpu/screens/screen.h \
+	backends/cpu/search/candidates_simd.h \
+	backends/cpu/search/collector.h \
+	backends/cpu/search/query_block.c backends/cpu/search/query_block.h \
+	backends/cpu/search/rescore.c \
+	backends/cpu/search/scan.c backends/cpu/search/scan.h \
+	backends/cpu/search/search.c \
+	backends/cpu/vectors/codes_simd.h \
+	backends/cpu/vectors/dot_simd.h \
+	backends/cpu/vectors/rows_simd.h \
+	backends/cpu/vectors/scores_simd.h \
+	backends/cpu/vectors/vectors.h \
 	backends/cuda/screen.c \
-	backends/list.c backends/list.h \
+	backends/gpu/device.c \
+	backends/gpu/driver.h \
+	backends/gpu/gpu.h \
+	backends/gpu/lane.c \
+	backends/gpu/library.c backends/gpu/library.h \
+	backends/gpu/module.c \
+	backends/gpu/operations.h \
+	backends/gpu/piece.c \
+	backends/gpu/pipeline.c \
+	backends/gpu/state.h \
+	backends/gpu/teams.c \
+	backends/gpu/upload.c \
+	backends/gpu/cosine/cosine.c \
+	backends/gpu/cosine/parameters.h \
+	backends/gpu/grid/grid.c \
+	backends/gpu/grid/parameters.h \
+	backends/gpu/model/fused.c \
+	backends/gpu/model/model.c backends/gpu/model/model.h \
+	backends/gpu/model/parameters.h \
+	backends/gpu/model/predict.c \
+	backends/gpu/model/steps.c \
+	backends/gpu/probe/probe.c backends/gpu/probe/probe.h \
+	backends/gpu/probe/task.c \
+	backends/gpu/search/collect.c \
+	backends/gpu/search/parameters.h \
+	backends/gpu/search/plan.c \
+	backends/gpu/search/screen.h \
+	backends/gpu/search/search.c backends/gpu/search/search.h \
+	backends/gpu/store/patch.c \
+	backends/gpu/store/store.c backends/gpu/store/store.h \
+	backends/gpu/store/upload.c \
 	backends/opencl/screen.c
 
 simd_sources += \
-	backends/cpu/collector_simd.c \
-	backends/cpu/dense_simd.c \
-	backends/cpu/grid_simd.c \
-	backends/cpu/rowwise_simd.c \
-	backends/cpu/vectors_simd.c
+	backends/cpu/grid/grid_simd.c \
+	backends/cpu/model/dense_simd.c \
+	backends/cpu/model/rowwise_simd.c \
+	backends/cpu/search/collector_simd.c \
+	backends/cpu/vectors/vectors_simd.c
 
 kernel_texts += \
-	backends/common/activations.h \
-	backends/common/arithmetic.h \
-	backends/common/bound.h \
-	backends/common/cosine.cl \
-	backends/common/cosine_parameters.h \
-	backends/common/grid.cl \
-	backends/common/grid_parameters.h \
-	backends/common/metric.h \
-	backends/common/model_dense.cl \
-	backends/common/model_fused.cl \
-	backends/common/model_rows.cl \
-	backends/common/model_step.h \
-	backends/common/model_steps.cl \
-	backends/common/probe.cl \
-	backends/common/search_answer.cl \
-	backends/common/search_common.cl \
-	backends/common/search_dense.cl \
-	backends/common/search_list.cl \
-	backends/common/search_parameters.h \
-	backends/common/search_patch.cl \
-	backends/common/search_prepare.cl \
-	backends/common/search_score.cl \
-	backends/common/search_scored.cl \
-	backends/common/search_select.cl \
-	backends/common/teams.cl \
+	backends/arithmetic/activations.h \
+	backends/arithmetic/arithmetic.h \
+	backends/arithmetic/bound.h \
+	backends/arithmetic/metric.h \
 	backends/cuda/dialect.cuh \
 	backends/cuda/hopper.cuh \
 	backends/cuda/screen.cu \
 	backends/cuda/screen_hopper.cu \
+	backends/gpu/teams.cl \
+	backends/gpu/cosine/cosine.cl \
+	backends/gpu/cosine/parameters.h \
+	backends/gpu/grid/grid.cl \
+	backends/gpu/grid/parameters.h \
+	backends/gpu/model/dense.cl \
+	backends/gpu/model/fused.cl \
+	backends/gpu/model/parameters.h \
+	backends/gpu/model/rows.cl \
+	backends/gpu/model/steps.cl \
+	backends/gpu/probe/probe.cl \
+	backends/gpu/search/answer.cl \
+	backends/gpu/search/common.cl \
+	backends/gpu/search/dense.cl \
+	backends/gpu/search/list.cl \
+	backends/gpu/search/parameters.h \
+	backends/gpu/search/prepare.cl \
+	backends/gpu/search/score.cl \
+	backends/gpu/search/scored.cl \
+	backends/gpu/search/select.cl \
+	backends/gpu/store/patch.cl \
 	backends/opencl/dialect.cl \
 	backends/opencl/screen.cl \
-	runtime/search_types.h
+	runtime/jobs/search_types.h
 
 if X86_64
 core_sources += \
-	backends/cpu/screen_amx.c \
-	backends/cpu/screen_avx2.c \
-	backends/cpu/screen_vnni.c
+	backends/cpu/screens/amx.c \
+	backends/cpu/screens/avx2.c \
+	backends/cpu/screens/vnni.c
 else !X86_64
 core_sources += \
-	backends/cpu/screen_neon.c
+	backends/cpu/screens/neon.c
 endif !X86_64
 
 if WITH_CUDA

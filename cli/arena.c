@@ -1,6 +1,6 @@
 #include "cli/arena.h"
 
-#include "cli/message.h"
+#include "cli/output/message.h"
 #include "cli/team.h"
 
 #include <stdalign.h>

@@ -3,41 +3,41 @@ dist_man1_MANS = cli/trivet.1
 trivet_LDADD = libsink.la libtrivet.la $(JANSSON_LIBS) $(XXHASH_LIBS)
 trivet_SOURCES = cli/main.c $(cli_sources)
 cli_sources = \
-	cli/agents.c cli/agents.h \
 	cli/arena.c cli/arena.h \
-	cli/catalogue.c cli/catalogue.h \
-	cli/commands.h \
-	cli/cosine.c \
-	cli/devices.c \
-	cli/fields.c cli/fields.h \
-	cli/grid.c \
-	cli/grid_file.c cli/grid_file.h \
-	cli/id_set.c cli/id_set.h \
-	cli/message.c cli/message.h \
-	cli/number.c cli/number.h \
 	cli/options.c cli/options.h \
-	cli/output_file.c cli/output_file.h \
-	cli/picks.c cli/picks.h \
-	cli/predict.c \
 	cli/program.c cli/program.h \
-	cli/progress.c cli/progress.h \
-	cli/records.c cli/records.h \
-	cli/results.h \
-	cli/route.c \
-	cli/row_names.c cli/row_names.h \
-	cli/row_output.c cli/row_output.h \
-	cli/save.c \
-	cli/saved.c cli/saved.h \
-	cli/search.c \
 	cli/session.c cli/session.h \
-	cli/span.c cli/span.h \
-	cli/table_file.c cli/table_file.h \
-	cli/tasks.c cli/tasks.h \
 	cli/team.c cli/team.h \
-	cli/text.c cli/text.h \
-	cli/text_table.c cli/text_table.h \
-	cli/vector_lines.c cli/vector_lines.h \
-	cli/vectors.c cli/vectors.h
+	cli/commands/commands.h \
+	cli/commands/cosine.c \
+	cli/commands/devices.c \
+	cli/commands/grid.c \
+	cli/commands/predict.c \
+	cli/commands/results.h \
+	cli/commands/route.c \
+	cli/commands/save.c \
+	cli/commands/search.c \
+	cli/input/agents.c cli/input/agents.h \
+	cli/input/catalogue.c cli/input/catalogue.h \
+	cli/input/grid_file.c cli/input/grid_file.h \
+	cli/input/id_set.c cli/input/id_set.h \
+	cli/input/row_names.c cli/input/row_names.h \
+	cli/input/saved.c cli/input/saved.h \
+	cli/input/table_file.c cli/input/table_file.h \
+	cli/input/tasks.c cli/input/tasks.h \
+	cli/input/vector_lines.c cli/input/vector_lines.h \
+	cli/input/vectors.c cli/input/vectors.h \
+	cli/json/fields.c cli/json/fields.h \
+	cli/json/number.c cli/json/number.h \
+	cli/json/records.c cli/json/records.h \
+	cli/json/span.c cli/json/span.h \
+	cli/output/message.c cli/output/message.h \
+	cli/output/output_file.c cli/output/output_file.h \
+	cli/output/picks.c cli/output/picks.h \
+	cli/output/progress.c cli/output/progress.h \
+	cli/output/row_output.c cli/output/row_output.h \
+	cli/output/text.c cli/output/text.h \
+	cli/output/text_table.c cli/output/text_table.h
 
 EXTRA_DIST += examples/demo/README.md examples/demo/agents.jsonl examples/demo/run \
 	examples/demo/tasks.jsonl bench/clinc150.py

@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/program.h"
 
 static const command *const commands[] = {&route_command,   &search_command, &cosine_command,

@@ -1,8 +1,8 @@
 #include "cli/options.h"
 
-#include "cli/message.h"
+#include "cli/output/message.h"
+#include "cli/output/text.h"
 #include "cli/team.h"
-#include "cli/text.h"
 
 #include <ctype.h>
 #include <errno.h>

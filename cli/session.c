@@ -1,7 +1,7 @@
 #include "cli/session.h"
 
-#include "cli/message.h"
-#include "cli/progress.h"
+#include "cli/output/message.h"
+#include "cli/output/progress.h"
 #include "cli/team.h"
 
 #include <string.h>

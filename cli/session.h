@@ -5,7 +5,7 @@
 #include <trivet/files.h>
 
 #include "cli/options.h"
-#include "cli/text_table.h"
+#include "cli/output/text_table.h"
 
 /* Zeroed before use. */
 typedef struct session {

@@ -1,7 +1,7 @@
 /* The team of one. */
 #include "cli/team.h"
 
-#include "cli/message.h"
+#include "cli/output/message.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,50 +1,50 @@
 core_sources += \
-	formats/array.c formats/array.h \
-	formats/describe.c formats/describe.h \
-	formats/fvecs.c formats/fvecs.h \
-	formats/layer_order.c \
-	formats/layers.c formats/layers.h \
-	formats/load.c \
-	formats/npy.c formats/npy.h \
-	formats/reader.c \
-	formats/safetensors.c formats/safetensors.h \
-	formats/save.c \
-	formats/saved.c formats/saved.h \
-	formats/source.c formats/source.h \
-	formats/state_dict.c formats/state_dict.h \
-	formats/support.c formats/support.h \
-	formats/tensor_rows.c formats/tensor_rows.h \
-	formats/writer.c
+	formats/arrays/array.c formats/arrays/array.h \
+	formats/arrays/fvecs.c formats/arrays/fvecs.h \
+	formats/arrays/npy.c formats/arrays/npy.h \
+	formats/arrays/reader.c \
+	formats/arrays/safetensors.c formats/arrays/safetensors.h \
+	formats/arrays/tensor_rows.c formats/arrays/tensor_rows.h \
+	formats/arrays/writer.c \
+	formats/io/describe.c formats/io/describe.h \
+	formats/io/source.c formats/io/source.h \
+	formats/io/support.c formats/io/support.h \
+	formats/models/layer_order.c \
+	formats/models/layers.c formats/models/layers.h \
+	formats/models/load.c \
+	formats/models/state_dict.c formats/models/state_dict.h \
+	formats/saved/save.c \
+	formats/saved/saved.c formats/saved/saved.h
 
 onnx_sources = \
-	formats/onnx/activations.c \
-	formats/onnx/arithmetic.c \
 	formats/onnx/build.c \
-	formats/onnx/choices.c \
 	formats/onnx/external.c \
 	formats/onnx/graph.c \
 	formats/onnx/import.c \
-	formats/onnx/layers.c \
 	formats/onnx/load.c \
-	formats/onnx/operator.c \
-	formats/onnx/product.c \
-	formats/onnx/reductions.c \
-	formats/onnx/selections.c \
-	formats/onnx/shapes.c \
-	formats/onnx/sides.c \
-	formats/onnx/sum.c \
 	formats/onnx/tensor.c \
 	formats/onnx/term.c \
-	formats/onnx/value.c
+	formats/onnx/value.c \
+	formats/onnx/operators/activations.c \
+	formats/onnx/operators/arithmetic.c \
+	formats/onnx/operators/choices.c \
+	formats/onnx/operators/layers.c \
+	formats/onnx/operators/operator.c \
+	formats/onnx/operators/reductions.c \
+	formats/onnx/operators/selections.c \
+	formats/onnx/operators/shapes.c \
+	formats/onnx/patterns/product.c \
+	formats/onnx/patterns/sides.c \
+	formats/onnx/patterns/sum.c
 core_sources += $(onnx_sources) \
 	formats/onnx/graph.h \
 	formats/onnx/import.h \
 	formats/onnx/load.h \
-	formats/onnx/operator.h \
+	formats/onnx/operators/operator.h \
 	formats/onnx/tensor.h \
 	formats/onnx/term.h \
 	formats/onnx/value.h \
-	formats/onnx/whole_row.c formats/onnx/whole_row.h
+	formats/onnx/patterns/whole_row.c formats/onnx/patterns/whole_row.h
 EXTRA_DIST += formats/onnx/onnx.proto
 CLEANFILES += onnx.pb-c.c onnx.pb-c.h
 
@@ -56,4 +56,4 @@ $(onnx_sources:.c=.lo): onnx.pb-c.h
 # The programs link this too, for their own text files: the library does not export it.
 noinst_LTLIBRARIES += libsink.la
 libcore_la_LIBADD += libsink.la
-libsink_la_SOURCES = formats/errno_text.c formats/sink.c formats/sink.h
+libsink_la_SOURCES = formats/io/errno_text.c formats/io/sink.c formats/io/sink.h

@@ -6,7 +6,7 @@
 #include <trivet/mpi.h>
 
 #include "ops/shards/shards.h"
-#include "runtime/support.h"
+#include "runtime/base/support.h"
 
 struct trivet_mpi_group {
     MPI_Comm all;

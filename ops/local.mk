@@ -1,43 +1,58 @@
 core_sources += \
-	ops/assign.c \
-	ops/centre.c ops/centre.h \
-	ops/collection.c ops/collection.h \
-	ops/collection_parts.c ops/collection_parts.h \
-	ops/cosine.c \
-	ops/encoder.c ops/encoder.h \
-	ops/grid.c ops/grid.h \
-	ops/grid_pipeline.c \
-	ops/grid_text.c \
-	ops/holds.c ops/holds.h \
-	ops/id_index.c ops/id_index.h \
-	ops/insertion.c ops/insertion.h \
-	ops/model.c ops/model.h \
-	ops/model_program.c ops/model_program.h \
-	ops/model_snapshot.c \
-	ops/model_step.c ops/model_step.h \
-	ops/model_weights.c \
-	ops/names.c ops/names.h \
-	ops/operations/cosine.c \
-	ops/operations/grid.c \
-	ops/operations/list.c \
-	ops/operations/predict.c \
-	ops/operations/probe.c \
-	ops/operations/questions.h \
-	ops/operations/search.c \
-	ops/parts.c ops/parts.h \
-	ops/picks.c ops/picks.h \
-	ops/probe.c \
-	ops/queries.c ops/queries.h \
-	ops/revision.c ops/revision.h \
-	ops/roster.c ops/roster.h \
-	ops/roster_changes.c \
-	ops/roster_snapshot.c \
-	ops/routing.c ops/routing.h \
-	ops/rows.c ops/rows.h \
-	ops/score.c \
-	ops/shortlist.c ops/shortlist.h \
-	ops/snapshot.c \
-	ops/table.c ops/table.h \
-	ops/table_changes.c \
-	ops/table_snapshot.c \
-	ops/tags.c ops/tags.h
+	ops/known_answers.h \
+	ops/operations.c \
+	ops/collection/centre.c ops/collection/centre.h \
+	ops/collection/collection.c ops/collection/collection.h \
+	ops/collection/id_index.c ops/collection/id_index.h \
+	ops/collection/insertion.c ops/collection/insertion.h \
+	ops/collection/names.c ops/collection/names.h \
+	ops/collection/quantiser.c ops/collection/quantiser.h \
+	ops/collection/revision.c ops/collection/revision.h \
+	ops/collection/rows.c ops/collection/rows.h \
+	ops/collection/snapshot.c ops/collection/snapshot.h \
+	ops/collection/tags.c ops/collection/tags.h \
+	ops/cosine/cosine.c \
+	ops/cosine/operation.c \
+	ops/grid/grid.c ops/grid/grid.h \
+	ops/grid/operation.c \
+	ops/grid/pipeline.c \
+	ops/grid/text.c \
+	ops/model/model.c ops/model/model.h \
+	ops/model/operation.c \
+	ops/model/program.c ops/model/program.h \
+	ops/model/snapshot.c \
+	ops/model/step.c ops/model/step.h \
+	ops/model/weights.c \
+	ops/probe/operation.c \
+	ops/probe/probe.c \
+	ops/queue/batch.c ops/queue/batch.h \
+	ops/queue/call.c ops/queue/call.h \
+	ops/queue/doorbell.c ops/queue/doorbell.h \
+	ops/queue/grid.c \
+	ops/queue/order.c ops/queue/order.h \
+	ops/queue/packing.c ops/queue/packing.h \
+	ops/queue/queue.c ops/queue/queue.h \
+	ops/queue/submit.c ops/queue/submit.h \
+	ops/queue/threads.c \
+	ops/roster/changes.c \
+	ops/roster/holds.c ops/roster/holds.h \
+	ops/roster/roster.c ops/roster/roster.h \
+	ops/roster/snapshot.c \
+	ops/routing/assign.c \
+	ops/routing/picks.c ops/routing/picks.h \
+	ops/routing/routing.c ops/routing/routing.h \
+	ops/routing/score.c \
+	ops/routing/shortlist.c ops/routing/shortlist.h \
+	ops/search/operation.c \
+	ops/search/queries.c ops/search/queries.h \
+	ops/shards/host.c \
+	ops/shards/lists.c ops/shards/lists.h \
+	ops/shards/offers.c ops/shards/offers.h \
+	ops/shards/route.c \
+	ops/shards/search.c \
+	ops/shards/shards.h \
+	ops/snapshot/parts.c ops/snapshot/parts.h \
+	ops/snapshot/snapshot.c \
+	ops/table/changes.c \
+	ops/table/snapshot.c \
+	ops/table/table.c ops/table/table.h

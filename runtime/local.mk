@@ -1,48 +1,69 @@
 core_sources += \
-	runtime/admission.c runtime/admission.h \
-	runtime/backend.h \
-	runtime/choice.c runtime/choice.h \
-	runtime/chores.c runtime/chores.h \
-	runtime/cpu_budget.c runtime/cpu_budget.h \
-	runtime/device.c runtime/device.h \
-	runtime/discovery.c runtime/discovery.h \
-	runtime/dispatch.c runtime/dispatch.h \
-	runtime/events.c runtime/events.h \
-	runtime/filter.c runtime/filter.h \
-	runtime/fleet.h \
-	runtime/float_mode.h \
-	runtime/grid_copy.c runtime/grid_job.h \
-	runtime/hits.c runtime/hits.h \
-	runtime/host.h \
-	runtime/job.h \
-	runtime/kernel_cache.c runtime/kernel_cache.h \
-	runtime/kernel_files.c runtime/kernel_files.h \
-	runtime/listing.c \
-	runtime/log.c runtime/log.h \
-	runtime/matrix.c runtime/matrix.h \
-	runtime/memory.c \
-	runtime/operation.h \
+	runtime/buffers.c \
 	runtime/options.c \
-	runtime/placement.c runtime/placement.h \
-	runtime/platform.c runtime/platform.h \
-	runtime/platform_probe.c \
-	runtime/pool.c runtime/pool.h \
-	runtime/pool_internal.h \
-	runtime/pool_spaces.c \
-	runtime/probe_job.h \
-	runtime/process.c runtime/process.h \
-	runtime/program.h \
-	runtime/reasons.h \
-	runtime/replica.c \
-	runtime/resident.c runtime/resident.h \
 	runtime/runtime.c \
-	runtime/rwlock.c runtime/rwlock.h \
-	runtime/search_job.h \
-	runtime/search_types.h \
-	runtime/sized.c runtime/sized.h \
-	runtime/status.c \
-	runtime/stamps.h \
-	runtime/store.h \
-	runtime/support.h \
-	runtime/warm_up.c \
-	runtime/workers.c runtime/workers.h
+	runtime/base/float_mode.h \
+	runtime/base/log.c runtime/base/log.h \
+	runtime/base/matrix.c runtime/base/matrix.h \
+	runtime/base/sized.c runtime/base/sized.h \
+	runtime/base/status.c \
+	runtime/base/support.h \
+	runtime/cache/kernel_cache.c runtime/cache/kernel_cache.h \
+	runtime/cache/kernel_files.c runtime/cache/kernel_files.h \
+	runtime/devices/admission.c runtime/devices/admission.h \
+	runtime/devices/choice.c runtime/devices/choice.h \
+	runtime/devices/device.c runtime/devices/device.h \
+	runtime/devices/device_thread.c runtime/devices/device_thread.h \
+	runtime/devices/discovery.c runtime/devices/discovery.h \
+	runtime/devices/events.c runtime/devices/events.h \
+	runtime/devices/fleet.h \
+	runtime/devices/listing.c \
+	runtime/devices/process.c runtime/devices/process.h \
+	runtime/devices/replica.c \
+	runtime/devices/resident.c runtime/devices/resident.h \
+	runtime/dispatch/dispatch.c runtime/dispatch/dispatch.h \
+	runtime/dispatch/placement.c runtime/dispatch/placement.h \
+	runtime/dispatch/reasons.h \
+	runtime/dispatch/warm_up.c \
+	runtime/dispatch/sharing/balance.c runtime/dispatch/sharing/balance.h \
+	runtime/dispatch/sharing/crew.c runtime/dispatch/sharing/crew.h \
+	runtime/dispatch/sharing/layout.c runtime/dispatch/sharing/layout.h \
+	runtime/dispatch/sharing/merge.c runtime/dispatch/sharing/merge.h \
+	runtime/dispatch/sharing/parts.c runtime/dispatch/sharing/parts.h \
+	runtime/dispatch/sharing/shards.c runtime/dispatch/sharing/shards.h \
+	runtime/dispatch/sharing/share.c runtime/dispatch/sharing/share.h \
+	runtime/dispatch/sharing/team.c runtime/dispatch/sharing/team.h \
+	runtime/energy/meter.c \
+	runtime/energy/nvml.c runtime/energy/nvml.h \
+	runtime/energy/sensors.h \
+	runtime/energy/sysfs.c \
+	runtime/jobs/backend.h \
+	runtime/jobs/filter.c runtime/jobs/filter.h \
+	runtime/jobs/grid_copy.c \
+	runtime/jobs/grid_job.h \
+	runtime/jobs/hits.c runtime/jobs/hits.h \
+	runtime/jobs/host.h \
+	runtime/jobs/job.h \
+	runtime/jobs/operation.h \
+	runtime/jobs/probe_data.c runtime/jobs/probe_data.h \
+	runtime/jobs/probe_job.h \
+	runtime/jobs/program.h \
+	runtime/jobs/search_job.h \
+	runtime/jobs/search_types.h \
+	runtime/jobs/stamps.h \
+	runtime/jobs/store.h \
+	runtime/memory/pool.c runtime/memory/pool.h \
+	runtime/memory/pool_internal.h \
+	runtime/memory/pool_spaces.c \
+	runtime/os/cpu_budget.c runtime/os/cpu_budget.h \
+	runtime/os/machine.c \
+	runtime/os/platform.c runtime/os/platform.h \
+	runtime/os/rwlock.c runtime/os/rwlock.h \
+	runtime/os/workers.c runtime/os/workers.h \
+	runtime/stats/count.c runtime/stats/count.h \
+	runtime/stats/counters.h \
+	runtime/stats/json.c \
+	runtime/stats/prometheus.c \
+	runtime/stats/shards.c runtime/stats/shards.h \
+	runtime/stats/snapshot.c \
+	runtime/stats/text.c runtime/stats/text.h

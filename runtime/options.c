@@ -1,6 +1,6 @@
 /* The runtime's public structs, and the words for its enums. */
-#include "runtime/sized.h"
-#include "runtime/support.h"
+#include "runtime/base/sized.h"
+#include "runtime/base/support.h"
 
 #include <trivet/runtime.h>
 

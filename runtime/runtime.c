@@ -1,15 +1,15 @@
 /* Making and ending a runtime. */
-#include "runtime/chores.h"
-#include "runtime/device.h"
-#include "runtime/discovery.h"
-#include "runtime/events.h"
-#include "runtime/platform.h"
-#include "runtime/process.h"
-#include "runtime/resident.h"
-#include "runtime/sharing/crew.h"
-#include "runtime/sharing/team.h"
-#include "runtime/sized.h"
-#include "runtime/support.h"
+#include "runtime/base/sized.h"
+#include "runtime/base/support.h"
+#include "runtime/devices/device.h"
+#include "runtime/devices/device_thread.h"
+#include "runtime/devices/discovery.h"
+#include "runtime/devices/events.h"
+#include "runtime/devices/process.h"
+#include "runtime/devices/resident.h"
+#include "runtime/dispatch/sharing/crew.h"
+#include "runtime/dispatch/sharing/team.h"
+#include "runtime/os/platform.h"
 
 #include <stdio.h>
 #include <stdlib.h>

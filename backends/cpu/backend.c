@@ -1,10 +1,10 @@
 /* The CPU backend: which kernels run here. */
+#include "backends/cpu/model/predict.h"
 #include "backends/cpu/operations.h"
-#include "backends/cpu/predict.h"
-#include "backends/cpu/screen.h"
+#include "backends/cpu/screens/screen.h"
 #include "backends/list.h"
-#include "runtime/platform.h"
-#include "runtime/support.h"
+#include "runtime/base/support.h"
+#include "runtime/os/platform.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "backends/cpu/blas.h"
 
-#include "runtime/platform.h"
-#include "runtime/support.h"
+#include "runtime/base/support.h"
+#include "runtime/os/platform.h"
 
 /* From the CBLAS standard, so that building needs no header. */
 enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112 };

@@ -1,6 +1,6 @@
 /* OpenBLAS, opened when first needed. */
-#ifndef TRIVET_CPU_BLAS_H
-#define TRIVET_CPU_BLAS_H
+#ifndef TRIVET_BACKENDS_CPU_BLAS_H
+#define TRIVET_BACKENDS_CPU_BLAS_H
 
 #include <trivet/status.h>
 

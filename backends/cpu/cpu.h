@@ -2,10 +2,10 @@
  *
  * A file named *_simd.c is compiled once for each instruction set, with TRIVET_SIMD(name) giving
  * its symbols that set's suffix. */
-#ifndef TRIVET_CPU_CPU_H
-#define TRIVET_CPU_CPU_H
+#ifndef TRIVET_BACKENDS_CPU_CPU_H
+#define TRIVET_BACKENDS_CPU_CPU_H
 
-#include "runtime/backend.h"
+#include "runtime/jobs/backend.h"
 
 typedef enum trivet_simd {
     TRIVET_SIMD_PORTABLE, /* what the compiler makes of the baseline: NEON on aarch64 */

@@ -1,6 +1,6 @@
 /* What the CPU backend's vtable is made of. */
-#ifndef TRIVET_CPU_OPERATIONS_H
-#define TRIVET_CPU_OPERATIONS_H
+#ifndef TRIVET_BACKENDS_CPU_OPERATIONS_H
+#define TRIVET_BACKENDS_CPU_OPERATIONS_H
 
 #include "backends/cpu/cpu.h"
 

@@ -1,9 +1,9 @@
 /* A vector of floats for *_simd.c files, as wide as the instruction set that they are built for.
  * Use the ordinary operators on it. */
-#ifndef TRIVET_CPU_SIMD_H
-#define TRIVET_CPU_SIMD_H
+#ifndef TRIVET_BACKENDS_CPU_SIMD_H
+#define TRIVET_BACKENDS_CPU_SIMD_H
 
-#include "backends/common/arithmetic.h"
+#include "backends/arithmetic/arithmetic.h"
 
 #include <string.h>
 

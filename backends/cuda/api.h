@@ -1,6 +1,6 @@
 /* The CUDA driver and NVRTC, opened at run time. */
-#ifndef TRIVET_CUDA_API_H
-#define TRIVET_CUDA_API_H
+#ifndef TRIVET_BACKENDS_CUDA_API_H
+#define TRIVET_BACKENDS_CUDA_API_H
 
 #include <trivet/status.h>
 

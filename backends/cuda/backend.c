@@ -1,9 +1,9 @@
 /* The CUDA backend. */
 #include "backends/cuda/device.h"
 
-#include "backends/common/gpu_operations.h"
-#include "backends/common/gpu_screen.h"
-#include "runtime/support.h"
+#include "backends/gpu/operations.h"
+#include "backends/gpu/search/screen.h"
+#include "runtime/base/support.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* cuBLAS, for models that opt in. */
 #include "backends/cuda/blas.h"
 
-#include "backends/common/gpu_library.h"
 #include "backends/cuda/device.h"
-#include "runtime/support.h"
+#include "backends/gpu/library.h"
+#include "runtime/base/support.h"
 
 static struct blas_api { TRIVET_CUBLAS_FUNCTIONS(TRIVET_CUDA_POINTER) } blas;
 

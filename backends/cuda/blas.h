@@ -1,6 +1,6 @@
 /* The little of cuBLAS that is used, declared here so that the build does not need its headers. */
-#ifndef TRIVET_CUDA_BLAS_H
-#define TRIVET_CUDA_BLAS_H
+#ifndef TRIVET_BACKENDS_CUDA_BLAS_H
+#define TRIVET_BACKENDS_CUDA_BLAS_H
 
 #include <cuda.h>
 

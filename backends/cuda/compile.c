@@ -1,8 +1,8 @@
 /* Kernel text to a cubin, with NVRTC. */
 #include "backends/cuda/device.h"
 
-#include "backends/common/gpu_library.h"
-#include "runtime/support.h"
+#include "backends/gpu/library.h"
+#include "runtime/base/support.h"
 
 #include <stdio.h>
 #include <stdlib.h>

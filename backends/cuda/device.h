@@ -1,9 +1,9 @@
 /* What the files of the CUDA backend share. */
-#ifndef TRIVET_CUDA_DEVICE_H
-#define TRIVET_CUDA_DEVICE_H
+#ifndef TRIVET_BACKENDS_CUDA_DEVICE_H
+#define TRIVET_BACKENDS_CUDA_DEVICE_H
 
-#include "backends/common/gpu_driver.h"
 #include "backends/cuda/api.h"
+#include "backends/gpu/driver.h"
 
 #include <pthread.h>
 

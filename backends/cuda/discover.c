@@ -1,7 +1,7 @@
 /* Which cards there are, and why one cannot serve. */
 #include "backends/cuda/device.h"
 
-#include "runtime/support.h"
+#include "runtime/base/support.h"
 
 #include <stdio.h>
 

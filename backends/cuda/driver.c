@@ -1,7 +1,7 @@
 /* The GPU layer's driver, over CUDA's driver API. */
 #include "backends/cuda/device.h"
 
-#include "runtime/support.h"
+#include "runtime/base/support.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Notices a GPU that has no OpenCL driver. */
 #include "backends/opencl/device.h"
 
-#include "runtime/platform.h"
+#include "runtime/os/platform.h"
 
 const char *trivet_opencl_driver_advice(const char *root, unsigned vendor) {
     if (!trivet_has_pci_display(root, vendor)) return NULL;

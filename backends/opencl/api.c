@@ -1,7 +1,7 @@
 #include "backends/opencl/api.h"
 
-#include "backends/common/gpu_library.h"
-#include "runtime/support.h"
+#include "backends/gpu/library.h"
+#include "runtime/base/support.h"
 
 trivet_opencl_api trivet_opencl;
 

@@ -1,6 +1,6 @@
 /* OpenCL 1.2, through the ICD loader, opened at run time. */
-#ifndef TRIVET_OPENCL_API_H
-#define TRIVET_OPENCL_API_H
+#ifndef TRIVET_BACKENDS_OPENCL_API_H
+#define TRIVET_BACKENDS_OPENCL_API_H
 
 #include <trivet/status.h>
 

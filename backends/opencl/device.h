@@ -1,8 +1,8 @@
 /* What the files of the OpenCL backend share. */
-#ifndef TRIVET_OPENCL_DEVICE_H
-#define TRIVET_OPENCL_DEVICE_H
+#ifndef TRIVET_BACKENDS_OPENCL_DEVICE_H
+#define TRIVET_BACKENDS_OPENCL_DEVICE_H
 
-#include "backends/common/gpu_driver.h"
+#include "backends/gpu/driver.h"
 #include "backends/opencl/api.h"
 
 #include <signal.h>

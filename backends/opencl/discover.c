@@ -1,7 +1,7 @@
 /* Which devices the platforms have, and what to install if there is none. */
 #include "backends/opencl/device.h"
 
-#include "runtime/support.h"
+#include "runtime/base/support.h"
 
 #include <pthread.h>
 #include <stdlib.h>

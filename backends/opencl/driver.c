@@ -1,7 +1,7 @@
 /* The GPU layer's driver, over OpenCL. */
 #include "backends/opencl/device.h"
 
-#include "runtime/support.h"
+#include "runtime/base/support.h"
 
 #include <pthread.h>
 #include <stdlib.h>

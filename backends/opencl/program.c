@@ -1,8 +1,8 @@
 /* Programs, from text or from a binary. */
 #include "backends/opencl/device.h"
 
-#include "backends/common/gpu_library.h"
-#include "runtime/support.h"
+#include "backends/gpu/library.h"
+#include "runtime/base/support.h"
 
 #include <stdlib.h>
 

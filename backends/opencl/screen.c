@@ -1,7 +1,7 @@
 /* Sizes and launches of screen.cl. */
-#include "backends/common/gpu_screen.h"
-#include "runtime/store.h"
-#include "runtime/support.h"
+#include "backends/gpu/search/screen.h"
+#include "runtime/base/support.h"
+#include "runtime/jobs/store.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 /* Keeps drivers from taking over the host's signals. */
 #include "backends/opencl/device.h"
 
-#include "runtime/platform.h"
-#include "runtime/support.h"
+#include "runtime/base/support.h"
+#include "runtime/os/platform.h"
 
 void trivet_opencl_save_signals(trivet_opencl_signals *out_signals) {
     *out_signals = (trivet_opencl_signals){0};

@@ -1,8 +1,8 @@
 /* What one device says of itself. */
 #include "backends/opencl/device.h"
 
-#include "backends/common/arithmetic.h"
-#include "runtime/support.h"
+#include "backends/arithmetic/arithmetic.h"
+#include "runtime/base/support.h"
 
 #include <stdio.h>
 #include <stdlib.h>

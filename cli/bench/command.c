@@ -1,9 +1,9 @@
 #include "cli/bench/bench.h"
-#include "cli/commands.h"
-#include "cli/message.h"
-#include "cli/output_file.h"
-#include "cli/progress.h"
-#include "cli/text.h"
+#include "cli/commands/commands.h"
+#include "cli/output/message.h"
+#include "cli/output/output_file.h"
+#include "cli/output/progress.h"
+#include "cli/output/text.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "cli/bench/run_file.h"
 
-#include "cli/message.h"
-#include "cli/text.h"
+#include "cli/output/message.h"
+#include "cli/output/text.h"
 
 #include <inttypes.h>
 #include <math.h>

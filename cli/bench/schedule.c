@@ -5,9 +5,9 @@
  */
 #include "cli/bench/bench.h"
 
-#include "cli/message.h"
-#include "cli/progress.h"
-#include "cli/text.h"
+#include "cli/output/message.h"
+#include "cli/output/progress.h"
+#include "cli/output/text.h"
 
 #include <math.h>
 #include <string.h>

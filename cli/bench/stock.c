@@ -3,7 +3,7 @@
 
 #include "cli/bench/inputs.h"
 #include "cli/bench/run_file.h"
-#include "cli/message.h"
+#include "cli/output/message.h"
 
 enum { SEED_QUERIES = 1, SEED_MODEL_INPUTS, SEED_GRIDS, SEED_WEIGHTS };
 enum { MOST_BATCH_BYTES = 64 << 20, GRID_COLOURS = 10 };

@@ -4,7 +4,7 @@
 
 #include <trivet/grid.h>
 
-#include "cli/table_file.h"
+#include "cli/input/table_file.h"
 
 enum {
     STOCK_DIMENSION = 384,

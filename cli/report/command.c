@@ -1,7 +1,7 @@
-#include "cli/commands.h"
-#include "cli/message.h"
-#include "cli/output_file.h"
-#include "cli/report/sections.h"
+#include "cli/commands/commands.h"
+#include "cli/output/message.h"
+#include "cli/output/output_file.h"
+#include "cli/report/sections/sections.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,8 +1,8 @@
 #include "cli/report/run.h"
 
-#include "cli/message.h"
+#include "cli/output/message.h"
+#include "cli/output/text.h"
 #include "cli/report/json_file.h"
-#include "cli/text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 
 #include <trivet/files.h>
 
-#include "formats/source.h"
-#include "formats/support.h"
+#include "formats/io/source.h"
+#include "formats/io/support.h"
 
 #include <inttypes.h>
 #include <libgen.h>

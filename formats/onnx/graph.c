@@ -1,6 +1,6 @@
 #include "formats/onnx/graph.h"
 
-#include "formats/support.h"
+#include "formats/io/support.h"
 
 #include <stdlib.h>
 #include <string.h>

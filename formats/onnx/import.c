@@ -1,6 +1,6 @@
 #include "formats/onnx/import.h"
 
-#include "formats/support.h"
+#include "formats/io/support.h"
 
 #include <stdarg.h>
 #include <stdio.h>

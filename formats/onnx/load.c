@@ -1,10 +1,10 @@
 /* Reads a model's file, and works out each node that its output needs. */
 #include "formats/onnx/load.h"
 
+#include "formats/io/support.h"
 #include "formats/onnx/graph.h"
-#include "formats/onnx/operator.h"
+#include "formats/onnx/operators/operator.h"
 #include "formats/onnx/tensor.h"
-#include "formats/support.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -4,7 +4,7 @@
 
 #include <trivet/files.h>
 
-#include "formats/source.h"
+#include "formats/io/source.h"
 
 /* `path` is the source's, and tells where a second file of weights may be. */
 trivet_status trivet_onnx_load(trivet_runtime *runtime, const char *path, trivet_source *source,

@@ -2,7 +2,7 @@
 
 #include <trivet/matrix.h>
 
-#include "formats/support.h"
+#include "formats/io/support.h"
 
 #include <math.h>
 #include <string.h>

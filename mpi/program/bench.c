@@ -1,7 +1,7 @@
 #include "mpi/program/bench.h"
 
-#include "cli/message.h"
-#include "cli/output_file.h"
+#include "cli/output/message.h"
+#include "cli/output/output_file.h"
 #include "cli/team.h"
 
 #include <mpi.h>

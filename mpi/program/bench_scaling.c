@@ -5,8 +5,8 @@
 #include <trivet/mpi.h>
 
 #include "cli/bench/inputs.h"
-#include "cli/message.h"
-#include "cli/results.h"
+#include "cli/commands/results.h"
+#include "cli/output/message.h"
 #include "cli/team.h"
 #include "mpi/program/bench.h"
 

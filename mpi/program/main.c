@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/program.h"
 #include "mpi/program/bench.h"
 #include "mpi/program/ranks.h"

@@ -5,10 +5,10 @@
 
 #include <trivet/mpi.h>
 
-#include "cli/message.h"
+#include "cli/output/message.h"
+#include "cli/output/text.h"
 #include "cli/session.h"
 #include "cli/team.h"
-#include "cli/text.h"
 #include "mpi/program/watch.h"
 
 #include <limits.h>

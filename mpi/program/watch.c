@@ -1,6 +1,6 @@
 #include "mpi/program/watch.h"
 
-#include "cli/message.h"
+#include "cli/output/message.h"
 #include "cli/team.h"
 
 #include <mpi.h>

@@ -2,7 +2,7 @@
 #ifndef TRIVET_OPS_QUEUE_CALL_H
 #define TRIVET_OPS_QUEUE_CALL_H
 
-#include "runtime/pool.h"
+#include "runtime/memory/pool.h"
 
 #include <trivet/queue.h>
 

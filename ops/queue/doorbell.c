@@ -1,6 +1,6 @@
 #include "ops/queue/doorbell.h"
 
-#include "runtime/support.h"
+#include "runtime/base/support.h"
 
 #include <errno.h>
 #include <fcntl.h>

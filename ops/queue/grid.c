@@ -1,11 +1,11 @@
 /* Grids through the queue. Requests whose steps come to the same run as one batch. */
-#include "ops/grid.h"
+#include "ops/grid/grid.h"
 
 #include "ops/queue/packing.h"
 #include "ops/queue/queue.h"
 #include "ops/queue/submit.h"
-#include "runtime/sized.h"
-#include "runtime/support.h"
+#include "runtime/base/sized.h"
+#include "runtime/base/support.h"
 
 #include <string.h>
 

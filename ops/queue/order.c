@@ -1,7 +1,7 @@
 #include "ops/queue/order.h"
 
 #include "ops/queue/batch.h"
-#include "runtime/platform.h"
+#include "runtime/os/platform.h"
 
 #include <search.h>
 #include <stdlib.h>

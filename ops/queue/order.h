@@ -9,7 +9,7 @@
 #define TRIVET_OPS_QUEUE_ORDER_H
 
 #include "ops/queue/call.h"
-#include "runtime/pool.h"
+#include "runtime/memory/pool.h"
 #include "runtime/stats/count.h"
 
 #include <sys/queue.h>

@@ -1,9 +1,9 @@
 #include "ops/queue/packing.h"
 
-#include "runtime/float_mode.h"
-#include "runtime/matrix.h"
-#include "runtime/sized.h"
-#include "runtime/support.h"
+#include "runtime/base/float_mode.h"
+#include "runtime/base/matrix.h"
+#include "runtime/base/sized.h"
+#include "runtime/base/support.h"
 
 #include <string.h>
 

@@ -2,9 +2,9 @@
 #include "ops/queue/queue.h"
 
 #include "ops/queue/packing.h"
-#include "runtime/platform.h"
-#include "runtime/sized.h"
-#include "runtime/support.h"
+#include "runtime/base/sized.h"
+#include "runtime/base/support.h"
+#include "runtime/os/platform.h"
 
 #include <stdlib.h>
 

@@ -1,15 +1,15 @@
 /* Checks as much of a request as it takes to copy it and to join it to others, and accepts it. */
 #include "ops/queue/submit.h"
 
-#include "ops/model.h"
+#include "ops/model/model.h"
 #include "ops/queue/packing.h"
 #include "ops/queue/queue.h"
-#include "ops/routing.h"
-#include "ops/table.h"
-#include "runtime/float_mode.h"
-#include "runtime/matrix.h"
-#include "runtime/sized.h"
-#include "runtime/support.h"
+#include "ops/routing/routing.h"
+#include "ops/table/table.h"
+#include "runtime/base/float_mode.h"
+#include "runtime/base/matrix.h"
+#include "runtime/base/sized.h"
+#include "runtime/base/support.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
  * and a wake cost as much as a GPU's whole batch, so every wait spins first. */
 #include "ops/queue/batch.h"
 #include "ops/queue/queue.h"
-#include "runtime/platform.h"
-#include "runtime/support.h"
+#include "runtime/base/support.h"
+#include "runtime/os/platform.h"
 
 #include <sched.h>
 

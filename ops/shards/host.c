@@ -1,8 +1,8 @@
 /* What the runtime knows of this host and of callers' structs. */
 #include "ops/shards/shards.h"
-#include "runtime/cpu_budget.h"
-#include "runtime/platform.h"
-#include "runtime/sized.h"
+#include "runtime/base/sized.h"
+#include "runtime/os/cpu_budget.h"
+#include "runtime/os/platform.h"
 
 #include <hwloc.h>
 

@@ -1,8 +1,8 @@
 #include "ops/shards/lists.h"
 
 #include "ops/shards/shards.h"
-#include "runtime/float_mode.h"
-#include "runtime/support.h"
+#include "runtime/base/float_mode.h"
+#include "runtime/base/support.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef TRIVET_OPS_SHARDS_LISTS_H
 #define TRIVET_OPS_SHARDS_LISTS_H
 
-#include "ops/queries.h"
+#include "ops/search/queries.h"
 
 /* Each entry of a list begins with this. */
 typedef struct trivet_offer {

@@ -1,6 +1,6 @@
 #include "ops/shards/offers.h"
 
-#include "ops/shortlist.h"
+#include "ops/routing/shortlist.h"
 
 static void offer_hits(const trivet_routing *routing, const trivet_hit *hits, size_t count,
                        trivet_offer_list *list) {

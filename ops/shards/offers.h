@@ -3,7 +3,7 @@
 #ifndef TRIVET_OPS_SHARDS_OFFERS_H
 #define TRIVET_OPS_SHARDS_OFFERS_H
 
-#include "ops/routing.h"
+#include "ops/routing/routing.h"
 #include "ops/shards/lists.h"
 
 typedef struct trivet_agent_offer {

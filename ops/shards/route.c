@@ -1,16 +1,16 @@
-/* Scores and assigns over the shards of a roster, by the windows of ops/assign.c.
+/* Scores and assigns over the shards of a roster, by the windows of ops/routing/assign.c.
  *
  * The shards merge their offers for a window of tasks. Each then walks the same lists and makes the
  * same picks, and takes the holds on its own agents. What only an agent's shard knows, the terms of
  * its score, and each shard's reason for having no agent, are put together at the end. */
-#include "ops/model.h"
-#include "ops/picks.h"
+#include "ops/model/model.h"
+#include "ops/routing/picks.h"
 #include "ops/shards/offers.h"
 #include "ops/shards/shards.h"
-#include "runtime/float_mode.h"
-#include "runtime/hits.h"
-#include "runtime/host.h"
-#include "runtime/platform.h"
+#include "runtime/base/float_mode.h"
+#include "runtime/jobs/hits.h"
+#include "runtime/jobs/host.h"
+#include "runtime/os/platform.h"
 
 #include <math.h>
 #include <string.h>

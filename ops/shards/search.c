@@ -1,10 +1,10 @@
 /* Each shard finds its own best k, and the lists are merged. */
 #include "ops/shards/lists.h"
 #include "ops/shards/shards.h"
-#include "ops/table.h"
-#include "runtime/float_mode.h"
-#include "runtime/matrix.h"
-#include "runtime/support.h"
+#include "ops/table/table.h"
+#include "runtime/base/float_mode.h"
+#include "runtime/base/matrix.h"
+#include "runtime/base/support.h"
 
 #include <math.h>
 

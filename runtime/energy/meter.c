@@ -1,8 +1,8 @@
 #include "runtime/energy/sensors.h"
 
-#include "runtime/platform.h"
-#include "runtime/process.h"
-#include "runtime/support.h"
+#include "runtime/base/support.h"
+#include "runtime/devices/process.h"
+#include "runtime/os/platform.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* An NVIDIA card's sensors, whichever backend reaches the card. */
 #include "runtime/energy/nvml.h"
 
+#include "runtime/base/support.h"
 #include "runtime/energy/sensors.h"
-#include "runtime/platform.h"
-#include "runtime/support.h"
+#include "runtime/os/platform.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* The sensors that Linux shows as files: RAPL's, under powercap, and hwmon's. */
 #include "runtime/energy/sensors.h"
 
-#include "runtime/support.h"
+#include "runtime/base/support.h"
 
 #include <errno.h>
 #include <glob.h>

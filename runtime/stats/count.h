@@ -3,7 +3,7 @@
 #ifndef TRIVET_RUNTIME_STATS_COUNT_H
 #define TRIVET_RUNTIME_STATS_COUNT_H
 
-#include "runtime/operation.h"
+#include "runtime/jobs/operation.h"
 
 /* Operations as callers know them: each trivet_operation, and then those made of other jobs. */
 typedef enum trivet_call_kind {

@@ -2,7 +2,7 @@
 #ifndef TRIVET_RUNTIME_STATS_COUNTERS_H
 #define TRIVET_RUNTIME_STATS_COUNTERS_H
 
-#include "runtime/job.h"
+#include "runtime/jobs/job.h"
 #include "runtime/stats/count.h"
 #include "runtime/stats/shards.h"
 

@@ -1,6 +1,6 @@
 /* Statistics in Prometheus's text format, version 0.0.4. docs/monitoring.md lists the metrics. */
+#include "runtime/base/support.h"
 #include "runtime/stats/text.h"
-#include "runtime/support.h"
 
 #include <inttypes.h>
 #include <locale.h>

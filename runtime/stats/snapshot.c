@@ -1,10 +1,10 @@
 /* Gathers the counts into a trivet_stats. All that it points to lies in one block. */
 #include <trivet/stats.h>
 
-#include "runtime/device.h"
-#include "runtime/events.h"
-#include "runtime/platform.h"
-#include "runtime/process.h"
+#include "runtime/devices/device.h"
+#include "runtime/devices/events.h"
+#include "runtime/devices/process.h"
+#include "runtime/os/platform.h"
 #include "runtime/stats/text.h"
 
 #include <math.h>

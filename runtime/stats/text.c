@@ -1,8 +1,8 @@
 /* Checks the caller's labels, and has a writer fill a string. */
 #include "runtime/stats/text.h"
 
-#include "runtime/sized.h"
-#include "runtime/support.h"
+#include "runtime/base/sized.h"
+#include "runtime/base/support.h"
 
 #include <jansson.h>
 #include <stdlib.h>

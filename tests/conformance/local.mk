@@ -4,31 +4,31 @@ conformance_sources = $(conformance_harness) \
 	tests/conformance/cases/grids.c \
 	tests/conformance/cases/histories.c \
 	tests/conformance/cases/inputs.c \
-	tests/conformance/cases/model_shapes.c \
-	tests/conformance/cases/model_steps.c \
-	tests/conformance/cases/model_weights.c \
+	tests/conformance/cases/model/model_shapes.c \
+	tests/conformance/cases/model/model_steps.c \
+	tests/conformance/cases/model/model_weights.c \
 	tests/conformance/cases/outputs.c \
 	tests/conformance/cases/pinned.c \
 	tests/conformance/cases/random.c \
-	tests/conformance/cases/refusals_grid.c \
-	tests/conformance/cases/refusals_model.c \
-	tests/conformance/cases/refusals_roster.c \
-	tests/conformance/cases/refusals_runtime.c \
-	tests/conformance/cases/refusals_table.c \
-	tests/conformance/cases/roster_assign.c \
-	tests/conformance/cases/roster_changes.c \
-	tests/conformance/cases/roster_models.c \
-	tests/conformance/cases/roster_scores.c \
+	tests/conformance/cases/refusals/refusals_grid.c \
+	tests/conformance/cases/refusals/refusals_model.c \
+	tests/conformance/cases/refusals/refusals_roster.c \
+	tests/conformance/cases/refusals/refusals_runtime.c \
+	tests/conformance/cases/refusals/refusals_table.c \
+	tests/conformance/cases/roster/roster_assign.c \
+	tests/conformance/cases/roster/roster_changes.c \
+	tests/conformance/cases/roster/roster_models.c \
+	tests/conformance/cases/roster/roster_scores.c \
 	tests/conformance/cases/saving.c \
-	tests/conformance/cases/search_answers.c \
-	tests/conformance/cases/search_changes.c \
-	tests/conformance/cases/search_crowded.c \
-	tests/conformance/cases/search_filters.c \
-	tests/conformance/cases/search_inserts.c \
-	tests/conformance/cases/search_metrics.c \
-	tests/conformance/cases/search_shapes.c \
-	tests/conformance/cases/search_trickle.c \
-	tests/conformance/cases/search_values.c \
+	tests/conformance/cases/search/search_answers.c \
+	tests/conformance/cases/search/search_changes.c \
+	tests/conformance/cases/search/search_crowded.c \
+	tests/conformance/cases/search/search_filters.c \
+	tests/conformance/cases/search/search_inserts.c \
+	tests/conformance/cases/search/search_metrics.c \
+	tests/conformance/cases/search/search_shapes.c \
+	tests/conformance/cases/search/search_trickle.c \
+	tests/conformance/cases/search/search_values.c \
 	tests/conformance/cases/struct_sizes.c \
 	tests/conformance/cases/threads.c \
 	tests/conformance/cases/threads_writing.c

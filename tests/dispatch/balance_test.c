@@ -1,8 +1,8 @@
 /* Dealing rows by speed, on made-up devices whose time is a launch and so much a row. */
 #include "tests/dispatch/mock.h"
 
-#include "runtime/sharing/balance.h"
-#include "runtime/support.h"
+#include "runtime/base/support.h"
+#include "runtime/dispatch/sharing/balance.h"
 
 #include <math.h>
 

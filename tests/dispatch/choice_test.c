@@ -1,7 +1,7 @@
 /* The options, the list of devices, and admission. */
 #include "tests/dispatch/mock.h"
 
-#include "runtime/support.h"
+#include "runtime/base/support.h"
 
 #include <stdio.h>
 #include <string.h>

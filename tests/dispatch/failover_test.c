@@ -1,7 +1,7 @@
 /* Errors, lack of memory and hangs; setting aside, and taking back. */
 #include "tests/dispatch/mock.h"
 
-#include "runtime/support.h"
+#include "runtime/base/support.h"
 
 #include <pthread.h>
 #include <string.h>

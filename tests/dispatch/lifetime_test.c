@@ -1,8 +1,8 @@
 /* The resident's lock, and what happens to background work at destruction, fork and exit. */
 #include "tests/dispatch/mock.h"
 
-#include "runtime/fleet.h"
-#include "runtime/process.h"
+#include "runtime/devices/fleet.h"
+#include "runtime/devices/process.h"
 
 #include <stdlib.h>
 #include <string.h>

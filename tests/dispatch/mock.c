@@ -1,6 +1,6 @@
 #include "tests/dispatch/mock.h"
 
-#include "runtime/process.h"
+#include "runtime/devices/process.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef TRIVET_TESTS_DISPATCH_MOCK_H
 #define TRIVET_TESTS_DISPATCH_MOCK_H
 
-#include "runtime/dispatch.h"
+#include "runtime/dispatch/dispatch.h"
 
 #include <check.h>
 #include <stdatomic.h>

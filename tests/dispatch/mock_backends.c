@@ -1,7 +1,7 @@
 /* These definitions come before the library's own, which the linker then leaves out. */
 #include "tests/dispatch/mock.h"
 
-#include "runtime/support.h"
+#include "runtime/base/support.h"
 
 #include <stdlib.h>
 #include <string.h>

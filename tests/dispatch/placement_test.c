@@ -1,7 +1,7 @@
 /* What "auto" does: when it starts a device, and where it sends each size. */
 #include "tests/dispatch/mock.h"
 
-#include "runtime/support.h"
+#include "runtime/base/support.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Several devices in one runtime: who takes part, and who takes over. */
 #include "tests/dispatch/mock.h"
 
-#include "runtime/support.h"
+#include "runtime/base/support.h"
 
 #include <trivet/stats.h>
 

@@ -1,6 +1,6 @@
 /* Refuses the library's Nth request for memory or a thread, for every N, once and for good. Each
  * call must give the right bits or say that memory ran out, and nothing may leak. */
-#include "runtime/platform.h"
+#include "runtime/os/platform.h"
 #include "tests/dispatch/allocations.h"
 #include "tests/dispatch/workload.h"
 #include "tests/drivers/faults.h"

@@ -1,7 +1,7 @@
 /* Failover, admission, fork and exit through the real backends. Errors are injected as return
  * codes, so with TRIVET_TEST_REAL_GPU=1 this also runs on a card that CUDA and OpenCL both reach.
  */
-#include "runtime/platform.h"
+#include "runtime/os/platform.h"
 #include "tests/dispatch/workload.h"
 #include "tests/drivers/faults.h"
 #include "tests/unit/unit.h"

@@ -1,6 +1,6 @@
 /* Eight threads call while both drivers fail and recover at random. No call may fail, and no answer
  * differ. TRIVET_TEST_CALLS sets the least number of calls in each test. */
-#include "runtime/platform.h"
+#include "runtime/os/platform.h"
 #include "tests/dispatch/workload.h"
 #include "tests/drivers/faults.h"
 #include "tests/unit/unit.h"

@@ -1,6 +1,6 @@
 #include "tests/dispatch/workload.h"
 
-#include "runtime/platform.h"
+#include "runtime/os/platform.h"
 #include "tests/drivers/faults.h"
 #include "tests/unit/unit.h"
 

@@ -1,7 +1,7 @@
 /* The linker sends the library's calls of dlopen and dlsym here. */
 #include "tests/drivers/faults_internal.h"
 
-#include "runtime/support.h"
+#include "runtime/base/support.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -3,7 +3,7 @@
 #include "tests/drivers/faults_internal.h"
 
 #include "backends/opencl/api.h"
-#include "runtime/support.h"
+#include "runtime/base/support.h"
 
 #include <stdio.h>
 #include <string.h>

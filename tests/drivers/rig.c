@@ -1,6 +1,6 @@
 #include "tests/drivers/rig.h"
 
-#include "runtime/matrix.h"
+#include "runtime/base/matrix.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #ifndef TRIVET_TESTS_DRIVERS_RIG_H
 #define TRIVET_TESTS_DRIVERS_RIG_H
 
-#include "backends/common/gpu.h"
+#include "backends/gpu/gpu.h"
 #include "tests/drivers/target.h"
 
 enum { RIG_WIDTH = 24, RIG_THREADS = 32 };

@@ -1,7 +1,7 @@
 /* The GPU layer and the drivers under it, when any one of the driver's calls goes wrong. */
 #include "tests/drivers/rig.h"
 
-#include "backends/common/gpu_state.h"
+#include "backends/gpu/state.h"
 
 enum { SHORT_TIMEOUT_NS = 3000000 };
 

@@ -1,7 +1,7 @@
 /* gpu.h's promises, on a device that works. */
 #include "tests/drivers/rig.h"
 
-#include "backends/common/gpu_state.h"
+#include "backends/gpu/state.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #include "tests/drivers/workload.h"
 
 #include "backends/cuda/api.h"
-#include "runtime/platform.h"
+#include "runtime/os/platform.h"
 
 #include <dirent.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Probes on a GPU: sound, wrong, failing and hung. */
 #include "tests/drivers/target.h"
 
-#include "runtime/platform.h"
+#include "runtime/os/platform.h"
 
 #include <trivet/probe.h>
 

@@ -3,7 +3,7 @@
 #include "tests/drivers/target.h"
 #include "tests/drivers/workload.h"
 
-#include "runtime/platform.h"
+#include "runtime/os/platform.h"
 
 #include <stdatomic.h>
 #include <stdio.h>

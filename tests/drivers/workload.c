@@ -1,6 +1,6 @@
 #include "tests/drivers/workload.h"
 
-#include "backends/common/arithmetic.h"
+#include "backends/arithmetic/arithmetic.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

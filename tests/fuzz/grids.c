@@ -1,5 +1,5 @@
 /* A line of steps, and then a file of grids as the program reads it. */
-#include "cli/grid_file.h"
+#include "cli/input/grid_file.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Vectors as the program opens them, JSON Lines above all. Streamed or held, they are as many. */
-#include "cli/vectors.h"
+#include "cli/input/vectors.h"
 #include "tests/fuzz/fuzz.h"
 
 /* SIZE_MAX for a file that is refused. */

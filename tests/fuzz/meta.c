@@ -1,5 +1,5 @@
 /* The --meta file of `search`. Each id must lead to its own row, and a table must take the tags. */
-#include "cli/row_names.h"
+#include "cli/input/row_names.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <locale.h>

@@ -1,6 +1,6 @@
 /* Agents and, after a form feed, tasks. Whatever the program reads, the library must take. */
-#include "cli/picks.h"
-#include "cli/results.h"
+#include "cli/commands/results.h"
+#include "cli/output/picks.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <locale.h>

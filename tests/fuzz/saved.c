@@ -1,7 +1,7 @@
 /* Files that Trivet saved. The checksum would stop nearly every mutation, so what was read goes on
  * to be restored whatever that says. What is restored must answer. */
-#include "cli/saved.h"
-#include "formats/saved.h"
+#include "cli/input/saved.h"
+#include "formats/saved/saved.h"
 #include "tests/fuzz/fuzz.h"
 
 static const float half = 0.5F;

@@ -58,7 +58,7 @@ def run_abi(action, folder, baseline, edits=(), debugging="-g"):
     shutil.copytree(SOURCE / "include", folder / "include", copy_function=shutil.copyfile)
     shutil.copyfile(SOURCE / "libtrivet.map", folder / "map")
     (folder / "functions.c").write_text(FUNCTIONS)
-    (folder / "table.h").write_text("struct trivet_table { int hidden; };")  # as ops/table.h
+    (folder / "table.h").write_text("struct trivet_table { int hidden; };")  # as ops/table/table.h
     files = [*folder.rglob("*.[ch]"), folder / "map"]
     for old, new in edits:
         [file] = [file for file in files if old in file.read_text()]

@@ -1,5 +1,5 @@
 /* A request's mistake is its own, and a failure of memory or a device loses no request. */
-#include "runtime/dispatch.h"
+#include "runtime/dispatch/dispatch.h"
 #include "tests/dispatch/allocations.h"
 #include "tests/queue/rig.h"
 

@@ -3,7 +3,7 @@
  *
  *     cost [THREADS] */
 #include "bench/timing.h"
-#include "ops/model.h"
+#include "ops/model/model.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* The counts of real calls, on the real backends. */
-#include "runtime/platform.h"
+#include "runtime/os/platform.h"
 #include "runtime/stats/counters.h"
 #include "tests/dispatch/workload.h"
 #include "tests/unit/unit.h"

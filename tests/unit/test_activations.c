@@ -1,5 +1,5 @@
 /* The defined functions against float64. */
-#include "backends/common/activations.h"
+#include "backends/arithmetic/activations.h"
 #include "tests/unit/unit.h"
 
 /* Every so many bit patterns are tried. Build with 1 to try them all. */

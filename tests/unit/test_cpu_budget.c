@@ -1,5 +1,5 @@
 /* Each test lays out /proc and /sys of a machine with 64 cores, of two CPUs each. */
-#include "runtime/cpu_budget.h"
+#include "runtime/os/cpu_budget.h"
 #include "tests/unit/unit.h"
 
 #include <hwloc.h>

@@ -1,4 +1,4 @@
-#include "runtime/hits.h"
+#include "runtime/jobs/hits.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

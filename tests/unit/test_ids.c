@@ -1,6 +1,6 @@
 /* The index of ids, and the holds on top of it, against plain arrays. */
-#include "backends/common/arithmetic.h"
-#include "ops/holds.h"
+#include "backends/arithmetic/arithmetic.h"
+#include "ops/roster/holds.h"
 #include "tests/unit/unit.h"
 
 enum { KEYS = 300, STEPS = 20000 };

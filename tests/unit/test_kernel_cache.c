@@ -1,4 +1,4 @@
-#include "runtime/kernel_cache.h"
+#include "runtime/cache/kernel_cache.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>

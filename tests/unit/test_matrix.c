@@ -1,4 +1,4 @@
-#include "runtime/matrix.h"
+#include "runtime/base/matrix.h"
 #include "tests/unit/unit.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include "runtime/energy/sensors.h"
-#include "runtime/platform.h"
+#include "runtime/os/platform.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The square root of distances against the C library's, which IEEE 754 makes exact. */
-#include "backends/common/metric.h"
+#include "backends/arithmetic/metric.h"
 #include "tests/unit/unit.h"
 
 static void check_patterns(uint32_t first, uint32_t end, uint32_t step) {

@@ -1,6 +1,6 @@
 /* The bits of a model never change. Each checksum is from the listing in docs/models.md, run in
  * NumPy: the CRC-32 of the outputs. */
-#include "backends/common/arithmetic.h"
+#include "backends/arithmetic/arithmetic.h"
 #include "tests/unit/unit.h"
 
 #include <trivet/model.h>

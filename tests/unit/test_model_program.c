@@ -1,5 +1,5 @@
 /* From the caller's steps to the host copy: what is refused and in what words, and the layout. */
-#include "ops/model_program.h"
+#include "ops/model/program.h"
 #include "tests/unit/unit.h"
 
 #include <math.h>

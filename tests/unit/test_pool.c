@@ -1,6 +1,6 @@
 /* The pool's host memory. */
-#include "runtime/platform.h"
-#include "runtime/pool.h"
+#include "runtime/memory/pool.h"
+#include "runtime/os/platform.h"
 #include "tests/unit/unit.h"
 
 #ifdef __SANITIZE_ADDRESS__

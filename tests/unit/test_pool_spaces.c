@@ -1,6 +1,6 @@
 /* The pool's device and page-locked memory, on a made-up driver. */
-#include "runtime/platform.h"
-#include "runtime/pool.h"
+#include "runtime/memory/pool.h"
+#include "runtime/os/platform.h"
 #include "tests/unit/unit.h"
 
 #include <stdatomic.h>

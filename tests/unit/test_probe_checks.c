@@ -1,7 +1,7 @@
 /* What a probe's checks let through, what it refuses, and its tasks on the CPU. */
 #include "tests/unit/unit.h"
 
-#include "backends/common/probe_data.h"
+#include "runtime/jobs/probe_data.h"
 
 #include <math.h>
 #include <stdlib.h>

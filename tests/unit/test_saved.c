@@ -1,7 +1,7 @@
 /* Saved files: those of each format version, damaged ones, and saves that are cut short. */
 #include <trivet/trivet.h>
 
-#include "runtime/platform.h"
+#include "runtime/os/platform.h"
 #include "tests/unit/unit.h"
 
 #include <glob.h>

@@ -1,5 +1,5 @@
 /* Structs of an older, the same and a newer release. */
-#include "runtime/sized.h"
+#include "runtime/base/sized.h"
 #include "tests/unit/unit.h"
 
 typedef struct older {

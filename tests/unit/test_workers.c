@@ -1,5 +1,5 @@
-#include "runtime/platform.h"
-#include "runtime/workers.h"
+#include "runtime/os/platform.h"
+#include "runtime/os/workers.h"
 #include "tests/unit/unit.h"
 
 #include <dirent.h>

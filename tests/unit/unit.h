@@ -2,7 +2,7 @@
 #ifndef TRIVET_TESTS_UNIT_H
 #define TRIVET_TESTS_UNIT_H
 
-#include "runtime/support.h"
+#include "runtime/base/support.h"
 
 #include <check.h>
 #include <limits.h>

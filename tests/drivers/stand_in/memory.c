@@ -1,7 +1,7 @@
 /* The stand-in's device memory, locked pages and copies. */
 #include "tests/drivers/stand_in/stand_in.h"
 
-#include "runtime/support.h"
+#include "runtime/base/support.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * text, under STAND_IN_BUILD or in the folder that TRIVET_STAND_IN_KERNELS names. */
 #include "tests/drivers/stand_in/stand_in.h"
 
-#include "runtime/support.h"
+#include "runtime/base/support.h"
 
 #include <errno.h>
 #include <fcntl.h>

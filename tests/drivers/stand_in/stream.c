@@ -1,7 +1,7 @@
 /* The stand-in's streams, modules and launches. */
 #include "tests/drivers/stand_in/stand_in.h"
 
-#include "runtime/float_mode.h"
+#include "runtime/base/float_mode.h"
 
 #include <dlfcn.h>
 #include <stdalign.h>

@@ -5,7 +5,7 @@
 
 #include <trivet/mpi.h>
 
-#include "cli/results.h"
+#include "cli/commands/results.h"
 
 #define EXPECT(condition) ((condition) ? (void)0 : rig_fail(__FILE__, __LINE__, #condition))
 #define EXPECT_OK(call) EXPECT((call) == TRIVET_OK)

@@ -2,7 +2,7 @@
  *
  * A probe asks for one row, with the row's own score as each query's least: it comes back only if
  * its bound reaches that. A GPU's summaries are also read as they are. */
-#include "backends/common/bound.h"
+#include "backends/arithmetic/bound.h"
 #include "tests/unit/seam/trial.h"
 
 #include <float.h>

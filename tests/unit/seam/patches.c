@@ -1,5 +1,5 @@
 /* Small writes reach a GPU gathered, and without an upload. */
-#include "backends/common/gpu.h"
+#include "backends/gpu/gpu.h"
 #include "tests/conformance/support/roster.h"
 #include "tests/unit/seam/trial.h"
 

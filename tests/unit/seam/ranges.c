@@ -1,6 +1,6 @@
 /* Jobs on some of the rows and some of the queries, each query with a k of its own. */
-#include "ops/roster.h"
-#include "runtime/hits.h"
+#include "ops/roster/roster.h"
+#include "runtime/jobs/hits.h"
 #include "tests/conformance/support/roster.h"
 #include "tests/unit/seam/trial.h"
 

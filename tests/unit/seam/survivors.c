@@ -1,5 +1,5 @@
 /* The bound is tight: few rows besides the answer have one that reaches the k-th score. */
-#include "backends/common/bound.h"
+#include "backends/arithmetic/bound.h"
 #include "tests/unit/seam/trial.h"
 
 enum { ROWS = 62423, QUERIES = 8, K = 10 };

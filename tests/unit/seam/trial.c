@@ -1,8 +1,8 @@
 #include "tests/unit/seam/trial.h"
 
-#include "backends/common/bound.h"
-#include "backends/common/gpu.h"
-#include "runtime/host.h"
+#include "backends/arithmetic/bound.h"
+#include "backends/gpu/gpu.h"
+#include "runtime/jobs/host.h"
 
 static void deliver(void *context, size_t query, const trivet_hit *hits, size_t count) {
     trial *run = context;

@@ -2,7 +2,7 @@
 #ifndef TRIVET_TESTS_SEAM_TRIAL_H
 #define TRIVET_TESTS_SEAM_TRIAL_H
 
-#include "ops/queries.h"
+#include "ops/search/queries.h"
 #include "tests/conformance/support/table.h"
 
 /* In place of a count. */

@@ -1,0 +1,54 @@
+/* How each metric scores a pair, and how float16 rows are read, for C, CUDA and OpenCL. Inside a
+ * search a higher score is always better, so a distance is carried as minus its square. */
+#ifndef TRIVET_BACKENDS_ARITHMETIC_METRIC_H
+#define TRIVET_BACKENDS_ARITHMETIC_METRIC_H
+
+#ifdef TRIVET_DEVICE
+enum { TRIVET_METRIC_COSINE, TRIVET_METRIC_DOT, TRIVET_METRIC_EUCLIDEAN };
+#define TRIVET_MAX_NORM 1e18F
+#else
+#include "backends/arithmetic/arithmetic.h"
+
+#include <trivet/table.h>
+#endif
+
+/* A vector whose dot product with itself is more than this has no dot product or distance. */
+#define TRIVET_MAX_SQUARE (TRIVET_MAX_NORM * TRIVET_MAX_NORM)
+
+/* The correctly rounded square root, which OpenCL does not promise. */
+TRIVET_INLINE float trivet_exact_root(float value) {
+    const bool is_small = value < 0x1p-64F;
+    const float square = is_small ? value * 0x1p100F : value;
+    const float inverse = trivet_inverse_root(square);
+    const float rough = square * inverse;
+    const float near = trivet_fma(trivet_fma(-rough, rough, square), 0.5F * inverse, rough);
+    /* The right root times its two neighbours lies on either side of the square. */
+    const float above = trivet_float(trivet_bits(near) + 1U);
+    const float below = trivet_float(trivet_bits(near) - 1U);
+    const float root = trivet_fma(near, above, -square) < 0.0F    ? above
+                       : trivet_fma(near, below, -square) >= 0.0F ? below
+                                                                  : near;
+    return value > 0.0F ? (is_small ? root * 0x1p-50F : root) : 0.0F;
+}
+
+/* From a sum of squared differences. Sums with one root get one score, so that equal distances go
+ * by id; and the score's own root is that distance again. */
+TRIVET_INLINE float trivet_nearness_of(float sum) {
+    const float distance = trivet_exact_root(sum);
+    return trivet_canonical(-(distance * distance));
+}
+
+/* From the sum over the lanes. Only a cosine needs the inverse norms. */
+TRIVET_INLINE float trivet_similarity_of(uint32_t metric, float sum, float inverse_norm_a,
+                                         float inverse_norm_b) {
+    if (metric == TRIVET_METRIC_COSINE)
+        return trivet_cosine_of(sum, inverse_norm_a, inverse_norm_b);
+    return metric == TRIVET_METRIC_DOT ? trivet_canonical(sum) : trivet_nearness_of(sum);
+}
+
+/* A finite float16, from the low 16 bits. */
+TRIVET_INLINE float trivet_widen(uint32_t bits) {
+    return trivet_float((bits & 0x8000U) << 16 | (bits & 0x7FFFU) << 13) * 0x1p112F;
+}
+
+#endif

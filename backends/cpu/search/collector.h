@@ -1,0 +1,93 @@
+/* Turns one query's bounds into its exact best k.
+ *
+ * Rows whose bound reaches the floor wait as candidates. When enough wait, the most promising are
+ * scored; the k-th best score is the new floor, and drops most of the rest unscored. Where bounds
+ * cannot tell rows apart, the collector is "crowded" and scores rows as they come, while their tile
+ * is in cache. */
+#ifndef TRIVET_BACKENDS_CPU_SEARCH_COLLECTOR_H
+#define TRIVET_BACKENDS_CPU_SEARCH_COLLECTOR_H
+
+#include "backends/cpu/screens/screen.h"
+
+#include <stdatomic.h>
+
+/* The best score so far of some items. A row bounded under its item's is of no interest. */
+enum { TRIVET_ITEM_MEMORY = 32 };
+
+/* What the collectors of one thread share. */
+typedef struct trivet_collector_space {
+    const trivet_search_job *job;
+    size_t candidate_room; /* of each collector, besides one tile */
+    size_t hit_room;
+    uint32_t *chosen_rows; /* room for all the candidates */
+    trivet_hit *spare;     /* room for all the hits */
+    uint64_t *seen;        /* as trivet_hits_settle takes it; NULL where each item has one row */
+} trivet_collector_space;
+
+typedef struct trivet_collector {
+    _Alignas(TRIVET_LINE_BYTES) float floor;
+    trivet_query_bounds bounds;
+    uint32_t candidate_count;
+    uint32_t candidates_due; /* when so many wait, some are scored */
+    bool crowded;
+    float *candidate_bounds;
+    uint32_t *candidate_rows;
+
+    trivet_hit *hits;
+    uint32_t hit_count, sorted_count;
+    size_t scored_rows; /* for the statistics */
+
+    const trivet_query *query;
+    trivet_scaled vector;
+    /* Optional: the highest floor that any thread has for this query, in trivet_order. */
+    _Atomic uint32_t *shared_floor;
+    struct {
+        uint32_t item;
+        float score;
+    } best_of[TRIVET_ITEM_MEMORY];
+} trivet_collector;
+
+/* Gives the other threads this collector's floor, or takes theirs if it is higher. Any thread's
+ * floor is sound, so losing one in a race costs only time. */
+static inline void trivet_collector_share_floor(trivet_collector *collector) {
+    const uint32_t ours = trivet_order(collector->floor);
+    const uint32_t shared = atomic_load_explicit(collector->shared_floor, memory_order_relaxed);
+    if (ours > shared)
+        atomic_store_explicit(collector->shared_floor, ours, memory_order_relaxed);
+    else
+        collector->floor = trivet_unorder(shared);
+}
+
+/* One tile, as a block of queries sees it. */
+typedef struct trivet_tile_view {
+    const trivet_tile_bounds *bounds;
+    int code_offset;
+    const uint64_t *masks; /* the rows that pass each query's filter, `mask_stride` apart */
+    size_t mask_stride;
+} trivet_tile_view;
+
+typedef struct trivet_cpu_collectors {
+    /* Bounds a call's products, and gives each chosen query's collector the rows that may matter.
+     * False if that was in vain: all the queries are crowded, and no row was ruled out. */
+    bool (*sift)(const trivet_collector_space *space, const trivet_screen_call *call,
+                 const trivet_tile_view *tile, trivet_collector *collectors);
+
+    /* In place of a product and `sift`: scores every row that passes the filters. */
+    void (*score_all)(const trivet_collector_space *space, const trivet_screen_call *call,
+                      const trivet_tile_view *tile, trivet_collector *collectors);
+
+    /* Gives it the rows of a tile that `mask` has, with their bounds. */
+    void (*offer)(const trivet_collector_space *space, trivet_collector *collector, size_t tile,
+                  uint64_t mask, const float *bounds);
+
+    /* Gives it what another collector of the same query has found among other rows. */
+    void (*absorb)(const trivet_collector_space *space, trivet_collector *collector,
+                   const trivet_collector *other);
+
+    /* Leaves the answer in the collector's hits. */
+    void (*finish)(const trivet_collector_space *space, trivet_collector *collector);
+} trivet_cpu_collectors;
+
+TRIVET_DECLARE_SIMD(trivet_cpu_collectors, trivet_cpu_collectors);
+
+#endif

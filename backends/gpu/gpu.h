@@ -1,0 +1,170 @@
+/* A GPU, as the operations that CUDA and OpenCL share see it.
+ *
+ * An operation cuts its job into pieces. Each piece has a lane to itself: a stream, page-locked
+ * memory in and out, and device scratch. Several lanes take turns, so that one piece is staged and
+ * copied while another computes.
+ *
+ * Every kernel takes the same arguments (see TRIVET_KERNEL): the replica's memory, the piece's
+ * input, scratch and output, and a struct of its own with the offsets of the arrays inside those.
+ */
+#ifndef TRIVET_BACKENDS_GPU_GPU_H
+#define TRIVET_BACKENDS_GPU_GPU_H
+
+#include "runtime/jobs/backend.h"
+
+/* What a GPU backend's `open` returns as its device. */
+typedef struct trivet_gpu trivet_gpu;
+typedef struct trivet_gpu_module trivet_gpu_module;
+typedef struct trivet_gpu_kernel trivet_gpu_kernel;
+typedef struct trivet_gpu_lane trivet_gpu_lane;
+
+typedef struct trivet_gpu_limits {
+    size_t compute_units;
+    size_t group_threads;        /* in one work-group; a kernel's own limit may be lower */
+    size_t shared_bytes;         /* that a kernel may declare */
+    size_t dynamic_shared_bytes; /* that a launch may ask for; 0 in OpenCL */
+    size_t allocation_bytes;     /* in one block */
+    int architecture;            /* CUDA's, such as 90; 0 in OpenCL */
+    bool has_warp_groups;        /* kernels are built with Hopper's own instructions */
+} trivet_gpu_limits;
+
+const trivet_gpu_limits *trivet_gpu_limits_of(const trivet_gpu *gpu);
+const trivet_services *trivet_gpu_services(const trivet_gpu *gpu);
+
+/* The backend's own kernels for the screen; see gpu_screen.h. */
+const struct trivet_gpu_screen *trivet_gpu_screen_of(const trivet_gpu *gpu);
+
+/* Compiles the backend's dialect, then `defines` (lines of #define), then the texts up to a NULL;
+ * or takes the result from the kernel cache. `name` is for messages. */
+trivet_status trivet_gpu_module_create(trivet_gpu *gpu, const char *name, const char *defines,
+                                       const char *const *texts, trivet_gpu_module **out_module,
+                                       trivet_error *error);
+/* NULL is ignored. */
+void trivet_gpu_module_destroy(trivet_gpu_module *module);
+
+/* A kernel lives as long as its module, and any thread may launch it. This fails with
+ * TRIVET_ERROR_LIMIT if it cannot run `threads` to a group, so the caller can build a smaller one.
+ */
+trivet_status trivet_gpu_module_kernel(trivet_gpu_module *module, const char *name, size_t threads,
+                                       size_t dynamic_shared_bytes, trivet_gpu_kernel **out_kernel,
+                                       trivet_error *error);
+
+/* How much more memory replicas may have and leave at least `scratch_bytes`, unless other processes
+ * have taken it. */
+size_t trivet_gpu_room(trivet_gpu *gpu, size_t scratch_bytes);
+
+/* Device memory for a replica. */
+trivet_status trivet_gpu_allocate(trivet_gpu *gpu, size_t bytes, trivet_block **out_block,
+                                  trivet_error *error);
+/* NULL is ignored. */
+void trivet_gpu_release(trivet_gpu *gpu, trivet_block *block);
+
+typedef struct trivet_gpu_span {
+    size_t offset;
+    const void *host; /* NULL for zeros */
+    size_t bytes;
+} trivet_gpu_span;
+
+/* Copies spans into a block, gathered through page-locked memory, and waits. They are in order of
+ * offset, and the gaps between them may be overwritten. */
+trivet_status trivet_gpu_upload(trivet_gpu *gpu, trivet_block *block, const trivet_gpu_span *spans,
+                                size_t count, trivet_error *error);
+
+/* Lets kernels read a resident host block in place, as it now stands, if the device shares the
+ * host's memory and can. Otherwise `*out_handle` is 0. The handle lasts as long as the block. */
+trivet_status trivet_gpu_share(trivet_gpu *gpu, trivet_block *host_block, uintptr_t *out_handle,
+                               trivet_error *error);
+
+typedef struct trivet_gpu_plan {
+    size_t pieces;
+    /* The most that any piece needs. */
+    size_t input_bytes, scratch_bytes, output_bytes;
+    /* Host memory that the operation keeps from piece to piece. */
+    size_t shared_bytes;
+    /* Kernels pass once, in order, over the array, and so may be left to work across the bus at any
+     * size. Such an input is one call of trivet_gpu_send_rows at offset 0, aligned as a float. */
+    bool streams_input, streams_output;
+} trivet_gpu_plan;
+
+enum { TRIVET_GPU_LAYOUT_BYTES = 512 };
+
+typedef struct trivet_gpu_piece {
+    trivet_gpu *gpu;
+    void *replica;
+    const trivet_job *job;
+    const void *layout; /* as `plan` left it */
+    void *shared;
+    size_t index;
+    void *input;        /* page-locked, for `submit` to fill */
+    const void *output; /* page-locked, for `collect` to read */
+    trivet_gpu_lane *lane;
+} trivet_gpu_piece;
+
+/* No plan follows one for so few bytes, so it leaves out whatever only adds speed. */
+enum { TRIVET_GPU_LAST_BUDGET = 16 << 10 };
+
+typedef struct trivet_gpu_steps {
+    /* Cuts the job so that a piece needs about `budget_bytes` of device memory at most. It is
+     * called again with less if the device has no room. It may keep TRIVET_GPU_LAYOUT_BYTES in
+     * `out_layout`. */
+    void (*plan)(const trivet_gpu *gpu, const void *replica, const trivet_job *job,
+                 size_t budget_bytes, void *out_layout, trivet_gpu_plan *out_plan);
+    /* Fills the input, sends it, launches kernels, and fetches the output, all without waiting. */
+    trivet_status (*submit)(const trivet_gpu_piece *piece, trivet_error *error);
+    /* Hands a finished piece's output to the caller. Pieces are collected in order. */
+    trivet_status (*collect)(const trivet_gpu_piece *piece, trivet_error *error);
+} trivet_gpu_steps;
+
+/* The whole of an operation's `start`. */
+trivet_status trivet_gpu_start(trivet_gpu *gpu, const trivet_gpu_steps *steps, void *replica,
+                               const trivet_job *job, void **out_ticket, trivet_error *error);
+
+/* The same, and waits for the end: for work of the backend's own. */
+trivet_status trivet_gpu_run_to_end(trivet_gpu *gpu, const trivet_gpu_steps *steps, void *context,
+                                    const trivet_job *job, trivet_error *error);
+
+/* Makes bytes of the piece's input readable by its kernels. Small inputs are not copied: kernels
+ * read them across the bus, so they should read them once. */
+trivet_status trivet_gpu_send(const trivet_gpu_piece *piece, size_t offset, size_t bytes,
+                              trivet_error *error);
+
+/* Puts `count` rows at `offset` in the piece's input, as float32 with no gaps, and sends them: from
+ * where they lie if that is a pool buffer, else staged, on several threads if there are many. */
+trivet_status trivet_gpu_send_rows(const trivet_gpu_piece *piece, size_t offset,
+                                   const trivet_matrix *matrix, size_t first, size_t count,
+                                   trivet_error *error);
+
+typedef struct trivet_gpu_launch {
+    trivet_gpu_kernel *kernel;
+    size_t groups[2];             /* the second at most 65,535; 0 counts as 1 */
+    const trivet_block *resident; /* may be NULL */
+    const void *parameters;
+    size_t parameter_bytes;     /* at most 1,000, which every OpenCL device takes */
+    uintptr_t shared_input;     /* from trivet_gpu_share, in place of the piece's input; or 0 */
+    const trivet_block *target; /* a replica's, in place of the piece's output; or NULL */
+} trivet_gpu_launch;
+
+trivet_status trivet_gpu_run(const trivet_gpu_piece *piece, const trivet_gpu_launch *launch,
+                             trivet_error *error);
+
+/* Has the first `bytes` of the output there for `collect`. Small outputs are written across the
+ * bus, so kernels must never read the output. */
+trivet_status trivet_gpu_fetch(const trivet_gpu_piece *piece, size_t bytes, trivet_error *error);
+
+/* For `collect`: memcpy, on several threads if there is much. */
+void trivet_gpu_copy_out(const trivet_gpu_piece *piece, void *target, size_t offset, size_t bytes);
+
+/* scratch[c] = scratch[a] * resident[b] transposed, in row-major float32; a, b and c are offsets
+ * in bytes, and the strides are in floats. */
+typedef struct trivet_gpu_product {
+    size_t rows, outputs, inputs;
+    size_t a, a_stride, b, b_stride, c, c_stride;
+    const trivet_block *resident;
+} trivet_gpu_product;
+
+/* Loads the vendor's BLAS, if there is one; call it while creating a replica. */
+bool trivet_gpu_load_blas(trivet_gpu *gpu);
+trivet_status trivet_gpu_multiply(const trivet_gpu_piece *piece, const trivet_gpu_product *product,
+                                  trivet_error *error);
+
+#endif

@@ -1,0 +1,29 @@
+/* What the glue for any vendor's library needs. */
+#ifndef TRIVET_BACKENDS_GPU_LIBRARY_H
+#define TRIVET_BACKENDS_GPU_LIBRARY_H
+
+#include "runtime/os/platform.h"
+
+typedef struct trivet_gpu_library {
+    trivet_library library;
+    const trivet_symbol *symbols;
+    size_t count;
+    void *functions;
+    pthread_mutex_t mutex;
+    bool is_loaded;
+} trivet_gpu_library;
+
+#define TRIVET_GPU_LIBRARY(library, symbols, functions)                   \
+    {                                                                     \
+        library, symbols, sizeof(symbols) / sizeof *(symbols), functions, \
+            PTHREAD_MUTEX_INITIALIZER, false                              \
+    }
+
+/* Fills the functions once for the process; see trivet_library_load. After a failure, a later call
+ * tries again. */
+trivet_status trivet_gpu_library_load(trivet_gpu_library *library, int newest, trivet_error *error);
+
+/* Fails with a compiler's log, which may be NULL, as one line that starts at its first error. */
+trivet_status trivet_gpu_fail_with_log(const char *summary, char *log, trivet_error *error);
+
+#endif

@@ -1,0 +1,62 @@
+/* A model's replica on a GPU. A narrow model is one kernel, compiled for its shape. Any other runs
+ * step by step, on kernels that all models share. */
+#ifndef TRIVET_BACKENDS_GPU_MODEL_MODEL_H
+#define TRIVET_BACKENDS_GPU_MODEL_MODEL_H
+
+#include "backends/gpu/gpu.h"
+#include "backends/gpu/model/parameters.h"
+#include "runtime/jobs/program.h"
+
+enum { TRIVET_DENSE_TILES = 3 };
+
+/* A kernel with the module that it lives in, and the rows x outputs that one group does. */
+typedef struct trivet_model_kernel {
+    trivet_gpu_module *module;
+    trivet_gpu_kernel *kernel;
+    size_t rows, outputs;
+} trivet_model_kernel;
+
+typedef struct trivet_gpu_model {
+    trivet_block *numbers;
+    bool use_blas;
+    trivet_model_kernel fused; /* if it has a kernel, the others have none */
+    trivet_model_kernel map;
+    trivet_gpu_kernel *normalise, *softmax; /* in the module of `map` */
+    size_t team_rows;                       /* that a group of those two does */
+    trivet_model_kernel dense[TRIVET_DENSE_TILES];
+} trivet_gpu_model;
+
+/* Compiles `defines`, the arithmetic and the texts, of which the second may be NULL, and finds the
+ * kernel `name`. It fails with TRIVET_ERROR_LIMIT if a group cannot have that many threads. After a
+ * failure there is no module. */
+trivet_status trivet_model_kernel_build(trivet_gpu *gpu, const char *name, size_t threads,
+                                        const char *defines, const char *text,
+                                        const char *second_text, trivet_model_kernel *kernel,
+                                        trivet_error *error);
+
+/* A step over slots that each have room for `rows` rows, with `padding` more floats to a row than
+ * on the host. */
+trivet_kernel_step trivet_kernel_step_of(const trivet_program *program, size_t index, size_t rows,
+                                         size_t padding);
+
+/* Builds nothing, and succeeds, if the model is too large to fuse on this device. */
+trivet_status trivet_gpu_model_build_fused(trivet_gpu *gpu, const trivet_program *program,
+                                           trivet_gpu_model *model, trivet_error *error);
+
+trivet_status trivet_gpu_model_build_steps(trivet_gpu *gpu, const trivet_program *program,
+                                           trivet_gpu_model *model, trivet_error *error);
+
+/* The dense kernels alone, and the launch of one step, which points to `step`. */
+trivet_status trivet_gpu_model_build_dense(trivet_gpu *gpu, trivet_gpu_model *model,
+                                           trivet_error *error);
+trivet_gpu_launch trivet_gpu_model_dense_launch(const trivet_gpu *gpu,
+                                                const trivet_gpu_model *model,
+                                                const trivet_kernel_step *step);
+
+/* These launch what takes `rows` rows from the piece's input to its output. */
+trivet_status trivet_gpu_model_run_fused(const trivet_gpu_piece *piece, size_t rows,
+                                         trivet_error *error);
+trivet_status trivet_gpu_model_run_steps(const trivet_gpu_piece *piece, size_t rows,
+                                         trivet_error *error);
+
+#endif

@@ -1,0 +1,196 @@
+/* What an operation does with a piece: send, launch and fetch. */
+#include "backends/gpu/state.h"
+
+#include "runtime/base/matrix.h"
+#include "runtime/base/support.h"
+
+#include <string.h>
+
+enum {
+    SHARE_BYTES = 64 << 10,     /* what one thread copies at a time */
+    THREADED_BYTES = 256 << 10, /* less is copied before a worker could join in */
+    COPY_THREADS = 8,           /* more than these outrun the bus */
+    WAVE_BYTES = 512 << 10,     /* the least that is worth a copy of its own */
+    MOST_WAVES = 8,
+};
+
+static void share_out(const trivet_gpu *gpu, size_t bytes, size_t shares, trivet_work *work,
+                      void *context) {
+    if (bytes >= THREADED_BYTES)
+        trivet_workers_run(gpu->services->workers, shares, COPY_THREADS, work, context);
+    else
+        for (size_t share = 0; share < shares; share++) work(context, share, 0);
+}
+
+typedef struct host_copy {
+    char *target;
+    const char *source;
+    size_t bytes;
+} host_copy;
+
+static void copy_share(void *context, size_t share, size_t slot) {
+    (void)slot;
+    const host_copy *copy = context;
+    const size_t offset = share * SHARE_BYTES;
+    const size_t bytes = trivet_min(SHARE_BYTES, copy->bytes - offset);
+    if (copy->source)
+        memcpy(copy->target + offset, copy->source + offset, bytes);
+    else
+        memset(copy->target + offset, 0, bytes);
+}
+
+void trivet_gpu_copy_on_host(const trivet_gpu *gpu, void *target, const void *source,
+                             size_t bytes) {
+    host_copy copy = {target, source, bytes};
+    share_out(gpu, bytes, trivet_divide_up(bytes, SHARE_BYTES), copy_share, &copy);
+}
+
+void trivet_gpu_copy_out(const trivet_gpu_piece *piece, void *target, size_t offset, size_t bytes) {
+    trivet_gpu_copy_on_host(piece->gpu, target, (const char *)piece->output + offset, bytes);
+}
+
+static bool is_copied(const trivet_gpu_port *port) { return port->handle != port->host_handle; }
+
+static bool needs_copy(const trivet_gpu_piece *piece, const trivet_gpu_port *port, size_t bytes) {
+    return bytes && (is_copied(port) || !piece->gpu->setup.is_coherent);
+}
+
+static trivet_status send_from(const trivet_gpu_piece *piece, const void *host, size_t offset,
+                               size_t bytes, trivet_error *error) {
+    const trivet_gpu_copy copy = {(void *)host, piece->lane->input.handle, offset, bytes};
+    return piece->gpu->setup.driver->copy_in(piece->lane->stream, &copy, error);
+}
+
+trivet_status trivet_gpu_send(const trivet_gpu_piece *piece, size_t offset, size_t bytes,
+                              trivet_error *error) {
+    trivet_count_transfer(piece->gpu->candidate.counters, TRIVET_TO_DEVICE, bytes);
+    if (!needs_copy(piece, &piece->lane->input, bytes)) return TRIVET_OK;
+    return send_from(piece, (const char *)piece->input + offset, offset, bytes, error);
+}
+
+/* The rows themselves, if the device can reach them where they lie; otherwise NULL. */
+static const float *locked_rows(const trivet_gpu_piece *piece, const trivet_matrix *matrix,
+                                size_t first, size_t count, uintptr_t *out_address) {
+    const size_t row_bytes = matrix->columns * sizeof(float);
+    const float *rows = trivet_matrix_direct_row(matrix, first);
+    if (!(piece->lane->input.device || piece->lane->streams) || !rows) return NULL;
+    if (count > 1 && matrix->row_stride != (ptrdiff_t)row_bytes) return NULL;
+    uintptr_t handle = 0;
+    size_t offset = 0;
+    const bool is_locked = trivet_pool_find_locked(piece->gpu->services->pool, piece->gpu->space,
+                                                   rows, count * row_bytes, &handle, &offset);
+    *out_address = handle + offset;
+    return is_locked ? rows : NULL;
+}
+
+/* Rows that several threads stage. The caller also sends each wave of them that is whole, so the
+ * first go up while the rest are staged. */
+typedef struct staging {
+    const trivet_gpu_piece *piece;
+    const trivet_matrix *matrix;
+    size_t offset, first, count;
+    size_t share_rows, wave_shares;
+    atomic_size_t staged_shares[MOST_WAVES + 1]; /* of each wave */
+    pthread_t caller;                            /* only it touches what follows */
+    size_t sent_rows;
+    trivet_status status;
+    trivet_error *error;
+} staging;
+
+static void send_rows_before(staging *self, size_t end) {
+    const size_t row_bytes = self->matrix->columns * sizeof(float);
+    end = trivet_min(end, self->count);
+    if (self->status == TRIVET_OK)
+        self->status = trivet_gpu_send(self->piece, self->offset + self->sent_rows * row_bytes,
+                                       (end - self->sent_rows) * row_bytes, self->error);
+    self->sent_rows = end;
+}
+
+static void stage_share(void *context, size_t share, size_t slot) {
+    (void)slot;
+    staging *self = context;
+    const size_t row = share * self->share_rows;
+    const size_t columns = self->matrix->columns;
+    float *target = (float *)(void *)((char *)self->piece->input + self->offset) + row * columns;
+    trivet_matrix_read(self->matrix, self->first + row,
+                       trivet_min(self->share_rows, self->count - row), columns, target);
+    atomic_fetch_add(&self->staged_shares[share / self->wave_shares], 1);
+    if (!pthread_equal(pthread_self(), self->caller)) return;
+    size_t waves = 0;
+    while (atomic_load(&self->staged_shares[waves]) == self->wave_shares) waves++;
+    send_rows_before(self, waves * self->wave_shares * self->share_rows);
+}
+
+static trivet_status stage_rows(const trivet_gpu_piece *piece, size_t offset,
+                                const trivet_matrix *matrix, size_t first, size_t count,
+                                trivet_error *error) {
+    const size_t row_bytes = matrix->columns * sizeof(float);
+    const size_t share_rows = trivet_divide_up(SHARE_BYTES, row_bytes);
+    const size_t shares = trivet_divide_up(count, share_rows);
+    /* Where kernels work on the staged rows themselves, no early copy gains anything. */
+    const size_t waves = is_copied(&piece->lane->input) ? MOST_WAVES : 1;
+    staging self = {.piece = piece,
+                    .matrix = matrix,
+                    .offset = offset,
+                    .first = first,
+                    .count = count,
+                    .share_rows = share_rows,
+                    .wave_shares =
+                        trivet_max(WAVE_BYTES / SHARE_BYTES, trivet_divide_up(shares, waves)),
+                    .caller = pthread_self(),
+                    .error = error};
+    share_out(piece->gpu, count * row_bytes, shares, stage_share, &self);
+    send_rows_before(&self, count);
+    return self.status;
+}
+
+trivet_status trivet_gpu_send_rows(const trivet_gpu_piece *piece, size_t offset,
+                                   const trivet_matrix *matrix, size_t first, size_t count,
+                                   trivet_error *error) {
+    const size_t bytes = count * matrix->columns * sizeof(float);
+    if (!bytes) return TRIVET_OK;
+    trivet_gpu_port *input = &piece->lane->input;
+    uintptr_t address = 0;
+    const float *rows = locked_rows(piece, matrix, first, count, &address);
+    if (rows) trivet_count_transfer(piece->gpu->candidate.counters, TRIVET_TO_DEVICE, bytes);
+    if (rows && input->device) {
+        input->handle = input->device->handle;
+        return send_from(piece, rows, offset, bytes, error);
+    }
+    if (piece->lane->streams) input->handle = rows ? address : input->host_handle;
+    return rows ? TRIVET_OK : stage_rows(piece, offset, matrix, first, count, error);
+}
+
+static uintptr_t handle_of(const trivet_block *block) { return block ? block->handle : 0; }
+
+trivet_status trivet_gpu_run(const trivet_gpu_piece *piece, const trivet_gpu_launch *launch,
+                             trivet_error *error) {
+    const trivet_gpu_lane *lane = piece->lane;
+    const uintptr_t input = launch->shared_input ? launch->shared_input : lane->input.handle;
+    const uintptr_t output = launch->target ? launch->target->handle : lane->output.handle;
+    const uintptr_t arrays[TRIVET_GPU_ARRAYS] = {[TRIVET_GPU_RESIDENT] =
+                                                     handle_of(launch->resident),
+                                                 [TRIVET_GPU_INPUT] = input,
+                                                 [TRIVET_GPU_SCRATCH] = handle_of(lane->scratch),
+                                                 [TRIVET_GPU_OUTPUT] = output};
+    trivet_gpu_lane_note_launch(piece->gpu, piece->lane, launch->kernel);
+    trivet_gpu_launch whole = *launch;
+    for (size_t axis = 0; axis < 2; axis++) whole.groups[axis] = trivet_max(whole.groups[axis], 1);
+    return piece->gpu->setup.driver->launch(lane->stream, &whole, arrays, error);
+}
+
+trivet_status trivet_gpu_multiply(const trivet_gpu_piece *piece, const trivet_gpu_product *product,
+                                  trivet_error *error) {
+    const trivet_gpu_driver *driver = piece->gpu->setup.driver;
+    if (!driver->multiply)
+        return TRIVET_FAIL(error, TRIVET_ERROR_UNSUPPORTED, "this backend has no BLAS");
+    return driver->multiply(piece->lane->stream, product, handle_of(piece->lane->scratch), error);
+}
+
+trivet_status trivet_gpu_fetch(const trivet_gpu_piece *piece, size_t bytes, trivet_error *error) {
+    const trivet_gpu_port *output = &piece->lane->output;
+    trivet_count_transfer(piece->gpu->candidate.counters, TRIVET_TO_HOST, bytes);
+    if (!needs_copy(piece, output, bytes)) return TRIVET_OK;
+    const trivet_gpu_copy copy = {output->host->host, output->handle, 0, bytes};
+    return piece->gpu->setup.driver->copy_out(piece->lane->stream, &copy, error);
+}

@@ -1,0 +1,246 @@
+/* How a search is cut into pieces and parts, and where a piece's arrays lie. */
+#include "backends/gpu/search/search.h"
+
+enum {
+    /* Pieces let uploads overlap kernels, but each costs a few launches. */
+    LEAST_PIECE_QUERIES = 256,
+    MOST_PIECE_QUERIES = 1536,
+    WANTED_PIECES = 2,
+    PART_GROUPS = 2048, /* that one work-group scans in no time */
+    CROWDED_PART_GROUPS = 8,
+    CROWDED_GROUPS_PER_UNIT = 4,
+    /* What the first guess lets through, with few answers and with many. */
+    FEW_ROWS_PER_HIT = 4,
+    MANY_ROWS_PER_HIT = 2,
+    SPARE_ROWS = 6,
+    LEAST_GUESSED_GROUPS = 4,
+    /* Efforts, in rows. A query that takes this much more than an easy one is worth spreading, and
+     * for one more piece with each so much. */
+    CROWDED_EFFORT = 1024,
+    SPREAD_PIECE_EFFORT = 64,
+    HIT_EFFORT = 8,
+    /* A batch scores so many rows together in the time that a query scores one alone. */
+    DENSE_ROWS_PER_EFFORT = 12,
+    LEAST_DENSE_EFFORT = 256,
+    /* The whole device scores so many rows in the time that one work-group finds a hit. */
+    DEVICE_ROWS_PER_HIT = 768,
+    LEAST_DENSE_K = 64,
+    SMALL_ARRAYS_BYTES = 32 << 10 /* one query's scratch, besides the query */
+};
+
+static void find_segments(const trivet_gpu_store *replica, const trivet_search_job *job,
+                          trivet_search_layout *at) {
+    while (at->first_segment < replica->segment_count &&
+           replica->segments[at->first_segment].end_row <= job->first_row)
+        at->first_segment++;
+    while (job->first_row < job->end_row &&
+           at->first_segment + at->segments < replica->segment_count &&
+           replica->segments[at->first_segment + at->segments].first_row < job->end_row)
+        at->segments++;
+    at->first_tile = job->first_row / TRIVET_TILE_ROWS;
+    at->tiles = trivet_divide_up(job->end_row, TRIVET_TILE_ROWS) - at->first_tile;
+}
+
+/* Few queries cannot fill the device, so each is cut into parts where it has much to scan or score.
+ */
+static size_t count_parts(const trivet_gpu *gpu, const trivet_search_layout *at) {
+    if (at->frugal) return 1;
+    const size_t units =
+        trivet_gpu_limits_of(gpu)->compute_units * (at->spread ? CROWDED_GROUPS_PER_UNIT : 1);
+    const size_t part_groups = at->spread ? CROWDED_PART_GROUPS + at->parameters.largest_k
+                                          : PART_GROUPS + 16 * at->parameters.largest_k;
+    return trivet_max(
+        1, trivet_min(units / at->queries,
+                      at->tiles * TRIVET_TILE_GROUPS / trivet_max(at->segments, 1) / part_groups));
+}
+
+/* A second round costs a few answers time, and many answers less than scoring more rows would. */
+static void aim_guess(const trivet_gpu *gpu, const trivet_search_job *job,
+                      trivet_search_layout *at) {
+    const trivet_store *store = job->job.host_copy;
+    trivet_search_parameters *p = &at->parameters;
+    at->few = at->queries * at->parts <= trivet_gpu_limits_of(gpu)->compute_units;
+    /* An item's rows lie together, and fill that many of the most promising groups. */
+    const size_t item_groups =
+        p->many_rows ? store->row_count / store->item_count / TRIVET_GROUP_ROWS : 0;
+    const size_t wanted =
+        job->largest_k * (item_groups + (at->few ? FEW_ROWS_PER_HIT : MANY_ROWS_PER_HIT)) +
+        SPARE_ROWS;
+    /* Rows fall into buckets at random, so each further bucket takes more of them. */
+    double rows = 0;
+    for (p->guess_rank = 0; p->guess_rank < TRIVET_BAR_BUCKETS && rows < (double)wanted;
+         p->guess_rank++)
+        rows += (double)TRIVET_BAR_BUCKETS / (TRIVET_BAR_BUCKETS - p->guess_rank);
+    at->guessed_rows = (size_t)rows;
+    p->guess_settles = at->few && !p->many_rows && at->guessed_rows >= wanted;
+    p->most_guessed_groups = (uint32_t)trivet_max(
+        LEAST_GUESSED_GROUPS, trivet_min(at->guessed_rows, p->groups / at->parts) / 3);
+}
+
+static bool dense_would_pay(const trivet_search_layout *at, size_t effort) {
+    const size_t rows = at->tiles * TRIVET_TILE_ROWS;
+    const size_t least =
+        at->queries < TRIVET_DENSE_TEAM_QUERIES ? rows / 2 : rows / DENSE_ROWS_PER_EFFORT;
+    return effort >= trivet_max(LEAST_DENSE_EFFORT, least);
+}
+
+/* Spreading does not help a large k, since each part must then find as many hits. */
+static bool wants_too_many(const trivet_gpu *gpu, const trivet_search_layout *at) {
+    const size_t k = at->parameters.largest_k;
+    const size_t passes =
+        at->queries <= TRIVET_MOST_SCORED_APART
+            ? at->queries
+            : TRIVET_MOST_SCORED_APART * trivet_divide_up(at->queries, TRIVET_SCREEN_QUERY_UNIT);
+    return dense_would_pay(at, k * HIT_EFFORT) ||
+           (at->queries <= trivet_gpu_limits_of(gpu)->compute_units &&
+            k >= LEAST_DENSE_K + passes * at->tiles * TRIVET_TILE_ROWS / DEVICE_ROWS_PER_HIT);
+}
+
+static size_t read_hint(const atomic_size_t *hint) {
+    return atomic_load_explicit(hint, memory_order_relaxed);
+}
+
+static void write_hint(atomic_size_t *hint, size_t value) {
+    atomic_store_explicit(hint, value, memory_order_relaxed);
+}
+
+static void choose_way(const trivet_gpu *gpu, const trivet_gpu_store *replica,
+                       const trivet_search_job *job, trivet_search_layout *at) {
+    trivet_search_parameters *p = &at->parameters;
+    /* It scores a row by its own cosine, which a negative weight on an item's best does not. */
+    const bool can_be_dense = !at->frugal && !job->job.screen_only &&
+                              (job->weight > 0 || (job->weight < 0 && !p->many_rows));
+    /* Otherwise the screen runs, to show when it is of use again. */
+    p->skips_screen = can_be_dense && wants_too_many(gpu, at);
+    at->dense =
+        p->skips_screen || (can_be_dense && job->largest_k >= read_hint(&replica->effort_k) &&
+                            dense_would_pay(at, read_hint(&replica->effort)));
+    at->spread = !at->frugal && !at->dense && read_hint(&replica->spread_pieces);
+}
+
+/* Calls may race here. Any outcome only changes speed. */
+void trivet_gpu_search_learn(const trivet_gpu_piece *piece, size_t effort) {
+    trivet_gpu_store *replica = piece->replica;
+    const trivet_search_layout *at = piece->layout;
+    if (at->parameters.skips_screen) return;
+    /* Small parts have low floors, so their effort shows nothing. Spreading runs out instead, after
+     * the more pieces the dearer it is to try without. */
+    if (at->spread) {
+        const size_t left = read_hint(&replica->spread_pieces);
+        write_hint(&replica->spread_pieces, left - (left > 0));
+        return;
+    }
+    const size_t k = at->parameters.largest_k;
+    const size_t easy = at->segments * at->parts * 2 * at->guessed_rows + 2 * k;
+    const bool is_crowded = effort >= easy + CROWDED_EFFORT;
+    write_hint(&replica->spread_pieces, is_crowded ? effort / SPREAD_PIECE_EFFORT : 0);
+    write_hint(&replica->effort, effort);
+    write_hint(&replica->effort_k, k);
+}
+
+static size_t vector_bytes(const trivet_gpu_store *replica, size_t queries) {
+    return trivet_round_up(queries, TRIVET_SCREEN_QUERY_UNIT) * replica->steps *
+           TRIVET_STEP_ELEMENTS * sizeof(float);
+}
+
+/* A query is held twice as floats and twice as codes. */
+size_t trivet_gpu_search_scratch_bytes(const trivet_gpu_store *replica) {
+    const size_t floats = vector_bytes(replica, 1);
+    return 2 * (floats + floats / sizeof(float)) + SMALL_ARRAYS_BYTES;
+}
+
+static void size_piece(const trivet_gpu *gpu, const trivet_gpu_store *replica,
+                       const trivet_search_job *job, trivet_search_layout *at,
+                       trivet_gpu_plan *plan) {
+    trivet_search_parameters *p = &at->parameters;
+    const size_t queries = at->queries;
+    const size_t room = trivet_round_up(queries, TRIVET_SCREEN_QUERY_UNIT);
+    const size_t term_bytes = job->terms ? at->tiles * TRIVET_TILE_ROWS * sizeof(float) : 0;
+    const size_t summary_bytes = queries * p->groups * 2 * sizeof(uint32_t);
+    size_t words = 0;
+    for (size_t first = 0; job->filtered && first < job->job.count; first += queries)
+        words = trivet_max(words, trivet_search_words(job, job->job.first + first,
+                                                      trivet_min(queries, job->job.count - first)));
+    choose_way(gpu, replica, job, at);
+    at->parts = count_parts(gpu, at);
+    aim_guess(gpu, job, at);
+
+    *plan = (trivet_gpu_plan){.pieces = trivet_divide_up(job->job.count, queries)};
+    plan->input_bytes = job->weight != 0 ? queries * p->dimension * sizeof(float) : 0;
+    plan->streams_output = !job->job.screen_only;
+    plan->streams_input = plan->streams_output && !job->query_step && !job->terms && !words;
+    p->raw_queries =
+        trivet_place(&plan->input_bytes, job->query_step * queries * sizeof(trivet_query));
+    p->raw_terms = trivet_place(&plan->input_bytes, term_bytes);
+    p->filter_words = trivet_place(&plan->input_bytes, words * sizeof(uint32_t));
+    p->vectors = trivet_place(&plan->scratch_bytes, vector_bytes(replica, queries));
+    p->codes = trivet_place(&plan->scratch_bytes, room * p->code_chunks * TRIVET_CHUNK_CODES);
+    p->screen_codes =
+        trivet_place(&plan->scratch_bytes, room * p->code_chunks * TRIVET_CHUNK_CODES);
+    p->prepared = trivet_place(&plan->scratch_bytes, room * sizeof(trivet_prepared_query));
+    p->masks = trivet_place(
+        &plan->scratch_bytes,
+        !job->filtered ? 0 : (job->shared_filter ? 1 : queries) * p->groups * sizeof(uint32_t));
+    p->terms = trivet_place(&plan->scratch_bytes, term_bytes);
+    if (job->job.screen_only) {
+        p->summaries = trivet_place(&plan->output_bytes, summary_bytes);
+        return;
+    }
+    p->summaries = trivet_place(&plan->scratch_bytes, summary_bytes);
+    p->lists = trivet_place(&plan->scratch_bytes,
+                            queries * at->parts * 2 * job->largest_k * sizeof(trivet_hit));
+    if (at->dense) {
+        p->similarities = trivet_place(&plan->scratch_bytes,
+                                       queries * p->groups * TRIVET_GROUP_ROWS * sizeof(float));
+        p->dealt = trivet_place(&plan->scratch_bytes, vector_bytes(replica, queries));
+    }
+    plan->output_bytes = at->segments * queries * at->parts * at->answer_bytes;
+    if (at->segments * at->parts > 1)
+        plan->shared_bytes =
+            4 * job->largest_k * sizeof(trivet_hit) + at->seen_words * sizeof(uint64_t);
+}
+
+void trivet_gpu_search_plan(const trivet_gpu *gpu, const void *replica, const trivet_job *job,
+                            size_t budget_bytes, void *out_layout, trivet_gpu_plan *out_plan) {
+    const trivet_search_job *asked = (const trivet_search_job *)job;
+    const trivet_store *store = job->host_copy;
+    const trivet_gpu_store *copy = replica;
+    const bool many_rows = store->row_count > store->item_count;
+    trivet_search_layout *at = out_layout;
+    *at = (trivet_search_layout){.answer_bytes = sizeof(trivet_answer_header) +
+                                                 asked->largest_k * sizeof(trivet_hit),
+                                 .seen_words = trivet_seen_words(store),
+                                 .frugal = budget_bytes <= TRIVET_GPU_LAST_BUDGET};
+    find_segments(replica, asked, at);
+    at->parameters = (trivet_search_parameters){
+        .dimension = (uint32_t)store->dimension,
+        .stride = (uint32_t)store->stride,
+        .steps = (uint32_t)copy->steps,
+        .has_halves = store->storage == TRIVET_FLOAT16,
+        .frame = trivet_frame_of(store),
+        .weight = asked->weight,
+        .query_step = (uint32_t)asked->query_step,
+        .groups = (uint32_t)(at->tiles * TRIVET_TILE_GROUPS),
+        .has_terms = asked->terms != NULL,
+        .use_min_scores = asked->use_min_scores,
+        .seeded = asked->seeded,
+        .many_rows = many_rows,
+        .screen_only = job->screen_only,
+        .largest_k = (uint32_t)asked->largest_k,
+        .chunks = (uint32_t)copy->chunks,
+        .code_chunks = (uint32_t)copy->screen.code_chunks,
+        .every_query = *trivet_search_query(asked, job->first),
+    };
+    const size_t wanted =
+        trivet_round_up(trivet_divide_up(job->count, WANTED_PIECES), LEAST_PIECE_QUERIES);
+    at->queries = trivet_min(job->count, trivet_min(wanted, MOST_PIECE_QUERIES));
+    for (;; at->queries = at->queries > TRIVET_SCREEN_QUERY_UNIT
+                              ? trivet_round_up(at->queries / 2, TRIVET_SCREEN_QUERY_UNIT)
+                              : at->queries / 2) {
+        size_piece(gpu, replica, asked, at, out_plan);
+        if (at->queries == 1 ||
+            out_plan->input_bytes + out_plan->scratch_bytes + out_plan->output_bytes <=
+                budget_bytes)
+            break;
+    }
+}

@@ -1,0 +1,59 @@
+/* Search on a GPU. A piece is a run of queries, taken through each segment in turn. Each segment
+ * answers in one or more parts, and the host merges those. */
+#ifndef TRIVET_BACKENDS_GPU_SEARCH_SEARCH_H
+#define TRIVET_BACKENDS_GPU_SEARCH_SEARCH_H
+
+#include "backends/gpu/store/store.h"
+#include "runtime/base/support.h"
+#include "runtime/jobs/search_job.h"
+
+enum {
+    TRIVET_TILE_GROUPS = TRIVET_TILE_ROWS / TRIVET_GROUP_ROWS,
+    /* Where every row is scored, more queries than this cost less as a product. */
+    TRIVET_MOST_SCORED_APART = 3
+};
+
+typedef struct trivet_search_layout {
+    trivet_search_parameters parameters; /* all but a piece's and a segment's own */
+    size_t queries;                      /* in a piece */
+    size_t first_segment, segments, parts;
+    size_t first_tile, tiles;
+    size_t answer_bytes;
+    size_t seen_words;
+    bool frugal;         /* the device has had no room for a faster way */
+    bool few;            /* answers, so each has a compute unit to itself */
+    bool spread;         /* over more parts than easy queries would need */
+    bool dense;          /* every row is scored */
+    size_t guessed_rows; /* that the first guess lets through, about */
+} trivet_search_layout;
+
+_Static_assert(sizeof(trivet_search_layout) <= TRIVET_GPU_LAYOUT_BYTES, "it must fit its room");
+
+/* The first and last of the operation's trivet_gpu_steps. */
+void trivet_gpu_search_plan(const trivet_gpu *gpu, const void *replica, const trivet_job *job,
+                            size_t budget_bytes, void *out_layout, trivet_gpu_plan *out_plan);
+trivet_status trivet_gpu_search_collect(const trivet_gpu_piece *piece, trivet_error *error);
+
+/* What to leave free for one query. Under a low limit, it is more than the usual share. */
+size_t trivet_gpu_search_scratch_bytes(const trivet_gpu_store *replica);
+
+/* Notes what a piece's queries took on average, for later plans. */
+void trivet_gpu_search_learn(const trivet_gpu_piece *piece, size_t effort);
+
+/* How many of the job's filter words these queries have. */
+static inline size_t trivet_search_words(const trivet_search_job *job, size_t first, size_t count) {
+    return trivet_search_query(job, first + count - 1)->filter.end_word -
+           trivet_search_query(job, first)->filter.first_word;
+}
+
+static inline size_t trivet_piece_first_query(const trivet_gpu_piece *piece) {
+    return piece->job->first +
+           piece->index * ((const trivet_search_layout *)piece->layout)->queries;
+}
+
+static inline size_t trivet_piece_queries(const trivet_gpu_piece *piece) {
+    return trivet_min(((const trivet_search_layout *)piece->layout)->queries,
+                      piece->job->first + piece->job->count - trivet_piece_first_query(piece));
+}
+
+#endif

@@ -1,0 +1,17 @@
+/* The program's commands. Each is defined in the file of its name. */
+#ifndef TRIVET_CLI_COMMANDS_COMMANDS_H
+#define TRIVET_CLI_COMMANDS_COMMANDS_H
+
+#include "cli/options.h"
+
+extern const command bench_command;
+extern const command devices_command;
+extern const command predict_command;
+extern const command cosine_command;
+extern const command grid_command;
+extern const command search_command;
+extern const command route_command;
+extern const command save_command;
+extern const command report_command;
+
+#endif

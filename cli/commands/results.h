@@ -1,0 +1,27 @@
+/* Room for a batch's results, which search and route both need. */
+#ifndef TRIVET_CLI_COMMANDS_RESULTS_H
+#define TRIVET_CLI_COMMANDS_RESULTS_H
+
+#include "cli/arena.h"
+
+#include <trivet/query.h>
+
+/* No more slots than could be filled, so that a huge -k costs nothing; at least one. */
+static inline size_t slots_for(size_t k, size_t candidates) {
+    if (!candidates) return 1;
+    return k < candidates ? k : candidates;
+}
+
+/* `terms` is the number of terms for each slot, or 0. */
+static inline trivet_results results_take(arena *memory, size_t queries, size_t k, size_t terms) {
+    trivet_results results;
+    trivet_results_init(&results, sizeof results);
+    results.ids = arena_take(memory, queries * k, sizeof *results.ids);
+    results.scores = arena_take(memory, queries * k, sizeof *results.scores);
+    results.counts = arena_take(memory, queries, sizeof *results.counts);
+    results.outcomes = arena_take(memory, queries, sizeof *results.outcomes);
+    if (terms) results.terms = arena_take(memory, queries * k * terms, sizeof *results.terms);
+    return results;
+}
+
+#endif

@@ -1,0 +1,104 @@
+#include "cli/commands/commands.h"
+#include "cli/input/agents.h"
+#include "cli/input/table_file.h"
+#include "cli/output/message.h"
+#include "cli/output/output_file.h"
+
+#include <string.h>
+#include <unistd.h>
+
+typedef struct save_job {
+    session run;
+    table_file table;
+    agent_file agents;
+    model_source source;
+    const char *output;
+    trivet_model *model;
+    trivet_snapshot *snapshot;
+} save_job;
+
+static bool check_unsaved(const char *path) {
+    return !saved_is_at(path) || FAIL("%s: is already a file that Trivet saved", path);
+}
+
+static bool write_taken(save_job *job, trivet_status taken, const trivet_error *error,
+                        const catalogue *entries) {
+    return succeeded(taken, error, NULL) && saved_write(job->snapshot, entries, job->output);
+}
+
+static bool save_table(save_job *job) {
+    table_file *file = &job->table;
+    trivet_error error;
+    return (file->rows.tensor || check_unsaved(file->rows.path)) &&
+           table_open(file, job->run.runtime) && table_fill(file, NULL, 0, NULL) &&
+           write_taken(job, trivet_table_snapshot(file->table, &job->snapshot, &error), &error,
+                       &file->names.entries);
+}
+
+static bool save_roster(save_job *job) {
+    agent_file *agents = &job->agents;
+    agents->storage = job->table.storage;
+    trivet_error error;
+    return check_unsaved(agents->path) && agents_read(agents, job->run.runtime, AGENTS_TO_SAVE) &&
+           write_taken(job, trivet_roster_snapshot(agents->roster, &job->snapshot, &error), &error,
+                       &agents->entries);
+}
+
+static bool save_model(save_job *job) {
+    trivet_error error;
+    return session_load_model(&job->run, &job->source, &job->model) &&
+           write_taken(job, trivet_model_snapshot(job->model, &job->snapshot, &error), &error,
+                       &(catalogue){0});
+}
+
+static void parse(save_job *job, const command *self, char **words) {
+    model_source_init(&job->source);
+    option options[] = {
+        OPTION("--table", "FILE", INPUT, &job->table.rows.path, "vectors, as for search"),
+        TABLE_OPTIONS(&job->table),
+        OPTION("--agents", "FILE", INPUT, &job->agents.path, "JSON Lines, as for route"),
+        STORAGE_OPTION(&job->table.storage),
+        OPTION("--model", "FILE", INPUT, &job->source.path, "a model, as for predict"),
+        MODEL_OPTIONS(&job->source),
+        OPTION("--output", "FILE", TEXT, &job->output, "the safetensors file to write",
+               .required = true),
+        {0}};
+    session_parse(&job->run, self, words, options);
+    if (!!job->table.rows.path + !!job->agents.path + !!job->source.path != 1)
+        usage_error(self, "give one of --table, --agents and --model");
+    if (job->source.path && job->table.storage.given)
+        usage_error(self, "--storage needs --table or --agents");
+    const char *inputs[] = {job->table.rows.path, job->table.names.path, job->agents.path,
+                            job->source.path};
+    for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)
+        if (output_file_would_replace(job->output, inputs[i]))
+            usage_error(self, "--output would replace the input %s", job->output);
+    if (strcmp(job->output, "-") == 0 && isatty(STDOUT_FILENO))
+        usage_error(self, "a saved file is not for a terminal: give --output a path");
+}
+
+static bool run_save(const command *self, char **words) {
+    save_job job = {0};
+    parse(&job, self, words);
+    bool (*save)(save_job *) = job.agents.path ? save_roster : save_table;
+    const bool done = session_start(&job.run) && (job.source.path ? save_model : save)(&job);
+    trivet_snapshot_destroy(job.snapshot);
+    trivet_model_destroy(job.model);
+    agents_free(&job.agents);
+    table_close(&job.table);
+    session_end(&job.run);
+    return done;
+}
+
+const command save_command = {
+    .name = "save",
+    .summary = "Save a table, a roster or a model as one checked file",
+    .synopsis = "(--table | --agents | --model) FILE --output FILE [OPTION]...",
+    .details = "The other commands take the file in place of the one that it was made from,\n"
+               "and C and Python load it. A FILE of - is standard input or output.\n\n"
+               "examples:\n"
+               "  trivet save --table films.npy --meta films.jsonl --storage float16 \\\n"
+               "      --output films.safetensors\n"
+               "  trivet save --agents agents.jsonl --output roster.safetensors\n"
+               "  trivet save --model policy.onnx --output-name mean --output policy.safetensors\n",
+    .run = run_save};

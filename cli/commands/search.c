@@ -1,0 +1,248 @@
+#include <trivet/table.h>
+
+#include "cli/commands/commands.h"
+#include "cli/commands/results.h"
+#include "cli/input/table_file.h"
+#include "cli/json/number.h"
+#include "cli/output/message.h"
+#include "cli/output/progress.h"
+#include "cli/team.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { SHOWN_COLUMNS = 5 };
+
+typedef struct search_job {
+    session run;
+    trivet_names like, exclude;
+    size_t k;
+    trivet_filter filter;
+    table_file source;
+    vector_file queries;
+    trivet_id *liked_rows, *liked_ids;
+    float *liked_vectors;
+} search_job;
+
+static bool find_rows(search_job *job, const char *option_name, trivet_names words,
+                      trivet_id **out_rows) {
+    *out_rows = arena_take(&job->run.memory, words.count, sizeof **out_rows);
+    for (size_t i = 0; i < words.count; i++)
+        if (!row_names_find(&job->source.names, option_name, words.items[i], &(*out_rows)[i]))
+            return false;
+    return true;
+}
+
+static bool is_euclidean(const search_job *job) {
+    return trivet_table_metric(job->source.table) == TRIVET_METRIC_EUCLIDEAN;
+}
+
+/* A saved table brings its own metric, so the command line alone does not settle this. */
+static void check_threshold(const search_job *job) {
+    if (is_euclidean(job) && isfinite(job->filter.min_score))
+        usage_error(job->run.command,
+                    "the metric is euclidean: give --max-distance, not --min-score");
+    if (!is_euclidean(job) && isfinite(job->filter.max_distance))
+        usage_error(job->run.command, "--max-distance needs --metric euclidean");
+}
+
+/* All that can be refused without the table's numbers. */
+static bool check_inputs(search_job *job) {
+    trivet_filter *filter = &job->filter;
+    row_names *names = &job->source.names;
+    const vector_file *rows = &job->source.rows;
+    job->liked_ids = arena_take(&job->run.memory, job->like.count, sizeof *job->liked_ids);
+    job->liked_vectors =
+        arena_take(&job->run.memory, job->like.count, rows->columns * sizeof(float));
+    if (team.rank) return true;
+    check_threshold(job);
+    if (job->queries.path && !(vectors_open(&job->queries) &&
+                               vectors_check_width(&job->queries, rows->columns, rows->name)))
+        return false;
+    trivet_id *excluded;
+    if (!row_names_check_tags(names, "--require", filter->require) ||
+        !row_names_check_tags(names, "--any", filter->any) ||
+        !row_names_check_tags(names, "--forbid", filter->forbid) ||
+        !find_rows(job, "--like", job->like, &job->liked_rows) ||
+        !find_rows(job, "--exclude", job->exclude, &excluded))
+        return false;
+    for (size_t i = 0; i < job->exclude.count; i++)
+        excluded[i] = catalogue_library_id(&names->entries, excluded[i]);
+    filter->excluded = excluded;
+    filter->excluded_count = job->exclude.count;
+    for (size_t i = 0; i < job->like.count; i++)
+        job->liked_ids[i] = catalogue_library_id(&names->entries, job->liked_rows[i]);
+    job->k = slots_for(job->k, rows->rows);
+    return true;
+}
+
+/* A query is known by its place in the file, or by what --like was given. */
+static void print_json(search_job *job, size_t query, const trivet_results *results, size_t at) {
+    const trivet_id *rows = results->ids + at * job->k;
+    const size_t count = results->counts[at];
+    if (!job->like.count)
+        printf("{\"query\":%zu", query);
+    else if (job->source.names.path)
+        printf("{\"query\":%s", job->source.names.entries.ids[job->liked_rows[query]].json);
+    else
+        printf("{\"query\":%" PRIu64, job->liked_rows[query]);
+    printf(",\"status\":\"%s\",\"ids\":", trivet_outcome_name(results->outcomes[at]));
+    if (job->source.names.path) {
+        catalogue_print_ids(&job->source.names.entries, rows, count);
+    } else {
+        putchar('[');
+        for (size_t i = 0; i < count; i++) printf("%s%" PRIu64, i ? "," : "", rows[i]);
+        putchar(']');
+    }
+    printf(",\"scores\":");
+    number_print_array(results->scores + at * job->k, count);
+    if (job->source.names.entries.has_names) {
+        printf(",\"names\":");
+        catalogue_print_names(&job->source.names.entries, rows, count);
+    }
+    puts("}");
+}
+
+static void add_rows(search_job *job, size_t query, const trivet_results *results, size_t at) {
+    text_table *table = &job->run.table;
+    if (job->like.count)
+        text_table_add_text(table, job->like.items[query]);
+    else
+        text_table_add_count(table, query);
+    if (!results->counts[at]) {
+        text_table_add_text(table, trivet_outcome_name(results->outcomes[at]));
+        text_table_end_row(table);
+    }
+    for (size_t i = 0; i < results->counts[at]; i++) {
+        const trivet_id row = results->ids[at * job->k + i];
+        if (i) text_table_add_text(table, NULL);
+        text_table_add_text(table, NULL);
+        if (job->source.names.path)
+            text_table_add_text(table, given_id_label(&job->source.names.entries.ids[row]));
+        else
+            text_table_add_count(table, row);
+        text_table_add_score(table, results->scores[at * job->k + i]);
+        text_table_add_text(table,
+                            job->source.names.path ? job->source.names.entries.names[row] : NULL);
+    }
+}
+
+static bool answer(search_job *job, const trivet_matrix *queries, size_t first,
+                   const trivet_filter *filters, size_t filter_count) {
+    arena memory = {0};
+    const trivet_results results = results_take(&memory, queries->rows, job->k, 0);
+    trivet_search_options options;
+    trivet_search_options_init(&options, sizeof options);
+    options.filters = filters;
+    options.filter_count = filter_count;
+    options.report = &job->run.report;
+    trivet_error error;
+    const trivet_status status =
+        team.search(job->source.table, queries, job->k, &options, &results, &error);
+    const bool computed = session_computed(&job->run, status, &error);
+    if (computed)
+        catalogue_find_places(&job->source.names.entries, results.ids, queries->rows * job->k);
+    for (size_t at = 0; computed && at < queries->rows; at++)
+        (job->run.json ? print_json : add_rows)(job, first + at, &results, at);
+    arena_free(&memory);
+    return computed && session_flush(&job->run);
+}
+
+static bool answer_file(search_job *job) {
+    vector_file *file = &job->queries;
+    const size_t slot_bytes =
+        job->run.json ? sizeof(trivet_id) + sizeof(float) : (size_t)SHOWN_COLUMNS * TEXT_CELL_BYTES;
+    while (vectors_read_arrived(file,
+                                batch_size(file->columns * sizeof(float) + job->k * slot_bytes))) {
+        if (!file->batch.rows) return true;
+        if (!answer(job, &file->batch, file->first, &job->filter, 1)) break;
+    }
+    return false;
+}
+
+/* Each row is left out of its own answer. */
+static bool answer_liked(search_job *job) {
+    arena *memory = &job->run.memory;
+    trivet_filter *filters = arena_take(memory, job->like.count, sizeof *filters);
+    const size_t shared = job->filter.excluded_count;
+    for (size_t i = 0; i < job->like.count; i++) {
+        trivet_id *excluded = arena_take(memory, shared + 1, sizeof *excluded);
+        memcpy(excluded, job->filter.excluded, shared * sizeof *excluded);
+        excluded[shared] = job->liked_ids[i];
+        filters[i] = job->filter;
+        filters[i].excluded = excluded;
+        filters[i].excluded_count = shared + 1;
+    }
+    const trivet_matrix queries =
+        trivet_matrix_of(job->liked_vectors, job->like.count, job->source.rows.columns);
+    return answer(job, &queries, 0, filters, job->like.count);
+}
+
+static bool answer_all(search_job *job) {
+    text_table *table = &job->run.table;
+    text_table_add_column(table, "query", job->like.count ? COLUMN_PROSE : COLUMN_RIGHT);
+    text_table_add_column(table, "status", COLUMN_LEFT);
+    text_table_add_column(table, "id", job->source.names.path ? COLUMN_LEFT : COLUMN_RIGHT);
+    text_table_add_column(table, is_euclidean(job) ? "distance" : "score", COLUMN_RIGHT);
+    text_table_add_column(table, "name", COLUMN_LEFT);
+    progress_yield_to_results();
+    return job->like.count ? answer_liked(job) : answer_file(job);
+}
+
+static void parse(search_job *job, const command *self, char **words) {
+    trivet_filter *filter = &job->filter;
+    trivet_filter_init(filter, sizeof *filter);
+    option options[] = {
+        OPTION("--table", "FILE", INPUT, &job->source.rows.path,
+               "vectors, one to a row, or a saved table", .required = true),
+        TABLE_OPTIONS(&job->source),
+        STORAGE_OPTION(&job->source.storage),
+        OPTION("--queries", "FILE", INPUT, &job->queries.path, "vectors to look for"),
+        TENSOR_OPTION("--queries-tensor", &job->queries),
+        OPTION("--like", "NAME", EACH, &job->like,
+               "in place of --queries: look for the rows nearest to the one with this name or id"),
+        OPTION("-k", "N", COUNT, &job->k, "results for each query (default: 10)"),
+        OPTION("--require", "TAG", EACH, &filter->require, "only rows with all of these tags"),
+        OPTION("--any", "TAG", EACH, &filter->any, "only rows with one of these tags"),
+        OPTION("--forbid", "TAG", EACH, &filter->forbid, "only rows with none of these tags"),
+        OPTION("--exclude", "NAME", EACH, &job->exclude, "leave out the row with this name or id"),
+        OPTION("--min-score", "S", NUMBER, &filter->min_score, "only scores of at least S"),
+        OPTION("--max-distance", "D", NUMBER, &filter->max_distance,
+               "only rows at most D away, for the metric euclidean"),
+        {0}};
+    session_parse(&job->run, self, words, options);
+    if (!job->queries.path == !job->like.count)
+        usage_error(self, "give either --queries or --like");
+    if (!job->k) usage_error(self, "-k must be at least 1");
+    if (filter->max_distance < 0) usage_error(self, "--max-distance must not be negative");
+}
+
+static bool run_search(const command *self, char **words) {
+    search_job job = {.k = 10};
+    parse(&job, self, words);
+    const bool done = session_start(&job.run) && table_open(&job.source, job.run.runtime) &&
+                      check_inputs(&job) &&
+                      table_fill(&job.source, job.liked_ids, job.like.count, job.liked_vectors) &&
+                      team.serve(job.source.table, NULL, NULL) && (team.rank || answer_all(&job));
+    table_close(&job.source);
+    vectors_close(&job.queries);
+    session_end(&job.run);
+    return done;
+}
+
+const command search_command = {
+    .name = "search",
+    .summary = "Find each query's nearest rows, exactly",
+    .synopsis = "--table FILE (--queries FILE | --like NAME) [OPTION]...",
+    .details = "Vectors are .npy, .fvecs, safetensors or JSON Lines. A table in JSON Lines can\n"
+               "be its own --meta; without any, the rows' ids are 0, 1, 2... The options that\n"
+               "take a TAG or a row's NAME can be repeated. A FILE of - is standard input.\n\n"
+               "examples:\n"
+               "  trivet search --table table.npy --queries queries.npy -k 3 --json\n"
+               "  trivet search --table films.npy --meta films.jsonl --like 'Toy Story' \\\n"
+               "      --require comedy --forbid horror\n"
+               "  trivet search --table sift.fvecs --queries queries.fvecs --storage float16 \\\n"
+               "      --metric euclidean --max-distance 250\n",
+    .run = run_search};

@@ -1,0 +1,36 @@
+/* A file of agents or a saved roster, as a roster. */
+#ifndef TRIVET_CLI_INPUT_AGENTS_H
+#define TRIVET_CLI_INPUT_AGENTS_H
+
+#include <trivet/roster.h>
+
+#include "cli/input/catalogue.h"
+#include "cli/options.h"
+
+#define EMBED_HINT "scripts/embed makes one from \"text\", and --weight similarity=0 needs none"
+
+/* Zeroed, it can be freed. */
+typedef struct agent_file {
+    const char *path; /* set before it is read, as is the storage */
+    choice storage;
+    const char *name;
+    catalogue entries;
+    trivet_names attributes; /* in the roster's order: by name, unless it was saved */
+    size_t dimension;
+    trivet_roster *roster;
+} agent_file;
+
+typedef enum agents_use {
+    AGENTS_BY_SIMILARITY,
+    AGENTS_BY_ATTRIBUTES, /* embeddings are neither needed nor read */
+    AGENTS_TO_SAVE        /* they are not needed, and the roster gets the names too */
+} agents_use;
+
+bool agents_read(agent_file *agents, trivet_runtime *runtime, agents_use use);
+
+void agents_free(agent_file *agents);
+
+/* NULL if some agent has the attribute, or else a message that says that none does. */
+const char *agents_doubt_attribute(agent_file *agents, const char *name);
+
+#endif

@@ -1,0 +1,30 @@
+/* A JSON file of grids, read whole. It has one or more documents, as JSON Lines have: each is an
+ * array of grids, a single grid, or an ARC task, whose grids are its inputs. */
+#ifndef TRIVET_CLI_INPUT_GRID_FILE_H
+#define TRIVET_CLI_INPUT_GRID_FILE_H
+
+#include <trivet/grid.h>
+
+#include "cli/arena.h"
+
+enum { MAX_GRID_FILE_BYTES = 256 << 20, MAX_TASK_BYTES = 4 << 20, MAX_FILE_GRIDS = 1 << 22 };
+
+typedef struct grid_document {
+    size_t first, count; /* among the file's grids */
+    bool is_single;      /* a grid, and not an array of one */
+    /* Only for a task: the output that it gives for each input. One that it lacks has no cells. */
+    const trivet_grid *outputs;
+} grid_document;
+
+/* Each grid's rows follow one another. */
+typedef struct grid_file {
+    trivet_grid *grids;
+    size_t count;
+    grid_document *documents;
+    size_t document_count;
+} grid_file;
+
+/* "-" is standard input. */
+bool grid_file_read(arena *memory, const char *path, grid_file *out_file);
+
+#endif

@@ -1,0 +1,159 @@
+#include "cli/input/vectors.h"
+
+#include <trivet/cosine.h>
+
+#include "cli/output/message.h"
+#include "cli/output/progress.h"
+#include "cli/team.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The binary formats that may begin like JSON have a zero among so many bytes. */
+enum { TELLING_BYTES = 4 };
+
+static bool open_reader(vector_file *file, span taken) {
+    trivet_reader_options options;
+    trivet_reader_options_init(&options, sizeof options);
+    options.descriptor = file->descriptor;
+    options.taken = taken.begin;
+    options.taken_bytes = span_length(taken);
+    options.tensor = file->tensor;
+    trivet_error error;
+    if (!succeeded(trivet_reader_create(file->name, &options, &file->reader, &error), &error,
+                   NULL)) {
+        if (strstr(error.message, "is text"))
+            say("JSON Lines are read too, in UTF-8 and with nothing before the first { or [");
+        if (strstr(error.message, "next_id"))
+            say("a saved table is read as one only by --table, and not from a pipe");
+        return false;
+    }
+    struct stat about;
+    file->rows_are_there = fstat(file->descriptor, &about) == 0 && S_ISREG(about.st_mode);
+    file->rows = trivet_reader_rows(file->reader);
+    file->columns = trivet_reader_columns(file->reader);
+    return true;
+}
+
+static bool open_lines(vector_file *file, span taken) {
+    if (file->tensor) return FAIL("%s: is JSON, which has no tensors to name", file->name);
+    file->lines = allocated(calloc(1, sizeof *file->lines));
+    const bool opened = vector_lines_open(file->lines, file->name, file->descriptor, taken);
+    file->rows = TRIVET_ALL_ROWS;
+    file->columns = file->lines->columns;
+    return opened;
+}
+
+bool vectors_open(vector_file *file) {
+    file->descriptor = open_input(file->path, &file->name);
+    if (file->descriptor < 0) return false;
+    char start[TELLING_BYTES];
+    size_t count = 0;
+    for (ssize_t got = 1; got && count < sizeof start; count += (size_t)got) {
+        got = read(file->descriptor, start + count, sizeof start - count);
+        if (got < 0) return FAIL("%s: cannot read: %s", file->name, strerror(errno));
+    }
+    const bool is_json = count && !memchr(start, 0, count) && strchr("{[ \t\r\n\xef", *start);
+    return (is_json ? open_lines : open_reader)(file, (span){start, start + count});
+}
+
+void vectors_close(vector_file *file) {
+    trivet_reader_destroy(file->reader);
+    if (file->lines)
+        vector_lines_close(file->lines);
+    else if (file->descriptor > STDIN_FILENO)
+        close(file->descriptor);
+    free(file->lines);
+    file->reader = NULL;
+    file->lines = NULL;
+    file->descriptor = -1;
+}
+
+static bool read_batch(vector_file *file, size_t count, bool waits) {
+    file->first += file->batch.rows;
+    if (file->lines && !file->held.data)
+        return vector_lines_read(file->lines, count, waits, &file->batch);
+    progress_show(file->name, file->first, file->rows);
+    if (file->held.data) {
+        file->batch = trivet_matrix_slice(&file->held, file->first, count);
+        return true;
+    }
+    trivet_error error;
+    return succeeded(trivet_reader_read(file->reader, count, &file->batch, &error), &error, NULL);
+}
+
+bool vectors_read(vector_file *file, size_t count) { return read_batch(file, count, true); }
+
+bool vectors_read_arrived(vector_file *file, size_t count) {
+    return read_batch(file, count, false);
+}
+
+bool vectors_seek(vector_file *file, size_t place) {
+    const size_t count = place - file->first - file->batch.rows;
+    file->first = place;
+    file->batch.rows = 0;
+    trivet_error error;
+    return succeeded(trivet_reader_skip(file->reader, count, &error), &error, NULL);
+}
+
+bool vectors_count(vector_file *file, catalogue *entries) {
+    if (file->rows != TRIVET_ALL_ROWS) {
+        file->own_first = team.share(file->rows, team.rank);
+        file->own_rows = team.share(file->rows, team.rank + 1) - file->own_first;
+        return vectors_seek(file, file->own_first);
+    }
+    if (file->lines) {
+        file->lines->entries = entries;
+        file->lines->is_dealt = true;
+    }
+    if (!vectors_read(file, TRIVET_ALL_ROWS)) return false;
+    file->held = file->batch;
+    file->own_rows = file->held.rows;
+    file->rows = file->lines ? file->lines->input.count : file->held.rows;
+    file->rows_are_there = true;
+    file->batch.rows = 0;
+    return true;
+}
+
+bool vectors_own(const vector_file *file, size_t place) {
+    return file->lines ? team_is_dealt(place) : place - file->own_first < file->own_rows;
+}
+
+size_t vectors_place(const vector_file *file, size_t at) {
+    const bool is_dealt = file->lines && file->lines->is_dealt;
+    return is_dealt ? (file->first + at) * team.size + team.rank : file->first + at;
+}
+
+bool vectors_check_width(const vector_file *file, size_t columns, const char *other) {
+    if (file->columns == columns || !file->columns) return true;
+    return FAIL("%s: its rows have dimension %zu, but %s needs %zu%s", file->name, file->columns,
+                other, columns, file->rows == columns ? "; is it transposed?" : "");
+}
+
+bool vectors_check_dimension(const vector_file *file) {
+    if (!file->columns) return FAIL("%s: has no vectors", file->name);
+    return file->columns <= TRIVET_MAX_DIMENSION ||
+           FAIL("%s: its rows have dimension %zu; the limit is %d", file->name, file->columns,
+                TRIVET_MAX_DIMENSION);
+}
+
+bool vectors_check_finite(const vector_file *file) {
+    float *values = allocated(malloc(file->columns * sizeof *values));
+    bool finite = true;
+    for (size_t row = 0; finite && row < file->batch.rows; row++) {
+        const trivet_matrix one = trivet_matrix_slice(&file->batch, row, 1);
+        trivet_error error;
+        finite = succeeded(trivet_matrix_copy(&one, values, &error), &error, file->name);
+        for (size_t column = 0; finite && column < file->columns; column++)
+            if (!isfinite(values[column]))
+                finite = FAIL("%s: row %zu, column %zu (counting from 0) is %s", file->name,
+                              vectors_place(file, row), column,
+                              isnan(values[column]) ? "NaN" : "infinite, or too large for float32");
+    }
+    free(values);
+    return finite;
+}

@@ -1,0 +1,42 @@
+#include "cli/output/message.h"
+
+#include "cli/output/progress.h"
+#include "cli/output/text.h"
+#include "cli/team.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+void say(const char *format, ...) {
+    char message[MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    char line[sizeof MESSAGE_PREFIX + MESSAGE_BYTES] = MESSAGE_PREFIX;
+    text_make_printable(message, SIZE_MAX, line + strlen(MESSAGE_PREFIX), MESSAGE_BYTES);
+    progress_clear();
+    team.tell(line);
+}
+
+bool succeeded(trivet_status status, const trivet_error *error, const char *context) {
+    if (status == TRIVET_OK) return true;
+    return context ? FAIL("%s: %s", context, error->message) : FAIL("%s", error->message);
+}
+
+int open_input(const char *path, const char **out_name) {
+    const bool piped = strcmp(path, "-") == 0;
+    *out_name = piped ? "standard input" : path;
+    const int descriptor = piped ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) say("%s: cannot open: %s", path, strerror(errno));
+    return descriptor;
+}
+
+bool flush_output(void) {
+    if (fflush(stdout) == 0 && !ferror(stdout)) return true;
+    return FAIL("cannot write to standard output: %s", strerror(errno));
+}

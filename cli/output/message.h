@@ -1,0 +1,25 @@
+/* Lines for standard error. Whatever they quote cannot control the terminal. */
+#ifndef TRIVET_CLI_OUTPUT_MESSAGE_H
+#define TRIVET_CLI_OUTPUT_MESSAGE_H
+
+#include <trivet/status.h>
+
+#define MESSAGE_PREFIX "trivet: "
+
+enum { EXIT_USAGE = 2, MESSAGE_BYTES = 4096 };
+
+void say(const char *format, ...) TRIVET_PRINTF(1, 2);
+
+/* Says why, and is false: a function of this program that returns false has already said why. */
+#define FAIL(...) (say(__VA_ARGS__), false)
+
+/* Whether a library call succeeded. If not, says why, after `context` unless that is NULL. */
+bool succeeded(trivet_status status, const trivet_error *error, const char *context);
+
+/* Opens a file, or standard input for "-", and gives its name for messages. -1 on a failure. */
+int open_input(const char *path, const char **out_name);
+
+/* Flushes standard output, and fails if anything written to it was lost. */
+bool flush_output(void);
+
+#endif

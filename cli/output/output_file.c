@@ -1,0 +1,38 @@
+#include "cli/output/output_file.h"
+
+#include "cli/output/message.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool output_file_open(output_file *file, const char *path) {
+    const bool piped = strcmp(path, "-") == 0;
+    trivet_error error;
+    file->name = piped ? "standard output" : path;
+    const trivet_status status =
+        trivet_sink_open(&file->sink, path, piped ? STDOUT_FILENO : -1, &error);
+    file->stream = file->sink.stream;
+    return succeeded(status, &error, file->name);
+}
+
+bool output_file_commit(output_file *file) {
+    /* A write that failed earlier may have left nothing for the flush to fail on. */
+    if (fflush(file->stream) != 0 || ferror(file->stream))
+        return FAIL("%s: cannot write: %s", file->name, strerror(errno));
+    trivet_error error;
+    return succeeded(trivet_sink_commit(&file->sink, &error), &error, file->name);
+}
+
+void output_file_close(output_file *file) {
+    if (file->name) trivet_sink_close(&file->sink);
+    *file = (output_file){0};
+}
+
+bool output_file_would_replace(const char *path, const char *input) {
+    struct stat file;
+    struct stat other;
+    return path && input && stat(path, &file) == 0 && stat(input, &other) == 0 &&
+           S_ISREG(file.st_mode) && file.st_dev == other.st_dev && file.st_ino == other.st_ino;
+}

@@ -1,0 +1,26 @@
+/* A text file that appears whole or not at all. */
+#ifndef TRIVET_CLI_OUTPUT_OUTPUT_FILE_H
+#define TRIVET_CLI_OUTPUT_OUTPUT_FILE_H
+
+#include "formats/io/sink.h"
+
+/* Zeroed, it can be closed. */
+typedef struct output_file {
+    FILE *stream; /* write here; errors are caught by the commit */
+    const char *name;
+    trivet_sink sink;
+} output_file;
+
+/* "-" is standard output. Close even if this fails. */
+bool output_file_open(output_file *file, const char *path);
+
+/* Puts the file in place. Until then, what was at the path stays as it is. */
+bool output_file_commit(output_file *file);
+
+/* Discards what was not committed. */
+void output_file_close(output_file *file);
+
+/* Whether the two paths lead to one regular file. Either may be NULL. */
+bool output_file_would_replace(const char *path, const char *input);
+
+#endif

@@ -1,0 +1,32 @@
+/* Prints which agents each task got, and why. */
+#ifndef TRIVET_CLI_OUTPUT_PICKS_H
+#define TRIVET_CLI_OUTPUT_PICKS_H
+
+#include "cli/input/tasks.h"
+#include "cli/output/text_table.h"
+
+/* A term of the score that the policy uses. */
+typedef struct shown_term {
+    const char *name;
+    size_t index; /* among a result's terms */
+} shown_term;
+
+typedef struct pick_printer {
+    const agent_file *agents;
+    text_table *table; /* NULL for JSON */
+    size_t k;
+    size_t term_count; /* in each result; 0 if they are not explained */
+    shown_term shown[TRIVET_TERM_ATTRIBUTES + TRIVET_MAX_ATTRIBUTES];
+    size_t shown_count;
+} pick_printer;
+
+/* Takes a printer whose first four fields are set. */
+void picks_start(pick_printer *printer, const trivet_policy *policy);
+
+/* About the memory that one task's results take until they are printed. */
+size_t picks_bytes(const pick_printer *printer);
+
+void picks_print(const pick_printer *printer, const task_file *tasks,
+                 const trivet_results *results);
+
+#endif

@@ -1,0 +1,33 @@
+/* Rows of numbers coming out. "-" is standard output. */
+#ifndef TRIVET_CLI_OUTPUT_ROW_OUTPUT_H
+#define TRIVET_CLI_OUTPUT_ROW_OUTPUT_H
+
+#include "cli/session.h"
+
+/* Rows go to a .npy file or, without a path, to standard output as a table or JSON. */
+typedef struct row_output {
+    const char *path;
+    const char *title; /* of the numbers: their key in JSON */
+    size_t columns;
+    bool flat; /* each row is one number, not a list */
+    trivet_writer *writer;
+    size_t rows_done;
+} row_output;
+
+#define OUTPUT_OPTION(output)                         \
+    OPTION("--output", "FILE", TEXT, &(output)->path, \
+           "write a .npy file of float32, and print nothing")
+
+/* Exits if the options ask for a file and for JSON, or for a file on a terminal. */
+void rows_check_usage(const session *run, const row_output *output);
+
+bool rows_open(session *run, row_output *output, size_t rows);
+
+/* The rows of a batch, given the bytes that each one's input takes. */
+size_t rows_batch_size(const row_output *output, size_t input_bytes);
+
+bool rows_write(session *run, row_output *output, const float *values, size_t rows);
+bool rows_commit(row_output *output);
+void rows_close(row_output *output);
+
+#endif

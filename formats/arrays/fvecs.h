@@ -1,0 +1,27 @@
+/* The .fvecs format: for each row, its dimension as an int32 and then as many float32. */
+#ifndef TRIVET_FORMATS_ARRAYS_FVECS_H
+#define TRIVET_FORMATS_ARRAYS_FVECS_H
+
+#include <trivet/matrix.h>
+
+#include "formats/io/source.h"
+
+typedef struct trivet_fvecs {
+    size_t rows; /* TRIVET_ALL_ROWS for a pipe */
+    size_t columns;
+    bool has_floats; /* a number has been seen that is no small integer's bits */
+    bool ended;
+} trivet_fvecs;
+
+/* Checks the length of a source that begins as .fvecs does, if that is known. */
+trivet_status trivet_fvecs_start(trivet_fvecs *file, const trivet_source *source, const char *path,
+                                 trivet_error *error);
+
+/* Reads up to `count` rows into `bytes`. At the end it leaves the view as it is. */
+trivet_status trivet_fvecs_read(trivet_fvecs *file, trivet_source *source, size_t count,
+                                trivet_bytes *bytes, trivet_matrix *out_rows, trivet_error *error);
+
+/* Passes up to `count` rows of a seekable source. */
+void trivet_fvecs_skip(const trivet_fvecs *file, trivet_source *source, size_t count);
+
+#endif

@@ -1,0 +1,19 @@
+/* The header of NumPy's .npy format. */
+#ifndef TRIVET_FORMATS_ARRAYS_NPY_H
+#define TRIVET_FORMATS_ARRAYS_NPY_H
+
+#include "formats/arrays/array.h"
+
+enum { TRIVET_NPY_WRITTEN_HEADER_BYTES = 128 };
+
+bool trivet_is_npy(const unsigned char *start, size_t count);
+
+/* Leaves the source, which begins as .npy does, at the first number. */
+trivet_status trivet_npy_read_header(trivet_source *source, trivet_array *out_array,
+                                     trivet_error *error);
+
+/* The header for float32. Its length does not depend on the shape, so it can be written over. */
+void trivet_npy_format_header(size_t rows, size_t columns, bool flat,
+                              char out_header[TRIVET_NPY_WRITTEN_HEADER_BYTES]);
+
+#endif

@@ -1,0 +1,12 @@
+/* One tensor of a safetensors file, as vectors. */
+#ifndef TRIVET_FORMATS_ARRAYS_TENSOR_ROWS_H
+#define TRIVET_FORMATS_ARRAYS_TENSOR_ROWS_H
+
+#include "formats/arrays/array.h"
+
+/* Reads the header, and leaves the source at the first number of the tensor with this name or, for
+ * NULL, of the only one. */
+trivet_status trivet_tensor_rows_find(trivet_source *source, const char *name,
+                                      trivet_array *out_array, trivet_error *error);
+
+#endif

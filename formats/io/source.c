@@ -1,0 +1,158 @@
+#include "formats/io/source.h"
+
+#include "formats/io/support.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { FIRST_PIPE_BYTES = 1 << 20, LARGEST_READ = 1 << 30 };
+
+/* Reads from the file itself, until it has `count` bytes or the file ends. Negative on failure. */
+static ssize_t read_most(const trivet_source *source, uint64_t offset, size_t count,
+                         unsigned char *out_bytes) {
+    size_t done = 0;
+    while (done < count) {
+        const size_t wanted = smaller(count - done, LARGEST_READ);
+        const ssize_t got = source->seekable ? pread(source->descriptor, out_bytes + done, wanted,
+                                                     (off_t)(source->origin + offset + done))
+                                             : read(source->descriptor, out_bytes + done, wanted);
+        if (got == 0) break;
+        if (got > 0) done += (size_t)got;
+        if (got < 0 && errno != EINTR) return -1;
+    }
+    return (ssize_t)done;
+}
+
+trivet_status trivet_source_open(trivet_source *source, const char *path, int descriptor,
+                                 trivet_error *error) {
+    return trivet_source_resume(source, path, descriptor, NULL, 0, error);
+}
+
+trivet_status trivet_source_resume(trivet_source *source, const char *path, int descriptor,
+                                   const void *taken, size_t taken_bytes, trivet_error *error) {
+    *source = (trivet_source){.descriptor = descriptor};
+    if (descriptor < 0) {
+        source->descriptor = open(path, O_RDONLY | O_CLOEXEC);
+        source->owned = source->descriptor >= 0;
+    }
+    struct stat file;
+    if (source->descriptor < 0 || fstat(source->descriptor, &file) != 0)
+        return REFUSE_ERRNO(error, "cannot open");
+    const off_t origin = S_ISREG(file.st_mode) ? lseek(source->descriptor, 0, SEEK_CUR) : -1;
+    if (origin >= (off_t)taken_bytes && origin - (off_t)taken_bytes < file.st_size) {
+        source->seekable = true;
+        source->origin = (uint64_t)origin - taken_bytes;
+        source->size = (uint64_t)file.st_size - source->origin;
+    }
+    if (taken_bytes) memcpy(source->start, taken, taken_bytes);
+    const ssize_t got = read_most(source, taken_bytes, sizeof source->start - taken_bytes,
+                                  source->start + taken_bytes);
+    if (got < 0) return REFUSE_ERRNO(error, "cannot read");
+    source->start_count = taken_bytes + (size_t)got;
+    return TRIVET_OK;
+}
+
+void trivet_source_close(trivet_source *source) {
+    if (source->owned) close(source->descriptor);
+    source->owned = false;
+}
+
+static uint64_t bytes_left(const trivet_source *source) {
+    return source->size > source->position ? source->size - source->position : 0;
+}
+
+trivet_status trivet_source_expect(const trivet_source *source, uint64_t count, const char *part,
+                                   trivet_error *error) {
+    const uint64_t left = bytes_left(source);
+    if (!source->seekable || count <= left) return TRIVET_OK;
+    return REFUSE(error, FORMAT,
+                  "cut off at byte %" PRIu64 ": %s should take %" PRIu64 " bytes, and %" PRIu64
+                  " are there",
+                  source->size, part, count, left);
+}
+
+/* Reads `count` bytes, or all that are left. */
+static trivet_status advance(trivet_source *source, size_t count, unsigned char *out_bytes,
+                             trivet_error *error) {
+    size_t known = 0;
+    if (count && source->position < source->start_count) {
+        known = smaller(count, source->start_count - source->position);
+        memcpy(out_bytes, source->start + source->position, known);
+    }
+    const ssize_t got =
+        read_most(source, source->position + known, count - known, out_bytes + known);
+    if (got < 0) return REFUSE_ERRNO(error, "cannot read");
+    source->position += known + (size_t)got;
+    return TRIVET_OK;
+}
+
+static trivet_status expect_position(const trivet_source *source, uint64_t due, const char *part,
+                                     trivet_error *error) {
+    if (source->position == due) return TRIVET_OK;
+    return REFUSE(error, FORMAT, "cut off at byte %" PRIu64 ", in %s", source->position, part);
+}
+
+trivet_status trivet_source_read(trivet_source *source, size_t count, const char *part,
+                                 void *out_bytes, trivet_error *error) {
+    const uint64_t due = source->position + count;
+    const trivet_status status = advance(source, count, out_bytes, error);
+    return status == TRIVET_OK ? expect_position(source, due, part, error) : status;
+}
+
+trivet_status trivet_source_fill_most(trivet_source *source, size_t count, trivet_bytes *bytes,
+                                      trivet_error *error) {
+    const uint64_t first = source->position;
+    if (source->seekable) count = smaller(count, bytes_left(source));
+    trivet_status status = trivet_bytes_reserve(bytes, 1, error);
+    for (size_t done = 0;
+         status == TRIVET_OK && done < count && source->position == first + done;) {
+        const size_t step =
+            source->seekable ? count : smaller(count - done, done + FIRST_PIPE_BYTES);
+        status = trivet_bytes_reserve(bytes, done + step, error);
+        if (status == TRIVET_OK) status = advance(source, step, bytes->data + done, error);
+        done += step;
+    }
+    return status;
+}
+
+trivet_status trivet_source_fill(trivet_source *source, size_t count, const char *part,
+                                 trivet_bytes *bytes, trivet_error *error) {
+    const uint64_t due = source->position + count;
+    trivet_status status = trivet_source_expect(source, count, part, error);
+    if (status == TRIVET_OK) status = trivet_source_fill_most(source, count, bytes, error);
+    return status == TRIVET_OK ? expect_position(source, due, part, error) : status;
+}
+
+trivet_status trivet_source_skip(trivet_source *source, uint64_t count, const char *part,
+                                 trivet_error *error) {
+    trivet_status status = trivet_source_expect(source, count, part, error);
+    if (source->seekable) {
+        source->position += count;
+        return status;
+    }
+    trivet_bytes scratch = {0};
+    for (; status == TRIVET_OK && count; count -= smaller(count, FIRST_PIPE_BYTES))
+        status =
+            trivet_source_fill(source, smaller(count, FIRST_PIPE_BYTES), part, &scratch, error);
+    free(scratch.data);
+    return status;
+}
+
+bool trivet_source_ended(trivet_source *source) {
+    unsigned char byte;
+    return source->position >= source->start_count &&
+           read_most(source, source->position, 1, &byte) <= 0;
+}
+
+trivet_status trivet_bytes_reserve(trivet_bytes *bytes, size_t count, trivet_error *error) {
+    if (count <= bytes->capacity) return TRIVET_OK;
+    unsigned char *grown = realloc(bytes->data, count);
+    if (!grown) return NO_MEMORY(error);
+    *bytes = (trivet_bytes){grown, count};
+    return TRIVET_OK;
+}

@@ -1,0 +1,172 @@
+/* Operators that are a model's activations, or its clip. */
+#include "formats/onnx/operators/operator.h"
+#include "formats/onnx/patterns/whole_row.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+enum { FIRST_OPSET_OF_ONE_AXIS = 13 };
+
+static bool activate(const onnx_call *call, trivet_activation activation, float alpha) {
+    return trivet_onnx_yield(
+        call, trivet_onnx_activate(call->import, trivet_onnx_rows(call), activation, alpha));
+}
+
+static bool plain(const onnx_call *call) {
+    return activate(call, (trivet_activation)call->variant, NAN);
+}
+
+/* ONNX's default alphas are Trivet's. */
+static bool with_alpha(const onnx_call *call) {
+    return activate(call, (trivet_activation)call->variant,
+                    trivet_onnx_real(call->import, "alpha", NAN));
+}
+
+static bool gelu(const onnx_call *call) {
+    const char *way = trivet_onnx_text(call->import, "approximate", "none");
+    if (strcmp(way, "none") == 0) return activate(call, TRIVET_ACTIVATION_GELU, NAN);
+    if (strcmp(way, "tanh") == 0) return activate(call, TRIVET_ACTIVATION_GELU_TANH, NAN);
+    return MALFORMED(call->import, "\"%.40s\" is no approximation of GELU", way);
+}
+
+static bool swish(const onnx_call *call) {
+    onnx_import *import = call->import;
+    const onnx_term *x = trivet_onnx_rows(call);
+    const onnx_term *gate =
+        trivet_onnx_by_number(import, ONNX_SCALE, x, trivet_onnx_real(import, "alpha", 1));
+    gate = trivet_onnx_activate(import, gate, TRIVET_ACTIVATION_SIGMOID, NAN);
+    return trivet_onnx_yield(call, trivet_onnx_multiply(import, x, gate));
+}
+
+static bool softmax(const onnx_call *call) {
+    onnx_import *import = call->import;
+    const onnx_value *x = call->inputs[0];
+    /* Earlier opsets take the axis together with all that follow it. */
+    const bool is_one_axis = import->opset >= FIRST_OPSET_OF_ONE_AXIS;
+    size_t axis = 0;
+    if (!trivet_onnx_rows(call) ||
+        !trivet_onnx_axis(import, trivet_onnx_integer(import, "axis", is_one_axis ? -1 : 1),
+                          x->shape.rank, &axis) ||
+        !trivet_onnx_spans_row(import, x, axis))
+        return false;
+    if (is_one_axis && trivet_onnx_span(&x->shape, axis + 1) != 1)
+        return UNSUPPORTED(import, "it works along an axis that is not the whole of a row");
+    return plain(call);
+}
+
+/* A setting that must be the same for all of `x`. Leaves `*number` as it is if that is absent. */
+static bool one_number(const onnx_call *call, const onnx_value *x, onnx_value given,
+                       float *number) {
+    if (!given.numbers) return call->import->status == TRIVET_OK;
+    const int64_t count = trivet_onnx_span(&given.shape, 0);
+    onnx_shape both;
+    if (!trivet_onnx_broadcast(call->import, &x->shape, &given.shape, &both)) return false;
+    bool is_one = count && both.rank == x->shape.rank &&
+                  trivet_onnx_span(&both, 0) == trivet_onnx_span(&x->shape, 0) &&
+                  !trivet_onnx_depends_on_batch(given.numbers[0]);
+    for (int64_t at = 0; at < count; at++) is_one &= given.numbers[at] == given.numbers[0];
+    if (!is_one)
+        return UNSUPPORTED(call->import, "it is read only with one number for the whole of a row");
+    *number = (float)given.numbers[0];
+    return true;
+}
+
+static bool parametric_relu(const onnx_call *call) {
+    float slope = 0;
+    return one_number(call, call->inputs[0], trivet_onnx_setting(call, 1, NULL), &slope) &&
+           activate(call, TRIVET_ACTIVATION_LEAKY_RELU, slope);
+}
+
+static bool hold_between(const onnx_call *call, const onnx_value *x, float low, float high) {
+    *call->outputs = *x;
+    if (high == INFINITY &&
+        (low == -INFINITY || (low == 0 && trivet_onnx_is_variance(call->import, x->term))))
+        return true;
+    onnx_term *term = trivet_onnx_step(call->import, TRIVET_STEP_CLIP, x->term);
+    if (!term) return false;
+    term->step.low = fminf(low, high);
+    term->step.high = high;
+    call->outputs[0] = (onnx_value){.shape = x->shape, .term = term};
+    return true;
+}
+
+/* A normaliser's deviation, say, is kept from 0. */
+static bool clip_constant(const onnx_call *call) {
+    const onnx_value low = trivet_onnx_setting(call, 1, "min");
+    const onnx_value high = trivet_onnx_setting(call, 2, "max");
+    onnx_value *y = call->outputs;
+    *y = *call->inputs[0];
+    return (!low.numbers || trivet_onnx_combine(call->import, y, ONNX_LARGER, &low, y)) &&
+           (!high.numbers || trivet_onnx_combine(call->import, y, ONNX_SMALLER, &high, y));
+}
+
+static bool clip(const onnx_call *call) {
+    const onnx_value *x = call->inputs[0];
+    if (!x->term) return clip_constant(call);
+    float low = -FLT_MAX;
+    float high = FLT_MAX;
+    return one_number(call, x, trivet_onnx_setting(call, 1, "min"), &low) &&
+           one_number(call, x, trivet_onnx_setting(call, 2, "max"), &high) &&
+           hold_between(call, x, low, high);
+}
+
+/* The larger of a and b is b + relu(a - b), and the smaller b - relu(b - a). */
+static bool extreme_of_rows(const onnx_call *call) {
+    onnx_import *import = call->import;
+    const onnx_value *a = call->inputs[0];
+    const onnx_value *b = call->inputs[1];
+    onnx_shape shape;
+    if (!trivet_onnx_broadcast(import, &a->shape, &b->shape, &shape)) return false;
+    if (trivet_onnx_span(&shape, 0) != trivet_onnx_span(&a->shape, 0))
+        return UNSUPPORTED(import, ONNX_MIXES_ROWS);
+    const double sign = call->variant == ONNX_LARGER ? 1 : -1;
+    const onnx_term *term = trivet_onnx_by_number(import, ONNX_SCALE, b->term, -1);
+    term = trivet_onnx_pair(import, ONNX_SUM, a->term, term);
+    term = trivet_onnx_by_number(import, ONNX_SCALE, term, sign);
+    term = trivet_onnx_activate(import, term, TRIVET_ACTIVATION_RELU, NAN);
+    term = trivet_onnx_by_number(import, ONNX_SCALE, term, sign);
+    term = trivet_onnx_by_sides(import, trivet_onnx_pair(import, ONNX_SUM, b->term, term));
+    *call->outputs = (onnx_value){.shape = shape, .term = term};
+    return term || UNSUPPORTED(import, "it is read only with a constant, or as a leaky ReLU");
+}
+
+static bool extreme(const onnx_call *call) {
+    const onnx_value a = trivet_onnx_as_operand(call->inputs[0], call->inputs[1]);
+    const onnx_value b = trivet_onnx_as_operand(call->inputs[1], call->inputs[0]);
+    if (a.term && b.term) return extreme_of_rows(call);
+    if (!a.term && !b.term)
+        return trivet_onnx_combine(call->import, &a, call->variant, &b, call->outputs);
+    const onnx_value *x = a.term ? &a : &b;
+    float bound = 0;
+    if (!one_number(call, x, a.term ? b : a, &bound)) return false;
+    return call->variant == ONNX_LARGER ? hold_between(call, x, bound, INFINITY)
+                                        : hold_between(call, x, -INFINITY, bound);
+}
+
+static bool hard_sigmoid(const onnx_call *call) {
+    onnx_import *import = call->import;
+    const onnx_term *term = trivet_onnx_by_number(import, ONNX_SCALE, trivet_onnx_rows(call),
+                                                  trivet_onnx_real(import, "alpha", 0.2F));
+    term = trivet_onnx_by_number(import, ONNX_SHIFT, term, trivet_onnx_real(import, "beta", 0.5F));
+    return term &&
+           hold_between(call, &(onnx_value){.shape = call->inputs[0]->shape, .term = term}, 0, 1);
+}
+
+const onnx_operator trivet_onnx_activations[] = {
+    {"Relu", plain, TRIVET_ACTIVATION_RELU, 1, 1, ""},
+    {"Sigmoid", plain, TRIVET_ACTIVATION_SIGMOID, 1, 1, ""},
+    {"Tanh", plain, TRIVET_ACTIVATION_TANH, 1, 1, ""},
+    {"LeakyRelu", with_alpha, TRIVET_ACTIVATION_LEAKY_RELU, 1, 1, "alpha "},
+    {"Elu", with_alpha, TRIVET_ACTIVATION_ELU, 1, 1, "alpha "},
+    {"PRelu", parametric_relu, 0, 2, 2, ""},
+    {"Gelu", gelu, 0, 1, 1, "approximate "},
+    {"Swish", swish, 0, 1, 1, "alpha "},
+    {"Softmax", softmax, TRIVET_ACTIVATION_SOFTMAX, 1, 1, "axis "},
+    {"LogSoftmax", softmax, TRIVET_ACTIVATION_LOG_SOFTMAX, 1, 1, "axis "},
+    {"HardSigmoid", hard_sigmoid, 0, 1, 1, "alpha beta "},
+    {"Clip", clip, 0, 1, 3, "min max "},
+    {"Max", extreme, ONNX_LARGER, 2, 2, ""},
+    {"Min", extreme, ONNX_SMALLER, 2, 2, ""},
+    {0},
+};

@@ -1,0 +1,75 @@
+/* What an operator is given, and the tables of operators. */
+#ifndef TRIVET_FORMATS_ONNX_OPERATORS_OPERATOR_H
+#define TRIVET_FORMATS_ONNX_OPERATORS_OPERATOR_H
+
+#include "formats/onnx/term.h"
+#include "formats/onnx/value.h"
+
+typedef struct onnx_call {
+    onnx_import *import;
+    const onnx_value *const *inputs; /* NULL for an optional one that is left out */
+    size_t input_count;
+    onnx_value *outputs; /* zeroed; at least one */
+    int variant;
+} onnx_call;
+
+typedef struct onnx_operator {
+    const char *name; /* with its domain first, unless that is the default */
+    bool (*apply)(const onnx_call *call);
+    int variant; /* tells apart those that share `apply` */
+    size_t least_inputs, most_inputs;
+    const char *attributes; /* all that it may have, with a space after each */
+} onnx_operator;
+
+/* Each ends with an entry that has no name. */
+extern const onnx_operator trivet_onnx_activations[], trivet_onnx_arithmetic[],
+    trivet_onnx_choices[], trivet_onnx_layers[], trivet_onnx_reductions[], trivet_onnx_selections[],
+    trivet_onnx_shapes[];
+
+/* The operator of the import's node. */
+const onnx_operator *trivet_onnx_operator(onnx_import *import);
+
+/* Attributes of the import's node. One of the wrong type fails the import, and counts as absent. */
+int64_t trivet_onnx_integer(onnx_import *import, const char *name, int64_t absent);
+float trivet_onnx_real(onnx_import *import, const char *name, float absent);
+const char *trivet_onnx_text(onnx_import *import, const char *name, const char *absent);
+
+/* An attribute of numbers, as a constant. It has no `numbers` if it is absent. */
+onnx_value trivet_onnx_attribute(onnx_import *import, const char *name);
+
+/* A constant that is an input or, in older opsets, an attribute; `name` may be NULL. It has no
+ * `numbers` if it is absent or the import has failed. */
+onnx_value trivet_onnx_setting(const onnx_call *call, size_t input, const char *name);
+
+typedef struct onnx_list {
+    bool is_given;
+    size_t count;
+    const int64_t *items;
+} onnx_list;
+
+/* The same, as integers. */
+onnx_list trivet_onnx_list(const onnx_call *call, size_t input, const char *name);
+
+/* A bit for each of the listed axes. */
+bool trivet_onnx_mark_axes(onnx_import *import, onnx_list axes, size_t rank, unsigned *out_marks);
+
+/* Refuses a node that trains. Before opset 7 one does unless it is told not to. */
+bool trivet_onnx_evaluates(onnx_import *import, bool trains);
+
+/* The first input's term. It fails for a constant. */
+const onnx_term *trivet_onnx_rows(const onnx_call *call);
+
+/* Makes the output this term, in the first input's shape. False for NULL. */
+bool trivet_onnx_yield(const onnx_call *call, const onnx_term *term);
+
+/* A filling that meets rows of its own shape is a constant to them. Any other value stays. */
+onnx_value trivet_onnx_as_operand(const onnx_value *given, const onnx_value *other);
+
+enum { ONNX_AT_LEAST = 1, ONNX_LARGER, ONNX_SMALLER };
+
+/* `sign` is one of + - * / or, for constants, ^ % > and those above. The result may be an operand.
+ */
+bool trivet_onnx_combine(onnx_import *import, const onnx_value *a, int sign, const onnx_value *b,
+                         onnx_value *out_value);
+
+#endif

@@ -1,0 +1,128 @@
+#include "formats/onnx/patterns/whole_row.h"
+
+#include <math.h>
+
+static bool is_near(const onnx_import *import, double found, double due) {
+    return fabs(found - due) <= 2 * import->rounding * fabs(due);
+}
+
+/* As trivet_onnx_line_of, but it also looks through the repeating of one number. */
+static onnx_line line_of(const onnx_term *term) {
+    onnx_line line = trivet_onnx_line_of(term);
+    while (line.base->kind == ONNX_REPEATED) {
+        const onnx_line inner = trivet_onnx_line_of(line.base->from);
+        line = (onnx_line){inner.base, line.slope * inner.slope,
+                           line.offset + line.slope * inner.offset};
+    }
+    return line;
+}
+
+/* Without the scales that cancel, as a sum's and its divisor do. */
+static const onnx_term *bare(const onnx_import *import, const onnx_term *term) {
+    if (!term) return NULL;
+    const onnx_line line = line_of(term);
+    return line.offset == 0 && is_near(import, line.slope, 1) ? line.base : term;
+}
+
+static const onnx_term *inside(const onnx_import *import, const onnx_term *term,
+                               onnx_term_kind kind) {
+    term = bare(import, term);
+    return term && term->kind == kind ? term->from : NULL;
+}
+
+/* x, where the term is the square of x or, unless `kind` is ONNX_INPUT, of that kind of x. */
+static const onnx_term *squared(const onnx_import *import, const onnx_term *term,
+                                onnx_term_kind kind) {
+    const onnx_term *a = inside(import, term, ONNX_PRODUCT);
+    if (!a) return NULL;
+    const onnx_term *b = bare(import, term)->other;
+    if (kind == ONNX_INPUT) return a == b ? a : NULL;
+    return inside(import, a, kind) == inside(import, b, kind) ? inside(import, a, kind) : NULL;
+}
+
+/* x, where the term is the variance of x. */
+static const onnx_term *varying(const onnx_import *import, const onnx_term *term) {
+    const onnx_term *x = inside(import, term, ONNX_VARIANCE);
+    if (!x) return squared(import, inside(import, term, ONNX_MEAN), ONNX_CENTRED);
+    return x->kind == ONNX_CENTRED ? x->from : x;
+}
+
+bool trivet_onnx_is_variance(const onnx_import *import, const onnx_term *term) {
+    return varying(import, term) != NULL;
+}
+
+/* (x - mean(x)) / sqrt(slope * variance(x) + epsilon) */
+static const onnx_term *normalised(onnx_import *import, const onnx_term *factor,
+                                   const onnx_term *by) {
+    const onnx_term *x = inside(import, factor, ONNX_CENTRED);
+    const onnx_term *under_root = inside(import, inside(import, by, ONNX_RECIPROCAL), ONNX_ROOT);
+    if (!x || !under_root || x->width == 1) return NULL;
+    onnx_line variance = line_of(under_root);
+    if (variance.slope <= 0 || varying(import, variance.base) != x) return NULL;
+    if (is_near(import, variance.slope, 1)) variance.slope = 1;
+    onnx_term *step = trivet_onnx_step(import, TRIVET_STEP_NORMALISE, x);
+    if (step) step->step.epsilon = (float)(variance.offset / variance.slope);
+    return trivet_onnx_by_number(import, ONNX_SCALE, step, 1 / sqrt(variance.slope));
+}
+
+/* Whether `total` is the sum of exp(x) over the row. */
+static bool sums_powers(const onnx_import *import, const onnx_term *total, const onnx_term *x) {
+    if (!total || !x) return false;
+    const onnx_line line = line_of(total);
+    return line.offset == 0 && is_near(import, line.slope, (double)x->width) &&
+           inside(import, inside(import, line.base, ONNX_MEAN), ONNX_EXP) == x;
+}
+
+static const onnx_term *softened(onnx_import *import, const onnx_term *x,
+                                 trivet_activation activation) {
+    return trivet_onnx_activate(import, x->kind == ONNX_LOWERED ? x->from : x, activation, NAN);
+}
+
+const onnx_term *trivet_onnx_whole_product(onnx_import *import, const onnx_term *factor,
+                                           const onnx_term *by) {
+    const onnx_term *x = inside(import, factor, ONNX_EXP);
+    if (sums_powers(import, inside(import, by, ONNX_RECIPROCAL), x))
+        return softened(import, x, TRIVET_ACTIVATION_SOFTMAX);
+    return normalised(import, factor, by);
+}
+
+/* x g + (shift - mean(x) g), as TensorFlow has it. */
+static const onnx_term *distributed(onnx_import *import, const onnx_term *a, double sign,
+                                    const onnx_term *b) {
+    const bool is_shifted = sign > 0 && b->kind == ONNX_SHIFT;
+    const onnx_line line = line_of(is_shifted ? b->from : b);
+    const onnx_term *part = line.base;
+    if (a->kind != ONNX_PRODUCT || part->kind != ONNX_PRODUCT || sign * line.slope != -1 ||
+        line.offset != 0)
+        return NULL;
+    const onnx_term *left[] = {a->from, a->other};
+    const onnx_term *right[] = {part->from, part->other};
+    for (int order = 0; order < 4; order++) {
+        const onnx_term *x = left[order / 2];
+        const onnx_term *gain = left[1 - order / 2];
+        if (gain != right[order % 2] || inside(import, right[1 - order % 2], ONNX_MEAN) != x)
+            continue;
+        const onnx_term *centred = trivet_onnx_term(import, ONNX_CENTRED, x);
+        const onnx_term *term = trivet_onnx_multiply(import, centred, gain);
+        if (!is_shifted) return term;
+        return term && term->width == b->width
+                   ? trivet_onnx_by_row(import, ONNX_SHIFT, term, b->row)
+                   : NULL;
+    }
+    return NULL;
+}
+
+const onnx_term *trivet_onnx_whole_sum(onnx_import *import, const onnx_term *a, double sign,
+                                       const onnx_term *b) {
+    if (sign > 0) return distributed(import, a, sign, b);
+    if (inside(import, b, ONNX_MEAN) == a) return trivet_onnx_term(import, ONNX_CENTRED, a);
+    if (inside(import, b, ONNX_LARGEST) == a) return trivet_onnx_term(import, ONNX_LOWERED, a);
+    if (sums_powers(import, inside(import, b, ONNX_LOG), a))
+        return softened(import, a, TRIVET_ACTIVATION_LOG_SOFTMAX);
+    const onnx_term *x = squared(import, b, ONNX_MEAN);
+    if (!x || x != squared(import, inside(import, a, ONNX_MEAN), ONNX_INPUT))
+        return distributed(import, a, sign, b);
+    onnx_term *variance = trivet_onnx_term(import, ONNX_VARIANCE, x);
+    if (variance) variance->width = 1;
+    return variance;
+}

@@ -1,0 +1,104 @@
+/* Saving and loading by path. */
+#include <trivet/files.h>
+
+#include "formats/io/sink.h"
+#include "formats/io/support.h"
+#include "formats/saved/saved.h"
+#include "ops/shards/shards.h"
+
+trivet_status trivet_snapshot_save(const trivet_snapshot *snapshot, const char *path,
+                                   trivet_error *error) {
+    if (!snapshot || !path) return REFUSE(error, ARGUMENT, "snapshot or path is NULL");
+    trivet_sink sink;
+    trivet_status status = trivet_sink_open(&sink, path, -1, error);
+    if (status == TRIVET_OK) status = trivet_saved_write(snapshot, sink.stream, error);
+    if (status == TRIVET_OK) status = trivet_sink_commit(&sink, error);
+    trivet_sink_close(&sink);
+    return trivet_blame_file(path, status, error);
+}
+
+static trivet_status read_snapshot(trivet_source *source, const char *hollow,
+                                   trivet_snapshot **out_snapshot, trivet_error *error) {
+    if (!trivet_is_safetensors(source->start, source->start_count))
+        return REFUSE(error, FORMAT, "is %s, not a file that Trivet saved",
+                      trivet_file_describe(source->start, source->start_count));
+    trivet_safetensors file;
+    trivet_status status = trivet_safetensors_read_header(source, &file, error);
+    if (status == TRIVET_OK) status = trivet_saved_read(source, &file, hollow, out_snapshot, error);
+    trivet_safetensors_free(&file);
+    return status;
+}
+
+static trivet_status load(const char *path, const char *hollow, trivet_snapshot **out_snapshot,
+                          trivet_error *error) {
+    if (out_snapshot) *out_snapshot = NULL;
+    if (!path || !out_snapshot) return REFUSE(error, ARGUMENT, "path or out_snapshot is NULL");
+    trivet_source source = {0};
+    trivet_snapshot *snapshot = NULL;
+    trivet_status status = trivet_source_open(&source, path, -1, error);
+    if (status == TRIVET_OK) status = read_snapshot(&source, hollow, &snapshot, error);
+    trivet_source_close(&source);
+    if (status == TRIVET_OK)
+        *out_snapshot = snapshot;
+    else
+        trivet_snapshot_destroy(snapshot);
+    return trivet_blame_file(path, status, error);
+}
+
+trivet_status trivet_snapshot_load(const char *path, trivet_snapshot **out_snapshot,
+                                   trivet_error *error) {
+    return load(path, NULL, out_snapshot, error);
+}
+
+trivet_status trivet_shards_load_outline(const char *path, trivet_snapshot **out_snapshot,
+                                         trivet_error *error) {
+    return load(path, "vectors", out_snapshot, error);
+}
+
+/* `taken` is how taking `*snapshot` went. */
+static trivet_status save_taken(trivet_status taken, trivet_snapshot *const *snapshot,
+                                const char *path, trivet_error *error) {
+    const trivet_status status =
+        taken == TRIVET_OK ? trivet_snapshot_save(*snapshot, path, error) : taken;
+    trivet_snapshot_destroy(*snapshot);
+    return status;
+}
+
+trivet_status trivet_model_save(trivet_model *model, const char *path, trivet_error *error) {
+    trivet_snapshot *snapshot = NULL;
+    return save_taken(trivet_model_snapshot(model, &snapshot, error), &snapshot, path, error);
+}
+
+trivet_status trivet_table_save(trivet_table *table, const char *path, trivet_error *error) {
+    trivet_snapshot *snapshot = NULL;
+    return save_taken(trivet_table_snapshot(table, &snapshot, error), &snapshot, path, error);
+}
+
+trivet_status trivet_roster_save(trivet_roster *roster, const char *path, trivet_error *error) {
+    trivet_snapshot *snapshot = NULL;
+    return save_taken(trivet_roster_snapshot(roster, &snapshot, error), &snapshot, path, error);
+}
+
+trivet_status trivet_table_load(trivet_runtime *runtime, const char *path,
+                                const trivet_table_options *options, trivet_table **out_table,
+                                trivet_error *error) {
+    if (out_table) *out_table = NULL;
+    trivet_snapshot *snapshot = NULL;
+    trivet_status status = trivet_snapshot_load(path, &snapshot, error);
+    if (status != TRIVET_OK) return status;
+    status = trivet_table_restore(runtime, snapshot, options, out_table, error);
+    trivet_snapshot_destroy(snapshot);
+    return trivet_blame_file(path, status, error);
+}
+
+trivet_status trivet_roster_load(trivet_runtime *runtime, const char *path,
+                                 const trivet_roster_options *options, trivet_roster **out_roster,
+                                 trivet_error *error) {
+    if (out_roster) *out_roster = NULL;
+    trivet_snapshot *snapshot = NULL;
+    trivet_status status = trivet_snapshot_load(path, &snapshot, error);
+    if (status != TRIVET_OK) return status;
+    status = trivet_roster_restore(runtime, snapshot, options, out_roster, error);
+    trivet_snapshot_destroy(snapshot);
+    return trivet_blame_file(path, status, error);
+}

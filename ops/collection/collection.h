@@ -1,0 +1,69 @@
+/* What a table and a roster share: the store, its memory, and its indexes of ids and tags. */
+#ifndef TRIVET_OPS_COLLECTION_COLLECTION_H
+#define TRIVET_OPS_COLLECTION_COLLECTION_H
+
+#include "ops/collection/names.h"
+#include "runtime/dispatch/dispatch.h"
+#include "runtime/jobs/host.h"
+
+typedef struct trivet_collection {
+    trivet_store store;
+    const trivet_services *services;
+    const trivet_host_arithmetic *host;
+    trivet_resident *resident; /* its lock guards everything here, and the owner's state */
+    bool grouped;              /* an item may have many rows */
+
+    size_t row_room, item_room;
+    size_t least_room; /* what the caller expects to need, which is never given back */
+    size_t vacant_rows, vacant_items;
+    size_t centred_rows;   /* how many there were when the centre was found */
+    size_t unchecked_rows; /* how many have changed since it was last looked at */
+    trivet_id_index index;
+    trivet_name_set tags;
+    size_t tagged_rows[TRIVET_MAX_TAGS];
+} trivet_collection;
+
+typedef struct trivet_collection_shape {
+    size_t dimension, attribute_count;
+    trivet_metric metric;
+    trivet_type storage;
+    bool grouped;
+} trivet_collection_shape;
+
+/* `collection` is zeroed. After a failure it must still be closed. */
+trivet_status trivet_collection_open(trivet_collection *collection, trivet_runtime *runtime,
+                                     trivet_collection_shape shape, trivet_error *error);
+/* Only from the trivet_release that destroying its resident calls. */
+void trivet_collection_close(trivet_collection *collection);
+
+/* Makes room for so many in all. The caller is writing. */
+trivet_status trivet_collection_reserve(trivet_collection *collection, size_t rows, size_t items,
+                                        trivet_error *error);
+
+/* Gives room back once most is unused, if there is the memory to move. The caller is writing. */
+void trivet_collection_shrink(trivet_collection *collection);
+
+/* Gives an item of a roster the rows from `first`, where the item before ends, to `end`. */
+void trivet_collection_group(trivet_collection *collection, size_t item, size_t first, size_t end);
+
+/* `memory` is the store's as the write began. A device may work in it, so even a write that failed
+ * makes replicas stale if it moved. */
+static inline void trivet_collection_end_write(trivet_collection *collection,
+                                               const trivet_block *memory, bool changed) {
+    trivet_resident_end_write(collection->resident, changed || memory != collection->store.memory);
+}
+
+static inline size_t trivet_tiles_of(size_t rows) {
+    return (rows + TRIVET_TILE_ROWS - 1) / TRIVET_TILE_ROWS;
+}
+
+/* The item with this id, or TRIVET_NOWHERE. The caller is reading. */
+static inline size_t trivet_collection_find(const trivet_collection *collection, trivet_id id) {
+    return trivet_id_index_find(&collection->index, collection->store.ids, id);
+}
+
+bool trivet_collection_has_tag(trivet_collection *collection, const char *tag);
+size_t trivet_collection_item_count(trivet_collection *collection);
+size_t trivet_collection_list_ids(trivet_collection *collection, trivet_id *out_ids, size_t most);
+
+#endif

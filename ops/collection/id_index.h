@@ -1,0 +1,33 @@
+/* Finds an id's position in an array of ids, which the owner keeps and passes in. */
+#ifndef TRIVET_OPS_COLLECTION_ID_INDEX_H
+#define TRIVET_OPS_COLLECTION_ID_INDEX_H
+
+#include <trivet/status.h>
+
+#define TRIVET_NOWHERE SIZE_MAX
+
+/* Zeroed, it is empty. */
+typedef struct trivet_id_index {
+    uint32_t *slots; /* a position plus one, or 0 */
+    size_t slot_count;
+} trivet_id_index;
+
+void trivet_id_index_clear(trivet_id_index *index);
+
+/* Makes room for `wanted` ids, where it now holds the first `count` but for any TRIVET_NO_ID. */
+trivet_status trivet_id_index_reserve(trivet_id_index *index, const trivet_id *ids, size_t count,
+                                      size_t wanted, trivet_error *error);
+
+/* The same, and frees any more room than that. */
+trivet_status trivet_id_index_resize(trivet_id_index *index, const trivet_id *ids, size_t count,
+                                     size_t wanted, trivet_error *error);
+
+size_t trivet_id_index_find(const trivet_id_index *index, const trivet_id *ids, trivet_id id);
+
+/* Adds ids[position], for which there is room, and returns TRIVET_NOWHERE; or returns where that id
+ * already is. */
+size_t trivet_id_index_add(trivet_id_index *index, const trivet_id *ids, size_t position);
+
+void trivet_id_index_remove(trivet_id_index *index, const trivet_id *ids, size_t position);
+
+#endif

@@ -1,0 +1,33 @@
+/* Numbers a set of tags or attributes, from 0. */
+#ifndef TRIVET_OPS_COLLECTION_NAMES_H
+#define TRIVET_OPS_COLLECTION_NAMES_H
+
+#include "ops/collection/id_index.h"
+
+#include <trivet/query.h>
+
+/* Zeroed, it is empty. */
+typedef struct trivet_name_set {
+    size_t count;
+    char *names[TRIVET_MAX_TAGS];
+    uint16_t slots[2 * TRIVET_MAX_TAGS]; /* a number plus one, or 0 */
+} trivet_name_set;
+
+/* Refuses a NULL or overlong name. `what` is a word such as "tag". */
+trivet_status trivet_name_check(const char *name, const char *what, trivet_error *error);
+
+/* The same for a list, and refuses a list that has a count and no items. */
+trivet_status trivet_names_check(trivet_names names, const char *what, trivet_error *error);
+
+/* Its number, or TRIVET_NOWHERE. */
+size_t trivet_name_set_find(const trivet_name_set *set, const char *name);
+
+/* Copies in a name that is not there, for which there is room. Its number is the old count. */
+trivet_status trivet_name_set_add(trivet_name_set *set, const char *name, trivet_error *error);
+
+/* The last name takes its number. */
+void trivet_name_set_remove(trivet_name_set *set, size_t number);
+
+void trivet_name_set_clear(trivet_name_set *set);
+
+#endif

@@ -1,0 +1,51 @@
+/* Changes or removes items that a collection has, all or none. Whatever can fail comes first: new
+ * vectors are checked and scaled before the lock is taken, while searches go on. */
+#ifndef TRIVET_OPS_COLLECTION_REVISION_H
+#define TRIVET_OPS_COLLECTION_REVISION_H
+
+#include "ops/collection/quantiser.h"
+#include "runtime/base/float_mode.h"
+
+typedef struct trivet_revision {
+    trivet_collection *collection;
+    trivet_float_mode mode;
+    trivet_encoder encoder;
+    trivet_block *memory;
+    trivet_scaled_rows staged;
+    size_t staged_count, used_count;
+
+    bool writing;
+    const trivet_block *store_memory; /* as the write began */
+    size_t changed_rows;              /* whose vectors are new or gone */
+    bool changed;                     /* something else that devices keep a copy of */
+} trivet_revision;
+
+/* Enters the defined float mode, and makes room to stage so many rows. Close it after a failure
+ * too. */
+trivet_status trivet_revision_open(trivet_revision *revision, trivet_collection *collection,
+                                   size_t rows, trivet_error *error);
+
+/* Messages call a vector a `noun`. */
+trivet_status trivet_revision_stage(trivet_revision *revision, const trivet_matrix *vectors,
+                                    const char *noun, trivet_error *error);
+
+/* Takes the lock, until the revision is closed. */
+void trivet_revision_begin_write(trivet_revision *revision);
+
+/* Puts the next staged vectors in the rows from `first` to `end`. */
+void trivet_revision_put(trivet_revision *revision, size_t first, size_t end);
+
+void trivet_revision_retag(trivet_revision *revision, trivet_names tags, size_t first, size_t end);
+
+/* Leaves an item vacant: with no id, and its rows clear. */
+void trivet_revision_vacate(trivet_revision *revision, size_t item);
+
+/* Moves an item's id to a vacant item. */
+void trivet_revision_move_id(trivet_revision *revision, size_t from, size_t to);
+
+/* Drops the vacant items and rows after so many, and frees their room once most is unused. */
+void trivet_revision_truncate(trivet_revision *revision, size_t rows, size_t items);
+
+void trivet_revision_close(trivet_revision *revision);
+
+#endif

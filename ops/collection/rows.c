@@ -1,0 +1,77 @@
+#include "ops/collection/rows.h"
+
+#include "ops/collection/tags.h"
+#include "runtime/base/support.h"
+
+#include <string.h>
+
+enum { WORD_CODES = 4 };
+
+/* A row's first word of codes. Its next is a tile's worth of words on. */
+static int8_t *codes_of(const trivet_store *store, size_t row) {
+    const size_t lane = row % TRIVET_TILE_ROWS;
+    return store->codes + (row - lane) * store->stride + lane * WORD_CODES;
+}
+
+static void copy_bounds(const trivet_tile_bounds *from, size_t from_lane, trivet_tile_bounds *to,
+                        size_t to_lane) {
+    to->scale[to_lane] = from->scale[from_lane];
+    to->residual[to_lane] = from->residual[from_lane];
+    to->norm[to_lane] = from->norm[from_lane];
+    to->along[to_lane] = from->along[from_lane];
+    to->code_sum[to_lane] = from->code_sum[from_lane];
+}
+
+void trivet_rows_clear(trivet_collection *collection, size_t first, size_t end) {
+    static const trivet_tile_bounds none;
+    trivet_store *store = &collection->store;
+    const size_t bytes = (end - first) * sizeof(float);
+    memset(trivet_store_row(store, first), 0, (end - first) * store->row_bytes);
+    memset(store->factors + first, 0, bytes);
+    memset(store->inverse_norms + first, 0, bytes);
+    for (size_t at = 0; at < store->attribute_count; at++)
+        memset(store->attributes[at] + first, 0, bytes);
+    for (size_t row = first; row < end; row++) {
+        for (size_t at = 0; at < store->stride; at += WORD_CODES)
+            memset(codes_of(store, row) + at * TRIVET_TILE_ROWS, 0, WORD_CODES);
+        copy_bounds(&none, 0, &store->bounds[row / TRIVET_TILE_ROWS], row % TRIVET_TILE_ROWS);
+    }
+    trivet_tags_clear(collection, first, end);
+    trivet_stamp_rows(&store->stamps, first, end);
+}
+
+void trivet_rows_move(trivet_collection *collection, size_t from, size_t to) {
+    trivet_store *store = &collection->store;
+    memcpy(trivet_store_row(store, to), trivet_store_row(store, from), store->row_bytes);
+    store->inverse_norms[to] = store->inverse_norms[from];
+    store->factors[to] = store->factors[from];
+    for (size_t at = 0; at < store->attribute_count; at++)
+        store->attributes[at][to] = store->attributes[at][from];
+    for (size_t at = 0; at < store->stride; at += WORD_CODES)
+        memcpy(codes_of(store, to) + at * TRIVET_TILE_ROWS,
+               codes_of(store, from) + at * TRIVET_TILE_ROWS, WORD_CODES);
+    copy_bounds(&store->bounds[from / TRIVET_TILE_ROWS], from % TRIVET_TILE_ROWS,
+                &store->bounds[to / TRIVET_TILE_ROWS], to % TRIVET_TILE_ROWS);
+    trivet_tags_copy(collection, from, to, to + 1);
+    trivet_stamp_rows(&store->stamps, to, to + 1);
+    trivet_rows_clear(collection, from, from + 1);
+}
+
+void trivet_rows_pad(trivet_collection *collection, size_t end_row, size_t end_item) {
+    trivet_store *store = &collection->store;
+    const size_t rows = trivet_round_up(end_row, TRIVET_TILE_ROWS) - end_row;
+    memset(trivet_store_row(store, end_row), 0,
+           rows * store->row_bytes + TRIVET_STEP_ELEMENTS * sizeof(float));
+    memset(store->factors + end_row, 0, rows * sizeof(float));
+    memset(store->inverse_norms + end_row, 0, rows * sizeof(float));
+    memset(store->ids + end_item, 0,
+           (trivet_round_up(end_item, TRIVET_TILE_ROWS) - end_item) * sizeof(trivet_id));
+    if (collection->grouped) memset(store->row_items + end_row, 0, rows * sizeof(uint32_t));
+    if (trivet_tiles_of(end_row) <= trivet_tiles_of(store->row_count)) return;
+    const size_t tile = trivet_tiles_of(end_row) - 1;
+    const size_t row = tile * TRIVET_TILE_ROWS;
+    memset(store->codes + row * store->stride, 0, TRIVET_TILE_ROWS * store->stride);
+    memset(&store->bounds[tile], 0, sizeof *store->bounds);
+    for (size_t at = 0; at < store->attribute_count; at++)
+        memset(store->attributes[at] + row, 0, TRIVET_TILE_ROWS * sizeof(float));
+}

@@ -1,0 +1,80 @@
+#include "ops/grid/grid.h"
+
+#include "runtime/base/float_mode.h"
+#include "runtime/base/sized.h"
+#include "runtime/base/support.h"
+#include "runtime/dispatch/dispatch.h"
+
+/* A grid takes about as long as so many more cells would. */
+enum { GRID_WORK = 64 };
+
+TRIVET_DEFINE_INIT(trivet_grid_options, .report = NULL)
+
+trivet_grid trivet_grid_of(const uint8_t *cells, size_t rows, size_t columns) {
+    return (trivet_grid){cells, rows, columns, (ptrdiff_t)columns, 1};
+}
+
+trivet_status trivet_grids_check(const trivet_grid *grids, size_t count, trivet_error *error) {
+    if (count) TRIVET_REQUIRE(grids, error);
+    if (count > PTRDIFF_MAX / TRIVET_MAX_GRID_SIDE / TRIVET_MAX_GRID_SIDE)
+        return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu grids are too many to address", count);
+    for (size_t at = 0; at < count; at++) {
+        const trivet_grid *grid = &grids[at];
+        if (grid->rows > TRIVET_MAX_GRID_SIDE || grid->columns > TRIVET_MAX_GRID_SIDE)
+            return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT,
+                               "grid %zu is %zu x %zu, past the limit of %d a side", at, grid->rows,
+                               grid->columns, TRIVET_MAX_GRID_SIDE);
+        if (!grid->cells && grid->rows && grid->columns)
+            return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "the cells of grid %zu are NULL", at);
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status run(trivet_runtime *runtime, trivet_grid_job *job, size_t *offsets,
+                         trivet_report *report, trivet_error *error) {
+    const size_t count = job->job.count;
+    size_t cells = 0;
+    for (size_t at = 0; at < count; at++) {
+        const size_t own = job->grids[at].rows * job->grids[at].columns;
+        offsets[at] = cells;
+        cells += own;
+        job->most_cells = trivet_max(job->most_cells, own);
+    }
+    offsets[count] = cells;
+    if (!cells) return TRIVET_OK;
+    if (!job->cells) return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "out_cells is NULL");
+    job->offsets = offsets;
+    const trivet_float_mode mode = trivet_float_mode_enter();
+    job->job.work = (double)(cells + GRID_WORK * count) * (1 + job->pipeline->markings);
+    const trivet_status status = trivet_dispatch(
+        trivet_runtime_resident(runtime, TRIVET_OPERATION_GRID), &job->job, report, error);
+    trivet_float_mode_leave(mode);
+    return status;
+}
+
+trivet_status trivet_grid_run(trivet_runtime *runtime, const trivet_grid_pipeline *pipeline,
+                              const trivet_grid *grids, size_t count,
+                              const trivet_grid_options *options, uint8_t *out_cells,
+                              trivet_error *error) {
+    TRIVET_REQUIRE(runtime, error);
+    TRIVET_REQUIRE(pipeline, error);
+    trivet_grid_options known;
+    TRIVET_TRY(TRIVET_READ_SIZED(trivet_grid_options, &known, options, error));
+    TRIVET_TRY(trivet_sized_check(known.report, "trivet_report", error));
+    TRIVET_TRY(trivet_grids_check(grids, count, error));
+
+    trivet_pool *pool = trivet_runtime_services(runtime)->pool;
+    trivet_block *offsets = NULL;
+    TRIVET_TRY(trivet_pool_acquire(pool, NULL, (count + 1) * sizeof(size_t), TRIVET_USE_SCRATCH,
+                                   &offsets, error));
+    trivet_grid_job job = {.job = {.operation = TRIVET_OPERATION_GRID, .count = count},
+                           .pipeline = pipeline,
+                           .grids = grids};
+    job.cells = out_cells;
+    trivet_report report;
+    trivet_report_init(&report, sizeof report);
+    const trivet_status status = run(runtime, &job, offsets->host, &report, error);
+    trivet_pool_release(pool, offsets);
+    trivet_sized_write(known.report, &report);
+    return status;
+}

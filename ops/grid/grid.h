@@ -1,0 +1,14 @@
+/* What the files of the grid operation share. */
+#ifndef TRIVET_OPS_GRID_GRID_H
+#define TRIVET_OPS_GRID_GRID_H
+
+#include "runtime/jobs/grid_job.h"
+
+/* Refuses grids that cannot be read or are past the limits. */
+trivet_status trivet_grids_check(const trivet_grid *grids, size_t count, trivet_error *error);
+
+/* Adds a step of this release's size to the end. `number`, from 1, is for messages. */
+trivet_status trivet_grid_pipeline_add(trivet_grid_pipeline *pipeline, const trivet_grid_step *step,
+                                       size_t number, trivet_error *error);
+
+#endif

@@ -1,0 +1,29 @@
+/* Models, for the rest of ops/. */
+#ifndef TRIVET_OPS_MODEL_MODEL_H
+#define TRIVET_OPS_MODEL_MODEL_H
+
+#include "runtime/dispatch/dispatch.h"
+#include "runtime/jobs/program.h"
+
+struct trivet_model {
+    trivet_runtime *runtime;
+    trivet_program *program;
+    trivet_resident *resident; /* its lock guards the program's numbers */
+};
+
+/* NULL is ignored. A call that also locks a roster locks its model first: one that is changing a
+ * roster must not wait for a lock, since a fork waits for it and holds up writers. */
+static inline void trivet_model_begin_read(trivet_model *model) {
+    if (model) trivet_resident_begin_read(model->resident);
+}
+
+static inline void trivet_model_end_read(trivet_model *model) {
+    if (model) trivet_resident_end_read(model->resident);
+}
+
+/* trivet_model_predict without its checks. The caller is reading, in the defined float mode.
+ * `report` may be NULL, and gathers over jobs as in trivet_dispatch. */
+trivet_status trivet_model_run(trivet_model *model, const trivet_matrix *inputs, float *outputs,
+                               trivet_report *report, trivet_error *error);
+
+#endif

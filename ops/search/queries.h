@@ -1,0 +1,53 @@
+/* Turns callers' filters into a search job's queries, and a job's hits into callers' results. */
+#ifndef TRIVET_OPS_SEARCH_QUERIES_H
+#define TRIVET_OPS_SEARCH_QUERIES_H
+
+#include "ops/collection/collection.h"
+#include "runtime/jobs/search_job.h"
+
+typedef struct trivet_query_request {
+    size_t count;
+    const trivet_filter *filters;
+    size_t filter_count;
+    size_t k;        /* at least 1 */
+    float min_score; /* for all, beside each filter's own */
+    bool separate;   /* give each query an entry of its own even if they are alike */
+    /* NULL for a table. */
+    const trivet_name_set *attributes;
+    const float *attribute_defaults; /* NaN for none */
+} trivet_query_request;
+
+typedef struct trivet_query_list {
+    trivet_block *memory;
+    trivet_query *queries; /* the job's, for the owner to adjust */
+    trivet_query single;
+} trivet_query_list;
+
+/* Fills a job for all the queries over the whole collection, which the caller is reading; the
+ * vectors, terms and delivery are left to set. Close the list after a failure too. */
+trivet_status trivet_query_list_open(trivet_query_list *list, const trivet_collection *collection,
+                                     const trivet_query_request *request,
+                                     trivet_search_job *out_job, trivet_error *error);
+void trivet_query_list_close(trivet_query_list *list, const trivet_collection *collection);
+
+/* Runs `count` of the job's queries. */
+trivet_status trivet_search_run(const trivet_collection *collection, trivet_search_job *job,
+                                size_t first, size_t count, trivet_report *report,
+                                trivet_error *error);
+
+/* Why a good query found nothing. Rows whose term is TRIVET_NEVER are not eligible, and `busy` has
+ * a bit for each row; either may be NULL. */
+trivet_outcome trivet_search_why_empty(const trivet_collection *collection,
+                                       const trivet_search_job *job, size_t query,
+                                       const float *terms, const uint64_t *busy);
+
+/* Reads the caller's struct, and refuses a k of 0 or one whose slots could not be addressed. */
+trivet_status trivet_results_read(trivet_results *known, const trivet_results *given, size_t count,
+                                  size_t k, trivet_error *error);
+
+/* Writes all of one query's slots but the terms. */
+void trivet_results_write(const trivet_results *results, const trivet_search_job *job, size_t k,
+                          size_t query, const trivet_hit *hits, size_t count,
+                          trivet_outcome outcome);
+
+#endif

@@ -1,0 +1,111 @@
+#include "ops/snapshot/parts.h"
+
+#include "runtime/base/support.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Of all three kinds. Raise it for any change that an earlier release would misread. */
+enum { FORMAT_VERSION = 1 };
+
+trivet_part_writer trivet_parts_begin(const char *kind, trivet_error *error) {
+    trivet_part_writer writer = {.error = error};
+    writer.status = trivet_snapshot_create(kind, FORMAT_VERSION, &writer.snapshot, error);
+    return writer;
+}
+
+void *trivet_parts_add(trivet_part_writer *writer, const char *name, trivet_part_type type,
+                       size_t rows, size_t columns) {
+    const bool flat = columns == TRIVET_FLAT;
+    const trivet_part part = {.size = sizeof part,
+                              .name = name,
+                              .type = type,
+                              .rows = rows,
+                              .columns = flat ? 1 : columns,
+                              .flat = flat};
+    void *data = NULL;
+    if (writer->status == TRIVET_OK)
+        writer->status = trivet_snapshot_add(writer->snapshot, &part, &data, writer->error);
+    return data;
+}
+
+void trivet_parts_add_strings(trivet_part_writer *writer, const char *name, char *const *strings,
+                              size_t count) {
+    size_t bytes = count;
+    for (size_t at = 0; at < count; at++) bytes += strings[at] ? strlen(strings[at]) : 0;
+    char *text = trivet_parts_add(writer, name, TRIVET_PART_UINT8, bytes, TRIVET_FLAT);
+    for (size_t at = 0; text && at < count; at++)
+        text = stpcpy(text, strings[at] ? strings[at] : "") + 1;
+}
+
+trivet_status trivet_parts_end(trivet_part_writer *writer, trivet_snapshot **out_snapshot) {
+    if (writer->status == TRIVET_OK)
+        *out_snapshot = writer->snapshot;
+    else
+        trivet_snapshot_destroy(writer->snapshot);
+    return writer->status;
+}
+
+trivet_part_reader trivet_parts_open(const trivet_snapshot *snapshot, const char *kind,
+                                     trivet_error *error) {
+    trivet_part_reader reader = {.snapshot = snapshot, .error = error};
+    const uint32_t version = trivet_snapshot_version(snapshot);
+    if (strcmp(trivet_snapshot_kind(snapshot), kind) != 0)
+        reader.status = TRIVET_FAIL(error, TRIVET_ERROR_FORMAT, "it holds a %s, not a %s",
+                                    trivet_snapshot_kind(snapshot), kind);
+    else if (version != FORMAT_VERSION)
+        reader.status =
+            TRIVET_FAIL(error, TRIVET_ERROR_UNSUPPORTED,
+                        "it is in format version %" PRIu32 ", and Trivet %s reads version %d",
+                        version, trivet_version(), FORMAT_VERSION);
+    return reader;
+}
+
+trivet_part trivet_parts_get(trivet_part_reader *reader, const char *name, trivet_part_type type,
+                             size_t rows, size_t columns) {
+    trivet_part part = {.size = sizeof part};
+    if (reader->status != TRIVET_OK) return part;
+    const bool flat = columns == TRIVET_FLAT;
+    if (!trivet_snapshot_find(reader->snapshot, name, &part))
+        reader->status = TRIVET_FAIL(reader->error, TRIVET_ERROR_FORMAT, "it lacks \"%s\"", name);
+    else if (part.type != type || part.flat != flat || (rows != TRIVET_ANY && rows != part.rows) ||
+             (!flat && columns != TRIVET_ANY && columns != part.columns))
+        reader->status = TRIVET_FAIL(reader->error, TRIVET_ERROR_FORMAT,
+                                     "\"%s\", of %zu x %zu, has the wrong type or shape", name,
+                                     part.rows, part.columns);
+    return reader->status == TRIVET_OK ? part : (trivet_part){0};
+}
+
+void *trivet_parts_allocate(trivet_part_reader *reader, size_t count, size_t size) {
+    if (reader->status != TRIVET_OK) return NULL;
+    void *memory = calloc(trivet_max(count, 1), size);
+    if (!memory) reader->status = trivet_out_of_memory(reader->error);
+    return memory;
+}
+
+trivet_names trivet_parts_get_strings(trivet_part_reader *reader, const char *name, size_t least,
+                                      size_t most) {
+    const trivet_part part =
+        trivet_parts_get(reader, name, TRIVET_PART_UINT8, TRIVET_ANY, TRIVET_FLAT);
+    const char *text = part.data;
+    size_t count = 0;
+    for (size_t at = 0; at < part.rows; at++) count += !text[at];
+    if (reader->status == TRIVET_OK &&
+        (count < least || count > most || (part.rows && text[part.rows - 1])))
+        reader->status = TRIVET_FAIL(reader->error, TRIVET_ERROR_FORMAT,
+                                     "\"%s\" is not %zu to %zu strings that each end in a NUL",
+                                     name, least, most);
+    const char **items = trivet_parts_allocate(reader, count, sizeof *items);
+    for (size_t at = 0; items && at < count; at++, text += strlen(text) + 1) items[at] = text;
+    return (trivet_names){items, items ? count : 0};
+}
+
+trivet_status trivet_parts_verdict(const trivet_part_reader *reader) {
+    const trivet_status status = reader->status;
+    if (status != TRIVET_ERROR_ARGUMENT && status != TRIVET_ERROR_EXISTS &&
+        status != TRIVET_ERROR_NOT_FOUND)
+        return status;
+    if (reader->error) reader->error->status = TRIVET_ERROR_FORMAT;
+    return TRIVET_ERROR_FORMAT;
+}

@@ -1,0 +1,56 @@
+/* Writing and reading the parts of a snapshot. Each side keeps its first failure and does nothing
+ * after it, so a run of calls needs one check. */
+#ifndef TRIVET_OPS_SNAPSHOT_PARTS_H
+#define TRIVET_OPS_SNAPSHOT_PARTS_H
+
+#include <trivet/snapshot.h>
+
+/* In place of a number of columns, for the shape (rows,). */
+#define TRIVET_FLAT (SIZE_MAX - 1)
+/* In place of a number of rows or columns that a reader does not know yet. */
+#define TRIVET_ANY SIZE_MAX
+
+typedef struct trivet_part_writer {
+    trivet_snapshot *snapshot;
+    trivet_status status;
+    trivet_error *error;
+} trivet_part_writer;
+
+trivet_part_writer trivet_parts_begin(const char *kind, trivet_error *error);
+
+/* Zeros to fill, or NULL after a failure. */
+void *trivet_parts_add(trivet_part_writer *writer, const char *name, trivet_part_type type,
+                       size_t rows, size_t columns);
+
+/* Strings that each end in a NUL. NULL is the empty one. */
+void trivet_parts_add_strings(trivet_part_writer *writer, const char *name, char *const *strings,
+                              size_t count);
+
+/* Hands the snapshot over, or destroys it after a failure. */
+trivet_status trivet_parts_end(trivet_part_writer *writer, trivet_snapshot **out_snapshot);
+
+typedef struct trivet_part_reader {
+    const trivet_snapshot *snapshot;
+    trivet_status status;
+    trivet_error *error;
+} trivet_part_reader;
+
+/* Checks the kind and the version. */
+trivet_part_reader trivet_parts_open(const trivet_snapshot *snapshot, const char *kind,
+                                     trivet_error *error);
+
+/* The part, which must have this type and shape; a zeroed one after a failure. */
+trivet_part trivet_parts_get(trivet_part_reader *reader, const char *name, trivet_part_type type,
+                             size_t rows, size_t columns);
+
+/* From `least` to `most` strings. The caller frees the list. */
+trivet_names trivet_parts_get_strings(trivet_part_reader *reader, const char *name, size_t least,
+                                      size_t most);
+
+/* Zeroed memory for the caller to free, or NULL after a failure. */
+void *trivet_parts_allocate(trivet_part_reader *reader, size_t count, size_t size);
+
+/* The outcome, where an argument that the library refused is a fault in the snapshot. */
+trivet_status trivet_parts_verdict(const trivet_part_reader *reader);
+
+#endif

@@ -1,0 +1,125 @@
+#include <trivet/snapshot.h>
+
+#include "runtime/base/sized.h"
+#include "runtime/base/support.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* One allocation, so that adding a part moves no other. */
+typedef struct owned_part {
+    trivet_part part;
+    char name[TRIVET_MAX_PART_NAME_BYTES + 1];
+    uint64_t data[];
+} owned_part;
+
+struct trivet_snapshot {
+    char kind[TRIVET_MAX_PART_NAME_BYTES + 1];
+    uint32_t version;
+    size_t count;
+    owned_part *parts[TRIVET_MAX_PARTS];
+};
+
+TRIVET_DEFINE_INIT(trivet_part, .columns = 1)
+
+static trivet_status check_label(const char *label, const char *what, trivet_error *error) {
+    size_t length = 0;
+    while (label && length < TRIVET_MAX_PART_NAME_BYTES && label[length] >= ' ' &&
+           label[length] <= '~')
+        length++;
+    if (length && !label[length]) return TRIVET_OK;
+    return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
+                       "%s must be 1 to %d printable ASCII characters", what,
+                       TRIVET_MAX_PART_NAME_BYTES);
+}
+
+trivet_status trivet_snapshot_create(const char *kind, uint32_t version,
+                                     trivet_snapshot **out_snapshot, trivet_error *error) {
+    TRIVET_REQUIRE(out_snapshot, error);
+    *out_snapshot = NULL;
+    TRIVET_TRY(check_label(kind, "a snapshot's kind", error));
+    trivet_snapshot *snapshot = calloc(1, sizeof *snapshot);
+    if (!snapshot) return trivet_out_of_memory(error);
+    memcpy(snapshot->kind, kind, strlen(kind) + 1);
+    snapshot->version = version;
+    *out_snapshot = snapshot;
+    return TRIVET_OK;
+}
+
+void trivet_snapshot_destroy(trivet_snapshot *snapshot) {
+    for (size_t at = 0; snapshot && at < snapshot->count; at++) free(snapshot->parts[at]);
+    free(snapshot);
+}
+
+const char *trivet_snapshot_kind(const trivet_snapshot *snapshot) {
+    return snapshot ? snapshot->kind : "";
+}
+
+uint32_t trivet_snapshot_version(const trivet_snapshot *snapshot) {
+    return snapshot ? snapshot->version : 0;
+}
+
+static size_t index_of(const trivet_snapshot *snapshot, const char *name) {
+    size_t at = 0;
+    while (at < snapshot->count && strcmp(snapshot->parts[at]->name, name) != 0) at++;
+    return at;
+}
+
+static trivet_status measure(const trivet_part *part, size_t *out_bytes, trivet_error *error) {
+    static const size_t item_bytes[] = {[TRIVET_PART_UINT8] = 1,
+                                        [TRIVET_PART_UINT64] = 8,
+                                        [TRIVET_PART_FLOAT32] = 4,
+                                        [TRIVET_PART_FLOAT16] = 2};
+    const size_t most = PTRDIFF_MAX / 16;
+    if ((size_t)part->type >= TRIVET_COUNT(item_bytes))
+        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "%d is not a trivet_part_type",
+                           (int)part->type);
+    if (part->flat && part->columns != 1)
+        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "\"%s\" is flat, but has %zu columns",
+                           part->name, part->columns);
+    if (part->columns > most || part->rows > most / trivet_max(part->columns, 1))
+        return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "\"%s\" is %zu x %zu, which is too large",
+                           part->name, part->rows, part->columns);
+    *out_bytes = part->rows * part->columns * item_bytes[part->type];
+    return TRIVET_OK;
+}
+
+trivet_status trivet_snapshot_add(trivet_snapshot *snapshot, const trivet_part *part,
+                                  void **out_data, trivet_error *error) {
+    TRIVET_REQUIRE(snapshot, error);
+    TRIVET_REQUIRE(part, error);
+    trivet_part known;
+    size_t bytes;
+    TRIVET_TRY(TRIVET_READ_SIZED(trivet_part, &known, part, error));
+    TRIVET_TRY(check_label(known.name, "a part's name", error));
+    TRIVET_TRY(measure(&known, &bytes, error));
+    if (index_of(snapshot, known.name) < snapshot->count)
+        return TRIVET_FAIL(error, TRIVET_ERROR_EXISTS, "there is a part \"%s\" already",
+                           known.name);
+    if (snapshot->count == TRIVET_MAX_PARTS)
+        return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "\"%s\" is past the limit of %d parts",
+                           known.name, TRIVET_MAX_PARTS);
+    owned_part *owned = calloc(1, sizeof *owned + bytes);
+    if (!owned) return trivet_out_of_memory(error);
+    memcpy(owned->name, known.name, strlen(known.name) + 1);
+    if (known.data) memcpy(owned->data, known.data, bytes);
+    owned->part = known;
+    owned->part.name = owned->name;
+    owned->part.data = owned->data;
+    snapshot->parts[snapshot->count++] = owned;
+    if (out_data) *out_data = owned->data;
+    return TRIVET_OK;
+}
+
+bool trivet_snapshot_part(const trivet_snapshot *snapshot, size_t index, trivet_part *out_part) {
+    if (!snapshot || index >= snapshot->count ||
+        trivet_sized_check(out_part, "trivet_part", NULL) != TRIVET_OK)
+        return false;
+    trivet_sized_write(out_part, &snapshot->parts[index]->part);
+    return true;
+}
+
+bool trivet_snapshot_find(const trivet_snapshot *snapshot, const char *name,
+                          trivet_part *out_part) {
+    return snapshot && name && trivet_snapshot_part(snapshot, index_of(snapshot, name), out_part);
+}

@@ -1,0 +1,79 @@
+#include "ops/collection/snapshot.h"
+#include "ops/table/table.h"
+#include "runtime/base/sized.h"
+#include "runtime/base/support.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+trivet_status trivet_table_snapshot(trivet_table *table, trivet_snapshot **out_snapshot,
+                                    trivet_error *error) {
+    TRIVET_REQUIRE(out_snapshot, error);
+    *out_snapshot = NULL;
+    TRIVET_REQUIRE(table, error);
+    trivet_part_writer writer = trivet_parts_begin("table", error);
+    trivet_id *next_id = trivet_parts_add(&writer, "next_id", TRIVET_PART_UINT64, 1, TRIVET_FLAT);
+    char *metric = (char *)trivet_metric_name(table->collection.store.metric);
+    trivet_parts_add_strings(&writer, "metric", &metric, 1);
+    trivet_resident_begin_read(table->collection.resident);
+    if (next_id) *next_id = table->next_id;
+    trivet_collection_add_parts(&table->collection, NULL, &writer);
+    trivet_resident_end_read(table->collection.resident);
+    return trivet_parts_end(&writer, out_snapshot);
+}
+
+static trivet_status fill(trivet_table *table, const trivet_saved_items *items, trivet_id next_id,
+                          trivet_error *error) {
+    if (items->vectors.rows != items->count)
+        return TRIVET_FAIL(error, TRIVET_ERROR_FORMAT, "it has %zu vectors for %zu ids",
+                           items->vectors.rows, items->count);
+    trivet_insert_options options;
+    trivet_insert_options_init(&options, sizeof options);
+    options.ids = items->ids;
+    options.tags = items->tags;
+    TRIVET_TRY(trivet_table_insert(table, &items->vectors, &options, error));
+    if (next_id > table->next_id) table->next_id = next_id;
+    return TRIVET_OK;
+}
+
+/* A table that names none has the cosine. */
+static trivet_metric get_metric(trivet_part_reader *reader) {
+    trivet_metric metric = TRIVET_METRIC_COSINE;
+    if (!trivet_snapshot_find(reader->snapshot, "metric", NULL)) return metric;
+    const trivet_names names = trivet_parts_get_strings(reader, "metric", 1, 1);
+    while (names.count && strcmp(names.items[0], trivet_metric_name(metric)) != 0) {
+        if (metric++ < TRIVET_METRIC_EUCLIDEAN) continue;
+        reader->status = TRIVET_FAIL(reader->error, TRIVET_ERROR_UNSUPPORTED,
+                                     "Trivet %s does not know its metric", trivet_version());
+        break;
+    }
+    free((void *)names.items);
+    return metric;
+}
+
+trivet_status trivet_table_restore(trivet_runtime *runtime, const trivet_snapshot *snapshot,
+                                   const trivet_table_options *options, trivet_table **out_table,
+                                   trivet_error *error) {
+    TRIVET_REQUIRE(out_table, error);
+    *out_table = NULL;
+    TRIVET_REQUIRE(runtime, error);
+    TRIVET_REQUIRE(snapshot, error);
+    trivet_table_options known;
+    TRIVET_TRY(TRIVET_READ_SIZED(trivet_table_options, &known, options, error));
+    trivet_part_reader reader = trivet_parts_open(snapshot, "table", error);
+    trivet_saved_items items = trivet_saved_items_get(&reader);
+    const trivet_id *next_id =
+        trivet_parts_get(&reader, "next_id", TRIVET_PART_UINT64, 1, TRIVET_FLAT).data;
+    known.metric = get_metric(&reader);
+    known.storage = items.vectors.type;
+    trivet_table *table = NULL;
+    if (reader.status == TRIVET_OK)
+        reader.status = trivet_table_create(runtime, items.vectors.columns, &known, &table, error);
+    if (reader.status == TRIVET_OK) reader.status = fill(table, &items, *next_id, error);
+    trivet_saved_items_free(&items);
+    if (reader.status == TRIVET_OK)
+        *out_table = table;
+    else
+        trivet_table_destroy(table);
+    return trivet_parts_verdict(&reader);
+}

@@ -1,0 +1,199 @@
+#include "ops/table/table.h"
+
+#include "ops/collection/insertion.h"
+#include "ops/search/queries.h"
+#include "runtime/base/float_mode.h"
+#include "runtime/base/matrix.h"
+#include "runtime/base/sized.h"
+#include "runtime/base/support.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+TRIVET_DEFINE_INIT(trivet_table_options, .expected_rows = 0)
+TRIVET_DEFINE_INIT(trivet_insert_options, .ids = NULL)
+TRIVET_DEFINE_INIT(trivet_search_options, .filters = NULL)
+
+const char *trivet_metric_name(trivet_metric metric) {
+    static const char *const names[] = {
+        [TRIVET_METRIC_COSINE] = "cosine",
+        [TRIVET_METRIC_DOT] = "dot",
+        [TRIVET_METRIC_EUCLIDEAN] = "euclidean",
+    };
+    return (size_t)metric < TRIVET_COUNT(names) ? names[metric] : "unknown";
+}
+
+trivet_status trivet_table_create(trivet_runtime *runtime, size_t dimension,
+                                  const trivet_table_options *options, trivet_table **out_table,
+                                  trivet_error *error) {
+    TRIVET_REQUIRE(out_table, error);
+    *out_table = NULL;
+    TRIVET_REQUIRE(runtime, error);
+    trivet_table_options known;
+    TRIVET_TRY(TRIVET_READ_SIZED(trivet_table_options, &known, options, error));
+    if (!dimension)
+        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
+                           "the dimension is 0, where at least 1 is needed");
+    trivet_table *table = calloc(1, sizeof *table);
+    if (!table) return trivet_out_of_memory(error);
+    trivet_collection *collection = &table->collection;
+    const trivet_collection_shape shape = {
+        .dimension = dimension, .metric = known.metric, .storage = known.storage};
+    trivet_status status = trivet_collection_open(collection, runtime, shape, error);
+    if (status == TRIVET_OK) {
+        trivet_resident_begin_write(collection->resident);
+        collection->least_room = known.expected_rows;
+        status =
+            trivet_collection_reserve(collection, known.expected_rows, known.expected_rows, error);
+        trivet_resident_end_write(collection->resident, false);
+    }
+    if (status == TRIVET_OK)
+        *out_table = table;
+    else
+        trivet_table_destroy(table);
+    return status;
+}
+
+static void free_table(void *owner) {
+    trivet_table *table = owner;
+    trivet_collection_close(&table->collection);
+    free(table);
+}
+
+void trivet_table_destroy(trivet_table *table) {
+    if (table) trivet_resident_destroy(table->collection.resident, free_table, table);
+}
+
+static trivet_status add_rows(trivet_insertion *insertion, const trivet_matrix *vectors,
+                              const trivet_insert_options *options, trivet_id *next_id,
+                              trivet_error *error) {
+    TRIVET_TRY(trivet_insertion_write_rows(insertion, vectors, "row", error));
+    for (size_t row = 0; row < vectors->rows; row++) {
+        if (!options->ids && *next_id == TRIVET_NO_ID)
+            return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT,
+                               "row %zu: no id is left after the table's highest; give ids", row);
+        const trivet_id id = options->ids ? options->ids[row] : *next_id;
+        const trivet_status status = trivet_insertion_add_item(
+            insertion, id, options->tags ? options->tags[row] : (trivet_names){0}, 1, error);
+        if (status != TRIVET_OK)
+            return TRIVET_FAIL(error, status, "row %zu: %s", row, error ? error->message : "");
+        if (id >= *next_id) *next_id = id + 1;
+    }
+    return TRIVET_OK;
+}
+
+trivet_status trivet_table_insert(trivet_table *table, const trivet_matrix *vectors,
+                                  const trivet_insert_options *options, trivet_error *error) {
+    TRIVET_REQUIRE(table, error);
+    trivet_collection *collection = &table->collection;
+    trivet_insert_options known;
+    TRIVET_TRY(TRIVET_READ_SIZED(trivet_insert_options, &known, options, error));
+    TRIVET_TRY(trivet_matrix_check_width(vectors, "vectors", collection->store.dimension, error));
+    if (known.first_id) *known.first_id = TRIVET_NO_ID;
+    if (!vectors->rows) return TRIVET_OK;
+
+    const trivet_float_mode mode = trivet_float_mode_enter();
+    trivet_resident_begin_write(collection->resident);
+    const trivet_block *memory = collection->store.memory;
+    trivet_insertion insertion;
+    trivet_status status =
+        trivet_insertion_begin(&insertion, collection, vectors->rows, vectors->rows, error);
+    if (status == TRIVET_OK) {
+        trivet_id next_id = table->next_id;
+        if (known.first_id) *known.first_id = known.ids ? known.ids[0] : next_id;
+        status = add_rows(&insertion, vectors, &known, &next_id, error);
+        trivet_insertion_end(&insertion, status == TRIVET_OK);
+        if (status == TRIVET_OK) table->next_id = next_id;
+    }
+    trivet_collection_end_write(collection, memory, status == TRIVET_OK);
+    trivet_float_mode_leave(mode);
+    return status;
+}
+
+typedef struct table_search {
+    const trivet_collection *collection;
+    trivet_search_job job;
+    trivet_results results;
+    size_t k;
+} table_search;
+
+static void deliver(void *context, size_t query, const trivet_hit *hits, size_t count) {
+    const table_search *search = context;
+    trivet_outcome outcome = TRIVET_OUTCOME_OK;
+    if (count == TRIVET_BAD_QUERY)
+        outcome = TRIVET_OUTCOME_BAD_INPUT;
+    else if (!count && search->results.outcomes)
+        outcome = trivet_search_why_empty(search->collection, &search->job, query, NULL, NULL);
+    trivet_results_write(&search->results, &search->job, search->k, query, hits,
+                         count == TRIVET_BAD_QUERY ? 0 : count, outcome);
+}
+
+trivet_status trivet_table_search(trivet_table *table, const trivet_matrix *queries, size_t k,
+                                  const trivet_search_options *options,
+                                  const trivet_results *out_results, trivet_error *error) {
+    TRIVET_REQUIRE(table, error);
+    trivet_collection *collection = &table->collection;
+    trivet_search_options known;
+    table_search search = {.collection = collection, .k = k};
+    TRIVET_TRY(TRIVET_READ_SIZED(trivet_search_options, &known, options, error));
+    TRIVET_TRY(trivet_sized_check(known.report, "trivet_report", error));
+    TRIVET_TRY(trivet_matrix_check_width(queries, "queries", collection->store.dimension, error));
+    TRIVET_TRY(trivet_results_read(&search.results, out_results, queries->rows, k, error));
+    if (search.results.terms)
+        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "a table's results have no terms");
+
+    const trivet_query_request request = {.count = queries->rows,
+                                          .filters = known.filters,
+                                          .filter_count = known.filter_count,
+                                          .k = k,
+                                          .min_score = -INFINITY};
+    trivet_report report;
+    trivet_report_init(&report, sizeof report);
+    trivet_query_list list;
+    const trivet_float_mode mode = trivet_float_mode_enter();
+    trivet_resident_begin_read(collection->resident);
+    trivet_status status = trivet_query_list_open(&list, collection, &request, &search.job, error);
+    if (status == TRIVET_OK) {
+        search.job.vectors = *queries;
+        search.job.deliver = deliver;
+        search.job.context = &search;
+        status = trivet_search_run(collection, &search.job, 0, queries->rows, &report, error);
+    }
+    trivet_query_list_close(&list, collection);
+    trivet_resident_end_read(collection->resident);
+    trivet_float_mode_leave(mode);
+    trivet_sized_write(known.report, &report);
+    return status;
+}
+
+size_t trivet_table_dimension(const trivet_table *table) {
+    return table ? table->collection.store.dimension : 0;
+}
+
+trivet_metric trivet_table_metric(const trivet_table *table) {
+    return table ? table->collection.store.metric : TRIVET_METRIC_COSINE;
+}
+
+trivet_type trivet_table_storage(const trivet_table *table) {
+    return table ? table->collection.store.storage : TRIVET_FLOAT32;
+}
+
+size_t trivet_table_row_count(trivet_table *table) {
+    return table ? trivet_collection_item_count(&table->collection) : 0;
+}
+
+bool trivet_table_has_id(trivet_table *table, trivet_id id) {
+    if (!table) return false;
+    trivet_resident_begin_read(table->collection.resident);
+    const bool found = trivet_collection_find(&table->collection, id) != TRIVET_NOWHERE;
+    trivet_resident_end_read(table->collection.resident);
+    return found;
+}
+
+size_t trivet_table_list_ids(trivet_table *table, trivet_id *out_ids, size_t most) {
+    return table ? trivet_collection_list_ids(&table->collection, out_ids, most) : 0;
+}
+
+bool trivet_table_has_tag(trivet_table *table, const char *tag) {
+    return table && trivet_collection_has_tag(&table->collection, tag);
+}

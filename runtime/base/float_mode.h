@@ -1,0 +1,52 @@
+/* The defined arithmetic needs round-to-nearest, denormals and no traps, whatever the caller runs
+ * with. Each public call that computes, or compares floats, brackets its work with these. */
+#ifndef TRIVET_RUNTIME_BASE_FLOAT_MODE_H
+#define TRIVET_RUNTIME_BASE_FLOAT_MODE_H
+
+#include <stdint.h>
+
+/* The memory clobbers keep the loads and stores of the work, and so its arithmetic, in between. */
+#if defined(__x86_64__)
+
+typedef uint32_t trivet_float_mode;
+
+static inline trivet_float_mode trivet_float_mode_enter(void) {
+    const uint32_t defined = 0x1F80;
+    const uint32_t exception_flags = 0x3F;
+    uint32_t callers;
+    __asm__ volatile("stmxcsr %0" : "=m"(callers)::"memory");
+    if ((callers & ~exception_flags) != defined)
+        __asm__ volatile("ldmxcsr %0" ::"m"(defined) : "memory");
+    return callers;
+}
+
+static inline void trivet_float_mode_leave(trivet_float_mode callers) {
+    uint32_t now;
+    __asm__ volatile("stmxcsr %0" : "=m"(now)::"memory");
+    if (now != callers) __asm__ volatile("ldmxcsr %0" ::"m"(callers) : "memory");
+}
+
+#elif defined(__aarch64__)
+
+typedef struct trivet_float_mode {
+    uint64_t control, flags;
+} trivet_float_mode;
+
+static inline trivet_float_mode trivet_float_mode_enter(void) {
+    trivet_float_mode callers;
+    __asm__ volatile("mrs %0, fpcr\n\tmrs %1, fpsr"
+                     : "=r"(callers.control), "=r"(callers.flags)::"memory");
+    if (callers.control) __asm__ volatile("msr fpcr, xzr" ::: "memory");
+    return callers;
+}
+
+static inline void trivet_float_mode_leave(trivet_float_mode callers) {
+    if (callers.control) __asm__ volatile("msr fpcr, %0" ::"r"(callers.control) : "memory");
+    __asm__ volatile("msr fpsr, %0" ::"r"(callers.flags) : "memory");
+}
+
+#else
+#error "Trivet runs on x86-64 and aarch64"
+#endif
+
+#endif

@@ -1,0 +1,75 @@
+/* A device's life:
+ *
+ *     idle -> starting -> ready -> set aside -> (closed, and after a back-off) starting ...
+ *
+ * with missing, unused and lost as ends. No timer drives it: whoever needs a device looks at the
+ * clock. Unless it says otherwise, each function needs the lock, and may queue events. */
+#ifndef TRIVET_RUNTIME_DEVICES_DEVICE_H
+#define TRIVET_RUNTIME_DEVICES_DEVICE_H
+
+#include "runtime/base/support.h"
+#include "runtime/devices/fleet.h"
+
+/* An idle entry that is not in the fleet's list yet; NULL if there is no memory. Needs no lock. */
+trivet_device *trivet_device_create(trivet_fleet *fleet, const trivet_backend *backend,
+                                    trivet_role role, const trivet_candidate *candidate);
+
+/* Whether calls should reckon with it. Needs no lock. */
+static inline bool trivet_device_is_in_play(const trivet_device *device) {
+    const trivet_device_state state = device->state;
+    return state != TRIVET_DEVICE_MISSING && state != TRIVET_DEVICE_UNUSED;
+}
+
+/* Whether its thread seems stuck in the driver. Needs no lock. */
+static inline bool trivet_device_is_overdue(const trivet_device *device, uint64_t now_ns) {
+    const uint64_t deadline_ns = device->deadline_ns;
+    return deadline_ns && now_ns >= deadline_ns;
+}
+
+/* Whether a backend's failure only turns this work down, and leaves the device sound. */
+static inline bool trivet_is_refusal(trivet_status status) {
+    return status == TRIVET_ERROR_MEMORY || status == TRIVET_ERROR_LIMIT ||
+           status == TRIVET_ERROR_UNSUPPORTED;
+}
+
+/* How long to stay away after so many failures in a row. Needs no lock. */
+uint64_t trivet_back_off_ns(const trivet_fleet *fleet, unsigned failures);
+
+void trivet_device_set_state(trivet_device *device, trivet_device_state state, const char *reason);
+
+/* Sets it aside, unless it already is, or marks its whole backend lost. */
+void trivet_device_fail(trivet_device *device, const char *reason);
+
+/* Fails it if it is overdue. */
+void trivet_device_check(trivet_device *device);
+
+/* Has it start in the background, if it is idle or its back-off is over. */
+void trivet_device_wake(trivet_device *device);
+
+/* Wakes it, and waits until it has started, failed or timed out. */
+void trivet_device_await(trivet_device *device);
+
+/* Lets go of the lock until anything changes, or this device may be overdue; then checks it. */
+void trivet_device_wait(trivet_device *device);
+
+/* Without the lock: keeps a ready device open for a job. False if it is not ready. */
+bool trivet_device_enter(trivet_device *device);
+void trivet_device_leave(trivet_device *device);
+
+/* Without the lock: runs a job to its end on a device that stays open meanwhile. */
+static inline trivet_status trivet_device_run(const trivet_device *device, void *replica,
+                                              const trivet_job *job, trivet_error *error) {
+    const trivet_backend *backend = device->backend;
+    void *ticket = NULL;
+    TRIVET_TRY(
+        backend->operations[job->operation]->start(device->handle, replica, job, &ticket, error));
+    if (!ticket) return TRIVET_OK;
+    const trivet_status status = backend->wait(ticket, device->fleet->timeout_ns, error);
+    if (status != TRIVET_OK) backend->abandon(ticket);
+    return status;
+}
+
+/* Drops its replicas without a word to the driver. */
+void trivet_device_forget_replicas(trivet_device *device);
+
+#endif

@@ -1,0 +1,232 @@
+/* Each chore is called with the lock, and lets go of it around the driver. */
+#include "runtime/devices/device_thread.h"
+
+#include "runtime/base/float_mode.h"
+#include "runtime/base/support.h"
+#include "runtime/devices/admission.h"
+#include "runtime/devices/device.h"
+#include "runtime/devices/discovery.h"
+#include "runtime/devices/events.h"
+#include "runtime/devices/process.h"
+#include "runtime/devices/resident.h"
+#include "runtime/dispatch/sharing/layout.h"
+#include "runtime/os/platform.h"
+
+#define LEAST_LONG_LIMIT_NS (60 * UINT64_C(1000000000))
+
+typedef struct assignment {
+    trivet_chore chore;
+    trivet_replica *replica;
+} assignment;
+
+uint64_t trivet_chores_long_limit_ns(const trivet_fleet *fleet) {
+    return trivet_max(TRIVET_COMPILE_TIMEOUTS * fleet->timeout_ns, LEAST_LONG_LIMIT_NS);
+}
+
+void trivet_chores_begin_step(trivet_device *device, const char *step, uint64_t limit_ns) {
+    device->step = step;
+    device->deadline_ns = trivet_now_ns() + limit_ns;
+}
+
+/* A start that ends well counts even if it was given up on, so a slow driver still gets in. */
+static void start(trivet_device *device) {
+    trivet_fleet *fleet = device->fleet;
+    trivet_error error;
+    trivet_admission admission = {0};
+    trivet_process_unlock();
+    trivet_chores_begin_step(device, "starting", fleet->timeout_ns);
+    trivet_status status = device->backend->open(&fleet->services, &device->candidate,
+                                                 fleet->timeout_ns, &device->handle, &error);
+    const bool opened = status == TRIVET_OK;
+    if (opened) status = trivet_admit(device, &admission, &error);
+    trivet_process_lock();
+    device->opened = opened;
+    if (status != TRIVET_OK) {
+        trivet_device_fail(device, error.message);
+    } else if (device->state != TRIVET_DEVICE_LOST) {
+        device->screens_only = admission.screens_only;
+        trivet_device_set_state(device, TRIVET_DEVICE_READY, admission.reason);
+    }
+}
+
+static trivet_status compile(trivet_device *device, trivet_replica *replica, trivet_error *error) {
+    const trivet_resident *resident = replica->resident;
+    trivet_process_unlock();
+    trivet_chores_begin_step(device, "compiling", trivet_chores_long_limit_ns(device->fleet));
+    const trivet_status status = trivet_replica_build(device, resident, replica, error);
+    trivet_process_lock();
+    return status;
+}
+
+static trivet_interval rows_for(const trivet_resident *resident, const trivet_device *device) {
+    return resident->layout ? resident->layout->rows[device->slot] : TRIVET_WHOLE_STORE;
+}
+
+static trivet_status upload(trivet_device *device, trivet_replica *replica, trivet_error *error) {
+    trivet_resident *resident = replica->resident;
+    const trivet_interval rows = rows_for(resident, device);
+    resident->uploads++;
+    trivet_process_unlock();
+    trivet_chores_begin_step(device, "uploading", trivet_chores_long_limit_ns(device->fleet));
+    const uint64_t start_ns = trivet_now_ns();
+    const trivet_status status = trivet_replica_upload(device, resident, replica, rows, error);
+    resident->upload_ns = trivet_now_ns() - start_ns;
+    resident->demand_ns = 0;
+    trivet_process_lock();
+    resident->uploads--;
+    TRIVET_TRY(status);
+    /* The layout may have moved on meanwhile. */
+    if (trivet_intervals_are_equal(rows, rows_for(resident, device)))
+        replica->version = resident->version;
+    if (replica->refused_work == 0) replica->refusals = 0;
+    return TRIVET_OK;
+}
+
+/* One step at a time, so that only the upload keeps a writer waiting. */
+static void prepare(trivet_device *device, trivet_replica *replica) {
+    trivet_resident *resident = replica->resident;
+    trivet_error error;
+    resident->pins++;
+    const bool last_step = replica->built;
+    const trivet_status status = (last_step ? upload : compile)(device, replica, &error);
+    if (last_step || status != TRIVET_OK) {
+        replica->wanted = false;
+        replica->attempts++;
+        replica->outcome.status = status;
+    }
+    if (status != TRIVET_OK) trivet_replica_fail(device, replica, 0, status, error.message);
+    trivet_process_notify();
+    trivet_resident_unpin(resident);
+}
+
+/* The replica stays listed meanwhile, for the child of a fork to free. */
+static void discard(trivet_device *device, trivet_replica *replica) {
+    trivet_process_unlock();
+    trivet_chores_begin_step(device, "freeing memory", device->fleet->timeout_ns);
+    trivet_replica_unbuild(device, replica);
+    trivet_process_lock();
+    replica->version = 0;
+    replica->wanted = false;
+    if (replica->resident) return;
+    trivet_replica_free(replica);
+    device->fleet->discards++;
+}
+
+static void close_device(trivet_device *device) {
+    trivet_process_unlock();
+    trivet_chores_begin_step(device, "closing", device->fleet->timeout_ns);
+    device->backend->close(device->handle);
+    trivet_process_lock();
+    device->opened = false;
+    trivet_replica *replica;
+    LIST_FOREACH (replica, &device->replicas, link) replica->wanted = false;
+}
+
+/* Memory is freed before any is asked for. */
+static assignment next_while_ready(const trivet_device *device) {
+    assignment next = {TRIVET_CHORE_NONE, NULL};
+    trivet_replica *replica;
+    LIST_FOREACH (replica, &device->replicas, link) {
+        if (!replica->resident) return (assignment){TRIVET_CHORE_DISCARD, replica};
+        if (replica->wanted && !(replica->built && replica->resident->changing))
+            next = (assignment){TRIVET_CHORE_PREPARE, replica};
+    }
+    return next;
+}
+
+static assignment next_to_close(const trivet_device *device) {
+    trivet_replica *replica;
+    LIST_FOREACH (replica, &device->replicas, link) {
+        if (replica->built || !replica->resident)
+            return (assignment){TRIVET_CHORE_DISCARD, replica};
+    }
+    return (assignment){TRIVET_CHORE_CLOSE, NULL};
+}
+
+static assignment next_chore(const trivet_device *device) {
+    const assignment none = {TRIVET_CHORE_NONE, NULL};
+    const bool closing = device->fleet->closing;
+    if (device->role == TRIVET_ROLE_HOST || trivet_process_is_exiting()) return none;
+    if (!device->opened)
+        return device->start_wanted && !closing ? (assignment){TRIVET_CHORE_START, NULL} : none;
+    if (device->state == TRIVET_DEVICE_READY && !closing) return next_while_ready(device);
+    return device->users ? none : next_to_close(device);
+}
+
+static void do_chore(trivet_device *device, assignment next) {
+    device->chore = next.chore;
+    if (next.chore == TRIVET_CHORE_START) {
+        device->start_wanted = false;
+        (device->role == TRIVET_ROLE_DRIVER ? trivet_discover : start)(device);
+    } else if (next.chore == TRIVET_CHORE_PREPARE) {
+        prepare(device, next.replica);
+    } else if (next.chore == TRIVET_CHORE_DISCARD) {
+        discard(device, next.replica);
+    } else {
+        close_device(device);
+    }
+    device->deadline_ns = 0;
+    device->chore = TRIVET_CHORE_NONE;
+    trivet_process_notify();
+}
+
+static void do_chores(trivet_device *device) {
+    for (;;) {
+        trivet_events_deliver(device->fleet);
+        const assignment next = next_chore(device);
+        if (next.chore == TRIVET_CHORE_NONE) break;
+        do_chore(device, next);
+    }
+    device->running = false;
+    trivet_process_notify();
+}
+
+static void *thread_body(void *argument) {
+    trivet_device *device = argument;
+    trivet_fleet *fleet = device->fleet;
+    (void)trivet_float_mode_enter();
+    trivet_process_lock();
+    do_chores(device);
+    const bool last = trivet_fleet_drop(fleet);
+    trivet_process_unlock();
+    if (last) trivet_fleet_free(fleet);
+    return NULL;
+}
+
+void trivet_chores_reap(trivet_device *device) {
+    if (!device->joinable || device->running) return;
+    device->joinable = false;
+    if (pthread_equal(device->thread, pthread_self()))
+        pthread_detach(device->thread);
+    else
+        pthread_join(device->thread, NULL);
+}
+
+trivet_status trivet_chores_kick(trivet_device *device, trivet_error *error) {
+    if (trivet_process_is_exiting())
+        return TRIVET_FAIL(error, TRIVET_ERROR_UNAVAILABLE, "the process is exiting");
+    if (device->running || next_chore(device).chore == TRIVET_CHORE_NONE) return TRIVET_OK;
+    if (device->joinable) pthread_detach(device->thread);
+    device->joinable = false;
+    TRIVET_TRY(trivet_thread_start("trivet-device", thread_body, device, &device->thread, error));
+    device->running = device->joinable = true;
+    device->fleet->holders++;
+    return TRIVET_OK;
+}
+
+static bool is_tidying(const trivet_device *device) {
+    if (!device->running || trivet_device_is_overdue(device, trivet_now_ns())) return false;
+    const trivet_chore chore =
+        device->chore == TRIVET_CHORE_NONE ? next_chore(device).chore : device->chore;
+    if (chore == TRIVET_CHORE_NONE) return device->fleet->closing;
+    return chore == TRIVET_CHORE_DISCARD || chore == TRIVET_CHORE_CLOSE;
+}
+
+void trivet_chores_await_tidy(trivet_device *device) {
+    /* With no thread to be had, this is the last chance to free what the device holds. */
+    if (trivet_chores_kick(device, NULL) == TRIVET_ERROR_MEMORY && device->fleet->closing) {
+        device->running = true;
+        do_chores(device);
+    }
+    while (is_tidying(device)) trivet_device_wait(device);
+}

@@ -1,0 +1,189 @@
+/* The state behind a runtime: its devices, its residents, and their replicas.
+ *
+ * One lock for the whole process guards all of it (see process.h). It is never held across a call
+ * to a driver or a callback. Atomic fields are changed under it too, unless they say otherwise, and
+ * are what dispatch reads without it: a call that changes nothing takes no lock. */
+#ifndef TRIVET_RUNTIME_DEVICES_FLEET_H
+#define TRIVET_RUNTIME_DEVICES_FLEET_H
+
+#include "runtime/devices/choice.h"
+#include "runtime/dispatch/dispatch.h"
+#include "runtime/dispatch/placement.h"
+#include "runtime/os/rwlock.h"
+#include "runtime/stats/counters.h"
+
+#include <sys/queue.h>
+
+enum {
+    TRIVET_MAX_DEVICES = TRIVET_MAX_BACKENDS * TRIVET_MAX_BACKEND_DEVICES,
+    TRIVET_MAX_EVENTS = 32,
+    TRIVET_TICK_SCALE_BITS = 20
+};
+
+typedef struct trivet_fleet trivet_fleet;
+typedef struct trivet_device trivet_device;
+typedef struct trivet_layout trivet_layout;
+
+/* A bit for each slot. */
+typedef uint64_t trivet_device_set;
+_Static_assert(TRIVET_MAX_DEVICES <= 64, "a set must hold every device");
+
+/* One resident on one device. The device owns it, since it may outlive the resident. */
+typedef struct trivet_replica {
+    LIST_ENTRY(trivet_replica) link;
+    trivet_resident *resident; /* NULL once that is destroyed */
+    void *handle;
+    _Atomic(const trivet_backend_operation *) built; /* what made `handle`; or NULL */
+    _Atomic(uint64_t) version; /* of the resident, as uploaded or followed; 0 for none */
+    atomic_bool wanted;        /* until the device's thread has tried to bring it up to date */
+    unsigned attempts;         /* at that */
+
+    /* After the device had no room: jobs of this much work or more stay away for a while. */
+    _Atomic(double) refused_work;
+    _Atomic(uint64_t) refused_until_ns;
+    atomic_uint refusals;
+    trivet_error outcome; /* of the last attempt, or of a job that failed since */
+} trivet_replica;
+
+typedef enum trivet_role {
+    TRIVET_ROLE_HOST,   /* the CPU, which is always open and keeps no replicas */
+    TRIVET_ROLE_DRIVER, /* stands for a backend; starting it finds the backend's devices */
+    TRIVET_ROLE_DEVICE
+} trivet_role;
+
+typedef enum trivet_chore {
+    TRIVET_CHORE_NONE,
+    TRIVET_CHORE_START,   /* discover, or open and test */
+    TRIVET_CHORE_PREPARE, /* compile and upload a replica */
+    TRIVET_CHORE_DISCARD, /* destroy a replica */
+    TRIVET_CHORE_CLOSE
+} trivet_chore;
+
+struct trivet_device {
+    trivet_fleet *fleet;
+    const trivet_backend *backend;
+    _Atomic(trivet_device *) next; /* in order of preference; entries are only ever added */
+    trivet_role role;
+    size_t slot;   /* in trivet_resident.replicas; the CPU has the last */
+    bool replaced; /* a driver whose devices follow it */
+    trivet_candidate candidate;
+    _Atomic(trivet_device *) twin; /* the first entry for the same hardware, if it is another */
+
+    trivet_device_info info;
+    _Atomic(trivet_device_state) state;
+    atomic_bool screens_only;
+    atomic_uint failures; /* in a row; a job that succeeds clears it, without the lock */
+    _Atomic(uint64_t) retry_at_ns;
+    bool start_wanted;
+    unsigned starts;
+
+    void *handle;
+    atomic_bool opened;
+    LIST_HEAD(, trivet_replica) replicas;
+
+    /* Whatever may hang in a driver runs on this thread, which lives only while it has chores. */
+    pthread_t thread;
+    bool running, joinable;
+    _Atomic(trivet_chore) chore;
+    _Atomic(uint64_t) deadline_ns; /* for the step in hand; set by the thread, without the lock */
+    _Atomic(const char *) step;    /* likewise; such as "compiling" */
+
+    atomic_size_t users; /* jobs in flight, counted without the lock */
+
+    uint64_t outages;                  /* how often it was set aside or lost */
+    trivet_device_counters counters[]; /* one set, unless it stands for a backend */
+};
+
+struct trivet_resident {
+    trivet_runtime *runtime; /* not to be followed by a device's thread, which may outlive it */
+    trivet_fleet *fleet;
+    trivet_operation operation;
+    const void *host_copy;
+    _Atomic(uint64_t) version;
+    trivet_placement *placement; /* under "auto" */
+    trivet_layout *layout;       /* where devices share the work, in place of that */
+    struct trivet_balance *balance;
+    _Atomic(trivet_replica *) replicas[TRIVET_MAX_DEVICES];
+
+    LIST_ENTRY(trivet_resident) link;
+    unsigned pins; /* the owner, and whoever else is using it */
+    bool retired;  /* its owner has destroyed it */
+    trivet_release *release;
+    void *owner;
+    unsigned uploads;
+    bool changing;
+
+    /* CPU time that a replica could have saved since the last upload, added without the lock. */
+    _Atomic(uint64_t) demand_ns;
+    _Atomic(uint64_t) upload_ns; /* how long that upload took */
+    trivet_rwlock lock;
+};
+
+struct trivet_fleet {
+    trivet_services services;
+    trivet_choice choice;
+    bool fallback, always_shard, even_shares;
+    uint64_t timeout_ns, retry_ns;
+    trivet_device *devices;
+    trivet_device *host;
+    trivet_device *picked; /* by the options, once it has been found */
+    atomic_bool host_only; /* no other device can ever serve */
+    atomic_bool awake;     /* under "auto": devices are worth starting; set without the lock */
+    char cpu_kernel[64];
+
+    /* Where devices share the work. */
+    trivet_workers *couriers; /* a thread for each, to wait on its part */
+    _Atomic(struct trivet_crew *) crews;
+    _Atomic(uint64_t) discards; /* replicas of destroyed residents, whose room others may want */
+
+    LIST_ENTRY(trivet_fleet) link;
+    LIST_HEAD(, trivet_resident) residents;
+    size_t slots;
+    unsigned holders; /* the runtime and the running threads; the last one frees the fleet */
+    atomic_bool closing;
+
+    trivet_log_callback *on_log;
+    trivet_event_callback *on_event;
+    void *user_data;
+    atomic_bool muted;     /* changed without the lock */
+    atomic_uint callbacks; /* those in progress, counted without the lock */
+    trivet_device_info events[TRIVET_MAX_EVENTS];
+    size_t events_queued, events_taken;
+    bool announcing;
+
+    /* CPU time that a device could have saved while the fleet slept, added without the lock. */
+    _Atomic(uint64_t) demand_ns;
+
+    uint64_t created_ns;
+    uint64_t tick_scale; /* nanoseconds in 2^TRIVET_TICK_SCALE_BITS ticks */
+    trivet_queue_counters queue_counters;
+};
+
+/* Admission makes runtimes of its own on the same fleet, which send every job to one device. */
+struct trivet_runtime {
+    trivet_fleet *fleet;
+    trivet_device *aim; /* NULL in a caller's runtime */
+    bool screen_only;
+    trivet_resident *residents[TRIVET_OPERATION_COUNT]; /* of operations with no host copy */
+};
+
+#define TRIVET_EACH_DEVICE(device, fleet) \
+    for (trivet_device * (device) = (fleet)->devices; (device); (device) = (device)->next)
+
+static inline trivet_device_set trivet_device_bit(const trivet_device *device) {
+    return (trivet_device_set)(device->role != TRIVET_ROLE_DRIVER) << device->slot;
+}
+
+#define TRIVET_EACH_DEVICE_OF(device, fleet, set) \
+    TRIVET_EACH_DEVICE (device, fleet)            \
+        if (trivet_device_bit(device) & (set))
+
+/* With the lock: lets go of one hold. True if it was the last, and the caller must now unlock and
+ * free the fleet. */
+bool trivet_fleet_drop(trivet_fleet *fleet);
+void trivet_fleet_free(trivet_fleet *fleet);
+
+/* With the lock: fails with TRIVET_ERROR_UNAVAILABLE and the reason for each device. */
+trivet_status trivet_fleet_explain(trivet_fleet *fleet, trivet_error *error);
+
+#endif

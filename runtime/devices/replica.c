@@ -1,0 +1,103 @@
+#include "runtime/base/support.h"
+#include "runtime/devices/device.h"
+#include "runtime/devices/device_thread.h"
+#include "runtime/devices/process.h"
+#include "runtime/devices/resident.h"
+#include "runtime/os/platform.h"
+
+#include <stdlib.h>
+
+trivet_status trivet_replica_build(const trivet_device *device, const trivet_resident *resident,
+                                   trivet_replica *replica, trivet_error *error) {
+    const trivet_backend_operation *operation = device->backend->operations[resident->operation];
+    if (!operation)
+        return TRIVET_FAIL(error, TRIVET_ERROR_UNSUPPORTED, "the backend lacks this operation");
+    if (operation->create_replica)
+        TRIVET_TRY(operation->create_replica(device->handle, resident->host_copy, &replica->handle,
+                                             error));
+    replica->built = operation;
+    return TRIVET_OK;
+}
+
+trivet_status trivet_replica_upload(const trivet_device *device, const trivet_resident *resident,
+                                    const trivet_replica *replica, trivet_interval rows,
+                                    trivet_error *error) {
+    const trivet_backend_operation *operation = replica->built;
+    if (operation->hold_rows) operation->hold_rows(replica->handle, rows);
+    if (!operation->update_replica) return TRIVET_OK;
+    return operation->update_replica(device->handle, replica->handle, resident->host_copy, error);
+}
+
+trivet_status trivet_replica_update(const trivet_device *device, const trivet_resident *resident,
+                                    trivet_replica *replica, trivet_error *error) {
+    TRIVET_TRY(trivet_replica_upload(device, resident, replica, TRIVET_WHOLE_STORE, error));
+    replica->version = resident->version;
+    return TRIVET_OK;
+}
+
+void trivet_replica_unbuild(const trivet_device *device, trivet_replica *replica) {
+    const trivet_backend_operation *operation = replica->built;
+    if (operation && operation->destroy_replica)
+        operation->destroy_replica(device->handle, replica->handle);
+    replica->built = NULL;
+}
+
+void trivet_replica_free(trivet_replica *replica) {
+    LIST_REMOVE(replica, link);
+    free(replica);
+}
+
+void trivet_replica_fail(trivet_device *device, trivet_replica *replica, double work,
+                         trivet_status status, const char *cause) {
+    trivet_error_set(&replica->outcome, status, "%s", cause);
+    if (!trivet_is_refusal(status)) {
+        trivet_device_fail(device, cause);
+        return;
+    }
+    replica->refused_work = work;
+    replica->refused_until_ns =
+        trivet_now_ns() + trivet_back_off_ns(device->fleet, ++replica->refusals);
+}
+
+trivet_status trivet_replica_request(trivet_device *device, trivet_resident *resident,
+                                     trivet_error *error) {
+    if (device->state != TRIVET_DEVICE_READY)
+        return TRIVET_FAIL(error, TRIVET_ERROR_DEVICE, "%s", device->info.reason);
+    if (trivet_resident_is_on(resident, device)) return TRIVET_OK;
+    trivet_replica *replica = resident->replicas[device->slot];
+    if (!replica) {
+        replica = calloc(1, sizeof *replica);
+        if (!replica) return trivet_out_of_memory(error);
+        replica->resident = resident;
+        LIST_INSERT_HEAD(&device->replicas, replica, link);
+        resident->replicas[device->slot] = replica;
+    }
+    replica->wanted = true;
+    const trivet_status status = trivet_chores_kick(device, error);
+    if (status != TRIVET_OK) replica->wanted = false;
+    return status;
+}
+
+trivet_status trivet_replica_await(trivet_device *device, trivet_resident *resident,
+                                   trivet_error *error) {
+    TRIVET_TRY(trivet_replica_request(device, resident, error));
+    return trivet_replica_await_after(device, resident, resident->replicas[device->slot]->attempts,
+                                      error);
+}
+
+trivet_status trivet_replica_await_after(trivet_device *device, const trivet_resident *resident,
+                                         unsigned attempts, trivet_error *error) {
+    const trivet_replica *replica = resident->replicas[device->slot];
+    while (replica->wanted && replica->attempts == attempts &&
+           device->state == TRIVET_DEVICE_READY) {
+        TRIVET_TRY(trivet_chores_kick(device, error));
+        trivet_device_wait(device);
+    }
+    if (trivet_resident_is_on(resident, device)) return TRIVET_OK;
+    /* One that went well may be out of date already, if the caller does not hold the resident. */
+    if (replica->attempts != attempts)
+        return TRIVET_FAIL(error, replica->outcome.status, "%s", replica->outcome.message);
+    const bool stuck = trivet_device_is_overdue(device, trivet_now_ns());
+    return TRIVET_FAIL(error, stuck ? TRIVET_ERROR_TIMEOUT : TRIVET_ERROR_DEVICE, "%s",
+                       *device->info.reason ? device->info.reason : "the upload was called off");
+}

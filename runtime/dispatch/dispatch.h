@@ -1,0 +1,53 @@
+/* The one way from an operation to a device. */
+#ifndef TRIVET_RUNTIME_DISPATCH_DISPATCH_H
+#define TRIVET_RUNTIME_DISPATCH_DISPATCH_H
+
+#include "runtime/jobs/backend.h"
+
+/* A host copy, as the runtime knows it: its lock, its version and its replicas. */
+typedef struct trivet_resident trivet_resident;
+
+const trivet_services *trivet_runtime_services(trivet_runtime *runtime);
+
+/* Other threads may read `host_copy` from now on, until trivet_resident_destroy releases it. */
+trivet_status trivet_resident_create(trivet_runtime *runtime, trivet_operation operation,
+                                     const void *host_copy, trivet_resident **out_resident,
+                                     trivet_error *error);
+
+typedef void trivet_release(void *owner);
+
+/* A driver that is stuck, or a long compilation, may still be reading the host copy. So it is freed
+ * by `release(owner)`: usually at once, else later on another thread, with the runtime's services
+ * still there. `resident` may be NULL, and so may `release`. */
+void trivet_resident_destroy(trivet_resident *resident, trivet_release *release, void *owner);
+
+/* The runtime's own resident for an operation that has no host copy. It needs no lock. */
+trivet_resident *trivet_runtime_resident(trivet_runtime *runtime, trivet_operation operation);
+
+/* Readers see one whole state. Neither readers nor writers starve. The lock is not recursive. */
+void trivet_resident_begin_read(trivet_resident *resident);
+void trivet_resident_end_read(trivet_resident *resident);
+
+/* Shuts out all other callers, to change state that backends do not copy, such as holds. The host
+ * copy stands still, so the caller may dispatch, and does not wait for an upload. */
+void trivet_resident_begin_exclusive(trivet_resident *resident);
+void trivet_resident_end_exclusive(trivet_resident *resident);
+
+/* Also waits for uploads, to change the host copy. The caller must not dispatch meanwhile. */
+void trivet_resident_begin_write(trivet_resident *resident);
+/* `changed` makes every replica stale. */
+void trivet_resident_end_write(trivet_resident *resident, bool changed);
+
+/* Chooses a device, runs the job there, and runs it again further down the order if that fails. The
+ * job may be cut into ranges on the way, and is as it was afterwards. The caller has begun to read,
+ * or is exclusive, unless the host copy never changes, and is in the defined float mode.
+ * `report` is this release's struct, starts out initialised, and keeps the job that fell back
+ * furthest; it may be NULL. The job counts as a call, unless it is a part of one. */
+trivet_status trivet_dispatch(trivet_resident *resident, trivet_job *job, trivet_report *report,
+                              trivet_error *error);
+
+/* Counts a call that began at `start_ticks`, from trivet_ticks, and whose parts filled `report`. */
+void trivet_dispatch_count(const trivet_resident *resident, trivet_call_kind kind, size_t rows,
+                           uint64_t start_ticks, trivet_status status, const trivet_report *report);
+
+#endif

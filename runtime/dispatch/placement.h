@@ -1,0 +1,65 @@
+/* Learns, for one resident, at which sizes the CPU is faster than the first usable device.
+ *
+ * Sizes fall into buckets a quarter of an octave wide. In each, one side leads and gets the jobs.
+ * The leader's time earns credit, ever more slowly, which is spent on probes of the other side. A
+ * probe gets at most twice the rows that that side is known to do in about twice the leader's time.
+ *
+ * It reads no clock, allocates nothing and never waits. Every call is thread-safe. */
+#ifndef TRIVET_RUNTIME_DISPATCH_PLACEMENT_H
+#define TRIVET_RUNTIME_DISPATCH_PLACEMENT_H
+
+#include <trivet/base.h>
+
+/* Multiply-adds that any CPU does in less time than a GPU takes to launch a kernel and answer. */
+#define TRIVET_TINY_WORK 16384.0
+
+typedef struct trivet_placement trivet_placement;
+
+typedef enum trivet_side { TRIVET_SIDE_DEVICE, TRIVET_SIDE_CPU } trivet_side;
+
+typedef struct trivet_size {
+    size_t rows;
+    double row_work;
+} trivet_size;
+
+typedef enum trivet_purpose {
+    TRIVET_PURPOSE_SERVE,   /* the leader runs, and need not be timed */
+    TRIVET_PURPOSE_MEASURE, /* the leader runs, and is timed */
+    TRIVET_PURPOSE_PROBE    /* the other side runs, and is timed */
+} trivet_purpose;
+
+typedef struct trivet_plan {
+    trivet_side side;
+    trivet_purpose purpose;
+    size_t rows; /* the job's first so many; plan again for the rest */
+    double deposit_ns;
+} trivet_plan;
+
+/* NULL if there is no memory. */
+trivet_placement *trivet_placement_create(void);
+void trivet_placement_destroy(trivet_placement *placement);
+
+/* For the child of a fork. */
+void trivet_placement_reset(trivet_placement *placement);
+
+/* `device` tells devices apart: what was learnt about another one is dropped. */
+trivet_plan trivet_placement_plan(trivet_placement *placement, size_t device, trivet_size job,
+                                  bool may_probe, uint64_t now_ns);
+
+/* Takes in how long the plan's rows of `job` took. The plan need not have come from above. */
+void trivet_placement_record(trivet_placement *placement, const trivet_plan *plan, trivet_size job,
+                             uint64_t start_ns, uint64_t end_ns);
+
+enum { TRIVET_OCTAVES = 40 };
+
+/* Typical times, by trivet_side, of jobs with 2^octave rows or more. */
+typedef struct trivet_contests {
+    double ns[TRIVET_OCTAVES][2];
+} trivet_contests;
+
+/* Adds the times of each size that was measured on both the CPU and `device`. This alone may wait,
+ * for the moment that another call takes. */
+void trivet_placement_add_contests(trivet_placement *placement, size_t device,
+                                   trivet_contests *contests);
+
+#endif

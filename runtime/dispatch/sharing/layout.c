@@ -1,0 +1,299 @@
+#include "runtime/dispatch/sharing/layout.h"
+
+#include "runtime/devices/device.h"
+#include "runtime/devices/events.h"
+#include "runtime/devices/process.h"
+#include "runtime/devices/resident.h"
+#include "runtime/dispatch/reasons.h"
+#include "runtime/dispatch/sharing/shards.h"
+#include "runtime/os/platform.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_HALVINGS = 3,   /* of a shard that is refused, before its device is left out */
+    MOST_PLANS = 16,     /* in one call */
+    RETRY_UPLOADS = 100, /* room is sought again only after the time of so many uploads */
+    DRIFT_SHARE = 4,     /* a store that gains or loses this part is laid out anew */
+    GAIN_SHARE = 16      /* shards are moved only to take this part of the rows off the CPU */
+};
+
+trivet_layout *trivet_layout_create(void) {
+    trivet_layout *layout = malloc(sizeof *layout);
+    if (layout) trivet_layout_reset(layout);
+    return layout;
+}
+
+void trivet_layout_reset(trivet_layout *layout) {
+    memset(layout, 0, sizeof *layout);
+    trivet_rwlock_init(&layout->lock);
+}
+
+static const trivet_backend_operation *operation_on(const trivet_resident *resident,
+                                                    const trivet_device *device) {
+    return device->backend->operations[resident->operation];
+}
+
+/* NULL unless the resident is one that these devices can hold in shards. */
+static const trivet_store *store_of(const trivet_resident *resident, trivet_device_set devices) {
+    TRIVET_EACH_DEVICE_OF (device, resident->fleet, devices) {
+        const trivet_backend_operation *operation = operation_on(resident, device);
+        if (!operation || !operation->rows_that_fit) return NULL;
+    }
+    return devices ? resident->host_copy : NULL;
+}
+
+static bool are_uploaded(const trivet_resident *resident, trivet_device_set devices) {
+    TRIVET_EACH_DEVICE_OF (device, resident->fleet, devices) {
+        if (!trivet_resident_is_on(resident, device)) return false;
+    }
+    return true;
+}
+
+/* Whether the shards still begin and end with items, and are of about the size that was meant. */
+static bool suits(const trivet_layout *layout, const trivet_store *store) {
+    const size_t drift = layout->row_count / DRIFT_SHARE;
+    return !store || (store->stamps.upheaval == layout->upheaval &&
+                      store->row_count <= layout->row_count + drift &&
+                      store->row_count >= layout->row_count - drift);
+}
+
+static bool is_settled(const trivet_team *team) {
+    const trivet_resident *resident = team->resident;
+    const trivet_layout *layout = resident->layout;
+    const bool wants_room = layout->is_sharded || layout->holders != layout->ready;
+    return layout->is_planned && layout->ready == team->ready &&
+           are_uploaded(resident, layout->holders) &&
+           suits(layout, store_of(resident, layout->ready)) &&
+           (!wants_room || layout->discards == resident->fleet->discards) &&
+           (!layout->retry_at_ns || trivet_now_ns() < layout->retry_at_ns);
+}
+
+static size_t rows_held(trivet_interval rows, size_t row_count) {
+    return trivet_min(rows.end, row_count) - trivet_min(rows.first, row_count);
+}
+
+static size_t room_on(const trivet_resident *resident, trivet_device *device,
+                      const trivet_store *store) {
+    const trivet_layout *layout = resident->layout;
+    size_t room = layout->refusals[device->slot] ? layout->ceilings[device->slot] : SIZE_MAX;
+    if (!store || !trivet_device_enter(device)) return room;
+    const trivet_replica *replica = resident->replicas[device->slot];
+    const void *handle = replica && replica->built ? replica->handle : NULL;
+    room = trivet_min(room,
+                      operation_on(resident, device)->rows_that_fit(device->handle, handle, store));
+    trivet_device_leave(device);
+    return room;
+}
+
+static trivet_spread spread_of(const trivet_fleet *fleet) {
+    if (!fleet->always_shard) return TRIVET_SPREAD_IF_NEEDED;
+    return fleet->even_shares && trivet_team_has_host(fleet) ? TRIVET_SPREAD_WITH_HOST
+                                                             : TRIVET_SPREAD_ALWAYS;
+}
+
+/* Devices that are full gain nothing by trading rows, as they would whenever one of them fails. */
+static bool is_as_good(const trivet_team *team, const trivet_store *store,
+                       const trivet_shard *shards, size_t count) {
+    const trivet_resident *resident = team->resident;
+    const trivet_layout *layout = resident->layout;
+    const trivet_device_set kept = layout->holders & team->ready;
+    if (!layout->is_sharded || !kept || !suits(layout, store) || !are_uploaded(resident, kept))
+        return false;
+    size_t planned = 0;
+    size_t held = 0;
+    for (size_t at = 0; at < count; at++) planned += rows_held(shards[at].rows, store->row_count);
+    TRIVET_EACH_DEVICE_OF (device, resident->fleet, kept)
+        held += rows_held(layout->rows[device->slot], store->row_count);
+    return planned < store->row_count && planned <= held + store->row_count / GAIN_SHARE;
+}
+
+static void assign(trivet_resident *resident, trivet_device *device, trivet_interval rows) {
+    trivet_interval *held = &resident->layout->rows[device->slot];
+    if (trivet_intervals_are_equal(*held, rows)) return;
+    *held = rows;
+    trivet_replica *replica = resident->replicas[device->slot];
+    if (!replica) return;
+    replica->version = 0;
+    /* One that is no longer needed gives its memory back, and nobody waits for that. */
+    if (!rows.end && replica->built && operation_on(resident, device)->hold_rows)
+        (void)trivet_replica_request(device, resident, NULL);
+}
+
+/* `shards` has one for each device that is ready. NULL keeps those that they have. */
+static void adopt(trivet_team *team, const trivet_shard *shards) {
+    trivet_resident *resident = team->resident;
+    trivet_layout *layout = resident->layout;
+    layout->holders = 0;
+    layout->is_sharded = false;
+    trivet_process_lock();
+    TRIVET_EACH_DEVICE (device, resident->fleet) {
+        if (device->role != TRIVET_ROLE_DEVICE) continue;
+        trivet_interval rows = {0, 0};
+        if (trivet_device_bit(device) & team->ready)
+            rows = shards ? shards++->rows : layout->rows[device->slot];
+        assign(resident, device, rows);
+        if (!rows.end) continue;
+        layout->holders |= trivet_device_bit(device);
+        layout->is_sharded |= !trivet_intervals_are_equal(rows, TRIVET_WHOLE_STORE);
+    }
+    trivet_process_unlock();
+}
+
+static void plan(trivet_team *team) {
+    trivet_resident *resident = team->resident;
+    trivet_layout *layout = resident->layout;
+    const trivet_store *store = store_of(resident, team->ready);
+    layout->is_planned = true;
+    layout->ready = team->ready;
+    layout->discards = resident->fleet->discards;
+
+    trivet_shard shards[TRIVET_MAX_DEVICES] = {0};
+    size_t count = 0;
+    TRIVET_EACH_DEVICE_OF (device, resident->fleet, team->ready) {
+        const size_t room = room_on(resident, device, store);
+        shards[count++] = (trivet_shard){room, room ? TRIVET_WHOLE_STORE : (trivet_interval){0, 0}};
+    }
+    if (store) trivet_shards_plan(store, spread_of(resident->fleet), shards, count);
+    const bool is_kept = store && is_as_good(team, store, shards, count);
+    adopt(team, is_kept ? NULL : shards);
+    if (!store || is_kept) return;
+    layout->row_count = store->row_count;
+    layout->upheaval = store->stamps.upheaval;
+}
+
+/* Another process may have the memory that the device seemed to have free. */
+static void lower_ceiling(trivet_resident *resident, const trivet_device *device,
+                          const trivet_error *refusal) {
+    trivet_layout *layout = resident->layout;
+    const size_t slot = device->slot;
+    const bool may_halve = layout->refusals[slot]++ < MOST_HALVINGS &&
+                           refusal->status == TRIVET_ERROR_MEMORY &&
+                           store_of(resident, layout->ready);
+    layout->ceilings[slot] = may_halve ? rows_held(layout->rows[slot], layout->row_count) / 2 : 0;
+    trivet_error_set(&layout->refusal, refusal->status, "%s: %s", device->info.name,
+                     refusal->message);
+}
+
+static void note_upload(trivet_team *team, const trivet_device *device, const trivet_error *error) {
+    if (trivet_is_refusal(error->status))
+        lower_ceiling(team->resident, device, error);
+    else
+        trivet_team_note(team, device, error->status, error->message);
+}
+
+static void upload(trivet_team *team) {
+    trivet_resident *resident = team->resident;
+    trivet_device_set asked = 0;
+    unsigned attempts[TRIVET_MAX_DEVICES] = {0};
+    trivet_error error;
+    trivet_process_lock();
+    TRIVET_EACH_DEVICE_OF (device, resident->fleet, resident->layout->holders) {
+        if (trivet_replica_request(device, resident, &error) != TRIVET_OK) {
+            note_upload(team, device, &error);
+            continue;
+        }
+        asked |= trivet_device_bit(device);
+        attempts[device->slot] = resident->replicas[device->slot]->attempts;
+    }
+    TRIVET_EACH_DEVICE_OF (device, resident->fleet, asked) {
+        if (trivet_replica_await_after(device, resident, attempts[device->slot], &error) !=
+            TRIVET_OK)
+            note_upload(team, device, &error);
+    }
+    trivet_events_deliver(resident->fleet);
+    trivet_process_unlock();
+}
+
+static void forget_refusals(trivet_layout *layout) {
+    memset(layout->refusals, 0, sizeof layout->refusals);
+    layout->refusal.status = TRIVET_OK;
+    layout->retry_at_ns = 0;
+    layout->is_planned = false;
+}
+
+/* With nowhere else to go, the next call tries again. */
+static void schedule_retry(const trivet_team *team) {
+    const trivet_resident *resident = team->resident;
+    trivet_layout *layout = resident->layout;
+    if (layout->refusal.status == TRIVET_OK) layout->retries = 0;
+    if (layout->refusal.status == TRIVET_OK || layout->retry_at_ns) return;
+    const uint64_t wait_ns = trivet_max(trivet_back_off_ns(resident->fleet, ++layout->retries),
+                                        RETRY_UPLOADS * resident->upload_ns);
+    const bool is_stranded =
+        trivet_layout_spills(team) && !trivet_device_is_in_play(resident->fleet->host);
+    layout->retry_at_ns = trivet_now_ns() + (is_stranded ? 0 : wait_ns);
+}
+
+/* A device that had no room to search in, or has failed and is back, would get its shard again. */
+static void bar_devices(const trivet_team *team) {
+    trivet_layout *layout = team->resident->layout;
+    TRIVET_EACH_DEVICE_OF (device, team->resident->fleet, team->barred & team->ready) {
+        if (layout->refusals[device->slot] && !layout->ceilings[device->slot]) continue;
+        layout->refusals[device->slot] = MOST_HALVINGS;
+        layout->ceilings[device->slot] = 0;
+        layout->refusal = *team->cause;
+        layout->is_planned = false;
+    }
+}
+
+static void settle(trivet_team *team) {
+    trivet_layout *layout = team->resident->layout;
+    if (layout->retry_at_ns && trivet_now_ns() >= layout->retry_at_ns) forget_refusals(layout);
+    for (size_t plans = 0; plans < MOST_PLANS; plans++) {
+        trivet_team_muster(team);
+        bar_devices(team);
+        if (is_settled(team)) break;
+        plan(team);
+        upload(team);
+        if (trivet_reason_is_failure(team->reason) && !team->resident->fleet->fallback) break;
+    }
+    schedule_retry(team);
+}
+
+void trivet_layout_enter(trivet_team *team) {
+    trivet_rwlock *lock = &team->resident->layout->lock;
+    trivet_team_muster(team);
+    trivet_rwlock_begin_read(lock);
+    if (is_settled(team) && !(team->barred & team->resident->layout->holders)) return;
+    trivet_rwlock_end_read(lock);
+    trivet_rwlock_begin_write(lock);
+    settle(team);
+    trivet_rwlock_end_write(lock);
+    trivet_rwlock_begin_read(lock);
+}
+
+void trivet_layout_leave(const trivet_team *team) {
+    trivet_rwlock_end_read(&team->resident->layout->lock);
+}
+
+static size_t rows_on_devices(const trivet_resident *resident, size_t row_count) {
+    size_t held = 0;
+    TRIVET_EACH_DEVICE_OF (device, resident->fleet, resident->layout->holders)
+        held += rows_held(resident->layout->rows[device->slot], row_count);
+    return held;
+}
+
+bool trivet_layout_spills(const trivet_team *team) {
+    const trivet_resident *resident = team->resident;
+    const trivet_layout *layout = resident->layout;
+    if (!layout->is_sharded) return layout->ready && !layout->holders;
+    const size_t rows = ((const trivet_store *)resident->host_copy)->row_count;
+    return !trivet_team_has_host(resident->fleet) && rows_on_devices(resident, rows) < rows;
+}
+
+void trivet_layout_note_spill(trivet_team *team) {
+    const trivet_resident *resident = team->resident;
+    const trivet_layout *layout = resident->layout;
+    const trivet_store *store = store_of(resident, layout->ready);
+    /* A device that is out explains it better. */
+    if (trivet_reason_is_failure(team->reason)) return;
+    if (layout->refusal.status != TRIVET_OK || !store)
+        team->status =
+            trivet_error_set(team->cause, layout->refusal.status, "%s", layout->refusal.message);
+    else
+        team->status = trivet_error_set(
+            team->cause, TRIVET_ERROR_MEMORY, "the devices have room for %zu of the %zu rows",
+            rows_on_devices(resident, store->row_count), store->row_count);
+}

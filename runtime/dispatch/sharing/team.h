@@ -1,0 +1,35 @@
+/* The devices that share a runtime's work, as one call finds them. */
+#ifndef TRIVET_RUNTIME_DISPATCH_SHARING_TEAM_H
+#define TRIVET_RUNTIME_DISPATCH_SHARING_TEAM_H
+
+#include "runtime/devices/fleet.h"
+
+typedef struct trivet_team {
+    trivet_resident *resident;
+    trivet_device_set ready;  /* those that can do the operation now, but for the CPU */
+    trivet_device_set failed; /* in this call */
+    trivet_device_set barred; /* of those, the ones whose shards must go to other devices */
+    trivet_reason reason;     /* the furthest so far */
+    trivet_status status;     /* of the last failure, which `cause` describes */
+    trivet_error *cause;
+} trivet_team;
+
+/* With the lock: loads the drivers and starts all the devices at once, and waits. It fails if one
+ * that was named is not there, or as a call would. */
+trivet_status trivet_team_start(trivet_fleet *fleet, trivet_error *error);
+
+/* Whether the CPU gets a share. If not, it may still take what no device can. */
+bool trivet_team_has_host(const trivet_fleet *fleet);
+
+/* Finds who is ready, and wakes those whose back-off is over. It waits for them only if the call
+ * would otherwise fail. */
+void trivet_team_muster(trivet_team *team);
+
+/* With the lock: takes in a device's failure. `message` may be the team's own. */
+void trivet_team_note(trivet_team *team, const trivet_device *device, trivet_status status,
+                      const char *message);
+
+/* Fails with the last failure or, if there was none, with each device's state. */
+trivet_status trivet_team_explain(trivet_team *team, trivet_error *error);
+
+#endif

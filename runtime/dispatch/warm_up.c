@@ -1,0 +1,87 @@
+/* Does now, and waits for, all that calls would otherwise set going. */
+#include "runtime/base/support.h"
+#include "runtime/devices/device.h"
+#include "runtime/devices/device_thread.h"
+#include "runtime/devices/events.h"
+#include "runtime/devices/process.h"
+#include "runtime/devices/resident.h"
+#include "runtime/dispatch/sharing/share.h"
+#include "runtime/dispatch/sharing/team.h"
+
+/* Tests every device. Each backend's best stays open, to serve or to stand by; the others give
+ * their memory back, since calls would reach them only after a failure. */
+static void test_devices(trivet_fleet *fleet) {
+    const trivet_backend *served = NULL;
+    TRIVET_EACH_DEVICE (device, fleet) {
+        const bool spare = device->backend == served;
+        if (spare && (device->starts || device->state != TRIVET_DEVICE_IDLE)) continue;
+        trivet_device_await(device);
+        if (device->state != TRIVET_DEVICE_READY) continue;
+        if (!device->screens_only) served = device->backend;
+        if (!spare) continue;
+        trivet_device_set_state(
+            device, TRIVET_DEVICE_IDLE,
+            device->screens_only ? "it only screens, and is closed until needed"
+                                 : "it passed the known-answer test, and is closed until needed");
+        trivet_chores_await_tidy(device);
+    }
+}
+
+static trivet_status prepare(trivet_resident *resident, trivet_error *error) {
+    trivet_fleet *fleet = resident->fleet;
+    trivet_status status = TRIVET_OK;
+    TRIVET_EACH_DEVICE (device, fleet) {
+        if (!trivet_device_is_in_play(device)) continue;
+        if (device->role == TRIVET_ROLE_HOST || resident->retired) return TRIVET_OK;
+        if (device->state == TRIVET_DEVICE_IDLE) trivet_device_await(device);
+        if (device->state == TRIVET_DEVICE_READY) {
+            if (device->screens_only && resident->operation != TRIVET_OPERATION_SEARCH) continue;
+            status = trivet_replica_await(device, resident, error);
+            if (status == TRIVET_OK || resident->retired) return TRIVET_OK;
+            if (error) trivet_error_set(error, status, "%s: %s", device->info.name, error->message);
+        } else {
+            status = trivet_fleet_explain(fleet, error);
+        }
+        if (!fleet->fallback) break;
+    }
+    /* Where every device only screens, there is nothing to prepare and nothing has failed. */
+    return status;
+}
+
+static trivet_status prepare_shared(trivet_resident *resident, trivet_error *error) {
+    if (resident->retired) return TRIVET_OK;
+    trivet_process_unlock();
+    const trivet_status status = trivet_share_prepare(resident, error);
+    trivet_process_lock();
+    return resident->retired ? TRIVET_OK : status;
+}
+
+static trivet_status prepare_residents(trivet_fleet *fleet, trivet_error *error) {
+    trivet_status status = TRIVET_OK;
+    trivet_resident *resident = LIST_FIRST(&fleet->residents);
+    if (resident) resident->pins++;
+    while (resident) {
+        status = (fleet->choice.shares ? prepare_shared : prepare)(resident, error);
+        trivet_resident *next = status == TRIVET_OK ? LIST_NEXT(resident, link) : NULL;
+        if (next) next->pins++;
+        trivet_resident_unpin(resident);
+        resident = next;
+    }
+    return status;
+}
+
+trivet_status trivet_runtime_warm_up(trivet_runtime *runtime, trivet_error *error) {
+    TRIVET_REQUIRE(runtime, error);
+    trivet_fleet *fleet = runtime->fleet;
+    fleet->awake = true;
+    trivet_process_lock();
+    trivet_status status = TRIVET_OK;
+    if (fleet->choice.shares)
+        status = trivet_team_start(fleet, error);
+    else
+        test_devices(fleet);
+    if (status == TRIVET_OK) status = prepare_residents(fleet, error);
+    trivet_events_flush(fleet);
+    trivet_process_unlock();
+    return status;
+}

@@ -1,0 +1,122 @@
+/* The seam between dispatch and the hardware. Every entry may be called from any thread, and the
+ * ones on an open device from several at once. */
+#ifndef TRIVET_RUNTIME_JOBS_BACKEND_H
+#define TRIVET_RUNTIME_JOBS_BACKEND_H
+
+#include "runtime/cache/kernel_cache.h"
+#include "runtime/jobs/job.h"
+#include "runtime/memory/pool.h"
+#include "runtime/os/workers.h"
+#include "runtime/stats/count.h"
+
+enum {
+    TRIVET_MAX_BACKEND_DEVICES = 16,
+    TRIVET_COMPILE_TIMEOUTS = 12 /* how many time-outs a compilation may take */
+};
+
+/* What the runtime lends to backends. It outlives every open device. */
+typedef struct trivet_services {
+    trivet_pool *pool;
+    trivet_workers *workers;
+    trivet_kernel_cache *kernel_cache;
+    trivet_device_counters *host_counters; /* the CPU's */
+    trivet_logger logger;
+    const char *cpu_kernel; /* NULL for the fastest */
+    bool use_amx;
+    size_t device_memory_bytes; /* the most to take of each device; 0 for no limit */
+} trivet_services;
+
+/* A device that was found. Its place in the backend's list is its number. */
+typedef struct trivet_candidate {
+    char description[128];
+    char driver[128];
+    char hardware_id[64]; /* equal for one card seen twice, such as its PCI address; or empty */
+    char refusal[512];    /* why it cannot serve; or empty */
+    bool is_host;         /* it is just the CPU, so it is used only when its backend is named */
+    double merit;         /* orders the devices of one backend, highest first */
+    uint64_t memory_bytes;
+    size_t compute_units;
+    uintptr_t handle;                 /* the backend's own */
+    trivet_device_counters *counters; /* set by the runtime, before it opens the device */
+} trivet_candidate;
+
+typedef struct trivet_interval {
+    size_t first, end;
+} trivet_interval;
+
+/* Of a store, however it grows. */
+#define TRIVET_WHOLE_STORE ((trivet_interval){0, SIZE_MAX})
+
+static inline size_t trivet_interval_size(trivet_interval range) { return range.end - range.first; }
+
+static inline bool trivet_intervals_are_equal(trivet_interval a, trivet_interval b) {
+    return a.first == b.first && a.end == b.end;
+}
+
+/* A replica is what a device keeps for one host copy: its kernels and its copy of the data. */
+typedef struct trivet_backend_operation {
+    /* Optional, with destroy_replica. Compiles, and reads only what never changes in the host copy.
+     */
+    trivet_status (*create_replica)(void *device, const void *host_copy, void **out_replica,
+                                    trivet_error *error);
+    /* Optional. Brings the data up to date, while no job runs on it and the host copy stands still.
+     * After a failure the replica can be updated again or destroyed. */
+    trivet_status (*update_replica)(void *device, void *replica, const void *host_copy,
+                                    trivet_error *error);
+    void (*destroy_replica)(void *device, void *replica);
+
+    /* Optional. After a write to the host copy of a replica that was up to date: whether `start`
+     * can make up for it. It must answer at once, without the driver. */
+    bool (*follows)(const void *replica, const void *host_copy);
+
+    /* Begins a job. With no ticket, it has also finished it. After a failure there is no ticket,
+     * and nothing touches the caller's memory any more. */
+    trivet_status (*start)(void *device, void *replica, const trivet_job *job, void **out_ticket,
+                           trivet_error *error);
+
+    /* Optional, as a pair, where the host copy is a trivet_store: a replica can be a shard of it.
+     * The first says how many rows the device has room for, or SIZE_MAX for all, in place of those
+     * that `replica` has, which may be NULL. It must answer at once, without the driver. */
+    size_t (*rows_that_fit)(void *device, const void *replica, const void *host_copy);
+    /* Before update_replica: the rows to hold. They are whole items, and jobs stay within them. */
+    void (*hold_rows)(void *replica, trivet_interval rows);
+} trivet_backend_operation;
+
+/* TRIVET_ERROR_MEMORY, _LIMIT and _UNSUPPORTED from any entry leave the device sound. Any other
+ * failure does not. The CPU has every operation, and keeps no replicas. */
+typedef struct trivet_backend {
+    const char *name;
+
+    /* Loads the driver and lists its devices. With none, it fails with TRIVET_ERROR_UNAVAILABLE and
+     * a reason that says what to install. `named` is whether the caller asked for this backend. */
+    trivet_status (*discover)(const trivet_services *services, bool named,
+                              trivet_candidate out_candidates[TRIVET_MAX_BACKEND_DEVICES],
+                              size_t *out_count, trivet_error *error);
+
+    /* `timeout_ns` bounds each wait that the backend makes by itself, as in an upload. */
+    trivet_status (*open)(const trivet_services *services, const trivet_candidate *candidate,
+                          uint64_t timeout_ns, void **out_device, trivet_error *error);
+
+    /* After its replicas are destroyed. On a failed device, both may block for ever. */
+    void (*close)(void *device);
+
+    /* Optional, with abandon, for a backend that gives tickets. Carries the job on to its end and
+     * spends the ticket. If it makes no progress for `patience_ns`, this fails with
+     * TRIVET_ERROR_TIMEOUT; after any failure the ticket must be abandoned. */
+    trivet_status (*wait)(void *ticket, uint64_t patience_ns, trivet_error *error);
+
+    /* Spends a ticket without blocking. Whatever still runs writes only to memory that the backend
+     * sets aside until the device is closed. */
+    void (*abandon)(void *ticket);
+
+    /* Optional. Whether an error has put this backend out of use until the process restarts. */
+    bool (*is_lost)(void);
+
+    const trivet_backend_operation *operations[TRIVET_OPERATION_COUNT];
+} trivet_backend;
+
+/* In order of preference, at most four, up to a NULL; the last is the CPU. Defined in
+ * backends/list.c. */
+extern const trivet_backend *const trivet_backends[];
+
+#endif

@@ -1,0 +1,59 @@
+/* The defined arithmetic on the host, for code outside the CPU backend, which implements it.
+ * A "padded" vector has zeros up to a whole number of steps. */
+#ifndef TRIVET_RUNTIME_JOBS_HOST_H
+#define TRIVET_RUNTIME_JOBS_HOST_H
+
+#include "runtime/jobs/backend.h"
+#include "runtime/jobs/search_job.h"
+
+/* A NaN value is replaced by `fallback`; if that is NaN too, the row gets TRIVET_NEVER. */
+typedef struct trivet_term_column {
+    const float *values; /* by row */
+    float weight;
+    float fallback;
+} trivet_term_column;
+
+typedef struct trivet_host_arithmetic {
+    /* For a cosine, scales a padded vector by its power of two and returns its inverse norm: 0 for
+     * the zero vector. For other metrics both are 1. It returns NaN for a vector that is not finite
+     * or too long. `out_factor`, unless NULL, gets that power. */
+    float (*scale)(trivet_metric metric, float *vector, size_t dimension, float *out_factor);
+
+    /* Rounds `count` values to float16, in place and into `out_halves`. False if one has none. */
+    bool (*narrow)(float *values, size_t count, uint16_t *out_halves);
+
+    /* A stored row as it is scored, padded. */
+    void (*read_row)(const trivet_store *store, size_t row, float *out_vector);
+
+    /* Writes a stored row's codes and bounds. `scratch` has room for a padded vector. */
+    void (*encode)(const trivet_store *store, size_t row, float *scratch);
+
+    /* score + weight * value, rounded once. */
+    float (*add_term)(float score, float weight, float value);
+
+    /* For whole tiles of rows: add_term of each of `count` columns in turn, from `scores` or, if
+     * that is NULL, from 0. A row that has TRIVET_NEVER keeps it. */
+    void (*add_terms)(const float *scores, const trivet_term_column *columns, size_t count,
+                      size_t tiles, float *out_scores);
+
+    /* Clears the bits of rows whose value is outside a filter's range. */
+    void (*apply_range)(const uint32_t *range, const float *values, size_t tiles, uint64_t *masks);
+
+    /* Maps floats to integers of the same order, with one form for zero. */
+    uint32_t (*order)(float value);
+
+    uint64_t (*tie_salt)(uint64_t seed, trivet_id task);
+} trivet_host_arithmetic;
+
+/* In the instructions of the CPU kernel that the runtime was given, or else the best. */
+const trivet_host_arithmetic *trivet_host(const trivet_services *services);
+
+/* Finishes `count` queries for a device that only screens. `summaries` has, `stride` apart for each
+ * query, two words for each 32 rows from the first tile of its range: see
+ * backends/arithmetic/bound.h.
+ */
+trivet_status trivet_host_rescore(const trivet_services *services, const trivet_search_job *job,
+                                  size_t first, size_t count, const uint32_t *summaries,
+                                  size_t stride, trivet_error *error);
+
+#endif

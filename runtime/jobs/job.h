@@ -1,0 +1,42 @@
+/* What ops/ asks of a backend. A job only reads, and writes its outputs whole, so it can be run
+ * again on another device, or cut into ranges, with the same result. */
+#ifndef TRIVET_RUNTIME_JOBS_JOB_H
+#define TRIVET_RUNTIME_JOBS_JOB_H
+
+#include "runtime/jobs/operation.h"
+
+#include <trivet/matrix.h>
+
+enum { TRIVET_MAX_JOB_BYTES = 512 }; /* of any operation's job */
+
+/* The first member of each operation's job. */
+typedef struct trivet_job {
+    trivet_operation operation;
+    const void *host_copy;
+    /* The queries, or input rows, to do. There is at least one. */
+    size_t first;
+    size_t count;
+    /* About how many multiply-adds that is. Jobs on one host copy with like counts and work are
+     * taken to last alike. */
+    double work;
+    /* Set by dispatch for a device that lacks the defined arithmetic; only searches go there. */
+    bool screen_only;
+    /* It is one of several that make up a call, which ops/ then counts as a whole. */
+    bool is_part;
+} trivet_job;
+
+typedef struct trivet_predict_job {
+    trivet_job job;
+    trivet_matrix inputs;
+    float *outputs; /* for row 0 of the inputs */
+} trivet_predict_job;
+
+/* The range is of the rows of `a`. A vector with NaN or infinity gives NaN, for ops/ to refuse. */
+typedef struct trivet_cosine_job {
+    trivet_job job;
+    trivet_matrix a, b;
+    bool all_pairs;
+    float *scores; /* for row 0 of `a` */
+} trivet_cosine_job;
+
+#endif

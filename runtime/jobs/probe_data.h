@@ -1,0 +1,34 @@
+/* What probes copy and multiply, and how the results are checked. */
+#ifndef TRIVET_RUNTIME_JOBS_PROBE_DATA_H
+#define TRIVET_RUNTIME_JOBS_PROBE_DATA_H
+
+#include "runtime/jobs/probe_job.h"
+#include "runtime/os/workers.h"
+
+/* Any two seeds give another first byte. */
+void trivet_probe_fill(trivet_workers *workers, void *data, size_t bytes, uint8_t seed);
+bool trivet_probe_holds(trivet_workers *workers, const void *data, size_t bytes, uint8_t seed);
+
+/* Where a task's matrices are, in floats, in one array that has room for three of the probe's
+ * order: c = a * b transposed. For the kernel of models, b is in panels and the first row of `a` is
+ * also the bias. */
+typedef struct trivet_probe_matrices {
+    size_t order;
+    size_t a, b, c;
+    bool in_panels;
+} trivet_probe_matrices;
+
+static inline size_t trivet_probe_matrix_floats(const trivet_probe_options *options) {
+    return 3 * options->order * options->order;
+}
+
+trivet_probe_matrices trivet_probe_matrices_of(const trivet_probe_options *options,
+                                               const trivet_probe_task *task);
+
+/* Writes the factors, and NaN for the product. They are whole numbers, so small that no sum is
+ * rounded, whatever its order. */
+void trivet_probe_fill_matrices(const trivet_probe_matrices *layout, float *floats);
+
+bool trivet_probe_product_is_right(const trivet_probe_matrices *layout, const float *floats);
+
+#endif

@@ -1,0 +1,49 @@
+/* A search of a table or roster: each query's best items by
+ *
+ *   score = weight * (best similarity over the item's rows) + the item's term.
+ *
+ * backends/arithmetic/metric.h defines similarities. Only cosines have terms, or a weight but 1. */
+#ifndef TRIVET_RUNTIME_JOBS_SEARCH_JOB_H
+#define TRIVET_RUNTIME_JOBS_SEARCH_JOB_H
+
+#include "runtime/jobs/job.h"
+#include "runtime/jobs/search_types.h"
+#include "runtime/jobs/store.h"
+
+/* In place of a count: the query is not finite, or is zero or too long for its metric. */
+#define TRIVET_BAD_QUERY SIZE_MAX
+
+/* Takes one query's hits, best first. It is called from any thread, and again if the job is
+ * replayed. */
+typedef void trivet_deliver(void *context, size_t query, const trivet_hit *hits, size_t count);
+
+typedef struct trivet_search_job {
+    trivet_job job;
+    size_t first_row, end_row; /* whole items; there may be none */
+
+    trivet_matrix vectors; /* not read at weight 0 */
+    float weight;
+
+    const trivet_query *queries;
+    size_t query_step; /* 1, or 0 if the first stands for all */
+    size_t largest_k;
+    const uint32_t *filter_words;
+    bool filtered;      /* some query's filter can stop a row */
+    bool shared_filter; /* all the queries have the same one */
+    bool seeded;
+
+    /* By row, to the end of the last tile; NULL for zeros. An item's rows have one term, except
+     * that at a weight of 0 or less all but its first have TRIVET_NEVER: any one row then bounds
+     * it. */
+    const float *terms;
+    bool use_min_scores; /* the store's */
+
+    trivet_deliver *deliver;
+    void *context;
+} trivet_search_job;
+
+static inline const trivet_query *trivet_search_query(const trivet_search_job *job, size_t index) {
+    return &job->queries[index * job->query_step];
+}
+
+#endif

@@ -1,0 +1,51 @@
+/* The parts of a search that hosts and devices lay out alike. Kernels compile this file too. */
+#ifndef TRIVET_RUNTIME_JOBS_SEARCH_TYPES_H
+#define TRIVET_RUNTIME_JOBS_SEARCH_TYPES_H
+
+#ifndef TRIVET_DEVICE
+#include <stdint.h>
+#endif
+
+/* The term of a row that cannot be chosen. It is finite so that it survives any sum with a bound.
+ */
+#define TRIVET_NEVER (-0x1.fffffep127F)
+/* Under every score, and over TRIVET_NEVER. */
+#define TRIVET_LOWEST_SCORE (-1e38F)
+
+/* A range is these words. Its ends are floats, put in integer order by trivet_order. */
+enum {
+    TRIVET_RANGE_ATTRIBUTE,
+    TRIVET_RANGE_LOW,
+    TRIVET_RANGE_HIGH,
+    TRIVET_RANGE_PASSES_MISSING,
+    TRIVET_RANGE_WORDS
+};
+
+/* A filter's lists follow one another in the job's words, in the order of these counts. */
+typedef struct trivet_query_filter {
+    uint32_t first_word;
+    uint32_t require_count; /* tag numbers */
+    uint32_t any_count;
+    uint32_t forbid_count;
+    uint32_t range_count;
+    uint32_t excluded_count; /* pairs of first and end row, ascending */
+    uint32_t needs_any;      /* a row must have one of the `any` tags, even if there are none */
+    uint32_t end_word;
+} trivet_query_filter;
+
+typedef struct trivet_query {
+    uint64_t tie_salt;
+    uint32_t k;      /* from 1 to the job's largest_k */
+    float min_score; /* at least TRIVET_LOWEST_SCORE */
+    trivet_query_filter filter;
+} trivet_query;
+
+typedef struct trivet_hit {
+    uint64_t tie_key; /* the item's id, unless the job is seeded */
+    float score;
+    float similarity;
+    uint32_t item;
+    float model_output; /* for ops/ alone */
+} trivet_hit;
+
+#endif

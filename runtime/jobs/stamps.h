@@ -1,0 +1,55 @@
+/* When each part of a store last changed, so that any copy of it can tell what it lacks, however
+ * far behind it is. A part is newer than a copy if its stamp is past the clock that the copy saw.
+ */
+#ifndef TRIVET_RUNTIME_JOBS_STAMPS_H
+#define TRIVET_RUNTIME_JOBS_STAMPS_H
+
+#include <trivet/table.h>
+
+enum { TRIVET_TILE_ROWS = 64 };
+
+typedef struct trivet_tile_stamps {
+    uint64_t contents; /* anything of its rows and their items */
+    uint64_t attributes;
+} trivet_tile_stamps;
+
+typedef struct trivet_stamps {
+    uint64_t clock; /* goes on by one for each row that is stamped */
+    /* Attributes change far more often, and most searches on a device do not read them. */
+    uint64_t attribute_clock;
+    uint64_t upheaval; /* a copy from before this must be made anew */
+    trivet_tile_stamps *tiles;
+    uint32_t *vectors;              /* by row; the low bits */
+    uint64_t tags[TRIVET_MAX_TAGS]; /* when the number went to another name */
+} trivet_stamps;
+
+/* All that these rows and their items have, but for their vectors. */
+static inline void trivet_stamp_labels(trivet_stamps *stamps, size_t first, size_t end) {
+    stamps->clock += end - first;
+    for (size_t row = first; row < end; row = (row | (TRIVET_TILE_ROWS - 1)) + 1)
+        stamps->tiles[row / TRIVET_TILE_ROWS].contents = stamps->clock;
+}
+
+static inline void trivet_stamp_rows(trivet_stamps *stamps, size_t first, size_t end) {
+    trivet_stamp_labels(stamps, first, end);
+    for (size_t row = first; row < end; row++) stamps->vectors[row] = (uint32_t)stamps->clock;
+}
+
+static inline void trivet_stamp_attribute(trivet_stamps *stamps, size_t row) {
+    stamps->tiles[row / TRIVET_TILE_ROWS].attributes = ++stamps->attribute_clock;
+}
+
+static inline void trivet_stamp_tag(trivet_stamps *stamps, size_t tag) {
+    stamps->tags[tag] = ++stamps->clock;
+}
+
+static inline void trivet_stamp_everything(trivet_stamps *stamps) {
+    stamps->upheaval = ++stamps->clock;
+}
+
+/* For a copy that is under 2^32 behind. A far older vector may be taken for a new one. */
+static inline bool trivet_vector_is_newer(const trivet_stamps *stamps, size_t row, uint64_t seen) {
+    return (uint32_t)(stamps->vectors[row] - seen - 1) < stamps->clock - seen;
+}
+
+#endif

@@ -1,0 +1,125 @@
+/* Everything that differs between operating systems. */
+#ifndef TRIVET_RUNTIME_OS_PLATFORM_H
+#define TRIVET_RUNTIME_OS_PLATFORM_H
+
+#include <trivet/status.h>
+
+#include <limits.h>
+#include <pthread.h>
+
+struct hwloc_bitmap_s;
+
+/* Libraries that are opened when first needed. Their file names live in platform.c. */
+typedef enum trivet_library {
+    TRIVET_LIBRARY_CUDA,
+    TRIVET_LIBRARY_NVRTC,
+    TRIVET_LIBRARY_CUBLAS,
+    TRIVET_LIBRARY_NVML,
+    TRIVET_LIBRARY_OPENCL,
+    TRIVET_LIBRARY_OPENBLAS
+} trivet_library;
+
+/* A function to look up, and where its address goes in a struct of function pointers. */
+typedef struct trivet_symbol {
+    const char *name;
+    size_t offset;
+} trivet_symbol;
+
+enum { TRIVET_ANY_VERSION = INT_MAX };
+
+/* Opens a library for the life of the process, in its newest major version up to `newest`, and
+ * fills `out_functions`. Fails with TRIVET_ERROR_UNAVAILABLE, naming the file or function that is
+ * missing. */
+trivet_status trivet_library_load(trivet_library library, int newest, const trivet_symbol *symbols,
+                                  size_t count, void *out_functions, trivet_error *error);
+
+/* A monotonic clock. */
+uint64_t trivet_now_ns(void);
+
+/* The processor's own counter, which takes half as long to read. It is for statistics only. */
+static inline uint64_t trivet_ticks(void) {
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#else
+    uint64_t ticks;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#endif
+}
+
+/* The first call in a process takes 50 microseconds, to measure it. */
+double trivet_tick_ns(void);
+
+/* A condition whose timed waits go by that clock. A wait may also end early, as any can. */
+void trivet_condition_init(pthread_cond_t *condition);
+void trivet_condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex,
+                                 uint64_t deadline_ns);
+
+/* Starts a thread with every signal blocked, so that the host's handlers never run on it. It may
+ * use all of trivet_allowed_cpus, even if the caller is pinned to one. */
+trivet_status trivet_thread_start(const char *name, void *(*body)(void *), void *argument,
+                                  pthread_t *out_thread, trivet_error *error);
+
+/* Adds the CPUs that the main thread or the calling one may run on. False if that is not known. */
+bool trivet_allowed_cpus(struct hwloc_bitmap_s *cpus);
+
+/* The CPU that this thread is on, or -1. */
+int trivet_current_cpu(void);
+
+/* Moves this thread to another of its CPUs, if it has one. Its affinity ends as it was. */
+void trivet_leave_cpu(int cpu);
+
+size_t trivet_page_bytes(void);
+
+/* Fresh pages, or NULL. `bytes` is a whole number of them. Large runs get huge pages if they can.
+ */
+void *trivet_pages_map(size_t bytes);
+void trivet_pages_unmap(void *pages, size_t bytes);
+
+/* Some drivers keep pages that they lock out of a fork's child. This undoes that. */
+void trivet_pages_keep_in_children(void *pages, size_t bytes);
+
+/* An environment variable; NULL if it is unset or empty, or if the program is set-user-ID. */
+const char *trivet_environment(const char *name);
+
+/* Whether `code` lies in a library that was loaded after the one that holds `earlier`. */
+bool trivet_is_loaded_after(uintptr_t code, uintptr_t earlier);
+
+/* Whether the PCI bus has a display controller of this vendor. `root` stands before /sys. */
+bool trivet_has_pci_display(const char *root, unsigned vendor);
+
+/* Asks the system to let the whole process use AMX's registers. False if it will not. */
+bool trivet_request_amx(void);
+
+bool trivet_has_neon_dot_product(void);
+
+void trivet_processor_name(char *out_name, size_t bytes);
+uint64_t trivet_host_memory_bytes(void);
+
+/* Has `handler` run when the main thread exits the process, before any atexit handler or
+ * destructor, whenever that was added. False if this is another thread, or the system cannot do it.
+ */
+bool trivet_before_exit_handlers(void (*handler)(void *));
+
+/* For a mutex that is mostly held for less time than a sleep and a wake take: spins first. */
+void trivet_lock_brief_mutex(pthread_mutex_t *mutex);
+
+static inline void trivet_prefetch_to_write(const char *address) {
+#if defined(__x86_64__)
+    /* The builtin makes this a read, unless the whole build is for newer processors. */
+    __asm__ volatile("prefetchw %0" ::"m"(*address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
+/* For the body of a spin loop. */
+static inline void trivet_pause(void) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#else
+    __asm__ volatile("yield");
+#endif
+}
+
+#endif

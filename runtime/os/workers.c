@@ -1,0 +1,343 @@
+/* A caller pins its run on a board, with a number of open seats, and starts on the pieces itself.
+ * Idle workers watch the board, and join by taking a seat. When the pieces are gone the caller
+ * closes the seats that are left, so it waits only for workers that are computing, never for one
+ * that is waking up or busy elsewhere. No lock is taken unless a thread sleeps or wakes. */
+#include "runtime/os/workers.h"
+
+#include "runtime/base/float_mode.h"
+#include "runtime/base/support.h"
+#include "runtime/os/cpu_budget.h"
+#include "runtime/os/platform.h"
+
+#include <sched.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LINE_BYTES = 128, /* some CPUs fetch cache lines in pairs */
+    BOARD_RUNS = 64,
+    SEAT_WORDS = TRIVET_MAX_THREADS / 64,
+    NO_SEAT = TRIVET_MAX_THREADS,
+    /* How long a worker leaves an open seat to the one that had it last. */
+    COURTESY_PAUSES = 48,
+    /* Waking a thread costs the waker microseconds, so each wakes a few and those wake the rest. */
+    WAKE_FAN_OUT = 4,
+    PAUSES_PER_CLOCK_READ = 16,
+    YIELD_AFTER_NS = 20000,
+    SLEEP_AFTER_NS = 100000,
+    /* A thread that slept through the end of one run would be late for the next, and so hold it up.
+     */
+    SLEEP_IN_RUN_AFTER_NS = 1000000,
+    MOVE_INTERVAL_NS = 10000000,
+    START_RETRY_NS = 1000000000
+};
+
+/* Runs live on the board, not on the caller's stack, so a late worker can safely try for a seat.
+ * The plain fields may be read only from one. */
+typedef struct run {
+    alignas(LINE_BYTES) atomic_llong pieces_left;
+    trivet_work *work;
+    void *context;
+    size_t pieces;
+    atomic_size_t seat_words;
+    atomic_uint_least64_t open_seats[SEAT_WORDS]; /* a bit for each; seat 0 has slot 1 */
+    alignas(LINE_BYTES) atomic_size_t helpers_done;
+    atomic_bool caller_sleeps;
+    pthread_cond_t done;
+} run;
+
+struct trivet_workers {
+    run board[BOARD_RUNS];
+    alignas(LINE_BYTES) atomic_uint_least64_t runs_in_use; /* a bit for each */
+    atomic_bool stopping;
+    atomic_int caller_cpu;                    /* of the latest run */
+    alignas(LINE_BYTES) atomic_size_t demand; /* helpers that all the runs asked for */
+    atomic_size_t awake;                      /* workers that are up, or have been told to be */
+    atomic_size_t threads;                    /* 0 until first needed */
+
+    pthread_mutex_t lock; /* for what follows, and for changes to `awake` */
+    pthread_cond_t wake;
+    size_t wake_calls; /* not yet answered */
+    size_t started;
+    uint64_t next_start_ns;
+    pthread_t handles[TRIVET_MAX_THREADS];
+};
+
+typedef struct spin {
+    unsigned pauses;
+    uint64_t began_ns;
+    uint64_t saw_run_ns;
+} spin;
+
+/* One step of a busy wait; false once it is time to sleep. */
+static bool keep_spinning(trivet_workers *workers, spin *spun) {
+    trivet_pause();
+    if (++spun->pauses % PAUSES_PER_CLOCK_READ) return true;
+    const uint64_t now = trivet_now_ns();
+    if (!spun->began_ns) spun->began_ns = spun->saw_run_ns = now;
+    if (atomic_load(&workers->runs_in_use)) spun->saw_run_ns = now;
+    /* The thread that we wait for may need this very core. */
+    if (now - spun->began_ns > YIELD_AFTER_NS) sched_yield();
+    return now - spun->saw_run_ns < SLEEP_AFTER_NS && now - spun->began_ns < SLEEP_IN_RUN_AFTER_NS;
+}
+
+static void do_pieces(run *shared, size_t slot) {
+    trivet_work *const work = shared->work;
+    void *const context = shared->context;
+    const size_t pieces = shared->pieces;
+    long long left;
+    /* Looking first spares all the threads a last turn at writing the count. */
+    while (atomic_load(&shared->pieces_left) > 0 &&
+           (left = atomic_fetch_sub(&shared->pieces_left, 1)) > 0)
+        work(context, pieces - (size_t)left, slot);
+}
+
+static size_t first_open_seat(run *shared) {
+    for (size_t word = 0; word < atomic_load(&shared->seat_words); word++) {
+        const uint64_t open = atomic_load(&shared->open_seats[word]);
+        if (open) return word * 64 + (size_t)__builtin_ctzll(open);
+    }
+    return NO_SEAT;
+}
+
+static bool find_open_run(trivet_workers *workers, run **out_run) {
+    for (uint64_t in_use = atomic_load(&workers->runs_in_use); in_use; in_use &= in_use - 1) {
+        run *shared = &workers->board[__builtin_ctzll(in_use)];
+        *out_run = shared;
+        if (first_open_seat(shared) != NO_SEAT && atomic_load(&shared->pieces_left) > 0)
+            return true;
+    }
+    return false;
+}
+
+static bool take_seat(run *shared, size_t seat) {
+    if (seat == NO_SEAT) return false;
+    atomic_uint_least64_t *word = &shared->open_seats[seat / 64];
+    const uint64_t bit = UINT64_C(1) << seat % 64;
+    return atomic_load(word) & bit && atomic_fetch_and(word, ~bit) & bit;
+}
+
+/* A worker keeps its seat from run to run if it can, and so finds that slot's data in its cache. */
+static bool join(run *shared, size_t *seat) {
+    if (take_seat(shared, *seat)) return true;
+    for (int pause = 0; pause < COURTESY_PAUSES; pause++) trivet_pause();
+    if (take_seat(shared, *seat)) return true;
+    for (size_t open; (open = first_open_seat(shared)) != NO_SEAT;) {
+        if (!take_seat(shared, open)) continue;
+        *seat = open;
+        return true;
+    }
+    return false;
+}
+
+static void help(trivet_workers *workers, run *shared, size_t seat) {
+    do_pieces(shared, seat + 1);
+    atomic_fetch_add(&shared->helpers_done, 1);
+    if (!atomic_load(&shared->caller_sleeps)) return;
+    pthread_mutex_lock(&workers->lock);
+    pthread_cond_signal(&shared->done);
+    pthread_mutex_unlock(&workers->lock);
+}
+
+static void sleep_until_called(trivet_workers *workers) {
+    pthread_mutex_lock(&workers->lock);
+    /* Either a new run's caller sees this, or the look that follows sees its run. */
+    atomic_fetch_sub(&workers->awake, 1);
+    if (find_open_run(workers, &(run *){NULL})) {
+        atomic_fetch_add(&workers->awake, 1);
+    } else {
+        while (!workers->wake_calls && !atomic_load(&workers->stopping))
+            pthread_cond_wait(&workers->wake, &workers->lock);
+        if (workers->wake_calls) workers->wake_calls--;
+    }
+    pthread_mutex_unlock(&workers->lock);
+}
+
+/* The scheduler often wakes a thread on its waker's CPU, and takes milliseconds to part the two. */
+static void avoid_caller(trivet_workers *workers, uint64_t *next_move_ns) {
+    const int cpu = trivet_current_cpu();
+    if (cpu < 0 || cpu != atomic_load_explicit(&workers->caller_cpu, memory_order_relaxed)) return;
+    const uint64_t now = trivet_now_ns();
+    if (now < *next_move_ns) return;
+    *next_move_ns = now + MOVE_INTERVAL_NS;
+    trivet_leave_cpu(cpu);
+}
+
+static void call_workers(trivet_workers *workers);
+
+static void *serve(void *argument) {
+    trivet_workers *workers = argument;
+    (void)trivet_float_mode_enter();
+    size_t seat = NO_SEAT;
+    for (uint64_t next_move_ns = 0; !atomic_load(&workers->stopping);) {
+        avoid_caller(workers, &next_move_ns);
+        call_workers(workers);
+        for (spin spun = {0}; keep_spinning(workers, &spun) && !atomic_load(&workers->stopping);)
+            for (run *shared; find_open_run(workers, &shared) && join(shared, &seat);
+                 spun = (spin){0})
+                help(workers, shared, seat);
+        sleep_until_called(workers);
+    }
+    return NULL;
+}
+
+static bool start_worker(trivet_workers *workers) {
+    const uint64_t now = trivet_now_ns();
+    if (now < workers->next_start_ns || atomic_load(&workers->stopping)) return false;
+    const bool started =
+        trivet_thread_start("trivet-worker", serve, workers, &workers->handles[workers->started],
+                            NULL) == TRIVET_OK;
+    if (started)
+        workers->started++;
+    else
+        workers->next_start_ns = now + START_RETRY_NS;
+    return started;
+}
+
+static bool is_short_handed(trivet_workers *workers) {
+    return atomic_load(&workers->awake) <
+           trivet_min(atomic_load(&workers->demand), atomic_load(&workers->threads) - 1);
+}
+
+static void call_workers(trivet_workers *workers) {
+    if (!is_short_handed(workers)) return;
+    size_t woken = 0;
+    pthread_mutex_lock(&workers->lock);
+    const size_t started_before = workers->started;
+    for (int called = 0; called < WAKE_FAN_OUT && is_short_handed(workers); called++) {
+        if (atomic_load(&workers->awake) < workers->started)
+            woken++;
+        else if (!start_worker(workers))
+            break;
+        atomic_fetch_add(&workers->awake, 1);
+    }
+    workers->wake_calls += woken;
+    const bool started_some = workers->started > started_before;
+    pthread_mutex_unlock(&workers->lock);
+    while (woken--) pthread_cond_signal(&workers->wake);
+    /* A new worker that is queued behind this thread must run once to get out of its way. */
+    if (started_some) sched_yield();
+}
+
+/* NULL once there are as many runs as workers: their callers already fill the cores. */
+static run *claim_run(trivet_workers *workers, size_t worker_count) {
+    uint64_t in_use = atomic_load(&workers->runs_in_use);
+    while (~in_use) {
+        const size_t place = (size_t)__builtin_ctzll(~in_use);
+        if (place >= worker_count) break;
+        if (atomic_compare_exchange_weak(&workers->runs_in_use, &in_use,
+                                         in_use | UINT64_C(1) << place))
+            return &workers->board[place];
+    }
+    return NULL;
+}
+
+static void open_seats(run *shared, size_t seats) {
+    atomic_store_explicit(&shared->seat_words, trivet_divide_up(seats, 64), memory_order_relaxed);
+    for (size_t first = 0; first < seats; first += 64)
+        atomic_store(&shared->open_seats[first / 64],
+                     UINT64_MAX >> (64 - trivet_min(seats - first, 64)));
+}
+
+/* Returns how many were still open. */
+static size_t close_seats(run *shared) {
+    size_t open = 0;
+    for (size_t word = 0; word < atomic_load(&shared->seat_words); word++)
+        open += (size_t)__builtin_popcountll(atomic_exchange(&shared->open_seats[word], 0));
+    return open;
+}
+
+static void wait_for_helpers(trivet_workers *workers, run *shared, size_t joined) {
+    spin spun = {0};
+    do {
+        if (atomic_load(&shared->helpers_done) == joined) return;
+    } while (keep_spinning(workers, &spun));
+    pthread_mutex_lock(&workers->lock);
+    atomic_store(&shared->caller_sleeps, true);
+    while (atomic_load(&shared->helpers_done) != joined)
+        pthread_cond_wait(&shared->done, &workers->lock);
+    atomic_store(&shared->caller_sleeps, false);
+    pthread_mutex_unlock(&workers->lock);
+}
+
+void trivet_workers_run(trivet_workers *workers, size_t pieces, size_t slots, trivet_work *work,
+                        void *context) {
+    const size_t useful = trivet_min(pieces, slots);
+    const size_t worker_count = useful > 1 ? trivet_workers_threads(workers) - 1 : 0;
+    run *shared = worker_count ? claim_run(workers, worker_count) : NULL;
+    if (!shared) {
+        for (size_t piece = 0; piece < pieces; piece++) work(context, piece, 0);
+        return;
+    }
+    const size_t helpers = trivet_min(useful - 1, worker_count);
+    shared->work = work;
+    shared->context = context;
+    shared->pieces = pieces;
+    atomic_store_explicit(&shared->helpers_done, 0, memory_order_relaxed);
+    atomic_store_explicit(&shared->pieces_left, (long long)pieces, memory_order_relaxed);
+    atomic_store_explicit(&workers->caller_cpu, trivet_current_cpu(), memory_order_relaxed);
+    open_seats(shared, helpers);
+    atomic_fetch_add(&workers->demand, helpers);
+    call_workers(workers);
+
+    do_pieces(shared, 0);
+
+    wait_for_helpers(workers, shared, helpers - close_seats(shared));
+    atomic_fetch_sub(&workers->demand, helpers);
+    atomic_fetch_and(&workers->runs_in_use, ~(UINT64_C(1) << (shared - workers->board)));
+}
+
+size_t trivet_workers_threads(trivet_workers *workers) {
+    size_t threads = atomic_load(&workers->threads);
+    if (threads) return threads;
+    const size_t budget = trivet_min(trivet_cpu_budget(), TRIVET_MAX_THREADS);
+    return atomic_compare_exchange_strong(&workers->threads, &threads, budget) ? budget : threads;
+}
+
+static void reset(trivet_workers *workers, size_t threads) {
+    memset(workers, 0, sizeof *workers);
+    atomic_init(&workers->threads, threads);
+    workers->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    workers->wake = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    for (size_t i = 0; i < BOARD_RUNS; i++)
+        workers->board[i].done = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+}
+
+trivet_status trivet_workers_create(size_t threads, trivet_workers **out_workers,
+                                    trivet_error *error) {
+    if (threads > TRIVET_MAX_THREADS)
+        return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "threads: %zu is past the limit of %d",
+                           threads, TRIVET_MAX_THREADS);
+    trivet_workers *workers = aligned_alloc(alignof(trivet_workers), sizeof *workers);
+    if (!workers) return trivet_out_of_memory(error);
+    reset(workers, threads);
+    *out_workers = workers;
+    return TRIVET_OK;
+}
+
+void trivet_workers_destroy(trivet_workers *workers) {
+    if (!workers) return;
+    pthread_mutex_lock(&workers->lock);
+    atomic_store(&workers->stopping, true);
+    pthread_cond_broadcast(&workers->wake);
+    pthread_mutex_unlock(&workers->lock);
+    for (size_t i = 0; i < workers->started; i++) pthread_join(workers->handles[i], NULL);
+    for (size_t i = 0; i < BOARD_RUNS; i++) pthread_cond_destroy(&workers->board[i].done);
+    pthread_cond_destroy(&workers->wake);
+    pthread_mutex_destroy(&workers->lock);
+    free(workers);
+}
+
+void trivet_workers_before_fork(trivet_workers *workers) { pthread_mutex_lock(&workers->lock); }
+
+void trivet_workers_after_fork_in_parent(trivet_workers *workers) {
+    pthread_mutex_unlock(&workers->lock);
+}
+
+/* The workers and the other callers do not exist here, and neither do their runs. */
+void trivet_workers_after_fork_in_child(trivet_workers *workers) {
+    pthread_mutex_unlock(&workers->lock);
+    reset(workers, atomic_load(&workers->threads));
+}

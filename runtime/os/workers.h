@@ -1,0 +1,37 @@
+/* The runtime's threads. They start on first use, spin briefly for more work, then sleep. */
+#ifndef TRIVET_RUNTIME_OS_WORKERS_H
+#define TRIVET_RUNTIME_OS_WORKERS_H
+
+#include <trivet/status.h>
+
+enum { TRIVET_MAX_THREADS = 1024 };
+
+typedef struct trivet_workers trivet_workers;
+
+/* `slot` is the same for all the pieces that one thread does in a run, and no other thread has it.
+ * In runs that follow one another, a thread mostly has the same slot again. */
+typedef void trivet_work(void *context, size_t piece, size_t slot);
+
+/* `threads` counts the caller; 0 takes what the cores, affinity and quota allow. */
+trivet_status trivet_workers_create(size_t threads, trivet_workers **out_workers,
+                                    trivet_error *error);
+
+/* No run may be under way. NULL is ignored. */
+void trivet_workers_destroy(trivet_workers *workers);
+
+/* Counts the caller, and never changes. */
+size_t trivet_workers_threads(trivet_workers *workers);
+
+/* Does pieces 0 to `pieces` - 1, handed out in order, on the caller and on whichever workers are
+ * free, with slots under `slots`. Any number of threads may call it at once, and so may a piece. It
+ * cannot fail: with no worker to be had, the caller does it all. Workers compute in the defined
+ * float mode. */
+void trivet_workers_run(trivet_workers *workers, size_t pieces, size_t slots, trivet_work *work,
+                        void *context);
+
+/* For pthread_atfork. The child starts workers of its own when it first needs them. */
+void trivet_workers_before_fork(trivet_workers *workers);
+void trivet_workers_after_fork_in_parent(trivet_workers *workers);
+void trivet_workers_after_fork_in_child(trivet_workers *workers);
+
+#endif
