@@ -37,7 +37,7 @@ static trivet_simd simd_beside(const trivet_cpu_screen *screen) {
     return screen && screen->simd < trivet_best_simd() ? screen->simd : trivet_best_simd();
 }
 
-const trivet_host_arithmetic *trivet_host(const trivet_services *services) {
+static const trivet_host_arithmetic *arithmetic(const trivet_services *services) {
     const trivet_cpu_screen *named = NULL;
     for (size_t at = 0; services->cpu_kernel && at < TRIVET_COUNT(screens); at++)
         if (strcmp(screens[at]->name, services->cpu_kernel) == 0) named = screens[at];
@@ -126,6 +126,7 @@ const trivet_backend trivet_cpu_backend = {
     .discover = discover,
     .open = open_cpu,
     .close = free,
+    .arithmetic = arithmetic,
     .operations =
         {
             [TRIVET_OPERATION_SEARCH] = &trivet_cpu_search,

@@ -3,9 +3,15 @@
 #define TRIVET_BACKENDS_CPU_OPERATIONS_H
 
 #include "backends/cpu/cpu.h"
+#include "runtime/jobs/search_job.h"
 
 extern const trivet_backend_operation trivet_cpu_search, trivet_cpu_cosine, trivet_cpu_probe,
     trivet_cpu_grid;
+
+/* The `rescore` of trivet_host_arithmetic. */
+trivet_status trivet_cpu_rescore(const trivet_services *services, const trivet_search_job *job,
+                                 size_t first, size_t count, const uint32_t *summaries,
+                                 size_t stride, trivet_error *error);
 
 /* The device's screen. Where it has none yet, OpenBLAS or else plain C. */
 const struct trivet_cpu_screen *trivet_cpu_screen_of(const trivet_cpu *cpu);

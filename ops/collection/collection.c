@@ -143,7 +143,7 @@ void trivet_collection_group(trivet_collection *collection, size_t item, size_t 
 trivet_status trivet_collection_open(trivet_collection *collection, trivet_runtime *runtime,
                                      trivet_collection_shape shape, trivet_error *error) {
     collection->services = trivet_runtime_services(runtime);
-    collection->host = trivet_host(collection->services);
+    collection->host = collection->services->arithmetic;
     if (shape.dimension > TRIVET_MAX_DIMENSION)
         return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "dimension %zu is past the limit of %d",
                            shape.dimension, TRIVET_MAX_DIMENSION);

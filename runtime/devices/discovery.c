@@ -30,6 +30,7 @@ static trivet_status open_host(trivet_fleet *fleet, trivet_device **out_host, tr
     TRIVET_TRY(
         backend->open(&fleet->services, &host->candidate, fleet->timeout_ns, &host->handle, error));
     host->opened = true;
+    if (backend->arithmetic) fleet->services.arithmetic = backend->arithmetic(&fleet->services);
     return TRIVET_OK;
 }
 

@@ -19,7 +19,8 @@ typedef struct trivet_services {
     trivet_pool *pool;
     trivet_workers *workers;
     trivet_kernel_cache *kernel_cache;
-    trivet_device_counters *host_counters; /* the CPU's */
+    trivet_device_counters *host_counters;           /* the CPU's */
+    const struct trivet_host_arithmetic *arithmetic; /* the CPU's; see host.h */
     trivet_logger logger;
     const char *cpu_kernel; /* NULL for the fastest */
     bool use_amx;
@@ -111,6 +112,10 @@ typedef struct trivet_backend {
 
     /* Optional. Whether an error has put this backend out of use until the process restarts. */
     bool (*is_lost)(void);
+
+    /* Only the CPU has it. Returns the arithmetic in the instruction set of the CPU kernel that the
+     * caller named, or else in the fastest. */
+    const struct trivet_host_arithmetic *(*arithmetic)(const trivet_services *services);
 
     const trivet_backend_operation *operations[TRIVET_OPERATION_COUNT];
 } trivet_backend;

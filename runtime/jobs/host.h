@@ -1,5 +1,5 @@
-/* The defined arithmetic on the host, for code outside the CPU backend, which implements it.
- * A "padded" vector has zeros up to a whole number of steps. */
+/* The defined arithmetic on the host. The CPU backend implements it, and other code finds it in
+ * trivet_services. A "padded" vector has zeros up to a whole number of steps. */
 #ifndef TRIVET_RUNTIME_JOBS_HOST_H
 #define TRIVET_RUNTIME_JOBS_HOST_H
 
@@ -43,17 +43,13 @@ typedef struct trivet_host_arithmetic {
     uint32_t (*order)(float value);
 
     uint64_t (*tie_salt)(uint64_t seed, trivet_id task);
+
+    /* Finishes `count` queries for a device that only screens. For each query, `summaries` has two
+     * words for each 32 rows, from the first tile of the job's range (backends/arithmetic/bound.h).
+     * Queries lie `stride` words apart. */
+    trivet_status (*rescore)(const trivet_services *services, const trivet_search_job *job,
+                             size_t first, size_t count, const uint32_t *summaries, size_t stride,
+                             trivet_error *error);
 } trivet_host_arithmetic;
-
-/* In the instructions of the CPU kernel that the runtime was given, or else the best. */
-const trivet_host_arithmetic *trivet_host(const trivet_services *services);
-
-/* Finishes `count` queries for a device that only screens. `summaries` has, `stride` apart for each
- * query, two words for each 32 rows from the first tile of its range: see
- * backends/arithmetic/bound.h.
- */
-trivet_status trivet_host_rescore(const trivet_services *services, const trivet_search_job *job,
-                                  size_t first, size_t count, const uint32_t *summaries,
-                                  size_t stride, trivet_error *error);
 
 #endif

@@ -1,4 +1,5 @@
 /* The second half of a search, for a device that only screens. */
+#include "backends/cpu/operations.h"
 #include "backends/cpu/search/query_block.h"
 #include "runtime/base/support.h"
 #include "runtime/jobs/filter.h"
@@ -51,9 +52,9 @@ static void rescore_query(void *context, size_t query, size_t slot) {
     trivet_query_block_deliver(&block, &block.space, 0, run->counters);
 }
 
-trivet_status trivet_host_rescore(const trivet_services *services, const trivet_search_job *job,
-                                  size_t first, size_t count, const uint32_t *summaries,
-                                  size_t stride, trivet_error *error) {
+trivet_status trivet_cpu_rescore(const trivet_services *services, const trivet_search_job *job,
+                                 size_t first, size_t count, const uint32_t *summaries,
+                                 size_t stride, trivet_error *error) {
     const size_t slots = trivet_min(trivet_workers_threads(services->workers),
                                     trivet_divide_up(count, QUERIES_PER_THREAD));
     rescoring run = {.job = job,

@@ -1,4 +1,5 @@
 /* The kernels on terms and attributes, and the table of those and of the kernels on vectors. */
+#include "backends/cpu/operations.h"
 #include "backends/cpu/vectors/codes_simd.h"
 #include "backends/cpu/vectors/scores_simd.h"
 
@@ -68,7 +69,8 @@ const trivet_cpu_vectors TRIVET_SIMD(trivet_cpu_vectors) = {
              .add_terms = add_terms,
              .apply_range = apply_range,
              .order = order,
-             .tie_salt = tie_salt},
+             .tie_salt = tie_salt,
+             .rescore = trivet_cpu_rescore},
     .encode_query = encode_query,
     .cosine = cosine,
     .cosines = cosines,

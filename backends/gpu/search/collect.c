@@ -87,10 +87,11 @@ trivet_status trivet_gpu_search_collect(const trivet_gpu_piece *piece, trivet_er
     const trivet_search_job *job = (const trivet_search_job *)piece->job;
     const trivet_search_layout *at = piece->layout;
     const size_t count = trivet_piece_queries(piece);
+    const trivet_services *services = trivet_gpu_services(piece->gpu);
     if (ends_on_host(piece))
-        return trivet_host_rescore(trivet_gpu_services(piece->gpu), job,
-                                   trivet_piece_first_query(piece), count, piece->output,
-                                   2 * (size_t)at->parameters.groups, error);
+        return services->arithmetic->rescore(services, job, trivet_piece_first_query(piece), count,
+                                             piece->output, 2 * (size_t)at->parameters.groups,
+                                             error);
     const size_t lists = at->segments * at->parts;
     if (lists > 1)
         memset((trivet_hit *)piece->shared + 4 * job->largest_k, 0,
@@ -100,8 +101,8 @@ trivet_status trivet_gpu_search_collect(const trivet_gpu_piece *piece, trivet_er
     const size_t shares = trivet_divide_up(count, self.share_queries);
     /* Merges have one buffer between them. */
     const bool is_threaded = lists == 1 && shares >= LEAST_THREADED_SHARES;
-    trivet_workers_run(trivet_gpu_services(piece->gpu)->workers, shares,
-                       is_threaded ? MOST_THREADS : 1, deliver_share, &self);
+    trivet_workers_run(services->workers, shares, is_threaded ? MOST_THREADS : 1, deliver_share,
+                       &self);
     if (self.is_unsound)
         return TRIVET_FAIL(error, TRIVET_ERROR_DEVICE,
                            "the device gave a search an answer that cannot be");

@@ -1,8 +1,8 @@
 #include "tests/unit/seam/trial.h"
 
 #include "backends/arithmetic/bound.h"
+#include "backends/cpu/operations.h"
 #include "backends/gpu/gpu.h"
-#include "runtime/jobs/host.h"
 
 static void deliver(void *context, size_t query, const trivet_hit *hits, size_t count) {
     trial *run = context;
@@ -22,8 +22,8 @@ static trial *trial_behind(const trivet_job *job) {
 /* The linker puts these two in the library's path. */
 __typeof__(trivet_gpu_start) real_start __asm__("__real_trivet_gpu_start");
 __typeof__(trivet_gpu_start) start_trial __asm__("__wrap_trivet_gpu_start");
-__typeof__(trivet_host_rescore) real_rescore __asm__("__real_trivet_host_rescore");
-__typeof__(trivet_host_rescore) keep_summaries __asm__("__wrap_trivet_host_rescore");
+__typeof__(trivet_cpu_rescore) real_rescore __asm__("__real_trivet_cpu_rescore");
+__typeof__(trivet_cpu_rescore) keep_summaries __asm__("__wrap_trivet_cpu_rescore");
 
 trivet_status start_trial(trivet_gpu *gpu, const trivet_gpu_steps *steps, void *replica,
                           const trivet_job *job, void **out_ticket, trivet_error *error) {
