@@ -17,7 +17,7 @@ typedef struct trivet_stamps {
     uint64_t clock; /* goes on by one for each row that is stamped */
     /* Attributes change far more often, and most searches on a device do not read them. */
     uint64_t attribute_clock;
-    uint64_t upheaval; /* a copy from before this must be made anew */
+    uint64_t invalidated_at; /* a copy older than this cannot be patched, only uploaded again */
     trivet_tile_stamps *tiles;
     uint32_t *vectors;              /* by row; the low bits */
     uint64_t tags[TRIVET_MAX_TAGS]; /* when the number went to another name */
@@ -44,7 +44,7 @@ static inline void trivet_stamp_tag(trivet_stamps *stamps, size_t tag) {
 }
 
 static inline void trivet_stamp_everything(trivet_stamps *stamps) {
-    stamps->upheaval = ++stamps->clock;
+    stamps->invalidated_at = ++stamps->clock;
 }
 
 /* For a copy that is under 2^32 behind. A far older vector may be taken for a new one. */

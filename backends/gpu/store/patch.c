@@ -16,7 +16,7 @@ enum {
 bool trivet_gpu_store_follows(const void *replica, const void *host_copy) {
     const trivet_gpu_store *self = replica;
     const trivet_store *store = host_copy;
-    return self->seen >= store->stamps.upheaval && trivet_gpu_store_has_room(self, store) &&
+    return self->seen >= store->stamps.invalidated_at && trivet_gpu_store_has_room(self, store) &&
            store->stamps.clock - self->seen <=
                ALWAYS_PATCHED_ROWS + store->row_count / PATCHED_SHARE;
 }

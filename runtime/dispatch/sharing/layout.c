@@ -54,7 +54,7 @@ static bool are_uploaded(const trivet_resident *resident, trivet_device_set devi
 /* Whether the shards still begin and end with items, and are of about the size that was meant. */
 static bool suits(const trivet_layout *layout, const trivet_store *store) {
     const size_t drift = layout->row_count / DRIFT_SHARE;
-    return !store || (store->stamps.upheaval == layout->upheaval &&
+    return !store || (store->stamps.invalidated_at == layout->invalidated_at &&
                       store->row_count <= layout->row_count + drift &&
                       store->row_count >= layout->row_count - drift);
 }
@@ -160,7 +160,7 @@ static void plan(trivet_team *team) {
     adopt(team, is_kept ? NULL : shards);
     if (!store || is_kept) return;
     layout->row_count = store->row_count;
-    layout->upheaval = store->stamps.upheaval;
+    layout->invalidated_at = store->stamps.invalidated_at;
 }
 
 /* Another process may have the memory that the device seemed to have free. */

@@ -18,7 +18,7 @@ struct trivet_layout {
     bool is_planned;
     trivet_device_set ready;
     size_t row_count;
-    uint64_t upheaval, discards;
+    uint64_t invalidated_at, discards;
 
     /* Uploads that found less room than was promised: how many, and the most rows to try next. */
     unsigned char refusals[TRIVET_MAX_DEVICES];
