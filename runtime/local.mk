@@ -27,12 +27,12 @@ core_sources += \
 	runtime/dispatch/warm_up.c \
 	runtime/dispatch/sharing/balance.c runtime/dispatch/sharing/balance.h \
 	runtime/dispatch/sharing/crew.c runtime/dispatch/sharing/crew.h \
+	runtime/dispatch/sharing/group.c runtime/dispatch/sharing/group.h \
 	runtime/dispatch/sharing/layout.c runtime/dispatch/sharing/layout.h \
 	runtime/dispatch/sharing/merge.c runtime/dispatch/sharing/merge.h \
-	runtime/dispatch/sharing/parts.c runtime/dispatch/sharing/parts.h \
 	runtime/dispatch/sharing/shards.c runtime/dispatch/sharing/shards.h \
 	runtime/dispatch/sharing/share.c runtime/dispatch/sharing/share.h \
-	runtime/dispatch/sharing/team.c runtime/dispatch/sharing/team.h \
+	runtime/dispatch/sharing/subjobs.c runtime/dispatch/sharing/subjobs.h \
 	runtime/energy/meter.c \
 	runtime/energy/nvml.c runtime/energy/nvml.h \
 	runtime/energy/sensors.h \
@@ -64,6 +64,6 @@ core_sources += \
 	runtime/stats/counters.h \
 	runtime/stats/json.c \
 	runtime/stats/prometheus.c \
-	runtime/stats/shards.c runtime/stats/shards.h \
 	runtime/stats/snapshot.c \
+	runtime/stats/stripes.c runtime/stats/stripes.h \
 	runtime/stats/text.c runtime/stats/text.h

@@ -8,7 +8,7 @@
 #include "runtime/devices/process.h"
 #include "runtime/devices/resident.h"
 #include "runtime/dispatch/sharing/crew.h"
-#include "runtime/dispatch/sharing/team.h"
+#include "runtime/dispatch/sharing/group.h"
 #include "runtime/os/platform.h"
 
 #include <stdio.h>
@@ -43,12 +43,12 @@ void trivet_fleet_free(trivet_fleet *fleet) {
     if (fleet->host && fleet->host->opened) fleet->host->backend->close(fleet->host->handle);
     for (trivet_device *device = fleet->devices, *next; device; device = next) {
         next = device->next;
-        trivet_chores_reap(device);
+        trivet_device_join_thread(device);
         trivet_device_forget_replicas(device);
         free(device);
     }
     trivet_crews_free(fleet);
-    trivet_workers_destroy(fleet->couriers);
+    trivet_workers_destroy(fleet->subjob_threads);
     trivet_workers_destroy(fleet->services.workers);
     trivet_kernel_cache_destroy(fleet->services.kernel_cache);
     trivet_pool_destroy(fleet->services.pool);
@@ -125,7 +125,7 @@ static trivet_status start_what_is_named(trivet_fleet *fleet, trivet_error *erro
     trivet_process_lock();
     if (fleet->choice.picks_device) status = trivet_find_picked_device(fleet, error);
     if (fleet->choice.shares)
-        status = trivet_team_start(fleet, error);
+        status = trivet_device_group_start(fleet, error);
     else if (status == TRIVET_OK && !fleet->choice.automatic)
         status = start_first_device(fleet, error);
     trivet_events_flush(fleet);
@@ -156,7 +156,7 @@ static void close_fleet(trivet_fleet *fleet) {
     trivet_events_mute(fleet);
     trivet_process_lock();
     fleet->closing = true;
-    TRIVET_EACH_DEVICE (device, fleet) trivet_chores_await_tidy(device);
+    TRIVET_EACH_DEVICE (device, fleet) trivet_device_thread_await_cleanup(device);
     const bool last = trivet_fleet_drop(fleet);
     trivet_process_unlock();
     if (last) trivet_fleet_free(fleet);

@@ -16,7 +16,7 @@ trivet_status trivet_insertion_begin(trivet_insertion *insertion, trivet_collect
         .collection = collection, .next_row = store->row_count, .next_item = store->item_count};
     TRIVET_TRY(trivet_collection_reserve(collection, store->row_count + rows,
                                          store->item_count + items, error));
-    TRIVET_TRY(trivet_encoder_open(&insertion->encoder, collection, error));
+    TRIVET_TRY(trivet_quantiser_open(&insertion->quantiser, collection, error));
     trivet_rows_pad(collection, store->row_count + rows, store->item_count + items);
     return TRIVET_OK;
 }
@@ -45,9 +45,9 @@ trivet_status trivet_insertion_add_item(trivet_insertion *insertion, trivet_id i
 
 trivet_status trivet_insertion_write_rows(trivet_insertion *insertion, const trivet_matrix *vectors,
                                           const char *noun, trivet_error *error) {
-    return trivet_encoder_read(&insertion->encoder, vectors, noun,
-                               trivet_stored_rows(&insertion->collection->store),
-                               insertion->next_row, error);
+    return trivet_quantiser_read(&insertion->quantiser, vectors, noun,
+                                 trivet_stored_rows(&insertion->collection->store),
+                                 insertion->next_row, error);
 }
 
 static void commit(trivet_insertion *insertion) {
@@ -55,8 +55,8 @@ static void commit(trivet_insertion *insertion) {
     const size_t first = store->row_count;
     store->row_count = insertion->next_row;
     store->item_count = insertion->next_item;
-    if (!trivet_encoder_recentre(&insertion->encoder, store->row_count - first))
-        trivet_encoder_encode(&insertion->encoder, first, store->row_count);
+    if (!trivet_quantiser_recentre(&insertion->quantiser, store->row_count - first))
+        trivet_quantiser_quantise(&insertion->quantiser, first, store->row_count);
 }
 
 static void roll_back(trivet_insertion *insertion) {
@@ -74,5 +74,5 @@ void trivet_insertion_end(trivet_insertion *insertion, bool keep) {
     else
         roll_back(insertion);
     trivet_tags_sweep(insertion->collection);
-    trivet_encoder_close(&insertion->encoder);
+    trivet_quantiser_close(&insertion->quantiser);
 }

@@ -7,7 +7,7 @@
 
 typedef struct trivet_insertion {
     trivet_collection *collection;
-    trivet_encoder encoder;
+    trivet_quantiser quantiser;
     size_t next_row, next_item;
 } trivet_insertion;
 

@@ -19,27 +19,28 @@ static size_t padded_dimension(const trivet_store *store) {
     return trivet_round_up(store->dimension, TRIVET_STEP_ELEMENTS);
 }
 
-static float *slot_vector(const trivet_encoder *encoder, size_t slot) {
-    return (float *)encoder->scratch->host + slot * padded_dimension(&encoder->collection->store);
+static float *slot_vector(const trivet_quantiser *quantiser, size_t slot) {
+    return (float *)quantiser->scratch->host +
+           slot * padded_dimension(&quantiser->collection->store);
 }
 
-trivet_status trivet_encoder_open(trivet_encoder *encoder, trivet_collection *collection,
-                                  trivet_error *error) {
+trivet_status trivet_quantiser_open(trivet_quantiser *quantiser, trivet_collection *collection,
+                                    trivet_error *error) {
     const trivet_services *services = collection->services;
-    *encoder = (trivet_encoder){collection, NULL, trivet_workers_threads(services->workers)};
+    *quantiser = (trivet_quantiser){collection, NULL, trivet_workers_threads(services->workers)};
     const size_t floats =
-        trivet_max(encoder->slots, TRIVET_CENTRE_VECTORS) * padded_dimension(&collection->store) +
+        trivet_max(quantiser->slots, TRIVET_CENTRE_VECTORS) * padded_dimension(&collection->store) +
         1;
     return trivet_pool_acquire(services->pool, NULL, floats * sizeof(float), TRIVET_USE_SCRATCH,
-                               &encoder->scratch, error);
+                               &quantiser->scratch, error);
 }
 
-void trivet_encoder_close(trivet_encoder *encoder) {
-    trivet_pool_release(encoder->collection->services->pool, encoder->scratch);
+void trivet_quantiser_close(trivet_quantiser *quantiser) {
+    trivet_pool_release(quantiser->collection->services->pool, quantiser->scratch);
 }
 
 typedef struct row_work {
-    const trivet_encoder *encoder;
+    const trivet_quantiser *quantiser;
     size_t first_row, count;
     const trivet_matrix *vectors;
     trivet_scaled_rows into;
@@ -47,16 +48,16 @@ typedef struct row_work {
 } row_work;
 
 static void run_pieces(row_work *work, void (*piece)(void *, size_t, size_t)) {
-    trivet_workers_run(work->encoder->collection->services->workers,
-                       trivet_divide_up(work->count, PIECE_ROWS), work->encoder->slots, piece,
+    trivet_workers_run(work->quantiser->collection->services->workers,
+                       trivet_divide_up(work->count, PIECE_ROWS), work->quantiser->slots, piece,
                        work);
 }
 
 static void read_piece(void *context, size_t piece, size_t slot) {
     row_work *work = context;
-    const trivet_store *store = &work->encoder->collection->store;
-    const trivet_host_arithmetic *host = work->encoder->collection->host;
-    float *vector = slot_vector(work->encoder, slot);
+    const trivet_store *store = &work->quantiser->collection->store;
+    const trivet_host_arithmetic *host = work->quantiser->collection->host;
+    float *vector = slot_vector(work->quantiser, slot);
     for (size_t at = piece * PIECE_ROWS; at < trivet_min((piece + 1) * PIECE_ROWS, work->count);
          at++) {
         const size_t row = work->first_row + at;
@@ -79,10 +80,10 @@ static const char *excess_of(const trivet_store *store) {
                                                  : "values so large that its norm is over 1e18";
 }
 
-trivet_status trivet_encoder_read(const trivet_encoder *encoder, const trivet_matrix *vectors,
-                                  const char *noun, trivet_scaled_rows into, size_t first_row,
-                                  trivet_error *error) {
-    row_work work = {.encoder = encoder,
+trivet_status trivet_quantiser_read(const trivet_quantiser *quantiser, const trivet_matrix *vectors,
+                                    const char *noun, trivet_scaled_rows into, size_t first_row,
+                                    trivet_error *error) {
+    row_work work = {.quantiser = quantiser,
                      .first_row = first_row,
                      .count = vectors->rows,
                      .vectors = vectors,
@@ -91,36 +92,38 @@ trivet_status trivet_encoder_read(const trivet_encoder *encoder, const trivet_ma
     for (size_t at = 0; work.found_bad && at < vectors->rows; at++)
         if (isnan(into.inverse_norms[first_row + at]))
             return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "%s %zu holds NaN or infinity, or %s",
-                               noun, at, excess_of(&encoder->collection->store));
+                               noun, at, excess_of(&quantiser->collection->store));
     return TRIVET_OK;
 }
 
 static void encode_piece(void *context, size_t piece, size_t slot) {
     const row_work *work = context;
-    const trivet_collection *collection = work->encoder->collection;
+    const trivet_collection *collection = work->quantiser->collection;
     for (size_t at = piece * PIECE_ROWS; at < trivet_min((piece + 1) * PIECE_ROWS, work->count);
          at++)
         collection->host->encode(&collection->store, work->first_row + at,
-                                 slot_vector(work->encoder, slot));
+                                 slot_vector(work->quantiser, slot));
 }
 
-void trivet_encoder_encode(const trivet_encoder *encoder, size_t first_row, size_t end_row) {
-    trivet_stamp_rows(&encoder->collection->store.stamps, first_row, end_row);
+void trivet_quantiser_quantise(const trivet_quantiser *quantiser, size_t first_row,
+                               size_t end_row) {
+    trivet_stamp_rows(&quantiser->collection->store.stamps, first_row, end_row);
     run_pieces(
-        &(row_work){.encoder = encoder, .first_row = first_row, .count = end_row - first_row},
+        &(row_work){.quantiser = quantiser, .first_row = first_row, .count = end_row - first_row},
         encode_piece);
 }
 
-bool trivet_encoder_recentre(const trivet_encoder *encoder, size_t changed_rows) {
-    trivet_collection *collection = encoder->collection;
+bool trivet_quantiser_recentre(const trivet_quantiser *quantiser, size_t changed_rows) {
+    trivet_collection *collection = quantiser->collection;
     trivet_store *store = &collection->store;
     const bool doubled = store->row_count >= 2 * collection->centred_rows;
     collection->unchecked_rows += changed_rows;
     if (!doubled && collection->unchecked_rows * CHECK_SHARE < store->row_count) return false;
     collection->unchecked_rows = 0;
-    if (!trivet_centre_move(store, collection->host, doubled, encoder->scratch->host)) return false;
+    if (!trivet_centre_move(store, collection->host, doubled, quantiser->scratch->host))
+        return false;
     collection->centred_rows = store->row_count;
-    trivet_encoder_encode(encoder, 0, store->row_count);
+    trivet_quantiser_quantise(quantiser, 0, store->row_count);
     trivet_stamp_everything(&store->stamps);
     return true;
 }

@@ -5,11 +5,11 @@
 
 #include "ops/collection/collection.h"
 
-typedef struct trivet_encoder {
+typedef struct trivet_quantiser {
     trivet_collection *collection;
     trivet_block *scratch; /* a padded vector for each slot, and enough to find a centre */
     size_t slots;
-} trivet_encoder;
+} trivet_quantiser;
 
 /* Vectors as a store keeps them, in it or on their way there. */
 typedef struct trivet_scaled_rows {
@@ -22,22 +22,22 @@ static inline trivet_scaled_rows trivet_stored_rows(const trivet_store *store) {
 }
 
 /* Needs no lock. Close it after a failure too. */
-trivet_status trivet_encoder_open(trivet_encoder *encoder, trivet_collection *collection,
-                                  trivet_error *error);
-void trivet_encoder_close(trivet_encoder *encoder);
+trivet_status trivet_quantiser_open(trivet_quantiser *quantiser, trivet_collection *collection,
+                                    trivet_error *error);
+void trivet_quantiser_close(trivet_quantiser *quantiser);
 
 /* Fills `into` from `first_row` on. Refuses a vector that is not finite or is too large, which
  * messages call a `noun`. */
-trivet_status trivet_encoder_read(const trivet_encoder *encoder, const trivet_matrix *vectors,
-                                  const char *noun, trivet_scaled_rows into, size_t first_row,
-                                  trivet_error *error);
+trivet_status trivet_quantiser_read(const trivet_quantiser *quantiser, const trivet_matrix *vectors,
+                                    const char *noun, trivet_scaled_rows into, size_t first_row,
+                                    trivet_error *error);
 
 /* The rest need the caller to be writing. */
 
-void trivet_encoder_encode(const trivet_encoder *encoder, size_t first_row, size_t end_row);
+void trivet_quantiser_quantise(const trivet_quantiser *quantiser, size_t first_row, size_t end_row);
 
 /* Ends a write that added, changed or removed so many rows. If the centre no longer suits the
  * rows, it finds a new one, encodes them all and returns true. */
-bool trivet_encoder_recentre(const trivet_encoder *encoder, size_t changed_rows);
+bool trivet_quantiser_recentre(const trivet_quantiser *quantiser, size_t changed_rows);
 
 #endif

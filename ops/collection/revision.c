@@ -9,7 +9,7 @@
 trivet_status trivet_revision_open(trivet_revision *revision, trivet_collection *collection,
                                    size_t rows, trivet_error *error) {
     *revision = (trivet_revision){.collection = collection, .mode = trivet_float_mode_enter()};
-    TRIVET_TRY(trivet_encoder_open(&revision->encoder, collection, error));
+    TRIVET_TRY(trivet_quantiser_open(&revision->quantiser, collection, error));
     if (!rows) return TRIVET_OK;
     if (rows > TRIVET_MAX_ROWS)
         return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu vectors are past the limit of %d", rows,
@@ -25,8 +25,8 @@ trivet_status trivet_revision_open(trivet_revision *revision, trivet_collection 
 
 trivet_status trivet_revision_stage(trivet_revision *revision, const trivet_matrix *vectors,
                                     const char *noun, trivet_error *error) {
-    TRIVET_TRY(trivet_encoder_read(&revision->encoder, vectors, noun, revision->staged,
-                                   revision->staged_count, error));
+    TRIVET_TRY(trivet_quantiser_read(&revision->quantiser, vectors, noun, revision->staged,
+                                     revision->staged_count, error));
     revision->staged_count += vectors->rows;
     return TRIVET_OK;
 }
@@ -46,7 +46,7 @@ void trivet_revision_put(trivet_revision *revision, size_t first, size_t end) {
            (end - first) * store->row_bytes);
     memcpy(store->inverse_norms + first, staged->inverse_norms + from, bytes);
     memcpy(store->factors + first, staged->factors + from, bytes);
-    trivet_encoder_encode(&revision->encoder, first, end);
+    trivet_quantiser_quantise(&revision->quantiser, first, end);
     revision->used_count += end - first;
     revision->changed_rows += end - first;
 }
@@ -102,11 +102,11 @@ void trivet_revision_close(trivet_revision *revision) {
     if (revision->writing) {
         trivet_tags_sweep(collection);
         if (revision->changed_rows)
-            trivet_encoder_recentre(&revision->encoder, revision->changed_rows);
+            trivet_quantiser_recentre(&revision->quantiser, revision->changed_rows);
         trivet_collection_end_write(collection, revision->store_memory,
                                     revision->changed || revision->changed_rows);
     }
     trivet_pool_release(collection->services->pool, revision->memory);
-    trivet_encoder_close(&revision->encoder);
+    trivet_quantiser_close(&revision->quantiser);
     trivet_float_mode_leave(revision->mode);
 }

@@ -9,7 +9,7 @@
 typedef struct trivet_revision {
     trivet_collection *collection;
     trivet_float_mode mode;
-    trivet_encoder encoder;
+    trivet_quantiser quantiser;
     trivet_block *memory;
     trivet_scaled_rows staged;
     size_t staged_count, used_count;

@@ -55,13 +55,13 @@ size_t trivet_model_output_width(const trivet_model *model) {
 }
 
 static trivet_status run(trivet_model *model, const trivet_matrix *inputs, float *outputs,
-                         bool is_part, trivet_report *report, trivet_error *error) {
+                         bool is_uncounted, trivet_report *report, trivet_error *error) {
     if (!inputs->rows) return TRIVET_OK;
     trivet_predict_job predict = {.job = {.operation = TRIVET_OPERATION_PREDICT,
                                           .host_copy = model->program,
                                           .count = inputs->rows,
                                           .work = model->program->row_work * (double)inputs->rows,
-                                          .is_part = is_part},
+                                          .is_uncounted = is_uncounted},
                                   .inputs = *inputs};
     predict.outputs = outputs;
     return trivet_dispatch(model->resident, &predict.job, report, error);

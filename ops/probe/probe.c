@@ -55,7 +55,7 @@ static trivet_status run(trivet_probe *probe, const trivet_probe_task *task, tri
                            .host_copy = &probe->options,
                            .count = 1,
                            .work = 1,
-                           .is_part = true};
+                           .is_uncounted = true};
     job.host_memory = &probe->host_memory;
     const trivet_float_mode mode = trivet_float_mode_enter();
     trivet_resident_begin_exclusive(probe->resident);

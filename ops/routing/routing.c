@@ -162,7 +162,7 @@ trivet_status trivet_routing_open(trivet_routing *routing, trivet_error *error) 
         routing->least_scores[at] = query->min_score;
         query->min_score = TRIVET_LOWEST_SCORE;
     }
-    job->job.is_part = true;
+    job->job.is_uncounted = true;
     job->vectors = tasks->vectors;
     job->weight = policy->similarity_weight;
     job->seeded = policy->seeded;

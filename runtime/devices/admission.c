@@ -24,12 +24,12 @@ static trivet_status run_on_device(trivet_device *device, trivet_resident *resid
         resident->replicas[device->slot] = calloc(1, sizeof(trivet_replica));
     trivet_replica *replica = resident->replicas[device->slot];
     if (!replica) return trivet_out_of_memory(error);
-    trivet_chores_begin_step(device, "compiling", trivet_chores_long_limit_ns(fleet));
+    trivet_device_begin_step(device, "compiling", trivet_long_timeout_ns(fleet));
     if (!replica->built) TRIVET_TRY(trivet_replica_build(device, resident, replica, error));
     /* Twice the time-out lets the backend's own, which names the cause better, come first. A device
      * that is the CPU compiles further as it launches. */
     const uint64_t timeouts = device->candidate.is_host ? TRIVET_COMPILE_TIMEOUTS : 1;
-    trivet_chores_begin_step(device, "being tested", 2 * timeouts * fleet->timeout_ns);
+    trivet_device_begin_step(device, "being tested", 2 * timeouts * fleet->timeout_ns);
     if (!trivet_resident_is_on(resident, device))
         TRIVET_TRY(trivet_replica_update(device, resident, replica, error));
     return trivet_device_run(device, replica->handle, job, error);
@@ -74,7 +74,7 @@ static trivet_status compare(trivet_device *device, trivet_operation operation, 
     const size_t units = device->candidate.compute_units;
     trivet_answers expected;
     trivet_answers found;
-    trivet_chores_begin_step(device, "being tested", trivet_chores_long_limit_ns(device->fleet));
+    trivet_device_begin_step(device, "being tested", trivet_long_timeout_ns(device->fleet));
     TRIVET_TRY(ask(device->fleet->host, operation, units, false, &expected, error));
     TRIVET_TRY(ask(device, operation, units, screen_only, &found, error));
     /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): the bits. */

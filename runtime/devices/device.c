@@ -66,7 +66,7 @@ void trivet_device_set_state(trivet_device *device, trivet_device_state state, c
 static void take_out(trivet_device *device, trivet_device_state state, const char *reason) {
     device->start_wanted = false;
     trivet_device_set_state(device, state, reason);
-    (void)trivet_chores_kick(device, NULL);
+    (void)trivet_device_thread_wake(device, NULL);
 }
 
 static bool take_out_if_lost(trivet_device *device, const char *reason) {
@@ -100,9 +100,9 @@ static bool is_due(const trivet_device *device) {
 
 void trivet_device_wake(trivet_device *device) {
     trivet_device_check(device);
-    if (!is_due(device) || device->chore != TRIVET_CHORE_NONE) return;
+    if (!is_due(device) || device->action != TRIVET_ACTION_NONE) return;
     if (device->opened) {
-        (void)trivet_chores_kick(device, NULL);
+        (void)trivet_device_thread_wake(device, NULL);
         return;
     }
     if (take_out_if_lost(device, "an earlier error has put the driver out of use")) return;
@@ -110,7 +110,8 @@ void trivet_device_wake(trivet_device *device) {
     device->start_wanted = true;
     device->starts++;
     trivet_error error;
-    if (trivet_chores_kick(device, &error) != TRIVET_OK) trivet_device_fail(device, error.message);
+    if (trivet_device_thread_wake(device, &error) != TRIVET_OK)
+        trivet_device_fail(device, error.message);
 }
 
 void trivet_device_wait(trivet_device *device) {
@@ -150,7 +151,7 @@ bool trivet_device_enter(trivet_device *device) {
 void trivet_device_leave(trivet_device *device) {
     if (--device->users || device->state == TRIVET_DEVICE_READY) return;
     trivet_process_lock();
-    (void)trivet_chores_kick(device, NULL);
+    (void)trivet_device_thread_wake(device, NULL);
     trivet_process_unlock();
 }
 

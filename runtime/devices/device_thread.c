@@ -1,4 +1,4 @@
-/* Each chore is called with the lock, and lets go of it around the driver. */
+/* Each action is called with the lock, and lets go of it around the driver. */
 #include "runtime/devices/device_thread.h"
 
 #include "runtime/base/float_mode.h"
@@ -15,15 +15,15 @@
 #define LEAST_LONG_LIMIT_NS (60 * UINT64_C(1000000000))
 
 typedef struct assignment {
-    trivet_chore chore;
+    trivet_device_action action;
     trivet_replica *replica;
 } assignment;
 
-uint64_t trivet_chores_long_limit_ns(const trivet_fleet *fleet) {
+uint64_t trivet_long_timeout_ns(const trivet_fleet *fleet) {
     return trivet_max(TRIVET_COMPILE_TIMEOUTS * fleet->timeout_ns, LEAST_LONG_LIMIT_NS);
 }
 
-void trivet_chores_begin_step(trivet_device *device, const char *step, uint64_t limit_ns) {
+void trivet_device_begin_step(trivet_device *device, const char *step, uint64_t limit_ns) {
     device->step = step;
     device->deadline_ns = trivet_now_ns() + limit_ns;
 }
@@ -34,7 +34,7 @@ static void start(trivet_device *device) {
     trivet_error error;
     trivet_admission admission = {0};
     trivet_process_unlock();
-    trivet_chores_begin_step(device, "starting", fleet->timeout_ns);
+    trivet_device_begin_step(device, "starting", fleet->timeout_ns);
     trivet_status status = device->backend->open(&fleet->services, &device->candidate,
                                                  fleet->timeout_ns, &device->handle, &error);
     const bool opened = status == TRIVET_OK;
@@ -52,7 +52,7 @@ static void start(trivet_device *device) {
 static trivet_status compile(trivet_device *device, trivet_replica *replica, trivet_error *error) {
     const trivet_resident *resident = replica->resident;
     trivet_process_unlock();
-    trivet_chores_begin_step(device, "compiling", trivet_chores_long_limit_ns(device->fleet));
+    trivet_device_begin_step(device, "compiling", trivet_long_timeout_ns(device->fleet));
     const trivet_status status = trivet_replica_build(device, resident, replica, error);
     trivet_process_lock();
     return status;
@@ -67,7 +67,7 @@ static trivet_status upload(trivet_device *device, trivet_replica *replica, triv
     const trivet_interval rows = rows_for(resident, device);
     resident->uploads++;
     trivet_process_unlock();
-    trivet_chores_begin_step(device, "uploading", trivet_chores_long_limit_ns(device->fleet));
+    trivet_device_begin_step(device, "uploading", trivet_long_timeout_ns(device->fleet));
     const uint64_t start_ns = trivet_now_ns();
     const trivet_status status = trivet_replica_upload(device, resident, replica, rows, error);
     resident->upload_ns = trivet_now_ns() - start_ns;
@@ -102,7 +102,7 @@ static void prepare(trivet_device *device, trivet_replica *replica) {
 /* The replica stays listed meanwhile, for the child of a fork to free. */
 static void discard(trivet_device *device, trivet_replica *replica) {
     trivet_process_unlock();
-    trivet_chores_begin_step(device, "freeing memory", device->fleet->timeout_ns);
+    trivet_device_begin_step(device, "freeing memory", device->fleet->timeout_ns);
     trivet_replica_unbuild(device, replica);
     trivet_process_lock();
     replica->version = 0;
@@ -114,7 +114,7 @@ static void discard(trivet_device *device, trivet_replica *replica) {
 
 static void close_device(trivet_device *device) {
     trivet_process_unlock();
-    trivet_chores_begin_step(device, "closing", device->fleet->timeout_ns);
+    trivet_device_begin_step(device, "closing", device->fleet->timeout_ns);
     device->backend->close(device->handle);
     trivet_process_lock();
     device->opened = false;
@@ -124,12 +124,12 @@ static void close_device(trivet_device *device) {
 
 /* Memory is freed before any is asked for. */
 static assignment next_while_ready(const trivet_device *device) {
-    assignment next = {TRIVET_CHORE_NONE, NULL};
+    assignment next = {TRIVET_ACTION_NONE, NULL};
     trivet_replica *replica;
     LIST_FOREACH (replica, &device->replicas, link) {
-        if (!replica->resident) return (assignment){TRIVET_CHORE_DISCARD, replica};
+        if (!replica->resident) return (assignment){TRIVET_ACTION_DISCARD, replica};
         if (replica->wanted && !(replica->built && replica->resident->changing))
-            next = (assignment){TRIVET_CHORE_PREPARE, replica};
+            next = (assignment){TRIVET_ACTION_PREPARE, replica};
     }
     return next;
 }
@@ -138,44 +138,44 @@ static assignment next_to_close(const trivet_device *device) {
     trivet_replica *replica;
     LIST_FOREACH (replica, &device->replicas, link) {
         if (replica->built || !replica->resident)
-            return (assignment){TRIVET_CHORE_DISCARD, replica};
+            return (assignment){TRIVET_ACTION_DISCARD, replica};
     }
-    return (assignment){TRIVET_CHORE_CLOSE, NULL};
+    return (assignment){TRIVET_ACTION_CLOSE, NULL};
 }
 
-static assignment next_chore(const trivet_device *device) {
-    const assignment none = {TRIVET_CHORE_NONE, NULL};
+static assignment next_action(const trivet_device *device) {
+    const assignment none = {TRIVET_ACTION_NONE, NULL};
     const bool closing = device->fleet->closing;
     if (device->role == TRIVET_ROLE_HOST || trivet_process_is_exiting()) return none;
     if (!device->opened)
-        return device->start_wanted && !closing ? (assignment){TRIVET_CHORE_START, NULL} : none;
+        return device->start_wanted && !closing ? (assignment){TRIVET_ACTION_START, NULL} : none;
     if (device->state == TRIVET_DEVICE_READY && !closing) return next_while_ready(device);
     return device->users ? none : next_to_close(device);
 }
 
-static void do_chore(trivet_device *device, assignment next) {
-    device->chore = next.chore;
-    if (next.chore == TRIVET_CHORE_START) {
+static void do_action(trivet_device *device, assignment next) {
+    device->action = next.action;
+    if (next.action == TRIVET_ACTION_START) {
         device->start_wanted = false;
         (device->role == TRIVET_ROLE_DRIVER ? trivet_discover : start)(device);
-    } else if (next.chore == TRIVET_CHORE_PREPARE) {
+    } else if (next.action == TRIVET_ACTION_PREPARE) {
         prepare(device, next.replica);
-    } else if (next.chore == TRIVET_CHORE_DISCARD) {
+    } else if (next.action == TRIVET_ACTION_DISCARD) {
         discard(device, next.replica);
     } else {
         close_device(device);
     }
     device->deadline_ns = 0;
-    device->chore = TRIVET_CHORE_NONE;
+    device->action = TRIVET_ACTION_NONE;
     trivet_process_notify();
 }
 
-static void do_chores(trivet_device *device) {
+static void do_actions(trivet_device *device) {
     for (;;) {
         trivet_events_deliver(device->fleet);
-        const assignment next = next_chore(device);
-        if (next.chore == TRIVET_CHORE_NONE) break;
-        do_chore(device, next);
+        const assignment next = next_action(device);
+        if (next.action == TRIVET_ACTION_NONE) break;
+        do_action(device, next);
     }
     device->running = false;
     trivet_process_notify();
@@ -186,14 +186,14 @@ static void *thread_body(void *argument) {
     trivet_fleet *fleet = device->fleet;
     (void)trivet_float_mode_enter();
     trivet_process_lock();
-    do_chores(device);
+    do_actions(device);
     const bool last = trivet_fleet_drop(fleet);
     trivet_process_unlock();
     if (last) trivet_fleet_free(fleet);
     return NULL;
 }
 
-void trivet_chores_reap(trivet_device *device) {
+void trivet_device_join_thread(trivet_device *device) {
     if (!device->joinable || device->running) return;
     device->joinable = false;
     if (pthread_equal(device->thread, pthread_self()))
@@ -202,10 +202,10 @@ void trivet_chores_reap(trivet_device *device) {
         pthread_join(device->thread, NULL);
 }
 
-trivet_status trivet_chores_kick(trivet_device *device, trivet_error *error) {
+trivet_status trivet_device_thread_wake(trivet_device *device, trivet_error *error) {
     if (trivet_process_is_exiting())
         return TRIVET_FAIL(error, TRIVET_ERROR_UNAVAILABLE, "the process is exiting");
-    if (device->running || next_chore(device).chore == TRIVET_CHORE_NONE) return TRIVET_OK;
+    if (device->running || next_action(device).action == TRIVET_ACTION_NONE) return TRIVET_OK;
     if (device->joinable) pthread_detach(device->thread);
     device->joinable = false;
     TRIVET_TRY(trivet_thread_start("trivet-device", thread_body, device, &device->thread, error));
@@ -214,19 +214,19 @@ trivet_status trivet_chores_kick(trivet_device *device, trivet_error *error) {
     return TRIVET_OK;
 }
 
-static bool is_tidying(const trivet_device *device) {
+static bool is_cleaning_up(const trivet_device *device) {
     if (!device->running || trivet_device_is_overdue(device, trivet_now_ns())) return false;
-    const trivet_chore chore =
-        device->chore == TRIVET_CHORE_NONE ? next_chore(device).chore : device->chore;
-    if (chore == TRIVET_CHORE_NONE) return device->fleet->closing;
-    return chore == TRIVET_CHORE_DISCARD || chore == TRIVET_CHORE_CLOSE;
+    const trivet_device_action action =
+        device->action == TRIVET_ACTION_NONE ? next_action(device).action : device->action;
+    if (action == TRIVET_ACTION_NONE) return device->fleet->closing;
+    return action == TRIVET_ACTION_DISCARD || action == TRIVET_ACTION_CLOSE;
 }
 
-void trivet_chores_await_tidy(trivet_device *device) {
+void trivet_device_thread_await_cleanup(trivet_device *device) {
     /* With no thread to be had, this is the last chance to free what the device holds. */
-    if (trivet_chores_kick(device, NULL) == TRIVET_ERROR_MEMORY && device->fleet->closing) {
+    if (trivet_device_thread_wake(device, NULL) == TRIVET_ERROR_MEMORY && device->fleet->closing) {
         device->running = true;
-        do_chores(device);
+        do_actions(device);
     }
-    while (is_tidying(device)) trivet_device_wait(device);
+    while (is_cleaning_up(device)) trivet_device_wait(device);
 }

@@ -5,21 +5,21 @@
 
 #include "runtime/devices/fleet.h"
 
-/* With the lock: starts the thread, if the device has a chore and no thread. */
-trivet_status trivet_chores_kick(trivet_device *device, trivet_error *error);
+/* With the lock: starts the thread, if the device has an action and no thread. */
+trivet_status trivet_device_thread_wake(trivet_device *device, trivet_error *error);
 
 /* With the lock: waits while the device is destroying replicas or closing, but not behind any other
- * chore, and not for a driver that seems stuck. */
-void trivet_chores_await_tidy(trivet_device *device);
+ * action, and not for a driver that seems stuck. */
+void trivet_device_thread_await_cleanup(trivet_device *device);
 
 /* With the lock, or as the fleet's last holder: collects a thread that has finished. */
-void trivet_chores_reap(trivet_device *device);
+void trivet_device_join_thread(trivet_device *device);
 
 /* For the device's own thread, with or without the lock: what it does next must end within
  * `limit_ns`. `step` completes "timed out while". */
-void trivet_chores_begin_step(trivet_device *device, const char *step, uint64_t limit_ns);
+void trivet_device_begin_step(trivet_device *device, const char *step, uint64_t limit_ns);
 
 /* The limit for compiling or uploading, which may rightly outlast any kernel. */
-uint64_t trivet_chores_long_limit_ns(const trivet_fleet *fleet);
+uint64_t trivet_long_timeout_ns(const trivet_fleet *fleet);
 
 #endif

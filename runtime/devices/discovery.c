@@ -170,7 +170,7 @@ static trivet_status find_devices(trivet_device *driver, bool named, trivet_devi
                                   size_t *out_count, trivet_error *error) {
     trivet_fleet *fleet = driver->fleet;
     trivet_candidate candidates[TRIVET_MAX_BACKEND_DEVICES] = {0};
-    trivet_chores_begin_step(driver, "loading", fleet->timeout_ns);
+    trivet_device_begin_step(driver, "loading", fleet->timeout_ns);
     TRIVET_TRY(driver->backend->discover(&fleet->services, named, candidates, out_count, error));
     for (size_t at = 0; at < *out_count; at++) {
         out_found[at] =

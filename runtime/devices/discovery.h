@@ -9,7 +9,7 @@ trivet_status trivet_list_backends(trivet_fleet *fleet, trivet_error *error);
 
 /* The rest need the lock. */
 
-/* The chore that starts a driver's entry: its devices replace it, or it gets a reason. */
+/* The action that starts a driver's entry: its devices replace it, or it gets a reason. */
 void trivet_discover(trivet_device *driver);
 
 /* Loads drivers as far as the device that the options pick, and fails if they name none. */

@@ -51,13 +51,13 @@ typedef enum trivet_role {
     TRIVET_ROLE_DEVICE
 } trivet_role;
 
-typedef enum trivet_chore {
-    TRIVET_CHORE_NONE,
-    TRIVET_CHORE_START,   /* discover, or open and test */
-    TRIVET_CHORE_PREPARE, /* compile and upload a replica */
-    TRIVET_CHORE_DISCARD, /* destroy a replica */
-    TRIVET_CHORE_CLOSE
-} trivet_chore;
+typedef enum trivet_device_action {
+    TRIVET_ACTION_NONE,
+    TRIVET_ACTION_START,   /* discover, or open and test */
+    TRIVET_ACTION_PREPARE, /* compile and upload a replica */
+    TRIVET_ACTION_DISCARD, /* destroy a replica */
+    TRIVET_ACTION_CLOSE
+} trivet_device_action;
 
 struct trivet_device {
     trivet_fleet *fleet;
@@ -81,10 +81,10 @@ struct trivet_device {
     atomic_bool opened;
     LIST_HEAD(, trivet_replica) replicas;
 
-    /* Whatever may hang in a driver runs on this thread, which lives only while it has chores. */
+    /* Whatever may hang in a driver runs on this thread, which lives only while it has actions. */
     pthread_t thread;
     bool running, joinable;
-    _Atomic(trivet_chore) chore;
+    _Atomic(trivet_device_action) action;
     _Atomic(uint64_t) deadline_ns; /* for the step in hand; set by the thread, without the lock */
     _Atomic(const char *) step;    /* likewise; such as "compiling" */
 
@@ -132,7 +132,7 @@ struct trivet_fleet {
     char cpu_kernel[64];
 
     /* Where devices share the work. */
-    trivet_workers *couriers; /* a thread for each, to wait on its part */
+    trivet_workers *subjob_threads; /* a thread for each, to wait on its part */
     _Atomic(struct trivet_crew *) crews;
     _Atomic(uint64_t) discards; /* replicas of destroyed residents, whose room others may want */
 

@@ -46,7 +46,7 @@ static void before_fork(void) {
     trivet_process_lock();
     trivet_fleet *fleet;
     LIST_FOREACH (fleet, &process.fleets, link) {
-        if (fleet->couriers) trivet_workers_before_fork(fleet->couriers);
+        if (fleet->subjob_threads) trivet_workers_before_fork(fleet->subjob_threads);
         trivet_workers_before_fork(fleet->services.workers);
         trivet_kernel_cache_before_fork(fleet->services.kernel_cache);
         trivet_pool_before_fork(fleet->services.pool);
@@ -63,7 +63,7 @@ static void after_fork_in_parent(void) {
         trivet_pool_after_fork_in_parent(fleet->services.pool);
         trivet_kernel_cache_after_fork_in_parent(fleet->services.kernel_cache);
         trivet_workers_after_fork_in_parent(fleet->services.workers);
-        if (fleet->couriers) trivet_workers_after_fork_in_parent(fleet->couriers);
+        if (fleet->subjob_threads) trivet_workers_after_fork_in_parent(fleet->subjob_threads);
     }
     trivet_process_unlock();
     trivet_rwlock_end_write(&process.changes);
@@ -75,7 +75,7 @@ static void inherit_device(trivet_device *device) {
     if (device->running) device->fleet->holders--;
     device->running = device->joinable = device->start_wanted = false;
     device->opened = false;
-    device->chore = TRIVET_CHORE_NONE;
+    device->action = TRIVET_ACTION_NONE;
     device->deadline_ns = 0;
     device->users = 0;
     trivet_device_forget_replicas(device);
@@ -89,7 +89,7 @@ static void inherit_fleet(trivet_fleet *fleet) {
     trivet_pool_after_fork_in_child(fleet->services.pool);
     trivet_kernel_cache_after_fork_in_child(fleet->services.kernel_cache);
     trivet_workers_after_fork_in_child(fleet->services.workers);
-    if (fleet->couriers) trivet_workers_after_fork_in_child(fleet->couriers);
+    if (fleet->subjob_threads) trivet_workers_after_fork_in_child(fleet->subjob_threads);
     fleet->callbacks = 0;
     fleet->announcing = false;
     fleet->events_taken = fleet->events_queued;
@@ -121,7 +121,7 @@ static bool reap_devices(void) {
     trivet_fleet *fleet;
     LIST_FOREACH (fleet, &process.fleets, link) {
         TRIVET_EACH_DEVICE (device, fleet) {
-            trivet_chores_reap(device);
+            trivet_device_join_thread(device);
             working |= device->running && !trivet_device_is_overdue(device, trivet_now_ns());
         }
     }
@@ -136,7 +136,7 @@ static void before_exit(void) {
     trivet_fleet *fleet;
     LIST_FOREACH (fleet, &process.fleets, link) {
         fleet->muted = true;
-        longest_ns = trivet_max(longest_ns, trivet_chores_long_limit_ns(fleet));
+        longest_ns = trivet_max(longest_ns, trivet_long_timeout_ns(fleet));
     }
     const uint64_t limit_ns = trivet_now_ns() + (process.exiting ? 0 : longest_ns);
     process.exiting = true;

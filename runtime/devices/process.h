@@ -48,7 +48,7 @@ trivet_status trivet_process_claim_drivers(trivet_error *error);
 /* Call after one was loaded, which may have added exit handlers of its own. */
 void trivet_process_guard_exit(const trivet_backend *backend);
 
-/* From then on no chore begins. Needs no lock. */
+/* From then on no action begins. Needs no lock. */
 bool trivet_process_is_exiting(void);
 
 #endif

@@ -73,7 +73,7 @@ trivet_status trivet_replica_request(trivet_device *device, trivet_resident *res
         resident->replicas[device->slot] = replica;
     }
     replica->wanted = true;
-    const trivet_status status = trivet_chores_kick(device, error);
+    const trivet_status status = trivet_device_thread_wake(device, error);
     if (status != TRIVET_OK) replica->wanted = false;
     return status;
 }
@@ -90,7 +90,7 @@ trivet_status trivet_replica_await_after(trivet_device *device, const trivet_res
     const trivet_replica *replica = resident->replicas[device->slot];
     while (replica->wanted && replica->attempts == attempts &&
            device->state == TRIVET_DEVICE_READY) {
-        TRIVET_TRY(trivet_chores_kick(device, error));
+        TRIVET_TRY(trivet_device_thread_wake(device, error));
         trivet_device_wait(device);
     }
     if (trivet_resident_is_on(resident, device)) return TRIVET_OK;

@@ -70,7 +70,7 @@ void trivet_resident_unpin(trivet_resident *resident) {
         if (!replica) continue;
         replica->resident = NULL;
         if (!device->opened) trivet_replica_free(replica);
-        (void)trivet_chores_kick(device, NULL);
+        (void)trivet_device_thread_wake(device, NULL);
     }
     trivet_process_unlock();
     free_resident(resident);
@@ -91,7 +91,7 @@ static void retire(trivet_resident *resident) {
     trivet_resident_unpin(resident);
     TRIVET_EACH_DEVICE (device, fleet) {
         if (device->role == TRIVET_ROLE_DEVICE && has_replica[device->slot])
-            trivet_chores_await_tidy(device);
+            trivet_device_thread_await_cleanup(device);
     }
     trivet_events_deliver(fleet);
     trivet_process_unlock();
@@ -176,7 +176,7 @@ void trivet_resident_end_write(trivet_resident *resident, bool changed) {
         trivet_replica *replica = resident->replicas[device->slot];
         if (!replica) continue;
         if (changed && follows(device, replica)) replica->version++;
-        if (replica->wanted && trivet_chores_kick(device, NULL) != TRIVET_OK)
+        if (replica->wanted && trivet_device_thread_wake(device, NULL) != TRIVET_OK)
             replica->wanted = false;
     }
     if (changed) resident->version++;

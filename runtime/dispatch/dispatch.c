@@ -104,7 +104,7 @@ static bool needs_waking(const call *self, const trivet_device *device) {
     if (state == TRIVET_DEVICE_READY || state == TRIVET_DEVICE_STARTING)
         return trivet_device_is_overdue(device, self->now_ns);
     /* One device warms up at a time, so a fallback is started only when it is needed. */
-    if (self->warming || device->chore != TRIVET_CHORE_NONE || device->users) return false;
+    if (self->warming || device->action != TRIVET_ACTION_NONE || device->users) return false;
     if (state == TRIVET_DEVICE_IDLE) return self->fleet->awake;
     return state == TRIVET_DEVICE_SET_ASIDE && self->now_ns >= device->retry_at_ns;
 }
@@ -350,7 +350,7 @@ trivet_status trivet_dispatch(trivet_resident *resident, trivet_job *job, trivet
     if (resident->runtime->aim) return trivet_admission_run(resident, job, error);
     trivet_report unasked = {.device = ""};
     if (!report) report = &unasked;
-    if (job->is_part) return place(resident, job, report, error);
+    if (job->is_uncounted) return place(resident, job, report, error);
     const uint64_t start_ticks = trivet_ticks();
     const trivet_status status = place(resident, job, report, error);
     trivet_dispatch_count(resident, trivet_call_kind_of(job->operation), job->count, start_ticks,

@@ -5,8 +5,8 @@
 #include "runtime/devices/events.h"
 #include "runtime/devices/process.h"
 #include "runtime/devices/resident.h"
+#include "runtime/dispatch/sharing/group.h"
 #include "runtime/dispatch/sharing/share.h"
-#include "runtime/dispatch/sharing/team.h"
 
 /* Tests every device. Each backend's best stays open, to serve or to stand by; the others give
  * their memory back, since calls would reach them only after a failure. */
@@ -23,7 +23,7 @@ static void test_devices(trivet_fleet *fleet) {
             device, TRIVET_DEVICE_IDLE,
             device->screens_only ? "it only screens, and is closed until needed"
                                  : "it passed the known-answer test, and is closed until needed");
-        trivet_chores_await_tidy(device);
+        trivet_device_thread_await_cleanup(device);
     }
 }
 
@@ -77,7 +77,7 @@ trivet_status trivet_runtime_warm_up(trivet_runtime *runtime, trivet_error *erro
     trivet_process_lock();
     trivet_status status = TRIVET_OK;
     if (fleet->choice.shares)
-        status = trivet_team_start(fleet, error);
+        status = trivet_device_group_start(fleet, error);
     else
         test_devices(fleet);
     if (status == TRIVET_OK) status = prepare_residents(fleet, error);

@@ -22,7 +22,7 @@ typedef struct trivet_job {
     /* Set by dispatch for a device that lacks the defined arithmetic; only searches go there. */
     bool screen_only;
     /* It is one of several that make up a call, which ops/ then counts as a whole. */
-    bool is_part;
+    bool is_uncounted;
 } trivet_job;
 
 typedef struct trivet_predict_job {

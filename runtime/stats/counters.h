@@ -4,7 +4,7 @@
 
 #include "runtime/jobs/job.h"
 #include "runtime/stats/count.h"
-#include "runtime/stats/shards.h"
+#include "runtime/stats/stripes.h"
 
 enum {
     TRIVET_REASONS = TRIVET_REASON_MEASURING + 1,
@@ -26,11 +26,11 @@ typedef struct trivet_device_counts {
 } trivet_device_counts;
 
 struct trivet_device_counters {
-    trivet_shard_owners owners;
+    trivet_stripe_owners owners;
     struct {
-        char gap[TRIVET_SHARD_GAP_BYTES];
+        char gap[TRIVET_STRIPE_GAP_BYTES];
         trivet_device_counts counts;
-    } shards[TRIVET_SHARDS];
+    } stripes[TRIVET_STRIPES];
 };
 
 typedef struct trivet_queue_counts {
@@ -41,11 +41,11 @@ typedef struct trivet_queue_counts {
 } trivet_queue_counts;
 
 struct trivet_queue_counters {
-    trivet_shard_owners owners;
+    trivet_stripe_owners owners;
     struct {
-        char gap[TRIVET_SHARD_GAP_BYTES];
+        char gap[TRIVET_STRIPE_GAP_BYTES];
         trivet_queue_counts counts;
-    } shards[TRIVET_SHARDS];
+    } stripes[TRIVET_STRIPES];
 };
 
 /* The call that is made of one such job. */
@@ -60,8 +60,9 @@ void trivet_count_share(trivet_device_counters *counters, uint64_t ns);
 void trivet_count_failure(trivet_device_counters *counters, trivet_call_kind kind);
 
 /* Sums a set of either kind. */
-#define TRIVET_SUM_COUNTERS(counters, out_counts)                         \
-    trivet_shards_sum(&(counters)->owners, &(counters)->shards[0].counts, \
-                      sizeof(counters)->shards[0], sizeof(counters)->shards[0].counts, out_counts)
+#define TRIVET_SUM_COUNTERS(counters, out_counts)                                         \
+    trivet_stripes_sum(&(counters)->owners, &(counters)->stripes[0].counts,               \
+                       sizeof(counters)->stripes[0], sizeof(counters)->stripes[0].counts, \
+                       out_counts)
 
 #endif

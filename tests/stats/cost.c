@@ -10,14 +10,14 @@
 
 enum { CALLS = 2000, ROUNDS = 1001, MOST_THREADS = 256 };
 
-static double call_ns(const trivet_model *model, bool is_part) {
+static double call_ns(const trivet_model *model, bool is_uncounted) {
     const float input = 1;
     float output = 0;
     trivet_predict_job predict = {.job = {.operation = TRIVET_OPERATION_PREDICT,
                                           .host_copy = model->program,
                                           .count = 1,
                                           .work = 1,
-                                          .is_part = is_part},
+                                          .is_uncounted = is_uncounted},
                                   .inputs = trivet_matrix_of(&input, 1, 1),
                                   .outputs = &output};
     const double start = microseconds();

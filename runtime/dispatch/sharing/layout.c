@@ -59,11 +59,11 @@ static bool suits(const trivet_layout *layout, const trivet_store *store) {
                       store->row_count >= layout->row_count - drift);
 }
 
-static bool is_settled(const trivet_team *team) {
-    const trivet_resident *resident = team->resident;
+static bool is_settled(const trivet_device_group *group) {
+    const trivet_resident *resident = group->resident;
     const trivet_layout *layout = resident->layout;
     const bool wants_room = layout->is_sharded || layout->holders != layout->ready;
-    return layout->is_planned && layout->ready == team->ready &&
+    return layout->is_planned && layout->ready == group->ready &&
            are_uploaded(resident, layout->holders) &&
            suits(layout, store_of(resident, layout->ready)) &&
            (!wants_room || layout->discards == resident->fleet->discards) &&
@@ -89,16 +89,16 @@ static size_t room_on(const trivet_resident *resident, trivet_device *device,
 
 static trivet_spread spread_of(const trivet_fleet *fleet) {
     if (!fleet->always_shard) return TRIVET_SPREAD_IF_NEEDED;
-    return fleet->even_shares && trivet_team_has_host(fleet) ? TRIVET_SPREAD_WITH_HOST
-                                                             : TRIVET_SPREAD_ALWAYS;
+    return fleet->even_shares && trivet_device_group_has_host(fleet) ? TRIVET_SPREAD_WITH_HOST
+                                                                     : TRIVET_SPREAD_ALWAYS;
 }
 
 /* Devices that are full gain nothing by trading rows, as they would whenever one of them fails. */
-static bool is_as_good(const trivet_team *team, const trivet_store *store,
+static bool is_as_good(const trivet_device_group *group, const trivet_store *store,
                        const trivet_shard *shards, size_t count) {
-    const trivet_resident *resident = team->resident;
+    const trivet_resident *resident = group->resident;
     const trivet_layout *layout = resident->layout;
-    const trivet_device_set kept = layout->holders & team->ready;
+    const trivet_device_set kept = layout->holders & group->ready;
     if (!layout->is_sharded || !kept || !suits(layout, store) || !are_uploaded(resident, kept))
         return false;
     size_t planned = 0;
@@ -122,8 +122,8 @@ static void assign(trivet_resident *resident, trivet_device *device, trivet_inte
 }
 
 /* `shards` has one for each device that is ready. NULL keeps those that they have. */
-static void adopt(trivet_team *team, const trivet_shard *shards) {
-    trivet_resident *resident = team->resident;
+static void adopt(trivet_device_group *group, const trivet_shard *shards) {
+    trivet_resident *resident = group->resident;
     trivet_layout *layout = resident->layout;
     layout->holders = 0;
     layout->is_sharded = false;
@@ -131,7 +131,7 @@ static void adopt(trivet_team *team, const trivet_shard *shards) {
     TRIVET_EACH_DEVICE (device, resident->fleet) {
         if (device->role != TRIVET_ROLE_DEVICE) continue;
         trivet_interval rows = {0, 0};
-        if (trivet_device_bit(device) & team->ready)
+        if (trivet_device_bit(device) & group->ready)
             rows = shards ? shards++->rows : layout->rows[device->slot];
         assign(resident, device, rows);
         if (!rows.end) continue;
@@ -141,23 +141,23 @@ static void adopt(trivet_team *team, const trivet_shard *shards) {
     trivet_process_unlock();
 }
 
-static void plan(trivet_team *team) {
-    trivet_resident *resident = team->resident;
+static void plan(trivet_device_group *group) {
+    trivet_resident *resident = group->resident;
     trivet_layout *layout = resident->layout;
-    const trivet_store *store = store_of(resident, team->ready);
+    const trivet_store *store = store_of(resident, group->ready);
     layout->is_planned = true;
-    layout->ready = team->ready;
+    layout->ready = group->ready;
     layout->discards = resident->fleet->discards;
 
     trivet_shard shards[TRIVET_MAX_DEVICES] = {0};
     size_t count = 0;
-    TRIVET_EACH_DEVICE_OF (device, resident->fleet, team->ready) {
+    TRIVET_EACH_DEVICE_OF (device, resident->fleet, group->ready) {
         const size_t room = room_on(resident, device, store);
         shards[count++] = (trivet_shard){room, room ? TRIVET_WHOLE_STORE : (trivet_interval){0, 0}};
     }
     if (store) trivet_shards_plan(store, spread_of(resident->fleet), shards, count);
-    const bool is_kept = store && is_as_good(team, store, shards, count);
-    adopt(team, is_kept ? NULL : shards);
+    const bool is_kept = store && is_as_good(group, store, shards, count);
+    adopt(group, is_kept ? NULL : shards);
     if (!store || is_kept) return;
     layout->row_count = store->row_count;
     layout->invalidated_at = store->stamps.invalidated_at;
@@ -176,22 +176,23 @@ static void lower_ceiling(trivet_resident *resident, const trivet_device *device
                      refusal->message);
 }
 
-static void note_upload(trivet_team *team, const trivet_device *device, const trivet_error *error) {
+static void note_upload(trivet_device_group *group, const trivet_device *device,
+                        const trivet_error *error) {
     if (trivet_is_refusal(error->status))
-        lower_ceiling(team->resident, device, error);
+        lower_ceiling(group->resident, device, error);
     else
-        trivet_team_note(team, device, error->status, error->message);
+        trivet_device_group_note(group, device, error->status, error->message);
 }
 
-static void upload(trivet_team *team) {
-    trivet_resident *resident = team->resident;
+static void upload(trivet_device_group *group) {
+    trivet_resident *resident = group->resident;
     trivet_device_set asked = 0;
     unsigned attempts[TRIVET_MAX_DEVICES] = {0};
     trivet_error error;
     trivet_process_lock();
     TRIVET_EACH_DEVICE_OF (device, resident->fleet, resident->layout->holders) {
         if (trivet_replica_request(device, resident, &error) != TRIVET_OK) {
-            note_upload(team, device, &error);
+            note_upload(group, device, &error);
             continue;
         }
         asked |= trivet_device_bit(device);
@@ -200,7 +201,7 @@ static void upload(trivet_team *team) {
     TRIVET_EACH_DEVICE_OF (device, resident->fleet, asked) {
         if (trivet_replica_await_after(device, resident, attempts[device->slot], &error) !=
             TRIVET_OK)
-            note_upload(team, device, &error);
+            note_upload(group, device, &error);
     }
     trivet_events_deliver(resident->fleet);
     trivet_process_unlock();
@@ -214,58 +215,58 @@ static void forget_refusals(trivet_layout *layout) {
 }
 
 /* With nowhere else to go, the next call tries again. */
-static void schedule_retry(const trivet_team *team) {
-    const trivet_resident *resident = team->resident;
+static void schedule_retry(const trivet_device_group *group) {
+    const trivet_resident *resident = group->resident;
     trivet_layout *layout = resident->layout;
     if (layout->refusal.status == TRIVET_OK) layout->retries = 0;
     if (layout->refusal.status == TRIVET_OK || layout->retry_at_ns) return;
     const uint64_t wait_ns = trivet_max(trivet_back_off_ns(resident->fleet, ++layout->retries),
                                         RETRY_UPLOADS * resident->upload_ns);
     const bool is_stranded =
-        trivet_layout_spills(team) && !trivet_device_is_in_play(resident->fleet->host);
+        trivet_layout_spills(group) && !trivet_device_is_in_play(resident->fleet->host);
     layout->retry_at_ns = trivet_now_ns() + (is_stranded ? 0 : wait_ns);
 }
 
 /* A device that had no room to search in, or has failed and is back, would get its shard again. */
-static void bar_devices(const trivet_team *team) {
-    trivet_layout *layout = team->resident->layout;
-    TRIVET_EACH_DEVICE_OF (device, team->resident->fleet, team->barred & team->ready) {
+static void bar_devices(const trivet_device_group *group) {
+    trivet_layout *layout = group->resident->layout;
+    TRIVET_EACH_DEVICE_OF (device, group->resident->fleet, group->barred & group->ready) {
         if (layout->refusals[device->slot] && !layout->ceilings[device->slot]) continue;
         layout->refusals[device->slot] = MOST_HALVINGS;
         layout->ceilings[device->slot] = 0;
-        layout->refusal = *team->cause;
+        layout->refusal = *group->cause;
         layout->is_planned = false;
     }
 }
 
-static void settle(trivet_team *team) {
-    trivet_layout *layout = team->resident->layout;
+static void settle(trivet_device_group *group) {
+    trivet_layout *layout = group->resident->layout;
     if (layout->retry_at_ns && trivet_now_ns() >= layout->retry_at_ns) forget_refusals(layout);
     for (size_t plans = 0; plans < MOST_PLANS; plans++) {
-        trivet_team_muster(team);
-        bar_devices(team);
-        if (is_settled(team)) break;
-        plan(team);
-        upload(team);
-        if (trivet_reason_is_failure(team->reason) && !team->resident->fleet->fallback) break;
+        trivet_device_group_find_ready(group);
+        bar_devices(group);
+        if (is_settled(group)) break;
+        plan(group);
+        upload(group);
+        if (trivet_reason_is_failure(group->reason) && !group->resident->fleet->fallback) break;
     }
-    schedule_retry(team);
+    schedule_retry(group);
 }
 
-void trivet_layout_enter(trivet_team *team) {
-    trivet_rwlock *lock = &team->resident->layout->lock;
-    trivet_team_muster(team);
+void trivet_layout_enter(trivet_device_group *group) {
+    trivet_rwlock *lock = &group->resident->layout->lock;
+    trivet_device_group_find_ready(group);
     trivet_rwlock_begin_read(lock);
-    if (is_settled(team) && !(team->barred & team->resident->layout->holders)) return;
+    if (is_settled(group) && !(group->barred & group->resident->layout->holders)) return;
     trivet_rwlock_end_read(lock);
     trivet_rwlock_begin_write(lock);
-    settle(team);
+    settle(group);
     trivet_rwlock_end_write(lock);
     trivet_rwlock_begin_read(lock);
 }
 
-void trivet_layout_leave(const trivet_team *team) {
-    trivet_rwlock_end_read(&team->resident->layout->lock);
+void trivet_layout_leave(const trivet_device_group *group) {
+    trivet_rwlock_end_read(&group->resident->layout->lock);
 }
 
 static size_t rows_on_devices(const trivet_resident *resident, size_t row_count) {
@@ -275,25 +276,25 @@ static size_t rows_on_devices(const trivet_resident *resident, size_t row_count)
     return held;
 }
 
-bool trivet_layout_spills(const trivet_team *team) {
-    const trivet_resident *resident = team->resident;
+bool trivet_layout_spills(const trivet_device_group *group) {
+    const trivet_resident *resident = group->resident;
     const trivet_layout *layout = resident->layout;
     if (!layout->is_sharded) return layout->ready && !layout->holders;
     const size_t rows = ((const trivet_store *)resident->host_copy)->row_count;
-    return !trivet_team_has_host(resident->fleet) && rows_on_devices(resident, rows) < rows;
+    return !trivet_device_group_has_host(resident->fleet) && rows_on_devices(resident, rows) < rows;
 }
 
-void trivet_layout_note_spill(trivet_team *team) {
-    const trivet_resident *resident = team->resident;
+void trivet_layout_note_spill(trivet_device_group *group) {
+    const trivet_resident *resident = group->resident;
     const trivet_layout *layout = resident->layout;
     const trivet_store *store = store_of(resident, layout->ready);
     /* A device that is out explains it better. */
-    if (trivet_reason_is_failure(team->reason)) return;
+    if (trivet_reason_is_failure(group->reason)) return;
     if (layout->refusal.status != TRIVET_OK || !store)
-        team->status =
-            trivet_error_set(team->cause, layout->refusal.status, "%s", layout->refusal.message);
+        group->status =
+            trivet_error_set(group->cause, layout->refusal.status, "%s", layout->refusal.message);
     else
-        team->status = trivet_error_set(
-            team->cause, TRIVET_ERROR_MEMORY, "the devices have room for %zu of the %zu rows",
+        group->status = trivet_error_set(
+            group->cause, TRIVET_ERROR_MEMORY, "the devices have room for %zu of the %zu rows",
             rows_on_devices(resident, store->row_count), store->row_count);
 }

@@ -4,7 +4,7 @@
 #ifndef TRIVET_RUNTIME_DISPATCH_SHARING_LAYOUT_H
 #define TRIVET_RUNTIME_DISPATCH_SHARING_LAYOUT_H
 
-#include "runtime/dispatch/sharing/team.h"
+#include "runtime/dispatch/sharing/group.h"
 
 struct trivet_layout {
     /* Jobs share it. It is taken after the resident's lock, and before the process's. */
@@ -34,16 +34,16 @@ trivet_layout *trivet_layout_create(void);
 /* For the child of a fork. */
 void trivet_layout_reset(trivet_layout *layout);
 
-/* Musters the team, plans the layout anew if that is due, and waits for the uploads. The layout
+/* Musters the group, plans the layout anew if that is due, and waits for the uploads. The layout
  * then stands until trivet_layout_leave, though a holder may fail at any time. The caller has begun
  * to read the resident. */
-void trivet_layout_enter(trivet_team *team);
-void trivet_layout_leave(const trivet_team *team);
+void trivet_layout_enter(trivet_device_group *group);
+void trivet_layout_leave(const trivet_device_group *group);
 
 /* Between those: whether the CPU has to do work that the devices lack the room for. */
-bool trivet_layout_spills(const trivet_team *team);
+bool trivet_layout_spills(const trivet_device_group *group);
 
-/* Likewise: makes that the team's failure. */
-void trivet_layout_note_spill(trivet_team *team);
+/* Likewise: makes that the group's failure. */
+void trivet_layout_note_spill(trivet_device_group *group);
 
 #endif

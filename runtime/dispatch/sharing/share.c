@@ -6,13 +6,13 @@
 #include "runtime/dispatch/sharing/balance.h"
 #include "runtime/dispatch/sharing/crew.h"
 #include "runtime/dispatch/sharing/layout.h"
-#include "runtime/dispatch/sharing/parts.h"
+#include "runtime/dispatch/sharing/subjobs.h"
 #include "runtime/os/platform.h"
 
 enum { MOST_REPEATS = 3 };
 
 typedef struct call {
-    trivet_team team;
+    trivet_device_group group;
     trivet_fleet *fleet;
     const trivet_job *job;
     trivet_device_set served;
@@ -22,38 +22,39 @@ typedef struct call {
     unsigned repeats; /* of a failure on a device that had failed already */
 } call;
 
-static bool must_stop(const trivet_team *team) {
-    return trivet_reason_is_failure(team->reason) && !team->resident->fleet->fallback;
+static bool must_stop(const trivet_device_group *group) {
+    return trivet_reason_is_failure(group->reason) && !group->resident->fleet->fallback;
 }
 
-static bool may_use_host(const trivet_team *team) {
-    const trivet_device *host = team->resident->fleet->host;
-    return trivet_device_is_in_play(host) && !(team->failed & trivet_device_bit(host));
+static bool may_use_host(const trivet_device_group *group) {
+    const trivet_device *host = group->resident->fleet->host;
+    return trivet_device_is_in_play(host) && !(group->failed & trivet_device_bit(host));
 }
 
 static void leave_to_do(call *self, trivet_interval queries) {
     if (queries.first < queries.end) self->left[self->left_count++] = queries;
 }
 
-/* Whether the device has lately had no room for a part of this much work, and the CPU can do it. */
+/* Whether the device has lately had no room for a subjob of this much work, and the CPU can do it.
+ */
 static bool is_spared(call *self, const trivet_device *device, double work) {
-    const trivet_replica *replica = self->team.resident->replicas[device->slot];
-    if (!replica || !self->fleet->fallback || !may_use_host(&self->team) ||
+    const trivet_replica *replica = self->group.resident->replicas[device->slot];
+    if (!replica || !self->fleet->fallback || !may_use_host(&self->group) ||
         !trivet_replica_shuns(replica, work))
         return false;
-    self->team.reason = trivet_further(self->team.reason, TRIVET_REASON_NO_MEMORY);
+    self->group.reason = trivet_further(self->group.reason, TRIVET_REASON_NO_MEMORY);
     return true;
 }
 
 /* The functions that return a bool say whether the call can go on. */
 
 static bool split(call *self, trivet_interval queries) {
-    trivet_team *team = &self->team;
-    trivet_balance *balance = team->resident->balance;
+    trivet_device_group *group = &self->group;
+    trivet_balance *balance = group->resident->balance;
     const trivet_size size = {self->job->count, self->job->work / (double)self->job->count};
     const size_t rows = trivet_interval_size(queries);
-    trivet_device_set takers = team->resident->layout->holders & ~team->failed;
-    if (may_use_host(team) && (!takers || trivet_team_has_host(self->fleet)))
+    trivet_device_set takers = group->resident->layout->holders & ~group->failed;
+    if (may_use_host(group) && (!takers || trivet_device_group_has_host(self->fleet)))
         takers |= trivet_device_bit(self->fleet->host);
 
     trivet_hand hands[TRIVET_MAX_DEVICES];
@@ -69,33 +70,34 @@ static bool split(call *self, trivet_interval queries) {
     else
         trivet_balance_deal(balance, size, rows, hands, count);
 
-    trivet_part parts[TRIVET_MAX_DEVICES];
+    trivet_subjob subjobs[TRIVET_MAX_DEVICES];
     size_t dealt = 0;
     for (size_t at = 0; at < count; at++) {
         if (!hands[at].rows) continue;
         const bool spared = is_spared(self, devices[at], size.row_work * (double)hands[at].rows);
-        parts[dealt++] = (trivet_part){.device = spared ? self->fleet->host : devices[at],
-                                       .queries = {queries.first, queries.first + hands[at].rows}};
+        subjobs[dealt++] =
+            (trivet_subjob){.device = spared ? self->fleet->host : devices[at],
+                            .queries = {queries.first, queries.first + hands[at].rows}};
         queries.first += hands[at].rows;
     }
     leave_to_do(self, queries);
-    self->served |= trivet_parts_run(team, self->job, NULL, parts, dealt);
-    for (const trivet_part *part = parts; part < parts + dealt; part++) {
-        if (part->is_done)
-            trivet_balance_record(balance, size, part->device->slot,
-                                  trivet_interval_size(part->queries), part->ns);
+    self->served |= trivet_subjobs_run(group, self->job, NULL, subjobs, dealt);
+    for (const trivet_subjob *subjob = subjobs; subjob < subjobs + dealt; subjob++) {
+        if (subjob->is_done)
+            trivet_balance_record(balance, size, subjob->device->slot,
+                                  trivet_interval_size(subjob->queries), subjob->ns);
         else if (self->left_count == TRIVET_COUNT(self->left))
             return false;
         else
-            leave_to_do(self, part->queries);
+            leave_to_do(self, subjob->queries);
     }
     return true;
 }
 
 /* Covers the job's rows in order: each holder's, and the CPU's wherever there is no holder. */
-static size_t list_shards(call *self, trivet_part *out_parts) {
+static size_t list_shards(call *self, trivet_subjob *out_subjobs) {
     const trivet_search_job *job = (const trivet_search_job *)self->job;
-    const trivet_layout *layout = self->team.resident->layout;
+    const trivet_layout *layout = self->group.resident->layout;
     trivet_device *host = self->fleet->host;
     size_t count = 0;
     size_t next = job->first_row;
@@ -107,47 +109,47 @@ static size_t list_shards(call *self, trivet_part *out_parts) {
             (double)trivet_interval_size(rows) / (double)(job->end_row - job->first_row);
         if (is_spared(self, device, job->job.work * share)) continue;
         if (next < rows.first)
-            out_parts[count++] = (trivet_part){.device = host, .rows = {next, rows.first}};
-        out_parts[count++] = (trivet_part){.device = device, .rows = rows};
+            out_subjobs[count++] = (trivet_subjob){.device = host, .rows = {next, rows.first}};
+        out_subjobs[count++] = (trivet_subjob){.device = device, .rows = rows};
         next = rows.end;
     }
     if (next < job->end_row || !count)
-        out_parts[count++] = (trivet_part){.device = host, .rows = {next, job->end_row}};
+        out_subjobs[count++] = (trivet_subjob){.device = host, .rows = {next, job->end_row}};
     return count;
 }
 
 /* No other device has a failed one's rows, so they go to the CPU. True if all are done. */
-static bool run_shards(call *self, trivet_merge *merge, trivet_part *parts, size_t count) {
-    trivet_team *team = &self->team;
-    for (size_t at = 0; at < count; at++) parts[at].queries = merge->queries;
+static bool run_shards(call *self, trivet_merge *merge, trivet_subjob *subjobs, size_t count) {
+    trivet_device_group *group = &self->group;
+    for (size_t at = 0; at < count; at++) subjobs[at].queries = merge->queries;
     for (;;) {
-        self->served |= trivet_parts_run(team, self->job, merge, parts, count);
+        self->served |= trivet_subjobs_run(group, self->job, merge, subjobs, count);
         bool are_done = true;
         for (size_t at = 0; at < count; at++) {
-            are_done &= parts[at].is_done;
-            parts[at].device = self->fleet->host;
+            are_done &= subjobs[at].is_done;
+            subjobs[at].device = self->fleet->host;
         }
-        if (are_done || must_stop(team) || !may_use_host(team)) return are_done;
+        if (are_done || must_stop(group) || !may_use_host(group)) return are_done;
     }
 }
 
 static bool search_shards(call *self, trivet_interval queries) {
-    trivet_team *team = &self->team;
-    trivet_part parts[TRIVET_MAX_SHARDS];
-    const size_t count = list_shards(self, parts);
+    trivet_device_group *group = &self->group;
+    trivet_subjob subjobs[TRIVET_MAX_SHARDS];
+    const size_t count = list_shards(self, subjobs);
     for (size_t at = 0; at < count; at++)
-        if (parts[at].device == self->fleet->host && !may_use_host(team)) return false;
+        if (subjobs[at].device == self->fleet->host && !may_use_host(group)) return false;
 
     trivet_merge merge;
     const trivet_status status =
         trivet_merge_open(&merge, &self->fleet->services, (const trivet_search_job *)self->job,
-                          queries, count, team->cause);
+                          queries, count, group->cause);
     if (status != TRIVET_OK) {
-        team->status = status;
+        group->status = status;
         return false;
     }
-    const trivet_device_set had_failed = team->failed;
-    const bool is_done = run_shards(self, &merge, parts, count);
+    const trivet_device_set had_failed = group->failed;
+    const bool is_done = run_shards(self, &merge, subjobs, count);
     if (is_done) {
         trivet_merge_deliver(&merge);
         queries.first = merge.queries.end;
@@ -156,34 +158,34 @@ static bool search_shards(call *self, trivet_interval queries) {
     leave_to_do(self, queries);
     /* Without the CPU, the next layout moves the failed device's rows to the others. Another call
      * may lay them out again before this one runs. */
-    if (!is_done && team->status != TRIVET_OK) team->barred = team->failed;
-    return is_done || team->failed != had_failed || self->repeats++ < MOST_REPEATS;
+    if (!is_done && group->status != TRIVET_OK) group->barred = group->failed;
+    return is_done || group->failed != had_failed || self->repeats++ < MOST_REPEATS;
 }
 
-/* Enters the layout. False if the team cannot do all of a job on it. */
-static bool gather(trivet_team *team) {
-    trivet_layout_enter(team);
-    if (trivet_layout_spills(team)) {
-        const bool can_spill = team->resident->fleet->fallback && may_use_host(team);
-        if (!can_spill) trivet_layout_note_spill(team);
-        team->reason = trivet_further(team->reason, TRIVET_REASON_NO_MEMORY);
+/* Enters the layout. False if the group cannot do all of a job on it. */
+static bool gather(trivet_device_group *group) {
+    trivet_layout_enter(group);
+    if (trivet_layout_spills(group)) {
+        const bool can_spill = group->resident->fleet->fallback && may_use_host(group);
+        if (!can_spill) trivet_layout_note_spill(group);
+        group->reason = trivet_further(group->reason, TRIVET_REASON_NO_MEMORY);
         return can_spill;
     }
-    return !must_stop(team);
+    return !must_stop(group);
 }
 
 static bool take_turn(call *self) {
     const trivet_interval queries = self->left[--self->left_count];
-    const trivet_layout *layout = self->team.resident->layout;
+    const trivet_layout *layout = self->group.resident->layout;
     const bool goes_on =
-        gather(&self->team) && (layout->is_sharded ? search_shards : split)(self, queries);
-    trivet_layout_leave(&self->team);
-    return goes_on && !must_stop(&self->team);
+        gather(&self->group) && (layout->is_sharded ? search_shards : split)(self, queries);
+    trivet_layout_leave(&self->group);
+    return goes_on && !must_stop(&self->group);
 }
 
 static bool is_for_host_alone(const trivet_fleet *fleet, const trivet_job *job) {
     return job->work < TRIVET_TINY_WORK && !fleet->even_shares &&
-           (fleet->choice.automatic || trivet_team_has_host(fleet));
+           (fleet->choice.automatic || trivet_device_group_has_host(fleet));
 }
 
 trivet_status trivet_share(trivet_resident *resident, const trivet_job *job, trivet_report *report,
@@ -196,25 +198,25 @@ trivet_status trivet_share(trivet_resident *resident, const trivet_job *job, tri
         return TRIVET_OK;
     }
     trivet_error cause;
-    call self = {.team = {.resident = resident, .cause = &cause},
+    call self = {.group = {.resident = resident, .cause = &cause},
                  .fleet = fleet,
                  .job = job,
                  .left = {{job->first, job->first + job->count}},
                  .left_count = 1};
     while (self.left_count)
-        if (!take_turn(&self)) return trivet_team_explain(&self.team, error);
-    trivet_crew_report(fleet, self.served, self.team.reason, report);
+        if (!take_turn(&self)) return trivet_device_group_explain(&self.group, error);
+    trivet_crew_report(fleet, self.served, self.group.reason, report);
     return TRIVET_OK;
 }
 
 trivet_status trivet_share_prepare(trivet_resident *resident, trivet_error *error) {
     trivet_error cause;
-    trivet_team team = {.resident = resident, .cause = &cause};
+    trivet_device_group group = {.resident = resident, .cause = &cause};
     trivet_resident_begin_read(resident);
     /* Where every device only screens, there is nothing to prepare and nothing has failed. */
-    const bool is_usable = gather(&team) && (resident->layout->holders || may_use_host(&team) ||
-                                             !trivet_reason_is_failure(team.reason));
-    trivet_layout_leave(&team);
+    const bool is_usable = gather(&group) && (resident->layout->holders || may_use_host(&group) ||
+                                              !trivet_reason_is_failure(group.reason));
+    trivet_layout_leave(&group);
     trivet_resident_end_read(resident);
-    return is_usable ? TRIVET_OK : trivet_team_explain(&team, error);
+    return is_usable ? TRIVET_OK : trivet_device_group_explain(&group, error);
 }

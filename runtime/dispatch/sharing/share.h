@@ -1,7 +1,7 @@
 /* Dispatch for a runtime whose devices work together.
  *
- *     team     who is ready                    layout, shards   who holds which rows
- *     balance  who gets how many queries       parts            running them at once
+ *     group     who is ready                    layout, shards   who holds which rows
+ *     balance  who gets how many queries       subjobs            running them at once
  *     merge    the shards' answers             crew             the names in the report
  *
  * A resident that is copied has its job's queries dealt out, and a sharded one has every query put

@@ -1,6 +1,7 @@
 /* A backend carries a job on from the thread that waits for it, so each device needs one. They are
- * the fleet's couriers, which stand apart from the workers that the CPU's own part is given. */
-#include "runtime/dispatch/sharing/parts.h"
+ * the fleet's subjob_threads, which stand apart from the workers that the CPU's own subjob is
+ * given. */
+#include "runtime/dispatch/sharing/subjobs.h"
 
 #include "runtime/devices/device.h"
 #include "runtime/devices/events.h"
@@ -17,14 +18,14 @@ typedef union any_job {
     max_align_t room[TRIVET_MAX_JOB_BYTES / sizeof(max_align_t)];
 } any_job;
 
-typedef struct round_of_parts {
-    trivet_team *team;
+typedef struct round_of_subjobs {
+    trivet_device_group *group;
     const trivet_job *job;
     trivet_merge *merge;
-    trivet_part *parts;
+    trivet_subjob *subjobs;
     size_t count;
     _Atomic(trivet_device_set) served;
-} round_of_parts;
+} round_of_subjobs;
 
 /* It may have failed and come back since the layout was settled. */
 static bool can_serve(const trivet_resident *resident, const trivet_device *device) {
@@ -33,15 +34,15 @@ static bool can_serve(const trivet_resident *resident, const trivet_device *devi
             (!device->screens_only || resident->operation == TRIVET_OPERATION_SEARCH));
 }
 
-static void note_absence(trivet_team *team, const trivet_device *device) {
+static void note_absence(trivet_device_group *group, const trivet_device *device) {
     trivet_process_lock();
-    team->failed |= trivet_device_bit(device);
-    team->reason = trivet_further(team->reason, TRIVET_REASON_SET_ASIDE);
+    group->failed |= trivet_device_bit(device);
+    group->reason = trivet_further(group->reason, TRIVET_REASON_SET_ASIDE);
     trivet_process_unlock();
 }
 
-static bool run_entered(trivet_team *team, trivet_device *device, const trivet_job *job) {
-    trivet_replica *replica = team->resident->replicas[device->slot];
+static bool run_entered(trivet_device_group *group, trivet_device *device, const trivet_job *job) {
+    trivet_replica *replica = group->resident->replicas[device->slot];
     trivet_error error;
     const trivet_status status =
         trivet_device_run(device, replica ? replica->handle : NULL, job, &error);
@@ -51,8 +52,8 @@ static bool run_entered(trivet_team *team, trivet_device *device, const trivet_j
     }
     trivet_process_lock();
     if (replica) trivet_replica_fail(device, replica, job->work, status, error.message);
-    team->failed |= trivet_device_bit(device);
-    trivet_team_note(team, device, status, error.message);
+    group->failed |= trivet_device_bit(device);
+    trivet_device_group_note(group, device, status, error.message);
     trivet_events_deliver(device->fleet);
     trivet_process_unlock();
     trivet_log(&device->fleet->services.logger, TRIVET_LOG_INFO, "a job failed on %s: %s",
@@ -60,41 +61,41 @@ static bool run_entered(trivet_team *team, trivet_device *device, const trivet_j
     return false;
 }
 
-/* The last part comes first, since it is the CPU's if that has one, and the caller takes it. */
-static void run_part(void *context, size_t piece, size_t slot) {
+/* The last subjob comes first, since it is the CPU's if that has one, and the caller takes it. */
+static void run_subjob(void *context, size_t piece, size_t slot) {
     (void)slot;
-    round_of_parts *round = context;
+    round_of_subjobs *round = context;
     const size_t index = round->count - 1 - piece;
-    trivet_part *part = &round->parts[index];
-    trivet_device *device = part->device;
-    if (part->is_done) return;
+    trivet_subjob *subjob = &round->subjobs[index];
+    trivet_device *device = subjob->device;
+    if (subjob->is_done) return;
     if (!trivet_device_enter(device)) {
-        note_absence(round->team, device);
+        note_absence(round->group, device);
         return;
     }
     any_job own;
     memcpy(&own, round->job, trivet_operations[round->job->operation]->job_bytes);
-    own.job.first = part->queries.first;
-    own.job.count = trivet_interval_size(part->queries);
+    own.job.first = subjob->queries.first;
+    own.job.count = trivet_interval_size(subjob->queries);
     own.job.work *= (double)own.job.count / (double)round->job->count;
     own.job.screen_only = device->screens_only;
-    if (round->merge) trivet_merge_aim(round->merge, index, part->rows, &own.search);
+    if (round->merge) trivet_merge_aim(round->merge, index, subjob->rows, &own.search);
 
     const uint64_t start_ns = trivet_now_ns();
-    if (can_serve(round->team->resident, device))
-        part->is_done = run_entered(round->team, device, &own.job);
+    if (can_serve(round->group->resident, device))
+        subjob->is_done = run_entered(round->group, device, &own.job);
     else
-        note_absence(round->team, device);
-    part->ns = trivet_now_ns() - start_ns;
+        note_absence(round->group, device);
+    subjob->ns = trivet_now_ns() - start_ns;
     trivet_device_leave(device);
-    if (!part->is_done) return;
+    if (!subjob->is_done) return;
     round->served |= trivet_device_bit(device);
-    trivet_count_share(device->counters, part->ns);
+    trivet_count_share(device->counters, subjob->ns);
 }
 
-trivet_device_set trivet_parts_run(trivet_team *team, const trivet_job *job, trivet_merge *merge,
-                                   trivet_part *parts, size_t count) {
-    round_of_parts round = {team, job, merge, parts, count, 0};
-    trivet_workers_run(team->resident->fleet->couriers, count, count, run_part, &round);
+trivet_device_set trivet_subjobs_run(trivet_device_group *group, const trivet_job *job,
+                                     trivet_merge *merge, trivet_subjob *subjobs, size_t count) {
+    round_of_subjobs round = {group, job, merge, subjobs, count, 0};
+    trivet_workers_run(group->resident->fleet->subjob_threads, count, count, run_subjob, &round);
     return round.served;
 }

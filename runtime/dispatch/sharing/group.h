@@ -1,10 +1,10 @@
 /* The devices that share a runtime's work, as one call finds them. */
-#ifndef TRIVET_RUNTIME_DISPATCH_SHARING_TEAM_H
-#define TRIVET_RUNTIME_DISPATCH_SHARING_TEAM_H
+#ifndef TRIVET_RUNTIME_DISPATCH_SHARING_GROUP_H
+#define TRIVET_RUNTIME_DISPATCH_SHARING_GROUP_H
 
 #include "runtime/devices/fleet.h"
 
-typedef struct trivet_team {
+typedef struct trivet_device_group {
     trivet_resident *resident;
     trivet_device_set ready;  /* those that can do the operation now, but for the CPU */
     trivet_device_set failed; /* in this call */
@@ -12,24 +12,24 @@ typedef struct trivet_team {
     trivet_reason reason;     /* the furthest so far */
     trivet_status status;     /* of the last failure, which `cause` describes */
     trivet_error *cause;
-} trivet_team;
+} trivet_device_group;
 
 /* With the lock: loads the drivers and starts all the devices at once, and waits. It fails if one
  * that was named is not there, or as a call would. */
-trivet_status trivet_team_start(trivet_fleet *fleet, trivet_error *error);
+trivet_status trivet_device_group_start(trivet_fleet *fleet, trivet_error *error);
 
 /* Whether the CPU gets a share. If not, it may still take what no device can. */
-bool trivet_team_has_host(const trivet_fleet *fleet);
+bool trivet_device_group_has_host(const trivet_fleet *fleet);
 
 /* Finds who is ready, and wakes those whose back-off is over. It waits for them only if the call
  * would otherwise fail. */
-void trivet_team_muster(trivet_team *team);
+void trivet_device_group_find_ready(trivet_device_group *group);
 
-/* With the lock: takes in a device's failure. `message` may be the team's own. */
-void trivet_team_note(trivet_team *team, const trivet_device *device, trivet_status status,
-                      const char *message);
+/* With the lock: takes in a device's failure. `message` may be the group's own. */
+void trivet_device_group_note(trivet_device_group *group, const trivet_device *device,
+                              trivet_status status, const char *message);
 
 /* Fails with the last failure or, if there was none, with each device's state. */
-trivet_status trivet_team_explain(trivet_team *team, trivet_error *error);
+trivet_status trivet_device_group_explain(trivet_device_group *group, trivet_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-#include "runtime/dispatch/sharing/team.h"
+#include "runtime/dispatch/sharing/group.h"
 
 #include "runtime/devices/device.h"
 #include "runtime/devices/discovery.h"
@@ -21,13 +21,13 @@ static bool is_member(const trivet_device *device) {
            is_down(twin);
 }
 
-bool trivet_team_has_host(const trivet_fleet *fleet) {
+bool trivet_device_group_has_host(const trivet_fleet *fleet) {
     return trivet_device_is_in_play(fleet->host) &&
            (fleet->choice.takes_all || trivet_choice_named(&fleet->choice, fleet->host->backend));
 }
 
-trivet_status trivet_team_start(trivet_fleet *fleet, trivet_error *error) {
-    if (!fleet->couriers) TRIVET_TRY(trivet_find_named_devices(fleet, error));
+trivet_status trivet_device_group_start(trivet_fleet *fleet, trivet_error *error) {
+    if (!fleet->subjob_threads) TRIVET_TRY(trivet_find_named_devices(fleet, error));
     TRIVET_EACH_DEVICE (device, fleet) {
         if (is_member(device)) trivet_device_wake(device);
     }
@@ -41,8 +41,9 @@ trivet_status trivet_team_start(trivet_fleet *fleet, trivet_error *error) {
     }
     if ((!ready && !trivet_device_is_in_play(fleet->host)) || (ready < members && !fleet->fallback))
         return trivet_fleet_explain(fleet, error);
-    return fleet->couriers ? TRIVET_OK
-                           : trivet_workers_create(members + 1, &fleet->couriers, error);
+    return fleet->subjob_threads
+               ? TRIVET_OK
+               : trivet_workers_create(members + 1, &fleet->subjob_threads, error);
 }
 
 static bool needs_waking(const trivet_device *device, bool waits) {
@@ -52,13 +53,13 @@ static bool needs_waking(const trivet_device *device, bool waits) {
         return state != TRIVET_DEVICE_LOST && device->deadline_ns &&
                trivet_device_is_overdue(device, trivet_now_ns());
     return trivet_now_ns() >= device->retry_at_ns &&
-           (waits || (device->chore == TRIVET_CHORE_NONE && !device->users));
+           (waits || (device->action == TRIVET_ACTION_NONE && !device->users));
 }
 
-static trivet_reason call_roll(trivet_team *team, bool waits) {
-    trivet_fleet *fleet = team->resident->fleet;
+static trivet_reason list_ready(trivet_device_group *group, bool waits) {
+    trivet_fleet *fleet = group->resident->fleet;
     trivet_reason reason = TRIVET_REASON_PREFERRED;
-    team->ready = 0;
+    group->ready = 0;
     TRIVET_EACH_DEVICE (device, fleet) {
         if (!is_member(device)) continue;
         if (needs_waking(device, waits)) {
@@ -70,25 +71,25 @@ static trivet_reason call_roll(trivet_team *team, bool waits) {
         if (device->state != TRIVET_DEVICE_READY)
             reason = trivet_further(reason, is_down(device) ? TRIVET_REASON_SET_ASIDE
                                                             : TRIVET_REASON_WARMING);
-        else if (device->screens_only && team->resident->operation != TRIVET_OPERATION_SEARCH)
+        else if (device->screens_only && group->resident->operation != TRIVET_OPERATION_SEARCH)
             reason = trivet_further(reason, TRIVET_REASON_INEXACT);
         else
-            team->ready |= trivet_device_bit(device);
+            group->ready |= trivet_device_bit(device);
     }
     return reason;
 }
 
-void trivet_team_muster(trivet_team *team) {
-    const trivet_fleet *fleet = team->resident->fleet;
-    trivet_reason reason = call_roll(team, false);
-    const bool is_stranded = !team->ready && !trivet_device_is_in_play(fleet->host);
+void trivet_device_group_find_ready(trivet_device_group *group) {
+    const trivet_fleet *fleet = group->resident->fleet;
+    trivet_reason reason = list_ready(group, false);
+    const bool is_stranded = !group->ready && !trivet_device_is_in_play(fleet->host);
     if (reason != TRIVET_REASON_PREFERRED && (is_stranded || !fleet->fallback))
-        reason = call_roll(team, true);
-    team->reason = trivet_further(team->reason, reason);
+        reason = list_ready(group, true);
+    group->reason = trivet_further(group->reason, reason);
 }
 
-void trivet_team_note(trivet_team *team, const trivet_device *device, trivet_status status,
-                      const char *message) {
+void trivet_device_group_note(trivet_device_group *group, const trivet_device *device,
+                              trivet_status status, const char *message) {
     trivet_reason reason = TRIVET_REASON_FAILED;
     if (trivet_is_refusal(status))
         reason = TRIVET_REASON_NO_MEMORY;
@@ -96,15 +97,15 @@ void trivet_team_note(trivet_team *team, const trivet_device *device, trivet_sta
         reason = TRIVET_REASON_TIMEOUT;
     else
         status = TRIVET_ERROR_DEVICE;
-    team->reason = trivet_further(team->reason, reason);
-    team->status = trivet_error_set(team->cause, status, "%s: %s", device->info.name, message);
+    group->reason = trivet_further(group->reason, reason);
+    group->status = trivet_error_set(group->cause, status, "%s: %s", device->info.name, message);
 }
 
-trivet_status trivet_team_explain(trivet_team *team, trivet_error *error) {
-    if (team->status != TRIVET_OK)
-        return TRIVET_FAIL(error, team->status, "%s", team->cause->message);
+trivet_status trivet_device_group_explain(trivet_device_group *group, trivet_error *error) {
+    if (group->status != TRIVET_OK)
+        return TRIVET_FAIL(error, group->status, "%s", group->cause->message);
     trivet_process_lock();
-    const trivet_status status = trivet_fleet_explain(team->resident->fleet, error);
+    const trivet_status status = trivet_fleet_explain(group->resident->fleet, error);
     trivet_process_unlock();
     return status;
 }
