@@ -2,7 +2,7 @@
 #ifndef TRIVET_BACKENDS_LIST_H
 #define TRIVET_BACKENDS_LIST_H
 
-#include "runtime/jobs/backend.h"
+#include "runtime/backend.h"
 
 extern const trivet_backend trivet_cuda_backend, trivet_opencl_backend, trivet_cpu_backend;
 

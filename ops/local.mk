@@ -38,11 +38,11 @@ core_sources += \
 	ops/roster/holds.c ops/roster/holds.h \
 	ops/roster/roster.c ops/roster/roster.h \
 	ops/roster/snapshot.c \
-	ops/routing/assign.c \
+	ops/routing/calls.c \
 	ops/routing/picks.c ops/routing/picks.h \
 	ops/routing/routing.c ops/routing/routing.h \
-	ops/routing/score.c \
 	ops/routing/shortlist.c ops/routing/shortlist.h \
+	ops/routing/windows.c ops/routing/windows.h \
 	ops/search/operation.c \
 	ops/search/queries.c ops/search/queries.h \
 	ops/shards/host.c \

@@ -1,7 +1,10 @@
 core_sources += \
+	runtime/backend.h \
 	runtime/buffers.c \
+	runtime/fork_guard.c runtime/fork_guard.h \
 	runtime/options.c \
 	runtime/runtime.c \
+	runtime/stats.c \
 	runtime/base/float_mode.h \
 	runtime/base/log.c runtime/base/log.h \
 	runtime/base/matrix.c runtime/base/matrix.h \
@@ -16,17 +19,17 @@ core_sources += \
 	runtime/devices/device_thread.c runtime/devices/device_thread.h \
 	runtime/devices/discovery.c runtime/devices/discovery.h \
 	runtime/devices/events.c runtime/devices/events.h \
-	runtime/devices/fleet.h \
+	runtime/devices/lifetime.c runtime/devices/lifetime.h \
 	runtime/devices/listing.c \
-	runtime/devices/process.c runtime/devices/process.h \
-	runtime/devices/replica.c \
-	runtime/devices/resident.c runtime/devices/resident.h \
+	runtime/devices/replica.c runtime/devices/replica.h \
+	runtime/devices/state.h \
 	runtime/dispatch/dispatch.c runtime/dispatch/dispatch.h \
+	runtime/dispatch/failover.c runtime/dispatch/failover.h \
 	runtime/dispatch/placement.c runtime/dispatch/placement.h \
-	runtime/dispatch/reasons.h \
+	runtime/dispatch/resident.c \
+	runtime/dispatch/trace.c \
 	runtime/dispatch/warm_up.c \
 	runtime/dispatch/sharing/balance.c runtime/dispatch/sharing/balance.h \
-	runtime/dispatch/sharing/crew.c runtime/dispatch/sharing/crew.h \
 	runtime/dispatch/sharing/group.c runtime/dispatch/sharing/group.h \
 	runtime/dispatch/sharing/layout.c runtime/dispatch/sharing/layout.h \
 	runtime/dispatch/sharing/merge.c runtime/dispatch/sharing/merge.h \
@@ -37,7 +40,6 @@ core_sources += \
 	runtime/energy/nvml.c runtime/energy/nvml.h \
 	runtime/energy/sensors.h \
 	runtime/energy/sysfs.c \
-	runtime/jobs/backend.h \
 	runtime/jobs/filter.c runtime/jobs/filter.h \
 	runtime/jobs/grid_copy.c \
 	runtime/jobs/grid_job.h \
@@ -56,14 +58,15 @@ core_sources += \
 	runtime/memory/pool_internal.h \
 	runtime/memory/pool_spaces.c \
 	runtime/os/cpu_budget.c runtime/os/cpu_budget.h \
+	runtime/os/fork.c runtime/os/fork.h \
 	runtime/os/machine.c \
 	runtime/os/platform.c runtime/os/platform.h \
+	runtime/os/process_lock.c runtime/os/process_lock.h \
 	runtime/os/rwlock.c runtime/os/rwlock.h \
 	runtime/os/workers.c runtime/os/workers.h \
 	runtime/stats/count.c runtime/stats/count.h \
 	runtime/stats/counters.h \
 	runtime/stats/json.c \
 	runtime/stats/prometheus.c \
-	runtime/stats/snapshot.c \
 	runtime/stats/stripes.c runtime/stats/stripes.h \
 	runtime/stats/text.c runtime/stats/text.h

@@ -5,7 +5,7 @@
 #ifndef TRIVET_BACKENDS_CPU_CPU_H
 #define TRIVET_BACKENDS_CPU_CPU_H
 
-#include "runtime/jobs/backend.h"
+#include "runtime/backend.h"
 
 typedef enum trivet_simd {
     TRIVET_SIMD_PORTABLE, /* what the compiler makes of the baseline: NEON on aarch64 */

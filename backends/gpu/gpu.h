@@ -10,7 +10,7 @@
 #ifndef TRIVET_BACKENDS_GPU_GPU_H
 #define TRIVET_BACKENDS_GPU_GPU_H
 
-#include "runtime/jobs/backend.h"
+#include "runtime/backend.h"
 
 /* What a GPU backend's `open` returns as its device. */
 typedef struct trivet_gpu trivet_gpu;

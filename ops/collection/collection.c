@@ -140,10 +140,10 @@ void trivet_collection_group(trivet_collection *collection, size_t item, size_t 
     store->item_rows[item + 1] = (uint32_t)end;
 }
 
-trivet_status trivet_collection_open(trivet_collection *collection, trivet_runtime *runtime,
+trivet_status trivet_collection_init(trivet_collection *collection, const trivet_services *services,
                                      trivet_collection_shape shape, trivet_error *error) {
-    collection->services = trivet_runtime_services(runtime);
-    collection->host = collection->services->arithmetic;
+    collection->services = services;
+    collection->host = services->arithmetic;
     if (shape.dimension > TRIVET_MAX_DIMENSION)
         return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "dimension %zu is past the limit of %d",
                            shape.dimension, TRIVET_MAX_DIMENSION);
@@ -162,7 +162,12 @@ trivet_status trivet_collection_open(trivet_collection *collection, trivet_runti
         .attribute_count = shape.attribute_count,
         .metric = shape.metric,
         .storage = shape.storage};
-    TRIVET_TRY(trivet_collection_reserve(collection, 0, 0, error));
+    return trivet_collection_reserve(collection, 0, 0, error);
+}
+
+trivet_status trivet_collection_open(trivet_collection *collection, trivet_runtime *runtime,
+                                     trivet_collection_shape shape, trivet_error *error) {
+    TRIVET_TRY(trivet_collection_init(collection, trivet_runtime_services(runtime), shape, error));
     return trivet_resident_create(runtime, TRIVET_OPERATION_SEARCH, &collection->store,
                                   &collection->resident, error);
 }

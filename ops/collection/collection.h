@@ -33,7 +33,11 @@ typedef struct trivet_collection_shape {
 /* `collection` is zeroed. After a failure it must still be closed. */
 trivet_status trivet_collection_open(trivet_collection *collection, trivet_runtime *runtime,
                                      trivet_collection_shape shape, trivet_error *error);
-/* Only from the trivet_release that destroying its resident calls. */
+/* The same without a resident, for a collection that one thread uses and never dispatches. */
+trivet_status trivet_collection_init(trivet_collection *collection, const trivet_services *services,
+                                     trivet_collection_shape shape, trivet_error *error);
+/* If it has a resident, call this only from the trivet_release that destroying the resident calls.
+ */
 void trivet_collection_close(trivet_collection *collection);
 
 /* Makes room for so many in all. The caller is writing. */

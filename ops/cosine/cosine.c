@@ -71,24 +71,18 @@ static trivet_status compute(trivet_runtime *runtime, const trivet_matrix *a,
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_cosine_options, &known, options, error));
     TRIVET_TRY(trivet_sized_check(known.report, "trivet_report", error));
     TRIVET_TRY(check_shapes(a, b, all_pairs, error));
-    trivet_report report;
-    trivet_report_init(&report, sizeof report);
+    trivet_trace trace = {0};
     trivet_status status = TRIVET_OK;
     if (a->rows && b->rows) {
         TRIVET_REQUIRE(out_scores, error);
         const trivet_float_mode mode = trivet_float_mode_enter();
-        trivet_cosine_job job = {.job = {.operation = TRIVET_OPERATION_COSINE, .count = a->rows},
-                                 .a = *a,
-                                 .b = *b,
-                                 .all_pairs = all_pairs};
-        job.scores = out_scores;
-        job.job.work = (double)a->rows * (double)a->columns * (double)(all_pairs ? b->rows : 1);
+        trivet_cosine_job job = trivet_cosine_job_of(a, b, all_pairs, out_scores);
         status = trivet_dispatch(trivet_runtime_resident(runtime, TRIVET_OPERATION_COSINE),
-                                 &job.job, &report, error);
+                                 &job.job, &trace, error);
         if (status == TRIVET_OK) status = check_scores(&job, error);
         trivet_float_mode_leave(mode);
     }
-    trivet_sized_write(known.report, &report);
+    trivet_trace_report(&trace, known.report);
     return status;
 }
 

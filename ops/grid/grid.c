@@ -30,26 +30,21 @@ trivet_status trivet_grids_check(const trivet_grid *grids, size_t count, trivet_
     return TRIVET_OK;
 }
 
-static trivet_status run(trivet_runtime *runtime, trivet_grid_job *job, size_t *offsets,
-                         trivet_report *report, trivet_error *error) {
-    const size_t count = job->job.count;
-    size_t cells = 0;
+trivet_grid_job trivet_grid_job_of(const trivet_grid_pipeline *pipeline, const trivet_grid *grids,
+                                   size_t count, size_t *offsets, uint8_t *out_cells) {
+    trivet_grid_job job = {.job = {.operation = TRIVET_OPERATION_GRID, .count = count},
+                           .pipeline = pipeline,
+                           .grids = grids,
+                           .offsets = offsets};
+    job.cells = out_cells;
+    offsets[0] = 0;
     for (size_t at = 0; at < count; at++) {
-        const size_t own = job->grids[at].rows * job->grids[at].columns;
-        offsets[at] = cells;
-        cells += own;
-        job->most_cells = trivet_max(job->most_cells, own);
+        const size_t cells = grids[at].rows * grids[at].columns;
+        offsets[at + 1] = offsets[at] + cells;
+        job.most_cells = trivet_max(job.most_cells, cells);
     }
-    offsets[count] = cells;
-    if (!cells) return TRIVET_OK;
-    if (!job->cells) return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "out_cells is NULL");
-    job->offsets = offsets;
-    const trivet_float_mode mode = trivet_float_mode_enter();
-    job->job.work = (double)(cells + GRID_WORK * count) * (1 + job->pipeline->markings);
-    const trivet_status status = trivet_dispatch(
-        trivet_runtime_resident(runtime, TRIVET_OPERATION_GRID), &job->job, report, error);
-    trivet_float_mode_leave(mode);
-    return status;
+    job.job.work = (double)(offsets[count] + GRID_WORK * count) * (1 + pipeline->markings);
+    return job;
 }
 
 trivet_status trivet_grid_run(trivet_runtime *runtime, const trivet_grid_pipeline *pipeline,
@@ -67,14 +62,16 @@ trivet_status trivet_grid_run(trivet_runtime *runtime, const trivet_grid_pipelin
     trivet_block *offsets = NULL;
     TRIVET_TRY(trivet_pool_acquire(pool, NULL, (count + 1) * sizeof(size_t), TRIVET_USE_SCRATCH,
                                    &offsets, error));
-    trivet_grid_job job = {.job = {.operation = TRIVET_OPERATION_GRID, .count = count},
-                           .pipeline = pipeline,
-                           .grids = grids};
-    job.cells = out_cells;
-    trivet_report report;
-    trivet_report_init(&report, sizeof report);
-    const trivet_status status = run(runtime, &job, offsets->host, &report, error);
+    const trivet_float_mode mode = trivet_float_mode_enter();
+    trivet_grid_job job = trivet_grid_job_of(pipeline, grids, count, offsets->host, out_cells);
+    trivet_resident *resident = trivet_runtime_resident(runtime, TRIVET_OPERATION_GRID);
+    trivet_trace trace = {0};
+    trivet_status status = TRIVET_OK;
+    if (job.most_cells)
+        status = out_cells ? trivet_dispatch(resident, &job.job, &trace, error)
+                           : TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "out_cells is NULL");
+    trivet_float_mode_leave(mode);
     trivet_pool_release(pool, offsets);
-    trivet_sized_write(known.report, &report);
+    trivet_trace_report(&trace, known.report);
     return status;
 }

@@ -1,12 +1,10 @@
+#include "ops/grid/grid.h"
 #include "ops/known_answers.h"
-#include "runtime/jobs/grid_job.h"
 
 /* The largest takes a work-group several rounds, and none is a whole number of words. */
 enum { ROWS = 37, COLUMNS = 31, CELLS = ROWS * COLUMNS + 1 + 7 + 5 * 3 };
 
-static trivet_status ask(trivet_runtime *runtime, size_t compute_units, trivet_answers *out_answers,
-                         trivet_error *error) {
-    (void)compute_units;
+static trivet_status ask(trivet_tester *tester, trivet_answers *out_answers, trivet_error *error) {
     static const char *const pipelines[] = {
         "rot90,recolour:3=200:250=4", "fliplr,gt:215,neighbours,recolour:9:0,neighbours,flipud"};
     _Static_assert(TRIVET_COUNT(pipelines) * CELLS <= TRIVET_ANSWER_ROOM(bytes), "room for cells");
@@ -18,8 +16,10 @@ static trivet_status ask(trivet_runtime *runtime, size_t compute_units, trivet_a
     for (size_t at = 0; at < TRIVET_COUNT(pipelines); at++) {
         trivet_grid_pipeline *pipeline = NULL;
         TRIVET_TRY(trivet_grid_pipeline_parse(pipelines[at], &pipeline, error));
-        const trivet_status status = trivet_grid_run(runtime, pipeline, grids, TRIVET_COUNT(grids),
-                                                     NULL, out_answers->bytes + at * CELLS, error);
+        size_t offsets[TRIVET_COUNT(grids) + 1];
+        trivet_grid_job job = trivet_grid_job_of(pipeline, grids, TRIVET_COUNT(grids), offsets,
+                                                 out_answers->bytes + at * CELLS);
+        const trivet_status status = tester->run(tester, &job.job, error);
         trivet_grid_pipeline_destroy(pipeline);
         TRIVET_TRY(status);
     }

@@ -55,29 +55,23 @@ size_t trivet_model_output_width(const trivet_model *model) {
 }
 
 static trivet_status run(trivet_model *model, const trivet_matrix *inputs, float *outputs,
-                         bool is_uncounted, trivet_report *report, trivet_error *error) {
+                         bool is_uncounted, trivet_trace *trace, trivet_error *error) {
     if (!inputs->rows) return TRIVET_OK;
-    trivet_predict_job predict = {.job = {.operation = TRIVET_OPERATION_PREDICT,
-                                          .host_copy = model->program,
-                                          .count = inputs->rows,
-                                          .work = model->program->row_work * (double)inputs->rows,
-                                          .is_uncounted = is_uncounted},
-                                  .inputs = *inputs};
-    predict.outputs = outputs;
-    return trivet_dispatch(model->resident, &predict.job, report, error);
+    trivet_predict_job predict = trivet_predict_job_of(model->program, inputs, outputs);
+    predict.job.is_uncounted = is_uncounted;
+    return trivet_dispatch(model->resident, &predict.job, trace, error);
 }
 
 trivet_status trivet_model_run(trivet_model *model, const trivet_matrix *inputs, float *outputs,
-                               trivet_report *report, trivet_error *error) {
-    return run(model, inputs, outputs, true, report, error);
+                               trivet_trace *trace, trivet_error *error) {
+    return run(model, inputs, outputs, true, trace, error);
 }
 
 static trivet_status run_in_defined_mode(trivet_model *model, const trivet_matrix *inputs,
-                                         float *outputs, trivet_report *report,
-                                         trivet_error *error) {
+                                         float *outputs, trivet_trace *trace, trivet_error *error) {
     const trivet_float_mode mode = trivet_float_mode_enter();
     trivet_model_begin_read(model);
-    const trivet_status status = run(model, inputs, outputs, false, report, error);
+    const trivet_status status = run(model, inputs, outputs, false, trace, error);
     trivet_model_end_read(model);
     trivet_float_mode_leave(mode);
     return status;
@@ -96,10 +90,9 @@ trivet_status trivet_model_predict(trivet_model *model, const trivet_matrix *inp
         return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT,
                            "the outputs of %zu rows are too large to address", inputs->rows);
 
-    trivet_report report;
-    trivet_report_init(&report, sizeof report);
-    const trivet_status status = run_in_defined_mode(model, inputs, out_outputs, &report, error);
-    trivet_sized_write(known.report, &report);
+    trivet_trace trace = {0};
+    const trivet_status status = run_in_defined_mode(model, inputs, out_outputs, &trace, error);
+    trivet_trace_report(&trace, known.report);
     return status;
 }
 

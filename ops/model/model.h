@@ -21,9 +21,19 @@ static inline void trivet_model_end_read(trivet_model *model) {
     if (model) trivet_resident_end_read(model->resident);
 }
 
+static inline trivet_predict_job
+trivet_predict_job_of(const trivet_program *program, const trivet_matrix *inputs, float *outputs) {
+    return (trivet_predict_job){.job = {.operation = TRIVET_OPERATION_PREDICT,
+                                        .host_copy = program,
+                                        .count = inputs->rows,
+                                        .work = program->row_work * (double)inputs->rows},
+                                .inputs = *inputs,
+                                .outputs = outputs};
+}
+
 /* trivet_model_predict without its checks. The caller is reading, in the defined float mode.
- * `report` may be NULL, and gathers over jobs as in trivet_dispatch. */
+ * `trace` may be NULL, and gathers over jobs as in trivet_dispatch. */
 trivet_status trivet_model_run(trivet_model *model, const trivet_matrix *inputs, float *outputs,
-                               trivet_report *report, trivet_error *error);
+                               trivet_trace *trace, trivet_error *error);
 
 #endif

@@ -1,7 +1,6 @@
 #include "ops/known_answers.h"
-#include "runtime/jobs/job.h"
-
-#include <trivet/model.h>
+#include "ops/model/model.h"
+#include "ops/model/program.h"
 
 enum {
     WIDTH = 8,
@@ -41,17 +40,19 @@ static void describe_steps(questions *self) {
     }
 }
 
-static trivet_status ask(trivet_runtime *runtime, size_t compute_units, trivet_answers *out_answers,
-                         trivet_error *error) {
-    (void)compute_units;
+static trivet_status ask(trivet_tester *tester, trivet_answers *out_answers, trivet_error *error) {
     questions self = {0};
     describe_steps(&self);
     const trivet_matrix inputs = trivet_draw(&self.seed, self.inputs, INPUTS, WIDTH, 0x1p-64F);
-    trivet_model *model = NULL;
-    TRIVET_TRY(trivet_model_create(runtime, WIDTH, self.steps, STEPS, NULL, &model, error));
-    const trivet_status status =
-        trivet_model_predict(model, &inputs, NULL, out_answers->values, error);
-    trivet_model_destroy(model);
+    trivet_program *program = NULL;
+    trivet_status status = trivet_program_create(tester->services->pool, WIDTH, self.steps, STEPS,
+                                                 false, &program, error);
+    if (status == TRIVET_OK) {
+        trivet_predict_job job = trivet_predict_job_of(program, &inputs, out_answers->values);
+        status = tester->run(tester, &job.job, error);
+    }
+    tester->drop_replica(tester);
+    trivet_program_destroy(program);
     return status;
 }
 

@@ -1,7 +1,7 @@
 #include "runtime/base/float_mode.h"
 #include "runtime/base/sized.h"
 #include "runtime/base/support.h"
-#include "runtime/devices/fleet.h"
+#include "runtime/dispatch/dispatch.h"
 #include "runtime/jobs/probe_job.h"
 
 #include <stdlib.h>
@@ -89,7 +89,7 @@ trivet_status trivet_probe_create(trivet_runtime *runtime, const trivet_probe_op
     if (known.bytes > MOST_BYTES)
         return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu bytes are past the limit of %zu",
                            known.bytes, MOST_BYTES);
-    if (runtime->fleet->choice.automatic || runtime->fleet->fallback)
+    if (trivet_runtime_may_move_calls(runtime))
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
                            "a probe needs a runtime that names its backend and has no fallback");
     trivet_probe *probe = calloc(1, sizeof *probe);

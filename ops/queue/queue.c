@@ -4,7 +4,9 @@
 #include "ops/queue/packing.h"
 #include "runtime/base/sized.h"
 #include "runtime/base/support.h"
+#include "runtime/dispatch/dispatch.h"
 #include "runtime/os/platform.h"
+#include "runtime/os/process_lock.h"
 
 #include <stdlib.h>
 
@@ -121,7 +123,9 @@ trivet_status trivet_queue_create(trivet_runtime *runtime, const trivet_queue_op
     TAILQ_INIT(&queue->completed);
     TAILQ_INIT(&queue->fetched);
     trivet_count_capacity(queue->counters, (ptrdiff_t)known.capacity);
-    trivet_process_add_guard(&queue->fork_guard);
+    trivet_process_lock();
+    trivet_fork_add_guard(&queue->fork_guard);
+    trivet_process_unlock();
     *out_queue = queue;
     return TRIVET_OK;
 }
@@ -135,7 +139,9 @@ void trivet_queue_destroy(trivet_queue *queue) {
     if (!queue) return;
     trivet_queue_close(queue, true);
     trivet_queue_stop_threads(queue);
-    trivet_process_remove_guard(&queue->fork_guard);
+    trivet_process_lock();
+    trivet_fork_remove_guard(&queue->fork_guard);
+    trivet_process_unlock();
     TAILQ_CONCAT(&queue->fetched, &queue->completed, link);
     for (trivet_entry *entry = TAILQ_FIRST(&queue->fetched), *next; entry; entry = next) {
         next = TAILQ_NEXT(entry, link);

@@ -7,7 +7,7 @@
 
 #include "ops/queue/doorbell.h"
 #include "ops/queue/order.h"
-#include "runtime/devices/process.h"
+#include "runtime/os/fork.h"
 
 #include <stdalign.h>
 

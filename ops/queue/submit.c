@@ -131,7 +131,7 @@ trivet_status trivet_queue_submit(trivet_queue *queue, const trivet_request *req
 static trivet_status check_owner(const trivet_queue *queue, const trivet_resident *resident,
                                  const char *what, trivet_error *error) {
     TRIVET_REQUIRE(queue, error);
-    if (resident->runtime == queue->runtime) return TRIVET_OK;
+    if (trivet_resident_belongs_to(resident, queue->runtime)) return TRIVET_OK;
     return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "the %s belongs to another runtime", what);
 }
 

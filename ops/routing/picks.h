@@ -1,4 +1,4 @@
-/* The holds that one assignment takes, and how many of its tasks to search for at once. */
+/* The holds that one assignment takes. */
 #ifndef TRIVET_OPS_ROUTING_PICKS_H
 #define TRIVET_OPS_ROUTING_PICKS_H
 
@@ -11,24 +11,14 @@ typedef struct trivet_picks {
     size_t count;
 } trivet_picks;
 
-/* Makes room for a pick for each task. The caller holds the roster's lock alone. */
-trivet_status trivet_picks_open(trivet_picks *picks, const trivet_routing *routing, bool keep_holds,
+/* Makes room for a pick for each task, if the call assigns. */
+trivet_status trivet_picks_open(trivet_picks *picks, const trivet_routing *routing,
                                 trivet_error *error);
 
 void trivet_picks_take(trivet_picks *picks, const trivet_routing *routing, size_t task,
                        const trivet_hit *hit);
 
-/* Gives the units back, unless they are to be kept. */
-void trivet_picks_close(trivet_picks *picks, const trivet_routing *routing, bool keep);
-
-/* The margin is how many more agents a shortlist has than its task needs. */
-typedef struct trivet_window {
-    size_t tasks, margin;
-} trivet_window;
-
-trivet_window trivet_window_first(void);
-
-/* Follows a window that lasted for so many tasks, of which one needed so much of its margin. */
-trivet_window trivet_window_next(size_t tasks_done, size_t used_margin);
+/* Gives the units back, unless the call succeeded and keeps its holds. */
+void trivet_picks_close(trivet_picks *picks, const trivet_routing *routing, trivet_status status);
 
 #endif

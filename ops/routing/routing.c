@@ -4,7 +4,7 @@
 #include "runtime/base/matrix.h"
 #include "runtime/base/sized.h"
 #include "runtime/base/support.h"
-#include "runtime/jobs/host.h"
+#include "runtime/os/platform.h"
 
 #include <math.h>
 #include <string.h>
@@ -76,16 +76,16 @@ static trivet_status check_policy(trivet_routing *routing, trivet_error *error) 
     return policy->model ? check_model(routing, error) : TRIVET_OK;
 }
 
-trivet_status trivet_routing_check(trivet_routing *routing, trivet_roster *roster,
-                                   const trivet_tasks *tasks, const trivet_policy *policy, size_t k,
-                                   const trivet_results *results, trivet_error *error) {
-    *routing = (trivet_routing){.roster = roster, .k = k};
-    trivet_report_init(&routing->report, sizeof routing->report);
+trivet_status trivet_routing_check(trivet_routing *routing, const trivet_tasks *tasks,
+                                   const trivet_policy *policy, const trivet_results *results,
+                                   trivet_error *error) {
+    const trivet_roster *roster = routing->roster;
     TRIVET_REQUIRE(roster, error);
     TRIVET_REQUIRE(tasks, error);
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_tasks, &routing->tasks, tasks, error));
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_policy, &routing->policy, policy, error));
-    TRIVET_TRY(trivet_results_read(&routing->results, results, routing->tasks.count, k, error));
+    TRIVET_TRY(
+        trivet_results_read(&routing->results, results, routing->tasks.count, routing->k, error));
     TRIVET_TRY(check_policy(routing, error));
     for (size_t task = 0; routing->tasks.ids && task < routing->tasks.count; task++)
         if (routing->tasks.ids[task] == TRIVET_NO_ID)
@@ -170,10 +170,23 @@ trivet_status trivet_routing_open(trivet_routing *routing, trivet_error *error) 
     return TRIVET_OK;
 }
 
-void trivet_routing_close(trivet_routing *routing) {
+trivet_status trivet_routing_run(trivet_routing *routing,
+                                 trivet_status (*work)(void *context, trivet_error *error),
+                                 void *context, trivet_error *error) {
     const trivet_collection *collection = &routing->roster->collection;
+    trivet_resident *resident = collection->resident;
+    trivet_model_begin_read(routing->policy.model);
+    (routing->assigns ? trivet_resident_begin_exclusive : trivet_resident_begin_read)(resident);
+    const uint64_t start_ticks = trivet_ticks();
+    const trivet_status status = work(context, error);
+    trivet_trace_count(&routing->trace, resident,
+                       routing->assigns ? TRIVET_CALL_ASSIGN : TRIVET_CALL_SCORE,
+                       routing->tasks.count, start_ticks, status);
     trivet_query_list_close(&routing->list, collection);
     trivet_pool_release(collection->services->pool, routing->memory);
+    (routing->assigns ? trivet_resident_end_exclusive : trivet_resident_end_read)(resident);
+    trivet_model_end_read(routing->policy.model);
+    return status;
 }
 
 /* The terms under the holds as they stand. */
@@ -200,7 +213,7 @@ trivet_status trivet_routing_search(trivet_routing *routing, size_t first, size_
     job->largest_k = depth;
     for (size_t task = first; task < first + count; task++)
         routing->list.queries[task * job->query_step].k = (uint32_t)depth;
-    return trivet_search_run(&roster->collection, job, first, count, &routing->report, error);
+    return trivet_search_run(&roster->collection, job, first, count, &routing->trace, error);
 }
 
 float trivet_routing_attribute(const trivet_routing *routing, size_t item, size_t attribute) {
@@ -209,23 +222,17 @@ float trivet_routing_attribute(const trivet_routing *routing, size_t item, size_
     return isnan(value) ? routing->defaults[attribute] : value;
 }
 
-float trivet_routing_score(const trivet_routing *routing, const trivet_hit *hit) {
-    const trivet_host_arithmetic *host = routing->roster->collection.host;
-    const size_t row = routing->roster->collection.store.item_rows[hit->item];
-    const float term = host->add_term(routing->attribute_terms[row], -routing->policy.penalty,
-                                      routing->roster->held[row]);
-    return host->add_term(term, routing->policy.similarity_weight, hit->similarity);
+const trivet_hold *trivet_routing_hold(const trivet_routing *routing, size_t task) {
+    if (!routing->assigns || !routing->tasks.ids) return NULL;
+    const trivet_holds *holds = &routing->roster->holds;
+    const size_t place = trivet_holds_find(holds, routing->tasks.ids[task]);
+    return place == TRIVET_NOWHERE ? NULL : &holds->picks[place];
 }
 
 float trivet_routing_least_score(const trivet_routing *routing, size_t task) {
     const size_t entry = task * routing->job.query_step;
     return routing->least_scores ? routing->least_scores[entry]
                                  : routing->list.queries[entry].min_score;
-}
-
-bool trivet_routing_accepts(const trivet_routing *routing, size_t task, size_t item, float score) {
-    return isfinite(score) && score >= trivet_routing_least_score(routing, task) &&
-           score >= routing->roster->collection.store.min_scores[item];
 }
 
 void trivet_routing_explain(const trivet_routing *routing, const trivet_hit *hit,

@@ -7,13 +7,15 @@
 #include "ops/search/queries.h"
 
 typedef struct trivet_routing {
+    /* The caller sets these, and zeroes the rest. */
     trivet_roster *roster;
+    size_t k;
+    bool assigns, keep_holds, include_busy;
+
     trivet_tasks tasks;
     trivet_policy policy;
     trivet_results results;
-    size_t k;
-    bool include_busy;
-    trivet_report report;
+    trivet_trace trace;
 
     /* The policy, by attribute. */
     float weights[TRIVET_MAX_ATTRIBUTES];
@@ -31,13 +33,17 @@ typedef struct trivet_routing {
 } trivet_routing;
 
 /* Checks the arguments. It needs no lock, and leaves nothing to close. */
-trivet_status trivet_routing_check(trivet_routing *routing, trivet_roster *roster,
-                                   const trivet_tasks *tasks, const trivet_policy *policy, size_t k,
-                                   const trivet_results *results, trivet_error *error);
+trivet_status trivet_routing_check(trivet_routing *routing, const trivet_tasks *tasks,
+                                   const trivet_policy *policy, const trivet_results *results,
+                                   trivet_error *error);
 
-/* Makes the job, all but its delivery. The caller holds the lock. Close it after a failure too. */
+/* Calls `work` with the model and the roster locked, counts the call, and closes the routing. */
+trivet_status trivet_routing_run(trivet_routing *routing,
+                                 trivet_status (*work)(void *context, trivet_error *error),
+                                 void *context, trivet_error *error);
+
+/* For `work`: makes the search job, all but its delivery. */
 trivet_status trivet_routing_open(trivet_routing *routing, trivet_error *error);
-void trivet_routing_close(trivet_routing *routing);
 
 /* Searches for `depth` agents for each of these tasks, under the holds as they stand. */
 trivet_status trivet_routing_search(trivet_routing *routing, size_t first, size_t count,
@@ -46,14 +52,11 @@ trivet_status trivet_routing_search(trivet_routing *routing, size_t first, size_
 /* An agent's attribute, or the policy's default for it. */
 float trivet_routing_attribute(const trivet_routing *routing, size_t item, size_t attribute);
 
-/* The score without the model, under the holds as they stand. */
-float trivet_routing_score(const trivet_routing *routing, const trivet_hit *hit);
+/* In an assignment, the hold that a task has already; or NULL. */
+const trivet_hold *trivet_routing_hold(const trivet_routing *routing, size_t task);
 
 /* The larger of the task's and the policy's. */
 float trivet_routing_least_score(const trivet_routing *routing, size_t task);
-
-/* Whether a final score reaches the task's, the policy's and the agent's least. */
-bool trivet_routing_accepts(const trivet_routing *routing, size_t task, size_t item, float score);
 
 /* Writes each term's share of a hit's score. */
 void trivet_routing_explain(const trivet_routing *routing, const trivet_hit *hit, float *out_terms);

@@ -3,8 +3,6 @@
 #include "ops/model/model.h"
 #include "runtime/base/matrix.h"
 #include "runtime/base/support.h"
-#include "runtime/jobs/hits.h"
-#include "runtime/jobs/host.h"
 
 #include <math.h>
 #include <string.h>
@@ -31,7 +29,7 @@ static trivet_status run_pairs(trivet_routing *routing, pairs *batch, trivet_err
     if (!batch->count) return TRIVET_OK;
     const trivet_matrix inputs = trivet_matrix_of(batch->inputs, batch->count, batch->input_width);
     TRIVET_TRY(
-        trivet_model_run(routing->policy.model, &inputs, batch->outputs, &routing->report, error));
+        trivet_model_run(routing->policy.model, &inputs, batch->outputs, &routing->trace, error));
     for (size_t at = 0; at < batch->count; at++)
         batch->hits[at]->model_output =
             batch->outputs[at * batch->output_width + routing->policy.model_output];
@@ -111,27 +109,4 @@ trivet_status trivet_shortlist_make(trivet_shortlist *list, trivet_routing *rout
 void trivet_shortlist_close(trivet_shortlist *list, const trivet_routing *routing) {
     trivet_pool_release(routing->roster->collection.services->pool, list->memory);
     list->memory = NULL;
-}
-
-size_t trivet_model_depth(const trivet_routing *routing) {
-    const size_t agents = trivet_max(routing->roster->collection.store.item_count, 1);
-    return routing->policy.model_candidates ? trivet_min(routing->policy.model_candidates, agents)
-                                            : agents;
-}
-
-size_t trivet_shortlist_rank(const trivet_shortlist *list, const trivet_routing *routing,
-                             size_t task, trivet_hit *hits, size_t count) {
-    const trivet_host_arithmetic *host = routing->roster->collection.host;
-    const size_t k = routing->k;
-    size_t sorted = 0;
-    size_t kept = 0;
-    for (size_t at = 0; at < count; at++) {
-        trivet_hit hit = hits[at];
-        hit.score = host->add_term(hit.score, routing->policy.model_weight, hit.model_output);
-        if (sorted == k && !trivet_hit_precedes(&hit, &hits[k - 1])) continue;
-        if (trivet_routing_accepts(routing, task, hit.item, hit.score)) hits[kept++] = hit;
-        if (kept / 2 >= k)
-            sorted = kept = trivet_hits_settle(hits, sorted, kept, k, list->spare, NULL);
-    }
-    return trivet_hits_settle(hits, sorted, kept, k, list->spare, NULL);
 }

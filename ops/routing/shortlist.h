@@ -20,12 +20,4 @@ trivet_status trivet_shortlist_make(trivet_shortlist *list, trivet_routing *rout
                                     size_t count, size_t depth, trivet_error *error);
 void trivet_shortlist_close(trivet_shortlist *list, const trivet_routing *routing);
 
-/* How many agents go to the model for each task. */
-size_t trivet_model_depth(const trivet_routing *routing);
-
-/* Adds the model's term to the hits, and returns how many it leaves: the best k that are accepted.
- */
-size_t trivet_shortlist_rank(const trivet_shortlist *list, const trivet_routing *routing,
-                             size_t task, trivet_hit *hits, size_t count);
-
 #endif

@@ -1,61 +1,78 @@
+/* The search operation's descriptor and known-answer test. */
+#include "ops/collection/insertion.h"
 #include "ops/known_answers.h"
-#include "runtime/jobs/search_job.h"
+#include "ops/search/queries.h"
 
-#include <trivet/roster.h>
-#include <trivet/table.h>
-
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     DIMENSION = TRIVET_QUESTION_DIMENSION,
-    AGENTS = 100,
+    ITEMS = 100,
     SKILLS = 3, /* so that agents straddle tiles */
-    VECTORS = AGENTS * SKILLS,
-    CHANGED_AGENT = 42,
-    LEAST_TASKS = 24, /* too many for the narrow screen */
-    MOST_TASKS = 200,
+    VECTORS = ITEMS * SKILLS,
+    TERMS = (VECTORS + SKILLS) / TRIVET_TILE_ROWS * TRIVET_TILE_ROWS + TRIVET_TILE_ROWS,
+    LEAST_QUERIES = 24, /* too many for the narrow screen */
+    MOST_QUERIES = 200,
     K = 5,
-    DENSE_TASKS = 16,
-    DENSE_K = 33,
-    ROSTER_HITS = (MOST_TASKS + 1) * K + DENSE_TASKS * DENSE_K,
-    HITS = ROSTER_HITS + K + DENSE_TASKS * DENSE_K
+    DENSE_QUERIES = 16,
+    DENSE_K = 33, /* so large that a GPU scores every row */
+    HITS = (MOST_QUERIES + 2) * K + 2 * DENSE_QUERIES * DENSE_K
 };
 
 _Static_assert(HITS <= TRIVET_ANSWER_ROOM(ids), "room for the ids");
 _Static_assert(HITS <= TRIVET_ANSWER_ROOM(values), "room for the scores");
 
 typedef struct questions {
-    float vectors[VECTORS + MOST_TASKS][DIMENSION];
-    trivet_agent agents[AGENTS];
-    trivet_attribute attributes[AGENTS][2];
-    trivet_filter filters[MOST_TASKS];
-    size_t tasks;
+    trivet_tester *tester;
+    trivet_collection collection;
+    trivet_name_set attributes;
+    float vectors[VECTORS + MOST_QUERIES][DIMENSION];
+    float terms[TERMS];
+    trivet_filter filters[MOST_QUERIES];
     uint64_t seed;
+    trivet_answers *answers;
+    size_t first_answer, k; /* of the job that is running */
 } questions;
 
 static const char *const tags[] = {"even", "odd"};
-static const char *const attribute_names[] = {"load", "cost"};
 
-static void describe_agents(questions *self) {
-    for (size_t at = 0; at < AGENTS; at++) {
-        trivet_agent *agent = &self->agents[at];
-        trivet_agent_init(agent, sizeof *agent);
-        agent->id = at;
-        agent->vectors = trivet_draw_vectors(&self->seed, self->vectors, at * SKILLS, SKILLS);
-        agent->tags = (trivet_names){&tags[at % 2], 1};
-        agent->attributes = self->attributes[at];
-        agent->attribute_count = TRIVET_COUNT(attribute_names);
-        for (size_t term = 0; term < TRIVET_COUNT(attribute_names); term++) {
-            self->attributes[at][term].name = attribute_names[term];
-            trivet_draw(&self->seed, &self->attributes[at][term].value, 1, 1, 1.0F);
-        }
+/* Gives an agent the attribute that filters test, and a term for its score. */
+static void describe_agent(questions *self, size_t item) {
+    trivet_store *store = &self->collection.store;
+    float drawn[2];
+    trivet_draw(&self->seed, drawn, 1, TRIVET_COUNT(drawn), 1.0F);
+    store->min_scores[item] = -INFINITY;
+    for (size_t row = item * SKILLS; row < (item + 1) * SKILLS; row++) {
+        store->attributes[0][row] = drawn[0];
+        trivet_stamp_attribute(&store->stamps, row);
+        self->terms[row] = 0.2F * drawn[1];
     }
+}
+
+/* Adds the vectors as a table's rows or, in a grouped collection, as agents of SKILLS rows each. */
+static trivet_status insert(questions *self, trivet_matrix vectors, trivet_error *error) {
+    trivet_collection *collection = &self->collection;
+    const size_t item_rows = collection->grouped ? SKILLS : 1;
+    const size_t first = collection->store.item_count;
+    const size_t items = vectors.rows / item_rows;
+    trivet_insertion insertion;
+    TRIVET_TRY(trivet_insertion_begin(&insertion, collection, vectors.rows, items, error));
+    trivet_status status = trivet_insertion_write_rows(&insertion, &vectors, "row", error);
+    for (size_t item = first; item < first + items && status == TRIVET_OK; item++) {
+        status = trivet_insertion_add_item(&insertion, item, (trivet_names){&tags[item % 2], 1},
+                                           item_rows, error);
+        if (collection->grouped) describe_agent(self, item);
+    }
+    trivet_insertion_end(&insertion, status == TRIVET_OK);
+    return status;
 }
 
 static void describe_filters(questions *self) {
     static const trivet_range cheap = {"cost", -1.0F, 0.5F};
     static const trivet_id excluded[] = {3, 21, 64};
-    for (size_t at = 0; at < self->tasks; at++) {
+    for (size_t at = 0; at < MOST_QUERIES; at++) {
         trivet_filter *filter = &self->filters[at];
         trivet_filter_init(filter, sizeof *filter);
         filter->require = (trivet_names){tags, at % 3 == 1};
@@ -67,105 +84,94 @@ static void describe_filters(questions *self) {
     }
 }
 
-/* A GPU applies this with a kernel. The agent becomes the best for the first tasks. */
-static trivet_status change_agent(questions *self, trivet_roster *roster, trivet_error *error) {
-    const trivet_matrix vectors = trivet_matrix_of(self->vectors[VECTORS], SKILLS, DIMENSION);
-    trivet_agent_change change;
-    trivet_agent_change_init(&change, sizeof change);
-    change.id = CHANGED_AGENT;
-    change.vectors = &vectors;
-    change.tags = &(trivet_names){&tags[(CHANGED_AGENT + 1) % 2], 1};
-    change.attributes = &(trivet_attribute){"cost", -0.5F};
-    change.attribute_count = 1;
-    return trivet_roster_update(roster, &change, 1, error);
+static void deliver(void *context, size_t query, const trivet_hit *hits, size_t count) {
+    const questions *self = context;
+    for (size_t at = 0; count != TRIVET_BAD_QUERY && at < count; at++) {
+        self->answers->ids[self->first_answer + query * self->k + at] = hits[at].tie_key;
+        self->answers->values[self->first_answer + query * self->k + at] = hits[at].score;
+    }
 }
 
-/* A batch with filters and terms; after a write, one plain task, which takes the other screen and
- * the other selection; and a batch with so large a k that every row is scored. */
-static trivet_status score(questions *self, trivet_roster *roster, trivet_answers *out_answers,
-                           trivet_error *error) {
-    static const trivet_attribute weights[] = {{"load", -0.13F}, {"cost", 0.07F}};
-    trivet_policy policy;
-    trivet_policy_init(&policy, sizeof policy);
-    policy.similarity_weight = 0.9F;
-    policy.weights = weights;
-    policy.weight_count = TRIVET_COUNT(weights);
-    trivet_tasks tasks;
-    trivet_tasks_init(&tasks, sizeof tasks);
-    tasks.count = tasks.filter_count = self->tasks;
-    tasks.vectors = trivet_draw_vectors(&self->seed, self->vectors, VECTORS, self->tasks);
-    tasks.filters = self->filters;
-    trivet_results results;
-    trivet_results_init(&results, sizeof results);
-    results.ids = out_answers->ids;
-    results.scores = out_answers->values;
-    TRIVET_TRY(trivet_roster_score(roster, &tasks, &policy, K, NULL, &results, error));
+/* Searches for the vectors from `first_vector`. A batch for agents has filters and terms. */
+static trivet_status search(questions *self, size_t first_vector, size_t count, size_t k,
+                            trivet_error *error) {
+    const bool is_routing = self->collection.grouped && count > 1;
+    const trivet_query_request request = {.count = count,
+                                          .filters = self->filters,
+                                          .filter_count = is_routing ? count : 0,
+                                          .k = k,
+                                          .min_score = -INFINITY,
+                                          .attributes = &self->attributes,
+                                          .attribute_defaults = &(float){NAN}};
+    trivet_query_list list;
+    trivet_search_job job;
+    trivet_status status = trivet_query_list_open(&list, &self->collection, &request, &job, error);
+    if (status == TRIVET_OK) {
+        job.vectors = trivet_matrix_of(self->vectors[first_vector], count, DIMENSION);
+        job.weight = is_routing ? 0.9F : 1.0F;
+        job.terms = is_routing ? self->terms : NULL;
+        job.deliver = deliver;
+        job.context = self;
+        self->k = k;
+        trivet_search_select(&job, 0, count);
+        status = self->tester->run(self->tester, &job.job, error);
+        self->first_answer += count * k;
+    }
+    trivet_query_list_close(&list, &self->collection);
+    return status;
+}
 
-    TRIVET_TRY(change_agent(self, roster, error));
-    tasks.count = tasks.vectors.rows = 1;
-    tasks.filter_count = 0;
-    results.ids += self->tasks * K;
-    results.scores += self->tasks * K;
-    TRIVET_TRY(trivet_roster_score(roster, &tasks, NULL, K, NULL, &results, error));
-
-    tasks.count = tasks.vectors.rows = tasks.filter_count = DENSE_TASKS;
-    results.ids += K;
-    results.scores += K;
-    return trivet_roster_score(roster, &tasks, &policy, DENSE_K, NULL, &results, error);
+/* A batch; then, after a write, one query, which takes the other screen and the other selection. */
+static trivet_status ask_of_roster(questions *self, trivet_error *error) {
+    const trivet_collection_shape shape = {
+        .dimension = DIMENSION, .attribute_count = 1, .storage = TRIVET_FLOAT32, .grouped = true};
+    /* A batch of more queries than compute units is selected by another kernel than one query. */
+    const size_t count =
+        trivet_min(trivet_max(self->tester->compute_units + 1, LEAST_QUERIES), MOST_QUERIES);
+    TRIVET_TRY(trivet_collection_init(&self->collection, self->tester->services, shape, error));
+    TRIVET_TRY(trivet_name_set_add(&self->attributes, "cost", error));
+    TRIVET_TRY(insert(self, trivet_draw_vectors(&self->seed, self->vectors, 0, VECTORS), error));
+    trivet_draw_vectors(&self->seed, self->vectors, VECTORS, count);
+    describe_filters(self);
+    TRIVET_TRY(search(self, VECTORS, count, K, error));
+    /* A GPU applies this write with a kernel. The new agent is the best for the first queries. */
+    TRIVET_TRY(insert(self, trivet_matrix_of(self->vectors[VECTORS], SKILLS, DIMENSION), error));
+    TRIVET_TRY(search(self, VECTORS, 1, K, error));
+    return search(self, VECTORS, DENSE_QUERIES, DENSE_K, error);
 }
 
 /* Distances and float16 have their own branches in both ways to score. Some of these rows are
  * denormal as float16. */
-static trivet_status measure(questions *self, trivet_runtime *runtime, trivet_answers *out_answers,
-                             trivet_error *error) {
-    trivet_table_options options;
-    trivet_table_options_init(&options, sizeof options);
-    options.metric = TRIVET_METRIC_EUCLIDEAN;
-    options.storage = TRIVET_FLOAT16;
-    const trivet_matrix rows = trivet_draw(&self->seed, self->vectors, AGENTS, DIMENSION, 0x1p-11F);
-    trivet_matrix queries = trivet_matrix_of(self->vectors[0], 1, DIMENSION);
-    trivet_results results = {.size = sizeof results,
-                              .ids = out_answers->ids + ROSTER_HITS,
-                              .scores = out_answers->values + ROSTER_HITS};
-    trivet_table *table = NULL;
-    TRIVET_TRY(trivet_table_create(runtime, DIMENSION, &options, &table, error));
-    trivet_status status = trivet_table_insert(table, &rows, NULL, error);
-    if (status == TRIVET_OK)
-        status = trivet_table_search(table, &queries, K, NULL, &results, error);
-    queries.rows = DENSE_TASKS;
-    results.ids += K;
-    results.scores += K;
-    if (status == TRIVET_OK)
-        status = trivet_table_search(table, &queries, DENSE_K, NULL, &results, error);
-    trivet_table_destroy(table);
-    return status;
+static trivet_status ask_of_table(questions *self, trivet_error *error) {
+    const trivet_collection_shape shape = {
+        .dimension = DIMENSION, .metric = TRIVET_METRIC_EUCLIDEAN, .storage = TRIVET_FLOAT16};
+    TRIVET_TRY(trivet_collection_init(&self->collection, self->tester->services, shape, error));
+    TRIVET_TRY(
+        insert(self, trivet_draw(&self->seed, self->vectors, ITEMS, DIMENSION, 0x1p-11F), error));
+    TRIVET_TRY(search(self, 0, 1, K, error));
+    return search(self, 0, DENSE_QUERIES, DENSE_K, error);
 }
 
-static trivet_status search(questions *self, trivet_runtime *runtime, trivet_answers *out_answers,
-                            trivet_error *error) {
-    describe_agents(self);
-    describe_filters(self);
-    trivet_roster_options options;
-    trivet_roster_options_init(&options, sizeof options);
-    options.attributes = (trivet_names){attribute_names, TRIVET_COUNT(attribute_names)};
-    trivet_roster *roster = NULL;
-    TRIVET_TRY(trivet_roster_create(runtime, DIMENSION, &options, &roster, error));
-    trivet_status status = trivet_roster_insert(roster, self->agents, AGENTS, error);
-    if (status == TRIVET_OK) status = score(self, roster, out_answers, error);
-    trivet_roster_destroy(roster);
-    return status == TRIVET_OK ? measure(self, runtime, out_answers, error) : status;
-}
-
-static trivet_status ask(trivet_runtime *runtime, size_t compute_units, trivet_answers *out_answers,
-                         trivet_error *error) {
+static trivet_status ask(trivet_tester *tester, trivet_answers *out_answers, trivet_error *error) {
+    trivet_status (*const askers[])(questions *, trivet_error *) = {ask_of_roster, ask_of_table};
     questions *self = calloc(1, sizeof *self);
     if (!self) return trivet_out_of_memory(error);
-    /* More answers than compute units are selected by another kernel than one answer is. */
-    self->tasks = trivet_min(trivet_max(compute_units + 1, LEAST_TASKS), MOST_TASKS);
-    const trivet_status status = search(self, runtime, out_answers, error);
+    self->tester = tester;
+    self->answers = out_answers;
+    trivet_status status = TRIVET_OK;
+    for (size_t at = 0; at < TRIVET_COUNT(askers) && status == TRIVET_OK; at++) {
+        status = askers[at](self, error);
+        tester->drop_replica(tester);
+        trivet_collection_close(&self->collection);
+        memset(&self->collection, 0, sizeof self->collection);
+    }
+    trivet_name_set_clear(&self->attributes);
     free(self);
     return status;
 }
 
-const trivet_operation_descriptor trivet_search_operation = {
-    .name = "search", .job_bytes = sizeof(trivet_search_job), .has_host_copy = true, .ask = ask};
+const trivet_operation_descriptor trivet_search_operation = {.name = "search",
+                                                             .job_bytes = sizeof(trivet_search_job),
+                                                             .has_host_copy = true,
+                                                             .can_screen = true,
+                                                             .ask = ask};

@@ -237,17 +237,21 @@ void trivet_query_list_close(trivet_query_list *list, const trivet_collection *c
     trivet_pool_release(collection->services->pool, list->memory);
 }
 
-trivet_status trivet_search_run(const trivet_collection *collection, trivet_search_job *job,
-                                size_t first, size_t count, trivet_report *report,
-                                trivet_error *error) {
-    /* A row costs something at any dimension, and a hit about as much as screening a hundred rows.
-     */
-    const double row_work = (job->weight != 0 ? (double)collection->store.dimension : 0) + 16;
+void trivet_search_select(trivet_search_job *job, size_t first, size_t count) {
+    const trivet_store *store = job->job.host_copy;
+    /* A row costs something at any dimension, and a hit about as much as screening 100 rows. */
+    const double row_work = (job->weight != 0 ? (double)store->dimension : 0) + 16;
     job->job.first = first;
     job->job.count = count;
     job->job.work =
         (double)count * (double)(job->end_row - job->first_row + 100 * job->largest_k) * row_work;
-    return count ? trivet_dispatch(collection->resident, &job->job, report, error) : TRIVET_OK;
+}
+
+trivet_status trivet_search_run(const trivet_collection *collection, trivet_search_job *job,
+                                size_t first, size_t count, trivet_trace *trace,
+                                trivet_error *error) {
+    trivet_search_select(job, first, count);
+    return count ? trivet_dispatch(collection->resident, &job->job, trace, error) : TRIVET_OK;
 }
 
 trivet_outcome trivet_search_why_empty(const trivet_collection *collection,

@@ -30,9 +30,12 @@ trivet_status trivet_query_list_open(trivet_query_list *list, const trivet_colle
                                      trivet_search_job *out_job, trivet_error *error);
 void trivet_query_list_close(trivet_query_list *list, const trivet_collection *collection);
 
-/* Runs `count` of the job's queries. */
+/* Limits the job to `count` of its queries, and estimates their work. */
+void trivet_search_select(trivet_search_job *job, size_t first, size_t count);
+
+/* Selects those queries, and dispatches the job. */
 trivet_status trivet_search_run(const trivet_collection *collection, trivet_search_job *job,
-                                size_t first, size_t count, trivet_report *report,
+                                size_t first, size_t count, trivet_trace *trace,
                                 trivet_error *error);
 
 /* Why a good query found nothing. Rows whose term is TRIVET_NEVER are not eligible, and `busy` has

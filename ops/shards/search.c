@@ -52,13 +52,14 @@ static trivet_status search_own(shard_search *search, trivet_shards_call *call,
                                           .k = call->k,
                                           .min_score = -INFINITY};
     trivet_query_list list;
+    trivet_trace trace = {0};
     trivet_status status = trivet_query_list_open(&list, collection, &request, &search->job, error);
     search->job.vectors = *queries;
     search->job.deliver = deliver;
     search->job.context = search;
     if (status == TRIVET_OK)
-        status =
-            trivet_search_run(collection, &search->job, 0, queries->rows, &call->report, error);
+        status = trivet_search_run(collection, &search->job, 0, queries->rows, &trace, error);
+    trivet_trace_report(&trace, &call->report);
     trivet_query_list_close(&list, collection);
     return status;
 }

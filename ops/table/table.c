@@ -147,8 +147,7 @@ trivet_status trivet_table_search(trivet_table *table, const trivet_matrix *quer
                                           .filter_count = known.filter_count,
                                           .k = k,
                                           .min_score = -INFINITY};
-    trivet_report report;
-    trivet_report_init(&report, sizeof report);
+    trivet_trace trace = {0};
     trivet_query_list list;
     const trivet_float_mode mode = trivet_float_mode_enter();
     trivet_resident_begin_read(collection->resident);
@@ -157,12 +156,12 @@ trivet_status trivet_table_search(trivet_table *table, const trivet_matrix *quer
         search.job.vectors = *queries;
         search.job.deliver = deliver;
         search.job.context = &search;
-        status = trivet_search_run(collection, &search.job, 0, queries->rows, &report, error);
+        status = trivet_search_run(collection, &search.job, 0, queries->rows, &trace, error);
     }
     trivet_query_list_close(&list, collection);
     trivet_resident_end_read(collection->resident);
     trivet_float_mode_leave(mode);
-    trivet_sized_write(known.report, &report);
+    trivet_trace_report(&trace, known.report);
     return status;
 }
 

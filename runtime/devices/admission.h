@@ -3,7 +3,7 @@
 #ifndef TRIVET_RUNTIME_DEVICES_ADMISSION_H
 #define TRIVET_RUNTIME_DEVICES_ADMISSION_H
 
-#include "runtime/devices/fleet.h"
+#include "runtime/devices/state.h"
 
 typedef struct trivet_admission {
     bool screens_only;
@@ -11,13 +11,8 @@ typedef struct trivet_admission {
 } trivet_admission;
 
 /* On the thread of a device that has just opened, without the lock. Fails unless the device can
- * serve or at least screen. */
+ * serve or at least screen. `error` is not NULL. */
 trivet_status trivet_admit(trivet_device *device, trivet_admission *out_admission,
                            trivet_error *error);
-
-/* For the test's own residents: compiles, uploads and runs on the device aimed at, on this thread.
- */
-trivet_status trivet_admission_run(trivet_resident *resident, trivet_job *job, trivet_error *error);
-void trivet_admission_discard(trivet_resident *resident);
 
 #endif

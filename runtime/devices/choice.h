@@ -2,7 +2,7 @@
 #ifndef TRIVET_RUNTIME_DEVICES_CHOICE_H
 #define TRIVET_RUNTIME_DEVICES_CHOICE_H
 
-#include "runtime/jobs/backend.h"
+#include "runtime/backend.h"
 
 enum { TRIVET_MAX_BACKENDS = 4 };
 

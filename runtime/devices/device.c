@@ -2,27 +2,27 @@
 
 #include "runtime/devices/device_thread.h"
 #include "runtime/devices/events.h"
-#include "runtime/devices/process.h"
 #include "runtime/os/platform.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#define LEAST_LONG_TIMEOUT_NS (60 * UINT64_C(1000000000))
 #define LONGEST_BACK_OFF_NS (300 * UINT64_C(1000000000))
 
-trivet_device *trivet_device_create(trivet_fleet *fleet, const trivet_backend *backend,
+trivet_device *trivet_device_create(trivet_runtime *runtime, const trivet_backend *backend,
                                     trivet_role role, const trivet_candidate *candidate) {
     const size_t counters = role == TRIVET_ROLE_DRIVER ? 0 : sizeof(trivet_device_counters);
     trivet_device *device = calloc(1, sizeof *device + counters);
     if (!device) return NULL;
-    device->fleet = fleet;
+    device->runtime = runtime;
     device->backend = backend;
     device->role = role;
     if (candidate) device->candidate = *candidate;
     if (counters) device->candidate.counters = device->counters;
     if (role == TRIVET_ROLE_HOST) {
-        fleet->services.host_counters = device->counters;
+        runtime->services.host_counters = device->counters;
         device->slot = TRIVET_MAX_DEVICES - 1;
     }
 
@@ -38,15 +38,19 @@ trivet_device *trivet_device_create(trivet_fleet *fleet, const trivet_backend *b
     return device;
 }
 
-uint64_t trivet_back_off_ns(const trivet_fleet *fleet, unsigned failures) {
-    uint64_t ns = fleet->retry_ns;
+uint64_t trivet_back_off_ns(const trivet_runtime *runtime, unsigned failures) {
+    uint64_t ns = runtime->retry_ns;
     while (failures-- > 1 && ns && 2 * ns <= LONGEST_BACK_OFF_NS) ns *= 2;
     return ns;
 }
 
-static bool only_host_is_in_play(const trivet_fleet *fleet) {
-    TRIVET_EACH_DEVICE (device, fleet) {
-        if (trivet_device_is_in_play(device) != (device == fleet->host)) return false;
+uint64_t trivet_long_timeout_ns(const trivet_runtime *runtime) {
+    return trivet_max(TRIVET_COMPILE_TIMEOUTS * runtime->timeout_ns, LEAST_LONG_TIMEOUT_NS);
+}
+
+static bool only_host_is_in_play(const trivet_runtime *runtime) {
+    TRIVET_EACH_DEVICE (device, runtime) {
+        if (trivet_device_is_in_play(device) != (device == runtime->host)) return false;
     }
     return true;
 }
@@ -57,8 +61,8 @@ void trivet_device_set_state(trivet_device *device, trivet_device_state state, c
     info->screens_only = device->screens_only;
     device->outages += state == TRIVET_DEVICE_SET_ASIDE || state == TRIVET_DEVICE_LOST;
     device->state = info->state = state;
-    device->fleet->host_only = only_host_is_in_play(device->fleet);
-    if (!device->replaced) trivet_events_queue(device->fleet, info);
+    device->runtime->host_only = only_host_is_in_play(device->runtime);
+    if (!device->replaced) trivet_events_queue(device->runtime, info);
     trivet_process_notify();
 }
 
@@ -71,7 +75,7 @@ static void take_out(trivet_device *device, trivet_device_state state, const cha
 
 static bool take_out_if_lost(trivet_device *device, const char *reason) {
     if (!device->backend->is_lost || !device->backend->is_lost()) return false;
-    TRIVET_EACH_DEVICE (sibling, device->fleet) {
+    TRIVET_EACH_DEVICE (sibling, device->runtime) {
         if (sibling->backend == device->backend && trivet_device_is_in_play(sibling) &&
             sibling->state != TRIVET_DEVICE_LOST)
             take_out(sibling, TRIVET_DEVICE_LOST, reason);
@@ -82,7 +86,7 @@ static bool take_out_if_lost(trivet_device *device, const char *reason) {
 void trivet_device_fail(trivet_device *device, const char *reason) {
     if (take_out_if_lost(device, reason)) return;
     if (device->state != TRIVET_DEVICE_READY && device->state != TRIVET_DEVICE_STARTING) return;
-    device->retry_at_ns = trivet_now_ns() + trivet_back_off_ns(device->fleet, ++device->failures);
+    device->retry_at_ns = trivet_now_ns() + trivet_back_off_ns(device->runtime, ++device->failures);
     take_out(device, TRIVET_DEVICE_SET_ASIDE, reason);
 }
 
@@ -118,7 +122,7 @@ void trivet_device_wait(trivet_device *device) {
     const uint64_t now_ns = trivet_now_ns();
     const uint64_t deadline_ns = device->deadline_ns;
     /* The thread sets deadlines without notice, but never less than a time-out ahead. */
-    uint64_t ns = device->fleet->timeout_ns;
+    uint64_t ns = device->runtime->timeout_ns;
     if (deadline_ns && deadline_ns < now_ns + ns)
         ns = deadline_ns > now_ns ? deadline_ns - now_ns : 0;
     trivet_process_wait(ns);
@@ -153,6 +157,15 @@ void trivet_device_leave(trivet_device *device) {
     trivet_process_lock();
     (void)trivet_device_thread_wake(device, NULL);
     trivet_process_unlock();
+}
+
+void trivet_device_join_thread(trivet_device *device) {
+    if (!device->joinable || device->running) return;
+    device->joinable = false;
+    if (pthread_equal(device->thread, pthread_self()))
+        pthread_detach(device->thread);
+    else
+        pthread_join(device->thread, NULL);
 }
 
 void trivet_device_forget_replicas(trivet_device *device) {

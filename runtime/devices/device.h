@@ -8,10 +8,12 @@
 #define TRIVET_RUNTIME_DEVICES_DEVICE_H
 
 #include "runtime/base/support.h"
-#include "runtime/devices/fleet.h"
+#include "runtime/devices/state.h"
+#include "runtime/os/platform.h"
 
-/* An idle entry that is not in the fleet's list yet; NULL if there is no memory. Needs no lock. */
-trivet_device *trivet_device_create(trivet_fleet *fleet, const trivet_backend *backend,
+/* An idle entry that is not in the runtime's list yet; NULL if there is no memory. Needs no lock.
+ */
+trivet_device *trivet_device_create(trivet_runtime *runtime, const trivet_backend *backend,
                                     trivet_role role, const trivet_candidate *candidate);
 
 /* Whether calls should reckon with it. Needs no lock. */
@@ -19,6 +21,22 @@ static inline bool trivet_device_is_in_play(const trivet_device *device) {
     const trivet_device_state state = device->state;
     return state != TRIVET_DEVICE_MISSING && state != TRIVET_DEVICE_UNUSED;
 }
+
+/* Whether its arithmetic is good enough for this operation. Needs no lock. */
+static inline bool trivet_device_can_run(const trivet_device *device, trivet_operation operation) {
+    return !device->screens_only || trivet_operations[operation]->can_screen;
+}
+
+/* For the device's own thread, with or without the lock: its next step must end within `limit_ns`.
+ * `step` completes the message "timed out while". */
+static inline void trivet_device_begin_step(trivet_device *device, const char *step,
+                                            uint64_t limit_ns) {
+    device->step = step;
+    device->deadline_ns = trivet_now_ns() + limit_ns;
+}
+
+/* The limit for compiling or uploading, which may rightly take longer than any kernel. */
+uint64_t trivet_long_timeout_ns(const trivet_runtime *runtime);
 
 /* Whether its thread seems stuck in the driver. Needs no lock. */
 static inline bool trivet_device_is_overdue(const trivet_device *device, uint64_t now_ns) {
@@ -33,7 +51,7 @@ static inline bool trivet_is_refusal(trivet_status status) {
 }
 
 /* How long to stay away after so many failures in a row. Needs no lock. */
-uint64_t trivet_back_off_ns(const trivet_fleet *fleet, unsigned failures);
+uint64_t trivet_back_off_ns(const trivet_runtime *runtime, unsigned failures);
 
 void trivet_device_set_state(trivet_device *device, trivet_device_state state, const char *reason);
 
@@ -64,10 +82,13 @@ static inline trivet_status trivet_device_run(const trivet_device *device, void 
     TRIVET_TRY(
         backend->operations[job->operation]->start(device->handle, replica, job, &ticket, error));
     if (!ticket) return TRIVET_OK;
-    const trivet_status status = backend->wait(ticket, device->fleet->timeout_ns, error);
+    const trivet_status status = backend->wait(ticket, device->runtime->timeout_ns, error);
     if (status != TRIVET_OK) backend->abandon(ticket);
     return status;
 }
+
+/* Joins its thread, if that has finished. The runtime's last holder needs no lock. */
+void trivet_device_join_thread(trivet_device *device);
 
 /* Drops its replicas without a word to the driver. */
 void trivet_device_forget_replicas(trivet_device *device);

@@ -7,36 +7,24 @@
 #include "runtime/devices/device.h"
 #include "runtime/devices/discovery.h"
 #include "runtime/devices/events.h"
-#include "runtime/devices/process.h"
-#include "runtime/devices/resident.h"
-#include "runtime/dispatch/sharing/layout.h"
+#include "runtime/devices/lifetime.h"
+#include "runtime/devices/replica.h"
 #include "runtime/os/platform.h"
-
-#define LEAST_LONG_LIMIT_NS (60 * UINT64_C(1000000000))
 
 typedef struct assignment {
     trivet_device_action action;
     trivet_replica *replica;
 } assignment;
 
-uint64_t trivet_long_timeout_ns(const trivet_fleet *fleet) {
-    return trivet_max(TRIVET_COMPILE_TIMEOUTS * fleet->timeout_ns, LEAST_LONG_LIMIT_NS);
-}
-
-void trivet_device_begin_step(trivet_device *device, const char *step, uint64_t limit_ns) {
-    device->step = step;
-    device->deadline_ns = trivet_now_ns() + limit_ns;
-}
-
 /* A start that ends well counts even if it was given up on, so a slow driver still gets in. */
 static void start(trivet_device *device) {
-    trivet_fleet *fleet = device->fleet;
+    trivet_runtime *runtime = device->runtime;
     trivet_error error;
     trivet_admission admission = {0};
     trivet_process_unlock();
-    trivet_device_begin_step(device, "starting", fleet->timeout_ns);
-    trivet_status status = device->backend->open(&fleet->services, &device->candidate,
-                                                 fleet->timeout_ns, &device->handle, &error);
+    trivet_device_begin_step(device, "starting", runtime->timeout_ns);
+    trivet_status status = device->backend->open(&runtime->services, &device->candidate,
+                                                 runtime->timeout_ns, &device->handle, &error);
     const bool opened = status == TRIVET_OK;
     if (opened) status = trivet_admit(device, &admission, &error);
     trivet_process_lock();
@@ -52,14 +40,15 @@ static void start(trivet_device *device) {
 static trivet_status compile(trivet_device *device, trivet_replica *replica, trivet_error *error) {
     const trivet_resident *resident = replica->resident;
     trivet_process_unlock();
-    trivet_device_begin_step(device, "compiling", trivet_long_timeout_ns(device->fleet));
-    const trivet_status status = trivet_replica_build(device, resident, replica, error);
+    trivet_device_begin_step(device, "compiling", trivet_long_timeout_ns(device->runtime));
+    const trivet_status status =
+        trivet_replica_build(device, resident->operation, resident->host_copy, replica, error);
     trivet_process_lock();
     return status;
 }
 
 static trivet_interval rows_for(const trivet_resident *resident, const trivet_device *device) {
-    return resident->layout ? resident->layout->rows[device->slot] : TRIVET_WHOLE_STORE;
+    return resident->shards ? resident->shards[device->slot] : TRIVET_WHOLE_STORE;
 }
 
 static trivet_status upload(trivet_device *device, trivet_replica *replica, trivet_error *error) {
@@ -67,9 +56,10 @@ static trivet_status upload(trivet_device *device, trivet_replica *replica, triv
     const trivet_interval rows = rows_for(resident, device);
     resident->uploads++;
     trivet_process_unlock();
-    trivet_device_begin_step(device, "uploading", trivet_long_timeout_ns(device->fleet));
+    trivet_device_begin_step(device, "uploading", trivet_long_timeout_ns(device->runtime));
     const uint64_t start_ns = trivet_now_ns();
-    const trivet_status status = trivet_replica_upload(device, resident, replica, rows, error);
+    const trivet_status status =
+        trivet_replica_upload(device, replica, resident->host_copy, rows, error);
     resident->upload_ns = trivet_now_ns() - start_ns;
     resident->demand_ns = 0;
     trivet_process_lock();
@@ -102,19 +92,19 @@ static void prepare(trivet_device *device, trivet_replica *replica) {
 /* The replica stays listed meanwhile, for the child of a fork to free. */
 static void discard(trivet_device *device, trivet_replica *replica) {
     trivet_process_unlock();
-    trivet_device_begin_step(device, "freeing memory", device->fleet->timeout_ns);
+    trivet_device_begin_step(device, "freeing memory", device->runtime->timeout_ns);
     trivet_replica_unbuild(device, replica);
     trivet_process_lock();
     replica->version = 0;
     replica->wanted = false;
     if (replica->resident) return;
     trivet_replica_free(replica);
-    device->fleet->discards++;
+    device->runtime->discards++;
 }
 
 static void close_device(trivet_device *device) {
     trivet_process_unlock();
-    trivet_device_begin_step(device, "closing", device->fleet->timeout_ns);
+    trivet_device_begin_step(device, "closing", device->runtime->timeout_ns);
     device->backend->close(device->handle);
     trivet_process_lock();
     device->opened = false;
@@ -145,7 +135,7 @@ static assignment next_to_close(const trivet_device *device) {
 
 static assignment next_action(const trivet_device *device) {
     const assignment none = {TRIVET_ACTION_NONE, NULL};
-    const bool closing = device->fleet->closing;
+    const bool closing = device->runtime->closing;
     if (device->role == TRIVET_ROLE_HOST || trivet_process_is_exiting()) return none;
     if (!device->opened)
         return device->start_wanted && !closing ? (assignment){TRIVET_ACTION_START, NULL} : none;
@@ -172,7 +162,7 @@ static void do_action(trivet_device *device, assignment next) {
 
 static void do_actions(trivet_device *device) {
     for (;;) {
-        trivet_events_deliver(device->fleet);
+        trivet_events_deliver(device->runtime);
         const assignment next = next_action(device);
         if (next.action == TRIVET_ACTION_NONE) break;
         do_action(device, next);
@@ -183,23 +173,12 @@ static void do_actions(trivet_device *device) {
 
 static void *thread_body(void *argument) {
     trivet_device *device = argument;
-    trivet_fleet *fleet = device->fleet;
+    trivet_runtime *runtime = device->runtime;
     (void)trivet_float_mode_enter();
     trivet_process_lock();
     do_actions(device);
-    const bool last = trivet_fleet_drop(fleet);
-    trivet_process_unlock();
-    if (last) trivet_fleet_free(fleet);
+    trivet_runtime_release_and_unlock(runtime);
     return NULL;
-}
-
-void trivet_device_join_thread(trivet_device *device) {
-    if (!device->joinable || device->running) return;
-    device->joinable = false;
-    if (pthread_equal(device->thread, pthread_self()))
-        pthread_detach(device->thread);
-    else
-        pthread_join(device->thread, NULL);
 }
 
 trivet_status trivet_device_thread_wake(trivet_device *device, trivet_error *error) {
@@ -210,7 +189,7 @@ trivet_status trivet_device_thread_wake(trivet_device *device, trivet_error *err
     device->joinable = false;
     TRIVET_TRY(trivet_thread_start("trivet-device", thread_body, device, &device->thread, error));
     device->running = device->joinable = true;
-    device->fleet->holders++;
+    device->runtime->holders++;
     return TRIVET_OK;
 }
 
@@ -218,13 +197,14 @@ static bool is_cleaning_up(const trivet_device *device) {
     if (!device->running || trivet_device_is_overdue(device, trivet_now_ns())) return false;
     const trivet_device_action action =
         device->action == TRIVET_ACTION_NONE ? next_action(device).action : device->action;
-    if (action == TRIVET_ACTION_NONE) return device->fleet->closing;
+    if (action == TRIVET_ACTION_NONE) return device->runtime->closing;
     return action == TRIVET_ACTION_DISCARD || action == TRIVET_ACTION_CLOSE;
 }
 
 void trivet_device_thread_await_cleanup(trivet_device *device) {
     /* With no thread to be had, this is the last chance to free what the device holds. */
-    if (trivet_device_thread_wake(device, NULL) == TRIVET_ERROR_MEMORY && device->fleet->closing) {
+    if (trivet_device_thread_wake(device, NULL) == TRIVET_ERROR_MEMORY &&
+        device->runtime->closing) {
         device->running = true;
         do_actions(device);
     }

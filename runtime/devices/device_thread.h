@@ -3,7 +3,7 @@
 #ifndef TRIVET_RUNTIME_DEVICES_DEVICE_THREAD_H
 #define TRIVET_RUNTIME_DEVICES_DEVICE_THREAD_H
 
-#include "runtime/devices/fleet.h"
+#include "runtime/devices/state.h"
 
 /* With the lock: starts the thread, if the device has an action and no thread. */
 trivet_status trivet_device_thread_wake(trivet_device *device, trivet_error *error);
@@ -11,15 +11,5 @@ trivet_status trivet_device_thread_wake(trivet_device *device, trivet_error *err
 /* With the lock: waits while the device is destroying replicas or closing, but not behind any other
  * action, and not for a driver that seems stuck. */
 void trivet_device_thread_await_cleanup(trivet_device *device);
-
-/* With the lock, or as the fleet's last holder: collects a thread that has finished. */
-void trivet_device_join_thread(trivet_device *device);
-
-/* For the device's own thread, with or without the lock: what it does next must end within
- * `limit_ns`. `step` completes "timed out while". */
-void trivet_device_begin_step(trivet_device *device, const char *step, uint64_t limit_ns);
-
-/* The limit for compiling or uploading, which may rightly outlast any kernel. */
-uint64_t trivet_long_timeout_ns(const trivet_fleet *fleet);
 
 #endif

@@ -1,61 +1,61 @@
 #include "runtime/devices/events.h"
 
-#include "runtime/devices/process.h"
-
 #include <time.h>
 
 enum { NAP_NS = 200000 };
 
 /* Callers of this count themselves before they look, so trivet_events_mute cannot miss one. */
-static bool begin_callback(trivet_fleet *fleet) {
-    fleet->callbacks++;
-    return !fleet->muted;
+static bool begin_callback(trivet_runtime *runtime) {
+    runtime->callbacks++;
+    return !runtime->muted;
 }
 
 static void relay_log(void *context, trivet_log_level level, const char *message) {
-    trivet_fleet *fleet = context;
-    if (begin_callback(fleet)) fleet->on_log(fleet->user_data, level, message);
-    fleet->callbacks--;
+    trivet_runtime *runtime = context;
+    if (begin_callback(runtime)) runtime->on_log(runtime->user_data, level, message);
+    runtime->callbacks--;
 }
 
-trivet_logger trivet_events_logger(trivet_fleet *fleet) {
-    return (trivet_logger){fleet->on_log ? relay_log : NULL, fleet};
+trivet_logger trivet_events_logger(trivet_runtime *runtime) {
+    return (trivet_logger){runtime->on_log ? relay_log : NULL, runtime};
 }
 
-void trivet_events_mute(trivet_fleet *fleet) {
-    fleet->muted = true;
-    while (fleet->callbacks) nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+void trivet_events_mute(trivet_runtime *runtime) {
+    runtime->muted = true;
+    while (runtime->callbacks) nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
 }
 
-void trivet_events_queue(trivet_fleet *fleet, const trivet_device_info *info) {
+void trivet_events_queue(trivet_runtime *runtime, const trivet_device_info *info) {
     /* Behind a callback that does not return, the latest states matter most. */
-    if (fleet->events_queued - fleet->events_taken == TRIVET_MAX_EVENTS) fleet->events_taken++;
-    fleet->events[fleet->events_queued++ % TRIVET_MAX_EVENTS] = *info;
+    if (runtime->events_queued - runtime->events_taken == TRIVET_MAX_EVENTS)
+        runtime->events_taken++;
+    runtime->events[runtime->events_queued++ % TRIVET_MAX_EVENTS] = *info;
 }
 
-static void announce(trivet_fleet *fleet, const trivet_device_info *info) {
+static void announce(trivet_runtime *runtime, const trivet_device_info *info) {
     const bool failed = info->state == TRIVET_DEVICE_SET_ASIDE || info->state == TRIVET_DEVICE_LOST;
-    trivet_log(&fleet->services.logger, failed ? TRIVET_LOG_WARNING : TRIVET_LOG_INFO,
+    trivet_log(&runtime->services.logger, failed ? TRIVET_LOG_WARNING : TRIVET_LOG_INFO,
                "%s is %s%s%s", info->name, trivet_device_state_name(info->state),
                *info->reason ? ": " : "", info->reason);
-    if (begin_callback(fleet) && fleet->on_event) fleet->on_event(fleet->user_data, info);
-    fleet->callbacks--;
+    if (begin_callback(runtime) && runtime->on_event) runtime->on_event(runtime->user_data, info);
+    runtime->callbacks--;
 }
 
-void trivet_events_deliver(trivet_fleet *fleet) {
-    if (fleet->announcing || fleet->events_taken == fleet->events_queued) return;
-    fleet->announcing = true;
-    while (fleet->events_taken < fleet->events_queued) {
-        const trivet_device_info info = fleet->events[fleet->events_taken++ % TRIVET_MAX_EVENTS];
+void trivet_events_deliver(trivet_runtime *runtime) {
+    if (runtime->announcing || runtime->events_taken == runtime->events_queued) return;
+    runtime->announcing = true;
+    while (runtime->events_taken < runtime->events_queued) {
+        const trivet_device_info info =
+            runtime->events[runtime->events_taken++ % TRIVET_MAX_EVENTS];
         trivet_process_unlock();
-        announce(fleet, &info);
+        announce(runtime, &info);
         trivet_process_lock();
     }
-    fleet->announcing = false;
+    runtime->announcing = false;
     trivet_process_notify();
 }
 
-void trivet_events_flush(trivet_fleet *fleet) {
-    while (fleet->announcing) trivet_process_wait(fleet->timeout_ns);
-    trivet_events_deliver(fleet);
+void trivet_events_flush(trivet_runtime *runtime) {
+    while (runtime->announcing) trivet_process_wait(runtime->timeout_ns);
+    trivet_events_deliver(runtime);
 }

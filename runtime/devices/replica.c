@@ -1,38 +1,31 @@
+#include "runtime/devices/replica.h"
+
 #include "runtime/base/support.h"
 #include "runtime/devices/device.h"
 #include "runtime/devices/device_thread.h"
-#include "runtime/devices/process.h"
-#include "runtime/devices/resident.h"
 #include "runtime/os/platform.h"
 
 #include <stdlib.h>
 
-trivet_status trivet_replica_build(const trivet_device *device, const trivet_resident *resident,
-                                   trivet_replica *replica, trivet_error *error) {
-    const trivet_backend_operation *operation = device->backend->operations[resident->operation];
-    if (!operation)
+trivet_status trivet_replica_build(const trivet_device *device, trivet_operation operation,
+                                   const void *host_copy, trivet_replica *replica,
+                                   trivet_error *error) {
+    const trivet_backend_operation *entry = device->backend->operations[operation];
+    if (!entry)
         return TRIVET_FAIL(error, TRIVET_ERROR_UNSUPPORTED, "the backend lacks this operation");
-    if (operation->create_replica)
-        TRIVET_TRY(operation->create_replica(device->handle, resident->host_copy, &replica->handle,
-                                             error));
-    replica->built = operation;
+    if (entry->create_replica)
+        TRIVET_TRY(entry->create_replica(device->handle, host_copy, &replica->handle, error));
+    replica->built = entry;
     return TRIVET_OK;
 }
 
-trivet_status trivet_replica_upload(const trivet_device *device, const trivet_resident *resident,
-                                    const trivet_replica *replica, trivet_interval rows,
+trivet_status trivet_replica_upload(const trivet_device *device, const trivet_replica *replica,
+                                    const void *host_copy, trivet_interval rows,
                                     trivet_error *error) {
     const trivet_backend_operation *operation = replica->built;
     if (operation->hold_rows) operation->hold_rows(replica->handle, rows);
     if (!operation->update_replica) return TRIVET_OK;
-    return operation->update_replica(device->handle, replica->handle, resident->host_copy, error);
-}
-
-trivet_status trivet_replica_update(const trivet_device *device, const trivet_resident *resident,
-                                    trivet_replica *replica, trivet_error *error) {
-    TRIVET_TRY(trivet_replica_upload(device, resident, replica, TRIVET_WHOLE_STORE, error));
-    replica->version = resident->version;
-    return TRIVET_OK;
+    return operation->update_replica(device->handle, replica->handle, host_copy, error);
 }
 
 void trivet_replica_unbuild(const trivet_device *device, trivet_replica *replica) {
@@ -47,6 +40,30 @@ void trivet_replica_free(trivet_replica *replica) {
     free(replica);
 }
 
+void trivet_resident_free(trivet_resident *resident) {
+    if (resident->release) resident->release(resident->owner);
+    free(resident->placement);
+    free(resident->balance);
+    free(resident->layout);
+    free(resident);
+}
+
+void trivet_resident_unpin(trivet_resident *resident) {
+    if (--resident->pins) return;
+    LIST_REMOVE(resident, link);
+    TRIVET_EACH_DEVICE (device, resident->runtime) {
+        trivet_replica *replica =
+            device->role == TRIVET_ROLE_DEVICE ? resident->replicas[device->slot] : NULL;
+        if (!replica) continue;
+        replica->resident = NULL;
+        if (!device->opened) trivet_replica_free(replica);
+        (void)trivet_device_thread_wake(device, NULL);
+    }
+    trivet_process_unlock();
+    trivet_resident_free(resident);
+    trivet_process_lock();
+}
+
 void trivet_replica_fail(trivet_device *device, trivet_replica *replica, double work,
                          trivet_status status, const char *cause) {
     trivet_error_set(&replica->outcome, status, "%s", cause);
@@ -56,7 +73,7 @@ void trivet_replica_fail(trivet_device *device, trivet_replica *replica, double 
     }
     replica->refused_work = work;
     replica->refused_until_ns =
-        trivet_now_ns() + trivet_back_off_ns(device->fleet, ++replica->refusals);
+        trivet_now_ns() + trivet_back_off_ns(device->runtime, ++replica->refusals);
 }
 
 trivet_status trivet_replica_request(trivet_device *device, trivet_resident *resident,

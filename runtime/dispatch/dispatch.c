@@ -1,16 +1,14 @@
-/* A job walks down the fleet's devices until one has done it. Where backends are named it waits for
- * each to be ready. Under "auto" it never waits: it sets the device going, and takes the CPU.
+/* A job walks down the runtime's devices until one has done it. Where backends are named it waits
+ * for each to be ready. Under "auto" it never waits: it sets the device going, and takes the CPU.
  * Where several devices share the work, sharing/share.c takes the job instead. */
 #include "runtime/dispatch/dispatch.h"
 
 #include "runtime/base/support.h"
-#include "runtime/devices/admission.h"
 #include "runtime/devices/device.h"
 #include "runtime/devices/events.h"
-#include "runtime/devices/process.h"
-#include "runtime/devices/resident.h"
-#include "runtime/dispatch/reasons.h"
-#include "runtime/dispatch/sharing/crew.h"
+#include "runtime/devices/replica.h"
+#include "runtime/dispatch/failover.h"
+#include "runtime/dispatch/placement.h"
 #include "runtime/dispatch/sharing/share.h"
 #include "runtime/os/platform.h"
 
@@ -25,10 +23,10 @@ enum {
 };
 
 typedef struct call {
-    trivet_fleet *fleet;
+    trivet_runtime *runtime;
     trivet_resident *resident;
     trivet_job *job;
-    trivet_report *report;
+    trivet_trace *trace;
     size_t first;     /* the first row that is not done */
     trivet_size left; /* from there on */
     bool may_probe;
@@ -39,50 +37,12 @@ typedef struct call {
     bool warming;              /* a device that was passed may serve later */
     const trivet_device *full; /* the last device that had no room */
     const trivet_device *ran_on;
-
-    trivet_status status; /* of the last failure, which `cause` describes */
-    trivet_error *cause;
+    trivet_failure failure;
 } call;
 
-static trivet_status run(const trivet_device *device, void *replica, const trivet_job *job,
-                         trivet_reason reason, trivet_report *report, trivet_error *error) {
-    TRIVET_TRY(trivet_device_run(device, replica, job, error));
-    if (trivet_reason_distance(reason) >= trivet_reason_distance(report->reason)) {
-        report->device = device->info.name;
-        report->reason = reason;
-    }
-    return TRIVET_OK;
-}
-
-static trivet_reason note_failure(call *self, const trivet_device *device, trivet_status status) {
-    self->status =
-        trivet_error_set(self->cause, status, "%s: %s", device->info.name, self->cause->message);
-    trivet_log(&self->fleet->services.logger, TRIVET_LOG_INFO, "a job failed on %s",
-               self->cause->message);
-    if (trivet_is_refusal(status)) return TRIVET_REASON_NO_MEMORY;
-    if (status == TRIVET_ERROR_TIMEOUT) return TRIVET_REASON_TIMEOUT;
-    self->status = TRIVET_ERROR_DEVICE;
-    return TRIVET_REASON_FAILED;
-}
-
-static trivet_status run_rows(call *self, const trivet_device *device, void *replica, size_t rows,
-                              trivet_reason reason) {
-    trivet_job *job = self->job;
-    job->first = self->first;
-    job->count = rows;
-    job->work = self->left.row_work * (double)rows;
-    job->screen_only = device->screens_only;
-    TRIVET_TRY(
-        run(device, replica, job, trivet_further(self->reason, reason), self->report, self->cause));
-    self->ran_on = device;
-    self->first += rows;
-    self->left.rows -= rows;
-    return TRIVET_OK;
-}
-
-static void unlock(trivet_fleet *fleet) {
-    trivet_events_deliver(fleet);
-    trivet_process_unlock();
+static void trace_job(trivet_trace *trace, trivet_device *device, trivet_reason reason) {
+    if (trivet_reason_distance(reason) >= trivet_reason_distance(trace->reason))
+        *trace = (trivet_trace){trivet_device_bit(device), device, reason};
 }
 
 /* The functions from here on that return a reason say why the job must move on from this device, or
@@ -95,7 +55,7 @@ static trivet_reason await_device(call *self, trivet_device *device) {
         return TRIVET_REASON_SET_ASIDE;
     trivet_process_lock();
     trivet_device_await(device);
-    unlock(self->fleet);
+    trivet_events_deliver_and_unlock(self->runtime);
     return device->state == TRIVET_DEVICE_READY ? TRIVET_REASON_PREFERRED : TRIVET_REASON_SET_ASIDE;
 }
 
@@ -105,7 +65,7 @@ static bool needs_waking(const call *self, const trivet_device *device) {
         return trivet_device_is_overdue(device, self->now_ns);
     /* One device warms up at a time, so a fallback is started only when it is needed. */
     if (self->warming || device->action != TRIVET_ACTION_NONE || device->users) return false;
-    if (state == TRIVET_DEVICE_IDLE) return self->fleet->awake;
+    if (state == TRIVET_DEVICE_IDLE) return self->runtime->awake;
     return state == TRIVET_DEVICE_SET_ASIDE && self->now_ns >= device->retry_at_ns;
 }
 
@@ -113,21 +73,24 @@ static trivet_reason nudge_device(call *self, trivet_device *device) {
     if (needs_waking(self, device)) {
         trivet_process_lock();
         trivet_device_wake(device);
-        unlock(self->fleet);
+        trivet_events_deliver_and_unlock(self->runtime);
     }
     const trivet_device_state state = device->state;
     if (state == TRIVET_DEVICE_READY) return TRIVET_REASON_PREFERRED;
     if (state != TRIVET_DEVICE_IDLE && (state != TRIVET_DEVICE_STARTING || device->failures))
         return TRIVET_REASON_SET_ASIDE;
     self->warming = true;
-    return self->fleet->awake ? TRIVET_REASON_WARMING : TRIVET_REASON_FASTER;
+    return self->runtime->awake ? TRIVET_REASON_WARMING : TRIVET_REASON_FASTER;
 }
 
 static trivet_reason await_replica(call *self, trivet_device *device) {
+    trivet_error error;
     trivet_process_lock();
-    const trivet_status status = trivet_replica_await(device, self->resident, self->cause);
-    unlock(self->fleet);
-    return status == TRIVET_OK ? TRIVET_REASON_PREFERRED : note_failure(self, device, status);
+    const trivet_status status = trivet_replica_await(device, self->resident, &error);
+    trivet_events_deliver_and_unlock(self->runtime);
+    if (status == TRIVET_OK) return TRIVET_REASON_PREFERRED;
+    trivet_failure_log(device, error.message);
+    return trivet_failure_note(&self->failure, device, status, error.message);
 }
 
 /* A host copy that keeps changing is uploaded only as often as its jobs pay for. */
@@ -138,14 +101,14 @@ static trivet_reason nudge_replica(call *self, trivet_device *device) {
         resident->demand_ns >= trivet_max(WORTH_UPLOAD_NS, 2 * resident->upload_ns)) {
         trivet_process_lock();
         (void)trivet_replica_request(device, resident, NULL);
-        unlock(self->fleet);
+        trivet_events_deliver_and_unlock(self->runtime);
     }
     self->warming = true;
     return TRIVET_REASON_WARMING;
 }
 
 static bool has_alternative(const call *self, const trivet_device *device) {
-    if (!self->fleet->fallback && !self->fleet->choice.automatic) return false;
+    if (!trivet_runtime_may_move_calls(self->runtime)) return false;
     for (device = device->next; device; device = device->next)
         if (trivet_device_is_in_play(device)) return true;
     return false;
@@ -153,55 +116,36 @@ static bool has_alternative(const call *self, const trivet_device *device) {
 
 static bool lacks_room(const call *self, const trivet_device *device) {
     /* Another driver has no more room on the same card. */
-    if (self->full && device->twin == self->full && self->fleet->choice.automatic) return true;
-    const trivet_replica *replica =
-        device->role == TRIVET_ROLE_DEVICE ? self->resident->replicas[device->slot] : NULL;
-    return replica &&
-           trivet_replica_shuns(replica, self->left.row_work * (double)self->left.rows) &&
+    if (self->full && device->twin == self->full && self->runtime->choice.automatic) return true;
+    const double work = self->left.row_work * (double)self->left.rows;
+    return trivet_resident_was_refused(self->resident, device, work) &&
            has_alternative(self, device);
 }
 
 static trivet_reason make_ready(call *self, trivet_device *device) {
-    const bool automatic = self->fleet->choice.automatic;
+    const bool automatic = self->runtime->choice.automatic;
     if (lacks_room(self, device)) return TRIVET_REASON_NO_MEMORY;
     const trivet_reason reason = (automatic ? nudge_device : await_device)(self, device);
     if (reason != TRIVET_REASON_PREFERRED) return reason;
-    if (device->screens_only && self->job->operation != TRIVET_OPERATION_SEARCH)
-        return TRIVET_REASON_INEXACT;
+    if (!trivet_device_can_run(device, self->job->operation)) return TRIVET_REASON_INEXACT;
     if (trivet_resident_is_on(self->resident, device)) return TRIVET_REASON_PREFERRED;
     return (automatic ? nudge_replica : await_replica)(self, device);
 }
 
-static trivet_reason run_entered(call *self, trivet_device *device, size_t rows,
-                                 trivet_reason reason) {
-    /* It may have failed and come back since it was made ready. */
-    if (!trivet_resident_is_on(self->resident, device) ||
-        (device->screens_only && self->job->operation != TRIVET_OPERATION_SEARCH))
-        return TRIVET_REASON_SET_ASIDE;
-    trivet_replica *replica = self->resident->replicas[device->slot];
-    const trivet_status status = run_rows(self, device, replica->handle, rows, reason);
-    if (status == TRIVET_OK) {
-        trivet_replica_succeed(device, replica, self->job->work);
-        return TRIVET_REASON_PREFERRED;
-    }
-    trivet_process_lock();
-    trivet_replica_fail(device, replica, self->job->work, status, self->cause->message);
-    unlock(self->fleet);
-    return note_failure(self, device, status);
-}
-
-static trivet_reason run_on_device(call *self, trivet_device *device, size_t rows,
-                                   trivet_reason reason) {
-    if (!trivet_device_enter(device)) return TRIVET_REASON_SET_ASIDE;
-    const trivet_reason obstacle = run_entered(self, device, rows, reason);
-    trivet_device_leave(device);
-    return obstacle;
-}
-
-static trivet_reason run_on_host(call *self, size_t rows, trivet_reason reason) {
-    const trivet_device *host = self->fleet->host;
-    const trivet_status status = run_rows(self, host, NULL, rows, reason);
-    return status == TRIVET_OK ? TRIVET_REASON_PREFERRED : note_failure(self, host, status);
+/* Runs the next `rows` of the job. `reason` is why the device was chosen. */
+static trivet_reason run_rows(call *self, trivet_device *device, size_t rows,
+                              trivet_reason reason) {
+    trivet_job *job = self->job;
+    job->first = self->first;
+    job->count = rows;
+    job->work = self->left.row_work * (double)rows;
+    const trivet_reason obstacle = trivet_attempt(self->resident, device, job, &self->failure);
+    if (obstacle != TRIVET_REASON_PREFERRED) return obstacle;
+    trace_job(self->trace, device, trivet_further(self->reason, reason));
+    self->ran_on = device;
+    self->first += rows;
+    self->left.rows -= rows;
+    return TRIVET_REASON_PREFERRED;
 }
 
 static trivet_reason run_on_faster(call *self, trivet_device *device) {
@@ -216,8 +160,8 @@ static trivet_reason run_on_faster(call *self, trivet_device *device) {
         self->may_probe = false;
     }
     const uint64_t start_ns = plan.purpose == TRIVET_PURPOSE_SERVE ? 0 : trivet_now_ns();
-    const trivet_reason obstacle = on_host ? run_on_host(self, plan.rows, reason)
-                                           : run_on_device(self, device, plan.rows, reason);
+    const trivet_reason obstacle =
+        run_rows(self, on_host ? self->runtime->host : device, plan.rows, reason);
     if (obstacle == TRIVET_REASON_PREFERRED && plan.purpose != TRIVET_PURPOSE_SERVE)
         trivet_placement_record(placement, &plan, size, start_ns, trivet_now_ns());
     return obstacle;
@@ -228,7 +172,7 @@ static size_t rows_for_host(const call *self) {
     if (!self->warming) return left.rows;
     if (left.rows < 2 * LEAST_PART_ROWS || left.row_work * (double)left.rows < 2 * PART_WORK)
         return left.rows;
-    const double threads = (double)trivet_workers_threads(self->fleet->services.workers);
+    const double threads = (double)trivet_workers_threads(self->runtime->services.workers);
     const double part_rows = PART_WORK * threads / left.row_work;
     if (2 * part_rows > (double)left.rows) return left.rows;
     return trivet_max((size_t)part_rows, LEAST_PART_ROWS);
@@ -236,53 +180,48 @@ static size_t rows_for_host(const call *self) {
 
 /* The time that jobs spend without a device, or are about to, is what sets it going. */
 static void add_demand(const call *self, size_t rows_done) {
-    trivet_fleet *fleet = self->fleet;
+    trivet_runtime *runtime = self->runtime;
     const uint64_t end_ns = trivet_now_ns();
     const uint64_t ns = end_ns - self->now_ns;
     if (ns < LAUNCH_NS) return;
-    if (self->ran_on == fleet->host && self->status == TRIVET_OK) {
+    if (self->ran_on == runtime->host && self->failure.status == TRIVET_OK) {
         const trivet_plan plan = {TRIVET_SIDE_CPU, TRIVET_PURPOSE_MEASURE, rows_done, 0};
         const trivet_size part = {rows_done, self->left.row_work};
         trivet_placement_record(self->resident->placement, &plan, part, self->now_ns, end_ns);
     }
     self->resident->demand_ns += ns;
-    if (fleet->awake) return;
-    const uint64_t spent_ns = atomic_fetch_add(&fleet->demand_ns, ns) + ns;
+    if (runtime->awake) return;
+    const uint64_t spent_ns = atomic_fetch_add(&runtime->demand_ns, ns) + ns;
     const double ahead_ns = (double)ns * (double)self->left.rows / (double)rows_done;
-    if ((double)spent_ns + ahead_ns >= WORTH_START_NS) fleet->awake = true;
+    if ((double)spent_ns + ahead_ns >= WORTH_START_NS) runtime->awake = true;
 }
 
 static trivet_reason try_device(call *self, trivet_device *device) {
     if (device->role == TRIVET_ROLE_HOST)
-        return run_on_host(self, rows_for_host(self), TRIVET_REASON_PREFERRED);
+        return run_rows(self, device, rows_for_host(self), TRIVET_REASON_PREFERRED);
     const trivet_reason obstacle = make_ready(self, device);
     if (obstacle != TRIVET_REASON_PREFERRED) return obstacle;
-    return self->fleet->choice.automatic
+    return self->runtime->choice.automatic
                ? run_on_faster(self, device)
-               : run_on_device(self, device, self->left.rows, TRIVET_REASON_PREFERRED);
+               : run_rows(self, device, self->left.rows, TRIVET_REASON_PREFERRED);
 }
 
-/* Says why, where the job stopped at a device that it did not even try. */
-static void explain(call *self, const trivet_device *device) {
+/* Notes why a device that was skipped had no room, from its earlier refusal. */
+static void recall_refusal(call *self, const trivet_device *device) {
     trivet_process_lock();
-    if (device && self->reason == TRIVET_REASON_NO_MEMORY) {
-        const trivet_error *refusal = &self->resident->replicas[device->slot]->outcome;
-        self->status = trivet_error_set(self->cause, TRIVET_ERROR_MEMORY, "%s: %s",
-                                        device->info.name, refusal->message);
-    } else {
-        self->status = trivet_fleet_explain(self->fleet, self->cause);
-    }
+    const trivet_error *refusal = &self->resident->replicas[device->slot]->outcome;
+    trivet_failure_note(&self->failure, device, TRIVET_ERROR_MEMORY, refusal->message);
     trivet_process_unlock();
 }
 
 /* Has some of the rows done, or fails. */
 static bool walk(call *self) {
-    self->now_ns = self->fleet->choice.automatic ? trivet_now_ns() : 0;
+    self->now_ns = self->runtime->choice.automatic ? trivet_now_ns() : 0;
     self->reason = TRIVET_REASON_PREFERRED;
     self->warming = false;
     self->full = NULL;
-    self->status = TRIVET_OK;
-    trivet_device *device = self->fleet->devices;
+    self->failure.status = TRIVET_OK;
+    trivet_device *device = self->runtime->devices;
     for (; device; device = device->next) {
         if (!trivet_device_is_in_play(device)) continue;
         const trivet_reason obstacle = try_device(self, device);
@@ -291,69 +230,58 @@ static bool walk(call *self) {
         if (!trivet_device_is_in_play(device)) continue;
         if (obstacle == TRIVET_REASON_NO_MEMORY) self->full = device;
         self->reason = trivet_further(self->reason, obstacle);
-        if (trivet_reason_is_failure(obstacle) && !self->fleet->fallback) break;
+        if (trivet_must_stop(self->runtime, obstacle)) break;
     }
-    if (self->status == TRIVET_OK) explain(self, device);
+    if (self->failure.status == TRIVET_OK && device && self->reason == TRIVET_REASON_NO_MEMORY)
+        recall_refusal(self, device);
     return false;
 }
 
 static trivet_status walk_until_done(trivet_resident *resident, trivet_job *job,
-                                     trivet_report *report, trivet_error *error) {
+                                     trivet_trace *trace, trivet_error *error) {
     const trivet_job whole = *job;
     trivet_error cause;
-    call self = {.fleet = resident->fleet,
+    call self = {.runtime = resident->runtime,
                  .resident = resident,
                  .job = job,
-                 .report = report,
+                 .trace = trace,
                  .first = job->first,
                  .left = {job->count, job->work / (double)job->count},
                  .may_probe = true,
-                 .cause = &cause};
+                 .failure = {.cause = &cause}};
     for (size_t rows = self.left.rows; rows && walk(&self); rows = self.left.rows)
         if (self.warming) add_demand(&self, rows - self.left.rows);
     *job = whole;
-    return self.left.rows ? TRIVET_FAIL(error, self.status, "%s", cause.message) : TRIVET_OK;
+    return self.left.rows ? trivet_failure_explain(&self.failure, self.runtime, error) : TRIVET_OK;
 }
 
-static trivet_status place(trivet_resident *resident, trivet_job *job, trivet_report *report,
+/* The shortest path, for a job that no other device could take. */
+static trivet_status run_on_host(trivet_device *host, const trivet_job *job, trivet_reason reason,
+                                 trivet_trace *trace, trivet_error *error) {
+    TRIVET_TRY(trivet_device_run(host, NULL, job, error));
+    trace_job(trace, host, reason);
+    return TRIVET_OK;
+}
+
+static trivet_status place(trivet_resident *resident, trivet_job *job, trivet_trace *trace,
                            trivet_error *error) {
-    const trivet_fleet *fleet = resident->fleet;
-    if (fleet->host_only)
-        return run(fleet->host, NULL, job, TRIVET_REASON_PREFERRED, report, error);
-    if (fleet->choice.shares) return trivet_share(resident, job, report, error);
-    if (fleet->choice.automatic && job->work < TRIVET_TINY_WORK)
-        return run(fleet->host, NULL, job, TRIVET_REASON_FASTER, report, error);
-    return walk_until_done(resident, job, report, error);
+    const trivet_runtime *runtime = resident->runtime;
+    if (runtime->host_only)
+        return run_on_host(runtime->host, job, TRIVET_REASON_PREFERRED, trace, error);
+    if (runtime->choice.shares) return trivet_share(resident, job, trace, error);
+    if (runtime->choice.automatic && job->work < TRIVET_TINY_WORK)
+        return run_on_host(runtime->host, job, TRIVET_REASON_FASTER, trace, error);
+    return walk_until_done(resident, job, trace, error);
 }
 
-void trivet_dispatch_count(const trivet_resident *resident, trivet_call_kind kind, size_t rows,
-                           uint64_t start_ticks, trivet_status status,
-                           const trivet_report *report) {
-    const trivet_fleet *fleet = resident->fleet;
-    if (status == TRIVET_OK && *report->device) {
-        /* The counters of two cores may differ a little. */
-        const int64_t ticks = (int64_t)(trivet_ticks() - start_ticks);
-        const uint64_t ns =
-            ticks > 0 ? (uint64_t)ticks * fleet->tick_scale >> TRIVET_TICK_SCALE_BITS : 0;
-        trivet_device *device = fleet->choice.shares
-                                    ? trivet_crew_lead(fleet, report)
-                                    : (void *)(report->device - offsetof(trivet_device, info.name));
-        trivet_count_call(device->counters, kind, rows, report->reason, ns);
-    } else if (status == TRIVET_ERROR_MEMORY || status == TRIVET_ERROR_UNAVAILABLE ||
-               status == TRIVET_ERROR_DEVICE || status == TRIVET_ERROR_TIMEOUT) {
-        trivet_count_failure(fleet->host->counters, kind);
-    }
-}
-
-trivet_status trivet_dispatch(trivet_resident *resident, trivet_job *job, trivet_report *report,
+trivet_status trivet_dispatch(trivet_resident *resident, trivet_job *job, trivet_trace *trace,
                               trivet_error *error) {
-    if (resident->runtime->aim) return trivet_admission_run(resident, job, error);
-    trivet_report unasked = {.device = ""};
-    if (!report) report = &unasked;
-    if (job->is_uncounted) return place(resident, job, report, error);
+    trivet_trace unasked = {0};
+    if (!trace) trace = &unasked;
+    if (job->is_uncounted) return place(resident, job, trace, error);
     const uint64_t start_ticks = trivet_ticks();
-    const trivet_status status = place(resident, job, report, error);
-    trivet_dispatch_count(resident, trivet_call_kind_of(job->operation), job->count, start_ticks,
-                          status, report);
+    const trivet_status status = place(resident, job, trace, error);
+    trivet_trace_count(trace, resident, trivet_call_kind_of(job->operation), job->count,
+                       start_ticks, status);
     return status;
 }

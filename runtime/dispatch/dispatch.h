@@ -2,12 +2,15 @@
 #ifndef TRIVET_RUNTIME_DISPATCH_DISPATCH_H
 #define TRIVET_RUNTIME_DISPATCH_DISPATCH_H
 
-#include "runtime/jobs/backend.h"
+#include "runtime/backend.h"
 
 /* A host copy, as the runtime knows it: its lock, its version and its replicas. */
 typedef struct trivet_resident trivet_resident;
 
 const trivet_services *trivet_runtime_services(trivet_runtime *runtime);
+
+/* Whether a call may run on another device than the first that was named. */
+bool trivet_runtime_may_move_calls(const trivet_runtime *runtime);
 
 /* Other threads may read `host_copy` from now on, until trivet_resident_destroy releases it. */
 trivet_status trivet_resident_create(trivet_runtime *runtime, trivet_operation operation,
@@ -20,6 +23,8 @@ typedef void trivet_release(void *owner);
  * by `release(owner)`: usually at once, else later on another thread, with the runtime's services
  * still there. `resident` may be NULL, and so may `release`. */
 void trivet_resident_destroy(trivet_resident *resident, trivet_release *release, void *owner);
+
+bool trivet_resident_belongs_to(const trivet_resident *resident, const trivet_runtime *runtime);
 
 /* The runtime's own resident for an operation that has no host copy. It needs no lock. */
 trivet_resident *trivet_runtime_resident(trivet_runtime *runtime, trivet_operation operation);
@@ -38,16 +43,27 @@ void trivet_resident_begin_write(trivet_resident *resident);
 /* `changed` makes every replica stale. */
 void trivet_resident_end_write(trivet_resident *resident, bool changed);
 
-/* Chooses a device, runs the job there, and runs it again further down the order if that fails. The
- * job may be cut into ranges on the way, and is as it was afterwards. The caller has begun to read,
- * or is exclusive, unless the host copy never changes, and is in the defined float mode.
- * `report` is this release's struct, starts out initialised, and keeps the job that fell back
- * furthest; it may be NULL. The job counts as a call, unless it is a part of one. */
-trivet_status trivet_dispatch(trivet_resident *resident, trivet_job *job, trivet_report *report,
+/* Where the jobs of one call ran. It starts as zeros, and only dispatch reads its fields. */
+typedef struct trivet_trace {
+    /* The device of the job that fell back furthest or, where devices share the work, all that ran
+     * a job: a bit for each, and the first in order of preference. */
+    uint64_t devices;
+    struct trivet_device *first;
+    trivet_reason reason;
+} trivet_trace;
+
+/* Chooses a device and runs the job there, and on later devices if that fails. The job may be cut
+ * into ranges on the way, and is unchanged afterwards. The caller is in the defined float mode, and
+ * holds the resident's lock unless the host copy never changes. `trace` may be NULL. */
+trivet_status trivet_dispatch(trivet_resident *resident, trivet_job *job, trivet_trace *trace,
                               trivet_error *error);
 
-/* Counts a call that began at `start_ticks`, from trivet_ticks, and whose parts filled `report`. */
-void trivet_dispatch_count(const trivet_resident *resident, trivet_call_kind kind, size_t rows,
-                           uint64_t start_ticks, trivet_status status, const trivet_report *report);
+/* Fills the caller's report, whose size has been checked. NULL is ignored. */
+void trivet_trace_report(const trivet_trace *trace, trivet_report *out_report);
+
+/* Adds a call of uncounted jobs to the statistics. `start_ticks` is from trivet_ticks. */
+void trivet_trace_count(const trivet_trace *trace, const trivet_resident *resident,
+                        trivet_call_kind kind, size_t rows, uint64_t start_ticks,
+                        trivet_status status);
 
 #endif

@@ -59,7 +59,6 @@ struct trivet_placement {
 };
 
 trivet_placement *trivet_placement_create(void) { return calloc(1, sizeof(trivet_placement)); }
-void trivet_placement_destroy(trivet_placement *placement) { free(placement); }
 void trivet_placement_reset(trivet_placement *placement) {
     memset(placement, 0, sizeof *placement);
 }

@@ -35,9 +35,8 @@ typedef struct trivet_plan {
     double deposit_ns;
 } trivet_plan;
 
-/* NULL if there is no memory. */
+/* NULL if there is no memory. The caller frees it. */
 trivet_placement *trivet_placement_create(void);
-void trivet_placement_destroy(trivet_placement *placement);
 
 /* For the child of a fork. */
 void trivet_placement_reset(trivet_placement *placement);

@@ -3,16 +3,15 @@
 #include "runtime/devices/device.h"
 #include "runtime/devices/device_thread.h"
 #include "runtime/devices/events.h"
-#include "runtime/devices/process.h"
-#include "runtime/devices/resident.h"
+#include "runtime/devices/replica.h"
 #include "runtime/dispatch/sharing/group.h"
 #include "runtime/dispatch/sharing/share.h"
 
 /* Tests every device. Each backend's best stays open, to serve or to stand by; the others give
  * their memory back, since calls would reach them only after a failure. */
-static void test_devices(trivet_fleet *fleet) {
+static void test_devices(trivet_runtime *runtime) {
     const trivet_backend *served = NULL;
-    TRIVET_EACH_DEVICE (device, fleet) {
+    TRIVET_EACH_DEVICE (device, runtime) {
         const bool spare = device->backend == served;
         if (spare && (device->starts || device->state != TRIVET_DEVICE_IDLE)) continue;
         trivet_device_await(device);
@@ -28,21 +27,21 @@ static void test_devices(trivet_fleet *fleet) {
 }
 
 static trivet_status prepare(trivet_resident *resident, trivet_error *error) {
-    trivet_fleet *fleet = resident->fleet;
+    trivet_runtime *runtime = resident->runtime;
     trivet_status status = TRIVET_OK;
-    TRIVET_EACH_DEVICE (device, fleet) {
+    TRIVET_EACH_DEVICE (device, runtime) {
         if (!trivet_device_is_in_play(device)) continue;
         if (device->role == TRIVET_ROLE_HOST || resident->retired) return TRIVET_OK;
         if (device->state == TRIVET_DEVICE_IDLE) trivet_device_await(device);
         if (device->state == TRIVET_DEVICE_READY) {
-            if (device->screens_only && resident->operation != TRIVET_OPERATION_SEARCH) continue;
+            if (!trivet_device_can_run(device, resident->operation)) continue;
             status = trivet_replica_await(device, resident, error);
             if (status == TRIVET_OK || resident->retired) return TRIVET_OK;
             if (error) trivet_error_set(error, status, "%s: %s", device->info.name, error->message);
         } else {
-            status = trivet_fleet_explain(fleet, error);
+            status = trivet_runtime_explain(runtime, error);
         }
-        if (!fleet->fallback) break;
+        if (!runtime->fallback) break;
     }
     /* Where every device only screens, there is nothing to prepare and nothing has failed. */
     return status;
@@ -56,12 +55,12 @@ static trivet_status prepare_shared(trivet_resident *resident, trivet_error *err
     return resident->retired ? TRIVET_OK : status;
 }
 
-static trivet_status prepare_residents(trivet_fleet *fleet, trivet_error *error) {
+static trivet_status prepare_residents(trivet_runtime *runtime, trivet_error *error) {
     trivet_status status = TRIVET_OK;
-    trivet_resident *resident = LIST_FIRST(&fleet->residents);
+    trivet_resident *resident = LIST_FIRST(&runtime->residents);
     if (resident) resident->pins++;
     while (resident) {
-        status = (fleet->choice.shares ? prepare_shared : prepare)(resident, error);
+        status = (runtime->choice.shares ? prepare_shared : prepare)(resident, error);
         trivet_resident *next = status == TRIVET_OK ? LIST_NEXT(resident, link) : NULL;
         if (next) next->pins++;
         trivet_resident_unpin(resident);
@@ -72,16 +71,15 @@ static trivet_status prepare_residents(trivet_fleet *fleet, trivet_error *error)
 
 trivet_status trivet_runtime_warm_up(trivet_runtime *runtime, trivet_error *error) {
     TRIVET_REQUIRE(runtime, error);
-    trivet_fleet *fleet = runtime->fleet;
-    fleet->awake = true;
+    runtime->awake = true;
     trivet_process_lock();
     trivet_status status = TRIVET_OK;
-    if (fleet->choice.shares)
-        status = trivet_device_group_start(fleet, error);
+    if (runtime->choice.shares)
+        status = trivet_device_group_start(runtime, error);
     else
-        test_devices(fleet);
-    if (status == TRIVET_OK) status = prepare_residents(fleet, error);
-    trivet_events_flush(fleet);
+        test_devices(runtime);
+    if (status == TRIVET_OK) status = prepare_residents(runtime, error);
+    trivet_events_flush(runtime);
     trivet_process_unlock();
     return status;
 }

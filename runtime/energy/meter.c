@@ -1,7 +1,7 @@
 #include "runtime/energy/sensors.h"
 
 #include "runtime/base/support.h"
-#include "runtime/devices/process.h"
+#include "runtime/devices/state.h"
 #include "runtime/os/platform.h"
 
 #include <stdlib.h>
@@ -84,7 +84,7 @@ static bool find_device(trivet_runtime *runtime, const char *name, trivet_candid
     (void)trivet_runtime_device_count(runtime); /* which loads the drivers */
     bool is_found = false;
     trivet_process_lock();
-    TRIVET_EACH_DEVICE (device, runtime->fleet) {
+    TRIVET_EACH_DEVICE (device, runtime) {
         if (device->role == TRIVET_ROLE_DRIVER || strcmp(device->info.name, name) != 0) continue;
         *out_found = device->candidate;
         is_found = true;

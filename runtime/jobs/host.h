@@ -3,7 +3,6 @@
 #ifndef TRIVET_RUNTIME_JOBS_HOST_H
 #define TRIVET_RUNTIME_JOBS_HOST_H
 
-#include "runtime/jobs/backend.h"
 #include "runtime/jobs/search_job.h"
 
 /* A NaN value is replaced by `fallback`; if that is NaN too, the row gets TRIVET_NEVER. */
@@ -47,7 +46,7 @@ typedef struct trivet_host_arithmetic {
     /* Finishes `count` queries for a device that only screens. For each query, `summaries` has two
      * words for each 32 rows, from the first tile of the job's range (backends/arithmetic/bound.h).
      * Queries lie `stride` words apart. */
-    trivet_status (*rescore)(const trivet_services *services, const trivet_search_job *job,
+    trivet_status (*rescore)(const struct trivet_services *services, const trivet_search_job *job,
                              size_t first, size_t count, const uint32_t *summaries, size_t stride,
                              trivet_error *error);
 } trivet_host_arithmetic;

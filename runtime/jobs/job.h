@@ -19,7 +19,8 @@ typedef struct trivet_job {
     /* About how many multiply-adds that is. Jobs on one host copy with like counts and work are
      * taken to last alike. */
     double work;
-    /* Set by dispatch for a device that lacks the defined arithmetic; only searches go there. */
+    /* Set by dispatch for a device that lacks the defined arithmetic, if the operation can_screen.
+     */
     bool screen_only;
     /* It is one of several that make up a call, which ops/ then counts as a whole. */
     bool is_uncounted;
@@ -38,5 +39,16 @@ typedef struct trivet_cosine_job {
     bool all_pairs;
     float *scores; /* for row 0 of `a` */
 } trivet_cosine_job;
+
+static inline trivet_cosine_job trivet_cosine_job_of(const trivet_matrix *a, const trivet_matrix *b,
+                                                     bool all_pairs, float *scores) {
+    const double work = (double)a->rows * (double)a->columns * (double)(all_pairs ? b->rows : 1);
+    return (trivet_cosine_job){
+        {.operation = TRIVET_OPERATION_COSINE, .count = a->rows, .work = work},
+        *a,
+        *b,
+        all_pairs,
+        scores};
+}
 
 #endif

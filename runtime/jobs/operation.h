@@ -5,7 +5,7 @@
 #include <trivet/runtime.h>
 
 /* A line here gives an operation its slot in every vtable, its statistics and its turn in
- * admission. Its descriptor is trivet_NAME_operation, in ops/operations/NAME.c. */
+ * admission. Its descriptor is trivet_NAME_operation, in its folder of ops/. */
 #define TRIVET_OPERATIONS(X) \
     X(SEARCH, search)        \
     X(PREDICT, predict)      \
@@ -25,6 +25,19 @@ typedef struct trivet_answers {
     uint8_t bytes[4096];
 } trivet_answers;
 
+struct trivet_job;
+
+/* Runs the jobs of a known-answer test, on the device under test or on the CPU. */
+typedef struct trivet_tester {
+    const struct trivet_services *services;
+    size_t compute_units; /* of the device under test, whose choice of kernels depends on them */
+    /* Compiles and uploads as needed. The jobs between two calls of drop_replica must have the same
+     * host copy, which may be written between jobs. */
+    trivet_status (*run)(struct trivet_tester *tester, struct trivet_job *job, trivet_error *error);
+    /* Call this before freeing a host copy. */
+    void (*drop_replica)(struct trivet_tester *tester);
+} trivet_tester;
+
 typedef struct trivet_operation_descriptor {
     const char *name; /* in statistics and messages */
     size_t job_bytes; /* of its job, which begins with a trivet_job */
@@ -32,10 +45,11 @@ typedef struct trivet_operation_descriptor {
     bool has_host_copy;
     /* Its jobs give callers no answers, so it has no statistics and no `ask`. */
     bool is_internal;
-    /* The known-answer test: runs fixed inputs through each of its kernels, by public calls. They
-     * may depend on the compute units of the device under test, as its choice of kernels does. */
-    trivet_status (*ask)(trivet_runtime *runtime, size_t compute_units, trivet_answers *out_answers,
-                         trivet_error *error);
+    /* A device that lacks the defined arithmetic may screen its jobs, for the CPU to finish. */
+    bool can_screen;
+    /* The known-answer test: makes fixed jobs that reach its kernels, and has the tester run them.
+     */
+    trivet_status (*ask)(trivet_tester *tester, trivet_answers *out_answers, trivet_error *error);
 } trivet_operation_descriptor;
 
 #define TRIVET_DECLARE_OPERATION(slot, name) \

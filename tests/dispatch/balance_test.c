@@ -18,7 +18,7 @@ static trivet_balance *balance;
 static made_up devices[DEVICES];
 
 static void begin(void) { balance = trivet_balance_create(); }
-static void end(void) { trivet_balance_destroy(balance); }
+static void end(void) { free(balance); }
 
 static double call(size_t rows) {
     const trivet_size job = {rows, 2e7};

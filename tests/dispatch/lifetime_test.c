@@ -1,8 +1,7 @@
 /* The resident's lock, and what happens to background work at destruction, fork and exit. */
 #include "tests/dispatch/mock.h"
 
-#include "runtime/devices/fleet.h"
-#include "runtime/devices/process.h"
+#include "runtime/devices/lifetime.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -330,8 +329,8 @@ START_TEST(exit_gives_up_on_a_compiler_that_times_out) {
     expect_child_to_succeed(exits_while_the_compiler_hangs);
 }
 
-/* The CPU is closed only as the fleet is freed. */
-static void check_that_the_fleet_remains(void) {
+/* The CPU is closed only as the runtime is freed. */
+static void check_that_the_runtime_remains(void) {
     for (int nap = 0; nap < 200; nap++) mock_nap();
     _exit(alpha.open_devices == 1 && cpu.open_devices == 1 ? EXIT_SUCCESS : EXIT_FAILURE);
 }
@@ -339,12 +338,12 @@ static void check_that_the_fleet_remains(void) {
 static bool ends_and_exits_while_compiling(void) {
     begin_and_hold(MOCK_COMPILE);
     end();
-    if (atexit(check_that_the_fleet_remains) != 0) return false;
+    if (atexit(check_that_the_runtime_remains) != 0) return false;
     pthread_detach(spawn(let_the_compiler_finish, NULL));
     exit(EXIT_FAILURE);
 }
 
-START_TEST(a_device_left_open_at_exit_keeps_its_fleet) {
+START_TEST(a_device_left_open_at_exit_keeps_its_runtime) {
     expect_child_to_succeed(ends_and_exits_while_compiling);
 }
 
@@ -364,6 +363,6 @@ Suite *lifetime_suite(void) {
     tcase_add_test(cases, child_may_start_drivers_if_its_parent_did_not);
     tcase_add_test(cases, exit_handlers_run_after_the_compiler_has_returned);
     tcase_add_test(cases, exit_gives_up_on_a_compiler_that_times_out);
-    tcase_add_test(cases, a_device_left_open_at_exit_keeps_its_fleet);
+    tcase_add_test(cases, a_device_left_open_at_exit_keeps_its_runtime);
     return suite;
 }

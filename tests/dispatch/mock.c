@@ -1,6 +1,6 @@
 #include "tests/dispatch/mock.h"
 
-#include "runtime/devices/process.h"
+#include "runtime/devices/state.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,7 +24,7 @@ void mock_reset(void) {
 void mock_await_closed(void) {
     for (mock_step step = 0; step < MOCK_STEPS; step++)
         alpha.holds[step] = alpha.hangs[step] = beta.holds[step] = beta.hangs[step] = false;
-    /* The CPU is closed last, as the fleet is freed. */
+    /* The CPU is closed last, as the runtime is freed. */
     while (cpu.open_devices) mock_nap();
 }
 
@@ -110,17 +110,17 @@ const char *mock_where(mock_table *table, size_t rows) {
     return where;
 }
 
-static bool is_settled(const trivet_fleet *fleet) {
+static bool is_settled(const trivet_runtime *runtime) {
     unsigned running = 0;
     trivet_process_lock();
-    TRIVET_EACH_DEVICE (device, fleet) running += device->running;
-    const bool settled = running == alpha.held + beta.held && !fleet->announcing;
+    TRIVET_EACH_DEVICE (device, runtime) running += device->running;
+    const bool settled = running == alpha.held + beta.held && !runtime->announcing;
     trivet_process_unlock();
     return settled;
 }
 
 void mock_settle(trivet_runtime *runtime) {
-    while (!is_settled(runtime->fleet)) mock_nap();
+    while (!is_settled(runtime)) mock_nap();
 }
 
 static trivet_device_info info_at(trivet_runtime *runtime, size_t index) {

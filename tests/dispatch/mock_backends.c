@@ -158,37 +158,35 @@ DEFINE_BACKEND(cpu, on_host);
 
 const trivet_backend *const trivet_backends[] = {&backend_alpha, &backend_beta, &backend_cpu, NULL};
 
-static trivet_status dispatch(mock_table *table, size_t rows, size_t *answers,
-                              trivet_report *report, trivet_error *error) {
-    mock_job job = {.job = {.operation = table->operation,
-                            .host_copy = table,
-                            .count = rows,
-                            .work = table->row_work * (double)rows}};
-    job.answers = answers;
-    return trivet_dispatch(table->resident, &job.job, report, error);
+static mock_job job_of(const mock_table *table, size_t rows, size_t *answers) {
+    return (mock_job){{.operation = table->operation,
+                       .host_copy = table,
+                       .count = rows,
+                       .work = table->row_work * (double)rows},
+                      answers};
 }
 
-static trivet_status ask(trivet_runtime *runtime, trivet_operation operation,
+static trivet_status ask(trivet_tester *tester, trivet_operation operation,
                          trivet_answers *out_answers, trivet_error *error) {
-    mock_table table = {.operation = operation, .for_admission = true};
+    const mock_table table = {.operation = operation, .for_admission = true};
     size_t answer = 0;
-    TRIVET_TRY(trivet_resident_create(runtime, operation, &table, &table.resident, error));
-    const trivet_status status = dispatch(&table, 1, &answer, NULL, error);
-    trivet_resident_destroy(table.resident, NULL, NULL);
+    mock_job job = job_of(&table, 1, &answer);
+    const trivet_status status = tester->run(tester, &job.job, error);
+    tester->drop_replica(tester);
     out_answers->ids[0] = answer;
     return status;
 }
 
 #define DESCRIBE(slot, word)                                                            \
-    static trivet_status ask_##word(trivet_runtime *runtime, size_t compute_units,      \
-                                    trivet_answers *out_answers, trivet_error *error) { \
-        (void)compute_units;                                                            \
-        return ask(runtime, TRIVET_OPERATION_##slot, out_answers, error);               \
+    static trivet_status ask_##word(trivet_tester *tester, trivet_answers *out_answers, \
+                                    trivet_error *error) {                              \
+        return ask(tester, TRIVET_OPERATION_##slot, out_answers, error);                \
     }                                                                                   \
     static const trivet_operation_descriptor mock_##word = {                            \
         .name = #word,                                                                  \
         .job_bytes = sizeof(mock_job),                                                  \
         .has_host_copy = TRIVET_OPERATION_##slot != TRIVET_OPERATION_COSINE,            \
+        .can_screen = TRIVET_OPERATION_##slot == TRIVET_OPERATION_SEARCH,               \
         .ask = ask_##word};
 TRIVET_OPERATIONS(DESCRIBE)
 
@@ -203,7 +201,10 @@ trivet_status mock_call(mock_table *table, size_t rows, trivet_report *out_repor
     memset(answers, 0xFF, rows * sizeof *answers);
     trivet_report_init(out_report, sizeof *out_report);
     trivet_resident_begin_read(table->resident);
-    const trivet_status status = dispatch(table, rows, answers, out_report, error);
+    mock_job job = job_of(table, rows, answers);
+    trivet_trace trace = {0};
+    const trivet_status status = trivet_dispatch(table->resident, &job.job, &trace, error);
+    trivet_trace_report(&trace, out_report);
     for (size_t row = 0; status == TRIVET_OK && row < rows; row++)
         if (answers[row] != row * row + table->offset)
             ck_abort_msg("%s gave a wrong answer for row %zu", out_report->device, row);

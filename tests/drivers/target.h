@@ -2,7 +2,7 @@
 #ifndef TRIVET_TESTS_DRIVERS_TARGET_H
 #define TRIVET_TESTS_DRIVERS_TARGET_H
 
-#include "runtime/jobs/backend.h"
+#include "runtime/backend.h"
 #include "tests/drivers/faults.h"
 #include "tests/unit/unit.h"
 

@@ -14,8 +14,8 @@ static atomic_bool timing_out;
 __typeof__(trivet_dispatch) __real_trivet_dispatch, __wrap_trivet_dispatch;
 
 trivet_status __wrap_trivet_dispatch(trivet_resident *resident, trivet_job *job,
-                                     trivet_report *report, trivet_error *cause) {
-    if (!timing_out) return __real_trivet_dispatch(resident, job, report, cause);
+                                     trivet_trace *trace, trivet_error *cause) {
+    if (!timing_out) return __real_trivet_dispatch(resident, job, trace, cause);
     timeouts++;
     return trivet_error_set(cause, TRIVET_ERROR_TIMEOUT, "no answer");
 }

@@ -13,13 +13,9 @@ enum { CALLS = 2000, ROUNDS = 1001, MOST_THREADS = 256 };
 static double call_ns(const trivet_model *model, bool is_uncounted) {
     const float input = 1;
     float output = 0;
-    trivet_predict_job predict = {.job = {.operation = TRIVET_OPERATION_PREDICT,
-                                          .host_copy = model->program,
-                                          .count = 1,
-                                          .work = 1,
-                                          .is_uncounted = is_uncounted},
-                                  .inputs = trivet_matrix_of(&input, 1, 1),
-                                  .outputs = &output};
+    const trivet_matrix inputs = trivet_matrix_of(&input, 1, 1);
+    trivet_predict_job predict = trivet_predict_job_of(model->program, &inputs, &output);
+    predict.job.is_uncounted = is_uncounted;
     const double start = microseconds();
     for (int call = 0; call < CALLS; call++)
         if (trivet_dispatch(model->resident, &predict.job, NULL, NULL) != TRIVET_OK) abort();

@@ -108,7 +108,7 @@ START_TEST(calls_take_part_of_the_time_around_them) {
 }
 END_TEST
 
-enum { THREADS = TRIVET_SHARDS + 20, THREAD_CALLS = 20 };
+enum { THREADS = TRIVET_STRIPES + 20, THREAD_CALLS = 20 };
 static pthread_barrier_t all_alive;
 
 static void *search_and_look(void *load) {

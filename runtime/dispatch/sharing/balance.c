@@ -1,7 +1,7 @@
 #include "runtime/dispatch/sharing/balance.h"
 
 #include "runtime/base/support.h"
-#include "runtime/devices/fleet.h"
+#include "runtime/devices/state.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -41,7 +41,6 @@ struct trivet_balance {
 };
 
 trivet_balance *trivet_balance_create(void) { return calloc(1, sizeof(trivet_balance)); }
-void trivet_balance_destroy(trivet_balance *balance) { free(balance); }
 
 /* A bucket is an octave of rows by an octave of their work. One host copy's batch sizes take
  * neighbouring ones, so they do not evict each other. */

@@ -20,9 +20,8 @@ typedef struct trivet_hand {
     size_t rows; /* what it is dealt */
 } trivet_hand;
 
-/* NULL if there is no memory. */
+/* NULL if there is no memory. The caller frees it. */
 trivet_balance *trivet_balance_create(void);
-void trivet_balance_destroy(trivet_balance *balance);
 
 /* Deals at least one of the `rows` that are left of `job`. Until speeds are known for parts of that
  * size it may not deal them all: record the parts, and deal the rest. */

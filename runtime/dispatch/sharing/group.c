@@ -3,8 +3,6 @@
 #include "runtime/devices/device.h"
 #include "runtime/devices/discovery.h"
 #include "runtime/devices/events.h"
-#include "runtime/devices/process.h"
-#include "runtime/dispatch/reasons.h"
 #include "runtime/os/platform.h"
 
 static bool is_down(const trivet_device *device) {
@@ -17,33 +15,35 @@ static bool is_down(const trivet_device *device) {
 static bool is_member(const trivet_device *device) {
     if (device->role == TRIVET_ROLE_HOST || !trivet_device_is_in_play(device)) return false;
     const trivet_device *twin = device->twin;
-    return !device->fleet->choice.takes_all || !twin || !trivet_device_is_in_play(twin) ||
+    return !device->runtime->choice.takes_all || !twin || !trivet_device_is_in_play(twin) ||
            is_down(twin);
 }
 
-bool trivet_device_group_has_host(const trivet_fleet *fleet) {
-    return trivet_device_is_in_play(fleet->host) &&
-           (fleet->choice.takes_all || trivet_choice_named(&fleet->choice, fleet->host->backend));
+bool trivet_device_group_has_host(const trivet_runtime *runtime) {
+    return trivet_device_is_in_play(runtime->host) &&
+           (runtime->choice.takes_all ||
+            trivet_choice_named(&runtime->choice, runtime->host->backend));
 }
 
-trivet_status trivet_device_group_start(trivet_fleet *fleet, trivet_error *error) {
-    if (!fleet->subjob_threads) TRIVET_TRY(trivet_find_named_devices(fleet, error));
-    TRIVET_EACH_DEVICE (device, fleet) {
+trivet_status trivet_device_group_start(trivet_runtime *runtime, trivet_error *error) {
+    if (!runtime->subjob_threads) TRIVET_TRY(trivet_find_named_devices(runtime, error));
+    TRIVET_EACH_DEVICE (device, runtime) {
         if (is_member(device)) trivet_device_wake(device);
     }
     size_t members = 0;
     size_t ready = 0;
-    TRIVET_EACH_DEVICE (device, fleet) {
+    TRIVET_EACH_DEVICE (device, runtime) {
         if (!is_member(device)) continue;
         trivet_device_await(device);
         members++;
         ready += device->state == TRIVET_DEVICE_READY;
     }
-    if ((!ready && !trivet_device_is_in_play(fleet->host)) || (ready < members && !fleet->fallback))
-        return trivet_fleet_explain(fleet, error);
-    return fleet->subjob_threads
+    if ((!ready && !trivet_device_is_in_play(runtime->host)) ||
+        (ready < members && !runtime->fallback))
+        return trivet_runtime_explain(runtime, error);
+    return runtime->subjob_threads
                ? TRIVET_OK
-               : trivet_workers_create(members + 1, &fleet->subjob_threads, error);
+               : trivet_workers_create(members + 1, &runtime->subjob_threads, error);
 }
 
 static bool needs_waking(const trivet_device *device, bool waits) {
@@ -57,21 +57,20 @@ static bool needs_waking(const trivet_device *device, bool waits) {
 }
 
 static trivet_reason list_ready(trivet_device_group *group, bool waits) {
-    trivet_fleet *fleet = group->resident->fleet;
+    trivet_runtime *runtime = group->resident->runtime;
     trivet_reason reason = TRIVET_REASON_PREFERRED;
     group->ready = 0;
-    TRIVET_EACH_DEVICE (device, fleet) {
+    TRIVET_EACH_DEVICE (device, runtime) {
         if (!is_member(device)) continue;
         if (needs_waking(device, waits)) {
             trivet_process_lock();
             (waits ? trivet_device_await : trivet_device_wake)(device);
-            trivet_events_deliver(fleet);
-            trivet_process_unlock();
+            trivet_events_deliver_and_unlock(runtime);
         }
         if (device->state != TRIVET_DEVICE_READY)
             reason = trivet_further(reason, is_down(device) ? TRIVET_REASON_SET_ASIDE
                                                             : TRIVET_REASON_WARMING);
-        else if (device->screens_only && group->resident->operation != TRIVET_OPERATION_SEARCH)
+        else if (!trivet_device_can_run(device, group->resident->operation))
             reason = trivet_further(reason, TRIVET_REASON_INEXACT);
         else
             group->ready |= trivet_device_bit(device);
@@ -80,32 +79,10 @@ static trivet_reason list_ready(trivet_device_group *group, bool waits) {
 }
 
 void trivet_device_group_find_ready(trivet_device_group *group) {
-    const trivet_fleet *fleet = group->resident->fleet;
+    const trivet_runtime *runtime = group->resident->runtime;
     trivet_reason reason = list_ready(group, false);
-    const bool is_stranded = !group->ready && !trivet_device_is_in_play(fleet->host);
-    if (reason != TRIVET_REASON_PREFERRED && (is_stranded || !fleet->fallback))
+    const bool is_stranded = !group->ready && !trivet_device_is_in_play(runtime->host);
+    if (reason != TRIVET_REASON_PREFERRED && (is_stranded || !runtime->fallback))
         reason = list_ready(group, true);
     group->reason = trivet_further(group->reason, reason);
-}
-
-void trivet_device_group_note(trivet_device_group *group, const trivet_device *device,
-                              trivet_status status, const char *message) {
-    trivet_reason reason = TRIVET_REASON_FAILED;
-    if (trivet_is_refusal(status))
-        reason = TRIVET_REASON_NO_MEMORY;
-    else if (status == TRIVET_ERROR_TIMEOUT)
-        reason = TRIVET_REASON_TIMEOUT;
-    else
-        status = TRIVET_ERROR_DEVICE;
-    group->reason = trivet_further(group->reason, reason);
-    group->status = trivet_error_set(group->cause, status, "%s: %s", device->info.name, message);
-}
-
-trivet_status trivet_device_group_explain(trivet_device_group *group, trivet_error *error) {
-    if (group->status != TRIVET_OK)
-        return TRIVET_FAIL(error, group->status, "%s", group->cause->message);
-    trivet_process_lock();
-    const trivet_status status = trivet_fleet_explain(group->resident->fleet, error);
-    trivet_process_unlock();
-    return status;
 }

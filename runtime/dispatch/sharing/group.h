@@ -2,7 +2,7 @@
 #ifndef TRIVET_RUNTIME_DISPATCH_SHARING_GROUP_H
 #define TRIVET_RUNTIME_DISPATCH_SHARING_GROUP_H
 
-#include "runtime/devices/fleet.h"
+#include "runtime/dispatch/failover.h"
 
 typedef struct trivet_device_group {
     trivet_resident *resident;
@@ -10,26 +10,18 @@ typedef struct trivet_device_group {
     trivet_device_set failed; /* in this call */
     trivet_device_set barred; /* of those, the ones whose shards must go to other devices */
     trivet_reason reason;     /* the furthest so far */
-    trivet_status status;     /* of the last failure, which `cause` describes */
-    trivet_error *cause;
+    trivet_failure failure;
 } trivet_device_group;
 
 /* With the lock: loads the drivers and starts all the devices at once, and waits. It fails if one
  * that was named is not there, or as a call would. */
-trivet_status trivet_device_group_start(trivet_fleet *fleet, trivet_error *error);
+trivet_status trivet_device_group_start(trivet_runtime *runtime, trivet_error *error);
 
 /* Whether the CPU gets a share. If not, it may still take what no device can. */
-bool trivet_device_group_has_host(const trivet_fleet *fleet);
+bool trivet_device_group_has_host(const trivet_runtime *runtime);
 
 /* Finds who is ready, and wakes those whose back-off is over. It waits for them only if the call
  * would otherwise fail. */
 void trivet_device_group_find_ready(trivet_device_group *group);
-
-/* With the lock: takes in a device's failure. `message` may be the group's own. */
-void trivet_device_group_note(trivet_device_group *group, const trivet_device *device,
-                              trivet_status status, const char *message);
-
-/* Fails with the last failure or, if there was none, with each device's state. */
-trivet_status trivet_device_group_explain(trivet_device_group *group, trivet_error *error);
 
 #endif

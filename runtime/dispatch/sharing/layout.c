@@ -2,9 +2,8 @@
 
 #include "runtime/devices/device.h"
 #include "runtime/devices/events.h"
-#include "runtime/devices/process.h"
-#include "runtime/devices/resident.h"
-#include "runtime/dispatch/reasons.h"
+#include "runtime/devices/replica.h"
+#include "runtime/dispatch/failover.h"
 #include "runtime/dispatch/sharing/shards.h"
 #include "runtime/os/platform.h"
 
@@ -37,7 +36,7 @@ static const trivet_backend_operation *operation_on(const trivet_resident *resid
 
 /* NULL unless the resident is one that these devices can hold in shards. */
 static const trivet_store *store_of(const trivet_resident *resident, trivet_device_set devices) {
-    TRIVET_EACH_DEVICE_OF (device, resident->fleet, devices) {
+    TRIVET_EACH_DEVICE_OF (device, resident->runtime, devices) {
         const trivet_backend_operation *operation = operation_on(resident, device);
         if (!operation || !operation->rows_that_fit) return NULL;
     }
@@ -45,7 +44,7 @@ static const trivet_store *store_of(const trivet_resident *resident, trivet_devi
 }
 
 static bool are_uploaded(const trivet_resident *resident, trivet_device_set devices) {
-    TRIVET_EACH_DEVICE_OF (device, resident->fleet, devices) {
+    TRIVET_EACH_DEVICE_OF (device, resident->runtime, devices) {
         if (!trivet_resident_is_on(resident, device)) return false;
     }
     return true;
@@ -66,7 +65,7 @@ static bool is_settled(const trivet_device_group *group) {
     return layout->is_planned && layout->ready == group->ready &&
            are_uploaded(resident, layout->holders) &&
            suits(layout, store_of(resident, layout->ready)) &&
-           (!wants_room || layout->discards == resident->fleet->discards) &&
+           (!wants_room || layout->discards == resident->runtime->discards) &&
            (!layout->retry_at_ns || trivet_now_ns() < layout->retry_at_ns);
 }
 
@@ -87,10 +86,10 @@ static size_t room_on(const trivet_resident *resident, trivet_device *device,
     return room;
 }
 
-static trivet_spread spread_of(const trivet_fleet *fleet) {
-    if (!fleet->always_shard) return TRIVET_SPREAD_IF_NEEDED;
-    return fleet->even_shares && trivet_device_group_has_host(fleet) ? TRIVET_SPREAD_WITH_HOST
-                                                                     : TRIVET_SPREAD_ALWAYS;
+static trivet_spread spread_of(const trivet_runtime *runtime) {
+    if (!runtime->always_shard) return TRIVET_SPREAD_IF_NEEDED;
+    return runtime->even_shares && trivet_device_group_has_host(runtime) ? TRIVET_SPREAD_WITH_HOST
+                                                                         : TRIVET_SPREAD_ALWAYS;
 }
 
 /* Devices that are full gain nothing by trading rows, as they would whenever one of them fails. */
@@ -104,7 +103,7 @@ static bool is_as_good(const trivet_device_group *group, const trivet_store *sto
     size_t planned = 0;
     size_t held = 0;
     for (size_t at = 0; at < count; at++) planned += rows_held(shards[at].rows, store->row_count);
-    TRIVET_EACH_DEVICE_OF (device, resident->fleet, kept)
+    TRIVET_EACH_DEVICE_OF (device, resident->runtime, kept)
         held += rows_held(layout->rows[device->slot], store->row_count);
     return planned < store->row_count && planned <= held + store->row_count / GAIN_SHARE;
 }
@@ -128,7 +127,7 @@ static void adopt(trivet_device_group *group, const trivet_shard *shards) {
     layout->holders = 0;
     layout->is_sharded = false;
     trivet_process_lock();
-    TRIVET_EACH_DEVICE (device, resident->fleet) {
+    TRIVET_EACH_DEVICE (device, resident->runtime) {
         if (device->role != TRIVET_ROLE_DEVICE) continue;
         trivet_interval rows = {0, 0};
         if (trivet_device_bit(device) & group->ready)
@@ -147,15 +146,15 @@ static void plan(trivet_device_group *group) {
     const trivet_store *store = store_of(resident, group->ready);
     layout->is_planned = true;
     layout->ready = group->ready;
-    layout->discards = resident->fleet->discards;
+    layout->discards = resident->runtime->discards;
 
     trivet_shard shards[TRIVET_MAX_DEVICES] = {0};
     size_t count = 0;
-    TRIVET_EACH_DEVICE_OF (device, resident->fleet, group->ready) {
+    TRIVET_EACH_DEVICE_OF (device, resident->runtime, group->ready) {
         const size_t room = room_on(resident, device, store);
         shards[count++] = (trivet_shard){room, room ? TRIVET_WHOLE_STORE : (trivet_interval){0, 0}};
     }
-    if (store) trivet_shards_plan(store, spread_of(resident->fleet), shards, count);
+    if (store) trivet_shards_plan(store, spread_of(resident->runtime), shards, count);
     const bool is_kept = store && is_as_good(group, store, shards, count);
     adopt(group, is_kept ? NULL : shards);
     if (!store || is_kept) return;
@@ -181,7 +180,9 @@ static void note_upload(trivet_device_group *group, const trivet_device *device,
     if (trivet_is_refusal(error->status))
         lower_ceiling(group->resident, device, error);
     else
-        trivet_device_group_note(group, device, error->status, error->message);
+        group->reason =
+            trivet_further(group->reason, trivet_failure_note(&group->failure, device,
+                                                              error->status, error->message));
 }
 
 static void upload(trivet_device_group *group) {
@@ -190,7 +191,7 @@ static void upload(trivet_device_group *group) {
     unsigned attempts[TRIVET_MAX_DEVICES] = {0};
     trivet_error error;
     trivet_process_lock();
-    TRIVET_EACH_DEVICE_OF (device, resident->fleet, resident->layout->holders) {
+    TRIVET_EACH_DEVICE_OF (device, resident->runtime, resident->layout->holders) {
         if (trivet_replica_request(device, resident, &error) != TRIVET_OK) {
             note_upload(group, device, &error);
             continue;
@@ -198,13 +199,12 @@ static void upload(trivet_device_group *group) {
         asked |= trivet_device_bit(device);
         attempts[device->slot] = resident->replicas[device->slot]->attempts;
     }
-    TRIVET_EACH_DEVICE_OF (device, resident->fleet, asked) {
+    TRIVET_EACH_DEVICE_OF (device, resident->runtime, asked) {
         if (trivet_replica_await_after(device, resident, attempts[device->slot], &error) !=
             TRIVET_OK)
             note_upload(group, device, &error);
     }
-    trivet_events_deliver(resident->fleet);
-    trivet_process_unlock();
+    trivet_events_deliver_and_unlock(resident->runtime);
 }
 
 static void forget_refusals(trivet_layout *layout) {
@@ -220,21 +220,21 @@ static void schedule_retry(const trivet_device_group *group) {
     trivet_layout *layout = resident->layout;
     if (layout->refusal.status == TRIVET_OK) layout->retries = 0;
     if (layout->refusal.status == TRIVET_OK || layout->retry_at_ns) return;
-    const uint64_t wait_ns = trivet_max(trivet_back_off_ns(resident->fleet, ++layout->retries),
+    const uint64_t wait_ns = trivet_max(trivet_back_off_ns(resident->runtime, ++layout->retries),
                                         RETRY_UPLOADS * resident->upload_ns);
     const bool is_stranded =
-        trivet_layout_spills(group) && !trivet_device_is_in_play(resident->fleet->host);
+        trivet_layout_spills(group) && !trivet_device_is_in_play(resident->runtime->host);
     layout->retry_at_ns = trivet_now_ns() + (is_stranded ? 0 : wait_ns);
 }
 
 /* A device that had no room to search in, or has failed and is back, would get its shard again. */
 static void bar_devices(const trivet_device_group *group) {
     trivet_layout *layout = group->resident->layout;
-    TRIVET_EACH_DEVICE_OF (device, group->resident->fleet, group->barred & group->ready) {
+    TRIVET_EACH_DEVICE_OF (device, group->resident->runtime, group->barred & group->ready) {
         if (layout->refusals[device->slot] && !layout->ceilings[device->slot]) continue;
         layout->refusals[device->slot] = MOST_HALVINGS;
         layout->ceilings[device->slot] = 0;
-        layout->refusal = *group->cause;
+        layout->refusal = *group->failure.cause;
         layout->is_planned = false;
     }
 }
@@ -248,7 +248,7 @@ static void settle(trivet_device_group *group) {
         if (is_settled(group)) break;
         plan(group);
         upload(group);
-        if (trivet_reason_is_failure(group->reason) && !group->resident->fleet->fallback) break;
+        if (trivet_must_stop(group->resident->runtime, group->reason)) break;
     }
     schedule_retry(group);
 }
@@ -271,7 +271,7 @@ void trivet_layout_leave(const trivet_device_group *group) {
 
 static size_t rows_on_devices(const trivet_resident *resident, size_t row_count) {
     size_t held = 0;
-    TRIVET_EACH_DEVICE_OF (device, resident->fleet, resident->layout->holders)
+    TRIVET_EACH_DEVICE_OF (device, resident->runtime, resident->layout->holders)
         held += rows_held(resident->layout->rows[device->slot], row_count);
     return held;
 }
@@ -281,7 +281,8 @@ bool trivet_layout_spills(const trivet_device_group *group) {
     const trivet_layout *layout = resident->layout;
     if (!layout->is_sharded) return layout->ready && !layout->holders;
     const size_t rows = ((const trivet_store *)resident->host_copy)->row_count;
-    return !trivet_device_group_has_host(resident->fleet) && rows_on_devices(resident, rows) < rows;
+    return !trivet_device_group_has_host(resident->runtime) &&
+           rows_on_devices(resident, rows) < rows;
 }
 
 void trivet_layout_note_spill(trivet_device_group *group) {
@@ -291,10 +292,11 @@ void trivet_layout_note_spill(trivet_device_group *group) {
     /* A device that is out explains it better. */
     if (trivet_reason_is_failure(group->reason)) return;
     if (layout->refusal.status != TRIVET_OK || !store)
-        group->status =
-            trivet_error_set(group->cause, layout->refusal.status, "%s", layout->refusal.message);
+        group->failure.status = trivet_error_set(group->failure.cause, layout->refusal.status, "%s",
+                                                 layout->refusal.message);
     else
-        group->status = trivet_error_set(
-            group->cause, TRIVET_ERROR_MEMORY, "the devices have room for %zu of the %zu rows",
-            rows_on_devices(resident, store->row_count), store->row_count);
+        group->failure.status =
+            trivet_error_set(group->failure.cause, TRIVET_ERROR_MEMORY,
+                             "the devices have room for %zu of the %zu rows",
+                             rows_on_devices(resident, store->row_count), store->row_count);
 }

@@ -6,7 +6,7 @@
 
 #include "runtime/dispatch/sharing/group.h"
 
-struct trivet_layout {
+typedef struct trivet_layout {
     /* Jobs share it. It is taken after the resident's lock, and before the process's. */
     trivet_rwlock lock;
     /* By slot. These change under the process's lock too, since uploads read them. */
@@ -26,7 +26,7 @@ struct trivet_layout {
     trivet_error refusal;
     unsigned retries;
     uint64_t retry_at_ns; /* when they are forgotten; 0 if there are none */
-};
+} trivet_layout;
 
 /* NULL if there is no memory. */
 trivet_layout *trivet_layout_create(void);

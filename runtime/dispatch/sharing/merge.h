@@ -3,7 +3,7 @@
 #ifndef TRIVET_RUNTIME_DISPATCH_SHARING_MERGE_H
 #define TRIVET_RUNTIME_DISPATCH_SHARING_MERGE_H
 
-#include "runtime/devices/fleet.h"
+#include "runtime/devices/state.h"
 #include "runtime/jobs/search_job.h"
 
 /* Each device's shard, and the CPU's rows before, between and after them. */

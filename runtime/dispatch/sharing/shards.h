@@ -2,7 +2,7 @@
 #ifndef TRIVET_RUNTIME_DISPATCH_SHARING_SHARDS_H
 #define TRIVET_RUNTIME_DISPATCH_SHARING_SHARDS_H
 
-#include "runtime/jobs/backend.h"
+#include "runtime/backend.h"
 #include "runtime/jobs/store.h"
 
 typedef struct trivet_shard {

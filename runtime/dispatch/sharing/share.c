@@ -1,10 +1,9 @@
 #include "runtime/dispatch/sharing/share.h"
 
 #include "runtime/devices/device.h"
-#include "runtime/devices/resident.h"
-#include "runtime/dispatch/reasons.h"
+#include "runtime/devices/replica.h"
+#include "runtime/dispatch/failover.h"
 #include "runtime/dispatch/sharing/balance.h"
-#include "runtime/dispatch/sharing/crew.h"
 #include "runtime/dispatch/sharing/layout.h"
 #include "runtime/dispatch/sharing/subjobs.h"
 #include "runtime/os/platform.h"
@@ -13,7 +12,7 @@ enum { MOST_REPEATS = 3 };
 
 typedef struct call {
     trivet_device_group group;
-    trivet_fleet *fleet;
+    trivet_runtime *runtime;
     const trivet_job *job;
     trivet_device_set served;
     /* Queries that are still to do. A device leaves a range here once at most, as it fails. */
@@ -23,11 +22,11 @@ typedef struct call {
 } call;
 
 static bool must_stop(const trivet_device_group *group) {
-    return trivet_reason_is_failure(group->reason) && !group->resident->fleet->fallback;
+    return trivet_must_stop(group->resident->runtime, group->reason);
 }
 
 static bool may_use_host(const trivet_device_group *group) {
-    const trivet_device *host = group->resident->fleet->host;
+    const trivet_device *host = group->resident->runtime->host;
     return trivet_device_is_in_play(host) && !(group->failed & trivet_device_bit(host));
 }
 
@@ -38,9 +37,8 @@ static void leave_to_do(call *self, trivet_interval queries) {
 /* Whether the device has lately had no room for a subjob of this much work, and the CPU can do it.
  */
 static bool is_spared(call *self, const trivet_device *device, double work) {
-    const trivet_replica *replica = self->group.resident->replicas[device->slot];
-    if (!replica || !self->fleet->fallback || !may_use_host(&self->group) ||
-        !trivet_replica_shuns(replica, work))
+    if (!self->runtime->fallback || !may_use_host(&self->group) ||
+        !trivet_resident_was_refused(self->group.resident, device, work))
         return false;
     self->group.reason = trivet_further(self->group.reason, TRIVET_REASON_NO_MEMORY);
     return true;
@@ -54,18 +52,18 @@ static bool split(call *self, trivet_interval queries) {
     const trivet_size size = {self->job->count, self->job->work / (double)self->job->count};
     const size_t rows = trivet_interval_size(queries);
     trivet_device_set takers = group->resident->layout->holders & ~group->failed;
-    if (may_use_host(group) && (!takers || trivet_device_group_has_host(self->fleet)))
-        takers |= trivet_device_bit(self->fleet->host);
+    if (may_use_host(group) && (!takers || trivet_device_group_has_host(self->runtime)))
+        takers |= trivet_device_bit(self->runtime->host);
 
     trivet_hand hands[TRIVET_MAX_DEVICES];
     trivet_device *devices[TRIVET_MAX_DEVICES];
     size_t count = 0;
-    TRIVET_EACH_DEVICE_OF (device, self->fleet, takers) {
+    TRIVET_EACH_DEVICE_OF (device, self->runtime, takers) {
         devices[count] = device;
         hands[count++] = (trivet_hand){.slot = device->slot, .load = device->users};
     }
     if (!count) return false;
-    if (self->fleet->even_shares)
+    if (self->runtime->even_shares)
         trivet_balance_deal_evenly(balance, rows, hands, count);
     else
         trivet_balance_deal(balance, size, rows, hands, count);
@@ -76,7 +74,7 @@ static bool split(call *self, trivet_interval queries) {
         if (!hands[at].rows) continue;
         const bool spared = is_spared(self, devices[at], size.row_work * (double)hands[at].rows);
         subjobs[dealt++] =
-            (trivet_subjob){.device = spared ? self->fleet->host : devices[at],
+            (trivet_subjob){.device = spared ? self->runtime->host : devices[at],
                             .queries = {queries.first, queries.first + hands[at].rows}};
         queries.first += hands[at].rows;
     }
@@ -98,10 +96,10 @@ static bool split(call *self, trivet_interval queries) {
 static size_t list_shards(call *self, trivet_subjob *out_subjobs) {
     const trivet_search_job *job = (const trivet_search_job *)self->job;
     const trivet_layout *layout = self->group.resident->layout;
-    trivet_device *host = self->fleet->host;
+    trivet_device *host = self->runtime->host;
     size_t count = 0;
     size_t next = job->first_row;
-    TRIVET_EACH_DEVICE_OF (device, self->fleet, layout->holders) {
+    TRIVET_EACH_DEVICE_OF (device, self->runtime, layout->holders) {
         const trivet_interval rows = {trivet_max(layout->rows[device->slot].first, next),
                                       trivet_min(layout->rows[device->slot].end, job->end_row)};
         if (rows.first >= rows.end) continue;
@@ -127,7 +125,7 @@ static bool run_shards(call *self, trivet_merge *merge, trivet_subjob *subjobs, 
         bool are_done = true;
         for (size_t at = 0; at < count; at++) {
             are_done &= subjobs[at].is_done;
-            subjobs[at].device = self->fleet->host;
+            subjobs[at].device = self->runtime->host;
         }
         if (are_done || must_stop(group) || !may_use_host(group)) return are_done;
     }
@@ -138,14 +136,14 @@ static bool search_shards(call *self, trivet_interval queries) {
     trivet_subjob subjobs[TRIVET_MAX_SHARDS];
     const size_t count = list_shards(self, subjobs);
     for (size_t at = 0; at < count; at++)
-        if (subjobs[at].device == self->fleet->host && !may_use_host(group)) return false;
+        if (subjobs[at].device == self->runtime->host && !may_use_host(group)) return false;
 
     trivet_merge merge;
     const trivet_status status =
-        trivet_merge_open(&merge, &self->fleet->services, (const trivet_search_job *)self->job,
-                          queries, count, group->cause);
+        trivet_merge_open(&merge, &self->runtime->services, (const trivet_search_job *)self->job,
+                          queries, count, group->failure.cause);
     if (status != TRIVET_OK) {
-        group->status = status;
+        group->failure.status = status;
         return false;
     }
     const trivet_device_set had_failed = group->failed;
@@ -158,7 +156,7 @@ static bool search_shards(call *self, trivet_interval queries) {
     leave_to_do(self, queries);
     /* Without the CPU, the next layout moves the failed device's rows to the others. Another call
      * may lay them out again before this one runs. */
-    if (!is_done && group->status != TRIVET_OK) group->barred = group->failed;
+    if (!is_done && group->failure.status != TRIVET_OK) group->barred = group->failed;
     return is_done || group->failed != had_failed || self->repeats++ < MOST_REPEATS;
 }
 
@@ -166,7 +164,7 @@ static bool search_shards(call *self, trivet_interval queries) {
 static bool gather(trivet_device_group *group) {
     trivet_layout_enter(group);
     if (trivet_layout_spills(group)) {
-        const bool can_spill = group->resident->fleet->fallback && may_use_host(group);
+        const bool can_spill = group->resident->runtime->fallback && may_use_host(group);
         if (!can_spill) trivet_layout_note_spill(group);
         group->reason = trivet_further(group->reason, TRIVET_REASON_NO_MEMORY);
         return can_spill;
@@ -183,40 +181,49 @@ static bool take_turn(call *self) {
     return goes_on && !must_stop(&self->group);
 }
 
-static bool is_for_host_alone(const trivet_fleet *fleet, const trivet_job *job) {
-    return job->work < TRIVET_TINY_WORK && !fleet->even_shares &&
-           (fleet->choice.automatic || trivet_device_group_has_host(fleet));
+static bool is_for_host_alone(const trivet_runtime *runtime, const trivet_job *job) {
+    return job->work < TRIVET_TINY_WORK && !runtime->even_shares &&
+           (runtime->choice.automatic || trivet_device_group_has_host(runtime));
 }
 
-trivet_status trivet_share(trivet_resident *resident, const trivet_job *job, trivet_report *report,
+/* Adds these devices to those of the call's earlier jobs. */
+static void trace_devices(trivet_trace *trace, const trivet_runtime *runtime,
+                          trivet_device_set devices, trivet_reason reason) {
+    trace->devices |= devices;
+    trace->reason = trivet_further(trace->reason, reason);
+    trace->first = runtime->devices;
+    while (!(trivet_device_bit(trace->first) & trace->devices)) trace->first = trace->first->next;
+}
+
+trivet_status trivet_share(trivet_resident *resident, const trivet_job *job, trivet_trace *trace,
                            trivet_error *error) {
-    trivet_fleet *fleet = resident->fleet;
-    if (is_for_host_alone(fleet, job)) {
-        TRIVET_TRY(trivet_device_run(fleet->host, NULL, job, error));
-        trivet_count_share(fleet->host->counters, 0);
-        trivet_crew_report(fleet, trivet_device_bit(fleet->host), TRIVET_REASON_FASTER, report);
+    trivet_runtime *runtime = resident->runtime;
+    if (is_for_host_alone(runtime, job)) {
+        TRIVET_TRY(trivet_device_run(runtime->host, NULL, job, error));
+        trivet_count_share(runtime->host->counters, 0);
+        trace_devices(trace, runtime, trivet_device_bit(runtime->host), TRIVET_REASON_FASTER);
         return TRIVET_OK;
     }
     trivet_error cause;
-    call self = {.group = {.resident = resident, .cause = &cause},
-                 .fleet = fleet,
+    call self = {.group = {.resident = resident, .failure = {.cause = &cause}},
+                 .runtime = runtime,
                  .job = job,
                  .left = {{job->first, job->first + job->count}},
                  .left_count = 1};
     while (self.left_count)
-        if (!take_turn(&self)) return trivet_device_group_explain(&self.group, error);
-    trivet_crew_report(fleet, self.served, self.group.reason, report);
+        if (!take_turn(&self)) return trivet_failure_explain(&self.group.failure, runtime, error);
+    trace_devices(trace, runtime, self.served, self.group.reason);
     return TRIVET_OK;
 }
 
 trivet_status trivet_share_prepare(trivet_resident *resident, trivet_error *error) {
     trivet_error cause;
-    trivet_device_group group = {.resident = resident, .cause = &cause};
+    trivet_device_group group = {.resident = resident, .failure = {.cause = &cause}};
     trivet_resident_begin_read(resident);
     /* Where every device only screens, there is nothing to prepare and nothing has failed. */
     const bool is_usable = gather(&group) && (resident->layout->holders || may_use_host(&group) ||
                                               !trivet_reason_is_failure(group.reason));
     trivet_layout_leave(&group);
     trivet_resident_end_read(resident);
-    return is_usable ? TRIVET_OK : trivet_device_group_explain(&group, error);
+    return is_usable ? TRIVET_OK : trivet_failure_explain(&group.failure, resident->runtime, error);
 }

@@ -11,8 +11,8 @@
 
 #include "runtime/dispatch/dispatch.h"
 
-/* As trivet_dispatch, but it counts no call, and `report` is not NULL. */
-trivet_status trivet_share(trivet_resident *resident, const trivet_job *job, trivet_report *report,
+/* As trivet_dispatch, but it counts no call, and `trace` is not NULL. */
+trivet_status trivet_share(trivet_resident *resident, const trivet_job *job, trivet_trace *trace,
                            trivet_error *error);
 
 /* Lays the resident out and uploads it. It fails where a call would. The caller holds no lock. */

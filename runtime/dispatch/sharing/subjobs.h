@@ -10,7 +10,8 @@ typedef struct trivet_subjob {
     trivet_interval queries; /* or input rows */
     trivet_interval rows;    /* of the store, if there is a merge */
     bool is_done;
-    uint64_t ns; /* that it took */
+    trivet_reason obstacle; /* of the last attempt */
+    uint64_t ns;            /* that it took */
 } trivet_subjob;
 
 /* Tries each subjob that is not done, and notes the failures in the group. With a merge, subjob i

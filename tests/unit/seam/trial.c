@@ -80,12 +80,14 @@ void run_trial(trial *run, size_t first, size_t count) {
     for (size_t query = 0; query < run->job.vectors.rows; query++)
         run->counts[query] = NOT_DELIVERED;
     run->summarised = false;
-    DEFAULT(trivet_report, report);
+    trivet_trace trace = {0};
     trivet_resident_begin_read(run->collection->resident);
     const trivet_status status =
-        trivet_search_run(run->collection, &run->job, first, count, &report, &why);
+        trivet_search_run(run->collection, &run->job, first, count, &trace, &why);
     trivet_resident_end_read(run->collection->resident);
     OK(status);
+    DEFAULT(trivet_report, report);
+    trivet_trace_report(&trace, &report);
     expect_ran_here(&report, true);
     for (size_t query = 0; query < run->job.vectors.rows; query++)
         EXPECT_THAT((run->counts[query] != NOT_DELIVERED) == (query - first < count),

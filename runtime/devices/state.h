@@ -1,14 +1,13 @@
 /* The state behind a runtime: its devices, its residents, and their replicas.
  *
- * One lock for the whole process guards all of it (see process.h). It is never held across a call
- * to a driver or a callback. Atomic fields are changed under it too, unless they say otherwise, and
- * are what dispatch reads without it: a call that changes nothing takes no lock. */
-#ifndef TRIVET_RUNTIME_DEVICES_FLEET_H
-#define TRIVET_RUNTIME_DEVICES_FLEET_H
+ * The process lock ("the lock") guards all of it. Atomic fields are changed under it too, unless
+ * they say otherwise. Dispatch reads only those, so a call that changes nothing takes no lock. */
+#ifndef TRIVET_RUNTIME_DEVICES_STATE_H
+#define TRIVET_RUNTIME_DEVICES_STATE_H
 
 #include "runtime/devices/choice.h"
-#include "runtime/dispatch/dispatch.h"
-#include "runtime/dispatch/placement.h"
+#include "runtime/os/fork.h"
+#include "runtime/os/process_lock.h"
 #include "runtime/os/rwlock.h"
 #include "runtime/stats/counters.h"
 
@@ -20,9 +19,8 @@ enum {
     TRIVET_TICK_SCALE_BITS = 20
 };
 
-typedef struct trivet_fleet trivet_fleet;
+typedef struct trivet_resident trivet_resident;
 typedef struct trivet_device trivet_device;
-typedef struct trivet_layout trivet_layout;
 
 /* A bit for each slot. */
 typedef uint64_t trivet_device_set;
@@ -60,7 +58,7 @@ typedef enum trivet_device_action {
 } trivet_device_action;
 
 struct trivet_device {
-    trivet_fleet *fleet;
+    trivet_runtime *runtime;
     const trivet_backend *backend;
     _Atomic(trivet_device *) next; /* in order of preference; entries are only ever added */
     trivet_role role;
@@ -95,20 +93,21 @@ struct trivet_device {
 };
 
 struct trivet_resident {
-    trivet_runtime *runtime; /* not to be followed by a device's thread, which may outlive it */
-    trivet_fleet *fleet;
+    trivet_runtime *runtime;
     trivet_operation operation;
     const void *host_copy;
     _Atomic(uint64_t) version;
-    trivet_placement *placement; /* under "auto" */
-    trivet_layout *layout;       /* where devices share the work, in place of that */
+    /* Dispatch's own state. Each is NULL or one block from malloc. */
+    struct trivet_placement *placement; /* under "auto" */
+    struct trivet_layout *layout;       /* these two where devices share the work */
     struct trivet_balance *balance;
+    const trivet_interval *shards; /* the rows that each slot must upload; NULL for all */
     _Atomic(trivet_replica *) replicas[TRIVET_MAX_DEVICES];
 
     LIST_ENTRY(trivet_resident) link;
     unsigned pins; /* the owner, and whoever else is using it */
     bool retired;  /* its owner has destroyed it */
-    trivet_release *release;
+    void (*release)(void *owner);
     void *owner;
     unsigned uploads;
     bool changing;
@@ -119,7 +118,14 @@ struct trivet_resident {
     trivet_rwlock lock;
 };
 
-struct trivet_fleet {
+/* Such as "cuda:0,cuda:1,cpu". Callers' reports point to it, so it lasts as long as the runtime. */
+typedef struct trivet_set_name {
+    struct trivet_set_name *next;
+    trivet_device_set devices;
+    char text[];
+} trivet_set_name;
+
+struct trivet_runtime {
     trivet_services services;
     trivet_choice choice;
     bool fallback, always_shard, even_shares;
@@ -133,13 +139,15 @@ struct trivet_fleet {
 
     /* Where devices share the work. */
     trivet_workers *subjob_threads; /* a thread for each, to wait on its part */
-    _Atomic(struct trivet_crew *) crews;
+    _Atomic(trivet_set_name *) set_names;
     _Atomic(uint64_t) discards; /* replicas of destroyed residents, whose room others may want */
 
-    LIST_ENTRY(trivet_fleet) link;
+    LIST_ENTRY(trivet_runtime) link;
+    trivet_fork_guard fork_guard;
     LIST_HEAD(, trivet_resident) residents;
+    trivet_resident *own_residents[TRIVET_OPERATION_COUNT]; /* of operations with no host copy */
     size_t slots;
-    unsigned holders; /* the runtime and the running threads; the last one frees the fleet */
+    unsigned holders; /* references: the caller's, and one for each running device thread */
     atomic_bool closing;
 
     trivet_log_callback *on_log;
@@ -151,7 +159,7 @@ struct trivet_fleet {
     size_t events_queued, events_taken;
     bool announcing;
 
-    /* CPU time that a device could have saved while the fleet slept, added without the lock. */
+    /* CPU time that a device could have saved while the runtime slept, added without the lock. */
     _Atomic(uint64_t) demand_ns;
 
     uint64_t created_ns;
@@ -159,31 +167,18 @@ struct trivet_fleet {
     trivet_queue_counters queue_counters;
 };
 
-/* Admission makes runtimes of its own on the same fleet, which send every job to one device. */
-struct trivet_runtime {
-    trivet_fleet *fleet;
-    trivet_device *aim; /* NULL in a caller's runtime */
-    bool screen_only;
-    trivet_resident *residents[TRIVET_OPERATION_COUNT]; /* of operations with no host copy */
-};
-
-#define TRIVET_EACH_DEVICE(device, fleet) \
-    for (trivet_device * (device) = (fleet)->devices; (device); (device) = (device)->next)
+#define TRIVET_EACH_DEVICE(device, runtime) \
+    for (trivet_device * (device) = (runtime)->devices; (device); (device) = (device)->next)
 
 static inline trivet_device_set trivet_device_bit(const trivet_device *device) {
     return (trivet_device_set)(device->role != TRIVET_ROLE_DRIVER) << device->slot;
 }
 
-#define TRIVET_EACH_DEVICE_OF(device, fleet, set) \
-    TRIVET_EACH_DEVICE (device, fleet)            \
+#define TRIVET_EACH_DEVICE_OF(device, runtime, set) \
+    TRIVET_EACH_DEVICE (device, runtime)            \
         if (trivet_device_bit(device) & (set))
 
-/* With the lock: lets go of one hold. True if it was the last, and the caller must now unlock and
- * free the fleet. */
-bool trivet_fleet_drop(trivet_fleet *fleet);
-void trivet_fleet_free(trivet_fleet *fleet);
-
 /* With the lock: fails with TRIVET_ERROR_UNAVAILABLE and the reason for each device. */
-trivet_status trivet_fleet_explain(trivet_fleet *fleet, trivet_error *error);
+trivet_status trivet_runtime_explain(trivet_runtime *runtime, trivet_error *error);
 
 #endif

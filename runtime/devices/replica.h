@@ -1,12 +1,15 @@
 /* Residents and their replicas, as the rest of the runtime uses them. */
-#ifndef TRIVET_RUNTIME_DEVICES_RESIDENT_H
-#define TRIVET_RUNTIME_DEVICES_RESIDENT_H
+#ifndef TRIVET_RUNTIME_DEVICES_REPLICA_H
+#define TRIVET_RUNTIME_DEVICES_REPLICA_H
 
-#include "runtime/devices/fleet.h"
+#include "runtime/devices/state.h"
 #include "runtime/os/platform.h"
 
 /* With the lock, which it lets go for a while if this was the last pin and the resident goes. */
 void trivet_resident_unpin(trivet_resident *resident);
+
+/* Frees a resident that is not listed, and releases its host copy. */
+void trivet_resident_free(trivet_resident *resident);
 
 /* Whether jobs can run on the device's replica. Needs no lock. */
 static inline bool trivet_resident_is_on(const trivet_resident *resident,
@@ -28,8 +31,11 @@ trivet_status trivet_replica_await_after(trivet_device *device, const trivet_res
                                          unsigned attempts, trivet_error *error);
 
 /* Whether the device has lately had no room for a job of so much work. Needs no lock. */
-static inline bool trivet_replica_shuns(const trivet_replica *replica, double work) {
-    return replica->refusals && work >= replica->refused_work &&
+static inline bool trivet_resident_was_refused(const trivet_resident *resident,
+                                               const trivet_device *device, double work) {
+    const trivet_replica *replica =
+        device->role == TRIVET_ROLE_DEVICE ? resident->replicas[device->slot] : NULL;
+    return replica && replica->refusals && work >= replica->refused_work &&
            trivet_now_ns() < replica->refused_until_ns;
 }
 
@@ -49,18 +55,18 @@ void trivet_replica_fail(trivet_device *device, trivet_replica *replica, double 
 void trivet_replica_free(trivet_replica *replica);
 
 /* These call the driver: only on the device's thread, and without the lock. */
-trivet_status trivet_replica_build(const trivet_device *device, const trivet_resident *resident,
-                                   trivet_replica *replica, trivet_error *error);
-trivet_status trivet_replica_upload(const trivet_device *device, const trivet_resident *resident,
-                                    const trivet_replica *replica, trivet_interval rows,
+trivet_status trivet_replica_build(const trivet_device *device, trivet_operation operation,
+                                   const void *host_copy, trivet_replica *replica,
+                                   trivet_error *error);
+trivet_status trivet_replica_upload(const trivet_device *device, const trivet_replica *replica,
+                                    const void *host_copy, trivet_interval rows,
                                     trivet_error *error);
-/* Uploads all the rows, and lets jobs run on them. */
-trivet_status trivet_replica_update(const trivet_device *device, const trivet_resident *resident,
-                                    trivet_replica *replica, trivet_error *error);
 void trivet_replica_unbuild(const trivet_device *device, trivet_replica *replica);
 
-/* Those of the operations with no host copy. After a failure, destroy them all the same. */
-trivet_status trivet_runtime_create_residents(trivet_runtime *runtime, trivet_error *error);
-void trivet_runtime_destroy_residents(trivet_runtime *runtime);
+/* Whether a replica that was up to date can catch up with a write by itself, with no upload. */
+static inline bool trivet_replica_follows(const trivet_replica *replica, const void *host_copy) {
+    const trivet_backend_operation *operation = replica->built;
+    return operation && operation->follows && operation->follows(replica->handle, host_copy);
+}
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "runtime/devices/device.h"
 #include "runtime/devices/events.h"
-#include "runtime/devices/process.h"
+#include "runtime/dispatch/placement.h"
 #include "runtime/os/platform.h"
 #include "runtime/stats/text.h"
 
@@ -85,7 +85,7 @@ static snapshot *create_snapshot(size_t devices) {
 static void add_speedups(snapshot *self, device_entry *device, trivet_operation operation) {
     trivet_contests contests = {0};
     const trivet_resident *resident;
-    LIST_FOREACH (resident, &device->source->fleet->residents, link) {
+    LIST_FOREACH (resident, &device->source->runtime->residents, link) {
         if (resident->placement && resident->operation == operation)
             trivet_placement_add_contests(resident->placement, device->source->slot, &contests);
     }
@@ -101,12 +101,12 @@ static void add_speedups(snapshot *self, device_entry *device, trivet_operation 
 }
 
 /* With the lock. */
-static snapshot *list_devices(trivet_fleet *fleet) {
+static snapshot *list_devices(trivet_runtime *runtime) {
     size_t count = 0;
-    TRIVET_EACH_DEVICE (device, fleet) count += !device->replaced;
+    TRIVET_EACH_DEVICE (device, runtime) count += !device->replaced;
     snapshot *self = create_snapshot(count);
     if (!self) return NULL;
-    TRIVET_EACH_DEVICE (device, fleet) {
+    TRIVET_EACH_DEVICE (device, runtime) {
         if (device->replaced) continue;
         device_entry *entry = &self->devices[self->view.device_count];
         self->device_list[self->view.device_count++] = &entry->view;
@@ -209,19 +209,17 @@ trivet_status trivet_stats_create(trivet_runtime *runtime, trivet_stats **out_st
     TRIVET_REQUIRE(out_stats, error);
     *out_stats = NULL;
     TRIVET_REQUIRE(runtime, error);
-    trivet_fleet *fleet = runtime->fleet;
     trivet_process_lock();
-    TRIVET_EACH_DEVICE (device, fleet) trivet_device_check(device);
-    snapshot *self = list_devices(fleet);
-    trivet_events_deliver(fleet);
-    trivet_process_unlock();
+    TRIVET_EACH_DEVICE (device, runtime) trivet_device_check(device);
+    snapshot *self = list_devices(runtime);
+    trivet_events_deliver_and_unlock(runtime);
     if (!self) return trivet_out_of_memory(error);
 
     for (size_t at = 0; at < self->view.device_count; at++) read_device(self, &self->devices[at]);
-    read_queues(self, &fleet->queue_counters);
-    self->pool = trivet_pool_read_stats(fleet->services.pool);
-    self->kernel_cache = trivet_kernel_cache_read_stats(fleet->services.kernel_cache);
-    self->view.uptime_seconds = (double)(trivet_now_ns() - fleet->created_ns) * NANOSECOND;
+    read_queues(self, &runtime->queue_counters);
+    self->pool = trivet_pool_read_stats(runtime->services.pool);
+    self->kernel_cache = trivet_kernel_cache_read_stats(runtime->services.kernel_cache);
+    self->view.uptime_seconds = (double)(trivet_now_ns() - runtime->created_ns) * NANOSECOND;
     *out_stats = &self->view;
     return TRIVET_OK;
 }

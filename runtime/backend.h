@@ -1,7 +1,7 @@
 /* The seam between dispatch and the hardware. Every entry may be called from any thread, and the
  * ones on an open device from several at once. */
-#ifndef TRIVET_RUNTIME_JOBS_BACKEND_H
-#define TRIVET_RUNTIME_JOBS_BACKEND_H
+#ifndef TRIVET_RUNTIME_BACKEND_H
+#define TRIVET_RUNTIME_BACKEND_H
 
 #include "runtime/cache/kernel_cache.h"
 #include "runtime/jobs/job.h"

@@ -1,0 +1,131 @@
+/* Making, locking and destroying residents. */
+#include "runtime/dispatch/dispatch.h"
+
+#include "runtime/base/support.h"
+#include "runtime/devices/device.h"
+#include "runtime/devices/device_thread.h"
+#include "runtime/devices/events.h"
+#include "runtime/devices/replica.h"
+#include "runtime/dispatch/sharing/balance.h"
+#include "runtime/dispatch/sharing/layout.h"
+
+#include <stdlib.h>
+
+/* Gives it what dispatch needs under the runtime's choice. False if there is no memory. */
+static bool equip(trivet_resident *resident) {
+    const trivet_choice *choice = &resident->runtime->choice;
+    if (choice->shares) {
+        resident->layout = trivet_layout_create();
+        resident->balance = trivet_balance_create();
+        if (resident->layout) resident->shards = resident->layout->rows;
+        return resident->layout && resident->balance;
+    }
+    if (choice->automatic) resident->placement = trivet_placement_create();
+    return !choice->automatic || resident->placement;
+}
+
+trivet_status trivet_resident_create(trivet_runtime *runtime, trivet_operation operation,
+                                     const void *host_copy, trivet_resident **out_resident,
+                                     trivet_error *error) {
+    trivet_resident *resident = calloc(1, sizeof *resident);
+    if (!resident) return trivet_out_of_memory(error);
+    resident->runtime = runtime;
+    resident->operation = operation;
+    resident->host_copy = host_copy;
+    resident->version = 1;
+    resident->pins = 1;
+    trivet_rwlock_init(&resident->lock);
+    if (!equip(resident)) {
+        trivet_resident_free(resident);
+        return trivet_out_of_memory(error);
+    }
+    trivet_process_lock();
+    LIST_INSERT_HEAD(&runtime->residents, resident, link);
+    trivet_process_unlock();
+    *out_resident = resident;
+    return TRIVET_OK;
+}
+
+/* Where it costs only a moment, the devices' memory is free again when this returns. */
+static void retire(trivet_resident *resident) {
+    trivet_runtime *runtime = resident->runtime;
+    bool has_replica[TRIVET_MAX_DEVICES];
+    trivet_process_lock();
+    resident->retired = true;
+    for (size_t slot = 0; slot < TRIVET_MAX_DEVICES; slot++) {
+        trivet_replica *replica = resident->replicas[slot];
+        has_replica[slot] = replica;
+        if (replica) replica->wanted = false;
+    }
+    trivet_resident_unpin(resident);
+    TRIVET_EACH_DEVICE (device, runtime) {
+        if (device->role == TRIVET_ROLE_DEVICE && has_replica[device->slot])
+            trivet_device_thread_await_cleanup(device);
+    }
+    trivet_events_deliver_and_unlock(runtime);
+}
+
+void trivet_resident_destroy(trivet_resident *resident, trivet_release *release, void *owner) {
+    if (!resident) {
+        if (release) release(owner);
+        return;
+    }
+    resident->release = release;
+    resident->owner = owner;
+    retire(resident);
+}
+
+bool trivet_resident_belongs_to(const trivet_resident *resident, const trivet_runtime *runtime) {
+    return resident->runtime == runtime;
+}
+
+void trivet_resident_begin_read(trivet_resident *resident) {
+    trivet_rwlock_begin_read(&resident->lock);
+}
+
+void trivet_resident_end_read(trivet_resident *resident) {
+    trivet_rwlock_end_read(&resident->lock);
+}
+
+void trivet_resident_begin_exclusive(trivet_resident *resident) {
+    trivet_rwlock_begin_write(&resident->lock);
+    trivet_fork_hold_off();
+}
+
+void trivet_resident_end_exclusive(trivet_resident *resident) {
+    trivet_fork_allow();
+    trivet_rwlock_end_write(&resident->lock);
+}
+
+/* Uploads are waited for outside the resident's lock, so that readers go on meanwhile. */
+void trivet_resident_begin_write(trivet_resident *resident) {
+    for (;;) {
+        trivet_resident_begin_exclusive(resident);
+        trivet_process_lock();
+        if (!resident->uploads) break;
+        trivet_resident_end_exclusive(resident);
+        while (resident->uploads) trivet_process_wait(resident->runtime->timeout_ns);
+        trivet_process_unlock();
+    }
+    resident->changing = true;
+    trivet_process_unlock();
+}
+
+void trivet_resident_end_write(trivet_resident *resident, bool changed) {
+    trivet_process_lock();
+    resident->changing = false;
+    TRIVET_EACH_DEVICE (device, resident->runtime) {
+        if (device->role != TRIVET_ROLE_DEVICE) continue;
+        trivet_replica *replica = resident->replicas[device->slot];
+        if (!replica) continue;
+        if (changed && device->state == TRIVET_DEVICE_READY &&
+            trivet_resident_is_on(resident, device) &&
+            trivet_replica_follows(replica, resident->host_copy))
+            replica->version++;
+        if (replica->wanted && trivet_device_thread_wake(device, NULL) != TRIVET_OK)
+            replica->wanted = false;
+    }
+    if (changed) resident->version++;
+    trivet_process_unlock();
+    trivet_resident_end_exclusive(resident);
+}
