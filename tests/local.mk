@@ -6,7 +6,7 @@ public_test_libs = libtrivet.la $(CHECK_LIBS)
 TEST_EXTENSIONS = .sh .py
 SH_LOG_COMPILER = $(SHELL)
 PY_LOG_COMPILER = $(SHELL) $(srcdir)/tests/run-pytest.sh
-EXTRA_DIST += tests/run-pytest.sh tests/skip.sh tests/count.awk
+EXTRA_DIST += tests/run-pytest.sh tests/sample.h tests/sample.sh tests/skip.sh tests/count.awk
 
 # The tests that CI also runs under ThreadSanitizer.
 thread_tests =
@@ -14,7 +14,8 @@ thread_tests =
 # Tests keep their kernels, and PoCL's, out of the user's cache.
 AM_TESTS_ENVIRONMENT = export TRIVET='$(abs_builddir)/trivet' TRIVET_SOURCE='$(abs_srcdir)' \
 	TRIVET_BUILD='$(abs_builddir)' XDG_CACHE_HOME='$(abs_builddir)/tests/cache' \
-	CC='$(CC)' CFLAGS='$(CFLAGS)' LDFLAGS='$(LDFLAGS)' MAKE='$(MAKE)';
+	CC='$(CC)' CFLAGS='$(CFLAGS)' LDFLAGS='$(LDFLAGS)' MAKE='$(MAKE)'; \
+	. '$(abs_srcdir)/tests/sample.sh';
 
 clean-local:
 	rm -rf tests/cache

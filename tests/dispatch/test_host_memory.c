@@ -1,9 +1,9 @@
 /* Refuses the library's Nth request for memory or a thread, for every N, once and for good. Each
  * call must give the right bits or say that memory ran out, and nothing may leak. */
-#include "runtime/os/platform.h"
 #include "tests/dispatch/allocations.h"
 #include "tests/dispatch/workload.h"
 #include "tests/drivers/faults.h"
+#include "tests/sample.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>
@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum { STEP_BUILD, STEP_WARM_UP, STEP_FIRST_CALL, STEPS = STEP_FIRST_CALL + WORKLOAD_KINDS };
-enum { LEAK_PATIENCE_MS = 10000, SHORT_STRIDE = 7 };
+enum { LEAK_PATIENCE_MS = 10000, STRIDE = 13, SHORT_STRIDE = 37 };
 
 static trivet_status take_step(workload *load, const char *backend, int step, trivet_error *error) {
     trivet_runtime_options options = workload_options(backend);
@@ -53,14 +53,17 @@ static bool run_once(const char *backend, size_t refused, bool for_good) {
 }
 
 static void sweep(const char *backend, bool for_good) {
-    const size_t stride =
-        trivet_environment("TRIVET_TEST_SHORT") && strchr(backend, ',') ? SHORT_STRIDE : 1;
+    const char *how = for_good ? "for good" : "once";
+    /* A run on the CPU alone is quick, so every request is refused in turn. */
+    const sample requests =
+        strchr(backend, ',') ? sample_of(how, STRIDE, SHORT_STRIDE) : (sample){0, 1};
     workload_init();
     (void)run_once(backend, SIZE_MAX, false);
-    size_t refused = 0;
-    while (run_once(backend, refused, for_good)) refused += stride;
-    ck_assert_uint_gt(refused, 0);
-    printf("%s, %s: %zu requests\n", backend, for_good ? "for good" : "once", refused);
+    size_t refused = requests.first;
+    while (run_once(backend, refused, for_good)) refused += requests.stride;
+    ck_assert_uint_gt(refused, requests.first);
+    printf("%s, %s: one in %zu from %zu, of about %zu requests\n", backend, how, requests.stride,
+           requests.first, refused);
 }
 
 static void sweep_both_ways(const char *backend) {

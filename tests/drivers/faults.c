@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 
 enum { MOST_RECORDS = 1 << 14, CUDA_UNKNOWN_ERROR = 999, OPENCL_OUT_OF_RESOURCES = -5 };
 
@@ -12,9 +13,15 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static struct state {
     faults setting;
-    size_t calls, blocked;
+    size_t calls;
     const char *fired;
 } states[FAULTS_DRIVERS];
+typedef struct blocked_call {
+    LIST_ENTRY(blocked_call) link;
+    const struct state *state;
+    pthread_t thread;
+} blocked_call;
+static LIST_HEAD(, blocked_call) blocked_calls;
 static faults_record records[MOST_RECORDS];
 static size_t record_count, swept;
 
@@ -35,7 +42,7 @@ void faults_set(faults_driver driver, faults setting) {
     pthread_mutex_lock(&lock);
     if (!setting.code)
         setting.code = driver == FAULTS_CUDA ? CUDA_UNKNOWN_ERROR : OPENCL_OUT_OF_RESOURCES;
-    states[driver] = (struct state){.setting = setting, .blocked = states[driver].blocked};
+    states[driver] = (struct state){.setting = setting};
     if (driver == FAULTS_CUDA) swept = 0;
     pthread_cond_broadcast(&changed);
     pthread_mutex_unlock(&lock);
@@ -49,7 +56,23 @@ const char *faults_fired(faults_driver driver) {
     RETURN_LOCKED(const char *, states[driver].fired);
 }
 
-size_t faults_blocked(faults_driver driver) { RETURN_LOCKED(const size_t, states[driver].blocked); }
+/* With NULL, those of all threads. */
+static size_t count_blocked(faults_driver driver, const pthread_t *thread) {
+    size_t count = 0;
+    const blocked_call *call;
+    LIST_FOREACH (call, &blocked_calls, link)
+        count +=
+            call->state == &states[driver] && (!thread || pthread_equal(call->thread, *thread));
+    return count;
+}
+
+size_t faults_blocked(faults_driver driver) {
+    RETURN_LOCKED(const size_t, count_blocked(driver, NULL));
+}
+
+bool faults_is_blocking(faults_driver driver, pthread_t thread) {
+    RETURN_LOCKED(const bool, count_blocked(driver, &thread));
+}
 
 size_t faults_swept(void) { RETURN_LOCKED(const size_t, swept); }
 
@@ -69,10 +92,11 @@ static int count(struct state *state, const char *name, bool waits) {
     if (fires) state->fired = name;
     if ((fires && setting->kind == FAULTS_ONCE) || is_in(state, FAULTS_FOR_GOOD))
         return setting->code;
-    state->blocked++;
+    blocked_call call = {.state = state, .thread = pthread_self()};
+    LIST_INSERT_HEAD(&blocked_calls, &call, link);
     while (is_in(state, FAULTS_BLOCK) || (waits && is_in(state, FAULTS_STALL)))
         pthread_cond_wait(&changed, &lock);
-    state->blocked--;
+    LIST_REMOVE(&call, link);
     return 0;
 }
 

@@ -9,6 +9,7 @@
 #ifndef TRIVET_TESTS_FAULTS_H
 #define TRIVET_TESTS_FAULTS_H
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -58,6 +59,7 @@ size_t faults_calls(faults_driver driver);
 const char *faults_fired(faults_driver driver);
 /* The threads that are blocked now. */
 size_t faults_blocked(faults_driver driver);
+bool faults_is_blocking(faults_driver driver, pthread_t thread);
 
 /* Contexts, memory, programs, streams and so on that were made and not freed. */
 size_t faults_alive(faults_driver driver);

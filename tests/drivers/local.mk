@@ -67,4 +67,4 @@ tests_drivers_test_oclgrind_LDFLAGS = $(fault_test_ldflags)
 tests_drivers_test_probes_LDADD = $(driver_test_libs)
 tests_drivers_test_probes_LDFLAGS = $(fault_test_ldflags)
 tests_drivers_test_sweeps_LDADD = $(driver_test_libs)
-tests_drivers_test_sweeps_LDFLAGS = $(fault_test_ldflags)
+tests_drivers_test_sweeps_LDFLAGS = $(fault_test_ldflags) -Wl,--wrap=trivet_long_timeout_ns

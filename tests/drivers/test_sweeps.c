@@ -3,14 +3,16 @@
 #include "tests/drivers/target.h"
 #include "tests/drivers/workload.h"
 
-#include "runtime/os/platform.h"
+#include "runtime/devices/device.h"
+#include "tests/sample.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PATIENT_MS = 50000, HASTY_MS = 100, SHORT_STRIDE = 13, CALL_SWEEPS = 3 };
-enum { BLOCK_TIMEOUT_MS = 15, BLOCK_MS = 32, BLOCK_TRIES = 20 };
+enum { PATIENT_MS = 50000, HASTY_MS = 100, BLOCK_TIMEOUT_MS = 15 };
+/* Odd, so that a sample takes turns between a runtime that may fall back and one that may not. */
+enum { STRIDE = 41, SHORT_STRIDE = 161, STALL_STRIDE = 11, SHORT_STALL_STRIDE = 19 };
 
 static const workload_shape shape = {.dimension = 40, .rows = 70, .queries = 5, .k = 3};
 static uint64_t expected[WORKLOAD_TASKS];
@@ -96,84 +98,92 @@ static size_t count_calls(const char *function) {
     return faults_calls(on->driver);
 }
 
-/* Of `sharers` sweeps that begin a call apart, each call meets one. */
-static size_t sweep_stride(size_t sharers) {
-    if (getenv("TRIVET_TEST_SHORT")) return SHORT_STRIDE;
-    return getenv("TRIVET_TEST_EVERY_FAULT") ? 1 : sharers;
-}
-
-/* The two kinds of runtime take turns; `turn` says which is first. */
-static void sweep(faults fault, size_t turn, size_t sharers) {
-    const size_t stride = sweep_stride(sharers);
+/* Puts the fault at each call in turn, with and without fallback. `live` returns whether the fault
+ * had its effect, which must be so for at least one life in `rarest`. */
+static void sweep(const char *name, faults fault, bool (*live)(const faults *, bool),
+                  size_t rarest) {
+    const sample lives = fault.function ? sample_of(name, STALL_STRIDE, SHORT_STALL_STRIDE)
+                                        : sample_of(name, STRIDE, SHORT_STRIDE);
     const size_t calls = count_calls(fault.function);
     size_t tried = 0;
     size_t came = 0;
-    for (fault.after = turn % stride; fault.after < calls; fault.after += stride)
-        came += live_once(&fault, (turn + tried++) % 2);
-    printf("%s: %zu of %zu faults came, in %zu calls\n", on->name, came, tried, calls);
-    ck_assert_uint_gt(came, tried / 2);
+    for (size_t life = lives.first; life < 2 * calls; life += lives.stride, tried++) {
+        fault.after = life / 2;
+        came += live(&fault, life % 2);
+    }
+    printf("%s, %s: %zu of %zu, one in %zu from %zu, in %zu calls\n", on->name, name, came, tried,
+           lives.stride, lives.first, calls);
+    ck_assert_uint_gt(came, tried / rarest);
 }
 
-START_TEST(each_call_fails_once) { sweep((faults){.kind = FAULTS_ONCE}, 0, CALL_SWEEPS); }
+START_TEST(each_call_fails_once) {
+    sweep("failed once", (faults){.kind = FAULTS_ONCE}, live_once, 2);
+}
 END_TEST
 
-START_TEST(each_call_fails_for_good) { sweep((faults){.kind = FAULTS_FOR_GOOD}, 1, CALL_SWEEPS); }
+START_TEST(each_call_fails_for_good) {
+    sweep("failed for good", (faults){.kind = FAULTS_FOR_GOOD}, live_once, 2);
+}
 END_TEST
 
 /* Wherever a stall begins, it is met at the next question about work. */
 START_TEST(each_piece_of_work_never_ends) {
-    sweep((faults){.kind = FAULTS_STALL, .function = on->poll}, 0, 1);
+    sweep("stalled", (faults){.kind = FAULTS_STALL, .function = on->poll}, live_once, 2);
 }
 END_TEST
 
+/* The library waits a minute for a compilation or an upload, which is too long to sweep. */
+static atomic_bool is_impatient;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names. */
+__typeof__(trivet_long_timeout_ns) __real_trivet_long_timeout_ns, __wrap_trivet_long_timeout_ns;
+
+uint64_t __wrap_trivet_long_timeout_ns(const trivet_runtime *runtime) {
+    const uint64_t ns = __real_trivet_long_timeout_ns(runtime);
+    return is_impatient ? 4 * runtime->timeout_ns : ns;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
 typedef struct watchdog {
-    unsigned hold_ms;
-    atomic_bool life_is_over;
+    pthread_t caller;
+    atomic_bool freed_caller, life_is_over;
 } watchdog;
 
-/* Lets the driver go in the end: no time-out covers a block on the caller's own thread, and one in
- * a compilation or an upload is borne for a minute. */
+/* No time-out covers a block on the caller's own thread, so this ends one. A block on any other
+ * thread stays until the life is over: if the caller waits for it, the test times out. */
 static void *watch(void *argument) {
     watchdog *self = argument;
-    for (unsigned held_ms = 0; held_ms < self->hold_ms && !self->life_is_over; sleep_ms(1))
-        held_ms += faults_blocked(on->driver) > 0;
+    while (!self->life_is_over && !faults_is_blocking(on->driver, self->caller)) sleep_ms(1);
+    self->freed_caller = !self->life_is_over;
     set_faults((faults){0});
     return NULL;
 }
 
-/* Returns whether the tasks ended on the CPU while the driver was still blocked. */
-static bool live_blocked(size_t after, bool may_fall_back, unsigned hold_ms) {
-    const faults fault = {.kind = FAULTS_BLOCK, .after = after};
-    watchdog dog = {.hold_ms = hold_ms};
+/* Returns whether the runtime's whole life went by while the driver was still blocked. */
+static bool live_blocked(const faults *fault, bool may_fall_back) {
+    watchdog dog = {.caller = pthread_self()};
     trivet_runtime *runtime = NULL;
     trivet_error error;
-    set_faults(fault);
+    set_faults(*fault);
+    is_impatient = true;
     const pthread_t thread = start_thread(watch, &dog);
     const trivet_status status = create_runtime(may_fall_back, BLOCK_TIMEOUT_MS, &runtime, &error);
-    ck_assert_msg(status == TRIVET_OK || !may_fall_back, "call %zu: %s", after, error.message);
-    if (status != TRIVET_OK) assert_clear(&fault, status, &error);
-    const size_t on_device = runtime ? run_tasks(runtime, &fault, may_fall_back) : 0;
-    const bool went_round =
-        may_fall_back && on_device < WORKLOAD_TASKS && faults_blocked(on->driver);
+    ck_assert_msg(!dog.freed_caller, "call %zu blocked the start", fault->after);
+    ck_assert_msg(status == TRIVET_OK || !may_fall_back, "call %zu: %s", fault->after,
+                  error.message);
+    if (status != TRIVET_OK) assert_clear(fault, status, &error);
+    if (runtime) run_tasks(runtime, fault, may_fall_back);
     trivet_runtime_destroy(runtime);
+    const bool outlived = faults_blocked(on->driver) && !dog.freed_caller;
     dog.life_is_over = true;
     ck_assert_int_eq(pthread_join(thread, NULL), 0);
-    assert_all_is_freed(&fault);
-    return went_round;
+    assert_all_is_freed(fault);
+    is_impatient = false;
+    return outlived;
 }
 
 START_TEST(each_call_blocks) {
-    const size_t calls = count_calls(NULL);
-    size_t tried = 0;
-    size_t went_round = 0;
-    const size_t stride = sweep_stride(CALL_SWEEPS);
-    for (size_t after = 2 % stride; after < calls; after += stride)
-        went_round += live_blocked(after, tried++ % 2, BLOCK_MS);
-    printf("%s: the CPU went round %zu of %zu blocks\n", on->name, went_round, tried);
-    /* On a busy machine the watchdog may win every race, so here it stands back. */
-    for (int i = 0; i < BLOCK_TRIES && !went_round; i++)
-        went_round += live_blocked(0, true, PATIENT_MS);
-    ck_assert_uint_gt(went_round, 0);
+    sweep("outlived a block", (faults){.kind = FAULTS_BLOCK}, live_blocked, 3);
 }
 END_TEST
 
