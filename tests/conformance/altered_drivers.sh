@@ -1,12 +1,13 @@
 #!/bin/sh
 # The small cases on a stand-in for CUDA, which is not a GPU, and on OpenCL devices made poorer.
 set -u
+. "$TRIVET_SOURCE/tests/sample.sh"
 result=77
 test -z "${TRIVET_TEST_SHORT:-}" || export CK_RUN_SUITE=random
 
 # run DRIVER BACKEND ROLE, where ROLE is what admission should make of the device.
 run() {
-    echo "=== $1"
+    echo "=== $1 on $2"
     output=$(CK_INCLUDE_TAGS=small TRIVET_TEST_DRIVER=$1 TRIVET_TEST_TARGETS=$2 TRIVET_TEST_REQUIRE='' \
         "$TRIVET_BUILD/tests/conformance/test_altered_drivers")
     status=$?
@@ -23,10 +24,14 @@ run() {
     test "$result" = 1 || result=0
 }
 
-run stand_in cuda exact
-export TRIVET_STAND_IN_CAPABILITY=90 # Hopper has a screen of its own
-run stand_in cuda exact
-run flushed_denormals opencl screens
-run small_allocations opencl exact
-run small_groups opencl exact
+# Hopper has a screen of its own.
+for capability in $(sample_of 80 90); do
+    export TRIVET_STAND_IN_CAPABILITY="$capability"
+    run stand_in cuda exact
+done
+# Each of these has PoCL compile every kernel again.
+for driver in $(sample_of flushed_denormals small_allocations small_groups); do
+    if test "$driver" = flushed_denormals; then role=screens; else role=exact; fi
+    run "$driver" opencl "$role"
+done
 exit "$result"

@@ -1,6 +1,7 @@
 /* Runs every case on every target. README.md, beside this file, lists the settings. */
 #include "tests/conformance/support/data.h"
 #include "tests/conformance/support/sharing.h"
+#include "tests/sample.h"
 
 #include <check.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@
 #include <time.h>
 
 enum { EXIT_SKIPPED = 77 /* as automake reads it */ };
+enum { LARGE_ON_DEVICE = 6, LARGE_WHEN_SHORT = 3 }; /* a sample has one case in so many */
 
 typedef struct tally {
     size_t passed, failed, skipped;
@@ -17,7 +19,6 @@ static target targets[MAX_TARGETS];
 static tally tallies[MAX_TARGETS];
 static size_t target_count;
 static const test_case *running;
-static size_t cases_begun;
 
 static const char *setting(const char *name) {
     const char *value = getenv(name); /* NOLINT(concurrency-mt-unsafe): nothing sets any */
@@ -38,14 +39,20 @@ static const char *topic_of(const test_case *entry) {
     return topic;
 }
 
-/* In a short run the CPU targets take the large cases in turn. */
+/* Small cases and checksums run on every target. In a sample, a large case runs on one of the CPU's
+ * targets, and now and then on each other target. A short run has fewer, and only on the CPU. */
 static bool is_skipped(size_t index) {
-    if (targets[index].state != TARGET_READY) return targets[index].state == TARGET_ABSENT;
-    if (!setting("TRIVET_TEST_SHORT")[0] || strcmp(running->tag, "large") != 0) return false;
+    const target *at = &targets[index];
+    if (at->state != TARGET_READY) return at->state == TARGET_ABSENT;
+    if (!sample_is_drawn() || strcmp(running->tag, "large") != 0) return false;
+    if (strcmp(topic_of(running), "pinned") == 0 && !sample_is_short()) return false;
     size_t cpu_count = 0;
     while (cpu_count < target_count && strcmp(targets[cpu_count].device.name, "cpu") == 0)
         cpu_count++;
-    return !cpu_count || index != cases_begun % cpu_count;
+    if (index >= cpu_count)
+        return sample_is_short() || sample_draw(running->name, LARGE_ON_DEVICE) != 0;
+    const size_t draws = cpu_count * (sample_is_short() ? LARGE_WHEN_SHORT : 1);
+    return index != sample_draw(running->name, draws);
 }
 
 START_TEST(run_on_target) {
@@ -81,7 +88,6 @@ static void record(TestResult **results, double elapsed) {
 /* Each case has a runner of its own, so that its failures are shown as they happen. */
 static void run_case(const test_case *entry) {
     running = entry;
-    cases_begun++;
     TCase *tests = tcase_create(entry->name);
     tcase_set_tags(tests, entry->tag);
     tcase_add_loop_test(tests, run_on_target, 0, (int)target_count);

@@ -1,7 +1,8 @@
 #!/bin/sh
 # Two PoCL devices and the CPU share the work: copied, sharded, and under a memory limit; first sound,
-# then with a driver call failing in each case. TRIVET_TEST_FULL=1 runs every case.
+# then with a driver call failing in each case.
 set -u
+. "$TRIVET_SOURCE/tests/sample.sh"
 export POCL_DEVICES='pthread pthread' TRIVET_TEST_REQUIRE=''
 export TRIVET_TEST_SHARE="${TRIVET_TEST_SHARE:-opencl:0,opencl:1,cpu}"
 program=$TRIVET_BUILD/tests/conformance/test_altered_drivers
@@ -18,7 +19,7 @@ run() {
     targets=$1 due=$2
     shift 2
     echo "=== $targets $*"
-    output=$(env TRIVET_TEST_TARGETS="$targets" "$@" "$program") || result=1
+    output=$(env TRIVET_TEST_SAMPLE=all TRIVET_TEST_TARGETS="$targets" "$@" "$program") || result=1
     echo "$output"
     if echo "$output" | grep '^shared/' | grep -qv "$due"; then
         echo "'$due' was due of each target"
@@ -28,17 +29,17 @@ run() {
 
 shared='shared [1-9]'
 survived="$shared.*outlived [1-9]"
-if test -n "${TRIVET_TEST_FULL:-}"; then
+if ! sample_is_drawn; then
     run shared "$shared"
     run shared "$survived" TRIVET_TEST_DRIVER=failing
 else
     run shared/copied,shared/sharded "$shared" CK_INCLUDE_TAGS=small CK_RUN_SUITE=random
     test -z "${TRIVET_TEST_SHORT:-}" || exit "$result"
-    for suite in search_answers roster_assign; do
+    for suite in $(sample_of search_answers roster_assign); do
         run shared/copied,shared/sharded "$survived" TRIVET_TEST_DRIVER=failing CK_RUN_SUITE=$suite
     done
-    # Posing as a GPU, PoCL cannot read the host's rows in place, so they count against the limit.
-    run shared/limited 'shared \([1-9]\) of the \1 ' TRIVET_TEST_DRIVER=small_allocations \
-        CK_RUN_CASE=dimension_384
 fi
+# Posing as a GPU, PoCL cannot read the host's rows in place, so they count against the limit.
+run shared/limited 'shared \([1-9]\) of the \1 ' TRIVET_TEST_DRIVER=small_allocations \
+    CK_RUN_CASE=dimension_384
 exit "$result"

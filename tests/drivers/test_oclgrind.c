@@ -1,6 +1,7 @@
 /* Every operation on Oclgrind, which reports races, bad accesses and misuse of the API. */
 #include "tests/drivers/rig.h"
 #include "tests/drivers/workload.h"
+#include "tests/sample.h"
 
 #include <glob.h>
 #include <stdio.h>
@@ -75,7 +76,7 @@ static bool choose_oclgrind(void) {
 int main(void) {
     const TTest *const tests[] = {a_race_is_noticed, an_extension_to_the_language_is_noticed,
                                   every_operation_is_clean};
-    if (getenv("TRIVET_TEST_SHORT")) {
+    if (sample_is_short()) {
         puts("skipped: Oclgrind is slow, and the kernels are the same in every build");
         return EXIT_SKIP;
     }

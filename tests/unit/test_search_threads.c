@@ -1,6 +1,7 @@
 /* How a search is cut into blocks and parts depends on the threads, the batch and k. The
  * conformance suite checks one thread against its oracle; here, many threads must agree with one.
  */
+#include "tests/sample.h"
 #include "tests/unit/unit.h"
 
 #include <trivet/trivet.h>
@@ -81,7 +82,7 @@ static void search(searcher *side, bool by_agent, size_t count, size_t k) {
 static void compare(searcher *one, searcher *many) {
     static const size_t shapes[][2] = {{1, 1},      {1, MOST_K}, {2, 10},  {3, 10},
                                        {7, MOST_K}, {40, 1},     {40, 10}, {QUERIES, 3}};
-    const size_t shape_count = getenv("TRIVET_TEST_SHORT") ? 5 : TRIVET_COUNT(shapes);
+    const size_t shape_count = sample_is_short() ? 5 : TRIVET_COUNT(shapes);
     for (size_t at = 0; at < 2 * shape_count; at++) {
         const size_t count = shapes[at / 2][0];
         const size_t k = shapes[at / 2][1];
@@ -96,7 +97,7 @@ static void compare(searcher *one, searcher *many) {
 START_TEST(many_threads_give_the_answer_of_one) {
     static searcher one;
     static searcher many;
-    const size_t most_threads = getenv("TRIVET_TEST_SHORT") ? 7 : 25;
+    const size_t most_threads = sample_is_short() ? 7 : 25;
     for (row_kind kind = 0; kind < ROW_KINDS; kind++) {
         make_vectors(kind);
         open_searcher(&one, 1);

@@ -1,6 +1,7 @@
 #!/bin/sh
 # The cases on the machine's own devices, and then on some that it lacks.
 set -eu
+. "$TRIVET_SOURCE/tests/sample.sh"
 program=$TRIVET_BUILD/tests/unit/test_seam
 "$program"
 
@@ -14,5 +15,7 @@ altered() {
 
 altered stand_in cuda
 export CK_INCLUDE_TAGS=small
-altered flushed_denormals opencl
-altered small_allocations opencl
+# The same choice as conformance/altered_drivers.sh makes, whose kernels PoCL has compiled.
+for driver in $(sample_of flushed_denormals small_allocations small_groups); do
+    test "$driver" = small_groups || altered "$driver" opencl
+done
