@@ -1,11 +1,11 @@
-/* The defined arithmetic needs round-to-nearest, denormals and no traps, whatever the caller runs
- * with. Each public call that computes, or compares floats, brackets its work with these. */
+/* Sets and restores the floating-point mode of the defined arithmetic: round to nearest, denormals,
+ * no traps. Every public call that computes or compares floats does so between enter and leave. */
 #ifndef TRIVET_RUNTIME_BASE_FLOAT_MODE_H
 #define TRIVET_RUNTIME_BASE_FLOAT_MODE_H
 
 #include <stdint.h>
 
-/* The memory clobbers keep the loads and stores of the work, and so its arithmetic, in between. */
+/* The memory clobbers stop the compiler from moving the work's loads and stores past these. */
 #if defined(__x86_64__)
 
 typedef uint32_t trivet_float_mode;

@@ -1,4 +1,4 @@
-/* Messages for the caller's callback. */
+/* Formats log messages and passes them to the application's callback. */
 #ifndef TRIVET_RUNTIME_BASE_LOG_H
 #define TRIVET_RUNTIME_BASE_LOG_H
 

@@ -1,4 +1,4 @@
-/* Reading callers' matrices. */
+/* Validates callers' matrices, and converts their rows to float32. */
 #ifndef TRIVET_RUNTIME_BASE_MATRIX_H
 #define TRIVET_RUNTIME_BASE_MATRIX_H
 
@@ -9,7 +9,7 @@
 trivet_status trivet_matrix_check(const trivet_matrix *matrix, const char *name,
                                   trivet_error *error);
 
-/* The same, and refuses rows of another width. A matrix with no rows has any width. */
+/* Also refuses rows of another width. A matrix with no rows passes for any width. */
 trivet_status trivet_matrix_check_width(const trivet_matrix *matrix, const char *name, size_t width,
                                         trivet_error *error);
 
@@ -17,7 +17,7 @@ trivet_status trivet_matrix_check_width(const trivet_matrix *matrix, const char 
 void trivet_matrix_read(const trivet_matrix *matrix, size_t first, size_t count, size_t stride,
                         float *out_rows);
 
-/* The row itself where it already is aligned, contiguous float32; otherwise NULL. */
+/* Returns a pointer to the row if it is already aligned, contiguous float32; otherwise NULL. */
 static inline const float *trivet_matrix_direct_row(const trivet_matrix *matrix, size_t row) {
     const char *start = (const char *)matrix->data + (ptrdiff_t)row * matrix->row_stride;
     const bool direct = matrix->type == TRIVET_FLOAT32 && matrix->column_stride == sizeof(float) &&

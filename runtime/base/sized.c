@@ -39,7 +39,7 @@ trivet_status trivet_sized_read(void *known, const void *given, size_t index, co
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
                            "%s %zu has size %zu and the first has %zu: fill each with %s_init",
                            type, index, size_of(element), size, type);
-    /* Our initialiser zeroes what it does not know, so anything else there was asked for. */
+    /* The initialiser zeroes fields that this release lacks, so a non-zero byte was set later. */
     for (size_t at = size_of(known); at < size; at++)
         if (element[at])
             return TRIVET_FAIL(error, TRIVET_ERROR_UNSUPPORTED,

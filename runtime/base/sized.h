@@ -1,4 +1,4 @@
-/* Public structs that begin with their size, which may be another release's. */
+/* Reads and writes public structs that begin with their size, which differs between releases. */
 #ifndef TRIVET_RUNTIME_BASE_SIZED_H
 #define TRIVET_RUNTIME_BASE_SIZED_H
 
@@ -26,14 +26,14 @@
          : (type##_init(known, sizeof(type)),                  \
             trivet_sized_read(known, array, index, #type, error)))
 
-/* An array's element where it lies, if the array is of this release's structs; otherwise NULL. */
+/* Returns a pointer to the element if the array's structs have this release's size, or NULL. */
 static inline const void *trivet_sized_in_place(const void *array, size_t index, size_t size) {
     if (*(const size_t *)array != size) return NULL;
     const void *element = (const char *)array + index * size;
     return *(const size_t *)element == size ? element : NULL;
 }
 
-/* The usual case, without a call. False if it is another. */
+/* The inline fast path: copies an element of this release's size. False for any other, or NULL. */
 static inline bool trivet_sized_copy(void *known, const void *array, size_t index, size_t size) {
     const void *element = array ? trivet_sized_in_place(array, index, size) : NULL;
     if (element) memcpy(known, element, size);

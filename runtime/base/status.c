@@ -29,7 +29,7 @@ const char *trivet_status_name(trivet_status status) {
 
 trivet_status trivet_error_set(trivet_error *error, trivet_status status, const char *format, ...) {
     if (!error) return status;
-    /* Formatted apart, since an argument may be the old message. */
+    /* Format into a temporary, since an argument may be the old message. */
     char message[sizeof error->message];
     va_list arguments;
     va_start(arguments, format);

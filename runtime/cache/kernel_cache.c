@@ -23,12 +23,12 @@ struct trivet_kernel_cache {
     _Atomic(uint64_t) memory_hits, disk_hits, misses;
 };
 
-/* Each part is hashed alone, so text that moves from one to the next changes the key. */
+/* Each field is hashed separately, so that moving text from one to the next changes the key. */
 static trivet_digest digest_of_key(const trivet_kernel_key *key) {
-    const char *parts[] = {key->source, key->options, key->device, key->driver};
-    trivet_digest digests[TRIVET_COUNT(parts)];
-    for (size_t i = 0; i < TRIVET_COUNT(parts); i++)
-        digests[i] = trivet_digest_of(parts[i], parts[i] ? strlen(parts[i]) : 0);
+    const char *fields[] = {key->source, key->options, key->device, key->driver};
+    trivet_digest digests[TRIVET_COUNT(fields)];
+    for (size_t i = 0; i < TRIVET_COUNT(fields); i++)
+        digests[i] = trivet_digest_of(fields[i], fields[i] ? strlen(fields[i]) : 0);
     return trivet_digest_of(digests, sizeof digests);
 }
 

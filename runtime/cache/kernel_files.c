@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A file is named by its key in hexadecimal and SUFFIX; while it is written, DRAFT follows. */
+/* A file's name is its key in hexadecimal, then SUFFIX, then DRAFT while it is being written. */
 #define SUFFIX ".kernel"
 #define DRAFT ".XXXXXX"
 #define HEX_DIGITS "0123456789abcdef"
@@ -23,7 +23,7 @@ enum {
     PATH_BYTES = PATH_MAX + NAME_BYTES
 };
 
-/* The binary follows it. */
+/* The start of a cache file. The kernel's binary follows. */
 typedef struct file_header {
     char magic[8];
     trivet_digest key;
@@ -168,7 +168,7 @@ static int publish(const trivet_kernel_files *files, const trivet_digest *key, c
     return failure;
 }
 
-/* Drafts count, so that those of a process that died go in their turn. */
+/* Drafts match too, so that pruning eventually removes those left by a process that died. */
 static bool is_our_name(const char *name) {
     const size_t length = strlen(name);
     return (length == KEY_DIGITS + strlen(SUFFIX) || length == NAME_BYTES - 1) &&

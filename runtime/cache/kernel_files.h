@@ -17,7 +17,7 @@ typedef struct trivet_kernel_files {
 
 trivet_digest trivet_digest_of(const void *data, size_t bytes);
 
-/* Settles where the folder is, and touches no file. NULL means the user's cache. */
+/* Resolves the folder's path without touching any file. NULL means the user's cache folder. */
 void trivet_kernel_files_init(trivet_kernel_files *files, const char *directory, size_t limit_bytes,
                               const trivet_logger *logger);
 
@@ -25,7 +25,7 @@ void trivet_kernel_files_init(trivet_kernel_files *files, const char *directory,
 void *trivet_kernel_files_read(const trivet_kernel_files *files, const trivet_digest *key,
                                size_t *out_bytes);
 
-/* Readers see the whole file or none. Removes the files unused longest to keep to the limit. */
+/* Writes the file atomically, then removes the least recently used files that exceed the limit. */
 void trivet_kernel_files_write(const trivet_kernel_files *files, const trivet_digest *key,
                                const void *binary, size_t bytes);
 

@@ -10,26 +10,26 @@
 
 enum {
     BUCKETS = 128,
-    WINDOW = 5,  /* samples kept of each side; their median counts */
-    TRUSTED = 2, /* samples needed, since the first pays for cold caches and lazy set-up */
-    BURST = 3,   /* probes in a row, so that the other side is seen warm */
-    /* Workers and clocks take longer than that to wake fully, so a close contest gets more. */
-    MOST_ENCORES = 12,
-    REWARMING_CALLS = 8, /* of the leader after a burst, which do not count against it */
-    /* Probes may waste one part in so many of the time: at first, and in the end. */
-    FIRST_PATIENCE = 16,
-    LAST_PATIENCE = 512
+    WINDOW = 5,      /* samples kept for each side; the median is used */
+    MIN_SAMPLES = 2, /* the first sample includes cold caches and lazy set-up */
+    BURST = 3,       /* consecutive probes, so that the probed side is timed warm */
+    /* Threads and clocks take longer than a burst to ramp up, so a close race gets extra probes. */
+    MOST_EXTRA_PROBES = 12,
+    REWARMING_CALLS = 8, /* the leader's calls after a burst, whose times are ignored */
+    /* Probes may waste 1/divisor of the time. The divisor doubles from the first to the last. */
+    FIRST_DIVISOR = 16,
+    LAST_DIVISOR = 512
 };
 
 /* A settled bucket is written at most this often, so threads can share its cache line. */
 #define QUIET_NS 100000U
-/* Any probe may take this long. */
+/* A probe that is expected to take no longer than this needs no credit. */
 #define SMALL_PROBE_NS 200e3
-/* One row that takes longer than this, and many times the leader's time, is never a probe. */
+/* No probe is made if a single row would take longer than this and 8 times the leader's time. */
 #define HUGE_PROBE_NS 20e6
 /* The size, in CPU time, of a device's first jobs. */
-#define TASTE_NS 2e6
-/* Multiply-adds a nanosecond, to size the first probe of a side that was hardly timed. */
+#define TRIAL_NS 2e6
+/* Assumed multiply-adds per nanosecond, to size a probe of a side with too few samples. */
 #define GUESSED_RATE 50.0
 
 typedef struct series {
@@ -47,13 +47,13 @@ typedef struct bucket {
     trivet_size size;
     series sides[2];
     double credit_ns, price_ns;
-    unsigned patience, burst, encores, rewarming;
+    unsigned credit_divisor, burst, extra_probes, rewarming;
 } bucket;
 
 struct trivet_placement {
     atomic_size_t device;
     bucket buckets[BUCKETS];
-    /* A thread that finds it taken does without, so nobody waits. */
+    /* A try-lock: planning and recording skip their update if another thread holds it. */
     atomic_bool locked;
     unsigned samples[2]; /* of each side, up to TRUSTED */
 };
@@ -116,9 +116,9 @@ static double typical_ns(const series *times) {
     return median;
 }
 
-/* Time grows with size, but no faster than in proportion, so each measured bucket sets a ceiling.
- * Taking the lowest passes over those that a stall has spoilt. Below the smallest job measured,
- * time is taken to fall as the root of the size. Infinity if nothing was measured. */
+/* Estimates a job's time on one side; infinity if nothing was measured. Time grows at most in
+ * proportion to size, so each measured bucket gives an upper bound, and the lowest bound ignores
+ * buckets spoilt by a stall. Below the smallest measured job, time falls as the square root. */
 static double ceiling_ns(const trivet_placement *placement, trivet_side side, trivet_size size) {
     double lowest = INFINITY;
     double fewest_rows = INFINITY;
@@ -134,26 +134,26 @@ static double ceiling_ns(const trivet_placement *placement, trivet_side side, tr
 
 static double expected_ns(const trivet_placement *placement, trivet_side side, trivet_size size) {
     const double ceiling = ceiling_ns(placement, side, size);
-    if (isfinite(ceiling) && placement->samples[side] >= TRUSTED) return ceiling;
+    if (isfinite(ceiling) && placement->samples[side] >= MIN_SAMPLES) return ceiling;
     return fmin(ceiling, (double)size.rows * size.row_work / GUESSED_RATE);
 }
 
-/* What a probe is taken to cost. A size that was never tried gets the benefit of one doubling: a
- * side whose time is mostly its start would otherwise never be tried on more rows. */
+/* Estimates a probe's time. An untried size is costed at half its rows, or else a side whose time
+ * is mostly fixed overhead would never be tried on more rows. */
 static double probe_ns(trivet_placement *placement, trivet_side side, trivet_size size) {
     const bucket *slot = slot_of(placement, key_of(size));
     const bool was_tried = slot->key == key_of(size) && slot->sides[side].count;
-    const bool is_doubled = !was_tried && size.rows > 1 && placement->samples[side] >= TRUSTED;
+    const bool is_doubled = !was_tried && size.rows > 1 && placement->samples[side] >= MIN_SAMPLES;
     size.rows -= is_doubled ? size.rows / 2 : 0;
     return expected_ns(placement, side, size);
 }
 
-static void lead_with(bucket *slot, trivet_side side, double credit_ns) {
+static void set_leader(bucket *slot, trivet_side side, double credit_ns) {
     slot->leader = side;
     slot->credit_ns = credit_ns;
     slot->price_ns = 0;
-    slot->patience = FIRST_PATIENCE;
-    slot->burst = slot->encores = slot->rewarming = 0;
+    slot->credit_divisor = FIRST_DIVISOR;
+    slot->burst = slot->extra_probes = slot->rewarming = 0;
     slot->probe_due = false;
 }
 
@@ -168,11 +168,11 @@ static void adopt_device(trivet_placement *placement, size_t device) {
 }
 
 /* A device that was never timed gets small jobs first, in case it is far slower than the CPU. */
-static trivet_plan plan_taste(const trivet_placement *placement, trivet_size job) {
+static trivet_plan plan_trial(const trivet_placement *placement, trivet_size job) {
     trivet_plan plan = {TRIVET_SIDE_DEVICE, TRIVET_PURPOSE_MEASURE, job.rows, 0};
     const double cpu_ns = ceiling_ns(placement, TRIVET_SIDE_CPU, job);
-    if (isfinite(cpu_ns) && cpu_ns > 2 * TASTE_NS)
-        plan.rows = (size_t)ceil((double)job.rows * TASTE_NS / cpu_ns);
+    if (isfinite(cpu_ns) && cpu_ns > 2 * TRIAL_NS)
+        plan.rows = (size_t)ceil((double)job.rows * TRIAL_NS / cpu_ns);
     return plan;
 }
 
@@ -181,11 +181,11 @@ static void plan_probe(trivet_placement *placement, bucket *slot, trivet_plan *p
     const trivet_side side = other_side(slot->leader);
     const double leader_ns = typical_ns(&slot->sides[slot->leader]);
     const double allowed_ns = fmax(2 * leader_ns, SMALL_PROBE_NS);
-    trivet_size part = slot->size;
-    double cost_ns = probe_ns(placement, side, part);
-    while (part.rows > 1 && cost_ns > allowed_ns && !slot->burst) {
-        part.rows /= 2;
-        cost_ns = probe_ns(placement, side, part);
+    trivet_size probe = slot->size;
+    double cost_ns = probe_ns(placement, side, probe);
+    while (probe.rows > 1 && cost_ns > allowed_ns && !slot->burst) {
+        probe.rows /= 2;
+        cost_ns = probe_ns(placement, side, probe);
     }
     slot->probe_due = false;
     if (cost_ns > allowed_ns && !slot->burst) {
@@ -193,26 +193,26 @@ static void plan_probe(trivet_placement *placement, bucket *slot, trivet_plan *p
         if (cost_ns > fmax(HUGE_PROBE_NS, 8 * leader_ns)) slot->credit_ns = 0;
         if (slot->credit_ns < slot->price_ns) return;
     }
-    if (part.rows == slot->size.rows && !slot->burst) {
+    if (probe.rows == slot->size.rows && !slot->burst) {
         slot->sides[side] = (series){0};
         slot->burst = BURST;
-        slot->encores = MOST_ENCORES;
+        slot->extra_probes = MOST_EXTRA_PROBES;
         slot->rewarming = REWARMING_CALLS;
     }
     if (slot->burst) slot->burst--;
     /* Paid in advance, so that other threads do not all probe at once. */
     slot->price_ns = 0;
     slot->credit_ns -= allowed_ns;
-    *plan = (trivet_plan){side, TRIVET_PURPOSE_PROBE, part.rows, allowed_ns};
+    *plan = (trivet_plan){side, TRIVET_PURPOSE_PROBE, probe.rows, allowed_ns};
 }
 
 static trivet_plan plan_locked(trivet_placement *placement, trivet_size job, bool may_probe) {
-    if (placement->samples[TRIVET_SIDE_DEVICE] < TRUSTED) return plan_taste(placement, job);
+    if (placement->samples[TRIVET_SIDE_DEVICE] < MIN_SAMPLES) return plan_trial(placement, job);
     bucket *slot = claim(placement, job);
     if (!slot->placed) {
         const bool cpu_wins = ceiling_ns(placement, TRIVET_SIDE_CPU, job) <
                               ceiling_ns(placement, TRIVET_SIDE_DEVICE, job);
-        lead_with(slot, cpu_wins ? TRIVET_SIDE_CPU : TRIVET_SIDE_DEVICE, 0);
+        set_leader(slot, cpu_wins ? TRIVET_SIDE_CPU : TRIVET_SIDE_DEVICE, 0);
         slot->placed = true;
     }
     trivet_plan plan = {slot->leader, TRIVET_PURPOSE_MEASURE, job.rows, 0};
@@ -237,29 +237,29 @@ trivet_plan trivet_placement_plan(trivet_placement *placement, size_t device, tr
     return plan;
 }
 
-/* Charges the job's bucket with what the probe lost against the leader. A first sample is free: it
- * is not typical, and a side that is being tried on ever larger parts should not be held up. */
-static void settle_probe(bucket *slot, const trivet_plan *plan, const series *probed) {
+/* Charges the job's bucket for the time that the probe lost against the leader. A first sample is
+ * free: it is atypical, and charging it would delay a side that is being tried on growing sizes. */
+static void charge_probe(bucket *slot, const trivet_plan *plan, const series *probed) {
     const double leader_ns = typical_ns(&slot->sides[slot->leader]);
     const double share = (double)plan->rows / (double)slot->size.rows;
     slot->credit_ns += plan->deposit_ns;
-    if (probed->count < TRUSTED || !isfinite(leader_ns)) return;
+    if (probed->count < MIN_SAMPLES || !isfinite(leader_ns)) return;
     slot->credit_ns -= fmax(typical_ns(probed) - leader_ns * share, leader_ns / 8);
-    if (!slot->burst && slot->encores) {
+    if (!slot->burst && slot->extra_probes) {
         const float latest_ns = probed->ns[(probed->next + WINDOW - 1) % WINDOW];
         slot->burst = latest_ns < 2 * leader_ns;
-        slot->encores = slot->burst ? slot->encores - 1 : 0;
+        slot->extra_probes = slot->burst ? slot->extra_probes - 1 : 0;
     }
-    if (!slot->burst && slot->patience < LAST_PATIENCE) slot->patience *= 2;
+    if (!slot->burst && slot->credit_divisor < LAST_DIVISOR) slot->credit_divisor *= 2;
 }
 
-static void review(bucket *slot) {
+static void update_leader(bucket *slot) {
     const series *leader = &slot->sides[slot->leader];
     const series *other = &slot->sides[other_side(slot->leader)];
-    if (leader->count < TRUSTED) return;
-    /* The small debt gives the deposed side another chance soon, in case it had only stalled. */
-    if (other->count >= TRUSTED && typical_ns(other) < typical_ns(leader))
-        lead_with(slot, other_side(slot->leader), -typical_ns(other));
+    if (leader->count < MIN_SAMPLES) return;
+    /* The debt is small, so the old leader is soon probed again in case it had only stalled. */
+    if (other->count >= MIN_SAMPLES && typical_ns(other) < typical_ns(leader))
+        set_leader(slot, other_side(slot->leader), -typical_ns(other));
     else
         slot->probe_due = slot->burst || slot->credit_ns >= slot->price_ns;
 }
@@ -271,21 +271,21 @@ void trivet_placement_record(trivet_placement *placement, const trivet_plan *pla
     bucket *measured = claim(placement, (trivet_size){plan->rows, job.row_work});
     series *times = &measured->sides[plan->side];
     const bool rewarms = measured->placed && measured->rewarming &&
-                         plan->side == measured->leader && times->count >= TRUSTED;
+                         plan->side == measured->leader && times->count >= MIN_SAMPLES;
     if (rewarms)
         measured->rewarming--;
     else
         add_sample(times, ns);
-    if (placement->samples[plan->side] < TRUSTED) placement->samples[plan->side]++;
+    if (placement->samples[plan->side] < MIN_SAMPLES) placement->samples[plan->side]++;
 
     bucket *slot = slot_of(placement, key_of(job));
     if (slot->key == key_of(job) && slot->placed) {
         if (plan->purpose == TRIVET_PURPOSE_PROBE)
-            settle_probe(slot, plan, times);
+            charge_probe(slot, plan, times);
         else
-            slot->credit_ns += ns / slot->patience;
+            slot->credit_ns += ns / slot->credit_divisor;
         slot->quiet_until_ns = times->count == WINDOW && !rewarms ? start_ns + QUIET_NS : 0;
-        review(slot);
+        update_leader(slot);
     }
     placement->locked = false;
 }
@@ -295,8 +295,8 @@ void trivet_placement_add_contests(trivet_placement *placement, size_t device,
     if (placement->device != device) return;
     while (!try_lock(placement)) sched_yield();
     for (const bucket *slot = placement->buckets; slot < placement->buckets + BUCKETS; slot++) {
-        if (placement->device != device || slot->sides[TRIVET_SIDE_DEVICE].count < TRUSTED ||
-            slot->sides[TRIVET_SIDE_CPU].count < TRUSTED)
+        if (placement->device != device || slot->sides[TRIVET_SIDE_DEVICE].count < MIN_SAMPLES ||
+            slot->sides[TRIVET_SIDE_CPU].count < MIN_SAMPLES)
             continue;
         const size_t octave =
             trivet_min((size_t)ilogb((double)slot->size.rows), TRIVET_OCTAVES - 1);

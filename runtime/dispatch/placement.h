@@ -1,10 +1,11 @@
-/* Learns, for one resident, at which sizes the CPU is faster than the first usable device.
+/* Learns, for one resident, at which job sizes the CPU is faster than the first usable device.
  *
- * Sizes fall into buckets a quarter of an octave wide. In each, one side leads and gets the jobs.
- * The leader's time earns credit, ever more slowly, which is spent on probes of the other side. A
- * probe gets at most twice the rows that that side is known to do in about twice the leader's time.
+ * The CPU and the device are the two sides. Sizes fall into buckets a quarter of an octave wide. In
+ * each bucket the faster side, the leader, gets the jobs. Its running time earns credit, at a
+ * falling rate, which pays for probes: timed runs on the other side. A probe gets at most twice the
+ * rows that the other side is known to do in about twice the leader's time.
  *
- * It reads no clock, allocates nothing and never waits. Every call is thread-safe. */
+ * Every call is thread-safe. Planning and recording never read a clock, allocate or wait. */
 #ifndef TRIVET_RUNTIME_DISPATCH_PLACEMENT_H
 #define TRIVET_RUNTIME_DISPATCH_PLACEMENT_H
 
@@ -31,7 +32,7 @@ typedef enum trivet_purpose {
 typedef struct trivet_plan {
     trivet_side side;
     trivet_purpose purpose;
-    size_t rows; /* the job's first so many; plan again for the rest */
+    size_t rows; /* how many leading rows to run; plan again for the rest */
     double deposit_ns;
 } trivet_plan;
 
@@ -41,11 +42,11 @@ trivet_placement *trivet_placement_create(void);
 /* For the child of a fork. */
 void trivet_placement_reset(trivet_placement *placement);
 
-/* `device` tells devices apart: what was learnt about another one is dropped. */
+/* Chooses a side for the job. If `device` has changed, the old device's times are dropped. */
 trivet_plan trivet_placement_plan(trivet_placement *placement, size_t device, trivet_size job,
                                   bool may_probe, uint64_t now_ns);
 
-/* Takes in how long the plan's rows of `job` took. The plan need not have come from above. */
+/* Records how long the plan's rows of `job` took. The caller may have made the plan itself. */
 void trivet_placement_record(trivet_placement *placement, const trivet_plan *plan, trivet_size job,
                              uint64_t start_ns, uint64_t end_ns);
 
@@ -56,8 +57,8 @@ typedef struct trivet_contests {
     double ns[TRIVET_OCTAVES][2];
 } trivet_contests;
 
-/* Adds the times of each size that was measured on both the CPU and `device`. This alone may wait,
- * for the moment that another call takes. */
+/* Adds the times of each size that was measured on both the CPU and `device`. Unlike the other
+ * calls, this one may wait briefly for the lock. */
 void trivet_placement_add_contests(trivet_placement *placement, size_t device,
                                    trivet_contests *contests);
 

@@ -1,4 +1,4 @@
-/* The little of NVML that is used, declared here since not every toolkit has its header. */
+/* The NVML functions that Trivet calls, declared here since not every toolkit has the header. */
 #ifndef TRIVET_RUNTIME_ENERGY_NVML_H
 #define TRIVET_RUNTIME_ENERGY_NVML_H
 

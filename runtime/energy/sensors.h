@@ -1,4 +1,4 @@
-/* The sensors behind a meter. */
+/* Finds the power and energy sensors that a meter reads. */
 #ifndef TRIVET_RUNTIME_ENERGY_SENSORS_H
 #define TRIVET_RUNTIME_ENERGY_SENSORS_H
 
@@ -11,14 +11,14 @@ enum { TRIVET_MAX_SENSORS = 16 };
 typedef struct trivet_sensor {
     trivet_status (*read)(const struct trivet_sensor *self, uint64_t *out_value,
                           trivet_error *error);
-    bool gives_power; /* rather than counting energy */
+    bool gives_power; /* otherwise it is an energy counter */
     double unit;      /* in watts or joules */
-    uint64_t range;   /* after which the counter starts again; 0 if it is not known to */
+    uint64_t range;   /* where the counter wraps; 0 if unknown */
     void *card;
     char path[PATH_MAX];
 } trivet_sensor;
 
-/* Those whose sum is one device's use. */
+/* The sensors whose sum is one device's consumption. */
 typedef struct trivet_sensors {
     const char *source;
     size_t count;
@@ -26,7 +26,7 @@ typedef struct trivet_sensors {
 } trivet_sensors;
 
 /* Each fills zeroed sensors, or fails with TRIVET_ERROR_UNAVAILABLE and the reason. `address` is a
- * card's on the PCI bus, such as "0000:3b:00". `root` stands before /sys. */
+ * card's PCI address, such as "0000:3b:00". `root` is a prefix for the path /sys. */
 trivet_status trivet_find_nvml_sensor(const char *address, trivet_sensors *out_sensors,
                                       trivet_error *error);
 trivet_status trivet_find_card_sensor(const char *root, const char *address,

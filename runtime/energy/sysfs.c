@@ -36,11 +36,11 @@ static trivet_status read_sensor(const trivet_sensor *sensor, uint64_t *out_valu
     return read_number(sensor->path, out_value, error);
 }
 
-/* A kind of sensor. Files are named by what follows the stem that the pattern begins. */
+/* A kind of sensor. Its files are the glob pattern `stem` plus `value`, `label` or `range`. */
 typedef struct sensor_kind {
     const char *source;
     const char *stem, *value;
-    const char *label, *wanted; /* if the kind has labels: the file, and how its text begins */
+    const char *label, *wanted; /* optional: the label file, and the prefix that it must hold */
     const char *range;
     bool gives_power;
 } sensor_kind;
@@ -66,7 +66,7 @@ static void add_if_wanted(const char *path, const sensor_kind *kind, trivet_sens
         (void)read_number(beside(path, kind, kind->range, other), &sensor->range, NULL);
 }
 
-/* Takes the first kind whose sensors can all be read. `error` begins as the reason for none. */
+/* Uses the first kind whose sensors can all be read. The caller presets `error` for no match. */
 static trivet_status find(const char *folder, const sensor_kind *kinds, size_t kind_count,
                           trivet_sensors *sensors, trivet_error *error) {
     for (const sensor_kind *kind = kinds; kind < kinds + kind_count; kind++) {

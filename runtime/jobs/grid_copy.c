@@ -1,5 +1,5 @@
-/* Rows are short, so all moves are of eight cells. Where a side is no multiple of eight, its last
- * move overlaps the one before. */
+/* Copies a strided grid into contiguous rows. Rows are short, so each move is of eight cells. Where
+ * a side is not a multiple of eight, its last move overlaps the one before. */
 #include "runtime/base/support.h"
 #include "runtime/jobs/grid_job.h"
 
@@ -34,7 +34,7 @@ static inline void zip(two_runs a, two_runs b, two_runs out[2]) {
 #endif
 }
 
-/* A perfect shuffle of 64 cells rotates the six bits of their places by one, so three transpose. */
+/* Transposes 8 x 8 cells with three perfect shuffles. Each rotates a cell's 6-bit index by one. */
 static inline void transpose_tile(const uint8_t *from, ptrdiff_t from_stride, uint8_t *to,
                                   ptrdiff_t to_stride) {
     two_runs tile[4];
@@ -52,7 +52,7 @@ static inline void transpose_tile(const uint8_t *from, ptrdiff_t from_stride, ui
     for (ptrdiff_t at = 0; at < RUN; at++) store_run(to + at * to_stride, tile[at / 2][at % 2]);
 }
 
-/* For a grid whose columns lie in runs, upwards or downwards. */
+/* For a grid whose columns are contiguous in memory, in either direction. */
 static void copy_columns(trivet_grid grid, uint8_t *to) {
     ptrdiff_t to_stride = (ptrdiff_t)grid.columns;
     if (grid.row_stride < 0) {
@@ -70,7 +70,7 @@ static void copy_columns(trivet_grid grid, uint8_t *to) {
     }
 }
 
-/* For a grid whose rows lie in runs, forwards or backwards. */
+/* For a grid whose rows are contiguous in memory, in either direction. */
 static void copy_rows(trivet_grid grid, uint8_t *to) {
     for (size_t row = 0; row < grid.rows; row++, to += grid.columns) {
         const uint8_t *from = grid.cells + (ptrdiff_t)row * grid.row_stride;

@@ -8,20 +8,20 @@
 
 enum { TRIVET_GRID_COLOURS = 256 };
 
-/* Any steps come to this. Turns and flips commute with the other steps, since they keep a cell's
- * neighbours, so they make one change of view. Tables and thresholds fold into the table before
- * them. It has no padding and what is unused is 0, so pipelines compare as bytes. */
+/* The normal form of any list of steps. Turns and flips preserve a cell's neighbours, so they
+ * commute with other steps and fold into one change of view. Tables and thresholds fold into the
+ * preceding table. There is no padding and unused bytes are 0, so memcmp compares pipelines. */
 struct trivet_grid_pipeline {
     /* The result is the grid with its rows, and its columns, reversed; and then transposed. */
     bool flips_rows, flips_columns, transposes;
     bool recolours; /* the table changes some value */
     uint32_t markings;
     uint8_t table[TRIVET_GRID_COLOURS]; /* before the first marking */
-    /* What each marking writes to a cell without a neighbour that is not 0, and to one with. */
+    /* For each neighbours step: what a cell becomes without a non-zero neighbour, and with one. */
     uint8_t marks[TRIVET_MAX_GRID_STEPS][2];
 };
 
-/* The range is of the grids. */
+/* The job's range counts grids. */
 typedef struct trivet_grid_job {
     trivet_job job;
     const trivet_grid_pipeline *pipeline;
@@ -31,7 +31,7 @@ typedef struct trivet_grid_job {
     uint8_t *cells;
 } trivet_grid_job;
 
-/* The grid, which is not empty, as the pipeline's turns and flips leave it. */
+/* Returns a view of a non-empty grid with the pipeline's turns and flips applied. */
 static inline trivet_grid trivet_grid_orient(const trivet_grid_pipeline *pipeline,
                                              trivet_grid grid) {
     if (pipeline->flips_rows) {
@@ -46,7 +46,7 @@ static inline trivet_grid trivet_grid_orient(const trivet_grid_pipeline *pipelin
     return (trivet_grid){grid.cells, grid.columns, grid.rows, grid.column_stride, grid.row_stride};
 }
 
-/* Writes a grid as rows that follow one another. */
+/* Copies a grid's cells out in row-major order. */
 void trivet_grid_copy(const trivet_grid *grid, uint8_t *out_cells);
 
 #endif

@@ -71,7 +71,7 @@ static void spread(trivet_hit *hits, size_t count, trivet_hit *spare) {
         hits[starts[bucket_of(all, spare[at].score)]++] = spare[at];
 }
 
-/* It takes linear time on hits that are nearly in order. */
+/* A merge sort that takes linear time on hits that are nearly in order. */
 static void sort(trivet_hit *hits, size_t count, trivet_hit *spare) {
     if (count >= LEAST_TO_SPREAD) spread(hits, count, spare);
     for (size_t first = 0; first < count; first += INSERTION_RUN)

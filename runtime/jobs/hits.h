@@ -14,8 +14,8 @@ static inline bool trivet_hit_precedes(const trivet_hit *a, const trivet_hit *b)
 }
 
 /* Sorts the hits and returns how many of the best to keep, at most k. The first `sorted` are in
- * order already, and `spare` has room for `count`. Given `seen`, a zeroed bit for each item, which
- * it leaves zeroed, it keeps only the best hit of each item. */
+ * order already, and `spare` has room for `count`. If `seen` is not NULL, only each item's best hit
+ * is kept; `seen` has a bit for each item, and is all zeros before and after the call. */
 size_t trivet_hits_settle(trivet_hit *hits, size_t sorted, size_t count, size_t k,
                           trivet_hit *spare, uint64_t *seen);
 

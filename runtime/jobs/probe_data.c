@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { SHARE_BYTES = 1 << 20, WORD_BYTES = sizeof(uint64_t), LARGEST_FACTOR = 32 };
+enum { PIECE_BYTES = 1 << 20, WORD_BYTES = sizeof(uint64_t), LARGEST_FACTOR = 32 };
 
 #define LARGEST_EXACT 0x1p24F
 _Static_assert((TRIVET_MAX_PROBE_ORDER + 1) * LARGEST_FACTOR * LARGEST_FACTOR <= 1 << 24,
@@ -25,23 +25,23 @@ typedef struct pattern {
     atomic_bool differs;
 } pattern;
 
-static void fill_share(void *context, size_t share, size_t slot) {
+static void fill_piece(void *context, size_t piece, size_t slot) {
     (void)slot;
     const pattern *self = context;
     char *data = self->data;
     const uint64_t seed = self->seed;
-    const size_t end = trivet_min((share + 1) * SHARE_BYTES, self->bytes);
-    size_t at = share * SHARE_BYTES;
+    const size_t end = trivet_min((piece + 1) * PIECE_BYTES, self->bytes);
+    size_t at = piece * PIECE_BYTES;
     for (; at + WORD_BYTES <= end; at += WORD_BYTES)
         memcpy(data + at, &(uint64_t){scramble(at) ^ seed}, WORD_BYTES);
     memcpy(data + at, &(uint64_t){scramble(at) ^ seed}, end - at);
 }
 
-static void compare_share(void *context, size_t share, size_t slot) {
+static void compare_piece(void *context, size_t piece, size_t slot) {
     (void)slot;
     pattern *self = context;
-    const size_t end = trivet_min((share + 1) * SHARE_BYTES, self->bytes);
-    size_t at = share * SHARE_BYTES;
+    const size_t end = trivet_min((piece + 1) * PIECE_BYTES, self->bytes);
+    size_t at = piece * PIECE_BYTES;
     uint64_t difference = 0;
     for (uint64_t word; at + WORD_BYTES <= end; at += WORD_BYTES) {
         memcpy(&word, self->data + at, WORD_BYTES);
@@ -55,17 +55,17 @@ static void compare_share(void *context, size_t share, size_t slot) {
 static bool visit(trivet_workers *workers, void *data, size_t bytes, uint8_t seed,
                   trivet_work *work) {
     pattern self = {data, bytes, seed * UINT64_C(0x0101010101010101), false};
-    trivet_workers_run(workers, trivet_divide_up(bytes, SHARE_BYTES), TRIVET_MAX_THREADS, work,
+    trivet_workers_run(workers, trivet_divide_up(bytes, PIECE_BYTES), TRIVET_MAX_THREADS, work,
                        &self);
     return !self.differs;
 }
 
 void trivet_probe_fill(trivet_workers *workers, void *data, size_t bytes, uint8_t seed) {
-    (void)visit(workers, data, bytes, seed, fill_share);
+    (void)visit(workers, data, bytes, seed, fill_piece);
 }
 
 bool trivet_probe_holds(trivet_workers *workers, const void *data, size_t bytes, uint8_t seed) {
-    return visit(workers, (void *)data, bytes, seed, compare_share);
+    return visit(workers, (void *)data, bytes, seed, compare_piece);
 }
 
 trivet_probe_matrices trivet_probe_matrices_of(const trivet_probe_options *options,
@@ -76,7 +76,7 @@ trivet_probe_matrices trivet_probe_matrices_of(const trivet_probe_options *optio
                                    .in_panels = !task->use_blas};
 }
 
-/* A value goes by its place alone, so tasks of other orders leave each other's factors whole. */
+/* A value depends only on its index, so a task of another order leaves these factors intact. */
 void trivet_probe_fill_matrices(const trivet_probe_matrices *layout, float *floats) {
     const size_t count = layout->order * layout->order;
     for (size_t at = 0; at < 2 * count; at++)
@@ -86,8 +86,8 @@ void trivet_probe_fill_matrices(const trivet_probe_matrices *layout, float *floa
 
 static uint64_t whole(float value) { return (uint64_t)(int64_t)value; }
 
-/* Freivalds' test, modulo 2^64: c r = a (b' r) for an arbitrary r. Its elements are odd, so one
- * wrong value in a row always shows. */
+/* Freivalds' test, modulo 2^64: c r = a (b' r) for an arbitrary vector r. The elements of r are
+ * odd, so a single wrong value in a row is always detected. */
 bool trivet_probe_product_is_right(const trivet_probe_matrices *layout, const float *floats) {
     const size_t order = layout->order;
     const float *a = floats + layout->a;

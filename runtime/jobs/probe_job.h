@@ -1,4 +1,4 @@
-/* A probe, as backends see it. Its job is one task, and is never cut. */
+/* A probe, as backends see it. A job is one task, and is never split. */
 #ifndef TRIVET_RUNTIME_JOBS_PROBE_JOB_H
 #define TRIVET_RUNTIME_JOBS_PROBE_JOB_H
 
@@ -14,7 +14,7 @@ typedef struct trivet_probe_job {
     size_t repeats;         /* to time; may be 0 */
     double *seconds;
     bool *is_right; /* if not NULL, the task is checked instead */
-    uint8_t seed;   /* of that check's data, which is unlike the last one's */
+    uint8_t seed;   /* of the check's data; differs from the previous check's */
     /* The CPU keeps no replicas. It puts its memory here, for the probe to release. */
     trivet_block **host_memory;
 } trivet_probe_job;

@@ -19,8 +19,8 @@ typedef struct trivet_program_step {
     trivet_activation activation;
     size_t inputs, outputs;
     size_t from, to; /* slots */
-    size_t source;   /* of an add, as it was given */
-    size_t addend;   /* the slot that it also reads */
+    size_t source;   /* of an add: the step whose input it adds */
+    size_t addend;   /* of an add: the slot that holds that input */
     size_t first;    /* of a slice */
     /* Offsets into the numbers, where the kind has such an array. Defaults are filled in. */
     size_t weights, scale, bias;
@@ -34,7 +34,7 @@ typedef struct trivet_program {
     size_t input_width, output_width;
     size_t step_count; /* at least 1 */
     trivet_program_step *steps;
-    bool input_is_added; /* so step 0 is not the only one to read it */
+    bool input_is_added; /* an add reads the model's input, as well as step 0 */
     double row_work;     /* about how many multiply-adds a row takes */
 
     float *numbers;

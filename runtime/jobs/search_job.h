@@ -25,18 +25,18 @@ typedef struct trivet_search_job {
     float weight;
 
     const trivet_query *queries;
-    size_t query_step; /* 1, or 0 if the first stands for all */
+    size_t query_step; /* 1, or 0 if the first entry applies to every query */
     size_t largest_k;
     const uint32_t *filter_words;
-    bool filtered;      /* some query's filter can stop a row */
+    bool filtered;      /* some query's filter can reject a row */
     bool shared_filter; /* all the queries have the same one */
     bool seeded;
 
-    /* By row, to the end of the last tile; NULL for zeros. An item's rows have one term, except
-     * that at a weight of 0 or less all but its first have TRIVET_NEVER: any one row then bounds
-     * it. */
+    /* One for each row, to the end of the last tile; NULL for zeros. An item's rows share one term.
+     * At a weight of 0 or less, any one row bounds the item's score, so all rows but the first have
+     * TRIVET_NEVER. */
     const float *terms;
-    bool use_min_scores; /* the store's */
+    bool use_min_scores; /* apply the store's min_scores */
 
     trivet_deliver *deliver;
     void *context;

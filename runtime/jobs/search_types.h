@@ -1,4 +1,4 @@
-/* The parts of a search that hosts and devices lay out alike. Kernels compile this file too. */
+/* The search types whose layout is the same on hosts and devices. Kernels compile this file too. */
 #ifndef TRIVET_RUNTIME_JOBS_SEARCH_TYPES_H
 #define TRIVET_RUNTIME_JOBS_SEARCH_TYPES_H
 
@@ -12,7 +12,7 @@
 /* Under every score, and over TRIVET_NEVER. */
 #define TRIVET_LOWEST_SCORE (-1e38F)
 
-/* A range is these words. Its ends are floats, put in integer order by trivet_order. */
+/* The words of a range filter. Its ends are floats, mapped to ordered integers by trivet_order. */
 enum {
     TRIVET_RANGE_ATTRIBUTE,
     TRIVET_RANGE_LOW,
@@ -45,7 +45,7 @@ typedef struct trivet_hit {
     float score;
     float similarity;
     uint32_t item;
-    float model_output; /* for ops/ alone */
+    float model_output; /* used only by ops/ */
 } trivet_hit;
 
 #endif

@@ -20,13 +20,13 @@ enum { LEAST_MAPPED_BYTES = 256 << 10, CLASS_BITS = 2 };
 typedef struct request {
     size_t bytes;
     trivet_use use;
-    trivet_shelf *shelf;
+    trivet_bins *bins;
     trivet_space *device;     /* for device memory */
     trivet_space *locked_for; /* for host memory that is page-locked from the start */
     bool whole_pages;
 } request;
 
-/* Has AddressSanitizer report any access past a block's first `bytes`. */
+/* Makes AddressSanitizer report any access past a block's first `bytes`. */
 static void expose(const trivet_pool_block *block, size_t bytes) {
 #ifdef ASAN_POISON_MEMORY_REGION
     if (!block->visible.host) return;
@@ -68,15 +68,15 @@ static void discard_used(trivet_pool *pool, trivet_pool_block *block) {
     trivet_pool_discard(pool, block);
 }
 
-static void shelve(trivet_pool *pool, trivet_pool_block *block) {
+static void put_in_bin(trivet_pool *pool, trivet_pool_block *block) {
     expose(block, 0);
-    LIST_INSERT_HEAD(block->home, block, in_list);
+    LIST_INSERT_HEAD(block->bin, block, in_list);
     TAILQ_INSERT_TAIL(&pool->kept, block, by_age);
     pool->stats.used_bytes -= block->capacity;
     pool->stats.kept_bytes += block->capacity;
 }
 
-static trivet_pool_block *unshelve(trivet_pool *pool, trivet_pool_block *block) {
+static trivet_pool_block *take_from_bin(trivet_pool *pool, trivet_pool_block *block) {
     LIST_REMOVE(block, in_list);
     TAILQ_REMOVE(&pool->kept, block, by_age);
     pool->stats.kept_bytes -= block->capacity;
@@ -86,13 +86,13 @@ static trivet_pool_block *unshelve(trivet_pool *pool, trivet_pool_block *block) 
 
 static void trim(trivet_pool *pool, size_t keep_bytes) {
     while (pool->stats.kept_bytes > keep_bytes)
-        discard_used(pool, unshelve(pool, TAILQ_FIRST(&pool->kept)));
+        discard_used(pool, take_from_bin(pool, TAILQ_FIRST(&pool->kept)));
 }
 
-void trivet_pool_clear_shelf(trivet_pool *pool, trivet_shelf *shelf) {
+void trivet_pool_clear_bins(trivet_pool *pool, trivet_bins *bins) {
     for (size_t i = 0; i < TRIVET_SIZE_CLASSES; i++)
-        while (!LIST_EMPTY(&shelf->classes[i]))
-            discard_used(pool, unshelve(pool, LIST_FIRST(&shelf->classes[i])));
+        while (!LIST_EMPTY(&bins->classes[i]))
+            discard_used(pool, take_from_bin(pool, LIST_FIRST(&bins->classes[i])));
 }
 
 static trivet_status allocate_host(trivet_pool *pool, trivet_pool_block *block,
@@ -118,7 +118,7 @@ void trivet_pool_free_host(trivet_pool *pool, trivet_pool_block *block) {
 }
 
 static trivet_status create_block(trivet_pool *pool, const request *wanted, size_t capacity,
-                                  trivet_block_list *home, trivet_pool_block **out_block,
+                                  trivet_block_list *bin, trivet_pool_block **out_block,
                                   trivet_error *error) {
     trivet_pool_block *block = malloc(sizeof *block);
     if (!block) return trivet_out_of_memory(error);
@@ -128,7 +128,7 @@ static trivet_status create_block(trivet_pool *pool, const request *wanted, size
                                  .use = wanted->use,
                                  .device = wanted->device,
                                  .owner = wanted->device ? wanted->device : wanted->locked_for,
-                                 .home = home,
+                                 .bin = bin,
                                  .mapped = mapped};
     trivet_status status = wanted->device
                                ? trivet_space_allocate(pool, wanted->device, block, error)
@@ -149,7 +149,7 @@ static trivet_status create_block(trivet_pool *pool, const request *wanted, size
 
 static void make_room(trivet_pool *pool, trivet_space *device) {
     if (device) {
-        trivet_pool_clear_shelf(pool, &device->device_shelf);
+        trivet_pool_clear_bins(pool, &device->device_bins);
         trivet_space_sweep(device);
     } else {
         trim(pool, 0);
@@ -162,20 +162,20 @@ static trivet_status reuse_or_create(trivet_pool *pool, const request *wanted,
     const size_t unit = wanted->whole_pages ? pool->page_bytes : TRIVET_BUFFER_ALIGNMENT;
     const size_t least = (trivet_max(wanted->bytes, 1) + unit - 1) & ~(unit - 1);
     size_t capacity;
-    trivet_block_list *home = &wanted->shelf->classes[size_class(least, &capacity)];
+    trivet_block_list *bin = &wanted->bins->classes[size_class(least, &capacity)];
     if (wanted->use == TRIVET_USE_RESIDENT || capacity > pool->keep_bytes) {
-        home = NULL;
+        bin = NULL;
         capacity = least;
-    } else if (!LIST_EMPTY(home)) {
+    } else if (!LIST_EMPTY(bin)) {
         pool->stats.reused++;
-        *out_block = unshelve(pool, LIST_FIRST(home));
+        *out_block = take_from_bin(pool, LIST_FIRST(bin));
         return TRIVET_OK;
     }
-    const trivet_status status = create_block(pool, wanted, capacity, home, out_block, error);
+    const trivet_status status = create_block(pool, wanted, capacity, bin, out_block, error);
     if (status != TRIVET_ERROR_MEMORY) return status;
     make_room(pool, wanted->device);
-    /* What does not fit rounded up may fit as it is, though it then belongs to no class. */
-    return create_block(pool, wanted, least, least == capacity ? home : NULL, out_block, error);
+    /* Retry at the exact size. Such a block may fit no size class, and is then not kept. */
+    return create_block(pool, wanted, least, least == capacity ? bin : NULL, out_block, error);
 }
 
 static trivet_status acquire(trivet_pool *pool, const request *wanted,
@@ -192,8 +192,8 @@ static trivet_status acquire(trivet_pool *pool, const request *wanted,
 
 static void release(trivet_pool *pool, trivet_pool_block *block) {
     trivet_space *replica_device = block->use == TRIVET_USE_RESIDENT ? block->device : NULL;
-    if (block->home && !(block->owner && block->owner->suspended)) {
-        shelve(pool, block);
+    if (block->bin && !(block->owner && block->owner->suspended)) {
+        put_in_bin(pool, block);
         if (pool->stats.kept_bytes <= pool->keep_bytes) return;
         trim(pool, pool->keep_bytes);
     } else {
@@ -209,7 +209,7 @@ trivet_status trivet_pool_acquire(trivet_pool *pool, trivet_space *space, size_t
                                   trivet_use use, trivet_block **out_block, trivet_error *error) {
     const request wanted = {.bytes = bytes,
                             .use = use,
-                            .shelf = space ? &space->device_shelf : &pool->host_shelf,
+                            .bins = space ? &space->device_bins : &pool->host_bins,
                             .device = space};
     trivet_pool_block *block = NULL;
     trivet_lock_brief_mutex(&pool->lock);
@@ -223,7 +223,7 @@ trivet_status trivet_pool_acquire_locked(trivet_pool *pool, trivet_space *space,
                                          trivet_block **out_block, uintptr_t *out_handle,
                                          trivet_error *error) {
     const request wanted = {
-        .bytes = bytes, .shelf = &space->locked_shelf, .locked_for = space, .whole_pages = true};
+        .bytes = bytes, .bins = &space->locked_bins, .locked_for = space, .whole_pages = true};
     trivet_pool_block *block = NULL;
     trivet_lock_brief_mutex(&pool->lock);
     const trivet_status status = acquire(pool, &wanted, &block, error);
@@ -240,7 +240,7 @@ void trivet_pool_release(trivet_pool *pool, trivet_block *block) {
     pthread_mutex_unlock(&pool->lock);
 }
 
-/* Blocks that overlap are equal, so an empty block finds the buffer that it lies in. */
+/* Overlapping blocks compare equal, so a zero-length key finds the buffer that contains it. */
 static int compare_addresses(const void *left, const void *right) {
     const trivet_block *a = left;
     const trivet_block *b = right;
@@ -257,7 +257,7 @@ static trivet_pool_block *find_buffer(trivet_pool *pool, const void *address) {
 
 trivet_status trivet_pool_acquire_buffer(trivet_pool *pool, size_t bytes, void **out_buffer,
                                          trivet_error *error) {
-    const request wanted = {.bytes = bytes, .shelf = &pool->buffer_shelf, .whole_pages = true};
+    const request wanted = {.bytes = bytes, .bins = &pool->buffer_bins, .whole_pages = true};
     trivet_pool_block *block = NULL;
     trivet_lock_brief_mutex(&pool->lock);
     trivet_status status = acquire(pool, &wanted, &block, error);

@@ -26,7 +26,7 @@ typedef struct trivet_space_driver {
     trivet_status (*allocate)(void *context, size_t bytes, uintptr_t *out_handle,
                               trivet_error *error);
     void (*release)(void *context, uintptr_t handle);
-    /* Optional, as a pair: page-lock whole pages of ours, and give the device's name for them. */
+    /* Optional, as a pair: page-lock whole host pages, and return the driver's handle for them. */
     trivet_status (*lock_pages)(void *context, void *host, size_t bytes, uintptr_t *out_handle,
                                 trivet_error *error);
     void (*unlock_pages)(void *context, void *host, uintptr_t handle);
@@ -43,7 +43,7 @@ void trivet_pool_destroy(trivet_pool *pool);
 trivet_status trivet_pool_acquire(trivet_pool *pool, trivet_space *space, size_t bytes,
                                   trivet_use use, trivet_block **out_block, trivet_error *error);
 
-/* Host scratch that is page-locked for `space`, which calls it `*out_handle`. */
+/* Acquires host scratch that is page-locked for `space`. `*out_handle` is the driver's handle. */
 trivet_status trivet_pool_acquire_locked(trivet_pool *pool, trivet_space *space, size_t bytes,
                                          trivet_block **out_block, uintptr_t *out_handle,
                                          trivet_error *error);
@@ -64,25 +64,25 @@ trivet_status trivet_pool_acquire_buffer(trivet_pool *pool, size_t bytes, void *
 /* An address that is not that of a buffer in use is ignored. */
 void trivet_pool_release_buffer(trivet_pool *pool, void *buffer);
 
-/* Whether these bytes lie in one of the callers' buffers and that buffer is now page-locked for
- * `space`, which calls it `*out_handle`, and the bytes begin at `*out_offset`. */
+/* If these bytes lie in a caller's buffer, page-locks the buffer for `space` and returns true, with
+ * the driver's handle for the buffer and the offset of the bytes in it. */
 bool trivet_pool_find_locked(trivet_pool *pool, trivet_space *space, const void *host, size_t bytes,
                              uintptr_t *out_handle, size_t *out_offset);
 
-/* The driver is copied; `context` must last until the space is removed. */
 /* Page-locks a large resident host block for `space` until it is released. False if it cannot be.
  */
 bool trivet_pool_lock_resident(trivet_pool *pool, trivet_space *space, trivet_block *block,
                                uintptr_t *out_handle);
 
+/* The driver is copied; `context` must last until the space is removed. */
 trivet_status trivet_pool_add_space(trivet_pool *pool, const trivet_space_driver *driver,
                                     void *context, trivet_space **out_space, trivet_error *error);
 
-/* Before the space is used: refuses it device memory past `bytes`, or for replicas past
- * `resident_bytes`. */
+/* Limits the space's device memory to `bytes`, and that of its replicas to `resident_bytes`. Call
+ * it before the space is used. */
 void trivet_pool_limit_space(trivet_space *space, size_t bytes, size_t resident_bytes);
 
-/* The device memory that its replicas have. */
+/* The device memory that the space's replicas use. */
 size_t trivet_pool_resident_bytes(trivet_pool *pool, const trivet_space *space);
 
 /* From now on only trivet_pool_remove_space calls this space's driver, so that no caller can hang

@@ -1,7 +1,7 @@
-/* What pool.c, which keeps blocks, shares with pool_spaces.c, which talks to drivers.
+/* The state shared by pool.c, which manages blocks, and pool_spaces.c, which calls drivers.
  *
- * One lock guards it all, and is let go to call a driver or to map and free memory. The functions
- * here are called with it held, and any of them may let it go for a while. */
+ * One lock guards it all, and is released to call a driver or to map and free memory. The functions
+ * here are called with the lock held, and any of them may release it for a while. */
 #ifndef TRIVET_RUNTIME_MEMORY_POOL_INTERNAL_H
 #define TRIVET_RUNTIME_MEMORY_POOL_INTERNAL_H
 
@@ -16,10 +16,10 @@ enum { TRIVET_SIZE_CLASSES = 4 * 64 };
 typedef struct trivet_pool_block trivet_pool_block;
 typedef LIST_HEAD(trivet_block_list, trivet_pool_block) trivet_block_list;
 
-/* Kept blocks of one kind, the most recently used first. */
-typedef struct trivet_shelf {
+/* Free blocks of one kind: a list for each size class, the most recently used first. */
+typedef struct trivet_bins {
     trivet_block_list classes[TRIVET_SIZE_CLASSES];
-} trivet_shelf;
+} trivet_bins;
 
 typedef enum trivet_pin_state {
     TRIVET_PIN_LOCKING,
@@ -41,12 +41,12 @@ struct trivet_pool_block {
     trivet_block visible;
     size_t capacity;
     trivet_use use;
-    trivet_space *device;    /* NULL for host memory */
-    trivet_space *owner;     /* whose shelf `home` is on; NULL for the pool's */
-    trivet_block_list *home; /* where it is kept when free; NULL if it is not kept */
-    bool mapped;             /* pages of its own, not from the heap */
-    bool discarded;          /* counted nowhere, and waiting only for its pins to go */
-    size_t locks;            /* its pins that are locked; a resident block counts none */
+    trivet_space *device;   /* NULL for host memory */
+    trivet_space *owner;    /* the space that owns `bin`; NULL if the pool does */
+    trivet_block_list *bin; /* the free list that it returns to; NULL if it is not kept */
+    bool mapped;            /* pages of its own, not from the heap */
+    bool discarded;         /* in no statistic; freed when its last pin is removed */
+    size_t locks;           /* its pins that are locked; a resident block counts none */
     LIST_HEAD(, trivet_pin) pins;
     LIST_ENTRY(trivet_pool_block) in_list;
     TAILQ_ENTRY(trivet_pool_block) by_age;
@@ -57,14 +57,14 @@ struct trivet_space {
     void *context;
     bool suspended;
     size_t bytes, limit_bytes;                   /* of device memory; a limit of 0 is none */
-    size_t resident_bytes, resident_limit_bytes; /* and of that, replicas' */
-    size_t calls; /* threads that are in its driver or sweep it; removal waits for them */
-    trivet_shelf device_shelf, locked_shelf;
+    size_t resident_bytes, resident_limit_bytes; /* the same, for replicas only */
+    size_t calls; /* threads that are calling its driver or sweeping; removal waits for them */
+    trivet_bins device_bins, locked_bins;
     LIST_HEAD(, trivet_pin) pins;
-    /* What has been discarded, and waits for a sweep to give it back to the driver. */
+    /* Discarded blocks and pins, which the next sweep returns to the driver. */
     trivet_block_list stale_blocks;
     LIST_HEAD(, trivet_pin) stale_pins;
-    bool has_sweeper; /* a thread of its own is doing that */
+    bool has_sweeper; /* a background thread is sweeping */
     trivet_pool *pool;
     LIST_ENTRY(trivet_space) in_pool;
 };
@@ -75,14 +75,14 @@ struct trivet_pool {
     size_t keep_bytes;
     size_t page_bytes;
     trivet_pool_stats stats;
-    TAILQ_HEAD(, trivet_pool_block) kept; /* on any shelf, the least recently used first */
-    trivet_shelf host_shelf, buffer_shelf;
+    TAILQ_HEAD(, trivet_pool_block) kept; /* in any bin, the least recently used first */
+    trivet_bins host_bins, buffer_bins;
     void *buffers; /* callers' buffers in use: a tsearch tree, by address */
     LIST_HEAD(, trivet_space) spaces;
 };
 
-/* Discards every block on a shelf. */
-void trivet_pool_clear_shelf(trivet_pool *pool, trivet_shelf *shelf);
+/* Discards every block in these bins. */
+void trivet_pool_clear_bins(trivet_pool *pool, trivet_bins *bins);
 
 /* Frees a host block that nothing refers to. */
 void trivet_pool_free_host(trivet_pool *pool, trivet_pool_block *block);
@@ -98,14 +98,14 @@ trivet_status trivet_space_pin(trivet_pool *pool, trivet_space *space, trivet_po
 /* Frees a block that is in no list or, if that takes a driver, leaves it for a sweep. */
 void trivet_pool_discard(trivet_pool *pool, trivet_pool_block *block);
 
-/* Returns once a space's driver has all that was discarded, or the space is suspended. */
+/* Returns discarded memory to the driver, until none is left or the space is suspended. */
 void trivet_space_sweep(trivet_space *space);
 
 /* The same for every space. */
 void trivet_pool_sweep(trivet_pool *pool);
 
-/* The same on other threads. A driver may make a free wait for a kernel that never ends, which
- * must not catch a caller whose release merely pushed that block out. */
+/* Sweeps on background threads. A driver's free may wait for a kernel that never ends, and that
+ * must not hang a caller whose release merely evicted the block. */
 void trivet_pool_sweep_in_background(trivet_pool *pool);
 
 #endif

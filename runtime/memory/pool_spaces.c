@@ -24,27 +24,27 @@ static trivet_status check_in_service(const trivet_space *space, trivet_error *e
     return TRIVET_FAIL(error, TRIVET_ERROR_DEVICE, "the device has been set aside");
 }
 
-static size_t resident_part(const trivet_pool_block *block) {
+static size_t resident_size(const trivet_pool_block *block) {
     return block->use == TRIVET_USE_RESIDENT ? block->capacity : 0;
 }
 
-/* Bytes count from before the driver has them until after it has them back. */
+/* A block counts against the limit from before it is allocated until after it is freed. */
 static trivet_status charge(trivet_space *space, const trivet_pool_block *block,
                             trivet_error *error) {
     if (space->limit_bytes &&
         (space->bytes + block->capacity > space->limit_bytes ||
-         space->resident_bytes + resident_part(block) > space->resident_limit_bytes))
+         space->resident_bytes + resident_size(block) > space->resident_limit_bytes))
         return TRIVET_FAIL(error, TRIVET_ERROR_MEMORY,
                            "the memory limit of %zu bytes leaves no room for %zu more",
                            space->limit_bytes, block->capacity);
     space->bytes += block->capacity;
-    space->resident_bytes += resident_part(block);
+    space->resident_bytes += resident_size(block);
     return TRIVET_OK;
 }
 
 static void refund(trivet_space *space, const trivet_pool_block *block) {
     space->bytes -= block->capacity;
-    space->resident_bytes -= resident_part(block);
+    space->resident_bytes -= resident_size(block);
 }
 
 void trivet_pool_limit_space(trivet_space *space, size_t bytes, size_t resident_bytes) {
@@ -112,7 +112,7 @@ trivet_status trivet_space_pin(trivet_pool *pool, trivet_space *space, trivet_po
     return TRIVET_OK;
 }
 
-/* Frees a discarded block with its last pin. */
+/* Also frees the block, if it was discarded and this was its last pin. */
 static void remove_pin(trivet_pool *pool, trivet_pin *pin) {
     trivet_pool_block *block = pin->block;
     trivet_space *space = pin->space;
@@ -130,7 +130,7 @@ static void remove_pin(trivet_pool *pool, trivet_pin *pin) {
     free(pin);
     if (block->owner == space) {
         block->owner = NULL;
-        block->home = NULL;
+        block->bin = NULL;
     }
     if (block->discarded && LIST_EMPTY(&block->pins)) trivet_pool_free_host(pool, block);
 }
@@ -163,7 +163,7 @@ static void free_one_stale(trivet_space *space) {
         remove_pin(space->pool, LIST_FIRST(&space->stale_pins));
 }
 
-/* Gives a suspended space's driver all that it still holds. */
+/* Frees a suspended space's stale blocks, and unlocks all its pages. */
 static void drain(trivet_pool *pool, trivet_space *space) {
     while (has_stale(space) || !LIST_EMPTY(&space->pins)) {
         if (has_stale(space))
@@ -201,7 +201,7 @@ static void *run_sweeper(void *argument) {
     return NULL;
 }
 
-/* Where no thread can be had, the memory waits for a later sweep. */
+/* If a thread cannot be started, the memory waits for a later sweep. */
 void trivet_pool_sweep_in_background(trivet_pool *pool) {
     for (trivet_space *space = LIST_FIRST(&pool->spaces); space;
          space = LIST_NEXT(space, in_pool)) {
@@ -232,8 +232,8 @@ trivet_status trivet_pool_add_space(trivet_pool *pool, const trivet_space_driver
 static void suspend(trivet_pool *pool, trivet_space *space) {
     space->suspended = true;
     pthread_cond_broadcast(&pool->spaces_changed);
-    trivet_pool_clear_shelf(pool, &space->device_shelf);
-    trivet_pool_clear_shelf(pool, &space->locked_shelf);
+    trivet_pool_clear_bins(pool, &space->device_bins);
+    trivet_pool_clear_bins(pool, &space->locked_bins);
 }
 
 void trivet_pool_suspend_space(trivet_pool *pool, trivet_space *space) {
@@ -267,7 +267,7 @@ void trivet_pool_after_fork_in_child(trivet_pool *pool) {
         suspend(pool, space);
         drain(pool, space);
     }
-    /* A driver may keep the pages that it locked out of a child, so none of them is reused. */
-    trivet_pool_clear_shelf(pool, &pool->buffer_shelf);
+    /* Pages that a driver locked may be missing in the child, so no kept buffer is reused. */
+    trivet_pool_clear_bins(pool, &pool->buffer_bins);
     pthread_mutex_unlock(&pool->lock);
 }

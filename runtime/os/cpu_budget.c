@@ -75,7 +75,7 @@ static char *unescape(char *path) {
     return path;
 }
 
-/* The least quota from this process's group up to `top`, the group that is at `mount_point`. */
+/* The lowest quota from this process's cgroup up to `top`, the cgroup mounted at `mount_point`. */
 static size_t quota_of_hierarchy(const char *root, const char *top, const char *mount_point,
                                  bool unified) {
     char group[PATH_MAX];

@@ -1,4 +1,4 @@
-/* The part of platform.h that looks around the machine and the process. */
+/* The functions of platform.h that inspect loaded libraries and the PCI bus. */
 #include "runtime/os/platform.h"
 
 #include <dirent.h>

@@ -66,7 +66,7 @@ static long version_of(const char *name) {
     return strtol(strstr(name, ".so.") + strlen(".so."), NULL, 10);
 }
 
-/* The loader would not look for it in the toolkit, but takes one that is open already. */
+/* Opens the companion first: the loader does not search the toolkit, but reuses an open library. */
 static void open_companion(const char *pattern, const char *toolkit) {
     char path[PATH_MAX];
     glob_t found;
@@ -135,7 +135,7 @@ uint64_t trivet_now_ns(void) {
 
 static double tick_ns;
 
-/* Reads both clocks at one moment: of a few tries, the one that was least interrupted. */
+/* Reads both clocks together. Of several tries, it keeps the one that took the least time. */
 static uint64_t ticks_and_ns(uint64_t *out_ns) {
     uint64_t ticks = 0;
     uint64_t least_gap = UINT64_MAX;
@@ -226,7 +226,7 @@ void trivet_leave_cpu(int cpu) {
         sched_setaffinity(0, sizeof own, own.sets);
 }
 
-static void settle_thread(const char *name) {
+static void configure_thread(const char *name) {
     cpu_mask mask;
     if (read_allowed_mask(&mask)) pthread_setaffinity_np(pthread_self(), sizeof mask, mask.sets);
     pthread_setname_np(pthread_self(), name);
@@ -243,7 +243,7 @@ int trivet_current_cpu(void) { return -1; }
 
 void trivet_leave_cpu(int cpu) { (void)cpu; }
 
-static void settle_thread(const char *name) { (void)name; }
+static void configure_thread(const char *name) { (void)name; }
 
 #endif
 
@@ -256,7 +256,7 @@ typedef struct thread_start {
 static void *run_thread(void *argument) {
     const thread_start start = *(thread_start *)argument;
     free(argument);
-    settle_thread(start.name);
+    configure_thread(start.name);
     return start.body(start.argument);
 }
 
@@ -345,8 +345,8 @@ void trivet_processor_name(char *out_name, size_t bytes) {
 #if defined(__x86_64__)
     unsigned words[13] = {0};
     for (size_t leaf = 0; leaf < 3; leaf++) {
-        unsigned *part = words + 4 * leaf;
-        __get_cpuid(0x80000002U + (unsigned)leaf, &part[0], &part[1], &part[2], &part[3]);
+        unsigned *out = words + 4 * leaf;
+        __get_cpuid(0x80000002U + (unsigned)leaf, &out[0], &out[1], &out[2], &out[3]);
     }
     const char *name = (const char *)words + strspn((const char *)words, " ");
     int length = (int)strlen(name);

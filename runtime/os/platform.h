@@ -47,10 +47,10 @@ static inline uint64_t trivet_ticks(void) {
 #endif
 }
 
-/* The first call in a process takes 50 microseconds, to measure it. */
+/* Nanoseconds per tick. The first call in a process takes 50 microseconds to measure it. */
 double trivet_tick_ns(void);
 
-/* A condition whose timed waits go by that clock. A wait may also end early, as any can. */
+/* A condition variable whose deadlines are times of trivet_now_ns. Waits may wake spuriously. */
 void trivet_condition_init(pthread_cond_t *condition);
 void trivet_condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                  uint64_t deadline_ns);
@@ -85,7 +85,7 @@ const char *trivet_environment(const char *name);
 /* Whether `code` lies in a library that was loaded after the one that holds `earlier`. */
 bool trivet_is_loaded_after(uintptr_t code, uintptr_t earlier);
 
-/* Whether the PCI bus has a display controller of this vendor. `root` stands before /sys. */
+/* Whether the PCI bus has a display controller of this vendor. `root` is a prefix for /sys. */
 bool trivet_has_pci_display(const char *root, unsigned vendor);
 
 /* Asks the system to let the whole process use AMX's registers. False if it will not. */
@@ -96,17 +96,16 @@ bool trivet_has_neon_dot_product(void);
 void trivet_processor_name(char *out_name, size_t bytes);
 uint64_t trivet_host_memory_bytes(void);
 
-/* Has `handler` run when the main thread exits the process, before any atexit handler or
- * destructor, whenever that was added. False if this is another thread, or the system cannot do it.
- */
+/* Registers `handler` to run when the main thread calls exit, before every atexit handler and
+ * destructor. Returns false if called from another thread, or if the system has no such hook. */
 bool trivet_before_exit_handlers(void (*handler)(void *));
 
-/* For a mutex that is mostly held for less time than a sleep and a wake take: spins first. */
+/* Spins before it blocks. For a mutex that is usually held for less time than a sleep and wake. */
 void trivet_lock_brief_mutex(pthread_mutex_t *mutex);
 
 static inline void trivet_prefetch_to_write(const char *address) {
 #if defined(__x86_64__)
-    /* The builtin makes this a read, unless the whole build is for newer processors. */
+    /* The builtin emits a prefetch for reading, unless the whole build targets newer processors. */
     __asm__ volatile("prefetchw %0" ::"m"(*address));
 #else
     __builtin_prefetch(address, 1);

@@ -3,7 +3,7 @@
 
 #include "runtime/os/platform.h"
 
-/* The low bits of readers_in say that a writer is there, and tell it from the next one. */
+/* The low bits of readers_in: PRESENT marks a writer, and PHASE tells it from the next writer. */
 enum { PHASE = 1, PRESENT = 2, WRITER = PHASE | PRESENT, READER = 4 };
 enum { SPINS = 200 };
 

@@ -19,11 +19,11 @@ typedef struct trivet_rwlock {
     atomic_uint writers_in, writers_out;
     trivet_rwlock_queue draining;                    /* the writer whose turn it is */
     trivet_rwlock_queue blocked;                     /* the readers behind it */
-    trivet_rwlock_queue turns[TRIVET_RWLOCK_QUEUES]; /* by ticket, so that a turn wakes few */
+    trivet_rwlock_queue turns[TRIVET_RWLOCK_QUEUES]; /* by ticket, so few writers wake at once */
     pthread_mutex_t mutex;
 } trivet_rwlock;
 
-/* Also frees a lock, in the child of a fork, from the threads that are gone. */
+/* In the child of a fork, this also resets a lock that the parent's other threads held. */
 void trivet_rwlock_init(trivet_rwlock *lock);
 
 void trivet_rwlock_begin_read(trivet_rwlock *lock);

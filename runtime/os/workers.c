@@ -1,7 +1,7 @@
-/* A caller pins its run on a board, with a number of open seats, and starts on the pieces itself.
- * Idle workers watch the board, and join by taking a seat. When the pieces are gone the caller
- * closes the seats that are left, so it waits only for workers that are computing, never for one
- * that is waking up or busy elsewhere. No lock is taken unless a thread sleeps or wakes. */
+/* A caller publishes its run in a shared array, offers a slot for each helper that it wants, and
+ * starts on the pieces itself. Idle workers poll the array, and join a run by claiming a slot. When
+ * no pieces are left the caller withdraws the unclaimed slots, so it never waits for a worker that
+ * is still waking up or is busy elsewhere. No lock is taken unless a thread sleeps or wakes. */
 #include "runtime/os/workers.h"
 
 #include "runtime/base/float_mode.h"
@@ -17,49 +17,48 @@
 
 enum {
     LINE_BYTES = 128, /* some CPUs fetch cache lines in pairs */
-    BOARD_RUNS = 64,
-    SEAT_WORDS = TRIVET_MAX_THREADS / 64,
-    NO_SEAT = TRIVET_MAX_THREADS,
-    /* How long a worker leaves an open seat to the one that had it last. */
-    COURTESY_PAUSES = 48,
+    MAX_RUNS = 64,
+    MASK_WORDS = TRIVET_MAX_THREADS / 64,
+    NO_HELPER = TRIVET_MAX_THREADS,
+    /* How long a worker waits before it claims a slot other than the one that it had last. */
+    AFFINITY_PAUSES = 48,
     /* Waking a thread costs the waker microseconds, so each wakes a few and those wake the rest. */
     WAKE_FAN_OUT = 4,
     PAUSES_PER_CLOCK_READ = 16,
     YIELD_AFTER_NS = 20000,
     SLEEP_AFTER_NS = 100000,
-    /* A thread that slept through the end of one run would be late for the next, and so hold it up.
-     */
+    /* The longer spin while a run is active: a thread that slept would be late for the next run. */
     SLEEP_IN_RUN_AFTER_NS = 1000000,
     MOVE_INTERVAL_NS = 10000000,
     START_RETRY_NS = 1000000000
 };
 
-/* Runs live on the board, not on the caller's stack, so a late worker can safely try for a seat.
- * The plain fields may be read only from one. */
+/* A run is stored in the shared array, not on the caller's stack, so a late worker can safely try
+ * to claim a slot. A worker may read the non-atomic fields only while it holds a slot. */
 typedef struct run {
     alignas(LINE_BYTES) atomic_llong pieces_left;
     trivet_work *work;
     void *context;
     size_t pieces;
-    atomic_size_t seat_words;
-    atomic_uint_least64_t open_seats[SEAT_WORDS]; /* a bit for each; seat 0 has slot 1 */
+    atomic_size_t mask_words;
+    atomic_uint_least64_t unclaimed[MASK_WORDS]; /* bit h is helper h, which works in slot h + 1 */
     alignas(LINE_BYTES) atomic_size_t helpers_done;
     atomic_bool caller_sleeps;
     pthread_cond_t done;
 } run;
 
 struct trivet_workers {
-    run board[BOARD_RUNS];
+    run runs[MAX_RUNS];
     alignas(LINE_BYTES) atomic_uint_least64_t runs_in_use; /* a bit for each */
     atomic_bool stopping;
     atomic_int caller_cpu;                    /* of the latest run */
     alignas(LINE_BYTES) atomic_size_t demand; /* helpers that all the runs asked for */
-    atomic_size_t awake;                      /* workers that are up, or have been told to be */
+    atomic_size_t awake;                      /* workers that are running or being woken */
     atomic_size_t threads;                    /* 0 until first needed */
 
     pthread_mutex_t lock; /* for what follows, and for changes to `awake` */
     pthread_cond_t wake;
-    size_t wake_calls; /* not yet answered */
+    size_t pending_wakes; /* wake-ups that no worker has consumed yet */
     size_t started;
     uint64_t next_start_ns;
     pthread_t handles[TRIVET_MAX_THREADS];
@@ -88,52 +87,52 @@ static void do_pieces(run *shared, size_t slot) {
     void *const context = shared->context;
     const size_t pieces = shared->pieces;
     long long left;
-    /* Looking first spares all the threads a last turn at writing the count. */
+    /* Load first, to save each thread a final write to the contended counter. */
     while (atomic_load(&shared->pieces_left) > 0 &&
            (left = atomic_fetch_sub(&shared->pieces_left, 1)) > 0)
         work(context, pieces - (size_t)left, slot);
 }
 
-static size_t first_open_seat(run *shared) {
-    for (size_t word = 0; word < atomic_load(&shared->seat_words); word++) {
-        const uint64_t open = atomic_load(&shared->open_seats[word]);
+static size_t first_unclaimed(run *shared) {
+    for (size_t word = 0; word < atomic_load(&shared->mask_words); word++) {
+        const uint64_t open = atomic_load(&shared->unclaimed[word]);
         if (open) return word * 64 + (size_t)__builtin_ctzll(open);
     }
-    return NO_SEAT;
+    return NO_HELPER;
 }
 
 static bool find_open_run(trivet_workers *workers, run **out_run) {
     for (uint64_t in_use = atomic_load(&workers->runs_in_use); in_use; in_use &= in_use - 1) {
-        run *shared = &workers->board[__builtin_ctzll(in_use)];
+        run *shared = &workers->runs[__builtin_ctzll(in_use)];
         *out_run = shared;
-        if (first_open_seat(shared) != NO_SEAT && atomic_load(&shared->pieces_left) > 0)
+        if (first_unclaimed(shared) != NO_HELPER && atomic_load(&shared->pieces_left) > 0)
             return true;
     }
     return false;
 }
 
-static bool take_seat(run *shared, size_t seat) {
-    if (seat == NO_SEAT) return false;
-    atomic_uint_least64_t *word = &shared->open_seats[seat / 64];
-    const uint64_t bit = UINT64_C(1) << seat % 64;
+static bool claim_slot(run *shared, size_t helper) {
+    if (helper == NO_HELPER) return false;
+    atomic_uint_least64_t *word = &shared->unclaimed[helper / 64];
+    const uint64_t bit = UINT64_C(1) << helper % 64;
     return atomic_load(word) & bit && atomic_fetch_and(word, ~bit) & bit;
 }
 
-/* A worker keeps its seat from run to run if it can, and so finds that slot's data in its cache. */
-static bool join(run *shared, size_t *seat) {
-    if (take_seat(shared, *seat)) return true;
-    for (int pause = 0; pause < COURTESY_PAUSES; pause++) trivet_pause();
-    if (take_seat(shared, *seat)) return true;
-    for (size_t open; (open = first_open_seat(shared)) != NO_SEAT;) {
-        if (!take_seat(shared, open)) continue;
-        *seat = open;
+/* A worker prefers the slot that it had in the last run, whose data is still in its cache. */
+static bool join(run *shared, size_t *helper) {
+    if (claim_slot(shared, *helper)) return true;
+    for (int pause = 0; pause < AFFINITY_PAUSES; pause++) trivet_pause();
+    if (claim_slot(shared, *helper)) return true;
+    for (size_t open; (open = first_unclaimed(shared)) != NO_HELPER;) {
+        if (!claim_slot(shared, open)) continue;
+        *helper = open;
         return true;
     }
     return false;
 }
 
-static void help(trivet_workers *workers, run *shared, size_t seat) {
-    do_pieces(shared, seat + 1);
+static void help(trivet_workers *workers, run *shared, size_t helper) {
+    do_pieces(shared, helper + 1);
     atomic_fetch_add(&shared->helpers_done, 1);
     if (!atomic_load(&shared->caller_sleeps)) return;
     pthread_mutex_lock(&workers->lock);
@@ -141,21 +140,21 @@ static void help(trivet_workers *workers, run *shared, size_t seat) {
     pthread_mutex_unlock(&workers->lock);
 }
 
-static void sleep_until_called(trivet_workers *workers) {
+static void sleep_until_woken(trivet_workers *workers) {
     pthread_mutex_lock(&workers->lock);
-    /* Either a new run's caller sees this, or the look that follows sees its run. */
+    /* Either a new run's caller sees this decrement, or the search below sees the new run. */
     atomic_fetch_sub(&workers->awake, 1);
     if (find_open_run(workers, &(run *){NULL})) {
         atomic_fetch_add(&workers->awake, 1);
     } else {
-        while (!workers->wake_calls && !atomic_load(&workers->stopping))
+        while (!workers->pending_wakes && !atomic_load(&workers->stopping))
             pthread_cond_wait(&workers->wake, &workers->lock);
-        if (workers->wake_calls) workers->wake_calls--;
+        if (workers->pending_wakes) workers->pending_wakes--;
     }
     pthread_mutex_unlock(&workers->lock);
 }
 
-/* The scheduler often wakes a thread on its waker's CPU, and takes milliseconds to part the two. */
+/* The scheduler often wakes a thread on its waker's CPU, and takes milliseconds to migrate it. */
 static void avoid_caller(trivet_workers *workers, uint64_t *next_move_ns) {
     const int cpu = trivet_current_cpu();
     if (cpu < 0 || cpu != atomic_load_explicit(&workers->caller_cpu, memory_order_relaxed)) return;
@@ -165,20 +164,20 @@ static void avoid_caller(trivet_workers *workers, uint64_t *next_move_ns) {
     trivet_leave_cpu(cpu);
 }
 
-static void call_workers(trivet_workers *workers);
+static void wake_workers(trivet_workers *workers);
 
 static void *serve(void *argument) {
     trivet_workers *workers = argument;
     (void)trivet_float_mode_enter();
-    size_t seat = NO_SEAT;
+    size_t helper = NO_HELPER;
     for (uint64_t next_move_ns = 0; !atomic_load(&workers->stopping);) {
         avoid_caller(workers, &next_move_ns);
-        call_workers(workers);
+        wake_workers(workers);
         for (spin spun = {0}; keep_spinning(workers, &spun) && !atomic_load(&workers->stopping);)
-            for (run *shared; find_open_run(workers, &shared) && join(shared, &seat);
+            for (run *shared; find_open_run(workers, &shared) && join(shared, &helper);
                  spun = (spin){0})
-                help(workers, shared, seat);
-        sleep_until_called(workers);
+                help(workers, shared, helper);
+        sleep_until_woken(workers);
     }
     return NULL;
 }
@@ -196,28 +195,28 @@ static bool start_worker(trivet_workers *workers) {
     return started;
 }
 
-static bool is_short_handed(trivet_workers *workers) {
+static bool needs_workers(trivet_workers *workers) {
     return atomic_load(&workers->awake) <
            trivet_min(atomic_load(&workers->demand), atomic_load(&workers->threads) - 1);
 }
 
-static void call_workers(trivet_workers *workers) {
-    if (!is_short_handed(workers)) return;
+static void wake_workers(trivet_workers *workers) {
+    if (!needs_workers(workers)) return;
     size_t woken = 0;
     pthread_mutex_lock(&workers->lock);
     const size_t started_before = workers->started;
-    for (int called = 0; called < WAKE_FAN_OUT && is_short_handed(workers); called++) {
+    for (int added = 0; added < WAKE_FAN_OUT && needs_workers(workers); added++) {
         if (atomic_load(&workers->awake) < workers->started)
             woken++;
         else if (!start_worker(workers))
             break;
         atomic_fetch_add(&workers->awake, 1);
     }
-    workers->wake_calls += woken;
+    workers->pending_wakes += woken;
     const bool started_some = workers->started > started_before;
     pthread_mutex_unlock(&workers->lock);
     while (woken--) pthread_cond_signal(&workers->wake);
-    /* A new worker that is queued behind this thread must run once to get out of its way. */
+    /* A new worker may be queued on this CPU, and has to run once to move to another. */
     if (started_some) sched_yield();
 }
 
@@ -229,23 +228,23 @@ static run *claim_run(trivet_workers *workers, size_t worker_count) {
         if (place >= worker_count) break;
         if (atomic_compare_exchange_weak(&workers->runs_in_use, &in_use,
                                          in_use | UINT64_C(1) << place))
-            return &workers->board[place];
+            return &workers->runs[place];
     }
     return NULL;
 }
 
-static void open_seats(run *shared, size_t seats) {
-    atomic_store_explicit(&shared->seat_words, trivet_divide_up(seats, 64), memory_order_relaxed);
-    for (size_t first = 0; first < seats; first += 64)
-        atomic_store(&shared->open_seats[first / 64],
-                     UINT64_MAX >> (64 - trivet_min(seats - first, 64)));
+static void offer_slots(run *shared, size_t helpers) {
+    atomic_store_explicit(&shared->mask_words, trivet_divide_up(helpers, 64), memory_order_relaxed);
+    for (size_t first = 0; first < helpers; first += 64)
+        atomic_store(&shared->unclaimed[first / 64],
+                     UINT64_MAX >> (64 - trivet_min(helpers - first, 64)));
 }
 
-/* Returns how many were still open. */
-static size_t close_seats(run *shared) {
+/* Returns how many slots were still unclaimed. */
+static size_t withdraw_slots(run *shared) {
     size_t open = 0;
-    for (size_t word = 0; word < atomic_load(&shared->seat_words); word++)
-        open += (size_t)__builtin_popcountll(atomic_exchange(&shared->open_seats[word], 0));
+    for (size_t word = 0; word < atomic_load(&shared->mask_words); word++)
+        open += (size_t)__builtin_popcountll(atomic_exchange(&shared->unclaimed[word], 0));
     return open;
 }
 
@@ -278,15 +277,15 @@ void trivet_workers_run(trivet_workers *workers, size_t pieces, size_t slots, tr
     atomic_store_explicit(&shared->helpers_done, 0, memory_order_relaxed);
     atomic_store_explicit(&shared->pieces_left, (long long)pieces, memory_order_relaxed);
     atomic_store_explicit(&workers->caller_cpu, trivet_current_cpu(), memory_order_relaxed);
-    open_seats(shared, helpers);
+    offer_slots(shared, helpers);
     atomic_fetch_add(&workers->demand, helpers);
-    call_workers(workers);
+    wake_workers(workers);
 
     do_pieces(shared, 0);
 
-    wait_for_helpers(workers, shared, helpers - close_seats(shared));
+    wait_for_helpers(workers, shared, helpers - withdraw_slots(shared));
     atomic_fetch_sub(&workers->demand, helpers);
-    atomic_fetch_and(&workers->runs_in_use, ~(UINT64_C(1) << (shared - workers->board)));
+    atomic_fetch_and(&workers->runs_in_use, ~(UINT64_C(1) << (shared - workers->runs)));
 }
 
 size_t trivet_workers_threads(trivet_workers *workers) {
@@ -301,8 +300,8 @@ static void reset(trivet_workers *workers, size_t threads) {
     atomic_init(&workers->threads, threads);
     workers->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     workers->wake = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    for (size_t i = 0; i < BOARD_RUNS; i++)
-        workers->board[i].done = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    for (size_t i = 0; i < MAX_RUNS; i++)
+        workers->runs[i].done = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
 }
 
 trivet_status trivet_workers_create(size_t threads, trivet_workers **out_workers,
@@ -324,7 +323,7 @@ void trivet_workers_destroy(trivet_workers *workers) {
     pthread_cond_broadcast(&workers->wake);
     pthread_mutex_unlock(&workers->lock);
     for (size_t i = 0; i < workers->started; i++) pthread_join(workers->handles[i], NULL);
-    for (size_t i = 0; i < BOARD_RUNS; i++) pthread_cond_destroy(&workers->board[i].done);
+    for (size_t i = 0; i < MAX_RUNS; i++) pthread_cond_destroy(&workers->runs[i].done);
     pthread_cond_destroy(&workers->wake);
     pthread_mutex_destroy(&workers->lock);
     free(workers);

@@ -19,13 +19,13 @@ trivet_status trivet_workers_create(size_t threads, trivet_workers **out_workers
 /* No run may be under way. NULL is ignored. */
 void trivet_workers_destroy(trivet_workers *workers);
 
-/* Counts the caller, and never changes. */
+/* The number of threads, including the caller. It never changes. */
 size_t trivet_workers_threads(trivet_workers *workers);
 
-/* Does pieces 0 to `pieces` - 1, handed out in order, on the caller and on whichever workers are
- * free, with slots under `slots`. Any number of threads may call it at once, and so may a piece. It
- * cannot fail: with no worker to be had, the caller does it all. Workers compute in the defined
- * float mode. */
+/* Runs pieces 0 to `pieces` - 1, handed out in order, on the caller and on any idle workers. Every
+ * slot is less than `slots`. Any number of threads may call this at once, even from within a piece.
+ * It cannot fail: if no worker is available, the caller runs every piece. Workers compute in the
+ * defined float mode. */
 void trivet_workers_run(trivet_workers *workers, size_t pieces, size_t slots, trivet_work *work,
                         void *context);
 

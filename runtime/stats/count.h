@@ -1,11 +1,11 @@
-/* What the rest of the library tells the statistics. Each function may be called from any thread,
- * under any lock; none waits, allocates or enters the kernel. NULL counters are ignored. */
+/* Records events for the statistics. Each function may be called from any thread, under any lock;
+ * none waits, allocates or makes a system call. NULL counters are ignored. */
 #ifndef TRIVET_RUNTIME_STATS_COUNT_H
 #define TRIVET_RUNTIME_STATS_COUNT_H
 
 #include "runtime/jobs/operation.h"
 
-/* Operations as callers know them: each trivet_operation, and then those made of other jobs. */
+/* The kinds of public call: each trivet_operation, then the calls that are built on other jobs. */
 typedef enum trivet_call_kind {
     TRIVET_CALL_SCORE = TRIVET_OPERATION_COUNT,
     TRIVET_CALL_ASSIGN,
@@ -17,12 +17,12 @@ typedef struct trivet_device_counters trivet_device_counters;
 
 typedef enum trivet_direction { TRIVET_TO_DEVICE, TRIVET_TO_HOST } trivet_direction;
 
-/* One copy, or what one launch reads or writes in mapped host memory. 0 bytes are none. */
+/* Counts one copy, or one launch's reads or writes of mapped host memory. Ignores 0 bytes. */
 void trivet_count_transfer(trivet_device_counters *counters, trivet_direction direction,
                            size_t bytes);
 
-/* `rows` were scored in the defined arithmetic for `queries`. Either may be 0, so that the parts of
- * a query can add their rows apart. */
+/* Counts `rows` that were scored in the defined arithmetic for `queries`. Either may be 0, so that
+ * the pieces of one query can add their rows separately. */
 void trivet_count_rescored(trivet_device_counters *counters, size_t queries, size_t rows);
 
 /* One set serves all of a runtime's queues, and lasts as long as the runtime. */
@@ -41,8 +41,8 @@ trivet_queue_counters *trivet_runtime_queue_counters(trivet_runtime *runtime);
 /* A queue adds its capacity when it is made, and takes it away when it is destroyed. */
 void trivet_count_capacity(trivet_queue_counters *counters, ptrdiff_t change);
 
-/* Requests move on. Those that leave OUTSIDE count as submitted, and those that go from WAITING
- * straight to COMPLETED as cancelled. A queue that is destroyed moves what it has left OUTSIDE. */
+/* Counts requests that change stage. Those that leave OUTSIDE count as submitted, and those that go
+ * from WAITING to COMPLETED as cancelled. Destroying a queue moves its requests to OUTSIDE. */
 void trivet_count_requests(trivet_queue_counters *counters, trivet_request_stage from,
                            trivet_request_stage to, size_t count);
 

@@ -48,7 +48,7 @@ struct trivet_queue_counters {
     } stripes[TRIVET_STRIPES];
 };
 
-/* The call that is made of one such job. */
+/* The kind of a call that consists of one job of this operation. */
 static inline trivet_call_kind trivet_call_kind_of(trivet_operation operation) {
     return (trivet_call_kind)operation;
 }
@@ -59,7 +59,7 @@ void trivet_count_call(trivet_device_counters *counters, trivet_call_kind kind, 
 void trivet_count_share(trivet_device_counters *counters, uint64_t ns);
 void trivet_count_failure(trivet_device_counters *counters, trivet_call_kind kind);
 
-/* Sums a set of either kind. */
+/* Sums the stripes of a trivet_device_counters or a trivet_queue_counters. */
 #define TRIVET_SUM_COUNTERS(counters, out_counts)                                         \
     trivet_stripes_sum(&(counters)->owners, &(counters)->stripes[0].counts,               \
                        sizeof(counters)->stripes[0], sizeof(counters)->stripes[0].counts, \

@@ -1,4 +1,4 @@
-/* Statistics as JSON. Jansson takes over each part that it is given, and passes a NULL on. */
+/* Writes statistics as JSON. Jansson takes ownership of each value, and propagates a NULL. */
 #include "runtime/stats/text.h"
 
 #include <jansson.h>

@@ -10,7 +10,7 @@
 
 enum { MOST_OWN_LABELS = 4 };
 
-/* Those of one sample, up to the first with no name. */
+/* The labels of one sample. The list ends at the first label with no name. */
 typedef struct labels {
     trivet_label items[MOST_OWN_LABELS];
 } labels;
@@ -21,7 +21,7 @@ typedef struct page {
     FILE *file;
     const trivet_stats *stats;
     const trivet_stats_text_options *options;
-    const char *metric; /* the one in hand, without the prefix */
+    const char *metric; /* the metric being written, without the prefix */
     bool failed;
 } page;
 

@@ -13,7 +13,7 @@
 
 enum {
     TRIVET_OWNED_STRIPES = 128,
-    TRIVET_SHARED_STRIPES = 16, /* for threads that find no other */
+    TRIVET_SHARED_STRIPES = 16, /* for threads that cannot claim a stripe of their own */
     TRIVET_STRIPES = TRIVET_OWNED_STRIPES + TRIVET_SHARED_STRIPES,
     TRIVET_STRIPE_GAP_BYTES = 128, /* processors fetch cache lines in pairs */
     TRIVET_BUCKETS = 28

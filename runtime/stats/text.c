@@ -1,4 +1,4 @@
-/* Checks the caller's labels, and has a writer fill a string. */
+/* Validates the caller's labels, and formats statistics into a string. */
 #include "runtime/stats/text.h"
 
 #include "runtime/base/sized.h"

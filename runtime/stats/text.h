@@ -15,7 +15,7 @@ bool trivet_stats_write_prometheus(FILE *file, const trivet_stats *stats,
 /* Whether Trivet's metrics use this name for a label. */
 bool trivet_is_own_label(const char *name);
 
-/* A driver's text may be in any encoding, or cut short. If it is not UTF-8, this leaves ASCII. */
+/* If `text` is not valid UTF-8, as a driver's may not be, replaces its non-ASCII bytes with '?'. */
 void trivet_make_utf8(char *text);
 
 static inline bool trivet_reason_is_fallback(trivet_reason reason) {

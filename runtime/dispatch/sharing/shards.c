@@ -2,7 +2,7 @@
 
 #include "runtime/base/support.h"
 
-/* The least size of shard that covers the rows, if any does. */
+/* The smallest cap on a shard's rows that lets the shards cover the store; `rows` if none does. */
 static size_t level_for(size_t rows, bool with_host, const trivet_shard *shards, size_t count) {
     size_t low = 1;
     for (size_t high = rows; low < high;) {
@@ -36,7 +36,7 @@ void trivet_shards_plan(const trivet_store *store, trivet_spread spread, trivet_
         return;
 
     const size_t level = level_for(rows, spread == TRIVET_SPREAD_WITH_HOST, shards, count);
-    /* Each aims at its end as if items did not matter, so that rounding does not add up. */
+    /* Track the ideal end of each shard, so that rounding to whole items does not accumulate. */
     for (size_t at = 0, first = 0, aim = 0; at < count; at++) {
         const size_t room = trivet_min(shards[at].room, rows);
         aim += trivet_min(room, level);

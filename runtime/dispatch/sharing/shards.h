@@ -16,9 +16,9 @@ typedef enum trivet_spread {
     TRIVET_SPREAD_WITH_HOST /* always, and the CPU is left as many rows as a device gets */
 } trivet_spread;
 
-/* Gives each device all the rows, or none, or else shards of whole items that follow one another
- * from row 0, as nearly equal as their room allows. The one that reaches the last row has no end,
- * so that it can grow. Rows past the last shard are the CPU's. */
+/* Gives each device all the rows, no rows, or a shard. Shards are whole items, consecutive from row
+ * 0, and as nearly equal as the devices' room allows. The shard with the last row ends at SIZE_MAX,
+ * so that it can grow. Rows past the last shard are left to the CPU. */
 void trivet_shards_plan(const trivet_store *store, trivet_spread spread, trivet_shard *shards,
                         size_t count);
 
