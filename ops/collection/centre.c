@@ -6,17 +6,16 @@
 
 enum { SAMPLE_ROWS = 4096 };
 
-/* A mean whose square is a smaller share of the rows' gains nothing. That, or a tiny one, would
- * make the query's multiple of it large. */
+/* The centre is zero if the mean's square is under this share of the rows' mean square, or under
+ * LEAST_SQUARE. Such a mean gains nothing, and would make the query's multiple of it large. */
 static const double LEAST_SHARE = 0x1p-10;
 static const double LEAST_SQUARE = 0x1p-60;
-/* The share that a stale centre may add to the rows' squared distance from it. */
+/* How much a stale centre may add to the rows' squared distance from it, as a fraction. */
 static const double MOST_DRIFT = 0.125;
 /* Float32 cannot put a centre much nearer to the rows than this share of their square. */
 static const double LEAST_SPREAD = 0x1p-44;
 
-/* Returns the rows' mean square. For a cosine they are at unit length, and zero ones do not count.
- */
+/* Finds a sample's mean, and returns its mean square. Cosines use unit rows and skip zero ones. */
 static double find_mean(const trivet_store *store, const trivet_host_arithmetic *host, double *mean,
                         float *vector) {
     const size_t samples = trivet_min(store->row_count, SAMPLE_ROWS);

@@ -14,18 +14,18 @@ typedef struct trivet_id_index {
 
 void trivet_id_index_clear(trivet_id_index *index);
 
-/* Makes room for `wanted` ids, where it now holds the first `count` but for any TRIVET_NO_ID. */
+/* Makes room for `wanted` ids. The index now holds the first `count` ids, except TRIVET_NO_ID. */
 trivet_status trivet_id_index_reserve(trivet_id_index *index, const trivet_id *ids, size_t count,
                                       size_t wanted, trivet_error *error);
 
-/* The same, and frees any more room than that. */
+/* Rebuilds the index with room for `wanted` ids, which may shrink it. */
 trivet_status trivet_id_index_resize(trivet_id_index *index, const trivet_id *ids, size_t count,
                                      size_t wanted, trivet_error *error);
 
 size_t trivet_id_index_find(const trivet_id_index *index, const trivet_id *ids, trivet_id id);
 
-/* Adds ids[position], for which there is room, and returns TRIVET_NOWHERE; or returns where that id
- * already is. */
+/* Adds ids[position] and returns TRIVET_NOWHERE or, if the id is already there, returns its
+ * position. The caller has reserved room. */
 size_t trivet_id_index_add(trivet_id_index *index, const trivet_id *ids, size_t position);
 
 void trivet_id_index_remove(trivet_id_index *index, const trivet_id *ids, size_t position);

@@ -19,13 +19,13 @@ trivet_status trivet_name_check(const char *name, const char *what, trivet_error
 /* The same for a list, and refuses a list that has a count and no items. */
 trivet_status trivet_names_check(trivet_names names, const char *what, trivet_error *error);
 
-/* Its number, or TRIVET_NOWHERE. */
+/* Returns the name's number, or TRIVET_NOWHERE. */
 size_t trivet_name_set_find(const trivet_name_set *set, const char *name);
 
-/* Copies in a name that is not there, for which there is room. Its number is the old count. */
+/* Adds a copy of a new name, numbered with the old count. The set must have room. */
 trivet_status trivet_name_set_add(trivet_name_set *set, const char *name, trivet_error *error);
 
-/* The last name takes its number. */
+/* Removes a name. The last name in the set takes over its number. */
 void trivet_name_set_remove(trivet_name_set *set, size_t number);
 
 void trivet_name_set_clear(trivet_name_set *set);

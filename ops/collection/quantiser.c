@@ -10,8 +10,8 @@
 
 enum {
     PIECE_ROWS = 4 * TRIVET_TILE_ROWS,
-    /* The centre is looked at whenever one row in so many has changed, so that a new one costs a
-     * constant for each change. */
+    /* The centre is checked each time 1/CHECK_SHARE of the rows have changed, so that recentring
+     * has a constant amortised cost. */
     CHECK_SHARE = 8
 };
 
@@ -96,7 +96,7 @@ trivet_status trivet_quantiser_read(const trivet_quantiser *quantiser, const tri
     return TRIVET_OK;
 }
 
-static void encode_piece(void *context, size_t piece, size_t slot) {
+static void quantise_piece(void *context, size_t piece, size_t slot) {
     const row_work *work = context;
     const trivet_collection *collection = work->quantiser->collection;
     for (size_t at = piece * PIECE_ROWS; at < trivet_min((piece + 1) * PIECE_ROWS, work->count);
@@ -110,7 +110,7 @@ void trivet_quantiser_quantise(const trivet_quantiser *quantiser, size_t first_r
     trivet_stamp_rows(&quantiser->collection->store.stamps, first_row, end_row);
     run_pieces(
         &(row_work){.quantiser = quantiser, .first_row = first_row, .count = end_row - first_row},
-        encode_piece);
+        quantise_piece);
 }
 
 bool trivet_quantiser_recentre(const trivet_quantiser *quantiser, size_t changed_rows) {

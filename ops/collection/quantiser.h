@@ -11,7 +11,7 @@ typedef struct trivet_quantiser {
     size_t slots;
 } trivet_quantiser;
 
-/* Vectors as a store keeps them, in it or on their way there. */
+/* Vectors in a store's format: either the store's own arrays, or a staging copy. */
 typedef struct trivet_scaled_rows {
     char *rows;
     float *inverse_norms, *factors;
@@ -26,18 +26,18 @@ trivet_status trivet_quantiser_open(trivet_quantiser *quantiser, trivet_collecti
                                     trivet_error *error);
 void trivet_quantiser_close(trivet_quantiser *quantiser);
 
-/* Fills `into` from `first_row` on. Refuses a vector that is not finite or is too large, which
- * messages call a `noun`. */
+/* Fills `into` from `first_row` on. Refuses a vector that is not finite or is too large. `noun`
+ * names a vector in messages. */
 trivet_status trivet_quantiser_read(const trivet_quantiser *quantiser, const trivet_matrix *vectors,
                                     const char *noun, trivet_scaled_rows into, size_t first_row,
                                     trivet_error *error);
 
-/* The rest need the caller to be writing. */
+/* For the functions below, the caller holds the write lock. */
 
 void trivet_quantiser_quantise(const trivet_quantiser *quantiser, size_t first_row, size_t end_row);
 
-/* Ends a write that added, changed or removed so many rows. If the centre no longer suits the
- * rows, it finds a new one, encodes them all and returns true. */
+/* Call this after a write that added, changed or removed `changed_rows` rows. If the centre no
+ * longer suits the rows, it finds a new one, quantises every row again and returns true. */
 bool trivet_quantiser_recentre(const trivet_quantiser *quantiser, size_t changed_rows);
 
 #endif

@@ -16,16 +16,15 @@ typedef struct trivet_revision {
 
     bool writing;
     const trivet_block *store_memory; /* as the write began */
-    size_t changed_rows;              /* whose vectors are new or gone */
-    bool changed;                     /* something else that devices keep a copy of */
+    size_t changed_rows;              /* rows whose vectors were replaced or removed */
+    bool changed;                     /* other data that devices copy has changed */
 } trivet_revision;
 
-/* Enters the defined float mode, and makes room to stage so many rows. Close it after a failure
- * too. */
+/* Enters the defined float mode, and makes room to stage `rows`. Close it even after a failure. */
 trivet_status trivet_revision_open(trivet_revision *revision, trivet_collection *collection,
                                    size_t rows, trivet_error *error);
 
-/* Messages call a vector a `noun`. */
+/* Checks and scales vectors into the staging area. `noun` names a vector in messages. */
 trivet_status trivet_revision_stage(trivet_revision *revision, const trivet_matrix *vectors,
                                     const char *noun, trivet_error *error);
 
@@ -43,7 +42,7 @@ void trivet_revision_vacate(trivet_revision *revision, size_t item);
 /* Moves an item's id to a vacant item. */
 void trivet_revision_move_id(trivet_revision *revision, size_t from, size_t to);
 
-/* Drops the vacant items and rows after so many, and frees their room once most is unused. */
+/* Cuts the store to these counts, past which all is vacant. Frees memory once most is unused. */
 void trivet_revision_truncate(trivet_revision *revision, size_t rows, size_t items);
 
 void trivet_revision_close(trivet_revision *revision);

@@ -7,19 +7,19 @@
 
 enum { WORD_CODES = 4 };
 
-/* A row's first word of codes. Its next is a tile's worth of words on. */
+/* A row's first word of codes. Its words are TRIVET_TILE_ROWS words apart. */
 static int8_t *codes_of(const trivet_store *store, size_t row) {
-    const size_t lane = row % TRIVET_TILE_ROWS;
-    return store->codes + (row - lane) * store->stride + lane * WORD_CODES;
+    const size_t in_tile = row % TRIVET_TILE_ROWS;
+    return store->codes + (row - in_tile) * store->stride + in_tile * WORD_CODES;
 }
 
-static void copy_bounds(const trivet_tile_bounds *from, size_t from_lane, trivet_tile_bounds *to,
-                        size_t to_lane) {
-    to->scale[to_lane] = from->scale[from_lane];
-    to->residual[to_lane] = from->residual[from_lane];
-    to->norm[to_lane] = from->norm[from_lane];
-    to->along[to_lane] = from->along[from_lane];
-    to->code_sum[to_lane] = from->code_sum[from_lane];
+static void copy_bounds(const trivet_tile_bounds *from, size_t from_at, trivet_tile_bounds *to,
+                        size_t to_at) {
+    to->scale[to_at] = from->scale[from_at];
+    to->residual[to_at] = from->residual[from_at];
+    to->norm[to_at] = from->norm[from_at];
+    to->along[to_at] = from->along[from_at];
+    to->code_sum[to_at] = from->code_sum[from_at];
 }
 
 void trivet_rows_clear(trivet_collection *collection, size_t first, size_t end) {

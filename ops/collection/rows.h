@@ -1,17 +1,17 @@
-/* Moving and emptying a collection's rows, with all that is kept by row. The caller is writing. */
+/* Moves and clears a collection's rows, in every per-row array. The caller holds the write lock. */
 #ifndef TRIVET_OPS_COLLECTION_ROWS_H
 #define TRIVET_OPS_COLLECTION_ROWS_H
 
 #include "ops/collection/collection.h"
 
-/* Zeroes the rows from `first` to `end`, but for the items that they belong to. */
+/* Zeroes the rows from `first` to `end`, except for their entries in row_items. */
 void trivet_rows_clear(trivet_collection *collection, size_t first, size_t end);
 
-/* Moves a row into one that is clear, and leaves it clear. */
+/* Moves the row `from` into the cleared row `to`, and clears `from`. */
 void trivet_rows_move(trivet_collection *collection, size_t from, size_t to);
 
-/* Zeroes what kernels read past the last row and item, for a store that will have so many. Where it
- * then ends in a tile that it has now, the rest of that tile is clear already. */
+/* Zeroes the padding that kernels read past the end of a store that is about to have these counts.
+ * If the new end is in an existing tile, the rest of that tile must be clear already. */
 void trivet_rows_pad(trivet_collection *collection, size_t end_row, size_t end_item);
 
 #endif

@@ -12,7 +12,7 @@ static void write_vector(const trivet_store *store, size_t row, void *out) {
         memcpy(out, trivet_store_row(store, row), store->dimension * sizeof(uint16_t));
         return;
     }
-    /* Exact, so scaling it again gives the stored row. */
+    /* The factor is a power of two, so this is exact, and restoring gives the same stored row. */
     const float inverse = 1 / store->factors[row];
     const float *stored = trivet_store_row(store, row);
     for (size_t at = 0; at < store->dimension; at++) ((float *)out)[at] = stored[at] * inverse;

@@ -5,12 +5,12 @@
 #include "ops/collection/collection.h"
 #include "ops/snapshot/parts.h"
 
-/* Leaves out vacant items, and the rows whose bits are set in `skipped`, which may be NULL. The
- * caller is reading. */
+/* Adds those parts, without vacant items or the rows whose bits are set in `skipped`, which may be
+ * NULL. The caller holds the read lock. */
 void trivet_collection_add_parts(const trivet_collection *collection, const uint64_t *skipped,
                                  trivet_part_writer *writer);
 
-/* Those parts as an insert takes them. They point into the snapshot. */
+/* The same parts, in the form that an insert takes. They point into the snapshot. */
 typedef struct trivet_saved_items {
     size_t count;
     const trivet_id *ids;
@@ -19,7 +19,7 @@ typedef struct trivet_saved_items {
     const char **tag_lists;
 } trivet_saved_items;
 
-/* Free them after a failure too. */
+/* Call trivet_saved_items_free on the result, even after a failure. */
 trivet_saved_items trivet_saved_items_get(trivet_part_reader *reader);
 void trivet_saved_items_free(trivet_saved_items *items);
 

@@ -115,7 +115,7 @@ static const char *read_step(reader *self) {
            "recolour, gt and neighbours";
 }
 
-/* As much of a step as suits a message of one line, in whole characters. */
+/* How many bytes of a step to quote in a one-line message, without splitting a UTF-8 character. */
 static int quoted_length(const char *step) {
     size_t length = trivet_min(strcspn(step, ",\r\n"), QUOTED_BYTES);
     while (length && (step[length] & 0xC0) == 0x80) length--;

@@ -57,7 +57,7 @@ static trivet_status describe_steps(trivet_program *program, const trivet_step *
     return TRIVET_OK;
 }
 
-/* The lowest slot that holds nothing which this step or a later one reads. */
+/* The lowest slot whose value neither this step nor a later one reads. */
 static size_t free_slot(const trivet_program *program, const draft_step *drafts, size_t index) {
     bool taken[TRIVET_MAX_STEPS + 1] = {0};
     for (size_t earlier = 0; earlier <= index; earlier++)

@@ -124,7 +124,7 @@ trivet_status trivet_model_restore(trivet_runtime *runtime, const trivet_snapsho
     const float *constants =
         trivet_parts_get(&reader, "constants", TRIVET_PART_FLOAT32, fields.rows, CONSTANT_COLUMNS)
             .data;
-    /* trivet_model_create refuses more than that before it reads any. */
+    /* trivet_model_create refuses a larger count before it reads any step. */
     const size_t count = trivet_min(fields.rows, TRIVET_MAX_STEPS);
     trivet_step *steps = trivet_parts_allocate(&reader, count, sizeof *steps);
     for (size_t at = 0; reader.status == TRIVET_OK && at < count; at++)
@@ -134,5 +134,5 @@ trivet_status trivet_model_restore(trivet_runtime *runtime, const trivet_snapsho
         reader.status =
             trivet_model_create(runtime, *width, steps, fields.rows, &known, out_model, error);
     free(steps);
-    return trivet_parts_verdict(&reader);
+    return trivet_parts_status(&reader);
 }

@@ -4,8 +4,8 @@
 
 #include "runtime/jobs/program.h"
 
-/* Checks all of `given` but the values in its matrices, and fills all of steps[index] but its slots
- * and offsets. The earlier steps are filled already. `inputs` is the width that it is given. */
+/* Validates `given`, except the values in its matrices, and fills steps[index], except its slots
+ * and offsets. The earlier steps must be filled already. `inputs` is the step's input width. */
 trivet_status trivet_step_describe(const trivet_step *given, size_t inputs,
                                    trivet_program_step *steps, size_t index, trivet_error *error);
 

@@ -1,4 +1,4 @@
-/* Giving a model another's weights. Its steps stay, and so do the kernels compiled for them. */
+/* Copies one model's weights into another, whose steps and compiled kernels stay as they are. */
 #include "ops/model/model.h"
 #include "ops/model/step.h"
 #include "runtime/base/float_mode.h"
@@ -41,7 +41,7 @@ trivet_status trivet_model_set_weights(trivet_model *model, trivet_model *from,
     trivet_float_mode_leave(mode);
     if (status != TRIVET_OK || !program->number_count) return status;
 
-    /* Through a copy, so that the two locks are never held together. */
+    /* Go through a temporary copy, so that the two models' locks are never held together. */
     trivet_pool *pool = trivet_runtime_services(model->runtime)->pool;
     const size_t bytes = program->number_count * sizeof(float);
     trivet_block *memory = NULL;

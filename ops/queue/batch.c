@@ -11,11 +11,11 @@
 enum {
     MOST_SLOTS = 1 << 20,       /* rows times k, or times a model's outputs */
     SMALL_K = 32,               /* up to here, k hardly changes what a query costs */
-    MOST_ROWS_OF_A_FILTER = 16, /* in a batch each row pays for a filter that a request shares */
+    MOST_ROWS_OF_A_FILTER = 16, /* a batch repeats a request's one filter for each row */
 };
 
-/* A large k keeps to its like, so as not to slow the others. */
-static size_t widest_with(const trivet_call *call) {
+/* Requests are batched only with others of a similar k, so that a large k slows no small one. */
+static size_t width_class(const trivet_call *call) {
     if (!call->verb->takes_k) return trivet_max(call->columns, 1);
     size_t widest = SMALL_K;
     while (widest < call->columns) widest *= 2;
@@ -29,7 +29,7 @@ static bool can_share(const trivet_call *call) {
 }
 
 size_t trivet_batch_limit(const trivet_call *call, size_t most_rows) {
-    return can_share(call) ? trivet_min(most_rows, MOST_SLOTS / widest_with(call)) : 0;
+    return can_share(call) ? trivet_min(most_rows, MOST_SLOTS / width_class(call)) : 0;
 }
 
 static bool same_bytes(const void *a, const void *b, size_t bytes) {
@@ -39,7 +39,7 @@ static bool same_bytes(const void *a, const void *b, size_t bytes) {
 bool trivet_batch_admits(const trivet_call *leader, const trivet_call *call) {
     return call->verb == leader->verb && can_share(call) &&
            (!call->verb->own || call->verb->own->agree(leader, call)) &&
-           widest_with(call) == widest_with(leader) && call->include_busy == leader->include_busy &&
+           width_class(call) == width_class(leader) && call->include_busy == leader->include_busy &&
            call->matrices[0].columns == leader->matrices[0].columns &&
            call->matrices[1].columns == leader->matrices[1].columns &&
            (!call->policy || same_bytes(call->policy, leader->policy, sizeof *call->policy));
@@ -148,7 +148,7 @@ static trivet_status run_joined(trivet_pool *pool, trivet_entry *first, size_t c
     add_up(&all, count);
     trivet_packer packer = {0};
     lay_out(&packer, &all);
-    /* A GPU reads such a buffer where it lies, which spares it a second copy. */
+    /* A GPU can read a pool buffer in place, which saves a second copy. */
     void *buffer = NULL;
     TRIVET_TRY(trivet_pool_acquire_buffer(pool, packer.bytes, &buffer, error));
     packer = (trivet_packer){.block = buffer, .room = packer.bytes};
@@ -173,31 +173,31 @@ static void record(trivet_entry *entry, size_t count, const trivet_report *repor
     done->message = entry->message ? entry->message : trivet_status_name(status);
 }
 
-/* Any other failure may be one request's own, or come of the batch's size. */
-static bool befalls_all(trivet_status status) {
+/* Any other failure may be caused by a single request, or by the batch's size. */
+static bool applies_to_all(trivet_status status) {
     return status == TRIVET_OK || status == TRIVET_ERROR_UNAVAILABLE ||
            status == TRIVET_ERROR_DEVICE || status == TRIVET_ERROR_TIMEOUT;
 }
 
-/* A call that fails changes nothing, so it is halved until the request at fault stands alone. */
+/* A failed call changes nothing, so the batch is halved until the faulty request runs alone. */
 bool trivet_batch_run(trivet_pool *pool, trivet_entry *first, size_t count, const unsigned *forks) {
     const unsigned forks_before = *forks;
-    for (size_t part = count; count;) {
+    for (size_t group = count; count;) {
         trivet_error error;
         trivet_report report;
         trivet_report_init(&report, sizeof report);
-        const trivet_status status = part == 1
+        const trivet_status status = group == 1
                                          ? first->call.verb->make(&first->call, &report, &error)
-                                         : run_joined(pool, first, part, &report, &error);
+                                         : run_joined(pool, first, group, &report, &error);
         if (*forks != forks_before) return false;
-        if (part > 1 && !befalls_all(status)) {
-            part /= 2;
+        if (group > 1 && !applies_to_all(status)) {
+            group /= 2;
             continue;
         }
-        for (size_t at = 0; at < part; at++, first = TAILQ_NEXT(first, link))
-            record(first, part, &report, status, &error);
-        count -= part;
-        part = trivet_min(2 * part, count);
+        for (size_t at = 0; at < group; at++, first = TAILQ_NEXT(first, link))
+            record(first, group, &report, status, &error);
+        count -= group;
+        group = trivet_min(2 * group, count);
     }
     return true;
 }

@@ -1,5 +1,5 @@
 /* Runs many requests as one direct call. A row's answer does not depend on its batch, and the best
- * k begin any longer answer, so the call asks for the largest k and each request takes its part. */
+ * k are a prefix of any longer answer, so one call with the largest k serves every request. */
 #ifndef TRIVET_OPS_QUEUE_BATCH_H
 #define TRIVET_OPS_QUEUE_BATCH_H
 
@@ -8,12 +8,12 @@
 /* The most rows in a batch that `call` leads; 0 if it runs alone. */
 size_t trivet_batch_limit(const trivet_call *call, size_t most_rows);
 
-/* Whether `call` may join a batch that `leader` leads, room aside. */
+/* Whether `call` is compatible with a batch that `leader` leads. The row limit is not checked. */
 bool trivet_batch_admits(const trivet_call *leader, const trivet_call *call);
 
-/* Runs `count` requests, from `first` along their links, and fills their completions. False if
- * `*forks` changed: a request's function forked, and in this, the child, the queue has completed it
- * already. */
+/* Runs `count` linked requests from `first`, and fills their completions. Returns false if `*forks`
+ * changed: a request's function forked, and this is the child, whose queue has already completed
+ * the requests. */
 bool trivet_batch_run(trivet_pool *pool, trivet_entry *first, size_t count, const unsigned *forks);
 
 #endif

@@ -9,25 +9,25 @@ typedef struct named_policy {
     trivet_names model_attribute_list;
 } named_policy;
 
-static void name_policy(const trivet_roster *roster, const trivet_settled_policy *settled,
+static void name_policy(const trivet_roster *roster, const trivet_canonical_policy *canonical,
                         named_policy *out) {
     trivet_policy *policy = &out->policy;
-    *policy = settled->rest;
+    *policy = canonical->rest;
     policy->weights = out->weights;
     policy->defaults = out->defaults;
     const char *name = NULL;
     for (size_t at = 0; (name = trivet_roster_attribute_name(roster, at)); at++) {
-        out->weights[policy->weight_count++] = (trivet_attribute){name, settled->weights[at]};
-        if (!isnan(settled->defaults[at]))
+        out->weights[policy->weight_count++] = (trivet_attribute){name, canonical->weights[at]};
+        if (!isnan(canonical->defaults[at]))
             out->defaults[policy->default_count++] =
-                (trivet_attribute){name, settled->defaults[at]};
+                (trivet_attribute){name, canonical->defaults[at]};
     }
     policy->model_attributes = &out->model_attribute_list;
     out->model_attribute_list =
-        (trivet_names){out->model_attributes, settled->model_attribute_count};
-    for (size_t at = 0; at < settled->model_attribute_count; at++)
+        (trivet_names){out->model_attributes, canonical->model_attribute_count};
+    for (size_t at = 0; at < canonical->model_attribute_count; at++)
         out->model_attributes[at] =
-            trivet_roster_attribute_name(roster, settled->model_attributes[at]);
+            trivet_roster_attribute_name(roster, canonical->model_attributes[at]);
 }
 
 static trivet_status route(trivet_call *call, trivet_report *report, trivet_error *error) {
@@ -100,7 +100,7 @@ static bool pairs_up(const trivet_call *call) {
 
 static bool has_no_terms(const trivet_call *call) { return !call->results.terms; }
 
-/* Holds that are not kept count within their own call only. */
+/* Holds that are not kept last only for their own call, so such a call cannot be batched. */
 static bool keeps_named_holds(const trivet_call *call) { return call->keep_holds && call->ids; }
 
 const trivet_verb trivet_verb_predict = {.make = predict, .can_share = always};

@@ -10,11 +10,11 @@ typedef struct trivet_call trivet_call;
 typedef struct trivet_entry trivet_entry;
 typedef struct trivet_packer trivet_packer;
 
-/* For a verb whose arguments are not rows of floats. It keeps them behind the call's `argument`. */
+/* Hooks for a verb whose arguments are not rows of floats. The call's `argument` points to them. */
 typedef struct trivet_own_arguments {
-    /* Points the call at copies of them, and at room for results; see packing.h. */
+    /* Points the call at copies of its arguments, and at room for results; see packing.h. */
     void (*pack)(trivet_packer *packer, trivet_call *call, bool borrows_inputs, bool keeps_results);
-    /* Whether two calls that can share a batch can share the same one. */
+    /* Whether two calls, each of which can be batched, can be in the same batch. */
     bool (*agree)(const trivet_call *a, const trivet_call *b);
     /* Makes one direct call for `count` requests, from `first` along their links. */
     trivet_status (*run_joined)(trivet_pool *pool, trivet_entry *first, size_t count,
@@ -25,29 +25,29 @@ typedef struct trivet_own_arguments {
 
 /* All that the queue knows of a kind of call. */
 typedef struct trivet_verb {
-    /* Makes the direct call. Its options are given by position, so that the compiler notices a
-     * field that a release adds. */
+    /* Makes the direct call. Options are initialised by position, so that the compiler warns when a
+     * release adds a field. */
     trivet_status (*make)(trivet_call *call, trivet_report *report, trivet_error *error);
-    bool (*can_share)(const trivet_call *call); /* a batch; NULL for never */
+    bool (*can_share)(const trivet_call *call); /* whether it can be batched; NULL for never */
     const trivet_own_arguments *own;            /* or NULL */
-    bool changes;                               /* it must have its object to itself */
+    bool changes;                               /* it needs exclusive use of its object */
     bool ranks;                                 /* its results have ids, counts and outcomes */
-    bool takes_k;                               /* a shorter answer begins any longer one */
+    bool takes_k;                               /* a smaller k gives a prefix of the answer */
 } trivet_verb;
 
-/* A release leaves the units that it freed in `rows`. */
+/* After a release has run, the call's `rows` is the number of holds that it freed. */
 extern const trivet_verb trivet_verb_predict, trivet_verb_cosine_pairs,
     trivet_verb_cosine_all_pairs, trivet_verb_search, trivet_verb_score, trivet_verb_assign,
     trivet_verb_release, trivet_verb_function;
 
-/* A checked policy, with numbers for names, so that policies that mean the same are the same. */
-typedef struct trivet_settled_policy {
+/* A checked policy with attribute numbers for names, so that equal policies have equal bytes. */
+typedef struct trivet_canonical_policy {
     trivet_policy rest; /* its lists are empty */
     float weights[TRIVET_MAX_ATTRIBUTES];
     float defaults[TRIVET_MAX_ATTRIBUTES]; /* NaN for none */
     uint8_t model_attributes[TRIVET_MAX_ATTRIBUTES];
     size_t model_attribute_count;
-} trivet_settled_policy;
+} trivet_canonical_policy;
 
 enum { TRIVET_CALL_MATRICES = 2 };
 
@@ -63,7 +63,7 @@ struct trivet_call {
     const trivet_filter *filters;
     size_t filter_count;
     const trivet_id *ids; /* of tasks, one for each row */
-    const trivet_settled_policy *policy;
+    const trivet_canonical_policy *policy;
 
     trivet_results results; /* a model's outputs, and cosines, go to `scores` */
     size_t term_count;

@@ -1,4 +1,4 @@
-/* A descriptor that is readable while it is set. Its owner's lock guards it. */
+/* A pipe whose read end is readable while the doorbell is set. The owner's lock guards it. */
 #ifndef TRIVET_OPS_QUEUE_DOORBELL_H
 #define TRIVET_OPS_QUEUE_DOORBELL_H
 
@@ -14,8 +14,8 @@ void trivet_doorbell_close(trivet_doorbell *bell);
 
 void trivet_doorbell_set(trivet_doorbell *bell, bool value);
 
-/* In the child of a fork: puts one of its own, not set, under the same number. If the child has no
- * descriptor to spare for that, the reader becomes -1. */
+/* For the child of a fork: replaces the pipe with a new, unset one whose reader has the same
+ * descriptor number. If the pipe cannot be made, the reader becomes -1. */
 void trivet_doorbell_renew(trivet_doorbell *bell);
 
 #endif

@@ -1,4 +1,4 @@
-/* Grids through the queue. Requests whose steps come to the same run as one batch. */
+/* Grid requests for the queue. Requests with equal pipelines run as one batch. */
 #include "ops/grid/grid.h"
 
 #include "ops/queue/packing.h"
@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-/* Larger grids gain nothing from company, and a batch of them would take much memory. */
+/* Larger grids gain nothing from batching, and a batch of them would take much memory. */
 enum { MOST_SHARING_CELLS = 64 * 64 };
 
 typedef struct grid_call {

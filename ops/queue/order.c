@@ -10,86 +10,86 @@ enum { MOST_BATCHES_TRIED = 64 };
 
 void trivet_order_init(trivet_order *order) {
     *order = (trivet_order){0};
-    TAILQ_INIT(&order->all.places);
+    TAILQ_INIT(&order->all.accesses);
     TAILQ_INIT(&order->ready);
 }
 
-static int compare_lanes(const void *left, const void *right) {
-    const uintptr_t a = (uintptr_t)((const trivet_lane *)left)->object;
-    const uintptr_t b = (uintptr_t)((const trivet_lane *)right)->object;
+static int compare_chains(const void *left, const void *right) {
+    const uintptr_t a = (uintptr_t)((const trivet_chain *)left)->object;
+    const uintptr_t b = (uintptr_t)((const trivet_chain *)right)->object;
     return (a > b) - (a < b);
 }
 
-static trivet_lane *find_lane(const trivet_order *order, const void *object) {
-    trivet_lane *const *found =
-        tfind(&(trivet_lane){.object = object}, &order->lanes, compare_lanes);
+static trivet_chain *find_chain(const trivet_order *order, const void *object) {
+    trivet_chain *const *found =
+        tfind(&(trivet_chain){.object = object}, &order->chains, compare_chains);
     return found ? *found : NULL;
 }
 
-static trivet_lane *open_lane(trivet_order *order, const void *object) {
-    trivet_lane *lane = find_lane(order, object);
-    if (lane) return lane;
-    lane = malloc(sizeof *lane);
-    if (!lane) return NULL;
-    *lane = (trivet_lane){.object = object};
-    TAILQ_INIT(&lane->places);
-    if (tsearch(lane, &order->lanes, compare_lanes)) return lane;
-    free(lane);
+static trivet_chain *open_chain(trivet_order *order, const void *object) {
+    trivet_chain *chain = find_chain(order, object);
+    if (chain) return chain;
+    chain = malloc(sizeof *chain);
+    if (!chain) return NULL;
+    *chain = (trivet_chain){.object = object};
+    TAILQ_INIT(&chain->accesses);
+    if (tsearch(chain, &order->chains, compare_chains)) return chain;
+    free(chain);
     return NULL;
 }
 
-static void close_if_empty(trivet_order *order, trivet_lane *lane) {
-    if (!lane || lane == &order->all || !TAILQ_EMPTY(&lane->places)) return;
-    tdelete(lane, &order->lanes, compare_lanes);
-    free(lane);
+static void close_if_empty(trivet_order *order, trivet_chain *chain) {
+    if (!chain || chain == &order->all || !TAILQ_EMPTY(&chain->accesses)) return;
+    tdelete(chain, &order->chains, compare_chains);
+    free(chain);
 }
 
 static bool is_ready(const trivet_batch *batch) {
     return batch->stage == TRIVET_REQUEST_WAITING && !batch->blocked;
 }
 
-static void advance(trivet_order *order, trivet_lane *lane) {
-    for (trivet_place_in_lane *place; (place = lane->first_blocked);) {
-        const trivet_place_in_lane *first = TAILQ_FIRST(&lane->places);
-        if (place != first && (place->changes || first->changes)) return;
-        lane->first_blocked = TAILQ_NEXT(place, link);
-        place->batch->blocked--;
-        if (is_ready(place->batch)) TAILQ_INSERT_TAIL(&order->ready, place->batch, among_ready);
+static void advance(trivet_order *order, trivet_chain *chain) {
+    for (trivet_access *access; (access = chain->first_blocked);) {
+        const trivet_access *first = TAILQ_FIRST(&chain->accesses);
+        if (access != first && (access->changes || first->changes)) return;
+        chain->first_blocked = TAILQ_NEXT(access, link);
+        access->batch->blocked--;
+        if (is_ready(access->batch)) TAILQ_INSERT_TAIL(&order->ready, access->batch, among_ready);
     }
 }
 
-/* A request that joined the batch would pass that change. */
+/* Whether a later batch changes one of this batch's objects. Joining would overtake that change. */
 static bool is_before_a_change(const trivet_batch *batch) {
-    for (size_t at = 0; at < TRIVET_BATCH_LANES; at++) {
-        const trivet_lane *lane = batch->places[at].lane;
-        if (lane && lane->last_change > batch->number) return true;
+    for (size_t at = 0; at < TRIVET_BATCH_CHAINS; at++) {
+        const trivet_chain *chain = batch->accesses[at].chain;
+        if (chain && chain->last_change > batch->number) return true;
     }
     return false;
 }
 
-static bool has_place_for(const trivet_batch *batch, const trivet_call *call) {
+static bool can_join(const trivet_batch *batch, const trivet_call *call) {
     return batch->stage == TRIVET_REQUEST_WAITING && batch->rows + call->rows <= batch->most_rows &&
            !is_before_a_change(batch) &&
            trivet_batch_admits(&TAILQ_FIRST(&batch->entries)->call, call);
 }
 
-/* A read may pass other reads. A change passes nothing. */
+/* A read may overtake other reads to join a batch. A change overtakes nothing. */
 static trivet_batch *find_batch(const trivet_order *order, const trivet_call *call) {
-    const trivet_lane *lane = find_lane(order, call->object);
-    if (!lane) return NULL;
-    const trivet_place_in_lane *place = TAILQ_LAST(&lane->places, trivet_places);
-    for (size_t tried = 0; place && tried < MOST_BATCHES_TRIED; tried++) {
-        if (has_place_for(place->batch, call)) return place->batch;
-        if (place->changes || trivet_call_changes(call)) break;
-        place = TAILQ_PREV(place, trivet_places, link);
+    const trivet_chain *chain = find_chain(order, call->object);
+    if (!chain) return NULL;
+    const trivet_access *access = TAILQ_LAST(&chain->accesses, trivet_accesses);
+    for (size_t tried = 0; access && tried < MOST_BATCHES_TRIED; tried++) {
+        if (can_join(access->batch, call)) return access->batch;
+        if (access->changes || trivet_call_changes(call)) break;
+        access = TAILQ_PREV(access, trivet_accesses, link);
     }
     return NULL;
 }
 
 static trivet_batch *open_batch(trivet_order *order, const trivet_call *call, size_t most_rows) {
     const trivet_model *model = call->policy ? call->policy->rest.model : NULL;
-    trivet_lane *of_object = call->object ? open_lane(order, call->object) : NULL;
-    trivet_lane *of_model = model ? open_lane(order, model) : NULL;
+    trivet_chain *of_object = call->object ? open_chain(order, call->object) : NULL;
+    trivet_chain *of_model = model ? open_chain(order, model) : NULL;
     trivet_batch *batch = malloc(sizeof *batch);
     if (!batch || (call->object && !of_object) || (model && !of_model)) {
         close_if_empty(order, of_object);
@@ -103,20 +103,20 @@ static trivet_batch *open_batch(trivet_order *order, const trivet_call *call, si
         .blocked = 1U + (of_object != NULL) + (of_model != NULL),
         .number = ++order->batches,
         .opened_ns = trivet_now_ns(),
-        .places = {
-            [TRIVET_LANE_OF_ALL] = {.lane = &order->all, .changes = !of_object},
-            [TRIVET_LANE_OF_OBJECT] = {.lane = of_object, .changes = trivet_call_changes(call)},
-            [TRIVET_LANE_OF_MODEL] = {.lane = of_model}}};
+        .accesses = {
+            [TRIVET_CHAIN_ALL] = {.chain = &order->all, .changes = !of_object},
+            [TRIVET_CHAIN_OBJECT] = {.chain = of_object, .changes = trivet_call_changes(call)},
+            [TRIVET_CHAIN_MODEL] = {.chain = of_model}}};
     TAILQ_INIT(&batch->entries);
-    for (trivet_place_in_lane *place = batch->places; place < batch->places + TRIVET_BATCH_LANES;
-         place++) {
-        trivet_lane *lane = place->lane;
-        if (!lane) continue;
-        place->batch = batch;
-        TAILQ_INSERT_TAIL(&lane->places, place, link);
-        if (place->changes) lane->last_change = batch->number;
-        if (!lane->first_blocked) lane->first_blocked = place;
-        advance(order, lane);
+    for (trivet_access *access = batch->accesses; access < batch->accesses + TRIVET_BATCH_CHAINS;
+         access++) {
+        trivet_chain *chain = access->chain;
+        if (!chain) continue;
+        access->batch = batch;
+        TAILQ_INSERT_TAIL(&chain->accesses, access, link);
+        if (access->changes) chain->last_change = batch->number;
+        if (!chain->first_blocked) chain->first_blocked = access;
+        advance(order, chain);
     }
     return batch;
 }
@@ -133,8 +133,8 @@ bool trivet_order_add(trivet_order *order, trivet_entry *entry, size_t most_rows
 size_t trivet_order_open_rows(const trivet_order *order) {
     const trivet_batch *ready = TAILQ_FIRST(&order->ready);
     if (!ready || TAILQ_NEXT(ready, among_ready) || ready->rows >= ready->most_rows) return 0;
-    return TAILQ_FIRST(&order->all.places)->batch->stage == TRIVET_REQUEST_RUNNING ? ready->rows
-                                                                                   : 0;
+    return TAILQ_FIRST(&order->all.accesses)->batch->stage == TRIVET_REQUEST_RUNNING ? ready->rows
+                                                                                     : 0;
 }
 
 trivet_batch *trivet_order_take(trivet_order *order) {
@@ -147,14 +147,14 @@ trivet_batch *trivet_order_take(trivet_order *order) {
 void trivet_order_complete(trivet_order *order, trivet_batch *batch, trivet_entries *completed) {
     TAILQ_CONCAT(completed, &batch->entries, link);
     if (is_ready(batch)) TAILQ_REMOVE(&order->ready, batch, among_ready);
-    for (size_t at = 0; at < TRIVET_BATCH_LANES; at++) {
-        trivet_place_in_lane *place = &batch->places[at];
-        trivet_lane *lane = place->lane;
-        if (!lane) continue;
-        if (lane->first_blocked == place) lane->first_blocked = TAILQ_NEXT(place, link);
-        TAILQ_REMOVE(&lane->places, place, link);
-        advance(order, lane);
-        close_if_empty(order, lane);
+    for (size_t at = 0; at < TRIVET_BATCH_CHAINS; at++) {
+        trivet_access *access = &batch->accesses[at];
+        trivet_chain *chain = access->chain;
+        if (!chain) continue;
+        if (chain->first_blocked == access) chain->first_blocked = TAILQ_NEXT(access, link);
+        TAILQ_REMOVE(&chain->accesses, access, link);
+        advance(order, chain);
+        close_if_empty(order, chain);
     }
     free(batch);
 }

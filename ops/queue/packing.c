@@ -15,7 +15,7 @@ static void *pack_array(trivet_packer *packer, const void *items, size_t count, 
     return copy ? memcpy(copy, items, count * size) : NULL;
 }
 
-/* One that is too long is cut, and stays too long. */
+/* An overlong name is cut to one byte past the limit, so that the direct call still refuses it. */
 static const char *pack_name(trivet_packer *packer, const char *name) {
     if (!name) return NULL;
     const size_t length = strnlen(name, TRIVET_MAX_NAME_BYTES + 1);

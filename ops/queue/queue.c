@@ -1,4 +1,4 @@
-/* Making and ending a queue, and handing its completions back. */
+/* Creates and destroys a queue, and hands its completions back to the caller. */
 #include "ops/queue/queue.h"
 
 #include "ops/queue/packing.h"
@@ -19,7 +19,7 @@ static void set_doorbell(trivet_queue *queue) {
     if (queue->watched) trivet_doorbell_set(&queue->doorbell, !TAILQ_EMPTY(&queue->completed));
 }
 
-void trivet_queue_announce(trivet_queue *queue) {
+void trivet_queue_notify(trivet_queue *queue) {
     if (queue->completion.spinners) queue->completion.raised++;
     if (queue->completion.sleepers) pthread_cond_broadcast(&queue->completion.condition);
     set_doorbell(queue);
@@ -29,10 +29,10 @@ void trivet_queue_announce(trivet_queue *queue) {
 static size_t withdraw(trivet_queue *queue, trivet_request_stage stage, const trivet_id *id,
                        trivet_status status, const char *message) {
     size_t count = 0;
-    for (trivet_place_in_lane *place = TAILQ_FIRST(&queue->order.all.places), *next; place;
-         place = next) {
-        next = TAILQ_NEXT(place, link);
-        trivet_batch *batch = place->batch;
+    for (trivet_access *access = TAILQ_FIRST(&queue->order.all.accesses), *next; access;
+         access = next) {
+        next = TAILQ_NEXT(access, link);
+        trivet_batch *batch = access->batch;
         if (batch->stage != stage) continue;
         for (trivet_entry *entry = TAILQ_FIRST(&batch->entries), *later; entry; entry = later) {
             later = TAILQ_NEXT(entry, link);
@@ -60,7 +60,7 @@ static void after_fork_in_child(void *context) {
     init_signal(&queue->work);
     init_signal(&queue->completion);
     queue->started = 0;
-    queue->called = false;
+    queue->wake_pending = false;
     queue->forks++;
     withdraw(queue, TRIVET_REQUEST_RUNNING, NULL, TRIVET_ERROR_UNAVAILABLE,
              "the request was running in the parent process when it forked");
@@ -88,7 +88,7 @@ static trivet_status read_options(trivet_queue_options *known, const trivet_queu
     if (known->threads > TRIVET_MAX_QUEUE_THREADS)
         return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu threads are past the limit of %d",
                            known->threads, TRIVET_MAX_QUEUE_THREADS);
-    /* No memory holds this many, and sums of them do not wrap. */
+    /* Clamp to sizes that no memory could hold anyway, so that sums cannot overflow. */
     known->capacity = trivet_min(known->capacity, UINT32_MAX);
     known->capacity_bytes = trivet_min(known->capacity_bytes, TRIVET_TOO_MANY_BYTES / 2);
     return TRIVET_OK;
@@ -209,13 +209,13 @@ size_t trivet_queue_fetch(trivet_queue *queue, const trivet_completion **out_com
     }
     queue->outstanding -= count;
     set_doorbell(queue);
-    if (is_finished(queue)) trivet_queue_announce(queue);
+    if (is_finished(queue)) trivet_queue_notify(queue);
     trivet_queue_unlock(queue);
     return count;
 }
 
-/* The thread that ran the request has its block in cache, and the next submission from this one
- * would wait to get it back. */
+/* Prefetches the block for writing. It is in the cache of the thread that ran the request, and this
+ * thread's next submission would otherwise stall on it. */
 static void claim_for_reuse(const trivet_entry *entry) {
     enum { LINE_BYTES = 64, MOST_BYTES = 4096 };
     const size_t bytes = trivet_min(entry->memory->bytes, MOST_BYTES);
@@ -248,8 +248,8 @@ size_t trivet_queue_cancel(trivet_queue *queue, trivet_id id) {
     const size_t count = withdraw(queue, TRIVET_REQUEST_WAITING, &id, TRIVET_ERROR_CANCELLED,
                                   "the request was cancelled before it ran");
     if (count) {
-        trivet_queue_call_thread(queue);
-        trivet_queue_announce(queue);
+        trivet_queue_wake_thread(queue);
+        trivet_queue_notify(queue);
     }
     trivet_queue_unlock(queue);
     return count;
@@ -262,7 +262,7 @@ void trivet_queue_close(trivet_queue *queue, bool cancel_waiting) {
     if (cancel_waiting)
         withdraw(queue, TRIVET_REQUEST_WAITING, NULL, TRIVET_ERROR_CANCELLED,
                  "the queue was closed before the request ran");
-    trivet_queue_announce(queue);
+    trivet_queue_notify(queue);
     trivet_queue_unlock(queue);
 }
 

@@ -13,7 +13,7 @@
 
 /* A condition that a thread can spin on without the mutex, before it sleeps. */
 typedef struct trivet_signal {
-    alignas(128) atomic_uint raised; /* how often; apart from the rest, which spinning would slow */
+    alignas(128) atomic_uint raised; /* a count, on its own cache line because threads spin on it */
     alignas(128) unsigned spinners;
     unsigned sleepers;
     pthread_cond_t condition;
@@ -27,21 +27,21 @@ struct trivet_queue {
     trivet_queue_counters *counters;
     trivet_queue_options options;
     trivet_fork_guard fork_guard;
-    atomic_size_t usual_bytes; /* of a small request; any value only changes speed */
+    atomic_size_t usual_bytes; /* a guess at the next request's size; affects only speed */
 
     alignas(128) pthread_mutex_t mutex;
     trivet_order order;
     trivet_entries completed, fetched;
     size_t outstanding;
-    size_t used, used_bytes; /* of the capacities */
+    size_t used, used_bytes; /* counted against capacity and capacity_bytes */
     bool closed;
 
     trivet_doorbell doorbell;
-    bool watched; /* until someone asks for the descriptor, it costs no system calls */
+    bool watched; /* the descriptor was asked for; until then the doorbell is not set */
 
     pthread_t threads[TRIVET_MAX_QUEUE_THREADS];
     size_t started;
-    bool called; /* a thread was told of work, and has not looked yet */
+    bool wake_pending; /* a thread was woken, and has not yet looked for work */
     bool stopping;
     unsigned forks;
 };
@@ -49,20 +49,20 @@ struct trivet_queue {
 void trivet_queue_lock(trivet_queue *queue);
 void trivet_queue_unlock(trivet_queue *queue);
 
-/* The rest need the lock. */
+/* For the functions below, the caller holds the lock. */
 
-/* Lets go of the lock for a moment, or until the signal is raised. Returns whether it was. */
+/* Unlocks, spins briefly or until the signal is raised, and relocks. True if it was raised. */
 bool trivet_signal_spin(trivet_queue *queue, trivet_signal *signal);
 
-/* Tells those who fetch that there may be completions, or that none will come. */
-void trivet_queue_announce(trivet_queue *queue);
+/* Wakes threads that wait to fetch: there may be completions, or none will ever come. */
+void trivet_queue_notify(trivet_queue *queue);
 
 trivet_status trivet_queue_start_thread(trivet_queue *queue, trivet_error *error);
 
-/* Sees that a thread will come if a request is ready. */
-void trivet_queue_call_thread(trivet_queue *queue);
+/* If a batch is ready, wakes or starts a thread for it, unless one is already waking. */
+void trivet_queue_wake_thread(trivet_queue *queue);
 
-/* Without the lock, once nothing waits: ends the threads. */
+/* Stops and joins the threads. Call this without the lock, once no request is waiting. */
 void trivet_queue_stop_threads(trivet_queue *queue);
 
 #endif

@@ -1,4 +1,4 @@
-/* Checks as much of a request as it takes to copy it and to join it to others, and accepts it. */
+/* Validates a request as far as copying and batching need, copies it and adds it to the queue. */
 #include "ops/queue/submit.h"
 
 #include "ops/model/model.h"
@@ -13,9 +13,9 @@
 
 #include <string.h>
 
-/* A request of this size asks for room before it is copied, as well as after. */
+/* From this size up, the queue's room is checked before a request is copied, as well as after. */
 enum { LARGE_REQUEST_BYTES = 32 << 10 };
-enum { MOST_GUESSED_BYTES = 8 << 10 }; /* which a smaller request may take, uncounted */
+enum { MOST_GUESSED_BYTES = 8 << 10 }; /* a smaller request may use this much, uncounted */
 
 TRIVET_DEFINE_INIT(trivet_request, .id = TRIVET_NO_ID)
 
@@ -61,7 +61,7 @@ static trivet_status check_size(trivet_queue *queue, size_t bytes, trivet_error 
     return status;
 }
 
-/* A request is mostly of the last one's size, and is then copied without being measured first. */
+/* Guesses that a request has the size of recent ones, which usually saves a measuring pass. */
 static trivet_status make_entry(trivet_queue *queue, const trivet_draft *given,
                                 const trivet_request *request, trivet_entry **out_entry,
                                 trivet_error *error) {
@@ -76,13 +76,13 @@ static trivet_status make_entry(trivet_queue *queue, const trivet_draft *given,
         packer = (trivet_packer){.block = (char *)memory->host + head, .room = packer.bytes};
         trivet_status status = pack(&packer, given, request, &(*out_entry)->call, error);
         const bool is_whole = trivet_packer_has_all(&packer);
-        /* Once is enough to ask for room. */
+        /* Check the size on the first pass only. */
         if (status == TRIVET_OK && packer.room == guess)
             status = check_size(queue, packer.bytes, error);
         if (status != TRIVET_OK || !is_whole) trivet_pool_release(queue->pool, memory);
         TRIVET_TRY(status);
     } while (!trivet_packer_has_all(&packer));
-    /* Sizes that differ a little, as with each k, keep the larger. */
+    /* When sizes vary a little, as they do with k, keep the larger as the guess. */
     if (packer.bytes <= MOST_GUESSED_BYTES && (packer.bytes > guess || packer.bytes < guess / 2))
         atomic_store_explicit(&queue->usual_bytes, packer.bytes, memory_order_relaxed);
 
@@ -109,7 +109,7 @@ static trivet_status accept_entry(trivet_queue *queue, trivet_entry *entry, triv
     queue->used_bytes += entry->bytes;
     queue->outstanding++;
     trivet_count_requests(queue->counters, TRIVET_REQUEST_OUTSIDE, TRIVET_REQUEST_WAITING, 1);
-    trivet_queue_call_thread(queue);
+    trivet_queue_wake_thread(queue);
     return TRIVET_OK;
 }
 
@@ -217,10 +217,10 @@ trivet_status trivet_queue_search(trivet_queue *queue, const trivet_request *req
 }
 
 _Static_assert(offsetof(trivet_policy, seed) + sizeof(uint64_t) == sizeof(trivet_policy),
-               "settle must copy a policy's new fields");
+               "canonicalise must copy a policy's new fields");
 
-/* Field by field into zeros, since policies are compared as bytes. */
-static void settle(const trivet_routing *routing, trivet_settled_policy *out) {
+/* Copies field by field into zeroed memory, since policies are compared with memcmp. */
+static void canonicalise(const trivet_routing *routing, trivet_canonical_policy *out) {
     const trivet_policy *given = &routing->policy;
     trivet_policy *rest = &out->rest;
     memset(out, 0, sizeof *out);
@@ -259,9 +259,9 @@ static trivet_status submit_routing(trivet_queue *queue, const trivet_request *r
     if (routing.feature_count) call->matrices[1] = routing.tasks.features;
     trivet_float_mode_leave(mode);
     TRIVET_TRY(status);
-    trivet_settled_policy settled;
-    settle(&routing, &settled);
-    call->policy = &settled;
+    trivet_canonical_policy canonical;
+    canonicalise(&routing, &canonical);
+    call->policy = &canonical;
     call->object = roster;
     call->rows = routing.tasks.count;
     call->ids = routing.tasks.ids;

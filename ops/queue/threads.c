@@ -9,7 +9,7 @@
 
 enum { PAUSES_PER_LOOK = 8, YIELD_AFTER_NS = 20000, SLEEP_AFTER_NS = 100000 };
 
-/* About a GPU's least call, and the rows that it takes on for little more. */
+/* Roughly the time of a GPU's shortest call, and the rows that it can do in little more. */
 enum { BURST_NS = 40000, BURST_ROWS = 64, BURST_GAP_NS = 4000 };
 
 static void pause_briefly(void) {
@@ -36,12 +36,12 @@ bool trivet_signal_spin(trivet_queue *queue, trivet_signal *signal) {
     return signal->raised != raised;
 }
 
-/* False in the child of a fork that a request's function made: the queue there has disowned us. */
+/* Returns false in the child of a fork made by a request, where this thread must stop serving. */
 static bool run_batch(trivet_queue *queue) {
     trivet_batch *batch = trivet_order_take(&queue->order);
     const size_t count = batch->count;
     trivet_count_requests(queue->counters, TRIVET_REQUEST_WAITING, TRIVET_REQUEST_RUNNING, count);
-    trivet_queue_call_thread(queue);
+    trivet_queue_wake_thread(queue);
     trivet_queue_unlock(queue);
     trivet_count_batch(queue->counters, count, trivet_now_ns() - batch->opened_ns);
     const bool is_ours =
@@ -50,7 +50,7 @@ static bool run_batch(trivet_queue *queue) {
     if (!is_ours) return false;
     trivet_order_complete(&queue->order, batch, &queue->completed);
     trivet_count_requests(queue->counters, TRIVET_REQUEST_RUNNING, TRIVET_REQUEST_COMPLETED, count);
-    trivet_queue_announce(queue);
+    trivet_queue_notify(queue);
     return true;
 }
 
@@ -64,28 +64,28 @@ static void await_work(trivet_queue *queue) {
             pthread_cond_wait(&work->condition, &queue->mutex);
         work->sleepers--;
     }
-    queue->called = false;
+    queue->wake_pending = false;
 }
 
-/* A second thread that took the first few requests of a burst would spend a whole call on them. */
+/* Waits briefly while a batch grows, so as not to spend a whole call on the start of a burst. */
 static void let_burst_gather(trivet_queue *queue) {
     const uint64_t began_ns = trivet_now_ns();
     for (size_t seen = 0, rows; (rows = trivet_order_open_rows(&queue->order)) > seen;
          seen = rows) {
         const uint64_t now_ns = trivet_now_ns();
         if (rows >= BURST_ROWS || now_ns - began_ns >= BURST_NS) return;
-        queue->called = true;
+        queue->wake_pending = true;
         trivet_queue_unlock(queue);
         while (trivet_now_ns() - now_ns < BURST_GAP_NS) trivet_pause();
         trivet_queue_lock(queue);
-        queue->called = false;
+        queue->wake_pending = false;
     }
 }
 
 static void *serve(void *argument) {
     trivet_queue *queue = argument;
     trivet_queue_lock(queue);
-    queue->called = false;
+    queue->wake_pending = false;
     while (!queue->stopping) {
         let_burst_gather(queue);
         if (TAILQ_EMPTY(&queue->order.ready))
@@ -101,21 +101,21 @@ trivet_status trivet_queue_start_thread(trivet_queue *queue, trivet_error *error
     TRIVET_TRY(
         trivet_thread_start("trivet-queue", serve, queue, &queue->threads[queue->started], error));
     queue->started++;
-    queue->called = true;
+    queue->wake_pending = true;
     return TRIVET_OK;
 }
 
-/* The thread that comes calls the next, if its batch leaves any request ready. */
-void trivet_queue_call_thread(trivet_queue *queue) {
+/* Wakes one thread only. That thread wakes the next, if more batches are ready. */
+void trivet_queue_wake_thread(trivet_queue *queue) {
     trivet_signal *work = &queue->work;
-    if (queue->called || TAILQ_EMPTY(&queue->order.ready)) return;
-    queue->called = work->spinners || work->sleepers;
+    if (queue->wake_pending || TAILQ_EMPTY(&queue->order.ready)) return;
+    queue->wake_pending = work->spinners || work->sleepers;
     if (work->spinners)
         work->raised++;
     else if (work->sleepers)
         pthread_cond_signal(&work->condition);
     else if (queue->started < queue->options.threads)
-        (void)trivet_queue_start_thread(queue, NULL); /* or those that there are do the work */
+        (void)trivet_queue_start_thread(queue, NULL); /* on failure, existing threads do the work */
 }
 
 void trivet_queue_stop_threads(trivet_queue *queue) {

@@ -1,7 +1,7 @@
-/* Updating and removing a roster's agents.
+/* Updates and removes a roster's agents.
  *
- * An agent's rows follow one another, so no other can simply take its place. One that goes, or gets
- * another number of vectors, leaves a vacant item, and those are closed up now and then. */
+ * An agent's rows are consecutive, so another agent cannot simply take its place. Removing an
+ * agent, or changing its number of vectors, leaves a vacant item until the next compaction. */
 #include "ops/collection/revision.h"
 #include "ops/collection/rows.h"
 #include "ops/collection/tags.h"
@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Closing up once a row in so many is vacant costs a constant for each. */
+/* Compact once over 1/VACANT_SHARE of the rows are vacant, for a constant amortised cost. */
 enum { VACANT_SHARE = 8 };
 
 TRIVET_DEFINE_INIT(trivet_agent_change, .name = NULL)
@@ -24,7 +24,7 @@ typedef struct checked_change {
     trivet_agent_change given;
     size_t rows;                         /* 0 to keep the vectors */
     float values[TRIVET_MAX_ATTRIBUTES]; /* NaN to unset, and KEPT to leave alone */
-    char *name;                          /* a copy, which trades places with the agent's */
+    char *name;                          /* a copy, to be swapped with the agent's name */
 } checked_change;
 
 #define KEPT INFINITY
@@ -35,12 +35,12 @@ static void vacate(trivet_roster *roster, trivet_revision *revision, size_t item
     trivet_revision_vacate(revision, item);
     roster->agents[item] = (trivet_agent_state){.capacity = TRIVET_UNLIMITED};
     trivet_roster_set_held(roster, item, 0);
-    /* Between them, these two rule a row out under any weight on similarity. */
+    /* Together these two bits exclude a row, whatever the weight on similarity. */
     trivet_bits_fill(roster->vectorless, tiles, rows[0], rows[1], true);
     trivet_bits_fill(roster->following, tiles, rows[0], rows[1], true);
 }
 
-/* Gives the item `to` these rows, and all of the agent at `from` that is not kept by row. */
+/* Moves the agent's per-item data from `from` to `to`, and gives `to` the rows `first` to `end`. */
 static void move_agent(trivet_roster *roster, trivet_revision *revision, size_t from, size_t to,
                        size_t first, size_t end) {
     trivet_collection *collection = &roster->collection;
@@ -50,7 +50,7 @@ static void move_agent(trivet_roster *roster, trivet_revision *revision, size_t 
     roster->agents[to] = roster->agents[from];
 }
 
-static void close_up(trivet_roster *roster, trivet_revision *revision) {
+static void compact(trivet_roster *roster, trivet_revision *revision) {
     trivet_collection *collection = &roster->collection;
     const trivet_store *store = &collection->store;
     if (collection->vacant_rows * VACANT_SHARE <= store->row_count) return;
@@ -72,11 +72,11 @@ static void close_up(trivet_roster *roster, trivet_revision *revision) {
     }
     trivet_revision_truncate(revision, rows, items);
     trivet_stamp_everything(&collection->store.stamps);
-    /* It only shrinks, or catches up on room that is not needed yet. */
+    /* A failure is harmless: the arrays either shrink, or grow to room that is not needed yet. */
     (void)trivet_roster_match_room(roster, NULL);
 }
 
-/* Moves an agent to the end, with so many rows, whose vectors must then be put. */
+/* Moves an agent to the end of the store, with `rows` rows. The caller then writes its vectors. */
 static size_t regroup(trivet_roster *roster, trivet_revision *revision, size_t item, size_t rows) {
     trivet_collection *collection = &roster->collection;
     trivet_store *store = &collection->store;
@@ -152,7 +152,7 @@ static trivet_status read_values(const trivet_roster *roster, checked_change *ch
     return TRIVET_OK;
 }
 
-/* All that needs no lock, but for the numbers in the vectors. */
+/* Makes the checks that need no lock, except those on the values in the vectors. */
 static trivet_status check(const trivet_roster *roster, checked_change *change,
                            trivet_error *error) {
     const trivet_agent_change *given = &change->given;
@@ -167,7 +167,7 @@ static trivet_status check(const trivet_roster *roster, checked_change *change,
     return change->name ? TRIVET_OK : trivet_out_of_memory(error);
 }
 
-/* Makes room for the agents that may move, since an id may come more than once. */
+/* Checks ids and tags, and reserves room for moves. An id may repeat, so this overestimates. */
 static trivet_status make_room(trivet_roster *roster, const checked_change *changes, size_t count,
                                trivet_error *error) {
     trivet_collection *collection = &roster->collection;
@@ -202,7 +202,7 @@ static trivet_status revise(trivet_roster *roster, trivet_revision *revision,
     trivet_revision_begin_write(revision);
     TRIVET_TRY(make_room(roster, changes, count, error));
     for (size_t at = 0; at < count; at++) apply(roster, revision, &changes[at]);
-    close_up(roster, revision);
+    compact(roster, revision);
     return TRIVET_OK;
 }
 
@@ -260,7 +260,7 @@ static size_t remove_agents(trivet_roster *roster, trivet_revision *revision, co
         removed++;
     }
     if (held) drop_orphaned_holds(roster);
-    close_up(roster, revision);
+    compact(roster, revision);
     return removed;
 }
 

@@ -7,7 +7,7 @@
 
 #include <trivet/roster.h>
 
-/* A pick, with what is needed to give it again. */
+/* An assignment's result, kept so that a repeated task gets the same answer. */
 typedef struct trivet_hold {
     trivet_id agent;
     float score;
@@ -24,7 +24,7 @@ typedef struct trivet_holds {
 
 void trivet_holds_clear(trivet_holds *holds);
 
-/* Makes room for `more`. */
+/* Makes room for `more` further holds. */
 trivet_status trivet_holds_reserve(trivet_holds *holds, size_t more, trivet_error *error);
 
 /* The task's position, or TRIVET_NOWHERE. */
@@ -32,10 +32,10 @@ static inline size_t trivet_holds_find(const trivet_holds *holds, trivet_id task
     return trivet_id_index_find(&holds->index, holds->tasks, task);
 }
 
-/* For a task that has no hold, where there is room. The caller fills the result. */
+/* Adds a hold for a task that has none. The caller has reserved room, and fills in the result. */
 trivet_hold *trivet_holds_add(trivet_holds *holds, trivet_id task);
 
-/* The last hold takes its place. */
+/* Removes a hold. The last hold moves to its position. */
 void trivet_holds_remove(trivet_holds *holds, size_t position);
 
 #endif

@@ -123,7 +123,7 @@ void trivet_roster_set_held(trivet_roster *roster, size_t item, size_t held) {
     agent->held = held;
     for (size_t row = rows[0]; row < rows[1]; row++) roster->held[row] = (float)held;
     trivet_bits_fill(roster->busy, trivet_tiles_of(roster->row_room), rows[0], rows[1],
-                     trivet_agent_is_busy(agent));
+                     held >= agent->capacity);
 }
 
 void trivet_roster_mark_rows(trivet_roster *roster, size_t item, bool vectorless) {
@@ -144,8 +144,8 @@ void trivet_roster_set_attribute(trivet_roster *roster, size_t item, size_t attr
     }
 }
 
-/* Returns the array with zeros after its first `had` bytes or, clearing `*ok`, as it was. One that
- * is to shrink cannot fail. */
+/* Reallocates from `had` to `bytes`, and zeroes the new bytes. If growing fails, clears `*ok` and
+ * returns the old array. Shrinking cannot fail. */
 static void *resize(void *array, size_t had, size_t bytes, bool *ok) {
     char *resized = bytes != had ? realloc(array, bytes) : array;
     if (bytes > had && resized) memset(resized + had, 0, bytes - had);

@@ -28,24 +28,20 @@ struct trivet_roster {
     uint64_t *following;  /* not its agent's first */
 };
 
-static inline bool trivet_agent_is_busy(const trivet_agent_state *agent) {
-    return agent->held >= agent->capacity;
-}
-
 void trivet_roster_set_held(trivet_roster *roster, size_t item, size_t held);
 void trivet_roster_set_attribute(trivet_roster *roster, size_t item, size_t attribute, float value);
 
 /* Fills the roster's own arrays for the rows that an item has just been given. */
 void trivet_roster_mark_rows(trivet_roster *roster, size_t item, bool vectorless);
 
-/* Gives those arrays the collection's room. */
+/* Resizes the roster's own arrays to match the collection's room. */
 trivet_status trivet_roster_match_room(trivet_roster *roster, trivet_error *error);
 
 /* Checks the shape of an agent's vectors, and adds the rows that they take to `*rows`. */
 trivet_status trivet_roster_count_rows(const trivet_roster *roster, const trivet_matrix *vectors,
                                        size_t *rows, trivet_error *error);
 
-/* What is stored for an agent's vectors. */
+/* The rows to store for an agent: its vectors, or one zero row if it has none. */
 static inline trivet_matrix trivet_rows_for(const trivet_matrix *vectors) {
     return vectors->rows ? *vectors : (trivet_matrix){.rows = 1};
 }
@@ -55,7 +51,7 @@ size_t trivet_roster_vector_count(const trivet_roster *roster, size_t item);
 trivet_status trivet_roster_find_agent(const trivet_roster *roster, trivet_id id, size_t *out_item,
                                        trivet_error *error);
 
-/* Puts an agent's place in the call before the message of a failure. */
+/* Prefixes a failure's message with the agent's index in the call. */
 static inline trivet_status trivet_about_agent(size_t index, trivet_status status,
                                                trivet_error *error) {
     return TRIVET_FAIL(error, status, "agent %zu: %s", index, error ? error->message : "");

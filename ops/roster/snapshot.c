@@ -157,7 +157,7 @@ static trivet_status restore_holds(trivet_roster *roster, size_t attribute_count
 static trivet_status create(trivet_runtime *runtime, size_t dimension, trivet_names saved,
                             trivet_roster_options options, trivet_roster **out_roster,
                             trivet_error *error) {
-    /* With room for one too many, which is then refused. */
+    /* One extra entry lets trivet_roster_create see, and refuse, too many attributes. */
     const char *names[TRIVET_MAX_ATTRIBUTES + 1];
     size_t count = 0;
     for (; count < saved.count; count++) names[count] = saved.items[count];
@@ -198,5 +198,5 @@ trivet_status trivet_roster_restore(trivet_runtime *runtime, const trivet_snapsh
         *out_roster = roster;
     else
         trivet_roster_destroy(roster);
-    return trivet_parts_verdict(&reader);
+    return trivet_parts_status(&reader);
 }

@@ -1,4 +1,4 @@
-/* What the runtime knows of this host and of callers' structs. */
+/* Exports the runtime's CPU counting and its reading of sized structs to libtrivet-mpi. */
 #include "ops/shards/shards.h"
 #include "runtime/base/sized.h"
 #include "runtime/os/cpu_budget.h"

@@ -32,7 +32,7 @@ void trivet_offer_lists_close(trivet_offer_lists *lists, trivet_pool *pool) {
     *lists = (trivet_offer_lists){0};
 }
 
-/* One free agent outweighs any number of busy ones, and a busy one any that are not eligible. */
+/* Across ranks, a free agent below the threshold outweighs busy ones, and a busy one the rest. */
 trivet_outcome trivet_outcome_of_shards(unsigned outcomes) {
     if (outcomes & 1U << TRIVET_OUTCOME_BAD_INPUT) return TRIVET_OUTCOME_BAD_INPUT;
     if (outcomes & 1U << TRIVET_OUTCOME_BELOW_THRESHOLD) return TRIVET_OUTCOME_BELOW_THRESHOLD;
@@ -48,7 +48,7 @@ static bool precedes(const trivet_offer *a, const trivet_offer *b) {
     return a->score != b->score ? a->score > b->score : a->tie_key < b->tie_key;
 }
 
-/* From the worst to the best, so that nothing is written over before it has moved. */
+/* Merges in place from the worst offer to the best, so no offer is overwritten before it moves. */
 static void merge_offers(const trivet_offer_list *from, trivet_offer_list *into) {
     size_t theirs = from->count;
     size_t ours = into->count;

@@ -1,4 +1,4 @@
-/* What shards send each other: for each query, a list of its best rows or agents, in order. */
+/* What ranks send each other: for each query, a list of the shard's best rows or agents. */
 #ifndef TRIVET_OPS_SHARDS_LISTS_H
 #define TRIVET_OPS_SHARDS_LISTS_H
 
@@ -12,19 +12,19 @@ typedef struct trivet_offer {
 
 typedef struct trivet_offer_list {
     uint32_t count, depth, offer_bytes;
-    uint16_t outcomes;  /* a bit for each reason that a shard had for offering nothing */
-    uint16_t is_replay; /* the one offer is the task's hold, which no other competes with */
+    uint16_t outcomes;  /* a bit for each reason that a rank had for offering nothing */
+    uint16_t is_replay; /* the only offer is the task's existing hold, which always wins */
     trivet_offer offers[];
 } trivet_offer_list;
 
-/* Zeroed, they can be closed. */
+/* A zeroed struct is safe to close. */
 typedef struct trivet_offer_lists {
     trivet_block *memory;
     char *bytes;
     size_t count, list_bytes;
 } trivet_offer_lists;
 
-/* Makes them anew, and empty. */
+/* Frees any earlier lists, and makes `count` empty ones with room for `depth` offers each. */
 trivet_status trivet_offer_lists_open(trivet_offer_lists *lists, trivet_pool *pool, size_t count,
                                       size_t depth, size_t offer_bytes, trivet_error *error);
 void trivet_offer_lists_close(trivet_offer_lists *lists, trivet_pool *pool);
@@ -33,7 +33,7 @@ static inline trivet_offer_list *trivet_offer_list_at(const trivet_offer_lists *
     return (void *)(lists->bytes + at * lists->list_bytes);
 }
 
-/* Why the whole had no answer, given a bit for each shard's reason. */
+/* The reason that a query had no answer on any rank, given a bit for each rank's reason. */
 trivet_outcome trivet_outcome_of_shards(unsigned outcomes);
 
 #endif

@@ -1,37 +1,37 @@
-/* Calls on a table or roster whose shards lie in several processes. They know no transport:
- * libtrivet-mpi brings one. Only that library, of the same release, may call them, so they are
- * exported under a private symbol version and this header is not installed.
+/* Calls on a table or roster whose rows are split over several processes, or ranks; each rank holds
+ * one shard. libtrivet-mpi supplies the transport. Only that library, of the same release, may call
+ * these, so they have a private symbol version and this header is not installed.
  *
- * Every shard makes the same call, with the same arguments but for its outputs, and gets the same
- * status. */
+ * Every rank makes the same call, with the same arguments except for its shard and outputs, and
+ * gets the same status. */
 #ifndef TRIVET_OPS_SHARDS_SHARDS_H
 #define TRIVET_OPS_SHARDS_SHARDS_H
 
 #include <trivet/snapshot.h>
 
-/* What the shards do together. `error` is never NULL. */
+/* The collective operations that the transport provides. `error` is never NULL. */
 typedef struct trivet_exchange {
     void *context;
-    /* Gives each the first shard's failure, if any failed, and else the sum of their `*count`. */
+    /* Gives every rank the first rank's failure, if any failed, or else the sum of all `*count`. */
     trivet_status (*agree)(void *context, trivet_status status, uint64_t *count,
                            trivet_error *error);
-    /* Gives each the result of trivet_shards_merge over all their lists. */
+    /* Gives every rank the result of trivet_shards_merge over all the ranks' lists. */
     trivet_status (*merge)(void *context, void *lists, size_t count, size_t list_bytes,
                            trivet_error *error);
-    /* Gives each the bitwise OR of all their bytes. */
+    /* Gives every rank the bitwise OR of all the ranks' bytes. */
     trivet_status (*join)(void *context, void *bytes, size_t count, trivet_error *error);
 } trivet_exchange;
 
-/* Leaves the best of both in each list of `into`. It is associative and commutative. */
+/* Merges each list of `from` into that of `into`. Merging is associative and commutative. */
 TRIVET_API void trivet_shards_merge(const void *from, void *into, size_t count);
 
-/* The structs in these calls are whole ones, of this release. */
+/* A call's arguments. Every struct here has this release's size. */
 typedef struct trivet_shards_call {
     trivet_tasks tasks; /* a search's queries and filters too */
     trivet_policy policy;
     size_t k;
     bool include_busy, keep_holds;
-    bool explains; /* some shard wants terms */
+    bool explains; /* some rank wants terms */
 
     trivet_results results;
     bool *replayed;
@@ -44,7 +44,7 @@ TRIVET_API trivet_status trivet_shards_route(const trivet_exchange *exchange, tr
                                              bool assigns, trivet_shards_call *call,
                                              trivet_error *error);
 
-/* Lays a caller's struct, or one of an array of them, over an initialised one. */
+/* Copies a caller's struct, or one element of an array of them, over an initialised struct. */
 TRIVET_API trivet_status trivet_shards_read_sized(void *known, const void *given, size_t index,
                                                   const char *type, trivet_error *error);
 

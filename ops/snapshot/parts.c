@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Of all three kinds. Raise it for any change that an earlier release would misread. */
+/* Shared by tables, rosters and models. Raise it for any change that an older release misreads. */
 enum { FORMAT_VERSION = 1 };
 
 trivet_part_writer trivet_parts_begin(const char *kind, trivet_error *error) {
@@ -101,7 +101,7 @@ trivet_names trivet_parts_get_strings(trivet_part_reader *reader, const char *na
     return (trivet_names){items, items ? count : 0};
 }
 
-trivet_status trivet_parts_verdict(const trivet_part_reader *reader) {
+trivet_status trivet_parts_status(const trivet_part_reader *reader) {
     const trivet_status status = reader->status;
     if (status != TRIVET_ERROR_ARGUMENT && status != TRIVET_ERROR_EXISTS &&
         status != TRIVET_ERROR_NOT_FOUND)

@@ -1,5 +1,5 @@
-/* Writing and reading the parts of a snapshot. Each side keeps its first failure and does nothing
- * after it, so a run of calls needs one check. */
+/* Writes and reads the parts of a snapshot. A writer or reader keeps its first failure and does
+ * nothing after it, so a series of calls needs only one check. */
 #ifndef TRIVET_OPS_SNAPSHOT_PARTS_H
 #define TRIVET_OPS_SNAPSHOT_PARTS_H
 
@@ -18,11 +18,11 @@ typedef struct trivet_part_writer {
 
 trivet_part_writer trivet_parts_begin(const char *kind, trivet_error *error);
 
-/* Zeros to fill, or NULL after a failure. */
+/* Adds a part and returns its zeroed data for the caller to fill, or NULL after a failure. */
 void *trivet_parts_add(trivet_part_writer *writer, const char *name, trivet_part_type type,
                        size_t rows, size_t columns);
 
-/* Strings that each end in a NUL. NULL is the empty one. */
+/* Adds a part of NUL-terminated strings. A NULL string is written as an empty one. */
 void trivet_parts_add_strings(trivet_part_writer *writer, const char *name, char *const *strings,
                               size_t count);
 
@@ -43,14 +43,14 @@ trivet_part_reader trivet_parts_open(const trivet_snapshot *snapshot, const char
 trivet_part trivet_parts_get(trivet_part_reader *reader, const char *name, trivet_part_type type,
                              size_t rows, size_t columns);
 
-/* From `least` to `most` strings. The caller frees the list. */
+/* Reads a part of `least` to `most` strings. The caller frees the list, but not the strings. */
 trivet_names trivet_parts_get_strings(trivet_part_reader *reader, const char *name, size_t least,
                                       size_t most);
 
 /* Zeroed memory for the caller to free, or NULL after a failure. */
 void *trivet_parts_allocate(trivet_part_reader *reader, size_t count, size_t size);
 
-/* The outcome, where an argument that the library refused is a fault in the snapshot. */
-trivet_status trivet_parts_verdict(const trivet_part_reader *reader);
+/* The reader's final status. Errors that blame an argument become TRIVET_ERROR_FORMAT. */
+trivet_status trivet_parts_status(const trivet_part_reader *reader);
 
 #endif

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* One allocation, so that adding a part moves no other. */
+/* Each part is a separate allocation, so that adding a part moves no other. */
 typedef struct owned_part {
     trivet_part part;
     char name[TRIVET_MAX_PART_NAME_BYTES + 1];

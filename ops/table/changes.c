@@ -64,7 +64,7 @@ trivet_status trivet_table_update(trivet_table *table, const trivet_row_changes 
     return status;
 }
 
-/* The last row takes the place of each that goes. Ties go by id, so no answer shows it. */
+/* The last row replaces each removed row. Ties are broken by id, so no answer is affected. */
 static size_t remove_rows(trivet_revision *revision, const trivet_id *ids, size_t count) {
     trivet_collection *collection = revision->collection;
     trivet_revision_begin_write(revision);

@@ -36,7 +36,7 @@ static trivet_status fill(trivet_table *table, const trivet_saved_items *items, 
     return TRIVET_OK;
 }
 
-/* A table that names none has the cosine. */
+/* A snapshot with no "metric" part uses the cosine. */
 static trivet_metric get_metric(trivet_part_reader *reader) {
     trivet_metric metric = TRIVET_METRIC_COSINE;
     if (!trivet_snapshot_find(reader->snapshot, "metric", NULL)) return metric;
@@ -75,5 +75,5 @@ trivet_status trivet_table_restore(trivet_runtime *runtime, const trivet_snapsho
         *out_table = table;
     else
         trivet_table_destroy(table);
-    return trivet_parts_verdict(&reader);
+    return trivet_parts_status(&reader);
 }
