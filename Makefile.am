@@ -16,8 +16,8 @@ noinst_PROGRAMS =
 check_PROGRAMS =
 check_LTLIBRARIES =
 TESTS =
-EXTRA_DIST = LICENSE README.md build-aux/embed configure.generated docs libtrivet.abi libtrivet.map \
-	scripts $(kernel_texts)
+EXTRA_DIST = CHANGELOG.md LICENSE README.md build-aux/embed configure.generated docs libtrivet.abi \
+	libtrivet.map scripts $(kernel_texts)
 CLEANFILES = kernel_texts.c
 
 pkginclude_HEADERS = include/trivet/base.h include/trivet/cosine.h include/trivet/files.h \

@@ -38,10 +38,12 @@ def copy_sources(target: Path) -> None:
             shutil.copy2(file, target)
 
 
-def build_library(folder: Path) -> list[str]:
+def build_library(root: Path) -> list[str]:
     """Returns the linker's arguments for it."""
-    copy_sources(folder)
-    configure = ["sh", "configure", "--disable-shared", "--with-pic", "--without-mpi"]
+    copy_sources(root)
+    folder = root / "build"  # as in scripts/test, so that a compiler cache can share the objects
+    folder.mkdir()
+    configure = ["sh", "../configure", "--disable-shared", "--with-pic", "--without-mpi"]
     if subprocess.run(configure, cwd=folder, check=False).returncode:
         raise stop("Trivet's configure failed, for the reason above.")
     for goal in ("config.h", "libtrivet.la"):

@@ -4,6 +4,9 @@
 # Autoconf refuses to build elsewhere while the source tree holds a build.
 if test -f config.status; then build=.; else build=build; fi
 export MAKEFLAGS="${MAKEFLAGS:--j$(nproc)}"
+# Libtool is a shell script that runs for every file, and dash starts it several times faster than bash.
+if test -x /bin/dash; then export CONFIG_SHELL="${CONFIG_SHELL:-/bin/dash}"; fi
+. tests/sample.sh
 
 # Installs those of these Debian or Ubuntu packages that are missing.
 install_packages() {
@@ -37,17 +40,17 @@ install_python_packages() {
     "$build/venv/bin/python" -m pip install --quiet --disable-pip-version-check "$@"
 }
 
+# Both of these install their arguments too, since one call of apt is quicker than several.
 install_build_tools() {
     install_packages autoconf automake gcc libc6-dev libhwloc-dev libjansson-dev \
         libopenblas0-pthread libprotobuf-c-dev libtool libxxhash-dev make opencl-c-headers \
-        pkg-config protobuf-c-compiler
+        pkg-config protobuf-c-compiler "$@"
     # A GPU's maker may have supplied its own loader.
     /sbin/ldconfig -p | grep -qF libOpenCL.so.1 || install_packages ocl-icd-libopencl1
 }
 
 install_test_tools() {
-    install_build_tools
-    install_packages check g++ libonnx-testdata libudev-dev pocl-opencl-icd python3-venv
+    install_build_tools check g++ libonnx-testdata libudev-dev pocl-opencl-icd python3-venv "$@"
     install_packages oclgrind || echo "Going on without Oclgrind; its test will say so." >&2
     install_python_packages numpy onnx onnxruntime pytest safetensors
 }
@@ -68,6 +71,7 @@ check_in() (
     shift
     status=0
     find "$folder/" -name '*.trs' -delete
+    echo "Sample: TRIVET_TEST_SAMPLE=$TRIVET_TEST_SAMPLE"
     VERBOSE=1 make --no-print-directory -C "$folder" check "$@" || status=$?
     find "$folder/" -name '*.trs' | awk -v status="$status" -f tests/count.awk
     exit "$status"

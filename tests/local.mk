@@ -8,8 +8,12 @@ SH_LOG_COMPILER = $(SHELL)
 PY_LOG_COMPILER = $(SHELL) $(srcdir)/tests/run-pytest.sh
 EXTRA_DIST += tests/run-pytest.sh tests/sample.h tests/sample.sh tests/skip.sh tests/count.awk
 
-# The tests that CI also runs under ThreadSanitizer.
-thread_tests =
+# The tests that CI also runs under ThreadSanitizer, and the programs that they need.
+thread_tests = $(thread_programs) $(thread_scripts)
+thread_programs =
+thread_scripts =
+thread_test_programs = $(thread_programs) $(thread_script_programs)
+thread_script_programs =
 
 # Tests keep their kernels, and PoCL's, out of the user's cache.
 AM_TESTS_ENVIRONMENT = export TRIVET='$(abs_builddir)/trivet' TRIVET_SOURCE='$(abs_srcdir)' \
@@ -45,7 +49,7 @@ runtime_part_tests = \
 	tests/unit/test_workers
 check_PROGRAMS += $(runtime_part_tests)
 TESTS += $(runtime_part_tests)
-thread_tests += tests/unit/test_kernel_cache tests/unit/test_pool_spaces \
+thread_programs += tests/unit/test_kernel_cache tests/unit/test_pool_spaces \
 	tests/unit/test_search_threads tests/unit/test_workers
 tests_unit_test_cpu_budget_LDADD = $(unit_test_libs)
 tests_unit_test_hits_LDADD = $(unit_test_libs)

@@ -9,7 +9,9 @@
 #include "ops/queue/order.h"
 #include "runtime/os/fork.h"
 
+#include <pthread.h>
 #include <stdalign.h>
+#include <stdatomic.h>
 
 /* A condition that a thread can spin on without the mutex, before it sleeps. */
 typedef struct trivet_signal {

@@ -249,11 +249,10 @@ static trivet_status submit_routing(trivet_queue *queue, const trivet_request *r
     TRIVET_REQUIRE(roster, error);
     TRIVET_TRY(check_owner(queue, roster->collection.resident, "roster", error));
     trivet_call *call = &given.call;
-    trivet_routing routing;
+    trivet_routing routing = {.roster = roster, .k = call->columns};
     const trivet_float_mode mode = trivet_float_mode_enter();
-    const trivet_status status =
-        trivet_routing_check(&routing, roster, tasks, policy, call->columns,
-                             out_results ? out_results : &no_results, error);
+    const trivet_status status = trivet_routing_check(
+        &routing, tasks, policy, out_results ? out_results : &no_results, error);
     /* A matrix that will not be read was not checked. */
     if (routing.policy.similarity_weight != 0) call->matrices[0] = routing.tasks.vectors;
     if (routing.feature_count) call->matrices[1] = routing.tasks.features;

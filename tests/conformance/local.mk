@@ -63,6 +63,7 @@ tests_conformance_test_altered_drivers_SOURCES = $(conformance_sources) \
 tests_conformance_test_altered_drivers_LDADD = $(fault_test_libs)
 tests_conformance_test_altered_drivers_LDFLAGS = $(fault_test_ldflags)
 
-thread_tests += tests/conformance/threads.sh
+thread_scripts += tests/conformance/threads.sh
+thread_script_programs += tests/conformance/test_conformance
 EXTRA_DIST += tests/conformance/README.md tests/conformance/altered_drivers.sh \
 	tests/conformance/shared_devices.sh tests/conformance/threads.sh

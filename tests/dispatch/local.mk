@@ -1,6 +1,6 @@
 check_PROGRAMS += tests/dispatch/policy
 TESTS += tests/dispatch/policy
-thread_tests += tests/dispatch/policy
+thread_programs += tests/dispatch/policy
 tests_dispatch_policy_SOURCES = \
 	tests/dispatch/balance_test.c \
 	tests/dispatch/choice_test.c \
@@ -18,7 +18,7 @@ workload_tests = tests/dispatch/test_host_memory tests/dispatch/test_machines \
 	tests/dispatch/test_shards tests/dispatch/test_stress tests/dispatch/test_write_memory
 check_PROGRAMS += $(workload_tests)
 TESTS += $(workload_tests)
-thread_tests += tests/dispatch/test_stress
+thread_programs += tests/dispatch/test_stress
 workload_sources = tests/dispatch/workload.c tests/dispatch/workload.h
 workload_libs = tests/unit/libunit.la $(fault_test_libs)
 

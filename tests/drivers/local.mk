@@ -50,7 +50,7 @@ driver_tests += tests/drivers/test_opencl tests/drivers/test_oclgrind
 endif WITH_OPENCL
 check_PROGRAMS += $(driver_tests)
 TESTS += $(driver_tests)
-thread_tests += tests/drivers/test_gpu_layer
+thread_programs += tests/drivers/test_gpu_layer
 
 tests_drivers_test_cuda_LDADD = $(driver_test_libs)
 tests_drivers_test_cuda_LDFLAGS = $(fault_test_ldflags)

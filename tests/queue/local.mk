@@ -2,7 +2,7 @@ queue_tests = tests/queue/test_batches tests/queue/test_failures tests/queue/tes
 	tests/queue/test_grids tests/queue/test_order
 check_PROGRAMS += $(queue_tests)
 TESTS += $(queue_tests)
-thread_tests += tests/queue/test_batches tests/queue/test_lifetime tests/queue/test_order
+thread_programs += tests/queue/test_batches tests/queue/test_lifetime tests/queue/test_order
 queue_rig = tests/queue/rig.c tests/queue/rig.h
 
 tests_queue_test_batches_SOURCES = tests/queue/test_batches.c $(queue_rig)

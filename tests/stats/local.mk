@@ -1,7 +1,7 @@
 check_PROGRAMS += tests/stats/cost tests/stats/expose tests/stats/test_counts
 TESTS += tests/stats/test_counts tests/stats/test_monitoring.py
 EXTRA_DIST += tests/stats/test_monitoring.py
-thread_tests += tests/stats/test_counts
+thread_programs += tests/stats/test_counts
 tests_stats_cost_LDADD = libcore.la
 tests_stats_expose_LDADD = libtrivet.la
 tests_stats_test_counts_SOURCES = tests/stats/test_counts.c $(workload_sources)
