@@ -54,10 +54,12 @@ core_sources += \
 	backends/gpu/search/collect.c \
 	backends/gpu/search/parameters.h \
 	backends/gpu/search/plan.c \
+	backends/gpu/search/replica.c \
 	backends/gpu/search/screen.h \
 	backends/gpu/search/search.c backends/gpu/search/search.h \
+	backends/gpu/store/layout.h \
 	backends/gpu/store/patch.c \
-	backends/gpu/store/store.c backends/gpu/store/store.h \
+	backends/gpu/store/store.h \
 	backends/gpu/store/upload.c \
 	backends/opencl/screen.c
 
@@ -97,6 +99,7 @@ kernel_texts += \
 	backends/gpu/search/score.cl \
 	backends/gpu/search/scored.cl \
 	backends/gpu/search/select.cl \
+	backends/gpu/store/layout.h \
 	backends/gpu/store/patch.cl \
 	backends/opencl/dialect.cl \
 	backends/opencl/screen.cl \

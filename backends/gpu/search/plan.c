@@ -104,7 +104,7 @@ static void write_hint(atomic_size_t *hint, size_t value) {
     atomic_store_explicit(hint, value, memory_order_relaxed);
 }
 
-static void choose_way(const trivet_gpu *gpu, const trivet_gpu_store *replica,
+static void choose_way(const trivet_gpu *gpu, const trivet_search_replica *replica,
                        const trivet_search_job *job, trivet_search_layout *at) {
     trivet_search_parameters *p = &at->parameters;
     /* It scores a row by its own cosine, which a negative weight on an item's best does not. */
@@ -120,7 +120,7 @@ static void choose_way(const trivet_gpu *gpu, const trivet_gpu_store *replica,
 
 /* Calls may race here. Any outcome only changes speed. */
 void trivet_gpu_search_learn(const trivet_gpu_piece *piece, size_t effort) {
-    trivet_gpu_store *replica = piece->replica;
+    trivet_search_replica *replica = piece->replica;
     const trivet_search_layout *at = piece->layout;
     if (at->parameters.skips_screen) return;
     /* Small parts have low floors, so their effort shows nothing. Spreading runs out instead, after
@@ -138,18 +138,18 @@ void trivet_gpu_search_learn(const trivet_gpu_piece *piece, size_t effort) {
     write_hint(&replica->effort_k, k);
 }
 
-static size_t vector_bytes(const trivet_gpu_store *replica, size_t queries) {
-    return trivet_round_up(queries, TRIVET_SCREEN_QUERY_UNIT) * replica->steps *
+static size_t vector_bytes(const trivet_gpu_store *store, size_t queries) {
+    return trivet_round_up(queries, TRIVET_SCREEN_QUERY_UNIT) * store->steps *
            TRIVET_STEP_ELEMENTS * sizeof(float);
 }
 
 /* A query is held twice as floats and twice as codes. */
-size_t trivet_gpu_search_scratch_bytes(const trivet_gpu_store *replica) {
-    const size_t floats = vector_bytes(replica, 1);
+size_t trivet_gpu_search_scratch_bytes(const trivet_gpu_store *store) {
+    const size_t floats = vector_bytes(store, 1);
     return 2 * (floats + floats / sizeof(float)) + SMALL_ARRAYS_BYTES;
 }
 
-static void size_piece(const trivet_gpu *gpu, const trivet_gpu_store *replica,
+static void size_piece(const trivet_gpu *gpu, const trivet_search_replica *replica,
                        const trivet_search_job *job, trivet_search_layout *at,
                        trivet_gpu_plan *plan) {
     trivet_search_parameters *p = &at->parameters;
@@ -173,7 +173,7 @@ static void size_piece(const trivet_gpu *gpu, const trivet_gpu_store *replica,
         trivet_place(&plan->input_bytes, job->query_step * queries * sizeof(trivet_query));
     p->raw_terms = trivet_place(&plan->input_bytes, term_bytes);
     p->filter_words = trivet_place(&plan->input_bytes, words * sizeof(uint32_t));
-    p->vectors = trivet_place(&plan->scratch_bytes, vector_bytes(replica, queries));
+    p->vectors = trivet_place(&plan->scratch_bytes, vector_bytes(&replica->store, queries));
     p->codes = trivet_place(&plan->scratch_bytes, room * p->code_chunks * TRIVET_CHUNK_CODES);
     p->screen_codes =
         trivet_place(&plan->scratch_bytes, room * p->code_chunks * TRIVET_CHUNK_CODES);
@@ -192,7 +192,7 @@ static void size_piece(const trivet_gpu *gpu, const trivet_gpu_store *replica,
     if (at->dense) {
         p->similarities = trivet_place(&plan->scratch_bytes,
                                        queries * p->groups * TRIVET_GROUP_ROWS * sizeof(float));
-        p->dealt = trivet_place(&plan->scratch_bytes, vector_bytes(replica, queries));
+        p->dealt = trivet_place(&plan->scratch_bytes, vector_bytes(&replica->store, queries));
     }
     plan->output_bytes = at->segments * queries * at->parts * at->answer_bytes;
     if (at->segments * at->parts > 1)
@@ -204,18 +204,18 @@ void trivet_gpu_search_plan(const trivet_gpu *gpu, const void *replica, const tr
                             size_t budget_bytes, void *out_layout, trivet_gpu_plan *out_plan) {
     const trivet_search_job *asked = (const trivet_search_job *)job;
     const trivet_store *store = job->host_copy;
-    const trivet_gpu_store *copy = replica;
+    const trivet_search_replica *copy = replica;
     const bool many_rows = store->row_count > store->item_count;
     trivet_search_layout *at = out_layout;
     *at = (trivet_search_layout){.answer_bytes = sizeof(trivet_answer_header) +
                                                  asked->largest_k * sizeof(trivet_hit),
                                  .seen_words = trivet_seen_words(store),
                                  .frugal = budget_bytes <= TRIVET_GPU_LAST_BUDGET};
-    find_segments(replica, asked, at);
+    find_segments(&copy->store, asked, at);
     at->parameters = (trivet_search_parameters){
         .dimension = (uint32_t)store->dimension,
         .stride = (uint32_t)store->stride,
-        .steps = (uint32_t)copy->steps,
+        .steps = (uint32_t)copy->store.steps,
         .has_halves = store->storage == TRIVET_FLOAT16,
         .frame = trivet_frame_of(store),
         .weight = asked->weight,
@@ -227,7 +227,7 @@ void trivet_gpu_search_plan(const trivet_gpu *gpu, const void *replica, const tr
         .many_rows = many_rows,
         .screen_only = job->screen_only,
         .largest_k = (uint32_t)asked->largest_k,
-        .chunks = (uint32_t)copy->chunks,
+        .chunks = (uint32_t)copy->store.chunks,
         .code_chunks = (uint32_t)copy->screen.code_chunks,
         .every_query = *trivet_search_query(asked, job->first),
     };

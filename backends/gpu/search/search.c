@@ -52,7 +52,7 @@ static trivet_search_parameters parameters_for(const trivet_gpu_piece *piece, si
     const trivet_search_job *job = (const trivet_search_job *)piece->job;
     const trivet_search_layout *at = piece->layout;
     const trivet_segment *segment =
-        &((const trivet_gpu_store *)piece->replica)->segments[at->first_segment + index];
+        &((const trivet_search_replica *)piece->replica)->store.segments[at->first_segment + index];
     const size_t origin = segment->layout.origin;
     size_t first_row = segment->first_row;
     size_t end_row = segment->end_row;
@@ -85,7 +85,7 @@ static trivet_search_parameters parameters_for(const trivet_gpu_piece *piece, si
 /* `launch` has all but the kernel and its groups. */
 static trivet_status score_every_row(const trivet_gpu_piece *piece, trivet_gpu_launch launch,
                                      trivet_error *error) {
-    const trivet_gpu_store *replica = piece->replica;
+    const trivet_search_replica *replica = piece->replica;
     const trivet_search_parameters *p = launch.parameters;
     if (p->count <= TRIVET_MOST_SCORED_APART) {
         launch.kernel = replica->score_each;
@@ -108,11 +108,12 @@ static trivet_status score_every_row(const trivet_gpu_piece *piece, trivet_gpu_l
 
 static trivet_status search_segment(const trivet_gpu_piece *piece, size_t index,
                                     trivet_error *error) {
-    const trivet_gpu_store *replica = piece->replica;
+    const trivet_search_replica *replica = piece->replica;
     const trivet_search_layout *at = piece->layout;
     trivet_search_parameters p = parameters_for(piece, index);
     if (!p.tiles) return TRIVET_OK;
-    trivet_gpu_launch screen = {.resident = replica->segments[at->first_segment + index].block,
+    trivet_gpu_launch screen = {.resident =
+                                    replica->store.segments[at->first_segment + index].block,
                                 .parameters = &p,
                                 .parameter_bytes = sizeof p};
     trivet_gpu_launch prepare = screen;
@@ -131,7 +132,7 @@ static trivet_status search_segment(const trivet_gpu_piece *piece, size_t index,
     select.kernel = at->dense ? replica->select_scored
                     : at->few ? replica->select_few
                               : replica->select;
-    select.shared_input = replica->shared_store;
+    select.shared_input = replica->store.shared_store;
     select.groups[0] = p.count;
     select.groups[1] = at->parts;
     TRIVET_TRY(trivet_gpu_run(piece, &prepare, error));
@@ -152,20 +153,34 @@ static trivet_status submit(const trivet_gpu_piece *piece, trivet_error *error) 
     return trivet_gpu_fetch(piece, trivet_piece_queries(piece) * query_bytes, error);
 }
 
+static bool has_ranges(const trivet_search_job *job) {
+    const size_t queries = job->query_step ? job->job.count : 1;
+    for (size_t at = 0; job->filtered && at < queries; at++)
+        if (trivet_search_query(job, job->job.first + at)->filter.range_count) return true;
+    return false;
+}
+
 static trivet_status start(void *device, void *replica, const trivet_job *job, void **out_ticket,
                            trivet_error *error) {
     static const trivet_gpu_steps steps = {
         .plan = trivet_gpu_search_plan, .submit = submit, .collect = trivet_gpu_search_collect};
-    TRIVET_TRY(trivet_gpu_store_catch_up(device, replica, (const trivet_search_job *)job, error));
+    const bool reads_attributes = has_ranges((const trivet_search_job *)job);
+    TRIVET_TRY(trivet_gpu_store_catch_up(device, replica, job, reads_attributes, error));
     return trivet_gpu_start(device, &steps, replica, job, out_ticket, error);
 }
 
+static size_t rows_that_fit(void *device, const void *replica, const void *host_copy) {
+    const trivet_gpu_store empty = trivet_gpu_store_empty(host_copy);
+    return trivet_gpu_store_rows_that_fit(device, replica, host_copy,
+                                          trivet_gpu_search_scratch_bytes(&empty));
+}
+
 const trivet_backend_operation trivet_gpu_search = {
-    .create_replica = trivet_gpu_store_create,
+    .create_replica = trivet_gpu_search_create,
     .update_replica = trivet_gpu_store_update,
-    .destroy_replica = trivet_gpu_store_destroy,
+    .destroy_replica = trivet_gpu_search_destroy,
     .follows = trivet_gpu_store_follows,
     .start = start,
-    .rows_that_fit = trivet_gpu_store_rows_that_fit,
+    .rows_that_fit = rows_that_fit,
     .hold_rows = trivet_gpu_store_hold_rows,
 };

@@ -3,15 +3,34 @@
 #ifndef TRIVET_BACKENDS_GPU_SEARCH_SEARCH_H
 #define TRIVET_BACKENDS_GPU_SEARCH_SEARCH_H
 
+#include "backends/gpu/search/screen.h"
 #include "backends/gpu/store/store.h"
-#include "runtime/base/support.h"
 #include "runtime/jobs/search_job.h"
 
 enum {
+    TRIVET_MASK_GROUPS_PER_THREAD = 4,
     TRIVET_TILE_GROUPS = TRIVET_TILE_ROWS / TRIVET_GROUP_ROWS,
     /* Where every row is scored, more queries than this cost less as a product. */
     TRIVET_MOST_SCORED_APART = 3
 };
+
+typedef struct trivet_search_replica {
+    trivet_gpu_store store; /* must be first, since the store's functions are given the replica */
+    trivet_gpu_module *module;
+    size_t threads;
+    trivet_screen_shape screen;
+    trivet_gpu_kernel *prepare, *screens[TRIVET_SCREEN_KERNELS], *select;
+    trivet_gpu_kernel *select_few; /* `select` with larger work-groups */
+    trivet_gpu_kernel *score_each, *deal_queries, *score_all, *select_scored;
+    /* Hints from recent queries: their mean effort (see trivet_answer_header), their k, and for how
+     * many more pieces each query is to be spread over more of the device. */
+    atomic_size_t effort, effort_k, spread_pieces;
+} trivet_search_replica;
+
+/* The entries create_replica and destroy_replica. */
+trivet_status trivet_gpu_search_create(void *device, const void *host_copy, void **out_replica,
+                                       trivet_error *error);
+void trivet_gpu_search_destroy(void *device, void *replica);
 
 typedef struct trivet_search_layout {
     trivet_search_parameters parameters; /* all but a piece's and a segment's own */
@@ -35,7 +54,7 @@ void trivet_gpu_search_plan(const trivet_gpu *gpu, const void *replica, const tr
 trivet_status trivet_gpu_search_collect(const trivet_gpu_piece *piece, trivet_error *error);
 
 /* What to leave free for one query. Under a low limit, it is more than the usual share. */
-size_t trivet_gpu_search_scratch_bytes(const trivet_gpu_store *replica);
+size_t trivet_gpu_search_scratch_bytes(const trivet_gpu_store *store);
 
 /* Notes what a piece's queries took on average, for later plans. */
 void trivet_gpu_search_learn(const trivet_gpu_piece *piece, size_t effort);

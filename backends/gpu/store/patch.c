@@ -51,11 +51,12 @@ static trivet_status submit_cells(const trivet_gpu_piece *piece, trivet_error *e
     const trivet_patch_parameters p = {trivet_min(most, self->count - piece->index * most)};
     memcpy(piece->input, self->cells + piece->index * most, p.cells * sizeof *self->cells);
     TRIVET_TRY(trivet_gpu_send(piece, 0, p.cells * sizeof *self->cells, error));
-    const trivet_gpu_launch launch = {.kernel = self->replica->patch,
-                                      .groups = {trivet_divide_up(p.cells, self->replica->threads)},
-                                      .parameters = &p,
-                                      .parameter_bytes = sizeof p,
-                                      .target = self->segment->block};
+    const trivet_gpu_launch launch = {
+        .kernel = self->replica->patch,
+        .groups = {trivet_divide_up(p.cells, self->replica->patch_threads)},
+        .parameters = &p,
+        .parameter_bytes = sizeof p,
+        .target = self->segment->block};
     return trivet_gpu_run(piece, &launch, error);
 }
 
@@ -85,7 +86,7 @@ static void add(patch *self, size_t offset, const void *host, size_t bytes) {
 static void add_vector(patch *self, size_t row) {
     const trivet_segment_layout *at = &self->segment->layout;
     const size_t own = row - at->origin;
-    const size_t run = self->replica->screen.run_rows;
+    const size_t run = self->replica->run_rows;
     for (size_t chunk = 0; chunk < self->replica->chunks; chunk++) {
         uint32_t words[4];
         trivet_read_chunk(self->store, row, chunk, words);
@@ -162,33 +163,25 @@ static void patch_segment(patch *self) {
     flush(self);
 }
 
-static bool has_ranges(const trivet_search_job *job) {
-    const size_t queries = job->query_step ? job->job.count : 1;
-    for (size_t at = 0; job->filtered && at < queries; at++)
-        if (trivet_search_query(job, job->job.first + at)->filter.range_count) return true;
-    return false;
+static bool is_behind(const trivet_gpu_store *replica, const trivet_store *store,
+                      bool reads_attributes) {
+    return replica->seen != store->stamps.clock ||
+           (replica->seen_attributes != store->stamps.attribute_clock && reads_attributes);
 }
 
-static bool is_behind(const trivet_gpu_store *replica, const trivet_search_job *job) {
-    const trivet_stamps *stamps = &((const trivet_store *)job->job.host_copy)->stamps;
-    return replica->seen != stamps->clock ||
-           (replica->seen_attributes != stamps->attribute_clock && has_ranges(job));
-}
-
-static trivet_status send_changes(trivet_gpu *gpu, trivet_gpu_store *replica,
-                                  const trivet_search_job *job, trivet_error *error) {
+static trivet_status send_changes(trivet_gpu *gpu, trivet_gpu_store *replica, const trivet_job *job,
+                                  bool reads_attributes, trivet_error *error) {
     trivet_pool *pool = trivet_gpu_services(gpu)->pool;
-    const trivet_store *store = job->job.host_copy;
-    const bool wants_attributes = has_ranges(job);
+    const trivet_store *store = job->host_copy;
     trivet_block *memory = NULL;
     TRIVET_TRY(trivet_pool_acquire(pool, NULL, MOST_CELLS * sizeof(trivet_patch_cell),
                                    TRIVET_USE_SCRATCH, &memory, error));
     patch self = {.gpu = gpu,
                   .replica = replica,
-                  .job = &job->job,
+                  .job = job,
                   .store = store,
                   .seen = replica->seen,
-                  .seen_attributes = wants_attributes ? replica->seen_attributes : UINT64_MAX,
+                  .seen_attributes = reads_attributes ? replica->seen_attributes : UINT64_MAX,
                   .cells = memory->host,
                   .error = error};
     for (size_t at = 0; at < replica->segment_count; at++) {
@@ -199,7 +192,7 @@ static trivet_status send_changes(trivet_gpu *gpu, trivet_gpu_store *replica,
     TRIVET_TRY(self.status);
     if (self.has_vectors && replica->shared_store)
         TRIVET_TRY(trivet_gpu_share(gpu, store->memory, &(uintptr_t){0}, error));
-    if (wants_attributes) replica->seen_attributes = store->stamps.attribute_clock;
+    if (reads_attributes) replica->seen_attributes = store->stamps.attribute_clock;
     replica->seen = store->stamps.clock;
     return TRIVET_OK;
 }
@@ -207,11 +200,13 @@ static trivet_status send_changes(trivet_gpu *gpu, trivet_gpu_store *replica,
 /* A write waits for every job, and every later job comes through here. So nothing that a patch
  * writes is being read. */
 trivet_status trivet_gpu_store_catch_up(trivet_gpu *gpu, trivet_gpu_store *replica,
-                                        const trivet_search_job *job, trivet_error *error) {
-    if (!is_behind(replica, job)) return TRIVET_OK;
+                                        const trivet_job *job, bool reads_attributes,
+                                        trivet_error *error) {
+    if (!is_behind(replica, job->host_copy, reads_attributes)) return TRIVET_OK;
     pthread_mutex_lock(&replica->patching);
-    const trivet_status status =
-        is_behind(replica, job) ? send_changes(gpu, replica, job, error) : TRIVET_OK;
+    trivet_status status = TRIVET_OK;
+    if (is_behind(replica, job->host_copy, reads_attributes))
+        status = send_changes(gpu, replica, job, reads_attributes, error);
     pthread_mutex_unlock(&replica->patching);
     return status;
 }

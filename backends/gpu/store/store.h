@@ -1,16 +1,14 @@
-/* A store's replica on a GPU: its search kernels, and its rows, or a shard of them, in as few
- * blocks as the device allows. */
+/* A store's rows, or a shard of them, on a GPU, in as few blocks as the device allows. */
 #ifndef TRIVET_BACKENDS_GPU_STORE_STORE_H
 #define TRIVET_BACKENDS_GPU_STORE_STORE_H
 
-#include "backends/gpu/search/screen.h"
+#include "backends/gpu/gpu.h"
+#include "backends/gpu/store/layout.h"
 #include "runtime/base/support.h"
-#include "runtime/jobs/search_job.h"
+#include "runtime/jobs/store.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
-
-enum { TRIVET_MASK_GROUPS_PER_THREAD = 4 };
 
 /* Whole items. It also holds the rows before them in their first tile. The store may end before
  * the segment does, or even before it begins. */
@@ -21,13 +19,13 @@ typedef struct trivet_segment {
 } trivet_segment;
 
 typedef struct trivet_gpu_store {
-    trivet_gpu_module *module;
-    size_t steps, chunks; /* as in trivet_search_parameters */
-    size_t threads;
-    trivet_screen_shape screen;
-    trivet_gpu_kernel *prepare, *screens[TRIVET_SCREEN_KERNELS], *select;
-    trivet_gpu_kernel *select_few; /* the same, with larger work-groups */
-    trivet_gpu_kernel *score_each, *deal_queries, *score_all, *select_scored, *patch;
+    /* The owner sets these before the first update. It compiles patch.cl with its own kernels. */
+    size_t run_rows;      /* see trivet_segment_layout */
+    size_t scratch_bytes; /* device memory that uploads must leave free */
+    trivet_gpu_kernel *patch;
+    size_t patch_threads;
+
+    size_t steps, chunks;     /* in a row: steps of 32 elements, and chunks of 16 codes */
     trivet_interval rows;     /* that it is to hold */
     trivet_segment *segments; /* none if the store has none of them */
     size_t segment_count;
@@ -38,26 +36,27 @@ typedef struct trivet_gpu_store {
     /* The store's clocks, as the segments stand. Only the holder of `patching` moves them on. */
     _Atomic(uint64_t) seen, seen_attributes;
     pthread_mutex_t patching;
-    /* What recent queries showed of the screen: the effort that they took, and at what k. For
-     * `spread_pieces` more pieces, each query is spread over more of the device. */
-    atomic_size_t effort, effort_k, spread_pieces;
 } trivet_gpu_store;
 
-/* The replica entries of the search operation. */
-trivet_status trivet_gpu_store_create(void *device, const void *host_copy, void **out_replica,
-                                      trivet_error *error);
+/* Returns an empty copy of the store, which owns nothing until it is updated. */
+trivet_gpu_store trivet_gpu_store_empty(const trivet_store *store);
+void trivet_gpu_store_close(trivet_gpu *gpu, trivet_gpu_store *replica);
+
+/* Entries of trivet_backend_operation, for a replica that begins with a trivet_gpu_store. */
 trivet_status trivet_gpu_store_update(void *device, void *replica, const void *host_copy,
                                       trivet_error *error);
-void trivet_gpu_store_destroy(void *device, void *replica);
 bool trivet_gpu_store_follows(const void *replica, const void *host_copy);
-size_t trivet_gpu_store_rows_that_fit(void *device, const void *replica, const void *host_copy);
 void trivet_gpu_store_hold_rows(void *replica, trivet_interval rows);
 
-/* Sends what has changed of all that this job reads, and waits for it. */
-trivet_status trivet_gpu_store_catch_up(trivet_gpu *gpu, trivet_gpu_store *replica,
-                                        const trivet_search_job *job, trivet_error *error);
+/* The entry `rows_that_fit`, leaving `scratch_bytes` free. `old` may be NULL. */
+size_t trivet_gpu_store_rows_that_fit(trivet_gpu *gpu, const trivet_gpu_store *old,
+                                      const trivet_store *store, size_t scratch_bytes);
 
-void trivet_gpu_store_drop_segments(trivet_gpu *gpu, trivet_gpu_store *replica);
+/* Sends the changes to the job's store since the last update or catch-up, and waits for them. A
+ * change to attributes alone is sent only if the job reads attributes. */
+trivet_status trivet_gpu_store_catch_up(trivet_gpu *gpu, trivet_gpu_store *replica,
+                                        const trivet_job *job, bool reads_attributes,
+                                        trivet_error *error);
 
 static inline bool trivet_gpu_store_has_room(const trivet_gpu_store *replica,
                                              const trivet_store *store) {
@@ -67,13 +66,6 @@ static inline bool trivet_gpu_store_has_room(const trivet_gpu_store *replica,
         last->end_row >= replica->rows.end ||
         (store->row_count <= last->end_row && store->item_count <= last->end_item);
     return has_rows && store->tag_count <= replica->tag_room;
-}
-
-/* Fills in what depends only on the store's dimension. */
-static inline void trivet_gpu_store_shape(trivet_gpu_store *replica, const trivet_store *store) {
-    replica->steps = trivet_max(1, trivet_divide_up(store->dimension, TRIVET_STEP_ELEMENTS));
-    replica->chunks = trivet_divide_up(store->dimension, TRIVET_CHUNK_CODES);
-    replica->rows = TRIVET_WHOLE_STORE;
 }
 
 /* The first counts even if none of its rows are the segment's yet, since it screens that tile

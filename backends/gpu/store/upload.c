@@ -1,9 +1,6 @@
 /* Cuts a store into segments, and uploads them whole. */
 #include "backends/gpu/store/store.h"
 
-#include "backends/gpu/search/search.h"
-#include "runtime/base/support.h"
-
 #include <stdlib.h>
 
 enum {
@@ -20,6 +17,14 @@ enum {
 _Static_assert(offsetof(trivet_tile_bounds, along) == TRIVET_BOUNDS_ALONG * sizeof(float) &&
                    sizeof(trivet_tile_bounds) == TRIVET_BOUNDS_FLOATS * sizeof(float),
                "kernels read the bounds by these offsets");
+
+trivet_gpu_store trivet_gpu_store_empty(const trivet_store *store) {
+    return (trivet_gpu_store){
+        .steps = trivet_max(1, trivet_divide_up(store->dimension, TRIVET_STEP_ELEMENTS)),
+        .chunks = trivet_divide_up(store->dimension, TRIVET_CHUNK_CODES),
+        .rows = TRIVET_WHOLE_STORE,
+        .patching = PTHREAD_MUTEX_INITIALIZER};
+}
 
 typedef struct span_list {
     trivet_gpu_span *spans; /* NULL to count only the bytes */
@@ -114,7 +119,7 @@ static void repack_tile(void *context, size_t tile, size_t slot) {
     (void)slot;
     const repacking *work = context;
     const size_t chunks = work->replica->chunks;
-    const size_t run = work->replica->screen.run_rows;
+    const size_t run = work->replica->run_rows;
     const size_t origin = (work->first_tile + tile) * TRIVET_TILE_ROWS;
     uint32_t *to = work->words + tile * TRIVET_TILE_ROWS * chunks * 4;
     for (size_t first = 0; first < TRIVET_TILE_ROWS; first += run)
@@ -170,14 +175,12 @@ static size_t items_that_fit(const trivet_gpu_store *replica, const trivet_store
     return fits;
 }
 
-size_t trivet_gpu_store_rows_that_fit(void *device, const void *replica, const void *host_copy) {
-    const trivet_store *store = host_copy;
-    const trivet_gpu_store *old = replica;
-    const size_t most_bytes = trivet_gpu_limits_of(device)->allocation_bytes;
-    trivet_gpu_store model = {.tag_room = store->tag_count};
-    trivet_gpu_store_shape(&model, store);
-    size_t room =
-        trivet_gpu_room(device, trivet_gpu_search_scratch_bytes(&model)) + (old ? old->bytes : 0);
+size_t trivet_gpu_store_rows_that_fit(trivet_gpu *gpu, const trivet_gpu_store *old,
+                                      const trivet_store *store, size_t scratch_bytes) {
+    const size_t most_bytes = trivet_gpu_limits_of(gpu)->allocation_bytes;
+    trivet_gpu_store model = trivet_gpu_store_empty(store);
+    model.tag_room = store->tag_count;
+    size_t room = trivet_gpu_room(gpu, scratch_bytes) + (old ? old->bytes : 0);
     trivet_interval items = {0, store->item_count};
     while (items.first < items.end) {
         const size_t end = items_that_fit(&model, store, items, trivet_min(room, most_bytes));
@@ -216,7 +219,7 @@ static trivet_status add_segment(trivet_gpu *gpu, trivet_gpu_store *replica,
                        ? store->row_count / SPARE_ROW_SHARE + TRIVET_TILE_ROWS
                        : 0;
     const size_t room = trivet_min(trivet_gpu_limits_of(gpu)->allocation_bytes,
-                                   trivet_gpu_room(gpu, trivet_gpu_search_scratch_bytes(replica)));
+                                   trivet_gpu_room(gpu, replica->scratch_bytes));
     while (lay_out(replica, store, first, end, spare, list, segment) > room && spare) spare /= 2;
     TRIVET_TRY(trivet_gpu_allocate(gpu, list->bytes, &segment->block, error));
     replica->segment_count++;
@@ -226,10 +229,16 @@ static trivet_status add_segment(trivet_gpu *gpu, trivet_gpu_store *replica,
     return trivet_gpu_upload(gpu, segment->block, list->spans, list->count, error);
 }
 
-void trivet_gpu_store_drop_segments(trivet_gpu *gpu, trivet_gpu_store *replica) {
+static void drop_segments(trivet_gpu *gpu, trivet_gpu_store *replica) {
     while (replica->segment_count)
         trivet_gpu_release(gpu, replica->segments[--replica->segment_count].block);
     replica->bytes = 0;
+}
+
+void trivet_gpu_store_close(trivet_gpu *gpu, trivet_gpu_store *replica) {
+    drop_segments(gpu, replica);
+    pthread_mutex_destroy(&replica->patching);
+    free(replica->segments);
 }
 
 static trivet_status add_segments(trivet_gpu *gpu, trivet_gpu_store *replica,
@@ -243,7 +252,7 @@ static trivet_status add_segments(trivet_gpu *gpu, trivet_gpu_store *replica,
     while (items.first < items.end && status == TRIVET_OK)
         status = add_segment(gpu, replica, store, &list, &items, error);
     free(list.spans);
-    if (status == TRIVET_ERROR_MEMORY) trivet_gpu_store_drop_segments(gpu, replica);
+    if (status == TRIVET_ERROR_MEMORY) drop_segments(gpu, replica);
     return status;
 }
 
@@ -252,7 +261,7 @@ trivet_status trivet_gpu_store_update(void *device, void *replica, const void *h
     const trivet_store *store = host_copy;
     trivet_gpu_store *self = replica;
     self->grows |= self->segment_count && !trivet_gpu_store_has_room(self, store);
-    trivet_gpu_store_drop_segments(device, self);
+    drop_segments(device, self);
     TRIVET_TRY(trivet_gpu_share(device, store->memory, &self->shared_store, error));
     self->seen = store->stamps.clock;
     self->seen_attributes = store->stamps.attribute_clock;
