@@ -31,13 +31,13 @@ core_sources += \
 	backends/gpu/device.c \
 	backends/gpu/driver.h \
 	backends/gpu/gpu.h \
-	backends/gpu/lane.c \
 	backends/gpu/library.c backends/gpu/library.h \
 	backends/gpu/module.c \
 	backends/gpu/operations.h \
 	backends/gpu/piece.c \
 	backends/gpu/pipeline.c \
 	backends/gpu/state.h \
+	backends/gpu/stream.c \
 	backends/gpu/teams.c \
 	backends/gpu/upload.c \
 	backends/gpu/cosine/cosine.c \

@@ -38,13 +38,13 @@ TRIVET_INLINE float trivet_divide(float dividend, float divisor) {
 }
 
 /* e^x is 2^n (1 + fraction), with n the whole number nearest x / ln 2. */
-typedef struct trivet_exp_parts {
+typedef struct trivet_exp_split {
     uint32_t exponent; /* n, placed to be added to a float's bits */
     float fraction;
-} trivet_exp_parts;
+} trivet_exp_split;
 
 /* Of x = high + low, where `low` is a small correction. */
-TRIVET_INLINE trivet_exp_parts trivet_split_exp(float high, float low) {
+TRIVET_INLINE trivet_exp_split trivet_split_exp(float high, float low) {
     const float rounded = trivet_fma(high, 0x1.715476p0F, TRIVET_ROUNDER);
     const float n = rounded - TRIVET_ROUNDER;
     const float r = trivet_fma(n, -TRIVET_LN2_HIGH, high) + trivet_fma(n, -TRIVET_LN2_LOW, low);
@@ -52,16 +52,16 @@ TRIVET_INLINE trivet_exp_parts trivet_split_exp(float high, float low) {
     p = trivet_fma(p, r, 0x1.5556f2p-5F);
     p = trivet_fma(p, r, 0x1.5554b4p-3F);
     p = trivet_fma(p, r, 0x1.fffffep-2F);
-    const trivet_exp_parts parts = {trivet_bits(rounded) << 23, trivet_fma(p, r * r, r)};
-    return parts;
+    const trivet_exp_split split = {trivet_bits(rounded) << 23, trivet_fma(p, r * r, r)};
+    return split;
 }
 
 /* 2^64 e^(high + low), for `high` from -128 to 0. The factor keeps it normal, so that a product
  * with it loses bits only when it is lowered at the end. */
 TRIVET_INLINE float trivet_raised_exp(float high, float low) {
-    const trivet_exp_parts parts = trivet_split_exp(high, low);
-    const float power = trivet_float(trivet_bits(0x1p64F) + parts.exponent);
-    return trivet_fma(power, parts.fraction, power);
+    const trivet_exp_split split = trivet_split_exp(high, low);
+    const float power = trivet_float(trivet_bits(0x1p64F) + split.exponent);
+    return trivet_fma(power, split.fraction, power);
 }
 
 /* For x <= 0, which is all that a model needs: nothing here can overflow. */
@@ -71,9 +71,9 @@ TRIVET_INLINE float trivet_exp(float x) {
 
 /* e^x - 1, for x <= 0. */
 TRIVET_INLINE float trivet_expm1(float x) {
-    const trivet_exp_parts parts = trivet_split_exp(trivet_at_least(x, -32.0F), 0.0F);
-    const float power = trivet_float(trivet_bits(1.0F) + parts.exponent);
-    return trivet_fma(power, parts.fraction, power - 1.0F);
+    const trivet_exp_split split = trivet_split_exp(trivet_at_least(x, -32.0F), 0.0F);
+    const float power = trivet_float(trivet_bits(1.0F) + split.exponent);
+    return trivet_fma(power, split.fraction, power - 1.0F);
 }
 
 /* For a finite x >= 1. */

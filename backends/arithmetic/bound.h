@@ -54,7 +54,7 @@ static inline trivet_frame trivet_frame_of(const trivet_store *store) {
 #endif
 
 /* The a of a query with this u . m. */
-TRIVET_INLINE float trivet_share_of_centre(trivet_frame frame, float centre_dot) {
+TRIVET_INLINE float trivet_centre_multiple(trivet_frame frame, float centre_dot) {
     return frame.metric == TRIVET_METRIC_EUCLIDEAN ? 1.0F
                                                    : centre_dot * frame.centre_inverse_square;
 }
@@ -83,7 +83,7 @@ TRIVET_INLINE trivet_query_bounds trivet_query_bounds_of(trivet_frame frame, flo
     bounds.scale = size * query.step;
     bounds.norm = size * trivet_root(query.centred_square);
     bounds.residual = size * trivet_root(query.residual_square);
-    bounds.along = size * trivet_share_of_centre(frame, query.centre_dot);
+    bounds.along = size * trivet_centre_multiple(frame, query.centre_dot);
     float reach = 0.0F;
     if (frame.metric == TRIVET_METRIC_COSINE) {
         bounds.offset = size * (query.centre_dot + frame.slack);

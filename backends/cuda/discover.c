@@ -66,24 +66,24 @@ static trivet_status start_driver(int *out_version, int *out_count, trivet_error
 
 /* A cubin runs on any driver of its compiler's major version, or a later one. */
 static void check_nvrtc(versions *found) {
-    trivet_error *verdict = &found->nvrtc;
+    trivet_error *outcome = &found->nvrtc;
     const int driver_major = found->driver / 1000;
-    verdict->status = TRIVET_OK;
-    if (trivet_cuda_load_nvrtc(driver_major, verdict) != TRIVET_OK)
-        trivet_error_set(verdict, TRIVET_ERROR_UNAVAILABLE,
+    outcome->status = TRIVET_OK;
+    if (trivet_cuda_load_nvrtc(driver_major, outcome) != TRIVET_OK)
+        trivet_error_set(outcome, TRIVET_ERROR_UNAVAILABLE,
                          "%s; install NVRTC, the run-time compiler of the CUDA %d toolkit",
-                         verdict->message, driver_major);
+                         outcome->message, driver_major);
     else if (trivet_cuda.nvrtcVersion(&found->nvrtc_major, &found->nvrtc_minor) != NVRTC_SUCCESS)
-        trivet_error_set(verdict, TRIVET_ERROR_DEVICE, "NVRTC does not give its version");
+        trivet_error_set(outcome, TRIVET_ERROR_DEVICE, "NVRTC does not give its version");
     else if (found->nvrtc_major > driver_major)
-        trivet_error_set(verdict, TRIVET_ERROR_UNAVAILABLE,
+        trivet_error_set(outcome, TRIVET_ERROR_UNAVAILABLE,
                          "NVRTC %d is newer than the driver, which runs CUDA %d; update the driver "
                          "or install NVRTC %d",
                          found->nvrtc_major, driver_major, driver_major);
 }
 
-static trivet_status judge(const trivet_cuda_card *card, const versions *found,
-                           trivet_error *error) {
+static trivet_status check_card(const trivet_cuda_card *card, const versions *found,
+                                trivet_error *error) {
     if (card->major * 10 + card->minor < LEAST_CAPABILITY)
         return TRIVET_FAIL(error, TRIVET_ERROR_UNAVAILABLE,
                            "compute capability %d.%d is under the 7.5 that the CUDA backend needs; "
@@ -124,7 +124,7 @@ static trivet_status describe(int ordinal, const versions *found, trivet_candida
     candidate->memory_bytes = memory_bytes;
     candidate->compute_units = (size_t)card.units;
     candidate->handle = (uintptr_t)device;
-    return judge(&card, found, error);
+    return check_card(&card, found, error);
 }
 
 trivet_status trivet_cuda_discover(const trivet_services *services, bool named,

@@ -163,26 +163,26 @@ static void destroy_stream(void *handle) {
 }
 
 /* The stream, for anything but a launch. */
-static const cuda_stream *interrupt(cuda_stream *stream) {
+static const cuda_stream *end_overlap(cuda_stream *stream) {
     stream->ends_with_kernel = false;
     return stream;
 }
 
 static trivet_status copy_in(void *handle, const trivet_gpu_copy *copy, trivet_error *error) {
-    const cuda_stream *stream = interrupt(handle);
+    const cuda_stream *stream = end_overlap(handle);
     return CALL_IN(stream->device, error, cuMemcpyHtoDAsync_v2, copy->device + copy->device_offset,
                    copy->host, copy->bytes, stream->handle);
 }
 
 static trivet_status copy_out(void *handle, const trivet_gpu_copy *copy, trivet_error *error) {
-    const cuda_stream *stream = interrupt(handle);
+    const cuda_stream *stream = end_overlap(handle);
     return CALL_IN(stream->device, error, cuMemcpyDtoHAsync_v2, copy->host,
                    copy->device + copy->device_offset, copy->bytes, stream->handle);
 }
 
 static trivet_status copy_on_device(void *handle, uintptr_t target, uintptr_t source, size_t offset,
                                     size_t bytes, trivet_error *error) {
-    const cuda_stream *stream = interrupt(handle);
+    const cuda_stream *stream = end_overlap(handle);
     return CALL_IN(stream->device, error, cuMemcpyDtoDAsync_v2, target + offset, source + offset,
                    bytes, stream->handle);
 }
@@ -223,14 +223,14 @@ static bool load_blas(void *context) {
 
 static trivet_status multiply(void *handle, const trivet_gpu_product *product, uintptr_t scratch,
                               trivet_error *error) {
-    const cuda_stream *stream = interrupt(handle);
+    const cuda_stream *stream = end_overlap(handle);
     TRIVET_TRY(trivet_cuda_enter(stream->device, error));
     return trivet_cuda_leave(
         trivet_cuda_blas_multiply(stream->device, stream->handle, product, scratch, error));
 }
 
 static trivet_status poll_stream(void *handle, bool *out_done, trivet_error *error) {
-    const cuda_stream *stream = interrupt(handle);
+    const cuda_stream *stream = end_overlap(handle);
     TRIVET_TRY(trivet_cuda_enter(stream->device, error));
     const CUresult result = trivet_cuda.cuStreamQuery(stream->handle);
     *out_done = result == CUDA_SUCCESS;

@@ -11,25 +11,25 @@ TRIVET_INLINE void trivet_copy_async(void *to, const void *from) {
 }
 
 /* A barrier in shared memory. Its phase ends after so many arrivals, and the next begins. */
-TRIVET_INLINE void trivet_gate_init(ulong *gate, uint arrivals) {
-    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared_address(gate)), "r"(arrivals)
+TRIVET_INLINE void trivet_mbarrier_init(ulong *mbarrier, uint arrivals) {
+    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared_address(mbarrier)), "r"(arrivals)
                  : "memory");
 }
 
-TRIVET_INLINE void trivet_gate_arrive(ulong *gate) {
-    asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(shared_address(gate)) : "memory");
+TRIVET_INLINE void trivet_mbarrier_arrive(ulong *mbarrier) {
+    asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(shared_address(mbarrier)) : "memory");
 }
 
-TRIVET_INLINE void trivet_gate_arrive_after_copies(ulong *gate) {
-    asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(shared_address(gate))
+TRIVET_INLINE void trivet_mbarrier_arrive_after_copies(ulong *mbarrier) {
+    asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(shared_address(mbarrier))
                  : "memory");
 }
 
 /* Waits for the last phase of this parity to end. A new gate has just ended an odd one. */
-TRIVET_INLINE void trivet_gate_await(ulong *gate, uint parity) {
+TRIVET_INLINE void trivet_mbarrier_await(ulong *mbarrier, uint parity) {
     asm volatile("{\n.reg .pred ended;\nagain:\n"
                  "mbarrier.try_wait.parity.shared.b64 ended, [%0], %1;\n"
-                 "@!ended bra again;\n}" ::"r"(shared_address(gate)),
+                 "@!ended bra again;\n}" ::"r"(shared_address(mbarrier)),
                  "r"(parity)
                  : "memory");
 }

@@ -24,7 +24,7 @@
 
 static_assert(RUN_ROWS == 2 && STAGE_CHUNKS == 8, "feeders move pairs of rows, in two halves");
 
-struct ring_gates {
+struct ring_barriers {
     ulong full[RING_STAGES], empty[RING_STAGES];
     ulong turn; /* on the tensor cores */
 };
@@ -32,7 +32,7 @@ struct ring_gates {
 /* A thread's place in its ring. */
 struct ring_cursor {
     uint4 *stages;
-    ring_gates *gates;
+    ring_barriers *barriers;
     uint count;
 
     __device__ __forceinline__ uint stage() const { return count % RING_STAGES; }
@@ -40,17 +40,17 @@ struct ring_cursor {
     __device__ __forceinline__ uint4 *memory() const { return stages + stage() * STAGE_VECTORS; }
 
     __device__ __forceinline__ uint4 *begin_filling() const {
-        trivet_gate_await(&gates->empty[stage()], parity() ^ 1);
+        trivet_mbarrier_await(&barriers->empty[stage()], parity() ^ 1);
         return memory();
     }
 
     __device__ __forceinline__ void end_filling() {
-        trivet_gate_arrive_after_copies(&gates->full[stage()]);
+        trivet_mbarrier_arrive_after_copies(&barriers->full[stage()]);
         count++;
     }
 
     __device__ __forceinline__ const uint4 *take() {
-        trivet_gate_await(&gates->full[stage()], parity());
+        trivet_mbarrier_await(&barriers->full[stage()], parity());
         const uint4 *taken = memory();
         count++;
         return taken;
@@ -58,7 +58,7 @@ struct ring_cursor {
 
     /* Hands back the stage that was taken so many takes ago, counting the last as 1. */
     __device__ __forceinline__ void hand_back(uint age) const {
-        trivet_gate_arrive(&gates->empty[(count - age) % RING_STAGES]);
+        trivet_mbarrier_arrive(&barriers->empty[(count - age) % RING_STAGES]);
     }
 };
 
@@ -116,7 +116,7 @@ TRIVET_INLINE void load_queries(SEARCH_ARGUMENTS, uint4 *to, ulong *loaded) {
             trivet_copy_async(to + (slab * p.code_chunks + chunk) * SLAB_ROWS + lane % SLAB_ROWS,
                               from + chunk);
     }
-    trivet_gate_arrive_after_copies(loaded);
+    trivet_mbarrier_arrive_after_copies(loaded);
 }
 
 /* Leaves its products under way, and their last stage taken. */
@@ -191,17 +191,17 @@ TRIVET_INLINE void screen_passes(SEARCH_ARGUMENTS, char *output, ring_cursor rin
 #pragma unroll
     for (int at = 0; at < LANE_QUERIES; at++)
         factors[at] = prepared_query(SEARCH_CONTEXT, min(lane_query(at), p.count - 1))->bounds;
-    trivet_gate_await(loaded, 0);
+    trivet_mbarrier_await(loaded, 0);
 
     int sums[2][64] = {};
     uint turn = index ^ 1;
     for (uint pass = index * gridDim.x + blockIdx.x; pass < pass_count(p);
          pass += RINGS * gridDim.x, turn ^= 1) {
-        trivet_gate_await(&ring.gates->turn, turn);
+        trivet_mbarrier_await(&ring.barriers->turn, turn);
         trivet_pin_sums(sums[0]);
         trivet_pin_sums(sums[1]);
         multiply_pass(p, ring, queries, sums);
-        trivet_gate_arrive(next_turn);
+        trivet_mbarrier_arrive(next_turn);
 
         const uint group = pass_group(p, pass, threadIdx.x % 4);
         const uint first_row = first_row_of(p, pass * PASS_GROUPS);
@@ -236,22 +236,22 @@ TRIVET_INLINE void screen_passes(SEARCH_ARGUMENTS, char *output, ring_cursor rin
 
 SEARCH_KERNEL(screen_hopper, HOPPER_THREADS) {
     TRIVET_DYNAMIC_SHARED(uint4, memory);
-    TRIVET_SHARED ring_gates gates[RINGS];
+    TRIVET_SHARED ring_barriers barriers[RINGS];
     TRIVET_SHARED ulong loaded;
     if (threadIdx.x < RINGS) {
         for (uint stage = 0; stage < RING_STAGES; stage++) {
-            trivet_gate_init(&gates[threadIdx.x].full[stage], FEEDER_THREADS);
-            trivet_gate_init(&gates[threadIdx.x].empty[stage], GROUP_THREADS);
+            trivet_mbarrier_init(&barriers[threadIdx.x].full[stage], FEEDER_THREADS);
+            trivet_mbarrier_init(&barriers[threadIdx.x].empty[stage], GROUP_THREADS);
         }
-        trivet_gate_init(&gates[threadIdx.x].turn, GROUP_THREADS);
-        if (threadIdx.x == 0) trivet_gate_init(&loaded, RINGS * GROUP_THREADS);
+        trivet_mbarrier_init(&barriers[threadIdx.x].turn, GROUP_THREADS);
+        if (threadIdx.x == 0) trivet_mbarrier_init(&loaded, RINGS * GROUP_THREADS);
     }
     __syncthreads();
     /* The shuffle tells the compiler that a warp's threads all go the same way. */
     const uint warp = __shfl_sync(~0U, threadIdx.x / WARP, 0);
     const bool feeds = warp >= RINGS * GROUP_THREADS / WARP;
     const uint index = warp * WARP / (feeds ? FEEDER_THREADS : GROUP_THREADS) % RINGS;
-    ring_cursor ring = {memory + index * RING_STAGES * STAGE_VECTORS, &gates[index], 0};
+    ring_cursor ring = {memory + index * RING_STAGES * STAGE_VECTORS, &barriers[index], 0};
     if (feeds) {
         trivet_give_registers();
         for (uint pass = index * gridDim.x + blockIdx.x; pass < pass_count(p);
@@ -262,7 +262,7 @@ SEARCH_KERNEL(screen_hopper, HOPPER_THREADS) {
         trivet_await_copies();
     } else {
         trivet_take_registers();
-        screen_passes(SEARCH_CONTEXT, output, ring, index, &gates[index ^ 1].turn,
+        screen_passes(SEARCH_CONTEXT, output, ring, index, &barriers[index ^ 1].turn,
                       memory + RINGS * RING_STAGES * STAGE_VECTORS, &loaded);
     }
 }

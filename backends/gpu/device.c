@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SCRATCH_SHARE = 8 }; /* of the memory, which is kept from replicas */
+enum { SCRATCH_DIVISOR = 8 }; /* of the memory, which is kept from replicas */
 
 static size_t replica_budget(const trivet_gpu *gpu) {
-    return gpu->candidate.memory_bytes - gpu->candidate.memory_bytes / SCRATCH_SHARE;
+    return gpu->candidate.memory_bytes - gpu->candidate.memory_bytes / SCRATCH_DIVISOR;
 }
 
 trivet_status trivet_gpu_open(const trivet_services *services, const trivet_candidate *candidate,
@@ -35,8 +35,8 @@ trivet_status trivet_gpu_open(const trivet_services *services, const trivet_cand
     gpu->timeout_ns = timeout_ns;
     gpu->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     /* One kernel fills a CPU, and PoCL 5.0 aborts if one runs in two queues at once. */
-    const size_t lanes = candidate->is_host ? 1 : TRIVET_GPU_LANES;
-    for (size_t i = lanes; i-- > 0;) trivet_gpu_lane_give_back(gpu, &gpu->lanes[i]);
+    const size_t streams = candidate->is_host ? 1 : TRIVET_GPU_STREAMS;
+    for (size_t i = streams; i-- > 0;) trivet_gpu_stream_release(gpu, &gpu->streams[i]);
     *out_device = gpu;
     return TRIVET_OK;
 }
@@ -44,9 +44,9 @@ trivet_status trivet_gpu_open(const trivet_services *services, const trivet_cand
 void trivet_gpu_close(void *device) {
     trivet_gpu *gpu = device;
     const trivet_gpu_driver *driver = gpu->setup.driver;
-    for (size_t i = 0; i < TRIVET_GPU_LANES; i++) {
-        if (gpu->lanes[i].stream) driver->destroy_stream(gpu->lanes[i].stream);
-        trivet_gpu_lane_strip(gpu, &gpu->lanes[i]);
+    for (size_t i = 0; i < TRIVET_GPU_STREAMS; i++) {
+        if (gpu->streams[i].handle) driver->destroy_stream(gpu->streams[i].handle);
+        trivet_gpu_stream_free_memory(gpu, &gpu->streams[i]);
     }
     trivet_pool_remove_space(gpu->services->pool, gpu->space);
     driver->close(gpu->setup.context);

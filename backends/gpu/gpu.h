@@ -16,7 +16,7 @@
 typedef struct trivet_gpu trivet_gpu;
 typedef struct trivet_gpu_module trivet_gpu_module;
 typedef struct trivet_gpu_kernel trivet_gpu_kernel;
-typedef struct trivet_gpu_lane trivet_gpu_lane;
+typedef struct trivet_gpu_stream trivet_gpu_stream;
 
 typedef struct trivet_gpu_limits {
     size_t compute_units;
@@ -72,18 +72,18 @@ trivet_status trivet_gpu_upload(trivet_gpu *gpu, trivet_block *block, const triv
 
 /* Lets kernels read a resident host block in place, as it now stands, if the device shares the
  * host's memory and can. Otherwise `*out_handle` is 0. The handle lasts as long as the block. */
-trivet_status trivet_gpu_share(trivet_gpu *gpu, trivet_block *host_block, uintptr_t *out_handle,
-                               trivet_error *error);
+trivet_status trivet_gpu_map_host(trivet_gpu *gpu, trivet_block *host_block, uintptr_t *out_handle,
+                                  trivet_error *error);
 
 typedef struct trivet_gpu_plan {
     size_t pieces;
     /* The most that any piece needs. */
     size_t input_bytes, scratch_bytes, output_bytes;
     /* Host memory that the operation keeps from piece to piece. */
-    size_t shared_bytes;
+    size_t state_bytes;
     /* Kernels pass once, in order, over the array, and so may be left to work across the bus at any
      * size. Such an input is one call of trivet_gpu_send_rows at offset 0, aligned as a float. */
-    bool streams_input, streams_output;
+    bool sequential_input, sequential_output;
 } trivet_gpu_plan;
 
 enum { TRIVET_GPU_LAYOUT_BYTES = 512 };
@@ -93,11 +93,11 @@ typedef struct trivet_gpu_piece {
     void *replica;
     const trivet_job *job;
     const void *layout; /* as `plan` left it */
-    void *shared;
+    void *state;
     size_t index;
     void *input;        /* page-locked, for `submit` to fill */
     const void *output; /* page-locked, for `collect` to read */
-    trivet_gpu_lane *lane;
+    trivet_gpu_stream *stream;
 } trivet_gpu_piece;
 
 /* No plan follows one for so few bytes, so it leaves out whatever only adds speed. */
@@ -140,7 +140,7 @@ typedef struct trivet_gpu_launch {
     const trivet_block *resident; /* may be NULL */
     const void *parameters;
     size_t parameter_bytes;     /* at most 1,000, which every OpenCL device takes */
-    uintptr_t shared_input;     /* from trivet_gpu_share, in place of the piece's input; or 0 */
+    uintptr_t mapped_input;     /* from trivet_gpu_map_host, in place of the piece's input; or 0 */
     const trivet_block *target; /* a replica's, in place of the piece's output; or NULL */
 } trivet_gpu_launch;
 

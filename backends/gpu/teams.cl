@@ -33,33 +33,33 @@ TRIVET_INLINE float swap_lanes(float value, uint distance) {
 }
 
 /* The same tree, by shuffles. */
-TRIVET_INLINE float team_sum(__local float4 *board, float value) {
+TRIVET_INLINE float team_sum(__local float4 *exchange, float value) {
     TRIVET_UNROLL
     for (uint gap = TRIVET_LANES / 2; gap; gap /= 2) value += swap_lanes(value, gap);
     return value;
 }
 
-TRIVET_INLINE uint team_largest(__local float4 *board, uint magnitude_bits) {
+TRIVET_INLINE uint team_largest(__local float4 *exchange, uint magnitude_bits) {
     TRIVET_UNROLL
     for (uint gap = TRIVET_LANES / 2; gap; gap /= 2)
         magnitude_bits = max(magnitude_bits, trivet_swap_bits(magnitude_bits, gap));
     return magnitude_bits;
 }
 #else
-/* `board` has THREADS / 4 elements. Returns the team's part of it. */
-TRIVET_INLINE const __local float4 *post(__local float4 *board, float value) {
+/* `exchange` has THREADS / 4 elements. Returns the team's part of it. */
+TRIVET_INLINE const __local float4 *publish(__local float4 *exchange, float value) {
     barrier(CLK_LOCAL_MEM_FENCE);
-    ((__local float *)board)[get_local_id(0)] = value;
+    ((__local float *)exchange)[get_local_id(0)] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
-    return board + get_local_id(0) / TRIVET_LANES * (TRIVET_LANES / 4);
+    return exchange + get_local_id(0) / TRIVET_LANES * (TRIVET_LANES / 4);
 }
 
-TRIVET_INLINE float team_sum(__local float4 *board, float value) {
-    return sum_lanes(post(board, value));
+TRIVET_INLINE float team_sum(__local float4 *exchange, float value) {
+    return sum_lanes(publish(exchange, value));
 }
 
-TRIVET_INLINE uint team_largest(__local float4 *board, uint magnitude_bits) {
-    const __local float4 *lanes = post(board, trivet_float(magnitude_bits));
+TRIVET_INLINE uint team_largest(__local float4 *exchange, uint magnitude_bits) {
+    const __local float4 *lanes = publish(exchange, trivet_float(magnitude_bits));
     uint largest = 0;
     TRIVET_UNROLL
     for (uint at = 0; at < TRIVET_LANES / 4; at++) {

@@ -37,7 +37,7 @@ static trivet_status send_range(const trivet_gpu_piece *piece, size_t window_sta
     const trivet_gpu_copy copy = {(char *)piece->input + (start - window_start),
                                   self->block->handle, start, end - start};
     trivet_count_transfer(piece->gpu->candidate.counters, TRIVET_TO_DEVICE, copy.bytes);
-    return piece->gpu->setup.driver->copy_in(piece->lane->stream, &copy, error);
+    return piece->gpu->setup.driver->copy_in(piece->stream->handle, &copy, error);
 }
 
 static trivet_status submit_window(const trivet_gpu_piece *piece, trivet_error *error) {
@@ -80,18 +80,18 @@ static void plan_one_piece(const trivet_gpu *gpu, const void *replica, const tri
 }
 
 static trivet_status submit_copy(const trivet_gpu_piece *piece, trivet_error *error) {
-    return piece->gpu->setup.driver->copy_in(piece->lane->stream, piece->replica, error);
+    return piece->gpu->setup.driver->copy_in(piece->stream->handle, piece->replica, error);
 }
 
-trivet_status trivet_gpu_share(trivet_gpu *gpu, trivet_block *host_block, uintptr_t *out_handle,
-                               trivet_error *error) {
+trivet_status trivet_gpu_map_host(trivet_gpu *gpu, trivet_block *host_block, uintptr_t *out_handle,
+                                  trivet_error *error) {
     static const trivet_gpu_steps steps = {.plan = plan_one_piece, .submit = submit_copy};
     trivet_gpu_copy onto_itself = {.host = host_block->host, .bytes = host_block->bytes};
-    const bool is_shared =
+    const bool is_mapped =
         gpu->setup.shares_memory && host_block->bytes < gpu->setup.limits.allocation_bytes &&
         trivet_pool_lock_resident(gpu->services->pool, gpu->space, host_block, &onto_itself.device);
-    *out_handle = is_shared ? onto_itself.device : 0;
-    return is_shared && !gpu->setup.is_coherent
+    *out_handle = is_mapped ? onto_itself.device : 0;
+    return is_mapped && !gpu->setup.is_coherent
                ? trivet_gpu_run_to_end(gpu, &steps, &onto_itself, NULL, error)
                : TRIVET_OK;
 }

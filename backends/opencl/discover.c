@@ -9,16 +9,16 @@
 
 enum { MOST_PLATFORMS = 32, PLATFORM_NOT_FOUND = -1001 };
 
-typedef struct survey {
+typedef struct discovery {
     trivet_candidate *candidates;
     size_t count;
     cl_uint vendors[TRIVET_MAX_BACKEND_DEVICES];
-    bool passed_over_pocl;
-    trivet_error trouble; /* the last failure of a platform or device, if its status is one */
-} survey;
+    bool skipped_pocl;
+    trivet_error failure; /* the last failure of a platform or device, if its status is one */
+} discovery;
 
 /* A platform that is listed twice shows each of its devices twice. */
-static bool is_listed(const survey *found, size_t earlier, const trivet_candidate *candidate) {
+static bool is_listed(const discovery *found, size_t earlier, const trivet_candidate *candidate) {
     for (size_t i = 0; i < earlier; i++) {
         const trivet_candidate *other = &found->candidates[i];
         if (!strcmp(other->description, candidate->description) &&
@@ -29,14 +29,14 @@ static bool is_listed(const survey *found, size_t earlier, const trivet_candidat
     return false;
 }
 
-static trivet_status add_platform(cl_platform_id platform, bool named, survey *found) {
+static trivet_status add_platform(cl_platform_id platform, bool named, discovery *found) {
     char *name = NULL;
-    TRIVET_TRY(trivet_opencl_read_text(platform, NULL, CL_PLATFORM_NAME, &name, &found->trouble));
+    TRIVET_TRY(trivet_opencl_read_text(platform, NULL, CL_PLATFORM_NAME, &name, &found->failure));
     const bool is_pocl = !strcmp(name, "Portable Computing Language");
     free(name);
     /* Merely listing PoCL's devices starts its threads and replaces signal handlers. */
     if (is_pocl && !named) {
-        found->passed_over_pocl = true;
+        found->skipped_pocl = true;
         return TRIVET_OK;
     }
     cl_device_id ids[TRIVET_MAX_BACKEND_DEVICES];
@@ -44,25 +44,25 @@ static trivet_status add_platform(cl_platform_id platform, bool named, survey *f
     const cl_int result = trivet_opencl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL,
                                                        TRIVET_MAX_BACKEND_DEVICES, ids, &count);
     if (result == CL_DEVICE_NOT_FOUND) return TRIVET_OK;
-    TRIVET_TRY(trivet_opencl_check(result, "clGetDeviceIDs", &found->trouble));
+    TRIVET_TRY(trivet_opencl_check(result, "clGetDeviceIDs", &found->failure));
 
     const size_t earlier = found->count;
     for (size_t i = 0; i < trivet_min(count, TRIVET_MAX_BACKEND_DEVICES - earlier); i++) {
         trivet_candidate *candidate = &found->candidates[found->count];
         const trivet_status status = trivet_opencl_describe(
-            ids[i], candidate, &found->vendors[found->count], &found->trouble);
+            ids[i], candidate, &found->vendors[found->count], &found->failure);
         if (status == TRIVET_OK && !is_listed(found, earlier, candidate)) found->count++;
     }
     return TRIVET_OK;
 }
 
 /* One broken platform must not hide the others' devices. */
-static void add_platforms(bool named, survey *found) {
+static void add_platforms(bool named, discovery *found) {
     cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint count = 0;
     const cl_int result = trivet_opencl.clGetPlatformIDs(MOST_PLATFORMS, platforms, &count);
     if (result == PLATFORM_NOT_FOUND) return;
-    if (trivet_opencl_check(result, "clGetPlatformIDs", &found->trouble) != TRIVET_OK) return;
+    if (trivet_opencl_check(result, "clGetPlatformIDs", &found->failure) != TRIVET_OK) return;
     for (size_t i = 0; i < trivet_min(count, MOST_PLATFORMS); i++)
         (void)add_platform(platforms[i], named, found);
 }
@@ -79,7 +79,7 @@ static void put_hosts_last(trivet_candidate *candidates, size_t count) {
 }
 
 /* About the first GPU in the machine whose vendor has no device in the list, or NULL. */
-static const char *find_advice(const survey *found) {
+static const char *find_advice(const discovery *found) {
     static const cl_uint vendors[] = {TRIVET_VENDOR_AMD, TRIVET_VENDOR_INTEL, TRIVET_VENDOR_NVIDIA};
     for (size_t v = 0; v < TRIVET_COUNT(vendors); v++) {
         bool is_served = false;
@@ -90,16 +90,16 @@ static const char *find_advice(const survey *found) {
     return NULL;
 }
 
-static trivet_status explain_absence(const survey *found, bool has_loader, trivet_error *error) {
+static trivet_status explain_absence(const discovery *found, bool has_loader, trivet_error *error) {
     const char *advice = find_advice(found);
     if (!has_loader)
-        return TRIVET_FAIL(error, TRIVET_ERROR_UNAVAILABLE, "%s; %s", found->trouble.message,
+        return TRIVET_FAIL(error, TRIVET_ERROR_UNAVAILABLE, "%s; %s", found->failure.message,
                            advice ? advice : "install the ICD loader and a GPU's OpenCL driver");
-    if (found->trouble.status != TRIVET_OK)
-        return TRIVET_FAIL(error, TRIVET_ERROR_DEVICE, "%s", found->trouble.message);
+    if (found->failure.status != TRIVET_OK)
+        return TRIVET_FAIL(error, TRIVET_ERROR_DEVICE, "%s", found->failure.message);
     if (advice) return TRIVET_FAIL(error, TRIVET_ERROR_UNAVAILABLE, "%s", advice);
     return TRIVET_FAIL(error, TRIVET_ERROR_UNAVAILABLE, "%s",
-                       found->passed_over_pocl
+                       found->skipped_pocl
                            ? "the only OpenCL driver is PoCL, which is used only when the opencl "
                              "backend is named"
                            : "no OpenCL platform has a device; install a GPU's OpenCL driver");
@@ -108,8 +108,8 @@ static trivet_status explain_absence(const survey *found, bool has_loader, trive
 trivet_status trivet_opencl_discover(const trivet_services *services, bool named,
                                      trivet_candidate out_candidates[TRIVET_MAX_BACKEND_DEVICES],
                                      size_t *out_count, trivet_error *error) {
-    survey found = {.candidates = out_candidates};
-    if (trivet_opencl_load(&found.trouble) != TRIVET_OK)
+    discovery found = {.candidates = out_candidates};
+    if (trivet_opencl_load(&found.failure) != TRIVET_OK)
         return explain_absence(&found, false, error);
 
     /* While PoCL starts on one thread, it gives any other devices that are half made. */

@@ -12,11 +12,11 @@ TRIVET_INLINE ulong code_word_at(const trivet_search_parameters p, uint query, u
 
 TRIVET_INLINE uint row_key(SEARCH_ARGUMENTS, uint row, int product, trivet_query_bounds query,
                            uint mask) {
-    const uint lane = row % TRIVET_GROUP_ROWS;
-    const float bound = mask >> lane & 1
+    const uint place = row % TRIVET_GROUP_ROWS;
+    const float bound = mask >> place & 1
                             ? row_bound(numbers_of(SEARCH_CONTEXT, row), product, query)
                             : TRIVET_NEVER;
-    return (trivet_order(bound) & ~(TRIVET_GROUP_ROWS - 1)) | lane;
+    return (trivet_order(bound) & ~(TRIVET_GROUP_ROWS - 1)) | place;
 }
 
 TRIVET_INLINE uint2 add_key(uint2 top, uint key) {

@@ -37,7 +37,7 @@ typedef struct rig_job {
     trivet_matrix inputs;
     float *outputs;
     size_t piece_rows; /* at most */
-    bool streams;
+    bool is_sequential;
 } rig_job;
 
 /* With distinct inputs. */

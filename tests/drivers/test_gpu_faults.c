@@ -114,26 +114,26 @@ static void *expect_timeout(void *self) {
     return NULL;
 }
 
-START_TEST(a_stall_frees_the_threads_that_queue_for_a_lane) {
+START_TEST(a_stall_frees_the_threads_that_queue_for_a_stream) {
     rig self = rig_start();
     self.timeout_ns = 200000000;
     set_faults((faults){.kind = FAULTS_STALL});
-    run_on_threads(3 * TRIVET_GPU_LANES, expect_timeout, &self);
+    run_on_threads(3 * TRIVET_GPU_STREAMS, expect_timeout, &self);
     set_faults((faults){0});
     rig_stop(&self);
 }
 END_TEST
 
 /* As when their holders hang inside the driver. */
-START_TEST(lanes_that_never_come_back_time_out_the_queue) {
+START_TEST(streams_that_never_come_back_time_out_the_queue) {
     rig self = rig_start();
     rig_job job = rig_job_create(1, 1);
-    void *tickets[TRIVET_GPU_LANES];
-    for (size_t i = 0; i < TRIVET_GPU_LANES; i++)
+    void *tickets[TRIVET_GPU_STREAMS];
+    for (size_t i = 0; i < TRIVET_GPU_STREAMS; i++)
         ASSERT_OK(trivet_gpu_start(self.gpu, &rig_steps, &self, &job.job, &tickets[i], NULL));
     self.gpu->timeout_ns = SHORT_TIMEOUT_NS;
     (void)expect_timeout(&self);
-    for (size_t i = 0; i < TRIVET_GPU_LANES; i++) on->backend->abandon(tickets[i]);
+    for (size_t i = 0; i < TRIVET_GPU_STREAMS; i++) on->backend->abandon(tickets[i]);
     rig_job_destroy(&job);
     rig_stop(&self);
 }
@@ -170,7 +170,7 @@ END_TEST
 
 TARGETS_MAIN(TARGET_CUDA | TARGET_OPENCL_DISCRETE, each_call_fails_once, each_call_fails_for_good,
              each_call_finds_no_memory, each_call_of_the_compiler_fails,
-             the_device_stalls_at_each_call, a_stall_frees_the_threads_that_queue_for_a_lane,
-             lanes_that_never_come_back_time_out_the_queue,
+             the_device_stalls_at_each_call, a_stall_frees_the_threads_that_queue_for_a_stream,
+             streams_that_never_come_back_time_out_the_queue,
              an_abandoned_job_keeps_its_memory_and_leaves_the_callers_alone,
              corruption_reaches_mapped_and_copied_output)

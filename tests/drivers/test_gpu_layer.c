@@ -46,7 +46,7 @@ START_TEST(rows_go_from_pool_buffers_and_from_any_view) {
         ck_assert_uint_ge(trivet_pool_read_stats(self.services->pool).locked_bytes,
                           locked_bytes + ROWS * ROW_BYTES);
 
-    job.streams = view.streams = true;
+    job.is_sequential = view.is_sequential = true;
     for (size_t pieces = 1; pieces <= 4; pieces *= 4) {
         job.piece_rows = view.piece_rows = ROWS / pieces;
         assert_runs(&self, &job);
@@ -186,12 +186,12 @@ static void *run_jobs(void *self) {
     return NULL;
 }
 
-START_TEST(many_threads_share_a_few_lanes) {
+START_TEST(many_threads_share_a_few_streams) {
     rig self = rig_start();
     set_faults((faults){.function =
                             on->driver == FAULTS_CUDA ? "cuStreamCreate" : "clCreateCommandQueue"});
     run_on_threads(64, run_jobs, &self);
-    ck_assert_uint_lt(faults_calls(on->driver), TRIVET_GPU_LANES);
+    ck_assert_uint_lt(faults_calls(on->driver), TRIVET_GPU_STREAMS);
     rig_stop(&self);
 }
 END_TEST
@@ -282,7 +282,7 @@ END_TEST
 
 TARGETS_MAIN(TARGET_ALL, pieces_of_any_number_and_size_are_collected_in_order,
              rows_go_from_pool_buffers_and_from_any_view, an_upload_puts_each_span_in_its_place,
-             a_product_is_row_major_or_is_refused_harmlessly, many_threads_share_a_few_lanes,
+             a_product_is_row_major_or_is_refused_harmlessly, many_threads_share_a_few_streams,
              a_repeated_job_asks_the_driver_for_no_memory,
              little_memory_means_smaller_pieces_and_then_a_harmless_refusal,
              binaries_are_cached_and_a_rejected_one_is_compiled_again,

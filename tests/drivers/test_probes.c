@@ -82,7 +82,7 @@ START_TEST(each_task_is_right_unless_the_device_is_wrong) {
 }
 END_TEST
 
-START_TEST(gathered_pieces_go_as_one) {
+START_TEST(gathered_copies_go_as_one) {
     trivet_runtime *runtime = try_runtime(PATIENT_MS);
     trivet_probe *probe = NULL;
     ASSERT_OK(trivet_probe_create(runtime, &room, &probe, NULL));
@@ -158,5 +158,5 @@ START_TEST(a_hung_device_times_out) {
 END_TEST
 
 TARGETS_MAIN(TARGET_CUDA | TARGET_OPENCL, each_task_is_right_unless_the_device_is_wrong,
-             gathered_pieces_go_as_one, a_device_without_room_stays_sound, each_call_fails_in_turn,
+             gathered_copies_go_as_one, a_device_without_room_stays_sound, each_call_fails_in_turn,
              a_hung_device_times_out)

@@ -76,9 +76,10 @@ static void run_dense(const prediction *call, const trivet_cpu_rows *rows) {
     const size_t work = (rows->count + LOAD_ROWS) * step->inputs * step->outputs;
     const size_t threads = trivet_min(call->output_threads, work / THREAD_WORK);
     if (threads > 1) {
-        const size_t share = trivet_divide_up(step->outputs, threads);
-        const size_t unit = share >= TRIVET_DENSE_OUTPUTS ? TRIVET_DENSE_OUTPUTS : TRIVET_PANEL;
-        shared_step shared = {call, rows, trivet_round_up(share, unit)};
+        const size_t per_thread = trivet_divide_up(step->outputs, threads);
+        const size_t unit =
+            per_thread >= TRIVET_DENSE_OUTPUTS ? TRIVET_DENSE_OUTPUTS : TRIVET_PANEL;
+        shared_step shared = {call, rows, trivet_round_up(per_thread, unit)};
         trivet_workers_run(call->workers, trivet_divide_up(step->outputs, shared.piece_outputs),
                            threads, run_dense_piece, &shared);
     } else {
@@ -160,9 +161,10 @@ static void plan(prediction *call) {
     else
         call->row_threads = trivet_max(trivet_min(threads, count), 1);
     /* Blocks of one size, in a number that the threads share evenly. */
-    const size_t share = trivet_divide_up(count, call->row_threads);
-    const size_t blocks = trivet_max(trivet_divide_up(share, most), 1);
-    const size_t even = trivet_round_up(trivet_divide_up(share, blocks), TRIVET_DENSE_ROWS / 2);
+    const size_t per_thread = trivet_divide_up(count, call->row_threads);
+    const size_t blocks = trivet_max(trivet_divide_up(per_thread, most), 1);
+    const size_t even =
+        trivet_round_up(trivet_divide_up(per_thread, blocks), TRIVET_DENSE_ROWS / 2);
     call->block_rows = trivet_max(trivet_min(trivet_min(even, most), count), 1);
 }
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    SHARE_BYTES = 1 << 20,
+    PIECE_BYTES = 1 << 20,
     BLOCK_ROWS = 8 * TRIVET_DENSE_ROWS,
     LINE_BYTES = 64 /* each thread of a launch writes a line of its own */
 };
@@ -18,18 +18,18 @@ typedef struct probing {
     trivet_probe_matrices layout;
     float *floats;
     char *source, *target;
-    size_t shares; /* of one copy */
+    size_t pieces; /* of one copy */
     size_t block_rows;
     uint8_t seed;
 } probing;
 
-static void copy_share(void *context, size_t share, size_t slot) {
+static void copy_piece(void *context, size_t piece, size_t slot) {
     (void)slot;
     const probing *self = context;
-    const size_t within = share % self->shares * SHARE_BYTES;
-    const size_t at = share / self->shares * self->task->bytes + within;
+    const size_t within = piece % self->pieces * PIECE_BYTES;
+    const size_t at = piece / self->pieces * self->task->bytes + within;
     memcpy(self->target + at, self->source + at,
-           trivet_min(SHARE_BYTES, self->task->bytes - within));
+           trivet_min(PIECE_BYTES, self->task->bytes - within));
 }
 
 static void multiply_block(void *context, size_t block, size_t slot) {
@@ -62,7 +62,7 @@ static void perform(probing *self) {
     const size_t threads = trivet_workers_threads(workers);
     const trivet_probe_task *task = self->task;
     if (task->bytes)
-        trivet_workers_run(workers, self->shares * task->copies, threads, copy_share, self);
+        trivet_workers_run(workers, self->pieces * task->copies, threads, copy_piece, self);
     else if (task->order)
         trivet_workers_run(workers, trivet_divide_up(task->order, self->block_rows), threads,
                            multiply_block, self);
@@ -114,7 +114,7 @@ static trivet_status start(void *device, void *replica, const trivet_job *base, 
                     .floats = memory,
                     .source = (char *)memory + source,
                     .target = (char *)memory + target,
-                    .shares = trivet_divide_up(task->bytes, SHARE_BYTES),
+                    .pieces = trivet_divide_up(task->bytes, PIECE_BYTES),
                     .block_rows = block_rows_of(task->order, threads),
                     .seed = job->seed};
     if (job->is_right) *job->is_right = check(&self);

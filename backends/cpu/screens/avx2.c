@@ -13,7 +13,7 @@ enum { QUERIES = 5, VECTORS = 2, TILE_VECTORS = TRIVET_TILE_ROWS / 8 };
 
 static bool is_supported(void) { return trivet_best_simd() >= TRIVET_SIMD_AVX2; }
 
-TRIVET_INLINE AVX2 void multiply_part(const trivet_screen_call *call, size_t count,
+TRIVET_INLINE AVX2 void multiply_rows(const trivet_screen_call *call, size_t count,
                                       size_t first_vector, size_t vectors,
                                       trivet_prefetcher *ahead) {
     const uint8_t *queries[QUERIES];
@@ -52,7 +52,7 @@ TRIVET_INLINE AVX2 void multiply_some(const trivet_screen_call *call, size_t cou
                                       size_t vectors) {
     trivet_prefetcher ahead = trivet_prefetcher_for(call, trivet_tile_lines(call));
     for (size_t first = 0; first < TILE_VECTORS; first += vectors)
-        multiply_part(call, count, first, vectors, &ahead);
+        multiply_rows(call, count, first, vectors, &ahead);
 }
 
 static AVX2 void multiply(const trivet_screen_call *call) {

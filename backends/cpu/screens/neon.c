@@ -8,12 +8,12 @@
 
 #define UNROLL _Pragma("GCC unroll 8")
 
-enum { QUERIES = 6, VECTORS = 4, PART_ROWS = 4 * VECTORS };
+enum { QUERIES = 6, VECTORS = 4, PASS_ROWS = 4 * VECTORS };
 
 TRIVET_INLINE void multiply_some(const trivet_screen_call *call, size_t count) {
     const size_t stride = call->store->stride;
     trivet_prefetcher ahead = trivet_prefetcher_for(call, trivet_tile_lines(call));
-    for (size_t first_row = 0; first_row < TRIVET_TILE_ROWS; first_row += PART_ROWS) {
+    for (size_t first_row = 0; first_row < TRIVET_TILE_ROWS; first_row += PASS_ROWS) {
         const int8_t *tile = trivet_screen_tile(call) + 4 * first_row;
         const uint8_t *queries[QUERIES];
         int32x4_t sums[QUERIES][VECTORS];

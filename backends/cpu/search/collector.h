@@ -69,10 +69,10 @@ typedef struct trivet_tile_view {
 typedef struct trivet_cpu_collectors {
     /* Bounds a call's products, and gives each chosen query's collector the rows that may matter.
      * False if that was in vain: all the queries are crowded, and no row was ruled out. */
-    bool (*sift)(const trivet_collector_space *space, const trivet_screen_call *call,
-                 const trivet_tile_view *tile, trivet_collector *collectors);
+    bool (*apply_bounds)(const trivet_collector_space *space, const trivet_screen_call *call,
+                         const trivet_tile_view *tile, trivet_collector *collectors);
 
-    /* In place of a product and `sift`: scores every row that passes the filters. */
+    /* In place of a product and `apply_bounds`: scores every row that passes the filters. */
     void (*score_all)(const trivet_collector_space *space, const trivet_screen_call *call,
                       const trivet_tile_view *tile, trivet_collector *collectors);
 
@@ -81,8 +81,8 @@ typedef struct trivet_cpu_collectors {
                   uint64_t mask, const float *bounds);
 
     /* Gives it what another collector of the same query has found among other rows. */
-    void (*absorb)(const trivet_collector_space *space, trivet_collector *collector,
-                   const trivet_collector *other);
+    void (*merge)(const trivet_collector_space *space, trivet_collector *collector,
+                  const trivet_collector *other);
 
     /* Leaves the answer in the collector's hits. */
     void (*finish)(const trivet_collector_space *space, trivet_collector *collector);

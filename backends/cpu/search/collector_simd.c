@@ -193,8 +193,8 @@ static void offer(const trivet_collector_space *space, trivet_collector *collect
     if (collector->candidate_count >= collector->candidates_due) make_room(space, collector);
 }
 
-static void absorb(const trivet_collector_space *space, trivet_collector *collector,
-                   const trivet_collector *other) {
+static void merge(const trivet_collector_space *space, trivet_collector *collector,
+                  const trivet_collector *other) {
     collector->scored_rows += other->scored_rows;
     for (size_t at = 0; at < other->hit_count; at++) {
         collector->hits[collector->hit_count] = other->hits[at];
@@ -316,16 +316,16 @@ static void score_all(const trivet_collector_space *space, const trivet_screen_c
 }
 
 /* The queries of one call that some row of the tile may matter to. */
-typedef struct sifted {
+typedef struct passing {
     _Alignas(TRIVET_LINE_BYTES) float bounds[TRIVET_SCREEN_QUERIES][TRIVET_TILE_ROWS];
     uint64_t masks[TRIVET_SCREEN_QUERIES];
     uint8_t places[TRIVET_SCREEN_QUERIES]; /* in the call */
-} sifted;
+} passing;
 
 /* trivet_bound, a vector of rows at a time, with no branch that depends on it. */
 TRIVET_INLINE size_t bound_tile(const trivet_screen_call *call, const trivet_tile_view *tile,
                                 const trivet_collector *collectors, const float *terms,
-                                sifted *restrict out) {
+                                passing *restrict out) {
     const trivet_tile_bounds *rows = tile->bounds;
     trivet_ints excess[TILE_VECTORS];
     TRIVET_UNROLL for (size_t at = 0; at < TILE_VECTORS; at++) excess[at] =
@@ -361,21 +361,21 @@ TRIVET_INLINE size_t bound_tile(const trivet_screen_call *call, const trivet_til
     return count;
 }
 
-static bool sift(const trivet_collector_space *space, const trivet_screen_call *call,
-                 const trivet_tile_view *tile, trivet_collector *collectors) {
+static bool apply_bounds(const trivet_collector_space *space, const trivet_screen_call *call,
+                         const trivet_tile_view *tile, trivet_collector *collectors) {
     const float *terms = space->job->terms;
-    sifted passed;
+    passing passed;
     const size_t count =
         terms ? bound_tile(call, tile, collectors, terms + call->tile * TRIVET_TILE_ROWS, &passed)
               : bound_tile(call, tile, collectors, NULL, &passed);
     dense_queries dense;
     dense.count = 0;
-    size_t unsifted = 0;
+    size_t unpruned = 0;
     for (size_t at = 0; at < count; at++) {
         const size_t query = call->chosen[passed.places[at]];
         trivet_collector *collector = &collectors[query];
         if (collector->crowded) {
-            unsifted += passed.masks[at] == tile->masks[query * tile->mask_stride];
+            unpruned += passed.masks[at] == tile->masks[query * tile->mask_stride];
             score_soon(space, call, collector, passed.masks[at], &dense);
             continue;
         }
@@ -384,7 +384,7 @@ static bool sift(const trivet_collector_space *space, const trivet_screen_call *
         if (collector->candidate_count >= collector->candidates_due) make_room(space, collector);
     }
     if (dense.count) score_dense(space, &dense, call->tile);
-    return unsifted < call->count;
+    return unpruned < call->count;
 }
 
 static void finish(const trivet_collector_space *space, trivet_collector *collector) {
@@ -392,5 +392,8 @@ static void finish(const trivet_collector_space *space, trivet_collector *collec
     if (collector->hit_count > collector->sorted_count) settle(space, collector);
 }
 
-const trivet_cpu_collectors TRIVET_SIMD(trivet_cpu_collectors) = {
-    .sift = sift, .score_all = score_all, .offer = offer, .absorb = absorb, .finish = finish};
+const trivet_cpu_collectors TRIVET_SIMD(trivet_cpu_collectors) = {.apply_bounds = apply_bounds,
+                                                                  .score_all = score_all,
+                                                                  .offer = offer,
+                                                                  .merge = merge,
+                                                                  .finish = finish};

@@ -120,7 +120,7 @@ void trivet_query_block_open(trivet_query_block *block, const trivet_search_job 
     }
 }
 
-void trivet_query_block_encode(trivet_query_block *block, trivet_code_format format) {
+void trivet_query_block_quantise(trivet_query_block *block, trivet_code_format format) {
     const trivet_search_job *job = block->space.job;
     const trivet_store *store = job->job.host_copy;
     if (job->weight == 0) return;
@@ -128,8 +128,8 @@ void trivet_query_block_encode(trivet_query_block *block, trivet_code_format for
     memset(block->codes, 0, block->count * block->code_stride);
     for (size_t query = 0; query < block->count; query++)
         block->collectors[query].bounds =
-            block->vectors->encode_query(store, block->queries[query], job->weight, format, scratch,
-                                         block->codes + query * block->code_stride);
+            block->vectors->quantise_query(store, block->queries[query], job->weight, format,
+                                           scratch, block->codes + query * block->code_stride);
 }
 
 void trivet_query_block_prefetch(const trivet_query_block *block, size_t query) {

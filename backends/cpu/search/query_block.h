@@ -32,7 +32,7 @@ void trivet_query_block_open(trivet_query_block *block, const trivet_search_job 
                              trivet_simd simd, size_t first, size_t count, void *scratch);
 
 /* Gives the queries the codes and bounds that a screen needs. */
-void trivet_query_block_encode(trivet_query_block *block, trivet_code_format format);
+void trivet_query_block_quantise(trivet_query_block *block, trivet_code_format format);
 
 static inline bool trivet_query_is_bad(const trivet_query_block *block, size_t query) {
     return !(block->queries[query].inverse_norm > 0);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* After so many tiles in which the screen ruled nothing out, it tries only each chunk's first. */
-enum { MOST_VAIN_TILES = 32 };
+enum { MOST_UNPRUNED_TILES = 32 };
 
 typedef struct scan {
     const trivet_cpu_screen *screen;
@@ -13,7 +13,7 @@ typedef struct scan {
     trivet_screen_call call;
     trivet_tile_view view;
     uint8_t chosen[TRIVET_BLOCK_QUERIES];
-    size_t vain_tiles;
+    size_t unpruned_tiles;
 } scan;
 
 static bool are_coprime(size_t a, size_t b) {
@@ -33,12 +33,12 @@ void trivet_tile_queue_init(trivet_tile_queue *queue, size_t first_tile, size_t 
     queue->chunk_tiles = chunk_tiles;
     queue->chunks = trivet_divide_up(end_tile - first_tile, chunk_tiles);
     /* Leaps of the golden ratio spread most evenly. */
-    queue->leap = queue->chunks * 618 / 1000;
-    while (!are_coprime(queue->chunks, queue->leap)) queue->leap++;
+    queue->step = queue->chunks * 618 / 1000;
+    while (!are_coprime(queue->chunks, queue->step)) queue->step++;
 }
 
 static size_t tile_at_turn(const trivet_tile_queue *queue, size_t turn) {
-    return queue->first_tile + (turn + 1) * queue->leap % queue->chunks * queue->chunk_tiles;
+    return queue->first_tile + (turn + 1) * queue->step % queue->chunks * queue->chunk_tiles;
 }
 
 /* Lists the queries that have a row to look at in the tile. */
@@ -78,7 +78,7 @@ static void scan_tile(scan *run, size_t next_tile, bool screened) {
     call->ahead = call->store->codes + next_tile * tile_bytes;
     call->ahead_bytes = tile_bytes / trivet_divide_up(count, most);
     if (screened) prefetch_numbers(run);
-    bool paid = false;
+    bool pruned = false;
     for (size_t first = 0; first < count; first += most, call->ahead += call->ahead_bytes) {
         call->chosen = run->chosen + first;
         call->count = trivet_min(most, count - first);
@@ -87,9 +87,9 @@ static void scan_tile(scan *run, size_t next_tile, bool screened) {
             continue;
         }
         if (block->space.job->weight != 0) run->screen->multiply(call);
-        paid |= block->kernels->sift(&block->space, call, &run->view, block->collectors);
+        pruned |= block->kernels->apply_bounds(&block->space, call, &run->view, block->collectors);
     }
-    run->vain_tiles = paid ? 0 : run->vain_tiles + 1;
+    run->unpruned_tiles = pruned ? 0 : run->unpruned_tiles + 1;
 }
 
 /* `next_chunk` is the first tile of the chunk that is likely to follow. */
@@ -109,7 +109,7 @@ static void scan_chunk(scan *run, size_t first_tile, size_t tiles, size_t next_c
         run->view.masks = block->masks + tile;
         run->view.bounds = &run->call.store->bounds[run->call.tile];
         scan_tile(run, next < tiles ? first_tile + next : next_chunk,
-                  tile == 0 || run->vain_tiles < MOST_VAIN_TILES);
+                  tile == 0 || run->unpruned_tiles < MOST_UNPRUNED_TILES);
     }
 }
 

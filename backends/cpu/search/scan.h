@@ -9,7 +9,7 @@
 typedef struct trivet_tile_queue {
     _Alignas(TRIVET_LINE_BYTES) atomic_size_t turn;
     size_t first_tile, end_tile;
-    size_t chunk_tiles, chunks, leap;
+    size_t chunk_tiles, chunks, step;
 } trivet_tile_queue;
 
 /* `chunk_tiles` is from 1 to TRIVET_CHUNK_TILES. */

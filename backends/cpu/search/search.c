@@ -6,60 +6,60 @@
 
 /* Costs are counted in bytes of rows that could be read in the time. */
 enum {
-    THREAD_COST = 200000, /* the least work that repays another thread */
-    ROW_COST = 32,        /* besides its codes */
-    QUERIES_PER_READ = 5, /* multiplying this many takes about as long as reading the rows */
-    PART_COST = 15000,    /* of one more part, for each query ... */
-    PART_HIT_COST = 1000, /* ... and for each of its k */
+    THREAD_COST = 200000,  /* the least work that repays another thread */
+    ROW_COST = 32,         /* besides its codes */
+    QUERIES_PER_READ = 5,  /* multiplying this many takes about as long as reading the rows */
+    SPLIT_COST = 15000,    /* of one more part, for each query ... */
+    SPLIT_HIT_COST = 1000, /* ... and for each of its k */
 
     BLOCK_BYTES = 4 << 20,       /* of scratch for one thread, unless one query needs more */
     SMALL_STORE_BYTES = 4 << 20, /* stays in cache, so that small blocks cost little ... */
     SMALL_BLOCK_QUERIES = 64,    /* ... and even out threads of unlike speed */
     LEAST_CHUNK_TILES = 4,
-    PART_CHUNKS = 8,
-    ABSORB_QUERIES = 2 /* in one piece */
+    SPLIT_CHUNKS = 8,
+    MERGE_QUERIES = 2 /* in one piece */
 };
 
-typedef struct search_part {
+typedef struct search_split {
     _Alignas(TRIVET_LINE_BYTES) atomic_bool taken;
     trivet_query_block block; /* of no queries, if the others left it nothing to do */
-} search_part;
+} search_split;
 
 typedef struct search {
     const trivet_cpu *cpu;
     const trivet_cpu_screen *screen;
     const trivet_search_job *job;
     size_t first_tile, tiles;
-    size_t threads, blocks, block_queries, block_parts;
+    size_t threads, blocks, block_queries, block_splits;
     char *slots; /* scratch for each thread or, where there are parts, for each of them */
     size_t slot_bytes;
 
     /* Only with several parts to a block. Each begins with rows of its own, which a repeated call
      * finds in its core's cache, and then helps the others. */
-    search_part *parts;        /* [block][part] */
+    search_split *splits;      /* [block][part] */
     trivet_tile_queue *queues; /* [block][part] */
     _Atomic uint32_t *floors;  /* [query] */
 } search;
 
 /* With p parts, each thread reads a pth of the rows but serves p times as many queries.
  * This is the p at which the two cost least. */
-static size_t cheapest_parts(const search *run, size_t bytes, size_t most_block_queries) {
+static size_t cheapest_splits(const search *run, size_t bytes, size_t most_block_queries) {
     const size_t count = run->job->job.count;
-    const size_t query_cost = PART_COST + PART_HIT_COST * run->job->largest_k;
+    const size_t query_cost = SPLIT_COST + SPLIT_HIT_COST * run->job->largest_k;
     /* Each part has room for a best k of its own, which is waste unless it has more rows than that.
      */
-    const size_t most_parts =
+    const size_t most_splits =
         run->tiles * TRIVET_TILE_ROWS / trivet_max(2 * run->job->largest_k, TRIVET_TILE_ROWS);
     size_t cheapest = 1;
     size_t least_cost = SIZE_MAX;
-    for (size_t parts = 1; parts <= trivet_min(run->threads, most_parts); parts++) {
-        const size_t queries = trivet_divide_up(count, run->threads / parts);
+    for (size_t splits = 1; splits <= trivet_min(run->threads, most_splits); splits++) {
+        const size_t queries = trivet_divide_up(count, run->threads / splits);
         if (queries > most_block_queries) break;
         const size_t cost =
-            bytes / parts * (QUERIES_PER_READ + queries) / QUERIES_PER_READ + queries * query_cost;
+            bytes / splits * (QUERIES_PER_READ + queries) / QUERIES_PER_READ + queries * query_cost;
         if (cost >= least_cost) continue;
         least_cost = cost;
-        cheapest = parts;
+        cheapest = splits;
     }
     return cheapest;
 }
@@ -71,7 +71,7 @@ static void plan(search *run) {
     const size_t bytes =
         run->tiles * TRIVET_TILE_ROWS * ((job->weight != 0 ? store->stride : 0) + ROW_COST);
     const double cost = (double)bytes * (1 + (double)(count - 1) / QUERIES_PER_READ) +
-                        (double)(count * job->largest_k) * PART_HIT_COST;
+                        (double)(count * job->largest_k) * SPLIT_HIT_COST;
     const size_t threads = trivet_workers_threads(run->cpu->services->workers);
     run->threads =
         cost / THREAD_COST < (double)threads ? (size_t)(cost / THREAD_COST) + 1 : threads;
@@ -81,12 +81,12 @@ static void plan(search *run) {
     const size_t most_queries =
         trivet_min(bytes <= SMALL_STORE_BYTES ? SMALL_BLOCK_QUERIES : TRIVET_BLOCK_QUERIES,
                    BLOCK_BYTES / query_bytes + 1);
-    run->block_parts = cheapest_parts(run, bytes, most_queries);
+    run->block_splits = cheapest_splits(run, bytes, most_queries);
     const size_t blocks =
-        trivet_round_up(trivet_divide_up(count, most_queries), run->threads / run->block_parts);
+        trivet_round_up(trivet_divide_up(count, most_queries), run->threads / run->block_splits);
     run->block_queries = trivet_divide_up(count, blocks);
     run->blocks = trivet_divide_up(count, run->block_queries);
-    run->threads = trivet_min(run->threads, run->blocks * run->block_parts);
+    run->threads = trivet_min(run->threads, run->blocks * run->block_splits);
 }
 
 static void open_block(const search *run, trivet_query_block *block, size_t index, size_t slot) {
@@ -95,7 +95,7 @@ static void open_block(const search *run, trivet_query_block *block, size_t inde
     trivet_query_block_open(block, run->job, run->cpu->simd, job->first + offset,
                             trivet_min(run->block_queries, job->count - offset),
                             run->slots + slot * run->slot_bytes);
-    trivet_query_block_encode(block, run->screen->format);
+    trivet_query_block_quantise(block, run->screen->format);
 }
 
 static void search_block(void *context, size_t index, size_t slot) {
@@ -111,76 +111,76 @@ static void search_block(void *context, size_t index, size_t slot) {
 }
 
 /* One part comes to score each query a little before the others, which then find its floor. */
-static void share_floors(const search *run, trivet_query_block *block, size_t part) {
+static void share_floors(const search *run, trivet_query_block *block, size_t split) {
     for (size_t query = 0; query < block->count; query++) {
         trivet_collector *collector = &block->collectors[query];
         collector->shared_floor = &run->floors[block->first - run->job->job.first + query];
-        if (query % run->block_parts == part)
+        if (query % run->block_splits == split)
             collector->candidates_due -= collector->candidates_due / 3;
     }
 }
 
-static void scan_part(void *context, size_t piece, size_t slot) {
+static void scan_split(void *context, size_t piece, size_t slot) {
     (void)piece;
     const search *run = context;
     size_t own = slot;
-    while (atomic_exchange_explicit(&run->parts[own].taken, true, memory_order_relaxed))
+    while (atomic_exchange_explicit(&run->splits[own].taken, true, memory_order_relaxed))
         own = (own + 1) % run->threads;
-    const size_t part = own % run->block_parts;
-    trivet_query_block *block = &run->parts[own].block;
+    const size_t split = own % run->block_splits;
+    trivet_query_block *block = &run->splits[own].block;
     block->count = 0;
     if (trivet_tile_queue_is_empty(&run->queues[own])) return;
 
-    open_block(run, block, own / run->block_parts, own);
-    share_floors(run, block, part);
-    trivet_scan(run->screen, block, &run->queues[own - part], run->block_parts, part);
+    open_block(run, block, own / run->block_splits, own);
+    share_floors(run, block, split);
+    trivet_scan(run->screen, block, &run->queues[own - split], run->block_splits, split);
     /* Where one thread would absorb them all, the parts finish first: more rows, but all at once.
      */
-    if (run->job->job.count > ABSORB_QUERIES) return;
+    if (run->job->job.count > MERGE_QUERIES) return;
     for (size_t query = 0; query < block->count; query++)
         block->kernels->finish(&block->space, &block->collectors[query]);
 }
 
-static void absorb_query(const search *run, const trivet_collector_space *space, size_t index) {
-    const search_part *parts = run->parts + index / run->block_queries * run->block_parts;
-    const search_part *end = parts + run->block_parts;
+static void merge_query(const search *run, const trivet_collector_space *space, size_t index) {
+    const search_split *splits = run->splits + index / run->block_queries * run->block_splits;
+    const search_split *end = splits + run->block_splits;
     const size_t query = index % run->block_queries;
-    while (!parts->block.count) parts++;
-    for (const search_part *other = parts; other < end; other++)
+    while (!splits->block.count) splits++;
+    for (const search_split *other = splits; other < end; other++)
         if (other->block.count) trivet_query_block_prefetch(&other->block, query);
-    const trivet_query_block *block = &parts->block;
+    const trivet_query_block *block = &splits->block;
     trivet_collector *collector = &block->collectors[query];
     trivet_collector_share_floor(collector);
-    for (const search_part *other = parts + 1; other < end; other++)
+    for (const search_split *other = splits + 1; other < end; other++)
         if (other->block.count)
-            block->kernels->absorb(space, collector, &other->block.collectors[query]);
+            block->kernels->merge(space, collector, &other->block.collectors[query]);
     trivet_query_block_deliver(block, space, query, run->cpu->services->host_counters);
 }
 
-static void absorb_parts(void *context, size_t piece, size_t slot) {
+static void merge_splits(void *context, size_t piece, size_t slot) {
     const search *run = context;
     const trivet_collector_space space =
         trivet_query_block_space(run->job, run->slots + slot * run->slot_bytes);
-    const size_t end = trivet_min((piece + 1) * ABSORB_QUERIES, run->job->job.count);
-    for (size_t index = piece * ABSORB_QUERIES; index < end; index++)
-        absorb_query(run, &space, index);
+    const size_t end = trivet_min((piece + 1) * MERGE_QUERIES, run->job->job.count);
+    for (size_t index = piece * MERGE_QUERIES; index < end; index++)
+        merge_query(run, &space, index);
 }
 
-static void search_in_parts(search *run) {
+static void search_in_splits(search *run) {
     const size_t count = run->job->job.count;
-    const size_t parts = run->block_parts;
+    const size_t splits = run->block_splits;
     const size_t chunk_tiles = trivet_max(
-        LEAST_CHUNK_TILES, trivet_min(run->tiles / parts / PART_CHUNKS, TRIVET_CHUNK_TILES));
+        LEAST_CHUNK_TILES, trivet_min(run->tiles / splits / SPLIT_CHUNKS, TRIVET_CHUNK_TILES));
     for (size_t query = 0; query < count; query++) atomic_init(&run->floors[query], 0);
     for (size_t at = 0; at < run->threads; at++) {
-        atomic_init(&run->parts[at].taken, false);
+        atomic_init(&run->splits[at].taken, false);
         trivet_tile_queue_init(
-            &run->queues[at], run->first_tile + run->tiles * (at % parts) / parts,
-            run->first_tile + run->tiles * (at % parts + 1) / parts, chunk_tiles);
+            &run->queues[at], run->first_tile + run->tiles * (at % splits) / splits,
+            run->first_tile + run->tiles * (at % splits + 1) / splits, chunk_tiles);
     }
     trivet_workers *workers = run->cpu->services->workers;
-    trivet_workers_run(workers, run->threads, run->threads, scan_part, run);
-    trivet_workers_run(workers, trivet_divide_up(count, ABSORB_QUERIES), run->threads, absorb_parts,
+    trivet_workers_run(workers, run->threads, run->threads, scan_split, run);
+    trivet_workers_run(workers, trivet_divide_up(count, MERGE_QUERIES), run->threads, merge_splits,
                        run);
 }
 
@@ -196,23 +196,23 @@ static trivet_status start(void *device, void *replica, const trivet_job *job, v
     run.tiles = trivet_divide_up(asked->end_row, TRIVET_TILE_ROWS) - run.first_tile;
     plan(&run);
 
-    const size_t part_count = run.block_parts > 1 ? run.threads : 0;
+    const size_t split_count = run.block_splits > 1 ? run.threads : 0;
     run.slot_bytes = trivet_query_block_bytes(asked, run.block_queries);
     size_t bytes = run.threads * run.slot_bytes;
-    const size_t parts = trivet_place(&bytes, part_count * sizeof *run.parts);
-    const size_t queues = trivet_place(&bytes, part_count * sizeof *run.queues);
-    const size_t floors = trivet_place(&bytes, part_count ? job->count * sizeof *run.floors : 0);
+    const size_t splits = trivet_place(&bytes, split_count * sizeof *run.splits);
+    const size_t queues = trivet_place(&bytes, split_count * sizeof *run.queues);
+    const size_t floors = trivet_place(&bytes, split_count ? job->count * sizeof *run.floors : 0);
     const trivet_services *services = run.cpu->services;
     trivet_block *scratch = NULL;
     TRIVET_TRY(
         trivet_pool_acquire(services->pool, NULL, bytes, TRIVET_USE_SCRATCH, &scratch, error));
     run.slots = scratch->host;
-    run.parts = (void *)(run.slots + parts);
+    run.splits = (void *)(run.slots + splits);
     run.queues = (void *)(run.slots + queues);
     run.floors = (void *)(run.slots + floors);
 
-    if (part_count)
-        search_in_parts(&run);
+    if (split_count)
+        search_in_splits(&run);
     else
         trivet_workers_run(services->workers, run.blocks, run.threads, search_block, &run);
     trivet_pool_release(services->pool, scratch);

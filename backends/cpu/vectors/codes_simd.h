@@ -93,20 +93,20 @@ static rounding round_to_codes(float *vector, size_t dimension, int limit) {
     return (rounding){step, trivet_sum_lanes(trivet_fold_vectors(squares))};
 }
 
-static void encode(const trivet_store *store, size_t row, float *scratch) {
+static void quantise_row(const trivet_store *store, size_t row, float *scratch) {
     const size_t dimension = store->dimension;
-    const size_t lane = row % TRIVET_TILE_ROWS;
+    const size_t place = row % TRIVET_TILE_ROWS;
     trivet_tile_bounds *bounds = &store->bounds[row / TRIVET_TILE_ROWS];
     read_row(store, row, scratch);
     subtract_centre(store, scratch, store->inverse_norms[row], 1, scratch);
-    bounds->along[lane] = trivet_dot(
+    bounds->along[place] = trivet_dot(
         scratch, store->metric == TRIVET_METRIC_EUCLIDEAN ? scratch : store->centre, dimension);
     const rounding rounded = round_to_codes(scratch, dimension, INT8_MAX);
-    bounds->scale[lane] = rounded.step;
-    bounds->residual[lane] = sqrtf(rounded.residual_square);
-    bounds->norm[lane] = rounded.step * sqrtf(trivet_dot(scratch, scratch, dimension));
+    bounds->scale[place] = rounded.step;
+    bounds->residual[place] = sqrtf(rounded.residual_square);
+    bounds->norm[place] = rounded.step * sqrtf(trivet_dot(scratch, scratch, dimension));
 
-    int8_t *codes = store->codes + (row - lane) * store->stride + lane * 4;
+    int8_t *codes = store->codes + (row - place) * store->stride + place * 4;
     int32_t sum = 0;
     for (size_t first = 0; first < store->stride; first += 4) {
         int8_t word[4];
@@ -116,12 +116,12 @@ static void encode(const trivet_store *store, size_t row, float *scratch) {
         }
         memcpy(codes + first * TRIVET_TILE_ROWS, word, sizeof word);
     }
-    bounds->code_sum[lane] = sum;
+    bounds->code_sum[place] = sum;
 }
 
-static trivet_query_bounds encode_query(const trivet_store *store, trivet_scaled query,
-                                        float weight, trivet_code_format format, float *scratch,
-                                        uint8_t *restrict out_codes) {
+static trivet_query_bounds quantise_query(const trivet_store *store, trivet_scaled query,
+                                          float weight, trivet_code_format format, float *scratch,
+                                          uint8_t *restrict out_codes) {
     const size_t dimension = store->dimension;
     const size_t stride = store->stride;
     const float factor = copysignf(query.inverse_norm, weight);
@@ -130,7 +130,7 @@ static trivet_query_bounds encode_query(const trivet_store *store, trivet_scaled
                                     factor * trivet_dot(query.values, store->centre, dimension)};
     if (frame.metric == TRIVET_METRIC_DOT)
         sizes.square = trivet_dot(query.values, query.values, dimension);
-    subtract_centre(store, query.values, factor, trivet_share_of_centre(frame, sizes.centre_dot),
+    subtract_centre(store, query.values, factor, trivet_centre_multiple(frame, sizes.centre_dot),
                     scratch);
     sizes.centred_square = trivet_dot(scratch, scratch, dimension);
     const rounding rounded = round_to_codes(scratch, dimension, format.limit);

@@ -32,15 +32,15 @@ TRIVET_INLINE void sum_tile(trivet_row_form form, const float *const a[TILE_A],
                             const trivet_row b[TILE_B], size_t dimension, trivet_row ahead,
                             float out_sums[TILE_PAIRS]) {
     trivet_floats lanes[TILE_PAIRS][TRIVET_LANE_VECTORS];
-    for (size_t part = 0; part < TRIVET_LANE_VECTORS; part++) {
+    for (size_t pass = 0; pass < TRIVET_LANE_VECTORS; pass++) {
         trivet_floats sums[TILE_PAIRS] = {0};
-        for (size_t at = part * TRIVET_WIDTH; at < trivet_padded(dimension); at += TRIVET_LANES) {
+        for (size_t at = pass * TRIVET_WIDTH; at < trivet_padded(dimension); at += TRIVET_LANES) {
             __builtin_prefetch(trivet_row_element(form, ahead, at));
             TRIVET_UNROLL for (int pair = 0; pair < TILE_PAIRS; pair++) sums[pair] =
                 trivet_add_pair(form, trivet_load(a[pair / TILE_B] + at),
                                 trivet_row_load(form, b[pair % TILE_B], at, dimension), sums[pair]);
         }
-        TRIVET_UNROLL for (int pair = 0; pair < TILE_PAIRS; pair++) lanes[pair][part] = sums[pair];
+        TRIVET_UNROLL for (int pair = 0; pair < TILE_PAIRS; pair++) lanes[pair][pass] = sums[pair];
     }
     TRIVET_UNROLL for (int first = 0; first < TILE_PAIRS; first += TRIVET_WIDTH) {
         trivet_floats sums[TRIVET_WIDTH];

@@ -138,11 +138,11 @@ static trivet_status submit(const trivet_gpu_piece *piece, trivet_error *error) 
     return trivet_gpu_fetch(piece, sizes.output_bytes, error);
 }
 
-static void copy_rows(void *context, size_t share, size_t slot) {
+static void copy_rows(void *context, size_t batch, size_t slot) {
     (void)slot;
     const block *rows = context;
     const trivet_cosine_job *job = (const trivet_cosine_job *)rows->piece->job;
-    for (size_t row = share * COPY_ROWS; row < trivet_min((share + 1) * COPY_ROWS, rows->a_rows);
+    for (size_t row = batch * COPY_ROWS; row < trivet_min((batch + 1) * COPY_ROWS, rows->a_rows);
          row++)
         memcpy(job->scores + (rows->a_first + row) * job->b.rows + rows->b_first,
                (const float *)rows->piece->output + row * rows->b_rows,

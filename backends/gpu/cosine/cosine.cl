@@ -2,23 +2,24 @@
 
 #define COSINE_KERNEL(name) TRIVET_KERNEL(name, THREADS, trivet_cosine_parameters)
 
-TRIVET_INLINE float scale_of(__global const float *vector, uint dimension, __local float4 *board) {
+TRIVET_INLINE float scale_of(__global const float *vector, uint dimension,
+                             __local float4 *exchange) {
     uint largest = 0;
     for (uint at = get_local_id(0) % TRIVET_LANES; at < dimension; at += TRIVET_LANES)
         largest = max(largest, trivet_magnitude_bits(vector[at]));
-    return trivet_vector_scale(team_largest(board, largest));
+    return trivet_vector_scale(team_largest(exchange, largest));
 }
 
 /* A team for each pair. */
 COSINE_KERNEL(pairs) {
-    TRIVET_SHARED float4 board[THREADS / 4];
+    TRIVET_SHARED float4 exchange[THREADS / 4];
     const uint lane = get_local_id(0) % TRIVET_LANES;
     const uint pair = get_group_id(0) * TEAMS + get_local_id(0) / TRIVET_LANES;
     const uint dimension = pair < p.a_count ? p.dimension : 0;
     __global const float *a = AT(const float, input, 0) + (ulong)pair * dimension;
     __global const float *b = AT(const float, input, p.b) + (ulong)pair * dimension;
-    const float a_scale = scale_of(a, dimension, board);
-    const float b_scale = scale_of(b, dimension, board);
+    const float a_scale = scale_of(a, dimension, exchange);
+    const float b_scale = scale_of(b, dimension, exchange);
     float product = 0;
     float a_square = 0;
     float b_square = 0;
@@ -29,9 +30,9 @@ COSINE_KERNEL(pairs) {
         a_square = trivet_fma(x, x, a_square);
         b_square = trivet_fma(y, y, b_square);
     }
-    product = team_sum(board, product);
-    a_square = team_sum(board, a_square);
-    b_square = team_sum(board, b_square);
+    product = team_sum(exchange, product);
+    a_square = team_sum(exchange, a_square);
+    b_square = team_sum(exchange, b_square);
     if (dimension && lane == 0) AT(float, output, 0)
     [pair] =
         trivet_cosine_of(product, trivet_inverse_norm(a_square), trivet_inverse_norm(b_square));
@@ -39,21 +40,21 @@ COSINE_KERNEL(pairs) {
 
 /* A team scales each vector into its column. */
 COSINE_KERNEL(scale_vectors) {
-    TRIVET_SHARED float4 board[THREADS / 4];
+    TRIVET_SHARED float4 exchange[THREADS / 4];
     const uint lane = get_local_id(0) % TRIVET_LANES;
     const uint column = get_group_id(0) * TEAMS + get_local_id(0) / TRIVET_LANES;
     const bool is_a = column < p.a_columns;
     const uint row = is_a ? min(column, p.a_count - 1) : min(column - p.a_columns, p.b_count - 1);
     __global const float *vector =
         AT(const float, input, is_a ? 0 : p.b) + (ulong)row * p.dimension;
-    const float scale = scale_of(vector, p.dimension, board);
+    const float scale = scale_of(vector, p.dimension, exchange);
     float square = 0;
     for (uint at = lane; at < p.dimension; at += TRIVET_LANES) {
         const float value = vector[at] * scale;
         AT(float, scratch, 0)[(ulong)at * p.columns + column] = value;
         square = trivet_fma(value, value, square);
     }
-    square = team_sum(board, square);
+    square = team_sum(exchange, square);
     if (lane == 0) AT(float, scratch, p.inverse_norms)[column] = trivet_inverse_norm(square);
 }
 

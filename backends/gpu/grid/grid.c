@@ -15,7 +15,7 @@ enum {
     WORD_BYTES = 4,
     ENTRY_BYTES = sizeof(trivet_grid_entry),
     GRID_BYTES = ENTRY_BYTES + WORD_BYTES - 1, /* besides its cells */
-    SHARE_BYTES = 128 << 10,                   /* what one thread copies at a time */
+    BATCH_BYTES = 128 << 10,                   /* what one thread copies at a time */
     COPY_THREADS = 8
 };
 
@@ -84,48 +84,48 @@ static void plan(const trivet_gpu *gpu, const void *replica, const trivet_job *j
                                   .output_bytes = bytes};
 }
 
-typedef struct batch {
+typedef struct grid_range {
     const trivet_gpu_piece *piece;
     const trivet_grid_job *job;
     size_t first, end;
     size_t cells; /* in the input */
-    size_t share_grids;
-} batch;
+    size_t batch_grids;
+} grid_range;
 
 /* Leaving each grid three spare bytes lets it begin on a word, with no sum over those before it. */
-static size_t offset_of(const batch *grids, size_t at) {
+static size_t offset_of(const grid_range *grids, size_t at) {
     const size_t *offsets = grids->job->offsets;
     const size_t spaced =
         offsets[at] - offsets[grids->first] + (at - grids->first) * (WORD_BYTES - 1);
     return spaced / WORD_BYTES * WORD_BYTES;
 }
 
-static batch batch_of(const trivet_gpu_piece *piece) {
+static grid_range range_of(const trivet_gpu_piece *piece) {
     const trivet_grid_job *job = (const trivet_grid_job *)piece->job;
     const size_t span = *(const size_t *)piece->layout;
-    batch grids = {.piece = piece,
-                   .job = job,
-                   .first = grid_from(job, piece->index * span),
-                   .end = grid_from(job, (piece->index + 1) * span)};
+    grid_range grids = {.piece = piece,
+                        .job = job,
+                        .first = grid_from(job, piece->index * span),
+                        .end = grid_from(job, (piece->index + 1) * span)};
     const size_t count = grids.end - grids.first;
     grids.cells = TRIVET_GRID_RULE_BYTES + count * ENTRY_BYTES;
-    grids.share_grids = trivet_divide_up(count, offset_of(&grids, grids.end) / SHARE_BYTES + 1);
+    grids.batch_grids = trivet_divide_up(count, offset_of(&grids, grids.end) / BATCH_BYTES + 1);
     return grids;
 }
 
-static void share_out(batch *grids, trivet_work *work) {
+static void run_batches(grid_range *grids, trivet_work *work) {
     trivet_workers_run(trivet_gpu_services(grids->piece->gpu)->workers,
-                       trivet_divide_up(grids->end - grids->first, grids->share_grids),
+                       trivet_divide_up(grids->end - grids->first, grids->batch_grids),
                        COPY_THREADS, work, grids);
 }
 
-static void stage_share(void *context, size_t share, size_t slot) {
+static void stage_batch(void *context, size_t batch, size_t slot) {
     (void)slot;
-    const batch *grids = context;
+    const grid_range *grids = context;
     uint8_t *input = grids->piece->input;
     trivet_grid_entry *entries = (void *)(input + TRIVET_GRID_RULE_BYTES);
-    const size_t first = grids->first + share * grids->share_grids;
-    for (size_t at = first; at < trivet_min(first + grids->share_grids, grids->end); at++) {
+    const size_t first = grids->first + batch * grids->batch_grids;
+    for (size_t at = first; at < trivet_min(first + grids->batch_grids, grids->end); at++) {
         const trivet_grid *grid = &grids->job->grids[at];
         const size_t offset = offset_of(grids, at);
         entries[at - grids->first] =
@@ -135,11 +135,11 @@ static void stage_share(void *context, size_t share, size_t slot) {
 }
 
 static trivet_status submit(const trivet_gpu_piece *piece, trivet_error *error) {
-    batch grids = batch_of(piece);
+    grid_range grids = range_of(piece);
     const trivet_grid_pipeline *pipeline = grids.job->pipeline;
     memcpy(piece->input, pipeline->table, sizeof pipeline->table);
     memcpy((char *)piece->input + sizeof pipeline->table, pipeline->marks, sizeof pipeline->marks);
-    share_out(&grids, stage_share);
+    run_batches(&grids, stage_batch);
     const trivet_grid_parameters p = {.cells = (uint32_t)grids.cells,
                                       .cell_bytes = (uint32_t)offset_of(&grids, grids.end),
                                       .markings = pipeline->markings,
@@ -155,12 +155,12 @@ static trivet_status submit(const trivet_gpu_piece *piece, trivet_error *error) 
     return trivet_gpu_fetch(piece, p.cell_bytes, error);
 }
 
-static void collect_share(void *context, size_t share, size_t slot) {
+static void collect_batch(void *context, size_t batch, size_t slot) {
     (void)slot;
-    const batch *grids = context;
+    const grid_range *grids = context;
     const size_t *offsets = grids->job->offsets;
-    const size_t first = grids->first + share * grids->share_grids;
-    for (size_t at = first; at < trivet_min(first + grids->share_grids, grids->end); at++)
+    const size_t first = grids->first + batch * grids->batch_grids;
+    for (size_t at = first; at < trivet_min(first + grids->batch_grids, grids->end); at++)
         memcpy(grids->job->cells + offsets[at],
                (const char *)grids->piece->output + offset_of(grids, at),
                offsets[at + 1] - offsets[at]);
@@ -168,8 +168,8 @@ static void collect_share(void *context, size_t share, size_t slot) {
 
 static trivet_status collect(const trivet_gpu_piece *piece, trivet_error *error) {
     (void)error;
-    batch grids = batch_of(piece);
-    share_out(&grids, collect_share);
+    grid_range grids = range_of(piece);
+    run_batches(&grids, collect_batch);
     return TRIVET_OK;
 }
 

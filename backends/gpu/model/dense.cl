@@ -22,17 +22,17 @@
 #define ZEROS make_float4(0.0F, 0.0F, 0.0F, 0.0F)
 
 /* What one thread carries from global to shared memory, and where it loads next. */
-typedef struct cargo {
+typedef struct tile_loads {
     float4 x[X_LOADS], w[W_LOADS];
     __global const float4 *x_from[X_LOADS], *w_from;
     int x_left, w_left; /* inputs, from there on */
-} cargo;
+} tile_loads;
 
 TRIVET_INLINE uint at_most(uint value, uint most) { return value < most ? value : most; }
 
 /* Past the last row or panel, a tile reads that one again. */
-TRIVET_INLINE void aim(cargo *load, const trivet_kernel_step step, __global const float4 *x,
-                       __global const float4 *weights) {
+TRIVET_INLINE void begin_loads(tile_loads *load, const trivet_kernel_step step,
+                               __global const float4 *x, __global const float4 *weights) {
     const uint thread = get_local_id(0);
 #pragma unroll
     for (uint at = 0; at < X_LOADS; at++) {
@@ -51,7 +51,7 @@ TRIVET_INLINE void aim(cargo *load, const trivet_kernel_step step, __global cons
 }
 
 /* Past the last input, x is zero, so the weights may stay as they were. */
-TRIVET_INLINE void fetch(cargo *load) {
+TRIVET_INLINE void fetch(tile_loads *load) {
 #pragma unroll
     for (uint at = 0; at < X_LOADS; at++) {
         load->x[at] = ZEROS;
@@ -67,8 +67,8 @@ TRIVET_INLINE void fetch(cargo *load) {
     load->w_left -= TILE_INPUTS;
 }
 
-TRIVET_INLINE float part_of(float4 four, uint part) {
-    return part == 0 ? four.x : part == 1 ? four.y : part == 2 ? four.z : four.w;
+TRIVET_INLINE float component_of(float4 four, uint component) {
+    return component == 0 ? four.x : component == 1 ? four.y : component == 2 ? four.z : four.w;
 }
 
 /* How x lies in shared memory. An odd stride, in quads, spreads it over the banks. */
@@ -81,12 +81,13 @@ TRIVET_INLINE uint tile_row(uint down, uint row) { return (down + row / 4 * DOWN
 
 TRIVET_INLINE void put_x(__local float4 *x, uint row, uint column, float4 four) {
 #pragma unroll
-    for (uint part = 0; part < 4; part++)
-        ((__local float *)(x + (column * 4 + part) * X_STRIDE))[row] = part_of(four, part);
+    for (uint component = 0; component < 4; component++)
+        ((__local float *)(x + (column * 4 + component) * X_STRIDE))[row] =
+            component_of(four, component);
 }
 
 TRIVET_INLINE float get_x(__local const float4 *x, uint down, uint row, uint input) {
-    return part_of((x + down)[input * X_STRIDE + row / 4 * DOWN], row % 4);
+    return component_of((x + down)[input * X_STRIDE + row / 4 * DOWN], row % 4);
 }
 #else
 /* A quad is four inputs of one row, so a thread with few rows still loads whole quads. */
@@ -100,11 +101,11 @@ TRIVET_INLINE void put_x(__local float4 *x, uint row, uint column, float4 four) 
 }
 
 TRIVET_INLINE float get_x(__local const float4 *x, uint down, uint row, uint input) {
-    return part_of((x + down * X_STRIDE)[row * DOWN * X_STRIDE + input / 4], input % 4);
+    return component_of((x + down * X_STRIDE)[row * DOWN * X_STRIDE + input / 4], input % 4);
 }
 #endif
 
-TRIVET_INLINE void unload(const cargo *load, __local float4 *x, __local float4 *w) {
+TRIVET_INLINE void store_loads(const tile_loads *load, __local float4 *x, __local float4 *w) {
     const uint thread = get_local_id(0);
 #pragma unroll
     for (uint at = 0; at < X_LOADS; at++)
@@ -141,8 +142,8 @@ TRIVET_KERNEL(model_dense, THREADS, trivet_kernel_step) {
     const uint down = get_local_id(0) / ACROSS;
     const uint first_quad = get_group_id(1) * W_LINE + across;
 
-    cargo load;
-    aim(&load, p, slots + p.x / 4, numbers + p.weights / 4);
+    tile_loads load;
+    begin_loads(&load, p, slots + p.x / 4, numbers + p.weights / 4);
     fetch(&load);
     float4 sums[THREAD_ROWS][THREAD_QUADS];
 #pragma unroll
@@ -154,7 +155,7 @@ TRIVET_KERNEL(model_dense, THREADS, trivet_kernel_step) {
     }
 
     /* A load is used one turn later. Within a turn, compilers put it off until it is needed. */
-    unload(&load, x_tiles, w_tiles);
+    store_loads(&load, x_tiles, w_tiles);
     fetch(&load);
     uint side = 0;
 #pragma unroll 1
@@ -162,7 +163,7 @@ TRIVET_KERNEL(model_dense, THREADS, trivet_kernel_step) {
         barrier(CLK_LOCAL_MEM_FENCE);
         multiply(sums, x_tiles + side * X_HALF, down, w_tiles + side * W_HALF + across);
         side ^= 1;
-        unload(&load, x_tiles + side * X_HALF, w_tiles + side * W_HALF);
+        store_loads(&load, x_tiles + side * X_HALF, w_tiles + side * W_HALF);
         fetch(&load);
     }
 

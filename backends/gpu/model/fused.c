@@ -43,21 +43,22 @@ static size_t shared_bytes_for(const trivet_program *program, size_t rows) {
 }
 
 /* `room` is the shared memory that a group may take. */
-static void write_defines(char *text, const trivet_program *program, size_t rows, size_t team,
-                          size_t room) {
+static void write_defines(char *text, const trivet_program *program, size_t rows,
+                          size_t row_threads, size_t room) {
     const size_t numbers = program->defined_count;
-    const bool share = numbers && shared_bytes_for(program, rows) + numbers * sizeof(float) <= room;
+    const bool fits_shared =
+        numbers && shared_bytes_for(program, rows) + numbers * sizeof(float) <= room;
     text += snprintf(text, LINE_BYTES, "#define NUMBER_SPACE %s\n#define SHARED_NUMBERS %zu\n",
-                     share ? "__local" : "__global", share ? numbers : 0);
+                     fits_shared ? "__local" : "__global", fits_shared ? numbers : 0);
     const trivet_kernel_step first = trivet_kernel_step_of(program, 0, rows, ROW_PADDING);
     const trivet_kernel_step last =
         trivet_kernel_step_of(program, program->step_count - 1, rows, ROW_PADDING);
     text += snprintf(text, LINE_BYTES,
-                     "#define ROW_SPACE __local\n#define ROWS %zu\n#define TEAM %zu\n"
+                     "#define ROW_SPACE __local\n#define ROWS %zu\n#define ROW_THREADS %zu\n"
                      "#define SLOT_FLOATS %zu\n#define INPUT_WIDTH %u\n#define INPUT_STRIDE %u\n"
                      "#define OUTPUT_WIDTH %u\n#define OUTPUT_STRIDE %u\n#define OUTPUT_START %u\n"
                      "#define STEPS",
-                     rows, team, slot_floats(program, rows), first.inputs, first.x_stride,
+                     rows, row_threads, slot_floats(program, rows), first.inputs, first.x_stride,
                      last.outputs, last.y_stride, last.y);
     for (size_t index = 0; index < program->step_count; index++)
         text += write_step(text, trivet_kernel_step_of(program, index, rows, ROW_PADDING));

@@ -4,7 +4,7 @@
  *
  * A slot's stride is an odd number of quads, so neighbouring rows lie in different banks. */
 
-#define THREADS (ROWS * TEAM)
+#define THREADS (ROWS * ROW_THREADS)
 #define MOST_THREAD_ROWS 4
 
 /* Four outputs of `count` rows, which are ROWS / count apart. */
@@ -56,16 +56,16 @@ TRIVET_INLINE void multiply_quad(const trivet_kernel_step step, NUMBER_SPACE con
 TRIVET_INLINE void multiply(const trivet_kernel_step step, NUMBER_SPACE const float *numbers,
                             __local float *slots) {
     const uint quads = (step.outputs + 3) / 4;
-    const uint each = quads / TEAM;
+    const uint each = quads / ROW_THREADS;
     const uint count = each >= MOST_THREAD_ROWS ? MOST_THREAD_ROWS : each >= 2 ? 2 : 1;
 #pragma unroll 1
-    for (uint task = get_local_id(0); task < quads * (ROWS / count); task += THREADS)
-        multiply_quad(step, numbers, slots, task / quads, count, task % quads * 4);
+    for (uint index = get_local_id(0); index < quads * (ROWS / count); index += THREADS)
+        multiply_quad(step, numbers, slots, index / quads, count, index % quads * 4);
 }
 
 TRIVET_INLINE void run_step(const trivet_kernel_step step, NUMBER_SPACE const float *numbers,
                             __local float *slots, __local float *exchange) {
-    const uint row = get_local_id(0) / TEAM;
+    const uint row = get_local_id(0) / ROW_THREADS;
     __local const float *x = slots + step.x + row * step.x_stride;
     __local const float *addend = slots + step.addend + row * step.x_stride;
     __local float *y = slots + step.y + row * step.y_stride;
@@ -77,21 +77,21 @@ TRIVET_INLINE void run_step(const trivet_kernel_step step, NUMBER_SPACE const fl
             return;
     }
     if (step.kind == TRIVET_STEP_NORMALISE) {
-        team_normalise(step, numbers, x, y, step.outputs, exchange);
+        normalise_row(step, numbers, x, y, step.outputs, exchange);
     } else {
 #pragma unroll 2
-        for (uint at = team_member(); at < step.outputs; at += TEAM)
+        for (uint at = row_member(); at < step.outputs; at += ROW_THREADS)
             y[at] = activate(step.activation, step.alpha,
                              dense ? y[at] : map_value(step, numbers, addend, at, x[at]));
     }
-    if (spans_row(step.activation)) team_softmax(step.activation, y, y, step.outputs, exchange);
+    if (spans_row(step.activation)) softmax_row(step.activation, y, y, step.outputs, exchange);
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 /* STEPS declares each step, and then calls this on it. */
 #define RUN(step) run_step(step, numbers, slots, exchange)
 
-#define INPUT_LOADS ((INPUT_WIDTH + TEAM - 1) / TEAM)
+#define INPUT_LOADS ((INPUT_WIDTH + ROW_THREADS - 1) / ROW_THREADS)
 #define EARLY_LOADS (INPUT_LOADS < 16 ? INPUT_LOADS : 16)
 
 /* Rows past the last are zeros. */

@@ -22,7 +22,7 @@ typedef struct trivet_gpu_model {
     trivet_model_kernel fused; /* if it has a kernel, the others have none */
     trivet_model_kernel map;
     trivet_gpu_kernel *normalise, *softmax; /* in the module of `map` */
-    size_t team_rows;                       /* that a group of those two does */
+    size_t group_rows;                      /* that a group of those two does */
     trivet_model_kernel dense[TRIVET_DENSE_TILES];
 } trivet_gpu_model;
 

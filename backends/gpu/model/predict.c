@@ -93,8 +93,8 @@ static void plan(const trivet_gpu *gpu, const void *replica, const trivet_job *j
                                   .input_bytes = rows * input,
                                   .scratch_bytes = rows * scratch,
                                   .output_bytes = rows * output,
-                                  .streams_input = true,
-                                  .streams_output = true};
+                                  .sequential_input = true,
+                                  .sequential_output = true};
 }
 
 typedef struct row_range {

@@ -50,7 +50,7 @@ TRIVET_INLINE float map_value(const trivet_kernel_step step, NUMBER_SPACE const 
     }
 }
 
-TRIVET_INLINE uint team_member(void) { return get_local_id(0) % TEAM; }
+TRIVET_INLINE uint row_member(void) { return get_local_id(0) % ROW_THREADS; }
 
 /* Folds `count` values in halves, to their sum or their largest. */
 TRIVET_INLINE float fold(float *values, uint count, bool largest) {
@@ -65,60 +65,60 @@ TRIVET_INLINE float fold(float *values, uint count, bool largest) {
 }
 
 /* `exchange` has a float for each thread of the group. */
-TRIVET_INLINE float team_fold(float value, bool largest, __local float *exchange) {
+TRIVET_INLINE float row_fold(float value, bool largest, __local float *exchange) {
     const uint thread = get_local_id(0);
-    float values[TEAM];
+    float values[ROW_THREADS];
     barrier(CLK_LOCAL_MEM_FENCE);
     exchange[thread] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
-    for (uint member = 0; member < TEAM; member++)
-        values[member] = exchange[thread / TEAM * TEAM + member];
-    return fold(values, TEAM, largest);
+    for (uint member = 0; member < ROW_THREADS; member++)
+        values[member] = exchange[thread / ROW_THREADS * ROW_THREADS + member];
+    return fold(values, ROW_THREADS, largest);
 }
 
 /* If the row holds NaN this may be anything, since all its results will be NaN. */
-TRIVET_INLINE float team_largest(ROW_SPACE const float *row, uint width, bool by_magnitude,
-                                 __local float *exchange) {
+TRIVET_INLINE float row_largest(ROW_SPACE const float *row, uint width, bool by_magnitude,
+                                __local float *exchange) {
     float most = -INFINITY;
 #pragma unroll 4
-    for (uint at = team_member(); at < width; at += TEAM)
+    for (uint at = row_member(); at < width; at += ROW_THREADS)
         most = trivet_at_least(most, by_magnitude ? trivet_absolute(row[at]) : row[at]);
-    return team_fold(most, true, exchange);
+    return row_fold(most, true, exchange);
 }
 
 enum { SUM_OF_VALUES, SUM_OF_SQUARES, SUM_OF_EXPONENTIALS };
 
 /* The defined sum over (x * power - pivot) - mean. */
-TRIVET_INLINE float team_sum(ROW_SPACE const float *row, uint width, uint terms, float power,
-                             float pivot, float mean, __local float *exchange) {
-    float lanes[TRIVET_LANES / TEAM] = {0};
+TRIVET_INLINE float row_sum(ROW_SPACE const float *row, uint width, uint terms, float power,
+                            float pivot, float mean, __local float *exchange) {
+    float lanes[TRIVET_LANES / ROW_THREADS] = {0};
 #pragma unroll 2
-    for (uint first = team_member(); first < width; first += TRIVET_LANES)
+    for (uint first = row_member(); first < width; first += TRIVET_LANES)
 #pragma unroll
-        for (uint lane = 0; lane < TRIVET_LANES / TEAM; lane++) {
-            if (lane * TEAM >= width || first + lane * TEAM >= width) continue;
-            const float value = (row[first + lane * TEAM] * power - pivot) - mean;
+        for (uint lane = 0; lane < TRIVET_LANES / ROW_THREADS; lane++) {
+            if (lane * ROW_THREADS >= width || first + lane * ROW_THREADS >= width) continue;
+            const float value = (row[first + lane * ROW_THREADS] * power - pivot) - mean;
             if (terms == SUM_OF_SQUARES)
                 lanes[lane] = trivet_fma(value, value, lanes[lane]);
             else
                 lanes[lane] += terms == SUM_OF_EXPONENTIALS ? trivet_exp(value) : value;
         }
-    return team_fold(fold(lanes, TRIVET_LANES / TEAM, false), false, exchange);
+    return row_fold(fold(lanes, TRIVET_LANES / ROW_THREADS, false), false, exchange);
 }
 
 /* A team with no row passes a width of 0. */
-TRIVET_INLINE void team_normalise(const trivet_kernel_step step, NUMBER_SPACE const float *numbers,
-                                  ROW_SPACE const float *x, ROW_SPACE float *y, uint width,
-                                  __local float *exchange) {
+TRIVET_INLINE void normalise_row(const trivet_kernel_step step, NUMBER_SPACE const float *numbers,
+                                 ROW_SPACE const float *x, ROW_SPACE float *y, uint width,
+                                 __local float *exchange) {
     const float power =
-        trivet_normalising_scale(team_largest(x, width, true, exchange), step.root_of_epsilon);
+        trivet_normalising_scale(row_largest(x, width, true, exchange), step.root_of_epsilon);
     const float pivot = width ? x[0] * power : 0.0F;
     const float mean =
-        team_sum(x, width, SUM_OF_VALUES, power, pivot, 0.0F, exchange) * step.inverse_width;
-    const float squares = team_sum(x, width, SUM_OF_SQUARES, power, pivot, mean, exchange);
+        row_sum(x, width, SUM_OF_VALUES, power, pivot, 0.0F, exchange) * step.inverse_width;
+    const float squares = row_sum(x, width, SUM_OF_SQUARES, power, pivot, mean, exchange);
     const float factor = trivet_inverse_deviation(squares, step.inverse_width, step.epsilon, power);
-    for (uint at = team_member(); at < width; at += TEAM) {
+    for (uint at = row_member(); at < width; at += ROW_THREADS) {
         const float value = trivet_fma(((x[at] * power - pivot) - mean) * factor,
                                        numbers[step.scale + at], numbers[step.bias + at]);
         y[at] = activate(step.activation, step.alpha, value);
@@ -126,14 +126,14 @@ TRIVET_INLINE void team_normalise(const trivet_kernel_step step, NUMBER_SPACE co
 }
 
 /* Softmax or log-softmax. `y` may be `x`. */
-TRIVET_INLINE void team_softmax(uint activation, ROW_SPACE const float *x, ROW_SPACE float *y,
-                                uint width, __local float *exchange) {
-    const float largest = team_largest(x, width, false, exchange);
-    const float sum = team_sum(x, width, SUM_OF_EXPONENTIALS, 1.0F, largest, 0.0F, exchange);
+TRIVET_INLINE void softmax_row(uint activation, ROW_SPACE const float *x, ROW_SPACE float *y,
+                               uint width, __local float *exchange) {
+    const float largest = row_largest(x, width, false, exchange);
+    const float sum = row_sum(x, width, SUM_OF_EXPONENTIALS, 1.0F, largest, 0.0F, exchange);
     const bool logarithm = activation == TRIVET_ACTIVATION_LOG_SOFTMAX;
     const float whole = logarithm ? trivet_ln(sum) : trivet_divide(1.0F, sum);
 #pragma unroll 4
-    for (uint at = team_member(); at < width; at += TEAM) {
+    for (uint at = row_member(); at < width; at += ROW_THREADS) {
         const float shifted = x[at] - largest;
         y[at] = trivet_canonical(logarithm ? shifted - whole : trivet_exp(shifted) * whole);
     }

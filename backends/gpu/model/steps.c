@@ -79,15 +79,15 @@ trivet_status trivet_gpu_model_build_dense(trivet_gpu *gpu, trivet_gpu_model *mo
 
 static trivet_status build_others(trivet_gpu *gpu, size_t threads, trivet_gpu_model *model,
                                   trivet_error *error) {
-    const size_t team = trivet_min(threads, TRIVET_LANES);
+    const size_t row_threads = trivet_min(threads, TRIVET_LANES);
     char defines[128];
     (void)snprintf(defines, sizeof defines,
                    "#define ROW_SPACE __global\n#define NUMBER_SPACE __global\n"
-                   "#define THREADS %zu\n#define TEAM %zu\n",
-                   threads, team);
+                   "#define THREADS %zu\n#define ROW_THREADS %zu\n",
+                   threads, row_threads);
     trivet_gpu_module_destroy(model->map.module);
     model->map = (trivet_model_kernel){.rows = 1, .outputs = threads};
-    model->team_rows = threads / team;
+    model->group_rows = threads / row_threads;
     TRIVET_TRY(trivet_model_kernel_build(gpu, "model_map", threads, defines,
                                          trivet_text_gpu_model_rows_cl,
                                          trivet_text_gpu_model_steps_cl, &model->map, error));
@@ -130,10 +130,10 @@ static trivet_status run_map(const trivet_gpu_piece *piece, trivet_kernel_step s
                   error);
 }
 
-static trivet_status run_teams(const trivet_gpu_piece *piece, trivet_gpu_kernel *kernel,
-                               trivet_kernel_step step, trivet_error *error) {
+static trivet_status run_by_rows(const trivet_gpu_piece *piece, trivet_gpu_kernel *kernel,
+                                 trivet_kernel_step step, trivet_error *error) {
     const trivet_gpu_model *model = piece->replica;
-    return launch(piece, kernel, trivet_divide_up(step.rows, model->team_rows), 1, &step, error);
+    return launch(piece, kernel, trivet_divide_up(step.rows, model->group_rows), 1, &step, error);
 }
 
 /* With the tile that the busiest compute unit would finish first. */
@@ -206,7 +206,7 @@ static trivet_status run_activation(const trivet_gpu_piece *piece, trivet_kernel
     step.kind = TRIVET_STEP_ACTIVATION;
     step.activation = activation;
     step = writing_output(reading_own_results(step), last);
-    return trivet_activation_spans_row(activation) ? run_teams(piece, model->softmax, step, error)
+    return trivet_activation_spans_row(activation) ? run_by_rows(piece, model->softmax, step, error)
                                                    : run_map(piece, step, error);
 }
 
@@ -226,7 +226,7 @@ static trivet_status run_step(const trivet_gpu_piece *piece, size_t index, size_
         step = reading_own_results(step);
     }
     if (own->kind == TRIVET_STEP_NORMALISE) {
-        TRIVET_TRY(run_teams(piece, model->normalise, step, error));
+        TRIVET_TRY(run_by_rows(piece, model->normalise, step, error));
         if (!spans) left = TRIVET_ACTIVATION_NONE;
     } else if (own->kind != TRIVET_STEP_DENSE || by_blas) {
         if (!spans) return run_map(piece, writing_output(step, last), error);

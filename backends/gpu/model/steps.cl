@@ -26,12 +26,12 @@ TRIVET_KERNEL(model_map, THREADS, trivet_kernel_step) {
 TRIVET_KERNEL(model_normalise, THREADS, trivet_kernel_step) {
     TRIVET_SHARED float exchange[THREADS];
     __global float *slots = (__global float *)scratch;
-    const uint row = get_group_id(0) * (THREADS / TEAM) + get_local_id(0) / TEAM;
+    const uint row = get_group_id(0) * (THREADS / ROW_THREADS) + get_local_id(0) / ROW_THREADS;
     const uint width = row < p.rows ? p.outputs : 0;
     __global float *y = slots + p.y + row * p.y_stride;
-    team_normalise(p, (__global const float *)resident, slots + p.x + row * p.x_stride, y, width,
-                   exchange);
-    for (uint at = width + team_member(); at < (width + 3) / 4 * 4; at += TEAM) y[at] = 0.0F;
+    normalise_row(p, (__global const float *)resident, slots + p.x + row * p.x_stride, y, width,
+                  exchange);
+    for (uint at = width + row_member(); at < (width + 3) / 4 * 4; at += ROW_THREADS) y[at] = 0.0F;
 }
 
 /* A team to a row, in place or to the output. */
@@ -39,7 +39,7 @@ TRIVET_KERNEL(model_softmax, THREADS, trivet_kernel_step) {
     TRIVET_SHARED float exchange[THREADS];
     __global float *slots = (__global float *)scratch;
     __global float *y = p.to_output ? (__global float *)output : slots + p.y;
-    const uint row = get_group_id(0) * (THREADS / TEAM) + get_local_id(0) / TEAM;
-    team_softmax(p.activation, slots + p.x + row * p.x_stride, y + row * p.y_stride,
-                 row < p.rows ? p.outputs : 0, exchange);
+    const uint row = get_group_id(0) * (THREADS / ROW_THREADS) + get_local_id(0) / ROW_THREADS;
+    softmax_row(p.activation, slots + p.x + row * p.x_stride, y + row * p.y_stride,
+                row < p.rows ? p.outputs : 0, exchange);
 }

@@ -47,7 +47,7 @@ static void destroy_replica(void *device, void *handle) {
     free(replica);
 }
 
-static trivet_status take_memory(trivet_gpu_prober *prober, trivet_error *error) {
+static trivet_status allocate_memory(trivet_gpu_prober *prober, trivet_error *error) {
     trivet_gpu *gpu = prober->gpu;
     const size_t bytes = trivet_max(prober->options.bytes, sizeof(uint32_t));
     const size_t matrix_bytes = trivet_probe_matrix_floats(&prober->options) * sizeof(float);
@@ -68,9 +68,9 @@ static trivet_status take_memory(trivet_gpu_prober *prober, trivet_error *error)
     return prober->pageable && prober->host_matrices ? TRIVET_OK : trivet_out_of_memory(error);
 }
 
-static trivet_status equip(trivet_gpu_prober *prober, trivet_error *error) {
+static trivet_status set_up(trivet_gpu_prober *prober, trivet_error *error) {
     trivet_gpu *gpu = prober->gpu;
-    TRIVET_TRY(take_memory(prober, error));
+    TRIVET_TRY(allocate_memory(prober, error));
     for (size_t at = 0; at < TRIVET_PROBE_STREAMS; at++)
         TRIVET_TRY(
             gpu->setup.driver->create_stream(gpu->setup.context, &prober->streams[at], error));
@@ -89,7 +89,7 @@ static trivet_status create_replica(void *device, const void *host_copy, void **
     replica->prober.options = *(const trivet_probe_options *)host_copy;
     replica->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     trivet_condition_init(&replica->ended);
-    const trivet_status status = equip(&replica->prober, error);
+    const trivet_status status = set_up(&replica->prober, error);
     if (status == TRIVET_OK)
         *out_replica = replica;
     else
@@ -115,18 +115,18 @@ static void *run_job(void *argument) {
 static trivet_status await_thread(probe_replica *replica, trivet_error *error) {
     trivet_gpu_prober *prober = &replica->prober;
     pthread_mutex_lock(&replica->mutex);
-    while (!replica->has_ended && !prober->is_called_off) {
+    while (!replica->has_ended && !prober->is_cancelled) {
         const uint64_t now_ns = trivet_now_ns();
         const uint64_t deadline_ns = prober->deadline_ns;
         if (deadline_ns && now_ns >= deadline_ns)
-            prober->is_called_off = true;
+            prober->is_cancelled = true;
         else
             trivet_condition_wait_until(&replica->ended, &replica->mutex,
                                         deadline_ns ? deadline_ns
                                                     : now_ns + prober->gpu->timeout_ns);
     }
     pthread_mutex_unlock(&replica->mutex);
-    if (prober->is_called_off)
+    if (prober->is_cancelled)
         return TRIVET_FAIL(error, TRIVET_ERROR_TIMEOUT, "the device did not answer a probe");
     pthread_join(replica->thread, NULL);
     replica->has_thread = false;
@@ -134,8 +134,8 @@ static trivet_status await_thread(probe_replica *replica, trivet_error *error) {
     return replica->status;
 }
 
-static trivet_status run_apart(probe_replica *replica, const trivet_probe_job *job,
-                               trivet_error *error) {
+static trivet_status run_on_thread(probe_replica *replica, const trivet_probe_job *job,
+                                   trivet_error *error) {
     if (replica->has_thread)
         return TRIVET_FAIL(error, TRIVET_ERROR_DEVICE, "an earlier probe has not ended");
     free(replica->job.seconds);
@@ -157,7 +157,7 @@ static trivet_status start(void *device, void *replica, const trivet_job *job, v
                            trivet_error *error) {
     *out_ticket = NULL;
     trivet_error cause;
-    const trivet_status status = run_apart(replica, (const trivet_probe_job *)job, &cause);
+    const trivet_status status = run_on_thread(replica, (const trivet_probe_job *)job, &cause);
     if (status == TRIVET_OK) return status;
     if (status == TRIVET_ERROR_DEVICE || status == TRIVET_ERROR_TIMEOUT)
         trivet_gpu_fail(device, &cause);

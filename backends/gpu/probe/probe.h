@@ -21,7 +21,7 @@ typedef struct trivet_gpu_prober {
     float *host_matrices;
 
     _Atomic(uint64_t) deadline_ns; /* while the driver or the device is at work; otherwise 0 */
-    atomic_bool is_called_off;
+    atomic_bool is_cancelled;
 } trivet_gpu_prober;
 
 /* Checks or times the job's task. It may block in the driver, past the deadline that it sets.

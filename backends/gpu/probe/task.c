@@ -7,7 +7,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { SPIN_NS = 100000, NAP_NS = 20000 };
+enum { SPIN_NS = 100000, SLEEP_NS = 20000 };
 
 typedef struct probing {
     trivet_gpu_prober *prober;
@@ -27,12 +27,12 @@ static void expect_within(trivet_gpu_prober *prober, uint64_t timeouts) {
 /* Unlike a lane's wait, this never naps beside a card, since that would be timed too. */
 static trivet_status await(const probing *self, size_t stream, trivet_error *error) {
     const uint64_t start_ns = trivet_now_ns();
-    for (bool done = false; !self->prober->is_called_off;) {
+    for (bool done = false; !self->prober->is_cancelled;) {
         if (self->driver->poll(self->prober->streams[stream], &done, error) != TRIVET_OK)
             return TRIVET_FAIL(error, TRIVET_ERROR_DEVICE, "%s", error->message);
         if (done) return TRIVET_OK;
         if (self->prober->gpu->candidate.is_host)
-            nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+            nanosleep(&(struct timespec){.tv_nsec = SLEEP_NS}, NULL);
         else if (trivet_now_ns() - start_ns > SPIN_NS)
             sched_yield();
     }

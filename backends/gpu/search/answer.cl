@@ -15,7 +15,7 @@ typedef struct selection {
 } selection;
 
 /* The lowest key whose bound reaches a score. Both zeros count as equal. */
-TRIVET_INLINE uint bar_for(float score) {
+TRIVET_INLINE uint cutoff_for(float score) {
     return trivet_order(score == 0 ? -0.0F : score) & ~LOW_BITS;
 }
 
@@ -30,8 +30,8 @@ TRIVET_INLINE selection begin_selection(SEARCH_ARGUMENTS, __global char *output,
     state.query = get_group_id(0);
     state.prepared = *prepared_query(SEARCH_CONTEXT, state.query);
     state.summaries = summaries_of(scratch, output, p, state.query);
-    state.first_group = get_group_id(1) * p.part_groups;
-    state.end_group = min(state.first_group + p.part_groups, p.tiles * TILE_GROUPS);
+    state.first_group = get_group_id(1) * p.split_groups;
+    state.end_group = min(state.first_group + p.split_groups, p.tiles * TILE_GROUPS);
     state.best.halves = AT(trivet_hit, scratch, p.lists) + answer_number() * 2 * p.largest_k;
     state.best.turn = state.best.count = state.effort = 0;
     state.best.k = state.prepared.k;
@@ -41,15 +41,15 @@ TRIVET_INLINE selection begin_selection(SEARCH_ARGUMENTS, __global char *output,
 }
 
 /* What a row's hit needs beside its similarity. */
-typedef struct contender {
+typedef struct row_details {
     ulong id;
     uint item;
     float term;
     float least; /* its item's own least score */
-} contender;
+} row_details;
 
-TRIVET_INLINE contender contender_at(SEARCH_ARGUMENTS, uint row) {
-    contender found;
+TRIVET_INLINE row_details details_of(SEARCH_ARGUMENTS, uint row) {
+    row_details found;
     found.item = item_of(SEARCH_CONTEXT, row);
     const uint place = found.item - p.segment.first_item;
     found.id = AT(const ulong, resident, p.segment.ids)[place];
@@ -60,7 +60,7 @@ TRIVET_INLINE contender contender_at(SEARCH_ARGUMENTS, uint row) {
 }
 
 TRIVET_INLINE trivet_hit hit_of(const trivet_search_parameters p, const selection *state,
-                                contender found, float similarity) {
+                                row_details found, float similarity) {
     const trivet_hit hit = {trivet_tie_key(found.id, p.seeded, state->prepared.tie_salt),
                             trivet_add_term(found.term, p.weight, similarity), similarity,
                             found.item, 0.0F};

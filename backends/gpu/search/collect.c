@@ -7,8 +7,8 @@
 #include <string.h>
 
 enum {
-    SHARE_BYTES = 16 << 10, /* of answers, that one thread delivers at a time */
-    LEAST_THREADED_SHARES = 4,
+    BATCH_BYTES = 16 << 10, /* of answers, that one thread delivers at a time */
+    LEAST_THREADED_BATCHES = 4,
     MOST_THREADS = 16
 };
 
@@ -21,7 +21,7 @@ static const trivet_answer_header *answer_at(const trivet_gpu_piece *piece, size
                                              size_t list) {
     const trivet_search_layout *at = piece->layout;
     const size_t answer =
-        (list / at->parts * trivet_piece_queries(piece) + query) * at->parts + list % at->parts;
+        (list / at->splits * trivet_piece_queries(piece) + query) * at->splits + list % at->splits;
     return (const void *)((const char *)piece->output + answer * at->answer_bytes);
 }
 
@@ -39,9 +39,9 @@ static bool is_sound(const trivet_search_job *job, const trivet_answer_header *a
 static bool deliver_query(const trivet_gpu_piece *piece, size_t query, size_t *effort) {
     const trivet_search_job *job = (const trivet_search_job *)piece->job;
     const trivet_search_layout *at = piece->layout;
-    const size_t lists = at->segments * at->parts;
+    const size_t lists = at->segments * at->splits;
     const size_t k = trivet_search_query(job, trivet_piece_first_query(piece) + query)->k;
-    trivet_hit *merged = piece->shared;
+    trivet_hit *merged = piece->state;
     const trivet_hit *hits = merged;
     size_t count = 0;
     for (size_t list = 0; list < lists && count != TRIVET_BAD_QUERY; list++) {
@@ -67,16 +67,16 @@ static bool deliver_query(const trivet_gpu_piece *piece, size_t query, size_t *e
 
 typedef struct delivery {
     const trivet_gpu_piece *piece;
-    size_t share_queries;
+    size_t batch_queries;
     atomic_size_t effort;
     atomic_bool is_unsound;
 } delivery;
 
-static void deliver_share(void *context, size_t share, size_t slot) {
+static void deliver_batch(void *context, size_t batch, size_t slot) {
     (void)slot;
     delivery *self = context;
-    const size_t first = share * self->share_queries;
-    const size_t end = trivet_min(first + self->share_queries, trivet_piece_queries(self->piece));
+    const size_t first = batch * self->batch_queries;
+    const size_t end = trivet_min(first + self->batch_queries, trivet_piece_queries(self->piece));
     size_t effort = 0;
     for (size_t query = first; query < end; query++)
         if (!deliver_query(self->piece, query, &effort)) self->is_unsound = true;
@@ -92,16 +92,16 @@ trivet_status trivet_gpu_search_collect(const trivet_gpu_piece *piece, trivet_er
         return services->arithmetic->rescore(services, job, trivet_piece_first_query(piece), count,
                                              piece->output, 2 * (size_t)at->parameters.groups,
                                              error);
-    const size_t lists = at->segments * at->parts;
+    const size_t lists = at->segments * at->splits;
     if (lists > 1)
-        memset((trivet_hit *)piece->shared + 4 * job->largest_k, 0,
+        memset((trivet_hit *)piece->state + 4 * job->largest_k, 0,
                at->seen_words * sizeof(uint64_t));
     delivery self = {.piece = piece,
-                     .share_queries = trivet_divide_up(SHARE_BYTES, at->answer_bytes)};
-    const size_t shares = trivet_divide_up(count, self.share_queries);
+                     .batch_queries = trivet_divide_up(BATCH_BYTES, at->answer_bytes)};
+    const size_t batches = trivet_divide_up(count, self.batch_queries);
     /* Merges have one buffer between them. */
-    const bool is_threaded = lists == 1 && shares >= LEAST_THREADED_SHARES;
-    trivet_workers_run(services->workers, shares, is_threaded ? MOST_THREADS : 1, deliver_share,
+    const bool is_threaded = lists == 1 && batches >= LEAST_THREADED_BATCHES;
+    trivet_workers_run(services->workers, batches, is_threaded ? MOST_THREADS : 1, deliver_batch,
                        &self);
     if (self.is_unsound)
         return TRIVET_FAIL(error, TRIVET_ERROR_DEVICE,

@@ -76,7 +76,7 @@ TRIVET_INLINE void fetch_column(const trivet_search_parameters p, __global const
         column[at] = (AT(const uint, rows, 0) + first)[at * p.stride];
 }
 
-TRIVET_INLINE void post_column(SEARCH_ARGUMENTS, uint row, const uint *column, __local slab *to) {
+TRIVET_INLINE void store_column(SEARCH_ARGUMENTS, uint row, const uint *column, __local slab *to) {
     TRIVET_UNROLL
     for (uint at = 0; at < TEAM_ROWS; at += 4) {
         float4 four = make_float4(trivet_float(column[at]), trivet_float(column[at + 1]),
@@ -122,7 +122,7 @@ TRIVET_INLINE void add_slab(bool is_distance, __global const float4 *dealt,
 }
 
 /* Adds to `kept` what the lane `distance` away has in `given`. */
-TRIVET_INLINE void add_swapped(__local float *board, uint distance, float *kept,
+TRIVET_INLINE void add_swapped(__local float *exchange, uint distance, float *kept,
                                const float *given) {
 #ifdef TRIVET_WARP_IS_TEAM
     TRIVET_UNROLL
@@ -130,22 +130,23 @@ TRIVET_INLINE void add_swapped(__local float *board, uint distance, float *kept,
 #else
     barrier(CLK_LOCAL_MEM_FENCE);
     TRIVET_UNROLL
-    for (uint at = 0; at < TEAM_ROWS; at++) board[at * THREADS + get_local_id(0)] = given[at];
+    for (uint at = 0; at < TEAM_ROWS; at++) exchange[at * THREADS + get_local_id(0)] = given[at];
     barrier(CLK_LOCAL_MEM_FENCE);
     TRIVET_UNROLL
     for (uint at = 0; at < TEAM_ROWS; at++)
-        kept[at] += board[at * THREADS + (get_local_id(0) ^ distance)];
+        kept[at] += exchange[at * THREADS + (get_local_id(0) ^ distance)];
 #endif
 }
 
 /* The defined tree. Lanes 2q and 2q + 1 both end with query q's sums first. */
-TRIVET_INLINE void add_lanes(__local float *board, float *sums) {
+TRIVET_INLINE void add_lanes(__local float *exchange, float *sums) {
     TRIVET_UNROLL
     for (uint given = TEAM_QUERIES - 1; given > 0; given--) {
         const uint kept = given >= 8 ? 8 : given >= 4 ? 4 : given >= 2 ? 2 : 1;
-        add_swapped(board, 2 * kept, sums + (given - kept) * TEAM_ROWS, sums + given * TEAM_ROWS);
+        add_swapped(exchange, 2 * kept, sums + (given - kept) * TEAM_ROWS,
+                    sums + given * TEAM_ROWS);
     }
-    add_swapped(board, 1, sums, sums);
+    add_swapped(exchange, 1, sums, sums);
 }
 
 TRIVET_INLINE void write_similarities(SEARCH_ARGUMENTS, uint team, uint place, const float *sums) {
@@ -171,7 +172,7 @@ TRIVET_INLINE void write_similarities(SEARCH_ARGUMENTS, uint team, uint place, c
 /* A work-group takes one tile, and each of its teams some queries. Those that run together have the
  * same queries, which then stay in the nearest cache. A slab is fetched while the last is added. */
 SEARCH_KERNEL(score_all, THREADS) {
-    TRIVET_SHARED float board[TEAM_ROWS * THREADS];
+    TRIVET_SHARED float exchange[TEAM_ROWS * THREADS];
     TRIVET_SHARED slab slabs[2];
     const uint team = get_group_id(1) * TEAMS + get_local_id(0) / TRIVET_LANES;
     const uint first_row = first_row_of(p, 0) + get_group_id(0) * TILE_ROWS;
@@ -179,7 +180,7 @@ SEARCH_KERNEL(score_all, THREADS) {
     uint column[TEAM_ROWS];
     fetch_column(p, rows, first_row, 0, column);
     uint turn = 0;
-    uint part = 0;
+    uint tile_row = 0;
     TRIVET_UNROLL_BY(1)
     do {
         float sums[TEAM_QUERIES * TEAM_ROWS];
@@ -189,12 +190,13 @@ SEARCH_KERNEL(score_all, THREADS) {
         TRIVET_UNROLL_BY(1)
         do {
             __local slab *current = slabs + turn++ % 2;
-            post_column(SEARCH_CONTEXT, first_row + part, column, current);
+            store_column(SEARCH_CONTEXT, first_row + tile_row, column, current);
             barrier(CLK_LOCAL_MEM_FENCE);
             __global const float4 *dealt = dealt_queries(SEARCH_CONTEXT, team) + step * STEP_FOURS;
             const uint steps = min(p.steps - step, (uint)TEAMS);
             step += steps;
-            const uint next = step < p.steps ? part : min(part + TEAM_ROWS, TILE_ROWS - TEAM_ROWS);
+            const uint next =
+                step < p.steps ? tile_row : min(tile_row + TEAM_ROWS, TILE_ROWS - TEAM_ROWS);
             fetch_column(p, rows, first_row + next, step < p.steps ? step : 0, column);
             /* Each kind has its own loop, since a test inside one spills the sums. */
             if (p.frame.metric == TRIVET_METRIC_EUCLIDEAN)
@@ -202,10 +204,10 @@ SEARCH_KERNEL(score_all, THREADS) {
             else
                 add_slab(false, dealt, current, steps, sums);
         } while (step < p.steps);
-        add_lanes(board, sums);
-        write_similarities(SEARCH_CONTEXT, team, get_group_id(0) * TILE_ROWS + part, sums);
-        part += TEAM_ROWS;
-    } while (part < TILE_ROWS);
+        add_lanes(exchange, sums);
+        write_similarities(SEARCH_CONTEXT, team, get_group_id(0) * TILE_ROWS + tile_row, sums);
+        tile_row += TEAM_ROWS;
+    } while (tile_row < TILE_ROWS);
 }
 
 #undef TRIVET_GROUPS_PER_UNIT

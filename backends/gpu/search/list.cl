@@ -11,10 +11,10 @@ typedef struct shared_list {
     float floor; /* no lower score can be in the answer */
 
     /* Only where items have several rows. */
-    uint is_outdone[QUEUE];
+    uint is_beaten[QUEUE];
     uint displaces[QUEUE]; /* one more than the place of the listed hit that a fresh one outdoes */
     uint gone[QUEUE];      /* all those places */
-    uint gone_count, outdone_count;
+    uint gone_count, beaten_count;
     /* The start of the list. A row bounded under its item's score here is of no interest. */
     uint leader_items[LEADERS];
     float leader_scores[LEADERS];
@@ -33,7 +33,7 @@ TRIVET_INLINE __global const trivet_hit *listed_hits(const list *best) {
 TRIVET_INLINE void add_fresh(__local shared_list *shared, trivet_hit hit) {
     const uint at = atomic_add(&shared->fresh_count, 1U);
     shared->fresh[at] = hit;
-    shared->ranks[at] = shared->is_outdone[at] = shared->displaces[at] = 0;
+    shared->ranks[at] = shared->is_beaten[at] = shared->displaces[at] = 0;
 }
 
 TRIVET_INLINE bool precedes(trivet_hit a, trivet_hit b) {
@@ -52,48 +52,48 @@ TRIVET_INLINE bool precedes(trivet_hit a, trivet_hit b) {
     }
 
 /* There are more threads than fresh hits, so several share each one's comparisons. */
-typedef struct share {
+typedef struct assignment {
     uint hit, first, step;
-} share;
+} assignment;
 
-TRIVET_INLINE share share_of(uint fresh_count) {
+TRIVET_INLINE assignment assignment_of(uint fresh_count) {
     const uint shift = fresh_count <= 32 ? 5 : fresh_count <= 64 ? 6 : 7;
-    const share own = {get_local_id(0) & ((1U << shift) - 1), get_local_id(0) >> shift,
-                       get_local_size(0) >> shift};
+    const assignment own = {get_local_id(0) & ((1U << shift) - 1), get_local_id(0) >> shift,
+                            get_local_size(0) >> shift};
     return own;
 }
 
 /* Of two rows of one item, the nearer has the score that counts. */
 TRIVET_INLINE void find_repeats(__local shared_list *shared, const list *best, uint fresh_count,
-                                share own) {
+                                assignment own) {
     const trivet_hit hit = shared->fresh[own.hit];
-    bool is_outdone = false;
+    bool is_beaten = false;
     TRIVET_UNROLL_BY(4)
     for (uint at = own.first; at < fresh_count; at += own.step) {
         const float similarity = shared->fresh[at].similarity;
-        is_outdone |=
+        is_beaten |=
             (shared->fresh[at].item == hit.item) &
             ((similarity > hit.similarity) | ((similarity == hit.similarity) & (at < own.hit)));
     }
     for (uint place = own.first; place < best->count; place += own.step) {
         if (listed_hits(best)[place].item != hit.item) continue;
-        is_outdone |= listed_hits(best)[place].similarity >= hit.similarity;
+        is_beaten |= listed_hits(best)[place].similarity >= hit.similarity;
         shared->displaces[own.hit] = place + 1;
     }
-    if (is_outdone) atomic_or(&shared->is_outdone[own.hit], 1U);
+    if (is_beaten) atomic_or(&shared->is_beaten[own.hit], 1U);
 }
 
-TRIVET_INLINE void rank_fresh(__local shared_list *shared, uint fresh_count, share own,
+TRIVET_INLINE void rank_fresh(__local shared_list *shared, uint fresh_count, assignment own,
                               bool many_rows) {
     const trivet_hit hit = shared->fresh[own.hit];
     uint rank = 0;
     TRIVET_UNROLL_BY(4)
     for (uint at = own.first; at < fresh_count; at += own.step)
-        rank += precedes(shared->fresh[at], hit) && !(many_rows && shared->is_outdone[at]);
+        rank += precedes(shared->fresh[at], hit) && !(many_rows && shared->is_beaten[at]);
     atomic_add(&shared->ranks[own.hit], rank);
     if (!many_rows || own.first) return;
-    if (shared->is_outdone[own.hit])
-        atomic_add(&shared->outdone_count, 1U);
+    if (shared->is_beaten[own.hit])
+        atomic_add(&shared->beaten_count, 1U);
     else if (shared->displaces[own.hit])
         shared->gone[atomic_add(&shared->gone_count, 1U)] = shared->displaces[own.hit] - 1;
 }
@@ -120,13 +120,13 @@ TRIVET_INLINE void merge_fresh(__local shared_list *shared, list *best, bool man
     const uint thread = get_local_id(0);
     barrier(CLK_LOCAL_MEM_FENCE);
     const uint fresh_count = shared->fresh_count;
-    const share own = share_of(fresh_count);
+    const assignment own = assignment_of(fresh_count);
     if (many_rows && own.hit < fresh_count) find_repeats(shared, best, fresh_count, own);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (own.hit < fresh_count) rank_fresh(shared, fresh_count, own, many_rows);
     barrier(CLK_LOCAL_MEM_FENCE);
-    const uint staying = fresh_count - shared->outdone_count;
-    if (thread < fresh_count && !shared->is_outdone[thread]) {
+    const uint staying = fresh_count - shared->beaten_count;
+    if (thread < fresh_count && !shared->is_beaten[thread]) {
         const trivet_hit hit = shared->fresh[thread];
         uint listed;
         COUNT_PRECEDING(listed, listed_hits(best), best->count, hit)
@@ -148,5 +148,5 @@ TRIVET_INLINE void merge_fresh(__local shared_list *shared, list *best, bool man
 
 /* One thread calls it, before the first merge and after each. */
 TRIVET_INLINE void clear_fresh(__local shared_list *shared) {
-    shared->fresh_count = shared->gone_count = shared->outdone_count = 0;
+    shared->fresh_count = shared->gone_count = shared->beaten_count = 0;
 }

@@ -28,7 +28,7 @@ typedef struct trivet_answer_header {
 #define TRIVET_BAD_COUNT 0xFFFFFFFFU
 
 /* A guess at the bar comes from the best keys of this many stripes of the summaries. */
-#define TRIVET_BAR_BUCKETS 32
+#define TRIVET_GUESS_BUCKETS 32
 
 /* The threads that score a row, each with four of its lanes. */
 #define TRIVET_ROW_THREADS 8U
@@ -70,7 +70,7 @@ typedef struct trivet_search_parameters {
     uint32_t chunks, code_chunks; /* of a row, and of a query, which has whole strides */
     uint32_t query_warps;         /* for a screen's own use */
     uint32_t stages_queries;      /* likewise */
-    uint32_t part_groups;
+    uint32_t split_groups;
     uint32_t guess_rank;    /* the buckets that must reach a guessed bar */
     uint32_t guess_settles; /* so many rows reach the first that it is likely under the floor */
     uint32_t most_guessed_groups; /* that are screened again on the first guess */

@@ -6,8 +6,8 @@ enum {
     LEAST_PIECE_QUERIES = 256,
     MOST_PIECE_QUERIES = 1536,
     WANTED_PIECES = 2,
-    PART_GROUPS = 2048, /* that one work-group scans in no time */
-    CROWDED_PART_GROUPS = 8,
+    SPLIT_GROUPS = 2048, /* that one work-group scans in no time */
+    CROWDED_SPLIT_GROUPS = 8,
     CROWDED_GROUPS_PER_UNIT = 4,
     /* What the first guess lets through, with few answers and with many. */
     FEW_ROWS_PER_HIT = 4,
@@ -43,23 +43,23 @@ static void find_segments(const trivet_gpu_store *replica, const trivet_search_j
 
 /* Few queries cannot fill the device, so each is cut into parts where it has much to scan or score.
  */
-static size_t count_parts(const trivet_gpu *gpu, const trivet_search_layout *at) {
-    if (at->frugal) return 1;
+static size_t count_splits(const trivet_gpu *gpu, const trivet_search_layout *at) {
+    if (at->low_memory) return 1;
     const size_t units =
         trivet_gpu_limits_of(gpu)->compute_units * (at->spread ? CROWDED_GROUPS_PER_UNIT : 1);
-    const size_t part_groups = at->spread ? CROWDED_PART_GROUPS + at->parameters.largest_k
-                                          : PART_GROUPS + 16 * at->parameters.largest_k;
+    const size_t split_groups = at->spread ? CROWDED_SPLIT_GROUPS + at->parameters.largest_k
+                                           : SPLIT_GROUPS + 16 * at->parameters.largest_k;
     return trivet_max(
         1, trivet_min(units / at->queries,
-                      at->tiles * TRIVET_TILE_GROUPS / trivet_max(at->segments, 1) / part_groups));
+                      at->tiles * TRIVET_TILE_GROUPS / trivet_max(at->segments, 1) / split_groups));
 }
 
 /* A second round costs a few answers time, and many answers less than scoring more rows would. */
-static void aim_guess(const trivet_gpu *gpu, const trivet_search_job *job,
-                      trivet_search_layout *at) {
+static void plan_guess(const trivet_gpu *gpu, const trivet_search_job *job,
+                       trivet_search_layout *at) {
     const trivet_store *store = job->job.host_copy;
     trivet_search_parameters *p = &at->parameters;
-    at->few = at->queries * at->parts <= trivet_gpu_limits_of(gpu)->compute_units;
+    at->few = at->queries * at->splits <= trivet_gpu_limits_of(gpu)->compute_units;
     /* An item's rows lie together, and fill that many of the most promising groups. */
     const size_t item_groups =
         p->many_rows ? store->row_count / store->item_count / TRIVET_GROUP_ROWS : 0;
@@ -68,13 +68,13 @@ static void aim_guess(const trivet_gpu *gpu, const trivet_search_job *job,
         SPARE_ROWS;
     /* Rows fall into buckets at random, so each further bucket takes more of them. */
     double rows = 0;
-    for (p->guess_rank = 0; p->guess_rank < TRIVET_BAR_BUCKETS && rows < (double)wanted;
+    for (p->guess_rank = 0; p->guess_rank < TRIVET_GUESS_BUCKETS && rows < (double)wanted;
          p->guess_rank++)
-        rows += (double)TRIVET_BAR_BUCKETS / (TRIVET_BAR_BUCKETS - p->guess_rank);
+        rows += (double)TRIVET_GUESS_BUCKETS / (TRIVET_GUESS_BUCKETS - p->guess_rank);
     at->guessed_rows = (size_t)rows;
     p->guess_settles = at->few && !p->many_rows && at->guessed_rows >= wanted;
     p->most_guessed_groups = (uint32_t)trivet_max(
-        LEAST_GUESSED_GROUPS, trivet_min(at->guessed_rows, p->groups / at->parts) / 3);
+        LEAST_GUESSED_GROUPS, trivet_min(at->guessed_rows, p->groups / at->splits) / 3);
 }
 
 static bool dense_would_pay(const trivet_search_layout *at, size_t effort) {
@@ -104,18 +104,18 @@ static void write_hint(atomic_size_t *hint, size_t value) {
     atomic_store_explicit(hint, value, memory_order_relaxed);
 }
 
-static void choose_way(const trivet_gpu *gpu, const trivet_search_replica *replica,
-                       const trivet_search_job *job, trivet_search_layout *at) {
+static void choose_method(const trivet_gpu *gpu, const trivet_search_replica *replica,
+                          const trivet_search_job *job, trivet_search_layout *at) {
     trivet_search_parameters *p = &at->parameters;
     /* It scores a row by its own cosine, which a negative weight on an item's best does not. */
-    const bool can_be_dense = !at->frugal && !job->job.screen_only &&
+    const bool can_be_dense = !at->low_memory && !job->job.screen_only &&
                               (job->weight > 0 || (job->weight < 0 && !p->many_rows));
     /* Otherwise the screen runs, to show when it is of use again. */
     p->skips_screen = can_be_dense && wants_too_many(gpu, at);
     at->dense =
         p->skips_screen || (can_be_dense && job->largest_k >= read_hint(&replica->effort_k) &&
                             dense_would_pay(at, read_hint(&replica->effort)));
-    at->spread = !at->frugal && !at->dense && read_hint(&replica->spread_pieces);
+    at->spread = !at->low_memory && !at->dense && read_hint(&replica->spread_pieces);
 }
 
 /* Calls may race here. Any outcome only changes speed. */
@@ -131,7 +131,7 @@ void trivet_gpu_search_learn(const trivet_gpu_piece *piece, size_t effort) {
         return;
     }
     const size_t k = at->parameters.largest_k;
-    const size_t easy = at->segments * at->parts * 2 * at->guessed_rows + 2 * k;
+    const size_t easy = at->segments * at->splits * 2 * at->guessed_rows + 2 * k;
     const bool is_crowded = effort >= easy + CROWDED_EFFORT;
     write_hint(&replica->spread_pieces, is_crowded ? effort / SPREAD_PIECE_EFFORT : 0);
     write_hint(&replica->effort, effort);
@@ -161,14 +161,14 @@ static void size_piece(const trivet_gpu *gpu, const trivet_search_replica *repli
     for (size_t first = 0; job->filtered && first < job->job.count; first += queries)
         words = trivet_max(words, trivet_search_words(job, job->job.first + first,
                                                       trivet_min(queries, job->job.count - first)));
-    choose_way(gpu, replica, job, at);
-    at->parts = count_parts(gpu, at);
-    aim_guess(gpu, job, at);
+    choose_method(gpu, replica, job, at);
+    at->splits = count_splits(gpu, at);
+    plan_guess(gpu, job, at);
 
     *plan = (trivet_gpu_plan){.pieces = trivet_divide_up(job->job.count, queries)};
     plan->input_bytes = job->weight != 0 ? queries * p->dimension * sizeof(float) : 0;
-    plan->streams_output = !job->job.screen_only;
-    plan->streams_input = plan->streams_output && !job->query_step && !job->terms && !words;
+    plan->sequential_output = !job->job.screen_only;
+    plan->sequential_input = plan->sequential_output && !job->query_step && !job->terms && !words;
     p->raw_queries =
         trivet_place(&plan->input_bytes, job->query_step * queries * sizeof(trivet_query));
     p->raw_terms = trivet_place(&plan->input_bytes, term_bytes);
@@ -188,15 +188,15 @@ static void size_piece(const trivet_gpu *gpu, const trivet_search_replica *repli
     }
     p->summaries = trivet_place(&plan->scratch_bytes, summary_bytes);
     p->lists = trivet_place(&plan->scratch_bytes,
-                            queries * at->parts * 2 * job->largest_k * sizeof(trivet_hit));
+                            queries * at->splits * 2 * job->largest_k * sizeof(trivet_hit));
     if (at->dense) {
         p->similarities = trivet_place(&plan->scratch_bytes,
                                        queries * p->groups * TRIVET_GROUP_ROWS * sizeof(float));
         p->dealt = trivet_place(&plan->scratch_bytes, vector_bytes(&replica->store, queries));
     }
-    plan->output_bytes = at->segments * queries * at->parts * at->answer_bytes;
-    if (at->segments * at->parts > 1)
-        plan->shared_bytes =
+    plan->output_bytes = at->segments * queries * at->splits * at->answer_bytes;
+    if (at->segments * at->splits > 1)
+        plan->state_bytes =
             4 * job->largest_k * sizeof(trivet_hit) + at->seen_words * sizeof(uint64_t);
 }
 
@@ -210,7 +210,7 @@ void trivet_gpu_search_plan(const trivet_gpu *gpu, const void *replica, const tr
     *at = (trivet_search_layout){.answer_bytes = sizeof(trivet_answer_header) +
                                                  asked->largest_k * sizeof(trivet_hit),
                                  .seen_words = trivet_seen_words(store),
-                                 .frugal = budget_bytes <= TRIVET_GPU_LAST_BUDGET};
+                                 .low_memory = budget_bytes <= TRIVET_GPU_LAST_BUDGET};
     find_segments(&copy->store, asked, at);
     at->parameters = (trivet_search_parameters){
         .dimension = (uint32_t)store->dimension,

@@ -53,7 +53,7 @@ TRIVET_INLINE float inverse_norm_of(const trivet_search_parameters p, bool fits,
 
 /* The steps of backends/cpu/vectors/codes_simd.h. A team past the last query makes zero codes. */
 TRIVET_INLINE void prepare_query(SEARCH_ARGUMENTS, __global const char *restrict input,
-                                 __local float4 *board) {
+                                 __local float4 *exchange) {
     const uint lane = get_local_id(0) % TRIVET_LANES;
     const uint query = get_group_id(0) * TEAMS + get_local_id(0) / TRIVET_LANES;
     const uint given = query < p.count && p.weight != 0
@@ -75,7 +75,7 @@ TRIVET_INLINE void prepare_query(SEARCH_ARGUMENTS, __global const char *restrict
         for (uint at = 0; at < HELD_STEPS; at++)
             largest = max(largest, trivet_magnitude_bits(held.values[at]));
     }
-    largest = team_largest(board, largest);
+    largest = team_largest(exchange, largest);
     const bool is_cosine = p.frame.metric == TRIVET_METRIC_COSINE;
     const bool fits =
         largest < (is_cosine ? TRIVET_INFINITY_BITS : trivet_bits(2 * TRIVET_MAX_NORM));
@@ -92,13 +92,13 @@ TRIVET_INLINE void prepare_query(SEARCH_ARGUMENTS, __global const char *restrict
         }
         store_steps(vector, held.values, first, p.steps);
     }
-    square = team_sum(board, square);
+    square = team_sum(exchange, square);
     const float inverse_norm = inverse_norm_of(p, fits, square);
     const float factor = p.weight < 0 ? -inverse_norm : inverse_norm;
     trivet_query_sizes sizes;
     sizes.square = inverse_norm > 0 ? square : 0.0F;
-    sizes.centre_dot = factor * team_sum(board, centre_dot);
-    const float along = trivet_share_of_centre(p.frame, sizes.centre_dot);
+    sizes.centre_dot = factor * team_sum(exchange, centre_dot);
+    const float along = trivet_centre_multiple(p.frame, sizes.centre_dot);
 
     largest = 0;
     square = 0;
@@ -111,7 +111,7 @@ TRIVET_INLINE void prepare_query(SEARCH_ARGUMENTS, __global const char *restrict
             square = trivet_fma(value, value, square);
         }
     }
-    const float step = trivet_code_step(trivet_float(team_largest(board, largest)), CODE_LIMIT);
+    const float step = trivet_code_step(trivet_float(team_largest(exchange, largest)), CODE_LIMIT);
     const float inverse_step = step > 0 ? 1 / step : 0.0F;
     const uint code_steps = p.code_chunks * TRIVET_CHUNK_CODES / TRIVET_LANES;
     __global int8_t *codes = (__global int8_t *)query_codes(SEARCH_CONTEXT, query) + lane;
@@ -134,8 +134,8 @@ TRIVET_INLINE void prepare_query(SEARCH_ARGUMENTS, __global const char *restrict
         }
     }
     sizes.step = step;
-    sizes.centred_square = team_sum(board, square);
-    sizes.residual_square = team_sum(board, residual_square);
+    sizes.centred_square = team_sum(exchange, square);
+    sizes.residual_square = team_sum(exchange, residual_square);
     if (lane) return;
     trivet_prepared_query prepared;
     prepared.bounds = trivet_query_bounds_of(p.frame, p.weight, sizes);
@@ -218,14 +218,14 @@ TRIVET_INLINE void make_mask(SEARCH_ARGUMENTS, __global const char *restrict inp
 }
 
 SEARCH_KERNEL(prepare, THREADS) {
-    TRIVET_SHARED float4 board[THREADS / 4];
+    TRIVET_SHARED float4 exchange[THREADS / 4];
     TRIVET_SHARED uint excluded[SPAN_GROUPS];
     const uint query_groups = p.padded_count / TEAMS;
     const uint term_groups = p.has_terms ? (p.tiles * (TILE_ROWS / 4) + THREADS - 1) / THREADS : 0;
     const uint spans = (p.tiles * TILE_GROUPS + SPAN_GROUPS - 1) / SPAN_GROUPS;
     const uint group = get_group_id(0);
     if (group < query_groups) {
-        prepare_query(SEARCH_CONTEXT, input, board);
+        prepare_query(SEARCH_CONTEXT, input, exchange);
     } else if (group < query_groups + term_groups) {
         copy_terms(SEARCH_CONTEXT, input, group - query_groups);
     } else {

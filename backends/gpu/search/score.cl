@@ -4,9 +4,9 @@
 #define LOADS_IN_FLIGHT 12U
 
 /* Where a row's threads add up their lanes, padded against bank conflicts. */
-typedef struct shared_parts {
+typedef struct shared_sums {
     float4 lanes[SELECT_THREADS / ROW_THREADS][ROW_THREADS + 1];
-} shared_parts;
+} shared_sums;
 
 TRIVET_INLINE uint item_of(SEARCH_ARGUMENTS, uint row) {
     return p.segment.has_items ? AT(const uint, resident, p.segment.row_items)[row]
@@ -62,13 +62,13 @@ TRIVET_INLINE float4 add_fours(const trivet_search_parameters p, __global const 
 
 /* This thread's lanes of the sum of a query and a row. */
 TRIVET_INLINE float4 sum_row(SEARCH_ARGUMENTS, __global const char *rows, uint query, uint row) {
-    const uint lane = get_local_id(0) % ROW_THREADS;
+    const uint member = get_local_id(0) % ROW_THREADS;
     __global const float4 *vector =
-        AT(const float4, scratch, p.vectors) + (ulong)query * (p.steps * ROW_THREADS) + lane;
+        AT(const float4, scratch, p.vectors) + (ulong)query * (p.steps * ROW_THREADS) + member;
     const float factor = p.has_halves ? AT(const float, resident, p.segment.factors)[row] : 1.0F;
-    ulong first = (ulong)row * (p.stride / 4) + lane;
+    ulong first = (ulong)row * (p.stride / 4) + member;
     float4 sum = make_float4(0.0F, 0.0F, 0.0F, 0.0F);
-    for (uint left = (p.stride / 4 + ROW_THREADS - 1 - lane) / ROW_THREADS; left;
+    for (uint left = (p.stride / 4 + ROW_THREADS - 1 - member) / ROW_THREADS; left;
          left -= min(left, LOADS_IN_FLIGHT)) {
         float4 values[LOADS_IN_FLIGHT];
         load_fours(p, rows, first, left, factor, values);
@@ -81,11 +81,11 @@ TRIVET_INLINE float4 sum_row(SEARCH_ARGUMENTS, __global const char *rows, uint q
 
 /* The best similarity of `count` rows from `row`, in the first of the row's threads. Every thread
  * calls it. `longest` is 0, or as the last call left it. */
-TRIVET_INLINE float best_similarity(SEARCH_ARGUMENTS, __local shared_parts *parts,
+TRIVET_INLINE float best_similarity(SEARCH_ARGUMENTS, __local shared_sums *sums,
                                     __local uint *longest, __global const char *rows, uint query,
                                     float query_inverse_norm, uint row, uint count) {
-    __local float4 *lanes = parts->lanes[get_local_id(0) / ROW_THREADS];
-    const uint lane = get_local_id(0) % ROW_THREADS;
+    __local float4 *lanes = sums->lanes[get_local_id(0) / ROW_THREADS];
+    const uint member = get_local_id(0) % ROW_THREADS;
     if (count > 1) atomic_max(longest, count);
     float best = count ? TRIVET_LOWEST_SCORE : 0.0F;
     uint turn = 0;
@@ -94,11 +94,11 @@ TRIVET_INLINE float best_similarity(SEARCH_ARGUMENTS, __local shared_parts *part
         float inverse_norm = 0;
         if (turn < count) {
             inverse_norm = AT(const float, resident, p.segment.inverse_norms)[row + turn];
-            lanes[lane] = sum_row(SEARCH_CONTEXT, rows, query, row + turn);
+            lanes[member] = sum_row(SEARCH_CONTEXT, rows, query, row + turn);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         turns = *longest;
-        if (turn < count && lane == 0) {
+        if (turn < count && member == 0) {
             const float similarity = trivet_similarity_of(p.frame.metric, sum_lanes(lanes),
                                                           query_inverse_norm, inverse_norm);
             best = similarity > best ? similarity : best;

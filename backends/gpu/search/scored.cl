@@ -115,13 +115,14 @@ TRIVET_INLINE uint lost_ties(SEARCH_ARGUMENTS, const selection *state, uint four
     TRIVET_UNROLL
     for (uint at = 0; at < 4; at++) {
         const uint place = 4 * four + (ties >> at & 1 ? at : 31 - clz(ties));
-        const ulong id = contender_at(SEARCH_CONTEXT, first_row_of(p, 0) + place).id;
+        const ulong id = details_of(SEARCH_CONTEXT, first_row_of(p, 0) + place).id;
         lost |= (uint)(trivet_tie_key(id, p.seeded, state->prepared.tie_salt) > last_key) << at;
     }
     return lost & ties;
 }
 
-TRIVET_INLINE void read_on(SEARCH_ARGUMENTS, const selection *state, cursor *at, trivet_hit last) {
+TRIVET_INLINE void read_next(SEARCH_ARGUMENTS, const selection *state, cursor *at,
+                             trivet_hit last) {
     at->first_held = at->run;
     const float floor = last.score;
     uint fours[HELD_FOURS];
@@ -160,7 +161,7 @@ typedef struct waiting_rows {
 TRIVET_INLINE void gather_rows(SEARCH_ARGUMENTS, __local waiting_rows *waiting,
                                const selection *state, cursor *at, trivet_hit last) {
     while (at->rows || at->turn < at->runs) {
-        if (!at->rows) read_on(SEARCH_CONTEXT, state, at, last);
+        if (!at->rows) read_next(SEARCH_CONTEXT, state, at, last);
         for (; at->rows; at->rows &= at->rows - 1) {
             const uint slot = atomic_add(&waiting->count, 1U);
             if (slot >= MOST_WAITING) return;
@@ -173,7 +174,7 @@ TRIVET_INLINE void gather_rows(SEARCH_ARGUMENTS, __local waiting_rows *waiting,
 
 TRIVET_INLINE void offer_row(SEARCH_ARGUMENTS, __local shared_list *shared, const selection *state,
                              uint place, trivet_hit last) {
-    const contender found = contender_at(SEARCH_CONTEXT, first_row_of(p, 0) + place);
+    const row_details found = details_of(SEARCH_CONTEXT, first_row_of(p, 0) + place);
     const trivet_hit hit =
         hit_of(p, state, found, similarities_of(SEARCH_CONTEXT, state->query)[place]);
     if (hit.score >= found.least && !precedes(last, hit)) add_fresh(shared, hit);
@@ -181,12 +182,12 @@ TRIVET_INLINE void offer_row(SEARCH_ARGUMENTS, __local shared_list *shared, cons
 
 /* This thread's share of the least that select_hits would have taken, now that the floor is known.
  */
-TRIVET_INLINE uint effort_spared(const selection *state, uint bar) {
+TRIVET_INLINE uint effort_spared(const selection *state, uint cutoff) {
     uint effort = 0;
     for (uint group = state->first_group + get_local_id(0); group < state->end_group;
          group += get_local_size(0)) {
         const uint2 keys = state->summaries[group];
-        effort += (keys.x >= bar ? 1 : 0) + (keys.y >= bar ? GROUP_EFFORT + 1 : 0);
+        effort += (keys.x >= cutoff ? 1 : 0) + (keys.y >= cutoff ? GROUP_EFFORT + 1 : 0);
     }
     return effort;
 }
@@ -222,7 +223,7 @@ SEARCH_KERNEL(select_scored, SELECT_THREADS) {
         merge_fresh(&shared, &state.best, p.many_rows);
         offered = (offered + QUEUE) % MOST_WAITING;
     } while (offered ? offered < gathered : gathered > MOST_WAITING);
-    if (!p.skips_screen) atomic_add(&effort, effort_spared(&state, bar_for(shared.floor)));
+    if (!p.skips_screen) atomic_add(&effort, effort_spared(&state, cutoff_for(shared.floor)));
     barrier(CLK_LOCAL_MEM_FENCE);
     state.effort = effort;
     write_answer(p, output, &state);

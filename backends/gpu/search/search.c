@@ -77,8 +77,8 @@ static trivet_search_parameters parameters_for(const trivet_gpu_piece *piece, si
     p.raw_terms += tiles_before * TRIVET_TILE_ROWS * sizeof(float);
     if (job->job.screen_only)
         p.summaries += tiles_before * TRIVET_TILE_GROUPS * 2 * sizeof(uint32_t);
-    p.part_groups = (uint32_t)trivet_divide_up((size_t)p.tiles * TRIVET_TILE_GROUPS, at->parts);
-    p.answers = index * p.count * at->parts * at->answer_bytes;
+    p.split_groups = (uint32_t)trivet_divide_up((size_t)p.tiles * TRIVET_TILE_GROUPS, at->splits);
+    p.answers = index * p.count * at->splits * at->answer_bytes;
     return p;
 }
 
@@ -132,9 +132,9 @@ static trivet_status search_segment(const trivet_gpu_piece *piece, size_t index,
     select.kernel = at->dense ? replica->select_scored
                     : at->few ? replica->select_few
                               : replica->select;
-    select.shared_input = replica->store.shared_store;
+    select.mapped_input = replica->store.mapped_store;
     select.groups[0] = p.count;
-    select.groups[1] = at->parts;
+    select.groups[1] = at->splits;
     TRIVET_TRY(trivet_gpu_run(piece, &prepare, error));
     if (!p.skips_screen) TRIVET_TRY(trivet_gpu_run(piece, &screen, error));
     if (at->dense) TRIVET_TRY(score_every_row(piece, select, error));
@@ -149,7 +149,7 @@ static trivet_status submit(const trivet_gpu_piece *piece, trivet_error *error) 
         TRIVET_TRY(search_segment(piece, index, error));
     const size_t query_bytes = piece->job->screen_only
                                    ? (size_t)at->parameters.groups * 2 * sizeof(uint32_t)
-                                   : at->segments * at->parts * at->answer_bytes;
+                                   : at->segments * at->splits * at->answer_bytes;
     return trivet_gpu_fetch(piece, trivet_piece_queries(piece) * query_bytes, error);
 }
 

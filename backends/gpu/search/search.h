@@ -35,11 +35,11 @@ void trivet_gpu_search_destroy(void *device, void *replica);
 typedef struct trivet_search_layout {
     trivet_search_parameters parameters; /* all but a piece's and a segment's own */
     size_t queries;                      /* in a piece */
-    size_t first_segment, segments, parts;
+    size_t first_segment, segments, splits;
     size_t first_tile, tiles;
     size_t answer_bytes;
     size_t seen_words;
-    bool frugal;         /* the device has had no room for a faster way */
+    bool low_memory;     /* the device has had no room for a faster way */
     bool few;            /* answers, so each has a compute unit to itself */
     bool spread;         /* over more parts than easy queries would need */
     bool dense;          /* every row is scored */

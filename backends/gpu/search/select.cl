@@ -13,9 +13,9 @@
 #define UNREACHABLE 0xFFFFFFFFU
 
 typedef struct shared_work {
-    shared_parts parts;
-    uint4 buckets[TRIVET_BAR_BUCKETS / 4]; /* the best key of some stripes each */
-    uint bar;
+    shared_sums sums;
+    uint4 buckets[TRIVET_GUESS_BUCKETS / 4]; /* the best key of some stripes each */
+    uint cutoff;
     /* Queues. Their counts may run past the end; a thread that finds no room comes back. */
     uint rows[QUEUE], groups[QUEUE];
     uint row_count, group_count;
@@ -25,11 +25,11 @@ typedef struct shared_work {
 } shared_work;
 
 /* Keys with no low bits, the same in every thread. */
-typedef struct round_bars {
+typedef struct round_cutoffs {
     uint best;
     uint second;         /* for rows that are not their group's best */
     uint second_ceiling; /* those of them that reach this are done */
-} round_bars;
+} round_cutoffs;
 
 /* Returns the best key that is left in this thread's stripe. */
 TRIVET_INLINE uint fill_buckets(__local shared_work *shared, const selection *state) {
@@ -42,20 +42,20 @@ TRIVET_INLINE uint fill_buckets(__local shared_work *shared, const selection *st
             best = max(best, next < state->end_group ? state->summaries[next].x : 0U);
         }
     }
-    atomic_max((__local uint *)shared->buckets + get_local_id(0) % TRIVET_BAR_BUCKETS, best);
+    atomic_max((__local uint *)shared->buckets + get_local_id(0) % TRIVET_GUESS_BUCKETS, best);
     return best;
 }
 
 /* The highest key that `rank` buckets reach. */
-TRIVET_INLINE void guess_bar(__local shared_work *shared, uint rank) {
+TRIVET_INLINE void guess_cutoff(__local shared_work *shared, uint rank) {
     const uint key = ((__local uint *)shared->buckets)[get_local_id(0)];
     uint reached = 0;
     TRIVET_UNROLL
-    for (uint at = 0; at < TRIVET_BAR_BUCKETS / 4; at++) {
+    for (uint at = 0; at < TRIVET_GUESS_BUCKETS / 4; at++) {
         const uint4 four = shared->buckets[at];
         reached += (four.x >= key) + (four.y >= key) + (four.z >= key) + (four.w >= key);
     }
-    if (reached >= rank) atomic_max(&shared->bar, key & ~LOW_BITS);
+    if (reached >= rank) atomic_max(&shared->cutoff, key & ~LOW_BITS);
 }
 
 /* Whether a row so bounded could still be its item's best, and reach the item's own least score. */
@@ -80,10 +80,10 @@ TRIVET_INLINE bool enqueue(__local uint *queue, __local uint *count, uint value)
 
 /* False if a queue has no room. */
 TRIVET_INLINE bool queue_group(SEARCH_ARGUMENTS, __local shared_work *shared,
-                               const selection *state, const round_bars *bars, uint group) {
+                               const selection *state, const round_cutoffs *cutoffs, uint group) {
     const uint2 keys = state->summaries[group];
     const uint best = trivet_summary_row(keys.x);
-    if (keys.x >= bars->best) {
+    if (keys.x >= cutoffs->best) {
         const uint row = first_row_of(p, group) + best;
         if (matters_to_item(SEARCH_CONTEXT, shared, state, row, trivet_summary_bound(keys.x)) &&
             !enqueue(shared->rows, &shared->row_count, row))
@@ -91,14 +91,14 @@ TRIVET_INLINE bool queue_group(SEARCH_ARGUMENTS, __local shared_work *shared,
         /* A row that is done keeps its place in the summary, under a key that reaches no bar. */
         state->summaries[group].x = best;
     }
-    return keys.y < bars->second ||
+    return keys.y < cutoffs->second ||
            enqueue(shared->groups, &shared->group_count, group * TRIVET_GROUP_ROWS + best);
 }
 
 /* Queues what reaches the bars in this thread's stripe, from `group` on. Returns where it stopped.
  */
 TRIVET_INLINE uint queue_stripe(SEARCH_ARGUMENTS, __local shared_work *shared,
-                                const selection *state, const round_bars *bars, uint group) {
+                                const selection *state, const round_cutoffs *cutoffs, uint group) {
     for (; group < state->end_group; group += SCAN_UNROLL * get_local_size(0)) {
         uint reached = 0;
         TRIVET_UNROLL
@@ -106,11 +106,11 @@ TRIVET_INLINE uint queue_stripe(SEARCH_ARGUMENTS, __local shared_work *shared,
             const uint next = group + at * get_local_size(0);
             const uint2 keys =
                 next < state->end_group ? state->summaries[next] : make_uint2(0U, 0U);
-            reached |= (uint)((keys.x >= bars->best) | (keys.y >= bars->second)) << at;
+            reached |= (uint)((keys.x >= cutoffs->best) | (keys.y >= cutoffs->second)) << at;
         }
         for (; reached; reached &= reached - 1) {
             const uint next = group + (31 - clz(reached & -reached)) * get_local_size(0);
-            if (!queue_group(SEARCH_CONTEXT, shared, state, bars, next)) return next;
+            if (!queue_group(SEARCH_CONTEXT, shared, state, cutoffs, next)) return next;
         }
     }
     return group;
@@ -126,32 +126,33 @@ typedef struct second_screen {
 
 /* Whether this thread's row of a queued group reaches the bar by its own bound. */
 TRIVET_INLINE bool screen_again(SEARCH_ARGUMENTS, __local shared_work *shared,
-                                const selection *state, const round_bars *bars, uint entry,
+                                const selection *state, const round_cutoffs *cutoffs, uint entry,
                                 uint *out_row) {
     const uint group = entry / TRIVET_GROUP_ROWS;
-    const uint lane = get_local_id(0) % TRIVET_GROUP_ROWS;
-    const uint row = first_row_of(p, group) + lane;
+    const uint place = get_local_id(0) % TRIVET_GROUP_ROWS;
+    const uint row = first_row_of(p, group) + place;
     const row_numbers numbers = numbers_of(SEARCH_CONTEXT, row);
     const uint mask = group_mask(SEARCH_CONTEXT, state->query, group);
     const float bound =
         row_bound(numbers, multiply_row(SEARCH_CONTEXT, state->query, row), state->prepared.bounds);
     *out_row = row;
-    return lane != entry % TRIVET_GROUP_ROWS && mask >> lane & 1 &&
-           trivet_order(bound) >= bars->second && trivet_order(bound) < bars->second_ceiling &&
+    return place != entry % TRIVET_GROUP_ROWS && mask >> place & 1 &&
+           trivet_order(bound) >= cutoffs->second &&
+           trivet_order(bound) < cutoffs->second_ceiling &&
            matters_to_item(SEARCH_CONTEXT, shared, state, row, bound);
 }
 
 /* Goes on until the groups are done or the queue of rows is full, and returns that queue's length.
  */
 TRIVET_INLINE uint screen_groups(SEARCH_ARGUMENTS, __local shared_work *shared,
-                                 const selection *state, const round_bars *bars,
+                                 const selection *state, const round_cutoffs *cutoffs,
                                  second_screen *groups) {
     uint queued = 0;
     do {
         const uint at = groups->next + get_local_id(0) / TRIVET_GROUP_ROWS;
         if (!groups->overflowed && at < groups->count)
-            groups->waits =
-                screen_again(SEARCH_CONTEXT, shared, state, bars, shared->groups[at], &groups->row);
+            groups->waits = screen_again(SEARCH_CONTEXT, shared, state, cutoffs, shared->groups[at],
+                                         &groups->row);
         groups->waits = groups->waits && !enqueue(shared->rows, &shared->row_count, groups->row);
         barrier(CLK_LOCAL_MEM_FENCE);
         queued = shared->row_count;
@@ -168,12 +169,12 @@ TRIVET_INLINE void score_rows(SEARCH_ARGUMENTS, __local shared_work *shared, con
     uint first = 0;
     do {
         const uint at = first + get_local_id(0) / ROW_THREADS;
-        contender found = {0, 0, 0.0F, 0.0F};
+        row_details found = {0, 0, 0.0F, 0.0F};
         uint row = 0;
         uint count = 0;
         if (at < queued) {
             row = shared->rows[at];
-            found = contender_at(SEARCH_CONTEXT, row);
+            found = details_of(SEARCH_CONTEXT, row);
             count = p.weight != 0;
             /* Under a negative weight an item's first row stands for all of its rows. */
             if (p.many_rows && p.weight < 0)
@@ -182,7 +183,7 @@ TRIVET_INLINE void score_rows(SEARCH_ARGUMENTS, __local shared_work *shared, con
                         p.segment.origin - row;
         }
         const float similarity =
-            best_similarity(SEARCH_CONTEXT, &shared->parts, &shared->longest_item, rows,
+            best_similarity(SEARCH_CONTEXT, &shared->sums, &shared->longest_item, rows,
                             state->query, state->prepared.inverse_norm, row, count);
         if (at < queued && get_local_id(0) % ROW_THREADS == 0) {
             const trivet_hit hit = hit_of(p, state, found, similarity);
@@ -195,10 +196,10 @@ TRIVET_INLINE void score_rows(SEARCH_ARGUMENTS, __local shared_work *shared, con
 
 /* Readies shared memory for a turn of the loop. */
 TRIVET_INLINE void clear_turn(__local shared_work *shared) {
-    if (get_local_id(0) < TRIVET_BAR_BUCKETS)
+    if (get_local_id(0) < TRIVET_GUESS_BUCKETS)
         ((__local uint *)shared->buckets)[get_local_id(0)] = 0;
     if (get_local_id(0) == 0) {
-        shared->bar = shared->row_count = shared->group_count = shared->stalled =
+        shared->cutoff = shared->row_count = shared->group_count = shared->stalled =
             shared->longest_item = 0;
         clear_fresh(&shared->list);
     }
@@ -206,17 +207,17 @@ TRIVET_INLINE void clear_turn(__local shared_work *shared) {
 }
 
 /* A guess covers second rows only if it may settle the search; else the last round has them all. */
-TRIVET_INLINE void set_bars(const trivet_search_parameters p, round_bars *bars, uint guess,
-                            uint floor_bar, bool is_first) {
-    bars->best = max(guess, floor_bar);
-    bars->second_ceiling = min(bars->second_ceiling, bars->second);
-    bars->second =
-        bars->best == floor_bar || (is_first && p.guess_settles) ? bars->best : UNREACHABLE;
+TRIVET_INLINE void set_cutoffs(const trivet_search_parameters p, round_cutoffs *cutoffs, uint guess,
+                               uint floor_cutoff, bool is_first) {
+    cutoffs->best = max(guess, floor_cutoff);
+    cutoffs->second_ceiling = min(cutoffs->second_ceiling, cutoffs->second);
+    cutoffs->second = cutoffs->best == floor_cutoff || (is_first && p.guess_settles) ? cutoffs->best
+                                                                                     : UNREACHABLE;
 }
 
 TRIVET_INLINE void find_best(SEARCH_ARGUMENTS, __local shared_work *shared, selection *state,
                              __global const char *rows) {
-    round_bars bars = {UNREACHABLE, UNREACHABLE, UNREACHABLE};
+    round_cutoffs cutoffs = {UNREACHABLE, UNREACHABLE, UNREACHABLE};
     bool is_first = true;
     bool begins_round = true;
     bool guesses = true;
@@ -229,28 +230,28 @@ TRIVET_INLINE void find_best(SEARCH_ARGUMENTS, __local shared_work *shared, sele
     second_screen groups = {0, 0, false, false, 0};
     do {
         clear_turn(shared);
-        const uint floor_bar = bar_for(shared->list.floor);
+        const uint floor_cutoff = cutoff_for(shared->list.floor);
         if (begins_round && guesses) best_key = max(best_key, fill_buckets(shared, state));
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (begins_round && guesses && get_local_id(0) < TRIVET_BAR_BUCKETS)
-            guess_bar(shared, p.guess_rank);
+        if (begins_round && guesses && get_local_id(0) < TRIVET_GUESS_BUCKETS)
+            guess_cutoff(shared, p.guess_rank);
         barrier(CLK_LOCAL_MEM_FENCE);
         if (begins_round) {
-            set_bars(p, &bars, shared->bar, floor_bar, is_first);
+            set_cutoffs(p, &cutoffs, shared->cutoff, floor_cutoff, is_first);
             next_group = state->first_group + get_local_id(0);
             had = state->best.count;
         }
         /* The floor may rise within a round. */
-        bars.best = max(bars.best, floor_bar);
-        bars.second = max(bars.second, floor_bar);
-        if (scans && best_key >= bars.best) {
-            next_group = queue_stripe(SEARCH_CONTEXT, shared, state, &bars, next_group);
+        cutoffs.best = max(cutoffs.best, floor_cutoff);
+        cutoffs.second = max(cutoffs.second, floor_cutoff);
+        if (scans && best_key >= cutoffs.best) {
+            next_group = queue_stripe(SEARCH_CONTEXT, shared, state, &cutoffs, next_group);
             if (next_group < state->end_group) atomic_or(&shared->stalled, 1U);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         /* Where good rows lie together, most second rows reach a guess but few reach the floor. */
         const bool defers = is_first && shared->group_count > p.most_guessed_groups;
-        if (defers) bars.second = UNREACHABLE;
+        if (defers) cutoffs.second = UNREACHABLE;
         is_first = false;
         if (scans) {
             groups.next = 0;
@@ -258,14 +259,14 @@ TRIVET_INLINE void find_best(SEARCH_ARGUMENTS, __local shared_work *shared, sele
             state->effort += groups.count * GROUP_EFFORT;
             stalled = shared->stalled;
         }
-        const uint queued = screen_groups(SEARCH_CONTEXT, shared, state, &bars, &groups);
+        const uint queued = screen_groups(SEARCH_CONTEXT, shared, state, &cutoffs, &groups);
         score_rows(SEARCH_CONTEXT, shared, state, rows, queued);
         merge_fresh(&shared->list, &state->best, p.many_rows);
         state->effort += queued;
 
         scans = !groups.overflowed && groups.next >= groups.count;
         begins_round = scans && !stalled;
-        is_done = begins_round && bars.second <= bar_for(shared->list.floor);
+        is_done = begins_round && cutoffs.second <= cutoff_for(shared->list.floor);
         /* Guessing goes on until there is a floor, or it stops finding new items. */
         guesses = state->best.count > had && state->best.count < state->best.k;
     } while (!is_done);

@@ -9,7 +9,7 @@ enum {
     MOST_CELLS = 1 << 17, /* in one transfer */
     CELL_BYTES = sizeof(((trivet_patch_cell *)0)->words),
     /* Once more rows have changed, an upload costs a constant for each, and holds up no caller. */
-    PATCHED_SHARE = 8,
+    PATCHED_DIVISOR = 8,
     ALWAYS_PATCHED_ROWS = 1024
 };
 
@@ -18,7 +18,7 @@ bool trivet_gpu_store_follows(const void *replica, const void *host_copy) {
     const trivet_store *store = host_copy;
     return self->seen >= store->stamps.invalidated_at && trivet_gpu_store_has_room(self, store) &&
            store->stamps.clock - self->seen <=
-               ALWAYS_PATCHED_ROWS + store->row_count / PATCHED_SHARE;
+               ALWAYS_PATCHED_ROWS + store->row_count / PATCHED_DIVISOR;
 }
 
 typedef struct patch {
@@ -72,9 +72,9 @@ static void add(patch *self, size_t offset, const void *host, size_t bytes) {
     for (size_t done = 0; done < bytes; done += CELL_BYTES) {
         if (self->count == MOST_CELLS) flush(self);
         trivet_patch_cell *cell = &self->cells[self->count++];
-        const size_t part = trivet_min(bytes - done, CELL_BYTES);
-        *cell = (trivet_patch_cell){.place = offset + done + part / sizeof *cell->words - 1};
-        memcpy(cell->words, (const char *)host + done, part);
+        const size_t taken = trivet_min(bytes - done, CELL_BYTES);
+        *cell = (trivet_patch_cell){.place = offset + done + taken / sizeof *cell->words - 1};
+        memcpy(cell->words, (const char *)host + done, taken);
     }
 }
 
@@ -190,8 +190,8 @@ static trivet_status send_changes(trivet_gpu *gpu, trivet_gpu_store *replica, co
     }
     trivet_pool_release(pool, memory);
     TRIVET_TRY(self.status);
-    if (self.has_vectors && replica->shared_store)
-        TRIVET_TRY(trivet_gpu_share(gpu, store->memory, &(uintptr_t){0}, error));
+    if (self.has_vectors && replica->mapped_store)
+        TRIVET_TRY(trivet_gpu_map_host(gpu, store->memory, &(uintptr_t){0}, error));
     if (reads_attributes) replica->seen_attributes = store->stamps.attribute_clock;
     replica->seen = store->stamps.clock;
     return TRIVET_OK;

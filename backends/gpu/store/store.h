@@ -30,7 +30,7 @@ typedef struct trivet_gpu_store {
     trivet_segment *segments; /* none if the store has none of them */
     size_t segment_count;
     atomic_size_t bytes;    /* of the segments */
-    uintptr_t shared_store; /* the host's memory, if kernels read the rows there; or 0 */
+    uintptr_t mapped_store; /* the host's memory, if kernels read the rows there; or 0 */
     size_t tag_room;
     bool grows; /* the store has outgrown an upload, so the next ones leave room */
     /* The store's clocks, as the segments stand. Only the holder of `patching` moves them on. */
@@ -82,9 +82,9 @@ static inline size_t trivet_segment_used_tiles(const trivet_segment *segment,
 static inline void trivet_read_chunk(const trivet_store *store, size_t row, size_t chunk,
                                      uint32_t out_words[4]) {
     const size_t stored = store->stride / 4;
-    const size_t lane = row % TRIVET_TILE_ROWS;
+    const size_t place = row % TRIVET_TILE_ROWS;
     const uint32_t *from =
-        (const uint32_t *)(const void *)store->codes + (row - lane) * stored + lane;
+        (const uint32_t *)(const void *)store->codes + (row - place) * stored + place;
     for (size_t at = 0, word = 4 * chunk; at < 4; at++, word++)
         out_words[at] = word < stored ? from[word * TRIVET_TILE_ROWS] : 0;
 }

@@ -9,9 +9,9 @@ enum {
     REPACK_BYTES = 16 << 20,
     /* Room for a store that has been seen to grow. A roster gains a seventh, in vacant rows, before
      * it closes up. */
-    SPARE_ROW_SHARE = 6,
+    SPARE_ROW_DIVISOR = 6,
     SPARE_TAGS = 8,
-    UNEVEN_SHARE = 64 /* by which one run of a store's rows may take more memory than another */
+    UNEVEN_DIVISOR = 64 /* by which one run of a store's rows may take more memory than another */
 };
 
 _Static_assert(offsetof(trivet_tile_bounds, along) == TRIVET_BOUNDS_ALONG * sizeof(float) &&
@@ -79,7 +79,7 @@ static size_t lay_out(const trivet_gpu_store *replica, const trivet_store *store
     extend(list, NULL, (room - rows) * code_bytes + CODE_OVERRUN_BYTES);
     at->bounds = add_array(list, store->bounds + tile, tiles, tile_room, sizeof *store->bounds);
     const char *first = trivet_store_row(store, origin);
-    at->rows_are_input = replica->shared_store != 0;
+    at->rows_are_input = replica->mapped_store != 0;
     if (at->rows_are_input) {
         at->rows = (uint64_t)(first - (const char *)store->memory->host);
     } else {
@@ -192,7 +192,7 @@ size_t trivet_gpu_store_rows_that_fit(trivet_gpu *gpu, const trivet_gpu_store *o
     if (items.first == items.end) return SIZE_MAX;
     /* A shard further on may begin in the middle of a tile. */
     const size_t rows = trivet_store_first_row(store, items.first);
-    return rows - trivet_min(rows, TRIVET_TILE_ROWS + rows / UNEVEN_SHARE);
+    return rows - trivet_min(rows, TRIVET_TILE_ROWS + rows / UNEVEN_DIVISOR);
 }
 
 void trivet_gpu_store_hold_rows(void *replica, trivet_interval rows) {
@@ -216,7 +216,7 @@ static trivet_status add_segment(trivet_gpu *gpu, trivet_gpu_store *replica,
     const size_t end =
         items_that_fit(replica, store, *items, trivet_gpu_limits_of(gpu)->allocation_bytes);
     size_t spare = end == store->item_count && replica->grows
-                       ? store->row_count / SPARE_ROW_SHARE + TRIVET_TILE_ROWS
+                       ? store->row_count / SPARE_ROW_DIVISOR + TRIVET_TILE_ROWS
                        : 0;
     const size_t room = trivet_min(trivet_gpu_limits_of(gpu)->allocation_bytes,
                                    trivet_gpu_room(gpu, replica->scratch_bytes));
@@ -262,7 +262,7 @@ trivet_status trivet_gpu_store_update(void *device, void *replica, const void *h
     trivet_gpu_store *self = replica;
     self->grows |= self->segment_count && !trivet_gpu_store_has_room(self, store);
     drop_segments(device, self);
-    TRIVET_TRY(trivet_gpu_share(device, store->memory, &self->shared_store, error));
+    TRIVET_TRY(trivet_gpu_map_host(device, store->memory, &self->mapped_store, error));
     self->seen = store->stamps.clock;
     self->seen_attributes = store->stamps.attribute_clock;
     const trivet_status status = add_segments(device, self, store, error);

@@ -98,8 +98,8 @@ STAND_IN_ATOMIC(atomicMax, max(old, value))
 STAND_IN_ATOMIC(atomicExch, value)
 
 inline void __threadfence() {}
-inline void __syncthreads() { stand_in::meet_block(); }
-inline void __syncwarp(unsigned mask = ~0U) { stand_in::meet_warp(mask, nullptr, nullptr); }
+inline void __syncthreads() { stand_in::sync_block(); }
+inline void __syncwarp(unsigned mask = ~0U) { stand_in::sync_warp(mask, nullptr, nullptr); }
 
 namespace stand_in {
 
@@ -123,7 +123,7 @@ template <class T> void shuffle_step(fibre *lanes, unsigned mask) {
 
 template <class T> inline T shuffle(unsigned mask, T value, unsigned source) {
     exchange<T> own = {value, source, value};
-    meet_warp(mask, shuffle_step<T>, &own);
+    sync_warp(mask, shuffle_step<T>, &own);
     return own.result;
 }
 
@@ -137,7 +137,7 @@ template <class T, T (*Join)(T, T)> void reduce_step(fibre *lanes, unsigned mask
 
 template <class T, T (*Join)(T, T)> inline T reduce(unsigned mask, T value) {
     exchange<T> own = {value, 0, value};
-    meet_warp(mask, reduce_step<T, Join>, &own);
+    sync_warp(mask, reduce_step<T, Join>, &own);
     return own.result;
 }
 
@@ -207,7 +207,7 @@ template <class T> inline T __reduce_min_sync(unsigned mask, T value) {
 /* mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 */
 inline void trivet_mma_16x8x32(int (&c)[4], const uint4 &a, unsigned b0, unsigned b1) {
     stand_in::fragments own = {c, {a.x, a.y, a.z, a.w}, {b0, b1}};
-    stand_in::meet_warp(~0U, stand_in::mma_step, &own);
+    stand_in::sync_warp(~0U, stand_in::mma_step, &own);
 }
 
 /* Hopper's asynchronous copies and products, done at once. */
@@ -222,13 +222,13 @@ template <int PENDING> inline void trivet_await_products() {}
 inline void trivet_pin_sums(int (&)[64]) {}
 
 /* An mbarrier, as the arrivals that a phase takes over those that it has had in all. */
-inline void trivet_gate_init(unsigned long *gate, unsigned arrivals) {
-    *gate = (unsigned long)arrivals << 32;
+inline void trivet_mbarrier_init(unsigned long *mbarrier, unsigned arrivals) {
+    *mbarrier = (unsigned long)arrivals << 32;
 }
-inline void trivet_gate_arrive(unsigned long *gate) { ++*gate; }
-inline void trivet_gate_arrive_after_copies(unsigned long *gate) { ++*gate; }
-inline void trivet_gate_await(unsigned long *gate, unsigned parity) {
-    while ((unsigned)*gate / (*gate >> 32) % 2 == parity) {
+inline void trivet_mbarrier_arrive(unsigned long *mbarrier) { ++*mbarrier; }
+inline void trivet_mbarrier_arrive_after_copies(unsigned long *mbarrier) { ++*mbarrier; }
+inline void trivet_mbarrier_await(unsigned long *mbarrier, unsigned parity) {
+    while ((unsigned)*mbarrier / (*mbarrier >> 32) % 2 == parity) {
         stand_in::ready.append(stand_in::current, stand_in::current);
         stand_in::yield();
     }

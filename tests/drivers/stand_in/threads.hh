@@ -31,7 +31,7 @@ struct fibre_list {
 /* Does a warp-wide step for all the lanes in `mask`. */
 using warp_step = void(fibre *lanes, unsigned mask);
 
-struct meeting {
+struct barrier_state {
     fibre_list waiting;
     unsigned arrived; /* a count for the block, a mask for a warp */
     unsigned mask;
@@ -44,9 +44,9 @@ static fibre fibres[STAND_IN_MOST_THREADS], scheduler, *current;
 static fibre_list ready;
 static unsigned living, living_lanes[STAND_IN_MOST_THREADS / WARP];
 static unsigned waiting_lanes[STAND_IN_MOST_THREADS / WARP];
-static meeting block_meeting;
+static barrier_state block_barrier;
 /* Parts of a warp may meet apart; each is known by its lowest lane. */
-static meeting warp_meetings[STAND_IN_MOST_THREADS / WARP][WARP];
+static barrier_state warp_barriers[STAND_IN_MOST_THREADS / WARP][WARP];
 
 /* Saves the registers that a callee must keep, and goes on with another stack's. */
 extern "C" void stand_in_switch(void **save, void *resume);
@@ -80,41 +80,41 @@ static __attribute__((noinline)) void yield() {
     asm volatile("" ::: "memory");
 }
 
-static void dismiss(meeting &met) {
-    ready.append(met.waiting.first, met.waiting.last);
-    met = {};
+static void release(barrier_state &state) {
+    ready.append(state.waiting.first, state.waiting.last);
+    state = {};
 }
 
 /* As on a card, nobody waits for a thread that has returned. */
 static void check_block() {
-    if (block_meeting.arrived && block_meeting.arrived == living) dismiss(block_meeting);
+    if (block_barrier.arrived && block_barrier.arrived == living) release(block_barrier);
 }
 
-static void check_warp(unsigned warp, meeting &met) {
-    if (!met.arrived || met.arrived != (met.mask & living_lanes[warp])) return;
-    if (met.step) met.step(&fibres[warp * WARP], met.arrived);
-    waiting_lanes[warp] &= ~met.arrived;
-    dismiss(met);
+static void check_warp(unsigned warp, barrier_state &state) {
+    if (!state.arrived || state.arrived != (state.mask & living_lanes[warp])) return;
+    if (state.step) state.step(&fibres[warp * WARP], state.arrived);
+    waiting_lanes[warp] &= ~state.arrived;
+    release(state);
 }
 
-static __attribute__((noinline)) void meet_block() {
-    block_meeting.waiting.append(current, current);
-    block_meeting.arrived++;
+static __attribute__((noinline)) void sync_block() {
+    block_barrier.waiting.append(current, current);
+    block_barrier.arrived++;
     check_block();
     yield();
 }
 
-static __attribute__((noinline)) void meet_warp(unsigned mask, warp_step *step, void *operands) {
+static __attribute__((noinline)) void sync_warp(unsigned mask, warp_step *step, void *operands) {
     const unsigned warp = current->index / WARP;
-    meeting &met = warp_meetings[warp][__builtin_ctz(mask)];
-    if (met.arrived && (met.mask != mask || met.step != step)) __builtin_trap();
+    barrier_state &state = warp_barriers[warp][__builtin_ctz(mask)];
+    if (state.arrived && (state.mask != mask || state.step != step)) __builtin_trap();
     current->operands = operands;
-    met.waiting.append(current, current);
-    met.arrived |= 1U << current->index % WARP;
-    waiting_lanes[warp] |= met.arrived;
-    met.mask = mask;
-    met.step = step;
-    check_warp(warp, met);
+    state.waiting.append(current, current);
+    state.arrived |= 1U << current->index % WARP;
+    waiting_lanes[warp] |= state.arrived;
+    state.mask = mask;
+    state.step = step;
+    check_warp(warp, state);
     yield();
 }
 
@@ -125,7 +125,7 @@ static void run_fibre() {
     living_lanes[warp] &= ~(1U << current->index % WARP);
     check_block();
     if (waiting_lanes[warp])
-        for (meeting &met : warp_meetings[warp]) check_warp(warp, met);
+        for (barrier_state &state : warp_barriers[warp]) check_warp(warp, state);
     yield();
 }
 

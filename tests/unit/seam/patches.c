@@ -99,9 +99,9 @@ CASE(agents_are_patched_across_blocks_and_their_loads_are_not_sent, small) {
     const trivet_matrix skills = gaussians(ROWS, WIDE);
     trivet_agent *agents = agents_with(rows_of(skills, 0, AGENTS));
     for (size_t at = 0; at < AGENTS; at++) agents[at].vectors = rows_of(skills, 3 * at, 3);
-    roster *team = roster_of(agents, AGENTS);
+    roster *in = roster_of(agents, AGENTS);
     const request asked = numbered(gaussians(1, WIDE), 0);
-    score(team, &asked, AGENTS);
+    score(in, &asked, AGENTS);
     expect_traffic(true, 0, SIZE_MAX);
     const trivet_matrix fresh = gaussians(3, WIDE);
     for (int turn = 0; turn < 2; turn++) {
@@ -110,9 +110,9 @@ CASE(agents_are_patched_across_blocks_and_their_loads_are_not_sent, small) {
             one->attributes = copy_of(&(trivet_attribute){"load", 1}, sizeof(trivet_attribute));
             one->attribute_count = 1;
             one->vectors = turn ? &fresh : NULL;
-            change(team, one, 1);
+            change(in, one, 1);
         }
-        score(team, &asked, AGENTS);
+        score(in, &asked, AGENTS);
         expect_traffic(false, turn, 2 * (size_t)turn);
     }
 }

@@ -18,60 +18,61 @@ static void expect_hits(const trivet_hit *found, size_t count, const trivet_hit 
 }
 
 /* The part's hits are the first k of the whole ranking that lie in its rows. */
-static void expect_part_of(const trial *whole, const trial *part, size_t query) {
+static void expect_subset_of(const trial *whole, const trial *subset, size_t query) {
     const trivet_store *store = &whole->collection->store;
     trivet_hit due[MOST_K];
     size_t count = whole->counts[query] == TRIVET_BAD_QUERY ? TRIVET_BAD_QUERY : 0;
-    for (size_t at = 0; at < whole->counts[query] && count < part->queries[query].k; at++) {
+    for (size_t at = 0; at < whole->counts[query] && count < subset->queries[query].k; at++) {
         const size_t row = trivet_store_first_row(store, hits_of(whole, query)[at].item);
-        if (row >= part->job.first_row && row < part->job.end_row)
+        if (row >= subset->job.first_row && row < subset->job.end_row)
             due[count++] = hits_of(whole, query)[at];
     }
-    note("query %zu, rows %zu to %zu, k = %u", query, part->job.first_row, part->job.end_row,
-         part->queries[query].k);
-    expect_hits(hits_of(part, query), part->counts[query], due, count);
+    note("query %zu, rows %zu to %zu, k = %u", query, subset->job.first_row, subset->job.end_row,
+         subset->queries[query].k);
+    expect_hits(hits_of(subset, query), subset->counts[query], due, count);
 }
 
 /* Runs the queries in random ranges, and merges each one's hits into its MOST_K * 2 slots. */
-static void search_shard(const trial *whole, trial *part, trivet_hit *merged, size_t *counts) {
-    const size_t queries = part->job.vectors.rows;
+static void search_shard(const trial *whole, trial *subset, trivet_hit *merged, size_t *counts) {
+    const size_t queries = subset->job.vectors.rows;
     for (size_t first = 0, count = 0; first < queries; first += count) {
         count = 1 + below(queries - first);
         const bool screen_only = one_in(3);
-        part->screen_only = screen_only && on_gpu();
-        run_trial(part, first, count);
+        subset->screen_only = screen_only && on_gpu();
+        run_trial(subset, first, count);
         for (size_t query = first; query < first + count; query++) {
-            expect_part_of(whole, part, query);
-            if (part->counts[query] == TRIVET_BAD_QUERY) continue;
+            expect_subset_of(whole, subset, query);
+            if (subset->counts[query] == TRIVET_BAD_QUERY) continue;
             trivet_hit *hits = merged + query * 2 * MOST_K;
             trivet_hit spare[2 * MOST_K];
-            memcpy(hits + counts[query], hits_of(part, query), part->counts[query] * sizeof *hits);
+            memcpy(hits + counts[query], hits_of(subset, query),
+                   subset->counts[query] * sizeof *hits);
             counts[query] =
-                trivet_hits_settle(hits, counts[query], counts[query] + part->counts[query],
-                                   part->queries[query].k, spare, NULL);
+                trivet_hits_settle(hits, counts[query], counts[query] + subset->counts[query],
+                                   subset->queries[query].k, spare, NULL);
         }
     }
 }
 
-/* `whole` ranks every item, and `part` is the same job with MOST_K. */
-static void expect_shards_merge(trial *whole, trial *part) {
+/* `whole` ranks every item, and `subset` is the same job with MOST_K. */
+static void expect_shards_merge(trial *whole, trial *subset) {
     const trivet_store *store = &whole->collection->store;
-    const size_t queries = part->job.vectors.rows;
+    const size_t queries = subset->job.vectors.rows;
     run_trial(whole, 0, queries);
     for (size_t query = 0; query < queries; query++)
-        part->queries[query].k = one_in(4) ? 1 : 1 + (uint32_t)below(MOST_K);
+        subset->queries[query].k = one_in(4) ? 1 : 1 + (uint32_t)below(MOST_K);
     trivet_hit *merged = NEW(trivet_hit, queries * 2 * MOST_K);
     size_t *counts = NEW(size_t, queries);
     const size_t empty_shard = below(SHARDS - 1);
     for (size_t shard = 0, item = 0; shard < SHARDS; shard++) {
-        part->job.first_row = trivet_store_first_row(store, item);
+        subset->job.first_row = trivet_store_first_row(store, item);
         if (shard != empty_shard) item += below(store->item_count - item + 1);
         if (shard + 1 == SHARDS) item = store->item_count;
-        part->job.end_row = trivet_store_first_row(store, item);
-        search_shard(whole, part, merged, counts);
+        subset->job.end_row = trivet_store_first_row(store, item);
+        search_shard(whole, subset, merged, counts);
     }
     for (size_t query = 0; query < queries; query++) {
-        const size_t k = part->queries[query].k;
+        const size_t k = subset->queries[query].k;
         if (whole->counts[query] != TRIVET_BAD_QUERY)
             expect_hits(merged + query * 2 * MOST_K, counts[query], hits_of(whole, query),
                         whole->counts[query] < k ? whole->counts[query] : k);
@@ -101,8 +102,8 @@ static void cut_table(spread kind, size_t row_count, size_t query_count, bool fi
 static void cut_roster(float weight, size_t agent_count, size_t task_count) {
     const trivet_matrix skills = gaussians(200, NARROW);
     const trivet_matrix tasks = with_a_bad_query(gaussians(task_count, NARROW));
-    roster *team = roster_of(random_agents(agent_count, skills, 9, usual_attributes), agent_count);
-    trivet_collection *agents = &team->handle->collection;
+    roster *in = roster_of(random_agents(agent_count, skills, 9, usual_attributes), agent_count);
+    trivet_collection *agents = &in->handle->collection;
     const trivet_store *store = &agents->store;
     float *terms = new_terms(store);
     for (size_t item = 0; item < agent_count; item++) {
@@ -142,15 +143,15 @@ CASE(ranges_of_a_roster_merge_to_the_whole, small) {
 CASE(ranges_of_a_long_roster_merge_to_the_whole, small) { cut_roster(1, 1500, 3); }
 
 CASE(rows_past_the_last_are_zero_after_removals, small) {
-    roster *team = roster_of(agents_with(near(gaussians(1, NARROW), 40, 0.1F)), 40);
-    dismiss(team, ids_from(39, 1), 1);
+    roster *in = roster_of(agents_with(near(gaussians(1, NARROW), 40, 0.1F)), 40);
+    dismiss(in, ids_from(39, 1), 1);
     const trivet_matrix elsewhere = near(gaussians(1, NARROW), 1, 0);
     trivet_agent_change *changes = changes_for(ids_from(0, 39), 39);
     for (size_t at = 0; at < 39; at++) changes[at].vectors = &elsewhere;
-    change(team, changes, 39);
-    dismiss(team, ids_from(0, 10), 10);
+    change(in, changes, 39);
+    dismiss(in, ids_from(0, 10), 10);
 
-    const trivet_store *store = &team->handle->collection.store;
+    const trivet_store *store = &in->handle->collection.store;
     EXPECT(store->row_count == 29);
     for (size_t row = store->row_count; row < TRIVET_TILE_ROWS; row++)
         EXPECT(store->bounds->scale[row] == 0 && store->bounds->along[row] == 0);
