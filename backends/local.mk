@@ -38,7 +38,6 @@ core_sources += \
 	backends/gpu/pipeline.c \
 	backends/gpu/state.h \
 	backends/gpu/stream.c \
-	backends/gpu/teams.c \
 	backends/gpu/upload.c \
 	backends/gpu/cosine/cosine.c \
 	backends/gpu/cosine/parameters.h \

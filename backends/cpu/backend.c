@@ -1,5 +1,4 @@
 /* The CPU backend: which kernels run here. */
-#include "backends/cpu/model/predict.h"
 #include "backends/cpu/operations.h"
 #include "backends/cpu/screens/screen.h"
 #include "backends/list.h"

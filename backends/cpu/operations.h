@@ -5,8 +5,8 @@
 #include "backends/cpu/cpu.h"
 #include "runtime/jobs/search_job.h"
 
-extern const trivet_backend_operation trivet_cpu_search, trivet_cpu_cosine, trivet_cpu_probe,
-    trivet_cpu_grid;
+extern const trivet_backend_operation trivet_cpu_search, trivet_cpu_predict, trivet_cpu_cosine,
+    trivet_cpu_probe, trivet_cpu_grid;
 
 /* The `rescore` of trivet_host_arithmetic. */
 trivet_status trivet_cpu_rescore(const trivet_services *services, const trivet_search_job *job,

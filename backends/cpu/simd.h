@@ -28,6 +28,7 @@
 #define TRIVET_REGISTERS 16
 #endif
 
+#define TRIVET_LANE_VECTORS (TRIVET_LANES / TRIVET_WIDTH)
 #define TRIVET_UNROLL _Pragma("GCC unroll 64")
 
 typedef float trivet_floats __attribute__((vector_size(TRIVET_WIDTH * sizeof(float))));
@@ -41,6 +42,16 @@ TRIVET_INLINE trivet_floats trivet_load(const float *from) {
 
 TRIVET_INLINE void trivet_store_floats(float *to, trivet_floats values) {
     memcpy(to, &values, sizeof values);
+}
+
+TRIVET_INLINE trivet_ints trivet_lane_numbers(void) {
+    trivet_ints numbers;
+    TRIVET_UNROLL for (int lane = 0; lane < TRIVET_WIDTH; lane++) numbers[lane] = lane;
+    return numbers;
+}
+
+TRIVET_INLINE trivet_floats trivet_select(trivet_ints mask, trivet_floats yes, trivet_floats no) {
+    return (trivet_floats)(((trivet_ints)yes & mask) | ((trivet_ints)no & ~mask));
 }
 
 /* Subtracting +0 changes no value, not even -0, so the compiler drops it. */
@@ -66,8 +77,7 @@ TRIVET_INLINE trivet_floats trivet_at_least_floats(trivet_floats values, trivet_
 #elif defined(TRIVET_BUILD_AVX2)
     return _mm256_max_ps(least, values);
 #else
-    const trivet_ints below = values < least;
-    return (trivet_floats)(((trivet_ints)least & below) | ((trivet_ints)values & ~below));
+    return trivet_select(values < least, least, values);
 #endif
 }
 

@@ -54,16 +54,15 @@ typedef unsigned int uint32_t;
 typedef long int64_t;
 typedef unsigned long uint64_t;
 typedef unsigned int uint;
+typedef unsigned long ulong;
 
 #define trivet_swap_bits(value, distance) __shfl_xor_sync(~0U, value, distance)
-typedef unsigned long ulong;
 
 #define __global
 #define __local
 #define restrict __restrict__
 
 #define INFINITY __uint_as_float(0x7F800000U)
-#define FLT_MAX 0x1.fffffep127F
 
 #define CLK_LOCAL_MEM_FENCE 1
 #define CLK_GLOBAL_MEM_FENCE 2

@@ -24,7 +24,6 @@ typedef struct trivet_gpu_limits {
     size_t shared_bytes;         /* that a kernel may declare */
     size_t dynamic_shared_bytes; /* that a launch may ask for; 0 in OpenCL */
     size_t allocation_bytes;     /* in one block */
-    int architecture;            /* CUDA's, such as 90; 0 in OpenCL */
     bool has_warp_groups;        /* kernels are built with Hopper's own instructions */
 } trivet_gpu_limits;
 
@@ -48,6 +47,31 @@ void trivet_gpu_module_destroy(trivet_gpu_module *module);
 trivet_status trivet_gpu_module_kernel(trivet_gpu_module *module, const char *name, size_t threads,
                                        size_t dynamic_shared_bytes, trivet_gpu_kernel **out_kernel,
                                        trivet_error *error);
+
+typedef trivet_status trivet_team_compiler(trivet_gpu *gpu, void *replica, size_t threads,
+                                           trivet_error *error);
+
+/* Calls `compile` for work-groups of `threads`. While the device cannot run that many, it tries
+ * again with half as many, down to one team. */
+trivet_status trivet_gpu_compile_for_teams(trivet_gpu *gpu, size_t threads,
+                                           trivet_team_compiler *compile, void *replica,
+                                           trivet_error *error);
+
+/* The replica of an operation that keeps no data on the device. */
+enum { TRIVET_GPU_SET_KERNELS = 3 };
+typedef struct trivet_gpu_kernel_set {
+    /* The caller sets these. Both lists end with NULL. */
+    const char *name, *const *texts, *const *kernel_names;
+    size_t threads; /* of a work-group, and THREADS in the texts; lowered to suit the device */
+
+    trivet_gpu_module *module;
+    trivet_gpu_kernel *kernels[TRIVET_GPU_SET_KERNELS]; /* in the order of their names */
+} trivet_gpu_kernel_set;
+
+/* Compiles a copy of `set` into a new replica. */
+trivet_status trivet_gpu_create_kernels(trivet_gpu *gpu, trivet_gpu_kernel_set set,
+                                        void **out_replica, trivet_error *error);
+void trivet_gpu_destroy_kernels(void *device, void *replica);
 
 /* How much more memory replicas may have and leave at least `scratch_bytes`, unless other processes
  * have taken it. */

@@ -1,9 +1,11 @@
 /* Kernels: from text, through the kernel cache, to the device. */
 #include "backends/gpu/state.h"
 
+#include "backends/arithmetic/arithmetic.h"
 #include "runtime/base/support.h"
 #include "runtime/os/platform.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,8 +43,8 @@ static bool load_cached(trivet_gpu_module *module, const char *name, const trive
     return status == TRIVET_OK;
 }
 
-static trivet_status compile(trivet_gpu_module *module, const char *name,
-                             const trivet_kernel_key *key, trivet_error *error) {
+static trivet_status compile_and_cache(trivet_gpu_module *module, const char *name,
+                                       const trivet_kernel_key *key, trivet_error *error) {
     const trivet_gpu *gpu = module->gpu;
     const uint64_t start = trivet_now_ns();
     trivet_error cause;
@@ -70,7 +72,7 @@ trivet_status trivet_gpu_module_create(trivet_gpu *gpu, const char *name, const 
         const trivet_kernel_key key = {source, gpu->setup.options, gpu->candidate.description,
                                        gpu->candidate.driver};
         module->gpu = gpu;
-        if (!load_cached(module, name, &key)) status = compile(module, name, &key, error);
+        if (!load_cached(module, name, &key)) status = compile_and_cache(module, name, &key, error);
     }
     free(source);
     if (status != TRIVET_OK) free(module);
@@ -125,4 +127,49 @@ trivet_status trivet_gpu_module_kernel(trivet_gpu_module *module, const char *na
     pthread_mutex_unlock(&gpu->mutex);
     *out_kernel = kernel;
     return TRIVET_OK;
+}
+
+trivet_status trivet_gpu_compile_for_teams(trivet_gpu *gpu, size_t threads,
+                                           trivet_team_compiler *compile, void *replica,
+                                           trivet_error *error) {
+    while (threads > TRIVET_LANES && threads > trivet_gpu_limits_of(gpu)->group_threads)
+        threads /= 2;
+    for (;; threads /= 2) {
+        const trivet_status status = compile(gpu, replica, threads, error);
+        if (status != TRIVET_ERROR_LIMIT || threads == TRIVET_LANES) return status;
+    }
+}
+
+static trivet_status compile_set(trivet_gpu *gpu, void *replica, size_t threads,
+                                 trivet_error *error) {
+    trivet_gpu_kernel_set *set = replica;
+    char defines[64];
+    (void)snprintf(defines, sizeof defines, "#define THREADS %zu\n", threads);
+    set->threads = threads;
+    trivet_gpu_module_destroy(set->module);
+    TRIVET_TRY(trivet_gpu_module_create(gpu, set->name, defines, set->texts, &set->module, error));
+    for (size_t at = 0; set->kernel_names[at]; at++)
+        TRIVET_TRY(trivet_gpu_module_kernel(set->module, set->kernel_names[at], threads, 0,
+                                            &set->kernels[at], error));
+    return TRIVET_OK;
+}
+
+trivet_status trivet_gpu_create_kernels(trivet_gpu *gpu, trivet_gpu_kernel_set set,
+                                        void **out_replica, trivet_error *error) {
+    trivet_gpu_kernel_set *replica = malloc(sizeof *replica);
+    if (!replica) return trivet_out_of_memory(error);
+    *replica = set;
+    const trivet_status status =
+        trivet_gpu_compile_for_teams(gpu, set.threads, compile_set, replica, error);
+    if (status == TRIVET_OK)
+        *out_replica = replica;
+    else
+        trivet_gpu_destroy_kernels(gpu, replica);
+    return status;
+}
+
+void trivet_gpu_destroy_kernels(void *device, void *replica) {
+    (void)device;
+    trivet_gpu_module_destroy(((trivet_gpu_kernel_set *)replica)->module);
+    free(replica);
 }

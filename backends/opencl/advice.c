@@ -8,13 +8,11 @@ const char *trivet_opencl_driver_advice(const char *root, unsigned vendor) {
     switch (vendor) {
     case TRIVET_VENDOR_INTEL:
         return "an Intel GPU has no OpenCL driver that this user can reach; install Intel's "
-               "compute "
-               "runtime (intel-opencl-icd on Debian and Ubuntu) and join the render group";
+               "compute runtime (intel-opencl-icd on Debian and Ubuntu) and join the render group";
     case TRIVET_VENDOR_AMD:
         return "an AMD GPU has no OpenCL driver that this user can reach; install ROCm's OpenCL "
                "runtime (rocm-opencl-icd) or Mesa's (mesa-opencl-icd, with "
-               "RUSTICL_ENABLE=radeonsi) "
-               "and join the render group";
+               "RUSTICL_ENABLE=radeonsi) and join the render group";
     case TRIVET_VENDOR_NVIDIA:
         return "an NVIDIA GPU has no OpenCL driver; install the one that matches its driver "
                "(nvidia-opencl-icd on Debian), which in a container also needs "

@@ -4,6 +4,7 @@
 #include "backends/cpu/model/predict.h"
 
 #include "backends/cpu/blas.h"
+#include "backends/cpu/operations.h"
 #include "runtime/base/matrix.h"
 
 #include <stdalign.h>

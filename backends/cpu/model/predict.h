@@ -45,6 +45,4 @@ typedef struct trivet_cpu_rowwise {
 TRIVET_DECLARE_SIMD(trivet_cpu_dense, trivet_cpu_dense);
 TRIVET_DECLARE_SIMD(trivet_cpu_rowwise, trivet_cpu_rowwise);
 
-extern const trivet_backend_operation trivet_cpu_predict;
-
 #endif

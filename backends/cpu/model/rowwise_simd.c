@@ -4,8 +4,6 @@
 #include "backends/cpu/model/predict.h"
 #include "backends/cpu/simd.h"
 
-enum { SUM_VECTORS = TRIVET_LANES / TRIVET_WIDTH };
-
 /* Sets the step's range of `y` to an expression in `row`, `at` and the old `value`. */
 #define FOR_EACH_OUTPUT(rows, expression)                                                \
     for (size_t row = 0; row < (rows).count; row++)                                      \
@@ -21,21 +19,11 @@ enum { SUM_VECTORS = TRIVET_LANES / TRIVET_WIDTH };
             trivet_store_floats(values + first, trivet_load(results));                   \
         }
 
-TRIVET_INLINE trivet_ints lane_numbers(void) {
-    trivet_ints numbers;
-    TRIVET_UNROLL for (int lane = 0; lane < TRIVET_WIDTH; lane++) numbers[lane] = lane;
-    return numbers;
-}
-
-TRIVET_INLINE trivet_floats choose(trivet_ints mask, trivet_floats yes, trivet_floats no) {
-    return (trivet_floats)(((trivet_ints)yes & mask) | ((trivet_ints)no & ~mask));
-}
-
 /* The vector of a row from `first`, with `absent` in the lanes past its width. */
 TRIVET_INLINE trivet_floats load_within(const float *row, size_t first, size_t width,
                                         float absent) {
-    return choose(lane_numbers() < (int32_t)(width - first), trivet_load(row + first),
-                  trivet_splat(absent));
+    return trivet_select(trivet_lane_numbers() < (int32_t)(width - first), trivet_load(row + first),
+                         trivet_splat(absent));
 }
 
 /* Lane i gets what lane i ^ distance held. */
@@ -64,16 +52,16 @@ TRIVET_INLINE float largest_of(const float *row, size_t width, bool by_magnitude
 
 /* The defined sum of a row, or of its squares: 32 interleaved lanes, then folded in halves. */
 TRIVET_INLINE float sum_of(const float *row, size_t width, bool squares) {
-    trivet_floats sums[SUM_VECTORS] = {0};
+    trivet_floats sums[TRIVET_LANE_VECTORS] = {0};
     for (size_t base = 0; base < width; base += TRIVET_LANES) {
-        TRIVET_UNROLL for (size_t v = 0; v < SUM_VECTORS; v++) {
+        TRIVET_UNROLL for (size_t v = 0; v < TRIVET_LANE_VECTORS; v++) {
             const size_t first = base + v * TRIVET_WIDTH;
             if (first >= width) continue;
             const trivet_floats values = load_within(row, first, width, 0.0F);
             sums[v] = squares ? trivet_fma_floats(values, values, sums[v]) : sums[v] + values;
         }
     }
-    TRIVET_UNROLL for (size_t half = SUM_VECTORS / 2; half; half /= 2) {
+    TRIVET_UNROLL for (size_t half = TRIVET_LANE_VECTORS / 2; half; half /= 2) {
         TRIVET_UNROLL for (size_t v = 0; v < half; v++) sums[v] += sums[v + half];
     }
     TRIVET_UNROLL for (int distance = TRIVET_WIDTH / 2; distance; distance /= 2) {

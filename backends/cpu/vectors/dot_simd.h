@@ -4,14 +4,6 @@
 
 #include "backends/cpu/simd.h"
 
-#define TRIVET_LANE_VECTORS (TRIVET_LANES / TRIVET_WIDTH)
-
-TRIVET_INLINE trivet_ints trivet_lane_numbers(void) {
-    trivet_ints numbers;
-    TRIVET_UNROLL for (int lane = 0; lane < TRIVET_WIDTH; lane++) numbers[lane] = lane;
-    return numbers;
-}
-
 TRIVET_INLINE trivet_ints trivet_load_ints(const void *from) {
     trivet_ints values;
     memcpy(&values, from, sizeof values);

@@ -10,7 +10,7 @@ static float add_term(float score, float weight, float value) {
 /* Where `values` is NaN, takes `others`. */
 TRIVET_INLINE trivet_floats or_else(trivet_floats values, trivet_floats others) {
     const trivet_ints missing = ((trivet_ints)values & INT32_MAX) > (int32_t)TRIVET_INFINITY_BITS;
-    return (trivet_floats)(((trivet_ints)others & missing) | ((trivet_ints)values & ~missing));
+    return trivet_select(missing, others, values);
 }
 
 /* NaN carries a row that is ruled out through the sum. The sign of a zero shows

@@ -2,11 +2,9 @@
  */
 #include "backends/arithmetic/arithmetic.h"
 #include "backends/gpu/cosine/parameters.h"
-#include "backends/gpu/gpu.h"
 #include "backends/gpu/operations.h"
 #include "runtime/base/support.h"
 
-#include <stdio.h>
 #include <string.h>
 
 extern const char trivet_text_arithmetic_arithmetic_h[], trivet_text_gpu_cosine_parameters_h[],
@@ -20,34 +18,19 @@ enum {
     COPY_THREADS = 8
 };
 
-typedef struct kernels {
-    trivet_gpu_module *module;
-    size_t threads;
-    trivet_gpu_kernel *pairs, *scale_vectors, *all_pairs;
-} kernels;
-
-static trivet_status compile(trivet_gpu *gpu, void *replica, size_t threads, trivet_error *error) {
-    static const char *const texts[] = {
-        trivet_text_arithmetic_arithmetic_h, trivet_text_gpu_cosine_parameters_h,
-        trivet_text_gpu_teams_cl, trivet_text_gpu_cosine_cosine_cl, NULL};
-    kernels *built = replica;
-    char defines[64];
-    (void)snprintf(defines, sizeof defines, "#define THREADS %zu\n", threads);
-    trivet_gpu_module_destroy(built->module);
-    *built = (kernels){.threads = threads};
-    TRIVET_TRY(trivet_gpu_module_create(gpu, "cosine", defines, texts, &built->module, error));
-    TRIVET_TRY(trivet_gpu_module_kernel(built->module, "pairs", threads, 0, &built->pairs, error));
-    TRIVET_TRY(trivet_gpu_module_kernel(built->module, "scale_vectors", threads, 0,
-                                        &built->scale_vectors, error));
-    return trivet_gpu_module_kernel(built->module, "all_pairs", threads, 0, &built->all_pairs,
-                                    error);
-}
+enum { PAIRS, SCALE_VECTORS, ALL_PAIRS };
 
 static trivet_status create_replica(void *device, const void *host_copy, void **out_replica,
                                     trivet_error *error) {
+    static const char *const texts[] = {
+        trivet_text_arithmetic_arithmetic_h, trivet_text_gpu_cosine_parameters_h,
+        trivet_text_gpu_teams_cl, trivet_text_gpu_cosine_cosine_cl, NULL};
+    static const char *const names[] = {
+        [PAIRS] = "pairs", [SCALE_VECTORS] = "scale_vectors", [ALL_PAIRS] = "all_pairs", NULL};
     (void)host_copy;
-    return trivet_gpu_create_kernels(device, sizeof(kernels), MOST_THREADS, compile, out_replica,
-                                     error);
+    const trivet_gpu_kernel_set set = {
+        .name = "cosine", .texts = texts, .kernel_names = names, .threads = MOST_THREADS};
+    return trivet_gpu_create_kernels(device, set, out_replica, error);
 }
 
 typedef struct layout {
@@ -115,22 +98,22 @@ static block block_of(const trivet_gpu_piece *piece) {
 
 static trivet_status submit(const trivet_gpu_piece *piece, trivet_error *error) {
     const trivet_cosine_job *job = (const trivet_cosine_job *)piece->job;
-    const kernels *built = piece->replica;
+    const trivet_gpu_kernel_set *built = piece->replica;
     const size_t teams = built->threads / TRIVET_LANES;
     const block rows = block_of(piece);
     trivet_gpu_plan sizes;
     const trivet_cosine_parameters p = lay_out(job, rows.a_rows, rows.b_rows, &sizes);
     TRIVET_TRY(trivet_gpu_send_rows(piece, 0, &job->a, rows.a_first, rows.a_rows, error));
     TRIVET_TRY(trivet_gpu_send_rows(piece, p.b, &job->b, rows.b_first, rows.b_rows, error));
-    trivet_gpu_launch launch = {.kernel = built->pairs,
+    trivet_gpu_launch launch = {.kernel = built->kernels[PAIRS],
                                 .groups = {trivet_divide_up(rows.a_rows, teams)},
                                 .parameters = &p,
                                 .parameter_bytes = sizeof p};
     if (job->all_pairs) {
-        launch.kernel = built->scale_vectors;
+        launch.kernel = built->kernels[SCALE_VECTORS];
         launch.groups[0] = p.columns / teams;
         TRIVET_TRY(trivet_gpu_run(piece, &launch, error));
-        launch.kernel = built->all_pairs;
+        launch.kernel = built->kernels[ALL_PAIRS];
         launch.groups[0] = (p.columns - p.a_columns) / TRIVET_COSINE_TILE;
         launch.groups[1] = p.a_columns / TRIVET_COSINE_TILE;
     }

@@ -4,7 +4,6 @@
 #include "runtime/base/support.h"
 #include "runtime/jobs/grid_job.h"
 
-#include <stdio.h>
 #include <string.h>
 
 extern const char trivet_text_gpu_grid_parameters_h[], trivet_text_gpu_grid_grid_cl[];
@@ -23,29 +22,15 @@ _Static_assert(TRIVET_GRID_TABLE_BYTES == TRIVET_GRID_COLOURS &&
                    TRIVET_GRID_RULE_BYTES == TRIVET_GRID_COLOURS + 2 * TRIVET_MAX_GRID_STEPS,
                "the kernel has room for a pipeline");
 
-typedef struct kernels {
-    trivet_gpu_module *module;
-    trivet_gpu_kernel *run_grids;
-} kernels;
-
-static trivet_status compile(trivet_gpu *gpu, void *replica, size_t threads, trivet_error *error) {
-    static const char *const texts[] = {trivet_text_gpu_grid_parameters_h,
-                                        trivet_text_gpu_grid_grid_cl, NULL};
-    kernels *built = replica;
-    char defines[64];
-    (void)snprintf(defines, sizeof defines, "#define THREADS %zu\n", threads);
-    trivet_gpu_module_destroy(built->module);
-    built->module = NULL;
-    TRIVET_TRY(trivet_gpu_module_create(gpu, "grid", defines, texts, &built->module, error));
-    return trivet_gpu_module_kernel(built->module, "run_grids", threads, 0, &built->run_grids,
-                                    error);
-}
-
 static trivet_status create_replica(void *device, const void *host_copy, void **out_replica,
                                     trivet_error *error) {
+    static const char *const texts[] = {trivet_text_gpu_grid_parameters_h,
+                                        trivet_text_gpu_grid_grid_cl, NULL};
+    static const char *const names[] = {"run_grids", NULL};
     (void)host_copy;
-    return trivet_gpu_create_kernels(device, sizeof(kernels), MOST_THREADS, compile, out_replica,
-                                     error);
+    const trivet_gpu_kernel_set set = {
+        .name = "grid", .texts = texts, .kernel_names = names, .threads = MOST_THREADS};
+    return trivet_gpu_create_kernels(device, set, out_replica, error);
 }
 
 /* The most that the job's grids before `end` take in an input. */
@@ -136,6 +121,7 @@ static void stage_batch(void *context, size_t batch, size_t slot) {
 
 static trivet_status submit(const trivet_gpu_piece *piece, trivet_error *error) {
     grid_range grids = range_of(piece);
+    const trivet_gpu_kernel_set *set = piece->replica;
     const trivet_grid_pipeline *pipeline = grids.job->pipeline;
     memcpy(piece->input, pipeline->table, sizeof pipeline->table);
     memcpy((char *)piece->input + sizeof pipeline->table, pipeline->marks, sizeof pipeline->marks);
@@ -146,7 +132,7 @@ static trivet_status submit(const trivet_gpu_piece *piece, trivet_error *error) 
                                       .flips_rows = pipeline->flips_rows,
                                       .flips_columns = pipeline->flips_columns,
                                       .transposes = pipeline->transposes};
-    const trivet_gpu_launch launch = {.kernel = ((const kernels *)piece->replica)->run_grids,
+    const trivet_gpu_launch launch = {.kernel = set->kernels[0],
                                       .groups = {grids.end - grids.first},
                                       .parameters = &p,
                                       .parameter_bytes = sizeof p};

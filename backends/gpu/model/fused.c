@@ -87,15 +87,3 @@ trivet_status trivet_gpu_model_build_fused(trivet_gpu *gpu, const trivet_program
     free(defines);
     return status == TRIVET_ERROR_LIMIT ? TRIVET_OK : status;
 }
-
-trivet_status trivet_gpu_model_run_fused(const trivet_gpu_piece *piece, size_t rows,
-                                         trivet_error *error) {
-    const trivet_gpu_model *model = piece->replica;
-    const trivet_kernel_step parameters = {.rows = (uint32_t)rows};
-    const trivet_gpu_launch launch = {.kernel = model->fused.kernel,
-                                      .groups = {trivet_divide_up(rows, model->fused.rows)},
-                                      .resident = model->numbers,
-                                      .parameters = &parameters,
-                                      .parameter_bytes = sizeof parameters};
-    return trivet_gpu_run(piece, &launch, error);
-}

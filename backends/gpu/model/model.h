@@ -53,10 +53,7 @@ trivet_gpu_launch trivet_gpu_model_dense_launch(const trivet_gpu *gpu,
                                                 const trivet_gpu_model *model,
                                                 const trivet_kernel_step *step);
 
-/* These launch what takes `rows` rows from the piece's input to its output. */
-trivet_status trivet_gpu_model_run_fused(const trivet_gpu_piece *piece, size_t rows,
-                                         trivet_error *error);
-trivet_status trivet_gpu_model_run_steps(const trivet_gpu_piece *piece, size_t rows,
-                                         trivet_error *error);
+/* Launches the kernels that compute the piece's output from `rows` rows of its input. */
+trivet_status trivet_gpu_model_run(const trivet_gpu_piece *piece, size_t rows, trivet_error *error);
 
 #endif

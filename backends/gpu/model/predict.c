@@ -108,13 +108,11 @@ static row_range rows_of(const trivet_gpu_piece *piece) {
 }
 
 static trivet_status submit(const trivet_gpu_piece *piece, trivet_error *error) {
-    const trivet_gpu_model *model = piece->replica;
     const trivet_predict_job *job = (const trivet_predict_job *)piece->job;
     const trivet_program *program = job->job.host_copy;
     const row_range rows = rows_of(piece);
     TRIVET_TRY(trivet_gpu_send_rows(piece, 0, &job->inputs, rows.first, rows.count, error));
-    TRIVET_TRY(model->fused.kernel ? trivet_gpu_model_run_fused(piece, rows.count, error)
-                                   : trivet_gpu_model_run_steps(piece, rows.count, error));
+    TRIVET_TRY(trivet_gpu_model_run(piece, rows.count, error));
     return trivet_gpu_fetch(piece, rows.count * program->output_width * sizeof(float), error);
 }
 

@@ -110,12 +110,11 @@ trivet_status trivet_gpu_model_build_steps(trivet_gpu *gpu, const trivet_program
     return TRIVET_OK;
 }
 
-static trivet_status launch(const trivet_gpu_piece *piece, trivet_gpu_kernel *kernel,
-                            size_t groups_down, size_t groups_across,
+static trivet_status launch(const trivet_gpu_piece *piece, trivet_gpu_kernel *kernel, size_t groups,
                             const trivet_kernel_step *step, trivet_error *error) {
     const trivet_gpu_model *model = piece->replica;
     const trivet_gpu_launch whole = {.kernel = kernel,
-                                     .groups = {groups_down, groups_across},
+                                     .groups = {groups},
                                      .resident = model->numbers,
                                      .parameters = step,
                                      .parameter_bytes = sizeof *step};
@@ -126,14 +125,14 @@ static trivet_status run_map(const trivet_gpu_piece *piece, trivet_kernel_step s
                              trivet_error *error) {
     const trivet_gpu_model *model = piece->replica;
     const size_t values = step.rows * trivet_round_up(step.outputs, 4);
-    return launch(piece, model->map.kernel, trivet_divide_up(values, model->map.outputs), 1, &step,
+    return launch(piece, model->map.kernel, trivet_divide_up(values, model->map.outputs), &step,
                   error);
 }
 
 static trivet_status run_by_rows(const trivet_gpu_piece *piece, trivet_gpu_kernel *kernel,
                                  trivet_kernel_step step, trivet_error *error) {
     const trivet_gpu_model *model = piece->replica;
-    return launch(piece, kernel, trivet_divide_up(step.rows, model->group_rows), 1, &step, error);
+    return launch(piece, kernel, trivet_divide_up(step.rows, model->group_rows), &step, error);
 }
 
 /* With the tile that the busiest compute unit would finish first. */
@@ -241,8 +240,12 @@ static trivet_status run_step(const trivet_gpu_piece *piece, size_t index, size_
     return run_activation(piece, step, left, last, error);
 }
 
-trivet_status trivet_gpu_model_run_steps(const trivet_gpu_piece *piece, size_t rows,
-                                         trivet_error *error) {
+trivet_status trivet_gpu_model_run(const trivet_gpu_piece *piece, size_t rows,
+                                   trivet_error *error) {
+    const trivet_model_kernel *fused = &((const trivet_gpu_model *)piece->replica)->fused;
+    if (fused->kernel)
+        return launch(piece, fused->kernel, trivet_divide_up(rows, fused->rows),
+                      &(trivet_kernel_step){.rows = (uint32_t)rows}, error);
     const trivet_program *program = piece->job->host_copy;
     /* The input may be read only once, and is neither aligned nor padded, so it is copied. */
     const uint32_t width = (uint32_t)program->input_width;

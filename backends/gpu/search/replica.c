@@ -1,8 +1,6 @@
 /* Creates a search's replica and compiles its kernels. */
 #include "backends/gpu/search/search.h"
 
-#include "backends/gpu/operations.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -51,7 +49,6 @@ static trivet_status compile(trivet_gpu *gpu, void *built, size_t threads, trive
                                  trivet_text_gpu_store_patch_cl,
                                  NULL};
     trivet_gpu_module_destroy(replica->module);
-    replica->module = NULL;
     TRIVET_TRY(trivet_gpu_module_create(gpu, "search", defines, texts, &replica->module, error));
     for (size_t at = 0; at < TRIVET_SCREEN_KERNELS && shape->kernels[at].name; at++) {
         const trivet_screen_kernel *kernel = &shape->kernels[at];

@@ -120,11 +120,6 @@ CUresult cuCtxPopCurrent_v2(CUcontext *pctx) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuCtxGetCurrent(CUcontext *pctx) {
-    *pctx = (CUcontext)stack[depth];
-    return CUDA_SUCCESS;
-}
-
 int stand_in_capability(void) {
     const char *setting = getenv("TRIVET_STAND_IN_CAPABILITY");
     return setting ? (int)strtol(setting, NULL, 10) : 80;

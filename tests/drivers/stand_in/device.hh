@@ -5,9 +5,6 @@
 
 #define __device__
 #define __forceinline__ inline
-#define __noinline__ __attribute__((noinline))
-#define __align__(bytes) __attribute__((aligned(bytes)))
-#define __constant__
 #define __shared__ static /* one block runs at a time */
 
 #define TRIVET_DYNAMIC_SHARED(type, name) \
@@ -22,59 +19,30 @@
     static void name(const char *resident, const char *input, char *scratch, char *output,   \
                      const parameters &p)
 
-#define STAND_IN_VECTORS(name, type)                                   \
-    struct alignas(2 * sizeof(type)) name##2 {                         \
-        type x, y;                                                     \
-    };                                                                 \
-    struct alignas(sizeof(type) < 4 ? 4 * sizeof(type) : 16) name##4 { \
-        type x, y, z, w;                                               \
-    };                                                                 \
-    inline name##2 make_##name##2(type x, type y) { return {x, y}; }   \
+#define STAND_IN_VECTORS(name, type)                                 \
+    struct alignas(2 * sizeof(type)) name##2 {                       \
+        type x, y;                                                   \
+    };                                                               \
+    struct alignas(4 * sizeof(type)) name##4 {                       \
+        type x, y, z, w;                                             \
+    };                                                               \
+    inline name##2 make_##name##2(type x, type y) { return {x, y}; } \
     inline name##4 make_##name##4(type x, type y, type z, type w) { return {x, y, z, w}; }
 STAND_IN_VECTORS(float, float)
-STAND_IN_VECTORS(int, int)
 STAND_IN_VECTORS(uint, unsigned)
-STAND_IN_VECTORS(char, signed char)
-STAND_IN_VECTORS(uchar, unsigned char)
-STAND_IN_VECTORS(ulong, unsigned long)
 
-#define STAND_IN_FLOAT_1(name)                                    \
-    inline float name(float a) { return __builtin_##name##f(a); } \
-    inline float name##f(float a) { return __builtin_##name##f(a); }
-#define STAND_IN_FLOAT_2(name)                                                \
-    inline float name(float a, float b) { return __builtin_##name##f(a, b); } \
-    inline float name##f(float a, float b) { return __builtin_##name##f(a, b); }
-STAND_IN_FLOAT_1(fabs)
-STAND_IN_FLOAT_1(sqrt)
-STAND_IN_FLOAT_1(rint)
-STAND_IN_FLOAT_1(floor)
-STAND_IN_FLOAT_1(ceil)
-STAND_IN_FLOAT_2(fmin)
-STAND_IN_FLOAT_2(fmax)
-STAND_IN_FLOAT_2(copysign)
+inline float sqrt(float a) { return __builtin_sqrtf(a); }
+inline float fminf(float a, float b) { return __builtin_fminf(a, b); }
+inline float fmaxf(float a, float b) { return __builtin_fmaxf(a, b); }
 inline float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
-inline float fmaf(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
-inline bool isnan(float a) { return a != a; }
-inline float min(float a, float b) { return fmin(a, b); }
-inline float max(float a, float b) { return fmax(a, b); }
+inline float min(float a, float b) { return fminf(a, b); }
+inline float max(float a, float b) { return fmaxf(a, b); }
 template <class A, class B> inline auto min(A a, B b) { return a < b ? a : b; }
 template <class A, class B> inline auto max(A a, B b) { return a > b ? a : b; }
-inline int abs(int a) { return a < 0 ? -a : a; }
 
 inline unsigned __float_as_uint(float a) { return __builtin_bit_cast(unsigned, a); }
-inline int __float_as_int(float a) { return __builtin_bit_cast(int, a); }
 inline float __uint_as_float(unsigned a) { return __builtin_bit_cast(float, a); }
-inline float __int_as_float(int a) { return __builtin_bit_cast(float, a); }
-inline float __int2float_rn(int a) { return (float)a; }
-inline int __float2int_rn(float a) {
-    return a != a ? 0 : a >= 0x1p31F ? 0x7FFFFFFF : (int)rint(fmax(a, -0x1p31F));
-}
-inline int __popc(unsigned a) { return __builtin_popcount(a); }
-inline int __popcll(unsigned long long a) { return __builtin_popcountll(a); }
 inline int __clz(int a) { return a ? __builtin_clz(a) : 32; }
-inline int __ffs(int a) { return __builtin_ffs(a); }
-template <class T> inline T __ldg(const T *at) { return *at; }
-template <class T> inline T __ldcg(const T *at) { return *at; }
 
 inline int __dp4a(int a, int b, int sum) {
     for (int shift = 0; shift < 32; shift += 8)
@@ -90,16 +58,10 @@ inline int __dp4a(int a, int b, int sum) {
         return old;                                             \
     }
 STAND_IN_ATOMIC(atomicAdd, old + value)
-STAND_IN_ATOMIC(atomicSub, old - value)
 STAND_IN_ATOMIC(atomicOr, old | value)
-STAND_IN_ATOMIC(atomicAnd, (old & value))
-STAND_IN_ATOMIC(atomicMin, min(old, value))
 STAND_IN_ATOMIC(atomicMax, max(old, value))
-STAND_IN_ATOMIC(atomicExch, value)
 
-inline void __threadfence() {}
 inline void __syncthreads() { stand_in::sync_block(); }
-inline void __syncwarp(unsigned mask = ~0U) { stand_in::sync_warp(mask, nullptr, nullptr); }
 
 namespace stand_in {
 
@@ -126,24 +88,6 @@ template <class T> inline T shuffle(unsigned mask, T value, unsigned source) {
     sync_warp(mask, shuffle_step<T>, &own);
     return own.result;
 }
-
-template <class T, T (*Join)(T, T)> void reduce_step(fibre *lanes, unsigned mask) {
-    T all = exchange_of<T>(lanes[__builtin_ctz(mask)]).value;
-    for (unsigned rest = mask & (mask - 1); rest; rest &= rest - 1)
-        all = Join(all, exchange_of<T>(lanes[__builtin_ctz(rest)]).value);
-    for (unsigned rest = mask; rest; rest &= rest - 1)
-        exchange_of<T>(lanes[__builtin_ctz(rest)]).result = all;
-}
-
-template <class T, T (*Join)(T, T)> inline T reduce(unsigned mask, T value) {
-    exchange<T> own = {value, 0, value};
-    sync_warp(mask, reduce_step<T, Join>, &own);
-    return own.result;
-}
-
-template <class T> T sum(T a, T b) { return a + b; }
-template <class T> T larger(T a, T b) { return max(a, b); }
-template <class T> T smaller(T a, T b) { return min(a, b); }
 
 struct fragments {
     int *c;
@@ -180,28 +124,6 @@ inline T __shfl_sync(unsigned mask, T value, unsigned lane, unsigned width = 32)
 }
 template <class T> inline T __shfl_xor_sync(unsigned mask, T value, unsigned bits) {
     return stand_in::shuffle(mask, value, stand_in::lane() ^ bits);
-}
-template <class T> inline T __shfl_up_sync(unsigned mask, T value, unsigned step) {
-    const unsigned lane = stand_in::lane();
-    return stand_in::shuffle(mask, value, lane < step ? lane : lane - step);
-}
-template <class T> inline T __shfl_down_sync(unsigned mask, T value, unsigned step) {
-    const unsigned lane = stand_in::lane();
-    return stand_in::shuffle(mask, value, lane + step < 32 ? lane + step : lane);
-}
-inline unsigned __ballot_sync(unsigned mask, bool vote) {
-    return stand_in::reduce<unsigned, stand_in::sum>(mask, unsigned(vote) << stand_in::lane());
-}
-inline bool __any_sync(unsigned mask, bool vote) { return __ballot_sync(mask, vote) != 0; }
-inline bool __all_sync(unsigned mask, bool vote) { return __ballot_sync(mask, !vote) == 0; }
-template <class T> inline T __reduce_add_sync(unsigned mask, T value) {
-    return stand_in::reduce<T, stand_in::sum>(mask, value);
-}
-template <class T> inline T __reduce_max_sync(unsigned mask, T value) {
-    return stand_in::reduce<T, stand_in::larger>(mask, value);
-}
-template <class T> inline T __reduce_min_sync(unsigned mask, T value) {
-    return stand_in::reduce<T, stand_in::smaller>(mask, value);
 }
 
 /* mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 */
