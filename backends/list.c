@@ -2,7 +2,7 @@
 
 #include "runtime/base/support.h"
 
-/* A backend that was left out of the build still says why it has no device. */
+/* A backend that was left out of the build still reports why it has no device. */
 #define LEFT_OUT(backend, headers)                                                                 \
     static trivet_status discover_##backend(                                                       \
         const trivet_services *services, bool named,                                               \

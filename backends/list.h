@@ -1,4 +1,4 @@
-/* The backends, for backends/list.c. */
+/* The vtables of the backends, which list.c puts in order of preference. */
 #ifndef TRIVET_BACKENDS_LIST_H
 #define TRIVET_BACKENDS_LIST_H
 

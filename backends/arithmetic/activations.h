@@ -1,7 +1,6 @@
-/* The functions of a model in the defined arithmetic, for C, CUDA and OpenCL. Like arithmetic.h,
- * they neither divide nor branch. Each gives NaN for NaN and its limit at an infinity, and none
- * lets the sign of a zero reach a result that is not zero. docs/models.md is their specification.
- */
+/* A model's functions in the defined arithmetic, for C, CUDA and OpenCL, as docs/models.md
+ * specifies. Like arithmetic.h, they neither divide nor branch. Each gives NaN for NaN and its
+ * limit at an infinity. The sign of a zero input never affects a non-zero result. */
 #ifndef TRIVET_BACKENDS_ARITHMETIC_ACTIVATIONS_H
 #define TRIVET_BACKENDS_ARITHMETIC_ACTIVATIONS_H
 
@@ -43,7 +42,7 @@ typedef struct trivet_exp_split {
     float fraction;
 } trivet_exp_split;
 
-/* Of x = high + low, where `low` is a small correction. */
+/* Splits e^x for x = high + low, where `low` is a small correction. */
 TRIVET_INLINE trivet_exp_split trivet_split_exp(float high, float low) {
     const float rounded = trivet_fma(high, 0x1.715476p0F, TRIVET_ROUNDER);
     const float n = rounded - TRIVET_ROUNDER;
@@ -56,8 +55,8 @@ TRIVET_INLINE trivet_exp_split trivet_split_exp(float high, float low) {
     return split;
 }
 
-/* 2^64 e^(high + low), for `high` from -128 to 0. The factor keeps it normal, so that a product
- * with it loses bits only when it is lowered at the end. */
+/* Returns 2^64 e^(high + low), for `high` from -128 to 0. The factor keeps the result normal, so a
+ * product with it loses bits only in the final multiplication by TRIVET_LOWER. */
 TRIVET_INLINE float trivet_raised_exp(float high, float low) {
     const trivet_exp_split split = trivet_split_exp(high, low);
     const float power = trivet_float(trivet_bits(0x1p64F) + split.exponent);
@@ -107,8 +106,8 @@ TRIVET_INLINE float trivet_tanh(float x) {
     return trivet_divide(x < 0.0F ? m : -m, 2.0F + m);
 }
 
-/* factor * sigmoid(z), from the sign of z and trivet_raised_exp(-|z|). Where z is negative, the
- * factor must be small enough to multiply that. */
+/* Returns factor * sigmoid(z), given the sign of z and `raised` = trivet_raised_exp(-|z|). If z is
+ * negative, factor * raised must not overflow. */
 TRIVET_INLINE float trivet_gate(float factor, bool negative, float raised) {
     const float divisor = trivet_fma(raised, TRIVET_LOWER, 1.0F);
     const float gated = factor * trivet_divide(negative ? raised : 1.0F, divisor);
@@ -128,7 +127,7 @@ TRIVET_INLINE float trivet_silu(float x) {
 /* x sigmoid(x w), with w = 2 sqrt(2 / pi) (1 + 0.044715 x^2). The exponential magnifies any error
  * in its argument, so each product carries its rounding error along. */
 TRIVET_INLINE float trivet_gelu_tanh(float x) {
-    const float base = 0x1.9884p0F; /* short, so that base - w is exact */
+    const float base = 0x1.9884p0F; /* has few bits, so that base - w is exact */
     const float slope = 0x1.2444f2p-4F;
     const float a = trivet_at_most(trivet_absolute(x), 11.0F);
     const float square = a * a;
@@ -172,7 +171,7 @@ TRIVET_INLINE float trivet_normalising_scale(float largest, float root_of_epsilo
     return trivet_vector_scale(trivet_magnitude_bits(trivet_at_least(largest, root_of_epsilon)));
 }
 
-/* From the sum of the scaled row's squared deviations. */
+/* Returns 1 / standard deviation, from the sum of the scaled row's squared deviations. */
 TRIVET_INLINE float trivet_inverse_deviation(float squares, float inverse_width, float epsilon,
                                              float scale) {
     const float variance = trivet_fma(squares, inverse_width, (epsilon * scale) * scale);

@@ -43,7 +43,7 @@ TRIVET_INLINE uint32_t trivet_magnitude_bits(float value) {
     return trivet_bits(value) & 0x7FFFFFFFU;
 }
 
-/* Gives NaN and zero one form each. */
+/* Maps every NaN to one bit pattern, and -0 to +0. */
 TRIVET_INLINE float trivet_canonical(float value) {
     const uint32_t magnitude = trivet_magnitude_bits(value);
     const uint32_t bits = magnitude ? trivet_bits(value) : 0U;
@@ -67,12 +67,12 @@ TRIVET_INLINE float trivet_vector_scale(uint32_t largest_magnitude_bits) {
     return trivet_float((255U - (exponent ? exponent : 1U)) << 23);
 }
 
-/* From a scaled vector's dot product with itself. It is 0 for the zero vector. */
+/* Takes a scaled vector's dot product with itself. Returns 0 for the zero vector. */
 TRIVET_INLINE float trivet_inverse_norm(float square) {
     return square > 0.0F ? trivet_inverse_root(square) : 0.0F;
 }
 
-/* From two scaled vectors' dot product and inverse norms. NaN passes through. */
+/* Takes two scaled vectors' dot product and inverse norms. NaN passes through. */
 TRIVET_INLINE float trivet_cosine_of(float dot, float inverse_norm_a, float inverse_norm_b) {
     const float cosine = dot * (inverse_norm_a * inverse_norm_b);
     return trivet_canonical(cosine > 1.0F ? 1.0F : cosine < -1.0F ? -1.0F : cosine);
@@ -90,7 +90,7 @@ TRIVET_INLINE uint64_t trivet_mix(uint64_t bits) {
     return bits ^ (bits >> 31);
 }
 
-/* Of equal scores, the lower of these wins. */
+/* Between equal scores, the lower key wins. */
 TRIVET_INLINE uint64_t trivet_tie_key(uint64_t id, bool seeded, uint64_t salt) {
     return seeded ? trivet_mix(salt + id) : id;
 }

@@ -8,7 +8,7 @@
  *
  *   -|u - x|^2 = 2 d . (x - m) - |x - m|^2 - |d|^2
  *
- * Only d . (x - m) is rounded to int8. With d' and x' the rounded d and x - m, it is at most
+ * Only d . (x - m) is quantised to int8. With d' and x' the quantised d and x - m, it is at most
  *
  *   d' . x' + |d| |x - m - x'| + |d - d'| |x'|. */
 #ifndef TRIVET_BACKENDS_ARITHMETIC_BOUND_H
@@ -22,7 +22,7 @@
 #define trivet_root sqrt
 #endif
 
-/* What each of a row's numbers is multiplied by. The weight's magnitude is part of each. */
+/* The factors that a query applies to a row's trivet_tile_bounds. Each includes |weight|. */
 typedef struct trivet_query_bounds {
     float scale;    /* times the row's scale and the int8 product */
     float norm;     /* |d|, times the row's residual */
@@ -31,16 +31,16 @@ typedef struct trivet_query_bounds {
     float offset;   /* u . m or -|d|^2, and the slack */
 } trivet_query_bounds;
 
-/* The step of the codes of a vector with this largest magnitude. A vector too small to matter gets
- * 0 and is all residual, so that nothing divides by a denormal. */
+/* Returns the quantisation step for a vector with this largest magnitude. A tiny vector gets 0 and
+ * is all residual, so that nothing divides by a denormal. */
 TRIVET_INLINE float trivet_code_step(float largest, float code_limit) {
     return largest > 0x1p-60F ? largest / code_limit : 0.0F;
 }
 
-/* What every query's bounds need to know of a store. */
+/* The properties of a store that every query's bounds depend on. */
 typedef struct trivet_frame {
     uint32_t metric;
-    float slack; /* covers all float32 rounding, as a share of the norms involved */
+    float slack; /* covers all float32 rounding, as a fraction of the norms involved */
     float centre_norm, centre_inverse_square;
 } trivet_frame;
 
@@ -53,13 +53,13 @@ static inline trivet_frame trivet_frame_of(const trivet_store *store) {
 }
 #endif
 
-/* The a of a query with this u . m. */
+/* Returns a, the multiple of the centre to subtract from a query with this u . m. */
 TRIVET_INLINE float trivet_centre_multiple(trivet_frame frame, float centre_dot) {
     return frame.metric == TRIVET_METRIC_EUCLIDEAN ? 1.0F
                                                    : centre_dot * frame.centre_inverse_square;
 }
 
-/* What rounding a query showed. */
+/* The measurements taken while quantising a query. */
 typedef struct trivet_query_sizes {
     float square;          /* |u|^2; only for the dot product */
     float centre_dot;      /* u . m */
@@ -68,12 +68,12 @@ typedef struct trivet_query_sizes {
     float step;
 } trivet_query_sizes;
 
-/* More than a norm can lose when its squares underflow, and more than a bound's own terms can. */
+/* Upper bounds on what underflow can take from a norm, and from the terms of a bound. */
 #define TRIVET_LOST_NORM 0x1p-52F
 #define TRIVET_LOST_SCORE 0x1p-100F
 
-/* Only a cosine has a weight other than 1. Its vectors are of known size, so its slack is absolute;
- * the others spread theirs over the terms that grow with the row. */
+/* Only a cosine has a weight other than 1. Its vectors have unit length, so its slack is absolute.
+ * The other metrics add their slack to the factors of terms that grow with the row. */
 TRIVET_INLINE trivet_query_bounds trivet_query_bounds_of(trivet_frame frame, float weight,
                                                          trivet_query_sizes query) {
     const float size = frame.metric == TRIVET_METRIC_EUCLIDEAN ? 2.0F
@@ -102,8 +102,8 @@ TRIVET_INLINE trivet_query_bounds trivet_query_bounds_of(trivet_frame frame, flo
     return bounds;
 }
 
-/* Add the row's term to this last, in a rounding of its own: as the score has one rounding there
- * too, and rounding keeps order, the term needs no slack. */
+/* Returns the bound. Add the row's term last, as a separate operation: the score is also rounded
+ * once there, and rounding preserves order, so the term needs no slack. */
 TRIVET_INLINE float trivet_bound(int32_t product, trivet_query_bounds query, float scale,
                                  float residual, float norm, float along) {
     float bound = trivet_fma(query.along, along, query.offset);
@@ -122,8 +122,8 @@ TRIVET_INLINE float trivet_unorder(uint32_t key) {
     return trivet_float(key ^ (key >> 31 ? 0x80000000U : 0xFFFFFFFFU));
 }
 
-/* A GPU's screen sums up each group of 32 rows in two ordered keys: the best bound, whose low bits
- * give way to its row, and the second best. With those bits set again, a key is still a bound. */
+/* A GPU's screen summarises each group of 32 rows in two ordered keys: the best bound, with its low
+ * five bits replaced by its row, and the second best. With those bits set, a key is a bound. */
 #define TRIVET_GROUP_ROWS 32U
 
 TRIVET_INLINE uint32_t trivet_summary_row(uint32_t key) { return key & (TRIVET_GROUP_ROWS - 1U); }

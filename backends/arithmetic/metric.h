@@ -12,7 +12,7 @@ enum { TRIVET_METRIC_COSINE, TRIVET_METRIC_DOT, TRIVET_METRIC_EUCLIDEAN };
 #include <trivet/table.h>
 #endif
 
-/* A vector whose dot product with itself is more than this has no dot product or distance. */
+/* A vector with a larger squared norm is rejected for dot products and distances. */
 #define TRIVET_MAX_SQUARE (TRIVET_MAX_NORM * TRIVET_MAX_NORM)
 
 /* The correctly rounded square root, which OpenCL does not promise. */
@@ -22,7 +22,7 @@ TRIVET_INLINE float trivet_exact_root(float value) {
     const float inverse = trivet_inverse_root(square);
     const float rough = square * inverse;
     const float near = trivet_fma(trivet_fma(-rough, rough, square), 0.5F * inverse, rough);
-    /* The right root times its two neighbours lies on either side of the square. */
+    /* The correct root's products with its two neighbours lie on either side of the square. */
     const float above = trivet_float(trivet_bits(near) + 1U);
     const float below = trivet_float(trivet_bits(near) - 1U);
     const float root = trivet_fma(near, above, -square) < 0.0F    ? above
@@ -31,14 +31,14 @@ TRIVET_INLINE float trivet_exact_root(float value) {
     return value > 0.0F ? (is_small ? root * 0x1p-50F : root) : 0.0F;
 }
 
-/* From a sum of squared differences. Sums with one root get one score, so that equal distances go
- * by id; and the score's own root is that distance again. */
+/* Returns the score for a sum of squared differences. Sums with the same root get the same score,
+ * so that equal distances are ordered by id, and the score's root is that distance again. */
 TRIVET_INLINE float trivet_nearness_of(float sum) {
     const float distance = trivet_exact_root(sum);
     return trivet_canonical(-(distance * distance));
 }
 
-/* From the sum over the lanes. Only a cosine needs the inverse norms. */
+/* Turns the sum over the lanes into a similarity. Only a cosine needs the inverse norms. */
 TRIVET_INLINE float trivet_similarity_of(uint32_t metric, float sum, float inverse_norm_a,
                                          float inverse_norm_b) {
     if (metric == TRIVET_METRIC_COSINE)
@@ -46,7 +46,7 @@ TRIVET_INLINE float trivet_similarity_of(uint32_t metric, float sum, float inver
     return metric == TRIVET_METRIC_DOT ? trivet_canonical(sum) : trivet_nearness_of(sum);
 }
 
-/* A finite float16, from the low 16 bits. */
+/* Converts the finite float16 in the low 16 bits. */
 TRIVET_INLINE float trivet_widen(uint32_t bits) {
     return trivet_float((bits & 0x8000U) << 16 | (bits & 0x7FFFU) << 13) * 0x1p112F;
 }

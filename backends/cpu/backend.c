@@ -1,4 +1,4 @@
-/* The CPU backend: which kernels run here. */
+/* The CPU backend's vtable, and the choice of kernels for this machine. */
 #include "backends/cpu/operations.h"
 #include "backends/cpu/screens/screen.h"
 #include "backends/list.h"
@@ -55,7 +55,7 @@ const trivet_cpu_screen *trivet_cpu_screen_of(const trivet_cpu *cpu) {
                                                  : &trivet_screen_portable;
 }
 
-/* NULL without one, so that OpenBLAS is not loaded before a search needs it. */
+/* Returns NULL if there is none, so that OpenBLAS is not loaded before a search needs it. */
 static const trivet_cpu_screen *fastest_int8_screen(const trivet_services *services) {
     for (const trivet_cpu_screen *const *screen = screens; *screen != &trivet_screen_openblas;
          screen++)

@@ -6,9 +6,8 @@
 /* From the CBLAS standard, so that building needs no header. */
 enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112 };
 
-/* OpenBLAS does a product of at most 2^18 multiply-adds on the calling thread. Keeping to that
- * holds it to our thread budget without touching its thread count, which belongs to the whole
- * process. */
+/* OpenBLAS runs a product of at most 2^18 multiply-adds on the calling thread. Staying under that
+ * keeps to our thread budget without changing OpenBLAS's thread count, which is process-wide. */
 enum { BLOCK_PRODUCT = 1 << 18, BLOCK_ROWS = 64, BLOCK_OUTPUTS = 64 };
 
 typedef struct functions {

@@ -8,7 +8,7 @@
 #include "runtime/jobs/backend.h"
 
 typedef enum trivet_simd {
-    TRIVET_SIMD_PORTABLE, /* what the compiler makes of the baseline: NEON on aarch64 */
+    TRIVET_SIMD_PORTABLE, /* the compiler's baseline, which is NEON on aarch64 */
     TRIVET_SIMD_AVX2,     /* with FMA */
     TRIVET_SIMD_AVX512,   /* F, BW, DQ and VL */
     TRIVET_SIMD_COUNT
@@ -28,15 +28,14 @@ typedef enum trivet_simd {
 
 typedef struct trivet_cpu {
     const trivet_services *services;
-    trivet_simd simd; /* for float32 kernels */
-    const struct trivet_cpu_screen
-        *screen; /* NULL where there is no int8 kernel and none is named */
-    /* Whether a model that allows OpenBLAS gets it. Held to our threads, it is slower than the AVX2
-     * and AVX-512 kernels, so beside those it must be named as the CPU kernel. */
+    trivet_simd simd;                       /* for float32 kernels */
+    const struct trivet_cpu_screen *screen; /* NULL if no int8 kernel runs and none is named */
+    /* Whether a model that allows OpenBLAS uses it. Within our thread budget it is slower than the
+     * AVX2 and AVX-512 kernels, so where those run it must be named as the CPU kernel. */
     bool suits_blas;
 } trivet_cpu;
 
-/* The widest set that this machine runs. */
+/* Returns the widest instruction set that this machine runs. */
 trivet_simd trivet_best_simd(void);
 
 #endif

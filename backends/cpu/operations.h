@@ -1,4 +1,4 @@
-/* What the CPU backend's vtable is made of. */
+/* The CPU backend's operations. Each is defined in the sub-folder for its job. */
 #ifndef TRIVET_BACKENDS_CPU_OPERATIONS_H
 #define TRIVET_BACKENDS_CPU_OPERATIONS_H
 
@@ -13,7 +13,7 @@ trivet_status trivet_cpu_rescore(const trivet_services *services, const trivet_s
                                  size_t first, size_t count, const uint32_t *summaries,
                                  size_t stride, trivet_error *error);
 
-/* The device's screen. Where it has none yet, OpenBLAS or else plain C. */
+/* Returns the device's screen. If it has no int8 screen, that is OpenBLAS or else plain C. */
 const struct trivet_cpu_screen *trivet_cpu_screen_of(const trivet_cpu *cpu);
 
 #endif

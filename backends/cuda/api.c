@@ -39,7 +39,7 @@ bool trivet_cuda_load_flag_setter(void) {
     return trivet_gpu_library_load(&library, TRIVET_ANY_VERSION, NULL) == TRIVET_OK;
 }
 
-/* Those after which, by cuda.h, the process must restart. Older headers lack some of the names. */
+/* Whether cuda.h says the process must restart after this error. Old headers lack some names. */
 static bool is_sticky(CUresult result) {
     enum {
         CONTAINED = 226,

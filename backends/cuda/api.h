@@ -10,7 +10,7 @@
 /* Later headers declare only newer forms of this, which older drivers lack. */
 CUresult CUDAAPI cuCtxCreate_v2(CUcontext *out_context, unsigned flags, CUdevice device);
 
-/* Each is named as drivers from 11.2 on export it, whichever headers the build has. */
+/* These are the names that drivers export from 11.2 on, whichever headers the build has. */
 #define TRIVET_CUDA_FUNCTIONS(X)    \
     X(cuInit)                       \
     X(cuDriverGetVersion)           \
@@ -78,7 +78,7 @@ typedef struct trivet_cuda_api {
     CUresult (*cuCtxSetFlags)(unsigned flags);
 } trivet_cuda_api;
 
-/* Each part is filled by the first of its loader's calls that succeeds, and never changes. */
+/* Each loader below fills in its own members on its first success. They never change after that. */
 extern trivet_cuda_api trivet_cuda;
 trivet_status trivet_cuda_load_driver(trivet_error *error);
 trivet_status trivet_cuda_load_nvrtc(int newest,
@@ -87,7 +87,7 @@ trivet_status trivet_cuda_load_nvrtc(int newest,
 bool trivet_cuda_load_launcher(void);
 bool trivet_cuda_load_flag_setter(void);
 
-/* Turns a result into a status, and a message about `action`. It notes a sticky error. */
+/* Turns a result into a status, and a message about `action`. Records a sticky error. */
 trivet_status trivet_cuda_check(CUresult result, const char *action, trivet_error *error);
 
 /* Whether there has been an error after which CUDA cannot be used again in this process. */

@@ -1,4 +1,4 @@
-/* The CUDA backend. */
+/* The CUDA backend's vtable, and opening a device. */
 #include "backends/cuda/device.h"
 
 #include "backends/gpu/operations.h"
@@ -13,7 +13,7 @@ enum { MAPPED_INPUT_BYTES = 64 << 10, MAPPED_OUTPUT_BYTES = 256 << 10 };
 
 static trivet_status create_context(CUdevice card, trivet_cuda_device *device,
                                     trivet_error *error) {
-    /* Probes aside, only closing ever blocks in the driver, and it need not spin. */
+    /* Except for probes, only closing blocks in the driver, and it need not spin. */
     const unsigned flags = CU_CTX_SCHED_BLOCKING_SYNC | CU_CTX_MAP_HOST;
     CUcontext context = NULL;
     TRIVET_TRY(TRIVET_CUDA_CALL(error, cuCtxCreate_v2, &context, flags, card));

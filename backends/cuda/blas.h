@@ -1,4 +1,4 @@
-/* The little of cuBLAS that is used, declared here so that the build does not need its headers. */
+/* The few cuBLAS functions in use, declared here so that the build does not need its headers. */
 #ifndef TRIVET_BACKENDS_CUDA_BLAS_H
 #define TRIVET_BACKENDS_CUDA_BLAS_H
 

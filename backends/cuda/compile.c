@@ -1,4 +1,4 @@
-/* Kernel text to a cubin, with NVRTC. */
+/* Compiles kernel source to a cubin with NVRTC. */
 #include "backends/cuda/device.h"
 
 #include "backends/gpu/library.h"
@@ -11,7 +11,7 @@
 enum {
     MOST_ARCHITECTURES = 128,
     MOST_OPTIONS = 8,
-    HOPPER = 90, /* compiled as sm_90a, for its own matrix instructions; that takes NVRTC 12 */
+    HOPPER = 90, /* compiled as sm_90a, for its matrix instructions, which needs NVRTC 12 */
 };
 
 static trivet_status check(nvrtcResult result, trivet_error *error) {

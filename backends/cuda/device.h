@@ -1,4 +1,4 @@
-/* What the files of the CUDA backend share. */
+/* Declarations shared by the files of the CUDA backend. */
 #ifndef TRIVET_BACKENDS_CUDA_DEVICE_H
 #define TRIVET_BACKENDS_CUDA_DEVICE_H
 
@@ -21,13 +21,12 @@ typedef struct trivet_cuda_device {
 
 extern const trivet_gpu_driver trivet_cuda_driver;
 
-/* Makes the device's context current, until trivet_cuda_leave; or fails with TRIVET_ERROR_DEVICE.
- */
+/* Makes the device's context current until trivet_cuda_leave. Fails with TRIVET_ERROR_DEVICE. */
 trivet_status trivet_cuda_enter(const trivet_cuda_device *device, trivet_error *error);
 /* Puts the thread's own context back. Returns `status`. */
 trivet_status trivet_cuda_leave(trivet_status status);
 
-/* The backend's entry. */
+/* The trivet_backend entry `discover`. */
 trivet_status trivet_cuda_discover(const trivet_services *services, bool named,
                                    trivet_candidate out_candidates[TRIVET_MAX_BACKEND_DEVICES],
                                    size_t *out_count, trivet_error *error);
@@ -44,15 +43,15 @@ typedef struct trivet_cuda_card {
 trivet_status trivet_cuda_read_card(CUdevice device, trivet_cuda_card *out_card,
                                     trivet_error *error);
 
-/* The architecture, such as 86, that NVRTC should compile for. Fails with
- * TRIVET_ERROR_UNAVAILABLE, and the reason, if it has none that the card runs. */
+/* Chooses the architecture, such as 86, that NVRTC should compile for. Fails with
+ * TRIVET_ERROR_UNAVAILABLE, and the reason, if NVRTC supports none that the card runs. */
 trivet_status trivet_cuda_choose_architecture(const trivet_cuda_card *card, int *out_architecture,
                                               trivet_error *error);
 
 /* NVRTC's options for an architecture, with spaces between them. */
 void trivet_cuda_write_options(int architecture, char out_options[TRIVET_CUDA_OPTIONS_BYTES]);
 
-/* Gives a cubin for the caller to free. */
+/* Compiles `source`. The caller frees the cubin. */
 trivet_status trivet_cuda_compile(const char *source, const char *options, void **out_cubin,
                                   size_t *out_bytes, trivet_error *error);
 

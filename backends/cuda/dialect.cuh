@@ -5,7 +5,7 @@
 #define TRIVET_SHARED __shared__
 #define TRIVET_WARP_IS_TEAM 1
 
-/* A text may define this anew, to hold the next kernels to the registers of so many work-groups. */
+/* Redefine this to limit the next kernels' registers, so that this many work-groups fit a unit. */
 #define TRIVET_GROUPS_PER_UNIT 0
 
 /* The tests' stand-in for CUDA, which builds kernels for the host, has its own form of these. */
@@ -19,8 +19,8 @@
 #define __grid_constant__
 #endif
 
-/* From 9.0 on, a kernel is launched as the one before it ends, and waits here for what that wrote.
- * Letting it in any earlier (griddepcontrol.launch_dependents) measured slower. */
+/* From compute capability 9.0, a kernel is launched as the previous one ends, and waits here for
+ * its writes. Starting it earlier (griddepcontrol.launch_dependents) measured slower. */
 TRIVET_INLINE void trivet_await_turn() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
@@ -30,7 +30,7 @@ TRIVET_INLINE void trivet_await_turn() {
 #define TRIVET_ARRAYS \
     const char *__restrict__ resident, const char *__restrict__ input, char *scratch, char *output
 
-/* What follows the macro is the body of an overload, which the kernel calls once its turn comes. */
+/* The body after the macro defines an overload, which the kernel calls after trivet_await_turn. */
 #define TRIVET_KERNEL(name, threads, parameters)                                        \
     TRIVET_INLINE void name(const parameters &p, TRIVET_ARRAYS);                        \
     extern "C" __global__ __launch_bounds__(threads, TRIVET_GROUPS_PER_UNIT) void name( \

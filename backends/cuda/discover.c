@@ -1,4 +1,4 @@
-/* Which cards there are, and why one cannot serve. */
+/* Lists the CUDA cards, with a reason for each that cannot be used. */
 #include "backends/cuda/device.h"
 
 #include "runtime/base/support.h"
@@ -146,8 +146,7 @@ trivet_status trivet_cuda_discover(const trivet_services *services, bool named,
         if (status != TRIVET_OK) trivet_gpu_refuse(candidate, refusal.message);
         unread += status != TRIVET_OK && status != TRIVET_ERROR_UNAVAILABLE;
     }
-    /* A refusal is final and a failure is tried again, but one broken card must not hide the rest.
-     */
+    /* A refusal is final, and a failure is retried. One broken card must not hide the others. */
     if (unread < *out_count) return TRIVET_OK;
     return TRIVET_FAIL(error, TRIVET_ERROR_DEVICE, "%s", out_candidates->refusal);
 }

@@ -10,7 +10,7 @@ extern const char trivet_text_cuda_dialect_cuh[];
 typedef struct cuda_stream {
     trivet_cuda_device *device;
     CUstream handle;
-    bool ends_with_kernel; /* of ours, which the next may overlap */
+    bool ends_with_kernel; /* the last command is one of our kernels, which the next may overlap */
 } cuda_stream;
 
 trivet_status trivet_cuda_enter(const trivet_cuda_device *device, trivet_error *error) {
@@ -48,8 +48,7 @@ static trivet_status register_pages(void *host, size_t bytes, uintptr_t *out_han
                                     trivet_error *error) {
     const CUresult result =
         trivet_cuda.cuMemHostRegister_v2(host, bytes, CU_MEMHOSTREGISTER_DEVICEMAP);
-    /* Pages that another context holds, or that the system will not lock, are no fault of the card.
-     */
+    /* It is no device fault if another context has the pages, or the system will not lock them. */
     if (result == CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED ||
         result == CUDA_ERROR_OPERATING_SYSTEM)
         return TRIVET_FAIL(error, TRIVET_ERROR_MEMORY,
@@ -75,7 +74,7 @@ static void unlock_pages(void *context, void *host, uintptr_t handle) {
     (void)CALL_IN(context, NULL, cuMemHostUnregister, host);
 }
 
-/* The context takes with it whatever a failed call left behind. */
+/* Destroying the context also frees whatever a failed call left behind. */
 static void close_device(void *context) {
     trivet_cuda_device *device = context;
     if (device->blas && trivet_cuda_enter(device, NULL) == TRIVET_OK) {
@@ -109,7 +108,7 @@ static void unload(void *context, void *program) {
     (void)CALL_IN(context, NULL, cuModuleUnload, program);
 }
 
-/* The allowance is all that the card has left, since several kernels may be one function. */
+/* Allows all the shared memory that is left, since several kernels may use one function. */
 static trivet_status allow_shared(const trivet_cuda_device *device, CUfunction function,
                                   size_t dynamic_bytes, trivet_error *error) {
     int declared = 0;
@@ -162,7 +161,7 @@ static void destroy_stream(void *handle) {
     free(stream);
 }
 
-/* The stream, for anything but a launch. */
+/* Returns the stream for a command other than a launch, which no kernel may overlap. */
 static const cuda_stream *end_overlap(cuda_stream *stream) {
     stream->ends_with_kernel = false;
     return stream;

@@ -10,7 +10,7 @@ TRIVET_INLINE void trivet_copy_async(void *to, const void *from) {
                  : "memory");
 }
 
-/* A barrier in shared memory. Its phase ends after so many arrivals, and the next begins. */
+/* A barrier in shared memory. Each of its phases ends after `arrivals` arrivals. */
 TRIVET_INLINE void trivet_mbarrier_init(ulong *mbarrier, uint arrivals) {
     asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared_address(mbarrier)), "r"(arrivals)
                  : "memory");
@@ -25,7 +25,7 @@ TRIVET_INLINE void trivet_mbarrier_arrive_after_copies(ulong *mbarrier) {
                  : "memory");
 }
 
-/* Waits for the last phase of this parity to end. A new gate has just ended an odd one. */
+/* Waits for the last phase of this parity to end. A new barrier has just ended an odd phase. */
 TRIVET_INLINE void trivet_mbarrier_await(ulong *mbarrier, uint parity) {
     asm volatile("{\n.reg .pred ended;\nagain:\n"
                  "mbarrier.try_wait.parity.shared.b64 ended, [%0], %1;\n"
@@ -45,8 +45,8 @@ TRIVET_INLINE void trivet_show_copies() {
 TRIVET_INLINE void trivet_give_registers() { asm volatile("setmaxnreg.dec.sync.aligned.u32 40;"); }
 TRIVET_INLINE void trivet_take_registers() { asm volatile("setmaxnreg.inc.sync.aligned.u32 232;"); }
 
-/* A matrix with no swizzle: its address, then the bytes between chunks and between slabs, all in
- * units of 16. */
+/* Returns the descriptor of a matrix with no swizzle: its address, then the bytes between chunks
+ * and between slabs, all in units of 16. */
 TRIVET_INLINE ulong describe(const uint4 *start, uint slab_vectors) {
     return (shared_address(start) >> 4 | 8 << 16) | (ulong)slab_vectors << 32;
 }

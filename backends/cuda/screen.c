@@ -1,4 +1,4 @@
-/* Sizes and launches of screen.cu and screen_hopper.cu. */
+/* Chooses the sizes and launch shapes of the kernels in screen.cu and screen_hopper.cu. */
 #include "backends/gpu/search/screen.h"
 #include "runtime/base/support.h"
 #include "runtime/jobs/store.h"
@@ -65,7 +65,7 @@ static void shape(const trivet_gpu_limits *limits, size_t chunks, size_t threads
                    HOPPER_QUERIES, STAGE_CHUNKS, RING_STAGES);
 }
 
-/* Returns the work-groups that it takes to cover the queries. */
+/* Returns the number of work-groups that cover the queries. */
 static size_t arrange_warps(const trivet_screen_shape *sized,
                             trivet_search_parameters *parameters) {
     const size_t query_warps = parameters->padded_count / WIDE_QUERIES;

@@ -1,8 +1,8 @@
 /* The int8 screen on tensor cores.
  *
  * A warp multiplies 16 or 64 queries by 32 or 64 rows with m16n8k32 products, and never waits for
- * another warp. The order of dimensions within a product is free, so both operands are stored for
- * each of a lane's 16-byte loads to be its fragments. For lane 4 g + t, in a stride of four chunks:
+ * another warp. The order of dimensions within a product is free, so both operands are laid out to
+ * make a lane's 16-byte loads its fragments. In a stride of four chunks, lane 4 g + t loads:
  *
  *   rows     chunk t of row g of a slab of 8: two words for each of two products
  *   queries  the same words of queries g and g + 8 of a block of 16: one load for each product
@@ -58,10 +58,10 @@ struct products {
     }
 };
 
-/* The row within its group, but for the lane's 2 t. */
+/* Returns the lane's index-th row within its group, less the lane's offset of 2 t. */
 TRIVET_INLINE int lane_row(int index) { return index / 2 * SLAB_ROWS + index % 2; }
 
-/* This lane's first codes of a group, and how far its next slab is. */
+/* Points to this lane's first codes in a group. Its slabs are slab_step apart. */
 TRIVET_INLINE const uint4 *lane_codes(SEARCH_ARGUMENTS, uint group) {
     const uint lane = threadIdx.x % WARP;
     return row_codes(SEARCH_CONTEXT, first_row_of(p, group) + lane / 4) + lane % 4 * RUN_ROWS;
@@ -71,7 +71,7 @@ TRIVET_INLINE uint slab_step(const trivet_search_parameters &p) {
     return RUN_ROWS <= SLAB_ROWS ? SLAB_ROWS * p.chunks : SLAB_ROWS;
 }
 
-/* Bounds as floats whose low bits are their rows. */
+/* The two highest bounds, with their row numbers in their low bits. */
 struct top_two {
     float best, second;
 };
@@ -93,8 +93,7 @@ TRIVET_INLINE top_two join(top_two a, top_two b) {
     return {fmaxf(a.best, b.best), fmaxf(fminf(a.best, b.best), fmaxf(a.second, b.second))};
 }
 
-/* Two lanes that differ in `bit` each have a part of `low` and `high`. One gets the whole of each.
- */
+/* Two lanes that differ in `bit` each hold half of `low` and `high`. Each returns one, joined. */
 TRIVET_INLINE top_two trade(top_two low, top_two high, uint bit) {
     const bool keeps_high = threadIdx.x & bit;
     const top_two given = keeps_high ? low : high;
@@ -102,7 +101,7 @@ TRIVET_INLINE top_two trade(top_two low, top_two high, uint bit) {
                 {__shfl_xor_sync(~0U, given.best, bit), __shfl_xor_sync(~0U, given.second, bit)});
 }
 
-/* One of the numbers of each of the lane's eight rows. */
+/* One array of trivet_tile_bounds, for the lane's eight rows. */
 struct eight {
     float values[8];
 
@@ -200,8 +199,7 @@ TRIVET_INLINE void summarise(SEARCH_ARGUMENTS, char *output, const products (&su
     }
 }
 
-/* Up to 16 queries, at the speed of memory: a warp has many steps of its group in flight at once.
- */
+/* For up to 16 queries, where memory bandwidth is the limit. A warp keeps many loads in flight. */
 SEARCH_KERNEL(screen_narrow, NARROW_THREADS) {
     const uint group = (blockIdx.x * NARROW_THREADS + threadIdx.x) / WARP;
     if (group >= p.tiles * TILE_GROUPS) return;
@@ -238,7 +236,7 @@ SEARCH_KERNEL(screen_narrow, NARROW_THREADS) {
 #define QUERY_VECTORS (WIDE_QUERIES * p.code_chunks) /* uint4s of one warp's queries */
 #define TILE_SLABS (TILE_GROUPS * GROUP_SLABS)
 
-/* The warp's queries: in shared memory, if the launch has room for them. */
+/* Points to the warp's queries, after copying them to shared memory if the launch has room. */
 TRIVET_INLINE const uint4 *stage_queries(SEARCH_ARGUMENTS, uint query_warp) {
     const uint4 *queries = AT(const uint4, scratch, p.screen_codes) +
                            (ulong)blockIdx.y * p.query_warps * QUERY_VECTORS;
@@ -255,8 +253,8 @@ TRIVET_INLINE const uint4 *stage_queries(SEARCH_ARGUMENTS, uint query_warp) {
     return queries + query_warp * QUERY_VECTORS + threadIdx.x % WARP;
 }
 
-/* A work-group keeps up to 256 queries and goes down the table. Its warps that have the same rows
- * meet them in L1. Rows are loaded a stride ahead, and so on into the next tile. */
+/* A work-group keeps up to 256 queries and scans the table. Warps with the same rows share them
+ * through L1. Rows are loaded one stride ahead, across tile boundaries too. */
 SEARCH_KERNEL(screen_wide, WIDE_THREADS) {
     const uint warp = threadIdx.x / WARP;
     const uint row_warps = WIDE_THREADS / WARP / p.query_warps;

@@ -2,14 +2,14 @@
  * screen.cu and hopper.cuh.
  *
  * A work-group keeps 128 queries. Two of its warp groups take turns on the tensor cores, 128 rows
- * to a pass, so that one works out bounds while the other multiplies. The third feeds each of them
- * through a ring of stages: a pass's codes, 8 chunks to a stage, and then its rows' numbers.
- * Operands lie as
+ * to a pass, so that one computes bounds while the other multiplies. The third feeds each through a
+ * ring of stages: a pass's codes, 8 chunks to a stage, then its rows' trivet_tile_bounds. Operands
+ * lie as
  *
  *   [slab of 8 queries or rows][chunk][8][16 bytes]
  *
  * Lane 4 g + t gets the sums of columns 2 t and 2 t + 1 of every slab. Rows are placed so that
- * those are the whole of group t, and the lane sums that group up with no help from another. */
+ * those columns are the whole of group t, which the lane can then summarise without shuffles. */
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL) || defined(TRIVET_STAND_IN)
 
 #define GROUP_THREADS 128
@@ -56,7 +56,7 @@ struct ring_cursor {
         return taken;
     }
 
-    /* Hands back the stage that was taken so many takes ago, counting the last as 1. */
+    /* Releases the stage that was taken `age` takes ago. The latest has age 1. */
     __device__ __forceinline__ void hand_back(uint age) const {
         trivet_mbarrier_arrive(&barriers->empty[(count - age) % RING_STAGES]);
     }
@@ -104,7 +104,7 @@ TRIVET_INLINE void feed_numbers(SEARCH_ARGUMENTS, ring_cursor &ring, uint pass) 
     ring.end_filling();
 }
 
-/* Past the last query, whatever is there is multiplied and never looked at. */
+/* Past the last query, stale memory is multiplied and the results are ignored. */
 TRIVET_INLINE void load_queries(SEARCH_ARGUMENTS, uint4 *to, ulong *loaded) {
     const uint lane = threadIdx.x % WARP;
     for (uint slab = threadIdx.x / WARP; slab < HOPPER_QUERIES / SLAB_ROWS;
@@ -119,7 +119,7 @@ TRIVET_INLINE void load_queries(SEARCH_ARGUMENTS, uint4 *to, ulong *loaded) {
     trivet_mbarrier_arrive_after_copies(loaded);
 }
 
-/* Leaves its products under way, and their last stage taken. */
+/* Returns with the products still running, and their last stage not yet released. */
 TRIVET_INLINE void multiply_pass(const trivet_search_parameters &p, ring_cursor &ring,
                                  const uint4 *queries, int (&sums)[2][64]) {
     uint chunk = 0;

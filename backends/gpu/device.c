@@ -1,4 +1,4 @@
-/* An open GPU: its life and its resident memory. */
+/* Opens and closes a GPU, and allocates its resident memory. */
 #include "backends/gpu/state.h"
 
 #include "runtime/base/support.h"
@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SCRATCH_DIVISOR = 8 }; /* of the memory, which is kept from replicas */
+enum { SCRATCH_DIVISOR = 8 }; /* replicas must leave 1/8 of the memory for scratch */
 
 static size_t replica_budget(const trivet_gpu *gpu) {
     return gpu->candidate.memory_bytes - gpu->candidate.memory_bytes / SCRATCH_DIVISOR;

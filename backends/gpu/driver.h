@@ -1,4 +1,4 @@
-/* What CUDA and OpenCL each supply to the shared GPU layer, and what they get for it. */
+/* The interface that CUDA and OpenCL implement for the shared GPU layer. */
 #ifndef TRIVET_BACKENDS_GPU_DRIVER_H
 #define TRIVET_BACKENDS_GPU_DRIVER_H
 
@@ -15,8 +15,8 @@ enum {
     TRIVET_GPU_ARRAYS
 };
 
-/* Bytes to move between host and device memory, in either direction. Unless the host's is
- * page-locked, the driver may block. */
+/* A copy between host and device, in either direction. The driver may block if the host memory is
+ * not page-locked. */
 typedef struct trivet_gpu_copy {
     void *host;
     uintptr_t device;
@@ -31,13 +31,13 @@ typedef struct trivet_gpu_driver {
     trivet_space_driver memory;
     void (*close)(void *context);
 
-    /* Builds a program. It also gives a binary for the caller to free, or NULL if it has none. */
+    /* Builds a program. `*out_binary` is for the caller to free, or NULL if there is none. */
     trivet_status (*compile)(void *context, const char *source, void **out_program,
                              void **out_binary, size_t *out_bytes, trivet_error *error);
     trivet_status (*load)(void *context, const void *binary, size_t bytes, void **out_program,
                           trivet_error *error);
     void (*unload)(void *context, void *program);
-    /* Also gives the most threads that the kernel can run in a group. */
+    /* `*out_most_threads` is the largest work-group that the kernel can run. */
     trivet_status (*create_kernel)(void *context, void *program, const char *name,
                                    size_t dynamic_shared_bytes, void **out_kernel,
                                    size_t *out_most_threads, trivet_error *error);
@@ -59,11 +59,11 @@ typedef struct trivet_gpu_driver {
     trivet_status (*multiply)(void *stream, const trivet_gpu_product *product, uintptr_t scratch,
                               trivet_error *error);
 
-    /* Optional. Gets the queued work going; it comes between the last of it and `poll`. */
+    /* Optional. Submits the queued work. It is called after the last command and before `poll`. */
     trivet_status (*flush)(void *stream, trivet_error *error);
-    /* Says, without blocking, whether all that was queued has ended. */
+    /* Reports, without blocking, whether all the queued work has ended. */
     trivet_status (*poll)(void *stream, bool *out_done, trivet_error *error);
-    /* Optional. Whether calls that block spin, as they do in most programs, or sleep. */
+    /* Optional. Chooses whether blocking calls spin, as in most programs, or sleep. */
     void (*spin_when_blocked)(void *context, bool spins);
 } trivet_gpu_driver;
 
@@ -80,30 +80,30 @@ typedef struct trivet_gpu_setup {
     const trivet_gpu_driver *driver;
     void *context;
     const struct trivet_gpu_screen *screen;
-    const char *options; /* the compiler's, for the kernel cache; it lives as long as `context` */
+    const char *options; /* compiler options, for the cache key; valid as long as `context` */
     trivet_gpu_limits limits;
-    /* Kernels work on a piece's input, or output, in host memory if it is no larger than this. */
+    /* Up to these sizes, kernels access a piece's input or output directly in host memory. */
     size_t mapped_input_bytes, mapped_output_bytes;
-    /* Whether the host and kernels see each other's writes there unasked. If not, the memory is
-     * copied onto itself, which is how OpenCL is told. */
+    /* Whether the host and kernels see each other's writes to that memory automatically. If not,
+     * the memory is copied onto itself, which makes OpenCL synchronise it. */
     bool is_coherent;
-    bool shares_memory; /* kernels read the host's as fast as their own */
+    bool shares_memory; /* kernels read host memory as fast as device memory */
 } trivet_gpu_setup;
 
-/* The end of a backend's `open`. It takes over the context, and closes it if it fails. */
+/* Completes a backend's `open`. Takes ownership of the context, and closes it on failure. */
 trivet_status trivet_gpu_open(const trivet_services *services, const trivet_candidate *candidate,
                               const trivet_gpu_setup *setup, uint64_t timeout_ns, void **out_device,
                               trivet_error *error);
 
-/* A backend's entries of the same names. */
+/* The trivet_backend entries `close`, `wait` and `abandon`. */
 void trivet_gpu_close(void *device);
 trivet_status trivet_gpu_wait(void *ticket, uint64_t patience_ns, trivet_error *error);
 void trivet_gpu_abandon(void *ticket);
 
-/* Notes why a candidate cannot serve. */
+/* Records why a device cannot be used. */
 void trivet_gpu_refuse(trivet_candidate *candidate, const char *reason);
 
-/* A candidate's hardware_id, spelt the same by every backend. */
+/* Sets hardware_id, in the same format for every backend. */
 void trivet_gpu_set_pci_address(trivet_candidate *candidate, unsigned domain, unsigned bus,
                                 unsigned slot);
 

@@ -1,8 +1,8 @@
-/* A GPU, as the operations that CUDA and OpenCL share see it.
+/* The GPU layer: the interface that operations use to run on either CUDA or OpenCL.
  *
- * An operation cuts its job into pieces. Each piece has a lane to itself: a stream, page-locked
- * memory in and out, and device scratch. Several lanes take turns, so that one piece is staged and
- * copied while another computes.
+ * An operation cuts its job into pieces. Each piece has a stream to itself, with page-locked input
+ * and output and device scratch. A job uses several streams in turn, so that one piece is staged
+ * and copied while another computes.
  *
  * Every kernel takes the same arguments (see TRIVET_KERNEL): the replica's memory, the piece's
  * input, scratch and output, and a struct of its own with the offsets of the arrays inside those.
@@ -30,20 +30,19 @@ typedef struct trivet_gpu_limits {
 const trivet_gpu_limits *trivet_gpu_limits_of(const trivet_gpu *gpu);
 const trivet_services *trivet_gpu_services(const trivet_gpu *gpu);
 
-/* The backend's own kernels for the screen; see gpu_screen.h. */
+/* Returns the backend's own kernels for the search screen; see search/screen.h. */
 const struct trivet_gpu_screen *trivet_gpu_screen_of(const trivet_gpu *gpu);
 
-/* Compiles the backend's dialect, then `defines` (lines of #define), then the texts up to a NULL;
- * or takes the result from the kernel cache. `name` is for messages. */
+/* Compiles the backend's dialect, `defines` (lines of #define) and `texts` (up to a NULL), in that
+ * order, unless the kernel cache has the result. `name` is for messages. */
 trivet_status trivet_gpu_module_create(trivet_gpu *gpu, const char *name, const char *defines,
                                        const char *const *texts, trivet_gpu_module **out_module,
                                        trivet_error *error);
 /* NULL is ignored. */
 void trivet_gpu_module_destroy(trivet_gpu_module *module);
 
-/* A kernel lives as long as its module, and any thread may launch it. This fails with
- * TRIVET_ERROR_LIMIT if it cannot run `threads` to a group, so the caller can build a smaller one.
- */
+/* Finds a kernel, which lives as long as its module. Any thread may launch it. Fails with
+ * TRIVET_ERROR_LIMIT if it cannot run work-groups of `threads`; the caller may then try fewer. */
 trivet_status trivet_gpu_module_kernel(trivet_gpu_module *module, const char *name, size_t threads,
                                        size_t dynamic_shared_bytes, trivet_gpu_kernel **out_kernel,
                                        trivet_error *error);
@@ -73,11 +72,11 @@ trivet_status trivet_gpu_create_kernels(trivet_gpu *gpu, trivet_gpu_kernel_set s
                                         void **out_replica, trivet_error *error);
 void trivet_gpu_destroy_kernels(void *device, void *replica);
 
-/* How much more memory replicas may have and leave at least `scratch_bytes`, unless other processes
- * have taken it. */
+/* Returns how many more bytes replicas may allocate while leaving `scratch_bytes` free. Memory that
+ * other processes use is not counted. */
 size_t trivet_gpu_room(trivet_gpu *gpu, size_t scratch_bytes);
 
-/* Device memory for a replica. */
+/* Allocates device memory for a replica. */
 trivet_status trivet_gpu_allocate(trivet_gpu *gpu, size_t bytes, trivet_block **out_block,
                                   trivet_error *error);
 /* NULL is ignored. */
@@ -89,13 +88,13 @@ typedef struct trivet_gpu_span {
     size_t bytes;
 } trivet_gpu_span;
 
-/* Copies spans into a block, gathered through page-locked memory, and waits. They are in order of
- * offset, and the gaps between them may be overwritten. */
+/* Copies spans into a block through page-locked memory, and waits. The spans must be in order of
+ * offset. The gaps between them may be overwritten. */
 trivet_status trivet_gpu_upload(trivet_gpu *gpu, trivet_block *block, const trivet_gpu_span *spans,
                                 size_t count, trivet_error *error);
 
-/* Lets kernels read a resident host block in place, as it now stands, if the device shares the
- * host's memory and can. Otherwise `*out_handle` is 0. The handle lasts as long as the block. */
+/* Lets kernels read the present contents of a resident host block in place. The handle lasts as
+ * long as the block. It is 0 if the device has separate memory or cannot map the block. */
 trivet_status trivet_gpu_map_host(trivet_gpu *gpu, trivet_block *host_block, uintptr_t *out_handle,
                                   trivet_error *error);
 
@@ -103,10 +102,10 @@ typedef struct trivet_gpu_plan {
     size_t pieces;
     /* The most that any piece needs. */
     size_t input_bytes, scratch_bytes, output_bytes;
-    /* Host memory that the operation keeps from piece to piece. */
+    /* Host memory that the operation keeps from piece to piece, as the piece's `state`. */
     size_t state_bytes;
-    /* Kernels pass once, in order, over the array, and so may be left to work across the bus at any
-     * size. Such an input is one call of trivet_gpu_send_rows at offset 0, aligned as a float. */
+    /* Kernels access the array once, in order, so it may stay in host memory at any size. Such an
+     * input is one call of trivet_gpu_send_rows at offset 0, and is only float-aligned. */
     bool sequential_input, sequential_output;
 } trivet_gpu_plan;
 
@@ -124,7 +123,7 @@ typedef struct trivet_gpu_piece {
     trivet_gpu_stream *stream;
 } trivet_gpu_piece;
 
-/* No plan follows one for so few bytes, so it leaves out whatever only adds speed. */
+/* A budget this small is the last to be tried, so its plan should omit whatever only adds speed. */
 enum { TRIVET_GPU_LAST_BUDGET = 16 << 10 };
 
 typedef struct trivet_gpu_steps {
@@ -139,11 +138,11 @@ typedef struct trivet_gpu_steps {
     trivet_status (*collect)(const trivet_gpu_piece *piece, trivet_error *error);
 } trivet_gpu_steps;
 
-/* The whole of an operation's `start`. */
+/* Implements an operation's `start`: takes a stream, plans the job and submits its first piece. */
 trivet_status trivet_gpu_start(trivet_gpu *gpu, const trivet_gpu_steps *steps, void *replica,
                                const trivet_job *job, void **out_ticket, trivet_error *error);
 
-/* The same, and waits for the end: for work of the backend's own. */
+/* Starts a job and waits for its end. `context` is passed to the steps as their replica. */
 trivet_status trivet_gpu_run_to_end(trivet_gpu *gpu, const trivet_gpu_steps *steps, void *context,
                                     const trivet_job *job, trivet_error *error);
 
@@ -152,8 +151,8 @@ trivet_status trivet_gpu_run_to_end(trivet_gpu *gpu, const trivet_gpu_steps *ste
 trivet_status trivet_gpu_send(const trivet_gpu_piece *piece, size_t offset, size_t bytes,
                               trivet_error *error);
 
-/* Puts `count` rows at `offset` in the piece's input, as float32 with no gaps, and sends them: from
- * where they lie if that is a pool buffer, else staged, on several threads if there are many. */
+/* Sends `count` rows to `offset` in the piece's input, as float32 with no gaps. Rows in a pool
+ * buffer are sent directly. Others are staged, on several threads if there are many. */
 trivet_status trivet_gpu_send_rows(const trivet_gpu_piece *piece, size_t offset,
                                    const trivet_matrix *matrix, size_t first, size_t count,
                                    trivet_error *error);
@@ -163,19 +162,19 @@ typedef struct trivet_gpu_launch {
     size_t groups[2];             /* the second at most 65,535; 0 counts as 1 */
     const trivet_block *resident; /* may be NULL */
     const void *parameters;
-    size_t parameter_bytes;     /* at most 1,000, which every OpenCL device takes */
-    uintptr_t mapped_input;     /* from trivet_gpu_map_host, in place of the piece's input; or 0 */
-    const trivet_block *target; /* a replica's, in place of the piece's output; or NULL */
+    size_t parameter_bytes;     /* at most 1,000, which every OpenCL device accepts */
+    uintptr_t mapped_input;     /* from trivet_gpu_map_host, to replace the piece's input; or 0 */
+    const trivet_block *target; /* a replica's block, to replace the piece's output; or NULL */
 } trivet_gpu_launch;
 
 trivet_status trivet_gpu_run(const trivet_gpu_piece *piece, const trivet_gpu_launch *launch,
                              trivet_error *error);
 
-/* Has the first `bytes` of the output there for `collect`. Small outputs are written across the
- * bus, so kernels must never read the output. */
+/* Makes the first `bytes` of the output available to `collect`. Small outputs are written across
+ * the bus, so kernels must never read the output. */
 trivet_status trivet_gpu_fetch(const trivet_gpu_piece *piece, size_t bytes, trivet_error *error);
 
-/* For `collect`: memcpy, on several threads if there is much. */
+/* For `collect`: copies from the piece's output, on several threads if there is much. */
 void trivet_gpu_copy_out(const trivet_gpu_piece *piece, void *target, size_t offset, size_t bytes);
 
 /* scratch[c] = scratch[a] * resident[b] transposed, in row-major float32; a, b and c are offsets

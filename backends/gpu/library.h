@@ -1,4 +1,4 @@
-/* What the glue for any vendor's library needs. */
+/* Helpers for a vendor's library that is loaded at run time. */
 #ifndef TRIVET_BACKENDS_GPU_LIBRARY_H
 #define TRIVET_BACKENDS_GPU_LIBRARY_H
 
@@ -19,11 +19,11 @@ typedef struct trivet_gpu_library {
             PTHREAD_MUTEX_INITIALIZER, false                              \
     }
 
-/* Fills the functions once for the process; see trivet_library_load. After a failure, a later call
- * tries again. */
+/* Loads the library's functions once per process; see trivet_library_load. After a failure, a later
+ * call tries again. */
 trivet_status trivet_gpu_library_load(trivet_gpu_library *library, int newest, trivet_error *error);
 
-/* Fails with a compiler's log, which may be NULL, as one line that starts at its first error. */
+/* Fails with a compiler's log, joined into one line from its first error. `log` may be NULL. */
 trivet_status trivet_gpu_fail_with_log(const char *summary, char *log, trivet_error *error);
 
 #endif

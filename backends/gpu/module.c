@@ -1,4 +1,4 @@
-/* Kernels: from text, through the kernel cache, to the device. */
+/* Builds modules of kernels from source text, through the kernel cache. */
 #include "backends/gpu/state.h"
 
 #include "backends/arithmetic/arithmetic.h"

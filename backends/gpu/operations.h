@@ -7,7 +7,7 @@
 extern const trivet_backend_operation trivet_gpu_search, trivet_gpu_predict, trivet_gpu_cosine,
     trivet_gpu_grid, trivet_gpu_probe;
 
-/* Such a backend's `operations`. */
+/* The value of `operations` in a GPU's trivet_backend. */
 #define TRIVET_GPU_OPERATIONS                                                                     \
     {                                                                                             \
         [TRIVET_OPERATION_SEARCH] = &trivet_gpu_search,                                           \

@@ -1,4 +1,4 @@
-/* What an operation does with a piece: send, launch and fetch. */
+/* The calls that an operation makes on a piece: send, launch and fetch. */
 #include "backends/gpu/state.h"
 
 #include "runtime/base/matrix.h"
@@ -8,8 +8,8 @@
 
 enum {
     BATCH_BYTES = 64 << 10,     /* what one thread copies at a time */
-    THREADED_BYTES = 256 << 10, /* less is copied before a worker could join in */
-    COPY_THREADS = 8,           /* more than these outrun the bus */
+    THREADED_BYTES = 256 << 10, /* a smaller copy ends before a worker could join in */
+    COPY_THREADS = 8,           /* more threads than this would outrun the bus */
     WAVE_BYTES = 512 << 10,     /* the least that is worth a copy of its own */
     MOST_WAVES = 8,
 };
@@ -68,7 +68,7 @@ trivet_status trivet_gpu_send(const trivet_gpu_piece *piece, size_t offset, size
     return send_from(piece, (const char *)piece->input + offset, offset, bytes, error);
 }
 
-/* The rows themselves, if the device can reach them where they lie; otherwise NULL. */
+/* Returns the rows if they are contiguous and page-locked for this device; otherwise NULL. */
 static const float *locked_rows(const trivet_gpu_piece *piece, const trivet_matrix *matrix,
                                 size_t first, size_t count, uintptr_t *out_address) {
     const size_t row_bytes = matrix->columns * sizeof(float);
@@ -83,15 +83,15 @@ static const float *locked_rows(const trivet_gpu_piece *piece, const trivet_matr
     return is_locked ? rows : NULL;
 }
 
-/* Rows that several threads stage. The caller also sends each wave of them that is whole, so the
- * first go up while the rest are staged. */
+/* Rows that several threads stage, a batch at a time. Batches are grouped into waves. The calling
+ * thread sends each wave once it is complete, so the transfer overlaps the staging. */
 typedef struct staging {
     const trivet_gpu_piece *piece;
     const trivet_matrix *matrix;
     size_t offset, first, count;
     size_t batch_rows, wave_batches;
     atomic_size_t staged_batches[MOST_WAVES + 1]; /* of each wave */
-    pthread_t caller;                             /* only it touches what follows */
+    pthread_t caller;                             /* the only thread that uses what follows */
     size_t sent_rows;
     trivet_status status;
     trivet_error *error;
@@ -127,7 +127,7 @@ static trivet_status stage_rows(const trivet_gpu_piece *piece, size_t offset,
     const size_t row_bytes = matrix->columns * sizeof(float);
     const size_t batch_rows = trivet_divide_up(BATCH_BYTES, row_bytes);
     const size_t batches = trivet_divide_up(count, batch_rows);
-    /* Where kernels work on the staged rows themselves, no early copy gains anything. */
+    /* If kernels read the staged rows directly, sending early gains nothing. */
     const size_t waves = is_copied(&piece->stream->input) ? MOST_WAVES : 1;
     staging self = {.piece = piece,
                     .matrix = matrix,

@@ -1,11 +1,11 @@
-/* Carries a job's pieces through its lanes. Inside this file `error` is never NULL. */
+/* Runs a job's pieces through its streams. The static functions need a non-NULL `error`. */
 #include "backends/gpu/state.h"
 
 #include "runtime/base/support.h"
 
 enum {
-    LARGEST_BUDGET = 128 << 20, /* three lanes of this fit in what the pool keeps by default */
-    MEMORY_DIVISOR = 16,        /* a piece takes no more than this part of the device's memory */
+    LARGEST_BUDGET = 128 << 20, /* the pool's default cache holds three streams of this size */
+    MEMORY_DIVISOR = 16,        /* a piece takes at most 1/16 of the device's memory */
     BUDGET_STEP = 4,
 };
 
@@ -36,14 +36,14 @@ static trivet_status collect_next(trivet_gpu_ticket *ticket, uint64_t patience_n
     return ticket->steps->collect ? ticket->steps->collect(&piece, error) : TRIVET_OK;
 }
 
-/* Whether a failure is the job's alone, so that the device stays in use. */
+/* Whether a failure affects only the job, so that the device stays in use. */
 static bool is_harmless(trivet_status status) {
     return status == TRIVET_ERROR_MEMORY || status == TRIVET_ERROR_LIMIT ||
            status == TRIVET_ERROR_UNSUPPORTED;
 }
 
-/* After a harmless failure, lets what is under way end, so that its memory can be reused. Returns
- * `status` unless something worse happens. */
+/* After a harmless failure, waits for the job's streams so that their memory can be reused. Returns
+ * `status`, unless the wait fails. */
 static trivet_status drain(trivet_gpu_ticket *ticket, trivet_status status, trivet_error *error) {
     if (!is_harmless(status)) return status;
     trivet_gpu *gpu = ticket->gpu;
@@ -75,7 +75,7 @@ static trivet_status try_plan(trivet_gpu_ticket *ticket, size_t budget, trivet_e
     return submit_next(ticket, error);
 }
 
-/* The first piece is part of the trial, since OpenCL may find no room only when memory is used. */
+/* Shrinks the budget until the first piece is submitted, since OpenCL may allocate on first use. */
 static trivet_status submit_first(trivet_gpu_ticket *ticket, trivet_error *error) {
     trivet_gpu *gpu = ticket->gpu;
     /* Half the largest block leaves room for the pool's rounding. */
@@ -89,7 +89,7 @@ static trivet_status submit_first(trivet_gpu_ticket *ticket, trivet_error *error
     }
 }
 
-/* More lanes only add speed, so the job goes on without those that it cannot have. */
+/* More streams only add speed, so the job goes on without those that it cannot get. */
 static trivet_status add_streams(trivet_gpu_ticket *ticket, trivet_error *error) {
     while (ticket->stream_count < trivet_min(ticket->plan.pieces, TRIVET_GPU_JOB_STREAMS)) {
         trivet_gpu_stream *stream = trivet_gpu_stream_try_acquire(ticket->gpu);
@@ -116,7 +116,7 @@ static trivet_status finish_pieces(trivet_gpu_ticket *ticket, uint64_t patience_
     return TRIVET_OK;
 }
 
-/* The ticket lives in the first lane, so that one goes last. */
+/* The ticket is stored in the first stream, so that stream is released last. */
 static void release_ticket(trivet_gpu_ticket *ticket) {
     trivet_gpu *gpu = ticket->gpu;
     release_state(ticket);

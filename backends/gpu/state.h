@@ -1,4 +1,4 @@
-/* What the files of the GPU layer share among themselves. */
+/* The GPU layer's internal state: devices, streams and running jobs. */
 #ifndef TRIVET_BACKENDS_GPU_STATE_H
 #define TRIVET_BACKENDS_GPU_STATE_H
 
@@ -9,19 +9,19 @@
 #include <stdatomic.h>
 
 enum {
-    TRIVET_GPU_STREAMS = 12,    /* of a device; further callers queue for one */
-    TRIVET_GPU_JOB_STREAMS = 3, /* of a job: one is filled while one computes and one is emptied */
+    TRIVET_GPU_STREAMS = 12,    /* per device; further callers wait for one */
+    TRIVET_GPU_JOB_STREAMS = 3, /* per job: one to fill, one computing, one to collect */
 };
 
 /* A piece's input or output. */
 typedef struct trivet_gpu_port {
     trivet_block *host;
-    trivet_block *device; /* NULL where kernels work on the host's block */
+    trivet_block *device; /* NULL if kernels access the host block directly */
     uintptr_t handle;     /* what kernels are given */
     uintptr_t host_handle;
 } trivet_gpu_port;
 
-/* A job under way, and its ticket. Piece i runs on lanes[i % stream_count]. */
+/* A running job. Piece i runs on streams[i % stream_count]. */
 typedef struct trivet_gpu_ticket {
     trivet_gpu *gpu;
     const trivet_gpu_steps *steps;
@@ -35,16 +35,16 @@ typedef struct trivet_gpu_ticket {
     alignas(max_align_t) unsigned char layout[TRIVET_GPU_LAYOUT_BYTES];
 } trivet_gpu_ticket;
 
-/* A lane keeps its stream from job to job. Its memory goes back to the pool in between. */
+/* A driver's stream, and the memory for one piece. Between jobs, the memory returns to the pool. */
 struct trivet_gpu_stream {
     void *handle; /* from the driver's create_stream */
     trivet_gpu_port input, output;
     trivet_block *scratch;
-    bool reads_in_place; /* the plan's input does, and the device sees host memory as it changes */
+    bool reads_in_place; /* the input is sequential and the device is coherent */
     bool is_busy;        /* the device may be using its memory */
-    bool compiles;       /* its piece holds a kernel's first launch, on a device that is the CPU */
+    bool compiles;       /* its piece launches a kernel for the first time, on a CPU device */
     trivet_gpu_stream *next_free;
-    trivet_gpu_ticket ticket; /* a job lives in its first lane */
+    trivet_gpu_ticket ticket; /* a job's ticket is stored in its first stream */
 };
 
 struct trivet_gpu {
@@ -54,7 +54,7 @@ struct trivet_gpu {
     trivet_space *space;
     uint64_t timeout_ns;
     atomic_size_t progress; /* counts the pieces that have ended */
-    atomic_uint compiling;  /* counts the lanes that compile, which hold up the others */
+    atomic_uint compiling;  /* counts the streams that are compiling, which delays the others */
 
     pthread_mutex_t mutex; /* guards what follows */
     trivet_gpu_stream *free_streams;
@@ -64,33 +64,33 @@ struct trivet_gpu {
     trivet_gpu_stream streams[TRIVET_GPU_STREAMS];
 };
 
-/* Puts the device out of use: every call on it, waiting or yet to come, gets the first cause. */
+/* Marks the device as failed. Every waiting or later call on it gets the first cause. */
 void trivet_gpu_fail(trivet_gpu *gpu, const trivet_error *cause);
 
-/* Waits, in turn, for a lane. Fails if the device does, or if no piece ends for its time-out. */
-trivet_status trivet_gpu_stream_acquire(trivet_gpu *gpu, trivet_gpu_stream **out_lane,
+/* Waits for a stream, in order of arrival. Fails if the device fails or no piece ends in time. */
+trivet_status trivet_gpu_stream_acquire(trivet_gpu *gpu, trivet_gpu_stream **out_stream,
                                         trivet_error *error);
-/* A lane that nobody else is waiting for, or NULL. */
+/* Returns a free stream, or NULL. It never waits. */
 trivet_gpu_stream *trivet_gpu_stream_try_acquire(trivet_gpu *gpu);
-/* Strips a lane and frees it for others. A busy one stays aside until the device is closed. */
+/* Frees a stream's memory and releases it. A busy stream is set aside until the device closes. */
 void trivet_gpu_stream_release(trivet_gpu *gpu, trivet_gpu_stream *stream);
 
-/* Gives a lane a stream and the memory of the ticket's plan. After a failure it has no memory. */
+/* Creates the driver's stream if needed and allocates the plan's memory, or none on failure. */
 trivet_status trivet_gpu_stream_prepare(const trivet_gpu_ticket *ticket, trivet_gpu_stream *stream,
                                         trivet_error *error);
-/* Returns a lane's memory to the pool. The device must be done with it. */
+/* Returns a stream's memory to the pool. The device must be done with it. */
 void trivet_gpu_stream_free_memory(trivet_gpu *gpu, trivet_gpu_stream *stream);
 
 trivet_status trivet_gpu_stream_flush(trivet_gpu *gpu, trivet_gpu_stream *stream,
                                       trivet_error *error);
-/* Drivers for CPUs make a kernel's code at its first launch, so waits are then more patient. */
+/* Extends time-outs during a kernel's first launch on a CPU, when the driver compiles it. */
 void trivet_gpu_stream_note_launch(trivet_gpu *gpu, trivet_gpu_stream *stream,
                                    trivet_gpu_kernel *kernel);
-/* Waits until the lane's flushed work has ended. It never fails with TRIVET_ERROR_MEMORY. */
+/* Waits until the stream's flushed work has ended. It never fails with TRIVET_ERROR_MEMORY. */
 trivet_status trivet_gpu_stream_await(trivet_gpu *gpu, trivet_gpu_stream *stream,
                                       uint64_t patience_ns, trivet_error *error);
 
-/* memcpy, or zeros for a NULL source, on several threads if there is much. */
+/* Copies bytes, or zeroes them if `source` is NULL, on several threads if there are many. */
 void trivet_gpu_copy_on_host(const trivet_gpu *gpu, void *target, const void *source, size_t bytes);
 
 #endif

@@ -1,4 +1,4 @@
-/* Lanes: who has them, their memory, and waiting for their work. */
+/* Hands out a device's streams, allocates their memory and waits for their work. */
 #include "backends/gpu/state.h"
 
 #include "runtime/base/support.h"
@@ -7,11 +7,11 @@
 #include <sched.h>
 #include <time.h>
 
-/* A wait polls at full speed, then between other threads' turns, then between naps. A nap is a
- * fixed share of the time waited so far, which bounds the share that it adds to a call. */
+/* Between polls, a wait first spins, then yields, then sleeps. Each sleep is a fixed fraction of
+ * the time waited so far, which bounds the relative delay that it adds to a call. */
 enum { SPIN_NS = 100000, YIELD_NS = 2000000, SLEEP_DIVISOR = 32, LONGEST_SLEEP_NS = 2000000 };
 
-/* A thread in the queue for a lane. */
+/* A thread that is waiting for a stream. */
 typedef struct trivet_gpu_waiter {
     pthread_cond_t woken;
     trivet_gpu_stream *stream;
@@ -83,19 +83,19 @@ static trivet_status wait_in_queue(trivet_gpu *gpu, waiter *self, trivet_error *
     return TRIVET_OK;
 }
 
-trivet_status trivet_gpu_stream_acquire(trivet_gpu *gpu, trivet_gpu_stream **out_lane,
+trivet_status trivet_gpu_stream_acquire(trivet_gpu *gpu, trivet_gpu_stream **out_stream,
                                         trivet_error *error) {
     TRIVET_TRY(check_health(gpu, error));
     trivet_status status = TRIVET_OK;
     pthread_mutex_lock(&gpu->mutex);
-    *out_lane = pop_free(gpu);
-    if (!*out_lane) {
+    *out_stream = pop_free(gpu);
+    if (!*out_stream) {
         waiter self = {.stream = NULL};
         trivet_condition_init(&self.woken);
         *link_to(gpu, NULL) = &self;
         status = wait_in_queue(gpu, &self, error);
         if (!self.stream) *link_to(gpu, &self) = self.next;
-        *out_lane = self.stream;
+        *out_stream = self.stream;
         pthread_cond_destroy(&self.woken);
     }
     pthread_mutex_unlock(&gpu->mutex);
@@ -151,7 +151,8 @@ static trivet_status prepare(const trivet_gpu_ticket *ticket, trivet_gpu_stream 
         TRIVET_TRY(setup->driver->create_stream(setup->context, &stream->handle, error));
     TRIVET_TRY(acquire_on_device(gpu, plan->scratch_bytes, &stream->scratch, error));
     stream->reads_in_place = plan->sequential_input && setup->is_coherent;
-    /* Several pieces' kernels would share the bus and all end late; copies take turns on it. */
+    /* With several pieces, input is copied. Kernels reading across the bus would compete for it and
+     * all end late, whereas copies run one after another. */
     const bool maps_input = !ticket->job || (stream->reads_in_place && plan->pieces == 1);
     TRIVET_TRY(prepare_port(gpu, plan->input_bytes,
                             maps_input ? SIZE_MAX : setup->mapped_input_bytes, &stream->input,

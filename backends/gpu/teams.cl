@@ -1,6 +1,6 @@
-/* Vector work by teams of 32 threads, one for each lane of the defined dot product. Unless a team
- * is known to be a warp, it meets in shared memory. Every thread of the work-group must make each
- * call. */
+/* Reductions by teams of 32 threads, one for each lane of the defined dot product. A team uses
+ * shuffles if it is known to be a warp, and shared memory otherwise. Every thread of the work-group
+ * must make each call. */
 
 #define TEAMS (THREADS / TRIVET_LANES)
 #define AT(type, base, offset) ((__global type *)((base) + (offset)))
@@ -18,7 +18,7 @@ TRIVET_INLINE float4 fma4(float4 a, float4 b, float4 c) {
                        trivet_fma(a.z, b.z, c.z), trivet_fma(a.w, b.w, c.w));
 }
 
-/* The defined tree over 32 lanes. */
+/* Adds 32 lanes in the order of the defined tree. */
 TRIVET_INLINE float sum_lanes(const __local float4 *lanes) {
     const float4 even = add4(add4(lanes[0], lanes[4]), add4(lanes[2], lanes[6]));
     const float4 odd = add4(add4(lanes[1], lanes[5]), add4(lanes[3], lanes[7]));
@@ -27,12 +27,12 @@ TRIVET_INLINE float sum_lanes(const __local float4 *lanes) {
 }
 
 #ifdef TRIVET_WARP_IS_TEAM
-/* The value of the lane whose number differs by these bits. */
+/* Returns the value of lane (own lane ^ distance). */
 TRIVET_INLINE float swap_lanes(float value, uint distance) {
     return trivet_float(trivet_swap_bits(trivet_bits(value), distance));
 }
 
-/* The same tree, by shuffles. */
+/* Adds the team's values in the order of the defined tree. */
 TRIVET_INLINE float team_sum(__local float4 *exchange, float value) {
     TRIVET_UNROLL
     for (uint gap = TRIVET_LANES / 2; gap; gap /= 2) value += swap_lanes(value, gap);
@@ -46,7 +46,7 @@ TRIVET_INLINE uint team_largest(__local float4 *exchange, uint magnitude_bits) {
     return magnitude_bits;
 }
 #else
-/* `exchange` has THREADS / 4 elements. Returns the team's part of it. */
+/* Writes `value` to `exchange`, which has THREADS / 4 elements. Returns the team's 32 values. */
 TRIVET_INLINE const __local float4 *publish(__local float4 *exchange, float value) {
     barrier(CLK_LOCAL_MEM_FENCE);
     ((__local float *)exchange)[get_local_id(0)] = value;

@@ -1,4 +1,4 @@
-/* An upload is a job with no kernels. Each piece is a window on the block. */
+/* Uploads and host mappings, as jobs with no kernels. A piece uploads one window of a block. */
 #include "backends/gpu/state.h"
 
 #include "runtime/base/support.h"
@@ -7,7 +7,7 @@
 
 enum {
     WINDOW_BYTES = 4 << 20,
-    BRIDGED_BYTES = 64 << 10, /* a gap of up to this costs less to send than a further copy */
+    BRIDGED_BYTES = 64 << 10, /* sending a gap this small is cheaper than starting a new copy */
 };
 
 typedef struct upload {

@@ -1,4 +1,4 @@
-/* Notices a GPU that has no OpenCL driver. */
+/* Says what to install for a GPU that has no OpenCL driver. */
 #include "backends/opencl/device.h"
 
 #include "runtime/os/platform.h"

@@ -15,7 +15,7 @@ trivet_status trivet_opencl_load(trivet_error *error) {
 }
 
 trivet_status trivet_opencl_check(cl_int result, const char *action, trivet_error *error) {
-    /* CL_OUT_OF_RESOURCES is not among the failures for lack of room: it is also how drivers report
+    /* CL_OUT_OF_RESOURCES does not count as a lack of memory, because drivers also use it to report
      * a kernel that crashed. */
     static const struct {
         cl_int result;

@@ -1,4 +1,4 @@
-/* The OpenCL backend. */
+/* The OpenCL backend's vtable, and opening a device. */
 #include "backends/opencl/device.h"
 
 #include "backends/gpu/operations.h"

@@ -1,4 +1,4 @@
-/* What the files of the OpenCL backend share. */
+/* Declarations shared by the files of the OpenCL backend. */
 #ifndef TRIVET_BACKENDS_OPENCL_DEVICE_H
 #define TRIVET_BACKENDS_OPENCL_DEVICE_H
 
@@ -7,7 +7,7 @@
 
 #include <signal.h>
 
-/* PCI's numbers, which OpenCL uses too. */
+/* PCI vendor ids, which OpenCL uses too. */
 enum { TRIVET_VENDOR_AMD = 0x1002, TRIVET_VENDOR_NVIDIA = 0x10DE, TRIVET_VENDOR_INTEL = 0x8086 };
 
 /* What the backend needs to know of a device. */
@@ -30,7 +30,7 @@ typedef struct trivet_opencl_device {
 
 extern const trivet_gpu_driver trivet_opencl_driver;
 
-/* The backend's entry. */
+/* The trivet_backend entry `discover`. */
 trivet_status trivet_opencl_discover(const trivet_services *services, bool named,
                                      trivet_candidate out_candidates[TRIVET_MAX_BACKEND_DEVICES],
                                      size_t *out_count, trivet_error *error);
@@ -38,22 +38,21 @@ trivet_status trivet_opencl_discover(const trivet_services *services, bool named
 trivet_status trivet_opencl_read_traits(cl_device_id id, trivet_opencl_traits *out_traits,
                                         trivet_error *error);
 
-/* Fills in a candidate, with a refusal if the device cannot serve. The vendor is 0 for a CPU. */
+/* Fills in a candidate, with a refusal if the device cannot be used. The vendor is 0 for a CPU. */
 trivet_status trivet_opencl_describe(cl_device_id id, trivet_candidate *out_candidate,
                                      cl_uint *out_vendor, trivet_error *error);
 
-/* A text that a device or, if `id` is NULL, a platform gives about itself, for the caller to free.
- */
+/* Reads a string property of a device, or of the platform if `id` is NULL. The caller frees it. */
 trivet_status trivet_opencl_read_text(cl_platform_id platform, cl_device_id id, cl_uint name,
                                       char **out_text, trivet_error *error);
 
-/* The driver's entries of the same names. */
+/* The trivet_gpu_driver entries `compile` and `load`. */
 trivet_status trivet_opencl_compile(void *context, const char *source, void **out_program,
                                     void **out_binary, size_t *out_bytes, trivet_error *error);
 trivet_status trivet_opencl_load_binary(void *context, const void *binary, size_t bytes,
                                         void **out_program, trivet_error *error);
 
-/* What to install if the machine has a GPU of this vendor, or NULL. `root` stands before /sys. */
+/* Returns what to install if the machine has this vendor's GPU, or NULL. `root` prefixes /sys. */
 const char *trivet_opencl_driver_advice(const char *root, unsigned vendor);
 
 /* The process's signal handlers, and the thread's signal stack, which drivers that are built on

@@ -1,4 +1,4 @@
-/* Which devices the platforms have, and what to install if there is none. */
+/* Lists the platforms' devices, and says what to install if there is none. */
 #include "backends/opencl/device.h"
 
 #include "runtime/base/support.h"
@@ -14,7 +14,7 @@ typedef struct discovery {
     size_t count;
     cl_uint vendors[TRIVET_MAX_BACKEND_DEVICES];
     bool skipped_pocl;
-    trivet_error failure; /* the last failure of a platform or device, if its status is one */
+    trivet_error failure; /* the last error from a platform or device; TRIVET_OK if none */
 } discovery;
 
 /* A platform that is listed twice shows each of its devices twice. */
@@ -67,7 +67,7 @@ static void add_platforms(bool named, discovery *found) {
         (void)add_platform(platforms[i], named, found);
 }
 
-/* So that a GPU has the same number whether or not PoCL was passed over. */
+/* Puts CPU devices last, so that a GPU has the same number whether or not PoCL was skipped. */
 static void put_hosts_last(trivet_candidate *candidates, size_t count) {
     size_t others = 0;
     for (size_t i = 0; i < count; i++) {
@@ -78,7 +78,7 @@ static void put_hosts_last(trivet_candidate *candidates, size_t count) {
     }
 }
 
-/* About the first GPU in the machine whose vendor has no device in the list, or NULL. */
+/* Returns advice for the first GPU in the machine whose vendor has no listed device, or NULL. */
 static const char *find_advice(const discovery *found) {
     static const cl_uint vendors[] = {TRIVET_VENDOR_AMD, TRIVET_VENDOR_INTEL, TRIVET_VENDOR_NVIDIA};
     for (size_t v = 0; v < TRIVET_COUNT(vendors); v++) {
@@ -112,7 +112,7 @@ trivet_status trivet_opencl_discover(const trivet_services *services, bool named
     if (trivet_opencl_load(&found.failure) != TRIVET_OK)
         return explain_absence(&found, false, error);
 
-    /* While PoCL starts on one thread, it gives any other devices that are half made. */
+    /* While PoCL starts on one thread, it returns half-initialised devices to other threads. */
     static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&one_at_a_time);
     trivet_opencl_signals signals;

@@ -15,8 +15,8 @@ typedef struct opencl_kernel {
     pthread_mutex_t mutex; /* held from the first argument until the launch has taken them all */
 } opencl_kernel;
 
-/* A driver may end a command with an error and go on to the next, so each has an event, and all of
- * them are looked at. */
+/* A driver may fail one command and still run the next, so every command has an event, and every
+ * event is checked. */
 typedef struct opencl_stream {
     cl_command_queue queue;
     cl_event *events; /* of the commands since the stream was last seen to be done */
@@ -230,8 +230,8 @@ static trivet_status poll_stream(void *handle, bool *out_done, trivet_error *err
     if (state != CL_COMPLETE) return TRIVET_OK;
     for (const cl_event *event = stream->events; event < last; event++)
         TRIVET_TRY(check_event(*event, &state, error));
-    /* A read is whole once its event is. But other queues are sure to see what was written, as by
-     * an upload, only after a wait, which now returns at once. */
+    /* A read is complete once its event is. Writes, such as uploads, are guaranteed visible to
+     * other queues only after a wait, which returns at once here. */
     if (!stream->ends_with_read) TRIVET_TRY(TRIVET_OPENCL_CALL(error, clWaitForEvents, 1, last));
     release_events(stream);
     *out_done = true;

@@ -1,4 +1,4 @@
-/* Programs, from text or from a binary. */
+/* Builds OpenCL programs from source or from a binary. */
 #include "backends/opencl/device.h"
 
 #include "backends/gpu/library.h"
@@ -20,7 +20,7 @@ static trivet_status fail_with_log(const trivet_opencl_device *device, cl_progra
     return status;
 }
 
-/* The binary for the caller to free, or NULL: the program runs without one. */
+/* Returns the binary, for the caller to free, or NULL. The program runs without one. */
 static void *read_binary(cl_program program, size_t *out_bytes) {
     if (trivet_opencl.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof *out_bytes,
                                        out_bytes, NULL) != CL_SUCCESS ||

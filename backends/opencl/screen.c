@@ -1,4 +1,4 @@
-/* Sizes and launches of screen.cl. */
+/* Chooses the sizes and launch shapes of the kernels in screen.cl. */
 #include "backends/gpu/search/screen.h"
 #include "runtime/base/support.h"
 #include "runtime/jobs/store.h"

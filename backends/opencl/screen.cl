@@ -1,7 +1,7 @@
 /* The int8 screen in plain OpenCL C, with whatever dot product the dialect has.
  *
- * Rows, and for screen_wide queries, are stored a chunk at a time for 64 side by side, so that
- * neighbouring threads read neighbouring memory. */
+ * Rows, and the queries of screen_wide, lie as [64 vectors][chunk][vector][16 codes], so that
+ * adjacent threads read adjacent memory. */
 
 TRIVET_INLINE ulong code_word_at(const trivet_search_parameters p, uint query, uint word) {
     return (((ulong)(query / WIDE_QUERIES) * p.code_chunks + word / 4) * WIDE_QUERIES +
@@ -23,7 +23,7 @@ TRIVET_INLINE uint2 add_key(uint2 top, uint key) {
     return make_uint2(max(top.x, key), max(top.y, min(top.x, key)));
 }
 
-/* A few queries, at the speed of memory: a thread has one row. */
+/* For a few queries, where memory bandwidth is the limit. Each thread takes one row. */
 SEARCH_KERNEL(screen_narrow, THREADS) {
     TRIVET_SHARED uint keys[NARROW_QUERIES * TEAMS][TRIVET_GROUP_ROWS + 1];
     const uint thread = get_local_id(0);
@@ -67,8 +67,8 @@ SEARCH_KERNEL(screen_narrow, THREADS) {
 
 #define THREAD_QUERIES (WIDE_QUERIES / TRIVET_LANES)
 
-/* Many queries: a thread has a whole group for two of them, and so sums it up alone. A team shares
- * the group, so each load of rows serves all its threads. */
+/* For many queries. A thread takes a whole group for two queries, so it can summarise them alone.
+ * All the threads of a team have the same group, so each load of rows serves them all. */
 SEARCH_KERNEL(screen_wide, THREADS) {
     const uint group = get_group_id(0) * TEAMS + get_local_id(0) / TRIVET_LANES;
     const uint first_query = get_group_id(1) * WIDE_QUERIES + get_local_id(0) % TRIVET_LANES;

@@ -1,4 +1,4 @@
-/* What one device says of itself. */
+/* Reads an OpenCL device's properties, and decides whether it can be used. */
 #include "backends/opencl/device.h"
 
 #include "backends/arithmetic/arithmetic.h"
@@ -56,7 +56,7 @@ static trivet_status copy_text(cl_device_id id, cl_device_info name, char *targe
     return TRIVET_OK;
 }
 
-/* The text is "OpenCL major.minor", and then what the vendor likes. */
+/* The text is "OpenCL major.minor", followed by anything that the vendor adds. */
 static trivet_status read_version(cl_device_id id, int *out_version, trivet_error *error) {
     char text[32] = "";
     TRIVET_TRY(copy_text(id, CL_DEVICE_VERSION, text, sizeof text, error));
@@ -75,8 +75,8 @@ static bool has_dp4a(cl_device_id id, const char *extensions) {
            major * 10 + minor >= FIRST_WITH_DP4A;
 }
 
-/* Warnings are off because some compilers count them on the host's standard error. Khronos's dot
- * product is declared only for OpenCL C 3.0. */
+/* Warnings are off because some compilers print their count on the host's standard error. Khronos's
+ * dot product is declared only for OpenCL C 3.0. */
 static trivet_status choose_options(cl_device_id id, trivet_opencl_traits *traits,
                                     trivet_error *error) {
     char *extensions = NULL;

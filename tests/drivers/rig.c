@@ -110,14 +110,14 @@ static void plan(const trivet_gpu *gpu, const void *replica, const trivet_job *j
     const size_t rows = trivet_max(1, trivet_min(most, budget_bytes / 3 / ROW_BYTES));
     const size_t bytes = rows * ROW_BYTES;
     *(size_t *)out_layout = rows;
-    const bool is_sequential = ((const rig_job *)job)->is_sequential;
+    const bool sequential = ((const rig_job *)job)->sequential;
     *out_plan = (trivet_gpu_plan){trivet_divide_up(job->count, rows),
                                   bytes,
                                   bytes,
                                   bytes,
                                   sizeof(size_t),
-                                  is_sequential,
-                                  is_sequential};
+                                  sequential,
+                                  sequential};
 }
 
 static size_t first_of(const trivet_gpu_piece *piece) {
@@ -145,7 +145,7 @@ static trivet_status submit(const trivet_gpu_piece *piece, trivet_error *error) 
     return trivet_gpu_fetch(piece, rows_of(piece) * ROW_BYTES, error);
 }
 
-/* Where a piece goes is kept from the one before, so any other order gives a wrong answer. */
+/* Each piece's destination follows from the last one's, so any other order gives a wrong answer. */
 static trivet_status collect(const trivet_gpu_piece *piece, trivet_error *error) {
     (void)error;
     size_t *done = piece->state;

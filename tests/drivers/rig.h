@@ -1,5 +1,5 @@
-/* A GPU opened without a runtime, and a small operation on it: each row of the input, plus a
- * resident row. It goes through scratch in two launches, so it uses every part of the GPU layer. */
+/* A GPU opened without a runtime, and a small operation that adds a resident row to each input row.
+ * It goes through scratch in two launches, so it uses the whole GPU layer. */
 #ifndef TRIVET_TESTS_DRIVERS_RIG_H
 #define TRIVET_TESTS_DRIVERS_RIG_H
 
@@ -19,7 +19,7 @@ typedef struct rig {
     trivet_error error;
 } rig;
 
-/* The services alone. The kernel cache is in memory, and lasts from one opening to the next. */
+/* Creates only the services. The kernel cache is in memory, and survives reopening. */
 rig rig_create(void);
 void rig_destroy(rig *self);
 
@@ -28,7 +28,7 @@ trivet_status rig_open(rig *self);
 /* Asserts that the pool has all its memory back. */
 void rig_close(rig *self);
 
-/* Created and opened, or the test fails; and the reverse, which asserts that nothing leaked. */
+/* rig_start creates and opens a rig, or fails the test. rig_stop asserts that nothing leaked. */
 rig rig_start(void);
 void rig_stop(rig *self);
 
@@ -37,10 +37,10 @@ typedef struct rig_job {
     trivet_matrix inputs;
     float *outputs;
     size_t piece_rows; /* at most */
-    bool is_sequential;
+    bool sequential;
 } rig_job;
 
-/* With distinct inputs. */
+/* Creates a job whose inputs are all distinct. */
 rig_job rig_job_create(size_t rows, size_t piece_rows);
 void rig_job_destroy(rig_job *job);
 bool rig_job_is_right(const rig_job *job);

@@ -1,4 +1,4 @@
-/* What the CUDA backend makes of the machines that it meets. */
+/* Tests the CUDA backend against various drivers, cards and compilers. */
 #include "tests/drivers/rig.h"
 
 #include "backends/cuda/device.h"
@@ -62,7 +62,7 @@ START_TEST(a_missing_compiler_is_named) {
 }
 END_TEST
 
-/* The newer one here would be refused for the functions that it lacks. */
+/* The newer library here would be refused if it were loaded, since it lacks NVRTC's functions. */
 START_TEST(a_compiler_too_new_for_the_driver_gives_way_to_an_older_one) {
     faults_redirect("libnvrtc.", NULL);
     faults_redirect("libnvrtc.so.13", "libm.so.6");
@@ -74,7 +74,7 @@ START_TEST(a_compiler_too_new_for_the_driver_gives_way_to_an_older_one) {
 }
 END_TEST
 
-/* NVRTC opens them by their bare name, and compiles nothing without them. */
+/* NVRTC opens its builtins library by its bare name, and compiles nothing without it. */
 START_TEST(a_toolkit_off_the_loaders_path_brings_its_builtins) {
     static const char builtins[] = "libanl.so.1"; /* any library that is not open yet */
     write_text("toolkit/lib64/libnvrtc-builtins.so.13.0", "");

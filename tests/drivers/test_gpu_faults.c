@@ -9,7 +9,7 @@ static bool is_clear(trivet_status status, const trivet_error *error) {
     return status == error->status && strlen(error->message) > 10;
 }
 
-/* A mapped piece, and then enough copied ones to go round the lanes. */
+/* Runs one mapped piece, and then enough copied pieces to reuse a stream. */
 static trivet_status run_jobs(rig *self) {
     rig_job jobs[] = {rig_job_create(2, 2), rig_job_create(10, 3)};
     trivet_gpu_setup *setup = &self->gpu->setup;
@@ -24,7 +24,7 @@ static trivet_status run_jobs(rig *self) {
     return status;
 }
 
-/* Returns whether the fault came. */
+/* Opens, runs and closes the rig. Returns whether the fault fired. */
 static bool live_once(rig *self, faults fault) {
     set_faults(fault);
     trivet_status status = rig_open(self);
@@ -39,7 +39,7 @@ static bool live_once(rig *self, faults fault) {
 
     const char *fired = faults_fired(on->driver);
     ck_assert_msg(!faults_alive(on->driver), "a leak after call %zu, %s", fault.after, fired);
-    /* Without its context nothing can be freed, until the context itself is. */
+    /* If the context cannot be made current, objects are freed only when it is destroyed. */
     const bool had_context = !fired || (fault.kind == FAULTS_ONCE && !strstr(fired, "cuCtxPush"));
     ck_assert_msg(!had_context || !faults_swept(), "left over after call %zu, %s", fault.after,
                   fired);
@@ -124,7 +124,7 @@ START_TEST(a_stall_frees_the_threads_that_queue_for_a_stream) {
 }
 END_TEST
 
-/* As when their holders hang inside the driver. */
+/* This happens when the threads that hold the streams hang inside the driver. */
 START_TEST(streams_that_never_come_back_time_out_the_queue) {
     rig self = rig_start();
     rig_job job = rig_job_create(1, 1);
@@ -154,7 +154,7 @@ START_TEST(an_abandoned_job_keeps_its_memory_and_leaves_the_callers_alone) {
 }
 END_TEST
 
-/* Other tests lean on this control. */
+/* Other tests rely on this kind of fault. */
 START_TEST(corruption_reaches_mapped_and_copied_output) {
     rig self = rig_start();
     set_faults((faults){.corrupts = true});

@@ -1,4 +1,4 @@
-/* gpu.h's promises, on a device that works. */
+/* Tests the guarantees of gpu.h on a device that works. */
 #include "tests/drivers/rig.h"
 
 #include "backends/gpu/state.h"
@@ -22,7 +22,7 @@ static void assert_runs_shape(rig *self, size_t rows, size_t piece_rows) {
 START_TEST(pieces_of_any_number_and_size_are_collected_in_order) {
     rig self = rig_start();
     for (size_t rows = 1; rows < 24; rows++) assert_runs_shape(&self, rows, 3);
-    /* Around the sizes where mapping gives way to copies, and one thread and wave to several. */
+    /* Around the sizes where mapping changes to copying, and one thread and wave to several. */
     const size_t sizes[] = {682, 683, 2730, 2731, 11001};
     for (size_t i = 0; i < TRIVET_COUNT(sizes); i++)
         assert_runs_shape(&self, sizes[i] + 5, sizes[i]);
@@ -46,7 +46,7 @@ START_TEST(rows_go_from_pool_buffers_and_from_any_view) {
         ck_assert_uint_ge(trivet_pool_read_stats(self.services->pool).locked_bytes,
                           locked_bytes + ROWS * ROW_BYTES);
 
-    job.is_sequential = view.is_sequential = true;
+    job.sequential = view.sequential = true;
     for (size_t pieces = 1; pieces <= 4; pieces *= 4) {
         job.piece_rows = view.piece_rows = ROWS / pieces;
         assert_runs(&self, &job);

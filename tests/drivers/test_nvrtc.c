@@ -31,7 +31,7 @@ static void save_text(const char *text, int count, const char *const *options) {
     if (fprintf(file, "\n%s", text) < 0 || fclose(file) != 0) abort();
 }
 
-/* With no matrices, whose kernels are those of models. */
+/* The probe has no matrices, since their kernels are the models' and are already covered. */
 static void build_probe(void) {
     trivet_runtime_options options;
     trivet_runtime_options_init(&options, sizeof options);
@@ -46,7 +46,7 @@ static void build_probe(void) {
     trivet_runtime_destroy(runtime);
 }
 
-/* In a child, since a process has one NVRTC. */
+/* Runs in a child, since a process can load only one NVRTC. */
 static void collect_texts(const char *capability) {
     const pid_t child = fork();
     if (child == 0) {
@@ -61,7 +61,7 @@ static void collect_texts(const char *capability) {
     assert_exits_cleanly(child);
 }
 
-/* Gives NVRTC's log, which is empty only for a clean build. It cuts `file` up. */
+/* Returns NVRTC's log, which is empty only for a clean build. It modifies `file`. */
 static const char *compile(char *file, const char *architecture) {
     static char log[MOST_TEXT_BYTES];
     char *text = strchr(file, '\n');

@@ -1,4 +1,4 @@
-/* What the OpenCL backend makes of the machines that it meets. PoCL is the only platform here. */
+/* Tests the OpenCL backend against various drivers and devices, all simulated with PoCL. */
 #include "tests/drivers/rig.h"
 
 #include "backends/opencl/device.h"
@@ -107,7 +107,7 @@ START_TEST(a_device_that_is_the_cpu_has_one_queue) {
 }
 END_TEST
 
-/* What is read back after it would be an earlier call's answer. */
+/* Otherwise the job would read back an earlier call's answer. */
 START_TEST(a_command_that_dies_fails_the_job_though_later_ones_end_well) {
     const cl_command_type types[] = {CL_COMMAND_WRITE_BUFFER, CL_COMMAND_NDRANGE_KERNEL,
                                      CL_COMMAND_READ_BUFFER};

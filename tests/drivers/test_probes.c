@@ -1,4 +1,4 @@
-/* Probes on a GPU: sound, wrong, failing and hung. */
+/* Tests probes on a GPU that works, gives wrong answers, fails or hangs. */
 #include "tests/drivers/target.h"
 
 #include "runtime/os/platform.h"
@@ -132,7 +132,7 @@ START_TEST(each_call_fails_in_turn) {
 }
 END_TEST
 
-/* A busy machine may time out before the hang, and then it is tried again. */
+/* Returns whether the hang fired. A busy machine may time out first; the caller then retries. */
 static bool times_out(faults_kind hang) {
     trivet_runtime *runtime = try_runtime(HASTY_MS);
     trivet_probe *probe = NULL;

@@ -6,7 +6,7 @@
 
 enum {
     WORK_PER_THREAD = 1 << 19, /* multiply-adds */
-    SCALING_WORK = 16, /* reading and scaling a vector takes about as long as so many products */
+    SCALING_WORK = 16,         /* reading and scaling a vector costs about this many dot products */
     /* A piece of all pairs scales a block of `a` once, and a span of `b` a few rows at a time. */
     BLOCK_BYTES = 384 << 10,
     MOST_BLOCK_ROWS = 256,

@@ -1,5 +1,5 @@
-/* Grid pipelines on the CPU. A piece is a run of grids that stays in the cache: they are copied as
- * turned, recoloured as one line of cells, and marked in place. */
+/* Grid pipelines on the CPU. A piece is a run of grids that fits the cache. The grids are copied in
+ * their new orientation, recoloured as one array of cells, and marked in place. */
 #include "backends/cpu/grid/grid.h"
 
 #include "backends/cpu/operations.h"

@@ -50,8 +50,8 @@ static void recolour(const uint8_t table[TRIVET_GRID_COLOURS], uint8_t *cells, s
     look_up(table, cells, count);
 }
 
-/* The grid is taken as one line, between two rows of zeros. That gives the cells at either end of a
- * row a neighbour from another row, so they are done again. */
+/* Treats the grid as one array, between two rows of zeros. That gives the first and last cell of
+ * each row a false neighbour from another row, so those cells are computed again. */
 static void mark(const uint8_t marks[2], uint8_t *cells, size_t rows, size_t columns,
                  uint8_t *scratch) {
     const size_t count = rows * columns;

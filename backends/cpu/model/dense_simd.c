@@ -1,18 +1,17 @@
-/* Dense steps. A tile of rows x outputs stays in registers while the inputs go by in order: each
- * input is broadcast, and multiplies one line of each of the tile's panels. A lane is an output, so
- * no sum is ever split, whatever the tile.
+/* Dense steps. A tile of rows x outputs stays in registers while the inputs are added in order:
+ * each input is broadcast, and multiplies one line of each of the tile's panels. A lane is an
+ * output, so no sum is ever split, whatever the tile.
  *
  *     for each stretch of inputs          (partial sums wait in y)
  *         for each strip of outputs       (its weights stay in cache)
- *             for each tile of rows       (which fetch the next strip's weights meanwhile)
- */
+ *             for each tile of rows       (which fetch the next strip's weights meanwhile) */
 #include "backends/cpu/model/predict.h"
 #include "backends/cpu/simd.h"
 
 enum {
     STRETCH_INPUTS = 512,
     STRIP_VECTORS = TRIVET_REGISTERS / 8,
-    /* Too few rows to hide the latency of a multiply-add take a wider strip. */
+    /* A single row needs a wider strip to hide the latency of a multiply-add. */
     MOST_VECTORS = 8,
     MOST_ROWS = 12,
     /* Weights of a smaller step are taken to be in cache already. */
@@ -23,11 +22,11 @@ typedef struct tile {
     const float *x;
     const float *weights;
     const float *start; /* the bias, or the partial sums */
-    const float *ahead; /* a panel to fetch */
+    const float *ahead; /* a panel to prefetch */
     float *y;
     size_t x_stride, start_stride, y_stride, panel_stride;
     size_t inputs;
-    float least; /* results are held to at least this */
+    float least; /* a lower clamp on the results */
 } tile;
 
 TRIVET_INLINE void multiply_tile(const tile *at, size_t rows, size_t vectors, bool fetch) {

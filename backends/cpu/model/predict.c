@@ -1,6 +1,6 @@
-/* A block of rows goes through all the steps while it is in cache: the first level for a narrow
- * model, the second for a wide one. Threads take a block each; where rows are too few for that,
- * they share out the outputs of each large dense step instead. */
+/* A block of rows goes through all the steps while it is in cache: L1 for a narrow model, L2 for a
+ * wide one. Each thread takes a block. If there are too few rows for that, the threads divide the
+ * outputs of each large dense step instead. */
 #include "backends/cpu/model/predict.h"
 
 #include "backends/cpu/blas.h"
@@ -14,7 +14,7 @@ enum {
     STACK_FLOATS = 6144,    /* scratch up to this size needs no allocation */
     BLOCK_FLOATS = 1 << 22, /* the most scratch for one thread, unless a row needs more */
     MOST_BLOCK_ROWS = 8 * TRIVET_DENSE_ROWS,
-    BLAS_LEAST_ROWS = 64,     /* BLAS packs the weights on each call, which fewer do not repay */
+    BLAS_LEAST_ROWS = 64,     /* BLAS packs the weights on each call, so it needs this many */
     THREAD_WORK = 1 << 18,    /* multiply-adds that pay for calling on another thread */
     CACHED_NUMBERS = 1 << 17, /* a model this small stays in each core's own cache */
     LOAD_ROWS = 8             /* loading a weight costs about as much as using it on these rows */
@@ -30,7 +30,7 @@ typedef struct prediction {
     size_t row_threads;    /* that take blocks */
     size_t output_threads; /* that share a step; one of the two counts is 1 */
     bool use_blas;
-    float *scratch; /* a block's for each of the row threads; NULL if it is on their stacks */
+    float *scratch; /* one block's scratch per row thread; NULL if it is on their stacks */
 } prediction;
 
 typedef struct shared_step {
@@ -77,10 +77,9 @@ static void run_dense(const prediction *call, const trivet_cpu_rows *rows) {
     const size_t work = (rows->count + LOAD_ROWS) * step->inputs * step->outputs;
     const size_t threads = trivet_min(call->output_threads, work / THREAD_WORK);
     if (threads > 1) {
-        const size_t per_thread = trivet_divide_up(step->outputs, threads);
-        const size_t unit =
-            per_thread >= TRIVET_DENSE_OUTPUTS ? TRIVET_DENSE_OUTPUTS : TRIVET_PANEL;
-        shared_step shared = {call, rows, trivet_round_up(per_thread, unit)};
+        const size_t each = trivet_divide_up(step->outputs, threads);
+        const size_t unit = each >= TRIVET_DENSE_OUTPUTS ? TRIVET_DENSE_OUTPUTS : TRIVET_PANEL;
+        shared_step shared = {call, rows, trivet_round_up(each, unit)};
         trivet_workers_run(call->workers, trivet_divide_up(step->outputs, shared.piece_outputs),
                            threads, run_dense_piece, &shared);
     } else {
@@ -89,7 +88,7 @@ static void run_dense(const prediction *call, const trivet_cpu_rows *rows) {
     if (trivet_activation_spans_row(step->activation)) call->rowwise->activate(rows);
 }
 
-/* Points `x` at the block's inputs: where they lie if only a dense step reads them, else a copy. */
+/* Points `x` at the block's inputs: in place if only a dense step reads them, else at a copy. */
 static void take_inputs(const prediction *call, size_t first, float *scratch,
                         trivet_cpu_rows *rows) {
     const trivet_program *program = call->program;
@@ -156,16 +155,15 @@ static void plan(prediction *call) {
     const size_t available = trivet_workers_threads(call->workers);
     const size_t threads = worth < (double)available ? (size_t)worth : available;
     const size_t most = most_block_rows(call);
-    /* With a block each, every thread loads all the weights, which only enough rows repay. */
+    /* With a block each, every thread loads all the weights, which pays only with enough rows. */
     if (numbers > CACHED_NUMBERS && count < threads * most / 2)
         call->output_threads = threads;
     else
         call->row_threads = trivet_max(trivet_min(threads, count), 1);
-    /* Blocks of one size, in a number that the threads share evenly. */
-    const size_t per_thread = trivet_divide_up(count, call->row_threads);
-    const size_t blocks = trivet_max(trivet_divide_up(per_thread, most), 1);
-    const size_t even =
-        trivet_round_up(trivet_divide_up(per_thread, blocks), TRIVET_DENSE_ROWS / 2);
+    /* Gives every thread the same number of equal blocks. */
+    const size_t each = trivet_divide_up(count, call->row_threads);
+    const size_t blocks = trivet_max(trivet_divide_up(each, most), 1);
+    const size_t even = trivet_round_up(trivet_divide_up(each, blocks), TRIVET_DENSE_ROWS / 2);
     call->block_rows = trivet_max(trivet_min(trivet_min(even, most), count), 1);
 }
 

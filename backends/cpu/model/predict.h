@@ -38,7 +38,7 @@ typedef struct trivet_cpu_rowwise {
     trivet_cpu_step *map;
     /* The activation, in place in `y`. One that spans the row takes whole rows. */
     trivet_cpu_step *activate;
-    /* Copies `y` out with no gaps, giving NaN and zero their one form. */
+    /* Copies `y` out with no gaps, applying trivet_canonical. */
     void (*deliver)(const trivet_cpu_rows *rows, float *out_outputs);
 } trivet_cpu_rowwise;
 

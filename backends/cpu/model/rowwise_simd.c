@@ -70,8 +70,8 @@ TRIVET_INLINE float sum_of(const float *row, size_t width, bool squares) {
     return sums[0][0];
 }
 
-/* Steps that span a row take a vector's worth of rows through each stage. The rows' long chains of
- * latency then overlap, and their divisions or logarithms are one vector. */
+/* Steps that span a row process TRIVET_WIDTH rows at each stage. The rows' long dependency chains
+ * then overlap, and their divisions or logarithms fill one vector. */
 TRIVET_INLINE trivet_cpu_rows group_at(const trivet_cpu_rows *rows, size_t first) {
     trivet_cpu_rows group = *rows;
     group.count = trivet_min(rows->count - first, TRIVET_WIDTH);
@@ -91,7 +91,7 @@ TRIVET_INLINE void find_largest(trivet_cpu_rows group, float *out_largest) {
         out_largest[row] = largest_of(group.y + row * group.y_stride, group.end_output, false);
 }
 
-/* Padding may lie above the largest value; turning it down keeps the exponential in its domain. */
+/* Padding may exceed the largest value, so the argument is forced to be at most 0. */
 TRIVET_INLINE float exp_below(float value, float largest) {
     return trivet_exp(-trivet_absolute(value - largest));
 }
@@ -110,7 +110,7 @@ TRIVET_INLINE void softmax_of_width(const trivet_cpu_rows *rows, size_t width) {
     }
 }
 
-/* Most rows are one vector. Told so, the compiler drops the loops along them. */
+/* Most rows fit one vector. The modulo proves that to the compiler, which drops the inner loops. */
 static void softmax(const trivet_cpu_rows *rows) {
     const size_t width = rows->end_output;
     if (width <= TRIVET_WIDTH)

@@ -83,7 +83,7 @@ static bool check(probing *self) {
     return true;
 }
 
-/* Blocks of one size, in a number that the threads share evenly. */
+/* Returns a block size that gives every thread the same number of blocks. */
 static size_t block_rows_of(size_t order, size_t threads) {
     const size_t blocks = trivet_round_up(trivet_divide_up(order + 1, BLOCK_ROWS), threads);
     return trivet_round_up(trivet_divide_up(order + 1, blocks), TRIVET_DENSE_ROWS / 2);

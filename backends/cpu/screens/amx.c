@@ -1,5 +1,5 @@
-/* AMX: 32 queries by 32 rows, or 16 by 64, in four tile registers. The store's layout, four
- * dimensions to a word, is already what the second operand must be. */
+/* The AMX screen: 32 queries by 32 rows, or 16 by 64, in four tile registers. The store's layout,
+ * four dimensions to a word, is already the one that the second operand needs. */
 #include "backends/cpu/screens/screen.h"
 
 #include "runtime/os/platform.h"
@@ -57,8 +57,8 @@ TRIVET_INLINE void prefetch_lines(trivet_prefetcher *ahead, size_t lines) {
     for (size_t line = 0; line < lines; line++) trivet_prefetch(ahead);
 }
 
-/* One step of 16 queries by 32 rows, into sums 0 and 1. It leaves the queries in 4, the rows in 6
- * and 7. */
+/* Multiplies one step of 16 queries by 32 rows, into tile registers 0 and 1. Leaves the queries in
+ * register 4, and the rows in 6 and 7. */
 TRIVET_INLINE void multiply_corner(const uint8_t *queries, size_t code_stride, const int8_t *rows) {
     LOAD(4, queries, code_stride);
     LOAD(6, rows, WORD_BYTES);

@@ -8,7 +8,7 @@
 #define AVX2 __attribute__((target("avx2")))
 #define UNROLL _Pragma("GCC unroll 8")
 
-/* One query alone has the registers for a whole tile, and so reads memory in order. */
+/* A single query leaves enough registers for a whole tile, and so reads memory in order. */
 enum { QUERIES = 5, VECTORS = 2, TILE_VECTORS = TRIVET_TILE_ROWS / 8 };
 
 static bool is_supported(void) { return trivet_best_simd() >= TRIVET_SIMD_AVX2; }

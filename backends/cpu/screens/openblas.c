@@ -1,5 +1,5 @@
-/* sgemm on the codes, for a machine with no int8 kernel. Their sums are whole numbers under 2^24,
- * so they are exact in any order. */
+/* A screen that runs sgemm on the codes, for a machine with no int8 kernel. The sums are integers
+ * under 2^24, so they are exact in any order. */
 #include "backends/cpu/blas.h"
 #include "backends/cpu/screens/screen.h"
 
@@ -7,7 +7,7 @@
 
 static bool is_supported(void) { return trivet_blas_load(NULL) == TRIVET_OK; }
 
-/* In whole steps, which compilers vectorise. A query's codes are padded to those. */
+/* Converts whole steps, which compilers vectorise. A query's codes are padded to whole steps. */
 static void widen(const int8_t *restrict codes, size_t count, float *restrict out) {
     for (size_t first = 0; first < count; first += TRIVET_CODE_STEP)
         for (size_t at = 0; at < TRIVET_CODE_STEP; at++) out[first + at] = codes[first + at];

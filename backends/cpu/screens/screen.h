@@ -6,7 +6,7 @@
 #include "runtime/base/support.h"
 
 enum {
-    TRIVET_BLOCK_QUERIES = 192, /* the most that go over a tile together */
+    TRIVET_BLOCK_QUERIES = 192, /* the most queries that scan a tile together */
     TRIVET_SCREEN_QUERIES = 48, /* the most in one call */
     TRIVET_LINE_BYTES = 64,
     TRIVET_CODE_STEP = 64 /* a query's codes have zeros up to a multiple of this */
@@ -15,10 +15,10 @@ enum {
 typedef struct trivet_screen_call {
     const trivet_store *store;
     size_t tile;
-    /* Of a block of queries. Past the last, there is room for a whole call. */
+    /* The codes of a block of queries, with room for one more call's worth after the last. */
     const uint8_t *codes;
     size_t code_stride;
-    /* The queries of the block to do, ascending. */
+    /* The indices of the block's queries to multiply, ascending. */
     const uint8_t *chosen;
     size_t count;
     /* This call's share of the next tile's codes, to prefetch as it goes. */
@@ -30,16 +30,16 @@ typedef struct trivet_screen_call {
 
 typedef struct trivet_cpu_screen {
     const char *name;
-    trivet_simd simd; /* of the float32 kernels beside it; TRIVET_SIMD_COUNT for the best */
+    trivet_simd simd; /* for the float32 kernels used with it; TRIVET_SIMD_COUNT for the best */
     bool (*is_supported)(void);
-    const char *needs;     /* for the message where it is not */
-    bool (*request)(void); /* optional: changes a setting of the process, so only when asked to */
+    const char *needs;     /* for the message if it is not supported */
+    bool (*request)(void); /* optional; changes a process-wide setting, so is opt-in */
     trivet_code_format format;
     size_t queries;  /* in one call, at most */
     bool contiguous; /* the chosen queries must follow one another */
-    /* Each product comes with format.offset times the row's code sum added. */
+    /* Each product includes an extra format.offset times the row's code sum. */
     void (*multiply)(const trivet_screen_call *call);
-    /* Optional, around a thread's calls. */
+    /* Optional. A thread calls these before and after a series of calls to `multiply`. */
     void (*begin)(void);
     void (*end)(void);
 } trivet_cpu_screen;
@@ -65,7 +65,7 @@ typedef struct trivet_prefetcher {
     size_t step;
 } trivet_prefetcher;
 
-/* For a call that will prefetch so many `times`, which must be at least one for each line. */
+/* `times` is how often the call will prefetch, which must be at least once for each line. */
 static inline trivet_prefetcher trivet_prefetcher_for(const trivet_screen_call *call,
                                                       size_t times) {
     return (trivet_prefetcher){call->ahead, trivet_divide_up(call->ahead_bytes, times)};

@@ -1,5 +1,4 @@
-/* AVX-512 VNNI: 6 queries by 64 rows in 24 accumulators. One load holds four dimensions of 16 rows.
- */
+/* AVX-512 VNNI: 6 queries by 64 rows in 24 accumulators. A load is four dimensions of 16 rows. */
 #include "backends/cpu/screens/screen.h"
 
 #include <immintrin.h>
@@ -10,8 +9,8 @@
 
 enum { QUERIES = 6, VECTORS = TRIVET_TILE_ROWS / 16 };
 
-/* So few queries take no longer than reading the rows, which is fastest with those just ahead on
- * their way to the first cache. */
+/* With so few queries, reading the rows is the limit. That is fastest when the rows just ahead are
+ * prefetched into the L1 cache. */
 enum { READING_QUERIES = 2, NEAR_BYTES = 4096 };
 
 static bool is_supported(void) {

@@ -1,17 +1,16 @@
-/* A collector's candidates, a vector at a time. Their arrays have room for two tiles past the end.
- */
+/* SIMD operations on a collector's candidates, whose arrays have two tiles of spare room. */
 #ifndef TRIVET_BACKENDS_CPU_SEARCH_CANDIDATES_SIMD_H
 #define TRIVET_BACKENDS_CPU_SEARCH_CANDIDATES_SIMD_H
 
 #include "backends/cpu/search/collector.h"
 #include "backends/cpu/vectors/dot_simd.h"
 
-/* Writes the lanes that `mask` has, and after them anything up to a whole vector. */
+/* Writes the lanes that `mask` selects, packed together. It may write a whole vector. */
 TRIVET_INLINE void trivet_compress(void *to, trivet_ints lanes, uint64_t mask) {
 #if defined(TRIVET_BUILD_AVX512)
     _mm512_storeu_si512(to, _mm512_maskz_compress_epi32((__mmask16)mask, (__m512i)lanes));
 #elif defined(TRIVET_BUILD_AVX2)
-    /* For four lanes, a byte for the number of each that is set. */
+    /* For each mask of four lanes, the numbers of its set lanes, one to a byte. */
     static const uint32_t set_lanes[16] = {0,     0,       0x1,     0x100,    0x2,   0x200,
                                            0x201, 0x20100, 0x3,     0x300,    0x301, 0x30100,
                                            0x302, 0x30200, 0x30201, 0x3020100};
@@ -41,8 +40,7 @@ TRIVET_INLINE void trivet_candidates_append(trivet_collector *collector, size_t 
     float *to_bounds = collector->candidate_bounds + collector->candidate_count;
     uint32_t *to_rows = collector->candidate_rows + collector->candidate_count;
     collector->candidate_count += trivet_bit_count(mask);
-    /* How many there are cannot be predicted, so a few are written whether or not they are there.
-     */
+    /* The count is unpredictable, so FEW entries are always written, to avoid a branch. */
     if (trivet_bit_count(mask) <= FEW) {
         TRIVET_UNROLL for (int next = 0; next < FEW; next++, mask &= mask - 1) {
             const uint32_t at = (uint32_t)__builtin_ctzll(mask | UINT64_C(1) << 63);
@@ -60,14 +58,14 @@ TRIVET_INLINE void trivet_candidates_append(trivet_collector *collector, size_t 
     }
 }
 
-/* A bit for each of a vector of candidates, of `count` in all, that reaches `least`. */
+/* Marks which of a vector of candidates from `first` reach `least`, ignoring any past `count`. */
 TRIVET_INLINE uint64_t trivet_reaching(const float *bounds, size_t first, size_t count,
                                        float least) {
     const uint64_t present = (1U << trivet_min(count - first, TRIVET_WIDTH)) - 1;
     return trivet_at_least(trivet_load(bounds + first), trivet_splat(least)) & present;
 }
 
-/* Adds those of `count` candidates that reach the floor. They may lie in its own arrays. */
+/* Appends those of `count` candidates that reach the floor. The source may be the collector. */
 TRIVET_INLINE void trivet_candidates_keep(trivet_collector *collector, const float *bounds,
                                           const uint32_t *rows, size_t count) {
     float *to_bounds = collector->candidate_bounds;
@@ -83,7 +81,7 @@ TRIVET_INLINE void trivet_candidates_keep(trivet_collector *collector, const flo
     collector->candidate_count = kept;
 }
 
-/* Lists the places of the candidates that reach `least`, until it has `room`. */
+/* Lists the indices of the candidates that reach `least`, stopping once it has `room` or more. */
 TRIVET_INLINE size_t trivet_candidates_find(const trivet_collector *collector, float least,
                                             size_t room, uint32_t *out_places) {
     const float *bounds = collector->candidate_bounds;
@@ -104,7 +102,7 @@ TRIVET_INLINE float trivet_largest_lane(trivet_floats values) {
     return values[0];
 }
 
-/* A bound that `wanted` candidates reach, and if ties allow, not many more. */
+/* Returns a bound that `wanted` candidates reach and, if ties allow, not many more. */
 TRIVET_INLINE float trivet_promising_bound(trivet_collector *collector, size_t wanted) {
     enum { MOST_HALVINGS = 16 };
     float *bounds = collector->candidate_bounds;

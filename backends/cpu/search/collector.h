@@ -1,9 +1,9 @@
 /* Turns one query's bounds into its exact best k.
  *
- * Rows whose bound reaches the floor wait as candidates. When enough wait, the most promising are
- * scored; the k-th best score is the new floor, and drops most of the rest unscored. Where bounds
- * cannot tell rows apart, the collector is "crowded" and scores rows as they come, while their tile
- * is in cache. */
+ * Rows whose bound reaches the floor are kept as candidates. When there are enough, the most
+ * promising are scored. The k-th best score becomes the new floor, which drops most of the rest
+ * unscored. If bounds cannot tell rows apart, the collector is "crowded", and scores rows at once,
+ * while their tile is in cache. */
 #ifndef TRIVET_BACKENDS_CPU_SEARCH_COLLECTOR_H
 #define TRIVET_BACKENDS_CPU_SEARCH_COLLECTOR_H
 
@@ -11,10 +11,10 @@
 
 #include <stdatomic.h>
 
-/* The best score so far of some items. A row bounded under its item's is of no interest. */
+/* The size of a cache of items' best scores. A row bounded below its item's score is skipped. */
 enum { TRIVET_ITEM_MEMORY = 32 };
 
-/* What the collectors of one thread share. */
+/* The scratch that the collectors of one thread share. */
 typedef struct trivet_collector_space {
     const trivet_search_job *job;
     size_t candidate_room; /* of each collector, besides one tile */
@@ -28,7 +28,7 @@ typedef struct trivet_collector {
     _Alignas(TRIVET_LINE_BYTES) float floor;
     trivet_query_bounds bounds;
     uint32_t candidate_count;
-    uint32_t candidates_due; /* when so many wait, some are scored */
+    uint32_t candidates_due; /* the count at which some candidates are scored */
     bool crowded;
     float *candidate_bounds;
     uint32_t *candidate_rows;
@@ -47,8 +47,8 @@ typedef struct trivet_collector {
     } best_of[TRIVET_ITEM_MEMORY];
 } trivet_collector;
 
-/* Gives the other threads this collector's floor, or takes theirs if it is higher. Any thread's
- * floor is sound, so losing one in a race costs only time. */
+/* Publishes this collector's floor, or adopts the shared floor if that is higher. Any thread's
+ * floor is valid, so losing one in a race costs only time. */
 static inline void trivet_collector_share_floor(trivet_collector *collector) {
     const uint32_t ours = trivet_order(collector->floor);
     const uint32_t shared = atomic_load_explicit(collector->shared_floor, memory_order_relaxed);
@@ -67,20 +67,20 @@ typedef struct trivet_tile_view {
 } trivet_tile_view;
 
 typedef struct trivet_cpu_collectors {
-    /* Bounds a call's products, and gives each chosen query's collector the rows that may matter.
-     * False if that was in vain: all the queries are crowded, and no row was ruled out. */
-    bool (*apply_bounds)(const trivet_collector_space *space, const trivet_screen_call *call,
-                         const trivet_tile_view *tile, trivet_collector *collectors);
+    /* Turns a call's products into bounds, and gives each collector the rows that reach its floor.
+     * Returns false if the screen was useless: every query is crowded, and no row was ruled out. */
+    bool (*prune)(const trivet_collector_space *space, const trivet_screen_call *call,
+                  const trivet_tile_view *tile, trivet_collector *collectors);
 
-    /* In place of a product and `apply_bounds`: scores every row that passes the filters. */
+    /* Replaces the screen and `prune`: scores every row that passes the filters. */
     void (*score_all)(const trivet_collector_space *space, const trivet_screen_call *call,
                       const trivet_tile_view *tile, trivet_collector *collectors);
 
-    /* Gives it the rows of a tile that `mask` has, with their bounds. */
+    /* Gives the collector the rows of a tile that `mask` selects, with their bounds. */
     void (*offer)(const trivet_collector_space *space, trivet_collector *collector, size_t tile,
                   uint64_t mask, const float *bounds);
 
-    /* Gives it what another collector of the same query has found among other rows. */
+    /* Adds what another collector of the same query has found among other rows. */
     void (*merge)(const trivet_collector_space *space, trivet_collector *collector,
                   const trivet_collector *other);
 

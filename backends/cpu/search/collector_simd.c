@@ -8,8 +8,7 @@ enum {
     TILE_VECTORS = TRIVET_TILE_ROWS / TRIVET_WIDTH,
     /* A round of scoring leaves the floor nearly final, so the next may take many more rows. */
     ROUND_GROWTH = 8,
-    /* From this many of a tile's rows on, scoring all of it for several queries at once is cheaper.
-     */
+    /* From this many rows of a tile, scoring the whole tile for several queries is cheaper. */
     DENSE_ROWS = 28
 };
 
@@ -23,7 +22,7 @@ static void settle(const trivet_collector_space *space, trivet_collector *collec
     if (collector->shared_floor) trivet_collector_share_floor(collector);
 }
 
-/* Keeps the hit that has been written after the last. */
+/* Keeps the hit that the caller wrote at hits[hit_count]. */
 TRIVET_INLINE void keep_hit(const trivet_collector_space *space, trivet_collector *collector) {
     if (++collector->hit_count == space->hit_room) settle(space, collector);
 }
@@ -54,7 +53,7 @@ TRIVET_INLINE void add_hit(const trivet_collector_space *space, trivet_collector
     keep_hit(space, collector);
 }
 
-/* Whether a row so bounded could still be its item's best, and reach the item's own least score. */
+/* Whether a row with this bound could be its item's best, and reach the item's minimum score. */
 TRIVET_INLINE bool matters_to_item(const trivet_collector_space *space,
                                    const trivet_collector *collector, size_t row, float bound) {
     const trivet_store *store = space->job->job.host_copy;
@@ -104,8 +103,8 @@ static void score_rows(const trivet_collector_space *space, trivet_collector *co
     }
 }
 
-/* Of each run of candidates from one item, keeps the best bounded, whose score may rule out the
- * others. */
+/* From each run of candidates of one item, keeps the one with the highest bound, whose score may
+ * rule out the others. */
 static size_t one_for_each_item(const trivet_store *store, const trivet_collector *collector,
                                 uint32_t *places, size_t count) {
     const float *bounds = collector->candidate_bounds;
@@ -121,7 +120,7 @@ static size_t one_for_each_item(const trivet_store *store, const trivet_collecto
     return kept;
 }
 
-/* Lists the rows of about `wanted` promising candidates, and marks those to be dropped. */
+/* Moves about `wanted` promising candidates to chosen_rows, and marks their entries for removal. */
 static size_t choose(const trivet_collector_space *space, trivet_collector *collector,
                      size_t wanted) {
     uint32_t *chosen = space->chosen_rows;
@@ -151,7 +150,7 @@ static void drop_beaten(const trivet_collector_space *space, trivet_collector *c
     collector->candidate_count = kept;
 }
 
-/* Scores candidates, the most promising first, until at most `left` wait. */
+/* Scores candidates, the most promising first, until at most `left` remain. */
 static void resolve(const trivet_collector_space *space, trivet_collector *collector, size_t left) {
     size_t scored = 0;
     if (collector->shared_floor) {
@@ -216,8 +215,8 @@ typedef struct dense_queries {
     uint64_t masks[TRIVET_SCREEN_QUERIES];
 } dense_queries;
 
-/* Lists the rows of a tile that are not known to repeat an earlier one, and gives every row its
- * place in that list. It gives up, returning DENSE_ROWS, once they are so many. */
+/* Lists a tile's rows, omitting known duplicates, and maps every row to its place in the list.
+ * Gives up and returns DENSE_ROWS once the list is that long. */
 static size_t list_distinct(const trivet_store *store, size_t first_row,
                             uint32_t out_rows[DENSE_ROWS], uint8_t out_places[TRIVET_TILE_ROWS]) {
     const float *residuals = store->bounds[first_row / TRIVET_TILE_ROWS].residual;
@@ -291,7 +290,7 @@ static void score_dense(const trivet_collector_space *space, const dense_queries
     }
 }
 
-/* Scores these rows now or, if they are many, lists the query to be done with others. */
+/* Scores these rows now or, if they are many, adds the query to `dense` to be scored later. */
 TRIVET_INLINE void score_soon(const trivet_collector_space *space, const trivet_screen_call *call,
                               trivet_collector *collector, uint64_t mask, dense_queries *dense) {
     if (call->count > 1 && space->job->weight > 0 && trivet_bit_count(mask) >= DENSE_ROWS) {
@@ -315,7 +314,7 @@ static void score_all(const trivet_collector_space *space, const trivet_screen_c
     if (dense.count) score_dense(space, &dense, call->tile);
 }
 
-/* The queries of one call that some row of the tile may matter to. */
+/* The queries of one call for which some row of the tile reaches the floor. */
 typedef struct passing {
     _Alignas(TRIVET_LINE_BYTES) float bounds[TRIVET_SCREEN_QUERIES][TRIVET_TILE_ROWS];
     uint64_t masks[TRIVET_SCREEN_QUERIES];
@@ -361,8 +360,8 @@ TRIVET_INLINE size_t bound_tile(const trivet_screen_call *call, const trivet_til
     return count;
 }
 
-static bool apply_bounds(const trivet_collector_space *space, const trivet_screen_call *call,
-                         const trivet_tile_view *tile, trivet_collector *collectors) {
+static bool prune(const trivet_collector_space *space, const trivet_screen_call *call,
+                  const trivet_tile_view *tile, trivet_collector *collectors) {
     const float *terms = space->job->terms;
     passing passed;
     const size_t count =
@@ -392,8 +391,5 @@ static void finish(const trivet_collector_space *space, trivet_collector *collec
     if (collector->hit_count > collector->sorted_count) settle(space, collector);
 }
 
-const trivet_cpu_collectors TRIVET_SIMD(trivet_cpu_collectors) = {.apply_bounds = apply_bounds,
-                                                                  .score_all = score_all,
-                                                                  .offer = offer,
-                                                                  .merge = merge,
-                                                                  .finish = finish};
+const trivet_cpu_collectors TRIVET_SIMD(trivet_cpu_collectors) = {
+    .prune = prune, .score_all = score_all, .offer = offer, .merge = merge, .finish = finish};

@@ -10,8 +10,7 @@ typedef struct layout {
     size_t collectors, queries, values, codes, masks, lists, chosen_rows, spare, seen, bytes;
 } layout;
 
-/* A tile may be added to a list that is all but full, and kernels read whole vectors past its end.
- */
+/* A tile may be added to a nearly full list, and kernels read whole vectors past its end. */
 static size_t candidate_slots(size_t room) { return room + 2 * (size_t)TRIVET_TILE_ROWS; }
 
 static layout lay_out(const trivet_search_job *job, size_t count) {
@@ -20,14 +19,14 @@ static layout lay_out(const trivet_search_job *job, size_t count) {
     layout at = {
         .vector_stride = trivet_padded(store->dimension),
         .code_stride = trivet_round_up(store->dimension, TRIVET_CODE_STEP),
-        /* Each round then lets about 16 times as many rows go by as the last. */
+        /* Each round of scoring then covers about 16 times as many rows as the last. */
         .candidate_room =
             trivet_round_up(trivet_min(16 * k + 256, job->end_row - job->first_row + 1), 16),
         .hit_room = trivet_round_up(2 * k + 16, 8),
     };
     const size_t slots = candidate_slots(at.candidate_room);
     at.list_bytes = slots * (sizeof(float) + sizeof(uint32_t)) + at.hit_room * sizeof(trivet_hit);
-    /* The space comes first, so that it lies in one place whatever the count. */
+    /* The collectors' shared scratch comes first, so that its place does not depend on `count`. */
     at.chosen_rows = trivet_place(&at.bytes, slots * sizeof(uint32_t));
     at.spare = trivet_place(&at.bytes, at.hit_room * sizeof(trivet_hit));
     at.seen = trivet_place(&at.bytes, trivet_seen_words(store) * sizeof(uint64_t));

@@ -16,8 +16,7 @@ typedef struct rescoring {
     trivet_device_counters *counters;
 } rescoring;
 
-/* Offers each group's best row under its own bound or, as `others`, the rest under the second best.
- */
+/* Offers each group's best row with its bound or, if `others`, the rest with the second bound. */
 static void offer_groups(trivet_query_block *block, const uint32_t *summaries, bool others) {
     const trivet_search_job *job = block->space.job;
     trivet_collector *collector = &block->collectors[0];

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* After so many tiles in which the screen ruled nothing out, it tries only each chunk's first. */
+/* After this many tiles in a row with nothing ruled out, only a chunk's first tile is screened. */
 enum { MOST_UNPRUNED_TILES = 32 };
 
 typedef struct scan {
@@ -32,7 +32,7 @@ void trivet_tile_queue_init(trivet_tile_queue *queue, size_t first_tile, size_t 
     queue->end_tile = end_tile;
     queue->chunk_tiles = chunk_tiles;
     queue->chunks = trivet_divide_up(end_tile - first_tile, chunk_tiles);
-    /* Leaps of the golden ratio spread most evenly. */
+    /* Steps of the golden ratio spread the chunks most evenly. */
     queue->step = queue->chunks * 618 / 1000;
     while (!are_coprime(queue->chunks, queue->step)) queue->step++;
 }
@@ -59,7 +59,7 @@ static size_t choose_queries(scan *run) {
     return count;
 }
 
-/* What the sifting of this tile will read. */
+/* Prefetches what `prune` will read for this tile. */
 TRIVET_INLINE void prefetch_numbers(const scan *run) {
     const float *terms = run->block->space.job->terms;
     for (size_t at = 0; at < sizeof *run->view.bounds; at += TRIVET_LINE_BYTES)
@@ -87,7 +87,7 @@ static void scan_tile(scan *run, size_t next_tile, bool screened) {
             continue;
         }
         if (block->space.job->weight != 0) run->screen->multiply(call);
-        pruned |= block->kernels->apply_bounds(&block->space, call, &run->view, block->collectors);
+        pruned |= block->kernels->prune(&block->space, call, &run->view, block->collectors);
     }
     run->unpruned_tiles = pruned ? 0 : run->unpruned_tiles + 1;
 }

@@ -1,4 +1,4 @@
-/* Takes a block of queries over tiles of rows, through a screen and into their collectors. */
+/* Screens tiles of rows for a block of queries, and passes the results to their collectors. */
 #ifndef TRIVET_BACKENDS_CPU_SEARCH_SCAN_H
 #define TRIVET_BACKENDS_CPU_SEARCH_SCAN_H
 
@@ -20,7 +20,7 @@ static inline bool trivet_tile_queue_is_empty(const trivet_tile_queue *queue) {
     return atomic_load_explicit(&queue->turn, memory_order_relaxed) >= queue->chunks;
 }
 
-/* Empties `count` queues, from the one at `first` round. The block is encoded for this screen. */
+/* Scans `count` queues, starting at `first` and wrapping. Quantise the block for `screen` first. */
 void trivet_scan(const trivet_cpu_screen *screen, trivet_query_block *block,
                  trivet_tile_queue *queues, size_t count, size_t first);
 

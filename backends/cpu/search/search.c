@@ -1,6 +1,6 @@
-/* Search on the CPU. Queries go over the rows in blocks. Where blocks would be too few or too small
- * for the threads, several threads share a block's rows as its parts, each with collectors of its
- * own; one collector of each query then absorbs the others. */
+/* Search on the CPU. Queries scan the rows in blocks. If blocks would be too few or too small for
+ * the threads, a block's rows are divided into splits, each with its own thread and collectors.
+ * Each query's collectors are merged at the end. */
 #include "backends/cpu/operations.h"
 #include "backends/cpu/search/scan.h"
 
@@ -9,12 +9,12 @@ enum {
     THREAD_COST = 200000,  /* the least work that repays another thread */
     ROW_COST = 32,         /* besides its codes */
     QUERIES_PER_READ = 5,  /* multiplying this many takes about as long as reading the rows */
-    SPLIT_COST = 15000,    /* of one more part, for each query ... */
+    SPLIT_COST = 15000,    /* of one more split, for each query ... */
     SPLIT_HIT_COST = 1000, /* ... and for each of its k */
 
     BLOCK_BYTES = 4 << 20,       /* of scratch for one thread, unless one query needs more */
     SMALL_STORE_BYTES = 4 << 20, /* stays in cache, so that small blocks cost little ... */
-    SMALL_BLOCK_QUERIES = 64,    /* ... and even out threads of unlike speed */
+    SMALL_BLOCK_QUERIES = 64,    /* ... and balance threads of different speeds */
     LEAST_CHUNK_TILES = 4,
     SPLIT_CHUNKS = 8,
     MERGE_QUERIES = 2 /* in one piece */
@@ -22,7 +22,7 @@ enum {
 
 typedef struct search_split {
     _Alignas(TRIVET_LINE_BYTES) atomic_bool taken;
-    trivet_query_block block; /* of no queries, if the others left it nothing to do */
+    trivet_query_block block; /* empty if the other splits took all its rows */
 } search_split;
 
 typedef struct search {
@@ -31,23 +31,22 @@ typedef struct search {
     const trivet_search_job *job;
     size_t first_tile, tiles;
     size_t threads, blocks, block_queries, block_splits;
-    char *slots; /* scratch for each thread or, where there are parts, for each of them */
+    char *slots; /* scratch for each thread or, if there are splits, for each split */
     size_t slot_bytes;
 
-    /* Only with several parts to a block. Each begins with rows of its own, which a repeated call
-     * finds in its core's cache, and then helps the others. */
-    search_split *splits;      /* [block][part] */
-    trivet_tile_queue *queues; /* [block][part] */
+    /* Only with several splits to a block. Each starts on its own rows, which a repeated call finds
+     * in that core's cache, and then helps the other splits. */
+    search_split *splits;      /* [block][split] */
+    trivet_tile_queue *queues; /* [block][split] */
     _Atomic uint32_t *floors;  /* [query] */
 } search;
 
-/* With p parts, each thread reads a pth of the rows but serves p times as many queries.
- * This is the p at which the two cost least. */
+/* With p splits, each thread reads 1/p of the rows but serves p times as many queries. Returns the
+ * p with the lowest total cost. */
 static size_t cheapest_splits(const search *run, size_t bytes, size_t most_block_queries) {
     const size_t count = run->job->job.count;
     const size_t query_cost = SPLIT_COST + SPLIT_HIT_COST * run->job->largest_k;
-    /* Each part has room for a best k of its own, which is waste unless it has more rows than that.
-     */
+    /* Each split keeps its own best k, which is wasteful unless it has more rows than that. */
     const size_t most_splits =
         run->tiles * TRIVET_TILE_ROWS / trivet_max(2 * run->job->largest_k, TRIVET_TILE_ROWS);
     size_t cheapest = 1;
@@ -110,7 +109,7 @@ static void search_block(void *context, size_t index, size_t slot) {
         trivet_query_block_deliver(&block, &block.space, query, run->cpu->services->host_counters);
 }
 
-/* One part comes to score each query a little before the others, which then find its floor. */
+/* For each query, one split starts scoring early, so that the others can use its floor. */
 static void share_floors(const search *run, trivet_query_block *block, size_t split) {
     for (size_t query = 0; query < block->count; query++) {
         trivet_collector *collector = &block->collectors[query];
@@ -134,8 +133,7 @@ static void scan_split(void *context, size_t piece, size_t slot) {
     open_block(run, block, own / run->block_splits, own);
     share_floors(run, block, split);
     trivet_scan(run->screen, block, &run->queues[own - split], run->block_splits, split);
-    /* Where one thread would absorb them all, the parts finish first: more rows, but all at once.
-     */
+    /* If one thread would merge everything, the splits score first: more rows, but in parallel. */
     if (run->job->job.count > MERGE_QUERIES) return;
     for (size_t query = 0; query < block->count; query++)
         block->kernels->finish(&block->space, &block->collectors[query]);

@@ -1,4 +1,4 @@
-/* Readying vectors: scaling them, rounding them to float16, and making the screen's codes. */
+/* Prepares vectors: scales them, rounds them to float16, and quantises them for the screen. */
 #ifndef TRIVET_BACKENDS_CPU_VECTORS_CODES_SIMD_H
 #define TRIVET_BACKENDS_CPU_VECTORS_CODES_SIMD_H
 
@@ -35,7 +35,7 @@ static bool narrow(float *values, size_t count, uint16_t *restrict out_halves) {
         const uint32_t magnitude = trivet_magnitude_bits(values[at]);
         const uint32_t to_even = (1U << (DROPPED_BITS - 1)) - 1 + (magnitude >> DROPPED_BITS & 1);
         const uint32_t normal = (magnitude - BIAS_BITS + to_even) >> DROPPED_BITS;
-        /* Floats from 0.5 up are as far apart as denormal float16s. */
+        /* Floats in [0.5, 1) have the same spacing as denormal float16s, so adding 0.5 rounds. */
         const uint32_t denormal = trivet_bits(trivet_float(magnitude) + 0.5F) - trivet_bits(0.5F);
         const uint32_t half = (trivet_bits(values[at]) >> 16 & 0x8000U) |
                               (magnitude < trivet_bits(0x1p-14F) ? denormal : normal);

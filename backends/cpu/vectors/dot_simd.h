@@ -22,8 +22,8 @@ TRIVET_INLINE trivet_floats trivet_shuffle(trivet_floats a, trivet_floats b, tri
 #endif
 }
 
-/* One level of the tree for several sums at once: each sum in a and b has 2 * half lanes, and has
- * `half` in the result, where a's come first. */
+/* Does one level of the tree for several sums at once. Each sum has 2 * half lanes in a or b, and
+ * `half` lanes in the result, where the sums of a come first. */
 TRIVET_INLINE trivet_floats trivet_fold(trivet_floats a, trivet_floats b, int half) {
     const trivet_ints lanes = trivet_lane_numbers();
     const trivet_ints low = (lanes & -half) * 2 + (lanes & (half - 1));
@@ -44,7 +44,7 @@ TRIVET_INLINE float trivet_sum_lanes(trivet_floats sum) {
     return sum[0];
 }
 
-/* trivet_sum_lanes of each of a vector's worth of sums, which share their shuffles. */
+/* Returns trivet_sum_lanes of each of TRIVET_WIDTH sums, with shuffles shared between them. */
 TRIVET_INLINE trivet_floats trivet_sum_each(trivet_floats sums[TRIVET_WIDTH]) {
     TRIVET_UNROLL for (int half = TRIVET_WIDTH / 2; half > 0; half /= 2) {
         TRIVET_UNROLL for (int at = 0; at < half; at++) sums[at] =

@@ -1,4 +1,4 @@
-/* Reading stored rows, and summing them with a query, for each storage and metric. */
+/* Reads stored rows and accumulates them against a query, for each storage type and metric. */
 #ifndef TRIVET_BACKENDS_CPU_VECTORS_ROWS_SIMD_H
 #define TRIVET_BACKENDS_CPU_VECTORS_ROWS_SIMD_H
 
@@ -20,7 +20,7 @@ typedef struct trivet_row_form {
                 ? kernel((trivet_row_form){false, true}, __VA_ARGS__)  \
                 : kernel((trivet_row_form){false, false}, __VA_ARGS__)))
 
-/* Rows that follow one another. Only float16 ones need their factors. */
+/* Consecutive rows. Only float16 rows need their factors. */
 typedef struct trivet_rows {
     const char *values;
     const float *factors;
@@ -66,7 +66,8 @@ TRIVET_INLINE trivet_floats trivet_within(trivet_floats values, size_t element, 
                            (trivet_lane_numbers() < (int32_t)dimension - (int32_t)element));
 }
 
-/* A query's zeros hide the next row from a product, unless this one's factor makes it overflow. */
+/* In a product, the query's zero padding cancels the next row's values. They must be masked for a
+ * distance, and for float16, where this row's factor could make them overflow. */
 TRIVET_INLINE trivet_floats trivet_row_load(trivet_row_form form, trivet_row row, size_t element,
                                             size_t dimension) {
     const void *from = trivet_row_element(form, row, element);

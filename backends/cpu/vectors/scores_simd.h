@@ -1,5 +1,5 @@
-/* Scores in the defined arithmetic: of many queries with rows that follow one another, and of one
- * query with rows from anywhere. */
+/* Scores in the defined arithmetic: many queries against consecutive rows, and one query against a
+ * list of rows. */
 #ifndef TRIVET_BACKENDS_CPU_VECTORS_SCORES_SIMD_H
 #define TRIVET_BACKENDS_CPU_VECTORS_SCORES_SIMD_H
 
@@ -62,7 +62,7 @@ TRIVET_INLINE void sum_block(trivet_row_form form, const trivet_scaled *a, size_
             for (size_t at = 0; at < TILE_A; at++)
                 a_rows[at] = a[trivet_min(i + at, a_count - 1)].values;
             float tile[TILE_PAIRS];
-            /* Each tile fetches one of the next rows of `b`. */
+            /* Each tile prefetches one of the next rows of `b`. */
             const trivet_row ahead =
                 trivet_row_at(form, b, trivet_min(j + TILE_B + i / TILE_A % TILE_B, b_count - 1));
             sum_tile(form, a_rows, b_rows, b.dimension, ahead, tile);
@@ -79,7 +79,7 @@ TRIVET_INLINE void sum_block(trivet_row_form form, const trivet_scaled *a, size_
 
 TRIVET_INLINE void sum_all_pairs(trivet_row_form form, const trivet_scaled *a, size_t a_count,
                                  trivet_rows b, size_t b_count, float *out, size_t out_stride) {
-    /* As many of `a` go over `b` together as stay in the first cache, unless those are very few. */
+    /* Takes as many rows of `a` at a time as fit the L1 cache, but at least TILE_B tiles. */
     enum { CACHED_FLOATS = 7168 };
     const size_t group = TILE_A * trivet_max(CACHED_FLOATS / TILE_A / (b.dimension + 1), TILE_B);
     for (size_t i = 0; i < a_count; i += group)

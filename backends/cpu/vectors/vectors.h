@@ -6,13 +6,13 @@
 #include "backends/cpu/cpu.h"
 #include "runtime/jobs/host.h"
 
-/* A vector that `scale` has readied, padded or followed by finite numbers. */
+/* A vector that `scale` has processed. It is padded, or followed by finite numbers. */
 typedef struct trivet_scaled {
     const float *values;
     float inverse_norm;
 } trivet_scaled;
 
-/* How a screen's instructions want a query: codes from -limit to limit, with `offset` added. */
+/* A screen's format for a query: codes from -limit to limit, with `offset` added. */
 typedef struct trivet_code_format {
     int limit;
     int offset;
@@ -33,11 +33,11 @@ typedef struct trivet_cpu_vectors {
                     const float *b_inverse_norms, size_t b_count, size_t b_stride, size_t dimension,
                     float *out, size_t out_stride);
 
-    /* Padded queries against the tile of rows from `first_row`, a tile's worth for each. */
+    /* Scores padded queries against the tile at `first_row`: TRIVET_TILE_ROWS results each. */
     void (*tile_similarities)(const trivet_store *store, const trivet_scaled *queries, size_t count,
                               size_t first_row, float *out);
 
-    /* A padded query against some of a store's rows. `out` has room for whole tiles. */
+    /* Scores a padded query against the listed rows. `out` has room for whole tiles. */
     void (*row_similarities)(const trivet_store *store, trivet_scaled query, const uint32_t *rows,
                              size_t count, float *out);
 } trivet_cpu_vectors;

@@ -1,4 +1,4 @@
-/* The kernels on terms and attributes, and the table of those and of the kernels on vectors. */
+/* The kernels on terms and attributes, and the vtable of all the vector kernels. */
 #include "backends/cpu/operations.h"
 #include "backends/cpu/vectors/codes_simd.h"
 #include "backends/cpu/vectors/scores_simd.h"
@@ -13,8 +13,8 @@ TRIVET_INLINE trivet_floats or_else(trivet_floats values, trivet_floats others) 
     return trivet_select(missing, others, values);
 }
 
-/* NaN carries a row that is ruled out through the sum. The sign of a zero shows
- * only in a sum that ends as zero, so it is cleared once, by adding +0. */
+/* A row that is ruled out is carried through the sum as NaN. The sign of a zero matters only if the
+ * whole sum is zero, so it is cleared once, by adding +0. */
 static void add_terms(const float *scores, const trivet_term_column *columns, size_t count,
                       size_t tiles, float *out_scores) {
     enum { VECTORS = 4 };

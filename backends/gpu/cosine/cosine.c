@@ -1,5 +1,4 @@
-/* Cosines of two matrices on a GPU. A piece is a block of `a` and, for all pairs, a block of `b`.
- */
+/* Cosines on a GPU. A piece is a block of rows of `a` and, for all pairs, a block of `b`. */
 #include "backends/arithmetic/arithmetic.h"
 #include "backends/gpu/cosine/parameters.h"
 #include "backends/gpu/operations.h"

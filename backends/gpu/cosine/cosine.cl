@@ -78,8 +78,8 @@ TRIVET_INLINE void sum_lane(__global const float4 *a, __global const float4 *b,
     }
 }
 
-/* A thread does its lanes one at a time, in the order of the tree's leaves, which is by their
- * numbers read backwards. It then holds at most one waiting sum for each level. */
+/* A thread sums the lanes one at a time, in the order of the tree's leaves, which is bit-reversed
+ * order. It then holds at most one pending sum for each level. */
 TRIVET_INLINE void dot_quads(__global const float4 *a, __global const float4 *b,
                              const trivet_cosine_parameters p, float4 *sums) {
     float4 waiting[TREE_LEVELS][4];

@@ -1,4 +1,4 @@
-/* What the cosine kernels are told, laid out alike on hosts and devices. */
+/* The cosine kernels' parameters, with the same layout on host and device. */
 #ifndef TRIVET_BACKENDS_GPU_COSINE_PARAMETERS_H
 #define TRIVET_BACKENDS_GPU_COSINE_PARAMETERS_H
 
@@ -10,7 +10,7 @@
 #define TRIVET_COSINE_TILE 32
 
 typedef struct trivet_cosine_parameters {
-    uint64_t b;             /* in the input, which `a` begins */
+    uint64_t b;             /* the offset of `b` in the input; `a` is at 0 */
     uint64_t inverse_norms; /* in scratch, after the scaled vectors */
     uint32_t dimension;
     uint32_t a_count, b_count;

@@ -33,13 +33,13 @@ static trivet_status create_replica(void *device, const void *host_copy, void **
     return trivet_gpu_create_kernels(device, set, out_replica, error);
 }
 
-/* The most that the job's grids before `end` take in an input. */
+/* Returns an upper bound on the input bytes of the job's grids before `end`. */
 static size_t bytes_before(const trivet_grid_job *job, size_t end) {
     const size_t first = job->job.first;
     return job->offsets[end] - job->offsets[first] + (end - first) * GRID_BYTES;
 }
 
-/* The first grid that begins at or after so many bytes, or the job's end. */
+/* Returns the first grid that begins at or after `bytes`, or the job's end. */
 static size_t grid_from(const trivet_grid_job *job, size_t bytes) {
     size_t low = job->job.first;
     for (size_t high = low + job->job.count; low < high;) {
@@ -52,8 +52,8 @@ static size_t grid_from(const trivet_grid_job *job, size_t bytes) {
     return low;
 }
 
-/* The job's bytes are cut into equal spans, and a piece has the grids that begin in one. No grid is
- * longer than a span, so none is left without. */
+/* The job's bytes are cut into equal spans, and a piece has the grids that begin in one span. No
+ * grid is longer than a span, so no piece is empty. */
 static void plan(const trivet_gpu *gpu, const void *replica, const trivet_job *job,
                  size_t budget_bytes, void *out_layout, trivet_gpu_plan *out_plan) {
     (void)gpu, (void)replica;
@@ -73,11 +73,11 @@ typedef struct grid_range {
     const trivet_gpu_piece *piece;
     const trivet_grid_job *job;
     size_t first, end;
-    size_t cells; /* in the input */
+    size_t cells; /* the offset of the cells in the input */
     size_t batch_grids;
 } grid_range;
 
-/* Leaving each grid three spare bytes lets it begin on a word, with no sum over those before it. */
+/* Three spare bytes per grid let each begin on a word, without a sum over the earlier grids. */
 static size_t offset_of(const grid_range *grids, size_t at) {
     const size_t *offsets = grids->job->offsets;
     const size_t spaced =

@@ -2,7 +2,7 @@
  *
  *     input --table--> scratch <--marking--> other half of scratch --turns and flips--> output
  *
- * The input and output may lie across the bus, so both are passed over once, in words. */
+ * The input and output may be across the bus, so each is accessed once, in whole words. */
 
 typedef struct grid_shape {
     uint rows, columns, cells;

@@ -1,5 +1,5 @@
-/* What the grid kernel is told, laid out alike on hosts and devices. The input is the table, the
- * marks, an entry for each grid, and the cells. */
+/* The grid kernel's parameters, with the same layout on host and device. The input holds the colour
+ * table, the marks, an entry for each grid, and the cells. */
 #ifndef TRIVET_BACKENDS_GPU_GRID_PARAMETERS_H
 #define TRIVET_BACKENDS_GPU_GRID_PARAMETERS_H
 
@@ -18,7 +18,7 @@ typedef struct trivet_grid_entry {
 } trivet_grid_entry;
 
 typedef struct trivet_grid_parameters {
-    uint32_t cells;      /* in the input */
+    uint32_t cells;      /* the offset of the cells in the input */
     uint32_t cell_bytes; /* of all grids, with their padding */
     uint32_t markings;
     uint32_t flips_rows, flips_columns, transposes;

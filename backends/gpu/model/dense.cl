@@ -1,8 +1,8 @@
 /* A dense step of a wide model, with its activation if that is ReLU.
  *
- * A group has TILE_ROWS x TILE_OUTPUTS results, and a thread THREAD_ROWS rows of THREAD_QUADS quads
- * of them, spread out so that neighbours read neighbouring words. The inputs go by in order,
- * TILE_INPUTS at a time, so no sum is ever split:
+ * A work-group computes TILE_ROWS x TILE_OUTPUTS results, and a thread THREAD_ROWS rows of
+ * THREAD_QUADS quads (float4s), spaced so that adjacent threads read adjacent words. Inputs are
+ * added in order, TILE_INPUTS at a time, so no sum is ever split:
  *
  *     global memory -> registers -> one half of shared memory, while the other half is multiplied
  */
@@ -21,16 +21,16 @@
 
 #define ZEROS make_float4(0.0F, 0.0F, 0.0F, 0.0F)
 
-/* What one thread carries from global to shared memory, and where it loads next. */
+/* The values that a thread is moving from global to shared memory, and where it loads next. */
 typedef struct tile_loads {
     float4 x[X_LOADS], w[W_LOADS];
     __global const float4 *x_from[X_LOADS], *w_from;
-    int x_left, w_left; /* inputs, from there on */
+    int x_left, w_left; /* inputs that remain from those addresses on */
 } tile_loads;
 
 TRIVET_INLINE uint at_most(uint value, uint most) { return value < most ? value : most; }
 
-/* Past the last row or panel, a tile reads that one again. */
+/* A tile that extends past the last row or panel repeats that row or panel. */
 TRIVET_INLINE void begin_loads(tile_loads *load, const trivet_kernel_step step,
                                __global const float4 *x, __global const float4 *weights) {
     const uint thread = get_local_id(0);
@@ -154,7 +154,7 @@ TRIVET_KERNEL(model_dense, THREADS, trivet_kernel_step) {
         for (uint row = 0; row < THREAD_ROWS; row++) sums[row][column] = bias;
     }
 
-    /* A load is used one turn later. Within a turn, compilers put it off until it is needed. */
+    /* Loads are issued one iteration early. Within an iteration, compilers delay them until use. */
     store_loads(&load, x_tiles, w_tiles);
     fetch(&load);
     uint side = 0;

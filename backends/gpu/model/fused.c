@@ -1,4 +1,4 @@
-/* Writes a narrow model's shape, and none of its weights, into the text of model_fused.cl. */
+/* Compiles fused.cl for a narrow model's shape. The weights are not part of the source. */
 #include "backends/arithmetic/arithmetic.h"
 #include "backends/gpu/model/model.h"
 
@@ -13,7 +13,7 @@ enum {
     MOST_NUMBERS = 1 << 16, /* every group reads them all, so they should stay in cache */
     MOST_THREADS = 128,
     MOST_ROWS = 32,
-    LEAST_ROWS = 4, /* a thread may take this many, and a team is then at most the sum's lanes */
+    LEAST_ROWS = 4, /* a thread may take this many, and a row then has at most 32 threads */
     MOST_SHARED_BYTES = 40960, /* leaves room for several groups on a compute unit */
     ROW_PADDING = 4,
     LINE_BYTES = 384 /* of a step's text, at most */
@@ -23,7 +23,7 @@ static size_t slot_floats(const trivet_program *program, size_t rows) {
     return rows * (program->slot_starts[program->slot_count] + program->slot_count * ROW_PADDING);
 }
 
-/* Floats go as their bits, which no locale and no compiler can change. */
+/* Floats are written as their bits, which no locale and no compiler can change. */
 static size_t write_step(char *text, trivet_kernel_step step) {
     return (size_t)snprintf(
         text, LINE_BYTES,

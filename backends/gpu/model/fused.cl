@@ -1,6 +1,6 @@
-/* A narrow model as one kernel. A group takes ROWS rows through every step, with their slots in
- * shared memory. The model's numbers join them if there is room (SHARED_NUMBERS), and otherwise
- * come through the cache. The host lists the steps in STEPS.
+/* A narrow model as one kernel. A work-group takes ROWS rows through every step, with their slots
+ * in shared memory. The model's numbers are copied there too if they fit (SHARED_NUMBERS), and are
+ * otherwise read through the cache. The host lists the steps in STEPS.
  *
  * A slot's stride is an odd number of quads, so neighbouring rows lie in different banks. */
 
@@ -52,7 +52,7 @@ TRIVET_INLINE void multiply_quad(const trivet_kernel_step step, NUMBER_SPACE con
     }
 }
 
-/* With ReLU, but no other activation. A thread takes as many rows as leaves none idle. */
+/* Applies ReLU, but no other activation. A thread takes several rows if that leaves none idle. */
 TRIVET_INLINE void multiply(const trivet_kernel_step step, NUMBER_SPACE const float *numbers,
                             __local float *slots) {
     const uint quads = (step.outputs + 3) / 4;

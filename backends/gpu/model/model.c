@@ -5,7 +5,7 @@
 extern const char trivet_text_arithmetic_arithmetic_h[], trivet_text_arithmetic_activations_h[],
     trivet_text_gpu_model_parameters_h[];
 
-/* Kernels cannot include the public header, so they are told the values that they need. */
+/* Kernels cannot include the public header, so the constants that they need are defined here. */
 static void write_constants(char *text, size_t size) {
 #define CONSTANT(name) \
     { #name, name }

@@ -22,20 +22,20 @@ typedef struct trivet_gpu_model {
     trivet_model_kernel fused; /* if it has a kernel, the others have none */
     trivet_model_kernel map;
     trivet_gpu_kernel *normalise, *softmax; /* in the module of `map` */
-    size_t group_rows;                      /* that a group of those two does */
+    size_t group_rows;                      /* rows per work-group of those two kernels */
     trivet_model_kernel dense[TRIVET_DENSE_TILES];
 } trivet_gpu_model;
 
-/* Compiles `defines`, the arithmetic and the texts, of which the second may be NULL, and finds the
- * kernel `name`. It fails with TRIVET_ERROR_LIMIT if a group cannot have that many threads. After a
- * failure there is no module. */
+/* Compiles `defines`, the arithmetic, `text` and `second_text` (which may be NULL), and finds the
+ * kernel `name`. Fails with TRIVET_ERROR_LIMIT if a work-group cannot have that many threads. After
+ * a failure there is no module. */
 trivet_status trivet_model_kernel_build(trivet_gpu *gpu, const char *name, size_t threads,
                                         const char *defines, const char *text,
                                         const char *second_text, trivet_model_kernel *kernel,
                                         trivet_error *error);
 
-/* A step over slots that each have room for `rows` rows, with `padding` more floats to a row than
- * on the host. */
+/* Describes a step for a kernel. Each slot holds `rows` rows, each `padding` floats longer than on
+ * the host. */
 trivet_kernel_step trivet_kernel_step_of(const trivet_program *program, size_t index, size_t rows,
                                          size_t padding);
 
@@ -46,7 +46,7 @@ trivet_status trivet_gpu_model_build_fused(trivet_gpu *gpu, const trivet_program
 trivet_status trivet_gpu_model_build_steps(trivet_gpu *gpu, const trivet_program *program,
                                            trivet_gpu_model *model, trivet_error *error);
 
-/* The dense kernels alone, and the launch of one step, which points to `step`. */
+/* Build only the dense kernels, and describe one step's launch, which points to `step`. */
 trivet_status trivet_gpu_model_build_dense(trivet_gpu *gpu, trivet_gpu_model *model,
                                            trivet_error *error);
 trivet_gpu_launch trivet_gpu_model_dense_launch(const trivet_gpu *gpu,

@@ -13,13 +13,13 @@ typedef struct trivet_kernel_step {
     uint32_t rows, inputs, outputs;
     uint32_t x, addend, y; /* in scratch; a slice's `x` is its first value */
     uint32_t x_stride, y_stride;
-    uint32_t from_input, to_output; /* whether `x` and `y` are the piece's own instead */
+    uint32_t from_input, to_output; /* whether `x` is the piece's input, and `y` its output */
     float alpha, low, high;
     float epsilon, root_of_epsilon, inverse_width;
 } trivet_kernel_step;
 
 #ifdef TRIVET_DEVICE
-/* One input's part in four outputs of a dense step. */
+/* Adds one input's products to four outputs of a dense step. */
 TRIVET_INLINE float4 trivet_add_products(float4 sums, float x, float4 weights) {
     return make_float4(trivet_fma(x, weights.x, sums.x), trivet_fma(x, weights.y, sums.y),
                        trivet_fma(x, weights.z, sums.z), trivet_fma(x, weights.w, sums.w));

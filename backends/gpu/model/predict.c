@@ -1,3 +1,4 @@
+/* The predict operation on a GPU: creates a model's replica, and cuts jobs into pieces. */
 #include "backends/gpu/operations.h"
 
 #include "backends/gpu/model/model.h"
@@ -5,10 +6,10 @@
 #include <stdlib.h>
 
 enum {
-    /* A fused model waits for the bus. A piece moves about this much, so that the first starts
-     * early and the last ends soon. */
+    /* A fused model is limited by the bus. A piece transfers about this much, so that the first
+     * starts early and the last ends soon. */
     FUSED_PIECE_BYTES = 5 << 20,
-    /* A wide one waits for arithmetic. This many pieces run at once, and together fill a device. */
+    /* A wide model is limited by arithmetic. This many pieces at once fill a device. */
     PIECES_AT_ONCE = 3,
     LEAST_PIECE_ROWS = 768,
     MOST_PIECE_ROWS = 4096,

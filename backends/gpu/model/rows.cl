@@ -1,15 +1,15 @@
-/* What a model does to a value or to a row, for the fused kernel and the step-by-step ones alike.
+/* Operations on a value or a row, for both the fused kernel and the step-by-step kernels.
  *
- * A team of TEAM neighbouring threads has a row, in the address space ROW_SPACE; the model's
- * numbers are in NUMBER_SPACE. Member m alone touches the values m, m + TEAM and so on. TEAM
- * divides the 32 lanes of the defined sum, so each member keeps whole lanes. Every thread of a
- * group must call the team functions together. */
+ * ROW_THREADS adjacent threads share a row, which is in the address space ROW_SPACE. The model's
+ * numbers are in NUMBER_SPACE. Member m alone touches values m, m + ROW_THREADS and so on.
+ * ROW_THREADS divides the 32 lanes of the defined sum, so each member keeps whole lanes. Every
+ * thread of a work-group must call the functions that take `exchange` together. */
 
 TRIVET_INLINE bool spans_row(uint activation) {
     return activation == TRIVET_ACTIVATION_SOFTMAX || activation == TRIVET_ACTIVATION_LOG_SOFTMAX;
 }
 
-/* An activation that spans the row is left to the team. */
+/* Activations that span the row return x unchanged; softmax_row applies those. */
 TRIVET_INLINE float activate(uint activation, float alpha, float x) {
     switch (activation) {
     case TRIVET_ACTIVATION_RELU:
@@ -107,7 +107,7 @@ TRIVET_INLINE float row_sum(ROW_SPACE const float *row, uint width, uint terms, 
     return row_fold(fold(lanes, TRIVET_LANES / ROW_THREADS, false), false, exchange);
 }
 
-/* A team with no row passes a width of 0. */
+/* Threads with no row pass a width of 0. */
 TRIVET_INLINE void normalise_row(const trivet_kernel_step step, NUMBER_SPACE const float *numbers,
                                  ROW_SPACE const float *x, ROW_SPACE float *y, uint width,
                                  __local float *exchange) {

@@ -1,4 +1,4 @@
-/* A wide model, as a launch or a few for each step. */
+/* Launches a model's kernels, and builds those of a wide model, which runs step by step. */
 #include "backends/arithmetic/arithmetic.h"
 #include "backends/gpu/model/model.h"
 
@@ -15,12 +15,12 @@ enum {
 typedef struct dense_tile {
     size_t rows, outputs, inputs;
     size_t thread_rows, thread_quads;
-    /* Times against one another: of a group alone, and of each group on a full compute unit. */
+    /* Relative times: of a work-group alone, and of each work-group on a full compute unit. */
     size_t alone, among_many;
 } dense_tile;
 
-/* Large tiles do the most for each load. Small ones spread a small batch over the whole device, and
- * are deep, since they have little else to hide the latency of memory with. */
+/* Large tiles do the most work per load. Small tiles spread a small batch over the whole device,
+ * and take many inputs at a time, since they have little other work to hide memory latency. */
 static const dense_tile dense_tiles[TRIVET_DENSE_TILES] = {
     {16, 16, 128, 1, 1, 9, 6},
     {32, 32, 32, 4, 1, 19, 10},
@@ -63,7 +63,7 @@ static trivet_status build_tile(trivet_gpu *gpu, dense_tile tile, trivet_model_k
                                      trivet_text_gpu_model_dense_cl, NULL, kernel, error);
 }
 
-/* The first tile shrinks until it runs. The others are left out where they do not. */
+/* Shrinks the first tile until the device can run it, and omits others that it cannot run. */
 trivet_status trivet_gpu_model_build_dense(trivet_gpu *gpu, trivet_gpu_model *model,
                                            trivet_error *error) {
     trivet_status status = TRIVET_ERROR_LIMIT;
@@ -135,7 +135,7 @@ static trivet_status run_by_rows(const trivet_gpu_piece *piece, trivet_gpu_kerne
     return launch(piece, kernel, trivet_divide_up(step.rows, model->group_rows), &step, error);
 }
 
-/* With the tile that the busiest compute unit would finish first. */
+/* Chooses the tile with which the busiest compute unit would finish first. */
 trivet_gpu_launch trivet_gpu_model_dense_launch(const trivet_gpu *gpu,
                                                 const trivet_gpu_model *model,
                                                 const trivet_kernel_step *step) {
@@ -168,7 +168,7 @@ static trivet_status run_dense(const trivet_gpu_piece *piece, trivet_kernel_step
     return trivet_gpu_run(piece, &whole, error);
 }
 
-/* The products alone, without the bias. */
+/* Computes only the products, without the bias. */
 static trivet_status run_blas(const trivet_gpu_piece *piece, trivet_kernel_step step,
                               size_t weights, trivet_error *error) {
     const trivet_gpu_model *model = piece->replica;
@@ -197,7 +197,7 @@ static trivet_kernel_step reading_own_results(trivet_kernel_step step) {
     return step;
 }
 
-/* What is left of a step once `y` is written: an activation in place, or on its way out. */
+/* Finishes a step once `y` is written: applies the activation in place, or into the output. */
 static trivet_status run_activation(const trivet_gpu_piece *piece, trivet_kernel_step step,
                                     trivet_activation activation, bool last, trivet_error *error) {
     const trivet_gpu_model *model = piece->replica;

@@ -1,8 +1,7 @@
-/* The steps of a wide model, all but the dense ones, each as a launch over rows in scratch. A row
- * in scratch is always padded with zeros to a whole quad, which is how the dense kernel reads it.
- */
+/* The steps of a wide model, except the dense ones, each as a launch over rows in scratch. A row in
+ * scratch is padded with zeros to a whole quad, because the dense kernel reads quads. */
 
-/* A thread to a value. Of a dense step, this adds the bias to what BLAS has left. */
+/* One thread per value. For a dense step, this adds the bias to the result of BLAS. */
 TRIVET_KERNEL(model_map, THREADS, trivet_kernel_step) {
     __global const float *numbers = (__global const float *)resident;
     __global float *slots = (__global float *)scratch;
@@ -22,7 +21,7 @@ TRIVET_KERNEL(model_map, THREADS, trivet_kernel_step) {
     y[row * p.y_stride + at] = trivet_canonical(value);
 }
 
-/* A team to a row, for a normalisation, with any activation that does not span the row. */
+/* ROW_THREADS threads normalise each row, and apply any activation that does not span it. */
 TRIVET_KERNEL(model_normalise, THREADS, trivet_kernel_step) {
     TRIVET_SHARED float exchange[THREADS];
     __global float *slots = (__global float *)scratch;
@@ -34,7 +33,7 @@ TRIVET_KERNEL(model_normalise, THREADS, trivet_kernel_step) {
     for (uint at = width + row_member(); at < (width + 3) / 4 * 4; at += ROW_THREADS) y[at] = 0.0F;
 }
 
-/* A team to a row, in place or to the output. */
+/* ROW_THREADS threads per row. Writes in place or to the output. */
 TRIVET_KERNEL(model_softmax, THREADS, trivet_kernel_step) {
     TRIVET_SHARED float exchange[THREADS];
     __global float *slots = (__global float *)scratch;

@@ -1,7 +1,6 @@
 /* A probe on a GPU. A copy of pageable memory blocks in the driver until the device answers, so
- * each job runs on a thread that the caller can stop waiting for. That thread touches only the
- * replica.
- */
+ * each job runs on its own thread, which the caller can stop waiting for. That thread touches only
+ * the replica. */
 #include "backends/gpu/probe/probe.h"
 
 #include "backends/gpu/operations.h"
@@ -19,7 +18,7 @@ typedef struct probe_replica {
     pthread_mutex_t mutex;
     pthread_cond_t ended;
 
-    bool has_ended; /* under the mutex; until then, what follows is the thread's */
+    bool has_ended; /* under the mutex; until it is set, the thread owns what follows */
     trivet_probe_job job;
     bool is_right;
     trivet_status status;
@@ -100,8 +99,7 @@ static trivet_status create_replica(void *device, const void *host_copy, void **
 static void *run_job(void *argument) {
     probe_replica *replica = argument;
     const trivet_gpu_setup *setup = &replica->prober.gpu->setup;
-    /* A pageable copy waits for each of its stages, and sleeping makes it up to half as long again.
-     */
+    /* A pageable copy waits at each stage, and sleeping there makes it up to 50% slower. */
     if (setup->driver->spin_when_blocked) setup->driver->spin_when_blocked(setup->context, true);
     replica->status = trivet_gpu_probe_run(&replica->prober, &replica->job, &replica->error);
     if (setup->driver->spin_when_blocked) setup->driver->spin_when_blocked(setup->context, false);

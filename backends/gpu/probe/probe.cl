@@ -1,2 +1,2 @@
-/* The least that a launch can do and still be seen to have run. */
+/* The smallest kernel whose effect can be checked. */
 TRIVET_KERNEL(mark, 1, uint) { *(__global uint *)output = p; }

@@ -1,4 +1,4 @@
-/* A probe's replica on a GPU. It has streams and memory of its own, and takes no lane. */
+/* A probe's replica on a GPU. It creates its own driver streams and memory. */
 #ifndef TRIVET_BACKENDS_GPU_PROBE_PROBE_H
 #define TRIVET_BACKENDS_GPU_PROBE_PROBE_H
 

@@ -1,4 +1,4 @@
-/* What a probe has a GPU do, and how that is checked and timed. */
+/* Runs, checks and times a probe's task on a GPU. */
 #include "backends/gpu/probe/probe.h"
 
 #include "runtime/os/platform.h"
@@ -19,12 +19,12 @@ typedef struct probing {
 } probing;
 
 static void expect_within(trivet_gpu_prober *prober, uint64_t timeouts) {
-    /* Drivers for CPUs make a kernel's code at its first launch. */
+    /* Drivers for CPUs compile a kernel at its first launch. */
     if (prober->gpu->candidate.is_host) timeouts = TRIVET_COMPILE_TIMEOUTS;
     prober->deadline_ns = trivet_now_ns() + timeouts * prober->gpu->timeout_ns;
 }
 
-/* Unlike a lane's wait, this never naps beside a card, since that would be timed too. */
+/* Unlike trivet_gpu_stream_await, this never sleeps on a real GPU, since that would be timed. */
 static trivet_status await(const probing *self, size_t stream, trivet_error *error) {
     const uint64_t start_ns = trivet_now_ns();
     for (bool done = false; !self->prober->is_cancelled;) {
@@ -147,7 +147,7 @@ static trivet_status perform(const probing *self, trivet_error *error) {
     return computes ? await(self, TRIVET_PROBE_COMPUTE, error) : TRIVET_OK;
 }
 
-/* A copy that only serves a check. */
+/* Makes an untimed copy for a check, and waits for it. */
 static trivet_status move(const probing *self, trivet_copy kind, trivet_gpu_copy copy,
                           trivet_error *error) {
     void *stream = self->prober->streams[TRIVET_PROBE_COPY];

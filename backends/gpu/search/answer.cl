@@ -1,10 +1,10 @@
-/* What both ways to select have in common: a work-group's task, a row's hit, and the answer. */
+/* What select.cl and scored.cl share: a work-group's state, a row's hit and writing the answer. */
 
 #define LOW_BITS (TRIVET_GROUP_ROWS - 1U)
 /* Screening a group again reads as many bytes as scoring this many rows. */
 #define GROUP_EFFORT (TRIVET_GROUP_ROWS / 4U)
 
-/* One part of one query's groups. It is the same in every thread. */
+/* A work-group's state for one split of one query. Every thread holds the same values. */
 typedef struct selection {
     uint query;
     trivet_prepared_query prepared;
@@ -23,7 +23,7 @@ TRIVET_INLINE ulong answer_number(void) {
     return (ulong)get_group_id(0) * get_num_groups(1) + get_group_id(1);
 }
 
-/* It sets the list's floor, so a barrier must follow. */
+/* Sets the list's floor in shared memory, so a barrier must follow. */
 TRIVET_INLINE selection begin_selection(SEARCH_ARGUMENTS, __global char *output,
                                         __local shared_list *shared) {
     selection state;
@@ -45,7 +45,7 @@ typedef struct row_details {
     ulong id;
     uint item;
     float term;
-    float least; /* its item's own least score */
+    float least; /* the item's own minimum score */
 } row_details;
 
 TRIVET_INLINE row_details details_of(SEARCH_ARGUMENTS, uint row) {
@@ -67,7 +67,7 @@ TRIVET_INLINE trivet_hit hit_of(const trivet_search_parameters p, const selectio
     return hit;
 }
 
-/* Word by word, so that the writes cross the bus together. */
+/* Adjacent threads write adjacent words, so that the writes cross the bus together. */
 TRIVET_INLINE void write_answer(const trivet_search_parameters p, __global char *output,
                                 const selection *state) {
     const ulong answer_bytes = sizeof(trivet_answer_header) + p.largest_k * sizeof(trivet_hit);

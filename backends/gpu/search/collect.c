@@ -7,12 +7,12 @@
 #include <string.h>
 
 enum {
-    BATCH_BYTES = 16 << 10, /* of answers, that one thread delivers at a time */
+    BATCH_BYTES = 16 << 10, /* bytes of answers that one thread delivers at a time */
     LEAST_THREADED_BATCHES = 4,
     MOST_THREADS = 16
 };
 
-/* With no rows there is nothing to screen, and the host only tells good queries from bad. */
+/* With no rows there is nothing to screen, and the host only checks for bad queries. */
 static bool ends_on_host(const trivet_gpu_piece *piece) {
     return piece->job->screen_only || !((const trivet_search_layout *)piece->layout)->segments;
 }
@@ -35,7 +35,7 @@ static bool is_sound(const trivet_search_job *job, const trivet_answer_header *a
     return sound;
 }
 
-/* Adds its effort to `*effort`. False if the answer is not sound. */
+/* Merges and delivers a query's hits, and adds to `*effort`. False if an answer is invalid. */
 static bool deliver_query(const trivet_gpu_piece *piece, size_t query, size_t *effort) {
     const trivet_search_job *job = (const trivet_search_job *)piece->job;
     const trivet_search_layout *at = piece->layout;
@@ -99,7 +99,7 @@ trivet_status trivet_gpu_search_collect(const trivet_gpu_piece *piece, trivet_er
     delivery self = {.piece = piece,
                      .batch_queries = trivet_divide_up(BATCH_BYTES, at->answer_bytes)};
     const size_t batches = trivet_divide_up(count, self.batch_queries);
-    /* Merges have one buffer between them. */
+    /* Merging uses a single buffer, so it cannot be threaded. */
     const bool is_threaded = lists == 1 && batches >= LEAST_THREADED_BATCHES;
     trivet_workers_run(services->workers, batches, is_threaded ? MOST_THREADS : 1, deliver_batch,
                        &self);

@@ -1,8 +1,8 @@
 /* What the search kernels share. None depends on a table's shape, so a device compiles them once.
  *
- * A search is three kernels: `prepare` rounds the queries and applies the filters, the backend's
- * screen sums up the bounds of each 32 rows, and `select_hits` scores the rows that may matter.
- * Where too many do, search_dense.cl and search_scored.cl take its place. */
+ * A search is three kernels: `prepare` quantises the queries and applies the filters, the backend's
+ * screen summarises the bounds of each group of 32 rows, and `select_hits` scores the rows that may
+ * be hits. If too many may be, dense.cl and scored.cl replace `select_hits`. */
 
 #define TILE_ROWS 64U
 #define TILE_GROUPS (TILE_ROWS / TRIVET_GROUP_ROWS)
@@ -25,7 +25,7 @@ TRIVET_INLINE uint first_row_of(const trivet_search_parameters p, uint group) {
     return p.first_tile * TILE_ROWS + group * TRIVET_GROUP_ROWS;
 }
 
-/* The rows of a group that a query may have. */
+/* Returns a bit for each row of the group that passes the query's filter. */
 TRIVET_INLINE uint group_mask(SEARCH_ARGUMENTS, uint query, uint group) {
     if (!p.mask_count) return rows_between(first_row_of(p, group), p.first_row, p.end_row);
     return AT(const uint, scratch, p.masks)[(ulong)min(query, p.mask_count - 1) * p.groups + group];
@@ -35,7 +35,7 @@ TRIVET_INLINE float row_term(SEARCH_ARGUMENTS, uint row) {
     return p.has_terms ? AT(const float, scratch, p.terms)[row - p.first_tile * TILE_ROWS] : 0.0F;
 }
 
-/* A row's first chunk of codes. Its next is RUN_ROWS on. */
+/* Points to a row's first chunk of codes. Its chunks are RUN_ROWS apart. */
 TRIVET_INLINE __global const uint4 *row_codes(SEARCH_ARGUMENTS, uint row) {
     return AT(const uint4, resident, p.segment.codes) + (ulong)(row - row % RUN_ROWS) * p.chunks +
            row % RUN_ROWS;
@@ -51,7 +51,7 @@ TRIVET_INLINE int add_chunk(int sum, uint4 a, uint4 b) {
                        trivet_dot4(a.z, b.z, trivet_dot4(a.y, b.y, trivet_dot4(a.x, b.x, sum))));
 }
 
-/* A row's scale. Its other numbers are at the TRIVET_BOUNDS offsets from there. */
+/* Points to a row's scale. The other terms of its bound are at the TRIVET_BOUNDS_* offsets. */
 TRIVET_INLINE __global const float *row_scale(SEARCH_ARGUMENTS, uint row) {
     return AT(const float, resident, p.segment.bounds) +
            (ulong)(row / TILE_ROWS) * TRIVET_BOUNDS_FLOATS + row % TILE_ROWS;

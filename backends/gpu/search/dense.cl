@@ -1,7 +1,7 @@
-/* For searches whose screen lets through too much to score row by row: every similarity is written
- * out, by `score_all` as a matrix product does or, for a few queries, by `score_each`. */
+/* Computes every similarity, for searches whose screen passes too many rows to score one by one.
+ * `score_all` works like a matrix product, and `score_each` is for a few queries. */
 
-/* A team's share of the product. Each thread holds its own lane of all these sums. */
+/* A team computes TEAM_QUERIES x TEAM_ROWS sums. Each thread holds one lane of every sum. */
 #define TEAM_QUERIES ((uint)TRIVET_DENSE_TEAM_QUERIES)
 #define TEAM_ROWS 8U
 #define STEP_FOURS (TEAM_QUERIES / 4 * TRIVET_LANES)
@@ -26,14 +26,14 @@ SEARCH_KERNEL(score_each, THREADS) {
                              prepared_query(SEARCH_CONTEXT, query)->inverse_norm, inverse_norm);
 }
 
-/* A lane's first four queries of a team's first step. */
+/* Dealt queries lie as [team][step][query / 4][lane][4]. Points to this lane's first four. */
 TRIVET_INLINE __global float4 *dealt_queries(SEARCH_ARGUMENTS, uint team) {
     return AT(float4, scratch, p.dealt) + (ulong)team * p.steps * STEP_FOURS +
            get_local_id(0) % TRIVET_LANES;
 }
 
-/* Lays the queries out for `score_all`. Each lane has a team's queries in an order of its own, so
- * that at each level of the tree it keeps the first half of its sums and gives away the second. */
+/* Lays the queries out for `score_all`. Each lane gets the team's queries in a different order, so
+ * that at each level of the tree it keeps the first half of its sums and sends the second. */
 SEARCH_KERNEL(deal_queries, THREADS) {
     const uint lane = get_local_id(0) % TRIVET_LANES;
     const uint team = get_group_id(0) * TEAMS + get_local_id(0) / TRIVET_LANES;
@@ -57,7 +57,7 @@ typedef struct slab {
     float4 columns[TEAM_ROWS / 4][THREADS];
 } slab;
 
-/* As it is stored, since to convert it here would wait for the loads. */
+/* Loads the raw bits, since converting them here would wait for the loads. */
 TRIVET_INLINE void fetch_column(const trivet_search_parameters p, __global const char *rows,
                                 uint row, uint first_step, uint *column) {
     const uint element = first_step * TRIVET_LANES + get_local_id(0);
@@ -138,7 +138,7 @@ TRIVET_INLINE void add_swapped(__local float *exchange, uint distance, float *ke
 #endif
 }
 
-/* The defined tree. Lanes 2q and 2q + 1 both end with query q's sums first. */
+/* Adds lanes by the defined tree. Lanes 2q and 2q + 1 end with query q's sums at the start. */
 TRIVET_INLINE void add_lanes(__local float *exchange, float *sums) {
     TRIVET_UNROLL
     for (uint given = TEAM_QUERIES - 1; given > 0; given--) {
@@ -169,8 +169,8 @@ TRIVET_INLINE void write_similarities(SEARCH_ARGUMENTS, uint team, uint place, c
 #undef TRIVET_GROUPS_PER_UNIT
 #define TRIVET_GROUPS_PER_UNIT 3
 
-/* A work-group takes one tile, and each of its teams some queries. Those that run together have the
- * same queries, which then stay in the nearest cache. A slab is fetched while the last is added. */
+/* A work-group takes one tile, and each team some queries. Work-groups that run together have the
+ * same queries, which stay in cache. The next slab is fetched while the current one is added. */
 SEARCH_KERNEL(score_all, THREADS) {
     TRIVET_SHARED float exchange[TEAM_ROWS * THREADS];
     TRIVET_SHARED slab slabs[2];
@@ -198,7 +198,7 @@ SEARCH_KERNEL(score_all, THREADS) {
             const uint next =
                 step < p.steps ? tile_row : min(tile_row + TEAM_ROWS, TILE_ROWS - TEAM_ROWS);
             fetch_column(p, rows, first_row + next, step < p.steps ? step : 0, column);
-            /* Each kind has its own loop, since a test inside one spills the sums. */
+            /* Each metric has its own loop, since a test inside the loop spills the sums. */
             if (p.frame.metric == TRIVET_METRIC_EUCLIDEAN)
                 add_slab(true, dealt, current, steps, sums);
             else

@@ -1,5 +1,5 @@
-/* A work-group's best k hits, in order, in scratch. Fresh hits gather in shared memory, are sorted
- * by counting those that precede each, and are then merged in. */
+/* A work-group's best k hits, kept in order in scratch. New ("fresh") hits gather in shared memory.
+ * Each is ranked by counting the hits that precede it, and then merged into the list. */
 
 #define QUEUE THREADS /* the most rows that are scored between merges */
 #define LEADERS 32
@@ -12,17 +12,17 @@ typedef struct shared_list {
 
     /* Only where items have several rows. */
     uint is_beaten[QUEUE];
-    uint displaces[QUEUE]; /* one more than the place of the listed hit that a fresh one outdoes */
-    uint gone[QUEUE];      /* all those places */
+    uint displaces[QUEUE]; /* 1 + the place of the listed hit that a fresh hit replaces, or 0 */
+    uint gone[QUEUE];      /* the places of all replaced hits */
     uint gone_count, beaten_count;
-    /* The start of the list. A row bounded under its item's score here is of no interest. */
+    /* The first hits of the list. A row whose bound is below its item's score here is skipped. */
     uint leader_items[LEADERS];
     float leader_scores[LEADERS];
 } shared_list;
 
-/* The same in every thread. */
+/* Every thread holds the same values. */
 typedef struct list {
-    __global trivet_hit *halves; /* of k hits each: a merge goes from one to the other */
+    __global trivet_hit *halves; /* two arrays of k hits; a merge goes from one to the other */
     uint turn, count, k;
 } list;
 
@@ -40,8 +40,7 @@ TRIVET_INLINE bool precedes(trivet_hit a, trivet_hit b) {
     return (a.score > b.score) | ((a.score == b.score) & (a.tie_key < b.tie_key));
 }
 
-/* How many of `count` ordered hits precede `hit`. It is a macro since they may be in either memory.
- */
+/* Counts the ordered `hits` that precede `hit`. A macro, as they may be in either address space. */
 #define COUNT_PRECEDING(out, hits, count, hit)                \
     out = 0;                                                  \
     for (uint end = count; out < end;) {                      \
@@ -63,7 +62,7 @@ TRIVET_INLINE assignment assignment_of(uint fresh_count) {
     return own;
 }
 
-/* Of two rows of one item, the nearer has the score that counts. */
+/* Finds hits of the same item. Only the one with the highest similarity stays. */
 TRIVET_INLINE void find_repeats(__local shared_list *shared, const list *best, uint fresh_count,
                                 assignment own) {
     const trivet_hit hit = shared->fresh[own.hit];
@@ -98,7 +97,7 @@ TRIVET_INLINE void rank_fresh(__local shared_list *shared, uint fresh_count, ass
         shared->gone[atomic_add(&shared->gone_count, 1U)] = shared->displaces[own.hit] - 1;
 }
 
-/* Puts a hit after `fresh` fresh ones and those of the first `listed` that stay. */
+/* Writes a hit to the new list, after `fresh` fresh hits and the remaining first `listed` hits. */
 TRIVET_INLINE void put(__local shared_list *shared, const list *best, trivet_hit hit, uint fresh,
                        uint listed, bool is_listed) {
     uint place = fresh + listed;
@@ -114,8 +113,7 @@ TRIVET_INLINE void put(__local shared_list *shared, const list *best, trivet_hit
     shared->leader_scores[place] = hit.score;
 }
 
-/* Every thread calls it. It begins and ends with a barrier, and leaves the fresh hits to be
- * cleared. */
+/* Every thread must call this. It begins and ends with a barrier. Call clear_fresh after it. */
 TRIVET_INLINE void merge_fresh(__local shared_list *shared, list *best, bool many_rows) {
     const uint thread = get_local_id(0);
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -1,5 +1,5 @@
-/* What every search kernel is told, laid out alike on hosts and devices. Rows are counted from the
- * segment's first tile, and queries from the piece's first. */
+/* The parameters of every search kernel, with the same layout on host and device. Rows are counted
+ * from the segment's first tile, and queries from the piece's first. A group is 32 rows. */
 #ifndef TRIVET_BACKENDS_GPU_SEARCH_PARAMETERS_H
 #define TRIVET_BACKENDS_GPU_SEARCH_PARAMETERS_H
 
@@ -9,7 +9,7 @@
 #include "runtime/jobs/search_types.h"
 #endif
 
-/* What the first kernel works out for each query. */
+/* What the kernel `prepare` computes for each query. */
 typedef struct trivet_prepared_query {
     trivet_query_bounds bounds;
     float inverse_norm; /* 0 for a bad query */
@@ -19,21 +19,21 @@ typedef struct trivet_prepared_query {
     uint64_t padding; /* keeps the bounds 16-byte aligned */
 } trivet_prepared_query;
 
-/* Each part of each query's answer is this, and then room for largest_k hits. */
+/* The answer of one split of one query is this header, then room for largest_k hits. */
 typedef struct trivet_answer_header {
     uint32_t count;  /* TRIVET_BAD_COUNT for a bad query */
-    uint32_t effort; /* what selecting by the screen took, or would have, in rows' worth of reads */
+    uint32_t effort; /* what select_hits read, or would have read, in units of one row */
 } trivet_answer_header;
 
 #define TRIVET_BAD_COUNT 0xFFFFFFFFU
 
-/* A guess at the bar comes from the best keys of this many stripes of the summaries. */
+/* A cutoff is guessed from the best summary key in each of this many buckets. */
 #define TRIVET_GUESS_BUCKETS 32
 
-/* The threads that score a row, each with four of its lanes. */
+/* The number of threads that score one row. Each holds four of the 32 lanes. */
 #define TRIVET_ROW_THREADS 8U
 
-/* The queries that a team takes when every row is scored. */
+/* The number of queries that a team handles when every row is scored. */
 #define TRIVET_DENSE_TEAM_QUERIES 16
 
 typedef struct trivet_search_parameters {
@@ -56,7 +56,7 @@ typedef struct trivet_search_parameters {
     float weight;
     uint32_t count, padded_count;
     uint32_t query_step;
-    uint32_t first_word; /* the job's number for the first of filter_words */
+    uint32_t first_word; /* the index, in the job, of the first of filter_words */
     uint32_t first_row, end_row;
     uint32_t first_tile, tiles;
     uint32_t groups;
@@ -67,13 +67,13 @@ typedef struct trivet_search_parameters {
     uint32_t skips_screen; /* so there are no summaries */
     uint32_t largest_k;
     uint32_t steps;
-    uint32_t chunks, code_chunks; /* of a row, and of a query, which has whole strides */
+    uint32_t chunks, code_chunks; /* per row, and per query (padded to whole strides) */
     uint32_t query_warps;         /* for a screen's own use */
-    uint32_t stages_queries;      /* likewise */
+    uint32_t stages_queries;      /* for a screen's own use */
     uint32_t split_groups;
-    uint32_t guess_rank;    /* the buckets that must reach a guessed bar */
-    uint32_t guess_settles; /* so many rows reach the first that it is likely under the floor */
-    uint32_t most_guessed_groups; /* that are screened again on the first guess */
+    uint32_t guess_rank;          /* how many buckets must reach a guessed cutoff */
+    uint32_t guess_settles;       /* the first guess is probably below the final floor */
+    uint32_t most_guessed_groups; /* the most to screen again on the first guess */
 } trivet_search_parameters;
 
 #endif

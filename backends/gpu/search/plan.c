@@ -1,4 +1,4 @@
-/* How a search is cut into pieces and parts, and where a piece's arrays lie. */
+/* Cuts a search into pieces and splits, chooses its method, and lays out a piece's arrays. */
 #include "backends/gpu/search/search.h"
 
 enum {
@@ -6,23 +6,23 @@ enum {
     LEAST_PIECE_QUERIES = 256,
     MOST_PIECE_QUERIES = 1536,
     WANTED_PIECES = 2,
-    SPLIT_GROUPS = 2048, /* that one work-group scans in no time */
+    SPLIT_GROUPS = 2048, /* one work-group scans this many in negligible time */
     CROWDED_SPLIT_GROUPS = 8,
     CROWDED_GROUPS_PER_UNIT = 4,
-    /* What the first guess lets through, with few answers and with many. */
+    /* Rows per hit that the first guess should let through, for few and for many answers. */
     FEW_ROWS_PER_HIT = 4,
     MANY_ROWS_PER_HIT = 2,
     SPARE_ROWS = 6,
     LEAST_GUESSED_GROUPS = 4,
-    /* Efforts, in rows. A query that takes this much more than an easy one is worth spreading, and
-     * for one more piece with each so much. */
+    /* Efforts, in rows. Queries that take CROWDED_EFFORT more than an easy one are spread over more
+     * splits, for one further piece per SPREAD_PIECE_EFFORT. */
     CROWDED_EFFORT = 1024,
     SPREAD_PIECE_EFFORT = 64,
     HIT_EFFORT = 8,
-    /* A batch scores so many rows together in the time that a query scores one alone. */
+    /* The dense kernel scores this many rows in the time that select_hits scores one. */
     DENSE_ROWS_PER_EFFORT = 12,
     LEAST_DENSE_EFFORT = 256,
-    /* The whole device scores so many rows in the time that one work-group finds a hit. */
+    /* The whole device scores this many rows in the time that one work-group finds a hit. */
     DEVICE_ROWS_PER_HIT = 768,
     LEAST_DENSE_K = 64,
     SMALL_ARRAYS_BYTES = 32 << 10 /* one query's scratch, besides the query */
@@ -41,8 +41,7 @@ static void find_segments(const trivet_gpu_store *replica, const trivet_search_j
     at->tiles = trivet_divide_up(job->end_row, TRIVET_TILE_ROWS) - at->first_tile;
 }
 
-/* Few queries cannot fill the device, so each is cut into parts where it has much to scan or score.
- */
+/* A few queries cannot fill the device, so a query with much to scan or score is split by rows. */
 static size_t count_splits(const trivet_gpu *gpu, const trivet_search_layout *at) {
     if (at->low_memory) return 1;
     const size_t units =
@@ -54,19 +53,20 @@ static size_t count_splits(const trivet_gpu *gpu, const trivet_search_layout *at
                       at->tiles * TRIVET_TILE_GROUPS / trivet_max(at->segments, 1) / split_groups));
 }
 
-/* A second round costs a few answers time, and many answers less than scoring more rows would. */
+/* With few answers, a second round adds latency, so the guess lets more rows through. With many, a
+ * second round is cheaper than scoring those rows. */
 static void plan_guess(const trivet_gpu *gpu, const trivet_search_job *job,
                        trivet_search_layout *at) {
     const trivet_store *store = job->job.host_copy;
     trivet_search_parameters *p = &at->parameters;
     at->few = at->queries * at->splits <= trivet_gpu_limits_of(gpu)->compute_units;
-    /* An item's rows lie together, and fill that many of the most promising groups. */
+    /* An item's rows are adjacent, so one good item fills this many of the best groups. */
     const size_t item_groups =
         p->many_rows ? store->row_count / store->item_count / TRIVET_GROUP_ROWS : 0;
     const size_t wanted =
         job->largest_k * (item_groups + (at->few ? FEW_ROWS_PER_HIT : MANY_ROWS_PER_HIT)) +
         SPARE_ROWS;
-    /* Rows fall into buckets at random, so each further bucket takes more of them. */
+    /* Rows fall into buckets at random, so reaching each further bucket takes more rows. */
     double rows = 0;
     for (p->guess_rank = 0; p->guess_rank < TRIVET_GUESS_BUCKETS && rows < (double)wanted;
          p->guess_rank++)
@@ -84,7 +84,7 @@ static bool dense_would_pay(const trivet_search_layout *at, size_t effort) {
     return effort >= trivet_max(LEAST_DENSE_EFFORT, least);
 }
 
-/* Spreading does not help a large k, since each part must then find as many hits. */
+/* Spreading does not help a large k, since each split must then find k hits. */
 static bool wants_too_many(const trivet_gpu *gpu, const trivet_search_layout *at) {
     const size_t k = at->parameters.largest_k;
     const size_t passes =
@@ -107,10 +107,10 @@ static void write_hint(atomic_size_t *hint, size_t value) {
 static void choose_method(const trivet_gpu *gpu, const trivet_search_replica *replica,
                           const trivet_search_job *job, trivet_search_layout *at) {
     trivet_search_parameters *p = &at->parameters;
-    /* It scores a row by its own cosine, which a negative weight on an item's best does not. */
+    /* The dense method scores each row alone. A negative weight needs an item's best row first. */
     const bool can_be_dense = !at->low_memory && !job->job.screen_only &&
                               (job->weight > 0 || (job->weight < 0 && !p->many_rows));
-    /* Otherwise the screen runs, to show when it is of use again. */
+    /* Unless k alone forces the dense method, the screen still runs, to show when it pays again. */
     p->skips_screen = can_be_dense && wants_too_many(gpu, at);
     at->dense =
         p->skips_screen || (can_be_dense && job->largest_k >= read_hint(&replica->effort_k) &&
@@ -123,8 +123,8 @@ void trivet_gpu_search_learn(const trivet_gpu_piece *piece, size_t effort) {
     trivet_search_replica *replica = piece->replica;
     const trivet_search_layout *at = piece->layout;
     if (at->parameters.skips_screen) return;
-    /* Small parts have low floors, so their effort shows nothing. Spreading runs out instead, after
-     * the more pieces the dearer it is to try without. */
+    /* Small splits have low floors, so their effort says nothing. Spreading stops after a number of
+     * pieces instead, which is larger if a piece without it was more costly. */
     if (at->spread) {
         const size_t left = read_hint(&replica->spread_pieces);
         write_hint(&replica->spread_pieces, left - (left > 0));

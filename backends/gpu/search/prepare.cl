@@ -1,5 +1,5 @@
-/* Everything that comes before the screen, in one launch. The first work-groups take a query to a
- * team, the next copy the terms, and the rest each make a span of one filter's mask. */
+/* The work before the screen, in one launch. The first work-groups quantise queries, one per team.
+ * The next copy the terms, and the rest each compute a span of one filter's mask. */
 
 #define ROUNDER 0x1.8p23F /* adding this leaves no fraction bits */
 #define CODE_LIMIT 127.0F
@@ -11,7 +11,7 @@
 #define HELD_STEPS 16U
 #endif
 
-/* A stretch of a lane's elements, in registers. A longer vector passes through them in turns. */
+/* Some of a lane's elements, in registers. A longer vector is processed in several stretches. */
 typedef struct stretch {
     float values[HELD_STEPS], centre[HELD_STEPS];
 } stretch;
@@ -44,14 +44,13 @@ TRIVET_INLINE trivet_query asked_query(const trivet_search_parameters p,
                         : p.every_query;
 }
 
-/* A device that only screens may be wrong about the last bit, so it leaves the limit to the host.
- */
+/* A device that only screens may round differently, so the host applies the exact limit. */
 TRIVET_INLINE float inverse_norm_of(const trivet_search_parameters p, bool fits, float square) {
     if (p.frame.metric == TRIVET_METRIC_COSINE) return trivet_inverse_norm(square);
     return fits && square <= (p.screen_only ? 2.0F : 1.0F) * TRIVET_MAX_SQUARE ? 1.0F : 0.0F;
 }
 
-/* The steps of backends/cpu/vectors/codes_simd.h. A team past the last query makes zero codes. */
+/* Follows quantise_query in cpu/vectors/codes_simd.h. A team past the last query writes zeros. */
 TRIVET_INLINE void prepare_query(SEARCH_ARGUMENTS, __global const char *restrict input,
                                  __local float4 *exchange) {
     const uint lane = get_local_id(0) % TRIVET_LANES;
@@ -147,14 +146,14 @@ TRIVET_INLINE void prepare_query(SEARCH_ARGUMENTS, __global const char *restrict
     AT(trivet_prepared_query, scratch, p.prepared)[query] = prepared;
 }
 
-/* Every query reads the terms, and the input may lie across the bus. */
+/* Copies the terms to scratch, since every query reads them and the input may be across the bus. */
 TRIVET_INLINE void copy_terms(SEARCH_ARGUMENTS, __global const char *restrict input, uint span) {
     const uint at = span * THREADS + get_local_id(0);
     if (at < p.tiles * (TILE_ROWS / 4))
         AT(float4, scratch, p.terms)[at] = AT(const float4, input, p.raw_terms)[at];
 }
 
-/* Compared as integers, which no device flushes. */
+/* Compares values as integers, since a device may flush denormal floats. */
 TRIVET_INLINE uint rows_in_range(SEARCH_ARGUMENTS, __global const uint *range, uint group_row) {
     const uint low = range[TRIVET_RANGE_LOW];
     const uint high = range[TRIVET_RANGE_HIGH];

@@ -1,4 +1,4 @@
-/* The two closer looks at a row: its own bound, and its score in the defined arithmetic. */
+/* Computes a single row's int8 product, and its similarity in the defined arithmetic. */
 
 #define ROW_THREADS TRIVET_ROW_THREADS
 #define LOADS_IN_FLIGHT 12U
@@ -23,8 +23,8 @@ TRIVET_INLINE float4 widen4(uint2 halves, float factor) {
                        trivet_widen(halves.y) * factor, trivet_widen(halves.y >> 16) * factor);
 }
 
-/* Up to `count` of a thread's fours of elements, from the one at `first`. A row comes from memory,
- * so all its loads go first. */
+/* Loads up to `count` of a thread's float4s of a row, from index `first`. Rows are rarely in cache,
+ * so all the loads are issued before any is used. */
 TRIVET_INLINE void load_fours(const trivet_search_parameters p, __global const char *rows,
                               ulong first, uint count, float factor, float4 *values) {
     if (p.has_halves) {
@@ -60,7 +60,7 @@ TRIVET_INLINE float4 add_fours(const trivet_search_parameters p, __global const 
     return sum;
 }
 
-/* This thread's lanes of the sum of a query and a row. */
+/* Returns this thread's four lanes of the sum over a query and a row. */
 TRIVET_INLINE float4 sum_row(SEARCH_ARGUMENTS, __global const char *rows, uint query, uint row) {
     const uint member = get_local_id(0) % ROW_THREADS;
     __global const float4 *vector =
@@ -79,8 +79,8 @@ TRIVET_INLINE float4 sum_row(SEARCH_ARGUMENTS, __global const char *rows, uint q
     return sum;
 }
 
-/* The best similarity of `count` rows from `row`, in the first of the row's threads. Every thread
- * calls it. `longest` is 0, or as the last call left it. */
+/* Returns, in the first of a row's threads, the best similarity of `count` rows from `row`. Every
+ * thread must call this. `*longest` is 0, or as the last call left it. */
 TRIVET_INLINE float best_similarity(SEARCH_ARGUMENTS, __local shared_sums *sums,
                                     __local uint *longest, __global const char *rows, uint query,
                                     float query_inverse_norm, uint row, uint count) {

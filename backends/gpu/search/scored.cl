@@ -1,5 +1,5 @@
-/* From every similarity of one query to its best k. One pass finds a floor that few more than k
- * rows reach, and a second offers those to the list. Threads read rows in fours. */
+/* Selects a query's best k from all its similarities. One pass finds a floor that just over k rows
+ * reach, and a second offers those rows to the list. Threads read four rows at a time. */
 
 #define GROUP_FOURS (TRIVET_GROUP_ROWS / 4U)
 #define HELD_FOURS 4U
@@ -9,7 +9,7 @@
 #define DIGITS (32U / DIGIT_BITS)
 #define SCATTER 2654435761UL /* a prime above any number of groups */
 
-/* Minus infinity for rows that the query may not have, and past the end of its part. */
+/* Returns four rows' scores: minus infinity for a row that is filtered out or past the split. */
 TRIVET_INLINE float4 scores_at(SEARCH_ARGUMENTS, const selection *state, uint four) {
     const bool is_inside = four < state->end_group * GROUP_FOURS;
     const uint at = is_inside ? four : 0;
@@ -38,14 +38,14 @@ TRIVET_INLINE void find_best_of_stripes(SEARCH_ARGUMENTS, const selection *state
     }
 }
 
-/* The `rank`-th highest of all the threads' keys, a digit at a time; or 0 if there are fewer.
- * `counts` is zeroed. */
+/* Radix select: returns the `rank`-th highest of all the threads' keys, or 0 if there are fewer.
+ * `counts` must be zeroed. */
 TRIVET_INLINE uint key_at_rank(__local uint *counts, const uint *keys, uint rank) {
     uint found = 0;
     TRIVET_UNROLL_BY(1)
     for (uint shift = 32; shift; counts += 1 << DIGIT_BITS) {
         shift -= DIGIT_BITS;
-        /* Scores share their first digits, so a thread counts those like its first at once. */
+        /* Leading digits are mostly equal, so digits equal to the first key's share one atomic. */
         const uint usual = (keys[0] ^ found) >> shift;
         uint alike = 0;
         TRIVET_UNROLL
@@ -66,8 +66,8 @@ TRIVET_INLINE uint key_at_rank(__local uint *counts, const uint *keys, uint rank
     return found;
 }
 
-/* The best rows of k stripes are k hits, unless they may be one item's or under its own least
- * score. Every thread calls it. */
+/* Returns a floor: the k-th highest of the stripes' best scores. That is unsound if rows share
+ * items or items have minimum scores, so it is then minus infinity. Every thread must call this. */
 TRIVET_INLINE float least_of_best(SEARCH_ARGUMENTS, __local uint *counts, const selection *state) {
     uint keys[STRIPES];
     TRIVET_UNROLL
@@ -78,13 +78,13 @@ TRIVET_INLINE float least_of_best(SEARCH_ARGUMENTS, __local uint *counts, const 
     return trivet_unorder(max(key_at_rank(counts, keys, state->best.k), trivet_order(-INFINITY)));
 }
 
-/* A thread's place in the rows. A team takes runs of 32 fours in scattered order, since in a sorted
- * table every row would otherwise outdo the hits so far. */
+/* A thread's position in the rows. Each team takes runs of 128 rows in scattered order, since in a
+ * sorted table every row would otherwise beat the hits so far. */
 typedef struct cursor {
     uint runs, stride;
     uint turn, run;  /* the next to read, before and after scattering */
-    uint first_held; /* run */
-    uint rows;       /* a bit for each held one that is yet to be offered */
+    uint first_held; /* the first of the runs that were last read */
+    uint rows;       /* a bit for each row that was read and is yet to be offered */
 } cursor;
 
 TRIVET_INLINE cursor first_cursor(const selection *state) {
@@ -107,8 +107,8 @@ TRIVET_INLINE uint bits_of(bool x, bool y, bool z, bool w) {
     return (uint)x | (uint)y << 1 | (uint)z << 2 | (uint)w << 3;
 }
 
-/* Those of four rows' `ties` with the last hit that lose to it. The ids are loaded together, since
- * in a table of equal rows every row comes here. */
+/* Of four rows, `ties` marks those that tie with the last hit. Returns those that lose the tie. The
+ * ids are loaded together, since in a table of equal rows every row comes here. */
 TRIVET_INLINE uint lost_ties(SEARCH_ARGUMENTS, const selection *state, uint four, uint ties,
                              ulong last_key) {
     uint lost = 0;
@@ -145,17 +145,17 @@ TRIVET_INLINE void read_next(SEARCH_ARGUMENTS, const selection *state, cursor *a
                 << 4 * held;
 }
 
-/* What a row must not come after. */
+/* Returns the hit that a row must equal or precede to enter the list. */
 TRIVET_INLINE trivet_hit last_hit(__local shared_list *shared, const selection *state,
                                   float floor) {
     const trivet_hit any = {~0UL, floor > shared->floor ? floor : shared->floor, 0.0F, 0, 0.0F};
     return state->best.count == state->best.k ? listed_hits(&state->best)[state->best.k - 1] : any;
 }
 
-/* Rows wait here for their merge, so that threads read on together and not once for each. */
+/* Rows are queued for merging, so that the threads need not stop reading for each one. */
 typedef struct waiting_rows {
     uint places[MOST_WAITING];
-    uint count; /* may run past the end; a thread that finds no room comes back */
+    uint count; /* may exceed the capacity; a thread that finds no room tries again */
 } waiting_rows;
 
 TRIVET_INLINE void gather_rows(SEARCH_ARGUMENTS, __local waiting_rows *waiting,
@@ -180,8 +180,7 @@ TRIVET_INLINE void offer_row(SEARCH_ARGUMENTS, __local shared_list *shared, cons
     if (hit.score >= found.least && !precedes(last, hit)) add_fresh(shared, hit);
 }
 
-/* This thread's share of the least that select_hits would have taken, now that the floor is known.
- */
+/* Returns this thread's share of the least effort that select_hits would have needed. */
 TRIVET_INLINE uint effort_spared(const selection *state, uint cutoff) {
     uint effort = 0;
     for (uint group = state->first_group + get_local_id(0); group < state->end_group;
@@ -192,7 +191,7 @@ TRIVET_INLINE uint effort_spared(const selection *state, uint cutoff) {
     return effort;
 }
 
-/* Left alone, the compiler spills to fit three. */
+/* Without this limit, the compiler spills registers to fit three work-groups on a unit. */
 #undef TRIVET_GROUPS_PER_UNIT
 #define TRIVET_GROUPS_PER_UNIT 2
 

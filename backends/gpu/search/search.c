@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* A device that flushes denormals would take a tiny query for zero, so it gets them scaled. */
+/* Scales the queries on the host, since a device that flushes denormals sees tiny ones as zero. */
 static trivet_status send_scaled(const trivet_gpu_piece *piece, trivet_error *error) {
     const trivet_search_job *job = (const trivet_search_job *)piece->job;
     const size_t dimension = job->vectors.columns;
@@ -56,7 +56,7 @@ static trivet_search_parameters parameters_for(const trivet_gpu_piece *piece, si
     const size_t origin = segment->layout.origin;
     size_t first_row = segment->first_row;
     size_t end_row = segment->end_row;
-    /* Summaries for the host know no items, and one segment must write all of a tile's. */
+    /* Summaries for the host ignore items, and all of a tile's must come from one segment. */
     if (job->job.screen_only) {
         first_row = origin;
         if (index + 1 < at->segments) end_row = segment[1].layout.origin;
@@ -82,7 +82,7 @@ static trivet_search_parameters parameters_for(const trivet_gpu_piece *piece, si
     return p;
 }
 
-/* `launch` has all but the kernel and its groups. */
+/* Runs the kernels of dense.cl. `launch` is complete except for its kernel and groups. */
 static trivet_status score_every_row(const trivet_gpu_piece *piece, trivet_gpu_launch launch,
                                      trivet_error *error) {
     const trivet_search_replica *replica = piece->replica;

@@ -1,5 +1,5 @@
-/* Search on a GPU. A piece is a run of queries, taken through each segment in turn. Each segment
- * answers in one or more parts, and the host merges those. */
+/* Search on a GPU. A piece is a run of queries, which searches each segment in turn. A segment's
+ * rows are divided into splits, each with its own work-group and answer. The host merges those. */
 #ifndef TRIVET_BACKENDS_GPU_SEARCH_SEARCH_H
 #define TRIVET_BACKENDS_GPU_SEARCH_SEARCH_H
 
@@ -10,7 +10,7 @@
 enum {
     TRIVET_MASK_GROUPS_PER_THREAD = 4,
     TRIVET_TILE_GROUPS = TRIVET_TILE_ROWS / TRIVET_GROUP_ROWS,
-    /* Where every row is scored, more queries than this cost less as a product. */
+    /* When every row is scored, more queries than this are faster as a matrix product. */
     TRIVET_MOST_SCORED_APART = 3
 };
 
@@ -33,30 +33,30 @@ trivet_status trivet_gpu_search_create(void *device, const void *host_copy, void
 void trivet_gpu_search_destroy(void *device, void *replica);
 
 typedef struct trivet_search_layout {
-    trivet_search_parameters parameters; /* all but a piece's and a segment's own */
+    trivet_search_parameters parameters; /* except those that vary by piece or segment */
     size_t queries;                      /* in a piece */
     size_t first_segment, segments, splits;
     size_t first_tile, tiles;
     size_t answer_bytes;
     size_t seen_words;
-    bool low_memory;     /* the device has had no room for a faster way */
-    bool few;            /* answers, so each has a compute unit to itself */
-    bool spread;         /* over more parts than easy queries would need */
+    bool low_memory;     /* there was no memory for a faster method */
+    bool few;            /* each answer has a compute unit to itself */
+    bool spread;         /* there are more splits than easy queries need */
     bool dense;          /* every row is scored */
-    size_t guessed_rows; /* that the first guess lets through, about */
+    size_t guessed_rows; /* about how many rows the first guess lets through */
 } trivet_search_layout;
 
 _Static_assert(sizeof(trivet_search_layout) <= TRIVET_GPU_LAYOUT_BYTES, "it must fit its room");
 
-/* The first and last of the operation's trivet_gpu_steps. */
+/* The operation's `plan` and `collect` steps. */
 void trivet_gpu_search_plan(const trivet_gpu *gpu, const void *replica, const trivet_job *job,
                             size_t budget_bytes, void *out_layout, trivet_gpu_plan *out_plan);
 trivet_status trivet_gpu_search_collect(const trivet_gpu_piece *piece, trivet_error *error);
 
-/* What to leave free for one query. Under a low limit, it is more than the usual share. */
+/* Returns the scratch that one query needs. Under a low limit, this exceeds the usual reserve. */
 size_t trivet_gpu_search_scratch_bytes(const trivet_gpu_store *store);
 
-/* Notes what a piece's queries took on average, for later plans. */
+/* Records the mean effort of a piece's queries, as a hint for later plans. */
 void trivet_gpu_search_learn(const trivet_gpu_piece *piece, size_t effort);
 
 /* How many of the job's filter words these queries have. */

@@ -1,22 +1,22 @@
-/* From one query's summaries to its exact best k. A work-group takes one part of the groups, and
- * each of its threads a stripe of those.
+/* Selects a query's exact best k from its summaries. A work-group takes one split of the groups.
+ * Each thread takes a stripe of the split: every group whose index is its own, modulo the threads.
  *
- * It works in rounds. A round sets a bar, and scores each group's best row that reaches it; where
- * the second best does too, the group is screened again by rows. The first bars are guesses, under
- * which a few times k rows lie. Once there are k hits, the bar is the k-th score, and that round is
- * the last. Often the first guess is already lower, and its round is the only one.
+ * A round sets a cutoff, and scores each group's best row that reaches it. If the second best does
+ * too, the group is screened again row by row. The first rounds' cutoffs are guesses that a few
+ * times k rows reach. Once there are k hits, the cutoff is the k-th score, and that round is the
+ * last. Often the first guess is already below that score, and one round is enough.
  *
- * All of that is one loop, and no barrier in it can be skipped: every loop around one runs at least
- * once. Compilers for CPUs copy what follows a barrier that can be, and take minutes over it. */
+ * Everything is one loop in which no barrier can be skipped: every loop around a barrier runs at
+ * least once. CPU compilers duplicate the code after a skippable barrier, which takes minutes. */
 
 #define SCAN_UNROLL 8U
 #define UNREACHABLE 0xFFFFFFFFU
 
 typedef struct shared_work {
     shared_sums sums;
-    uint4 buckets[TRIVET_GUESS_BUCKETS / 4]; /* the best key of some stripes each */
+    uint4 buckets[TRIVET_GUESS_BUCKETS / 4]; /* the best key among each bucket's stripes */
     uint cutoff;
-    /* Queues. Their counts may run past the end; a thread that finds no room comes back. */
+    /* Queues. A count may exceed the capacity; a thread that finds no room tries again. */
     uint rows[QUEUE], groups[QUEUE];
     uint row_count, group_count;
     uint stalled; /* some thread found no room before the end of its stripe */
@@ -24,11 +24,11 @@ typedef struct shared_work {
     shared_list list;
 } shared_work;
 
-/* Keys with no low bits, the same in every thread. */
+/* Summary keys with their row bits cleared. Every thread holds the same values. */
 typedef struct round_cutoffs {
     uint best;
     uint second;         /* for rows that are not their group's best */
-    uint second_ceiling; /* those of them that reach this are done */
+    uint second_ceiling; /* such rows that reach this were handled in an earlier round */
 } round_cutoffs;
 
 /* Returns the best key that is left in this thread's stripe. */
@@ -46,7 +46,7 @@ TRIVET_INLINE uint fill_buckets(__local shared_work *shared, const selection *st
     return best;
 }
 
-/* The highest key that `rank` buckets reach. */
+/* Raises shared->cutoff to the highest key that `rank` buckets reach. */
 TRIVET_INLINE void guess_cutoff(__local shared_work *shared, uint rank) {
     const uint key = ((__local uint *)shared->buckets)[get_local_id(0)];
     uint reached = 0;
@@ -58,7 +58,7 @@ TRIVET_INLINE void guess_cutoff(__local shared_work *shared, uint rank) {
     if (reached >= rank) atomic_max(&shared->cutoff, key & ~LOW_BITS);
 }
 
-/* Whether a row so bounded could still be its item's best, and reach the item's own least score. */
+/* Whether a row with this bound could be its item's best, and reach the item's minimum score. */
 TRIVET_INLINE bool matters_to_item(SEARCH_ARGUMENTS, __local shared_work *shared,
                                    const selection *state, uint row, float bound) {
     if (!p.many_rows && !p.use_min_scores) return true;
@@ -88,15 +88,14 @@ TRIVET_INLINE bool queue_group(SEARCH_ARGUMENTS, __local shared_work *shared,
         if (matters_to_item(SEARCH_CONTEXT, shared, state, row, trivet_summary_bound(keys.x)) &&
             !enqueue(shared->rows, &shared->row_count, row))
             return false;
-        /* A row that is done keeps its place in the summary, under a key that reaches no bar. */
+        /* Marks the row as done: the key keeps its row number, but reaches no cutoff. */
         state->summaries[group].x = best;
     }
     return keys.y < cutoffs->second ||
            enqueue(shared->groups, &shared->group_count, group * TRIVET_GROUP_ROWS + best);
 }
 
-/* Queues what reaches the bars in this thread's stripe, from `group` on. Returns where it stopped.
- */
+/* Queues what reaches the cutoffs in the thread's stripe from `group`. Returns where it stops. */
 TRIVET_INLINE uint queue_stripe(SEARCH_ARGUMENTS, __local shared_work *shared,
                                 const selection *state, const round_cutoffs *cutoffs, uint group) {
     for (; group < state->end_group; group += SCAN_UNROLL * get_local_size(0)) {
@@ -124,7 +123,7 @@ typedef struct second_screen {
     uint row;
 } second_screen;
 
-/* Whether this thread's row of a queued group reaches the bar by its own bound. */
+/* Whether this thread's row of a queued group reaches the cutoff by its own bound. */
 TRIVET_INLINE bool screen_again(SEARCH_ARGUMENTS, __local shared_work *shared,
                                 const selection *state, const round_cutoffs *cutoffs, uint entry,
                                 uint *out_row) {
@@ -142,8 +141,7 @@ TRIVET_INLINE bool screen_again(SEARCH_ARGUMENTS, __local shared_work *shared,
            matters_to_item(SEARCH_CONTEXT, shared, state, row, bound);
 }
 
-/* Goes on until the groups are done or the queue of rows is full, and returns that queue's length.
- */
+/* Screens queued groups until none is left or the row queue is full. Returns the rows queued. */
 TRIVET_INLINE uint screen_groups(SEARCH_ARGUMENTS, __local shared_work *shared,
                                  const selection *state, const round_cutoffs *cutoffs,
                                  second_screen *groups) {
@@ -163,7 +161,7 @@ TRIVET_INLINE uint screen_groups(SEARCH_ARGUMENTS, __local shared_work *shared,
     return min(queued, (uint)QUEUE);
 }
 
-/* Makes fresh hits of the first `queued` rows of the queue. */
+/* Scores the first `queued` rows of the queue, and adds the good ones as fresh hits. */
 TRIVET_INLINE void score_rows(SEARCH_ARGUMENTS, __local shared_work *shared, const selection *state,
                               __global const char *rows, uint queued) {
     uint first = 0;
@@ -206,7 +204,7 @@ TRIVET_INLINE void clear_turn(__local shared_work *shared) {
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-/* A guess covers second rows only if it may settle the search; else the last round has them all. */
+/* Second-best rows wait for the last round, unless the first guess may end the search. */
 TRIVET_INLINE void set_cutoffs(const trivet_search_parameters p, round_cutoffs *cutoffs, uint guess,
                                uint floor_cutoff, bool is_first) {
     cutoffs->best = max(guess, floor_cutoff);
@@ -249,7 +247,7 @@ TRIVET_INLINE void find_best(SEARCH_ARGUMENTS, __local shared_work *shared, sele
             if (next_group < state->end_group) atomic_or(&shared->stalled, 1U);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
-        /* Where good rows lie together, most second rows reach a guess but few reach the floor. */
+        /* If good rows are adjacent, many second-best rows reach a guess but not the floor. */
         const bool defers = is_first && shared->group_count > p.most_guessed_groups;
         if (defers) cutoffs.second = UNREACHABLE;
         is_first = false;

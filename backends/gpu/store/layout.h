@@ -6,9 +6,9 @@
 #include <stdint.h>
 #endif
 
-/* Where a segment's arrays are in its block, in bytes. They are as in trivet_store, but for the
- * codes: a GPU wants 16 of a row's together, as a chunk. A run of rows, as long as the screen
- * likes, has its first chunks, then its second, and so on. */
+/* The byte offsets of a segment's arrays in its block. The arrays are as in trivet_store, except
+ * the codes, which lie as [run of rows][chunk][row][16 codes] so that one 16-byte load reads one
+ * row. The screen chooses the number of rows in a run. */
 typedef struct trivet_segment_layout {
     uint64_t codes, bounds, rows, inverse_norms, centre, ids;
     uint64_t factors;              /* of float16 rows only */
@@ -17,12 +17,12 @@ typedef struct trivet_segment_layout {
     uint32_t origin;     /* the store's number for row 0 */
     uint32_t first_item; /* the store's number for item 0 */
     uint32_t tiles;
-    uint32_t has_items;      /* a roster's arrays are there */
-    uint32_t rows_are_input; /* kernels that score get the host's own as their input */
+    uint32_t has_items;      /* the roster's arrays are present */
+    uint32_t rows_are_input; /* scoring kernels get the host's rows as their input */
     uint32_t padding;
 } trivet_segment_layout;
 
-/* The sections of trivet_tile_bounds, in floats. */
+/* The offsets of the arrays in trivet_tile_bounds, in floats. */
 enum {
     TRIVET_BOUNDS_SCALE = 0,
     TRIVET_BOUNDS_RESIDUAL = 64,
@@ -31,9 +31,9 @@ enum {
     TRIVET_BOUNDS_FLOATS = 320
 };
 
-/* Up to four words, to be put in a segment. */
+/* Up to four words to write into a segment. */
 typedef struct trivet_patch_cell {
-    uint64_t place; /* their offset, plus one less than their number */
+    uint64_t place; /* the byte offset, with (number of words - 1) in its low two bits */
     uint32_t words[4];
 } trivet_patch_cell;
 
@@ -42,8 +42,8 @@ typedef struct trivet_patch_parameters {
 } trivet_patch_parameters;
 
 #define TRIVET_CHUNK_CODES 16
-/* Screens read so many chunks at a time. They may run on into the next run, where the query is
- * zero. */
+/* Screens read this many chunks at a time. They may read into the next run of rows, which is
+ * harmless because the query's codes are zero there. */
 #define TRIVET_STRIDE_CHUNKS 4
 
 #endif

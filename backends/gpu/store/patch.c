@@ -1,6 +1,6 @@
-/* Brings a replica up to date after small writes. The first search to come gathers all that has
- * changed into one transfer, and a kernel scatters it. A changed tile's short arrays go whole; of
- * its vectors and codes, only those that are new. */
+/* Brings a replica up to date after small writes. The next job gathers all the changes into one
+ * transfer, and a kernel scatters them. For a changed tile, the small per-row arrays are sent
+ * whole, but vectors and codes only for the rows that changed. */
 #include "backends/gpu/store/store.h"
 
 #include <string.h>
@@ -8,7 +8,7 @@
 enum {
     MOST_CELLS = 1 << 17, /* in one transfer */
     CELL_BYTES = sizeof(((trivet_patch_cell *)0)->words),
-    /* Once more rows have changed, an upload costs a constant for each, and holds up no caller. */
+    /* Beyond this many changed rows, a full upload costs O(1) for each, and delays no caller. */
     PATCHED_DIVISOR = 8,
     ALWAYS_PATCHED_ROWS = 1024
 };
@@ -67,7 +67,7 @@ static void flush(patch *self) {
     self->count = 0;
 }
 
-/* The offset and the bytes are whole words. */
+/* `offset` and `bytes` must be multiples of 4. */
 static void add(patch *self, size_t offset, const void *host, size_t bytes) {
     for (size_t done = 0; done < bytes; done += CELL_BYTES) {
         if (self->count == MOST_CELLS) flush(self);
@@ -78,7 +78,7 @@ static void add(patch *self, size_t offset, const void *host, size_t bytes) {
     }
 }
 
-/* Elements from `first` to `end` of a host array that the segment has from `origin` on. */
+/* Adds elements `first` to `end` of a host array. The segment's copy starts at element `origin`. */
 #define ADD_ELEMENTS(self, offset, array, origin, first, end)                       \
     add(self, (offset) + ((first) - (origin)) * sizeof *(array), (array) + (first), \
         ((end) - (first)) * sizeof *(array))
@@ -197,8 +197,8 @@ static trivet_status send_changes(trivet_gpu *gpu, trivet_gpu_store *replica, co
     return TRIVET_OK;
 }
 
-/* A write waits for every job, and every later job comes through here. So nothing that a patch
- * writes is being read. */
+/* A write waits for running jobs, and every later job calls this before it starts. So no kernel is
+ * reading the memory that a patch writes. */
 trivet_status trivet_gpu_store_catch_up(trivet_gpu *gpu, trivet_gpu_store *replica,
                                         const trivet_job *job, bool reads_attributes,
                                         trivet_error *error) {

@@ -1,5 +1,5 @@
-/* Scatters the input's cells over a segment. The segment comes as the output, since kernels only
- * read the resident memory. */
+/* Writes the input's cells into a segment. The segment is passed as the output, since resident
+ * memory is read-only to kernels. */
 TRIVET_KERNEL(patch, THREADS, trivet_patch_parameters) {
     const ulong at = (ulong)get_group_id(0) * THREADS + get_local_id(0);
     if (at >= p.cells) return;

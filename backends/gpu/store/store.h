@@ -10,8 +10,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* Whole items. It also holds the rows before them in their first tile. The store may end before
- * the segment does, or even before it begins. */
+/* A range of whole items in one block. The block also holds the earlier rows of its first tile. The
+ * range includes room to grow, so the store may end before the range ends, or even begins. */
 typedef struct trivet_segment {
     trivet_segment_layout layout;
     size_t first_row, end_row, end_item;
@@ -26,14 +26,14 @@ typedef struct trivet_gpu_store {
     size_t patch_threads;
 
     size_t steps, chunks;     /* in a row: steps of 32 elements, and chunks of 16 codes */
-    trivet_interval rows;     /* that it is to hold */
-    trivet_segment *segments; /* none if the store has none of them */
+    trivet_interval rows;     /* the rows to hold */
+    trivet_segment *segments; /* none if the store has no rows in that range */
     size_t segment_count;
     atomic_size_t bytes;    /* of the segments */
     uintptr_t mapped_store; /* the host's memory, if kernels read the rows there; or 0 */
     size_t tag_room;
-    bool grows; /* the store has outgrown an upload, so the next ones leave room */
-    /* The store's clocks, as the segments stand. Only the holder of `patching` moves them on. */
+    bool grows; /* the store has outgrown an upload, so later uploads leave spare room */
+    /* The store's clocks at the last update. A patch holds `patching` to set them. */
     _Atomic(uint64_t) seen, seen_attributes;
     pthread_mutex_t patching;
 } trivet_gpu_store;
@@ -68,8 +68,8 @@ static inline bool trivet_gpu_store_has_room(const trivet_gpu_store *replica,
     return has_rows && store->tag_count <= replica->tag_room;
 }
 
-/* The first counts even if none of its rows are the segment's yet, since it screens that tile
- * whole. */
+/* Counts the tiles that hold rows. The first tile counts even if none of its rows belongs to the
+ * segment yet, since the segment screens that whole tile. */
 static inline size_t trivet_segment_used_tiles(const trivet_segment *segment,
                                                const trivet_store *store) {
     const size_t end_row = trivet_min(segment->end_row, store->row_count);
@@ -78,7 +78,7 @@ static inline size_t trivet_segment_used_tiles(const trivet_segment *segment,
                : 0;
 }
 
-/* Gathers a chunk of a row's codes from the host's order. */
+/* Gathers 16 of a row's codes from the host's layout. */
 static inline void trivet_read_chunk(const trivet_store *store, size_t row, size_t chunk,
                                      uint32_t out_words[4]) {
     const size_t stored = store->stride / 4;

@@ -7,11 +7,11 @@ enum {
     FIXED_SPANS = 32, /* besides two for each tag and attribute */
     CODE_OVERRUN_BYTES = 2 * TRIVET_STRIDE_CHUNKS * TRIVET_CHUNK_CODES * TRIVET_TILE_ROWS,
     REPACK_BYTES = 16 << 20,
-    /* Room for a store that has been seen to grow. A roster gains a seventh, in vacant rows, before
-     * it closes up. */
+    /* Spare room for a store that has grown. Vacant rows can make a roster a seventh larger before
+     * it is compacted. */
     SPARE_ROW_DIVISOR = 6,
     SPARE_TAGS = 8,
-    UNEVEN_DIVISOR = 64 /* by which one run of a store's rows may take more memory than another */
+    UNEVEN_DIVISOR = 64 /* two equally long ranges of rows may differ in size by 1/64 */
 };
 
 _Static_assert(offsetof(trivet_tile_bounds, along) == TRIVET_BOUNDS_ALONG * sizeof(float) &&
@@ -32,7 +32,7 @@ typedef struct span_list {
     size_t bytes;
 } span_list;
 
-/* Adds bytes right after the last; NULL adds zeros. */
+/* Appends a span with no gap before it. A NULL `host` means zeros. */
 static void extend(span_list *list, const void *host, size_t bytes) {
     if (bytes && list->spans)
         list->spans[list->count++] =
@@ -40,7 +40,7 @@ static void extend(span_list *list, const void *host, size_t bytes) {
     list->bytes += bytes;
 }
 
-/* `used` elements of the array, and zeros up to `room`. */
+/* Appends `used` elements of an array, then zeros up to `room` elements. */
 static void add_column(span_list *list, const void *host, size_t used, size_t room, size_t size) {
     extend(list, host, used * size);
     extend(list, NULL, (room - used) * size);
@@ -53,8 +53,8 @@ static uint64_t add_array(span_list *list, const void *host, size_t used, size_t
     return offset;
 }
 
-/* Lists what goes where for these items and `spare` more, of a row each, and returns the size of
- * their block. */
+/* Lays out a segment for these items, with room for `spare` more items of one row each. Fills
+ * `list` with the spans to upload, and returns the size of the block. */
 static size_t lay_out(const trivet_gpu_store *replica, const trivet_store *store, size_t first_item,
                       size_t end_item, size_t spare, span_list *list, trivet_segment *out_segment) {
     const size_t first_row = trivet_store_first_row(store, first_item);
@@ -75,7 +75,7 @@ static size_t lay_out(const trivet_gpu_store *replica, const trivet_store *store
                                   .has_items = store->row_items != NULL};
     const size_t code_bytes = replica->chunks * TRIVET_CHUNK_CODES;
     list->count = 0;
-    list->bytes = rows * code_bytes; /* the codes go up apart */
+    list->bytes = rows * code_bytes; /* upload_codes sends these */
     extend(list, NULL, (room - rows) * code_bytes + CODE_OVERRUN_BYTES);
     at->bounds = add_array(list, store->bounds + tile, tiles, tile_room, sizeof *store->bounds);
     const char *first = trivet_store_row(store, origin);
@@ -161,7 +161,7 @@ static size_t block_bytes(const trivet_gpu_store *replica, const trivet_store *s
         TRIVET_BUFFER_ALIGNMENT);
 }
 
-/* The end of the most of these items that fit one block of `bytes`; at least one. */
+/* Returns the end of the longest prefix of `items` that fits `bytes`. It has at least one item. */
 static size_t items_that_fit(const trivet_gpu_store *replica, const trivet_store *store,
                              trivet_interval items, size_t bytes) {
     size_t fits = items.first + 1;
@@ -190,7 +190,7 @@ size_t trivet_gpu_store_rows_that_fit(trivet_gpu *gpu, const trivet_gpu_store *o
         items.first = end;
     }
     if (items.first == items.end) return SIZE_MAX;
-    /* A shard further on may begin in the middle of a tile. */
+    /* A later shard may begin in the middle of a tile, and so need more memory. */
     const size_t rows = trivet_store_first_row(store, items.first);
     return rows - trivet_min(rows, TRIVET_TILE_ROWS + rows / UNEVEN_DIVISOR);
 }
@@ -203,7 +203,7 @@ static size_t item_at(const trivet_store *store, size_t row) {
     return row < store->row_count ? trivet_store_item_of(store, row) : store->item_count;
 }
 
-/* Uploads a block's worth of the first of the items, and moves past them. */
+/* Uploads as many of `items` as fit one block, and advances `items->first` past them. */
 static trivet_status add_segment(trivet_gpu *gpu, trivet_gpu_store *replica,
                                  const trivet_store *store, span_list *list, trivet_interval *items,
                                  trivet_error *error) {

@@ -67,7 +67,7 @@ stand_in_object *stand_in_create(stand_in_kind kind) {
     return object;
 }
 
-/* A context takes its objects with it, and a module its functions. */
+/* Destroying a context also destroys its objects, and destroying a module its functions. */
 void stand_in_destroy(stand_in_object *object) {
     for (stand_in_object **link = &objects; *link;) {
         stand_in_object *each = *link;

@@ -143,7 +143,7 @@ inline void trivet_commit_products() {}
 template <int PENDING> inline void trivet_await_products() {}
 inline void trivet_pin_sums(int (&)[64]) {}
 
-/* An mbarrier, as the arrivals that a phase takes over those that it has had in all. */
+/* An mbarrier: the high word is the arrivals per phase, and the low word counts all arrivals. */
 inline void trivet_mbarrier_init(unsigned long *mbarrier, unsigned arrivals) {
     *mbarrier = (unsigned long)arrivals << 32;
 }

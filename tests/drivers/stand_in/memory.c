@@ -19,7 +19,7 @@ typedef struct copy_work {
 
 static size_t open_bytes(size_t bytes) { return trivet_round_up(bytes, GUARD_BYTES); }
 
-/* A block ends as near as its alignment allows to pages that cannot be touched. */
+/* Guard pages follow a block as closely as its alignment allows. */
 static size_t slack_of(size_t bytes) {
     return open_bytes(bytes) - trivet_round_up(bytes, ALIGNMENT);
 }
@@ -88,8 +88,8 @@ static CUresult run_copy(stand_in_work *work) {
     return CUDA_SUCCESS;
 }
 
-/* The real driver copies other host memory too, but blocks the caller while it does. Only probes
- * may, so their tests set TRIVET_STAND_IN_PAGEABLE. */
+/* The real driver also copies pageable memory, but blocks the caller. Only probes may do that, so
+ * their tests set TRIVET_STAND_IN_PAGEABLE. */
 static CUresult enqueue_copy(copy_work copy, const void *host, CUdeviceptr device,
                              CUstream stream) {
     stand_in_enter();

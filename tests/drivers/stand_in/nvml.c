@@ -1,5 +1,5 @@
-/* The stand-in's NVML. Its card always draws 120 W, and counts that ten times a second. With
- * TRIVET_STAND_IN_NO_COUNTER set, it is an older card, which tells only its power. */
+/* The stand-in's NVML. Its card always draws 120 W, and updates its energy counter ten times a
+ * second. With TRIVET_STAND_IN_NO_COUNTER set, it is an older card that reports only power. */
 #include "runtime/energy/nvml.h"
 
 #include <stdlib.h>

@@ -1,12 +1,11 @@
 /* A stand-in for libcuda, NVRTC, cuBLAS and NVML that runs kernels on the host, for machines with
  * no GPU.
  *
- * Any program gets it by putting tests/drivers/cuda, in the build folder, on LD_LIBRARY_PATH. It
- * needs a C++ compiler: c++, or TRIVET_STAND_IN_CXX. Its card has compute capability 8.0, or
- * TRIVET_STAND_IN_CAPABILITY (such as 75). Work runs only when its stream is asked about, and new
- * memory holds NaNs. A misuse of the API aborts; a kernel that strays past its block, or reads at a
- * wrong alignment, crashes. It says nothing of speed, nor of races between threads that never wait.
- */
+ * To use it, put the build folder's tests/drivers/cuda on LD_LIBRARY_PATH. It needs a C++ compiler:
+ * c++, or TRIVET_STAND_IN_CXX. Its card has compute capability 8.0, or TRIVET_STAND_IN_CAPABILITY
+ * (such as 75). Work runs only when its stream is polled, and new memory holds NaNs. A misuse of
+ * the API aborts. An access past a block, or a misaligned one, crashes. It shows nothing about
+ * speed, or about races between threads that never wait. */
 #ifndef TRIVET_TESTS_STAND_IN_H
 #define TRIVET_TESTS_STAND_IN_H
 
@@ -54,7 +53,7 @@ typedef struct stand_in_work {
 
 #pragma GCC visibility push(hidden)
 
-/* Takes the one lock, and gives the thread's current context, which there must be. */
+/* Takes the global lock, and returns the thread's current context, which must exist. */
 stand_in_object *stand_in_enter(void);
 CUresult stand_in_leave(CUresult result);
 

@@ -107,7 +107,7 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
     return stand_in_leave(CUDA_SUCCESS);
 }
 
-/* It cannot see how much shared memory a kernel declares, and says none. */
+/* The stand-in cannot see how much shared memory a kernel declares, and reports none. */
 CUresult cuFuncGetAttribute(int *pi, CUfunction_attribute attrib, CUfunction hfunc) {
     stand_in_enter();
     const stand_in_kernel *kernel = stand_in_find(hfunc, STAND_IN_FUNCTION)->kernel;
@@ -179,7 +179,7 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
     return stand_in_leave(stand_in_enqueue(hStream, &work->work));
 }
 
-/* With the toolkit's own structs, which checks the library's copies of them. */
+/* Uses the toolkit's own structs, and so checks the library's copies of them. */
 #if CUDA_VERSION >= 11080
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **kernelParams,
                           void **extra) {

@@ -1,5 +1,5 @@
 /* A block's threads, as fibres on the calling thread. A fibre runs until it must wait for others.
- * Blocks, and the threads in them, take different orders, so that a missing barrier shows. */
+ * Blocks and their threads run in varying orders, so that a missing barrier shows. */
 #include "launch.h"
 
 struct dim3 {
@@ -45,10 +45,10 @@ static fibre_list ready;
 static unsigned living, living_lanes[STAND_IN_MOST_THREADS / WARP];
 static unsigned waiting_lanes[STAND_IN_MOST_THREADS / WARP];
 static barrier_state block_barrier;
-/* Parts of a warp may meet apart; each is known by its lowest lane. */
+/* Subsets of a warp may synchronise separately. Each is identified by its lowest lane. */
 static barrier_state warp_barriers[STAND_IN_MOST_THREADS / WARP][WARP];
 
-/* Saves the registers that a callee must keep, and goes on with another stack's. */
+/* Saves the callee-saved registers, and switches to another stack. */
 extern "C" void stand_in_switch(void **save, void *resume);
 #if defined(__x86_64__)
 constexpr unsigned FRAME_WORDS = 8, RETURN_WORD = 6;
@@ -69,7 +69,7 @@ asm(".pushsection .text; .balign 4; .hidden stand_in_switch; stand_in_switch: su
     "add sp, sp, 160; ret; .popsection");
 #endif
 
-/* Goes on with the next fibre that can run or, with none, back to the scheduler. */
+/* Switches to the next runnable fibre or, if there is none, back to the scheduler. */
 static __attribute__((noinline)) void yield() {
     fibre *self = current;
     current = ready.first ? ready.first : &scheduler;

@@ -1,7 +1,7 @@
 /* The screen's bound is never below the defined score.
  *
- * A probe asks for one row, with the row's own score as each query's least: it comes back only if
- * its bound reaches that. A GPU's summaries are also read as they are. */
+ * A probe searches one row, with the row's own score as each query's minimum, so the row is
+ * returned only if its bound reaches that score. A GPU's summaries are also checked directly. */
 #include "backends/arithmetic/bound.h"
 #include "tests/unit/seam/trial.h"
 
@@ -11,7 +11,7 @@ enum { ROWS = 96, QUERIES = 40 };
 
 typedef struct scene {
     trivet_matrix rows, queries;
-    size_t late_rows; /* the last so many are inserted after the centre is found */
+    size_t late_rows; /* this many rows are inserted after the centre is found */
 } scene;
 
 static scene spread_scene(spread kind, size_t dimension) {
@@ -21,7 +21,7 @@ static scene spread_scene(spread kind, size_t dimension) {
 
 static float any_sign(void) { return one_in(2) ? 1 : -1; }
 
-/* Gives each second vector its forerunner's opposite, so that the mean is zero. */
+/* Makes every second vector the negation of the one before, so that the mean is zero. */
 static trivet_matrix in_opposite_pairs(trivet_matrix vectors) {
     for (size_t row = 1; row < vectors.rows; row += 2)
         for (size_t at = 0; at < vectors.columns; at++)
@@ -29,7 +29,7 @@ static trivet_matrix in_opposite_pairs(trivet_matrix vectors) {
     return vectors;
 }
 
-/* Every code of these is at its limit, with no residual. */
+/* Returns vectors whose codes are all at the limit, with no residual. */
 static trivet_matrix signs(size_t count, size_t dimension) {
     const trivet_matrix vectors = zeros(count, dimension);
     for (size_t at = 0; at < count * dimension; at++) row_of(vectors, 0)[at] = any_sign();
@@ -64,7 +64,7 @@ static scene query_residuals_along_the_row(size_t dimension) {
     return (scene){both_ways(direction, ROWS), rounding_along(direction, QUERIES), 0};
 }
 
-/* Only the slack protects these. Equal products also make each lane's roundings lean one way. */
+/* Only the slack keeps these bounds valid. Equal products also bias each lane's rounding. */
 static scene no_residuals(size_t dimension) {
     const scene made = {signs(ROWS, dimension), zeros(QUERIES, dimension), 0};
     for (size_t row = 0; row < ROWS + QUERIES; row++) {
@@ -90,7 +90,7 @@ static scene rows_opposite_the_centre(size_t dimension) {
     return made;
 }
 
-/* A query along the shortest centre that is kept is some 24 times as long as it. */
+/* The centre is about as short as a store keeps: a query along it is some 24 times as long. */
 static scene a_short_centre(size_t dimension) {
     const trivet_matrix direction = signs(1, dimension);
     const scene made = {both_ways(direction, ROWS), both_ways(direction, QUERIES), 0};
@@ -126,7 +126,7 @@ typedef struct subject {
     float similarities[QUERIES][ROWS];
 } subject;
 
-/* As a search carries it. */
+/* Returns the similarity as a search represents it, with a distance as minus its square. */
 static float similarity_of(trivet_metric metric, const vector *query, const vector *row) {
     const float nearness = defined_nearness(metric, query, row);
     return metric == TRIVET_METRIC_EUCLIDEAN ? canonical(-(nearness * nearness)) : nearness;
@@ -170,7 +170,7 @@ static const float *random_terms(const subject *on) {
     return terms;
 }
 
-/* Each of the next two returns how many pairs it finds bounded below their scores. */
+/* This and `probe` return how many pairs have a bound below their score. */
 static size_t read_summaries(const subject *on, size_t query) {
     const trial *run = on->run;
     const size_t origin = run->job.first_row / TRIVET_TILE_ROWS * TRIVET_TILE_ROWS;
@@ -292,7 +292,7 @@ static void shrink_residuals(trivet_store *store) {
         store->bounds[row / TRIVET_TILE_ROWS].residual[row % TRIVET_TILE_ROWS] *= 0.8F;
 }
 
-/* Were a probe to go round the screen, the cases above would pass whatever the bound. */
+/* If probes bypassed the screen, the cases above would pass whatever the bound. */
 CASE(probes_notice_a_short_bound, small) {
     for (trivet_metric metric = 0; metric <= TRIVET_METRIC_EUCLIDEAN; metric++) {
         const subject *on = subject_of(row_residuals_along_the_query(NARROW), metric);

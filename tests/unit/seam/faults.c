@@ -21,8 +21,8 @@ static faults_driver driver(void) {
     return strncmp(sound->name, "cuda", 4) == 0 ? FAULTS_CUDA : FAULTS_OPENCL;
 }
 
-/* The faults follow from the step, and not from the case's seed, which must draw the same inputs on
- * each target. A step makes some tens of calls to the driver. */
+/* Faults depend on the step and not on the case's seed, which must draw the same inputs on each
+ * target. A step makes some tens of calls to the driver. */
 static void set_fault(void) {
     if (!on_gpu()) return;
     faults fault = {0};

@@ -1,4 +1,4 @@
-/* Small writes reach a GPU gathered, and without an upload. */
+/* Small writes reach a GPU as one gathered patch, without a full upload. */
 #include "backends/gpu/gpu.h"
 #include "tests/conformance/support/roster.h"
 #include "tests/unit/seam/trial.h"
@@ -26,7 +26,7 @@ trivet_status count_upload(trivet_gpu *gpu, trivet_block *block, const trivet_gp
     return real_upload(gpu, block, spans, count, error);
 }
 
-/* Since it was last called. There is a patch for each block that has changed. */
+/* Checks the transfers since the last call. There is one patch for each block that has changed. */
 static void expect_traffic(bool uploaded, size_t least_patches, size_t most_patches) {
     const size_t uploads_seen = atomic_exchange(&uploads, 0);
     const size_t patches_seen = atomic_exchange(&patches, 0);

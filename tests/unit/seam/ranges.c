@@ -17,7 +17,7 @@ static void expect_hits(const trivet_hit *found, size_t count, const trivet_hit 
                     found[at].score, due[at].item, due[at].score);
 }
 
-/* The part's hits are the first k of the whole ranking that lie in its rows. */
+/* The subset's hits must be the first k of the whole ranking that lie in its rows. */
 static void expect_subset_of(const trial *whole, const trial *subset, size_t query) {
     const trivet_store *store = &whole->collection->store;
     trivet_hit due[MOST_K];

@@ -1,4 +1,4 @@
-/* The bound is tight: few rows besides the answer have one that reaches the k-th score. */
+/* The bound is tight: besides the answer, few rows have a bound that reaches the k-th score. */
 #include "backends/arithmetic/bound.h"
 #include "tests/unit/seam/trial.h"
 
@@ -52,7 +52,7 @@ static void expect_few_survivors(spread kind, size_t usual) {
     expect_few_in(table_of(rows_of(all, 0, ROWS)), rows_of(all, ROWS, QUERIES), usual);
 }
 
-/* With the first rows' centre, thousands would survive. */
+/* Replaces every row. If the store kept the first rows' centre, thousands would survive. */
 static void drift(bool by_updates) {
     enum { BATCH = 1000 };
     const trivet_matrix all = same_on_each_target(COMMON_DIRECTION);

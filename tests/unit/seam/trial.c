@@ -11,7 +11,7 @@ static void deliver(void *context, size_t query, const trivet_hit *hits, size_t 
         memcpy(run->hits + query * run->job.largest_k, hits, count * sizeof *hits);
 }
 
-/* NULL for admission's jobs, and for an upload, which has none. */
+/* Returns the job's trial. NULL for admission's jobs, and for an upload, which has no job. */
 static trial *trial_behind(const trivet_job *job) {
     const trivet_search_job *search = (const trivet_search_job *)job;
     const bool is_ours =
@@ -19,7 +19,7 @@ static trial *trial_behind(const trivet_job *job) {
     return is_ours ? search->context : NULL;
 }
 
-/* The linker puts these two in the library's path. */
+/* The linker's --wrap sends the library's calls to these two functions. */
 __typeof__(trivet_gpu_start) real_start __asm__("__real_trivet_gpu_start");
 __typeof__(trivet_gpu_start) start_trial __asm__("__wrap_trivet_gpu_start");
 __typeof__(trivet_cpu_rescore) real_rescore __asm__("__real_trivet_cpu_rescore");
@@ -44,7 +44,7 @@ trivet_status keep_summaries(const trivet_services *services, const trivet_searc
     return real_rescore(services, job, first, count, summaries, stride, error);
 }
 
-/* It is a table's first member. */
+/* The collection is a table's first member. */
 trivet_collection *collection_of(const table *rows) { return (trivet_collection *)rows->handle; }
 
 static void close_trial(void *object) {

@@ -5,13 +5,13 @@
 #include "ops/search/queries.h"
 #include "tests/conformance/support/table.h"
 
-/* In place of a count. */
+/* The count of a query that got no answer. */
 #define NOT_DELIVERED (TRIVET_BAD_QUERY - 1)
 
 typedef struct trial {
-    trivet_search_job job; /* for the case to adjust, like each of the queries */
+    trivet_search_job job; /* a case may adjust this and the queries */
     trivet_query *queries;
-    bool screen_only; /* has a GPU hand its summaries to the host */
+    bool screen_only; /* makes a GPU return its summaries to the host */
 
     /* By query, from the last run. */
     size_t *counts;
@@ -26,8 +26,8 @@ typedef struct trial {
 
 trivet_collection *collection_of(const table *rows);
 
-/* Over all the rows, at weight 1. `filters` has one for each query, or is NULL. It lasts until the
- * run ends. */
+/* Creates a trial over all the rows, at weight 1, which lasts until the run ends. `filters` has one
+ * for each query, or is NULL. */
 trial *trial_on(trivet_collection *collection, trivet_matrix vectors, size_t k,
                 const trivet_filter *filters);
 
@@ -37,10 +37,10 @@ static inline const trivet_hit *hits_of(const trial *run, size_t query) {
     return run->hits + query * run->job.largest_k;
 }
 
-/* Zeros for each row, to the end of the last tile. */
+/* Returns a zero term for each row, to the end of the last tile. */
 float *new_terms(const trivet_store *store);
 
-/* Lets `alter` change the store in ways that no insert would, and has devices take it up. */
+/* Lets `alter` change the store in ways that no insert would, and makes devices upload it again. */
 void tamper(trivet_collection *collection, void (*alter)(trivet_store *store));
 
 bool on_gpu(void);
