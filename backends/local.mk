@@ -13,6 +13,7 @@ core_sources += \
 	backends/cpu/grid/grid.c backends/cpu/grid/grid.h \
 	backends/cpu/model/predict.c backends/cpu/model/predict.h \
 	backends/cpu/probe/probe.c \
+	backends/cpu/screens/choice.c \
 	backends/cpu/screens/openblas.c \
 	backends/cpu/screens/portable.c \
 	backends/cpu/screens/screen.h \

@@ -30,6 +30,7 @@ typedef struct trivet_cpu {
     const trivet_services *services;
     trivet_simd simd;                       /* for float32 kernels */
     const struct trivet_cpu_screen *screen; /* NULL if no int8 kernel runs and none is named */
+    const char *screen_name;
     /* Whether a model that allows OpenBLAS uses it. Within our thread budget it is slower than the
      * AVX2 and AVX-512 kernels, so where those run it must be named as the CPU kernel. */
     bool suits_blas;
