@@ -10,7 +10,7 @@ static float add_term(float score, float weight, float value) {
 /* Where `values` is NaN, takes `others`. */
 TRIVET_INLINE trivet_floats or_else(trivet_floats values, trivet_floats others) {
     const trivet_ints missing = ((trivet_ints)values & INT32_MAX) > (int32_t)TRIVET_INFINITY_BITS;
-    return trivet_select(missing, others, values);
+    return (trivet_floats)(((trivet_ints)others & missing) | ((trivet_ints)values & ~missing));
 }
 
 /* A row that is ruled out is carried through the sum as NaN. The sign of a zero matters only if the
