@@ -13,6 +13,7 @@ core_sources += \
 	backends/cpu/grid/grid.c backends/cpu/grid/grid.h \
 	backends/cpu/model/predict.c backends/cpu/model/predict.h \
 	backends/cpu/probe/probe.c \
+	backends/cpu/screens/choice.c \
 	backends/cpu/screens/openblas.c \
 	backends/cpu/screens/portable.c \
 	backends/cpu/screens/screen.h \
@@ -31,14 +32,13 @@ core_sources += \
 	backends/gpu/device.c \
 	backends/gpu/driver.h \
 	backends/gpu/gpu.h \
-	backends/gpu/lane.c \
 	backends/gpu/library.c backends/gpu/library.h \
 	backends/gpu/module.c \
 	backends/gpu/operations.h \
 	backends/gpu/piece.c \
 	backends/gpu/pipeline.c \
 	backends/gpu/state.h \
-	backends/gpu/teams.c \
+	backends/gpu/stream.c \
 	backends/gpu/upload.c \
 	backends/gpu/cosine/cosine.c \
 	backends/gpu/cosine/parameters.h \
@@ -54,10 +54,12 @@ core_sources += \
 	backends/gpu/search/collect.c \
 	backends/gpu/search/parameters.h \
 	backends/gpu/search/plan.c \
+	backends/gpu/search/replica.c \
 	backends/gpu/search/screen.h \
 	backends/gpu/search/search.c backends/gpu/search/search.h \
+	backends/gpu/store/layout.h \
 	backends/gpu/store/patch.c \
-	backends/gpu/store/store.c backends/gpu/store/store.h \
+	backends/gpu/store/store.h \
 	backends/gpu/store/upload.c \
 	backends/opencl/screen.c
 
@@ -97,6 +99,7 @@ kernel_texts += \
 	backends/gpu/search/score.cl \
 	backends/gpu/search/scored.cl \
 	backends/gpu/search/select.cl \
+	backends/gpu/store/layout.h \
 	backends/gpu/store/patch.cl \
 	backends/opencl/dialect.cl \
 	backends/opencl/screen.cl \

@@ -1,6 +1,6 @@
-/* Vector work by teams of 32 threads, one for each lane of the defined dot product. Unless a team
- * is known to be a warp, it meets in shared memory. Every thread of the work-group must make each
- * call. */
+/* Reductions by teams of 32 threads, one for each lane of the defined dot product. A team uses
+ * shuffles if it is known to be a warp, and shared memory otherwise. Every thread of the work-group
+ * must make each call. */
 
 #define TEAMS (THREADS / TRIVET_LANES)
 #define AT(type, base, offset) ((__global type *)((base) + (offset)))
@@ -18,7 +18,7 @@ TRIVET_INLINE float4 fma4(float4 a, float4 b, float4 c) {
                        trivet_fma(a.z, b.z, c.z), trivet_fma(a.w, b.w, c.w));
 }
 
-/* The defined tree over 32 lanes. */
+/* Adds 32 lanes in the order of the defined tree. */
 TRIVET_INLINE float sum_lanes(const __local float4 *lanes) {
     const float4 even = add4(add4(lanes[0], lanes[4]), add4(lanes[2], lanes[6]));
     const float4 odd = add4(add4(lanes[1], lanes[5]), add4(lanes[3], lanes[7]));
@@ -27,39 +27,39 @@ TRIVET_INLINE float sum_lanes(const __local float4 *lanes) {
 }
 
 #ifdef TRIVET_WARP_IS_TEAM
-/* The value of the lane whose number differs by these bits. */
+/* Returns the value of lane (own lane ^ distance). */
 TRIVET_INLINE float swap_lanes(float value, uint distance) {
     return trivet_float(trivet_swap_bits(trivet_bits(value), distance));
 }
 
-/* The same tree, by shuffles. */
-TRIVET_INLINE float team_sum(__local float4 *board, float value) {
+/* Adds the team's values in the order of the defined tree. */
+TRIVET_INLINE float team_sum(__local float4 *exchange, float value) {
     TRIVET_UNROLL
     for (uint gap = TRIVET_LANES / 2; gap; gap /= 2) value += swap_lanes(value, gap);
     return value;
 }
 
-TRIVET_INLINE uint team_largest(__local float4 *board, uint magnitude_bits) {
+TRIVET_INLINE uint team_largest(__local float4 *exchange, uint magnitude_bits) {
     TRIVET_UNROLL
     for (uint gap = TRIVET_LANES / 2; gap; gap /= 2)
         magnitude_bits = max(magnitude_bits, trivet_swap_bits(magnitude_bits, gap));
     return magnitude_bits;
 }
 #else
-/* `board` has THREADS / 4 elements. Returns the team's part of it. */
-TRIVET_INLINE const __local float4 *post(__local float4 *board, float value) {
+/* Writes `value` to `exchange`, which has THREADS / 4 elements. Returns the team's 32 values. */
+TRIVET_INLINE const __local float4 *publish(__local float4 *exchange, float value) {
     barrier(CLK_LOCAL_MEM_FENCE);
-    ((__local float *)board)[get_local_id(0)] = value;
+    ((__local float *)exchange)[get_local_id(0)] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
-    return board + get_local_id(0) / TRIVET_LANES * (TRIVET_LANES / 4);
+    return exchange + get_local_id(0) / TRIVET_LANES * (TRIVET_LANES / 4);
 }
 
-TRIVET_INLINE float team_sum(__local float4 *board, float value) {
-    return sum_lanes(post(board, value));
+TRIVET_INLINE float team_sum(__local float4 *exchange, float value) {
+    return sum_lanes(publish(exchange, value));
 }
 
-TRIVET_INLINE uint team_largest(__local float4 *board, uint magnitude_bits) {
-    const __local float4 *lanes = post(board, trivet_float(magnitude_bits));
+TRIVET_INLINE uint team_largest(__local float4 *exchange, uint magnitude_bits) {
+    const __local float4 *lanes = publish(exchange, trivet_float(magnitude_bits));
     uint largest = 0;
     TRIVET_UNROLL
     for (uint at = 0; at < TRIVET_LANES / 4; at++) {

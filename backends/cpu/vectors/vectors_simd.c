@@ -1,4 +1,4 @@
-/* The kernels on terms and attributes, and the table of those and of the kernels on vectors. */
+/* The kernels on terms and attributes, and the vtable of all the vector kernels. */
 #include "backends/cpu/operations.h"
 #include "backends/cpu/vectors/codes_simd.h"
 #include "backends/cpu/vectors/scores_simd.h"
@@ -13,8 +13,8 @@ TRIVET_INLINE trivet_floats or_else(trivet_floats values, trivet_floats others) 
     return (trivet_floats)(((trivet_ints)others & missing) | ((trivet_ints)values & ~missing));
 }
 
-/* NaN carries a row that is ruled out through the sum. The sign of a zero shows
- * only in a sum that ends as zero, so it is cleared once, by adding +0. */
+/* A row that is ruled out is carried through the sum as NaN. The sign of a zero matters only if the
+ * whole sum is zero, so it is cleared once, by adding +0. */
 static void add_terms(const float *scores, const trivet_term_column *columns, size_t count,
                       size_t tiles, float *out_scores) {
     enum { VECTORS = 4 };
@@ -64,14 +64,14 @@ const trivet_cpu_vectors TRIVET_SIMD(trivet_cpu_vectors) = {
     .host = {.scale = scale,
              .narrow = narrow,
              .read_row = read_row,
-             .encode = encode,
+             .encode = quantise_row,
              .add_term = add_term,
              .add_terms = add_terms,
              .apply_range = apply_range,
              .order = order,
              .tie_salt = tie_salt,
              .rescore = trivet_cpu_rescore},
-    .encode_query = encode_query,
+    .quantise_query = quantise_query,
     .cosine = cosine,
     .cosines = cosines,
     .tile_similarities = tile_similarities,

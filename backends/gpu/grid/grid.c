@@ -4,7 +4,6 @@
 #include "runtime/base/support.h"
 #include "runtime/jobs/grid_job.h"
 
-#include <stdio.h>
 #include <string.h>
 
 extern const char trivet_text_gpu_grid_parameters_h[], trivet_text_gpu_grid_grid_cl[];
@@ -15,7 +14,7 @@ enum {
     WORD_BYTES = 4,
     ENTRY_BYTES = sizeof(trivet_grid_entry),
     GRID_BYTES = ENTRY_BYTES + WORD_BYTES - 1, /* besides its cells */
-    SHARE_BYTES = 128 << 10,                   /* what one thread copies at a time */
+    BATCH_BYTES = 128 << 10,                   /* what one thread copies at a time */
     COPY_THREADS = 8
 };
 
@@ -23,38 +22,24 @@ _Static_assert(TRIVET_GRID_TABLE_BYTES == TRIVET_GRID_COLOURS &&
                    TRIVET_GRID_RULE_BYTES == TRIVET_GRID_COLOURS + 2 * TRIVET_MAX_GRID_STEPS,
                "the kernel has room for a pipeline");
 
-typedef struct kernels {
-    trivet_gpu_module *module;
-    trivet_gpu_kernel *run_grids;
-} kernels;
-
-static trivet_status compile(trivet_gpu *gpu, void *replica, size_t threads, trivet_error *error) {
-    static const char *const texts[] = {trivet_text_gpu_grid_parameters_h,
-                                        trivet_text_gpu_grid_grid_cl, NULL};
-    kernels *built = replica;
-    char defines[64];
-    (void)snprintf(defines, sizeof defines, "#define THREADS %zu\n", threads);
-    trivet_gpu_module_destroy(built->module);
-    built->module = NULL;
-    TRIVET_TRY(trivet_gpu_module_create(gpu, "grid", defines, texts, &built->module, error));
-    return trivet_gpu_module_kernel(built->module, "run_grids", threads, 0, &built->run_grids,
-                                    error);
-}
-
 static trivet_status create_replica(void *device, const void *host_copy, void **out_replica,
                                     trivet_error *error) {
+    static const char *const texts[] = {trivet_text_gpu_grid_parameters_h,
+                                        trivet_text_gpu_grid_grid_cl, NULL};
+    static const char *const names[] = {"run_grids", NULL};
     (void)host_copy;
-    return trivet_gpu_create_kernels(device, sizeof(kernels), MOST_THREADS, compile, out_replica,
-                                     error);
+    const trivet_gpu_kernel_set set = {
+        .name = "grid", .texts = texts, .kernel_names = names, .threads = MOST_THREADS};
+    return trivet_gpu_create_kernels(device, set, out_replica, error);
 }
 
-/* The most that the job's grids before `end` take in an input. */
+/* Returns an upper bound on the input bytes of the job's grids before `end`. */
 static size_t bytes_before(const trivet_grid_job *job, size_t end) {
     const size_t first = job->job.first;
     return job->offsets[end] - job->offsets[first] + (end - first) * GRID_BYTES;
 }
 
-/* The first grid that begins at or after so many bytes, or the job's end. */
+/* Returns the first grid that begins at or after `bytes`, or the job's end. */
 static size_t grid_from(const trivet_grid_job *job, size_t bytes) {
     size_t low = job->job.first;
     for (size_t high = low + job->job.count; low < high;) {
@@ -67,8 +52,8 @@ static size_t grid_from(const trivet_grid_job *job, size_t bytes) {
     return low;
 }
 
-/* The job's bytes are cut into equal spans, and a piece has the grids that begin in one. No grid is
- * longer than a span, so none is left without. */
+/* The job's bytes are cut into equal spans, and a piece has the grids that begin in one span. No
+ * grid is longer than a span, so no piece is empty. */
 static void plan(const trivet_gpu *gpu, const void *replica, const trivet_job *job,
                  size_t budget_bytes, void *out_layout, trivet_gpu_plan *out_plan) {
     (void)gpu, (void)replica;
@@ -84,48 +69,48 @@ static void plan(const trivet_gpu *gpu, const void *replica, const trivet_job *j
                                   .output_bytes = bytes};
 }
 
-typedef struct batch {
+typedef struct grid_range {
     const trivet_gpu_piece *piece;
     const trivet_grid_job *job;
     size_t first, end;
-    size_t cells; /* in the input */
-    size_t share_grids;
-} batch;
+    size_t cells; /* the offset of the cells in the input */
+    size_t batch_grids;
+} grid_range;
 
-/* Leaving each grid three spare bytes lets it begin on a word, with no sum over those before it. */
-static size_t offset_of(const batch *grids, size_t at) {
+/* Three spare bytes per grid let each begin on a word, without a sum over the earlier grids. */
+static size_t offset_of(const grid_range *grids, size_t at) {
     const size_t *offsets = grids->job->offsets;
     const size_t spaced =
         offsets[at] - offsets[grids->first] + (at - grids->first) * (WORD_BYTES - 1);
     return spaced / WORD_BYTES * WORD_BYTES;
 }
 
-static batch batch_of(const trivet_gpu_piece *piece) {
+static grid_range range_of(const trivet_gpu_piece *piece) {
     const trivet_grid_job *job = (const trivet_grid_job *)piece->job;
     const size_t span = *(const size_t *)piece->layout;
-    batch grids = {.piece = piece,
-                   .job = job,
-                   .first = grid_from(job, piece->index * span),
-                   .end = grid_from(job, (piece->index + 1) * span)};
+    grid_range grids = {.piece = piece,
+                        .job = job,
+                        .first = grid_from(job, piece->index * span),
+                        .end = grid_from(job, (piece->index + 1) * span)};
     const size_t count = grids.end - grids.first;
     grids.cells = TRIVET_GRID_RULE_BYTES + count * ENTRY_BYTES;
-    grids.share_grids = trivet_divide_up(count, offset_of(&grids, grids.end) / SHARE_BYTES + 1);
+    grids.batch_grids = trivet_divide_up(count, offset_of(&grids, grids.end) / BATCH_BYTES + 1);
     return grids;
 }
 
-static void share_out(batch *grids, trivet_work *work) {
+static void run_batches(grid_range *grids, trivet_work *work) {
     trivet_workers_run(trivet_gpu_services(grids->piece->gpu)->workers,
-                       trivet_divide_up(grids->end - grids->first, grids->share_grids),
+                       trivet_divide_up(grids->end - grids->first, grids->batch_grids),
                        COPY_THREADS, work, grids);
 }
 
-static void stage_share(void *context, size_t share, size_t slot) {
+static void stage_batch(void *context, size_t batch, size_t slot) {
     (void)slot;
-    const batch *grids = context;
+    const grid_range *grids = context;
     uint8_t *input = grids->piece->input;
     trivet_grid_entry *entries = (void *)(input + TRIVET_GRID_RULE_BYTES);
-    const size_t first = grids->first + share * grids->share_grids;
-    for (size_t at = first; at < trivet_min(first + grids->share_grids, grids->end); at++) {
+    const size_t first = grids->first + batch * grids->batch_grids;
+    for (size_t at = first; at < trivet_min(first + grids->batch_grids, grids->end); at++) {
         const trivet_grid *grid = &grids->job->grids[at];
         const size_t offset = offset_of(grids, at);
         entries[at - grids->first] =
@@ -135,18 +120,19 @@ static void stage_share(void *context, size_t share, size_t slot) {
 }
 
 static trivet_status submit(const trivet_gpu_piece *piece, trivet_error *error) {
-    batch grids = batch_of(piece);
+    grid_range grids = range_of(piece);
+    const trivet_gpu_kernel_set *set = piece->replica;
     const trivet_grid_pipeline *pipeline = grids.job->pipeline;
     memcpy(piece->input, pipeline->table, sizeof pipeline->table);
     memcpy((char *)piece->input + sizeof pipeline->table, pipeline->marks, sizeof pipeline->marks);
-    share_out(&grids, stage_share);
+    run_batches(&grids, stage_batch);
     const trivet_grid_parameters p = {.cells = (uint32_t)grids.cells,
                                       .cell_bytes = (uint32_t)offset_of(&grids, grids.end),
                                       .markings = pipeline->markings,
                                       .flips_rows = pipeline->flips_rows,
                                       .flips_columns = pipeline->flips_columns,
                                       .transposes = pipeline->transposes};
-    const trivet_gpu_launch launch = {.kernel = ((const kernels *)piece->replica)->run_grids,
+    const trivet_gpu_launch launch = {.kernel = set->kernels[0],
                                       .groups = {grids.end - grids.first},
                                       .parameters = &p,
                                       .parameter_bytes = sizeof p};
@@ -155,12 +141,12 @@ static trivet_status submit(const trivet_gpu_piece *piece, trivet_error *error) 
     return trivet_gpu_fetch(piece, p.cell_bytes, error);
 }
 
-static void collect_share(void *context, size_t share, size_t slot) {
+static void collect_batch(void *context, size_t batch, size_t slot) {
     (void)slot;
-    const batch *grids = context;
+    const grid_range *grids = context;
     const size_t *offsets = grids->job->offsets;
-    const size_t first = grids->first + share * grids->share_grids;
-    for (size_t at = first; at < trivet_min(first + grids->share_grids, grids->end); at++)
+    const size_t first = grids->first + batch * grids->batch_grids;
+    for (size_t at = first; at < trivet_min(first + grids->batch_grids, grids->end); at++)
         memcpy(grids->job->cells + offsets[at],
                (const char *)grids->piece->output + offset_of(grids, at),
                offsets[at + 1] - offsets[at]);
@@ -168,8 +154,8 @@ static void collect_share(void *context, size_t share, size_t slot) {
 
 static trivet_status collect(const trivet_gpu_piece *piece, trivet_error *error) {
     (void)error;
-    batch grids = batch_of(piece);
-    share_out(&grids, collect_share);
+    grid_range grids = range_of(piece);
+    run_batches(&grids, collect_batch);
     return TRIVET_OK;
 }
 

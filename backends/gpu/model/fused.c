@@ -1,4 +1,4 @@
-/* Writes a narrow model's shape, and none of its weights, into the text of model_fused.cl. */
+/* Compiles fused.cl for a narrow model's shape. The weights are not part of the source. */
 #include "backends/arithmetic/arithmetic.h"
 #include "backends/gpu/model/model.h"
 
@@ -13,7 +13,7 @@ enum {
     MOST_NUMBERS = 1 << 16, /* every group reads them all, so they should stay in cache */
     MOST_THREADS = 128,
     MOST_ROWS = 32,
-    LEAST_ROWS = 4, /* a thread may take this many, and a team is then at most the sum's lanes */
+    LEAST_ROWS = 4, /* a thread may take this many, and a row then has at most 32 threads */
     MOST_SHARED_BYTES = 40960, /* leaves room for several groups on a compute unit */
     ROW_PADDING = 4,
     LINE_BYTES = 384 /* of a step's text, at most */
@@ -23,7 +23,7 @@ static size_t slot_floats(const trivet_program *program, size_t rows) {
     return rows * (program->slot_starts[program->slot_count] + program->slot_count * ROW_PADDING);
 }
 
-/* Floats go as their bits, which no locale and no compiler can change. */
+/* Floats are written as their bits, which no locale and no compiler can change. */
 static size_t write_step(char *text, trivet_kernel_step step) {
     return (size_t)snprintf(
         text, LINE_BYTES,
@@ -43,21 +43,22 @@ static size_t shared_bytes_for(const trivet_program *program, size_t rows) {
 }
 
 /* `room` is the shared memory that a group may take. */
-static void write_defines(char *text, const trivet_program *program, size_t rows, size_t team,
-                          size_t room) {
+static void write_defines(char *text, const trivet_program *program, size_t rows,
+                          size_t row_threads, size_t room) {
     const size_t numbers = program->defined_count;
-    const bool share = numbers && shared_bytes_for(program, rows) + numbers * sizeof(float) <= room;
+    const bool fits_shared =
+        numbers && shared_bytes_for(program, rows) + numbers * sizeof(float) <= room;
     text += snprintf(text, LINE_BYTES, "#define NUMBER_SPACE %s\n#define SHARED_NUMBERS %zu\n",
-                     share ? "__local" : "__global", share ? numbers : 0);
+                     fits_shared ? "__local" : "__global", fits_shared ? numbers : 0);
     const trivet_kernel_step first = trivet_kernel_step_of(program, 0, rows, ROW_PADDING);
     const trivet_kernel_step last =
         trivet_kernel_step_of(program, program->step_count - 1, rows, ROW_PADDING);
     text += snprintf(text, LINE_BYTES,
-                     "#define ROW_SPACE __local\n#define ROWS %zu\n#define TEAM %zu\n"
+                     "#define ROW_SPACE __local\n#define ROWS %zu\n#define ROW_THREADS %zu\n"
                      "#define SLOT_FLOATS %zu\n#define INPUT_WIDTH %u\n#define INPUT_STRIDE %u\n"
                      "#define OUTPUT_WIDTH %u\n#define OUTPUT_STRIDE %u\n#define OUTPUT_START %u\n"
                      "#define STEPS",
-                     rows, team, slot_floats(program, rows), first.inputs, first.x_stride,
+                     rows, row_threads, slot_floats(program, rows), first.inputs, first.x_stride,
                      last.outputs, last.y_stride, last.y);
     for (size_t index = 0; index < program->step_count; index++)
         text += write_step(text, trivet_kernel_step_of(program, index, rows, ROW_PADDING));
@@ -85,16 +86,4 @@ trivet_status trivet_gpu_model_build_fused(trivet_gpu *gpu, const trivet_program
     }
     free(defines);
     return status == TRIVET_ERROR_LIMIT ? TRIVET_OK : status;
-}
-
-trivet_status trivet_gpu_model_run_fused(const trivet_gpu_piece *piece, size_t rows,
-                                         trivet_error *error) {
-    const trivet_gpu_model *model = piece->replica;
-    const trivet_kernel_step parameters = {.rows = (uint32_t)rows};
-    const trivet_gpu_launch launch = {.kernel = model->fused.kernel,
-                                      .groups = {trivet_divide_up(rows, model->fused.rows)},
-                                      .resident = model->numbers,
-                                      .parameters = &parameters,
-                                      .parameter_bytes = sizeof parameters};
-    return trivet_gpu_run(piece, &launch, error);
 }

@@ -1,3 +1,4 @@
+/* The predict operation on a GPU: creates a model's replica, and cuts jobs into pieces. */
 #include "backends/gpu/operations.h"
 
 #include "backends/gpu/model/model.h"
@@ -5,10 +6,10 @@
 #include <stdlib.h>
 
 enum {
-    /* A fused model waits for the bus. A piece moves about this much, so that the first starts
-     * early and the last ends soon. */
+    /* A fused model is limited by the bus. A piece transfers about this much, so that the first
+     * starts early and the last ends soon. */
     FUSED_PIECE_BYTES = 5 << 20,
-    /* A wide one waits for arithmetic. This many pieces run at once, and together fill a device. */
+    /* A wide model is limited by arithmetic. This many pieces at once fill a device. */
     PIECES_AT_ONCE = 3,
     LEAST_PIECE_ROWS = 768,
     MOST_PIECE_ROWS = 4096,
@@ -93,8 +94,8 @@ static void plan(const trivet_gpu *gpu, const void *replica, const trivet_job *j
                                   .input_bytes = rows * input,
                                   .scratch_bytes = rows * scratch,
                                   .output_bytes = rows * output,
-                                  .streams_input = true,
-                                  .streams_output = true};
+                                  .sequential_input = true,
+                                  .sequential_output = true};
 }
 
 typedef struct row_range {
@@ -108,13 +109,11 @@ static row_range rows_of(const trivet_gpu_piece *piece) {
 }
 
 static trivet_status submit(const trivet_gpu_piece *piece, trivet_error *error) {
-    const trivet_gpu_model *model = piece->replica;
     const trivet_predict_job *job = (const trivet_predict_job *)piece->job;
     const trivet_program *program = job->job.host_copy;
     const row_range rows = rows_of(piece);
     TRIVET_TRY(trivet_gpu_send_rows(piece, 0, &job->inputs, rows.first, rows.count, error));
-    TRIVET_TRY(model->fused.kernel ? trivet_gpu_model_run_fused(piece, rows.count, error)
-                                   : trivet_gpu_model_run_steps(piece, rows.count, error));
+    TRIVET_TRY(trivet_gpu_model_run(piece, rows.count, error));
     return trivet_gpu_fetch(piece, rows.count * program->output_width * sizeof(float), error);
 }
 

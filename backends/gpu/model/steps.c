@@ -1,4 +1,4 @@
-/* A wide model, as a launch or a few for each step. */
+/* Launches a model's kernels, and builds those of a wide model, which runs step by step. */
 #include "backends/arithmetic/arithmetic.h"
 #include "backends/gpu/model/model.h"
 
@@ -15,12 +15,12 @@ enum {
 typedef struct dense_tile {
     size_t rows, outputs, inputs;
     size_t thread_rows, thread_quads;
-    /* Times against one another: of a group alone, and of each group on a full compute unit. */
+    /* Relative times: of a work-group alone, and of each work-group on a full compute unit. */
     size_t alone, among_many;
 } dense_tile;
 
-/* Large tiles do the most for each load. Small ones spread a small batch over the whole device, and
- * are deep, since they have little else to hide the latency of memory with. */
+/* Large tiles do the most work per load. Small tiles spread a small batch over the whole device,
+ * and take many inputs at a time, since they have little other work to hide memory latency. */
 static const dense_tile dense_tiles[TRIVET_DENSE_TILES] = {
     {16, 16, 128, 1, 1, 9, 6},
     {32, 32, 32, 4, 1, 19, 10},
@@ -63,7 +63,7 @@ static trivet_status build_tile(trivet_gpu *gpu, dense_tile tile, trivet_model_k
                                      trivet_text_gpu_model_dense_cl, NULL, kernel, error);
 }
 
-/* The first tile shrinks until it runs. The others are left out where they do not. */
+/* Shrinks the first tile until the device can run it, and omits others that it cannot run. */
 trivet_status trivet_gpu_model_build_dense(trivet_gpu *gpu, trivet_gpu_model *model,
                                            trivet_error *error) {
     trivet_status status = TRIVET_ERROR_LIMIT;
@@ -79,15 +79,15 @@ trivet_status trivet_gpu_model_build_dense(trivet_gpu *gpu, trivet_gpu_model *mo
 
 static trivet_status build_others(trivet_gpu *gpu, size_t threads, trivet_gpu_model *model,
                                   trivet_error *error) {
-    const size_t team = trivet_min(threads, TRIVET_LANES);
+    const size_t row_threads = trivet_min(threads, TRIVET_LANES);
     char defines[128];
     (void)snprintf(defines, sizeof defines,
                    "#define ROW_SPACE __global\n#define NUMBER_SPACE __global\n"
-                   "#define THREADS %zu\n#define TEAM %zu\n",
-                   threads, team);
+                   "#define THREADS %zu\n#define ROW_THREADS %zu\n",
+                   threads, row_threads);
     trivet_gpu_module_destroy(model->map.module);
     model->map = (trivet_model_kernel){.rows = 1, .outputs = threads};
-    model->team_rows = threads / team;
+    model->group_rows = threads / row_threads;
     TRIVET_TRY(trivet_model_kernel_build(gpu, "model_map", threads, defines,
                                          trivet_text_gpu_model_rows_cl,
                                          trivet_text_gpu_model_steps_cl, &model->map, error));
@@ -110,12 +110,11 @@ trivet_status trivet_gpu_model_build_steps(trivet_gpu *gpu, const trivet_program
     return TRIVET_OK;
 }
 
-static trivet_status launch(const trivet_gpu_piece *piece, trivet_gpu_kernel *kernel,
-                            size_t groups_down, size_t groups_across,
+static trivet_status launch(const trivet_gpu_piece *piece, trivet_gpu_kernel *kernel, size_t groups,
                             const trivet_kernel_step *step, trivet_error *error) {
     const trivet_gpu_model *model = piece->replica;
     const trivet_gpu_launch whole = {.kernel = kernel,
-                                     .groups = {groups_down, groups_across},
+                                     .groups = {groups},
                                      .resident = model->numbers,
                                      .parameters = step,
                                      .parameter_bytes = sizeof *step};
@@ -126,17 +125,17 @@ static trivet_status run_map(const trivet_gpu_piece *piece, trivet_kernel_step s
                              trivet_error *error) {
     const trivet_gpu_model *model = piece->replica;
     const size_t values = step.rows * trivet_round_up(step.outputs, 4);
-    return launch(piece, model->map.kernel, trivet_divide_up(values, model->map.outputs), 1, &step,
+    return launch(piece, model->map.kernel, trivet_divide_up(values, model->map.outputs), &step,
                   error);
 }
 
-static trivet_status run_teams(const trivet_gpu_piece *piece, trivet_gpu_kernel *kernel,
-                               trivet_kernel_step step, trivet_error *error) {
+static trivet_status run_by_rows(const trivet_gpu_piece *piece, trivet_gpu_kernel *kernel,
+                                 trivet_kernel_step step, trivet_error *error) {
     const trivet_gpu_model *model = piece->replica;
-    return launch(piece, kernel, trivet_divide_up(step.rows, model->team_rows), 1, &step, error);
+    return launch(piece, kernel, trivet_divide_up(step.rows, model->group_rows), &step, error);
 }
 
-/* With the tile that the busiest compute unit would finish first. */
+/* Chooses the tile with which the busiest compute unit would finish first. */
 trivet_gpu_launch trivet_gpu_model_dense_launch(const trivet_gpu *gpu,
                                                 const trivet_gpu_model *model,
                                                 const trivet_kernel_step *step) {
@@ -169,7 +168,7 @@ static trivet_status run_dense(const trivet_gpu_piece *piece, trivet_kernel_step
     return trivet_gpu_run(piece, &whole, error);
 }
 
-/* The products alone, without the bias. */
+/* Computes only the products, without the bias. */
 static trivet_status run_blas(const trivet_gpu_piece *piece, trivet_kernel_step step,
                               size_t weights, trivet_error *error) {
     const trivet_gpu_model *model = piece->replica;
@@ -198,7 +197,7 @@ static trivet_kernel_step reading_own_results(trivet_kernel_step step) {
     return step;
 }
 
-/* What is left of a step once `y` is written: an activation in place, or on its way out. */
+/* Finishes a step once `y` is written: applies the activation in place, or into the output. */
 static trivet_status run_activation(const trivet_gpu_piece *piece, trivet_kernel_step step,
                                     trivet_activation activation, bool last, trivet_error *error) {
     const trivet_gpu_model *model = piece->replica;
@@ -206,7 +205,7 @@ static trivet_status run_activation(const trivet_gpu_piece *piece, trivet_kernel
     step.kind = TRIVET_STEP_ACTIVATION;
     step.activation = activation;
     step = writing_output(reading_own_results(step), last);
-    return trivet_activation_spans_row(activation) ? run_teams(piece, model->softmax, step, error)
+    return trivet_activation_spans_row(activation) ? run_by_rows(piece, model->softmax, step, error)
                                                    : run_map(piece, step, error);
 }
 
@@ -226,7 +225,7 @@ static trivet_status run_step(const trivet_gpu_piece *piece, size_t index, size_
         step = reading_own_results(step);
     }
     if (own->kind == TRIVET_STEP_NORMALISE) {
-        TRIVET_TRY(run_teams(piece, model->normalise, step, error));
+        TRIVET_TRY(run_by_rows(piece, model->normalise, step, error));
         if (!spans) left = TRIVET_ACTIVATION_NONE;
     } else if (own->kind != TRIVET_STEP_DENSE || by_blas) {
         if (!spans) return run_map(piece, writing_output(step, last), error);
@@ -241,8 +240,12 @@ static trivet_status run_step(const trivet_gpu_piece *piece, size_t index, size_
     return run_activation(piece, step, left, last, error);
 }
 
-trivet_status trivet_gpu_model_run_steps(const trivet_gpu_piece *piece, size_t rows,
-                                         trivet_error *error) {
+trivet_status trivet_gpu_model_run(const trivet_gpu_piece *piece, size_t rows,
+                                   trivet_error *error) {
+    const trivet_model_kernel *fused = &((const trivet_gpu_model *)piece->replica)->fused;
+    if (fused->kernel)
+        return launch(piece, fused->kernel, trivet_divide_up(rows, fused->rows),
+                      &(trivet_kernel_step){.rows = (uint32_t)rows}, error);
     const trivet_program *program = piece->job->host_copy;
     /* The input may be read only once, and is neither aligned nor padded, so it is copied. */
     const uint32_t width = (uint32_t)program->input_width;

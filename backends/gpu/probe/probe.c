@@ -1,7 +1,6 @@
 /* A probe on a GPU. A copy of pageable memory blocks in the driver until the device answers, so
- * each job runs on a thread that the caller can stop waiting for. That thread touches only the
- * replica.
- */
+ * each job runs on its own thread, which the caller can stop waiting for. That thread touches only
+ * the replica. */
 #include "backends/gpu/probe/probe.h"
 
 #include "backends/gpu/operations.h"
@@ -19,7 +18,7 @@ typedef struct probe_replica {
     pthread_mutex_t mutex;
     pthread_cond_t ended;
 
-    bool has_ended; /* under the mutex; until then, what follows is the thread's */
+    bool has_ended; /* under the mutex; until it is set, the thread owns what follows */
     trivet_probe_job job;
     bool is_right;
     trivet_status status;
@@ -47,7 +46,7 @@ static void destroy_replica(void *device, void *handle) {
     free(replica);
 }
 
-static trivet_status take_memory(trivet_gpu_prober *prober, trivet_error *error) {
+static trivet_status allocate_memory(trivet_gpu_prober *prober, trivet_error *error) {
     trivet_gpu *gpu = prober->gpu;
     const size_t bytes = trivet_max(prober->options.bytes, sizeof(uint32_t));
     const size_t matrix_bytes = trivet_probe_matrix_floats(&prober->options) * sizeof(float);
@@ -68,9 +67,9 @@ static trivet_status take_memory(trivet_gpu_prober *prober, trivet_error *error)
     return prober->pageable && prober->host_matrices ? TRIVET_OK : trivet_out_of_memory(error);
 }
 
-static trivet_status equip(trivet_gpu_prober *prober, trivet_error *error) {
+static trivet_status set_up(trivet_gpu_prober *prober, trivet_error *error) {
     trivet_gpu *gpu = prober->gpu;
-    TRIVET_TRY(take_memory(prober, error));
+    TRIVET_TRY(allocate_memory(prober, error));
     for (size_t at = 0; at < TRIVET_PROBE_STREAMS; at++)
         TRIVET_TRY(
             gpu->setup.driver->create_stream(gpu->setup.context, &prober->streams[at], error));
@@ -89,7 +88,7 @@ static trivet_status create_replica(void *device, const void *host_copy, void **
     replica->prober.options = *(const trivet_probe_options *)host_copy;
     replica->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     trivet_condition_init(&replica->ended);
-    const trivet_status status = equip(&replica->prober, error);
+    const trivet_status status = set_up(&replica->prober, error);
     if (status == TRIVET_OK)
         *out_replica = replica;
     else
@@ -100,8 +99,7 @@ static trivet_status create_replica(void *device, const void *host_copy, void **
 static void *run_job(void *argument) {
     probe_replica *replica = argument;
     const trivet_gpu_setup *setup = &replica->prober.gpu->setup;
-    /* A pageable copy waits for each of its stages, and sleeping makes it up to half as long again.
-     */
+    /* A pageable copy waits at each stage, and sleeping there makes it up to 50% slower. */
     if (setup->driver->spin_when_blocked) setup->driver->spin_when_blocked(setup->context, true);
     replica->status = trivet_gpu_probe_run(&replica->prober, &replica->job, &replica->error);
     if (setup->driver->spin_when_blocked) setup->driver->spin_when_blocked(setup->context, false);
@@ -115,18 +113,18 @@ static void *run_job(void *argument) {
 static trivet_status await_thread(probe_replica *replica, trivet_error *error) {
     trivet_gpu_prober *prober = &replica->prober;
     pthread_mutex_lock(&replica->mutex);
-    while (!replica->has_ended && !prober->is_called_off) {
+    while (!replica->has_ended && !prober->is_cancelled) {
         const uint64_t now_ns = trivet_now_ns();
         const uint64_t deadline_ns = prober->deadline_ns;
         if (deadline_ns && now_ns >= deadline_ns)
-            prober->is_called_off = true;
+            prober->is_cancelled = true;
         else
             trivet_condition_wait_until(&replica->ended, &replica->mutex,
                                         deadline_ns ? deadline_ns
                                                     : now_ns + prober->gpu->timeout_ns);
     }
     pthread_mutex_unlock(&replica->mutex);
-    if (prober->is_called_off)
+    if (prober->is_cancelled)
         return TRIVET_FAIL(error, TRIVET_ERROR_TIMEOUT, "the device did not answer a probe");
     pthread_join(replica->thread, NULL);
     replica->has_thread = false;
@@ -134,8 +132,8 @@ static trivet_status await_thread(probe_replica *replica, trivet_error *error) {
     return replica->status;
 }
 
-static trivet_status run_apart(probe_replica *replica, const trivet_probe_job *job,
-                               trivet_error *error) {
+static trivet_status run_on_thread(probe_replica *replica, const trivet_probe_job *job,
+                                   trivet_error *error) {
     if (replica->has_thread)
         return TRIVET_FAIL(error, TRIVET_ERROR_DEVICE, "an earlier probe has not ended");
     free(replica->job.seconds);
@@ -157,7 +155,7 @@ static trivet_status start(void *device, void *replica, const trivet_job *job, v
                            trivet_error *error) {
     *out_ticket = NULL;
     trivet_error cause;
-    const trivet_status status = run_apart(replica, (const trivet_probe_job *)job, &cause);
+    const trivet_status status = run_on_thread(replica, (const trivet_probe_job *)job, &cause);
     if (status == TRIVET_OK) return status;
     if (status == TRIVET_ERROR_DEVICE || status == TRIVET_ERROR_TIMEOUT)
         trivet_gpu_fail(device, &cause);

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* A device that flushes denormals would take a tiny query for zero, so it gets them scaled. */
+/* Scales the queries on the host, since a device that flushes denormals sees tiny ones as zero. */
 static trivet_status send_scaled(const trivet_gpu_piece *piece, trivet_error *error) {
     const trivet_search_job *job = (const trivet_search_job *)piece->job;
     const size_t dimension = job->vectors.columns;
@@ -52,11 +52,11 @@ static trivet_search_parameters parameters_for(const trivet_gpu_piece *piece, si
     const trivet_search_job *job = (const trivet_search_job *)piece->job;
     const trivet_search_layout *at = piece->layout;
     const trivet_segment *segment =
-        &((const trivet_gpu_store *)piece->replica)->segments[at->first_segment + index];
+        &((const trivet_search_replica *)piece->replica)->store.segments[at->first_segment + index];
     const size_t origin = segment->layout.origin;
     size_t first_row = segment->first_row;
     size_t end_row = segment->end_row;
-    /* Summaries for the host know no items, and one segment must write all of a tile's. */
+    /* Summaries for the host ignore items, and all of a tile's must come from one segment. */
     if (job->job.screen_only) {
         first_row = origin;
         if (index + 1 < at->segments) end_row = segment[1].layout.origin;
@@ -77,15 +77,15 @@ static trivet_search_parameters parameters_for(const trivet_gpu_piece *piece, si
     p.raw_terms += tiles_before * TRIVET_TILE_ROWS * sizeof(float);
     if (job->job.screen_only)
         p.summaries += tiles_before * TRIVET_TILE_GROUPS * 2 * sizeof(uint32_t);
-    p.part_groups = (uint32_t)trivet_divide_up((size_t)p.tiles * TRIVET_TILE_GROUPS, at->parts);
-    p.answers = index * p.count * at->parts * at->answer_bytes;
+    p.split_groups = (uint32_t)trivet_divide_up((size_t)p.tiles * TRIVET_TILE_GROUPS, at->splits);
+    p.answers = index * p.count * at->splits * at->answer_bytes;
     return p;
 }
 
-/* `launch` has all but the kernel and its groups. */
+/* Runs the kernels of dense.cl. `launch` is complete except for its kernel and groups. */
 static trivet_status score_every_row(const trivet_gpu_piece *piece, trivet_gpu_launch launch,
                                      trivet_error *error) {
-    const trivet_gpu_store *replica = piece->replica;
+    const trivet_search_replica *replica = piece->replica;
     const trivet_search_parameters *p = launch.parameters;
     if (p->count <= TRIVET_MOST_SCORED_APART) {
         launch.kernel = replica->score_each;
@@ -108,11 +108,12 @@ static trivet_status score_every_row(const trivet_gpu_piece *piece, trivet_gpu_l
 
 static trivet_status search_segment(const trivet_gpu_piece *piece, size_t index,
                                     trivet_error *error) {
-    const trivet_gpu_store *replica = piece->replica;
+    const trivet_search_replica *replica = piece->replica;
     const trivet_search_layout *at = piece->layout;
     trivet_search_parameters p = parameters_for(piece, index);
     if (!p.tiles) return TRIVET_OK;
-    trivet_gpu_launch screen = {.resident = replica->segments[at->first_segment + index].block,
+    trivet_gpu_launch screen = {.resident =
+                                    replica->store.segments[at->first_segment + index].block,
                                 .parameters = &p,
                                 .parameter_bytes = sizeof p};
     trivet_gpu_launch prepare = screen;
@@ -131,9 +132,9 @@ static trivet_status search_segment(const trivet_gpu_piece *piece, size_t index,
     select.kernel = at->dense ? replica->select_scored
                     : at->few ? replica->select_few
                               : replica->select;
-    select.shared_input = replica->shared_store;
+    select.mapped_input = replica->store.mapped_store;
     select.groups[0] = p.count;
-    select.groups[1] = at->parts;
+    select.groups[1] = at->splits;
     TRIVET_TRY(trivet_gpu_run(piece, &prepare, error));
     if (!p.skips_screen) TRIVET_TRY(trivet_gpu_run(piece, &screen, error));
     if (at->dense) TRIVET_TRY(score_every_row(piece, select, error));
@@ -148,24 +149,38 @@ static trivet_status submit(const trivet_gpu_piece *piece, trivet_error *error) 
         TRIVET_TRY(search_segment(piece, index, error));
     const size_t query_bytes = piece->job->screen_only
                                    ? (size_t)at->parameters.groups * 2 * sizeof(uint32_t)
-                                   : at->segments * at->parts * at->answer_bytes;
+                                   : at->segments * at->splits * at->answer_bytes;
     return trivet_gpu_fetch(piece, trivet_piece_queries(piece) * query_bytes, error);
+}
+
+static bool has_ranges(const trivet_search_job *job) {
+    const size_t queries = job->query_step ? job->job.count : 1;
+    for (size_t at = 0; job->filtered && at < queries; at++)
+        if (trivet_search_query(job, job->job.first + at)->filter.range_count) return true;
+    return false;
 }
 
 static trivet_status start(void *device, void *replica, const trivet_job *job, void **out_ticket,
                            trivet_error *error) {
     static const trivet_gpu_steps steps = {
         .plan = trivet_gpu_search_plan, .submit = submit, .collect = trivet_gpu_search_collect};
-    TRIVET_TRY(trivet_gpu_store_catch_up(device, replica, (const trivet_search_job *)job, error));
+    const bool reads_attributes = has_ranges((const trivet_search_job *)job);
+    TRIVET_TRY(trivet_gpu_store_catch_up(device, replica, job, reads_attributes, error));
     return trivet_gpu_start(device, &steps, replica, job, out_ticket, error);
 }
 
+static size_t rows_that_fit(void *device, const void *replica, const void *host_copy) {
+    const trivet_gpu_store empty = trivet_gpu_store_empty(host_copy);
+    return trivet_gpu_store_rows_that_fit(device, replica, host_copy,
+                                          trivet_gpu_search_scratch_bytes(&empty));
+}
+
 const trivet_backend_operation trivet_gpu_search = {
-    .create_replica = trivet_gpu_store_create,
+    .create_replica = trivet_gpu_search_create,
     .update_replica = trivet_gpu_store_update,
-    .destroy_replica = trivet_gpu_store_destroy,
+    .destroy_replica = trivet_gpu_search_destroy,
     .follows = trivet_gpu_store_follows,
     .start = start,
-    .rows_that_fit = trivet_gpu_store_rows_that_fit,
+    .rows_that_fit = rows_that_fit,
     .hold_rows = trivet_gpu_store_hold_rows,
 };

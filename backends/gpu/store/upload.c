@@ -1,25 +1,30 @@
 /* Cuts a store into segments, and uploads them whole. */
 #include "backends/gpu/store/store.h"
 
-#include "backends/gpu/search/search.h"
-#include "runtime/base/support.h"
-
 #include <stdlib.h>
 
 enum {
     FIXED_SPANS = 32, /* besides two for each tag and attribute */
     CODE_OVERRUN_BYTES = 2 * TRIVET_STRIDE_CHUNKS * TRIVET_CHUNK_CODES * TRIVET_TILE_ROWS,
     REPACK_BYTES = 16 << 20,
-    /* Room for a store that has been seen to grow. A roster gains a seventh, in vacant rows, before
-     * it closes up. */
-    SPARE_ROW_SHARE = 6,
+    /* Spare room for a store that has grown. Vacant rows can make a roster a seventh larger before
+     * it is compacted. */
+    SPARE_ROW_DIVISOR = 6,
     SPARE_TAGS = 8,
-    UNEVEN_SHARE = 64 /* by which one run of a store's rows may take more memory than another */
+    UNEVEN_DIVISOR = 64 /* two equally long ranges of rows may differ in size by 1/64 */
 };
 
 _Static_assert(offsetof(trivet_tile_bounds, along) == TRIVET_BOUNDS_ALONG * sizeof(float) &&
                    sizeof(trivet_tile_bounds) == TRIVET_BOUNDS_FLOATS * sizeof(float),
                "kernels read the bounds by these offsets");
+
+trivet_gpu_store trivet_gpu_store_empty(const trivet_store *store) {
+    return (trivet_gpu_store){
+        .steps = trivet_max(1, trivet_divide_up(store->dimension, TRIVET_STEP_ELEMENTS)),
+        .chunks = trivet_divide_up(store->dimension, TRIVET_CHUNK_CODES),
+        .rows = TRIVET_WHOLE_STORE,
+        .patching = PTHREAD_MUTEX_INITIALIZER};
+}
 
 typedef struct span_list {
     trivet_gpu_span *spans; /* NULL to count only the bytes */
@@ -27,7 +32,7 @@ typedef struct span_list {
     size_t bytes;
 } span_list;
 
-/* Adds bytes right after the last; NULL adds zeros. */
+/* Appends a span with no gap before it. A NULL `host` means zeros. */
 static void extend(span_list *list, const void *host, size_t bytes) {
     if (bytes && list->spans)
         list->spans[list->count++] =
@@ -35,7 +40,7 @@ static void extend(span_list *list, const void *host, size_t bytes) {
     list->bytes += bytes;
 }
 
-/* `used` elements of the array, and zeros up to `room`. */
+/* Appends `used` elements of an array, then zeros up to `room` elements. */
 static void add_column(span_list *list, const void *host, size_t used, size_t room, size_t size) {
     extend(list, host, used * size);
     extend(list, NULL, (room - used) * size);
@@ -48,8 +53,8 @@ static uint64_t add_array(span_list *list, const void *host, size_t used, size_t
     return offset;
 }
 
-/* Lists what goes where for these items and `spare` more, of a row each, and returns the size of
- * their block. */
+/* Lays out a segment for these items, with room for `spare` more items of one row each. Fills
+ * `list` with the spans to upload, and returns the size of the block. */
 static size_t lay_out(const trivet_gpu_store *replica, const trivet_store *store, size_t first_item,
                       size_t end_item, size_t spare, span_list *list, trivet_segment *out_segment) {
     const size_t first_row = trivet_store_first_row(store, first_item);
@@ -70,11 +75,11 @@ static size_t lay_out(const trivet_gpu_store *replica, const trivet_store *store
                                   .has_items = store->row_items != NULL};
     const size_t code_bytes = replica->chunks * TRIVET_CHUNK_CODES;
     list->count = 0;
-    list->bytes = rows * code_bytes; /* the codes go up apart */
+    list->bytes = rows * code_bytes; /* upload_codes sends these */
     extend(list, NULL, (room - rows) * code_bytes + CODE_OVERRUN_BYTES);
     at->bounds = add_array(list, store->bounds + tile, tiles, tile_room, sizeof *store->bounds);
     const char *first = trivet_store_row(store, origin);
-    at->rows_are_input = replica->shared_store != 0;
+    at->rows_are_input = replica->mapped_store != 0;
     if (at->rows_are_input) {
         at->rows = (uint64_t)(first - (const char *)store->memory->host);
     } else {
@@ -114,7 +119,7 @@ static void repack_tile(void *context, size_t tile, size_t slot) {
     (void)slot;
     const repacking *work = context;
     const size_t chunks = work->replica->chunks;
-    const size_t run = work->replica->screen.run_rows;
+    const size_t run = work->replica->run_rows;
     const size_t origin = (work->first_tile + tile) * TRIVET_TILE_ROWS;
     uint32_t *to = work->words + tile * TRIVET_TILE_ROWS * chunks * 4;
     for (size_t first = 0; first < TRIVET_TILE_ROWS; first += run)
@@ -156,7 +161,7 @@ static size_t block_bytes(const trivet_gpu_store *replica, const trivet_store *s
         TRIVET_BUFFER_ALIGNMENT);
 }
 
-/* The end of the most of these items that fit one block of `bytes`; at least one. */
+/* Returns the end of the longest prefix of `items` that fits `bytes`. It has at least one item. */
 static size_t items_that_fit(const trivet_gpu_store *replica, const trivet_store *store,
                              trivet_interval items, size_t bytes) {
     size_t fits = items.first + 1;
@@ -170,14 +175,12 @@ static size_t items_that_fit(const trivet_gpu_store *replica, const trivet_store
     return fits;
 }
 
-size_t trivet_gpu_store_rows_that_fit(void *device, const void *replica, const void *host_copy) {
-    const trivet_store *store = host_copy;
-    const trivet_gpu_store *old = replica;
-    const size_t most_bytes = trivet_gpu_limits_of(device)->allocation_bytes;
-    trivet_gpu_store model = {.tag_room = store->tag_count};
-    trivet_gpu_store_shape(&model, store);
-    size_t room =
-        trivet_gpu_room(device, trivet_gpu_search_scratch_bytes(&model)) + (old ? old->bytes : 0);
+size_t trivet_gpu_store_rows_that_fit(trivet_gpu *gpu, const trivet_gpu_store *old,
+                                      const trivet_store *store, size_t scratch_bytes) {
+    const size_t most_bytes = trivet_gpu_limits_of(gpu)->allocation_bytes;
+    trivet_gpu_store model = trivet_gpu_store_empty(store);
+    model.tag_room = store->tag_count;
+    size_t room = trivet_gpu_room(gpu, scratch_bytes) + (old ? old->bytes : 0);
     trivet_interval items = {0, store->item_count};
     while (items.first < items.end) {
         const size_t end = items_that_fit(&model, store, items, trivet_min(room, most_bytes));
@@ -187,9 +190,9 @@ size_t trivet_gpu_store_rows_that_fit(void *device, const void *replica, const v
         items.first = end;
     }
     if (items.first == items.end) return SIZE_MAX;
-    /* A shard further on may begin in the middle of a tile. */
+    /* A later shard may begin in the middle of a tile, and so need more memory. */
     const size_t rows = trivet_store_first_row(store, items.first);
-    return rows - trivet_min(rows, TRIVET_TILE_ROWS + rows / UNEVEN_SHARE);
+    return rows - trivet_min(rows, TRIVET_TILE_ROWS + rows / UNEVEN_DIVISOR);
 }
 
 void trivet_gpu_store_hold_rows(void *replica, trivet_interval rows) {
@@ -200,7 +203,7 @@ static size_t item_at(const trivet_store *store, size_t row) {
     return row < store->row_count ? trivet_store_item_of(store, row) : store->item_count;
 }
 
-/* Uploads a block's worth of the first of the items, and moves past them. */
+/* Uploads as many of `items` as fit one block, and advances `items->first` past them. */
 static trivet_status add_segment(trivet_gpu *gpu, trivet_gpu_store *replica,
                                  const trivet_store *store, span_list *list, trivet_interval *items,
                                  trivet_error *error) {
@@ -213,10 +216,10 @@ static trivet_status add_segment(trivet_gpu *gpu, trivet_gpu_store *replica,
     const size_t end =
         items_that_fit(replica, store, *items, trivet_gpu_limits_of(gpu)->allocation_bytes);
     size_t spare = end == store->item_count && replica->grows
-                       ? store->row_count / SPARE_ROW_SHARE + TRIVET_TILE_ROWS
+                       ? store->row_count / SPARE_ROW_DIVISOR + TRIVET_TILE_ROWS
                        : 0;
     const size_t room = trivet_min(trivet_gpu_limits_of(gpu)->allocation_bytes,
-                                   trivet_gpu_room(gpu, trivet_gpu_search_scratch_bytes(replica)));
+                                   trivet_gpu_room(gpu, replica->scratch_bytes));
     while (lay_out(replica, store, first, end, spare, list, segment) > room && spare) spare /= 2;
     TRIVET_TRY(trivet_gpu_allocate(gpu, list->bytes, &segment->block, error));
     replica->segment_count++;
@@ -226,10 +229,16 @@ static trivet_status add_segment(trivet_gpu *gpu, trivet_gpu_store *replica,
     return trivet_gpu_upload(gpu, segment->block, list->spans, list->count, error);
 }
 
-void trivet_gpu_store_drop_segments(trivet_gpu *gpu, trivet_gpu_store *replica) {
+static void drop_segments(trivet_gpu *gpu, trivet_gpu_store *replica) {
     while (replica->segment_count)
         trivet_gpu_release(gpu, replica->segments[--replica->segment_count].block);
     replica->bytes = 0;
+}
+
+void trivet_gpu_store_close(trivet_gpu *gpu, trivet_gpu_store *replica) {
+    drop_segments(gpu, replica);
+    pthread_mutex_destroy(&replica->patching);
+    free(replica->segments);
 }
 
 static trivet_status add_segments(trivet_gpu *gpu, trivet_gpu_store *replica,
@@ -243,7 +252,7 @@ static trivet_status add_segments(trivet_gpu *gpu, trivet_gpu_store *replica,
     while (items.first < items.end && status == TRIVET_OK)
         status = add_segment(gpu, replica, store, &list, &items, error);
     free(list.spans);
-    if (status == TRIVET_ERROR_MEMORY) trivet_gpu_store_drop_segments(gpu, replica);
+    if (status == TRIVET_ERROR_MEMORY) drop_segments(gpu, replica);
     return status;
 }
 
@@ -252,8 +261,8 @@ trivet_status trivet_gpu_store_update(void *device, void *replica, const void *h
     const trivet_store *store = host_copy;
     trivet_gpu_store *self = replica;
     self->grows |= self->segment_count && !trivet_gpu_store_has_room(self, store);
-    trivet_gpu_store_drop_segments(device, self);
-    TRIVET_TRY(trivet_gpu_share(device, store->memory, &self->shared_store, error));
+    drop_segments(device, self);
+    TRIVET_TRY(trivet_gpu_map_host(device, store->memory, &self->mapped_store, error));
     self->seen = store->stamps.clock;
     self->seen_attributes = store->stamps.attribute_clock;
     const trivet_status status = add_segments(device, self, store, error);

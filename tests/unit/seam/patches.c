@@ -1,4 +1,4 @@
-/* Small writes reach a GPU gathered, and without an upload. */
+/* Small writes reach a GPU as one gathered patch, without a full upload. */
 #include "backends/gpu/gpu.h"
 #include "tests/conformance/support/roster.h"
 #include "tests/unit/seam/trial.h"
@@ -26,7 +26,7 @@ trivet_status count_upload(trivet_gpu *gpu, trivet_block *block, const trivet_gp
     return real_upload(gpu, block, spans, count, error);
 }
 
-/* Since it was last called. There is a patch for each block that has changed. */
+/* Checks the transfers since the last call. There is one patch for each block that has changed. */
 static void expect_traffic(bool uploaded, size_t least_patches, size_t most_patches) {
     const size_t uploads_seen = atomic_exchange(&uploads, 0);
     const size_t patches_seen = atomic_exchange(&patches, 0);
@@ -99,9 +99,9 @@ CASE(agents_are_patched_across_blocks_and_their_loads_are_not_sent, small) {
     const trivet_matrix skills = gaussians(ROWS, WIDE);
     trivet_agent *agents = agents_with(rows_of(skills, 0, AGENTS));
     for (size_t at = 0; at < AGENTS; at++) agents[at].vectors = rows_of(skills, 3 * at, 3);
-    roster *team = roster_of(agents, AGENTS);
+    roster *in = roster_of(agents, AGENTS);
     const request asked = numbered(gaussians(1, WIDE), 0);
-    score(team, &asked, AGENTS);
+    score(in, &asked, AGENTS);
     expect_traffic(true, 0, SIZE_MAX);
     const trivet_matrix fresh = gaussians(3, WIDE);
     for (int turn = 0; turn < 2; turn++) {
@@ -110,9 +110,9 @@ CASE(agents_are_patched_across_blocks_and_their_loads_are_not_sent, small) {
             one->attributes = copy_of(&(trivet_attribute){"load", 1}, sizeof(trivet_attribute));
             one->attribute_count = 1;
             one->vectors = turn ? &fresh : NULL;
-            change(team, one, 1);
+            change(in, one, 1);
         }
-        score(team, &asked, AGENTS);
+        score(in, &asked, AGENTS);
         expect_traffic(false, turn, 2 * (size_t)turn);
     }
 }
