@@ -4,7 +4,7 @@
 #define TRIVET_RUNTIME_BACKEND_H
 
 #include "runtime/cache/kernel_cache.h"
-#include "runtime/jobs/job.h"
+#include "runtime/jobs/search_job.h"
 #include "runtime/memory/pool.h"
 #include "runtime/os/workers.h"
 #include "runtime/stats/count.h"
@@ -19,8 +19,8 @@ typedef struct trivet_services {
     trivet_pool *pool;
     trivet_workers *workers;
     trivet_kernel_cache *kernel_cache;
-    trivet_device_counters *host_counters;           /* the CPU's */
-    const struct trivet_host_arithmetic *arithmetic; /* the CPU's; see host.h */
+    trivet_device_counters *host_counters; /* the CPU's */
+    const struct trivet_backend *host;     /* the CPU's vtable */
     trivet_logger logger;
     const char *cpu_kernel; /* NULL for the fastest */
     bool use_amx;
@@ -113,9 +113,15 @@ typedef struct trivet_backend {
     /* Optional. Whether an error has put this backend out of use until the process restarts. */
     bool (*is_lost)(void);
 
-    /* Only the CPU has it. Returns the arithmetic in the instruction set of the CPU kernel that the
-     * caller named, or else in the fastest. */
+    /* Only the CPU has these two. The first gives the defined arithmetic for work on the host, in
+     * the instruction set of the CPU kernel that the caller named, or else in the fastest. */
     const struct trivet_host_arithmetic *(*arithmetic)(const trivet_services *services);
+    /* Finishes `count` queries for a device that only screens. Each query has `stride` words of
+     * `summaries`: two for each 32 rows, from the first tile of the job's range (see
+     * backends/arithmetic/bound.h). */
+    trivet_status (*rescore)(const trivet_services *services, const trivet_search_job *job,
+                             size_t first, size_t count, const uint32_t *summaries, size_t stride,
+                             trivet_error *error);
 
     const trivet_backend_operation *operations[TRIVET_OPERATION_COUNT];
 } trivet_backend;

@@ -55,6 +55,7 @@ const trivet_backend trivet_cpu_backend = {
     .open = open_cpu,
     .close = free,
     .arithmetic = trivet_cpu_arithmetic,
+    .rescore = trivet_cpu_rescore,
     .operations =
         {
             [TRIVET_OPERATION_SEARCH] = &trivet_cpu_search,

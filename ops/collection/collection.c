@@ -143,7 +143,7 @@ void trivet_collection_group(trivet_collection *collection, size_t item, size_t 
 trivet_status trivet_collection_init(trivet_collection *collection, const trivet_services *services,
                                      trivet_collection_shape shape, trivet_error *error) {
     collection->services = services;
-    collection->host = services->arithmetic;
+    collection->host = services->host->arithmetic(services);
     if (shape.dimension > TRIVET_MAX_DIMENSION)
         return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "dimension %zu is past the limit of %d",
                            shape.dimension, TRIVET_MAX_DIMENSION);

@@ -101,8 +101,8 @@ static void quantise_piece(void *context, size_t piece, size_t slot) {
     const trivet_collection *collection = work->quantiser->collection;
     for (size_t at = piece * PIECE_ROWS; at < trivet_min((piece + 1) * PIECE_ROWS, work->count);
          at++)
-        collection->host->encode(&collection->store, work->first_row + at,
-                                 slot_vector(work->quantiser, slot));
+        collection->host->quantise(&collection->store, work->first_row + at,
+                                   slot_vector(work->quantiser, slot));
 }
 
 void trivet_quantiser_quantise(const trivet_quantiser *quantiser, size_t first_row,

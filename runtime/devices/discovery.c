@@ -30,7 +30,7 @@ static trivet_status open_host(trivet_runtime *runtime, trivet_device **out_host
     TRIVET_TRY(backend->open(&runtime->services, &host->candidate, runtime->timeout_ns,
                              &host->handle, error));
     host->opened = true;
-    if (backend->arithmetic) runtime->services.arithmetic = backend->arithmetic(&runtime->services);
+    runtime->services.host = backend;
     return TRIVET_OK;
 }
 

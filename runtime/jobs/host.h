@@ -1,5 +1,5 @@
-/* The defined arithmetic on the host. The CPU backend implements it, and other code finds it in
- * trivet_services. A "padded" vector has zeros up to a whole number of steps. */
+/* The defined arithmetic on the host. The CPU backend implements it, and other code gets it from
+ * the vtable. A "padded" vector has zeros up to a whole number of steps. */
 #ifndef TRIVET_RUNTIME_JOBS_HOST_H
 #define TRIVET_RUNTIME_JOBS_HOST_H
 
@@ -25,7 +25,7 @@ typedef struct trivet_host_arithmetic {
     void (*read_row)(const trivet_store *store, size_t row, float *out_vector);
 
     /* Writes a stored row's codes and bounds. `scratch` has room for a padded vector. */
-    void (*encode)(const trivet_store *store, size_t row, float *scratch);
+    void (*quantise)(const trivet_store *store, size_t row, float *scratch);
 
     /* score + weight * value, rounded once. */
     float (*add_term)(float score, float weight, float value);
@@ -42,13 +42,6 @@ typedef struct trivet_host_arithmetic {
     uint32_t (*order)(float value);
 
     uint64_t (*tie_salt)(uint64_t seed, trivet_id task);
-
-    /* Finishes `count` queries for a device that only screens. For each query, `summaries` has two
-     * words for each 32 rows, from the first tile of the job's range (backends/arithmetic/bound.h).
-     * Queries lie `stride` words apart. */
-    trivet_status (*rescore)(const struct trivet_services *services, const trivet_search_job *job,
-                             size_t first, size_t count, const uint32_t *summaries, size_t stride,
-                             trivet_error *error);
 } trivet_host_arithmetic;
 
 #endif

@@ -5,6 +5,7 @@
 #include "runtime/dispatch/sharing/balance.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { DEVICES = 3 };
 

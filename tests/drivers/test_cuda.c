@@ -104,10 +104,10 @@ START_TEST(a_card_newer_than_its_compiler_takes_an_earlier_cubin_of_its_family) 
 END_TEST
 
 START_TEST(admission_launches_each_fixed_kernel_on_a_small_card_and_a_large) {
-    const char *const kernels[] = {"prepare",       "screen_narrow",   "screen_wide",
-                                   "select_hits",   "select_hits_few", "score_all",
-                                   "select_scored", "pairs",           "scale_vectors",
-                                   "all_pairs",     "model_fused",     "run_grids"};
+    const char *const kernels[] = {
+        "prepare",     "screen_narrow", "screen_wide", "select_hits",   "select_hits_few",
+        "score_all",   "select_scored", "pairs",       "scale_vectors", "all_pairs",
+        "model_fused", "run_grids",     "patch"};
     const size_t units[] = {2, 188};
     trivet_runtime_options options;
     trivet_runtime_options_init(&options, sizeof options);

@@ -2,6 +2,7 @@
  * of card. The texts come from runs on the stand-in, whose answers are checked on the way. */
 #include "tests/drivers/target.h"
 #include "tests/drivers/workload.h"
+#include "tests/sample.h"
 
 #include "backends/cuda/api.h"
 #include "runtime/os/platform.h"
@@ -53,8 +54,9 @@ static void collect_texts(const char *capability) {
         ck_assert(faults_use_stand_in() &&
                   setenv("TRIVET_STAND_IN_CAPABILITY", capability, 1) == 0);
         faults_watch_nvrtc(save_text);
-        const size_t count = getenv("TRIVET_TEST_SHORT") ? 1 : TRIVET_COUNT(shapes);
-        for (size_t i = 0; i < count; i++) workload_assert_right("cuda", &shapes[i]);
+        const sample some = sample_of(capability, TRIVET_COUNT(shapes), TRIVET_COUNT(shapes));
+        for (size_t i = some.first; i < TRIVET_COUNT(shapes); i += some.stride)
+            workload_assert_right("cuda", &shapes[i]);
         build_probe();
         _exit(EXIT_SUCCESS);
     }
@@ -129,8 +131,15 @@ static bool has_tools(void) {
 }
 
 int main(void) {
-    const TTest *const tests[] = {a_warning_is_noticed, ampere, turing, hopper};
+    const TTest *tests[] = {a_warning_is_noticed, hopper, ampere, turing};
+    size_t count = TRIVET_COUNT(tests);
+    /* Hopper has the most kernels, so every sample has it. They are the same in every build. */
+    if (sample_is_drawn()) {
+        const size_t other = 2 + sample_draw("architecture", 4);
+        if (other < count) tests[2] = tests[other];
+        count = sample_is_short() ? 1 : 2 + (other < count);
+    }
     if (!holds_in_a_child(has_tools)) return skip_for_lack_of("NVRTC and a C++ compiler");
     allow_long_tests();
-    return run_tests("nvrtc", tests, getenv("TRIVET_TEST_SHORT") ? 2 : TRIVET_COUNT(tests));
+    return run_tests("nvrtc", tests, count);
 }

@@ -1,5 +1,6 @@
 /* Tests probes on a GPU that works, gives wrong answers, fails or hangs. */
 #include "tests/drivers/target.h"
+#include "tests/sample.h"
 
 #include "runtime/os/platform.h"
 
@@ -7,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { PATIENT_MS = 50000, HASTY_MS = 100, SHORT_STRIDE = 5 };
+enum { PATIENT_MS = 50000, HASTY_MS = 100, STRIDE = 5 };
 
 #define TASK(...) \
     { .size = sizeof(trivet_probe_task), __VA_ARGS__ }
@@ -110,10 +111,9 @@ END_TEST
 
 /* The last task makes every kind of call. */
 START_TEST(each_call_fails_in_turn) {
-    const size_t stride =
-        getenv("TRIVET_TEST_SHORT") || on->driver != FAULTS_CUDA ? SHORT_STRIDE : 1;
+    const sample calls = sample_of("probes", STRIDE, STRIDE);
     size_t failures = 0;
-    for (size_t after = 0, fired = true; fired; after += stride) {
+    for (size_t after = calls.first, fired = true; fired; after += calls.stride) {
         trivet_runtime *runtime = try_runtime(PATIENT_MS);
         trivet_probe *probe = NULL;
         trivet_error error;

@@ -1,5 +1,4 @@
 /* The kernels on terms and attributes, and the vtable of all the vector kernels. */
-#include "backends/cpu/operations.h"
 #include "backends/cpu/vectors/codes_simd.h"
 #include "backends/cpu/vectors/scores_simd.h"
 
@@ -64,13 +63,12 @@ const trivet_cpu_vectors TRIVET_SIMD(trivet_cpu_vectors) = {
     .host = {.scale = scale,
              .narrow = narrow,
              .read_row = read_row,
-             .encode = quantise_row,
+             .quantise = quantise_row,
              .add_term = add_term,
              .add_terms = add_terms,
              .apply_range = apply_range,
              .order = order,
-             .tie_salt = tie_salt,
-             .rescore = trivet_cpu_rescore},
+             .tie_salt = tie_salt},
     .quantise_query = quantise_query,
     .cosine = cosine,
     .cosines = cosines,

@@ -2,7 +2,6 @@
 #include "backends/gpu/search/search.h"
 #include "backends/gpu/state.h"
 #include "runtime/jobs/hits.h"
-#include "runtime/jobs/host.h"
 
 #include <string.h>
 
@@ -89,9 +88,8 @@ trivet_status trivet_gpu_search_collect(const trivet_gpu_piece *piece, trivet_er
     const size_t count = trivet_piece_queries(piece);
     const trivet_services *services = trivet_gpu_services(piece->gpu);
     if (ends_on_host(piece))
-        return services->arithmetic->rescore(services, job, trivet_piece_first_query(piece), count,
-                                             piece->output, 2 * (size_t)at->parameters.groups,
-                                             error);
+        return services->host->rescore(services, job, trivet_piece_first_query(piece), count,
+                                       piece->output, 2 * (size_t)at->parameters.groups, error);
     const size_t lists = at->segments * at->splits;
     if (lists > 1)
         memset((trivet_hit *)piece->state + 4 * job->largest_k, 0,
