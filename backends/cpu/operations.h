@@ -8,7 +8,7 @@
 extern const trivet_backend_operation trivet_cpu_search, trivet_cpu_predict, trivet_cpu_cosine,
     trivet_cpu_probe, trivet_cpu_grid;
 
-/* The `rescore` of trivet_host_arithmetic. */
+/* The `rescore` of the vtable. */
 trivet_status trivet_cpu_rescore(const trivet_services *services, const trivet_search_job *job,
                                  size_t first, size_t count, const uint32_t *summaries,
                                  size_t stride, trivet_error *error);

@@ -12,7 +12,8 @@ enum {
     ITEMS = 100,
     SKILLS = 3, /* so that agents straddle tiles */
     VECTORS = ITEMS * SKILLS,
-    TERMS = (VECTORS + SKILLS) / TRIVET_TILE_ROWS * TRIVET_TILE_ROWS + TRIVET_TILE_ROWS,
+    TERMS = VECTORS + TRIVET_TILE_ROWS, /* to the end of the last tile */
+    CHANGED_ROW = 42 * SKILLS,
     LEAST_QUERIES = 24, /* too many for the narrow screen */
     MOST_QUERIES = 200,
     K = 5,
@@ -55,17 +56,31 @@ static void describe_agent(questions *self, size_t item) {
 static trivet_status insert(questions *self, trivet_matrix vectors, trivet_error *error) {
     trivet_collection *collection = &self->collection;
     const size_t item_rows = collection->grouped ? SKILLS : 1;
-    const size_t first = collection->store.item_count;
     const size_t items = vectors.rows / item_rows;
     trivet_insertion insertion;
     TRIVET_TRY(trivet_insertion_begin(&insertion, collection, vectors.rows, items, error));
     trivet_status status = trivet_insertion_write_rows(&insertion, &vectors, "row", error);
-    for (size_t item = first; item < first + items && status == TRIVET_OK; item++) {
+    for (size_t item = 0; item < items && status == TRIVET_OK; item++) {
         status = trivet_insertion_add_item(&insertion, item, (trivet_names){&tags[item % 2], 1},
                                            item_rows, error);
         if (collection->grouped) describe_agent(self, item);
     }
     trivet_insertion_end(&insertion, status == TRIVET_OK);
+    return status;
+}
+
+/* Gives one agent the first queries' vectors. A GPU applies this write with a kernel. */
+static trivet_status change_agent(questions *self, trivet_error *error) {
+    const trivet_matrix vectors = trivet_matrix_of(self->vectors[VECTORS], SKILLS, DIMENSION);
+    trivet_quantiser quantiser;
+    trivet_status status = trivet_quantiser_open(&quantiser, &self->collection, error);
+    if (status == TRIVET_OK)
+        status =
+            trivet_quantiser_read(&quantiser, &vectors, "row",
+                                  trivet_stored_rows(&self->collection.store), CHANGED_ROW, error);
+    if (status == TRIVET_OK)
+        trivet_quantiser_quantise(&quantiser, CHANGED_ROW, CHANGED_ROW + SKILLS);
+    trivet_quantiser_close(&quantiser);
     return status;
 }
 
@@ -134,8 +149,7 @@ static trivet_status ask_of_roster(questions *self, trivet_error *error) {
     trivet_draw_vectors(&self->seed, self->vectors, VECTORS, count);
     describe_filters(self);
     TRIVET_TRY(search(self, VECTORS, count, K, error));
-    /* A GPU applies this write with a kernel. The new agent is the best for the first queries. */
-    TRIVET_TRY(insert(self, trivet_matrix_of(self->vectors[VECTORS], SKILLS, DIMENSION), error));
+    TRIVET_TRY(change_agent(self, error));
     TRIVET_TRY(search(self, VECTORS, 1, K, error));
     return search(self, VECTORS, DENSE_QUERIES, DENSE_K, error);
 }
