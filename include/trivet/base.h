@@ -1,18 +1,19 @@
 /* Version, linkage and the small value types that every other header uses.
  *
  * Rules for the whole API:
- * - Every call is thread-safe, except that nothing may use an object while it is destroyed, and
- *   that a reader or writer of a file, or a snapshot that is being added to, serves one thread at a
- *   time. A call sees one whole state of each object, with every write that had finished.
- * - A struct that begins with `size` may grow. Fill it with its initialiser, passing your sizeof,
- *   then set the fields you need. In an array of them, every element has the same size. Other
- *   structs never change.
- * - An enum may gain values, so allow for one that you do not know. Its `_name` function gives
- *   "unknown" for one that the library does not know, unless the declaration says otherwise.
+ * - Every call is thread-safe, with two exceptions: no thread may use an object while it is
+ *   destroyed, and only one thread at a time may use a file reader, a file writer, or a snapshot
+ *   that is being added to. A call sees a consistent state of each object, which includes every
+ *   finished write.
+ * - A struct that begins with `size` may gain fields. Fill it with its `_init` function, passing
+ *   your sizeof, then set the fields you need. All elements of an array of such structs have the
+ *   same size. Other structs never change.
+ * - An enum may gain values, so handle values that you do not know. Its `_name` function returns
+ *   "unknown" for a value that the library does not know, unless the declaration says otherwise.
  * - The library keeps no pointer that a call was given, unless the declaration says so.
  * - Outputs belong to the caller and must not overlap inputs.
- * - A call that fails changes no object, and what it left in its outputs is unspecified. But one
- *   that was to make an object leaves NULL, which every `_destroy` ignores. */
+ * - A call that fails changes no object, and leaves its outputs unspecified. A call that fails to
+ *   create an object sets the pointer to NULL, which every `_destroy` function ignores. */
 #ifndef TRIVET_BASE_H
 #define TRIVET_BASE_H
 
@@ -39,7 +40,7 @@
 extern "C" {
 #endif
 
-/* The caller's name for a row, an agent or a task: any value but TRIVET_NO_ID. */
+/* The caller's identifier for a row, an agent or a task: any value but TRIVET_NO_ID. */
 typedef uint64_t trivet_id;
 
 /* Fills unused result slots. Read as a signed number it is -1. */

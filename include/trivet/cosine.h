@@ -1,4 +1,4 @@
-/* Cosine similarity of vectors that are not kept. For the nearest rows, use a table. */
+/* Cosine similarity of the caller's vectors. To find the nearest rows, use a table. */
 #ifndef TRIVET_COSINE_H
 #define TRIVET_COSINE_H
 
@@ -18,9 +18,9 @@ typedef struct trivet_cosine_options {
 
 TRIVET_API void trivet_cosine_options_init(trivet_cosine_options *options, size_t size);
 
-/* A cosine lies in [-1, 1], does not depend on the order of its two vectors, and has the bits that
- * a table's search gives. It is 0 if either vector is zero. A vector with NaN or infinity fails the
- * call, and the message names its row. `options` may be NULL. */
+/* A cosine lies in [-1, 1], does not depend on the order of its two vectors, and equals a table's
+ * search score bit for bit. It is 0 if either vector is zero. A vector with NaN or infinity fails
+ * the call, and the message names its row. `options` may be NULL. */
 
 /* out_scores[i] is the cosine of row i of `a` and row i of `b`. */
 TRIVET_API TRIVET_MUST_USE trivet_status

@@ -21,10 +21,10 @@ typedef struct trivet_grid {
     ptrdiff_t column_stride;
 } trivet_grid;
 
-/* Steps, ready to run. It never changes, and serves any runtime. */
+/* A list of steps, ready to run. It is immutable, and can be used with any runtime. */
 typedef struct trivet_grid_pipeline trivet_grid_pipeline;
 
-/* What each step makes of a grid g, in NumPy's terms. */
+/* What each step computes from a grid g, in NumPy's terms. */
 typedef enum trivet_grid_step_kind {
     TRIVET_GRID_ROTATE = 0,    /* rot90(g, turns): anticlockwise */
     TRIVET_GRID_FLIP_UD = 1,   /* flipud(g) */
@@ -37,7 +37,7 @@ typedef enum trivet_grid_step_kind {
     TRIVET_GRID_NEIGHBOURS = 6
 } trivet_grid_step_kind;
 
-/* A field that the kind does not name above must keep its default. */
+/* Fields that the step's kind does not use must keep their defaults. */
 typedef struct trivet_grid_step {
     size_t size;
     trivet_grid_step_kind kind; /* default: rotate */
@@ -55,7 +55,7 @@ typedef struct trivet_grid_options {
 TRIVET_API void trivet_grid_step_init(trivet_grid_step *step, size_t size);
 TRIVET_API void trivet_grid_options_init(trivet_grid_options *options, size_t size);
 
-/* A view of rows that follow one another. */
+/* Returns a view of contiguous rows. */
 TRIVET_API trivet_grid trivet_grid_of(const uint8_t *cells, size_t rows, size_t columns);
 
 /* The steps apply in order; with none, grids are copied. This compiles nothing and touches no
@@ -64,22 +64,23 @@ TRIVET_API TRIVET_MUST_USE trivet_status
 trivet_grid_pipeline_create(const trivet_grid_step *steps, size_t step_count,
                             trivet_grid_pipeline **out_pipeline, trivet_error *error);
 
-/* The same from steps between commas, such as "rot90,flipud,gt:5". They are `rot90`, `rot90:TURNS`,
- * `rot180`, `rot270`, `flipud`, `fliplr`, `transpose`, `gt:THRESHOLD`, `neighbours`, and `recolour`
- * with a table (`recolour:0:5:6`) or with changes that are made at once (`recolour:1=5:5=1`). */
+/* Creates a pipeline from a comma-separated list, such as "rot90,flipud,gt:5". Steps are `rot90`,
+ * `rot90:TURNS`, `rot180`, `rot270`, `flipud`, `fliplr`, `transpose`, `gt:THRESHOLD`, `neighbours`,
+ * and `recolour` with a table (`recolour:0:5:6`) or with simultaneous replacements
+ * (`recolour:1=5:5=1`). */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_grid_pipeline_parse(
     const char *text, trivet_grid_pipeline **out_pipeline, trivet_error *error);
 
 /* NULL is ignored. */
 TRIVET_API void trivet_grid_pipeline_destroy(trivet_grid_pipeline *pipeline);
 
-/* The shape of a grid's result. Size outputs by this: a later release may have steps that change
- * the number of cells. Either output may be NULL. */
+/* Gives the shape of a grid's result. Use it to size outputs, because a later release may have
+ * steps that change the number of cells. Either output may be NULL. */
 TRIVET_API void trivet_grid_pipeline_shape(const trivet_grid_pipeline *pipeline, size_t rows,
                                            size_t columns, size_t *out_rows, size_t *out_columns);
 
-/* Writes each grid's result, in the shape that trivet_grid_pipeline_shape gives, row by row and one
- * straight after another. `options` may be NULL. */
+/* Writes each grid's result in row-major order, in the shape that trivet_grid_pipeline_shape gives.
+ * The results are packed with no gaps. `options` may be NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_grid_run(trivet_runtime *runtime,
                                                          const trivet_grid_pipeline *pipeline,
                                                          const trivet_grid *grids, size_t count,

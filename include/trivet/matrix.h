@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-/* In the machine's byte order. Values are rounded to the nearest float32 as they are read. */
+/* Element types, in native byte order. Values are rounded to the nearest float32 when read. */
 typedef enum trivet_type {
     TRIVET_FLOAT32 = 0,
     TRIVET_FLOAT64 = 1,
@@ -17,8 +17,7 @@ typedef enum trivet_type {
 } trivet_type;
 
 /* Element (r, c) is at data + r * row_stride + c * column_stride, at any alignment. Strides are in
- * bytes and may be zero or negative. A zeroed struct is an empty matrix. This struct never grows.
- */
+ * bytes and may be zero or negative. A zeroed struct is an empty matrix. It never gains fields. */
 typedef struct trivet_matrix {
     const void *data;
     size_t rows;
@@ -28,14 +27,14 @@ typedef struct trivet_matrix {
     trivet_type type;
 } trivet_matrix;
 
-/* A view of `rows` rows of float32 that follow one another. */
+/* Returns a view of `rows` contiguous rows of float32. */
 TRIVET_API trivet_matrix trivet_matrix_of(const float *data, size_t rows, size_t columns);
 
-/* A view of `count` rows from row `first`, cut short where the matrix ends. */
+/* Returns a view of `count` rows from row `first`, or fewer if the matrix ends sooner. */
 TRIVET_API trivet_matrix trivet_matrix_slice(const trivet_matrix *matrix, size_t first,
                                              size_t count);
 
-/* Writes the matrix as rows of float32 that follow one another. */
+/* Copies the matrix into contiguous rows of float32. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_matrix_copy(const trivet_matrix *matrix,
                                                             float *out_rows, trivet_error *error);
 

@@ -1,4 +1,4 @@
-/* The runtime's memory pool, as callers see it. */
+/* Buffers from the runtime's memory pool, and the pool's statistics. */
 #ifndef TRIVET_MEMORY_H
 #define TRIVET_MEMORY_H
 
@@ -14,25 +14,25 @@ extern "C" {
 typedef struct trivet_pool_stats {
     size_t size;
     uint64_t requests;              /* for scratch and callers' buffers */
-    uint64_t reused;                /* those of them served from kept memory */
+    uint64_t reused;                /* requests that were served from kept memory */
     uint64_t used_bytes;            /* scratch and callers' buffers in use now */
     uint64_t kept_bytes;            /* free, and kept for reuse */
-    uint64_t peak_bytes;            /* the most that used_bytes and kept_bytes came to together */
-    uint64_t locked_bytes;          /* the page-locked part of those two */
-    uint64_t device_bytes;          /* the part of those two that is on devices */
-    uint64_t resident_host_bytes;   /* tables, rosters and models, counted apart */
+    uint64_t peak_bytes;            /* the highest sum of used_bytes and kept_bytes */
+    uint64_t locked_bytes;          /* used and kept bytes that are page-locked */
+    uint64_t device_bytes;          /* used and kept bytes that are on devices */
+    uint64_t resident_host_bytes;   /* tables, rosters and models; not counted above */
     uint64_t resident_device_bytes; /* their copies on devices */
 } trivet_pool_stats;
 
 TRIVET_API void trivet_pool_stats_init(trivet_pool_stats *stats, size_t size);
 
-/* Host memory from the pool, not cleared. A GPU reads inputs that lie in such a buffer directly,
- * several times faster than other memory. It stays valid whatever happens to a device. */
+/* Allocates uninitialised host memory from the pool. A GPU reads inputs from such a buffer
+ * directly, several times faster than from other memory. It stays valid if a device fails. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_buffer_create(trivet_runtime *runtime, size_t bytes,
                                                               void **out_buffer,
                                                               trivet_error *error);
 
-/* Gives a buffer back. No call may be using it. NULL is ignored. */
+/* Returns a buffer to the pool. No call may be using it. NULL is ignored. */
 TRIVET_API void trivet_buffer_destroy(trivet_runtime *runtime, void *buffer);
 
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_runtime_pool_stats(trivet_runtime *runtime,

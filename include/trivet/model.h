@@ -36,15 +36,15 @@ typedef enum trivet_step_kind {
     TRIVET_STEP_NORMALISE = 3,   /* y = (x - mean) / sqrt(variance + epsilon) * scale + bias */
     TRIVET_STEP_ADD = 4,         /* y = x + the input of step `source` */
     TRIVET_STEP_SLICE = 5,       /* y = `count` values of x, from `first` */
-    TRIVET_STEP_CLIP = 6         /* y = x held between `low` and `high` */
+    TRIVET_STEP_CLIP = 6         /* y = x clamped between `low` and `high` */
 } trivet_step_kind;
 
-/* A field that the kind does not name above must keep its default. */
+/* Fields that the step's kind does not use must keep their defaults. */
 typedef struct trivet_step {
     size_t size;
     trivet_step_kind kind;        /* default: dense */
     trivet_activation activation; /* default: none */
-    /* For leaky ReLU and ELU. NaN, the default, means 0.01 and 1. */
+    /* For leaky ReLU and ELU. NaN, the default, means 0.01 for leaky ReLU and 1 for ELU. */
     float alpha;
     trivet_matrix weights; /* outputs x inputs, as PyTorch; swap the strides for the transpose */
     trivet_matrix scale;   /* one row, or empty for ones */
@@ -71,7 +71,7 @@ TRIVET_API void trivet_step_init(trivet_step *step, size_t size);
 TRIVET_API void trivet_model_options_init(trivet_model_options *options, size_t size);
 TRIVET_API void trivet_predict_options_init(trivet_predict_options *options, size_t size);
 
-/* Copies the steps, whose numbers must be finite. `options` may be NULL. */
+/* Creates a model from a copy of the steps, whose numbers must be finite. `options` may be NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_model_create(
     trivet_runtime *runtime, size_t input_width, const trivet_step *steps, size_t step_count,
     const trivet_model_options *options, trivet_model **out_model, trivet_error *error);
@@ -79,8 +79,8 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_model_create(
 /* NULL is ignored. */
 TRIVET_API void trivet_model_destroy(trivet_model *model);
 
-/* Copies in the weights, scales and biases of a model, of any runtime, whose steps are otherwise
- * the same. Each call that uses `model` meanwhile sees all of the old numbers or all of the new. */
+/* Copies weights, scales and biases from `from`, which may belong to any runtime but must otherwise
+ * have the same steps. A concurrent call on `model` sees all old values or all new ones. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_model_set_weights(trivet_model *model,
                                                                   trivet_model *from,
                                                                   trivet_error *error);
@@ -88,20 +88,20 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_model_set_weights(trivet_model *
 TRIVET_API size_t trivet_model_input_width(const trivet_model *model);
 TRIVET_API size_t trivet_model_output_width(const trivet_model *model);
 
-/* Writes inputs->rows rows of the model's output width. NaN and infinity are carried through as
- * IEEE 754 carries them, and affect their own row only. `options` may be NULL. */
+/* Writes inputs->rows rows of the model's output width. NaN and infinity propagate as in IEEE 754,
+ * and affect only their own row. `options` may be NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_model_predict(trivet_model *model,
                                                               const trivet_matrix *inputs,
                                                               const trivet_predict_options *options,
                                                               float *out_outputs,
                                                               trivet_error *error);
 
-/* The same for one row, of the model's input width. */
+/* As trivet_model_predict, for one row of the model's input width. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_model_forward(trivet_model *model,
                                                               const float *input, float *out_output,
                                                               trivet_error *error);
 
-/* A fixed lower-case word, such as "leaky_relu"; NULL past the last activation. */
+/* Returns a static lower-case name, such as "leaky_relu"; NULL past the last activation. */
 TRIVET_API const char *trivet_activation_name(trivet_activation activation);
 
 #ifdef __cplusplus

@@ -1,5 +1,4 @@
-/* What a device can do apart from any operation: how long its copies, launches and matrix products
- * take. `trivet bench` is built on this. */
+/* Times a device's raw copies, kernel launches and matrix products. `trivet bench` uses this. */
 #ifndef TRIVET_PROBE_H
 #define TRIVET_PROBE_H
 
@@ -18,25 +17,25 @@ typedef enum trivet_copy {
     TRIVET_COPY_NONE = 0,
     TRIVET_COPY_TO_DEVICE = 1,
     TRIVET_COPY_TO_HOST = 2,
-    TRIVET_COPY_ON_DEVICE = 3 /* the only copy that the CPU has, on all its threads */
+    TRIVET_COPY_ON_DEVICE = 3 /* the CPU's only kind of copy; it uses all threads */
 } trivet_copy;
 
 typedef enum trivet_host_memory {
     TRIVET_HOST_PAGE_LOCKED = 0,
     TRIVET_HOST_PAGEABLE = 1,
-    /* To the device only: pageable pieces are gathered in page-locked memory, and go as one. */
+    /* To the device only: pageable blocks are packed into page-locked memory and sent at once. */
     TRIVET_HOST_GATHERED = 2
 } trivet_host_memory;
 
-/* The probe takes twice `bytes` and three matrices, on the host and again on a GPU. */
+/* A probe allocates twice `bytes` and three matrices, on the host and again on a GPU. */
 typedef struct trivet_probe_options {
     size_t size;
     size_t bytes; /* the most that a task copies in all; default: 1 MiB */
-    size_t order; /* of its largest matrices; default: 256 */
+    size_t order; /* of the largest matrices; default: 256 */
 } trivet_probe_options;
 
-/* Copies, a matrix product, or both at once on two streams. With neither, the default, it launches
- * a kernel that writes one word or, on the CPU, has each thread do so. */
+/* A task runs copies, a matrix product, or both at once on two streams. With neither, the default,
+ * it launches a kernel that writes one word; on the CPU, each thread writes one. */
 typedef struct trivet_probe_task {
     size_t size;
     trivet_copy copy;
@@ -50,8 +49,8 @@ typedef struct trivet_probe_task {
 TRIVET_API void trivet_probe_options_init(trivet_probe_options *options, size_t size);
 TRIVET_API void trivet_probe_task_init(trivet_probe_task *task, size_t size);
 
-/* A probe stays on one device, so the runtime must name its backend and have no fallback. Tasks on
- * one probe take turns. `options` may be NULL. */
+/* A probe uses one device, so the runtime must name a backend and disable fallback. Concurrent
+ * tasks on one probe run one at a time. `options` may be NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_probe_create(trivet_runtime *runtime,
                                                              const trivet_probe_options *options,
                                                              trivet_probe **out_probe,
@@ -60,15 +59,15 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_probe_create(trivet_runtime *run
 /* NULL is ignored. */
 TRIVET_API void trivet_probe_destroy(trivet_probe *probe);
 
-/* Fills the task's memory with made-up data, does the task, and says whether every byte arrived and
- * the product is exact. A task that the device does not have is TRIVET_ERROR_UNSUPPORTED. */
+/* Runs the task on generated data, and reports whether every byte arrived and the product is exact.
+ * A task that the device cannot run fails with TRIVET_ERROR_UNSUPPORTED. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_probe_check(trivet_probe *probe,
                                                             const trivet_probe_task *task,
                                                             bool *out_is_right,
                                                             trivet_error *error);
 
-/* Does the task `count` times, and gives each one's time by the host's clock, from its start until
- * the host has seen it end. Check it first, since memory that was never written may be faster. */
+/* Runs the task `count` times, and gives the host's wall-clock time from each start to completion.
+ * Call trivet_probe_check first, because memory that was never written may be faster. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_probe_time(trivet_probe *probe,
                                                            const trivet_probe_task *task,
                                                            size_t count, double *out_seconds,

@@ -17,8 +17,8 @@ typedef struct trivet_range {
     float low, high;
 } trivet_range;
 
-/* Applies before the best are chosen. A tag that nothing has, or an id that is not there, is no
- * error: nothing matches it. The defaults pass everything. */
+/* A filter applies before the best k are chosen. An unknown tag or id is not an error, and matches
+ * nothing. The defaults pass everything. */
 typedef struct trivet_filter {
     size_t size;
     trivet_names require; /* has all of these tags */
@@ -28,14 +28,14 @@ typedef struct trivet_filter {
     size_t excluded_count;
     const trivet_range *ranges; /* rosters only */
     size_t range_count;
-    float min_score;    /* scores at least this; not for a Euclidean table; default: -infinity */
-    float max_distance; /* is at most this far; only for a Euclidean table; default: infinity */
+    float min_score;    /* lowest score; not for a Euclidean table; default: -infinity */
+    float max_distance; /* largest distance; only for a Euclidean table; default: infinity */
 } trivet_filter;
 
-/* What became of one query or task. The reasons are tried in this order. */
+/* The outcome of one query or task. If several apply, the first in this list is reported. */
 typedef enum trivet_outcome {
     TRIVET_OUTCOME_OK = 0,             /* at least one result */
-    TRIVET_OUTCOME_BAD_INPUT = 1,      /* not finite, or zero for cosine, or else too long */
+    TRIVET_OUTCOME_BAD_INPUT = 1,      /* not finite, zero under cosine, or norm too large */
     TRIVET_OUTCOME_NONE_ELIGIBLE = 2,  /* nothing passes its filter */
     TRIVET_OUTCOME_ALL_BUSY = 3,       /* every agent that passes is at its capacity */
     TRIVET_OUTCOME_BELOW_THRESHOLD = 4 /* nothing that is left meets the threshold */
@@ -56,7 +56,7 @@ typedef struct trivet_results {
 TRIVET_API void trivet_filter_init(trivet_filter *filter, size_t size);
 TRIVET_API void trivet_results_init(trivet_results *results, size_t size);
 
-/* A fixed lower-case word, such as "all_busy". */
+/* Returns a static lower-case name, such as "all_busy". */
 TRIVET_API const char *trivet_outcome_name(trivet_outcome outcome);
 
 #ifdef __cplusplus

@@ -1,14 +1,14 @@
 /* Asynchronous calls, for event loops. Submit requests, watch a descriptor, fetch completions and
  * recycle them.
  *
- * - Every request that is accepted gets exactly one completion; one that is refused gets none. A
- *   wrong argument may show in either place.
+ * - An accepted request gets exactly one completion, and a refused one gets none. A wrong argument
+ *   may be reported by either the submitting call or the completion.
  * - Answers are, bit for bit, those of direct calls made in the order of submission: assigns on a
  *   roster keep their order, and a request sees every earlier change from this queue and no later
  *   one. Completions come in any order, but a change completes after the earlier requests on its
  *   object and before the later ones.
- * - Requests that wait at the same time run as one batch where they can. On an idle queue, none
- *   waits for company.
+ * - Requests that wait at the same time run as one batch where they can. An idle queue never delays
+ *   a request to fill a batch.
  * - A request's table, roster and model must outlive it. Destroy them after its completion, or from
  *   trivet_queue_call. */
 #ifndef TRIVET_QUEUE_H
@@ -28,11 +28,11 @@ typedef struct trivet_queue trivet_queue;
 
 typedef struct trivet_queue_options {
     size_t size;
-    /* The most requests that are submitted and not yet recycled. One more is refused with
+    /* The limit on requests that are submitted and not yet recycled. Further ones are refused with
      * TRIVET_ERROR_BUSY. Default: 1,024. */
     size_t capacity;
-    /* The same for the bytes of their copied inputs and kept results. A request that is larger by
-     * itself is TRIVET_ERROR_LIMIT. Default: 1 GiB. */
+    /* The limit on those requests' copied inputs and kept results, in bytes. A request that exceeds
+     * it alone fails with TRIVET_ERROR_LIMIT. Default: 1 GiB. */
     size_t capacity_bytes;
     /* The most rows that are gathered into one batch; 1 turns batching off. Default: 1,024. */
     size_t batch_rows;
@@ -40,28 +40,28 @@ typedef struct trivet_queue_options {
     size_t threads;
 } trivet_queue_options;
 
-/* How to submit. NULL, in its place, means the defaults. */
+/* Options for one request. Passing NULL for a request means the defaults. */
 typedef struct trivet_request {
     size_t size;
-    /* What trivet_queue_cancel goes by. It need not be unique. With TRIVET_NO_ID, the default, only
-     * closing the queue cancels the request. */
+    /* Identifies the request to trivet_queue_cancel. It need not be unique. With TRIVET_NO_ID, the
+     * default, only closing the queue cancels the request. */
     trivet_id id;
-    void *user_data; /* only handed back */
-    /* Submission copies all inputs, down to filters, names, policies and pipelines. This leaves the
-     * numbers of matrices and the cells of grids where they are, and they must then stay unchanged
-     * until completion. Default: false. */
+    void *user_data; /* returned in the completion */
+    /* By default, submission copies all inputs, including filters, names, policies and pipelines.
+     * If true, matrix elements and grid cells are not copied, and must stay unchanged until
+     * completion. */
     bool borrow_inputs;
-    bool keep_terms; /* the results that are kept include terms; default: false */
+    bool keep_terms; /* results that the queue keeps include terms; default: false */
 } trivet_request;
 
-/* The queue's own, and valid with all that it points to until it is recycled. It may grow. */
+/* Owned by the queue. It and all that it points to are valid until recycled. It may gain fields. */
 typedef struct trivet_completion {
     size_t size; /* set by the library */
     trivet_id id;
     void *user_data;
     trivet_status status;
     trivet_reason reason; /* as in trivet_report */
-    const char *device;   /* likewise */
+    const char *device;   /* as in trivet_report */
     const char *message;  /* the cause of a failure, or empty */
     size_t batch_size;    /* how many requests ran together, this one included; 0 if it never ran */
 
@@ -70,13 +70,13 @@ typedef struct trivet_completion {
      * pipeline, how many grids there are. */
     size_t rows, columns;
 
-    /* The results, if the queue kept them and the status is TRIVET_OK. The others are NULL. */
+    /* The results, if the queue kept them and the status is TRIVET_OK. Unused pointers are NULL. */
     const float *values; /* scores, cosines or a model's outputs */
     const trivet_id *ids;
     const size_t *counts;
     const trivet_outcome *outcomes;
     const float *terms;
-    /* After any assign that succeeded, for each task: it had its hold already. */
+    /* After a successful assign: for each task, whether it already had a hold. */
     const bool *replayed;
     const trivet_grid *grids; /* a pipeline's results, if they were kept */
 } trivet_completion;
@@ -88,11 +88,11 @@ typedef trivet_status trivet_queue_function(void *argument, trivet_error *error)
 TRIVET_API void trivet_queue_options_init(trivet_queue_options *options, size_t size);
 TRIVET_API void trivet_request_init(trivet_request *request, size_t size);
 
-/* A queue for the objects of one runtime, to be destroyed before it. `options` may be NULL.
+/* Creates a queue for one runtime's objects. Destroy it before the runtime. `options` may be NULL.
  *
- * After a fork the child's queue works, and its descriptor has the same number but is its own. The
- * requests that were waiting complete there with TRIVET_ERROR_CANCELLED, and those that were
- * running with TRIVET_ERROR_UNAVAILABLE: each call of theirs was made whole or not at all. */
+ * After a fork, the child's queue works, with a separate descriptor of the same number. In the
+ * child, waiting requests complete with TRIVET_ERROR_CANCELLED. Running requests complete with
+ * TRIVET_ERROR_UNAVAILABLE, and each of their calls took full effect or none. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_queue_create(trivet_runtime *runtime,
                                                              const trivet_queue_options *options,
                                                              trivet_queue **out_queue,
@@ -103,9 +103,10 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_queue_create(trivet_runtime *run
 TRIVET_API void trivet_queue_destroy(trivet_queue *queue);
 
 /* Each of these submits the call of the same name, with that call's arguments after `request`, and
- * never waits for a computation. Outputs, and any that options point to, are written where they are
- * given, and must be left alone until the completion is fetched. Give NULL for the `out_` argument
- * to have the queue keep the results; then, by default, it holds no pointer to your memory. */
+ * never waits for a computation. Outputs, including those that options point to, are written to the
+ * caller's memory, which must not be touched until the completion is fetched. Pass NULL for the
+ * `out_` argument to have the queue keep the results; by default it then holds no pointer to your
+ * memory. */
 
 TRIVET_API TRIVET_MUST_USE trivet_status
 trivet_queue_predict(trivet_queue *queue, const trivet_request *request, trivet_model *model,
@@ -150,18 +151,19 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_queue_release(trivet_queue *queu
 
 /* Submits anything else that an event loop must not wait for: an insert, update or removal, new
  * weights, a save, a destroy. `object` is the table, roster or model that `function` uses, or any
- * other pointer to keep order by; it is never followed. The function runs after every earlier
- * request on that object and before every later one; with NULL, on any object. A score or assign is
- * on its policy's model too. What the function returns becomes the completion's status. `argument`
- * is passed as it is. */
+ * other pointer to order requests by; it is never dereferenced. The function runs after all earlier
+ * requests on that object and before all later ones; with NULL, this covers every object. A score
+ * or assign also counts as a request on its policy's model. The function gets `argument`, and its
+ * return value becomes the completion's status. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_queue_call(trivet_queue *queue,
                                                            const trivet_request *request,
                                                            const void *object,
                                                            trivet_queue_function *function,
                                                            void *argument, trivet_error *error);
 
-/* Readable, for poll, epoll or libevent, exactly while there is a completion to fetch. Do not read,
- * write or close it. If you watch for edges, fetch until fewer come than you asked for. */
+/* Returns a descriptor for poll, epoll or libevent that is readable exactly while a completion can
+ * be fetched. Do not read, write or close it. If edge-triggered, fetch until fewer than `most`
+ * arrive. */
 TRIVET_API int trivet_queue_descriptor(trivet_queue *queue);
 
 /* Takes up to `most` completions, oldest first, and returns how many. If there is none it waits up
@@ -170,21 +172,21 @@ TRIVET_API int trivet_queue_descriptor(trivet_queue *queue);
 TRIVET_API size_t trivet_queue_fetch(trivet_queue *queue, const trivet_completion **out_completions,
                                      size_t most, int timeout_ms);
 
-/* Gives fetched completions back, each once, from any thread. That makes room for more requests. */
+/* Frees fetched completions, making room for requests. Recycle each once, from any thread. */
 TRIVET_API void trivet_queue_recycle(trivet_queue *queue,
                                      const trivet_completion *const *completions, size_t count);
 
 /* Cancels the requests with this id that have not begun to run, and returns how many. They complete
- * at once with TRIVET_ERROR_CANCELLED, having changed nothing. One that has begun completes as
- * usual; to undo an assign then, release those of its tasks that are not `replayed`, unless a later
- * assign has named them too. */
+ * at once with TRIVET_ERROR_CANCELLED, having changed nothing. A request that has begun completes
+ * as usual. To undo such an assign, release its tasks that are not `replayed`, except those that a
+ * later assign has also named. */
 TRIVET_API size_t trivet_queue_cancel(trivet_queue *queue, trivet_id id);
 
-/* Refuses later requests with TRIVET_ERROR_CLOSED. Those that are waiting are cancelled, or else
- * still run. It does not wait: fetch until nothing is outstanding. It may be called again. */
+/* Refuses later requests with TRIVET_ERROR_CLOSED. Waiting requests still run, unless
+ * `cancel_waiting`. Returns at once, so fetch until nothing is outstanding. May be called again. */
 TRIVET_API void trivet_queue_close(trivet_queue *queue, bool cancel_waiting);
 
-/* Requests that are submitted and not yet fetched. */
+/* Returns the number of requests that are submitted and not yet fetched. */
 TRIVET_API size_t trivet_queue_outstanding(trivet_queue *queue);
 
 #ifdef __cplusplus

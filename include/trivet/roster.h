@@ -20,7 +20,7 @@ extern "C" {
 #define TRIVET_MAX_MAGNITUDE 1e18F
 #define TRIVET_UNLIMITED SIZE_MAX
 
-/* Where each term's share of a score stands in trivet_results.terms. */
+/* The index of each term of a score in trivet_results.terms. */
 enum {
     TRIVET_TERM_SIMILARITY = 0,
     TRIVET_TERM_MODEL = 1,
@@ -38,7 +38,7 @@ typedef struct trivet_attribute {
 
 typedef struct trivet_roster_options {
     size_t size;
-    trivet_names attributes; /* those that agents may have, in the order that they are summed */
+    trivet_names attributes; /* names that agents may have values for, in order of summation */
     trivet_type storage;     /* of the vectors, as in a table; default: TRIVET_FLOAT32 */
 } trivet_roster_options;
 
@@ -46,25 +46,25 @@ typedef struct trivet_agent {
     size_t size;
     trivet_id id;
     const char *name;      /* may be NULL */
-    trivet_matrix vectors; /* its skills; with none it is eligible only at similarity_weight 0 */
+    trivet_matrix vectors; /* skill vectors; with none, eligible only at similarity_weight 0 */
     trivet_names tags;
     const trivet_attribute *attributes;
     size_t attribute_count;
     size_t capacity; /* tasks that it can hold at once; default: TRIVET_UNLIMITED */
-    float min_score; /* it takes no task that it scores less for; default: -infinity */
+    float min_score; /* not picked for tasks where it scores less; default: -infinity */
 } trivet_agent;
 
-/* What is to change in an agent. What is left NULL stays as it is. */
+/* Changes to one agent. A field that is left NULL keeps its value. */
 typedef struct trivet_agent_change {
     size_t size;
     trivet_id id;
     const char *name;
-    const trivet_matrix *vectors;       /* in place of all its own; there may be none */
-    const trivet_names *tags;           /* likewise */
-    const trivet_attribute *attributes; /* its other attributes stay */
+    const trivet_matrix *vectors;       /* replaces all its vectors; may have no rows */
+    const trivet_names *tags;           /* replaces all its tags */
+    const trivet_attribute *attributes; /* attributes to set; the others are kept */
     size_t attribute_count;
-    trivet_names unset;     /* attributes that it no longer has */
-    const size_t *capacity; /* if that is less than it holds, it is busy and loses no hold */
+    trivet_names unset;     /* attributes to remove */
+    const size_t *capacity; /* if below its holds, the agent is busy but keeps them */
     const float *min_score;
 } trivet_agent_change;
 
@@ -79,7 +79,7 @@ typedef struct trivet_agent_info {
 typedef struct trivet_tasks {
     size_t size;
     size_t count;
-    /* Holds and seeded ties go by these. NULL means 0, 1, 2..., and cannot keep holds. */
+    /* Keys for holds and seeded ties. NULL numbers the tasks from 0, and cannot keep holds. */
     const trivet_id *ids;
     trivet_matrix vectors;  /* a row for each task; not read at similarity_weight 0 */
     trivet_matrix features; /* a row for each task; read only for a model that takes features */
@@ -91,8 +91,8 @@ typedef struct trivet_policy {
     size_t size;
     float similarity_weight; /* default: 1 */
     /* An agent that lacks an attribute with a weight other than 0 is not eligible, unless
-     * `defaults` has a value for it. The same goes for the model's attributes and a filter's
-     * ranges. */
+     * `defaults` has a value for it. This also applies to attributes that the model or a filter's
+     * ranges use. */
     const trivet_attribute *weights;
     size_t weight_count;
     const trivet_attribute *defaults;
@@ -100,18 +100,17 @@ typedef struct trivet_policy {
     float penalty;   /* not negative; default: 0 */
     float min_score; /* default: -infinity */
 
-    /* Of the same runtime, or NULL. Its input is a task's features, then an agent's attributes. A
-     * pair whose score it makes NaN or infinite counts as below the least score. */
+    /* A model of the same runtime, or NULL. Its input is a task's features, then an agent's
+     * attributes. A pair whose score becomes NaN or infinite counts as below `min_score`. */
     trivet_model *model;
     const trivet_names *model_attributes; /* NULL, the default, means all, in their order */
     float model_weight;                   /* default: 1 */
     size_t model_output;                  /* default: 0 */
-    /* Only the best so many by the other terms go to the model, and only they can be chosen. 0, the
+    /* Only this many agents, the best by the other terms, go to the model and can be chosen. 0, the
      * default, means every eligible agent. */
     size_t model_candidates;
 
-    /* Ties go to the lower id or, if seeded, by a hash of the seed, the task's id and the agent's.
-     */
+    /* Ties go to the lower id or, if `seeded`, by a hash of the seed, task id and agent id. */
     bool seeded;
     uint64_t seed;
 } trivet_policy;
@@ -124,11 +123,11 @@ typedef struct trivet_score_options {
 
 typedef struct trivet_assign_options {
     size_t size;
-    /* True, the default, leaves the holds on the roster until they are released, atomically against
-     * other callers. False counts them within this call only. */
+    /* If true, the default, the holds are taken atomically and stay on the roster until released.
+     * If false, they count only within this call. */
     bool keep_holds;
     trivet_report *report; /* filled if not NULL */
-    bool *replayed;        /* likewise, for each task: its id had a hold already */
+    bool *replayed;        /* if not NULL, gets whether each task already had a hold */
 } trivet_assign_options;
 
 TRIVET_API void trivet_roster_options_init(trivet_roster_options *options, size_t size);
@@ -140,7 +139,7 @@ TRIVET_API void trivet_policy_init(trivet_policy *policy, size_t size);
 TRIVET_API void trivet_score_options_init(trivet_score_options *options, size_t size);
 TRIVET_API void trivet_assign_options_init(trivet_assign_options *options, size_t size);
 
-/* An empty roster. `dimension` is 0 if no agent will have vectors. `options` may be NULL. */
+/* Creates an empty roster. `dimension` is 0 for agents without vectors. `options` may be NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_create(trivet_runtime *runtime,
                                                               size_t dimension,
                                                               const trivet_roster_options *options,
@@ -150,19 +149,19 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_create(trivet_runtime *ru
 /* NULL is ignored. */
 TRIVET_API void trivet_roster_destroy(trivet_roster *roster);
 
-/* Copies the agents in: all of them or none. */
+/* Inserts copies of the agents. On failure, none is inserted. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_insert(trivet_roster *roster,
                                                               const trivet_agent *agents,
                                                               size_t count, trivet_error *error);
 
-/* Makes all of the changes, in order, or none. The agents keep their holds. An id that is not there
- * is TRIVET_ERROR_NOT_FOUND. */
+/* Makes all of the changes, in order, or none. The agents keep their holds. An unknown id fails
+ * with TRIVET_ERROR_NOT_FOUND. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_update(trivet_roster *roster,
                                                               const trivet_agent_change *changes,
                                                               size_t count, trivet_error *error);
 
-/* Removes the agents with these ids, and says how many unless `out_removed` is NULL. Their holds go
- * too, so those tasks can be assigned afresh. An id that is not there is ignored. */
+/* Removes the agents with these ids, and counts them in `out_removed` unless it is NULL. Their
+ * holds are released, so those tasks can be assigned again. Unknown ids are ignored. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_remove(trivet_roster *roster,
                                                               const trivet_id *ids, size_t count,
                                                               size_t *out_removed,
@@ -174,10 +173,11 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_score(
     trivet_roster *roster, const trivet_tasks *tasks, const trivet_policy *policy, size_t k,
     const trivet_score_options *options, const trivet_results *out_results, trivet_error *error);
 
-/* Gives each task its best agent, as a loop over the tasks in order would: each pick holds one unit
- * of the agent's capacity. The results have one slot a task. A task whose id already has a hold
- * gets that pick again and no second hold, whatever its vector and filter, so a call can be
- * replayed. The same goes for an id that the batch repeats. `policy` and `options` may be NULL. */
+/* Gives each task its best agent, as a loop over the tasks in order would. Each pick takes a hold:
+ * one unit of the agent's capacity. The results have one slot per task. A task whose id already has
+ * a hold gets the same pick and no second hold, whatever its vector and filter, so a call can be
+ * replayed. This also applies to an id that repeats in the batch. `policy` and `options` may be
+ * NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_assign(
     trivet_roster *roster, const trivet_tasks *tasks, const trivet_policy *policy,
     const trivet_assign_options *options, const trivet_results *out_results, trivet_error *error);
@@ -194,7 +194,7 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_agent(trivet_roster *rost
 /* Returns the number of agents, and writes up to `most` of their ids, in no particular order. */
 TRIVET_API size_t trivet_roster_list_ids(trivet_roster *roster, trivet_id *out_ids, size_t most);
 
-/* The same for the holds: each one's task and agent. Either array may be NULL. */
+/* Returns the number of holds, and writes up to `most` task and agent ids. Arrays may be NULL. */
 TRIVET_API size_t trivet_roster_list_holds(trivet_roster *roster, trivet_id *out_task_ids,
                                            trivet_id *out_agent_ids, size_t most);
 
@@ -202,12 +202,11 @@ TRIVET_API size_t trivet_roster_dimension(const trivet_roster *roster);
 TRIVET_API trivet_type trivet_roster_storage(const trivet_roster *roster);
 TRIVET_API size_t trivet_roster_agent_count(trivet_roster *roster);
 
-/* The attributes in the roster's order, from 0; NULL past the last. They last as long as it does.
- */
+/* Returns the name of attribute `index`, or NULL past the last. It lives as long as the roster. */
 TRIVET_API const char *trivet_roster_attribute_name(const trivet_roster *roster, size_t index);
 
-/* The floats that each result takes in trivet_results.terms. A later release may add terms after
- * the attributes', so ask rather than count. */
+/* Returns how many floats each result has in trivet_results.terms. A later release may add terms
+ * after the attributes, so do not compute this number yourself. */
 TRIVET_API size_t trivet_roster_term_count(const trivet_roster *roster);
 
 /* Whether any agent has the tag. */

@@ -24,20 +24,20 @@ typedef enum trivet_device_state {
     TRIVET_DEVICE_READY = 3,     /* it passed the known-answer test */
     TRIVET_DEVICE_SET_ASIDE = 4, /* it failed, and is tried again later */
     TRIVET_DEVICE_LOST = 5,      /* it failed, and stays out until the process restarts */
-    TRIVET_DEVICE_UNUSED = 6     /* the options pass over it */
+    TRIVET_DEVICE_UNUSED = 6     /* the options exclude it */
 } trivet_device_state;
 
-/* One device, or one backend that has none. */
+/* Describes one device, or a backend that has no device. */
 typedef struct trivet_device_info {
     size_t size;
     char name[32];    /* "cuda:0", "opencl:1" or "cpu"; the backend's name if it has no device */
     char backend[16]; /* "cuda", "opencl" or "cpu" */
-    char description[128]; /* what its maker calls it */
+    char description[128]; /* the vendor's name for it */
     char driver[128];      /* the driver's version; for the CPU, the kernel in use */
-    char reason[512];      /* why it is in this state, or only screens; may be empty */
+    char reason[512];      /* the cause of `state` or `screens_only`; may be empty */
     char same_as[32];      /* an earlier entry that is the same hardware, or empty */
     trivet_device_state state;
-    bool screens_only; /* it lacks the defined arithmetic, so the CPU rescores and predicts */
+    bool screens_only; /* inexact: it only narrows searches; the CPU rescores and predicts */
     uint64_t memory_bytes;
     size_t compute_units;
 } trivet_device_info;
@@ -52,14 +52,15 @@ typedef struct trivet_runtime_options {
      * GPU starts or where the CPU is measured to be faster. One name ("cuda", "opencl", "cpu")
      * means that backend or an error. A list ("cuda,cpu") is a strict order of fallback. */
     const char *backend;
-    /* A device's name ("cuda:1"), or its number ("1") within the first backend named. The other
-     * GPUs are then left alone. NULL takes the best.
+    /* A device's name ("cuda:1"), or its number ("1") within the first backend named. Other GPUs
+     * are then not used. NULL selects the best.
      *
-     * Several ("cuda:0,opencl:1,cpu") share the work, and so does "all": every device that
-     * `backend` allows, each card once. A table or roster is copied to each that has room for it,
-     * or else sharded. If `backend` allows the CPU, it takes what no other can, even unnamed. */
+     * Several devices ("cuda:0,opencl:1,cpu") share the work. "all" means every device that
+     * `backend` allows, each card once. A table or roster is copied to each device that has room,
+     * or else sharded. If `backend` allows the CPU, it runs what no other device can, even if
+     * unnamed. */
     const char *device;
-    /* False makes the failure of a device the failure of the call. Default: true. */
+    /* If false, a call fails when its device fails. Default: true. */
     bool fallback;
     /* Threads that compute one call, the caller's included. 0, the default, counts the cores that
      * the affinity mask and the container's quota allow. */
@@ -71,30 +72,29 @@ typedef struct trivet_runtime_options {
     /* How long a device may go without progress before it counts as failed; at least 1. Compiling
      * gets 12 times as long, and at least a minute. Default: 10,000. */
     uint32_t timeout_ms;
-    /* How long a failed device first stays aside; the time doubles with each failure in a row,
-     * up to five minutes. Default: 1,000. */
+    /* How long a failed device is set aside before it is tried again. The time doubles with each
+     * failure in a row, up to five minutes. Default: 1,000. */
     uint32_t retry_ms;
     /* Free memory that the pool keeps for reuse. Default: 512 MiB. */
     size_t pool_bytes;
     /* Where compiled kernels are kept. NULL means trivet under XDG_CACHE_HOME or ~/.cache. */
     const char *cache_directory;
-    /* The most that they take on disk; 0 keeps them in memory only. Default: 256 MiB. */
+    /* The kernel cache's limit on disk; 0 keeps kernels in memory only. Default: 256 MiB. */
     size_t cache_bytes;
     trivet_log_callback *on_log;
     trivet_event_callback *on_event; /* called each time a device changes state */
     void *user_data;                 /* given to both callbacks until the runtime is destroyed */
-    /* With several devices: shards every table and roster, even one that would fit. Default: false.
-     */
+    /* With several devices: shards even tables and rosters that would fit. Default: false. */
     bool always_shard;
-    /* With several devices: gives each an equal part of every call, whatever its speed and the
+    /* With several devices: gives each an equal share of every call, whatever its speed and the
      * call's size. Default: false. */
     bool even_shares;
-    /* The most memory to allocate on each GPU, besides its driver's own. An eighth is kept for
-     * calls to work in. 0, the default, sets no limit. */
+    /* The most memory to allocate on each GPU, besides its driver's own. An eighth is reserved for
+     * scratch space. 0, the default, sets no limit. */
     size_t device_memory_bytes;
 } trivet_runtime_options;
 
-/* Why a call ran where it did. */
+/* Why a call ran where it did. "Earlier" means earlier in the order of preference. */
 typedef enum trivet_reason {
     TRIVET_REASON_PREFERRED = 0, /* the first usable device in the order */
     TRIVET_REASON_FASTER = 1,    /* the CPU is faster at this size, or than starting a GPU */
@@ -103,7 +103,7 @@ typedef enum trivet_reason {
     TRIVET_REASON_FAILED = 4,    /* an earlier device failed during this call */
     TRIVET_REASON_NO_MEMORY = 5, /* an earlier device had no room for this call */
     TRIVET_REASON_TIMEOUT = 6,   /* an earlier device timed out during this call */
-    TRIVET_REASON_INEXACT = 7,   /* an earlier device only screens */
+    TRIVET_REASON_INEXACT = 7,   /* an earlier device has `screens_only` set */
     TRIVET_REASON_MEASURING = 8  /* the call was used to learn which device is faster */
 } trivet_reason;
 
@@ -111,8 +111,8 @@ typedef enum trivet_reason {
  * reports the one that fell back furthest. */
 typedef struct trivet_report {
     size_t size;
-    /* Its name, valid as long as the runtime. Empty if the call had nothing to compute. Where
-     * devices share the work, all that had a part, such as "cuda:0,cuda:1". */
+    /* The device's name, valid as long as the runtime. Empty if the call had nothing to compute. If
+     * devices shared the work, it lists those that took part, such as "cuda:0,cuda:1". */
     const char *device;
     trivet_reason reason;
 } trivet_report;
@@ -121,8 +121,8 @@ TRIVET_API void trivet_runtime_options_init(trivet_runtime_options *options, siz
 TRIVET_API void trivet_device_info_init(trivet_device_info *info, size_t size);
 TRIVET_API void trivet_report_init(trivet_report *report, size_t size);
 
-/* `options` may be NULL. Under "auto" this starts no driver and no thread, unless it has to find
- * `device`. Where backends are named, it starts the first that works, or fails with
+/* Creates a runtime; `options` may be NULL. Under "auto" this starts no driver or thread, unless it
+ * must find `device`. If backends are named, it starts the first that works, or fails with
  * TRIVET_ERROR_UNAVAILABLE and each one's reason. Devices that share the work are all started. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_runtime_create(
     const trivet_runtime_options *options, trivet_runtime **out_runtime, trivet_error *error);
@@ -130,9 +130,9 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_runtime_create(
 /* Destroy the runtime's queues, models, tables, rosters and buffers first. NULL is ignored. */
 TRIVET_API void trivet_runtime_destroy(trivet_runtime *runtime);
 
-/* Starts and tests every device that the options allow, uploads every model, table and roster to
- * the first that can take it, or to all that share the work, compiles their kernels, and returns
- * when that is done. It fails only where a call would. Calls are answered without it. */
+/* Starts and tests every allowed device. Uploads each model, table and roster to the first device
+ * with room, or to all that share the work, and compiles their kernels. Blocks until that is done,
+ * and fails only where a normal call would. Warming up is optional. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_runtime_warm_up(trivet_runtime *runtime,
                                                                 trivet_error *error);
 
@@ -145,11 +145,11 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_runtime_device(trivet_runtime *r
                                                                trivet_device_info *out_info,
                                                                trivet_error *error);
 
-/* The CPU kernels that this machine can run, fastest first; NULL past the last. All give the same
- * answers. */
+/* Names the CPU kernels that this machine can run, fastest first; NULL past the last. All give the
+ * same answers. */
 TRIVET_API const char *trivet_cpu_kernel_name(size_t index);
 
-/* Fixed lower-case words, such as "set_aside". */
+/* Each returns a static lower-case name, such as "set_aside". */
 TRIVET_API const char *trivet_device_state_name(trivet_device_state state);
 TRIVET_API const char *trivet_reason_name(trivet_reason reason);
 

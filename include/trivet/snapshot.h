@@ -1,6 +1,6 @@
-/* A model, table or roster as it stood at one moment, as named arrays. files.h saves and loads them
- * in one call; use these to keep arrays of your own in the same file, or to store one elsewhere.
- * docs/saving.md lists the arrays of each kind. */
+/* A snapshot is a copy of a model, table or roster, as named arrays called parts. files.h saves and
+ * loads objects in one call; use this header to add your own arrays to the file, or to store an
+ * object elsewhere. docs/saving.md lists the parts of each kind. */
 #ifndef TRIVET_SNAPSHOT_H
 #define TRIVET_SNAPSHOT_H
 
@@ -12,10 +12,10 @@ extern "C" {
 #endif
 
 #define TRIVET_MAX_PARTS 4096
-/* Of a part's name or a snapshot's kind, which are printable ASCII. */
+/* The longest part name or snapshot kind. Both are printable ASCII. */
 #define TRIVET_MAX_PART_NAME_BYTES 127
 
-/* It belongs to no runtime. Nothing else may use it while a part is added. */
+/* A snapshot belongs to no runtime. No other thread may use it while a part is added. */
 typedef struct trivet_snapshot trivet_snapshot;
 
 typedef enum trivet_part_type {
@@ -25,7 +25,7 @@ typedef enum trivet_part_type {
     TRIVET_PART_FLOAT16 = 3
 } trivet_part_type;
 
-/* One array, with its rows following one another. */
+/* One named array, in contiguous rows. */
 typedef struct trivet_part {
     size_t size;
     const char *name; /* Trivet's own never begin with "user." */
@@ -38,8 +38,8 @@ typedef struct trivet_part {
 
 TRIVET_API void trivet_part_init(trivet_part *part, size_t size);
 
-/* Each takes a copy, as a reader: a write waits for it, and later calls wait for that write. A
- * roster's has its holds too. */
+/* Each copies the object under its read lock, so a write waits for the copy, and later calls wait
+ * for that write. A roster's snapshot includes its holds. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_model_snapshot(trivet_model *model,
                                                                trivet_snapshot **out_snapshot,
                                                                trivet_error *error);
@@ -52,9 +52,9 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_snapshot(trivet_roster *r
 
 /* Each makes an object that gives the same answers, bit for bit. A snapshot of another kind, or one
  * whose parts do not fit together, is TRIVET_ERROR_FORMAT; one of a later version is
- * TRIVET_ERROR_UNSUPPORTED. Parts that it does not know are ignored. A roster gets any attributes
- * in `options` that it lacks, after its own. The metric and the storage are the snapshot's,
- * whatever `options` says. `options` may be NULL. */
+ * TRIVET_ERROR_UNSUPPORTED. Unknown parts are ignored. Attributes in `options` that the roster
+ * lacks are appended to its own. The metric and the storage are the snapshot's, whatever `options`
+ * says. `options` may be NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_model_restore(trivet_runtime *runtime,
                                                               const trivet_snapshot *snapshot,
                                                               const trivet_model_options *options,
@@ -71,7 +71,7 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_restore(trivet_runtime *r
                                                                trivet_roster **out_roster,
                                                                trivet_error *error);
 
-/* One with no parts, to rebuild one that was stored elsewhere. */
+/* Creates an empty snapshot, for rebuilding one that was stored elsewhere. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_snapshot_create(const char *kind, uint32_t version,
                                                                 trivet_snapshot **out_snapshot,
                                                                 trivet_error *error);
@@ -79,12 +79,12 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_snapshot_create(const char *kind
 /* NULL is ignored. */
 TRIVET_API void trivet_snapshot_destroy(trivet_snapshot *snapshot);
 
-/* "model", "table" or "roster", and the version of that kind's parts. */
+/* These return "model", "table" or "roster", and the format version of that kind's parts. */
 TRIVET_API const char *trivet_snapshot_kind(const trivet_snapshot *snapshot);
 TRIVET_API uint32_t trivet_snapshot_version(const trivet_snapshot *snapshot);
 
-/* Adds a copy of a part with a new name, or zeros if its data is NULL. `out_data`, unless it is
- * NULL, gets the copy's address, for the caller to fill. */
+/* Adds a copy of `part`, or zeros if its data is NULL. The name must be unused. `out_data`, unless
+ * it is NULL, gets the copy's address, for the caller to fill. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_snapshot_add(trivet_snapshot *snapshot,
                                                              const trivet_part *part,
                                                              void **out_data, trivet_error *error);

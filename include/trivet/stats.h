@@ -1,9 +1,9 @@
 /* A runtime's status and statistics, as structs, JSON and Prometheus text. Counting is always on,
  * and counts run from the runtime's creation.
  *
- * The library makes all the `_stats` structs and histograms here, and sets their `size`. They may
- * grow, which is why lists are of pointers. Find an operation or a device by its name, not by its
- * place: a later release may have more. */
+ * The library allocates the `_stats` structs and histograms, and sets their `size`. They may gain
+ * fields, so lists hold pointers. Find an operation or a device by name, not by index, because a
+ * later release may have more. */
 #ifndef TRIVET_STATS_H
 #define TRIVET_STATS_H
 
@@ -28,12 +28,12 @@ typedef struct trivet_device_stats {
     size_t size;
     const trivet_device_info *info;
     uint64_t failures;                  /* how often it was set aside or lost */
-    uint64_t uploads, upload_bytes;     /* from the host to it */
-    uint64_t downloads, download_bytes; /* and back */
+    uint64_t uploads, upload_bytes;     /* from the host to the device */
+    uint64_t downloads, download_bytes; /* from the device to the host */
     uint64_t screened_queries;
-    uint64_t rescored_rows; /* for those queries: the rows that the screen could not rule out */
-    uint64_t shares;        /* where devices share the work: the parts of calls that it has done */
-    double share_seconds;   /* and the time that they took */
+    uint64_t rescored_rows; /* rows that screening those queries could not rule out */
+    uint64_t shares;        /* its shares of calls that were split between devices */
+    double share_seconds;   /* the time spent on those shares */
 } trivet_device_stats;
 
 /* One operation on one device. A call belongs to the first device that its trivet_report names.
@@ -46,12 +46,12 @@ typedef struct trivet_usage_stats {
     const trivet_histogram *seconds;
 } trivet_usage_stats;
 
-/* From calls of one size that "auto" has timed on both sides, summed over the objects that they
- * were on. The searches and model terms within scores and assigns count as search and predict. */
+/* Compares calls of one size that "auto" has timed on both the CPU and the device, summed over all
+ * objects. Searches and model terms inside scores and assigns count as search and predict. */
 typedef struct trivet_speedup_stats {
     size_t size;
     const trivet_device_info *device;
-    size_t rows;    /* the calls had this many, or less than twice as many */
+    size_t rows;    /* the calls had at least this many rows, and fewer than twice as many */
     double speedup; /* the CPU's time over the device's */
 } trivet_speedup_stats;
 
@@ -59,7 +59,7 @@ typedef struct trivet_operation_stats {
     size_t size;
     const char *name;        /* "search", "score", "assign", "predict", "cosine" or "grid" */
     uint64_t calls, rows;    /* on all devices */
-    uint64_t failures;       /* further calls, which failed for want of a device or of memory */
+    uint64_t failures;       /* calls that failed for lack of a device or memory; not in `calls` */
     uint64_t fallbacks;      /* calls with any reason but preferred, faster and measuring */
     const uint64_t *reasons; /* calls, by trivet_reason */
     size_t reason_count;
@@ -73,9 +73,9 @@ typedef struct trivet_operation_stats {
 typedef struct trivet_queue_stats {
     size_t size;
     uint64_t capacity;
-    uint64_t waiting, running, completed; /* requests now; the last are not yet recycled */
+    uint64_t waiting, running, completed; /* current requests; `completed` are not yet recycled */
     uint64_t submitted, cancelled;
-    uint64_t refused; /* as busy */
+    uint64_t refused; /* with TRIVET_ERROR_BUSY */
     const trivet_histogram *batch_requests;
     const trivet_histogram *wait_seconds; /* of each batch's oldest request, until it ran */
 } trivet_queue_stats;
@@ -88,8 +88,7 @@ typedef struct trivet_kernel_cache_stats {
 typedef struct trivet_stats {
     size_t size;
     double uptime_seconds;
-    /* As trivet_runtime_device lists them, but one entry stands for a backend that is not loaded.
-     */
+    /* As trivet_runtime_device lists them, but a backend that is not loaded has one entry. */
     const trivet_device_stats *const *devices;
     size_t device_count;
     const trivet_operation_stats *const *operations;
@@ -121,17 +120,17 @@ typedef struct trivet_stats_text_options {
 
 TRIVET_API void trivet_stats_text_options_init(trivet_stats_text_options *options, size_t size);
 
-/* A copy of the figures as they stand, which may outlive the runtime. It has every call that had
- * returned, and perhaps a part of one that is ending. This loads no driver and waits for no device
- * or call, so an event loop may do it. */
+/* Copies the current figures. The copy may outlive the runtime. It counts every call that has
+ * returned, and may partly count one that is ending. This loads no driver and waits for no device
+ * or call, so an event loop may call it. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_stats_create(trivet_runtime *runtime,
                                                              trivet_stats **out_stats,
                                                              trivet_error *error);
 
-/* Frees all that it points to. NULL is ignored. */
+/* Frees the statistics and all that they point to. NULL is ignored. */
 TRIVET_API void trivet_stats_destroy(trivet_stats *stats);
 
-/* Writes them as UTF-8 that ends with a newline and a NUL. `options` may be NULL. */
+/* Formats the statistics as UTF-8 that ends with a newline and a NUL. `options` may be NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_stats_text_create(
     const trivet_stats *stats, trivet_stats_format format, const trivet_stats_text_options *options,
     char **out_text, trivet_error *error);

@@ -1,4 +1,4 @@
-/* How a call fails. */
+/* Status codes and error messages. */
 #ifndef TRIVET_STATUS_H
 #define TRIVET_STATUS_H
 
@@ -36,7 +36,7 @@ typedef struct trivet_error {
     char message[TRIVET_MESSAGE_BYTES]; /* one line that names the cause */
 } trivet_error;
 
-/* A fixed lower-case word for the status, such as "not_found". */
+/* Returns a static lower-case name for the status, such as "not_found". */
 TRIVET_API const char *trivet_status_name(trivet_status status);
 
 /* Fills `error`, unless it is NULL, and returns `status`. The arguments may point into `error`, so

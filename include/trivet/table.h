@@ -23,32 +23,32 @@ typedef enum trivet_metric {
 
 typedef struct trivet_table_options {
     size_t size;
-    /* Room to make at once and to keep, which saves copies as it fills. Default: 0. */
+    /* Rows to reserve memory for permanently, which saves copying as the table fills. Default:
+     * 0. */
     size_t expected_rows;
     trivet_metric metric; /* default: TRIVET_METRIC_COSINE */
     /* TRIVET_FLOAT32, the default, or TRIVET_FLOAT16, which rounds rows as they are inserted and
-     * then answers with the bits that a float32 table of those values would. */
+     * then gives the same answers as a float32 table of the rounded values. */
     trivet_type storage;
 } trivet_table_options;
 
 typedef struct trivet_insert_options {
     size_t size;
-    /* One for each row. NULL numbers them on from the highest id that the table has held, or from
-     * 0. */
+    /* An id for each row. NULL continues after the highest id the table has held, or from 0. */
     const trivet_id *ids;
     const trivet_names *tags; /* a list for each row, or NULL */
     /* If not NULL, gets the first row's id, or TRIVET_NO_ID if there are no rows. Without `ids`,
-     * row i has that plus i, whatever other threads insert. */
+     * row i gets first_id + i, even if other threads insert meanwhile. */
     trivet_id *first_id;
 } trivet_insert_options;
 
-/* New vectors, new tags or both, for rows that a table has. */
+/* New vectors, new tags or both, for existing rows. */
 typedef struct trivet_row_changes {
     size_t size;
     size_t count;
     const trivet_id *ids;
-    const trivet_matrix *vectors; /* a row for each id, or NULL to keep theirs */
-    const trivet_names *tags; /* a list for each id, in place of its own; or NULL to keep them */
+    const trivet_matrix *vectors; /* a row for each id, or NULL to keep the vectors */
+    const trivet_names *tags;     /* a new list for each id, or NULL to keep the tags */
 } trivet_row_changes;
 
 typedef struct trivet_search_options {
@@ -63,10 +63,10 @@ TRIVET_API void trivet_insert_options_init(trivet_insert_options *options, size_
 TRIVET_API void trivet_row_changes_init(trivet_row_changes *changes, size_t size);
 TRIVET_API void trivet_search_options_init(trivet_search_options *options, size_t size);
 
-/* A fixed lower-case word: "cosine", "dot" or "euclidean". */
+/* Returns a static name: "cosine", "dot" or "euclidean". */
 TRIVET_API const char *trivet_metric_name(trivet_metric metric);
 
-/* An empty table. `options` may be NULL. */
+/* Creates an empty table. `options` may be NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_table_create(trivet_runtime *runtime,
                                                              size_t dimension,
                                                              const trivet_table_options *options,
@@ -76,22 +76,21 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_table_create(trivet_runtime *run
 /* NULL is ignored. */
 TRIVET_API void trivet_table_destroy(trivet_table *table);
 
-/* Copies the rows in: all of them or, if one holds NaN or infinity, is too large for the storage or
- * the metric, or its id is taken, none. A zero row has cosine 0 with everything. `options` may be
- * NULL. */
+/* Inserts copies of the rows. None is inserted if any has NaN or infinity, is too large for the
+ * storage or the metric, or has an id in use. A zero row has cosine 0 with everything. `options`
+ * may be NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_table_insert(trivet_table *table,
                                                              const trivet_matrix *vectors,
                                                              const trivet_insert_options *options,
                                                              trivet_error *error);
 
-/* Makes all of the changes, in order, or none. An id that is not there is TRIVET_ERROR_NOT_FOUND.
- */
+/* Makes all of the changes, in order, or none. An unknown id fails with TRIVET_ERROR_NOT_FOUND. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_table_update(trivet_table *table,
                                                              const trivet_row_changes *changes,
                                                              trivet_error *error);
 
-/* Removes the rows with these ids, and says how many unless `out_removed` is NULL. An id that is
- * not there is ignored. Other rows keep their ids. */
+/* Removes the rows with these ids, and counts them in `out_removed` unless it is NULL. Unknown ids
+ * are ignored. Other rows keep their ids. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_table_remove(trivet_table *table,
                                                              const trivet_id *ids, size_t count,
                                                              size_t *out_removed,
