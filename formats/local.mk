@@ -11,17 +11,17 @@ core_sources += \
 	formats/io/support.c formats/io/support.h \
 	formats/models/layer_order.c \
 	formats/models/layers.c formats/models/layers.h \
-	formats/models/load.c \
-	formats/models/state_dict.c formats/models/state_dict.h \
+	formats/models/load.c formats/models/loaders.h \
+	formats/models/state_dict.c \
 	formats/saved/save.c \
 	formats/saved/saved.c formats/saved/saved.h
 
 onnx_sources = \
+	formats/models/onnx.c \
 	formats/onnx/build.c \
 	formats/onnx/external.c \
 	formats/onnx/graph.c \
 	formats/onnx/import.c \
-	formats/onnx/load.c \
 	formats/onnx/tensor.c \
 	formats/onnx/term.c \
 	formats/onnx/value.c \
@@ -35,16 +35,16 @@ onnx_sources = \
 	formats/onnx/operators/shapes.c \
 	formats/onnx/patterns/product.c \
 	formats/onnx/patterns/sides.c \
-	formats/onnx/patterns/sum.c
+	formats/onnx/patterns/sum.c \
+	formats/onnx/patterns/whole_row.c
 core_sources += $(onnx_sources) \
 	formats/onnx/graph.h \
 	formats/onnx/import.h \
-	formats/onnx/load.h \
 	formats/onnx/operators/operator.h \
 	formats/onnx/tensor.h \
 	formats/onnx/term.h \
 	formats/onnx/value.h \
-	formats/onnx/patterns/whole_row.c formats/onnx/patterns/whole_row.h
+	formats/onnx/patterns/patterns.h
 EXTRA_DIST += formats/onnx/onnx.proto
 CLEANFILES += onnx.pb-c.c onnx.pb-c.h
 

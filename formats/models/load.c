@@ -2,8 +2,7 @@
 #include <trivet/files.h>
 
 #include "formats/io/support.h"
-#include "formats/models/state_dict.h"
-#include "formats/onnx/load.h"
+#include "formats/models/loaders.h"
 #include "formats/saved/saved.h"
 
 #include <math.h>

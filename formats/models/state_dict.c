@@ -1,5 +1,5 @@
 /* Turns a file's layers, and the activations between them, into a model's steps. */
-#include "formats/models/state_dict.h"
+#include "formats/models/loaders.h"
 
 #include "formats/io/support.h"
 #include "formats/models/layers.h"

@@ -76,16 +76,6 @@ typedef struct onnx_line {
 
 onnx_line trivet_onnx_line_of(const onnx_term *term);
 
-/* Gives an activation or a normalisation where the product spells one out. */
-const onnx_term *trivet_onnx_multiply(onnx_import *import, const onnx_term *a, const onnx_term *b);
-
-/* The same for a + sign * b, where `sign` is 1 or -1. */
-const onnx_term *trivet_onnx_add(onnx_import *import, const onnx_term *a, double sign,
-                                 const onnx_term *b);
-
-/* The ReLU, leaky ReLU, ELU or clip at 0 that the term spells out, or NULL without failing. */
-const onnx_term *trivet_onnx_by_sides(onnx_import *import, const onnx_term *term);
-
 /* Makes the model whose output is this term. */
 bool trivet_onnx_build(onnx_import *import, const onnx_term *output, trivet_runtime *runtime,
                        const trivet_model_options *options, trivet_model **out_model);

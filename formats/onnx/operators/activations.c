@@ -1,6 +1,5 @@
 /* Operators that are a model's activations, or its clip. */
 #include "formats/onnx/operators/operator.h"
-#include "formats/onnx/patterns/whole_row.h"
 
 #include <float.h>
 #include <math.h>

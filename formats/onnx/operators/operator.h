@@ -2,7 +2,7 @@
 #ifndef TRIVET_FORMATS_ONNX_OPERATORS_OPERATOR_H
 #define TRIVET_FORMATS_ONNX_OPERATORS_OPERATOR_H
 
-#include "formats/onnx/term.h"
+#include "formats/onnx/patterns/patterns.h"
 #include "formats/onnx/value.h"
 
 typedef struct onnx_call {

@@ -1,6 +1,6 @@
 /* Knows SiLU and GELU when they are spelled out. Each ends in a product, whose factors are compared
  * as polynomials, so the order of their constants does not matter. */
-#include "formats/onnx/patterns/whole_row.h"
+#include "formats/onnx/patterns/patterns.h"
 
 #include <math.h>
 

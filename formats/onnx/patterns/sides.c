@@ -1,6 +1,6 @@
 /* Knows ReLU, leaky ReLU and ELU however they are spelled out: by masks, choices or sums of parts.
  * The term is worked out below 0, at 0 and above 0, and the three results tell what it is. */
-#include "formats/onnx/term.h"
+#include "formats/onnx/patterns/patterns.h"
 
 #include <math.h>
 

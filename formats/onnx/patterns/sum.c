@@ -1,5 +1,5 @@
 /* Sums of two terms: residual connections, and the last part of what is spelled out. */
-#include "formats/onnx/patterns/whole_row.h"
+#include "formats/onnx/patterns/patterns.h"
 
 #include <math.h>
 

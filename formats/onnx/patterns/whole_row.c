@@ -1,4 +1,5 @@
-#include "formats/onnx/patterns/whole_row.h"
+/* Recognises layer normalisation and softmax, which depend on statistics of a whole row. */
+#include "formats/onnx/patterns/patterns.h"
 
 #include <math.h>
 

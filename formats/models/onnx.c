@@ -1,5 +1,5 @@
 /* Reads a model's file, and works out each node that its output needs. */
-#include "formats/onnx/load.h"
+#include "formats/models/loaders.h"
 
 #include "formats/io/support.h"
 #include "formats/onnx/graph.h"
