@@ -5,22 +5,22 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Passes what follows the numbers, which must be the rest of the file. */
+/* Skips any later tensors, and checks that the file ends there. */
 static trivet_status finish(const trivet_array *array, trivet_source *source, trivet_error *error) {
     const trivet_status status =
         trivet_source_skip(source, array->bytes_after, "the tensors", error);
     if (status != TRIVET_OK || trivet_source_ended(source)) return status;
     if (array->is_tensor) return REFUSE(error, FORMAT, "more follows its last tensor");
-    return REFUSE(error, FORMAT, "more follows %s; a file must hold one array only", array->part);
+    return REFUSE(error, FORMAT, "more follows %s; a file must hold one array only", array->label);
 }
 
 trivet_status trivet_array_start(trivet_array *array, trivet_source *source, trivet_error *error) {
-    (void)snprintf(array->part, sizeof array->part, "its %zu x %zu numbers", array->rows,
+    (void)snprintf(array->label, sizeof array->label, "its %zu x %zu numbers", array->rows,
                    array->columns);
     array->data_start = source->position;
     if (!source->seekable && array->rows) return TRIVET_OK;
     trivet_status status = trivet_source_skip(
-        source, array->rows * array->columns * array->item_bytes, array->part, error);
+        source, array->rows * array->columns * array->item_bytes, array->label, error);
     if (status == TRIVET_OK) status = finish(array, source, error);
     source->position = array->data_start;
     return status;
@@ -35,7 +35,7 @@ static void reverse_each(unsigned char *data, size_t count, size_t item_bytes) {
         }
 }
 
-/* From the last to the first, so that no double covers an integer that is still to be read. */
+/* Converts in place from the end, so that no double overwrites an integer that is still unread. */
 static void widen_integers(const trivet_array *array, unsigned char *data, size_t count) {
     const size_t item_bytes = array->item_bytes;
     const uint64_t sign = UINT64_C(1) << (8 * item_bytes - 1);
@@ -71,16 +71,16 @@ static trivet_status decode(const trivet_array *array, trivet_bytes *bytes, size
     return TRIVET_OK;
 }
 
-/* In Fortran order, some of the rows are a piece of every column. */
+/* In Fortran order, a range of rows is a separate run of bytes in each column. */
 static trivet_status gather_columns(const trivet_array *array, trivet_source *source, size_t rows,
                                     trivet_bytes *bytes, trivet_error *error) {
-    const size_t piece = rows * array->item_bytes;
-    trivet_status status = trivet_bytes_reserve(bytes, piece * array->columns, error);
+    const size_t run_bytes = rows * array->item_bytes;
+    trivet_status status = trivet_bytes_reserve(bytes, run_bytes * array->columns, error);
     for (size_t column = 0; status == TRIVET_OK && column < array->columns; column++) {
         source->position =
             array->data_start + (column * array->rows + array->rows_taken) * array->item_bytes;
-        status =
-            trivet_source_read(source, piece, array->part, bytes->data + column * piece, error);
+        status = trivet_source_read(source, run_bytes, array->label,
+                                    bytes->data + column * run_bytes, error);
     }
     return status;
 }
@@ -93,7 +93,7 @@ trivet_status trivet_array_read(trivet_array *array, trivet_source *source, size
     trivet_status status =
         array->fortran_order && rows < array->rows
             ? gather_columns(array, source, rows, bytes, error)
-            : trivet_source_fill(source, rows * array->columns * array->item_bytes, array->part,
+            : trivet_source_fill(source, rows * array->columns * array->item_bytes, array->label,
                                  bytes, error);
     array->rows_taken += rows;
     if (status == TRIVET_OK && array->rows_taken == array->rows)

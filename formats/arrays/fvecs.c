@@ -20,7 +20,7 @@ static trivet_status refuse_cut(const trivet_fvecs *file, uint64_t end, trivet_e
 
 trivet_status trivet_fvecs_start(trivet_fvecs *file, const trivet_source *source, const char *path,
                                  trivet_error *error) {
-    /* Nothing in these two says that they hold integers, so their name is the best evidence. */
+    /* Nothing in .ivecs or .bvecs marks them as integers, so go by the file's name. */
     const char *ending = strrchr(path, '.');
     if (ending && (strcmp(ending, ".ivecs") == 0 || strcmp(ending, ".bvecs") == 0))
         return REFUSE(error, UNSUPPORTED, "%s holds integers; only .fvecs, of float32, is read",

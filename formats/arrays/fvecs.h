@@ -9,19 +9,19 @@
 typedef struct trivet_fvecs {
     size_t rows; /* TRIVET_ALL_ROWS for a pipe */
     size_t columns;
-    bool has_floats; /* a number has been seen that is no small integer's bits */
+    bool has_floats; /* a normal float has been read, so the file is not .ivecs */
     bool ended;
 } trivet_fvecs;
 
-/* Checks the length of a source that begins as .fvecs does, if that is known. */
+/* Starts reading a source that trivet_is_fvecs accepts, and checks its length if that is known. */
 trivet_status trivet_fvecs_start(trivet_fvecs *file, const trivet_source *source, const char *path,
                                  trivet_error *error);
 
-/* Reads up to `count` rows into `bytes`. At the end it leaves the view as it is. */
+/* Reads up to `count` rows into `bytes`. If no rows are left, `out_rows` is unchanged. */
 trivet_status trivet_fvecs_read(trivet_fvecs *file, trivet_source *source, size_t count,
                                 trivet_bytes *bytes, trivet_matrix *out_rows, trivet_error *error);
 
-/* Passes up to `count` rows of a seekable source. */
+/* Skips up to `count` rows of a seekable source. */
 void trivet_fvecs_skip(const trivet_fvecs *file, trivet_source *source, size_t count);
 
 #endif

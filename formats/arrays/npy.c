@@ -70,7 +70,7 @@ static trivet_status parse_shape(const char *value, trivet_array *array, trivet_
         return REFUSE(error, FORMAT,
                       "its shape is %.*s, where (rows, columns) or one vector is needed", length,
                       value);
-    if (!trivet_array_can_be(extents[0], extents[1]))
+    if (!trivet_array_shape_fits(extents[0], extents[1]))
         return REFUSE(error, LIMIT, "its header claims the shape %.*s, which is too large", length,
                       value);
     array->rows = extents[0];

@@ -8,11 +8,11 @@ enum { TRIVET_NPY_WRITTEN_HEADER_BYTES = 128 };
 
 bool trivet_is_npy(const unsigned char *start, size_t count);
 
-/* Leaves the source, which begins as .npy does, at the first number. */
+/* Reads the header of a source that trivet_is_npy accepts, and stops at the first number. */
 trivet_status trivet_npy_read_header(trivet_source *source, trivet_array *out_array,
                                      trivet_error *error);
 
-/* The header for float32. Its length does not depend on the shape, so it can be written over. */
+/* Formats a float32 header. Its length is fixed, so it can be rewritten once the shape is known. */
 void trivet_npy_format_header(size_t rows, size_t columns, bool flat,
                               char out_header[TRIVET_NPY_WRITTEN_HEADER_BYTES]);
 

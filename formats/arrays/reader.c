@@ -1,4 +1,4 @@
-/* Tells what kind of vectors a file holds, and hands out the rows that that kind's reader gives. */
+/* trivet_reader: detects a file's format, and reads rows through that format's reader. */
 #include <trivet/files.h>
 
 #include "formats/arrays/fvecs.h"
@@ -49,10 +49,10 @@ trivet_status trivet_reader_create(const char *path, const trivet_reader_options
     trivet_status status = trivet_options_take(&known, options, error);
     if (status != TRIVET_OK) return status;
     if (known.taken_bytes &&
-        (known.taken_bytes > TRIVET_TELLING_BYTES || !known.taken || known.descriptor < 0))
+        (known.taken_bytes > TRIVET_SIGNATURE_BYTES || !known.taken || known.descriptor < 0))
         return REFUSE(error, ARGUMENT,
                       "taken_bytes is at most %d, and needs taken and a descriptor",
-                      TRIVET_TELLING_BYTES);
+                      TRIVET_SIGNATURE_BYTES);
 
     trivet_reader *reader = calloc(1, sizeof *reader + strlen(path) + 1);
     if (!reader) return NO_MEMORY(error);
@@ -64,7 +64,7 @@ trivet_status trivet_reader_create(const char *path, const trivet_reader_options
         *out_reader = reader;
     else
         trivet_reader_destroy(reader);
-    return trivet_blame_file(path, status, error);
+    return trivet_prefix_path(path, status, error);
 }
 
 void trivet_reader_destroy(trivet_reader *reader) {
@@ -115,7 +115,7 @@ trivet_status trivet_reader_skip(trivet_reader *reader, size_t count, trivet_err
     trivet_matrix rows = {0};
     trivet_status status;
     do {
-        /* Only its first numbers tell that a .fvecs file holds floats. */
+        /* Read a .fvecs file until it is seen to hold floats, and only then seek. */
         if (source->seekable && reader->failure.status == TRIVET_OK &&
             (!reader->is_fvecs || reader->fvecs.has_floats)) {
             if (reader->is_fvecs)

@@ -33,13 +33,13 @@ static trivet_status parse_tensor(const char *name, const json_t *entry, trivet_
                               .dtype = json_string_value(json_object_get(entry, "dtype")),
                               .rank = json_array_size(shape),
                               .columns = 1};
-    bool sound = tensor->dtype && json_is_array(shape) && get_size(offsets, 0, &tensor->begin) &&
+    bool valid = tensor->dtype && json_is_array(shape) && get_size(offsets, 0, &tensor->begin) &&
                  get_size(offsets, 1, &tensor->end) && tensor->begin <= tensor->end;
-    for (size_t axis = 0; sound && axis < tensor->rank; axis++) {
+    for (size_t axis = 0; valid && axis < tensor->rank; axis++) {
         tensor->rows = tensor->columns;
-        sound = get_size(shape, axis, &tensor->columns);
+        valid = get_size(shape, axis, &tensor->columns);
     }
-    if (sound) return TRIVET_OK;
+    if (valid) return TRIVET_OK;
     return REFUSE(error, FORMAT, "tensor \"%s\" lacks a sound dtype, shape or data_offsets", name);
 }
 
@@ -50,7 +50,7 @@ static int compare_offsets(const void *first, const void *second) {
     return (a->end > b->end) - (a->end < b->end);
 }
 
-/* The format has tensors follow one another, with no gap or overlap. */
+/* The format requires tensors to be contiguous, with no gap or overlap. */
 static trivet_status measure_data(trivet_safetensors *file, trivet_error *error) {
     qsort(file->tensors, file->tensor_count, sizeof *file->tensors, compare_offsets);
     for (size_t i = 0; i < file->tensor_count; i++) {

@@ -47,7 +47,7 @@ static trivet_status lay_out(const trivet_tensor *tensor, trivet_array *array,
         return REFUSE(error, UNSUPPORTED,
                       "tensor \"%s\" is %s; only F32, F16, BF16, F64 and integers are read",
                       tensor->name, tensor->dtype);
-    if (!trivet_array_can_be(array->rows, array->columns))
+    if (!trivet_array_shape_fits(array->rows, array->columns))
         return REFUSE(error, LIMIT, "tensor \"%s\" claims to be %zu x %zu, which is too large",
                       tensor->name, array->rows, array->columns);
     return trivet_tensor_check_bytes(tensor, array->item_bytes, error);

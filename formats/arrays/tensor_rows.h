@@ -1,4 +1,4 @@
-/* One tensor of a safetensors file, as vectors. */
+/* Finds the tensor of a safetensors file that is to be read as vectors. */
 #ifndef TRIVET_FORMATS_ARRAYS_TENSOR_ROWS_H
 #define TRIVET_FORMATS_ARRAYS_TENSOR_ROWS_H
 

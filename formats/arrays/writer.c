@@ -1,3 +1,4 @@
+/* trivet_writer: writes rows to a .npy file of float32. */
 #include <trivet/files.h>
 
 #include "formats/arrays/npy.h"
@@ -70,7 +71,7 @@ trivet_status trivet_writer_create(const char *path, size_t columns,
         *out_writer = writer;
     else
         trivet_writer_destroy(writer);
-    return trivet_blame_file(path, status, error);
+    return trivet_prefix_path(path, status, error);
 }
 
 static void finish(trivet_writer *writer) {
@@ -103,11 +104,11 @@ static trivet_status append(trivet_writer *writer, const trivet_matrix *rows, tr
         return REFUSE(error, ARGUMENT, "more than the %zu rows that were announced",
                       writer->options.rows);
     for (size_t first = 0; first < rows->rows; first += writer->chunk_rows) {
-        const trivet_matrix part = trivet_matrix_slice(rows, first, writer->chunk_rows);
-        trivet_status status = trivet_matrix_copy(&part, writer->chunk, error);
+        const trivet_matrix slice = trivet_matrix_slice(rows, first, writer->chunk_rows);
+        trivet_status status = trivet_matrix_copy(&slice, writer->chunk, error);
         if (status != TRIVET_OK) return status;
         status = put(writer->spool ? writer->spool : writer->sink.stream, writer->chunk,
-                     part.rows * part.columns * sizeof(float), error);
+                     slice.rows * slice.columns * sizeof(float), error);
         if (status != TRIVET_OK) {
             finish(writer);
             return status;
@@ -121,7 +122,7 @@ trivet_status trivet_writer_write(trivet_writer *writer, const trivet_matrix *ro
                                   trivet_error *error) {
     const trivet_status status = check_open(writer, error);
     if (status != TRIVET_OK) return status;
-    return trivet_blame_file(writer->path, append(writer, rows, error), error);
+    return trivet_prefix_path(writer->path, append(writer, rows, error), error);
 }
 
 /* Goes back to write the header, now that the rows are counted. */
@@ -147,5 +148,5 @@ trivet_status trivet_writer_commit(trivet_writer *writer, trivet_error *error) {
                       writer->options.rows, writer->rows);
     if (status == TRIVET_OK) status = trivet_sink_commit(&writer->sink, error);
     finish(writer);
-    return trivet_blame_file(writer->path, status, error);
+    return trivet_prefix_path(writer->path, status, error);
 }

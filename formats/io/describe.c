@@ -50,8 +50,8 @@ bool trivet_is_fvecs(const unsigned char *start, size_t count) {
     const size_t dimension = count >= 4 ? little_endian(start, 4) : 0;
     if (!dimension || dimension > MAX_DIMENSION || dimension == UTF32_MARK) return false;
     if (!trivet_is_safetensors(start, count) || little_endian(start + 4, 4)) return true;
-    /* A first number of 0 looks like the rest of a header's length, but the next are not JSON. */
-    const size_t header = smaller(smaller(count, TRIVET_TELLING_BYTES) - 8, dimension);
+    /* If the first float is 0, the file starts like a safetensors length, so look for JSON. */
+    const size_t header = smaller(smaller(count, TRIVET_SIGNATURE_BYTES) - 8, dimension);
     return !is_text(start + 8, header) || (header > 1 && !strchr("\"} \t\r\n", start[9]));
 }
 
@@ -73,5 +73,5 @@ const char *trivet_file_describe(const void *start, size_t bytes) {
         if (bytes >= signatures[i].length &&
             memcmp(start, signatures[i].magic, signatures[i].length) == 0)
             return signatures[i].description;
-    return describe_text(start, smaller(bytes, TRIVET_TELLING_BYTES));
+    return describe_text(start, smaller(bytes, TRIVET_SIGNATURE_BYTES));
 }

@@ -1,14 +1,14 @@
-/* Tells what a file is from its first bytes. trivet_file_describe puts it into words. */
+/* Detects a file's format from its first bytes. */
 #ifndef TRIVET_FORMATS_IO_DESCRIBE_H
 #define TRIVET_FORMATS_IO_DESCRIBE_H
 
 #include <trivet/base.h>
 
-/* No more of a file than this is looked at. */
-enum { TRIVET_TELLING_BYTES = 64 };
+/* Detection reads at most this many bytes. */
+enum { TRIVET_SIGNATURE_BYTES = 64 };
 
 bool trivet_is_safetensors(const unsigned char *start, size_t count);
-/* Ask this first: some .fvecs files begin much as safetensors or a pickle does. */
+/* Test this first, because some .fvecs files begin like safetensors or a pickle. */
 bool trivet_is_fvecs(const unsigned char *start, size_t count);
 bool trivet_is_onnx(const unsigned char *start, size_t count);
 

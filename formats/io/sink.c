@@ -12,7 +12,7 @@
 
 enum { MAX_LINKS = 40, MAX_NAME_ATTEMPTS = 1000, NEW_FILE_MODE = 0666, PERMISSIONS = 0777 };
 
-static char *last_part(char *path) {
+static char *base_name(char *path) {
     char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
@@ -22,7 +22,7 @@ static int linked_descriptor(char *path, const struct stat *link) {
     struct stat folder;
     struct stat target;
     struct stat open_file;
-    const int descriptor = (int)strtol(last_part(path), NULL, 10);
+    const int descriptor = (int)strtol(base_name(path), NULL, 10);
     const bool same = stat("/dev/fd", &folder) == 0 && folder.st_dev == link->st_dev &&
                       stat(path, &target) == 0 && fstat(descriptor, &open_file) == 0 &&
                       target.st_dev == open_file.st_dev && target.st_ino == open_file.st_ino;
@@ -39,7 +39,7 @@ static trivet_status follow_links(trivet_sink *sink, int *out_descriptor, trivet
         errno = ELOOP;
         if (links == MAX_LINKS || readlink(sink->path, target, sizeof target - 1) < 0)
             return REFUSE_ERRNO(error, "cannot follow the link");
-        const size_t kept = *target == '/' ? 0 : (size_t)(last_part(sink->path) - sink->path);
+        const size_t kept = *target == '/' ? 0 : (size_t)(base_name(sink->path) - sink->path);
         char *next = realloc(sink->path, kept + strlen(target) + 1);
         if (!next) return NO_MEMORY(error);
         memcpy(next + kept, target, strlen(target) + 1);
@@ -54,8 +54,8 @@ static int link_descriptor(int descriptor, int directory, const char *name) {
     return linkat(AT_FDCWD, path, directory, name, AT_SYMLINK_FOLLOW);
 }
 
-/* Gives a free name to the nameless file `descriptor` or, for -1, to a new file that it opens.
- * Negative on failure. */
+/* Links the unnamed file `descriptor` to an unused temporary name or, for -1, creates a file with
+ * such a name and returns its descriptor. Returns -1 on failure. */
 static int take_temporary_name(trivet_sink *sink, int descriptor) {
     for (int attempt = 0; attempt < MAX_NAME_ATTEMPTS; attempt++) {
         (void)snprintf(sink->temporary, sizeof sink->temporary, ".trivet-%ld-%d", (long)getpid(),
@@ -71,9 +71,9 @@ static int take_temporary_name(trivet_sink *sink, int descriptor) {
     return -1;
 }
 
-/* A file with no name vanishes with the process, but not every file system has them. */
+/* Prefers an unnamed file, which vanishes if the process dies. Not every file system has them. */
 static int open_unfinished(trivet_sink *sink) {
-    char *name = last_part(sink->path);
+    char *name = base_name(sink->path);
     const char first = *name;
     *name = '\0';
     sink->directory = open(*sink->path ? sink->path : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -99,7 +99,7 @@ static int open_path(trivet_sink *sink) {
     /* Renaming would replace a file that its owner has made read-only. */
     if (faccessat(AT_FDCWD, sink->path, W_OK, AT_EACCESS) != 0) return -1;
     const int descriptor = open_unfinished(sink);
-    /* As far as we may: only root gives files away, and some file systems have no permissions. */
+    /* Best effort: only root may change the owner, and some file systems have no permissions. */
     if (descriptor >= 0) {
         (void)!fchown(descriptor, old.st_uid, old.st_gid);
         (void)fchmod(descriptor, old.st_mode & PERMISSIONS);
@@ -131,7 +131,7 @@ trivet_status trivet_sink_commit(trivet_sink *sink, trivet_error *error) {
         renameat(sink->directory, sink->temporary, sink->directory, sink->name) != 0)
         return REFUSE_ERRNO(error, "cannot put the new file in place");
     sink->temporary[0] = '\0';
-    /* The file is whole either way; this only hastens its name to the disk. */
+    /* The file is whole either way; this only makes the rename durable sooner. */
     (void)fsync(sink->directory);
     return TRIVET_OK;
 }

@@ -1,4 +1,4 @@
-/* A file that appears whole or not at all. Messages leave the path to the caller. */
+/* Writes a file that appears whole or not at all. The caller adds the path to error messages. */
 #ifndef TRIVET_FORMATS_IO_SINK_H
 #define TRIVET_FORMATS_IO_SINK_H
 
@@ -12,11 +12,11 @@ typedef struct trivet_sink {
     bool in_place;
     int directory;
     char *path;         /* with links followed */
-    const char *name;   /* its last part */
+    const char *name;   /* the last component of `path` */
     char temporary[64]; /* the name of the unfinished file, if it has one */
 } trivet_sink;
 
-/* Writes to `path`, unless `descriptor` is one. Close the sink even if this fails. */
+/* Writes to `path`, or to `descriptor` if not negative. Close the sink even if this fails. */
 trivet_status trivet_sink_open(trivet_sink *sink, const char *path, int descriptor,
                                trivet_error *error);
 

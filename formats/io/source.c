@@ -66,14 +66,14 @@ static uint64_t bytes_left(const trivet_source *source) {
     return source->size > source->position ? source->size - source->position : 0;
 }
 
-trivet_status trivet_source_expect(const trivet_source *source, uint64_t count, const char *part,
+trivet_status trivet_source_expect(const trivet_source *source, uint64_t count, const char *label,
                                    trivet_error *error) {
     const uint64_t left = bytes_left(source);
     if (!source->seekable || count <= left) return TRIVET_OK;
     return REFUSE(error, FORMAT,
                   "cut off at byte %" PRIu64 ": %s should take %" PRIu64 " bytes, and %" PRIu64
                   " are there",
-                  source->size, part, count, left);
+                  source->size, label, count, left);
 }
 
 /* Reads `count` bytes, or all that are left. */
@@ -91,17 +91,17 @@ static trivet_status advance(trivet_source *source, size_t count, unsigned char 
     return TRIVET_OK;
 }
 
-static trivet_status expect_position(const trivet_source *source, uint64_t due, const char *part,
-                                     trivet_error *error) {
-    if (source->position == due) return TRIVET_OK;
-    return REFUSE(error, FORMAT, "cut off at byte %" PRIu64 ", in %s", source->position, part);
+static trivet_status expect_position(const trivet_source *source, uint64_t expected,
+                                     const char *label, trivet_error *error) {
+    if (source->position == expected) return TRIVET_OK;
+    return REFUSE(error, FORMAT, "cut off at byte %" PRIu64 ", in %s", source->position, label);
 }
 
-trivet_status trivet_source_read(trivet_source *source, size_t count, const char *part,
+trivet_status trivet_source_read(trivet_source *source, size_t count, const char *label,
                                  void *out_bytes, trivet_error *error) {
-    const uint64_t due = source->position + count;
+    const uint64_t expected = source->position + count;
     const trivet_status status = advance(source, count, out_bytes, error);
-    return status == TRIVET_OK ? expect_position(source, due, part, error) : status;
+    return status == TRIVET_OK ? expect_position(source, expected, label, error) : status;
 }
 
 trivet_status trivet_source_fill_most(trivet_source *source, size_t count, trivet_bytes *bytes,
@@ -120,17 +120,17 @@ trivet_status trivet_source_fill_most(trivet_source *source, size_t count, trive
     return status;
 }
 
-trivet_status trivet_source_fill(trivet_source *source, size_t count, const char *part,
+trivet_status trivet_source_fill(trivet_source *source, size_t count, const char *label,
                                  trivet_bytes *bytes, trivet_error *error) {
-    const uint64_t due = source->position + count;
-    trivet_status status = trivet_source_expect(source, count, part, error);
+    const uint64_t expected = source->position + count;
+    trivet_status status = trivet_source_expect(source, count, label, error);
     if (status == TRIVET_OK) status = trivet_source_fill_most(source, count, bytes, error);
-    return status == TRIVET_OK ? expect_position(source, due, part, error) : status;
+    return status == TRIVET_OK ? expect_position(source, expected, label, error) : status;
 }
 
-trivet_status trivet_source_skip(trivet_source *source, uint64_t count, const char *part,
+trivet_status trivet_source_skip(trivet_source *source, uint64_t count, const char *label,
                                  trivet_error *error) {
-    trivet_status status = trivet_source_expect(source, count, part, error);
+    trivet_status status = trivet_source_expect(source, count, label, error);
     if (source->seekable) {
         source->position += count;
         return status;
@@ -138,7 +138,7 @@ trivet_status trivet_source_skip(trivet_source *source, uint64_t count, const ch
     trivet_bytes scratch = {0};
     for (; status == TRIVET_OK && count; count -= smaller(count, FIRST_PIPE_BYTES))
         status =
-            trivet_source_fill(source, smaller(count, FIRST_PIPE_BYTES), part, &scratch, error);
+            trivet_source_fill(source, smaller(count, FIRST_PIPE_BYTES), label, &scratch, error);
     free(scratch.data);
     return status;
 }

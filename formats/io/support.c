@@ -7,7 +7,7 @@
 
 enum { MAX_OPTIONS_BYTES = 4096 };
 
-trivet_status trivet_blame_file(const char *path, trivet_status status, trivet_error *error) {
+trivet_status trivet_prefix_path(const char *path, trivet_status status, trivet_error *error) {
     if (status != TRIVET_OK && error)
         trivet_error_set(error, status, "%s: %s", path, error->message);
     return status;

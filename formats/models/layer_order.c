@@ -54,7 +54,7 @@ static bool may_come_next(const trivet_layers *layers, const order_search *searc
             layers->items[search->path[depth - 1]].outputs == layers->items[layer].inputs);
 }
 
-/* Backtracks through the orders, and returns 0, 1, or 2 for more or too many to try. */
+/* Counts valid orders by backtracking: 0, 1, or 2 if there are more or the search gives up. */
 static int count_orders(const trivet_layers *layers, order_search *search) {
     int orders = 0;
     size_t depth = 0;

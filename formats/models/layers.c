@@ -10,12 +10,12 @@
 
 #define KNOWN_LAYERS "only Linear, LayerNorm and BatchNorm1d layers are read"
 
-static const char *const part_names[TRIVET_PART_COUNT] = {
-    [TRIVET_PART_WEIGHT] = "weight",
-    [TRIVET_PART_BIAS] = "bias",
-    [TRIVET_PART_MEAN] = "running_mean",
-    [TRIVET_PART_VARIANCE] = "running_var",
-    [TRIVET_PART_BATCHES] = "num_batches_tracked",
+static const char *const role_names[TRIVET_ROLE_COUNT] = {
+    [TRIVET_ROLE_WEIGHT] = "weight",
+    [TRIVET_ROLE_BIAS] = "bias",
+    [TRIVET_ROLE_MEAN] = "running_mean",
+    [TRIVET_ROLE_VARIANCE] = "running_var",
+    [TRIVET_ROLE_BATCHES] = "num_batches_tracked",
 };
 
 static trivet_layer *find_layer(const trivet_layers *layers, const char *name, size_t length) {
@@ -43,7 +43,7 @@ static trivet_status add_chosen(trivet_layers *layers, const char *name, trivet_
     return add_layer(layers, name, strlen(name), error);
 }
 
-/* "net.0.weight" is the part "weight" of the layer "net.0". */
+/* "net.0.weight" has the role "weight" in the layer "net.0". */
 static trivet_status add_tensor(trivet_layers *layers, const trivet_tensor *tensor,
                                 bool only_chosen, trivet_error *error) {
     const char *dot = strrchr(tensor->name, '.');
@@ -55,17 +55,17 @@ static trivet_status add_tensor(trivet_layers *layers, const trivet_tensor *tens
         if (status != TRIVET_OK) return status;
         layer = &layers->items[layers->count - 1];
     }
-    for (size_t part = 0; part < TRIVET_PART_COUNT; part++) {
-        if (layer->parts[part] || strcmp(dot ? dot + 1 : tensor->name, part_names[part]) != 0)
+    for (size_t role = 0; role < TRIVET_ROLE_COUNT; role++) {
+        if (layer->tensors[role] || strcmp(dot ? dot + 1 : tensor->name, role_names[role]) != 0)
             continue;
-        layer->parts[part] = tensor;
+        layer->tensors[role] = tensor;
         return TRIVET_OK;
     }
     return REFUSE(error, UNSUPPORTED, "tensor \"%s\" is no part of a known layer: " KNOWN_LAYERS,
                   tensor->name);
 }
 
-/* These have the very tensors of a LayerNorm, so only a name can give them away. */
+/* GroupNorm and the like have the same tensors as LayerNorm, so only a name tells them apart. */
 static bool named_as_other_norm(const char *name) {
     static const char *const starts[] = {"bn", "batch", "gn", "group", "instance"};
     const char *dot = strrchr(name, '.');
@@ -75,13 +75,13 @@ static bool named_as_other_norm(const char *name) {
 }
 
 static trivet_status identify(trivet_layer *layer, trivet_error *error) {
-    const trivet_tensor *const *parts = layer->parts;
-    const trivet_tensor *weight = parts[TRIVET_PART_WEIGHT];
-    const trivet_tensor *mean = parts[TRIVET_PART_MEAN];
-    if (mean && parts[TRIVET_PART_VARIANCE]) {
+    const trivet_tensor *const *tensors = layer->tensors;
+    const trivet_tensor *weight = tensors[TRIVET_ROLE_WEIGHT];
+    const trivet_tensor *mean = tensors[TRIVET_ROLE_MEAN];
+    if (mean && tensors[TRIVET_ROLE_VARIANCE]) {
         layer->kind = TRIVET_LAYER_BATCH_NORM;
         layer->inputs = layer->outputs = mean->columns;
-    } else if (mean || parts[TRIVET_PART_VARIANCE] || parts[TRIVET_PART_BATCHES]) {
+    } else if (mean || tensors[TRIVET_ROLE_VARIANCE] || tensors[TRIVET_ROLE_BATCHES]) {
         return REFUSE(error, FORMAT, "layer \"%s\" lacks running_mean or running_var", layer->name);
     } else if (!weight) {
         return REFUSE(error, NOT_FOUND, "has no tensor \"%s.weight\"", layer->name);
@@ -92,7 +92,7 @@ static trivet_status identify(trivet_layer *layer, trivet_error *error) {
     } else if (weight->rank != 1) {
         return REFUSE(error, UNSUPPORTED, "tensor \"%s\" has %zu dimensions: " KNOWN_LAYERS,
                       weight->name, weight->rank);
-    } else if (!parts[TRIVET_PART_BIAS]) {
+    } else if (!tensors[TRIVET_ROLE_BIAS]) {
         return REFUSE(error, UNSUPPORTED,
                       "tensor \"%s\" is a vector with no bias, so it could be RMSNorm or PReLU; "
                       "if it is LayerNorm, add a bias of zeros",
@@ -115,9 +115,9 @@ static trivet_status check_shapes(const trivet_layer *layer, trivet_error *error
     if (layer->inputs > TRIVET_MAX_WIDTH || layer->outputs > TRIVET_MAX_WIDTH)
         return REFUSE(error, LIMIT, "layer \"%s\" is %zu x %zu; the limit on a width is %d",
                       layer->name, layer->outputs, layer->inputs, TRIVET_MAX_WIDTH);
-    const size_t first = layer->kind == TRIVET_LAYER_LINEAR ? TRIVET_PART_BIAS : TRIVET_PART_WEIGHT;
-    for (size_t part = first; part < TRIVET_PART_BATCHES; part++) {
-        const trivet_tensor *vector = layer->parts[part];
+    const size_t first = layer->kind == TRIVET_LAYER_LINEAR ? TRIVET_ROLE_BIAS : TRIVET_ROLE_WEIGHT;
+    for (size_t role = first; role < TRIVET_ROLE_BATCHES; role++) {
+        const trivet_tensor *vector = layer->tensors[role];
         if (vector && (vector->rank != 1 || vector->columns != layer->outputs))
             return REFUSE(error, FORMAT,
                           "tensor \"%s\" is not a vector of %zu numbers, one for each output "

@@ -4,14 +4,14 @@
 
 #include "formats/arrays/safetensors.h"
 
-typedef enum trivet_layer_part {
-    TRIVET_PART_WEIGHT,
-    TRIVET_PART_BIAS,
-    TRIVET_PART_MEAN,
-    TRIVET_PART_VARIANCE,
-    TRIVET_PART_BATCHES, /* a count from training, which changes no result */
-    TRIVET_PART_COUNT
-} trivet_layer_part;
+typedef enum trivet_tensor_role {
+    TRIVET_ROLE_WEIGHT,
+    TRIVET_ROLE_BIAS,
+    TRIVET_ROLE_MEAN,
+    TRIVET_ROLE_VARIANCE,
+    TRIVET_ROLE_BATCHES, /* a count from training, which changes no result */
+    TRIVET_ROLE_COUNT
+} trivet_tensor_role;
 
 typedef enum trivet_layer_kind {
     TRIVET_LAYER_LINEAR,
@@ -23,7 +23,7 @@ typedef struct trivet_layer {
     char *name;
     trivet_layer_kind kind;
     size_t inputs, outputs;
-    const trivet_tensor *parts[TRIVET_PART_COUNT]; /* NULL for those that it lacks */
+    const trivet_tensor *tensors[TRIVET_ROLE_COUNT]; /* NULL where the layer has none */
 } trivet_layer;
 
 typedef struct trivet_layers {
@@ -38,7 +38,7 @@ trivet_status trivet_layers_find(const trivet_safetensors *file, trivet_names ch
 
 void trivet_layers_free(trivet_layers *layers);
 
-/* Their names, for a message. */
+/* Lists the layers' names, for a message. */
 void trivet_layers_list(const trivet_layers *layers, char *out_list, size_t capacity);
 
 /* Puts layers into the one order that their names and shapes allow, or fails. */

@@ -1,4 +1,4 @@
-/* Tells what kind of model a file holds, and hands it to that kind's reader. */
+/* trivet_model_load: detects a model file's format, and calls that format's reader. */
 #include <trivet/files.h>
 
 #include "formats/io/support.h"
@@ -81,5 +81,5 @@ trivet_status trivet_model_load(trivet_runtime *runtime, const char *path,
     if (status == TRIVET_OK)
         status = load_by_content(runtime, path, &source, &known, out_model, error);
     trivet_source_close(&source);
-    return trivet_blame_file(path, status, error);
+    return trivet_prefix_path(path, status, error);
 }

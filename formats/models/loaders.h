@@ -1,4 +1,4 @@
-/* The readers of other frameworks' models. Messages leave the path to the caller. */
+/* The readers of other frameworks' models. The caller adds the path to error messages. */
 #ifndef TRIVET_FORMATS_MODELS_LOADERS_H
 #define TRIVET_FORMATS_MODELS_LOADERS_H
 

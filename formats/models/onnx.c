@@ -1,4 +1,5 @@
-/* Reads a model's file, and works out each node that its output needs. */
+/* Imports an ONNX model by evaluating its graph symbolically. Each node that the output needs gives
+ * a constant or a term (onnx/term.h), and the output's term becomes the model's steps. */
 #include "formats/models/loaders.h"
 
 #include "formats/io/support.h"
@@ -36,7 +37,7 @@ static bool take_opset(onnx_import *import, const TrivetOnnx__Model *model) {
                        import->opset, FIRST_OPSET, LAST_OPSET);
 }
 
-/* A lone axis is a row if it has a size, and otherwise the batch. */
+/* If the input has one axis, it is a row when its size is fixed, and otherwise the batch. */
 static bool shape_input(const evaluation *self, const TrivetOnnx__Port *port,
                         onnx_shape *out_shape) {
     onnx_import *import = self->import;
@@ -71,7 +72,7 @@ static bool take_input(evaluation *self, onnx_name *name) {
     self->input = name;
     const onnx_node *user = import->node;
     import->node = NULL;
-    onnx_term *term = trivet_onnx_take(import, 1, sizeof *term);
+    onnx_term *term = trivet_onnx_alloc(import, 1, sizeof *term);
     if (!term || !shape_input(self, name->input, &name->value.shape)) return false;
     term->width = (size_t)(trivet_onnx_span(&name->value.shape, 0) / import->batch);
     trivet_step_init(&term->step, sizeof term->step);
@@ -84,7 +85,7 @@ static bool take_input(evaluation *self, onnx_name *name) {
     return import->status == TRIVET_OK;
 }
 
-static bool settle(evaluation *self, onnx_name *name) {
+static bool evaluate_name(evaluation *self, onnx_name *name) {
     if (name->value.term || name->value.numbers) return true;
     if (name->input) return take_input(self, name);
     if (name->weights) return trivet_onnx_read_tensor(self->import, name->weights, &name->value);
@@ -95,12 +96,12 @@ static bool settle(evaluation *self, onnx_name *name) {
 static bool apply_node(evaluation *self, const onnx_operator *known) {
     onnx_import *import = self->import;
     const onnx_node *node = import->node;
-    const onnx_value **inputs = trivet_onnx_take(import, node->n_inputs, sizeof(void *));
-    onnx_value *outputs = trivet_onnx_take(import, node->n_outputs, sizeof *outputs);
+    const onnx_value **inputs = trivet_onnx_alloc(import, node->n_inputs, sizeof(void *));
+    onnx_value *outputs = trivet_onnx_alloc(import, node->n_outputs, sizeof *outputs);
     if (!inputs || !outputs) return false;
     for (size_t at = 0; at < node->n_inputs; at++) {
         onnx_name *name = trivet_onnx_find(&self->graph, node->inputs[at]);
-        if (name && !settle(self, name)) return false;
+        if (name && !evaluate_name(self, name)) return false;
         inputs[at] = name ? &name->value : NULL;
     }
     const onnx_call call = {import, inputs, node->n_inputs, outputs, known->variant};
@@ -119,11 +120,11 @@ static const onnx_term *evaluate(onnx_import *import, const TrivetOnnx__Model *m
         return NULL;
     for (size_t at = 0; at < model->graph->n_weights; at++)
         import->has_halves |= onnx_is_half(model->graph->weights[at]->type);
-    /* A classifier of scikit-learn's has its labels beside its probabilities. */
+    /* A scikit-learn classifier outputs labels as well as probabilities. */
     const bool skips_labels = model->producer && strcmp(model->producer, "skl2onnx") == 0;
     onnx_name *output = trivet_onnx_choose(import, &self.graph, output_name, skips_labels);
     if (!output) return NULL;
-    /* An unknown operator says the most, and is found before any weights are read. */
+    /* The first pass only looks for unknown operators, to report them before any weights load. */
     for (int applies = 0; applies <= 1; applies++)
         for (size_t at = 0; at < self.graph.needed; at++) {
             import->node = model->graph->nodes[self.graph.order[at]];
@@ -131,15 +132,15 @@ static const onnx_term *evaluate(onnx_import *import, const TrivetOnnx__Model *m
             if (!known || (applies && !apply_node(&self, known))) return NULL;
         }
     import->node = NULL;
-    if (!settle(&self, output)) return NULL;
+    if (!evaluate_name(&self, output)) return NULL;
     if (!output->value.term)
         trivet_onnx_fail(import, TRIVET_ERROR_UNSUPPORTED,
                          "its output \"%.80s\" does not depend on an input", output->text);
     return output->value.term;
 }
 
-/* A model for tokens works on each vector along its input's last axis. If it fails as that too, the
- * first failure stands. */
+/* Tries a row as all axes but the first, and then as the last axis alone, which suits a model over
+ * tokens. If both fail, the first failure is reported. */
 static const onnx_term *evaluate_either_way(onnx_import *import, const TrivetOnnx__Model *model,
                                             const char *output_name) {
     const onnx_import fresh = *import;

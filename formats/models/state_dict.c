@@ -22,7 +22,7 @@ typedef struct loader {
     trivet_layers layers;
     word_list stored_layers, stored_activations;
     trivet_step *steps;
-    float *folded[TRIVET_MAX_STEPS]; /* for each batch normalisation, its parts in float32 */
+    float *folded[TRIVET_MAX_STEPS]; /* for each batch normalisation, its tensors in float32 */
 } loader;
 
 /* Fills `names` from the file's metadata, unless the caller gave some. */
@@ -35,7 +35,7 @@ static trivet_status default_to_metadata(const trivet_safetensors *file, const c
     if (!stored) return TRIVET_OK;
     list->text = strdup(stored);
     if (!list->text) return NO_MEMORY(error);
-    /* Brackets and quotes let json.dumps and str() of a Python list through. */
+    /* Skipping brackets and quotes accepts the output of json.dumps, and str() of a Python list. */
     static const char separators[] = ", []\"'";
     char *rest = NULL;
     names->items = list->words;
@@ -53,10 +53,10 @@ static trivet_status parse_alpha(const char *word, const char *number, trivet_st
                       word);
     /* strtof would follow the host's locale. */
     json_t *alpha = json_loads(number, JSON_DECODE_ANY, NULL);
-    const bool sound = json_is_number(alpha);
+    const bool valid = json_is_number(alpha);
     step->alpha = (float)json_number_value(alpha);
     json_decref(alpha);
-    if (sound) return TRIVET_OK;
+    if (valid) return TRIVET_OK;
     return REFUSE(error, ARGUMENT, "activation \"%s\": its alpha should be a number, such as 0.2",
                   word);
 }
@@ -102,19 +102,20 @@ static trivet_status start_steps(loader *load, trivet_error *error) {
     return status;
 }
 
-/* In use, batch normalisation only scales and shifts. */
-static trivet_status fold_batch_norm(loader *load, size_t index, const trivet_matrix *parts,
+/* At inference, batch normalisation only scales and shifts. */
+static trivet_status fold_batch_norm(loader *load, size_t index, const trivet_matrix *tensors,
                                      trivet_error *error) {
     const size_t width = load->layers.items[index].outputs;
-    float *values = load->folded[index] = calloc(TRIVET_PART_BATCHES * width, sizeof(float));
+    float *values = load->folded[index] = calloc(TRIVET_ROLE_BATCHES * width, sizeof(float));
     if (!values) return NO_MEMORY(error);
-    float *scale = values + TRIVET_PART_WEIGHT * width;
-    float *shift = values + TRIVET_PART_BIAS * width;
-    const float *mean = values + TRIVET_PART_MEAN * width;
-    const float *variance = values + TRIVET_PART_VARIANCE * width;
+    float *scale = values + TRIVET_ROLE_WEIGHT * width;
+    float *shift = values + TRIVET_ROLE_BIAS * width;
+    const float *mean = values + TRIVET_ROLE_MEAN * width;
+    const float *variance = values + TRIVET_ROLE_VARIANCE * width;
     for (size_t i = 0; i < width; i++) scale[i] = 1;
-    for (size_t part = 0; part < TRIVET_PART_BATCHES; part++) {
-        const trivet_status status = trivet_matrix_copy(&parts[part], values + part * width, error);
+    for (size_t role = 0; role < TRIVET_ROLE_BATCHES; role++) {
+        const trivet_status status =
+            trivet_matrix_copy(&tensors[role], values + role * width, error);
         if (status != TRIVET_OK) return status;
     }
     for (size_t i = 0; i < width; i++) {
@@ -131,27 +132,27 @@ static trivet_status fold_batch_norm(loader *load, size_t index, const trivet_ma
 
 static trivet_status finish_step(loader *load, size_t index, trivet_error *error) {
     const trivet_layer *layer = &load->layers.items[index];
-    trivet_matrix parts[TRIVET_PART_BATCHES] = {0};
-    for (size_t part = 0; part < TRIVET_PART_BATCHES; part++) {
-        if (!layer->parts[part]) continue;
+    trivet_matrix tensors[TRIVET_ROLE_BATCHES] = {0};
+    for (size_t role = 0; role < TRIVET_ROLE_BATCHES; role++) {
+        if (!layer->tensors[role]) continue;
         const trivet_status status =
-            trivet_safetensors_view(load->file, layer->parts[part], &parts[part], error);
+            trivet_safetensors_view(load->file, layer->tensors[role], &tensors[role], error);
         if (status != TRIVET_OK) return status;
     }
-    if (layer->kind == TRIVET_LAYER_BATCH_NORM) return fold_batch_norm(load, index, parts, error);
+    if (layer->kind == TRIVET_LAYER_BATCH_NORM) return fold_batch_norm(load, index, tensors, error);
     trivet_step *step = &load->steps[index];
-    step->bias = parts[TRIVET_PART_BIAS];
+    step->bias = tensors[TRIVET_ROLE_BIAS];
     if (layer->kind == TRIVET_LAYER_LINEAR) {
-        step->weights = parts[TRIVET_PART_WEIGHT];
+        step->weights = tensors[TRIVET_ROLE_WEIGHT];
     } else {
         step->kind = TRIVET_STEP_NORMALISE;
-        step->scale = parts[TRIVET_PART_WEIGHT];
+        step->scale = tensors[TRIVET_ROLE_WEIGHT];
         step->epsilon = load->options.epsilon;
     }
     return TRIVET_OK;
 }
 
-/* Whatever the header alone can refuse is refused before the weights are read. */
+/* Makes every check that needs only the header before it reads the weights. */
 static trivet_status read_steps(loader *load, trivet_error *error) {
     trivet_model_load_options *options = &load->options;
     trivet_safetensors *file = load->file;

@@ -1,21 +1,21 @@
-/* Lays the terms between the input and the output out as a model's steps. */
+/* Converts the chain of terms from the input to the output into a model's steps. */
 #include "formats/onnx/term.h"
 
-typedef struct place {
+typedef struct chain_link {
     const onnx_term *term;
     bool is_added_later;
-    size_t next_step; /* whose input it is */
-} place;
+    size_t next_step; /* the step that takes this term as its input */
+} chain_link;
 
 typedef struct plan {
     onnx_import *import;
-    place *chain; /* by depth */
+    chain_link *chain; /* by depth */
     trivet_step *steps;
     size_t count;
-    size_t first_open; /* earlier steps' outputs must stay as they are */
+    size_t first_open; /* nothing may be folded into earlier steps: a later sum reads them */
 } plan;
 
-static bool refuse_part(onnx_import *import, const onnx_term *term) {
+static bool refuse_term(onnx_import *import, const onnx_term *term) {
     import->node = term->node;
     if (term->kind == ONNX_SUM)
         return UNSUPPORTED(import, "it adds two branches; a sum is read only where one side is an "
@@ -30,10 +30,10 @@ static bool follow_chain(plan *self, const onnx_term *output) {
     for (const onnx_term *term = output; term; term = term->from)
         self->chain[term->depth].term = term;
     for (const onnx_term *term = output; term; term = term->from) {
-        if (term->kind > ONNX_SUM) return refuse_part(self->import, term);
+        if (term->kind > ONNX_SUM) return refuse_term(self->import, term);
         if (term->kind != ONNX_SUM) continue;
-        place *added = &self->chain[term->other->depth];
-        if (added->term != term->other) return refuse_part(self->import, term);
+        chain_link *added = &self->chain[term->other->depth];
+        if (added->term != term->other) return refuse_term(self->import, term);
         added->is_added_later = true;
     }
     return true;
@@ -58,7 +58,7 @@ static bool fold_row(onnx_import *import, const onnx_term *term, trivet_matrix *
     onnx_row row = term->row;
     if (old.numbers) {
         const size_t count = old.stride || row.stride ? term->width : 1;
-        double *folded = trivet_onnx_take(import, count, sizeof *folded);
+        double *folded = trivet_onnx_alloc(import, count, sizeof *folded);
         if (!folded) return false;
         for (size_t at = 0; at < count; at++) {
             const double a = old.numbers[at * old.stride];
@@ -79,13 +79,13 @@ static bool scales(const trivet_step *step) {
     return step && (step->kind == TRIVET_STEP_SCALE_SHIFT || step->kind == TRIVET_STEP_NORMALISE);
 }
 
-/* A scale stays apart from an earlier shift: folded, (x - mean) / deviation would lose the digits
- * that x and a large mean share. */
+/* A scale is not folded into an earlier shift, because (x - mean) / deviation would then lose
+ * precision when the mean is large. */
 static bool add_scale(plan *self, const onnx_term *term) {
     trivet_step *step = open_step(self);
     if (!scales(step) || step->bias.data) step = append(self, term, TRIVET_STEP_SCALE_SHIFT);
     if (!fold_row(self->import, term, &step->scale)) return false;
-    /* The constants of a GELU cancel. */
+    /* Drop a scale that has come to 1, as the constants around a GELU do. */
     if (step->kind == TRIVET_STEP_SCALE_SHIFT && !step->scale.column_stride &&
         (float)*(const double *)step->scale.data == 1)
         self->count--;
@@ -117,11 +117,11 @@ static bool add_term(plan *self, const onnx_term *term) {
 bool trivet_onnx_build(onnx_import *import, const onnx_term *output, trivet_runtime *runtime,
                        const trivet_model_options *options, trivet_model **out_model) {
     plan self = {.import = import,
-                 .chain = trivet_onnx_take(import, output->depth + 1, sizeof(place)),
-                 .steps = trivet_onnx_take(import, output->depth + 1, sizeof(trivet_step))};
+                 .chain = trivet_onnx_alloc(import, output->depth + 1, sizeof(chain_link)),
+                 .steps = trivet_onnx_alloc(import, output->depth + 1, sizeof(trivet_step))};
     if (!self.chain || !self.steps || !follow_chain(&self, output)) return false;
     for (size_t depth = 1; depth <= output->depth; depth++) {
-        place *at = &self.chain[depth];
+        chain_link *at = &self.chain[depth];
         if (!add_term(&self, at->term)) return false;
         at->next_step = self.count;
         if (at->is_added_later) self.first_open = self.count;

@@ -1,4 +1,4 @@
-/* Weights in a second file. A model may come from anyone, so it reads only in its own folder. */
+/* Reads external weight files. A model is untrusted, so it may read only from its own folder. */
 #include "formats/onnx/tensor.h"
 
 #include <trivet/files.h>
@@ -86,7 +86,7 @@ const void *trivet_onnx_read_external(onnx_import *import, const TrivetOnnx__Ten
     trivet_status status = open_at_tensor(import->path, tensor, location, bytes, &source, &cause);
     if (status == TRIVET_OK) {
         trivet_onnx_allow_for(import, bytes);
-        data = trivet_onnx_take(import, bytes, 1);
+        data = trivet_onnx_alloc(import, bytes, 1);
         if (data) status = trivet_source_read(&source, bytes, "the tensor", data, &cause);
     }
     trivet_source_close(&source);

@@ -9,8 +9,8 @@ typedef struct onnx_visit {
     enum { UNSEEN, OPEN, DONE } state;
     size_t next_input;
     size_t caller;
-    bool computes;  /* from an input, and is no mere copy of one */
-    bool has_input; /* among what it is made from */
+    bool computes;  /* it depends on an input, and is not just a copy of one */
+    bool has_input; /* it depends on an input */
 } onnx_visit;
 
 #define NO_CALLER SIZE_MAX
@@ -43,11 +43,12 @@ static void list_names(onnx_graph *graph) {
 bool trivet_onnx_index(onnx_import *import, const TrivetOnnx__Graph *file, onnx_graph *out_graph) {
     size_t count = file->n_inputs + file->n_weights;
     for (size_t at = 0; at < file->n_nodes; at++) count += file->nodes[at]->n_outputs;
-    onnx_name *names = trivet_onnx_take(import, count, sizeof *names);
-    *out_graph = (onnx_graph){.file = file,
-                              .names = names,
-                              .visits = trivet_onnx_take(import, file->n_nodes, sizeof(onnx_visit)),
-                              .order = trivet_onnx_take(import, file->n_nodes, sizeof(size_t))};
+    onnx_name *names = trivet_onnx_alloc(import, count, sizeof *names);
+    *out_graph =
+        (onnx_graph){.file = file,
+                     .names = names,
+                     .visits = trivet_onnx_alloc(import, file->n_nodes, sizeof(onnx_visit)),
+                     .order = trivet_onnx_alloc(import, file->n_nodes, sizeof(size_t))};
     if (!names || !out_graph->visits || !out_graph->order) return false;
     list_names(out_graph);
     qsort(names, count, sizeof *names, compare_names);
@@ -75,7 +76,7 @@ static void note_source(const onnx_graph *graph, const onnx_name *source, size_t
     graph->visits[index].computes |= copies ? made && made->computes : has_input;
 }
 
-/* Appends the nodes that `root` needs and that are not yet done. Not all exporters sort theirs. */
+/* Appends the unvisited nodes that `root` needs, inputs first. Not all exporters sort nodes. */
 static bool visit(onnx_import *import, onnx_graph *graph, const onnx_name *root) {
     if (!root->node || graph->visits[root->node_index].state == DONE) return true;
     size_t index = root->node_index;
@@ -110,7 +111,8 @@ static bool is_label(const TrivetOnnx__Port *port) {
     return port->type && port->type->tensor && !onnx_is_float(port->type->tensor->element);
 }
 
-/* Exporters add constants, such as a version, and pass unused state through. */
+/* Finds the one output that is computed from the input. Exporters may add others: constants such as
+ * a version, or unused state that is passed through. */
 static const char *only_output(onnx_import *import, onnx_graph *graph, bool skips_labels) {
     const TrivetOnnx__Graph *file = graph->file;
     if (file->n_outputs == 1) return file->outputs[0]->name;

@@ -1,17 +1,17 @@
-/* A graph's names, and the part of it that one output needs. */
+/* Indexes a graph's tensors by name, and finds the nodes that one output needs. */
 #ifndef TRIVET_FORMATS_ONNX_GRAPH_H
 #define TRIVET_FORMATS_ONNX_GRAPH_H
 
 #include "formats/onnx/value.h"
 
-/* Where a name's value comes from. Of the first three, one is set. */
+/* A named tensor. Exactly one of `input`, `weights` and `node` is set, and gives its source. */
 typedef struct onnx_name {
     const TrivetOnnx__Port *input;
     const TrivetOnnx__Tensor *weights;
     const onnx_node *node;
     size_t node_index;
     const char *text;
-    onnx_value value; /* once it is worked out */
+    onnx_value value; /* set once it is evaluated */
 } onnx_name;
 
 typedef struct onnx_graph {
@@ -19,7 +19,7 @@ typedef struct onnx_graph {
     onnx_name *names; /* sorted */
     size_t name_count;
     struct onnx_visit *visits; /* for each node */
-    size_t *order;             /* of the nodes that were last found needed */
+    size_t *order;             /* indexes of the `needed` nodes, from trivet_onnx_choose */
     size_t needed;
 } onnx_graph;
 
@@ -28,8 +28,8 @@ bool trivet_onnx_index(onnx_import *import, const TrivetOnnx__Graph *file, onnx_
 /* NULL if nothing has the name. */
 onnx_name *trivet_onnx_find(const onnx_graph *graph, const char *text);
 
-/* The tensor to compute: the one that is named or, for NULL, the model's only true output. Leaves
- * the nodes that it needs in `order`, each after its inputs. */
+/* Returns the tensor to compute: `named` or, for NULL, the only output that is computed from the
+ * input. Lists the nodes that it needs in `order`, each after its inputs. */
 onnx_name *trivet_onnx_choose(onnx_import *import, onnx_graph *graph, const char *named,
                               bool skips_labels);
 

@@ -37,7 +37,7 @@ void trivet_onnx_allow_for(onnx_import *import, size_t file_bytes) {
     import->bytes_left += file_bytes * BYTES_PER_FILE_BYTE;
 }
 
-void *trivet_onnx_take(onnx_import *import, size_t count, size_t size) {
+void *trivet_onnx_alloc(onnx_import *import, size_t count, size_t size) {
     if (count > import->bytes_left / size) {
         trivet_onnx_fail(import, TRIVET_ERROR_LIMIT,
                          "it would take over %d times the memory that the model's files do",

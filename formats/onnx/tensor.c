@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Numbers in memory. Outside `raw`, the narrow types lie in the low bytes of an int32. */
+/* A tensor's stored numbers. Except in `raw`, narrow types are in the low bytes of an int32. */
 typedef struct elements {
     const unsigned char *data;
     size_t count, stride;

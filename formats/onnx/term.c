@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-/* A step is spelled out in a dozen terms at most. This also bounds every walk along them. */
+/* One step takes at most a dozen terms. The limit also bounds every walk along a chain. */
 enum { MAX_DEPTH = 12 * TRIVET_MAX_STEPS };
 
 onnx_term *trivet_onnx_term(onnx_import *import, onnx_term_kind kind, const onnx_term *from) {
@@ -14,7 +14,7 @@ onnx_term *trivet_onnx_term(onnx_import *import, onnx_term_kind kind, const onnx
                          TRIVET_MAX_STEPS);
         return NULL;
     }
-    onnx_term *term = trivet_onnx_take(import, 1, sizeof *term);
+    onnx_term *term = trivet_onnx_alloc(import, 1, sizeof *term);
     if (!term) return NULL;
     *term = (onnx_term){.kind = kind,
                         .node = import->node,
@@ -71,7 +71,7 @@ const onnx_term *trivet_onnx_by_row(onnx_import *import, onnx_term_kind kind, co
 
 const onnx_term *trivet_onnx_by_number(onnx_import *import, onnx_term_kind kind,
                                        const onnx_term *from, double number) {
-    double *kept = trivet_onnx_take(import, 1, sizeof *kept);
+    double *kept = trivet_onnx_alloc(import, 1, sizeof *kept);
     if (kept) *kept = number;
     return trivet_onnx_by_row(import, kind, from, (onnx_row){kept, 0});
 }

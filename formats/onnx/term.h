@@ -1,4 +1,5 @@
-/* Expressions in one row of the input. A function that is given NULL for a term returns NULL. */
+/* A term is a node of an expression over one row of the model's input, and `from` is its operand. A
+ * function that is given NULL for a term returns NULL, so failures propagate. */
 #ifndef TRIVET_FORMATS_ONNX_TERM_H
 #define TRIVET_FORMATS_ONNX_TERM_H
 
@@ -15,7 +16,7 @@ typedef enum onnx_term_kind {
     ONNX_SCALE,
     ONNX_SHIFT,
     ONNX_SUM,
-    /* No step computes these. They count only as parts of an activation or a normalisation. */
+    /* No step computes these. They must be absorbed into an activation or a normalisation. */
     ONNX_PRODUCT,
     ONNX_ERF,
     ONNX_EXP,
@@ -26,14 +27,14 @@ typedef enum onnx_term_kind {
     ONNX_MEAN,
     ONNX_VARIANCE,
     ONNX_LARGEST,
-    ONNX_CENTRED,  /* x less its mean */
-    ONNX_LOWERED,  /* x less its largest value */
-    ONNX_REPEATED, /* a row's one number, for each value of a wider row */
-    ONNX_COLUMNS,  /* the batch transposed, which only a Gather of one column may take */
-    ONNX_FILLED    /* a constant row for a batch of any size; no `from` */
+    ONNX_CENTRED,       /* x minus its mean */
+    ONNX_MINUS_LARGEST, /* x minus its largest value */
+    ONNX_REPEATED,      /* a one-value row, broadcast to a wider row */
+    ONNX_COLUMNS,       /* the batch transposed, which only a Gather of one column may take */
+    ONNX_FILLED         /* a constant row for a batch of any size; no `from` */
 } onnx_term_kind;
 
-/* A number for each value of a row. A stride of 0 gives them all the same. */
+/* A constant for each value of a row. With a stride of 0, one number serves them all. */
 typedef struct onnx_row {
     const double *numbers;
     size_t stride;
@@ -43,18 +44,18 @@ typedef struct onnx_term {
     onnx_term_kind kind;
     const onnx_node *node;
     size_t width;
-    size_t depth;                         /* the terms on the way from the input, by `from` */
+    size_t depth;                         /* the number of `from` links back to the input */
     const struct onnx_term *from, *other; /* `other` is for sums and products */
-    onnx_row row;                         /* of a scale, a shift or a filling */
+    onnx_row row;                         /* for ONNX_SCALE, ONNX_SHIFT and ONNX_FILLED */
     trivet_step step;
 } onnx_term;
 
-/* As wide as `from`, and with a default step. */
+/* Returns a new term that is as wide as `from`, with a default step. */
 onnx_term *trivet_onnx_term(onnx_import *import, onnx_term_kind kind, const onnx_term *from);
 
 onnx_term *trivet_onnx_step(onnx_import *import, trivet_step_kind kind, const onnx_term *from);
 
-/* `kind` is ONNX_SUM or ONNX_PRODUCT. It stays as it is written. */
+/* `kind` is ONNX_SUM or ONNX_PRODUCT. No pattern is matched. */
 const onnx_term *trivet_onnx_pair(onnx_import *import, onnx_term_kind kind, const onnx_term *from,
                                   const onnx_term *other);
 
@@ -68,7 +69,7 @@ const onnx_term *trivet_onnx_by_row(onnx_import *import, onnx_term_kind kind, co
 const onnx_term *trivet_onnx_by_number(onnx_import *import, onnx_term_kind kind,
                                        const onnx_term *from, double number);
 
-/* A term as `slope * base + offset`, with all such scales and shifts taken off `base`. */
+/* A term as `slope * base + offset`, where `base` is below all its uniform scales and shifts. */
 typedef struct onnx_line {
     const onnx_term *base;
     double slope, offset;

@@ -75,15 +75,15 @@ bool trivet_onnx_is_uniform(const onnx_value *value, double *out_number) {
     return true;
 }
 
-bool trivet_onnx_keeps_rows(const onnx_value *part, const onnx_shape *result) {
-    if (trivet_onnx_span(&part->shape, 0) == trivet_onnx_span(result, 0)) return true;
-    const size_t added = result->rank - part->shape.rank;
+bool trivet_onnx_keeps_rows(const onnx_value *operand, const onnx_shape *result) {
+    if (trivet_onnx_span(&operand->shape, 0) == trivet_onnx_span(result, 0)) return true;
+    const size_t added = result->rank - operand->shape.rank;
     size_t axis = 0;
     while (axis < result->rank &&
-           result->dims[axis] == (axis < added ? 1 : part->shape.dims[axis - added]))
+           result->dims[axis] == (axis < added ? 1 : operand->shape.dims[axis - added]))
         axis++;
-    return part->term->width == 1 &&
-           trivet_onnx_span(&part->shape, axis < added ? 0 : axis - added) == 1;
+    return operand->term->width == 1 &&
+           trivet_onnx_span(&operand->shape, axis < added ? 0 : axis - added) == 1;
 }
 
 const onnx_term *trivet_onnx_widen(onnx_import *import, const onnx_value *rows,
@@ -101,7 +101,8 @@ const onnx_term *trivet_onnx_widen(onnx_import *import, const onnx_value *rows,
 
 double *trivet_onnx_constant(onnx_import *import, const onnx_shape *shape, bool is_integer,
                              onnx_value *out_value) {
-    double *numbers = trivet_onnx_take(import, (size_t)trivet_onnx_span(shape, 0), sizeof *numbers);
+    double *numbers =
+        trivet_onnx_alloc(import, (size_t)trivet_onnx_span(shape, 0), sizeof *numbers);
     *out_value = (onnx_value){.shape = *shape, .numbers = numbers, .is_integer = is_integer};
     return numbers;
 }
@@ -109,7 +110,7 @@ double *trivet_onnx_constant(onnx_import *import, const onnx_shape *shape, bool 
 const double *trivet_onnx_rearrange(onnx_import *import, const double *numbers,
                                     const onnx_shape *shape, const int64_t *strides) {
     const int64_t count = trivet_onnx_span(shape, 0);
-    double *copy = trivet_onnx_take(import, (size_t)count, sizeof *copy);
+    double *copy = trivet_onnx_alloc(import, (size_t)count, sizeof *copy);
     for (int64_t at = 0; copy && at < count; at++) {
         int64_t from = 0;
         int64_t rest = at;

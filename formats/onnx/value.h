@@ -1,7 +1,7 @@
 /* The tensors of a graph, as far as they are known before it runs.
  *
- * One that depends on the input holds the batch's rows one after another, whatever its shape. An
- * operator is taken only if it keeps that so, and treats each row alone and alike. */
+ * A tensor that depends on the input holds the batch's rows contiguously, whatever its shape. An
+ * operator is accepted only if it preserves that, and treats each row separately and alike. */
 #ifndef TRIVET_FORMATS_ONNX_VALUE_H
 #define TRIVET_FORMATS_ONNX_VALUE_H
 
@@ -9,8 +9,8 @@
 
 enum { ONNX_MAX_RANK = 8 };
 
-/* Stands for a batch of any size. It is a prime that no file holds, so its multiples are just the
- * sizes that depend on the batch. */
+/* The size that stands for a variable batch. It is a prime that no real model contains, so a number
+ * depends on the batch size exactly when it is a multiple of this. */
 #define ONNX_ANY_BATCH 2147483629
 
 typedef enum onnx_type {
@@ -31,8 +31,8 @@ typedef struct onnx_shape {
 
 typedef struct onnx_value {
     onnx_shape shape;
-    const struct onnx_term *term; /* what each row is; NULL for a constant */
-    const double *numbers;        /* a constant's; NULL if it has no value */
+    const struct onnx_term *term; /* the expression for each row; NULL for a constant */
+    const double *numbers;        /* a constant's elements; otherwise NULL */
     bool is_integer;
 } onnx_value;
 
@@ -44,13 +44,13 @@ static inline bool onnx_is_float(int64_t type) {
     return type == ONNX_FLOAT32 || type == ONNX_FLOAT64 || onnx_is_half(type);
 }
 
-/* The elements from this axis on. */
+/* Returns the product of the sizes from `axis` to the last. */
 int64_t trivet_onnx_span(const onnx_shape *shape, size_t axis);
 
-/* Appends an axis. This is what keeps every span far from overflow. */
+/* Appends an axis, and fails if the shape grows too large, so that no span can overflow. */
 bool trivet_onnx_extend(onnx_import *import, onnx_shape *shape, int64_t size);
 
-/* Checks an axis of so many, which may count from the end. */
+/* Checks an axis number against `rank`. A negative number counts from the end. */
 bool trivet_onnx_axis(onnx_import *import, int64_t given, size_t rank, size_t *out_axis);
 
 /* Refuses unless the axes from this one on are exactly one row. */
@@ -61,13 +61,14 @@ bool trivet_onnx_broadcast(onnx_import *import, const onnx_shape *a, const onnx_
 
 bool trivet_onnx_depends_on_batch(double number);
 
-/* Whether it is one number throughout, whatever the input and the size of the batch. */
+/* Whether the value is one number throughout, whatever the input and the size of the batch. */
 bool trivet_onnx_is_uniform(const onnx_value *value, double *out_number);
 
-/* Whether each row of the result meets the same row of `part`, whole or as one number. */
-bool trivet_onnx_keeps_rows(const onnx_value *part, const onnx_shape *result);
+/* Whether broadcasting `operand` to `result` keeps rows apart: it needs no broadcast, or each of
+ * its rows is one number that fills the same row of the result. */
+bool trivet_onnx_keeps_rows(const onnx_value *operand, const onnx_shape *result);
 
-/* The rows' term in a shape that they broadcast to. */
+/* Returns the term for `rows` after it is broadcast to `shape`. */
 const struct onnx_term *trivet_onnx_widen(onnx_import *import, const onnx_value *rows,
                                           const onnx_shape *shape);
 
@@ -75,11 +76,11 @@ const struct onnx_term *trivet_onnx_widen(onnx_import *import, const onnx_value 
 double *trivet_onnx_constant(onnx_import *import, const onnx_shape *shape, bool is_integer,
                              onnx_value *out_value);
 
-/* A copy of this shape, which moves through `numbers` by a stride for each axis. */
+/* Copies `numbers` into an array of `shape`, reading with the given stride for each axis. */
 const double *trivet_onnx_rearrange(onnx_import *import, const double *numbers,
                                     const onnx_shape *shape, const int64_t *strides);
 
-/* A constant's numbers, repeated to a shape that it broadcasts to. */
+/* Returns a constant's numbers, broadcast to `shape`. */
 const double *trivet_onnx_spread(onnx_import *import, const onnx_value *constant,
                                  const onnx_shape *shape);
 

@@ -14,35 +14,36 @@ trivet_status trivet_snapshot_save(const trivet_snapshot *snapshot, const char *
     if (status == TRIVET_OK) status = trivet_saved_write(snapshot, sink.stream, error);
     if (status == TRIVET_OK) status = trivet_sink_commit(&sink, error);
     trivet_sink_close(&sink);
-    return trivet_blame_file(path, status, error);
+    return trivet_prefix_path(path, status, error);
 }
 
-static trivet_status read_snapshot(trivet_source *source, const char *hollow,
+static trivet_status read_snapshot(trivet_source *source, const char *omitted,
                                    trivet_snapshot **out_snapshot, trivet_error *error) {
     if (!trivet_is_safetensors(source->start, source->start_count))
         return REFUSE(error, FORMAT, "is %s, not a file that Trivet saved",
                       trivet_file_describe(source->start, source->start_count));
     trivet_safetensors file;
     trivet_status status = trivet_safetensors_read_header(source, &file, error);
-    if (status == TRIVET_OK) status = trivet_saved_read(source, &file, hollow, out_snapshot, error);
+    if (status == TRIVET_OK)
+        status = trivet_saved_read(source, &file, omitted, out_snapshot, error);
     trivet_safetensors_free(&file);
     return status;
 }
 
-static trivet_status load(const char *path, const char *hollow, trivet_snapshot **out_snapshot,
+static trivet_status load(const char *path, const char *omitted, trivet_snapshot **out_snapshot,
                           trivet_error *error) {
     if (out_snapshot) *out_snapshot = NULL;
     if (!path || !out_snapshot) return REFUSE(error, ARGUMENT, "path or out_snapshot is NULL");
     trivet_source source = {0};
     trivet_snapshot *snapshot = NULL;
     trivet_status status = trivet_source_open(&source, path, -1, error);
-    if (status == TRIVET_OK) status = read_snapshot(&source, hollow, &snapshot, error);
+    if (status == TRIVET_OK) status = read_snapshot(&source, omitted, &snapshot, error);
     trivet_source_close(&source);
     if (status == TRIVET_OK)
         *out_snapshot = snapshot;
     else
         trivet_snapshot_destroy(snapshot);
-    return trivet_blame_file(path, status, error);
+    return trivet_prefix_path(path, status, error);
 }
 
 trivet_status trivet_snapshot_load(const char *path, trivet_snapshot **out_snapshot,
@@ -55,7 +56,7 @@ trivet_status trivet_shards_load_outline(const char *path, trivet_snapshot **out
     return load(path, "vectors", out_snapshot, error);
 }
 
-/* `taken` is how taking `*snapshot` went. */
+/* Saves and destroys `*snapshot`. `taken` is the status of the call that made it. */
 static trivet_status save_taken(trivet_status taken, trivet_snapshot *const *snapshot,
                                 const char *path, trivet_error *error) {
     const trivet_status status =
@@ -88,7 +89,7 @@ trivet_status trivet_table_load(trivet_runtime *runtime, const char *path,
     if (status != TRIVET_OK) return status;
     status = trivet_table_restore(runtime, snapshot, options, out_table, error);
     trivet_snapshot_destroy(snapshot);
-    return trivet_blame_file(path, status, error);
+    return trivet_prefix_path(path, status, error);
 }
 
 trivet_status trivet_roster_load(trivet_runtime *runtime, const char *path,
@@ -100,5 +101,5 @@ trivet_status trivet_roster_load(trivet_runtime *runtime, const char *path,
     if (status != TRIVET_OK) return status;
     status = trivet_roster_restore(runtime, snapshot, options, out_roster, error);
     trivet_snapshot_destroy(snapshot);
-    return trivet_blame_file(path, status, error);
+    return trivet_prefix_path(path, status, error);
 }

@@ -21,9 +21,9 @@ static const struct dtype {
               {"F16", TRIVET_PART_FLOAT16, 2},
               {"U8", TRIVET_PART_UINT8, 1}};
 
-enum { DTYPE_COUNT = sizeof dtypes / sizeof *dtypes, PIECE_BYTES = 1 << 20 };
+enum { DTYPE_COUNT = sizeof dtypes / sizeof *dtypes, CHUNK_BYTES = 1 << 20 };
 
-/* Where a walk over the parts, in the file's order, has got to. Zeroed, it is at the start. */
+/* An iterator over a snapshot's parts, in the file's order. Zero it to start. */
 typedef struct walk {
     size_t dtype, next;
     trivet_part part;
@@ -52,8 +52,8 @@ static uint64_t seed_of(const trivet_part *part, const struct dtype *dtype) {
     return XXH3_64bits(text, (size_t)length);
 }
 
-/* A sum, so that it outlasts a tool that writes the tensors again in another order. `left_out` is
- * what rows that the snapshot lacks would add. */
+/* The checksum is a sum of hashes, so it survives a tool that reorders the tensors. `left_out` is
+ * the contribution of rows that were not loaded. */
 static checksum checksum_of(const trivet_snapshot *snapshot, uint64_t left_out) {
     char text[2 * TRIVET_MAX_PART_NAME_BYTES];
     const int length = snprintf(text, sizeof text, "%s %" PRIu32, trivet_snapshot_kind(snapshot),
@@ -120,20 +120,20 @@ static trivet_status hash_stream(trivet_source *source, size_t count, uint64_t s
     XXH3_state_t *state = XXH3_createState();
     if (!state) return NO_MEMORY(error);
     (void)XXH3_64bits_reset_withSeed(state, seed);
-    trivet_bytes piece = {0};
+    trivet_bytes chunk = {0};
     trivet_status status = TRIVET_OK;
-    for (size_t bytes; status == TRIVET_OK && (bytes = smaller(count, PIECE_BYTES));
+    for (size_t bytes; status == TRIVET_OK && (bytes = smaller(count, CHUNK_BYTES));
          count -= bytes) {
-        status = trivet_source_fill(source, bytes, "the tensors", &piece, error);
-        if (status == TRIVET_OK) (void)XXH3_64bits_update(state, piece.data, bytes);
+        status = trivet_source_fill(source, bytes, "the tensors", &chunk, error);
+        if (status == TRIVET_OK) (void)XXH3_64bits_update(state, chunk.data, bytes);
     }
     *out_hash = XXH3_64bits_digest(state);
     (void)XXH3_freeState(state);
-    free(piece.data);
+    free(chunk.data);
     return status;
 }
 
-/* Given `out_left_out`, the part gets no rows, and that is what they add to the checksum. */
+/* With `out_left_out`, the rows are hashed but not kept, and it gets their share of the sum. */
 static trivet_status read_part(trivet_source *source, const trivet_tensor *tensor,
                                trivet_snapshot *snapshot, uint64_t *out_left_out,
                                trivet_error *error) {
@@ -165,12 +165,12 @@ static trivet_status read_part(trivet_source *source, const trivet_tensor *tenso
 }
 
 trivet_status trivet_saved_read(trivet_source *source, const trivet_safetensors *file,
-                                const char *hollow, trivet_snapshot **out_snapshot,
+                                const char *omitted, trivet_snapshot **out_snapshot,
                                 trivet_error *error) {
     const char *kind = trivet_safetensors_metadata(file, KIND_KEY);
     const char *version = trivet_safetensors_metadata(file, VERSION_KEY);
-    const char *due = trivet_safetensors_metadata(file, CHECKSUM_KEY);
-    if (!kind || !version || !due)
+    const char *expected = trivet_safetensors_metadata(file, CHECKSUM_KEY);
+    if (!kind || !version || !expected)
         return REFUSE(error, FORMAT,
                       "was not saved by Trivet, or is damaged: its metadata lacks one of " KIND_KEY
                       ", " VERSION_KEY " and " CHECKSUM_KEY);
@@ -182,15 +182,15 @@ trivet_status trivet_saved_read(trivet_source *source, const trivet_safetensors 
     uint64_t left_out = 0;
     for (size_t at = 0; status == TRIVET_OK && at < file->tensor_count; at++) {
         const trivet_tensor *tensor = &file->tensors[at];
-        const bool is_hollow = hollow && strcmp(tensor->name, hollow) == 0;
-        status = read_part(source, tensor, *out_snapshot, is_hollow ? &left_out : NULL, error);
+        const bool is_omitted = omitted && strcmp(tensor->name, omitted) == 0;
+        status = read_part(source, tensor, *out_snapshot, is_omitted ? &left_out : NULL, error);
     }
     if (status == TRIVET_ERROR_ARGUMENT)
         return REFUSE(error, FORMAT, "is damaged: %s", error ? error->message : "");
     if (status == TRIVET_OK) status = trivet_safetensors_expect_end(source, error);
     if (status != TRIVET_OK) return status;
     const checksum found = checksum_of(*out_snapshot, left_out);
-    if (strcmp(found.digits, due) == 0) return TRIVET_OK;
+    if (strcmp(found.digits, expected) == 0) return TRIVET_OK;
     return REFUSE(error, FORMAT, "is damaged: its checksum is %s, where its header says %.16s",
-                  found.digits, due);
+                  found.digits, expected);
 }

@@ -1,4 +1,4 @@
-/* Operators that are a model's activations, or its clip. */
+/* Operators that become an activation or a clip step. */
 #include "formats/onnx/operators/operator.h"
 
 #include <float.h>
@@ -54,7 +54,7 @@ static bool softmax(const onnx_call *call) {
     return plain(call);
 }
 
-/* A setting that must be the same for all of `x`. Leaves `*number` as it is if that is absent. */
+/* Reads a parameter that must be uniform over `x`. Leaves `*number` unchanged if it is absent. */
 static bool one_number(const onnx_call *call, const onnx_value *x, onnx_value given,
                        float *number) {
     if (!given.numbers) return call->import->status == TRIVET_OK;
@@ -77,7 +77,7 @@ static bool parametric_relu(const onnx_call *call) {
            activate(call, TRIVET_ACTIVATION_LEAKY_RELU, slope);
 }
 
-static bool hold_between(const onnx_call *call, const onnx_value *x, float low, float high) {
+static bool clamp(const onnx_call *call, const onnx_value *x, float low, float high) {
     *call->outputs = *x;
     if (high == INFINITY &&
         (low == -INFINITY || (low == 0 && trivet_onnx_is_variance(call->import, x->term))))
@@ -90,7 +90,7 @@ static bool hold_between(const onnx_call *call, const onnx_value *x, float low, 
     return true;
 }
 
-/* A normaliser's deviation, say, is kept from 0. */
+/* Exporters clip constants, for example to keep a standard deviation away from 0. */
 static bool clip_constant(const onnx_call *call) {
     const onnx_value low = trivet_onnx_setting(call, 1, "min");
     const onnx_value high = trivet_onnx_setting(call, 2, "max");
@@ -107,7 +107,7 @@ static bool clip(const onnx_call *call) {
     float high = FLT_MAX;
     return one_number(call, x, trivet_onnx_setting(call, 1, "min"), &low) &&
            one_number(call, x, trivet_onnx_setting(call, 2, "max"), &high) &&
-           hold_between(call, x, low, high);
+           clamp(call, x, low, high);
 }
 
 /* The larger of a and b is b + relu(a - b), and the smaller b - relu(b - a). */
@@ -139,8 +139,8 @@ static bool extreme(const onnx_call *call) {
     const onnx_value *x = a.term ? &a : &b;
     float bound = 0;
     if (!one_number(call, x, a.term ? b : a, &bound)) return false;
-    return call->variant == ONNX_LARGER ? hold_between(call, x, bound, INFINITY)
-                                        : hold_between(call, x, -INFINITY, bound);
+    return call->variant == ONNX_LARGER ? clamp(call, x, bound, INFINITY)
+                                        : clamp(call, x, -INFINITY, bound);
 }
 
 static bool hard_sigmoid(const onnx_call *call) {
@@ -148,8 +148,7 @@ static bool hard_sigmoid(const onnx_call *call) {
     const onnx_term *term = trivet_onnx_by_number(import, ONNX_SCALE, trivet_onnx_rows(call),
                                                   trivet_onnx_real(import, "alpha", 0.2F));
     term = trivet_onnx_by_number(import, ONNX_SHIFT, term, trivet_onnx_real(import, "beta", 0.5F));
-    return term &&
-           hold_between(call, &(onnx_value){.shape = call->inputs[0]->shape, .term = term}, 0, 1);
+    return term && clamp(call, &(onnx_value){.shape = call->inputs[0]->shape, .term = term}, 0, 1);
 }
 
 const onnx_operator trivet_onnx_activations[] = {

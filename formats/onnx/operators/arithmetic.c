@@ -46,7 +46,7 @@ static bool fold(onnx_import *import, const onnx_value *a, int sign, const onnx_
     return true;
 }
 
-/* What a constant brings to each row of this shape, negated or inverted for - and /. */
+/* Returns the values that a constant applies to each row, negated for - and inverted for /. */
 static onnx_row row_of(onnx_import *import, const onnx_value *constant, int sign,
                        const onnx_shape *shape, size_t width) {
     size_t skipped = 0;
@@ -62,9 +62,9 @@ static onnx_row row_of(onnx_import *import, const onnx_value *constant, int sign
     }
     const double *given = trivet_onnx_spread(import, constant, &period);
     const size_t count = length == 1 ? 1 : width;
-    double *numbers = given ? trivet_onnx_take(import, count, sizeof *numbers) : NULL;
+    double *numbers = given ? trivet_onnx_alloc(import, count, sizeof *numbers) : NULL;
     for (size_t at = 0; numbers && at < count; at++) {
-        /* One that depends on the batch is passed on as it is, to be refused. */
+        /* A number that depends on the batch size is left unchanged, to be refused later. */
         const double number = given[at % length];
         const bool inverts = (sign == '-' || sign == '/') && !trivet_onnx_depends_on_batch(number);
         numbers[at] = inverts ? calculate(sign == '/', sign, number) : number;
@@ -135,7 +135,7 @@ onnx_value trivet_onnx_as_operand(const onnx_value *given, const onnx_value *oth
                : *given;
 }
 
-static bool in_turn(const onnx_call *call) {
+static bool left_to_right(const onnx_call *call) {
     *call->outputs = *call->inputs[0];
     for (size_t at = 1; at < call->input_count; at++) {
         const onnx_value a = trivet_onnx_as_operand(call->outputs, call->inputs[at]);
@@ -147,16 +147,17 @@ static bool in_turn(const onnx_call *call) {
 
 static bool average(const onnx_call *call) {
     const double count = (double)call->input_count;
-    return in_turn(call) && trivet_onnx_combine(call->import, call->outputs, '/',
-                                                &(onnx_value){.numbers = &count}, call->outputs);
+    return left_to_right(call) &&
+           trivet_onnx_combine(call->import, call->outputs, '/', &(onnx_value){.numbers = &count},
+                               call->outputs);
 }
 
-/* Exporters work out an axis so. */
+/* Exporters use Mod to compute an axis number. */
 static bool remainder_of(const onnx_call *call) {
     if (trivet_onnx_integer(call->import, "fmod", 0) || !call->inputs[0]->is_integer ||
         call->inputs[0]->term || call->inputs[1]->term)
         return UNSUPPORTED(call->import, "it is read only for constant integers, without fmod");
-    return in_turn(call);
+    return left_to_right(call);
 }
 
 static bool negate(const onnx_call *call) {
@@ -196,8 +197,8 @@ static bool fixed_power(const onnx_call *call) {
     return raise_to(call, &(onnx_value){.numbers = &exponent});
 }
 
-/* The variant is the term's kind. */
-static bool part(const onnx_call *call) {
+/* Erf, Exp and Log, which are valid only within a pattern. The variant is the term's kind. */
+static bool pattern_term(const onnx_call *call) {
     static const double base = M_E;
     if (call->variant == ONNX_EXP && !call->inputs[0]->term)
         return trivet_onnx_combine(call->import, &(onnx_value){.numbers = &base}, '^',
@@ -222,20 +223,20 @@ static bool complementary_error(const onnx_call *call) {
 }
 
 const onnx_operator trivet_onnx_arithmetic[] = {
-    {"Add", in_turn, '+', 2, 2, ""},
-    {"Sub", in_turn, '-', 2, 2, ""},
-    {"Mul", in_turn, '*', 2, 2, ""},
-    {"Div", in_turn, '/', 2, 2, ""},
-    {"Sum", in_turn, '+', 1, SIZE_MAX, ""},
+    {"Add", left_to_right, '+', 2, 2, ""},
+    {"Sub", left_to_right, '-', 2, 2, ""},
+    {"Mul", left_to_right, '*', 2, 2, ""},
+    {"Div", left_to_right, '/', 2, 2, ""},
+    {"Sum", left_to_right, '+', 1, SIZE_MAX, ""},
     {"Mean", average, '+', 1, SIZE_MAX, ""},
     {"Mod", remainder_of, '%', 2, 2, "fmod "},
     {"Neg", negate, 0, 1, 1, ""},
     {"Pow", power, 0, 2, 2, ""},
     {"Sqrt", fixed_power, 1, 1, 1, ""},
     {"Reciprocal", fixed_power, -2, 1, 1, ""},
-    {"Erf", part, ONNX_ERF, 1, 1, ""},
+    {"Erf", pattern_term, ONNX_ERF, 1, 1, ""},
     {"Erfc", complementary_error, 0, 1, 1, ""},
-    {"Exp", part, ONNX_EXP, 1, 1, ""},
-    {"Log", part, ONNX_LOG, 1, 1, ""},
+    {"Exp", pattern_term, ONNX_EXP, 1, 1, ""},
+    {"Log", pattern_term, ONNX_LOG, 1, 1, ""},
     {0},
 };

@@ -1,4 +1,4 @@
-/* Comparisons and Where, which spell out ReLU, leaky ReLU and ELU. A truth is 1 or 0. */
+/* Comparisons and Where, from which exporters build ReLU, leaky ReLU and ELU. A truth is 1 or 0. */
 #include "formats/onnx/operators/operator.h"
 
 #include <math.h>
@@ -16,7 +16,7 @@ static bool negate(const onnx_call *call) {
                                call->outputs);
 }
 
-/* The variant tells how it is made from a > b. */
+/* The variant's flags say how the comparison derives from a > b. */
 static bool compare(const onnx_call *call) {
     onnx_import *import = call->import;
     const bool is_negated = call->variant & NEGATED;
@@ -54,7 +54,7 @@ static bool where(const onnx_call *call) {
     onnx_shape shape = {0};
     for (size_t at = 0; at < call->input_count; at++)
         if (!trivet_onnx_broadcast(import, &shape, &inputs[at]->shape, &shape)) return false;
-    const onnx_value *like = inputs[0]; /* which must fill the result */
+    const onnx_value *like = inputs[0]; /* must have as many elements as the result */
     double always = NAN;
     if (trivet_onnx_is_uniform(inputs[0], &always)) {
         like = inputs[always != 0 ? 1 : 2];

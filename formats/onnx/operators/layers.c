@@ -6,8 +6,8 @@
 
 #define DEFAULT_EPSILON 1e-5F
 
-/* Applies a value to the output so far, unless it is absent. */
-static bool then(const onnx_call *call, int sign, onnx_value constant) {
+/* Combines the output so far with `constant` by the operation `sign`, unless it is absent. */
+static bool then_apply(const onnx_call *call, int sign, onnx_value constant) {
     if (!constant.numbers && !constant.term) return call->import->status == TRIVET_OK;
     return trivet_onnx_combine(call->import, call->outputs, sign, &constant, call->outputs);
 }
@@ -65,7 +65,7 @@ static bool general_product(const onnx_call *call) {
     if (trivet_onnx_integer(import, "transA", 0))
         return UNSUPPORTED(import, "it transposes the batch (transA)");
     if (!dense(call, trivet_onnx_integer(import, "transB", 0) != 0) ||
-        !then(call, '*', (onnx_value){.numbers = &alpha}))
+        !then_apply(call, '*', (onnx_value){.numbers = &alpha}))
         return false;
     if (call->input_count < 3 || !call->inputs[2] || beta == 0) return true;
     onnx_value addend;
@@ -74,8 +74,9 @@ static bool general_product(const onnx_call *call) {
            trivet_onnx_combine(import, call->outputs, '+', &addend, call->outputs);
 }
 
-/* A vector for the channels, which lie along axis 1. For a layer normalisation, Keras 2 makes a
- * channel of each row, and gives that row's own mean and variance. */
+/* Shapes an input vector to broadcast along axis 1, the channels. Keras 2 exports a layer
+ * normalisation as a batch normalisation with a channel per row, and that row's mean and
+ * variance. */
 static onnx_value by_channel(const onnx_call *call, size_t input) {
     onnx_value vector = *call->inputs[input];
     if (vector.shape.rank != 1)
@@ -101,7 +102,7 @@ static bool batch_normalisation(const onnx_call *call) {
     const double epsilon = trivet_onnx_real(import, "epsilon", DEFAULT_EPSILON);
     const bool trains =
         trivet_onnx_integer(import, "training_mode", 0) || import->node->n_outputs > 1;
-    if (!trivet_onnx_evaluates(import, trains)) return false;
+    if (!trivet_onnx_check_inference(import, trains)) return false;
     if (!trivet_onnx_integer(import, "spatial", 1)) return UNSUPPORTED(import, "it is not spatial");
     onnx_value scale = by_channel(call, 1);
     onnx_value spread = by_channel(call, 4);
@@ -109,8 +110,8 @@ static bool batch_normalisation(const onnx_call *call) {
            take_root(import, &spread) &&
            trivet_onnx_combine(import, &scale, '/', &spread, &scale) &&
            trivet_onnx_yield(call, trivet_onnx_rows(call)) &&
-           then(call, '-', by_channel(call, 3)) && then(call, '*', scale) &&
-           then(call, '+', by_channel(call, 2));
+           then_apply(call, '-', by_channel(call, 3)) && then_apply(call, '*', scale) &&
+           then_apply(call, '+', by_channel(call, 2));
 }
 
 static bool layer_normalisation(const onnx_call *call) {
@@ -123,14 +124,15 @@ static bool layer_normalisation(const onnx_call *call) {
         !trivet_onnx_spans_row(import, x, axis))
         return false;
     term->step.epsilon = trivet_onnx_real(import, "epsilon", DEFAULT_EPSILON);
-    return trivet_onnx_yield(call, term) && then(call, '*', trivet_onnx_setting(call, 1, NULL)) &&
-           then(call, '+', trivet_onnx_setting(call, 2, NULL));
+    return trivet_onnx_yield(call, term) &&
+           then_apply(call, '*', trivet_onnx_setting(call, 1, NULL)) &&
+           then_apply(call, '+', trivet_onnx_setting(call, 2, NULL));
 }
 
 static bool scaler(const onnx_call *call) {
     return trivet_onnx_yield(call, trivet_onnx_rows(call)) &&
-           then(call, '-', trivet_onnx_attribute(call->import, "offset")) &&
-           then(call, '*', trivet_onnx_attribute(call->import, "scale"));
+           then_apply(call, '-', trivet_onnx_attribute(call->import, "offset")) &&
+           then_apply(call, '*', trivet_onnx_attribute(call->import, "scale"));
 }
 
 const onnx_operator trivet_onnx_layers[] = {

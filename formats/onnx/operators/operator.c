@@ -45,7 +45,7 @@ const onnx_operator *trivet_onnx_operator(onnx_import *import) {
     return NULL;
 }
 
-/* `types` has a bit for each that would do. */
+/* `types` has a bit set for each acceptable attribute type. */
 static const TrivetOnnx__Attribute *find(onnx_import *import, const char *name, unsigned types) {
     for (size_t at = 0; at < import->node->n_attributes; at++) {
         const TrivetOnnx__Attribute *attribute = import->node->attributes[at];
@@ -108,7 +108,7 @@ onnx_list trivet_onnx_list(const onnx_call *call, size_t input, const char *name
     const onnx_value given = trivet_onnx_setting(call, input, name);
     if (!given.numbers) return (onnx_list){0};
     const size_t count = (size_t)trivet_onnx_span(&given.shape, 0);
-    int64_t *items = trivet_onnx_take(call->import, count, sizeof *items);
+    int64_t *items = trivet_onnx_alloc(call->import, count, sizeof *items);
     if (!given.is_integer && count)
         trivet_onnx_fail(call->import, TRIVET_ERROR_FORMAT, "it has floats where integers belong");
     if (!items || call->import->status != TRIVET_OK) return (onnx_list){0};
@@ -130,7 +130,7 @@ bool trivet_onnx_mark_axes(onnx_import *import, onnx_list axes, size_t rank, uns
     return true;
 }
 
-bool trivet_onnx_evaluates(onnx_import *import, bool trains) {
+bool trivet_onnx_check_inference(onnx_import *import, bool trains) {
     return (!trains && import->opset >= 7) ||
            UNSUPPORTED(import, "it is in training mode; export the model for evaluation");
 }

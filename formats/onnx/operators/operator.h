@@ -1,4 +1,4 @@
-/* What an operator is given, and the tables of operators. */
+/* The tables of supported operators, and the helpers that evaluate a node. */
 #ifndef TRIVET_FORMATS_ONNX_OPERATORS_OPERATOR_H
 #define TRIVET_FORMATS_ONNX_OPERATORS_OPERATOR_H
 
@@ -16,20 +16,20 @@ typedef struct onnx_call {
 typedef struct onnx_operator {
     const char *name; /* with its domain first, unless that is the default */
     bool (*apply)(const onnx_call *call);
-    int variant; /* tells apart those that share `apply` */
+    int variant; /* distinguishes operators that share `apply` */
     size_t least_inputs, most_inputs;
-    const char *attributes; /* all that it may have, with a space after each */
+    const char *attributes; /* the allowed names, with a space after each */
 } onnx_operator;
 
-/* Each ends with an entry that has no name. */
+/* Each table ends with an entry that has no name. */
 extern const onnx_operator trivet_onnx_activations[], trivet_onnx_arithmetic[],
     trivet_onnx_choices[], trivet_onnx_layers[], trivet_onnx_reductions[], trivet_onnx_selections[],
     trivet_onnx_shapes[];
 
-/* The operator of the import's node. */
+/* Finds the operator of import->node, and checks the node's attributes and inputs against it. */
 const onnx_operator *trivet_onnx_operator(onnx_import *import);
 
-/* Attributes of the import's node. One of the wrong type fails the import, and counts as absent. */
+/* Each reads an attribute of import->node. A wrong type fails the import, and gives `absent`. */
 int64_t trivet_onnx_integer(onnx_import *import, const char *name, int64_t absent);
 float trivet_onnx_real(onnx_import *import, const char *name, float absent);
 const char *trivet_onnx_text(onnx_import *import, const char *name, const char *absent);
@@ -47,28 +47,28 @@ typedef struct onnx_list {
     const int64_t *items;
 } onnx_list;
 
-/* The same, as integers. */
+/* As trivet_onnx_setting, for a list of integers. */
 onnx_list trivet_onnx_list(const onnx_call *call, size_t input, const char *name);
 
-/* A bit for each of the listed axes. */
+/* Sets a bit in `out_marks` for each listed axis. */
 bool trivet_onnx_mark_axes(onnx_import *import, onnx_list axes, size_t rank, unsigned *out_marks);
 
-/* Refuses a node that trains. Before opset 7 one does unless it is told not to. */
-bool trivet_onnx_evaluates(onnx_import *import, bool trains);
+/* Refuses a node in training mode, which was the default before opset 7. */
+bool trivet_onnx_check_inference(onnx_import *import, bool trains);
 
-/* The first input's term. It fails for a constant. */
+/* Returns the first input's term. Fails if that input is a constant. */
 const onnx_term *trivet_onnx_rows(const onnx_call *call);
 
 /* Makes the output this term, in the first input's shape. False for NULL. */
 bool trivet_onnx_yield(const onnx_call *call, const onnx_term *term);
 
-/* A filling that meets rows of its own shape is a constant to them. Any other value stays. */
+/* Returns `given`, as a constant if it is ONNX_FILLED and `other` is rows of the same shape. */
 onnx_value trivet_onnx_as_operand(const onnx_value *given, const onnx_value *other);
 
 enum { ONNX_AT_LEAST = 1, ONNX_LARGER, ONNX_SMALLER };
 
-/* `sign` is one of + - * / or, for constants, ^ % > and those above. The result may be an operand.
- */
+/* Computes `a sign b`, with broadcasting. `sign` is one of + - * / or, between constants, ^ % > or
+ * a value of the enum above. `out_value` may be one of the operands. */
 bool trivet_onnx_combine(onnx_import *import, const onnx_value *a, int sign, const onnx_value *b,
                          onnx_value *out_value);
 

@@ -1,4 +1,4 @@
-/* Operators that make one number of a whole row. */
+/* Operators that reduce a whole row to one number. */
 #include "formats/onnx/operators/operator.h"
 
 enum { MEAN, SUM, SUM_OF_SQUARES, LARGEST, LOG_SUM_EXP };
@@ -53,10 +53,10 @@ static bool reduce(const onnx_call *call) {
     return mark_reduced(call, &marks) && reduce_marked(call, marks);
 }
 
-/* All but the axes of the batch and the channels. */
+/* Reduces every axis but the batch and the channels. */
 static bool pool(const onnx_call *call) { return reduce_marked(call, ~3U); }
 
-/* Exporters count a shape's elements so. */
+/* Exporters use ReduceProd to count a shape's elements. */
 static bool multiply_sizes(const onnx_call *call) {
     const onnx_value sizes = trivet_onnx_setting(call, 0, NULL);
     unsigned marks = 0;

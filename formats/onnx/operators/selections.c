@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-/* Places along an axis: those that are listed, or else an even run. */
+/* Indexes along an axis: `listed` if that is not NULL, or else `count` of them, `step` apart. */
 typedef struct places {
     int64_t count, first, step;
     const int64_t *listed;
@@ -43,14 +43,14 @@ static bool pick_from_rows(onnx_import *import, onnx_value x, size_t axis, const
     return true;
 }
 
-/* `part` is the shape of the places. The result may be `x`. */
+/* Selects indexes along an axis. `part` is their shape. `out_value` may be `x`. */
 static bool pick(onnx_import *import, const onnx_value *x, size_t axis, places chosen,
                  const onnx_shape *part, onnx_value *out_value) {
     const onnx_value old = *x;
     const int64_t size = old.shape.dims[axis];
     *out_value = old;
     if (!replace_axis(import, &old.shape, axis, part, &out_value->shape)) return false;
-    /* All of the axis, as a batch of 1 is often taken. */
+    /* Selecting the whole axis changes nothing. Exporters often do so for a batch of 1. */
     if (chosen.count == size && (size == 1 || (!chosen.listed && chosen.step == 1))) return true;
     if (old.term) return pick_from_rows(import, old, axis, &chosen, out_value);
     const onnx_shape shape = out_value->shape;
@@ -162,11 +162,11 @@ static bool split(const onnx_call *call) {
     return true;
 }
 
-/* scikit-learn gives two classes as 1 - p beside p. That is a dense layer on p. */
+/* scikit-learn concatenates 1 - p and p for two classes, which equals a dense layer on p. */
 static bool join_rows(const onnx_call *call, size_t axis, const onnx_shape *shape) {
     onnx_import *import = call->import;
     const size_t count = call->input_count;
-    double *lines = trivet_onnx_take(import, 2 * count, sizeof *lines);
+    double *lines = trivet_onnx_alloc(import, 2 * count, sizeof *lines);
     if (!lines) return false;
     const onnx_term *base = NULL;
     for (size_t at = 0; at < count; at++) {

@@ -23,7 +23,7 @@ static bool dropout(const onnx_call *call) {
     const onnx_value training = trivet_onnx_setting(call, 2, NULL);
     const bool trains =
         training.numbers && trivet_onnx_span(&training.shape, 0) && *training.numbers != 0;
-    return trivet_onnx_evaluates(call->import, trains) && identity(call);
+    return trivet_onnx_check_inference(call->import, trains) && identity(call);
 }
 
 /* Every float stays as it is, since all the arithmetic is float32. */
@@ -150,7 +150,7 @@ static bool fill_batch(const onnx_call *call, const onnx_value *x, const onnx_sh
     if (!(is_uniform || is_row) || width > TRIVET_MAX_WIDTH ||
         trivet_onnx_span(shape, 0) % import->batch)
         return UNSUPPORTED(import, "it is read only where it repeats one number or one row");
-    onnx_term *term = trivet_onnx_take(import, 1, sizeof *term);
+    onnx_term *term = trivet_onnx_alloc(import, 1, sizeof *term);
     if (!term) return false;
     *term = (onnx_term){.kind = ONNX_FILLED,
                         .node = import->node,
@@ -160,7 +160,7 @@ static bool fill_batch(const onnx_call *call, const onnx_value *x, const onnx_sh
     return true;
 }
 
-/* To the shape that this input lists. */
+/* Broadcasts `x` to the shape that input number `input` lists. */
 static bool repeat(const onnx_call *call, const onnx_value *x, size_t input) {
     onnx_import *import = call->import;
     const onnx_list sizes = trivet_onnx_list(call, input, NULL);

@@ -1,5 +1,5 @@
-/* Knows SiLU and GELU when they are spelled out. Each ends in a product, whose factors are compared
- * as polynomials, so the order of their constants does not matter. */
+/* Recognises expanded SiLU and GELU. Each ends in a product, whose factors are compared as
+ * polynomials, so the order of their constants does not matter. */
 #include "formats/onnx/patterns/patterns.h"
 
 #include <math.h>
@@ -10,7 +10,7 @@ enum { DEGREE = 3, MAX_NESTING = 5 };
 #define TANH_CUBIC 0.044715
 
 typedef struct polynomial {
-    double of[DEGREE + 1]; /* each power */
+    double of[DEGREE + 1]; /* the coefficient of each power */
 } polynomial;
 
 static bool multiply(polynomial a, polynomial b, polynomial *out_product) {
@@ -45,7 +45,7 @@ static bool polynomial_in(const onnx_term *base, const onnx_term *term, int nest
     return true;
 }
 
-/* To within the rounding of a few of the file's constants. */
+/* Whether the polynomials are equal, to within the rounding of a few of the file's constants. */
 static bool agree(const onnx_import *import, polynomial a, polynomial b) {
     bool same = true;
     for (int power = 0; power <= DEGREE; power++)

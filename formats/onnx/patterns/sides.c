@@ -1,5 +1,5 @@
-/* Knows ReLU, leaky ReLU and ELU however they are spelled out: by masks, choices or sums of parts.
- * The term is worked out below 0, at 0 and above 0, and the three results tell what it is. */
+/* Recognises ReLU, leaky ReLU and ELU, whether written with masks, Where or sums. The term is
+ * evaluated symbolically for x < 0, x = 0 and x > 0, and the three formulas identify it. */
 #include "formats/onnx/patterns/patterns.h"
 
 #include <math.h>
@@ -7,9 +7,9 @@
 enum { MAX_VISITS = 48, MAX_CANDIDATES = 10 };
 
 /* constant + linear x + power exp(x) */
-typedef struct piece {
+typedef struct formula {
     double constant, linear, power;
-} piece;
+} formula;
 
 typedef struct side {
     const onnx_term *x;
@@ -17,24 +17,24 @@ typedef struct side {
     int visits;
 } side;
 
-static bool is_constant(piece p) { return p.linear == 0 && p.power == 0; }
+static bool is_constant(formula p) { return p.linear == 0 && p.power == 0; }
 
-static bool is_multiple(piece p) { return p.constant == 0 && p.power == 0; }
+static bool is_multiple(formula p) { return p.constant == 0 && p.power == 0; }
 
-static piece times(piece p, double factor) {
-    return (piece){p.constant * factor, p.linear * factor, p.power * factor};
+static formula times(formula p, double factor) {
+    return (formula){p.constant * factor, p.linear * factor, p.power * factor};
 }
 
-static bool raise_e(piece *p) {
+static bool raise_e(formula *p) {
     if (!is_multiple(*p) || (p->linear != 0 && p->linear != 1)) return false;
-    *p = (piece){.constant = 1 - p->linear, .power = p->linear};
+    *p = (formula){.constant = 1 - p->linear, .power = p->linear};
     return true;
 }
 
-/* Applies a step that bends at 0 alone. */
-static bool bend(const trivet_step *step, bool is_above, piece *p) {
+/* Applies a clip, ReLU or ELU on one side of 0. False unless 0 is the step's only breakpoint. */
+static bool apply_step(const trivet_step *step, bool is_above, formula *p) {
     if (step->kind == TRIVET_STEP_CLIP) {
-        if ((is_above ? step->high : step->low) == 0) *p = (piece){0};
+        if ((is_above ? step->high : step->low) == 0) *p = (formula){0};
         return (step->low == 0 || step->low == -INFINITY) &&
                (step->high == 0 || step->high == INFINITY);
     }
@@ -44,17 +44,17 @@ static bool bend(const trivet_step *step, bool is_above, piece *p) {
     }
     if (step->activation != TRIVET_ACTIVATION_ELU || (!is_above && !raise_e(p))) return false;
     if (!is_above)
-        *p = times((piece){p->constant - 1, 0, p->power}, isnan(step->alpha) ? 1 : step->alpha);
+        *p = times((formula){p->constant - 1, 0, p->power}, isnan(step->alpha) ? 1 : step->alpha);
     return true;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): to MAX_VISITS at most. */
-static bool work_out(side *on, const onnx_term *term, piece *p) {
-    *p = (piece){.linear = on->sign != 0};
+static bool evaluate(side *on, const onnx_term *term, formula *p) {
+    *p = (formula){.linear = on->sign != 0};
     if (term == on->x) return true;
-    piece other = {0};
+    formula other = {0};
     if (++on->visits > MAX_VISITS || !term->from || term->row.stride ||
-        !work_out(on, term->from, p) || (term->other && !work_out(on, term->other, &other)))
+        !evaluate(on, term->from, p) || (term->other && !evaluate(on, term->other, &other)))
         return false;
     const bool is_above = p->linear * on->sign > 0;
     const bool has_sign = is_multiple(*p);
@@ -66,20 +66,20 @@ static bool work_out(side *on, const onnx_term *term, piece *p) {
         p->constant += term->row.numbers[0];
         return true;
     case ONNX_SUM:
-        *p =
-            (piece){p->constant + other.constant, p->linear + other.linear, p->power + other.power};
+        *p = (formula){p->constant + other.constant, p->linear + other.linear,
+                       p->power + other.power};
         return true;
     case ONNX_PRODUCT:
         if (!is_constant(*p) && !is_constant(other)) return false;
         *p = is_constant(other) ? times(*p, other.constant) : times(other, p->constant);
         return true;
     case ONNX_POSITIVE:
-        *p = (piece){.constant = is_above};
+        *p = (formula){.constant = is_above};
         return has_sign;
     case ONNX_EXP:
         return raise_e(p);
     case ONNX_STEP:
-        return has_sign && bend(&term->step, is_above, p);
+        return has_sign && apply_step(&term->step, is_above, p);
     default:
         return false;
     }
@@ -87,11 +87,11 @@ static bool work_out(side *on, const onnx_term *term, piece *p) {
 
 static const onnx_term *as_function_of(onnx_import *import, const onnx_term *term,
                                        const onnx_term *x) {
-    piece below;
-    piece zero;
-    piece above;
-    if (!work_out(&(side){x, -1, 0}, term, &below) || !work_out(&(side){x, 0, 0}, term, &zero) ||
-        !work_out(&(side){x, 1, 0}, term, &above) || zero.constant != 0 || !is_multiple(above))
+    formula below;
+    formula zero;
+    formula above;
+    if (!evaluate(&(side){x, -1, 0}, term, &below) || !evaluate(&(side){x, 0, 0}, term, &zero) ||
+        !evaluate(&(side){x, 1, 0}, term, &above) || zero.constant != 0 || !is_multiple(above))
         return NULL;
     if (above.linear == 0 && is_multiple(below) && below.linear != 0) {
         onnx_term *clip = trivet_onnx_step(import, TRIVET_STEP_CLIP, x);

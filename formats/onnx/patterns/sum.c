@@ -1,11 +1,11 @@
-/* Sums of two terms: residual connections, and the last part of what is spelled out. */
+/* Sums of two terms: residual connections, and expanded activations that end in a sum. */
 #include "formats/onnx/patterns/patterns.h"
 
 #include <math.h>
 
 enum { MAX_PARTS = 32 };
 
-/* The other side is divided by a shortcut's scale, and must stay far from overflow. */
+/* The branch is divided by the shortcut's scale, so the scale is bounded to avoid overflow. */
 #define MAX_SCALE 0x1p20
 
 static bool precedes(const onnx_term *earlier, const onnx_term *later) {
@@ -13,8 +13,9 @@ static bool precedes(const onnx_term *earlier, const onnx_term *later) {
     return later == earlier;
 }
 
-/* A step adds an earlier value as it stands. So a shortcut that is a sum is added part by part, and
- * s x + y is s (x + y / s). NULL if a part is no earlier value of `branch`. */
+/* An add step can add only an unmodified earlier value. So a shortcut that is a sum is added
+ * operand by operand, and s x + y becomes s (x + y / s). NULL if one is not an earlier value of
+ * `branch`. */
 /* NOLINTNEXTLINE(misc-no-recursion): to MAX_PARTS at most. */
 static const onnx_term *add_shortcut(onnx_import *import, const onnx_term *branch,
                                      const onnx_term *shortcut, int *parts) {

@@ -3,11 +3,11 @@
 
 #include <math.h>
 
-static bool is_near(const onnx_import *import, double found, double due) {
-    return fabs(found - due) <= 2 * import->rounding * fabs(due);
+static bool is_near(const onnx_import *import, double found, double expected) {
+    return fabs(found - expected) <= 2 * import->rounding * fabs(expected);
 }
 
-/* As trivet_onnx_line_of, but it also looks through the repeating of one number. */
+/* As trivet_onnx_line_of, but it also looks through ONNX_REPEATED. */
 static onnx_line line_of(const onnx_term *term) {
     onnx_line line = trivet_onnx_line_of(term);
     while (line.base->kind == ONNX_REPEATED) {
@@ -18,48 +18,50 @@ static onnx_line line_of(const onnx_term *term) {
     return line;
 }
 
-/* Without the scales that cancel, as a sum's and its divisor do. */
-static const onnx_term *bare(const onnx_import *import, const onnx_term *term) {
+/* Strips scales that cancel, such as a sum and its division by the width. */
+static const onnx_term *unscaled(const onnx_import *import, const onnx_term *term) {
     if (!term) return NULL;
     const onnx_line line = line_of(term);
     return line.offset == 0 && is_near(import, line.slope, 1) ? line.base : term;
 }
 
-static const onnx_term *inside(const onnx_import *import, const onnx_term *term,
-                               onnx_term_kind kind) {
-    term = bare(import, term);
+static const onnx_term *operand_of(const onnx_import *import, const onnx_term *term,
+                                   onnx_term_kind kind) {
+    term = unscaled(import, term);
     return term && term->kind == kind ? term->from : NULL;
 }
 
-/* x, where the term is the square of x or, unless `kind` is ONNX_INPUT, of that kind of x. */
+/* Returns x if the term is the square of kind(x), or of x itself for ONNX_INPUT; else NULL. */
 static const onnx_term *squared(const onnx_import *import, const onnx_term *term,
                                 onnx_term_kind kind) {
-    const onnx_term *a = inside(import, term, ONNX_PRODUCT);
+    const onnx_term *a = operand_of(import, term, ONNX_PRODUCT);
     if (!a) return NULL;
-    const onnx_term *b = bare(import, term)->other;
+    const onnx_term *b = unscaled(import, term)->other;
     if (kind == ONNX_INPUT) return a == b ? a : NULL;
-    return inside(import, a, kind) == inside(import, b, kind) ? inside(import, a, kind) : NULL;
+    return operand_of(import, a, kind) == operand_of(import, b, kind) ? operand_of(import, a, kind)
+                                                                      : NULL;
 }
 
-/* x, where the term is the variance of x. */
-static const onnx_term *varying(const onnx_import *import, const onnx_term *term) {
-    const onnx_term *x = inside(import, term, ONNX_VARIANCE);
-    if (!x) return squared(import, inside(import, term, ONNX_MEAN), ONNX_CENTRED);
+/* Returns x if the term is the variance of x; else NULL. */
+static const onnx_term *variance_operand(const onnx_import *import, const onnx_term *term) {
+    const onnx_term *x = operand_of(import, term, ONNX_VARIANCE);
+    if (!x) return squared(import, operand_of(import, term, ONNX_MEAN), ONNX_CENTRED);
     return x->kind == ONNX_CENTRED ? x->from : x;
 }
 
 bool trivet_onnx_is_variance(const onnx_import *import, const onnx_term *term) {
-    return varying(import, term) != NULL;
+    return variance_operand(import, term) != NULL;
 }
 
 /* (x - mean(x)) / sqrt(slope * variance(x) + epsilon) */
 static const onnx_term *normalised(onnx_import *import, const onnx_term *factor,
                                    const onnx_term *by) {
-    const onnx_term *x = inside(import, factor, ONNX_CENTRED);
-    const onnx_term *under_root = inside(import, inside(import, by, ONNX_RECIPROCAL), ONNX_ROOT);
+    const onnx_term *x = operand_of(import, factor, ONNX_CENTRED);
+    const onnx_term *under_root =
+        operand_of(import, operand_of(import, by, ONNX_RECIPROCAL), ONNX_ROOT);
     if (!x || !under_root || x->width == 1) return NULL;
     onnx_line variance = line_of(under_root);
-    if (variance.slope <= 0 || varying(import, variance.base) != x) return NULL;
+    if (variance.slope <= 0 || variance_operand(import, variance.base) != x) return NULL;
     if (is_near(import, variance.slope, 1)) variance.slope = 1;
     onnx_term *step = trivet_onnx_step(import, TRIVET_STEP_NORMALISE, x);
     if (step) step->step.epsilon = (float)(variance.offset / variance.slope);
@@ -67,27 +69,28 @@ static const onnx_term *normalised(onnx_import *import, const onnx_term *factor,
 }
 
 /* Whether `total` is the sum of exp(x) over the row. */
-static bool sums_powers(const onnx_import *import, const onnx_term *total, const onnx_term *x) {
+static bool is_sum_of_exp(const onnx_import *import, const onnx_term *total, const onnx_term *x) {
     if (!total || !x) return false;
     const onnx_line line = line_of(total);
     return line.offset == 0 && is_near(import, line.slope, (double)x->width) &&
-           inside(import, inside(import, line.base, ONNX_MEAN), ONNX_EXP) == x;
+           operand_of(import, operand_of(import, line.base, ONNX_MEAN), ONNX_EXP) == x;
 }
 
-static const onnx_term *softened(onnx_import *import, const onnx_term *x,
-                                 trivet_activation activation) {
-    return trivet_onnx_activate(import, x->kind == ONNX_LOWERED ? x->from : x, activation, NAN);
+static const onnx_term *softmax_of(onnx_import *import, const onnx_term *x,
+                                   trivet_activation activation) {
+    return trivet_onnx_activate(import, x->kind == ONNX_MINUS_LARGEST ? x->from : x, activation,
+                                NAN);
 }
 
 const onnx_term *trivet_onnx_whole_product(onnx_import *import, const onnx_term *factor,
                                            const onnx_term *by) {
-    const onnx_term *x = inside(import, factor, ONNX_EXP);
-    if (sums_powers(import, inside(import, by, ONNX_RECIPROCAL), x))
-        return softened(import, x, TRIVET_ACTIVATION_SOFTMAX);
+    const onnx_term *x = operand_of(import, factor, ONNX_EXP);
+    if (is_sum_of_exp(import, operand_of(import, by, ONNX_RECIPROCAL), x))
+        return softmax_of(import, x, TRIVET_ACTIVATION_SOFTMAX);
     return normalised(import, factor, by);
 }
 
-/* x g + (shift - mean(x) g), as TensorFlow has it. */
+/* Matches x g + (shift - mean(x) g), which is how TensorFlow writes a normalisation. */
 static const onnx_term *distributed(onnx_import *import, const onnx_term *a, double sign,
                                     const onnx_term *b) {
     const bool is_shifted = sign > 0 && b->kind == ONNX_SHIFT;
@@ -101,7 +104,7 @@ static const onnx_term *distributed(onnx_import *import, const onnx_term *a, dou
     for (int order = 0; order < 4; order++) {
         const onnx_term *x = left[order / 2];
         const onnx_term *gain = left[1 - order / 2];
-        if (gain != right[order % 2] || inside(import, right[1 - order % 2], ONNX_MEAN) != x)
+        if (gain != right[order % 2] || operand_of(import, right[1 - order % 2], ONNX_MEAN) != x)
             continue;
         const onnx_term *centred = trivet_onnx_term(import, ONNX_CENTRED, x);
         const onnx_term *term = trivet_onnx_multiply(import, centred, gain);
@@ -116,12 +119,13 @@ static const onnx_term *distributed(onnx_import *import, const onnx_term *a, dou
 const onnx_term *trivet_onnx_whole_sum(onnx_import *import, const onnx_term *a, double sign,
                                        const onnx_term *b) {
     if (sign > 0) return distributed(import, a, sign, b);
-    if (inside(import, b, ONNX_MEAN) == a) return trivet_onnx_term(import, ONNX_CENTRED, a);
-    if (inside(import, b, ONNX_LARGEST) == a) return trivet_onnx_term(import, ONNX_LOWERED, a);
-    if (sums_powers(import, inside(import, b, ONNX_LOG), a))
-        return softened(import, a, TRIVET_ACTIVATION_LOG_SOFTMAX);
+    if (operand_of(import, b, ONNX_MEAN) == a) return trivet_onnx_term(import, ONNX_CENTRED, a);
+    if (operand_of(import, b, ONNX_LARGEST) == a)
+        return trivet_onnx_term(import, ONNX_MINUS_LARGEST, a);
+    if (is_sum_of_exp(import, operand_of(import, b, ONNX_LOG), a))
+        return softmax_of(import, a, TRIVET_ACTIVATION_LOG_SOFTMAX);
     const onnx_term *x = squared(import, b, ONNX_MEAN);
-    if (!x || x != squared(import, inside(import, a, ONNX_MEAN), ONNX_INPUT))
+    if (!x || x != squared(import, operand_of(import, a, ONNX_MEAN), ONNX_INPUT))
         return distributed(import, a, sign, b);
     onnx_term *variance = trivet_onnx_term(import, ONNX_VARIANCE, x);
     if (variance) variance->width = 1;
