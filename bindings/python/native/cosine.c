@@ -1,17 +1,15 @@
 #include "native.h"
 
 static PyObject *cosine(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     PyObject *given_a = NULL;
     PyObject *given_b = NULL;
     PyObject *out = NULL;
     PyObject *given_report = NULL;
     PyObject *given_ticket = NULL;
     int all_pairs = 0;
-    if (!PyArg_ParseTuple(args, "OOOpOOO", &handle, &given_a, &given_b, &all_pairs, &out,
-                          &given_report, &given_ticket))
-        return NULL;
-    trivet_runtime *runtime = trivet_py_use(call, handle, &trivet_py_runtime_kind);
+    trivet_runtime *runtime =
+        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OOpOOO", &given_a, &given_b, &all_pairs,
+                      &out, &given_report, &given_ticket);
     trivet_matrix a;
     trivet_matrix b;
     if (!runtime || !trivet_py_view(call, given_a, "a", &a) ||

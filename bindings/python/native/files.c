@@ -30,10 +30,8 @@ static PyObject *reader_read(trivet_py_call *call, PyObject *args) {
                                 [TRIVET_FLOAT64] = NPY_FLOAT64,
                                 [TRIVET_FLOAT16] = NPY_FLOAT16,
                                 [TRIVET_BFLOAT16] = NPY_UINT16};
-    PyObject *handle = NULL;
     size_t count = TRIVET_ALL_ROWS;
-    if (!PyArg_ParseTuple(args, "OO&", &handle, trivet_py_size, &count)) return NULL;
-    trivet_reader *reader = trivet_py_use(call, handle, &reader_kind);
+    trivet_reader *reader = PARSE_AND_USE(call, args, &reader_kind, "O&", trivet_py_size, &count);
     trivet_matrix rows;
     if (!reader || !SUCCEEDS(call, trivet_reader_read(reader, count, &rows, &call->error)))
         return NULL;
@@ -45,10 +43,8 @@ static PyObject *reader_read(trivet_py_call *call, PyObject *args) {
 }
 
 static PyObject *reader_skip(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     size_t count = TRIVET_ALL_ROWS;
-    if (!PyArg_ParseTuple(args, "OO&", &handle, trivet_py_size, &count)) return NULL;
-    trivet_reader *reader = trivet_py_use(call, handle, &reader_kind);
+    trivet_reader *reader = PARSE_AND_USE(call, args, &reader_kind, "O&", trivet_py_size, &count);
     if (!reader || !SUCCEEDS(call, trivet_reader_skip(reader, count, &call->error))) return NULL;
     return Py_NewRef(Py_None);
 }
@@ -70,10 +66,8 @@ static PyObject *writer_create(trivet_py_call *call, PyObject *args) {
 }
 
 static PyObject *writer_write(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     PyObject *given = NULL;
-    if (!PyArg_ParseTuple(args, "OO", &handle, &given)) return NULL;
-    trivet_writer *writer = trivet_py_use(call, handle, &writer_kind);
+    trivet_writer *writer = PARSE_AND_USE(call, args, &writer_kind, "O", &given);
     trivet_matrix rows;
     if (!writer || !trivet_py_view(call, given, "rows", &rows) ||
         !SUCCEEDS(call, trivet_writer_write(writer, &rows, &call->error)))

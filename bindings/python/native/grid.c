@@ -219,13 +219,12 @@ static PyObject *run(trivet_py_call *call, trivet_runtime *runtime,
 }
 
 static PyObject *grid_run(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     PyObject *grids = NULL;
     const char *steps = NULL;
     PyObject *report = NULL;
     PyObject *ticket = NULL;
-    if (!PyArg_ParseTuple(args, "OOsOO", &handle, &grids, &steps, &report, &ticket)) return NULL;
-    trivet_runtime *runtime = trivet_py_use(call, handle, &trivet_py_runtime_kind);
+    trivet_runtime *runtime = PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OsOO", &grids,
+                                            &steps, &report, &ticket);
     trivet_grid_pipeline *pipeline = NULL;
     if (!runtime) return NULL;
     if (trivet_grid_pipeline_parse(steps, &pipeline, &call->error) != TRIVET_OK) {

@@ -105,10 +105,8 @@ void *trivet_py_use_sole(trivet_py_call *call, PyObject *args, const trivet_py_k
 
 void *trivet_py_use_with_ids(trivet_py_call *call, PyObject *args, const trivet_py_kind *kind,
                              const trivet_id **out_ids, size_t *out_count) {
-    PyObject *handle = NULL;
     PyObject *given = NULL;
-    if (!PyArg_ParseTuple(args, "OO", &handle, &given)) return NULL;
-    void *object = trivet_py_use(call, handle, kind);
+    void *object = PARSE_AND_USE(call, args, kind, "O", &given);
     return object && trivet_py_ids(call, given, out_ids, out_count) ? object : NULL;
 }
 

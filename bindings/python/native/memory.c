@@ -60,10 +60,9 @@ static PyObject *pool_stats(trivet_py_call *call, PyObject *args) {
 }
 
 static PyObject *pool_trim(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     size_t keep_bytes = 0;
-    if (!PyArg_ParseTuple(args, "OO&", &handle, trivet_py_size, &keep_bytes)) return NULL;
-    trivet_runtime *runtime = trivet_py_use(call, handle, &trivet_py_runtime_kind);
+    trivet_runtime *runtime =
+        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "O&", trivet_py_size, &keep_bytes);
     if (!runtime) return NULL;
     WITHOUT_GIL(call, trivet_runtime_trim(runtime, keep_bytes));
     return Py_NewRef(Py_None);

@@ -58,14 +58,12 @@ static PyObject *wrap_model(trivet_model *model, PyObject *runtime) {
 }
 
 static PyObject *model_create(trivet_py_call *call, PyObject *args) {
-    PyObject *owner = NULL;
     PyObject *given_steps = NULL;
     size_t width = 0;
     size_t count = 0;
     int allow_blas = 0;
-    if (!PyArg_ParseTuple(args, "OO&Op", &owner, trivet_py_size, &width, &given_steps, &allow_blas))
-        return NULL;
-    trivet_runtime *runtime = trivet_py_use(call, owner, &trivet_py_runtime_kind);
+    trivet_runtime *runtime = PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "O&Op",
+                                            trivet_py_size, &width, &given_steps, &allow_blas);
     if (!runtime) return NULL;
     const trivet_step *steps =
         trivet_py_read_each(call, given_steps, sizeof *steps, read_step, &count);
@@ -74,29 +72,27 @@ static PyObject *model_create(trivet_py_call *call, PyObject *args) {
     if (!steps || !SUCCEEDS(call, trivet_model_create(runtime, width, steps, count, &options,
                                                       &model, &call->error)))
         return NULL;
-    return wrap_model(model, owner);
+    return wrap_model(model, call->subject);
 }
 
 static PyObject *model_load(trivet_py_call *call, PyObject *args) {
     trivet_model_load_options options;
     trivet_model_load_options_init(&options, sizeof options);
-    PyObject *owner = NULL;
     PyObject *activations = NULL;
     PyObject *layers = NULL;
     const char *path = NULL;
     int allow_blas = 0;
-    if (!PyArg_ParseTuple(args, "OyzOOfp", &owner, &path, &options.output_name, &activations,
-                          &layers, &options.epsilon, &allow_blas))
-        return NULL;
+    trivet_runtime *runtime =
+        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "yzOOfp", &path, &options.output_name,
+                      &activations, &layers, &options.epsilon, &allow_blas);
     const trivet_model_options inner = model_options(allow_blas);
     options.model = &inner;
-    trivet_runtime *runtime = trivet_py_use(call, owner, &trivet_py_runtime_kind);
     trivet_model *model = NULL;
     if (!runtime || !trivet_py_names(call, activations, &options.activations) ||
         !trivet_py_names(call, layers, &options.layers) ||
         !SUCCEEDS(call, trivet_model_load(runtime, path, &options, &model, &call->error)))
         return NULL;
-    return wrap_model(model, owner);
+    return wrap_model(model, call->subject);
 }
 
 static PyObject *model_snapshot(trivet_py_call *call, PyObject *args) {
@@ -108,26 +104,23 @@ static PyObject *model_snapshot(trivet_py_call *call, PyObject *args) {
 }
 
 static PyObject *model_restore(trivet_py_call *call, PyObject *args) {
-    PyObject *owner = NULL;
     PyObject *saved = NULL;
     int allow_blas = 0;
-    if (!PyArg_ParseTuple(args, "OOp", &owner, &saved, &allow_blas)) return NULL;
+    trivet_runtime *runtime =
+        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "Op", &saved, &allow_blas);
     const trivet_model_options options = model_options(allow_blas);
-    trivet_runtime *runtime = trivet_py_use(call, owner, &trivet_py_runtime_kind);
     const trivet_snapshot *snapshot =
         runtime ? trivet_py_use(call, saved, &trivet_py_snapshot_kind) : NULL;
     trivet_model *model = NULL;
     if (!snapshot ||
         !SUCCEEDS(call, trivet_model_restore(runtime, snapshot, &options, &model, &call->error)))
         return NULL;
-    return wrap_model(model, owner);
+    return wrap_model(model, call->subject);
 }
 
 static PyObject *model_set_weights(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     PyObject *other = NULL;
-    if (!PyArg_ParseTuple(args, "OO", &handle, &other)) return NULL;
-    trivet_model *model = trivet_py_use(call, handle, &trivet_py_model_kind);
+    trivet_model *model = PARSE_AND_USE(call, args, &trivet_py_model_kind, "O", &other);
     trivet_model *from = model ? trivet_py_use(call, other, &trivet_py_model_kind) : NULL;
     if (!from || !SUCCEEDS(call, trivet_model_set_weights(model, from, &call->error))) return NULL;
     return Py_NewRef(Py_None);

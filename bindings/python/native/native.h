@@ -33,6 +33,7 @@ typedef struct trivet_py_call {
     PyObject *far; /* a list of the rest, or NULL */
     struct trivet_py_handle *used[TRIVET_PY_MOST_USED];
     size_t used_count;
+    PyObject *subject; /* the handle that PARSE_AND_USE found; borrowed */
     PyThreadState *thread;
     trivet_error error;
 } trivet_py_call;
@@ -107,10 +108,17 @@ PyObject *trivet_py_wrap(const trivet_py_kind *kind, void *object, PyObject *own
  * effect when the call ends. */
 void *trivet_py_use(trivet_py_call *call, PyObject *handle, const trivet_py_kind *kind);
 
-/* The same, for a function whose one argument is the handle. */
+/* Parses arguments that begin with a handle, and returns trivet_py_use of it. `format` and what
+ * follows are PyArg_ParseTuple's, for the arguments after the handle. */
+#define PARSE_AND_USE(call, args, kind, format, ...)                   \
+    (PyArg_ParseTuple(args, "O" format, &(call)->subject, __VA_ARGS__) \
+         ? trivet_py_use(call, (call)->subject, kind)                  \
+         : NULL)
+
+/* As PARSE_AND_USE, when the handle is the only argument. */
 void *trivet_py_use_sole(trivet_py_call *call, PyObject *args, const trivet_py_kind *kind);
 
-/* The same, for one whose arguments are the handle and some ids. */
+/* As PARSE_AND_USE, when the arguments are the handle and an array of ids. */
 void *trivet_py_use_with_ids(trivet_py_call *call, PyObject *args, const trivet_py_kind *kind,
                              const trivet_id **out_ids, size_t *out_count);
 

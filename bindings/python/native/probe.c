@@ -8,17 +8,15 @@ static const trivet_py_kind probe_kind = {"probe", destroy_probe};
 static const trivet_py_kind meter_kind = {"meter", destroy_meter};
 
 static PyObject *probe_create(trivet_py_call *call, PyObject *args) {
-    PyObject *owner = NULL;
     trivet_probe_options options;
     trivet_probe_options_init(&options, sizeof options);
-    if (!PyArg_ParseTuple(args, "OO&O&", &owner, trivet_py_size, &options.bytes, trivet_py_size,
-                          &options.order))
-        return NULL;
-    trivet_runtime *runtime = trivet_py_use(call, owner, &trivet_py_runtime_kind);
+    trivet_runtime *runtime =
+        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "O&O&", trivet_py_size, &options.bytes,
+                      trivet_py_size, &options.order);
     trivet_probe *probe = NULL;
     if (!runtime || !SUCCEEDS(call, trivet_probe_create(runtime, &options, &probe, &call->error)))
         return NULL;
-    return trivet_py_wrap(&probe_kind, probe, owner);
+    return trivet_py_wrap(&probe_kind, probe, call->subject);
 }
 
 static int read_task(PyObject *fields, void *out_task) {
@@ -37,10 +35,8 @@ static int read_task(PyObject *fields, void *out_task) {
 }
 
 static PyObject *probe_check(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     trivet_probe_task task;
-    if (!PyArg_ParseTuple(args, "OO&", &handle, read_task, &task)) return NULL;
-    trivet_probe *probe = trivet_py_use(call, handle, &probe_kind);
+    trivet_probe *probe = PARSE_AND_USE(call, args, &probe_kind, "O&", read_task, &task);
     bool is_right = false;
     if (!probe || !SUCCEEDS(call, trivet_probe_check(probe, &task, &is_right, &call->error)))
         return NULL;
@@ -48,12 +44,10 @@ static PyObject *probe_check(trivet_py_call *call, PyObject *args) {
 }
 
 static PyObject *probe_time(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     trivet_probe_task task;
     size_t count = 1;
-    if (!PyArg_ParseTuple(args, "OO&O&", &handle, read_task, &task, trivet_py_size, &count))
-        return NULL;
-    trivet_probe *probe = trivet_py_use(call, handle, &probe_kind);
+    trivet_probe *probe =
+        PARSE_AND_USE(call, args, &probe_kind, "O&O&", read_task, &task, trivet_py_size, &count);
     const npy_intp length = (npy_intp)count;
     PyObject *times =
         probe ? trivet_py_keep(call, PyArray_SimpleNew(1, &length, NPY_DOUBLE)) : NULL;
@@ -65,10 +59,8 @@ static PyObject *probe_time(trivet_py_call *call, PyObject *args) {
 
 /* The handle, and the source. */
 static PyObject *meter_create(trivet_py_call *call, PyObject *args) {
-    PyObject *owner = NULL;
     const char *device = NULL;
-    if (!PyArg_ParseTuple(args, "Os", &owner, &device)) return NULL;
-    trivet_runtime *runtime = trivet_py_use(call, owner, &trivet_py_runtime_kind);
+    trivet_runtime *runtime = PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "s", &device);
     trivet_meter *meter = NULL;
     if (!runtime || !SUCCEEDS(call, trivet_meter_create(runtime, device, &meter, &call->error)))
         return NULL;

@@ -13,17 +13,15 @@ static const trivet_py_kind queue_kind = {"queue", destroy};
 static PyObject *queue_create(trivet_py_call *call, PyObject *args) {
     trivet_queue_options options;
     trivet_queue_options_init(&options, sizeof options);
-    PyObject *owner = NULL;
-    if (!PyArg_ParseTuple(args, "OO&O&O&O&", &owner, trivet_py_size, &options.capacity,
-                          trivet_py_size, &options.capacity_bytes, trivet_py_size,
-                          &options.batch_rows, trivet_py_size, &options.threads))
-        return NULL;
-    trivet_runtime *runtime = trivet_py_use(call, owner, &trivet_py_runtime_kind);
+    trivet_runtime *runtime =
+        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "O&O&O&O&", trivet_py_size,
+                      &options.capacity, trivet_py_size, &options.capacity_bytes, trivet_py_size,
+                      &options.batch_rows, trivet_py_size, &options.threads);
     trivet_queue *queue = NULL;
     if (!runtime || !SUCCEEDS(call, trivet_queue_create(runtime, &options, &queue, &call->error)))
         return NULL;
     const int descriptor = trivet_queue_descriptor(queue);
-    return Py_BuildValue("Ni", trivet_py_wrap(&queue_kind, queue, owner), descriptor);
+    return Py_BuildValue("Ni", trivet_py_wrap(&queue_kind, queue, call->subject), descriptor);
 }
 
 bool trivet_py_ticket_read(trivet_py_call *call, PyObject *given, trivet_py_ticket *out_ticket) {
@@ -89,10 +87,8 @@ static bool append(PyObject *list, const trivet_completion *done) {
 }
 
 static PyObject *queue_fetch(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     int wait = 0;
-    if (!PyArg_ParseTuple(args, "Op", &handle, &wait)) return NULL;
-    trivet_queue *queue = trivet_py_use(call, handle, &queue_kind);
+    trivet_queue *queue = PARSE_AND_USE(call, args, &queue_kind, "p", &wait);
     PyObject *list = queue ? PyList_New(0) : NULL;
     if (!list) return NULL;
     const trivet_completion *done[FETCHED_AT_ONCE];
@@ -110,18 +106,14 @@ static PyObject *queue_fetch(trivet_py_call *call, PyObject *args) {
 }
 
 static PyObject *queue_cancel(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     trivet_id id = 0;
-    if (!PyArg_ParseTuple(args, "OO&", &handle, trivet_py_uint64, &id)) return NULL;
-    trivet_queue *queue = trivet_py_use(call, handle, &queue_kind);
+    trivet_queue *queue = PARSE_AND_USE(call, args, &queue_kind, "O&", trivet_py_uint64, &id);
     return queue ? PyBool_FromLong(trivet_queue_cancel(queue, id) > 0) : NULL;
 }
 
 static PyObject *queue_close(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     int cancel_waiting = 0;
-    if (!PyArg_ParseTuple(args, "Op", &handle, &cancel_waiting)) return NULL;
-    trivet_queue *queue = trivet_py_use(call, handle, &queue_kind);
+    trivet_queue *queue = PARSE_AND_USE(call, args, &queue_kind, "p", &cancel_waiting);
     if (!queue) return NULL;
     trivet_queue_close(queue, cancel_waiting);
     return Py_NewRef(Py_None);

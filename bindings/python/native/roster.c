@@ -21,20 +21,18 @@ static PyObject *wrap_roster(trivet_py_call *call, trivet_roster *roster, PyObje
 }
 
 static PyObject *roster_create(trivet_py_call *call, PyObject *args) {
-    PyObject *owner = NULL;
     PyObject *attributes = NULL;
     size_t dimension = 0;
     trivet_roster_options options;
     trivet_roster_options_init(&options, sizeof options);
-    if (!PyArg_ParseTuple(args, "OO&OO&", &owner, trivet_py_size, &dimension, &attributes,
-                          trivet_py_storage, &options.storage))
-        return NULL;
-    trivet_runtime *runtime = trivet_py_use(call, owner, &trivet_py_runtime_kind);
+    trivet_runtime *runtime =
+        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "O&OO&", trivet_py_size, &dimension,
+                      &attributes, trivet_py_storage, &options.storage);
     trivet_roster *roster = NULL;
     if (!runtime || !trivet_py_names(call, attributes, &options.attributes) ||
         !SUCCEEDS(call, trivet_roster_create(runtime, dimension, &options, &roster, &call->error)))
         return NULL;
-    return wrap_roster(call, roster, owner);
+    return wrap_roster(call, roster, call->subject);
 }
 
 static bool read_agent(trivet_py_call *call, PyObject *fields, void *out_agent) {
@@ -52,10 +50,8 @@ static bool read_agent(trivet_py_call *call, PyObject *fields, void *out_agent) 
 }
 
 static PyObject *roster_insert(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     PyObject *given = NULL;
-    if (!PyArg_ParseTuple(args, "OO", &handle, &given)) return NULL;
-    trivet_roster *roster = trivet_py_use(call, handle, &trivet_py_roster_kind);
+    trivet_roster *roster = PARSE_AND_USE(call, args, &trivet_py_roster_kind, "O", &given);
     if (!roster) return NULL;
     size_t count = 0;
     const trivet_agent *agents =
@@ -104,10 +100,8 @@ static bool read_change(trivet_py_call *call, PyObject *fields, void *out_change
 }
 
 static PyObject *roster_update(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     PyObject *given = NULL;
-    if (!PyArg_ParseTuple(args, "OO", &handle, &given)) return NULL;
-    trivet_roster *roster = trivet_py_use(call, handle, &trivet_py_roster_kind);
+    trivet_roster *roster = PARSE_AND_USE(call, args, &trivet_py_roster_kind, "O", &given);
     size_t count = 0;
     const trivet_agent_change *changes =
         roster ? trivet_py_read_each(call, given, sizeof *changes, read_change, &count) : NULL;
@@ -135,11 +129,10 @@ static PyObject *roster_snapshot(trivet_py_call *call, PyObject *args) {
 }
 
 static PyObject *roster_restore(trivet_py_call *call, PyObject *args) {
-    PyObject *owner = NULL;
     PyObject *saved = NULL;
     PyObject *attributes = NULL;
-    if (!PyArg_ParseTuple(args, "OOO", &owner, &saved, &attributes)) return NULL;
-    trivet_runtime *runtime = trivet_py_use(call, owner, &trivet_py_runtime_kind);
+    trivet_runtime *runtime =
+        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OO", &saved, &attributes);
     const trivet_snapshot *snapshot =
         runtime ? trivet_py_use(call, saved, &trivet_py_snapshot_kind) : NULL;
     trivet_roster_options options;
@@ -148,14 +141,13 @@ static PyObject *roster_restore(trivet_py_call *call, PyObject *args) {
     if (!snapshot || !trivet_py_names(call, attributes, &options.attributes) ||
         !SUCCEEDS(call, trivet_roster_restore(runtime, snapshot, &options, &roster, &call->error)))
         return NULL;
-    return wrap_roster(call, roster, owner);
+    return wrap_roster(call, roster, call->subject);
 }
 
 static PyObject *roster_agent(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     trivet_id id = 0;
-    if (!PyArg_ParseTuple(args, "OO&", &handle, trivet_py_uint64, &id)) return NULL;
-    trivet_roster *roster = trivet_py_use(call, handle, &trivet_py_roster_kind);
+    trivet_roster *roster =
+        PARSE_AND_USE(call, args, &trivet_py_roster_kind, "O&", trivet_py_uint64, &id);
     trivet_agent_info info;
     trivet_agent_info_init(&info, sizeof info);
     if (!roster || !SUCCEEDS(call, trivet_roster_agent(roster, id, &info, &call->error)))
@@ -183,10 +175,8 @@ static PyObject *roster_list_holds(trivet_py_call *call, PyObject *args) {
 }
 
 static PyObject *roster_has_tag(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     const char *tag = NULL;
-    if (!PyArg_ParseTuple(args, "Os", &handle, &tag)) return NULL;
-    trivet_roster *roster = trivet_py_use(call, handle, &trivet_py_roster_kind);
+    trivet_roster *roster = PARSE_AND_USE(call, args, &trivet_py_roster_kind, "s", &tag);
     if (!roster) return NULL;
     bool found = false;
     WITHOUT_GIL(call, found = trivet_roster_has_tag(roster, tag));

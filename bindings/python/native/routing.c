@@ -67,16 +67,14 @@ typedef struct request {
 } request;
 
 static bool read_request(trivet_py_call *call, PyObject *args, request *asked) {
-    PyObject *handle = NULL;
     PyObject *tasks = NULL;
     PyObject *policy = NULL;
     PyObject *model = NULL;
     int explain = 0;
     asked->k = 0;
-    if (!PyArg_ParseTuple(args, "OOOOO&ppO", &handle, &tasks, &policy, &model, trivet_py_size,
-                          &asked->k, &explain, &asked->choice, &asked->ticket))
-        return false;
-    asked->roster = trivet_py_use(call, handle, &trivet_py_roster_kind);
+    asked->roster =
+        PARSE_AND_USE(call, args, &trivet_py_roster_kind, "OOOO&ppO", &tasks, &policy, &model,
+                      trivet_py_size, &asked->k, &explain, &asked->choice, &asked->ticket);
     return asked->roster && read_tasks(call, tasks, &asked->tasks) &&
            read_policy(call, policy, model, &asked->policy) &&
            trivet_py_answer_prepare(call, Py_None, asked->tasks.count, asked->k,
@@ -128,11 +126,10 @@ static PyObject *roster_assign(trivet_py_call *call, PyObject *args) {
 }
 
 static PyObject *roster_release(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     PyObject *given = NULL;
     PyObject *given_ticket = NULL;
-    if (!PyArg_ParseTuple(args, "OOO", &handle, &given, &given_ticket)) return NULL;
-    trivet_roster *roster = trivet_py_use(call, handle, &trivet_py_roster_kind);
+    trivet_roster *roster =
+        PARSE_AND_USE(call, args, &trivet_py_roster_kind, "OO", &given, &given_ticket);
     const trivet_id *ids = NULL;
     size_t count = 0;
     size_t freed = 0;

@@ -37,10 +37,9 @@ static PyObject *snapshot_load(trivet_py_call *call, PyObject *args) {
 }
 
 static PyObject *snapshot_save(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     const char *path = NULL;
-    if (!PyArg_ParseTuple(args, "Oy", &handle, &path)) return NULL;
-    const trivet_snapshot *snapshot = trivet_py_use(call, handle, &trivet_py_snapshot_kind);
+    const trivet_snapshot *snapshot =
+        PARSE_AND_USE(call, args, &trivet_py_snapshot_kind, "y", &path);
     if (!snapshot || !SUCCEEDS(call, trivet_snapshot_save(snapshot, path, &call->error)))
         return NULL;
     return Py_NewRef(Py_None);
@@ -63,12 +62,11 @@ static bool describe(PyArrayObject *array, trivet_part *part) {
 }
 
 static PyObject *snapshot_add(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     PyArrayObject *array = NULL;
     trivet_part part;
     trivet_part_init(&part, sizeof part);
-    if (!PyArg_ParseTuple(args, "OsO!", &handle, &part.name, &PyArray_Type, &array)) return NULL;
-    trivet_snapshot *snapshot = trivet_py_use(call, handle, &trivet_py_snapshot_kind);
+    trivet_snapshot *snapshot = PARSE_AND_USE(call, args, &trivet_py_snapshot_kind, "sO!",
+                                              &part.name, &PyArray_Type, &array);
     if (!snapshot || !describe(array, &part) ||
         !SUCCEEDS(call, trivet_snapshot_add(snapshot, &part, NULL, &call->error)))
         return NULL;
@@ -89,10 +87,9 @@ static PyObject *snapshot_names(trivet_py_call *call, PyObject *args) {
 
 /* Returns a copy, or None. */
 static PyObject *snapshot_find(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     const char *name = NULL;
-    if (!PyArg_ParseTuple(args, "Os", &handle, &name)) return NULL;
-    const trivet_snapshot *snapshot = trivet_py_use(call, handle, &trivet_py_snapshot_kind);
+    const trivet_snapshot *snapshot =
+        PARSE_AND_USE(call, args, &trivet_py_snapshot_kind, "s", &name);
     if (!snapshot) return NULL;
     trivet_part part;
     trivet_part_init(&part, sizeof part);

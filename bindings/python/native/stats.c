@@ -20,11 +20,10 @@ static trivet_status write_stats(trivet_runtime *runtime, trivet_stats_format fo
 }
 
 static PyObject *stats_text(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     PyObject *labels = NULL;
     int as_json = 0;
-    if (!PyArg_ParseTuple(args, "OpO", &handle, &as_json, &labels)) return NULL;
-    trivet_runtime *runtime = trivet_py_use(call, handle, &trivet_py_runtime_kind);
+    trivet_runtime *runtime =
+        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "pO", &as_json, &labels);
     if (!runtime) return NULL;
     trivet_stats_text_options options;
     trivet_stats_text_options_init(&options, sizeof options);

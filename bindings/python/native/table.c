@@ -26,18 +26,15 @@ static PyObject *wrap_table(trivet_table *table, PyObject *runtime) {
 static PyObject *table_create(trivet_py_call *call, PyObject *args) {
     trivet_table_options options;
     trivet_table_options_init(&options, sizeof options);
-    PyObject *owner = NULL;
     size_t dimension = 0;
-    if (!PyArg_ParseTuple(args, "OO&O&O&O&", &owner, trivet_py_size, &dimension, trivet_py_size,
-                          &options.expected_rows, metric_named, &options.metric, trivet_py_storage,
-                          &options.storage))
-        return NULL;
-    trivet_runtime *runtime = trivet_py_use(call, owner, &trivet_py_runtime_kind);
+    trivet_runtime *runtime = PARSE_AND_USE(
+        call, args, &trivet_py_runtime_kind, "O&O&O&O&", trivet_py_size, &dimension, trivet_py_size,
+        &options.expected_rows, metric_named, &options.metric, trivet_py_storage, &options.storage);
     trivet_table *table = NULL;
     if (!runtime ||
         !SUCCEEDS(call, trivet_table_create(runtime, dimension, &options, &table, &call->error)))
         return NULL;
-    return wrap_table(table, owner);
+    return wrap_table(table, call->subject);
 }
 
 static bool read_tags(trivet_py_call *call, PyObject *tags, size_t rows,
@@ -60,12 +57,10 @@ static bool read_labels(trivet_py_call *call, PyObject *ids, PyObject *tags, siz
 }
 
 static PyObject *table_insert(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     PyObject *given = NULL;
     PyObject *ids = NULL;
     PyObject *tags = NULL;
-    if (!PyArg_ParseTuple(args, "OOOO", &handle, &given, &ids, &tags)) return NULL;
-    trivet_table *table = trivet_py_use(call, handle, &table_kind);
+    trivet_table *table = PARSE_AND_USE(call, args, &table_kind, "OOO", &given, &ids, &tags);
     trivet_insert_options options;
     trivet_insert_options_init(&options, sizeof options);
     trivet_id first_id = 0;
@@ -79,12 +74,10 @@ static PyObject *table_insert(trivet_py_call *call, PyObject *args) {
 }
 
 static PyObject *table_update(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     PyObject *ids = NULL;
     PyObject *given = NULL;
     PyObject *tags = NULL;
-    if (!PyArg_ParseTuple(args, "OOOO", &handle, &ids, &given, &tags)) return NULL;
-    trivet_table *table = trivet_py_use(call, handle, &table_kind);
+    trivet_table *table = PARSE_AND_USE(call, args, &table_kind, "OOO", &ids, &given, &tags);
     trivet_matrix vectors;
     trivet_row_changes changes;
     trivet_row_changes_init(&changes, sizeof changes);
@@ -117,31 +110,26 @@ static PyObject *table_snapshot(trivet_py_call *call, PyObject *args) {
 static PyObject *table_restore(trivet_py_call *call, PyObject *args) {
     trivet_table_options options;
     trivet_table_options_init(&options, sizeof options);
-    PyObject *owner = NULL;
     PyObject *saved = NULL;
-    if (!PyArg_ParseTuple(args, "OOO&", &owner, &saved, trivet_py_size, &options.expected_rows))
-        return NULL;
-    trivet_runtime *runtime = trivet_py_use(call, owner, &trivet_py_runtime_kind);
+    trivet_runtime *runtime = PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OO&", &saved,
+                                            trivet_py_size, &options.expected_rows);
     const trivet_snapshot *snapshot =
         runtime ? trivet_py_use(call, saved, &trivet_py_snapshot_kind) : NULL;
     trivet_table *table = NULL;
     if (!snapshot ||
         !SUCCEEDS(call, trivet_table_restore(runtime, snapshot, &options, &table, &call->error)))
         return NULL;
-    return wrap_table(table, owner);
+    return wrap_table(table, call->subject);
 }
 
 static PyObject *table_search(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     PyObject *given = NULL;
     PyObject *filters = NULL;
     PyObject *out = NULL;
     PyObject *given_ticket = NULL;
     size_t k = 0;
-    if (!PyArg_ParseTuple(args, "OOO&OOO", &handle, &given, trivet_py_size, &k, &filters, &out,
-                          &given_ticket))
-        return NULL;
-    trivet_table *table = trivet_py_use(call, handle, &table_kind);
+    trivet_table *table = PARSE_AND_USE(call, args, &table_kind, "OO&OOO", &given, trivet_py_size,
+                                        &k, &filters, &out, &given_ticket);
     trivet_matrix queries;
     trivet_py_answer answer;
     trivet_search_options options;
@@ -187,10 +175,8 @@ static PyObject *table_list_ids(trivet_py_call *call, PyObject *args) {
 }
 
 static PyObject *table_has_tag(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     const char *tag = NULL;
-    if (!PyArg_ParseTuple(args, "Os", &handle, &tag)) return NULL;
-    trivet_table *table = trivet_py_use(call, handle, &table_kind);
+    trivet_table *table = PARSE_AND_USE(call, args, &table_kind, "s", &tag);
     bool found = false;
     if (table) WITHOUT_GIL(call, found = trivet_table_has_tag(table, tag));
     return table ? PyBool_FromLong(found) : NULL;
