@@ -2,7 +2,7 @@
 EXTRA_DIST += MANIFEST.in pyproject.toml setup.py bindings/python/check \
 	$(srcdir)/bindings/python/tests/*.py \
 	$(srcdir)/bindings/python/native/*.[ch] \
-	$(srcdir)/bindings/python/trivet/*.py \
+	$(srcdir)/bindings/python/trivet/*.py $(srcdir)/bindings/python/trivet/*/*.py \
 	bindings/python/trivet/_native.pyi \
 	bindings/python/trivet/py.typed
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _ids, _records
+from ._arguments import _ids, _records
 from ._errors import ArgumentError
 from ._types import Id, Names, Record
 

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _ids, _native
+from . import _native
+from ._arguments import _ids
 from ._errors import ArgumentError
 from ._types import Id, Names
 

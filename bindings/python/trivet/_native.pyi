@@ -4,7 +4,7 @@ from typing import Any, TypeAlias, final
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._grids import Cells
+from ._arguments._grids import Cells
 from ._types import Answer, Completion, Floats, Metric, Names, Ticket
 
 # Filters and policies are capsules. An output is new (None), from a runtime's pool, or given.

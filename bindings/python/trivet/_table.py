@@ -5,9 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _ids, _native
+from . import _native
+from ._arguments import _ids
+from ._arguments._records import row_count
 from ._filter import Filter, Filters, table_forms
-from ._records import row_count
 from ._resource import Resource
 from ._results import SearchResult
 from ._snapshot import Saveable, Snapshot

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _ids, _records
+from ._arguments import _ids, _records
 from ._errors import ArgumentError
 from ._filter import Filter, Filters, one_each
 from ._types import Id, Record

@@ -9,20 +9,21 @@ from typing import Any, ParamSpec, Self, TypeVar, Unpack, overload
 
 from numpy.typing import ArrayLike, NDArray
 
-from . import _ids, _native
+from .. import _native
+from .._arguments import _ids
+from .._arguments._grids import Cells, GridSteps, as_text
+from .._devices import Report
+from .._filter import Filters
+from .._model import Model
+from .._policy import Policy, PolicyOptions, chosen
+from .._resource import Resource
+from .._results import Picks, SearchResult
+from .._roster import Roster
+from .._roster._claims import Claim
+from .._table import Table
+from .._tasks import Tasks, TaskSource
+from .._types import Answer, Completion, Floats, Id, Integers, Ticket
 from ._channel import Channel, Request
-from ._claims import Claim
-from ._devices import Report
-from ._filter import Filters
-from ._grids import Cells, GridSteps, as_text
-from ._model import Model
-from ._policy import Policy, PolicyOptions, chosen
-from ._resource import Resource
-from ._results import Picks, SearchResult
-from ._roster import Roster
-from ._table import Table
-from ._tasks import Tasks, TaskSource
-from ._types import Answer, Completion, Floats, Id, Integers, Ticket
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")

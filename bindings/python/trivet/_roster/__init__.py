@@ -8,17 +8,18 @@ from typing import Unpack
 
 import numpy as np
 
-from . import _ids, _native
-from ._agents import Agents, changes_in
+from .. import _native
+from .._agents import Agents, changes_in
+from .._arguments import _ids
+from .._errors import ArgumentError, Error, ExistsError, NotFoundError
+from .._policy import Policy, PolicyOptions, chosen
+from .._resource import Resource
+from .._results import Picks
+from .._snapshot import Saveable, Snapshot
+from .._tasks import Tasks, TaskSource
+from .._types import Answer, Id, Record, Ticket
 from ._claims import Claims
-from ._errors import ArgumentError, Error, ExistsError, NotFoundError
-from ._policy import Policy, PolicyOptions, chosen
-from ._register import Generation, Register
-from ._resource import Resource
-from ._results import Picks
-from ._snapshot import Saveable, Snapshot
-from ._tasks import Tasks, TaskSource
-from ._types import Answer, Id, Record, Ticket
+from ._id_map import Generation, Register
 
 
 @dataclass(frozen=True)

@@ -9,21 +9,22 @@ from typing import Any, Literal, TypeVar, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _mailbox, _native
-from ._agents import Agents
-from ._devices import Device, PoolStats, Report
-from ._errors import ArgumentError
-from ._grids import Cells, GridSteps, as_text
-from ._model import Model
-from ._probe import Meter, Probe
-from ._queue import Queue
-from ._register import Register
-from ._resource import Resource
-from ._roster import Roster
-from ._snapshot import Snapshot, opened
-from ._table import Table
-from ._types import Floats, Metric, Names, Path, Record
-from .steps import Step, input_width_of
+from .. import _native
+from .._agents import Agents
+from .._arguments._grids import Cells, GridSteps, as_text
+from .._devices import Device, PoolStats, Report
+from .._errors import ArgumentError
+from .._model import Model
+from .._probe import Meter, Probe
+from .._queue import Queue
+from .._resource import Resource
+from .._roster import Roster
+from .._roster._id_map import Register
+from .._snapshot import Snapshot, opened
+from .._table import Table
+from .._types import Floats, Metric, Names, Path, Record
+from ..steps import Step, input_width_of
+from . import _mailbox
 
 _Resident = TypeVar("_Resident", bound=Resource)
 

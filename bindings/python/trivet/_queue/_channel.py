@@ -9,9 +9,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Generic, TypeVar
 
-from . import _native
-from ._errors import ArgumentError, ClosedError
-from ._types import Completion, Ticket
+from .. import _native
+from .._errors import ArgumentError, ClosedError
+from .._types import Completion, Ticket
 
 _Outputs = TypeVar("_Outputs")
 

@@ -11,9 +11,9 @@ from typing import Self
 
 import numpy as np
 
-from ._errors import FormatError
-from ._snapshot import Snapshot
-from ._types import Id, Integers
+from .._errors import FormatError
+from .._snapshot import Snapshot
+from .._types import Id, Integers
 
 _PART = "python.ids"
 

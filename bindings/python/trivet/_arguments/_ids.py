@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _native
-from ._errors import ArgumentError
-from ._types import Id
+from .. import _native
+from .._errors import ArgumentError
+from .._types import Id
 
 _NO_ID = 2**64 - 1
 _INTEGER = re.compile("0|-?[1-9][0-9]*")

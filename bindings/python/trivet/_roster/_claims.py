@@ -12,10 +12,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
-from . import _native
-from ._errors import ClosedError
-from ._results import Picks
-from ._tasks import Tasks
+from .. import _native
+from .._errors import ClosedError
+from .._results import Picks
+from .._tasks import Tasks
 
 _order = itertools.count(1)
 _lock = threading.RLock()

@@ -8,8 +8,8 @@ import threading
 import weakref
 from collections.abc import Callable
 
-from . import _native
-from ._devices import Device
+from .. import _native
+from .._devices import Device
 
 OnLog = Callable[[int, str], object]
 OnEvent = Callable[[Device], object]

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import ArgumentError
-from ._types import Record
+from .._errors import ArgumentError
+from .._types import Record
 
 
 def row_count(array: NDArray[Any]) -> int:
@@ -20,9 +20,9 @@ def row_count(array: NDArray[Any]) -> int:
 
 def _warn(message: str) -> None:
     """Blames the first caller outside this package."""
-    package = os.path.dirname(__file__)
+    package = os.path.dirname(os.path.dirname(__file__)) + os.sep
     level, frame = 1, sys._getframe()
-    while os.path.dirname(frame.f_code.co_filename) == package and frame.f_back:
+    while frame.f_code.co_filename.startswith(package) and frame.f_back:
         level, frame = level + 1, frame.f_back
     warnings.warn(message, stacklevel=level)
 

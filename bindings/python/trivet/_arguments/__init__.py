@@ -1,0 +1,1 @@
+"""Converts the caller's ids, dicts and grid steps into the forms that the extension takes."""
