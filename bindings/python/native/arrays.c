@@ -51,7 +51,7 @@ static bool describe(PyArrayObject *array, const char *name, trivet_matrix *matr
 
 PyArrayObject *trivet_py_view(trivet_py_call *call, PyObject *given, const char *name,
                               trivet_matrix *out_matrix) {
-    /* NumPy wraps any other buffer where it lies. */
+    /* NumPy wraps any other buffer without copying. */
     PyArrayObject *array = (PyArrayObject *)trivet_py_keep(
         call, PyArray_Check(given) ? Py_NewRef(given) : PyArray_FROM_O(given));
     if (array && !readable_in_place(array, &out_matrix->type)) {
@@ -91,7 +91,7 @@ PyArrayObject *trivet_py_output(trivet_py_call *call, PyObject *out, int rank,
     return (PyArrayObject *)trivet_py_keep(call, array);
 }
 
-static void stretch(uintptr_t *low, uintptr_t *high, size_t count, ptrdiff_t stride) {
+static void extend_range(uintptr_t *low, uintptr_t *high, size_t count, ptrdiff_t stride) {
     *(stride < 0 ? low : high) += (count - 1) * (uintptr_t)stride;
 }
 
@@ -102,8 +102,8 @@ bool trivet_py_check_apart(PyArrayObject *output, const trivet_matrix *input) {
                                                            : 2;
     uintptr_t low = (uintptr_t)input->data;
     uintptr_t high = low + element;
-    stretch(&low, &high, input->rows, input->row_stride);
-    stretch(&low, &high, input->columns, input->column_stride);
+    extend_range(&low, &high, input->rows, input->row_stride);
+    extend_range(&low, &high, input->columns, input->column_stride);
     const uintptr_t start = (uintptr_t)PyArray_DATA(output);
     if (start >= high || start + (uintptr_t)PyArray_NBYTES(output) <= low) return true;
     return trivet_py_refuse("out: it overlaps an input");

@@ -2,49 +2,49 @@
 
 #include <stdarg.h>
 
-static void give_back(trivet_py_call *call) {
-    while (call->near_count) Py_DECREF(call->near[--call->near_count]);
-    Py_XDECREF(call->far);
+static void release_all(trivet_py_call *call) {
+    while (call->kept_count) Py_DECREF(call->kept[--call->kept_count]);
+    Py_XDECREF(call->overflow);
     while (call->used_count) trivet_py_done(call->used[--call->used_count]);
 }
 
 PyObject *trivet_py_enter(PyObject *function, PyObject *args) {
     const trivet_py_function *entry = PyCapsule_GetPointer(function, NULL);
-    /* Clearing the whole of it, with its error, would show in the time of a forward pass. */
+    /* Not zeroed whole: clearing the error buffer would measurably slow a forward pass. */
     trivet_py_call call;
-    call.near_count = call.used_count = 0;
-    call.far = NULL;
+    call.kept_count = call.used_count = 0;
+    call.overflow = NULL;
     PyObject *result = entry->body(&call, args);
-    give_back(&call);
+    release_all(&call);
     return result;
 }
 
-trivet_py_call *trivet_py_prolong(const trivet_py_call *call) {
+trivet_py_call *trivet_py_retain(const trivet_py_call *call) {
     trivet_py_call *copy = PyMem_Malloc(sizeof *copy);
     if (!copy) return (void *)PyErr_NoMemory();
-    copy->near_count = call->near_count;
+    copy->kept_count = call->kept_count;
     copy->used_count = call->used_count;
-    copy->far = Py_XNewRef(call->far);
-    for (size_t i = 0; i < call->near_count; i++) copy->near[i] = Py_NewRef(call->near[i]);
+    copy->overflow = Py_XNewRef(call->overflow);
+    for (size_t i = 0; i < call->kept_count; i++) copy->kept[i] = Py_NewRef(call->kept[i]);
     for (size_t i = 0; i < call->used_count; i++)
         copy->used[i] = trivet_py_use_again(call->used[i]);
     return copy;
 }
 
-void trivet_py_end(trivet_py_call *prolonged) {
-    give_back(prolonged);
-    PyMem_Free(prolonged);
+void trivet_py_release(trivet_py_call *retained) {
+    release_all(retained);
+    PyMem_Free(retained);
 }
 
-static bool keep_far(trivet_py_call *call, PyObject *reference) {
-    if (!call->far) call->far = PyList_New(0);
-    return call->far && PyList_Append(call->far, reference) == 0;
+static bool keep_in_overflow(trivet_py_call *call, PyObject *reference) {
+    if (!call->overflow) call->overflow = PyList_New(0);
+    return call->overflow && PyList_Append(call->overflow, reference) == 0;
 }
 
 PyObject *trivet_py_keep(trivet_py_call *call, PyObject *reference) {
     if (!reference) return NULL;
-    if (call->near_count < TRIVET_PY_NEAR) return call->near[call->near_count++] = reference;
-    const bool kept = keep_far(call, reference);
+    if (call->kept_count < TRIVET_PY_MOST_KEPT) return call->kept[call->kept_count++] = reference;
+    const bool kept = keep_in_overflow(call, reference);
     Py_DECREF(reference);
     return kept ? reference : NULL;
 }
@@ -61,10 +61,10 @@ static void drop_context(PyObject *capsule) {
 }
 
 PyObject *trivet_py_capsule(trivet_py_call *call, void *value, const char *name) {
-    for (size_t i = 0; i < call->near_count; i++)
-        if (!keep_far(call, call->near[i])) return NULL;
+    for (size_t i = 0; i < call->kept_count; i++)
+        if (!keep_in_overflow(call, call->kept[i])) return NULL;
     PyObject *capsule = PyCapsule_New(value, name, drop_context);
-    if (capsule) PyCapsule_SetContext(capsule, Py_XNewRef(call->far));
+    if (capsule) PyCapsule_SetContext(capsule, Py_XNewRef(call->overflow));
     return capsule;
 }
 

@@ -1,5 +1,5 @@
 /* Grids come as one array of two or three axes, or as an iterable of grids, and the results take
- * the same form. Bytes are read where they lie; other numbers are checked and narrowed. */
+ * the same form. Bytes are read in place; other numbers are checked and narrowed. */
 #include "native.h"
 
 typedef struct batch {
@@ -17,7 +17,7 @@ static bool is_bytes(PyArrayObject *array) {
     return PyArray_TYPE(array) == NPY_UINT8 || PyArray_TYPE(array) == NPY_BOOL;
 }
 
-/* Each returns how many values are cells before the first that is not. */
+/* Each converts values to bytes until one does not fit, and returns how many it converted. */
 
 static size_t narrow_integers(const int64_t *restrict values, size_t count,
                               uint8_t *restrict out_cells) {
@@ -43,7 +43,7 @@ static size_t narrow_floats(const double *values, size_t count, uint8_t *out_cel
     return at;
 }
 
-/* Copies an array of one grid or more, the first of which has the number `first`. */
+/* Converts an array of `count` grids to bytes. Messages number the grids from `first`. */
 static bool narrow(PyArrayObject *array, size_t first, const trivet_grid *shape, size_t count,
                    uint8_t *out_cells) {
     const bool is_whole = PyArray_ISINTEGER(array);
@@ -64,7 +64,7 @@ static bool narrow(PyArrayObject *array, size_t first, const trivet_grid *shape,
                             done % shape->columns);
 }
 
-/* The view of an array's last two axes. It has no cells unless they are bytes. */
+/* The view of an array's last two axes. Its `cells` is NULL unless the array holds bytes. */
 static bool describe(PyArrayObject *array, size_t number, trivet_grid *out_grid) {
     if (!PyArray_ISINTEGER(array) && !PyArray_ISFLOAT(array) && !PyArray_ISBOOL(array))
         return PyErr_Format(PyExc_TypeError, "grid %zu: expected real numbers, got dtype %S",
@@ -150,7 +150,7 @@ static bool read_grids(trivet_py_call *call, PyObject *given, batch *out) {
     return is_mixed ? read_each(call, given, out) : read_whole(call, array, out);
 }
 
-/* Returns the result's cells. */
+/* Gives the shape of a grid's result, and returns its number of cells. */
 static npy_intp shape_after(const trivet_grid_pipeline *pipeline, size_t rows, size_t columns,
                             npy_intp out_shape[2]) {
     trivet_grid_pipeline_shape(pipeline, rows, columns, &rows, &columns);
@@ -160,8 +160,8 @@ static npy_intp shape_after(const trivet_grid_pipeline *pipeline, size_t rows, s
 }
 
 /* A list of views of `cells`. */
-static PyObject *cut_up(trivet_py_call *call, const batch *given,
-                        const trivet_grid_pipeline *pipeline, PyArrayObject *cells) {
+static PyObject *split_views(trivet_py_call *call, const batch *given,
+                             const trivet_grid_pipeline *pipeline, PyArrayObject *cells) {
     PyObject *list = trivet_py_keep(call, PyList_New((Py_ssize_t)given->count));
     uint8_t *next = PyArray_DATA(cells);
     for (size_t at = 0; list && at < given->count; at++) {
@@ -200,7 +200,8 @@ static PyObject *run(trivet_py_call *call, trivet_runtime *runtime,
     if (!read_grids(call, given_grids, &given)) return NULL;
     PyArrayObject *output = make_cells(call, &given, pipeline);
     if (!output) return NULL;
-    PyObject *results = given.whole ? (PyObject *)output : cut_up(call, &given, pipeline, output);
+    PyObject *results =
+        given.whole ? (PyObject *)output : split_views(call, &given, pipeline, output);
 
     trivet_report report;
     trivet_report_init(&report, sizeof report);

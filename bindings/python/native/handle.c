@@ -19,7 +19,7 @@ static void destroy(const trivet_py_kind *kind, void *object, const trivet_py_ha
     PyEval_RestoreThread(thread);
 }
 
-/* Returns the owner, if this ends a use of it. */
+/* If this destroys the object, it returns the owner, whose use the caller must end. */
 static trivet_py_handle *destroy_if_unused(trivet_py_handle *handle) {
     if (!handle->closed || handle->users || !handle->object) return NULL;
     void *object = handle->object;

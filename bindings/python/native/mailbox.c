@@ -7,26 +7,26 @@
 
 #include <stdatomic.h>
 
-/* Past this many that Python has not yet taken, log lines are dropped. Events never are. */
+/* Log lines are dropped once this many wait for Python. Events never are. */
 enum { MOST_WAITING = 65536, EVENT = -1 };
 
-typedef struct letter {
-    struct letter *next;
+typedef struct notice {
+    struct notice *next;
     void *address;
     int level; /* a trivet_log_level, or EVENT */
     trivet_device_info device;
     char text[];
-} letter;
+} notice;
 
-static _Atomic(letter *) newest;
+static _Atomic(notice *) newest;
 static atomic_size_t waiting;
-/* Held while there is nothing new. `rung` keeps it from being released twice. */
-static PyThread_type_lock bell;
-static atomic_bool rung;
+/* A lock used as a semaphore: held while nothing is new. `signalled` prevents a double release. */
+static PyThread_type_lock wakeup;
+static atomic_bool signalled;
 
 static void post(void *address, int level, const char *text, const trivet_device_info *device) {
     const size_t bytes = strlen(text) + 1;
-    letter *sent = calloc(1, sizeof *sent + bytes);
+    notice *sent = calloc(1, sizeof *sent + bytes);
     if (!sent) return;
     sent->address = address;
     sent->level = level;
@@ -35,7 +35,7 @@ static void post(void *address, int level, const char *text, const trivet_device
     waiting++;
     sent->next = newest;
     while (!atomic_compare_exchange_weak(&newest, &sent->next, sent)) continue;
-    if (bell && !atomic_exchange(&rung, true)) PyThread_release_lock(bell);
+    if (wakeup && !atomic_exchange(&signalled, true)) PyThread_release_lock(wakeup);
 }
 
 void trivet_py_post_log(void *user_data, trivet_log_level level, const char *message) {
@@ -46,24 +46,24 @@ void trivet_py_post_event(void *user_data, const trivet_device_info *device) {
     post(user_data, EVENT, "", device);
 }
 
-/* Call once in each process, before any runtime posts. A parent's bell may be in any state, so a
- * child leaves it be. */
+/* Call once in each process, before any runtime posts. The parent's `wakeup` may be in any state,
+ * so a child makes a new one. */
 static PyObject *mailbox_open(trivet_py_call *Py_UNUSED(call), PyObject *Py_UNUSED(args)) {
     PyThread_type_lock fresh = PyThread_allocate_lock();
     if (!fresh) return PyErr_NoMemory();
     PyThread_acquire_lock(fresh, NOWAIT_LOCK);
-    bell = fresh;
-    rung = false;
+    wakeup = fresh;
+    signalled = false;
     return Py_NewRef(Py_None);
 }
 
 static PyObject *mailbox_wait(trivet_py_call *call, PyObject *Py_UNUSED(args)) {
-    if (bell) WITHOUT_GIL(call, PyThread_acquire_lock(bell, WAIT_LOCK));
-    rung = false;
+    if (wakeup) WITHOUT_GIL(call, PyThread_acquire_lock(wakeup, WAIT_LOCK));
+    signalled = false;
     return Py_NewRef(Py_None);
 }
 
-static bool append(PyObject *list, const letter *taken) {
+static bool append(PyObject *list, const notice *taken) {
     PyObject *content =
         taken->level == EVENT ? trivet_py_device(&taken->device) : trivet_py_text(taken->text);
     PyObject *item =
@@ -76,8 +76,8 @@ static bool append(PyObject *list, const letter *taken) {
 static PyObject *mailbox_take(trivet_py_call *Py_UNUSED(call), PyObject *Py_UNUSED(args)) {
     PyObject *list = PyList_New(0);
     if (!list) return NULL;
-    for (letter *taken = atomic_exchange(&newest, NULL); taken;) {
-        letter *next = taken->next;
+    for (notice *taken = atomic_exchange(&newest, NULL); taken;) {
+        notice *next = taken->next;
         if (list && !append(list, taken)) Py_CLEAR(list);
         free(taken);
         waiting--;

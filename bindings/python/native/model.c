@@ -49,7 +49,7 @@ static trivet_model_options model_options(bool allow_blas) {
     return options;
 }
 
-/* The handle, and the two widths. */
+/* Returns (handle, input width, output width). */
 static PyObject *wrap_model(trivet_model *model, PyObject *runtime) {
     const Py_ssize_t inputs = (Py_ssize_t)trivet_model_input_width(model);
     const Py_ssize_t outputs = (Py_ssize_t)trivet_model_output_width(model);

@@ -2,7 +2,7 @@
  * is the flat layer under them, and _native.pyi gives its signatures.
  *
  * Every function needs the GIL. One that returns NULL or false has set an exception. What a
- * function that takes a `call` gives back is borrowed, and lasts until that call ends. */
+ * function with a `call` argument returns is borrowed, and lasts until that call ends. */
 #ifndef TRIVET_PY_NATIVE_H
 #define TRIVET_PY_NATIVE_H
 
@@ -22,15 +22,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* call.c: one call from Python. It collects what must be given back, so that a function may return
- * at any point. */
+/* call.c: one call from Python. It records the references and handles to release at its end, so
+ * that a function may return at any point. */
 
-enum { TRIVET_PY_NEAR = 12, TRIVET_PY_MOST_USED = 4 };
+enum { TRIVET_PY_MOST_KEPT = 12, TRIVET_PY_MOST_USED = 4 };
 
 typedef struct trivet_py_call {
-    PyObject *near[TRIVET_PY_NEAR]; /* the first references, which are all that a hot call has */
-    size_t near_count;
-    PyObject *far; /* a list of the rest, or NULL */
+    PyObject *kept[TRIVET_PY_MOST_KEPT]; /* the first references; enough for a hot call */
+    size_t kept_count;
+    PyObject *overflow; /* a list of the rest, or NULL */
     struct trivet_py_handle *used[TRIVET_PY_MOST_USED];
     size_t used_count;
     PyObject *subject; /* the handle that PARSE_AND_USE found; borrowed */
@@ -46,7 +46,7 @@ typedef struct trivet_py_function {
 #define FUNCTION(name) \
     { {#name, trivet_py_enter, METH_VARARGS, NULL}, name }
 
-/* Each file's part of the module, ended by a zeroed entry. */
+/* Each file's functions, ended by a zeroed entry. */
 extern trivet_py_function trivet_py_cosine_functions[], trivet_py_file_functions[],
     trivet_py_grid_functions[], trivet_py_handle_functions[], trivet_py_mailbox_functions[],
     trivet_py_memory_functions[], trivet_py_model_functions[], trivet_py_probe_functions[],
@@ -57,22 +57,22 @@ extern trivet_py_function trivet_py_cosine_functions[], trivet_py_file_functions
 /* `function` is a capsule of a trivet_py_function. */
 PyObject *trivet_py_enter(PyObject *function, PyObject *args);
 
-/* Takes over a new reference, or the failure to make one. */
+/* Steals a new reference and keeps it until the call ends. NULL is passed through. */
 PyObject *trivet_py_keep(trivet_py_call *call, PyObject *reference);
 void *trivet_py_allocate(trivet_py_call *call, size_t count, size_t size);
 
 /* A new capsule of `value` that holds on to all that the call has kept. */
 PyObject *trivet_py_capsule(trivet_py_call *call, void *value, const char *name);
 
-/* A new call that keeps and uses all that `call` has so far, until it is ended. */
-trivet_py_call *trivet_py_prolong(const trivet_py_call *call);
-void trivet_py_end(trivet_py_call *prolonged);
+/* Returns a copy of `call` that keeps its references and handles until trivet_py_release. */
+trivet_py_call *trivet_py_retain(const trivet_py_call *call);
+void trivet_py_release(trivet_py_call *retained);
 
 /* A new exception for a status, which is not raised. */
 PyObject *trivet_py_exception(trivet_status status, const char *message);
 
-/* Other Python threads run between these two. The second raises the exception for a status other
- * than TRIVET_OK, with the message in call->error. */
+/* These release and reacquire the GIL. The second raises the exception for a status other than
+ * TRIVET_OK, with the message in call->error. */
 void trivet_py_pause(trivet_py_call *call);
 bool trivet_py_resume(trivet_py_call *call, trivet_status status);
 
@@ -84,7 +84,7 @@ bool trivet_py_resume(trivet_py_call *call, trivet_status status);
 bool trivet_py_fail(trivet_status status, const char *message);
 bool trivet_py_refuse(const char *format, ...) TRIVET_PRINTF(1, 2);
 
-/* handle.c: a library object that is destroyed once it is closed or unreachable, and unused. */
+/* handle.c: a handle destroys its library object once it is closed or collected, and unused. */
 
 typedef struct trivet_py_kind {
     const char *name;
@@ -101,11 +101,11 @@ bool trivet_py_handle_setup(PyObject *module);
 bool trivet_py_is_handle(PyObject *given);
 
 /* A new handle, which takes over `object` even on failure. `owner` is NULL, or a handle that the
- * call is using, whose object then lasts as long as this one. */
+ * call is using, whose object is then kept alive for as long as the new one. */
 PyObject *trivet_py_wrap(const trivet_py_kind *kind, void *object, PyObject *owner);
 
-/* The object of an open handle of that kind, or of any if it is NULL. Closing the handle takes
- * effect when the call ends. */
+/* Returns the object of an open handle of `kind`, or of any kind for NULL. If the handle is closed
+ * meanwhile, the object lives until the call ends. */
 void *trivet_py_use(trivet_py_call *call, PyObject *handle, const trivet_py_kind *kind);
 
 /* Parses arguments that begin with a handle, and returns trivet_py_use of it. `format` and what
@@ -135,12 +135,12 @@ void trivet_py_done(trivet_py_handle *handle);
 PyArrayObject *trivet_py_view(trivet_py_call *call, PyObject *given, const char *name,
                               trivet_matrix *out_matrix);
 
-/* The same, where None is an empty matrix. */
+/* As trivet_py_view, but None is an empty matrix. */
 bool trivet_py_optional_view(trivet_py_call *call, PyObject *given, const char *name,
                              trivet_matrix *out_matrix);
 
 /* An array to write results to: a new one if `out` is None, a new one from the pool if it is a
- * runtime's handle, and otherwise `out` itself, once it is seen to fit. */
+ * runtime's handle, and otherwise `out` itself, if its shape and type are right. */
 PyArrayObject *trivet_py_output(trivet_py_call *call, PyObject *out, int rank,
                                 const npy_intp *shape, int type);
 
@@ -152,7 +152,7 @@ bool trivet_py_check_apart(PyArrayObject *output, const trivet_matrix *input);
 PyObject *trivet_py_pool_array(trivet_py_call *call, PyObject *runtime, int rank,
                                const npy_intp *shape, int type);
 
-/* values.c: Python values as the library's. None gives an empty value. */
+/* values.c: converts Python values to the library's. None gives an empty value. */
 
 /* An array with an element of `size` bytes for each item of an iterable, filled by `read`. */
 typedef bool trivet_py_reader(trivet_py_call *call, PyObject *item, void *out_element);
@@ -196,17 +196,17 @@ PyObject *trivet_py_answer_tuple(const trivet_py_answer *answer);
 bool trivet_py_filters(trivet_py_call *call, PyObject *given, const trivet_filter **out_filters,
                        size_t *out_count);
 
-/* Writes rows of `most` ids, and returns how long they would have to be. */
+/* Writes rows of up to `most` ids, and returns the full length of a row. */
 typedef size_t trivet_py_lister(void *object, trivet_id *out_ids, size_t most);
 
-/* A new tuple of a uint64 array of `rows` rows, and how much of each is filled. A NULL `object` is
- * a failure that has been raised. */
+/* A new tuple of a uint64 array of `rows` rows, and how much of each is filled. If `object` is
+ * NULL, an exception is already set and this returns NULL. */
 PyObject *trivet_py_list_ids(trivet_py_call *call, void *object, trivet_py_lister *list,
                              npy_intp rows);
 
 /* queue.c */
 
-/* Where an operation goes. Without a queue it runs at once. */
+/* The queue and request for an operation. If `queue` is NULL, it runs directly. */
 typedef struct trivet_py_ticket {
     trivet_queue *queue;
     trivet_request request;
@@ -225,7 +225,7 @@ bool trivet_py_ticket_resume(trivet_py_call *call, const trivet_py_ticket *ticke
 
 /* runtime.c */
 
-/* A new reference to `output`, once the trivet.Report `given`, unless it is None, is filled. */
+/* Fills the trivet.Report `given`, unless it is None, and returns a new reference to `output`. */
 PyObject *trivet_py_report(PyArrayObject *output, PyObject *given, const trivet_report *report);
 PyObject *trivet_py_device(const trivet_device_info *info);
 
@@ -234,7 +234,7 @@ PyObject *trivet_py_device(const trivet_device_info *info);
 /* A new tuple of a handle, which takes over the snapshot, and its kind and version. */
 PyObject *trivet_py_wrap_snapshot(trivet_snapshot *snapshot);
 
-/* mailbox.c. These two need no GIL; `user_data` is the number that their messages are sent to. */
+/* mailbox.c. These two need no GIL; `user_data` is the address of a Python Listener. */
 
 trivet_log_callback trivet_py_post_log;
 trivet_event_callback trivet_py_post_event;

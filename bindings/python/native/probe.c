@@ -57,7 +57,7 @@ static PyObject *probe_time(trivet_py_call *call, PyObject *args) {
     return Py_NewRef(times);
 }
 
-/* The handle, and the source. */
+/* Returns (handle, source). */
 static PyObject *meter_create(trivet_py_call *call, PyObject *args) {
     const char *device = NULL;
     trivet_runtime *runtime = PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "s", &device);

@@ -113,7 +113,7 @@ static PyObject *outcome_name(trivet_py_call *Py_UNUSED(call), PyObject *args) {
 
 PyObject *trivet_py_list_ids(trivet_py_call *call, void *object, trivet_py_lister *list,
                              npy_intp rows) {
-    /* The first try learns the length, and another thread may add to it before the next. */
+    /* The first try finds the length. Another thread may add ids before the next, so loop. */
     for (size_t room = 0; object;) {
         const npy_intp shape[] = {rows, (npy_intp)room};
         PyArrayObject *ids = trivet_py_output(call, Py_None, 2, shape, NPY_UINT64);

@@ -1,5 +1,5 @@
 /* The queue. Each operation submits itself when it is given a ticket, and writes to the same arrays
- * as when it runs at once. A request's `user_data` is a prolonged call, which keeps those arrays,
+ * as when it runs at once. A request's `user_data` is a retained call, which keeps those arrays,
  * the request's objects and the queue itself alive until its completion is fetched. */
 #include "native.h"
 
@@ -9,7 +9,7 @@ static void destroy(void *queue, void *Py_UNUSED(owner)) { trivet_queue_destroy(
 
 static const trivet_py_kind queue_kind = {"queue", destroy};
 
-/* The handle, and the descriptor. */
+/* Returns (handle, descriptor). */
 static PyObject *queue_create(trivet_py_call *call, PyObject *args) {
     trivet_queue_options options;
     trivet_queue_options_init(&options, sizeof options);
@@ -35,14 +35,14 @@ bool trivet_py_ticket_read(trivet_py_call *call, PyObject *given, trivet_py_tick
         return false;
     request->borrow_inputs = borrow_inputs;
     out_ticket->queue = trivet_py_use(call, handle, &queue_kind);
-    if (out_ticket->queue) request->user_data = trivet_py_prolong(call);
+    if (out_ticket->queue) request->user_data = trivet_py_retain(call);
     return request->user_data;
 }
 
 bool trivet_py_ticket_resume(trivet_py_call *call, const trivet_py_ticket *ticket,
                              trivet_status status) {
     if (trivet_py_resume(call, status)) return true;
-    if (ticket->queue) trivet_py_end(ticket->request.user_data);
+    if (ticket->queue) trivet_py_release(ticket->request.user_data);
     return false;
 }
 
@@ -99,7 +99,7 @@ static PyObject *queue_fetch(trivet_py_call *call, PyObject *args) {
         count = trivet_queue_fetch(queue, done, FETCHED_AT_ONCE, 0);
     for (size_t i = 0; i < count; i++) {
         if (list && !append(list, done[i])) Py_CLEAR(list);
-        trivet_py_end(done[i]->user_data);
+        trivet_py_release(done[i]->user_data);
     }
     trivet_queue_recycle(queue, done, count);
     return list;

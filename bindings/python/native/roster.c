@@ -5,7 +5,7 @@ static void destroy(void *roster, void *Py_UNUSED(owner)) { trivet_roster_destro
 
 const trivet_py_kind trivet_py_roster_kind = {"roster", destroy};
 
-/* The handle, the dimension, the attributes and the storage. */
+/* Returns (handle, dimension, attributes, storage). */
 static PyObject *wrap_roster(trivet_py_call *call, trivet_roster *roster, PyObject *owner) {
     PyObject *handle = trivet_py_keep(call, trivet_py_wrap(&trivet_py_roster_kind, roster, owner));
     PyObject *names = handle ? trivet_py_keep(call, PyList_New(0)) : NULL;
@@ -61,7 +61,7 @@ static PyObject *roster_insert(trivet_py_call *call, PyObject *args) {
     return Py_NewRef(Py_None);
 }
 
-/* What a change points to. */
+/* The values that a trivet_agent_change points to. */
 typedef struct change_values {
     trivet_matrix vectors;
     trivet_names tags;
@@ -69,7 +69,7 @@ typedef struct change_values {
     float min_score;
 } change_values;
 
-/* From a dict of the fields that change. */
+/* Reads a dict of the fields that change. */
 static bool read_change(trivet_py_call *call, PyObject *fields, void *out_change) {
     static char *names[] = {"id",    "name",     "embedding", "tags", "attributes",
                             "unset", "capacity", "min_score", NULL};

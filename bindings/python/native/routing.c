@@ -27,7 +27,7 @@ static PyObject *policy_create(trivet_py_call *call, PyObject *args) {
     return trivet_py_capsule(call, policy, policy_name);
 }
 
-/* The model comes apart from the policy, so that it can be closed while a policy names it. */
+/* The model is a separate argument, so that it can be closed while a policy names it. */
 static bool read_policy(trivet_py_call *call, PyObject *capsule, PyObject *model,
                         trivet_policy *policy) {
     const trivet_policy *stored = PyCapsule_GetPointer(capsule, policy_name);

@@ -14,7 +14,7 @@ static int metric_named(PyObject *given, void *out_metric) {
     return trivet_py_refuse("\"%.40s\" is not a metric; they are cosine, dot and euclidean", name);
 }
 
-/* The handle, the dimension, the metric and the storage. */
+/* Returns (handle, dimension, metric, storage). */
 static PyObject *wrap_table(trivet_table *table, PyObject *runtime) {
     const Py_ssize_t dimension = (Py_ssize_t)trivet_table_dimension(table);
     const char *metric = trivet_metric_name(trivet_table_metric(table));

@@ -164,7 +164,7 @@ def test_calls_leak_nothing(rt):
 
 
 def listening(**callbacks):
-    """A runtime that has told of a device becoming ready."""
+    """A runtime that has reported a device becoming ready."""
     try:
         return trivet.Runtime("opencl", **callbacks)
     except trivet.UnavailableError as error:

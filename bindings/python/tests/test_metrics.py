@@ -20,7 +20,7 @@ def true_scores(metric, queries, rows):
 
 @pytest.fixture
 def vectors(random):
-    """Of many lengths, so that the metrics rank them differently."""
+    """Vectors of many lengths, so that the metrics rank them differently."""
     return np.float32(random.normal(size=(700, 33)) * random.uniform(0.2, 5, (700, 1)))
 
 

@@ -41,7 +41,7 @@ async def held(queue):
 
 
 def block_until_completed(rt, count):
-    """The loop is given no turn, so the callers have yet to hear of it."""
+    """Blocks the event loop while it waits, so that no caller sees its completion yet."""
     for _ in range(60_000):
         if rt.stats()["queue"]["completed"] == count:
             return

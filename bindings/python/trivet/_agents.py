@@ -1,4 +1,4 @@
-"""Agents on their way into a roster."""
+"""Checks agents, given as dicts or columns, and converts them for a roster."""
 
 import math
 import operator
@@ -16,7 +16,7 @@ _KEYS = {"id", "name", "text", "embedding", "tags", "attributes", "capacity", "m
 
 
 class Agent(NamedTuple):
-    """In the order that the extension reads."""
+    """One agent's fields, in the order that the extension reads them."""
 
     id: Id
     name: str | None
@@ -50,7 +50,7 @@ def _agent(record: Record, position: int) -> Agent:
             record.get("min_score", -math.inf),
         )
     except (TypeError, ValueError) as error:
-        raise _records.naming(error, f"agent {record.get('id', position)!r}") from None
+        raise _records.with_context(error, f"agent {record.get('id', position)!r}") from None
 
 
 def _change(record: Record, attributes: Sequence[str]) -> dict[str, Any]:
@@ -72,7 +72,7 @@ def _change(record: Record, attributes: Sequence[str]) -> dict[str, Any]:
 
 
 def changes_in(given: Record | Iterable[Record], attributes: Sequence[str]) -> list[dict[str, Any]]:
-    """As the extension reads them, but for their ids."""
+    """Converts changes for the extension. The caller must replace each id with its number."""
     records = _records.read(given, "agent", _KEYS, keep_none=True)
     return [_change(record, attributes) for record in records]
 
@@ -140,7 +140,7 @@ class Agents:
 
     @property
     def dimension(self) -> int:
-        """That of the first vector, or 0 if no agent has one."""
+        """The length of the first vector, or 0 if no agent has one."""
         for position, record in enumerate(self._records):
             vectors = _agent(record, position).vectors
             if vectors is not None and vectors.ndim and vectors.size:
@@ -149,7 +149,7 @@ class Agents:
 
     @property
     def attributes(self) -> tuple[str, ...]:
-        """The names of their attributes, sorted."""
+        """The names of the agents' attributes, sorted."""
         return tuple(
             sorted({name for each in self._records for name in each.get("attributes", ())})
         )

@@ -1,4 +1,4 @@
-"""What a runtime tells about its devices, its memory and its calls."""
+"""The records in which a runtime describes its devices, its memory and its calls."""
 
 from dataclasses import dataclass
 from itertools import count

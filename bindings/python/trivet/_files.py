@@ -1,4 +1,4 @@
-"""Files of vectors, read and written a part at a time."""
+"""Reads and writes files of vectors, some rows at a time."""
 
 import os
 import threading
@@ -11,18 +11,18 @@ from ._resource import Resource
 from ._types import Floats, Path
 
 
-def _place(file: Path | int) -> tuple[bytes, int]:
+def _path_and_fd(file: Path | int) -> tuple[bytes, int]:
     return (b"descriptor %d" % file, file) if isinstance(file, int) else (os.fsencode(file), -1)
 
 
 class Reader(Resource):
-    """Reads .npy, .fvecs or safetensors from a path, or a descriptor that stays the caller's.
+    """Reads .npy, .fvecs or safetensors from a path, or a descriptor that it does not close.
 
     `tensor` names one of several in a safetensors file. `rows` is None for .fvecs in a pipe.
     """
 
     def __init__(self, file: Path | int, *, tensor: str | None = None) -> None:
-        self._handle, self.rows, self.columns = _native.reader_create(*_place(file), tensor)
+        self._handle, self.rows, self.columns = _native.reader_create(*_path_and_fd(file), tensor)
         self._lock = threading.Lock()
 
     def read(self, count: int | None = None) -> Floats:
@@ -34,7 +34,7 @@ class Reader(Resource):
         return rows.astype(np.float32, copy=False)
 
     def skip(self, count: int) -> None:
-        """Passes over `count` rows, or all that are left. Only a pipe's are read."""
+        """Skips `count` rows, or all that are left. It seeks in a file and reads through a pipe."""
         with self._lock:
             _native.reader_skip(self._handle, count)
 
@@ -49,7 +49,7 @@ class Writer(Resource):
     def __init__(
         self, file: Path | int, columns: int, *, rows: int | None = None, flat: bool = False
     ) -> None:
-        self._handle = _native.writer_create(*_place(file), columns, rows, flat)
+        self._handle = _native.writer_create(*_path_and_fd(file), columns, rows, flat)
         self._lock = threading.Lock()
         self._open = True
 

@@ -23,14 +23,14 @@ def _names(given: Names | None) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(given)
 
 
-def _closed(low: float | None, high: float | None) -> tuple[float, float]:
+def _bounds(low: float | None, high: float | None) -> tuple[float, float]:
     return -math.inf if low is None else low, math.inf if high is None else high
 
 
 def _range(attribute: str, ends: Range) -> tuple[str, float, float]:
     if len(ends) != 2:
         raise ArgumentError(f"the range for {attribute!r} must be a pair, low and high")
-    return attribute, *_closed(*ends)
+    return attribute, *_bounds(*ends)
 
 
 class Filter:
@@ -42,7 +42,7 @@ class Filter:
     to its (low, high), where None leaves that end open.
     """
 
-    __slots__ = ("_excluded", "_for_table", "_limits", "_ranges", "_tags", "_unexcluded")
+    __slots__ = ("_base_form", "_excluded", "_for_table", "_limits", "_ranges", "_tags")
 
     def __init__(
         self,
@@ -59,10 +59,10 @@ class Filter:
         self._ranges = [
             _range(name, ends) for name, ends in dict(ranges or ()).items() if ends is not None
         ]
-        self._limits = _closed(min_score, max_distance)
+        self._limits = _bounds(min_score, max_distance)
         self._excluded = () if exclude is None else _ids.listed(exclude)
-        self._unexcluded = self._compile(None)
-        self._for_table = None if self._excluded else self._unexcluded
+        self._base_form = self._compile(None)
+        self._for_table = None if self._excluded else self._base_form
 
     def __repr__(self) -> str:
         given = dict(zip(("require", "any", "forbid"), self._tags, strict=True))
@@ -83,17 +83,17 @@ class Filter:
 
     def _table_form(self) -> object:
         if self._for_table is None:
-            # Results are padded with -1, and callers exclude what they were given.
+            # Results are padded with -1, and callers pass them straight back to exclude.
             rows = np.array([row for row in self._excluded if row != -1])
             self._for_table = self._compile(_ids.row_numbers(rows))
         return self._for_table
 
     def _roster_form(self, positions: Mapping[Id, int]) -> object:
         if not self._excluded:
-            return self._unexcluded
+            return self._base_form
         for agent in self._excluded:
-            if agent not in positions and (twin := _ids.twin(agent)) in positions:
-                raise ArgumentError(f"{agent!r} is excluded, but the agent's id is {twin!r}")
+            if agent not in positions and (lookalike := _ids.lookalike(agent)) in positions:
+                raise ArgumentError(f"{agent!r} is excluded, but the agent's id is {lookalike!r}")
         found = map(positions.get, self._excluded)
         return self._compile([number for number in found if number is not None])
 
@@ -106,7 +106,7 @@ _PASS_ALL = Filter()
 def one_each(filters: Iterable[Filter | None], count: int) -> list[Filter]:
     """Checks a list that has a filter, or None, for each query."""
     each: list[Any] = list(filters)
-    # By type, so that a long list costs no Python step for each of its filters.
+    # Check each distinct type, to avoid a Python loop over a long list.
     kinds = set(map(type, each))
     if not all(issubclass(kind, Filter | None) for kind in kinds):
         raise TypeError("filter: expected a trivet.Filter, or a list with one for each query")
@@ -118,9 +118,9 @@ def one_each(filters: Iterable[Filter | None], count: int) -> list[Filter]:
 
 
 def table_forms(filters: Iterable[Filter | None], count: int) -> list[object]:
-    """What a table takes for such a list."""
+    """Returns the compiled table filter for each query."""
     given = list(filters)
-    # Filters that have all been used before need no Python step each.
+    # Fast path with no Python loop, for filters that are all compiled already.
     with contextlib.suppress(AttributeError):
         forms = list(map(attrgetter("_for_table"), given))
         if len(forms) == count and all(forms):

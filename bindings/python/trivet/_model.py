@@ -35,11 +35,11 @@ class Model(Saveable):
         return model_predict(self._handle, inputs, target, report, None)
 
     def set_weights(self, other: "Model") -> None:
-        """Copies in the numbers of a model whose steps are otherwise the same."""
+        """Copies the weights, scales and biases of a model whose steps are otherwise the same."""
         if not isinstance(other, Model):
             raise TypeError("new weights come from another trivet.Model")
         model_set_weights(self._handle, other._handle)
 
     def snapshot(self) -> Snapshot:
-        """A copy of it as it stands."""
+        """Copies the model's current state."""
         return Snapshot._of(model_snapshot(self._handle))

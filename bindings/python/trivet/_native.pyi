@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from ._arguments._grids import Cells
 from ._types import Answer, Completion, Floats, Metric, Names, Ticket
 
-# Filters and policies are capsules. An output is new (None), from a runtime's pool, or given.
+# Filters and policies are capsules. An output is an array, a runtime (for its pool) or None.
 _Capsule: TypeAlias = object
 _Output: TypeAlias = Floats | Handle | None
 _Snapshot: TypeAlias = tuple[Handle, str, int]  # with its kind and version

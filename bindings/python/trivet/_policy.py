@@ -32,11 +32,11 @@ class Policy:
               + model_weight * model(task's features, agent's attributes)[model_output]
               - penalty * (units that the agent holds)
 
-    The weight "similarity" is 1 unless given, and the others 0. An agent that lacks
-    a weighted attribute is not eligible, unless `defaults` has a value for it. The model gets the
-    attributes in `model_attributes`, or all in the roster's order, and only the best
-    `model_candidates` agents by the other terms, if that is given. Ties go to the earlier agent
-    or, with a `seed`, by a hash of it, the task and the agent.
+    The weight "similarity" is 1 unless given, and the others 0. An agent that lacks a weighted
+    attribute is not eligible, unless `defaults` has a value for it. The model gets the attributes
+    in `model_attributes`, or all in the roster's order, and only the best `model_candidates` agents
+    by the other terms, if that is given. Ties go to the earlier agent or, with a `seed`, by a hash
+    of the seed, the task and the agent.
     """
 
     __slots__ = ("_compiled", "_model", "_needs_vectors", "_terms")
@@ -81,7 +81,7 @@ _DEFAULT = Policy()
 
 
 def chosen(policy: Policy | None, options: PolicyOptions) -> Policy:
-    """A call's policy, given whole or by its options."""
+    """Returns a call's policy, which is given either as a Policy or as keyword options."""
     if policy is None:
         return Policy(**options) if options else _DEFAULT
     if options or not isinstance(policy, Policy):

@@ -1,4 +1,4 @@
-"""What a device can do apart from any operation, and the energy that it uses."""
+"""Times a device's raw copies, launches and matrix products, and measures its energy use."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -40,7 +40,7 @@ class Probe(Resource):
         self._handle = handle
 
     def check(self, task: ProbeTask) -> bool:
-        """Does the task on made-up data, and says whether the result is exact."""
+        """Runs the task on generated data, and says whether the result is exact."""
         return _native.probe_check(self._handle, task._fields())
 
     def time(self, task: ProbeTask, count: int = 1) -> NDArray[np.float64]:
@@ -56,5 +56,5 @@ class Meter(Resource):
         self.source = source
 
     def read(self) -> float:
-        """Joules since it was made. Measure over seconds, and read ten times a second meanwhile."""
+        """Joules since the meter was made. Measure over seconds, reading ten times a second."""
         return _native.meter_read(self._handle)

@@ -1,4 +1,4 @@
-"""What every object with a life in the library shares."""
+"""The base class of objects that own a library handle."""
 
 from typing import NoReturn, Self
 

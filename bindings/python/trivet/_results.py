@@ -1,4 +1,4 @@
-"""What searches, scorings and assignments return. Lists and words are made only when asked for."""
+"""The results of search, score and assign. Lists and strings are built only on demand."""
 
 from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Any, NotRequired, TypedDict, overload
@@ -41,7 +41,7 @@ class _Result:
 
     @property
     def reason(self) -> str:
-        """Why it ran there, such as preferred, faster, warming or failed."""
+        """Why the call ran on that device, such as preferred, faster, warming or failed."""
         return _native.reason_name(self._answer[7])
 
 
@@ -82,7 +82,7 @@ class Pick(TypedDict):
 
 
 class Picks(_Result, Sequence[Pick]):
-    """A sequence with a Pick for each task, whose parts can also be had as columns."""
+    """A sequence with a Pick for each task, whose fields are also available as columns."""
 
     __slots__ = ("_agent_ids", "_attributes", "_terms", "tasks")
 
@@ -104,7 +104,7 @@ class Picks(_Result, Sequence[Pick]):
     def positions(self) -> Integers:
         """The agents that the scores belong to, counted in order of insertion, padded with -1.
 
-        They are places in Roster.ids, as long as no agent has been removed.
+        They are indexes into Roster.ids, as long as no agent has been removed.
         """
         return self._answer[1]
 
@@ -133,7 +133,7 @@ class Picks(_Result, Sequence[Pick]):
         return [self._agent_ids[at & _UNSIGNED] for at in positions if at != -1]
 
     def _explained(self, shares: list[float]) -> dict[str, Any]:
-        """Only the terms that the policy uses."""
+        """Names a score's terms, leaving out those that the policy does not use."""
         fixed, weighted = self._terms
         terms: dict[str, Any] = {name: shares[at] for name, at in fixed.items()}
         if weighted:

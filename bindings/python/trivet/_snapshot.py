@@ -17,7 +17,7 @@ from ._types import Path
 
 
 class Snapshot(Resource):
-    """An object as it stood at one moment. `snapshot[name]` is a copy of one of its arrays.
+    """A copy of a model, table or roster. `snapshot[name]` copies one of its arrays.
 
     The constructor rebuilds one that was stored elsewhere.
     """
@@ -75,7 +75,7 @@ class Snapshot(Resource):
 class Saveable(Resource, ABC):
     @abstractmethod
     def snapshot(self) -> Snapshot:
-        """A copy of it as it stands."""
+        """Copies the object's current state."""
 
     def save(self, path: Path) -> None:
         """Writes safetensors. The path keeps its old content until the new is whole."""
@@ -85,7 +85,7 @@ class Saveable(Resource, ABC):
 
 @contextmanager
 def opened(source: Path | Snapshot) -> Iterator[Snapshot]:
-    """A snapshot to restore from. Failures meanwhile name its file, if it has one."""
+    """Yields a snapshot to restore from. Errors in the block get its path, if it has one."""
     if isinstance(source, Snapshot):
         with source._lock:
             yield source

@@ -57,10 +57,10 @@ class Table(Saveable):
         ids: ArrayLike | None = None,
         tags: Iterable[Names] | None = None,
     ) -> Integers:
-        """Copies rows in, all of them or none, with an integer id and a list of tags for each.
+        """Inserts all the rows or none, with an integer id and a list of tags for each.
 
-        Without `ids`, they are numbered on from the highest id so far, or from 0.
-        Returns their ids.
+        Without `ids`, numbering continues after the highest id so far, or starts at 0. Returns
+        their ids.
         """
         numbers = None if ids is None else _ids.row_numbers(ids)
         first, count = _native.table_insert(self._handle, vectors, numbers, tags)
@@ -81,11 +81,11 @@ class Table(Saveable):
     def remove(self, ids: ArrayLike) -> int:
         """Removes the rows with these ids, and returns how many. Other ids are ignored."""
         given = np.asarray(ids)
-        # Results are padded with -1, and callers remove what they were given.
+        # Results are padded with -1, and callers pass them straight back to remove.
         return _native.table_remove(self._handle, _ids.row_numbers(given[given != -1]))
 
     def snapshot(self) -> Snapshot:
-        """A copy of it as it stands."""
+        """Copies the table's current state."""
         return Snapshot._of(_native.table_snapshot(self._handle))
 
     def search(

@@ -29,7 +29,7 @@ def _filter(record: Record, task: Id) -> Filter | None:
     try:
         return Filter(**given) if given else None
     except (TypeError, ValueError) as error:
-        raise _records.naming(error, f"task {task!r}") from None
+        raise _records.with_context(error, f"task {task!r}") from None
 
 
 def _column(records: Sequence[Record], ids: Sequence[Id], key: str) -> NDArray[Any] | None:
@@ -59,7 +59,7 @@ class Tasks:
 
     Arrays are not copied, so a caller may refill them between calls. `filter` is a Filter, or a
     list with one for each task. Without `ids`, a task's id is its position, and it cannot keep a
-    hold. `count` is needed only where nothing else shows it.
+    hold. `count` is needed only if no other argument gives the number of tasks.
     """
 
     __slots__ = (
@@ -132,7 +132,7 @@ class Tasks:
 
     @classmethod
     def _to_assign(cls, given: "TaskSource", keep_holds: bool) -> "Tasks":
-        """The same, with the ids that holds need."""
+        """As `of`, and checks that the tasks have the ids that holds need."""
         tasks = cls.of(given)
         if keep_holds and not tasks._has_ids:
             raise ArgumentError("holds go by task id: give every task one, or keep_holds=False")
@@ -145,7 +145,7 @@ class Tasks:
         return len(self.ids)
 
     def _detached(self) -> "Tasks":
-        """A copy that does not see the arrays when they are refilled."""
+        """Returns a copy that is unaffected when the caller refills the arrays."""
         tasks = copy.copy(self)
         tasks._columns = copy.deepcopy(self._columns)
         return tasks

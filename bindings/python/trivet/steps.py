@@ -87,7 +87,7 @@ class Slice(Step):
 
 @dataclass(frozen=True, eq=False)
 class Clip(Step):
-    """y = x, held between `low` and `high`."""
+    """y = x, clamped between `low` and `high`."""
 
     _KIND = 6
     low: float = -math.inf

@@ -12,7 +12,7 @@ GridStep: TypeAlias = str | Mapping[int, int] | Iterable[SupportsIndex]
 GridSteps: TypeAlias = str | Iterable[GridStep]
 
 
-def _spelt(step: GridStep) -> str:
+def _step_text(step: GridStep) -> str:
     if isinstance(step, str):
         return step
     if isinstance(step, Mapping):
@@ -25,7 +25,7 @@ def _spelt(step: GridStep) -> str:
 
 
 def as_text(steps: GridSteps) -> str:
-    """As the library reads them."""
+    """Returns the steps as text for trivet_grid_pipeline_parse."""
     if isinstance(steps, str):
         return steps
-    return _spelt(steps) if isinstance(steps, Mapping) else ",".join(map(_spelt, steps))
+    return _step_text(steps) if isinstance(steps, Mapping) else ",".join(map(_step_text, steps))

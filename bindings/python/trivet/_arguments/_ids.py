@@ -1,4 +1,4 @@
-"""The caller's ids, as the library's."""
+"""Checks the caller's ids, and converts them to the library's 64-bit ids."""
 
 import re
 from collections import Counter
@@ -16,7 +16,7 @@ _INTEGER = re.compile("0|-?[1-9][0-9]*")
 
 
 def checked(given: object) -> Id:
-    """An agent's or a task's id, with NumPy's scalars made Python's."""
+    """Returns an agent's or a task's id as a Python str or int."""
     if isinstance(given, np.generic):
         given = given.item()
     if isinstance(given, str | int) and not isinstance(given, bool):
@@ -25,19 +25,19 @@ def checked(given: object) -> Id:
 
 
 def listed(given: Id | Iterable[Id]) -> tuple[Id, ...]:
-    """The same for several ids, or for one."""
+    """Checks one id or several, and returns them as a tuple."""
     if isinstance(given, str) or not isinstance(given, Iterable):
         return (checked(given),)
     return tuple(map(checked, given))
 
 
 def repeated(ids: Sequence[Id]) -> Id | None:
-    """One that is there more than once, if any is."""
+    """Returns an id that occurs more than once, or None."""
     return Counter(ids).most_common(1)[0][0] if len(set(ids)) < len(ids) else None
 
 
-def twin(given: Id) -> Id | None:
-    """The id of the other type that looks the same, if there is one."""
+def lookalike(given: Id) -> Id | None:
+    """Returns "7" for 7 and 7 for "7", or None for a string that is not an integer."""
     if isinstance(given, int):
         return str(given)
     return int(given) if _INTEGER.fullmatch(given) else None
@@ -55,7 +55,7 @@ def task_numbers(tasks: Iterable[Id]) -> NDArray[np.uint64]:
 
 
 def row_numbers(given: ArrayLike) -> NDArray[np.uint64]:
-    """A table's ids. They come back as int64, where -1 marks an empty slot."""
+    """Checks a table's ids. They must fit int64, since results use -1 for an empty slot."""
     ids = np.asarray(given)
     if ids.size and (ids.dtype.kind not in "iu" or ids.min() < 0 or ids.max() >= 2**63):
         raise ArgumentError("a table's ids must be integers from 0 to 2**63 - 1")

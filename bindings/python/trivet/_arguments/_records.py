@@ -14,12 +14,12 @@ from .._types import Record
 
 
 def row_count(array: NDArray[Any]) -> int:
-    """A vector is one row, unless it is empty."""
+    """Counts an array's rows. A vector is one row, unless it is empty."""
     return len(array) if array.ndim > 1 else min(array.size, 1)
 
 
 def _warn(message: str) -> None:
-    """Blames the first caller outside this package."""
+    """Warns, and attributes the warning to the first caller outside this package."""
     package = os.path.dirname(os.path.dirname(__file__)) + os.sep
     level, frame = 1, sys._getframe()
     while frame.f_code.co_filename.startswith(package) and frame.f_back:
@@ -30,7 +30,7 @@ def _warn(message: str) -> None:
 def read(
     given: Record | Iterable[Record], noun: str, keys: Set[str], *, keep_none: bool = False
 ) -> list[dict[str, Any]]:
-    """One dict or several, by default less their None values. An unknown key gets one warning."""
+    """Copies one dict or several, by default without None values. Warns once per unknown key."""
     records = []
     for position, record in enumerate([given] if isinstance(given, Mapping) else given):
         if not isinstance(record, Mapping):
@@ -54,7 +54,7 @@ def numbers(value: Any, name: str) -> NDArray[Any]:
     return array
 
 
-def naming(error: Exception, place: str) -> Exception:
-    """The same kind of error, with the place where it arose before its message."""
+def with_context(error: Exception, place: str) -> Exception:
+    """Returns an error of the same kind, with `place` before its message."""
     kind = type(error) if isinstance(error, TypeError | ArgumentError) else ArgumentError
     return kind(f"{place}: {error}")

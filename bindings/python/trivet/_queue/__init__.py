@@ -29,8 +29,8 @@ _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
 
-def _placed(answer: Answer, completion: Completion) -> Answer:
-    """With the device that ran it, and why."""
+def _with_device(answer: Answer, completion: Completion) -> Answer:
+    """Returns the answer with the completion's device and reason filled in."""
     return *answer[:6], *completion[2:4]
 
 
@@ -42,9 +42,9 @@ def _expect(given: object, kind: type) -> None:
 class Queue(Resource):
     """Made by Runtime.queue.
 
-    Each coroutine takes an object and then the arguments of its method of the same name, and gives
-    that method's result. Requests take effect in the order that their coroutines start, and those
-    that wait at the same time run as one batch. It serves one event loop at a time.
+    Each coroutine takes a table, model or roster, then the arguments of that object's method of the
+    same name, and returns the same result. Requests take effect in the order that their coroutines
+    start. Requests that wait at the same time run as one batch. A queue serves one loop at a time.
     """
 
     def __init__(
@@ -73,8 +73,8 @@ class Queue(Resource):
         """As Table.search."""
         _expect(table, Table)
         request = self._channel.submit(partial(table._search, queries, k, filter, out, pooled))
-        completion = await self._channel.wait(request, to_its_end=self._lends(out))
-        return SearchResult(_placed(request.outputs, completion))
+        completion = await self._channel.wait(request, until_done=self._borrows(out))
+        return SearchResult(_with_device(request.outputs, completion))
 
     async def predict(
         self,
@@ -146,15 +146,15 @@ class Queue(Resource):
                     roster.score, k=k, policy=policy, explain=explain, include_busy=include_busy
                 ),
             )
-            await self._channel.wait(request, to_its_end=self._lends(None))
+            await self._channel.wait(request, until_done=self._borrows(None))
             return request.outputs.result()
         start = partial(
             roster._start, _native.roster_score, batch, policy, k, explain, include_busy
         )
         scoring = self._channel.submit(start)
-        completion = await self._channel.wait(scoring, to_its_end=self._lends(None))
+        completion = await self._channel.wait(scoring, until_done=self._borrows(None))
         answer, generation = scoring.outputs
-        return roster._picks(_placed(answer, completion), generation, batch, policy)
+        return roster._picks(_with_device(answer, completion), generation, batch, policy)
 
     async def assign(
         self,
@@ -180,7 +180,7 @@ class Queue(Resource):
         _expect(roster, Roster)
         numbers = _ids.task_numbers(_ids.listed(tasks))
         request = self._channel.submit(partial(_native.roster_release, roster._handle, numbers))
-        return (await self._channel.wait(request, to_its_end=False, withdraw=False))[4]
+        return (await self._channel.wait(request, until_done=False, withdraw=False))[4]
 
     async def call(
         self,
@@ -192,17 +192,17 @@ class Queue(Resource):
         """Runs a write, a save or any other function on one of the queue's threads.
 
         A method of one of Trivet's objects runs after the earlier requests on that object and
-        before the later ones. Any other function does so among all requests. The arguments are
+        before the later ones. Any other function is ordered against all requests. The arguments are
         not copied: they are read when it runs.
         """
         owner = getattr(function, "__self__", None)
         subject = owner if isinstance(owner, Resource) else None
         request = self._submit_call(subject, partial(function, *args, **kwargs))
-        await self._channel.wait(request, to_its_end=False)
+        await self._channel.wait(request, until_done=False)
         return request.outputs.result()
 
     async def aclose(self, *, cancel_waiting: bool = False) -> None:
-        """Refuses further requests, and lets those that it has finish or cancels them."""
+        """Refuses further requests, waits for the pending ones or cancels them, and closes."""
         try:
             await self._channel.drain(cancel_waiting)
         finally:
@@ -218,15 +218,15 @@ class Queue(Resource):
     async def __aexit__(self, failure: object, *_: object) -> None:
         await self.aclose(cancel_waiting=failure is not None)
 
-    def _lends(self, out: object) -> bool:
-        """Whether a request uses the caller's arrays, which are not free until it has ended."""
+    def _borrows(self, out: object) -> bool:
+        """Whether a request uses the caller's arrays in place until it completes."""
         return out is not None or self._channel.borrow_inputs
 
     async def _outputs(
         self, start: Callable[[Ticket], _Result], out: Floats | None, report: Report | None
     ) -> _Result:
         request = self._channel.submit(start)
-        _, _, device, reason, _ = await self._channel.wait(request, to_its_end=self._lends(out))
+        _, _, device, reason, _ = await self._channel.wait(request, until_done=self._borrows(out))
         if report is not None:
             report.device, report.reason = device, _native.reason_name(reason)
         return request.outputs
@@ -252,9 +252,9 @@ class Queue(Resource):
     def _submit_excluding(
         self, roster: Roster, batch: Tasks, policy: Policy, route: Callable[[Tasks], Picks]
     ) -> Request[Future[Picks]]:
-        """Earlier writes decide which numbers excluded agents have, so look them up in turn."""
+        """Routes on a queue thread, since earlier writes decide the numbers of excluded agents."""
         tasks = batch if self._channel.borrow_inputs else batch._detached()
-        # With a model, it must keep its place among the changes to that too.
+        # With a model, the call must also stay in order with changes to that model.
         return self._submit_call(None if policy._model else roster, partial(route, tasks))
 
     async def _assign(
@@ -263,11 +263,13 @@ class Queue(Resource):
         start = partial(roster._start, _native.roster_assign, batch, policy, 1, explain, keep)
         request = self._channel.submit(start)
         try:
-            await self._channel.wait(request, to_its_end=keep or self._lends(None))
+            await self._channel.wait(request, until_done=keep or self._borrows(None))
         finally:
             if completion := request.success:
                 answer, generation = request.outputs
-                claim.picks = roster._picks(_placed(answer, completion), generation, batch, policy)
+                claim.picks = roster._picks(
+                    _with_device(answer, completion), generation, batch, policy
+                )
 
     async def _assign_excluding(
         self, roster: Roster, batch: Tasks, policy: Policy, explain: bool, keep: bool, claim: Claim
@@ -275,7 +277,7 @@ class Queue(Resource):
         route = partial(roster._assign, policy=policy, explain=explain, keep_holds=keep)
         request = self._submit_excluding(roster, batch, policy, route)
         try:
-            await self._channel.wait(request, to_its_end=keep or self._lends(None))
+            await self._channel.wait(request, until_done=keep or self._borrows(None))
         finally:
             if request.success and not request.outputs.exception():
                 claim.picks = request.outputs.result()

@@ -1,4 +1,4 @@
-"""Ties one of the library's queues to an event loop."""
+"""Connects a C queue to an asyncio event loop."""
 
 import asyncio
 import atexit
@@ -15,12 +15,12 @@ from .._types import Completion, Ticket
 
 _Outputs = TypeVar("_Outputs")
 
-# Those that are open. None may run Python code once the interpreter has begun to end.
+# The open channels. They are closed at exit, since no queue may run Python code after that.
 _channels: "set[Channel]" = set()
 
 
 class Request(Generic[_Outputs]):
-    """One that was accepted. Its outputs may be read once it has a completion without a failure."""
+    """An accepted request. Its outputs are valid once it has completed without a failure."""
 
     __slots__ = ("completion", "id", "outputs", "waiter")
 
@@ -43,7 +43,7 @@ def _wake(waiter: asyncio.Future[None] | None) -> None:
 
 
 class Channel:
-    """Only the loop's thread submits and fetches, for as long as the loop runs."""
+    """A queue's link to its loop. While the loop runs, only its thread submits and fetches."""
 
     def __init__(self, handle: _native.Handle, descriptor: int, borrow_inputs: bool) -> None:
         self.borrow_inputs = borrow_inputs
@@ -63,7 +63,7 @@ class Channel:
             if self._loop and self._loop.is_running():
                 raise ArgumentError("another event loop is using the queue: make one for each")
             self._detach()
-            self._collect()  # fails if the queue is closed, when the descriptor may be another's
+            self._collect()  # raises if closed, since the descriptor may have been reused
             loop.add_reader(self._descriptor, self._on_readable)
             self._loop = loop
         self._thread = threading.get_ident()
@@ -97,11 +97,12 @@ class Channel:
         return request
 
     async def wait(
-        self, request: Request[_Outputs], *, to_its_end: bool, withdraw: bool = True
+        self, request: Request[_Outputs], *, until_done: bool, withdraw: bool = True
     ) -> Completion:
-        """Raises the request's failure. Cancelling may `withdraw` it, unless it has begun.
+        """Waits for the request's completion, and raises its failure if it has one.
 
-        With `to_its_end`, a cancellation is put off while it runs.
+        If the caller is cancelled, `withdraw` cancels a request that has not begun, and
+        `until_done` delays the CancelledError until a running request has completed.
         """
         loop = asyncio.get_running_loop()
         try:
@@ -114,9 +115,9 @@ class Channel:
                 and request.completion is None
                 and _native.queue_cancel(self._handle, request.id)
             ):
-                self._collect()  # makes its room free at once
+                self._collect()  # frees its slot in the queue at once
                 raise
-            while request.completion is None and to_its_end:
+            while request.completion is None and until_done:
                 request.waiter = loop.create_future()
                 with suppress(asyncio.CancelledError):
                     await request.waiter
@@ -136,14 +137,14 @@ class Channel:
                 await self._drains[-1]
 
     def close(self) -> None:
-        """Cancels what is waiting, and waits for the rest or has the loop's thread do that."""
+        """Cancels waiting requests and waits for the rest, on the loop's thread if it runs."""
         try:
             _native.queue_close(self._handle, True)
         except ClosedError:
             return
         loop = self._loop
         if loop and loop.is_running() and self._thread != threading.get_ident():
-            # It may stop first, and then the queue is freed at exit.
+            # If the loop stops first, the queue is freed at exit.
             with suppress(RuntimeError):
                 loop.call_soon_threadsafe(self.close)
             return
@@ -154,13 +155,13 @@ class Channel:
         _channels.discard(self)
 
     def abandon(self) -> None:
-        """Closes it when its last request has ended. The collector calls this, on any thread."""
+        """Closes after the last request. The garbage collector calls this, on any thread."""
         self._abandoned = True
         if not self.requests:
             self.close()
 
     def _leave_parent(self) -> None:
-        """A child shares its parent's selector, and so must not touch that loop."""
+        """A forked child shares its parent's selector, and so must not touch that loop."""
         self._loop = None
         self.requests.clear()
         self._drains.clear()

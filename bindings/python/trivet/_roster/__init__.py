@@ -19,7 +19,7 @@ from .._snapshot import Saveable, Snapshot
 from .._tasks import Tasks, TaskSource
 from .._types import Answer, Id, Record, Ticket
 from ._claims import Claims
-from ._id_map import Generation, Register
+from ._id_map import Generation, IdMap
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class AgentInfo:
 
 
 def _by_id(message: str, ids: list[Id]) -> str:
-    """The library names an agent by its place in the batch."""
+    """Replaces the batch position by which a library message names an agent with its id."""
     return re.sub(r"^agent (\d+)", lambda found: f"agent {ids[int(found[1])]!r}", message)
 
 
@@ -48,14 +48,14 @@ class Roster(Saveable):
         dimension: int,
         attributes: tuple[str, ...],
         storage: str,
-        register: Register,
+        id_map: IdMap,
     ) -> None:
         self._runtime = runtime
         self._handle = handle
         self.dimension = dimension
         self.attributes = attributes
         self.storage = np.dtype(storage)
-        self._register = register
+        self._id_map = id_map
         self._claims = Claims(handle)
 
     def __len__(self) -> int:
@@ -67,44 +67,44 @@ class Roster(Saveable):
     @property
     def ids(self) -> list[Id]:
         """The agents' ids, in the order that they were inserted."""
-        with self._register.lock:
-            return list(self._register.numbers)
+        with self._id_map.lock:
+            return list(self._id_map.numbers)
 
     def insert(self, agents: Agents | Record | Iterable[Record]) -> None:
-        """Copies agents in: all of them or none."""
+        """Inserts copies of the agents. On failure, none is inserted."""
         agents = Agents.of(agents)
-        with self._register.lock:
-            register = self._register
-            first, had = register.next_number, len(register.numbers)
+        with self._id_map.lock:
+            id_map = self._id_map
+            first, had = id_map.next_number, len(id_map.numbers)
             checked = agents._checked(first)
             added: dict[Id, int] = {}
             for number, agent in enumerate(checked, first):
-                if agent.id in register.numbers or added.setdefault(agent.id, number) != number:
+                if agent.id in id_map.numbers or added.setdefault(agent.id, number) != number:
                     raise ExistsError(f"agent {agent.id!r}: the id is taken")
-                if (twin := _ids.twin(agent.id)) in register.numbers or twin in added:
-                    raise ExistsError(f"agent {agent.id!r}: the id is taken by {twin!r}")
+                if (lookalike := _ids.lookalike(agent.id)) in id_map.numbers or lookalike in added:
+                    raise ExistsError(f"agent {agent.id!r}: the id is taken by {lookalike!r}")
             fields = [(added[agent.id], *agent[1:]) for agent in checked]
             try:
-                # Another thread may be given these agents before the library's insert returns.
-                register.add(added)
+                # Another thread may pick these agents before the library's insert returns.
+                id_map.add(added)
                 _native.roster_insert(self._handle, fields)
             except BaseException as error:
-                # Ctrl-C can also come just after the agents went in.
+                # Keep the ids if a Ctrl-C arrived just after the insert succeeded.
                 if isinstance(error, Exception) or len(self) == had:
-                    register.withdraw(first)
+                    id_map.withdraw(first)
                 if isinstance(error, Error):
                     error.args = (_by_id(str(error), list(added)),)
                 raise
 
     def update(self, agents: Record | Iterable[Record]) -> None:
-        """Changes the keys that each dict has, in the agent with its id: all of them or none.
+        """Sets each dict's keys on the agent with its id. On failure, nothing changes.
 
-        Attributes that it does not name stay. None puts a key back to its default, and takes an
-        attribute away. The agents keep their holds.
+        Attributes that a dict does not name are kept. None resets a key to its default, or removes
+        an attribute. The agents keep their holds.
         """
         changes = changes_in(agents, self.attributes)
         ids = [change["id"] for change in changes]
-        with self._register.lock:
+        with self._id_map.lock:
             for change in changes:
                 change["id"] = self._number_of(change["id"])
             try:
@@ -116,27 +116,27 @@ class Roster(Saveable):
     def remove(self, agents: Id | Iterable[Id]) -> int:
         """Removes these agents with their holds, and returns how many. Other ids are ignored."""
         ids = _ids.listed(agents)
-        with self._register.lock:
-            numbers = self._register.numbers
+        with self._id_map.lock:
+            numbers = self._id_map.numbers
             had = len(numbers)
             try:
                 return _native.roster_remove(
                     self._handle, [numbers[a] for a in ids if a in numbers]
                 )
             finally:
-                # Also after a Ctrl-C that comes just as they have gone.
+                # This also runs if a Ctrl-C arrives just after the removal.
                 if len(self) < had:
-                    self._register.remove(ids)
+                    self._id_map.remove(ids)
 
     def snapshot(self) -> Snapshot:
-        """A copy of it as it stands, with its holds."""
-        with self._register.lock:
+        """Copies the roster's current state, with its holds."""
+        with self._id_map.lock:
             snapshot = Snapshot._of(_native.roster_snapshot(self._handle))
-            self._register.save_in(snapshot)
+            self._id_map.save_in(snapshot)
         return snapshot
 
     def _number_of(self, id: Id) -> int:
-        number = self._register.numbers.get(id)
+        number = self._id_map.numbers.get(id)
         if number is None:
             raise NotFoundError(f"there is no agent {id!r}")
         return number
@@ -156,13 +156,13 @@ class Roster(Saveable):
             raise ArgumentError(
                 f'{lacking} no embeddings: give some, or weights={{"similarity": 0}}'
             )
-        columns = batch._compiled or batch._compile(self._register.numbers)
-        generation = self._register.generation
+        columns = batch._compiled or batch._compile(self._id_map.numbers)
+        generation = self._id_map.generation
         compiled, model = policy._compiled, policy._model
         return call(self._handle, columns, compiled, model, k, explain, option, ticket), generation
 
     def _picks(self, answer: Answer, generation: Generation, batch: Tasks, policy: Policy) -> Picks:
-        names = generation.naming(answer[1])
+        names = generation.ids_for(answer[1])
         return Picks(answer, batch.ids, names, self.attributes, policy._terms)
 
     def _route(
@@ -191,12 +191,12 @@ class Roster(Saveable):
         """Each task's k best agents, given the holds on the roster. It changes nothing."""
         batch = Tasks.of(tasks)
         policy = chosen(policy, options)
-        additions = self._register.additions
+        additions = self._id_map.additions
         picks = self._route(_native.roster_score, batch, policy, k, explain, include_busy)
-        if batch._compiled or additions == self._register.additions:
+        if batch._compiled or additions == self._id_map.additions:
             return picks
-        # An excluded agent may have come meanwhile, under a number that the filters lacked.
-        with self._register.lock:
+        # An excluded agent may have been inserted after the filters were compiled, so score again.
+        with self._id_map.lock:
             return self._route(_native.roster_score, batch, policy, k, explain, include_busy)
 
     def assign(
@@ -222,8 +222,8 @@ class Roster(Saveable):
             return claim.picks
 
     def _assign(self, batch: Tasks, policy: Policy, explain: bool, keep_holds: bool) -> Picks:
-        # No excluded agent may come meanwhile, under a number that the filters lack.
-        with nullcontext() if batch._compiled else self._register.lock:
+        # The lock stops an excluded agent from being inserted after the filters are compiled.
+        with nullcontext() if batch._compiled else self._id_map.lock:
             return self._route(_native.roster_assign, batch, policy, 1, explain, keep_holds)
 
     def release(self, tasks: Id | Iterable[Id]) -> int:
@@ -231,14 +231,14 @@ class Roster(Saveable):
         return _native.roster_release(self._handle, _ids.task_numbers(_ids.listed(tasks)), None)
 
     def holds(self) -> dict[int, Id]:
-        """The agent that each task holds. `release` takes the keys.
+        """Maps each task that has a hold to its agent. `release` accepts the keys.
 
-        A task's id is its key if it is an integer from 0 to 2**64 - 2. Of any other id, such as a
-        string, the roster has only a hash.
+        A task's id is its key if it is an integer from 0 to 2**64 - 2. For any other id, such as a
+        string, the key is a hash.
         """
-        with self._register.lock:
+        with self._id_map.lock:
             ids, count = _native.roster_list_holds(self._handle)
-            agents = self._register.generation.ids
+            agents = self._id_map.generation.ids
             return {task: agents[agent] for task, agent in ids[:, :count].T.tolist()}
 
     def agent(self, id: Id) -> AgentInfo:

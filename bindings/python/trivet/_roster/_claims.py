@@ -1,8 +1,8 @@
-"""Takes back the holds of assigns whose callers never got their picks.
+"""Releases the holds of assigns whose callers never got their picks, as after a cancellation.
 
-An assign of the same task may meanwhile have replayed such a hold, and its caller relies on it. So
-a task's hold is judged when the last assign that names it has ended: it goes if the caller of the
-assign that made it got no picks, and nor did the caller of any later one.
+Another assign of the same task may meanwhile have replayed the hold, and its caller relies on it.
+So the decision waits until the last assign that names the task has ended. The hold is released if
+neither the assign that made it nor any later one delivered its picks.
 """
 
 import itertools
@@ -28,11 +28,11 @@ os.register_at_fork(
 class _Task:
     claims: int = 0
     last_orphaned: int = 0  # the last assign that made a hold, and whose caller got no picks
-    last_delivered: int = 0  # the last whose caller got a pick for it
+    last_delivered: int = 0  # the last assign whose caller got a pick for this task
 
 
 class Claims:
-    """A roster's tasks that assigns under way name. Its length is their number."""
+    """The tasks that a roster's unfinished assigns name. Its length is their number."""
 
     def __init__(self, roster: _native.Handle) -> None:
         self.roster = roster
@@ -47,7 +47,7 @@ class Claims:
 
 
 class Claim:
-    """Surrounds one assign, which sets `picks` if it succeeds. An exception orphans them."""
+    """Wraps one assign, which sets `picks` on success. An exception marks them undelivered."""
 
     def __init__(self, claims: Claims, numbers: list[int]) -> None:
         self._claims = claims

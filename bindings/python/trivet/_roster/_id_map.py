@@ -1,4 +1,4 @@
-"""A roster's ids. The library knows an agent by a number, given in order of insertion."""
+"""Maps the caller's agent ids to the library's, which are numbers in order of insertion."""
 
 import json
 import os
@@ -18,20 +18,20 @@ from .._types import Id, Integers
 _PART = "python.ids"
 
 # A fork waits for every roster's writes, so that the child's ids agree with its rosters.
-_registers: "weakref.WeakSet[Register]" = weakref.WeakSet()
-_listing = threading.RLock()
+_id_maps: "weakref.WeakSet[IdMap]" = weakref.WeakSet()
+_id_maps_lock = threading.RLock()
 _held_for_fork = ExitStack()
 
 
 def _before_fork() -> None:
-    _listing.acquire()
-    for register in list(_registers):
-        _held_for_fork.enter_context(register.lock)
+    _id_maps_lock.acquire()
+    for id_map in list(_id_maps):
+        _held_for_fork.enter_context(id_map.lock)
 
 
 def _after_fork() -> None:
     _held_for_fork.close()
-    _listing.release()
+    _id_maps_lock.release()
 
 
 os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)
@@ -39,13 +39,13 @@ os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_c
 
 @dataclass
 class Generation:
-    """Keeps removed agents, which picks may name later, until a newer one takes over."""
+    """Ids by number. Removed agents stay, for calls under way, until `newer` replaces it."""
 
     ids: dict[int, Id]
     newer: "Generation | None" = None
 
-    def naming(self, picked: Integers) -> Mapping[int, Id]:
-        """Ids for the picks of a call that began in this generation. They keep no other alive."""
+    def ids_for(self, picked: Integers) -> Mapping[int, Id]:
+        """Ids for a call that began in this generation. They keep no newer generation alive."""
         if self.newer is None:
             return self.ids
         numbers = set(picked.view(np.uint64).ravel().tolist())
@@ -57,8 +57,8 @@ class Generation:
         return found
 
 
-class Register:
-    """Its lock is held for each change, together with the library's."""
+class IdMap:
+    """A roster's ids. Hold `lock` across each change to both this map and the C roster."""
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
@@ -66,8 +66,8 @@ class Register:
         self.generation = Generation({})
         self.next_number = 0
         self.additions = 0
-        with _listing:
-            _registers.add(self)
+        with _id_maps_lock:
+            _id_maps.add(self)
 
     def add(self, numbers: Mapping[Id, int]) -> None:
         self.generation.ids.update({number: agent for agent, number in numbers.items()})
@@ -97,16 +97,16 @@ class Register:
 
     @classmethod
     def saved_in(cls, snapshot: Snapshot) -> Self:
-        """In a roster that C saved, the numbers are the ids."""
-        register = cls()
+        """Reads the ids from a snapshot. If C saved the roster, the numbers are the ids."""
+        id_map = cls()
         ids = numbers = snapshot["ids"].tolist()
         try:
             if _PART in snapshot.keys():  # noqa: SIM118
                 saved = json.loads(snapshot[_PART].tobytes())
-                ids, register.next_number = saved["ids"], int(saved["next"])
-            register.add(dict(sorted(zip(ids, numbers, strict=True), key=lambda pair: pair[1])))
-            if len(register.numbers) < len(numbers):
+                ids, id_map.next_number = saved["ids"], int(saved["next"])
+            id_map.add(dict(sorted(zip(ids, numbers, strict=True), key=lambda pair: pair[1])))
+            if len(id_map.numbers) < len(numbers):
                 raise ValueError("an id is repeated")
         except (ValueError, LookupError, TypeError) as error:
             raise FormatError(f'"{_PART}" does not name its agents: {error}') from None
-        return register
+        return id_map

@@ -19,18 +19,18 @@ from .._probe import Meter, Probe
 from .._queue import Queue
 from .._resource import Resource
 from .._roster import Roster
-from .._roster._id_map import Register
+from .._roster._id_map import IdMap
 from .._snapshot import Snapshot, opened
 from .._table import Table
 from .._types import Floats, Metric, Names, Path, Record
 from ..steps import Step, input_width_of
 from . import _mailbox
 
-_Resident = TypeVar("_Resident", bound=Resource)
+_Child = TypeVar("_Child", bound=Resource)
 
 
 def _listed(names: Names) -> list[str]:
-    """A string is a list with commas, as on the command line."""
+    """Splits a comma-separated string, as on the command line, or copies a list."""
     return [name.strip() for name in names.split(",")] if isinstance(names, str) else list(names)
 
 
@@ -65,7 +65,7 @@ class Runtime(Resource):
         on_event: _mailbox.OnEvent | None = None,
     ) -> None:
         self._listener = _mailbox.Listener(on_log, on_event) if on_log or on_event else None
-        self._residents: list[weakref.ref[Resource]] = []
+        self._children: list[weakref.ref[Resource]] = []
         if isinstance(device, Iterable) and not isinstance(device, str):
             device = ",".join(map(str, device))
         self._handle = _native.runtime_create(
@@ -89,16 +89,16 @@ class Runtime(Resource):
     def close(self) -> None:
         """Closes its models, tables, rosters and queues too. Arrays from its pool stay valid."""
         super().close()
-        for reference in self._residents.copy():
-            if (resident := reference()) is not None:
-                resident.close()
+        for reference in self._children.copy():
+            if (child := reference()) is not None:
+                child.close()
         if self._listener:
             _mailbox.deliver()
 
-    def _adopt(self, resident: _Resident) -> _Resident:
+    def _adopt(self, child: _Child) -> _Child:
         # Unlike a WeakSet, a list can be copied while another thread adds to it.
-        self._residents.append(weakref.ref(resident, self._residents.remove))
-        return resident
+        self._children.append(weakref.ref(child, self._children.remove))
+        return child
 
     def table(
         self,
@@ -113,7 +113,8 @@ class Runtime(Resource):
     ) -> Table:
         """A table with a copy of `vectors`, as by Table.insert, or an empty one of `dimension`.
 
-        With `storage` float16, rows are rounded as they go in, and answers are exact for those.
+        With `storage` float16, rows are rounded on insertion, and answers are exact for the rounded
+        rows.
         """
         rows = np.asarray([] if vectors is None else vectors)
         if dimension is None:
@@ -134,27 +135,27 @@ class Runtime(Resource):
         attributes: Names | None = None,
         storage: DTypeLike = "float32",
     ) -> Roster:
-        """A roster of `agents`. Its dimension and attributes, sorted, are theirs unless given."""
+        """A roster of `agents`. The dimension and the sorted attributes default to the agents'."""
         agents = Agents.of(agents)
         if dimension is None:
             dimension = agents.dimension
         names = agents.attributes if attributes is None else tuple(_listed(attributes))
         made = _native.roster_create(self._handle, dimension, names, storage)
-        roster = Roster(self, *made, Register())
+        roster = Roster(self, *made, IdMap())
         roster.insert(agents)
         return self._adopt(roster)
 
     def load_table(self, source: Path | Snapshot, *, expected_rows: int = 0) -> Table:
-        """A table that was saved."""
+        """Loads a saved table."""
         with opened(source) as snapshot:
             made = _native.table_restore(self._handle, snapshot._handle, expected_rows)
         return self._adopt(Table(self, *made))
 
     def load_roster(self, source: Path | Snapshot, *, attributes: Names = ()) -> Roster:
-        """A roster that was saved, with its holds. It gains any of `attributes` that it lacks."""
+        """Loads a saved roster with its holds, and adds any of `attributes` that it lacks."""
         with opened(source) as snapshot:
             made = _native.roster_restore(self._handle, snapshot._handle, _listed(attributes))
-            return self._adopt(Roster(self, *made, Register.saved_in(snapshot)))
+            return self._adopt(Roster(self, *made, IdMap.saved_in(snapshot)))
 
     def model(
         self,
@@ -242,8 +243,8 @@ class Runtime(Resource):
         """A queue of awaitable calls. An option that is None has the C library's default.
 
         Past `capacity` requests, or `capacity_bytes` of their inputs, it raises BusyError. It runs
-        `threads` batches at once, of up to `batch_rows` each. `borrow_inputs` leaves input arrays
-        where they are, in place of copying them.
+        `threads` batches at once, of up to `batch_rows` each. `borrow_inputs` reads input arrays in
+        place, without copying them.
         """
         made = _native.queue_create(self._handle, capacity, capacity_bytes, batch_rows, threads)
         return self._adopt(Queue(self, *made, borrow_inputs))
@@ -261,7 +262,7 @@ class Runtime(Resource):
         return copy
 
     def warm_up(self) -> None:
-        """Starts devices, uploads and compiles now. Until that is done, the CPU answers calls."""
+        """Starts devices, uploads and compiles now. Without it, the CPU answers at first."""
         _native.runtime_warm_up(self._handle)
 
     def devices(self) -> list[Device]:
@@ -269,7 +270,7 @@ class Runtime(Resource):
         return [Device(*fields) for fields in _native.runtime_devices(self._handle)]
 
     def stats(self) -> dict[str, Any]:
-        """The health of its devices and all that it has counted, with the keys of the JSON form.
+        """The devices' health and all counters, with the keys of the JSON form.
 
         It loads no driver and waits for no device, so an event loop may call it.
         """
@@ -282,7 +283,7 @@ class Runtime(Resource):
         *,
         labels: Mapping[str, str] | None = None,
     ) -> str:
-        """The same as text, with `labels` on every sample."""
+        """The statistics as text, with `labels` on every sample."""
         if format not in ("prometheus", "json"):
             raise ArgumentError(f'the format is "prometheus" or "json", not {format!r}')
         return _native.stats_text(self._handle, format == "json", list(dict(labels or ()).items()))

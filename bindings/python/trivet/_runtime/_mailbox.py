@@ -1,4 +1,4 @@
-"""Delivers the library's log lines and events. native/mailbox.c says why they take this way."""
+"""Delivers log lines and events on a Python thread. native/mailbox.c explains why."""
 
 import atexit
 import itertools
@@ -21,11 +21,11 @@ _addresses = itertools.count(1)
 # Weak, because a callback often refers to its runtime, which must still be collected.
 _listeners: weakref.WeakValueDictionary[int, "Listener"] = weakref.WeakValueDictionary()
 _delivering = threading.RLock()
-_courier: threading.Thread | None = None
+_thread: threading.Thread | None = None
 
 
 class Listener:
-    """Gets the messages that are sent to its address, for as long as it lives."""
+    """Receives the messages that are posted to its `address`, until it is collected."""
 
     def __init__(self, on_log: OnLog | None, on_event: OnEvent | None) -> None:
         if not all(callable(each) or each is None for each in (on_log, on_event)):
@@ -35,8 +35,8 @@ class Listener:
         self.address = next(_addresses)
         _listeners[self.address] = self
         with _delivering:
-            if _courier is None:
-                _start_courier()
+            if _thread is None:
+                _start_thread()
 
 
 def deliver() -> None:
@@ -53,26 +53,26 @@ def deliver() -> None:
                 logging.getLogger("trivet").exception("a callback failed")
 
 
-def _carry() -> None:
+def _deliver_forever() -> None:
     while True:
         _native.mailbox_wait()
         deliver()
 
 
-def _start_courier() -> None:
-    global _courier
-    _courier = threading.Thread(target=_carry, name="trivet-callbacks", daemon=True)
-    _courier.start()
+def _start_thread() -> None:
+    global _thread
+    _thread = threading.Thread(target=_deliver_forever, name="trivet-callbacks", daemon=True)
+    _thread.start()
 
 
 def _after_fork() -> None:
-    global _courier, _delivering
-    _courier = None
+    global _thread, _delivering
+    _thread = None
     _delivering = threading.RLock()
     _native.mailbox_open()
     _native.mailbox_take()  # the parent delivers these
     if _listeners:
-        _start_courier()
+        _start_thread()
 
 
 _native.mailbox_open()
