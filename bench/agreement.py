@@ -47,7 +47,7 @@ def points_of(path: Path) -> dict[Key, dict[str, Any]]:
 
 
 def compare_runs(first: Path, second: Path) -> bool:
-    """Each run's value is within the other's spread of it, when the two spreads are combined."""
+    """Whether each point's two values agree, to within the two runs' spreads combined."""
     ours, theirs = points_of(first), points_of(second)
     shared = [key for key in ours if key in theirs]
     misses = within_own = 0
@@ -90,7 +90,7 @@ def torch_task(key: Key) -> Callable[[], object] | None:
 
 
 def torch_seconds(task: Callable[[], object], card: str, count: int) -> Iterator[float]:
-    """As trivet times it: by the host's clock, until the host has seen the end."""
+    """Times the task as trivet does: by the host's clock, until the stream has finished."""
     import torch
 
     stream = torch.cuda.current_stream(card)
@@ -102,7 +102,7 @@ def torch_seconds(task: Callable[[], object], card: str, count: int) -> Iterator
 
 
 def torch_medians(points: dict[Key, dict[str, Any]]) -> dict[Key, float]:
-    """In interleaved rounds of as many calls as trivet made, so that the caches are as warm."""
+    """Times PyTorch in interleaved rounds, with as many calls as trivet, to warm caches alike."""
     on_cards = [key for key in points if key.device.startswith("cuda:")]
     tasks = {key: task for key in on_cards if (task := torch_task(key))}
     rounds: dict[Key, list[float]] = {key: [] for key in tasks}

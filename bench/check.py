@@ -1,4 +1,4 @@
-"""Holds answers to plain float64 NumPy."""
+"""Checks answers against plain float64 NumPy."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -18,14 +18,14 @@ SCORE_ERROR = 1e-5
 
 @dataclass(frozen=True)
 class Sample:
-    """What a side answered to `samples(run)`, and where in its batch each input stood."""
+    """What a side answered to `samples(run)`, and each input's position in its batch."""
 
     positions: NDArray[np.intp]
     answer: tuple[NDArray[Any], ...]
 
 
 def samples(run: Run) -> Floats:
-    """The inputs whose answers are checked. An assignment is right only as a whole."""
+    """The inputs whose answers are checked. An assignment is checked for the whole batch."""
     whole = isinstance(run.work, Route) and run.work.capacity
     return data.inputs(run.work, run.batch if whole else data.SAMPLE_COUNT, data.SAMPLES)
 
@@ -75,7 +75,7 @@ def _route_scores(work: Route, run: Run, sample: Sample, threads: int) -> Double
 
 
 def _assigned(true: Doubles, sample: Sample, capacity: int) -> list[bool]:
-    """Each pick must be the best that the picks before it left."""
+    """Each pick must be the best agent that still had capacity after the earlier picks."""
     held = np.zeros(true.shape[1], np.intp)
     right = []
     for row, score, agent in zip(true, *sample.answer, strict=True):
@@ -101,7 +101,7 @@ def _predicted(work: Predict, inputs: Floats, outputs: Floats) -> list[bool]:
 
 
 def share_right(run: Run, sample: Sample, threads: int) -> float:
-    """The share of the sample's answers that are right. Float16 is held to its ids only."""
+    """The share of the sample's answers that are right. For float16, only ids are checked."""
     work = run.work
     if isinstance(work, Predict):
         return float(np.mean(_predicted(work, samples(run), sample.answer[0])))

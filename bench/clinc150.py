@@ -110,7 +110,7 @@ def check(split: str, picks: Picks, requests: Vectors, skills: Vectors) -> None:
 
 
 def right_picks(picks: Picks) -> NDArray[np.bool_]:
-    """Every intent has as many requests as the next, so a row's place gives its intent."""
+    """All intents have equally many requests, so a row's position gives its intent."""
     return np.asarray(picks.agents == np.arange(INTENTS).repeat(len(picks.agents) // INTENTS))
 
 

@@ -1,4 +1,4 @@
-"""The least time that a run could take: bytes over measured bandwidth, operations over peak.
+"""A lower bound on a run's time: bytes over measured bandwidth, or operations over peak rate.
 
 Searching and scoring count as one int8 pass, and models as float32. The CPU's rates are from
 peak.c. A GPU's are the best that PyTorch reaches, and one launch and wait is added.

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum { LAYERS = 4, INPUTS = 32, OUTPUTS = 8, WIDEST = 64 };
-/* The clock costs a good part of a pass, so each sample is the mean of ROWS passes. */
+/* Reading the clock takes much of a pass's time, so each sample is the mean of ROWS passes. */
 enum { ROWS = 100, SAMPLES = 2000 };
 
 static const size_t widths[LAYERS + 1] = {INPUTS, WIDEST, 32, 16, OUTPUTS};

@@ -24,7 +24,7 @@ def turn(grid: Grid) -> Grid:
 
 
 def turn_all(block: Grid) -> Grid:
-    """Without the order, NumPy would move no cell, and leave its result transposed in memory."""
+    """Copies to C order. Otherwise NumPy would move no cell, and only change the strides."""
     return np.ascontiguousarray(np.rot90(block, axes=(1, 2))[:, ::-1] > 5)
 
 
@@ -70,7 +70,7 @@ def rows(count: int) -> Iterator[Row]:
 
 
 def median_us(call: Callable[[Any], Any], batches: list[Any], seconds: float) -> float:
-    """Freeing the results is on the clock."""
+    """The time includes freeing the results."""
     times: list[int] = []
     deadline = time.perf_counter() + seconds
     while not times or time.perf_counter() < deadline:

@@ -20,7 +20,7 @@ static void check(trivet_status status, const trivet_error *cause) {
     exit(EXIT_FAILURE);
 }
 
-static trivet_status enlist(trivet_roster *roster, trivet_id id, const float *vector) {
+static trivet_status insert_agent(trivet_roster *roster, trivet_id id, const float *vector) {
     trivet_agent agent;
     trivet_agent_init(&agent, sizeof agent);
     agent.id = id;
@@ -39,7 +39,7 @@ static trivet_roster *roster_of(trivet_runtime *runtime, size_t agents) {
     for (trivet_id id = 0; id < agents; id++) {
         float vector[DIMENSION];
         fill(vector, DIMENSION, 1);
-        check(enlist(roster, id, vector), &error);
+        check(insert_agent(roster, id, vector), &error);
     }
     return roster;
 }
@@ -51,7 +51,7 @@ typedef struct updater {
     size_t done;
 } updater;
 
-/* As a daemon would, it sends all the reports that have come since it last looked. */
+/* Like a daemon, sends all the changes that have come due since the last tick in one update. */
 static void *keep_updating(void *argument) {
     trivet_agent_change changes[MOST_AT_ONCE];
     trivet_attribute loads[MOST_AT_ONCE];
@@ -127,7 +127,7 @@ static void time_scoring(trivet_runtime *runtime, trivet_roster *roster, size_t 
         (double)writer.done * 1e6 / busy_us);
 }
 
-/* Means, so that the rare writes that centre or close up the rows count too. */
+/* Prints means, so that the rare writes that re-centre or compact the rows count too. */
 static void time_writes(trivet_roster *roster, size_t agents) {
     const size_t writes = WRITES + agents / 2;
     float vector[DIMENSION] = {0};
@@ -151,7 +151,7 @@ static void time_writes(trivet_roster *roster, size_t agents) {
         check(trivet_roster_update(roster, &changes[1], 1, &error), &error);
         const double moved = microseconds();
         check(trivet_roster_remove(roster, &leaving, 1, NULL, &error), &error);
-        check(enlist(roster, leaving, vector), &error);
+        check(insert_agent(roster, leaving, vector), &error);
         replace_us += microseconds() - moved;
         vector_us += moved - loaded;
         load_us += loaded - start;
@@ -173,7 +173,7 @@ int main(int count, char **words) {
     for (size_t at = 0; at < sizeof sizes / sizeof *sizes; at++) {
         trivet_roster *roster = roster_of(runtime, sizes[at]);
         time_scoring(runtime, roster, sizes[at], 1);
-        /* A round is too short for many batches on the largest. */
+        /* On the largest roster, too few large batches would fit in a round. */
         if (at < 2) time_scoring(runtime, roster, sizes[at], MOST_TASKS);
         time_writes(roster, sizes[at]);
         trivet_roster_destroy(roster);

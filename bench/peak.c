@@ -3,8 +3,8 @@
  * usage: peak KERNEL THREADS float32|int8|BYTES
  *
  * Prints operations a second in the instructions of that CPU kernel or, given a number, bytes a
- * second when so many are read again and again. The loops are assembly, so that none is optimised
- * away, and each has enough independent sums to hide its latency. */
+ * second when that many bytes are read repeatedly. The loops are assembly, so that none is
+ * optimised away, and each has enough independent sums to hide its latency. */
 #include <trivet/trivet.h>
 
 #include "bench/timing.h"
@@ -27,14 +27,14 @@ static const double round_seconds = 0.02;
 
 /* A function that does some work, and returns how many operations that was. */
 #define VECTOR_LOOP(name, instruction, operations)                    \
-    static double name(const share *part) {                           \
-        (void)part;                                                   \
+    static double name(const share *self) {                           \
+        (void)self;                                                   \
         REPEAT("vzeroall", "0,1,2,3,4,5,6,7,8,9,10,11", instruction); \
         return (double)REPEATS * SUMS * (operations);                 \
     }
 
 typedef struct share {
-    double (*work)(const struct share *part);
+    double (*work)(const struct share *self);
     size_t bytes;
     char *memory;
     double start, done;
@@ -45,8 +45,8 @@ VECTOR_LOOP(float32_avx512, "vfmadd231ps %%zmm14, %%zmm15, %%zmm\\n", 32)
 VECTOR_LOOP(int8_avx2, "vpmaddubsw %%ymm14, %%ymm15, %%ymm\\n", 64)
 VECTOR_LOOP(int8_vnni, "vpdpbusd %%zmm14, %%zmm15, %%zmm\\n", 128)
 
-static double int8_amx(const share *part) {
-    (void)part;
+static double int8_amx(const share *self) {
+    (void)self;
     uint8_t shapes[64] = {1}; /* palette 1: eight tiles of 16 rows of 64 bytes */
     for (size_t tile = 0; tile < 8; tile++) {
         shapes[16 + 2 * tile] = 64;
@@ -57,23 +57,23 @@ static double int8_amx(const share *part) {
     return (double)REPEATS * TILE_SUMS * 2 * 16 * 16 * 64;
 }
 
-static double read_memory(const share *part) {
-    const size_t passes = 1 + (1U << 20) / part->bytes;
+static double read_memory(const share *self) {
+    const size_t passes = 1 + (1U << 20) / self->bytes;
     for (size_t pass = 0; pass < passes; pass++)
-        for (size_t at = 0; at < part->bytes; at += 2 * LINE)
+        for (size_t at = 0; at < self->bytes; at += 2 * LINE)
             __asm__ volatile(
-                ".irp n,0,1,2,3\nvmovaps 32*\\n(%0), %%ymm\\n\n.endr" ::"r"(part->memory + at)
+                ".irp n,0,1,2,3\nvmovaps 32*\\n(%0), %%ymm\\n\n.endr" ::"r"(self->memory + at)
                 : "memory", VECTOR_REGISTERS);
-    return (double)(passes * part->bytes);
+    return (double)(passes * self->bytes);
 }
 
 static double now(void) { return microseconds() / 1e6; }
 
 static void *run_share(void *argument) {
-    share *part = argument;
-    part->done = 0;
-    do part->done += part->work(part);
-    while (now() < part->start + round_seconds);
+    share *self = argument;
+    self->done = 0;
+    do self->done += self->work(self);
+    while (now() < self->start + round_seconds);
     return NULL;
 }
 

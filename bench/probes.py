@@ -1,4 +1,4 @@
-"""Figures of Trivet's that are no comparison with a peer. They run in a process of their own."""
+"""Measurements of Trivet alone, with no peer. They run in a worker process."""
 
 import tempfile
 import time
@@ -25,7 +25,7 @@ def first_answer(run: Run) -> float:
 
 
 def _stats_after(run: Run, calls: int) -> list[trivet.PoolStats]:
-    """The pool of a new runtime, after each of so many calls."""
+    """Returns a new runtime's pool statistics after each call."""
     with trivet_side.new_runtime(run.side) as runtime:
         variant = trivet_side.variant(runtime, trivet_side.load(runtime, run.side, run.work), run)
         runtime.warm_up()
@@ -39,7 +39,7 @@ def _stats_after(run: Run, calls: int) -> list[trivet.PoolStats]:
 
 
 def table_memory(run: Run) -> float:
-    """Its bytes, over 1.25 times its float32 bytes plus 64 a row and a bit a row for each tag."""
+    """Table bytes over the allowance: 1.25 x float32, plus per row 64 bytes and a bit per tag."""
     assert isinstance(run.work, Search)
     table = run.work.table
     tags = len(data.ROW_TAGS) if run.work.tags else 0

@@ -67,7 +67,7 @@ static void submit(const workload *work, size_t number) {
         error.message);
 }
 
-/* Waits for some completions, and adds the share of a batch that each was. */
+/* Waits for completions and returns their count. Each adds 1 / its batch size to `batches`. */
 static size_t collect(const workload *work, double *batches) {
     const trivet_completion *done[IN_FLIGHT];
     if (work->polled)

@@ -114,7 +114,7 @@ class Session:
         return self._rates[key]
 
     def _floor(self, row: Comparison) -> float | None:
-        """Only beside peers."""
+        """The lower bound on the time, which is shown only in comparisons with another library."""
         if self.floors and row.others[0].side.library != row.ours.side.library:
             with contextlib.suppress(AbsentError, RuntimeError):
                 return floor.seconds(row.ours, self._rate, self.programs)

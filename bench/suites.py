@@ -38,7 +38,7 @@ class Plan:
         return Run(side, work, max(1, batch // self.shrink))
 
     def trivet(self, backend: str, pooled: bool = True) -> Side:
-        """On a GPU, pool buffers are the like of PyTorch's page-locked ones."""
+        """On a GPU, pool buffers correspond to PyTorch's page-locked ones."""
         pooled &= backend != "cpu"
         return Side(backend + " pool" * pooled, "trivet", self.threads, backend, pooled=pooled)
 

@@ -16,7 +16,7 @@ static inline int ascending(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* Leaves them sorted. */
+/* Sorts the values in place. */
 static inline double median(double *values, size_t count) {
     qsort(values, count, sizeof *values, ascending);
     return values[count / 2];
@@ -29,7 +29,7 @@ static inline uint32_t draw(void) {
     return (uint32_t)(state >> 40);
 }
 
-/* From -scale to scale. */
+/* Fills with random values from -scale to scale. */
 static inline void fill(float *values, size_t count, float scale) {
     for (size_t i = 0; i < count; i++) values[i] = ((float)draw() * 0x1p-23F - 1) * scale;
 }

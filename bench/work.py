@@ -60,7 +60,7 @@ class Side:
     library: str
     threads: int
     backend: str = "cpu"
-    avx2: bool = False  # held to AVX2
+    avx2: bool = False  # restricted to AVX2
     pooled: bool = False  # Trivet: inputs and outputs lie in its pool
     blas: bool = False  # Trivet: allow_blas
     half: bool = False  # PyTorch: float16, so its answers may differ
@@ -80,8 +80,8 @@ class Run:
 class Comparison:
     """Ours against the fastest of `others`.
 
-    A "speed" ratio is their time over ours, and its target is a least value. A "cost" ratio is
-    ours over theirs, and its target is a most, with `slack` seconds allowed in any case.
+    A "speed" ratio is their time over ours, and its target is a minimum. A "cost" ratio is ours
+    over theirs, and its target is a maximum; a difference of up to `slack` seconds always passes.
     """
 
     title: str
@@ -94,7 +94,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Probe:
-    """A figure that is no comparison. The function `name` of bench.probes finds it."""
+    """A measurement of Trivet alone, made by the function `name` of bench.probes."""
 
     title: str
     name: str

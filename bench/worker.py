@@ -1,7 +1,8 @@
 """A process for each library.
 
-It is suspended between requests, so that its spinning threads cannot slow the next side. Libraries
-read their thread counts and instruction sets as they load, and a crash loses one measurement only.
+A worker is suspended between requests, so that its spinning threads cannot slow the next side. Each
+library needs its own process because it reads its thread count and instruction set as it loads. A
+crash then also loses only one measurement.
 """
 
 import contextlib
@@ -39,7 +40,7 @@ def processor_fact(name: str) -> str:
 
 
 def _best_core_type() -> dict[str, str]:
-    """FAISS ships an old OpenBLAS, which takes a new processor for one several times slower."""
+    """FAISS ships an old OpenBLAS, which picks far slower kernels on a new processor."""
     flags = set(processor_fact("flags").split())
     if flags >= {"avx512f", "avx512bw", "avx512dq", "avx512vl"}:
         return {"OPENBLAS_CORETYPE": "SkylakeX"}
@@ -72,7 +73,7 @@ class Worker:
                 env=_environment(library, threads, avx2),
                 pass_fds=[theirs.fileno()],
                 stdout=sys.stderr,
-                # The kernel hangs up on a suspended group that loses its parent.
+                # The kernel sends SIGHUP to a suspended group that loses its parent.
                 process_group=0,
             )
 
@@ -103,7 +104,7 @@ class Worker:
         return self.receive()
 
     def close(self) -> None:
-        """Lets it exit by itself, so that drivers are shut down in order, unless it is stuck."""
+        """Lets the process exit by itself, so that drivers shut down cleanly. Kills it if stuck."""
         self._connection.close()
         self._process.send_signal(signal.SIGCONT)
         try:

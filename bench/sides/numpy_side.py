@@ -48,7 +48,7 @@ def _ranked(scores: Floats, ids: NDArray[np.intp], k: int) -> Top:
 
 
 def _spread(part: Callable[[slice], Top], count: int, most: int, threads: int) -> list[Top]:
-    """Even parts of at most `most`, as many for each thread, with BLAS on one thread in each."""
+    """Runs `part` on equal slices of at most `most` rows, evenly over threads, with serial BLAS."""
     parts = min(count, -(-count // (most * threads)) * threads)
     slices = [slice(count * at // parts, count * (at + 1) // parts) for at in range(parts)]
     with _blas.limit(limits=1):

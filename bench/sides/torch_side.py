@@ -137,7 +137,7 @@ def _shortest(body: Callable[[], object], tries: int) -> float:
 
 
 def _on_device(body: Callable[[], object], repeats: int) -> float:
-    """Seconds for `body`, with the launch and the wait shared among so many."""
+    """Seconds for `body`, with one launch and wait amortised over `repeats` runs."""
     return _shortest(lambda: [body() for _ in range(repeats)], 6) / repeats
 
 
@@ -148,7 +148,7 @@ def round_trip() -> float:
 
 
 def read_time(size: int) -> float:
-    """Seconds to read so many bytes, from the cache if they fit, less the time to read none."""
+    """Seconds to read `size` bytes, from the cache if they fit, less the time to read none."""
     times = [
         _on_device(partial(torch.sum, torch.ones(1 + count // 4096, 1024, device="cuda"), 1), 20)
         for count in (size, 0)

@@ -31,7 +31,7 @@ func randomVectors(count int) [][]float32 {
 	return vectors
 }
 
-// routeAll shares the tasks among so many goroutines.
+// routeAll shares the tasks among `workers` goroutines.
 func routeAll(router *Router, vectors [][]float32, workers int, hold bool) []Pick {
 	picks := make([]Pick, len(vectors))
 	var group sync.WaitGroup

@@ -88,7 +88,7 @@ func (r *Router) Close() {
 	*r = Router{}
 }
 
-// Add enrols an agent that can hold so many tasks at once.
+// Add inserts an agent that can hold `capacity` tasks at once.
 func (r *Router) Add(agent uint64, skill []float32, capacity int) error {
 	var detail C.trivet_error
 	return errorOf(C.add_agent(r.roster, C.trivet_id(agent), floats(skill), C.size_t(len(skill)),

@@ -29,7 +29,7 @@ class Ratings:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[TextIO]:
-    """Names the file in any complaint about its content."""
+    """Opens a file, and adds its name to any error about its content."""
     with open(path, encoding="utf-8-sig", newline="") as file:
         try:
             yield file
