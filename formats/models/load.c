@@ -1,9 +1,8 @@
-/* Tells what kind of model a file holds, and hands it to that kind's reader. */
+/* trivet_model_load: detects a model file's format, and calls that format's reader. */
 #include <trivet/files.h>
 
 #include "formats/io/support.h"
-#include "formats/models/state_dict.h"
-#include "formats/onnx/load.h"
+#include "formats/models/loaders.h"
 #include "formats/saved/saved.h"
 
 #include <math.h>
@@ -82,5 +81,5 @@ trivet_status trivet_model_load(trivet_runtime *runtime, const char *path,
     if (status == TRIVET_OK)
         status = load_by_content(runtime, path, &source, &known, out_model, error);
     trivet_source_close(&source);
-    return trivet_blame_file(path, status, error);
+    return trivet_prefix_path(path, status, error);
 }

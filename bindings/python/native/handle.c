@@ -19,7 +19,7 @@ static void destroy(const trivet_py_kind *kind, void *object, const trivet_py_ha
     PyEval_RestoreThread(thread);
 }
 
-/* Returns the owner, if this ends a use of it. */
+/* If this destroys the object, it returns the owner, whose use the caller must end. */
 static trivet_py_handle *destroy_if_unused(trivet_py_handle *handle) {
     if (!handle->closed || handle->users || !handle->object) return NULL;
     void *object = handle->object;
@@ -105,10 +105,8 @@ void *trivet_py_use_sole(trivet_py_call *call, PyObject *args, const trivet_py_k
 
 void *trivet_py_use_with_ids(trivet_py_call *call, PyObject *args, const trivet_py_kind *kind,
                              const trivet_id **out_ids, size_t *out_count) {
-    PyObject *handle = NULL;
     PyObject *given = NULL;
-    if (!PyArg_ParseTuple(args, "OO", &handle, &given)) return NULL;
-    void *object = trivet_py_use(call, handle, kind);
+    void *object = PARSE_AND_USE(call, args, kind, "O", &given);
     return object && trivet_py_ids(call, given, out_ids, out_count) ? object : NULL;
 }
 

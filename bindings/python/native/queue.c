@@ -1,5 +1,5 @@
 /* The queue. Each operation submits itself when it is given a ticket, and writes to the same arrays
- * as when it runs at once. A request's `user_data` is a prolonged call, which keeps those arrays,
+ * as when it runs at once. A request's `user_data` is a retained call, which keeps those arrays,
  * the request's objects and the queue itself alive until its completion is fetched. */
 #include "native.h"
 
@@ -9,21 +9,19 @@ static void destroy(void *queue, void *Py_UNUSED(owner)) { trivet_queue_destroy(
 
 static const trivet_py_kind queue_kind = {"queue", destroy};
 
-/* The handle, and the descriptor. */
+/* Returns (handle, descriptor). */
 static PyObject *queue_create(trivet_py_call *call, PyObject *args) {
     trivet_queue_options options;
     trivet_queue_options_init(&options, sizeof options);
-    PyObject *owner = NULL;
-    if (!PyArg_ParseTuple(args, "OO&O&O&O&", &owner, trivet_py_size, &options.capacity,
-                          trivet_py_size, &options.capacity_bytes, trivet_py_size,
-                          &options.batch_rows, trivet_py_size, &options.threads))
-        return NULL;
-    trivet_runtime *runtime = trivet_py_use(call, owner, &trivet_py_runtime_kind);
+    trivet_runtime *runtime =
+        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "O&O&O&O&", trivet_py_size,
+                      &options.capacity, trivet_py_size, &options.capacity_bytes, trivet_py_size,
+                      &options.batch_rows, trivet_py_size, &options.threads);
     trivet_queue *queue = NULL;
     if (!runtime || !SUCCEEDS(call, trivet_queue_create(runtime, &options, &queue, &call->error)))
         return NULL;
     const int descriptor = trivet_queue_descriptor(queue);
-    return Py_BuildValue("Ni", trivet_py_wrap(&queue_kind, queue, owner), descriptor);
+    return Py_BuildValue("Ni", trivet_py_wrap(&queue_kind, queue, call->subject), descriptor);
 }
 
 bool trivet_py_ticket_read(trivet_py_call *call, PyObject *given, trivet_py_ticket *out_ticket) {
@@ -37,14 +35,14 @@ bool trivet_py_ticket_read(trivet_py_call *call, PyObject *given, trivet_py_tick
         return false;
     request->borrow_inputs = borrow_inputs;
     out_ticket->queue = trivet_py_use(call, handle, &queue_kind);
-    if (out_ticket->queue) request->user_data = trivet_py_prolong(call);
+    if (out_ticket->queue) request->user_data = trivet_py_retain(call);
     return request->user_data;
 }
 
 bool trivet_py_ticket_resume(trivet_py_call *call, const trivet_py_ticket *ticket,
                              trivet_status status) {
     if (trivet_py_resume(call, status)) return true;
-    if (ticket->queue) trivet_py_end(ticket->request.user_data);
+    if (ticket->queue) trivet_py_release(ticket->request.user_data);
     return false;
 }
 
@@ -89,10 +87,8 @@ static bool append(PyObject *list, const trivet_completion *done) {
 }
 
 static PyObject *queue_fetch(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     int wait = 0;
-    if (!PyArg_ParseTuple(args, "Op", &handle, &wait)) return NULL;
-    trivet_queue *queue = trivet_py_use(call, handle, &queue_kind);
+    trivet_queue *queue = PARSE_AND_USE(call, args, &queue_kind, "p", &wait);
     PyObject *list = queue ? PyList_New(0) : NULL;
     if (!list) return NULL;
     const trivet_completion *done[FETCHED_AT_ONCE];
@@ -103,25 +99,21 @@ static PyObject *queue_fetch(trivet_py_call *call, PyObject *args) {
         count = trivet_queue_fetch(queue, done, FETCHED_AT_ONCE, 0);
     for (size_t i = 0; i < count; i++) {
         if (list && !append(list, done[i])) Py_CLEAR(list);
-        trivet_py_end(done[i]->user_data);
+        trivet_py_release(done[i]->user_data);
     }
     trivet_queue_recycle(queue, done, count);
     return list;
 }
 
 static PyObject *queue_cancel(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     trivet_id id = 0;
-    if (!PyArg_ParseTuple(args, "OO&", &handle, trivet_py_uint64, &id)) return NULL;
-    trivet_queue *queue = trivet_py_use(call, handle, &queue_kind);
+    trivet_queue *queue = PARSE_AND_USE(call, args, &queue_kind, "O&", trivet_py_uint64, &id);
     return queue ? PyBool_FromLong(trivet_queue_cancel(queue, id) > 0) : NULL;
 }
 
 static PyObject *queue_close(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
     int cancel_waiting = 0;
-    if (!PyArg_ParseTuple(args, "Op", &handle, &cancel_waiting)) return NULL;
-    trivet_queue *queue = trivet_py_use(call, handle, &queue_kind);
+    trivet_queue *queue = PARSE_AND_USE(call, args, &queue_kind, "p", &cancel_waiting);
     if (!queue) return NULL;
     trivet_queue_close(queue, cancel_waiting);
     return Py_NewRef(Py_None);
