@@ -3,11 +3,15 @@ dist_man1_MANS = cli/trivet.1
 trivet_LDADD = libsink.la libtrivet.la $(JANSSON_LIBS) $(XXHASH_LIBS)
 trivet_SOURCES = cli/main.c $(cli_sources)
 cli_sources = \
-	cli/arena.c cli/arena.h \
-	cli/options.c cli/options.h \
 	cli/program.c cli/program.h \
-	cli/session.c cli/session.h \
-	cli/team.c cli/team.h \
+	cli/base/arena.c cli/base/arena.h \
+	cli/base/message.c cli/base/message.h \
+	cli/base/options.c cli/base/options.h \
+	cli/base/progress.c cli/base/progress.h \
+	cli/base/single_rank.c cli/base/ranks.h \
+	cli/base/session.c cli/base/session.h \
+	cli/base/text.c cli/base/text.h \
+	cli/base/text_table.c cli/base/text_table.h \
 	cli/commands/commands.h \
 	cli/commands/cosine.c \
 	cli/commands/devices.c \
@@ -31,13 +35,9 @@ cli_sources = \
 	cli/json/number.c cli/json/number.h \
 	cli/json/records.c cli/json/records.h \
 	cli/json/span.c cli/json/span.h \
-	cli/output/message.c cli/output/message.h \
 	cli/output/output_file.c cli/output/output_file.h \
 	cli/output/picks.c cli/output/picks.h \
-	cli/output/progress.c cli/output/progress.h \
-	cli/output/row_output.c cli/output/row_output.h \
-	cli/output/text.c cli/output/text.h \
-	cli/output/text_table.c cli/output/text_table.h
+	cli/output/row_output.c cli/output/row_output.h
 
 EXTRA_DIST += examples/demo/README.md examples/demo/agents.jsonl examples/demo/run \
 	examples/demo/tasks.jsonl bench/clinc150.py

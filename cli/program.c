@@ -1,8 +1,8 @@
 #include "cli/program.h"
 
-#include "cli/output/message.h"
-#include "cli/output/text.h"
-#include "cli/team.h"
+#include "cli/base/message.h"
+#include "cli/base/ranks.h"
+#include "cli/base/text.h"
 
 #include <locale.h>
 #include <signal.h>

@@ -2,7 +2,7 @@
 #ifndef TRIVET_CLI_PROGRAM_H
 #define TRIVET_CLI_PROGRAM_H
 
-#include "cli/options.h"
+#include "cli/base/options.h"
 
 typedef struct program {
     const char *usage; /* what --help prints before the commands */

@@ -9,9 +9,9 @@
 #include <trivet/meter.h>
 #include <trivet/probe.h>
 
+#include "cli/base/session.h"
 #include "cli/bench/run_file.h"
 #include "cli/bench/stock.h"
-#include "cli/session.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 

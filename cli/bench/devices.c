@@ -1,8 +1,8 @@
 /* The devices under test. Each has a runtime to itself, so that no call can end up on another. */
 #include "cli/bench/bench.h"
 
-#include "cli/output/message.h"
-#include "cli/output/progress.h"
+#include "cli/base/message.h"
+#include "cli/base/progress.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Power at rest and under load, from the devices' own meters. */
 #include "cli/bench/bench.h"
 
-#include "cli/output/message.h"
-#include "cli/output/progress.h"
+#include "cli/base/message.h"
+#include "cli/base/progress.h"
 
 #include <math.h>
 #include <pthread.h>

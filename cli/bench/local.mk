@@ -4,9 +4,8 @@ cli_sources += \
 	cli/bench/run_file.c cli/bench/run_file.h \
 	cli/bench/samples.c cli/bench/samples.h
 
-trivet_SOURCES += \
+trivet_SOURCES += cli/commands/bench.c \
 	cli/bench/bench.h \
-	cli/bench/command.c \
 	cli/bench/devices.c \
 	cli/bench/energy.c \
 	cli/bench/fixtures.c \

@@ -4,8 +4,8 @@
 
 #include <trivet/runtime.h>
 
+#include "cli/base/options.h"
 #include "cli/bench/samples.h"
-#include "cli/options.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 #ifndef TRIVET_CLI_BENCH_SAMPLES_H
 #define TRIVET_CLI_BENCH_SAMPLES_H
 
-#include "cli/arena.h"
+#include "cli/base/arena.h"
 
 /* Zeroed, there are none. */
 typedef struct samples {

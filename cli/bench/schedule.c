@@ -5,9 +5,9 @@
  */
 #include "cli/bench/bench.h"
 
-#include "cli/output/message.h"
-#include "cli/output/progress.h"
-#include "cli/output/text.h"
+#include "cli/base/message.h"
+#include "cli/base/progress.h"
+#include "cli/base/text.h"
 
 #include <math.h>
 #include <string.h>

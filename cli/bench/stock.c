@@ -1,9 +1,9 @@
 /* The data: made up, or read from the user's files. */
 #include "cli/bench/stock.h"
 
+#include "cli/base/message.h"
 #include "cli/bench/inputs.h"
 #include "cli/bench/run_file.h"
-#include "cli/output/message.h"
 
 enum { SEED_QUERIES = 1, SEED_MODEL_INPUTS, SEED_GRIDS, SEED_WEIGHTS };
 enum { MOST_BATCH_BYTES = 64 << 20, GRID_COLOURS = 10 };

@@ -2,7 +2,7 @@
 #ifndef TRIVET_CLI_COMMANDS_COMMANDS_H
 #define TRIVET_CLI_COMMANDS_COMMANDS_H
 
-#include "cli/options.h"
+#include "cli/base/options.h"
 
 extern const command bench_command;
 extern const command devices_command;

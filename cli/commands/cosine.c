@@ -1,6 +1,6 @@
+#include "cli/base/message.h"
 #include "cli/commands/commands.h"
 #include "cli/input/vectors.h"
-#include "cli/output/message.h"
 #include "cli/output/row_output.h"
 
 typedef struct cosine_job {

@@ -1,7 +1,7 @@
+#include "cli/base/message.h"
+#include "cli/base/session.h"
 #include "cli/commands/commands.h"
 #include "cli/input/catalogue.h"
-#include "cli/output/message.h"
-#include "cli/session.h"
 
 #include <inttypes.h>
 #include <stdio.h>

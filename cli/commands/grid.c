@@ -1,7 +1,7 @@
+#include "cli/base/message.h"
+#include "cli/base/session.h"
 #include "cli/commands/commands.h"
 #include "cli/input/grid_file.h"
-#include "cli/output/message.h"
-#include "cli/session.h"
 
 #include <stdio.h>
 #include <string.h>

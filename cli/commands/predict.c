@@ -1,9 +1,9 @@
+#include "cli/base/message.h"
+#include "cli/base/ranks.h"
 #include "cli/commands/commands.h"
 #include "cli/input/vectors.h"
-#include "cli/output/message.h"
 #include "cli/output/output_file.h"
 #include "cli/output/row_output.h"
-#include "cli/team.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 #ifndef TRIVET_CLI_COMMANDS_RESULTS_H
 #define TRIVET_CLI_COMMANDS_RESULTS_H
 
-#include "cli/arena.h"
+#include "cli/base/arena.h"
 
 #include <trivet/query.h>
 

@@ -1,10 +1,10 @@
+#include "cli/base/message.h"
+#include "cli/base/progress.h"
+#include "cli/base/ranks.h"
+#include "cli/base/session.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/results.h"
-#include "cli/output/message.h"
 #include "cli/output/picks.h"
-#include "cli/output/progress.h"
-#include "cli/session.h"
-#include "cli/team.h"
 
 #include <string.h>
 

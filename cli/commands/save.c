@@ -1,7 +1,7 @@
+#include "cli/base/message.h"
 #include "cli/commands/commands.h"
 #include "cli/input/agents.h"
 #include "cli/input/table_file.h"
-#include "cli/output/message.h"
 #include "cli/output/output_file.h"
 
 #include <string.h>

@@ -1,12 +1,12 @@
 #include <trivet/table.h>
 
+#include "cli/base/message.h"
+#include "cli/base/progress.h"
+#include "cli/base/ranks.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/results.h"
 #include "cli/input/table_file.h"
 #include "cli/json/number.h"
-#include "cli/output/message.h"
-#include "cli/output/progress.h"
-#include "cli/team.h"
 
 #include <inttypes.h>
 #include <math.h>

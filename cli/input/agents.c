@@ -1,10 +1,10 @@
 #include "cli/input/agents.h"
 
+#include "cli/base/message.h"
+#include "cli/base/ranks.h"
+#include "cli/base/session.h"
+#include "cli/base/text.h"
 #include "cli/input/saved.h"
-#include "cli/output/message.h"
-#include "cli/output/text.h"
-#include "cli/session.h"
-#include "cli/team.h"
 
 #include <math.h>
 #include <stdlib.h>

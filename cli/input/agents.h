@@ -4,8 +4,8 @@
 
 #include <trivet/roster.h>
 
+#include "cli/base/options.h"
 #include "cli/input/catalogue.h"
-#include "cli/options.h"
 
 #define EMBED_HINT "scripts/embed makes one from \"text\", and --weight similarity=0 needs none"
 

@@ -1,6 +1,6 @@
 #include "cli/input/catalogue.h"
 
-#include "cli/team.h"
+#include "cli/base/ranks.h"
 
 #include <trivet/query.h>
 

@@ -3,8 +3,8 @@
 
 #include <trivet/files.h>
 
+#include "cli/base/message.h"
 #include "cli/json/span.h"
-#include "cli/output/message.h"
 
 #include <errno.h>
 #include <stdarg.h>

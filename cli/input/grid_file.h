@@ -5,7 +5,7 @@
 
 #include <trivet/grid.h>
 
-#include "cli/arena.h"
+#include "cli/base/arena.h"
 
 enum { MAX_GRID_FILE_BYTES = 256 << 20, MAX_TASK_BYTES = 4 << 20, MAX_FILE_GRIDS = 1 << 22 };
 

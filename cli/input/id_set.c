@@ -1,6 +1,6 @@
 #include "cli/input/id_set.h"
 
-#include "cli/arena.h"
+#include "cli/base/arena.h"
 
 #include <stdlib.h>
 #include <xxhash.h>

@@ -1,7 +1,7 @@
 #include "cli/input/row_names.h"
 
-#include "cli/output/message.h"
-#include "cli/output/text.h"
+#include "cli/base/message.h"
+#include "cli/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>

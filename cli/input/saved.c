@@ -1,7 +1,7 @@
 #include "cli/input/saved.h"
 
-#include "cli/output/message.h"
-#include "cli/team.h"
+#include "cli/base/message.h"
+#include "cli/base/ranks.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -4,8 +4,8 @@
 
 #include <trivet/files.h>
 
+#include "cli/base/options.h"
 #include "cli/input/catalogue.h"
-#include "cli/options.h"
 
 /* Zeroed, it can be closed. */
 typedef struct saved_file {

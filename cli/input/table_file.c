@@ -1,7 +1,7 @@
 #include "cli/input/table_file.h"
 
-#include "cli/output/message.h"
-#include "cli/team.h"
+#include "cli/base/message.h"
+#include "cli/base/ranks.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "cli/input/tasks.h"
 
-#include "cli/output/message.h"
+#include "cli/base/message.h"
 
 #include <math.h>
 #include <stdlib.h>

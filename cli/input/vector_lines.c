@@ -1,6 +1,6 @@
 #include "cli/input/vector_lines.h"
 
-#include "cli/team.h"
+#include "cli/base/ranks.h"
 
 #include <stdlib.h>
 #include <string.h>

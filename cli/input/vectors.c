@@ -2,9 +2,9 @@
 
 #include <trivet/cosine.h>
 
-#include "cli/output/message.h"
-#include "cli/output/progress.h"
-#include "cli/team.h"
+#include "cli/base/message.h"
+#include "cli/base/progress.h"
+#include "cli/base/ranks.h"
 
 #include <errno.h>
 #include <math.h>

@@ -2,8 +2,8 @@
 #ifndef TRIVET_CLI_INPUT_VECTORS_H
 #define TRIVET_CLI_INPUT_VECTORS_H
 
+#include "cli/base/session.h"
 #include "cli/input/vector_lines.h"
-#include "cli/session.h"
 
 /* Zeroed, it can be closed. */
 typedef struct vector_file {

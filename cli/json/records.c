@@ -2,9 +2,9 @@
 
 #include <trivet/files.h>
 
-#include "cli/output/message.h"
-#include "cli/output/progress.h"
-#include "cli/output/text.h"
+#include "cli/base/message.h"
+#include "cli/base/progress.h"
+#include "cli/base/text.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -2,7 +2,7 @@
 #ifndef TRIVET_CLI_JSON_RECORDS_H
 #define TRIVET_CLI_JSON_RECORDS_H
 
-#include "cli/arena.h"
+#include "cli/base/arena.h"
 #include "cli/json/span.h"
 
 enum { MAX_RECORD_BYTES = 64 << 20, MAX_RECORD_KEYS = 16 };

@@ -1,6 +1,6 @@
 #include "cli/output/output_file.h"
 
-#include "cli/output/message.h"
+#include "cli/base/message.h"
 
 #include <errno.h>
 #include <string.h>

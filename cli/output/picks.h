@@ -2,8 +2,8 @@
 #ifndef TRIVET_CLI_OUTPUT_PICKS_H
 #define TRIVET_CLI_OUTPUT_PICKS_H
 
+#include "cli/base/text_table.h"
 #include "cli/input/tasks.h"
-#include "cli/output/text_table.h"
 
 /* A term of the score that the policy uses. */
 typedef struct shown_term {

@@ -1,9 +1,9 @@
 #include "cli/output/row_output.h"
 
+#include "cli/base/message.h"
+#include "cli/base/progress.h"
+#include "cli/base/ranks.h"
 #include "cli/json/number.h"
-#include "cli/output/message.h"
-#include "cli/output/progress.h"
-#include "cli/team.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef TRIVET_CLI_OUTPUT_ROW_OUTPUT_H
 #define TRIVET_CLI_OUTPUT_ROW_OUTPUT_H
 
-#include "cli/session.h"
+#include "cli/base/session.h"
 
 /* Rows go to a .npy file or, without a path, to standard output as a table or JSON. */
 typedef struct row_output {

@@ -62,9 +62,6 @@ struct document {
     bool in_card, among_cards;
 };
 
-extern const document_format html_format;
-extern const document_format markdown_format;
-
 static inline bool filled(const char *text) { return text && *text; }
 
 /* A failure stays in the stream, for whoever commits it. */

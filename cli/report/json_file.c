@@ -2,8 +2,8 @@
 
 #include <trivet/files.h>
 
+#include "cli/base/message.h"
 #include "cli/json/span.h"
-#include "cli/output/message.h"
 
 #include <errno.h>
 #include <stdlib.h>

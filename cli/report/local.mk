@@ -1,4 +1,4 @@
-trivet_SOURCES += cli/report/command.c $(report_sources)
+trivet_SOURCES += cli/commands/report.c $(report_sources)
 nodist_trivet_SOURCES = report_style.c
 report_sources = \
 	cli/report/comparison.c cli/report/comparison.h \
@@ -12,6 +12,7 @@ report_sources = \
 	cli/report/render/html.c cli/report/render/html.h \
 	cli/report/render/html_charts.c \
 	cli/report/render/markdown.c \
+	cli/report/render/render.h \
 	cli/report/sections/answers.c \
 	cli/report/sections/findings.c \
 	cli/report/sections/machines.c \

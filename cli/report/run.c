@@ -1,7 +1,7 @@
 #include "cli/report/run.h"
 
-#include "cli/output/message.h"
-#include "cli/output/text.h"
+#include "cli/base/message.h"
+#include "cli/base/text.h"
 #include "cli/report/json_file.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef TRIVET_CLI_REPORT_RUN_H
 #define TRIVET_CLI_REPORT_RUN_H
 
-#include "cli/arena.h"
+#include "cli/base/arena.h"
 
 #include <math.h>
 

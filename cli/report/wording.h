@@ -2,7 +2,7 @@
 #ifndef TRIVET_CLI_REPORT_WORDING_H
 #define TRIVET_CLI_REPORT_WORDING_H
 
-#include "cli/arena.h"
+#include "cli/base/arena.h"
 
 /* In full: "62,423", "0.25". */
 const char *words_exact(arena *memory, double number);

@@ -1,8 +1,8 @@
 #include "mpi/program/bench.h"
 
-#include "cli/output/message.h"
+#include "cli/base/message.h"
+#include "cli/base/ranks.h"
 #include "cli/output/output_file.h"
-#include "cli/team.h"
 
 #include <mpi.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef TRIVET_MPI_PROGRAM_BENCH_H
 #define TRIVET_MPI_PROGRAM_BENCH_H
 
+#include "cli/base/session.h"
 #include "cli/bench/run_file.h"
-#include "cli/session.h"
 
 typedef struct cluster_bench {
     session run;

@@ -1,5 +1,5 @@
 /* The latency of MPI's collectives, by size. A sample is the slowest rank's time for one call. */
-#include "cli/team.h"
+#include "cli/base/ranks.h"
 #include "mpi/program/bench.h"
 
 #include <mpi.h>

@@ -4,10 +4,10 @@
  * strong scaling, the answers must also be one rank's, bit for bit. */
 #include <trivet/mpi.h>
 
+#include "cli/base/message.h"
+#include "cli/base/ranks.h"
 #include "cli/bench/inputs.h"
 #include "cli/commands/results.h"
-#include "cli/output/message.h"
-#include "cli/team.h"
 #include "mpi/program/bench.h"
 
 #include <math.h>

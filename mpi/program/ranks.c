@@ -5,10 +5,10 @@
 
 #include <trivet/mpi.h>
 
-#include "cli/output/message.h"
-#include "cli/output/text.h"
-#include "cli/session.h"
-#include "cli/team.h"
+#include "cli/base/message.h"
+#include "cli/base/ranks.h"
+#include "cli/base/session.h"
+#include "cli/base/text.h"
 #include "mpi/program/watch.h"
 
 #include <limits.h>

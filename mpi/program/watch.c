@@ -1,7 +1,7 @@
 #include "mpi/program/watch.h"
 
-#include "cli/output/message.h"
-#include "cli/team.h"
+#include "cli/base/message.h"
+#include "cli/base/ranks.h"
 
 #include <mpi.h>
 #include <pthread.h>

@@ -2,7 +2,7 @@
  * wrong as TRIVET_TEST_FAULT says: a fault, and when it begins, as in "corrupt uploaded". */
 #include "tests/drivers/faults.h"
 
-#include "cli/output/message.h"
+#include "cli/base/message.h"
 
 #include <trivet/runtime.h>
 

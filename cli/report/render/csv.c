@@ -1,4 +1,4 @@
-#include "cli/report/sections/sections.h"
+#include "cli/report/render/render.h"
 #include "cli/report/verdicts.h"
 #include "cli/report/wording.h"
 

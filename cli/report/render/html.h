@@ -2,7 +2,7 @@
 #ifndef TRIVET_CLI_REPORT_RENDER_HTML_H
 #define TRIVET_CLI_REPORT_RENDER_HTML_H
 
-#include "cli/report/document.h"
+#include "cli/report/render/render.h"
 
 /* The style has a class for each: c0, c1... and d0, d1... Neither count divides by MARK_COUNT, so
  * colours and marks pair up differently for 42 contenders. */

@@ -1,5 +1,5 @@
 /* The report as GitHub's Markdown: every table, and no pictures. */
-#include "cli/report/document.h"
+#include "cli/report/render/render.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -30,7 +30,4 @@ void write_platform(document *page);
 void write_energy(document *page);
 void write_cluster(document *page);
 
-/* csv.c: for programs, one row for each point. */
-void write_csv(const comparison *all, FILE *stream);
-
 #endif

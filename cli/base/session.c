@@ -1,8 +1,8 @@
-#include "cli/session.h"
+#include "cli/base/session.h"
 
-#include "cli/output/message.h"
-#include "cli/output/progress.h"
-#include "cli/team.h"
+#include "cli/base/message.h"
+#include "cli/base/progress.h"
+#include "cli/base/ranks.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 #include "cli/bench/bench.h"
+#include "cli/base/message.h"
+#include "cli/base/progress.h"
+#include "cli/base/text.h"
 #include "cli/commands/commands.h"
-#include "cli/output/message.h"
 #include "cli/output/output_file.h"
-#include "cli/output/progress.h"
-#include "cli/output/text.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
-#include "cli/output/text_table.h"
+#include "cli/base/text_table.h"
 
-#include "cli/output/message.h"
-#include "cli/output/text.h"
+#include "cli/base/message.h"
+#include "cli/base/text.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 /* Users' text, on its way to a person. */
-#ifndef TRIVET_CLI_OUTPUT_TEXT_H
-#define TRIVET_CLI_OUTPUT_TEXT_H
+#ifndef TRIVET_CLI_BASE_TEXT_H
+#define TRIVET_CLI_BASE_TEXT_H
 
-#include "cli/arena.h"
+#include "cli/base/arena.h"
 
 /* Copies UTF-8, spelling out control characters and stray bytes, and cutting it short with "..."
  * if it is wider than `max_width` columns or longer than `capacity`. Returns its width. */

@@ -1,7 +1,7 @@
-#include "cli/arena.h"
+#include "cli/base/arena.h"
 
-#include "cli/output/message.h"
-#include "cli/team.h"
+#include "cli/base/message.h"
+#include "cli/base/ranks.h"
 
 #include <stdalign.h>
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 /* A table for people, whose columns line up in any script. */
-#ifndef TRIVET_CLI_OUTPUT_TEXT_TABLE_H
-#define TRIVET_CLI_OUTPUT_TEXT_TABLE_H
+#ifndef TRIVET_CLI_BASE_TEXT_TABLE_H
+#define TRIVET_CLI_BASE_TEXT_TABLE_H
 
-#include "cli/arena.h"
+#include "cli/base/arena.h"
 
 /* About what one cell takes until it is printed. */
 enum { TEXT_CELL_BYTES = 96 };

@@ -1,6 +1,7 @@
+#include "cli/base/message.h"
 #include "cli/commands/commands.h"
-#include "cli/output/message.h"
 #include "cli/output/output_file.h"
+#include "cli/report/render/render.h"
 #include "cli/report/sections/sections.h"
 
 #include <string.h>

@@ -1,12 +1,12 @@
 /* The processes that run one command together. trivet is a team of one; trivet-mpi fills this in
  * for its ranks, and runs the same commands. Each member loads its share of a table or roster, and
  * the first reads the queries and prints. */
-#ifndef TRIVET_CLI_TEAM_H
-#define TRIVET_CLI_TEAM_H
+#ifndef TRIVET_CLI_BASE_RANKS_H
+#define TRIVET_CLI_BASE_RANKS_H
 
 #include <trivet/files.h>
 
-#include "cli/options.h"
+#include "cli/base/options.h"
 
 struct session;
 

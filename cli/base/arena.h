@@ -1,6 +1,6 @@
 /* Memory that is freed all at once. When there is none left, the program says so and exits. */
-#ifndef TRIVET_CLI_ARENA_H
-#define TRIVET_CLI_ARENA_H
+#ifndef TRIVET_CLI_BASE_ARENA_H
+#define TRIVET_CLI_BASE_ARENA_H
 
 #include <trivet/base.h>
 

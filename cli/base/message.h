@@ -1,6 +1,6 @@
 /* Lines for standard error. Whatever they quote cannot control the terminal. */
-#ifndef TRIVET_CLI_OUTPUT_MESSAGE_H
-#define TRIVET_CLI_OUTPUT_MESSAGE_H
+#ifndef TRIVET_CLI_BASE_MESSAGE_H
+#define TRIVET_CLI_BASE_MESSAGE_H
 
 #include <trivet/status.h>
 

@@ -1,8 +1,8 @@
-#include "cli/output/progress.h"
+#include "cli/base/progress.h"
 
 #include <trivet/files.h>
 
-#include "cli/output/text.h"
+#include "cli/base/text.h"
 
 #include <stdatomic.h>
 #include <stdio.h>

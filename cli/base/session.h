@@ -1,11 +1,11 @@
 /* What every command has: its shared options, its runtime, and its table for people. */
-#ifndef TRIVET_CLI_SESSION_H
-#define TRIVET_CLI_SESSION_H
+#ifndef TRIVET_CLI_BASE_SESSION_H
+#define TRIVET_CLI_BASE_SESSION_H
 
 #include <trivet/files.h>
 
-#include "cli/options.h"
-#include "cli/output/text_table.h"
+#include "cli/base/options.h"
+#include "cli/base/text_table.h"
 
 /* Zeroed before use. */
 typedef struct session {

@@ -1,4 +1,4 @@
-#include "cli/output/text.h"
+#include "cli/base/text.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* A line on standard error, if that is a terminal, that shows how far long work has come. */
-#ifndef TRIVET_CLI_OUTPUT_PROGRESS_H
-#define TRIVET_CLI_OUTPUT_PROGRESS_H
+#ifndef TRIVET_CLI_BASE_PROGRESS_H
+#define TRIVET_CLI_BASE_PROGRESS_H
 
 #include <stddef.h>
 

@@ -1,7 +1,7 @@
 /* The team of one. */
-#include "cli/team.h"
+#include "cli/base/ranks.h"
 
-#include "cli/output/message.h"
+#include "cli/base/message.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* A command's options, described once for both parsing and --help. */
-#ifndef TRIVET_CLI_OPTIONS_H
-#define TRIVET_CLI_OPTIONS_H
+#ifndef TRIVET_CLI_BASE_OPTIONS_H
+#define TRIVET_CLI_BASE_OPTIONS_H
 
 #include <trivet/roster.h>
 
-#include "cli/arena.h"
+#include "cli/base/arena.h"
 
 typedef enum option_kind {
     OPTION_FLAG,    /* bool */
