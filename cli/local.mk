@@ -2,13 +2,15 @@ bin_PROGRAMS += trivet
 dist_man1_MANS = cli/trivet.1
 trivet_LDADD = libsink.la libtrivet.la $(JANSSON_LIBS) $(XXHASH_LIBS)
 trivet_SOURCES = cli/main.c $(cli_sources)
-cli_sources = \
+cli_sources = cli/base/single_rank.c $(cli_shared_sources)
+# trivet-mpi links these too, with its own implementation of ranks.h.
+cli_shared_sources = \
 	cli/program.c cli/program.h \
 	cli/base/arena.c cli/base/arena.h \
 	cli/base/message.c cli/base/message.h \
 	cli/base/options.c cli/base/options.h \
 	cli/base/progress.c cli/base/progress.h \
-	cli/base/single_rank.c cli/base/ranks.h \
+	cli/base/ranks.h \
 	cli/base/session.c cli/base/session.h \
 	cli/base/text.c cli/base/text.h \
 	cli/base/text_table.c cli/base/text_table.h \

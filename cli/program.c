@@ -18,7 +18,7 @@ static void print_help(const program *self, FILE *stream) {
                   "\n'%s COMMAND --help' lists a command's options, with examples, and\n"
                   "'%s --version' gives the version. The exit status is 0, 1 for a failure,\n"
                   "or 2 for wrong usage.\n\nexamples:\n%s",
-                  team.name, team.name, self->examples);
+                  program_name, program_name, self->examples);
 }
 
 static const command *find_command(const program *self, const char *name) {
@@ -43,7 +43,7 @@ static bool run(const program *self, char **words) {
     if (help || strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0) {
         print_help(self, stdout);
     } else if (strcmp(*words, "--version") == 0) {
-        printf("%s %s\n", team.name, trivet_version());
+        printf("%s %s\n", program_name, trivet_version());
     } else {
         const command *chosen = find_command(self, *words);
         return chosen->run(chosen, words + 1);
@@ -57,7 +57,7 @@ void program_run(const program *self, char **words) {
     /* A closed pipe or a limit on file size then fails the write, which is reported. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
-    if (*words) team_quit(run(self, words) && flush_output() ? EXIT_SUCCESS : EXIT_FAILURE);
-    if (!team.rank) print_help(self, stderr);
-    team_quit(EXIT_USAGE);
+    if (*words) ranks_exit(run(self, words) && flush_output() ? EXIT_SUCCESS : EXIT_FAILURE);
+    if (!ranks_self()) print_help(self, stderr);
+    ranks_exit(EXIT_USAGE);
 }

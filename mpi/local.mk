@@ -32,7 +32,7 @@ mpi_program_libprogram_la_SOURCES = \
 	mpi/program/watch.c mpi/program/watch.h
 
 bin_PROGRAMS += trivet-mpi
-trivet_mpi_SOURCES = mpi/program/main.c $(cli_sources)
+trivet_mpi_SOURCES = mpi/program/main.c $(cli_shared_sources)
 mpi_libs = libtrivet-mpi.la $(trivet_LDADD) $(MPI_LIBS)
 trivet_mpi_LDADD = mpi/program/libprogram.la $(mpi_libs)
 endif

@@ -17,7 +17,7 @@ struct arena_block {
 void *allocated(void *pointer) {
     if (pointer) return pointer;
     say("out of memory");
-    team_quit(EXIT_FAILURE);
+    ranks_exit(EXIT_FAILURE);
 }
 
 void *arena_take(arena *memory, size_t count, size_t size) {

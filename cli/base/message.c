@@ -20,7 +20,7 @@ void say(const char *format, ...) {
     char line[sizeof MESSAGE_PREFIX + MESSAGE_BYTES] = MESSAGE_PREFIX;
     text_make_printable(message, SIZE_MAX, line + strlen(MESSAGE_PREFIX), MESSAGE_BYTES);
     progress_clear();
-    team.tell(line);
+    ranks_print_message(line);
 }
 
 bool succeeded(trivet_status status, const trivet_error *error, const char *context) {

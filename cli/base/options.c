@@ -32,10 +32,10 @@ void usage_error(const command *self, const char *format, ...) {
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     say("%s", message);
-    (void)snprintf(message, sizeof message, "Try '%s %s%s--help'.", team.name,
+    (void)snprintf(message, sizeof message, "Try '%s %s%s--help'.", program_name,
                    self ? self->name : "", self ? " " : "");
-    team.tell(message);
-    team_quit(EXIT_USAGE);
+    ranks_print_message(message);
+    ranks_exit(EXIT_USAGE);
 }
 
 bool option_given(const option *options, const char *name) {
@@ -59,11 +59,11 @@ static void print_options(const char *heading, const option *options) {
 }
 
 static _Noreturn void print_help(const command *self, const option *own, const option *shared) {
-    printf("usage: %s %s %s\n\n%s.\n", team.name, self->name, self->synopsis, self->summary);
+    printf("usage: %s %s %s\n\n%s.\n", program_name, self->name, self->synopsis, self->summary);
     print_options("options", own);
     print_options("options of every command", shared);
     printf("\n%s", self->details);
-    team_quit(flush_output() ? EXIT_SUCCESS : EXIT_FAILURE);
+    ranks_exit(flush_output() ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 static uint64_t parse_whole(const parser *parse, const option *entry, const char *text) {

@@ -1,60 +1,62 @@
-/* The processes that run one command together. trivet is a team of one; trivet-mpi fills this in
- * for its ranks, and runs the same commands. Each member loads its share of a table or roster, and
- * the first reads the queries and prints. */
+/* The processes that run one command. Each program links its own implementation: single_rank.c for
+ * trivet, and mpi/program/ranks.c for trivet-mpi. Each rank loads one shard of a table or roster.
+ * Rank 0 also reads the queries and prints the results. */
 #ifndef TRIVET_CLI_BASE_RANKS_H
 #define TRIVET_CLI_BASE_RANKS_H
 
-#include <trivet/files.h>
+#include "cli/base/session.h"
 
-#include "cli/base/options.h"
+extern const char program_name[];
+/* Standard output goes to a launcher such as mpirun, so isatty() proves nothing. */
+extern const bool ranks_have_launcher;
+/* An option that every command takes, or a zeroed one. */
+extern const option ranks_option;
 
-struct session;
+size_t ranks_self(void);
+size_t ranks_count(void);
 
-typedef struct program_team {
-    const char *name; /* of the program */
-    size_t rank, size;
-    bool is_relayed; /* standard output is a launcher's, and may only seem to be a terminal */
-    option option;   /* one more of every command's, or zeroed */
+/* Divides `total` items evenly among the ranks, and returns the first item of `rank`. */
+size_t ranks_share(size_t total, size_t rank);
 
-    void (*tell)(const char *line);
-    void (*quit)(int status); /* does not return */
-    /* The first calls this, and then nothing but quit, to learn whether the rest ended well. */
-    bool (*disband)(void);
+/* JSON records cannot be counted without reading them, so the ranks take them round-robin. */
+static inline bool ranks_own_record(size_t index) { return index % ranks_count() == ranks_self(); }
 
-    /* Where the rank's even share of `total` things begins. */
-    size_t (*share)(size_t total, size_t rank);
+/* Writes a line to standard error. Ranks other than 0 buffer it, and print only on a failure. */
+void ranks_print_message(const char *line);
 
-    /* Every member calls these, in one order. They fail if any member has failed by then. */
+/* For rank 0: ends the other ranks, and returns whether all succeeded. The caller may go on
+ * working alone until ranks_exit. */
+bool ranks_finish(void);
+_Noreturn void ranks_exit(int status);
 
-    /* Chooses this member's threads and device. */
-    bool (*place)(struct session *run);
-    /* Refuses a file that they cannot each read for themselves. NULL passes. */
-    bool (*check_shared)(const char *path);
-    /* As trivet_mpi_snapshot_load. The two may be one. */
-    bool (*load_saved)(const char *path, trivet_snapshot **out_shard,
-                       trivet_snapshot **out_outline);
-    /* Gives all of them the bitwise OR of their bytes. */
-    bool (*join)(void *bytes, size_t count);
-    /* Each has its share of the rows at the start of `numbers`. The first gets all of them. */
-    bool (*gather)(float *numbers, size_t rows, size_t columns);
-    /* The first returns at once, to make the calls below; the others, when it has ended. */
-    bool (*serve)(trivet_table *table, trivet_roster *roster, trivet_model *model);
+/* These are collective: all ranks call them in the same order, and they fail if any rank has. */
 
-    trivet_status (*search)(trivet_table *, const trivet_matrix *, size_t,
-                            const trivet_search_options *, const trivet_results *, trivet_error *);
-    trivet_status (*score)(trivet_roster *, const trivet_tasks *, const trivet_policy *, size_t,
-                           const trivet_score_options *, const trivet_results *, trivet_error *);
-    trivet_status (*assign)(trivet_roster *, const trivet_tasks *, const trivet_policy *,
-                            const trivet_assign_options *, const trivet_results *, trivet_error *);
-    trivet_status (*predict)(trivet_model *, const trivet_matrix *, const trivet_predict_options *,
-                             float *, trivet_error *);
-} program_team;
+/* Chooses this rank's thread count and device, in run->options. */
+bool ranks_place(session *run);
+/* Refuses a path that the ranks cannot all read, such as a pipe. Accepts NULL. */
+bool ranks_check_shared(const char *path);
+/* As trivet_mpi_snapshot_load, but only rank 0 gets the outline, which may be the shard itself. */
+bool ranks_load_saved(const char *path, trivet_snapshot **out_shard, trivet_snapshot **out_outline);
+/* Replaces `bytes` with their bitwise OR over all ranks. With no bytes, only checks for failure. */
+bool ranks_bitwise_or(void *bytes, size_t count);
+/* Each rank has its share of the rows at the start of `numbers`. Rank 0 receives all the rows. */
+bool ranks_gather(float *numbers, size_t rows, size_t columns);
+/* Returns at once on rank 0. The other ranks answer the calls below until rank 0 finishes. */
+bool ranks_serve(trivet_table *table, trivet_roster *roster, trivet_model *model);
 
-extern program_team team;
-
-/* The records of a file that cannot be cut are dealt out in turn. */
-static inline bool team_is_dealt(size_t place) { return place % team.size == team.rank; }
-
-_Noreturn void team_quit(int status);
+/* For rank 0: the library's calls, run over every rank's shard. */
+trivet_status ranks_search(trivet_table *table, const trivet_matrix *queries, size_t k,
+                           const trivet_search_options *options, const trivet_results *out_results,
+                           trivet_error *error);
+trivet_status ranks_score(trivet_roster *roster, const trivet_tasks *tasks,
+                          const trivet_policy *policy, size_t k,
+                          const trivet_score_options *options, const trivet_results *out_results,
+                          trivet_error *error);
+trivet_status ranks_assign(trivet_roster *roster, const trivet_tasks *tasks,
+                           const trivet_policy *policy, const trivet_assign_options *options,
+                           const trivet_results *out_results, trivet_error *error);
+trivet_status ranks_predict(trivet_model *model, const trivet_matrix *inputs,
+                            const trivet_predict_options *options, float *out_outputs,
+                            trivet_error *error);
 
 #endif

@@ -51,7 +51,7 @@ void session_parse(session *run, const command *self, char **words, option *own)
         OPTION("--cpu-kernel", "NAME", TEXT, &options->cpu_kernel,
                "one that 'trivet devices' lists (default: the fastest)"),
         OPTION("--verbose", NULL, FLAG, &run->verbose, "tell what the runtime does"),
-        team.option,
+        ranks_option,
         {0}};
     options_parse(self, words, own, shared, &run->memory);
     /* Under auto, a short command would end before the device that it names had started. */
@@ -62,7 +62,7 @@ void session_parse(session *run, const command *self, char **words, option *own)
 }
 
 bool session_start(session *run) {
-    if (!team.place(run)) return false;
+    if (!ranks_place(run)) return false;
     trivet_error error;
     const trivet_status status = trivet_runtime_create(&run->options, &run->runtime, &error);
     if (status == TRIVET_ERROR_ARGUMENT || status == TRIVET_ERROR_LIMIT)
@@ -128,7 +128,7 @@ void model_source_init(model_source *source) {
 }
 
 bool session_load_model(session *run, model_source *source, trivet_model **out_model) {
-    if (!team.check_shared(source->path)) return false;
+    if (!ranks_check_shared(source->path)) return false;
     trivet_error error;
     const char *path = strcmp(source->path, "-") == 0 ? "/dev/stdin" : source->path;
     const trivet_status status =

@@ -1,4 +1,4 @@
-/* The team of one. */
+/* ranks.h for a program of one process. */
 #include "cli/base/ranks.h"
 
 #include "cli/base/message.h"
@@ -6,9 +6,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void tell(const char *line) { (void)fprintf(stderr, "%s\n", line); }
+const char program_name[] = "trivet";
+const bool ranks_have_launcher = false;
+const option ranks_option = {0};
 
-static void quit(int status) {
+size_t ranks_self(void) { return 0; }
+size_t ranks_count(void) { return 1; }
+size_t ranks_share(size_t total, size_t rank) { return rank ? total : 0; }
+void ranks_print_message(const char *line) { (void)fprintf(stderr, "%s\n", line); }
+bool ranks_finish(void) { return true; }
+bool ranks_place(session *run) { return (void)run, true; }
+bool ranks_check_shared(const char *path) { return (void)path, true; }
+bool ranks_bitwise_or(void *bytes, size_t count) { return (void)bytes, (void)count, true; }
+
+void ranks_exit(int status) {
 #ifdef __SANITIZE_ADDRESS__
     exit(status); /* leaks are looked for on a normal exit */
 #else
@@ -18,45 +29,44 @@ static void quit(int status) {
 #endif
 }
 
-static bool disband(void) { return true; }
-
-static size_t share(size_t total, size_t rank) { return rank ? total : 0; }
-
-static bool place(struct session *run) { return (void)run, true; }
-
-static bool check_shared(const char *path) { return (void)path, true; }
-
-static bool load_saved(const char *path, trivet_snapshot **out_shard,
-                       trivet_snapshot **out_outline) {
+bool ranks_load_saved(const char *path, trivet_snapshot **out_shard,
+                      trivet_snapshot **out_outline) {
     trivet_error error;
     const trivet_status status = trivet_snapshot_load(path, out_shard, &error);
     *out_outline = *out_shard;
     return succeeded(status, &error, NULL);
 }
 
-static bool join(void *bytes, size_t count) { return (void)bytes, (void)count, true; }
+/* NOLINTNEXTLINE(readability-non-const-parameter): with several ranks, `numbers` is written */
+bool ranks_gather(float *numbers, size_t rows, size_t columns) {
+    return (void)numbers, (void)rows, (void)columns, true;
+}
 
-static bool serve(trivet_table *table, trivet_roster *roster, trivet_model *model) {
+bool ranks_serve(trivet_table *table, trivet_roster *roster, trivet_model *model) {
     return (void)table, (void)roster, (void)model, true;
 }
 
-program_team team = {.name = "trivet",
-                     .size = 1,
-                     .tell = tell,
-                     .quit = quit,
-                     .disband = disband,
-                     .share = share,
-                     .place = place,
-                     .check_shared = check_shared,
-                     .load_saved = load_saved,
-                     .join = join,
-                     .serve = serve,
-                     .search = trivet_table_search,
-                     .score = trivet_roster_score,
-                     .assign = trivet_roster_assign,
-                     .predict = trivet_model_predict};
+trivet_status ranks_search(trivet_table *table, const trivet_matrix *queries, size_t k,
+                           const trivet_search_options *options, const trivet_results *out_results,
+                           trivet_error *error) {
+    return trivet_table_search(table, queries, k, options, out_results, error);
+}
 
-void team_quit(int status) {
-    team.quit(status);
-    abort();
+trivet_status ranks_score(trivet_roster *roster, const trivet_tasks *tasks,
+                          const trivet_policy *policy, size_t k,
+                          const trivet_score_options *options, const trivet_results *out_results,
+                          trivet_error *error) {
+    return trivet_roster_score(roster, tasks, policy, k, options, out_results, error);
+}
+
+trivet_status ranks_assign(trivet_roster *roster, const trivet_tasks *tasks,
+                           const trivet_policy *policy, const trivet_assign_options *options,
+                           const trivet_results *out_results, trivet_error *error) {
+    return trivet_roster_assign(roster, tasks, policy, options, out_results, error);
+}
+
+trivet_status ranks_predict(trivet_model *model, const trivet_matrix *inputs,
+                            const trivet_predict_options *options, float *out_outputs,
+                            trivet_error *error) {
+    return trivet_model_predict(model, inputs, options, out_outputs, error);
 }

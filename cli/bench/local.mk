@@ -1,5 +1,5 @@
 # Any program that writes a benchmark's file needs these.
-cli_sources += \
+cli_shared_sources += \
 	cli/bench/inputs.c cli/bench/inputs.h \
 	cli/bench/run_file.c cli/bench/run_file.h \
 	cli/bench/samples.c cli/bench/samples.h

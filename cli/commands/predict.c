@@ -31,7 +31,7 @@ static bool predict_stream(predict_job *job) {
         const trivet_matrix *rows = &job->inputs.batch;
         if (!rows->rows) return true;
         const trivet_status status =
-            team.predict(job->model, rows, &job->options, job->outputs, &error);
+            ranks_predict(job->model, rows, &job->options, job->outputs, &error);
         if (!session_computed(&job->run, status, &error) ||
             !rows_write(&job->run, &job->output, job->outputs, rows->rows))
             break;
@@ -44,17 +44,17 @@ static bool predict_cut(predict_job *job) {
     vector_file *inputs = &job->inputs;
     for (size_t first = 0; first < inputs->rows; first += job->batch) {
         const size_t rows = inputs->rows - first < job->batch ? inputs->rows - first : job->batch;
-        const size_t before = team.share(rows, team.rank);
+        const size_t before = ranks_share(rows, ranks_self());
         if (!vectors_seek(inputs, first + before) ||
-            !vectors_read(inputs, team.share(rows, team.rank + 1) - before))
+            !vectors_read(inputs, ranks_share(rows, ranks_self() + 1) - before))
             return false;
         trivet_error error;
         const trivet_status status =
             trivet_model_predict(job->model, &inputs->batch, &job->options, job->outputs, &error);
-        if (!(team.rank ? succeeded(status, &error, NULL)
-                        : session_computed(&job->run, status, &error)) ||
-            !team.gather(job->outputs, rows, job->output.columns) ||
-            !(team.rank || rows_write(&job->run, &job->output, job->outputs, rows)))
+        if (!(ranks_self() ? succeeded(status, &error, NULL)
+                           : session_computed(&job->run, status, &error)) ||
+            !ranks_gather(job->outputs, rows, job->output.columns) ||
+            !(ranks_self() || rows_write(&job->run, &job->output, job->outputs, rows)))
             return false;
     }
     return true;
@@ -64,20 +64,20 @@ static bool predict_all(predict_job *job) {
     const vector_file *inputs = &job->inputs;
     row_output *output = &job->output;
     output->columns = trivet_model_output_width(job->model);
-    if (!team.rank && !(open_inputs(job) && rows_open(&job->run, output, inputs->rows)))
+    if (!ranks_self() && !(open_inputs(job) && rows_open(&job->run, output, inputs->rows)))
         return false;
     job->batch = rows_batch_size(output, trivet_model_input_width(job->model) * sizeof(float));
     job->outputs = arena_take(&job->run.memory, job->batch * output->columns, sizeof(float));
     trivet_predict_options_init(&job->options, sizeof job->options);
     job->options.report = &job->run.report;
-    bool is_cut = team.size > 1 && inputs->rows_are_there && inputs->descriptor != STDIN_FILENO;
-    if (!team.join(&is_cut, sizeof is_cut)) return false;
+    bool is_cut = ranks_count() > 1 && inputs->rows_are_there && inputs->descriptor != STDIN_FILENO;
+    if (!ranks_bitwise_or(&is_cut, sizeof is_cut)) return false;
     const bool done =
-        is_cut ? team.check_shared(inputs->path) && (!team.rank || open_inputs(job)) &&
+        is_cut ? ranks_check_shared(inputs->path) && (!ranks_self() || open_inputs(job)) &&
                      predict_cut(job)
-               : team.serve(NULL, NULL, job->model) && (team.rank || predict_stream(job));
+               : ranks_serve(NULL, NULL, job->model) && (ranks_self() || predict_stream(job));
     /* A launcher that is ending the job first closes standard input, which then seems complete. */
-    return done && (team.rank || (team.disband() && rows_commit(output)));
+    return done && (ranks_self() || (ranks_finish() && rows_commit(output)));
 }
 
 static bool run_predict(const command *self, char **words) {

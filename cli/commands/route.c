@@ -70,12 +70,12 @@ static bool route_batch(route_job *job, const trivet_results *results) {
         trivet_assign_options options;
         trivet_assign_options_init(&options, sizeof options);
         options.report = &job->run.report;
-        status = team.assign(roster, batch, &job->policy, &options, results, &error);
+        status = ranks_assign(roster, batch, &job->policy, &options, results, &error);
     } else {
         trivet_score_options options;
         trivet_score_options_init(&options, sizeof options);
         options.report = &job->run.report;
-        status = team.score(roster, batch, &job->policy, job->k, &options, results, &error);
+        status = ranks_score(roster, batch, &job->policy, job->k, &options, results, &error);
     }
     return session_computed(&job->run, status, &error);
 }
@@ -176,8 +176,8 @@ static bool run_route(const command *self, char **words) {
         job.policy.similarity_weight != 0 ? AGENTS_BY_SIMILARITY : AGENTS_BY_ATTRIBUTES;
     const bool done = session_start(&job.run) && agents_read(&job.agents, job.run.runtime, use) &&
                       check_attributes(&job) && load_model(&job) &&
-                      team.serve(NULL, job.agents.roster, job.policy.model) &&
-                      (team.rank || route_all(&job));
+                      ranks_serve(NULL, job.agents.roster, job.policy.model) &&
+                      (ranks_self() || route_all(&job));
     tasks_close(&job.tasks);
     agents_free(&job.agents);
     trivet_model_destroy(job.policy.model);

@@ -56,7 +56,7 @@ static bool check_inputs(search_job *job) {
     job->liked_ids = arena_take(&job->run.memory, job->like.count, sizeof *job->liked_ids);
     job->liked_vectors =
         arena_take(&job->run.memory, job->like.count, rows->columns * sizeof(float));
-    if (team.rank) return true;
+    if (ranks_self()) return true;
     check_threshold(job);
     if (job->queries.path && !(vectors_open(&job->queries) &&
                                vectors_check_width(&job->queries, rows->columns, rows->name)))
@@ -140,7 +140,7 @@ static bool answer(search_job *job, const trivet_matrix *queries, size_t first,
     options.report = &job->run.report;
     trivet_error error;
     const trivet_status status =
-        team.search(job->source.table, queries, job->k, &options, &results, &error);
+        ranks_search(job->source.table, queries, job->k, &options, &results, &error);
     const bool computed = session_computed(&job->run, status, &error);
     if (computed)
         catalogue_find_places(&job->source.names.entries, results.ids, queries->rows * job->k);
@@ -222,10 +222,10 @@ static void parse(search_job *job, const command *self, char **words) {
 static bool run_search(const command *self, char **words) {
     search_job job = {.k = 10};
     parse(&job, self, words);
-    const bool done = session_start(&job.run) && table_open(&job.source, job.run.runtime) &&
-                      check_inputs(&job) &&
-                      table_fill(&job.source, job.liked_ids, job.like.count, job.liked_vectors) &&
-                      team.serve(job.source.table, NULL, NULL) && (team.rank || answer_all(&job));
+    const bool done =
+        session_start(&job.run) && table_open(&job.source, job.run.runtime) && check_inputs(&job) &&
+        table_fill(&job.source, job.liked_ids, job.like.count, job.liked_vectors) &&
+        ranks_serve(job.source.table, NULL, NULL) && (ranks_self() || answer_all(&job));
     table_close(&job.source);
     vectors_close(&job.queries);
     session_end(&job.run);

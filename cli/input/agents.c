@@ -112,8 +112,8 @@ static bool glance_at_agent(agent_file *agents, draft *work) {
 static bool read_agent(agent_file *agents, draft *work) {
     const size_t place = agents->entries.count;
     const size_t own = agents->entries.own_count;
-    if (!catalogue_add(&agents->entries, &work->input, team_is_dealt(place))) return false;
-    if (!team_is_dealt(place)) return glance_at_agent(agents, work);
+    if (!catalogue_add(&agents->entries, &work->input, ranks_own_record(place))) return false;
+    if (!ranks_own_record(place)) return glance_at_agent(agents, work);
     work->agents = arena_extend(&work->memory, work->agents, own, sizeof *work->agents);
     trivet_agent *agent = &work->agents[own];
     trivet_agent_init(agent, sizeof *agent);
@@ -130,7 +130,7 @@ static bool read_agent(agent_file *agents, draft *work) {
 }
 
 static bool check_whole(const agent_file *agents, const draft *work) {
-    if (team.rank) return true;
+    if (ranks_self()) return true;
     if (!agents->entries.count) return FAIL("%s: holds no agents", agents->name);
     if (!agents->dimension)
         return work->use != AGENTS_BY_SIMILARITY ||
@@ -196,7 +196,7 @@ static bool restore(agent_file *agents, trivet_runtime *runtime, draft *work) {
 }
 
 bool agents_read(agent_file *agents, trivet_runtime *runtime, agents_use use) {
-    if (!team.check_shared(agents->path)) return false;
+    if (!ranks_check_shared(agents->path)) return false;
     draft work = {.use = use,
                   .attributes =
                       arena_take(&agents->entries.memory, TRIVET_MAX_ATTRIBUTES, sizeof(char *))};

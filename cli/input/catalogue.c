@@ -49,11 +49,11 @@ static bool add_label(catalogue *entries, records *input) {
 }
 
 bool catalogue_add(catalogue *entries, records *input, bool is_own) {
-    if (team.rank)
+    if (ranks_self())
         entries->count++;
     else if (!add_label(entries, input))
         return false;
-    if (team.rank && !is_own) return true;
+    if (ranks_self() && !is_own) return true;
     arena scratch = {0};
     trivet_names tags = {0};
     const bool sound = field_tags(input, "tags", is_own ? &entries->memory : &scratch, &tags);

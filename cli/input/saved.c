@@ -40,7 +40,7 @@ bool saved_is_at(const char *path) {
 
 bool saved_open(saved_file *file, const char *path) {
     file->name = path_of(path, "/dev/stdin");
-    return team.load_saved(file->name, &file->snapshot, &file->outline);
+    return ranks_load_saved(file->name, &file->snapshot, &file->outline);
 }
 
 void saved_close(saved_file *file) {
@@ -115,7 +115,7 @@ static const char *name_to_show(const char *name) {
 }
 
 bool saved_list(const saved_file *file, catalogue *entries) {
-    if (team.rank) return true;
+    if (ranks_self()) return true;
     arena *memory = &entries->memory;
     const trivet_part ids = find_part(file->outline, "ids");
     const trivet_part named = find_part(file->outline, NAMES_PART);

@@ -27,14 +27,14 @@ static bool restore(table_file *file, trivet_runtime *runtime) {
 
 bool table_open(table_file *file, trivet_runtime *runtime) {
     vector_file *rows = &file->rows;
-    if (!team.check_shared(rows->path) || !team.check_shared(file->names.path)) return false;
+    if (!ranks_check_shared(rows->path) || !ranks_check_shared(file->names.path)) return false;
     if (!rows->tensor && saved_is_at(rows->path)) return restore(file, runtime);
     if (!vectors_open(rows) || !vectors_check_dimension(rows) ||
         !vectors_count(rows, file->names.path ? NULL : &file->names.entries))
         return false;
     if (rows->own_rows > TRIVET_MAX_ROWS)
         return FAIL("%s: has %zu rows; the limit is %d%s", rows->name, rows->rows, TRIVET_MAX_ROWS,
-                    team.size > 1 ? " a rank" : "");
+                    ranks_count() > 1 ? " a rank" : "");
     if (!row_names_read(&file->names, rows)) return false;
     trivet_table_options options;
     trivet_table_options_init(&options, sizeof options);
@@ -80,7 +80,7 @@ static bool insert_batch(table_file *file) {
 static trivet_matrix row_at(const table_file *file, trivet_id id) {
     if (file->saved.snapshot) return saved_row(&file->saved, id);
     const vector_file *rows = &file->rows;
-    const size_t row = rows->lines ? id / team.size : id;
+    const size_t row = rows->lines ? id / ranks_count() : id;
     return trivet_matrix_slice(&rows->batch, row - rows->first,
                                row >= rows->first && vectors_own(rows, id));
 }
@@ -98,14 +98,14 @@ static bool copy_rows(const table_file *file, const trivet_id *ids, size_t count
 bool table_fill(table_file *file, trivet_id *ids, size_t count, float *out_rows) {
     vector_file *rows = &file->rows;
     const size_t batch = batch_size(rows->columns * sizeof(float));
-    bool sound = team.join(ids, count * sizeof *ids) &&
+    bool sound = ranks_bitwise_or(ids, count * sizeof *ids) &&
                  (!file->saved.snapshot || copy_rows(file, ids, count, out_rows));
     for (size_t left = rows->own_rows; sound && left; left -= rows->batch.rows)
         sound = vectors_read(rows, left < batch ? left : batch) && insert_batch(file) &&
                 copy_rows(file, ids, count, out_rows);
     vectors_close(rows);
     saved_close(&file->saved);
-    return sound && team.join(out_rows, count * rows->columns * sizeof *out_rows);
+    return sound && ranks_bitwise_or(out_rows, count * rows->columns * sizeof *out_rows);
 }
 
 void table_close(table_file *file) {

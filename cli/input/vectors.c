@@ -102,8 +102,8 @@ bool vectors_seek(vector_file *file, size_t place) {
 
 bool vectors_count(vector_file *file, catalogue *entries) {
     if (file->rows != TRIVET_ALL_ROWS) {
-        file->own_first = team.share(file->rows, team.rank);
-        file->own_rows = team.share(file->rows, team.rank + 1) - file->own_first;
+        file->own_first = ranks_share(file->rows, ranks_self());
+        file->own_rows = ranks_share(file->rows, ranks_self() + 1) - file->own_first;
         return vectors_seek(file, file->own_first);
     }
     if (file->lines) {
@@ -120,12 +120,12 @@ bool vectors_count(vector_file *file, catalogue *entries) {
 }
 
 bool vectors_own(const vector_file *file, size_t place) {
-    return file->lines ? team_is_dealt(place) : place - file->own_first < file->own_rows;
+    return file->lines ? ranks_own_record(place) : place - file->own_first < file->own_rows;
 }
 
 size_t vectors_place(const vector_file *file, size_t at) {
     const bool is_dealt = file->lines && file->lines->is_dealt;
-    return is_dealt ? (file->first + at) * team.size + team.rank : file->first + at;
+    return is_dealt ? (file->first + at) * ranks_count() + ranks_self() : file->first + at;
 }
 
 bool vectors_check_width(const vector_file *file, size_t columns, const char *other) {

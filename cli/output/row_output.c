@@ -11,7 +11,8 @@
 
 void rows_check_usage(const session *run, const row_output *output) {
     if (output->path && run->json) usage_error(run->command, "give --output or --json, not both");
-    if (output->path && strcmp(output->path, "-") == 0 && !team.is_relayed && isatty(STDOUT_FILENO))
+    if (output->path && strcmp(output->path, "-") == 0 && !ranks_have_launcher &&
+        isatty(STDOUT_FILENO))
         usage_error(run->command, "a .npy file is not for a terminal: leave --output out");
 }
 

@@ -25,14 +25,14 @@ static void add_to_sweep(cluster_bench *bench, size_t ranks) {
 
 static void choose_sweep(cluster_bench *bench, trivet_names given) {
     add_to_sweep(bench, 1);
-    for (size_t ranks = 2; !given.count && ranks / 2 < team.size; ranks *= 2)
-        add_to_sweep(bench, ranks < team.size ? ranks : team.size);
+    for (size_t ranks = 2; !given.count && ranks / 2 < ranks_count(); ranks *= 2)
+        add_to_sweep(bench, ranks < ranks_count() ? ranks : ranks_count());
     for (size_t at = 0, last = 0; at < given.count; at++) {
         char *end;
         const size_t ranks = strtoull(given.items[at], &end, 10);
-        if (*end || ranks <= last || ranks > team.size)
+        if (*end || ranks <= last || ranks > ranks_count())
             usage_error(bench->run.command,
-                        "--ranks takes rising numbers from 1 to %zu, not \"%s\"", team.size,
+                        "--ranks takes rising numbers from 1 to %zu, not \"%s\"", ranks_count(),
                         given.items[at]);
         if (ranks > 1) add_to_sweep(bench, ranks);
         last = ranks;
@@ -81,7 +81,7 @@ static void describe_cluster(cluster_bench *bench) {
     MPI_Comm_free(&host);
     int hosts = !host_rank;
     MPI_Allreduce(MPI_IN_PLACE, &hosts, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
-    if (team.rank) return;
+    if (ranks_self()) return;
     trivet_device_info device;
     trivet_device_info_init(&device, sizeof device);
     for (size_t at = 0; at < trivet_runtime_device_count(bench->run.runtime); at++)
@@ -92,7 +92,7 @@ static void describe_cluster(cluster_bench *bench) {
     version[strcspn(version, ",\n")] = '\0';
     json_t *machine = json_object_get(bench->file, "machine");
     run_set_text(machine, "mpi", version);
-    run_set_count(machine, "ranks", team.size);
+    run_set_count(machine, "ranks", ranks_count());
     run_set_count(machine, "hosts", (uint64_t)hosts);
 }
 
@@ -134,7 +134,7 @@ static bool tabulate(text_table *table, const json_t *file) {
 }
 
 static bool measure(cluster_bench *bench, choice only) {
-    if (!team.join(NULL, 0)) return false;
+    if (!ranks_bitwise_or(NULL, 0)) return false;
     if ((!only.given || only.index == WEAK) && !bench_scaling(bench, true)) return false;
     if ((!only.given || only.index == STRONG) && !bench_scaling(bench, false)) return false;
     if (!only.given || only.index == COLLECTIVES) bench_collectives(bench);
@@ -161,10 +161,10 @@ static bool run_bench(const command *self, char **words) {
     bench.file = run_create(&bench.run.memory, self, "trivet-mpi bench", &bench.told);
     output_file output = {0};
     bool done = session_start(&bench.run) &&
-                (team.rank || !chosen.output || output_file_open(&output, chosen.output)) &&
+                (ranks_self() || !chosen.output || output_file_open(&output, chosen.output)) &&
                 measure(&bench, chosen.only);
     run_set_number(bench.file, "seconds", seconds_now() - start);
-    done = done && (team.rank || publish(&bench, &output));
+    done = done && (ranks_self() || publish(&bench, &output));
     output_file_close(&output);
     session_end(&bench.run);
     return done;

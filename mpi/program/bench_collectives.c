@@ -31,7 +31,7 @@ static double time_call(const trial *call) {
     MPI_Barrier(MPI_COMM_WORLD);
     const double start = seconds_now();
     if (call->kind == BROADCAST)
-        MPI_Bcast(team.rank ? call->result : call->own, words, MPI_UINT64_T, 0, MPI_COMM_WORLD);
+        MPI_Bcast(ranks_self() ? call->result : call->own, words, MPI_UINT64_T, 0, MPI_COMM_WORLD);
     else if (call->kind == ALL_GATHER)
         MPI_Allgather(call->own, words, MPI_UINT64_T, call->result, words, MPI_UINT64_T,
                       MPI_COMM_WORLD);
@@ -43,9 +43,9 @@ static double time_call(const trial *call) {
 }
 
 static bool is_right(const trial *call) {
-    const size_t parts = call->kind == ALL_GATHER ? team.size : 1;
-    const uint64_t factor = call->kind == ALL_REDUCE ? team.size * (team.size + 1) / 2 : 1;
-    const uint64_t *found = call->kind == BROADCAST && !team.rank ? call->own : call->result;
+    const size_t parts = call->kind == ALL_GATHER ? ranks_count() : 1;
+    const uint64_t factor = call->kind == ALL_REDUCE ? ranks_count() * (ranks_count() + 1) / 2 : 1;
+    const uint64_t *found = call->kind == BROADCAST && !ranks_self() ? call->own : call->result;
     int right = true;
     for (size_t part = 0; part < parts; part++)
         for (size_t at = 0; at < call->words; at++) right &= *found++ == factor * word_of(part, at);
@@ -56,8 +56,8 @@ static bool is_right(const trial *call) {
 static void measure(const cluster_bench *bench, collective kind, size_t bytes, json_t *point) {
     arena memory = {0};
     const trial call = {kind, bytes / sizeof(uint64_t), arena_take(&memory, 1, bytes),
-                        arena_take(&memory, kind == ALL_GATHER ? team.size : 1, bytes)};
-    for (size_t at = 0; at < call.words; at++) call.own[at] = word_of(team.rank, at);
+                        arena_take(&memory, kind == ALL_GATHER ? ranks_count() : 1, bytes)};
+    for (size_t at = 0; at < call.words; at++) call.own[at] = word_of(ranks_self(), at);
     const double cold = time_call(&call);
     memset(call.result, 0, bytes);
     samples all = {0};
@@ -82,8 +82,8 @@ void bench_collectives(cluster_bench *bench) {
     static const char *const names[][2] = {[BROADCAST] = {"broadcast", "Broadcast"},
                                            [ALL_GATHER] = {"all_gather", "All-gather"},
                                            [ALL_REDUCE] = {"all_reduce", "All-reduce"}};
-    const char *variant =
-        arena_format(&bench->run.memory, "%zu rank%s", team.size, team.size == 1 ? "" : "s");
+    const char *variant = arena_format(&bench->run.memory, "%zu rank%s", ranks_count(),
+                                       ranks_count() == 1 ? "" : "s");
     for (collective kind = 0; kind < COLLECTIVE_COUNT; kind++) {
         const series_heading heading = {.name = names[kind][0],
                                         .title = names[kind][1],
@@ -95,8 +95,8 @@ void bench_collectives(cluster_bench *bench) {
                                         .rate_unit = "B/s"};
         json_t *series = run_add_series(bench->file, &heading);
         size_t largest = bench->told.quick ? QUICK_LARGEST_BYTES : LARGEST_BYTES;
-        if (kind == ALL_GATHER && largest > MOST_GATHERED_BYTES / team.size)
-            largest = MOST_GATHERED_BYTES / team.size;
+        if (kind == ALL_GATHER && largest > MOST_GATHERED_BYTES / ranks_count())
+            largest = MOST_GATHERED_BYTES / ranks_count();
         for (size_t bytes = sizeof(uint64_t); bytes <= largest; bytes *= SIZE_STEP)
             measure(bench, kind, bytes, run_add_point(series, bytes));
     }

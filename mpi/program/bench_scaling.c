@@ -53,8 +53,8 @@ static double cosine(const float *a, const float *b, size_t count) {
 
 static trivet_status fill_shard(trial *run, trivet_error *error) {
     const size_t dimension = run->bench->dimension;
-    const size_t first = trivet_mpi_share(run->rows, (int)team.rank, (int)run->ranks);
-    run->own_rows = trivet_mpi_share(run->rows, (int)team.rank + 1, (int)run->ranks) - first;
+    const size_t first = trivet_mpi_share(run->rows, (int)ranks_self(), (int)run->ranks);
+    run->own_rows = trivet_mpi_share(run->rows, (int)ranks_self() + 1, (int)run->ranks) - first;
     trivet_runtime *runtime = run->bench->run.runtime;
     trivet_table_options options;
     trivet_table_options_init(&options, sizeof options);
@@ -143,13 +143,13 @@ static bool scores_are_right(trial *run) {
 
 /* Fewer than k rows can be better than the last of an answer. */
 static void check_answers(trial *run) {
-    float last = team.rank ? 0 : run->results.scores[run->bench->k - 1];
+    float last = ranks_self() ? 0 : run->results.scores[run->bench->k - 1];
     MPI_Bcast(&last, 1, MPI_FLOAT, 0, run->communicator);
     uint64_t better = 0;
     for (size_t at = 0; at < run->own_rows; at++)
         better += run->first_scores[at] > last + TOLERANCE;
     MPI_Allreduce(MPI_IN_PLACE, &better, 1, MPI_UINT64_T, MPI_SUM, run->communicator);
-    if (!team.rank) run->is_right &= better < run->bench->k && scores_are_right(run);
+    if (!ranks_self()) run->is_right &= better < run->bench->k && scores_are_right(run);
 }
 
 static trivet_status take_part(trial *run, trivet_error *error) {
@@ -161,8 +161,8 @@ static trivet_status take_part(trial *run, trivet_error *error) {
     trivet_status status = trivet_mpi_create(run->communicator, &run->group, error);
     if (status == TRIVET_OK) status = trivet_mpi_agree(run->group, fill_shard(run, error), error);
     if (status != TRIVET_OK) return status;
-    status = team.rank ? trivet_mpi_serve(run->group, run->table, NULL, NULL, error)
-                       : time_searches(run, error);
+    status = ranks_self() ? trivet_mpi_serve(run->group, run->table, NULL, NULL, error)
+                          : time_searches(run, error);
     status = trivet_mpi_agree(run->group, status, error);
     if (status != TRIVET_OK) return status;
     check_answers(run);
@@ -182,7 +182,7 @@ static void sleep_until_all_are_here(void) {
 }
 
 static bool run_trial(trial *run) {
-    const bool takes_part = team.rank < run->ranks;
+    const bool takes_part = ranks_self() < run->ranks;
     MPI_Comm_split(MPI_COMM_WORLD, takes_part ? 0 : MPI_UNDEFINED, 0, &run->communicator);
     trivet_error error;
     const trivet_status status = takes_part ? take_part(run, &error) : TRIVET_OK;
@@ -192,7 +192,7 @@ static bool run_trial(trial *run) {
     arena_free(&run->memory);
     if (takes_part) MPI_Comm_free(&run->communicator);
     sleep_until_all_are_here();
-    return succeeded(status, &error, NULL) && team.join(NULL, 0);
+    return succeeded(status, &error, NULL) && ranks_bitwise_or(NULL, 0);
 }
 
 static void record(const trial *run, const trial *alone, bool is_weak, json_t *point) {
@@ -231,11 +231,11 @@ bool bench_scaling(cluster_bench *bench, bool is_weak) {
                              .rows = is_weak ? shard * ranks : bench->rows,
                              .is_right = true,
                              .peaks = arena_take(memory, ranks, sizeof(uint64_t))};
-        if (!team.rank)
+        if (!ranks_self())
             say("searching %zu rows on %zu rank%s", trials[at].rows, ranks, ranks == 1 ? "" : "s");
         if (!run_trial(&trials[at])) return false;
     }
-    if (team.rank) return true;
+    if (ranks_self()) return true;
     json_t *parameters = arena_keep(memory, json_object());
     run_set_count(parameters, is_weak ? "rows_per_rank" : "rows", is_weak ? shard : bench->rows);
     run_set_count(parameters, "dimension", bench->dimension);

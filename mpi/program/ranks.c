@@ -7,7 +7,6 @@
 
 #include "cli/base/message.h"
 #include "cli/base/ranks.h"
-#include "cli/base/session.h"
 #include "cli/base/text.h"
 #include "mpi/program/watch.h"
 
@@ -18,21 +17,32 @@
 #include <sys/stat.h>
 
 static trivet_mpi_group *group;
+static size_t own_rank, world_size; /* copies, since messages may follow MPI_Finalize */
 static size_t patience_seconds = 60;
 static bool is_served;     /* the other ranks wait for rank 0's calls */
 static bool has_left;      /* MPI has ended */
 static int failure_status; /* that all the ranks know of */
 static char held_lines[2 * MESSAGE_BYTES];
 
-static void tell(const char *line) {
+const char program_name[] = "trivet-mpi";
+const bool ranks_have_launcher = true;
+const option ranks_option =
+    OPTION("--rank-timeout", "S", COUNT, &patience_seconds,
+           "end the job when a rank has shown no sign of life for S seconds "
+           "(default: 60; 0 for never)");
+
+size_t ranks_self(void) { return own_rank; }
+size_t ranks_count(void) { return world_size; }
+
+void ranks_print_message(const char *line) {
     const size_t prefix = strlen(MESSAGE_PREFIX);
     const size_t used = strlen(held_lines);
-    if (!team.rank)
+    if (!own_rank)
         (void)fprintf(stderr, "%s\n", line);
     else if (strncmp(line, MESSAGE_PREFIX, prefix) == 0 &&
              strncmp(line + prefix, "warning: ", strlen("warning: ")) != 0)
         (void)snprintf(held_lines + used, sizeof held_lines - used, MESSAGE_PREFIX "rank %zu: %s\n",
-                       team.rank, line + prefix);
+                       own_rank, line + prefix);
 }
 
 /* What a runtime has to say is each rank's own news. */
@@ -41,7 +51,7 @@ static void pass_on_log(void *user_data, trivet_log_level level, const char *mes
     if (level != TRIVET_LOG_WARNING && !run->verbose) return;
     char printable[MESSAGE_BYTES];
     text_make_printable(message, SIZE_MAX, printable, sizeof printable);
-    (void)fprintf(stderr, MESSAGE_PREFIX "rank %zu: %s%s\n", team.rank,
+    (void)fprintf(stderr, MESSAGE_PREFIX "rank %zu: %s%s\n", own_rank,
                   level == TRIVET_LOG_WARNING ? "warning: " : "", printable);
 }
 
@@ -49,9 +59,9 @@ static bool pass_checkpoint(int status) {
     if (failure_status) return false;
     struct {
         int rank, status;
-    } first = {status ? (int)team.rank : INT_MAX, status};
+    } first = {status ? (int)own_rank : INT_MAX, status};
     MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_2INT, MPI_MINLOC, MPI_COMM_WORLD);
-    if (first.rank == (int)team.rank) (void)fputs(held_lines, stderr);
+    if (first.rank == (int)own_rank) (void)fputs(held_lines, stderr);
     failure_status = first.status;
     return !failure_status;
 }
@@ -69,19 +79,19 @@ static void leave(int status) {
     has_left = true;
 }
 
-static bool disband(void) {
+bool ranks_finish(void) {
     leave(EXIT_SUCCESS);
     return !failure_status;
 }
 
-static void quit(int status) {
+void ranks_exit(int status) {
     if (!has_left) leave(status);
     (void)fflush(stdout);
     _Exit(failure_status ? failure_status : status);
 }
 
-static size_t share(size_t total, size_t rank) {
-    return trivet_mpi_share(total, (int)rank, (int)team.size);
+size_t ranks_share(size_t total, size_t rank) {
+    return trivet_mpi_share(total, (int)rank, (int)world_size);
 }
 
 static void tell_place(session *run) {
@@ -94,11 +104,11 @@ static void tell_place(session *run) {
                              options->device ? options->device : ""));
 }
 
-static bool place(session *run) {
+bool ranks_place(session *run) {
     if (!pass_checkpoint(EXIT_SUCCESS)) return false;
     watch_start(patience_seconds);
     if (!pass_checkpoint(EXIT_SUCCESS)) return false;
-    if (team.rank) run->options.on_log = pass_on_log;
+    if (own_rank) run->options.on_log = pass_on_log;
     trivet_error error;
     const trivet_status status = trivet_mpi_place(group, &run->options, &error);
     if (status == TRIVET_ERROR_ARGUMENT || status == TRIVET_ERROR_LIMIT)
@@ -108,8 +118,8 @@ static bool place(session *run) {
 }
 
 /* Opening a file that is missing, or is a folder, says so in trivet's own words. */
-static bool check_shared(const char *path) {
-    if (!path || team.size == 1) return true;
+bool ranks_check_shared(const char *path) {
+    if (!path || world_size == 1) return true;
     const bool is_piped = strcmp(path, "-") == 0;
     struct stat about = {0};
     const bool is_there = !is_piped && stat(path, &about) == 0 && !S_ISDIR(about.st_mode);
@@ -124,16 +134,16 @@ static bool check_shared(const char *path) {
                 (intmax_t)about.st_size, (intmax_t)first_bytes);
 }
 
-static bool load_saved(const char *path, trivet_snapshot **out_shard,
-                       trivet_snapshot **out_outline) {
+bool ranks_load_saved(const char *path, trivet_snapshot **out_shard,
+                      trivet_snapshot **out_outline) {
     trivet_error error;
     return pass_checkpoint(EXIT_SUCCESS) &&
-           succeeded(trivet_mpi_snapshot_load(group, path, out_shard,
-                                              team.rank ? NULL : out_outline, &error),
+           succeeded(trivet_mpi_snapshot_load(group, path, out_shard, own_rank ? NULL : out_outline,
+                                              &error),
                      &error, NULL);
 }
 
-static bool join(void *bytes, size_t count) {
+bool ranks_bitwise_or(void *bytes, size_t count) {
     if (count > INT_MAX) return FAIL("%zu bytes are too many to share among the ranks", count);
     if (!pass_checkpoint(EXIT_SUCCESS)) return false;
     if (count) MPI_Allreduce(MPI_IN_PLACE, bytes, (int)count, MPI_BYTE, MPI_BOR, MPI_COMM_WORLD);
@@ -141,52 +151,52 @@ static bool join(void *bytes, size_t count) {
 }
 
 /* A batch's numbers are far fewer than an int counts. */
-static bool gather(float *numbers, size_t rows, size_t columns) {
+bool ranks_gather(float *numbers, size_t rows, size_t columns) {
     arena memory = {0};
-    int *counts = arena_take(&memory, team.size, sizeof *counts);
-    int *firsts = arena_take(&memory, team.size, sizeof *firsts);
-    for (size_t rank = 0; rank < team.size; rank++) {
-        firsts[rank] = (int)(share(rows, rank) * columns);
-        counts[rank] = (int)(share(rows, rank + 1) * columns) - firsts[rank];
+    int *counts = arena_take(&memory, world_size, sizeof *counts);
+    int *firsts = arena_take(&memory, world_size, sizeof *firsts);
+    for (size_t rank = 0; rank < world_size; rank++) {
+        firsts[rank] = (int)(ranks_share(rows, rank) * columns);
+        counts[rank] = (int)(ranks_share(rows, rank + 1) * columns) - firsts[rank];
     }
     const bool sound = pass_checkpoint(EXIT_SUCCESS);
     if (sound)
-        MPI_Gatherv(team.rank ? numbers : MPI_IN_PLACE, counts[team.rank], MPI_FLOAT, numbers,
-                    counts, firsts, MPI_FLOAT, 0, MPI_COMM_WORLD);
+        MPI_Gatherv(own_rank ? numbers : MPI_IN_PLACE, counts[own_rank], MPI_FLOAT, numbers, counts,
+                    firsts, MPI_FLOAT, 0, MPI_COMM_WORLD);
     arena_free(&memory);
     return sound;
 }
 
-static bool serve(trivet_table *table, trivet_roster *roster, trivet_model *model) {
+bool ranks_serve(trivet_table *table, trivet_roster *roster, trivet_model *model) {
     if (!pass_checkpoint(EXIT_SUCCESS)) return false;
-    is_served = !team.rank;
+    is_served = !own_rank;
     trivet_error error;
     return is_served ||
            succeeded(trivet_mpi_serve(group, table, roster, model, &error), &error, NULL);
 }
 
-static trivet_status search(trivet_table *table, const trivet_matrix *queries, size_t k,
-                            const trivet_search_options *options, const trivet_results *out_results,
-                            trivet_error *error) {
+trivet_status ranks_search(trivet_table *table, const trivet_matrix *queries, size_t k,
+                           const trivet_search_options *options, const trivet_results *out_results,
+                           trivet_error *error) {
     return trivet_mpi_search(group, table, queries, k, options, out_results, error);
 }
 
-static trivet_status score(trivet_roster *roster, const trivet_tasks *tasks,
-                           const trivet_policy *policy, size_t k,
-                           const trivet_score_options *options, const trivet_results *out_results,
-                           trivet_error *error) {
+trivet_status ranks_score(trivet_roster *roster, const trivet_tasks *tasks,
+                          const trivet_policy *policy, size_t k,
+                          const trivet_score_options *options, const trivet_results *out_results,
+                          trivet_error *error) {
     return trivet_mpi_score(group, roster, tasks, policy, k, options, out_results, error);
 }
 
-static trivet_status assign(trivet_roster *roster, const trivet_tasks *tasks,
-                            const trivet_policy *policy, const trivet_assign_options *options,
-                            const trivet_results *out_results, trivet_error *error) {
+trivet_status ranks_assign(trivet_roster *roster, const trivet_tasks *tasks,
+                           const trivet_policy *policy, const trivet_assign_options *options,
+                           const trivet_results *out_results, trivet_error *error) {
     return trivet_mpi_assign(group, roster, tasks, policy, options, out_results, error);
 }
 
-static trivet_status predict(trivet_model *model, const trivet_matrix *inputs,
-                             const trivet_predict_options *options, float *out_outputs,
-                             trivet_error *error) {
+trivet_status ranks_predict(trivet_model *model, const trivet_matrix *inputs,
+                            const trivet_predict_options *options, float *out_outputs,
+                            trivet_error *error) {
     return trivet_mpi_predict(group, model, inputs, options, out_outputs, error);
 }
 
@@ -197,33 +207,13 @@ void ranks_start(int *argc, char ***argv) {
     MPI_Init_thread(argc, argv, MPI_THREAD_MULTIPLE, &(int){0});
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    team = (program_team){
-        .name = "trivet-mpi",
-        .rank = (size_t)rank,
-        .size = (size_t)size,
-        .is_relayed = true,
-        .option = OPTION("--rank-timeout", "S", COUNT, &patience_seconds,
-                         "end the job when a rank has shown no sign of life for S seconds "
-                         "(default: 60; 0 for never)"),
-        .tell = tell,
-        .quit = quit,
-        .disband = disband,
-        .share = share,
-        .place = place,
-        .check_shared = check_shared,
-        .load_saved = load_saved,
-        .join = join,
-        .gather = gather,
-        .serve = serve,
-        .search = search,
-        .score = score,
-        .assign = assign,
-        .predict = predict};
+    own_rank = (size_t)rank;
+    world_size = (size_t)size;
     if (rank) (void)allocated(freopen("/dev/null", "w", stdout));
     /* mpirun stands in for a terminal, which would be written to a line at a time. */
     static char buffer[1 << 16];
     (void)setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     trivet_error error;
     if (!succeeded(trivet_mpi_create(MPI_COMM_WORLD, &group, &error), &error, NULL))
-        quit(EXIT_FAILURE);
+        ranks_exit(EXIT_FAILURE);
 }

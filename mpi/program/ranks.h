@@ -1,8 +1,8 @@
-/* The ranks of MPI_COMM_WORLD, as the team that runs a command. */
+/* What trivet-mpi adds to cli/base/ranks.h. */
 #ifndef TRIVET_MPI_PROGRAM_RANKS_H
 #define TRIVET_MPI_PROGRAM_RANKS_H
 
-/* Starts MPI and fills in the team, whose `quit` ends it. */
+/* Starts MPI. Call this before any function of cli/base/ranks.h. ranks_exit ends MPI. */
 void ranks_start(int *argc, char ***argv);
 
 #endif

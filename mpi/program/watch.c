@@ -27,8 +27,8 @@ static bool take_signs(int from) {
 
 /* Silence is counted in ticks, not by the clock, so that a whole job can be suspended. */
 static void *watch(void *unused) {
-    const int next = (int)((team.rank + 1) % team.size);
-    const int last = (int)((team.rank + team.size - 1) % team.size);
+    const int next = (int)((ranks_self() + 1) % ranks_count());
+    const int last = (int)((ranks_self() + ranks_count() - 1) % ranks_count());
     MPI_Request sign;
     MPI_Send_init(NULL, 0, MPI_BYTE, next, SIGN_TAG, MPI_COMM_WORLD, &sign);
     for (size_t tick = 0, silence = 0; is_watching; tick++) {
@@ -50,7 +50,7 @@ static void *watch(void *unused) {
 }
 
 void watch_start(size_t patience_seconds) {
-    if (!patience_seconds || team.size == 1) return;
+    if (!patience_seconds || ranks_count() == 1) return;
     int level = MPI_THREAD_SINGLE;
     MPI_Query_thread(&level);
     if (level != MPI_THREAD_MULTIPLE) {
@@ -62,7 +62,7 @@ void watch_start(size_t patience_seconds) {
     if (pthread_create(&watcher, NULL, watch, NULL) == 0) return;
     is_watching = false;
     say("cannot start a thread");
-    team_quit(EXIT_FAILURE);
+    ranks_exit(EXIT_FAILURE);
 }
 
 void watch_stop(void) {

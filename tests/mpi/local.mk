@@ -13,7 +13,8 @@ tests_mpi_test_shards_SOURCES = \
 	tests/mpi/library/search.c \
 	tests/mpi/library/traffic.c
 # The program's own objects, for memory and for random numbers.
-mpi_helpers = cli/base/arena.o cli/bench/inputs.o cli/base/message.o cli/base/progress.o cli/base/single_rank.o cli/base/text.o
+mpi_helpers = cli/base/arena.o cli/base/message.o cli/base/progress.o cli/base/single_rank.o \
+	cli/base/text.o cli/bench/inputs.o
 tests_mpi_test_shards_CPPFLAGS = $(mpi_cppflags)
 tests_mpi_test_shards_LDADD = $(mpi_helpers) $(mpi_libs)
 
