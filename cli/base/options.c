@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 enum { HELP_INDENT = 28, HELP_WIDTH = 80, MAX_OPTIONS = 64 };
 
@@ -158,6 +159,7 @@ static void set_option(parser *parse, option *entry, const char *text) {
         *(bool *)entry->target = true;
         break;
     case OPTION_TEXT:
+    case OPTION_OUTPUT:
         *(const char **)entry->target = text;
         break;
     case OPTION_INPUT:
@@ -176,6 +178,7 @@ static void set_option(parser *parse, option *entry, const char *text) {
         *(float *)entry->target = parse_number(parse, entry, text);
         break;
     case OPTION_EACH:
+    case OPTION_INPUTS:
         add_name(parse->memory, entry->target, text);
         break;
     case OPTION_LIST:
@@ -220,7 +223,7 @@ static char **take_option(parser *parse, char **words) {
 
 static void take_argument(parser *parse, const char *word) {
     for (size_t i = 0; i < parse->count; i++) {
-        const bool filled = parse->options[i]->given && parse->options[i]->kind != OPTION_EACH;
+        const bool filled = parse->options[i]->given && parse->options[i]->kind != OPTION_INPUTS;
         if (parse->names[i][0] == '-' || filled) continue;
         set_option(parse, parse->options[i], word);
         return;
@@ -254,5 +257,28 @@ void options_parse(const command *self, char **words, option *own, option *share
         if (entry->required && !entry->given) usage_error(self, "%s is missing", entry->name);
         if (entry->needs && entry->given && !find_option(&parse, entry->needs)->given)
             usage_error(self, "%s needs %s", entry->name, entry->needs);
+    }
+}
+
+static bool is_same_file(const char *path, const char *input) {
+    struct stat file;
+    struct stat other;
+    return path && input && stat(path, &file) == 0 && stat(input, &other) == 0 &&
+           S_ISREG(file.st_mode) && file.st_dev == other.st_dev && file.st_ino == other.st_ino;
+}
+
+void options_refuse_overwrite(const command *self, const option *options, const char *noun) {
+    const char *output = NULL;
+    for (const option *entry = options; entry->name; entry++)
+        if (entry->kind == OPTION_OUTPUT) output = *(const char **)entry->target;
+    for (const option *entry = options; entry->name; entry++) {
+        const bool is_list = entry->kind == OPTION_INPUTS;
+        if (entry->replaceable || (!is_list && entry->kind != OPTION_INPUT)) continue;
+        const trivet_names paths =
+            is_list ? *(trivet_names *)entry->target : (trivet_names){entry->target, 1};
+        for (size_t i = 0; i < paths.count; i++)
+            if (is_same_file(output, paths.items[i]))
+                usage_error(self, "--output would replace the %s %s", noun,
+                            is_list ? paths.items[i] : output);
     }
 }

@@ -10,6 +10,8 @@ typedef enum option_kind {
     OPTION_FLAG,    /* bool */
     OPTION_TEXT,    /* const char * */
     OPTION_INPUT,   /* const char *: a path, or "-", which only one option may take */
+    OPTION_INPUTS,  /* trivet_names: a path for each use of the option */
+    OPTION_OUTPUT,  /* const char *: the path of a file to write, or "-" */
     OPTION_COUNT,   /* size_t */
     OPTION_BYTES,   /* size_t, over 0, written as 4096, 512M or 1.5G */
     OPTION_SEED,    /* uint64_t */
@@ -37,6 +39,7 @@ typedef struct option {
     void *target; /* holds the default */
     const char *help;
     bool required;
+    bool replaceable;           /* an input that the output may overwrite */
     const char *needs;          /* another option, without which it would be ignored */
     const char *const *choices; /* they end with NULL */
     bool given;
@@ -62,6 +65,10 @@ typedef struct command {
 /* Fills the targets of the command's own options and of the shared ones. Exits after --help, or on
  * wrong usage. */
 void options_parse(const command *self, char **words, option *own, option *shared, arena *memory);
+
+/* Exits if the output is the same file as an input that is not `replaceable`. The message calls the
+ * input `noun`. A command calls this among its other checks of usage, after parsing. */
+void options_refuse_overwrite(const command *self, const option *options, const char *noun);
 
 bool option_given(const option *options, const char *name);
 

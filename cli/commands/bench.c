@@ -36,7 +36,7 @@ static void check_only(bench *run, const command *self) {
 static void parse(bench *run, const command *self, char **words, request *asked) {
     model_source_init(&asked->model);
     option options[] = {
-        OPTION("--output", "FILE", TEXT, &asked->output,
+        OPTION("--output", "FILE", OUTPUT, &asked->output,
                "the JSON to write, which 'trivet report' reads", .required = true),
         OPTION("--quick", NULL, FLAG, &asked->settings.quick, "take 15 seconds, not 60"),
         OPTION("--seconds", "S", NUMBER, &asked->seconds, "or take this long"),
@@ -61,9 +61,7 @@ static void parse(bench *run, const command *self, char **words, request *asked)
     if (run->session.options.always_shard || run->session.options.even_shares)
         usage_error(self,
                     "each device is measured alone, so --shard and --even-shares do not apply");
-    if (output_file_would_replace(asked->output, asked->model.path) ||
-        output_file_would_replace(asked->output, asked->table.rows.path))
-        usage_error(self, "--output would replace the input %s", asked->output);
+    options_refuse_overwrite(self, options, "input");
     if (!asked->k || asked->k > MOST_K) usage_error(self, "-k is from 1 to %d", MOST_K);
     run->budget = asked->settings.quick ? QUICK_SECONDS : FULL_SECONDS;
     if (!option_given(options, "--seconds")) return;

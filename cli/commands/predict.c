@@ -2,7 +2,6 @@
 #include "cli/base/ranks.h"
 #include "cli/commands/commands.h"
 #include "cli/input/vectors.h"
-#include "cli/output/output_file.h"
 #include "cli/output/row_output.h"
 
 #include <unistd.h>
@@ -87,7 +86,7 @@ static bool run_predict(const command *self, char **words) {
         OPTION("--model", "FILE", INPUT, &job.source.path,
                "ONNX, a saved model, or a PyTorch state_dict as safetensors", .required = true),
         OPTION("--input", "FILE", INPUT, &job.inputs.path, "vectors, a row for each input",
-               .required = true),
+               .required = true, .replaceable = true),
         TENSOR_OPTION("--input-tensor", &job.inputs),
         OUTPUT_OPTION(&job.output),
         MODEL_OPTIONS(&job.source),
@@ -97,8 +96,7 @@ static bool run_predict(const command *self, char **words) {
         {0}};
     session_parse(&job.run, self, words, options);
     rows_check_usage(&job.run, &job.output);
-    if (output_file_would_replace(job.output.path, job.source.path))
-        usage_error(self, "--output would replace the model %s", job.output.path);
+    options_refuse_overwrite(self, options, "model");
 
     const bool done = session_start(&job.run) &&
                       session_load_model(&job.run, &job.source, &job.model) && predict_all(&job);

@@ -70,18 +70,16 @@ static bool run_report(const command *self, char **words) {
     const char *output = "-";
     choice chosen = {0};
     option options[] = {
-        OPTION("RUN.json", NULL, EACH, &paths,
+        OPTION("RUN.json", NULL, INPUTS, &paths,
                "one or more files of trivet bench or trivet-mpi bench", .required = true),
-        OPTION("--output", "FILE", TEXT, &output, "the file to write; default: standard output"),
+        OPTION("--output", "FILE", OUTPUT, &output, "the file to write; default: standard output"),
         OPTION("--format", "NAME", CHOICE, &chosen,
                "html, markdown or csv; default: by the ending of --output, or markdown",
                .choices = format_names),
         {0}};
     options_parse(self, words, options, (option[]){{0}}, &memory);
     if (paths.count > MAX_RUNS) usage_error(self, "a report holds at most %d runs", MAX_RUNS);
-    for (size_t i = 0; i < paths.count; i++)
-        if (output_file_would_replace(output, paths.items[i]))
-            usage_error(self, "--output would replace the run %s", paths.items[i]);
+    options_refuse_overwrite(self, options, "run");
     const report_format format =
         chosen.given ? (report_format)chosen.index : format_of_path(self, output);
     comparison all;

@@ -2,7 +2,6 @@
 #include "cli/commands/commands.h"
 #include "cli/input/agents.h"
 #include "cli/input/table_file.h"
-#include "cli/output/output_file.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -60,7 +59,7 @@ static void parse(save_job *job, const command *self, char **words) {
         STORAGE_OPTION(&job->table.storage),
         OPTION("--model", "FILE", INPUT, &job->source.path, "a model, as for predict"),
         MODEL_OPTIONS(&job->source),
-        OPTION("--output", "FILE", TEXT, &job->output, "the safetensors file to write",
+        OPTION("--output", "FILE", OUTPUT, &job->output, "the safetensors file to write",
                .required = true),
         {0}};
     session_parse(&job->run, self, words, options);
@@ -68,11 +67,7 @@ static void parse(save_job *job, const command *self, char **words) {
         usage_error(self, "give one of --table, --agents and --model");
     if (job->source.path && job->table.storage.given)
         usage_error(self, "--storage needs --table or --agents");
-    const char *inputs[] = {job->table.rows.path, job->table.names.path, job->agents.path,
-                            job->source.path};
-    for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)
-        if (output_file_would_replace(job->output, inputs[i]))
-            usage_error(self, "--output would replace the input %s", job->output);
+    options_refuse_overwrite(self, options, "input");
     if (strcmp(job->output, "-") == 0 && isatty(STDOUT_FILENO))
         usage_error(self, "a saved file is not for a terminal: give --output a path");
 }

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 bool output_file_open(output_file *file, const char *path) {
@@ -28,11 +27,4 @@ bool output_file_commit(output_file *file) {
 void output_file_close(output_file *file) {
     if (file->name) trivet_sink_close(&file->sink);
     *file = (output_file){0};
-}
-
-bool output_file_would_replace(const char *path, const char *input) {
-    struct stat file;
-    struct stat other;
-    return path && input && stat(path, &file) == 0 && stat(input, &other) == 0 &&
-           S_ISREG(file.st_mode) && file.st_dev == other.st_dev && file.st_ino == other.st_ino;
 }

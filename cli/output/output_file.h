@@ -20,7 +20,4 @@ bool output_file_commit(output_file *file);
 /* Discards what was not committed. */
 void output_file_close(output_file *file);
 
-/* Whether the two paths lead to one regular file. Either may be NULL. */
-bool output_file_would_replace(const char *path, const char *input);
-
 #endif

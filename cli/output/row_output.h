@@ -14,8 +14,8 @@ typedef struct row_output {
     size_t rows_done;
 } row_output;
 
-#define OUTPUT_OPTION(output)                         \
-    OPTION("--output", "FILE", TEXT, &(output)->path, \
+#define OUTPUT_OPTION(output)                           \
+    OPTION("--output", "FILE", OUTPUT, &(output)->path, \
            "write a .npy file of float32, and print nothing")
 
 /* Exits if the options ask for a file and for JSON, or for a file on a terminal. */

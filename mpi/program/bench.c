@@ -43,7 +43,7 @@ static void parse(cluster_bench *bench, bench_choices *chosen, const command *se
     static const char *const parts[] = {
         [COLLECTIVES] = "collectives", [STRONG] = "strong", [WEAK] = "weak", NULL};
     option options[] = {
-        OPTION("--output", "FILE", TEXT, &chosen->output, "write the run, for 'trivet report'"),
+        OPTION("--output", "FILE", OUTPUT, &chosen->output, "write the run, for 'trivet report'"),
         OPTION("--quick", NULL, FLAG, &bench->told.quick, "smaller messages and tables"),
         OPTION("--only", "PART", CHOICE, &chosen->only, "collectives, strong or weak",
                .choices = parts),
