@@ -45,18 +45,15 @@ bool ranks_gather(float *numbers, size_t rows, size_t columns);
 bool ranks_serve(trivet_table *table, trivet_roster *roster, trivet_model *model);
 
 /* For rank 0: the library's calls, run over every rank's shard. */
-trivet_status ranks_search(trivet_table *table, const trivet_matrix *queries, size_t k,
-                           const trivet_search_options *options, const trivet_results *out_results,
-                           trivet_error *error);
-trivet_status ranks_score(trivet_roster *roster, const trivet_tasks *tasks,
-                          const trivet_policy *policy, size_t k,
-                          const trivet_score_options *options, const trivet_results *out_results,
-                          trivet_error *error);
-trivet_status ranks_assign(trivet_roster *roster, const trivet_tasks *tasks,
-                           const trivet_policy *policy, const trivet_assign_options *options,
-                           const trivet_results *out_results, trivet_error *error);
-trivet_status ranks_predict(trivet_model *model, const trivet_matrix *inputs,
-                            const trivet_predict_options *options, float *out_outputs,
-                            trivet_error *error);
+extern const struct ranks_calls {
+    trivet_status (*search)(trivet_table *, const trivet_matrix *, size_t,
+                            const trivet_search_options *, const trivet_results *, trivet_error *);
+    trivet_status (*score)(trivet_roster *, const trivet_tasks *, const trivet_policy *, size_t,
+                           const trivet_score_options *, const trivet_results *, trivet_error *);
+    trivet_status (*assign)(trivet_roster *, const trivet_tasks *, const trivet_policy *,
+                            const trivet_assign_options *, const trivet_results *, trivet_error *);
+    trivet_status (*predict)(trivet_model *, const trivet_matrix *, const trivet_predict_options *,
+                             float *, trivet_error *);
+} ranks_calls;
 
 #endif

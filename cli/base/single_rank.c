@@ -9,6 +9,8 @@
 const char program_name[] = "trivet";
 const bool ranks_have_launcher = false;
 const option ranks_option = {0};
+const struct ranks_calls ranks_calls = {trivet_table_search, trivet_roster_score,
+                                        trivet_roster_assign, trivet_model_predict};
 
 size_t ranks_self(void) { return 0; }
 size_t ranks_count(void) { return 1; }
@@ -44,29 +46,4 @@ bool ranks_gather(float *numbers, size_t rows, size_t columns) {
 
 bool ranks_serve(trivet_table *table, trivet_roster *roster, trivet_model *model) {
     return (void)table, (void)roster, (void)model, true;
-}
-
-trivet_status ranks_search(trivet_table *table, const trivet_matrix *queries, size_t k,
-                           const trivet_search_options *options, const trivet_results *out_results,
-                           trivet_error *error) {
-    return trivet_table_search(table, queries, k, options, out_results, error);
-}
-
-trivet_status ranks_score(trivet_roster *roster, const trivet_tasks *tasks,
-                          const trivet_policy *policy, size_t k,
-                          const trivet_score_options *options, const trivet_results *out_results,
-                          trivet_error *error) {
-    return trivet_roster_score(roster, tasks, policy, k, options, out_results, error);
-}
-
-trivet_status ranks_assign(trivet_roster *roster, const trivet_tasks *tasks,
-                           const trivet_policy *policy, const trivet_assign_options *options,
-                           const trivet_results *out_results, trivet_error *error) {
-    return trivet_roster_assign(roster, tasks, policy, options, out_results, error);
-}
-
-trivet_status ranks_predict(trivet_model *model, const trivet_matrix *inputs,
-                            const trivet_predict_options *options, float *out_outputs,
-                            trivet_error *error) {
-    return trivet_model_predict(model, inputs, options, out_outputs, error);
 }

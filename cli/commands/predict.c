@@ -30,7 +30,7 @@ static bool predict_stream(predict_job *job) {
         const trivet_matrix *rows = &job->inputs.batch;
         if (!rows->rows) return true;
         const trivet_status status =
-            ranks_predict(job->model, rows, &job->options, job->outputs, &error);
+            ranks_calls.predict(job->model, rows, &job->options, job->outputs, &error);
         if (!session_computed(&job->run, status, &error) ||
             !rows_write(&job->run, &job->output, job->outputs, rows->rows))
             break;

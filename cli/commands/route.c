@@ -70,12 +70,12 @@ static bool route_batch(route_job *job, const trivet_results *results) {
         trivet_assign_options options;
         trivet_assign_options_init(&options, sizeof options);
         options.report = &job->run.report;
-        status = ranks_assign(roster, batch, &job->policy, &options, results, &error);
+        status = ranks_calls.assign(roster, batch, &job->policy, &options, results, &error);
     } else {
         trivet_score_options options;
         trivet_score_options_init(&options, sizeof options);
         options.report = &job->run.report;
-        status = ranks_score(roster, batch, &job->policy, job->k, &options, results, &error);
+        status = ranks_calls.score(roster, batch, &job->policy, job->k, &options, results, &error);
     }
     return session_computed(&job->run, status, &error);
 }

@@ -140,7 +140,7 @@ static bool answer(search_job *job, const trivet_matrix *queries, size_t first,
     options.report = &job->run.report;
     trivet_error error;
     const trivet_status status =
-        ranks_search(job->source.table, queries, job->k, &options, &results, &error);
+        ranks_calls.search(job->source.table, queries, job->k, &options, &results, &error);
     const bool computed = session_computed(&job->run, status, &error);
     if (computed)
         catalogue_find_places(&job->source.names.entries, results.ids, queries->rows * job->k);

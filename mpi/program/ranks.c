@@ -175,30 +175,32 @@ bool ranks_serve(trivet_table *table, trivet_roster *roster, trivet_model *model
            succeeded(trivet_mpi_serve(group, table, roster, model, &error), &error, NULL);
 }
 
-trivet_status ranks_search(trivet_table *table, const trivet_matrix *queries, size_t k,
-                           const trivet_search_options *options, const trivet_results *out_results,
-                           trivet_error *error) {
+static trivet_status search(trivet_table *table, const trivet_matrix *queries, size_t k,
+                            const trivet_search_options *options, const trivet_results *out_results,
+                            trivet_error *error) {
     return trivet_mpi_search(group, table, queries, k, options, out_results, error);
 }
 
-trivet_status ranks_score(trivet_roster *roster, const trivet_tasks *tasks,
-                          const trivet_policy *policy, size_t k,
-                          const trivet_score_options *options, const trivet_results *out_results,
-                          trivet_error *error) {
+static trivet_status score(trivet_roster *roster, const trivet_tasks *tasks,
+                           const trivet_policy *policy, size_t k,
+                           const trivet_score_options *options, const trivet_results *out_results,
+                           trivet_error *error) {
     return trivet_mpi_score(group, roster, tasks, policy, k, options, out_results, error);
 }
 
-trivet_status ranks_assign(trivet_roster *roster, const trivet_tasks *tasks,
-                           const trivet_policy *policy, const trivet_assign_options *options,
-                           const trivet_results *out_results, trivet_error *error) {
+static trivet_status assign(trivet_roster *roster, const trivet_tasks *tasks,
+                            const trivet_policy *policy, const trivet_assign_options *options,
+                            const trivet_results *out_results, trivet_error *error) {
     return trivet_mpi_assign(group, roster, tasks, policy, options, out_results, error);
 }
 
-trivet_status ranks_predict(trivet_model *model, const trivet_matrix *inputs,
-                            const trivet_predict_options *options, float *out_outputs,
-                            trivet_error *error) {
+static trivet_status predict(trivet_model *model, const trivet_matrix *inputs,
+                             const trivet_predict_options *options, float *out_outputs,
+                             trivet_error *error) {
     return trivet_mpi_predict(group, model, inputs, options, out_outputs, error);
 }
+
+const struct ranks_calls ranks_calls = {search, score, assign, predict};
 
 /* MPI_COMM_WORLD's own handler ends the job if a call fails, so none is checked here. */
 void ranks_start(int *argc, char ***argv) {
