@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -34,6 +35,23 @@ int open_input(const char *path, const char **out_name) {
     const int descriptor = piped ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) say("%s: cannot open: %s", path, strerror(errno));
     return descriptor;
+}
+
+bool read_input(int descriptor, const char *name, size_t limit, char **out_text,
+                size_t *out_bytes) {
+    enum { READ_BYTES = 1 << 18 };
+    for (size_t capacity = 0; *out_bytes <= limit;) {
+        if (*out_bytes + READ_BYTES > capacity) {
+            capacity = 2 * *out_bytes + READ_BYTES;
+            *out_text = allocated(realloc(*out_text, capacity + 1));
+        }
+        const ssize_t got = read(descriptor, *out_text + *out_bytes, READ_BYTES);
+        if (got < 0) return FAIL("%s: cannot read: %s", name, strerror(errno));
+        *out_bytes += (size_t)got;
+        (*out_text)[*out_bytes] = '\0';
+        if (!got) break;
+    }
+    return true;
 }
 
 bool flush_output(void) {

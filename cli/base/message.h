@@ -19,6 +19,10 @@ bool succeeded(trivet_status status, const trivet_error *error, const char *cont
 /* Opens a file, or standard input for "-", and gives its name for messages. -1 on a failure. */
 int open_input(const char *path, const char **out_name);
 
+/* Reads a file into NUL-terminated text, to its end or until *out_bytes exceeds `limit`. Both
+ * outputs must start zeroed. The caller frees *out_text, even after a failure. */
+bool read_input(int descriptor, const char *name, size_t limit, char **out_text, size_t *out_bytes);
+
 /* Flushes standard output, and fails if anything written to it was lost. */
 bool flush_output(void);
 

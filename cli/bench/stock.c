@@ -106,13 +106,13 @@ static bool read_table(stock *self, trivet_runtime *runtime, table_file *file) {
 }
 
 static bool make_grids(stock *self) {
-    enum { CELLS = STOCK_GRID_SIDE * STOCK_GRID_SIDE };
-    uint8_t *cells = arena_take(&self->memory, STOCK_GRIDS, CELLS);
-    for (size_t at = 0; at < (size_t)STOCK_GRIDS * CELLS; at++)
+    uint8_t *cells = arena_take(&self->memory, STOCK_GRIDS, STOCK_GRID_CELLS);
+    for (size_t at = 0; at < (size_t)STOCK_GRIDS * STOCK_GRID_CELLS; at++)
         cells[at] = (uint8_t)(inputs_word(SEED_GRIDS, at) % GRID_COLOURS);
     self->grids = arena_take(&self->memory, STOCK_GRIDS, sizeof *self->grids);
     for (size_t at = 0; at < STOCK_GRIDS; at++)
-        self->grids[at] = trivet_grid_of(cells + at * CELLS, STOCK_GRID_SIDE, STOCK_GRID_SIDE);
+        self->grids[at] =
+            trivet_grid_of(cells + at * STOCK_GRID_CELLS, STOCK_GRID_SIDE, STOCK_GRID_SIDE);
     trivet_error error;
     return succeeded(trivet_grid_pipeline_parse(STOCK_GRID_STEPS, &self->pipeline, &error), &error,
                      NULL);

@@ -329,15 +329,14 @@ static void add_rosters(bench *run, size_t k) {
 }
 
 static void add_grids(bench *run) {
-    enum { CELLS = STOCK_GRID_SIDE * STOCK_GRID_SIDE };
     const workload draft = {.items = "grids",
                             .inputs = (const char *)run->stock.grids->cells,
-                            .input_bytes = CELLS,
+                            .input_bytes = STOCK_GRID_CELLS,
                             .most_items = STOCK_GRIDS};
     json_t *shape = arena_keep(run->memory, json_object());
     run_set_count(shape, "side", STOCK_GRID_SIDE);
     run_set_text(shape, "steps", STOCK_GRID_STEPS);
-    add(run, named(draft, "grids", "Grid pipeline", transform_grids, CELLS), shape);
+    add(run, named(draft, "grids", "Grid pipeline", transform_grids, STOCK_GRID_CELLS), shape);
 }
 
 void workloads_add(bench *run, size_t k) {

@@ -73,7 +73,7 @@ trivet_id catalogue_library_id(const catalogue *entries, trivet_id place) {
     return entries->library_ids ? entries->library_ids[place] : place;
 }
 
-static int compare_ids(const void *a, const void *b) {
+int compare_ids(const void *a, const void *b) {
     const trivet_id left = *(const trivet_id *)a;
     const trivet_id right = *(const trivet_id *)b;
     return (left > right) - (left < right);

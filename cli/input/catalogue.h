@@ -41,6 +41,9 @@ trivet_id catalogue_find(const catalogue *entries, const char *text);
 void catalogue_print_ids(const catalogue *entries, const trivet_id *places, size_t count);
 void catalogue_print_names(const catalogue *entries, const trivet_id *places, size_t count);
 
+/* Orders trivet_ids, for qsort and bsearch. */
+int compare_ids(const void *a, const void *b);
+
 /* Prints a JSON string, or null for NULL. */
 void print_string(const char *text);
 

@@ -6,7 +6,6 @@
 #include "cli/base/message.h"
 #include "cli/json/span.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,9 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-enum { READ_BYTES = 1 << 18, QUOTED_BYTES = 20 };
+enum { QUOTED_BYTES = 20 };
 
 typedef struct reader {
     arena *memory;
@@ -35,9 +32,8 @@ TRIVET_PRINTF(2, 3) static void refuse(const reader *self, const char *format, .
     va_start(arguments, format);
     (void)vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    size_t line = 1;
-    for (const char *at = self->text; at < (self->task ? self->task : self->at); at++)
-        line += *at == '\n';
+    const size_t line =
+        1 + span_count((span){self->text, self->task ? self->task : self->at}, '\n');
     say("%s: line %zu: %s", self->name, line, cause);
 }
 
@@ -248,18 +244,10 @@ static bool read_documents(reader *self) {
 static bool read_text(int descriptor, const char *name, char **out_text, size_t *out_bytes) {
     struct stat file;
     const bool is_too_long = fstat(descriptor, &file) == 0 && file.st_size > MAX_GRID_FILE_BYTES;
-    for (size_t capacity = 0; !is_too_long && *out_bytes <= MAX_GRID_FILE_BYTES;) {
-        if (*out_bytes + READ_BYTES > capacity) {
-            capacity = 2 * *out_bytes + READ_BYTES;
-            *out_text = allocated(realloc(*out_text, capacity + 1));
-        }
-        const ssize_t got = read(descriptor, *out_text + *out_bytes, READ_BYTES);
-        if (got < 0) return FAIL("%s: cannot read: %s", name, strerror(errno));
-        *out_bytes += (size_t)got;
-        (*out_text)[*out_bytes] = '\0';
-        if (!got) return true;
-    }
-    return FAIL("%s: the file is past the limit of %d MiB", name, MAX_GRID_FILE_BYTES >> 20);
+    if (!is_too_long && !read_input(descriptor, name, MAX_GRID_FILE_BYTES, out_text, out_bytes))
+        return false;
+    return (!is_too_long && *out_bytes <= MAX_GRID_FILE_BYTES) ||
+           FAIL("%s: the file is past the limit of %d MiB", name, MAX_GRID_FILE_BYTES >> 20);
 }
 
 bool grid_file_read(arena *memory, const char *path, grid_file *out_file) {

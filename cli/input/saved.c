@@ -17,8 +17,8 @@
 enum { LENGTH_BYTES = 8, TELLING_BYTES = 4096 };
 
 typedef struct saved_item {
-    trivet_id id;
-    size_t at; /* in the snapshot's parts */
+    trivet_id id; /* first, for compare_ids */
+    size_t at;    /* in the snapshot's parts */
 } saved_item;
 
 static const char *path_of(const char *given, const char *standard) {
@@ -100,12 +100,6 @@ static bool read_given_ids(const saved_file *file, size_t count, arena *memory,
     return sound;
 }
 
-static int compare_items(const void *a, const void *b) {
-    const trivet_id left = ((const saved_item *)a)->id;
-    const trivet_id right = ((const saved_item *)b)->id;
-    return (left > right) - (left < right);
-}
-
 /* The library takes any bytes for a name, and JSON does not. */
 static const char *name_to_show(const char *name) {
     json_t *text = *name ? json_string(name) : NULL;
@@ -128,7 +122,7 @@ bool saved_list(const saved_file *file, catalogue *entries) {
     saved_item *items = allocated(calloc(ids.rows + 1, sizeof *items));
     for (size_t at = 0; at < ids.rows; at++)
         items[at] = (saved_item){((const trivet_id *)ids.data)[at], at};
-    qsort(items, ids.rows, sizeof *items, compare_items);
+    qsort(items, ids.rows, sizeof *items, compare_ids);
     entries->library_ids = arena_take(memory, ids.rows, sizeof *entries->library_ids);
     bool sound = true;
     for (size_t place = 0; sound && place < ids.rows; place++) {

@@ -109,18 +109,11 @@ static bool read_numbers(records *input, const char **at, float *numbers, size_t
     return true;
 }
 
-static size_t count_commas(span text) {
-    size_t commas = 0;
-    for (const char *at = text.begin; (at = memchr(at, ',', (size_t)(text.end - at))); at++)
-        commas++;
-    return commas;
-}
-
 bool field_vectors(records *input, const char *key, arena *memory, trivet_matrix *out_vectors) {
     const span text = records_value(input, key);
     if (!text.begin) return true;
     if (*text.begin != '[') return RECORDS_FAIL(input, "\"%s\" should be a list of numbers", key);
-    float *numbers = arena_take(memory, count_commas(text) + 1, sizeof *numbers);
+    float *numbers = arena_take(memory, span_count(text, ',') + 1, sizeof *numbers);
     const char *first = skip_spaces(text.begin + 1);
     const bool nested = *first == '[';
     const char *at = nested ? first : text.begin;

@@ -14,8 +14,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum { READ_BYTES = 1 << 18, MAX_WARNINGS = 100, QUOTED_BYTES = 20 };
 
 void records_resume(records *input, const char *name, int descriptor, span taken,
@@ -57,14 +55,8 @@ void records_refuse(records *input, const char *format, ...) {
     input->failed = true;
 }
 
-static size_t count_lines(const char *at, const char *end) {
-    size_t lines = 0;
-    for (; (at = memchr(at, '\n', (size_t)(end - at))); at++) lines++;
-    return lines;
-}
-
 void records_refuse_syntax(records *input, const char *at, const char *expected) {
-    input->line += count_lines(input->buffer + input->start, at);
+    input->line += span_count((span){input->buffer + input->start, at}, '\n');
     const size_t quoted = strcspn(at, "\r\n");
     if (quoted)
         records_refuse(input, "expected %s, and found: %.*s", expected,
@@ -100,7 +92,7 @@ static bool read_more(records *input) {
 
 static void consume(records *input, size_t bytes) {
     const char *at = input->buffer + input->start;
-    input->line += count_lines(at, at + bytes);
+    input->line += span_count((span){at, at + bytes}, '\n');
     input->start += bytes;
 }
 

@@ -20,3 +20,10 @@ span span_of_value(const char *at) {
     span_scan scan = {0};
     return (span){at, span_scan_continue(&scan, at) ? at + scan.offset : at};
 }
+
+size_t span_count(span text, char character) {
+    size_t count = 0;
+    for (const char *at = text.begin; (at = memchr(at, character, (size_t)(text.end - at))); at++)
+        count++;
+    return count;
+}

@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Text from `begin` up to `end`, inside a string that ends in NUL. */
 typedef struct span {
     const char *begin, *end;
@@ -26,6 +28,8 @@ bool span_scan_continue(span_scan *scan, const char *text);
 
 /* The value that begins at `at`. It is empty if there is none, or if it does not close. */
 span span_of_value(const char *at);
+
+size_t span_count(span text, char character);
 
 static inline size_t span_length(span text) { return (size_t)(text.end - text.begin); }
 

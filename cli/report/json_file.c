@@ -5,30 +5,11 @@
 #include "cli/base/message.h"
 #include "cli/json/span.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-enum { MAX_MEBIBYTES = 4, MAX_BYTES = MAX_MEBIBYTES << 20, FIRST_BYTES = 1 << 14 };
-
-/* The caller frees `*text`, which ends in NUL, even after a failure. */
-static bool read_all(int descriptor, const char *name, char **text, size_t *length) {
-    for (size_t capacity = 0; *length <= MAX_BYTES;) {
-        if (*length == capacity) {
-            capacity = 2 * capacity + FIRST_BYTES;
-            *text = allocated(realloc(*text, capacity + 1));
-        }
-        const ssize_t got = read(descriptor, *text + *length, capacity - *length);
-        if (got < 0) return FAIL("%s: cannot read: %s", name, strerror(errno));
-        *length += (size_t)got;
-        (*text)[*length] = '\0';
-        if (got == 0) return true;
-    }
-    return FAIL("%s: is over %d MiB, which no run of trivet bench is", name, MAX_MEBIBYTES);
-}
+enum { MAX_MEBIBYTES = 4, MAX_BYTES = MAX_MEBIBYTES << 20 };
 
 /* A cut may also leave half of a word, a number or a character. */
 static bool is_cut_off(const json_error_t *error, const char *text, size_t length) {
@@ -68,8 +49,11 @@ json_t *json_file_read(arena *memory, const char *path, const char **out_name) {
     if (descriptor < 0) return NULL;
     char *text = NULL;
     size_t length = 0;
-    json_t *value =
-        read_all(descriptor, *out_name, &text, &length) ? parse(*out_name, text, length) : NULL;
+    const bool is_read =
+        read_input(descriptor, *out_name, MAX_BYTES, &text, &length) &&
+        (length <= MAX_BYTES ||
+         FAIL("%s: is over %d MiB, which no run of trivet bench is", *out_name, MAX_MEBIBYTES));
+    json_t *value = is_read ? parse(*out_name, text, length) : NULL;
     free(text);
     if (descriptor != STDIN_FILENO) close(descriptor);
     return value ? arena_keep(memory, value) : NULL;

@@ -1,44 +1,37 @@
 # A target is NAME.c, and NAME_seeds.py, which writes its first inputs into the current folder.
-fuzz_targets =
+fuzz_targets = tests/fuzz/grids tests/fuzz/lines tests/fuzz/meta tests/fuzz/models \
+	tests/fuzz/report tests/fuzz/route tests/fuzz/saved tests/fuzz/vectors
 fuzz_libs = tests/fuzz/libfuzz.la libcore.la
 fuzz_ldflags = -fsanitize=fuzzer
 
-fuzz_targets += tests/fuzz/grids
 tests_fuzz_grids_SOURCES = tests/fuzz/grids.c $(cli_sources)
 tests_fuzz_grids_LDADD = $(fuzz_libs)
 tests_fuzz_grids_LDFLAGS = $(fuzz_ldflags)
 
-fuzz_targets += tests/fuzz/lines
 tests_fuzz_lines_SOURCES = tests/fuzz/lines.c $(cli_sources)
 tests_fuzz_lines_LDADD = $(fuzz_libs)
 tests_fuzz_lines_LDFLAGS = $(fuzz_ldflags)
 
-fuzz_targets += tests/fuzz/meta
 tests_fuzz_meta_SOURCES = tests/fuzz/meta.c $(cli_sources)
 tests_fuzz_meta_LDADD = $(fuzz_libs)
 tests_fuzz_meta_LDFLAGS = $(fuzz_ldflags)
 
-fuzz_targets += tests/fuzz/models
 tests_fuzz_models_LDADD = $(fuzz_libs)
 tests_fuzz_models_LDFLAGS = $(fuzz_ldflags)
 
-fuzz_targets += tests/fuzz/report
 tests_fuzz_report_SOURCES = tests/fuzz/report.c $(report_sources) $(cli_sources)
 nodist_tests_fuzz_report_SOURCES = report_style.c
 tests_fuzz_report_LDADD = $(fuzz_libs)
 tests_fuzz_report_LDFLAGS = $(fuzz_ldflags)
 
-fuzz_targets += tests/fuzz/route
 tests_fuzz_route_SOURCES = tests/fuzz/route.c $(cli_sources)
 tests_fuzz_route_LDADD = $(fuzz_libs)
 tests_fuzz_route_LDFLAGS = $(fuzz_ldflags)
 
-fuzz_targets += tests/fuzz/saved
 tests_fuzz_saved_SOURCES = tests/fuzz/saved.c $(cli_sources)
 tests_fuzz_saved_LDADD = $(fuzz_libs)
 tests_fuzz_saved_LDFLAGS = $(fuzz_ldflags)
 
-fuzz_targets += tests/fuzz/vectors
 tests_fuzz_vectors_LDADD = $(fuzz_libs)
 tests_fuzz_vectors_LDFLAGS = $(fuzz_ldflags)
 
