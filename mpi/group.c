@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* MPI counts in ints. */
-enum { MOST_MESSAGE_BYTES = 1 << 30 };
+enum { MAX_MESSAGE_BYTES = 1 << 30 };
 
 size_t trivet_mpi_share(size_t total, int rank, int rank_count) {
     if (rank <= 0) return 0;
@@ -51,9 +51,9 @@ trivet_status trivet_mpi_agree(trivet_mpi_group *group, trivet_status status, tr
 
 trivet_status trivet_mpi_broadcast(const trivet_mpi_group *group, void *bytes, size_t count,
                                    trivet_error *error) {
-    for (size_t done = 0; done < count; done += MOST_MESSAGE_BYTES)
+    for (size_t done = 0; done < count; done += MAX_MESSAGE_BYTES)
         TRIVET_TRY(trivet_mpi_check(MPI_Bcast((char *)bytes + done,
-                                              (int)trivet_min(count - done, MOST_MESSAGE_BYTES),
+                                              (int)trivet_min(count - done, MAX_MESSAGE_BYTES),
                                               MPI_BYTE, 0, group->all),
                                     error));
     return TRIVET_OK;
@@ -63,7 +63,7 @@ trivet_status trivet_mpi_broadcast(const trivet_mpi_group *group, void *bytes, s
 static trivet_status reduce(const trivet_mpi_group *group, char *elements, size_t count,
                             size_t element_bytes, MPI_Datatype type, MPI_Op operation,
                             trivet_error *error) {
-    const size_t step = MOST_MESSAGE_BYTES / element_bytes;
+    const size_t step = MAX_MESSAGE_BYTES / element_bytes;
     for (size_t done = 0; done < count; done += step)
         TRIVET_TRY(trivet_mpi_check(MPI_Allreduce(MPI_IN_PLACE, elements + done * element_bytes,
                                                   (int)trivet_min(count - done, step), type,

@@ -3,28 +3,28 @@
 
 #include <string.h>
 
-enum { MOST_CPUS = 4096 };
+enum { MAX_CPUS = 4096 };
 
 /* A launcher may have bound ranks to cores or sockets, and a container's quota counts for them all
  * together. The shards are even, so a core that is left over would speed up no call. */
-static trivet_status share_cores(MPI_Comm host, int neighbours, size_t *out_threads,
+static trivet_status share_cores(MPI_Comm host, int host_size, size_t *out_threads,
                                  trivet_error *error) {
-    int own[MOST_CPUS] = {0};
-    int users[MOST_CPUS];
-    trivet_shards_mark_cpus(own, MOST_CPUS);
+    int own[MAX_CPUS] = {0};
+    int users[MAX_CPUS];
+    trivet_shards_mark_cpus(own, MAX_CPUS);
     TRIVET_TRY(
-        trivet_mpi_check(MPI_Allreduce(own, users, MOST_CPUS, MPI_INT, MPI_SUM, host), error));
+        trivet_mpi_check(MPI_Allreduce(own, users, MAX_CPUS, MPI_INT, MPI_SUM, host), error));
     size_t sharers = 1;
-    for (size_t cpu = 0; cpu < MOST_CPUS; cpu++)
+    for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
         if (own[cpu]) sharers = trivet_max(sharers, (size_t)users[cpu]);
-    const size_t of_own = trivet_shards_count_cores(own, MOST_CPUS) / sharers;
-    const size_t of_host = trivet_shards_count_cores(users, MOST_CPUS) / (size_t)neighbours;
+    const size_t of_own = trivet_shards_count_cores(own, MAX_CPUS) / sharers;
+    const size_t of_host = trivet_shards_count_cores(users, MAX_CPUS) / (size_t)host_size;
     *out_threads = trivet_max(trivet_min(of_own, of_host), 1);
     return TRIVET_OK;
 }
 
 /* Whether the backend is the first of those that are named. If none are, any is. */
-static bool leads(const char *backend, const char *named) {
+static bool is_first_named(const char *backend, const char *named) {
     if (!named) return true;
     named += strspn(named, " ");
     return strcspn(named, ", ") == strlen(backend) && strncmp(named, backend, strlen(backend)) == 0;
@@ -42,7 +42,7 @@ static size_t list_devices(trivet_runtime *runtime, const char *named, size_t wa
                         trivet_runtime_device(runtime, at, &device, NULL) == TRIVET_OK;
          at++) {
         if (device.state == TRIVET_DEVICE_MISSING || device.state == TRIVET_DEVICE_UNUSED ||
-            !leads(device.backend, named))
+            !is_first_named(device.backend, named))
             continue;
         if (!count) first = device;
         if (strcmp(device.backend, first.backend) == 0 && count++ == wanted) *out_device = device;
@@ -56,7 +56,7 @@ static trivet_status choose_gpu(trivet_mpi_group *group, int host_rank,
                                 trivet_runtime_options known, const char **out_device,
                                 trivet_error *error) {
     const char *named = known.backend && strcmp(known.backend, "auto") != 0 ? known.backend : NULL;
-    if (named && leads("cpu", named)) return TRIVET_OK;
+    if (named && is_first_named("cpu", named)) return TRIVET_OK;
     known.threads = 1;
     known.on_log = NULL;
     known.on_event = NULL;
@@ -79,18 +79,18 @@ static trivet_status choose_gpu(trivet_mpi_group *group, int host_rank,
 static trivet_status place(trivet_mpi_group *group, MPI_Comm host, trivet_runtime_options *options,
                            trivet_error *error) {
     int host_rank = 0;
-    int neighbours = 1;
+    int host_size = 1;
     size_t threads = 1;
     TRIVET_TRY(trivet_mpi_check(MPI_Comm_rank(host, &host_rank), error));
-    TRIVET_TRY(trivet_mpi_check(MPI_Comm_size(host, &neighbours), error));
-    TRIVET_TRY(share_cores(host, neighbours, &threads, error));
+    TRIVET_TRY(trivet_mpi_check(MPI_Comm_size(host, &host_size), error));
+    TRIVET_TRY(share_cores(host, host_size, &threads, error));
     TRIVET_REQUIRE(options, error);
     trivet_runtime_options known;
     trivet_runtime_options_init(&known, sizeof known);
     TRIVET_TRY(trivet_shards_read_sized(&known, options, 0, "trivet_runtime_options", error));
     if (options->size < offsetof(trivet_runtime_options, threads) + sizeof options->threads)
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "the options' size leaves out `threads`");
-    if (!known.device && neighbours > 1)
+    if (!known.device && host_size > 1)
         TRIVET_TRY(choose_gpu(group, host_rank, known, &options->device, error));
     if (!known.threads) options->threads = threads;
     return TRIVET_OK;

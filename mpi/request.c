@@ -9,7 +9,7 @@
 
 /* A rank with nothing to do first polls, and then sleeps between polls. */
 #define POLLING_SECONDS 0.01
-enum { NAP_NS = 250000 };
+enum { SLEEP_NS = 250000 };
 
 typedef struct wire {
     bool receives;
@@ -111,7 +111,7 @@ static trivet_status announce(const trivet_mpi_group *group, uint64_t *bytes, tr
     const double start = MPI_Wtime();
     for (int done = 0; code == MPI_SUCCESS && !done;) {
         if (group->rank && MPI_Wtime() - start > POLLING_SECONDS)
-            nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+            nanosleep(&(struct timespec){.tv_nsec = SLEEP_NS}, NULL);
         code = MPI_Test(&pending, &done, MPI_STATUS_IGNORE);
     }
     /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): MPI_Test has ended the request */

@@ -8,7 +8,7 @@
 
 enum { KNOWN_VERSION = 1, READ_BYTES = 8 << 20 };
 
-typedef struct cutting {
+typedef struct splitter {
     const char *path;
     const trivet_snapshot *whole;
     trivet_snapshot *shard;
@@ -16,10 +16,10 @@ typedef struct cutting {
     size_t first, end; /* of the share, among the rows or agents */
     bool is_last;
     trivet_error *error;
-} cutting;
+} splitter;
 
 /* It has no name if it is absent. */
-static trivet_part find_part(const cutting *cut, const char *name) {
+static trivet_part find_part(const splitter *cut, const char *name) {
     trivet_part part;
     trivet_part_init(&part, sizeof part);
     (void)trivet_snapshot_find(cut->whole, name, &part);
@@ -38,12 +38,12 @@ static bool holds_ids(const trivet_part *part) {
     return part->type == TRIVET_PART_UINT64 && part->flat;
 }
 
-static trivet_status refuse_shape(const cutting *cut, const char *name) {
+static trivet_status refuse_shape(const splitter *cut, const char *name) {
     return TRIVET_FAIL(cut->error, TRIVET_ERROR_FORMAT, "%s: \"%s\" has the wrong type or shape",
                        cut->path, name);
 }
 
-static trivet_status add_rows(const cutting *cut, trivet_part part, size_t first, size_t end) {
+static trivet_status add_rows(const splitter *cut, trivet_part part, size_t first, size_t end) {
     if (!part.name) return TRIVET_OK;
     part.data = (const char *)part.data + first * row_bytes(&part);
     part.rows = end - first;
@@ -56,7 +56,7 @@ static size_t offset_of_string(const trivet_part *strings, size_t index) {
     return offset;
 }
 
-static trivet_status cut_items(const cutting *cut) {
+static trivet_status cut_items(const splitter *cut) {
     static const char *const shared[] = {"next_id", "metric", "tag_names", "attribute_names"};
     static const char *const of_items[] = {"ids",        "tags",       "vector_counts",
                                            "capacities", "min_scores", "attributes"};
@@ -84,7 +84,7 @@ static size_t first_vector(const trivet_part *counts, size_t item) {
     return row;
 }
 
-static trivet_status read_vectors(const cutting *cut, trivet_reader *reader, trivet_part part,
+static trivet_status read_vectors(const splitter *cut, trivet_reader *reader, trivet_part part,
                                   size_t first) {
     void *data = NULL;
     TRIVET_TRY(trivet_snapshot_add(cut->shard, &part, &data, cut->error));
@@ -101,7 +101,7 @@ static trivet_status read_vectors(const cutting *cut, trivet_reader *reader, tri
     return TRIVET_OK;
 }
 
-static trivet_status cut_vectors(const cutting *cut) {
+static trivet_status cut_vectors(const splitter *cut) {
     trivet_part part = find_part(cut, "vectors");
     const trivet_part counts = find_part(cut, "vector_counts");
     if (counts.name && !holds_ids(&counts)) return refuse_shape(cut, counts.name);
@@ -127,8 +127,8 @@ static int compare_ids(const void *a, const void *b) {
 }
 
 /* Gives ids in order, and refuses one that is repeated. The caller frees them in either case. */
-static trivet_status sort_ids(const cutting *cut, const trivet_part *part, size_t first, size_t end,
-                              trivet_id **out_ids) {
+static trivet_status sort_ids(const splitter *cut, const trivet_part *part, size_t first,
+                              size_t end, trivet_id **out_ids) {
     const size_t count = end - first;
     trivet_id *ids = *out_ids = malloc(count * sizeof *ids + 1);
     if (!ids) return trivet_out_of_memory(cut->error);
@@ -147,7 +147,7 @@ static bool has_id(const trivet_id *sorted, size_t count, trivet_id id) {
 }
 
 /* A hold goes with its agent. */
-static trivet_status cut_holds(const cutting *cut, const trivet_part *agents,
+static trivet_status cut_holds(const splitter *cut, const trivet_part *agents,
                                const trivet_id *own) {
     static const char *const names[] = {"hold_tasks", "hold_agents", "hold_scores", "hold_terms"};
     const trivet_id *held = agents->data;
@@ -173,7 +173,7 @@ static trivet_status cut_holds(const cutting *cut, const trivet_part *agents,
 }
 
 /* What no one share shows: an id in two of them, and a hold that is in none. */
-static trivet_status check_whole(const cutting *cut, const trivet_part *agents) {
+static trivet_status check_whole(const splitter *cut, const trivet_part *agents) {
     const trivet_part tasks = find_part(cut, "hold_tasks");
     trivet_id *ids = NULL;
     trivet_id *task_ids = NULL;
@@ -189,7 +189,7 @@ static trivet_status check_whole(const cutting *cut, const trivet_part *agents) 
     return status;
 }
 
-static trivet_status cut_share(const trivet_mpi_group *group, cutting *cut) {
+static trivet_status cut_share(const trivet_mpi_group *group, splitter *cut) {
     const uint32_t version = trivet_snapshot_version(cut->whole);
     TRIVET_TRY(
         trivet_snapshot_create(trivet_snapshot_kind(cut->whole), version, &cut->shard, cut->error));
@@ -223,7 +223,7 @@ trivet_status trivet_mpi_snapshot_load(trivet_mpi_group *group, const char *path
     TRIVET_REQUIRE(group, error);
     trivet_snapshot *outline = NULL;
     trivet_status status = trivet_shards_load_outline(path, &outline, error);
-    cutting cut = {.path = path, .whole = outline, .error = error};
+    splitter cut = {.path = path, .whole = outline, .error = error};
     if (status == TRIVET_OK) status = cut_share(group, &cut);
     status = trivet_mpi_settle(group, status, error);
     if (status == TRIVET_OK)

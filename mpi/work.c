@@ -7,13 +7,13 @@ static trivet_status refuse(const char *why, trivet_error *error) {
     return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "%s", why);
 }
 
-static trivet_status check_roster(const trivet_roster *roster, trivet_names due,
+static trivet_status check_roster(const trivet_roster *roster, trivet_names expected,
                                   trivet_error *error) {
     if (!roster) return refuse("it serves no roster", error);
-    bool same = !trivet_roster_attribute_name(roster, due.count);
-    for (size_t at = 0; same && at < due.count; at++) {
+    bool same = !trivet_roster_attribute_name(roster, expected.count);
+    for (size_t at = 0; same && at < expected.count; at++) {
         const char *name = trivet_roster_attribute_name(roster, at);
-        same = name && strcmp(name, due.items[at]) == 0;
+        same = name && strcmp(name, expected.items[at]) == 0;
     }
     return same ? TRIVET_OK : refuse("its roster's attributes are not rank 0's, in order", error);
 }

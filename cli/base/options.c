@@ -231,7 +231,7 @@ static void take_argument(parser *parse, const char *word) {
     usage_error(parse->command, "unexpected argument \"%s\"", word);
 }
 
-static void enlist(parser *parse, option *options) {
+static void add_options(parser *parse, option *options) {
     for (; options->name && parse->count < MAX_OPTIONS; options++) {
         parse->options[parse->count] = options;
         parse->names[parse->count++] = options->name;
@@ -240,8 +240,8 @@ static void enlist(parser *parse, option *options) {
 
 void options_parse(const command *self, char **words, option *own, option *shared, arena *memory) {
     parser parse = {.command = self, .memory = memory};
-    enlist(&parse, own);
-    enlist(&parse, shared);
+    add_options(&parse, own);
+    add_options(&parse, shared);
     for (bool options_ended = false; *words; words++) {
         if (options_ended || **words != '-' || !(*words)[1])
             take_argument(&parse, *words);

@@ -16,7 +16,7 @@ const char *const storage_words[] = {"float32", "float16", NULL};
 
 trivet_type storage_of(choice storage) { return storage.index ? TRIVET_FLOAT16 : TRIVET_FLOAT32; }
 
-static void pass_on_log(void *user_data, trivet_log_level level, const char *message) {
+static void forward_log(void *user_data, trivet_log_level level, const char *message) {
     const session *run = user_data;
     if (level == TRIVET_LOG_WARNING)
         say("warning: %s", message);
@@ -29,7 +29,7 @@ void session_parse(session *run, const command *self, char **words, option *own)
     trivet_report_init(&run->report, sizeof run->report);
     trivet_runtime_options *options = &run->options;
     trivet_runtime_options_init(options, sizeof *options);
-    options->on_log = pass_on_log;
+    options->on_log = forward_log;
     options->user_data = run;
     /* This program has no signal stack for AMX's larger frames to overflow. */
     options->use_amx = true;
@@ -101,12 +101,13 @@ static const char *explain(trivet_reason reason) {
 bool session_computed(session *run, trivet_status status, const trivet_error *error) {
     if (!succeeded(status, error, NULL)) return false;
     const trivet_report *now = &run->report;
-    const bool same_device = run->said.device && strcmp(now->device, run->said.device) == 0;
+    const bool same_device =
+        run->announced.device && strcmp(now->device, run->announced.device) == 0;
     const bool fell_back =
         now->reason >= TRIVET_REASON_SET_ASIDE && now->reason <= TRIVET_REASON_INEXACT;
-    if (*now->device && (!same_device || (fell_back && now->reason != run->said.reason))) {
+    if (*now->device && (!same_device || (fell_back && now->reason != run->announced.reason))) {
         say("ran on %s%s", now->device, explain(now->reason));
-        run->said = *now;
+        run->announced = *now;
     }
     return true;
 }

@@ -15,8 +15,8 @@ typedef struct session {
     bool json;
     bool verbose;
     trivet_runtime *runtime;
-    trivet_report report; /* for each call to fill */
-    trivet_report said;   /* the last that was passed on */
+    trivet_report report;    /* for each call to fill */
+    trivet_report announced; /* the last that was passed on */
     text_table table;
 } session;
 

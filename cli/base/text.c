@@ -103,7 +103,7 @@ static size_t edit_distance(const wchar_t *a, size_t a_length, const wchar_t *b,
 }
 
 /* Lower is nearer, and SIZE_MAX is no likeness. A part of a name ranks after every slip. */
-static size_t unlikeness(const folded *name, const char *known) {
+static size_t name_distance(const folded *name, const char *known) {
     folded other;
     fold(known, &other);
     const size_t edits = edit_distance(name->letters, name->length, other.letters, other.length);
@@ -126,7 +126,7 @@ const char *text_suggest(arena *memory, const char *name, trivet_names known) {
     fold(name, &wanted);
     size_t *distances = arena_take(memory, known.count, sizeof *distances);
     for (size_t i = 0; i < known.count; i++)
-        distances[i] = known.items[i] ? unlikeness(&wanted, known.items[i]) : SIZE_MAX;
+        distances[i] = known.items[i] ? name_distance(&wanted, known.items[i]) : SIZE_MAX;
     const char *list = "";
     bool marks = wanted.had_marks;
     for (size_t found = 0; found < least(MAX_SUGGESTIONS, known.count); found++) {

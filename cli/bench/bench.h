@@ -10,15 +10,15 @@
 #include <trivet/probe.h>
 
 #include "cli/base/session.h"
+#include "cli/bench/dataset.h"
 #include "cli/bench/run_file.h"
-#include "cli/bench/stock.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 enum {
-    MOST_POINTS = 9,
-    MOST_INPUT_SETS = 8,
-    MOST_SAMPLES = 1000, /* of a point in one round */
+    MAX_POINTS = 9,
+    MAX_INPUT_SETS = 8,
+    MAX_SAMPLES = 1000, /* of a point in one round */
     LONG_RUN_SECONDS = 30
 };
 
@@ -29,7 +29,7 @@ typedef struct bench_device {
     const char *failure;     /* once it has failed, it is left alone */
     fixture fixtures[FIXTURE_COUNT];
     trivet_probe *probe;
-    trivet_probe_options probe_room;
+    trivet_probe_options probe_limits;
     trivet_meter *meter;
     bool has_time_for_energy;
     struct power *idle;
@@ -50,7 +50,7 @@ typedef struct point {
 
     /* Of workloads only. Calls take turns on several sets of inputs. */
     bool has_answers;
-    uint64_t inputs, answers[MOST_INPUT_SETS];
+    uint64_t inputs, answers[MAX_INPUT_SETS];
     double cold;
     footprint peak;
 } point;
@@ -73,7 +73,7 @@ struct sweep {
     const void *subject; /* for the steps */
     bench_device *device;
     sweep *reference; /* the CPU's, whose answers must come first; or NULL */
-    point points[MOST_POINTS];
+    point points[MAX_POINTS];
     size_t count;
     size_t affordable; /* the points that there is memory for */
     size_t checked;
@@ -89,11 +89,11 @@ struct bench {
     arena *memory;
     trivet_names only;
     double start, budget; /* in seconds */
-    double setting_up;    /* spent in starting GPUs and in compiling and uploading for them */
-    double kept_for_energy;
+    double setup_seconds; /* spent in starting GPUs and in compiling and uploading for them */
+    double energy_seconds;
     bench_device *devices, *cpu;
     size_t device_count;
-    stock stock;
+    dataset data;
     sweep *sweeps;
     json_t *file;
 };

@@ -67,7 +67,7 @@ bool devices_open(bench *run) {
     trivet_runtime_destroy(run->session.runtime);
     run->session.runtime = NULL;
     for (size_t at = 0; at < run->device_count; at++) open_device(run, &run->devices[at]);
-    run->setting_up += seconds_now() - start;
+    run->setup_seconds += seconds_now() - start;
     return run->cpu->runtime || FAIL("%s", run->cpu->failure);
 }
 

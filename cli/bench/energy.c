@@ -11,8 +11,8 @@
 #include <time.h>
 
 enum {
-    MOST_STEPS = 512,
-    PARTS = 4, /* of a window, which give its spread */
+    MAX_STEPS = 512,
+    SEGMENTS = 4, /* of a window, which give its spread */
     LOADS = 2,
     SEARCH_BATCH = 1000
 };
@@ -31,7 +31,7 @@ typedef struct power {
     atomic_bool is_over;
     struct {
         double time, joules;
-    } steps[MOST_STEPS];
+    } steps[MAX_STEPS];
     size_t step_count;
     trivet_error error;
 
@@ -45,16 +45,16 @@ static double window_seconds(const bench *run) {
     return SETTLING + (run->budget >= LONG_RUN_SECONDS ? 2 : 1);
 }
 
-static void nap(double seconds) {
+static void sleep_for(double seconds) {
     const struct timespec time = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
     (void)nanosleep(&time, NULL);
 }
 
 static void *watch(void *argument) {
     power *self = argument;
-    nap(SETTLING);
+    sleep_for(SETTLING);
     double before = NAN;
-    while (!self->is_over && self->step_count < MOST_STEPS) {
+    while (!self->is_over && self->step_count < MAX_STEPS) {
         double joules = 0;
         if (trivet_meter_read(self->meter, &joules, &self->error) != TRIVET_OK) break;
         if (joules > before) {
@@ -62,7 +62,7 @@ static void *watch(void *argument) {
             self->steps[self->step_count++].joules = joules;
         }
         before = joules;
-        nap(READ_EVERY);
+        sleep_for(READ_EVERY);
     }
     return NULL;
 }
@@ -92,32 +92,32 @@ static void stop_watching(bench *run, power *self) {
     self->is_over = true;
     pthread_join(self->thread, NULL);
     if (self->error.status != TRIVET_OK) self->reason = self->error.message;
-    if (self->error.status != TRIVET_OK || self->step_count <= PARTS) return;
+    if (self->error.status != TRIVET_OK || self->step_count <= SEGMENTS) return;
     const size_t last = self->step_count - 1;
-    samples parts = {0};
-    for (size_t part = 0; part < PARTS; part++) {
-        double watts = watts_between(self, last * part / PARTS, last * (part + 1) / PARTS);
-        samples_add_round(run->memory, &parts, &watts, 1);
+    samples segments = {0};
+    for (size_t at = 0; at < SEGMENTS; at++) {
+        double watts = watts_between(self, last * at / SEGMENTS, last * (at + 1) / SEGMENTS);
+        samples_add_round(run->memory, &segments, &watts, 1);
     }
     self->watts = (summary){.median = watts_between(self, 0, last),
-                            .spread = samples_summarise(&parts).spread,
+                            .spread = samples_summarise(&segments).spread,
                             .count = last};
     self->status = POINT_OK;
     self->reason = NULL;
 }
 
 /* A card that two backends reach has its second turn last. */
-static void keep_time(bench *run) {
+static void reserve_time(bench *run) {
     const double each = LOADS * window_seconds(run);
-    for (int twins = 0; twins < 2; twins++)
+    for (int is_alias = 0; is_alias < 2; is_alias++)
         for (size_t at = 0; at < run->device_count; at++) {
             bench_device *device = &run->devices[at];
-            const double total = window_seconds(run) + run->kept_for_energy + each;
-            if (!device->meter || (*device->info.same_as != 0) != twins ||
-                (run->kept_for_energy > 0 && total > BUDGET_SHARE * run->budget))
+            const double total = window_seconds(run) + run->energy_seconds + each;
+            if (!device->meter || (*device->info.same_as != 0) != is_alias ||
+                (run->energy_seconds > 0 && total > BUDGET_SHARE * run->budget))
                 continue;
             device->has_time_for_energy = true;
-            run->kept_for_energy += each;
+            run->energy_seconds += each;
         }
 }
 
@@ -131,12 +131,12 @@ void energy_measure_idle(bench *run) {
             device->idle =
                 unmeasured(run, POINT_UNAVAILABLE, arena_format(run->memory, "%s", error.message));
     }
-    keep_time(run);
-    if (run->kept_for_energy == 0) return;
+    reserve_time(run);
+    if (run->energy_seconds == 0) return;
     say("reading idle power");
     for (bench_device *device = run->devices; device < end; device++)
         if (device->meter) device->idle = start_watching(run, device->meter);
-    nap(window_seconds(run));
+    sleep_for(window_seconds(run));
     for (bench_device *device = run->devices; device < end; device++)
         if (device->meter) stop_watching(run, device->idle);
 }
@@ -172,8 +172,8 @@ static power *measure_load(bench *run, const bench_device *device, load work) {
     if (!work.point) return unmeasured(run, POINT_SKIPPED, "its load was not timed");
     progress_show_text(arena_format(run->memory, "reading the power of %s on %s",
                                     work.sweep->heading.name, device->info.name));
-    double seconds[MOST_SAMPLES];
-    const size_t burst = (size_t)fmin(BURST / work.point->warm + 1, MOST_SAMPLES);
+    double seconds[MAX_SAMPLES];
+    const size_t burst = (size_t)fmin(BURST / work.point->warm + 1, MAX_SAMPLES);
     power *self = start_watching(run, device->meter);
     const double start = seconds_now();
     size_t calls = 0;
@@ -225,7 +225,7 @@ static void measure_device(bench *run, const bench_device *device) {
     series_heading heading = {.name = "search_energy",
                               .title = "Energy of a search",
                               .unit = "J/1000 queries",
-                              .parameters = run->stock.table_shape};
+                              .parameters = run->data.table_shape};
     if (search.point && searching->status == POINT_OK)
         heading.variant = arena_format(run->memory, "batch %zu", search.point->x);
     add_figure(run, device, heading, searching,
@@ -243,7 +243,7 @@ static void measure_device(bench *run, const bench_device *device) {
 }
 
 void energy_measure_loads(bench *run) {
-    if (run->kept_for_energy > 0) say("reading power under load");
+    if (run->energy_seconds > 0) say("reading power under load");
     for (size_t at = 0; at < run->device_count; at++)
         if (run->devices[at].idle) measure_device(run, &run->devices[at]);
 }

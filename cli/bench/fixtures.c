@@ -1,5 +1,5 @@
 /* The part of stock.h that builds a device's models, tables and rosters. */
-#include "cli/bench/stock.h"
+#include "cli/bench/dataset.h"
 
 #include <trivet/memory.h>
 
@@ -8,8 +8,8 @@
 
 enum { SEED_VECTORS = 100, SEED_ATTRIBUTES, TAGGED_ONE_IN = 8 };
 
-const char *const stock_attributes[STOCK_ATTRIBUTES] = {"load", "success"};
-const char *const stock_tag = "draining";
+const char *const dataset_attributes[DATASET_ATTRIBUTES] = {"load", "success"};
+const char *const dataset_tag = "draining";
 
 size_t fixture_agents(fixture_kind kind) {
     static const size_t agents[FIXTURE_COUNT] = {[FIXTURE_10_AGENTS] = 10,
@@ -40,55 +40,59 @@ footprint footprint_since(trivet_runtime *runtime, footprint rest) {
 }
 
 /* They are made as they are first needed, since a run may need few. */
-static void make_vectors(stock *self, fixture_kind kind) {
-    const size_t rows = kind == FIXTURE_TABLE ? STOCK_TABLE_ROWS : fixture_agents(kind);
+static void make_vectors(dataset *self, fixture_kind kind) {
+    const size_t rows = kind == FIXTURE_TABLE ? DATASET_TABLE_ROWS : fixture_agents(kind);
     if (!rows || self->checksums[kind]) return;
     if (!self->vectors)
         self->vectors = arena_take(&self->memory, fixture_agents(FIXTURE_100000_AGENTS),
-                                   STOCK_DIMENSION * sizeof(float));
+                                   DATASET_DIMENSION * sizeof(float));
     if (rows > self->vector_count) {
-        const size_t first = self->vector_count * STOCK_DIMENSION;
-        inputs_fill(SEED_VECTORS, first, rows * STOCK_DIMENSION - first, self->vectors + first);
+        const size_t first = self->vector_count * DATASET_DIMENSION;
+        inputs_fill(SEED_VECTORS, first, rows * DATASET_DIMENSION - first, self->vectors + first);
         self->vector_count = rows;
     }
-    self->checksums[kind] = checksum_add(0, self->vectors, rows * STOCK_DIMENSION * sizeof(float));
+    self->checksums[kind] =
+        checksum_add(0, self->vectors, rows * DATASET_DIMENSION * sizeof(float));
 }
 
-static trivet_status build_table(const stock *self, trivet_runtime *runtime,
+static trivet_status build_table(const dataset *self, trivet_runtime *runtime,
                                  trivet_table **out_table, trivet_error *error) {
     if (self->table) return trivet_table_restore(runtime, self->table, NULL, out_table, error);
-    const trivet_matrix rows = trivet_matrix_of(self->vectors, STOCK_TABLE_ROWS, STOCK_DIMENSION);
+    const trivet_matrix rows =
+        trivet_matrix_of(self->vectors, DATASET_TABLE_ROWS, DATASET_DIMENSION);
     const trivet_status status =
-        trivet_table_create(runtime, STOCK_DIMENSION, NULL, out_table, error);
+        trivet_table_create(runtime, DATASET_DIMENSION, NULL, out_table, error);
     return status == TRIVET_OK ? trivet_table_insert(*out_table, &rows, NULL, error) : status;
 }
 
-static trivet_agent *describe_agents(const stock *self, arena *memory, size_t count) {
+static trivet_agent *describe_agents(const dataset *self, arena *memory, size_t count) {
     trivet_agent *agents = arena_take(memory, count, sizeof *agents);
-    trivet_attribute *attributes = arena_take(memory, count * STOCK_ATTRIBUTES, sizeof *attributes);
-    for (size_t at = 0; at < count * STOCK_ATTRIBUTES; at++)
+    trivet_attribute *attributes =
+        arena_take(memory, count * DATASET_ATTRIBUTES, sizeof *attributes);
+    for (size_t at = 0; at < count * DATASET_ATTRIBUTES; at++)
         attributes[at] =
-            (trivet_attribute){stock_attributes[at % STOCK_ATTRIBUTES],
+            (trivet_attribute){dataset_attributes[at % DATASET_ATTRIBUTES],
                                (float)(inputs_word(SEED_ATTRIBUTES, at) >> 48) * 0x1p-16F};
     for (size_t at = 0; at < count; at++) {
         trivet_agent *agent = &agents[at];
         trivet_agent_init(agent, sizeof *agent);
         agent->id = at;
-        agent->vectors = trivet_matrix_of(self->vectors + at * STOCK_DIMENSION, 1, STOCK_DIMENSION);
-        agent->tags = (trivet_names){&stock_tag, at % TAGGED_ONE_IN == 0};
-        agent->attributes = attributes + at * STOCK_ATTRIBUTES;
-        agent->attribute_count = STOCK_ATTRIBUTES;
+        agent->vectors =
+            trivet_matrix_of(self->vectors + at * DATASET_DIMENSION, 1, DATASET_DIMENSION);
+        agent->tags = (trivet_names){&dataset_tag, at % TAGGED_ONE_IN == 0};
+        agent->attributes = attributes + at * DATASET_ATTRIBUTES;
+        agent->attribute_count = DATASET_ATTRIBUTES;
     }
     return agents;
 }
 
-static trivet_status build_roster(const stock *self, trivet_runtime *runtime, size_t count,
+static trivet_status build_roster(const dataset *self, trivet_runtime *runtime, size_t count,
                                   trivet_roster **out_roster, trivet_error *error) {
     trivet_roster_options options;
     trivet_roster_options_init(&options, sizeof options);
-    options.attributes = (trivet_names){stock_attributes, STOCK_ATTRIBUTES};
+    options.attributes = (trivet_names){dataset_attributes, DATASET_ATTRIBUTES};
     trivet_status status =
-        trivet_roster_create(runtime, STOCK_DIMENSION, &options, out_roster, error);
+        trivet_roster_create(runtime, DATASET_DIMENSION, &options, out_roster, error);
     arena memory = {0};
     if (status == TRIVET_OK)
         status =
@@ -97,7 +101,7 @@ static trivet_status build_roster(const stock *self, trivet_runtime *runtime, si
     return status;
 }
 
-static trivet_status build(const stock *self, trivet_runtime *runtime, fixture_kind kind,
+static trivet_status build(const dataset *self, trivet_runtime *runtime, fixture_kind kind,
                            fixture *target, trivet_error *error) {
     if (kind == FIXTURE_MODEL)
         return trivet_model_restore(runtime, self->model, NULL, &target->model, error);
@@ -105,7 +109,7 @@ static trivet_status build(const stock *self, trivet_runtime *runtime, fixture_k
     return build_roster(self, runtime, fixture_agents(kind), &target->roster, error);
 }
 
-trivet_status fixture_build(stock *self, trivet_runtime *runtime, fixture_kind kind,
+trivet_status fixture_build(dataset *self, trivet_runtime *runtime, fixture_kind kind,
                             fixture *target, trivet_error *error) {
     if (kind == FIXTURE_NONE || target->model || target->table || target->roster) return TRIVET_OK;
     make_vectors(self, kind);

@@ -6,12 +6,12 @@ cli_shared_sources += \
 
 trivet_SOURCES += cli/commands/bench.c \
 	cli/bench/bench.h \
+	cli/bench/dataset.c cli/bench/dataset.h \
 	cli/bench/devices.c \
 	cli/bench/energy.c \
 	cli/bench/fixtures.c \
 	cli/bench/platform.c \
 	cli/bench/results.c \
 	cli/bench/schedule.c \
-	cli/bench/stock.c cli/bench/stock.h \
 	cli/bench/summary.c \
 	cli/bench/workloads.c

@@ -99,17 +99,18 @@ static trivet_status open_probe(bench *run, bench_device *device, trivet_error *
     for (size_t at = 0; at < run->device_count; at++)
         sharers += &run->devices[at] != device && run->devices[at].runtime;
     uint64_t share = least(host_memory(run) / sharers, device->info.memory_bytes) / MEMORY_SHARE;
-    trivet_probe_options *room = &device->probe_room;
-    trivet_probe_options_init(room, sizeof *room);
-    room->order = largest_order(run);
-    for (size_t size = LENGTH(sizes) - 1;; share = room->bytes / 2) {
+    trivet_probe_options *limits = &device->probe_limits;
+    trivet_probe_options_init(limits, sizeof *limits);
+    limits->order = largest_order(run);
+    for (size_t size = LENGTH(sizes) - 1;; share = limits->bytes / 2) {
         while (sizes[size] > MIB && sizes[size] > least(share, largest_size(run))) size--;
-        room->bytes = sizes[size];
-        while (room->order > *orders && room->order * room->order * sizeof(float) > room->bytes)
-            room->order /= 2;
+        limits->bytes = sizes[size];
+        while (limits->order > *orders &&
+               limits->order * limits->order * sizeof(float) > limits->bytes)
+            limits->order /= 2;
         const trivet_status status =
-            trivet_probe_create(device->runtime, room, &device->probe, error);
-        if (status != TRIVET_ERROR_MEMORY || room->bytes == MIB) return status;
+            trivet_probe_create(device->runtime, limits, &device->probe, error);
+        if (status != TRIVET_ERROR_MEMORY || limits->bytes == MIB) return status;
     }
 }
 
@@ -122,7 +123,7 @@ static trivet_status prepare(bench *run, sweep *self, trivet_error *error) {
     const trivet_status status = device->probe ? TRIVET_OK : open_probe(run, device, error);
     while (status == TRIVET_OK &&
            !fits(task_of(self->subject, self->points[self->affordable - 1].x),
-                 device->probe_room.bytes, device->probe_room.order))
+                 device->probe_limits.bytes, device->probe_limits.order))
         self->affordable--;
     return status;
 }

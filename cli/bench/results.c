@@ -4,7 +4,7 @@
 #include "cli/bench/inputs.h"
 
 /* What a device did before it failed does not count, since it may have been failing already. */
-static void settle(sweep *self) {
+static void propagate_failure(sweep *self) {
     const char *failure = self->device->failure;
     if (failure && self->status != POINT_WRONG) {
         self->status = POINT_FAILED;
@@ -55,7 +55,7 @@ static void add_point(json_t *series, const sweep *self, size_t index) {
 }
 
 void results_add(bench *run) {
-    for (sweep *each = run->sweeps; each; each = each->next) settle(each);
+    for (sweep *each = run->sweeps; each; each = each->next) propagate_failure(each);
     for (const sweep *each = run->sweeps; each; each = each->next) {
         json_t *series = run_add_series(run->file, &each->heading);
         run_set_status(series, each->status, each->reason);

@@ -54,9 +54,9 @@ void run_set_status(json_t *object, point_status status, const char *reason) {
 
 static void set_start(json_t *run) {
     const time_t now = time(NULL);
-    struct tm parts;
+    struct tm utc;
     char text[32];
-    if (gmtime_r(&now, &parts) && strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts))
+    if (gmtime_r(&now, &utc) && strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &utc))
         run_set_text(run, "started", text);
 }
 
@@ -68,18 +68,19 @@ static void set_system(arena *memory, json_t *machine) {
 }
 
 json_t *run_create(arena *memory, const command *self, const char *program,
-                   const run_settings *told) {
-    if (told->price < 0) usage_error(self, "--price cannot be negative");
+                   const run_settings *given) {
+    if (given->price < 0) usage_error(self, "--price cannot be negative");
     json_t *run = arena_keep(memory, json_object());
     run_set_text(run, "schema", "trivet-bench");
     run_set_count(run, "version", SCHEMA_VERSION);
     run_set_text(run, "program", program);
     run_set_text(run, "trivet", trivet_version());
-    if (told->label && *told->label && json_object_set_new(run, "label", json_string(told->label)))
+    if (given->label && *given->label &&
+        json_object_set_new(run, "label", json_string(given->label)))
         usage_error(self, "--label is not UTF-8");
-    if (told->price > 0) run_set_number(run, "price_per_hour", told->price);
+    if (given->price > 0) run_set_number(run, "price_per_hour", given->price);
     set_start(run);
-    set(run, "quick", json_boolean(told->quick));
+    set(run, "quick", json_boolean(given->quick));
     set_system(memory, set(run, "machine", json_object()));
     set(run, "devices", json_array());
     set(run, "series", json_array());

@@ -41,7 +41,7 @@ typedef struct series_heading {
 
 /* A run that starts now, and lives in `memory`. Exits if the settings are wrong usage. */
 json_t *run_create(arena *memory, const command *self, const char *program,
-                   const run_settings *told);
+                   const run_settings *given);
 
 /* The CPU also describes the machine. */
 void run_add_device(json_t *run, const trivet_device_info *device);

@@ -5,7 +5,7 @@
 #include <time.h>
 
 /* What a new process can change that no round does, such as where its memory lies. */
-#define LEAST_SPREAD 0.05
+#define MIN_SPREAD 0.05
 
 /* With so many rounds, a median is more likely than not to be well inside their range. */
 enum { AMPLE_ROUNDS = 10 };
@@ -40,11 +40,11 @@ void samples_add_round(arena *memory, samples *all, double *values, size_t count
 /* Samples that follow one another share the machine's mood, so only rounds tell how far another
  * run may lie. Few rounds understate that; among many, the odd one is an accident. */
 static double spread_of(const double *sorted, size_t rounds, double median) {
-    const size_t accidents = rounds / AMPLE_ROUNDS;
-    const double low = sorted[accidents];
+    const size_t outliers = rounds / AMPLE_ROUNDS;
+    const double low = sorted[outliers];
     if (rounds < 2 || low <= 0) return 0;
-    const double farthest = fmax(sorted[rounds - 1 - accidents] / median, median / low) - 1;
-    return LEAST_SPREAD + farthest * sqrt(fmax(1, (double)AMPLE_ROUNDS / (double)rounds));
+    const double farthest = fmax(sorted[rounds - 1 - outliers] / median, median / low) - 1;
+    return MIN_SPREAD + farthest * sqrt(fmax(1, (double)AMPLE_ROUNDS / (double)rounds));
 }
 
 summary samples_summarise(samples *all) {

@@ -12,18 +12,18 @@
 #include <math.h>
 #include <string.h>
 
-enum { FEWEST_ROUNDS = 5, SHORT_ROUNDS = 10, LONG_ROUNDS = 20, TRIAL_CALLS = 5, MOST_SCALE = 4 };
+enum { MIN_ROUNDS = 5, SHORT_ROUNDS = 10, LONG_ROUNDS = 20, TRIAL_CALLS = 5, MAX_SCALE = 4 };
 
 /* Of the budget: what setting up may take before the run gets longer, and what is kept to end in.
  */
-#define SETTING_UP_SHARE 0.25
+#define SETUP_SHARE 0.25
 #define ENDING_SHARE 0.04
 /* Of the time left: what may be promised to points for their fewest rounds, and the same with an
  * answer that the CPU gives only for other devices' sake. */
 #define PROMISED_SHARE 0.6
 #define REFERENCE_SHARE 0.85
-#define TRIFLE_SHARE 0.0005 /* of the budget: a point that costs less is never left out */
-#define WARMING_SHARE 0.25  /* of a slice */
+#define NEGLIGIBLE_SHARE 0.0005 /* of the budget: a point that costs less is never left out */
+#define WARMING_SHARE 0.25      /* of a slice */
 #define SHORT_CALL_SECONDS 1e-3
 
 #define EACH_SWEEP(each, run) for (sweep * (each) = (run)->sweeps; (each); (each) = (each)->next)
@@ -53,8 +53,8 @@ sweep *sweep_add(bench *run, const sweep *draft) {
 }
 
 static double seconds_left(const bench *run) {
-    const double overrun = fmax(0, run->setting_up - SETTING_UP_SHARE * run->budget);
-    return run->start + (1 - ENDING_SHARE) * run->budget + overrun - run->kept_for_energy -
+    const double overrun = fmax(0, run->setup_seconds - SETUP_SHARE * run->budget);
+    return run->start + (1 - ENDING_SHARE) * run->budget + overrun - run->energy_seconds -
            seconds_now();
 }
 
@@ -82,8 +82,8 @@ static point_status status_of(trivet_status failure) {
 }
 
 /* Whether a step left the point fit to be timed. */
-static bool went_well(bench *run, sweep *self, point *at, trivet_status status,
-                      const trivet_error *error) {
+static bool record_outcome(bench *run, sweep *self, point *at, trivet_status status,
+                           const trivet_error *error) {
     if (status != TRIVET_OK) {
         at->status = status_of(status);
         at->reason = arena_format(run->memory, "%s", error->message);
@@ -103,8 +103,8 @@ static bool went_well(bench *run, sweep *self, point *at, trivet_status status,
 
 bool sweep_time(bench *run, sweep *self, point *at, size_t count, double *out_seconds) {
     trivet_error error;
-    return went_well(run, self, at, self->steps->time(run, self, at, count, out_seconds, &error),
-                     &error);
+    return record_outcome(run, self, at,
+                          self->steps->time(run, self, at, count, out_seconds, &error), &error);
 }
 
 static double next_warm(const sweep *self) {
@@ -118,7 +118,7 @@ static double next_check_seconds(const sweep *self) {
 }
 
 static double next_cost(const sweep *self) {
-    return next_check_seconds(self) + FEWEST_ROUNDS * next_warm(self);
+    return next_check_seconds(self) + MIN_ROUNDS * next_warm(self);
 }
 
 /* Whether its next point can be checked now. If it never can, the sweep is closed. */
@@ -144,7 +144,7 @@ static bool is_awaited(const bench *run, const sweep *reference, double spare_se
     return false;
 }
 
-static bool find_warm(bench *run, sweep *self, point *at) {
+static bool measure_warm(bench *run, sweep *self, point *at) {
     double seconds[TRIAL_CALLS];
     if (!sweep_time(run, self, at, 1, &at->warm)) return false;
     if (at->warm > SHORT_CALL_SECONDS) return true;
@@ -162,9 +162,9 @@ static bool check_next(bench *run, sweep *self, bool will_be_timed) {
     trivet_status status = at == self->points ? self->steps->prepare(run, self, &error) : TRIVET_OK;
     if (status == TRIVET_OK) status = self->steps->check(run, self, at, &error);
     /* A surprise on a GPU is an upload or a compilation, or a time-out. */
-    if (!self->device->is_cpu) run->setting_up += fmax(0, seconds_now() - start - expected);
-    if (!went_well(run, self, at, status, &error)) return false;
-    if (will_be_timed) return find_warm(run, self, at);
+    if (!self->device->is_cpu) run->setup_seconds += fmax(0, seconds_now() - start - expected);
+    if (!record_outcome(run, self, at, status, &error)) return false;
+    if (will_be_timed) return measure_warm(run, self, at);
     at->status = POINT_SKIPPED;
     at->reason = no_time;
     return false;
@@ -180,13 +180,13 @@ static void survey(bench *run) {
         progress_show_text(arena_format(run->memory, "checking %s on %s", next->heading.name,
                                         next->heading.device));
         const double left = seconds_left(run);
-        const bool is_timed = next_cost(next) <= TRIFLE_SHARE * run->budget ||
+        const bool is_timed = next_cost(next) <= NEGLIGIBLE_SHARE * run->budget ||
                               promised + next_cost(next) <= PROMISED_SHARE * left;
         const double spare = REFERENCE_SHARE * left - promised - next_warm(next);
         if (!is_timed && !is_awaited(run, next, spare))
             close_sweep(next, POINT_SKIPPED, no_time);
         else if (check_next(run, next, is_timed))
-            promised += FEWEST_ROUNDS * next->points[next->checked - 1].warm;
+            promised += MIN_ROUNDS * next->points[next->checked - 1].warm;
     }
 }
 
@@ -216,9 +216,9 @@ static double allot(bench *run, double share, size_t round) {
     size_t phase = 0;
     EACH_SWEEP (each, run) {
         EACH_TIMED_POINT (at, each) {
-            const double allowance = fmax(share, FEWEST_ROUNDS * at->warm);
-            at->rounds = (size_t)fmin(fmax(allowance / (2 * at->warm), FEWEST_ROUNDS),
-                                      (double)rounds_of(run));
+            const double allowance = fmax(share, MIN_ROUNDS * at->warm);
+            at->rounds =
+                (size_t)fmin(fmax(allowance / (2 * at->warm), MIN_ROUNDS), (double)rounds_of(run));
             at->slice = allowance / (double)at->rounds;
             at->phase = phase++ % rounds_of(run);
             sum += allowance;
@@ -228,12 +228,12 @@ static double allot(bench *run, double share, size_t round) {
 }
 
 static size_t calls_in(double seconds, const point *at) {
-    return (size_t)fmin(fmax(seconds / at->warm, 0), MOST_SAMPLES);
+    return (size_t)fmin(fmax(seconds / at->warm, 0), MAX_SAMPLES);
 }
 
 /* The first calls only warm the caches, the threads and the clocks. */
 static void take_slice(bench *run, sweep *self, point *at, double slice) {
-    double seconds[MOST_SAMPLES];
+    double seconds[MAX_SAMPLES];
     slice = fmax(slice, fmin(TRIAL_CALLS * at->warm, SHORT_CALL_SECONDS));
     const double end = seconds_now() + slice;
     size_t count = calls_in((1 - WARMING_SHARE) * slice, at);
@@ -263,7 +263,7 @@ static double scaled_slices(bench *run, double scale, size_t round) {
 
 /* Slices shrink or grow so that the run ends on time. */
 static void run_round(bench *run, size_t round) {
-    const double scale = most_that_fits(run, scaled_slices, MOST_SCALE, round);
+    const double scale = most_that_fits(run, scaled_slices, MAX_SCALE, round);
     EACH_SWEEP (each, run) {
         EACH_TIMED_POINT (at, each) {
             const bool has_turn = turns_before(run, at, round + 1) > turns_before(run, at, round);

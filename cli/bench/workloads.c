@@ -6,11 +6,11 @@
 #include <string.h>
 
 enum {
-    MOST_FIXTURES = 3,
+    MAX_FIXTURES = 3,
     AGENTS_SCORED = 3,
     MODEL_CANDIDATES = 8,
     ROWS_IN_TURN = 256, /* small batches take turns on about so many rows */
-    MOST_ANSWER_BYTES = 256 << 20,
+    MAX_ANSWER_BYTES = 256 << 20,
     HIT_BYTES = sizeof(trivet_id) + sizeof(float)
 };
 
@@ -30,12 +30,12 @@ struct workload {
     const char *name, *title;
     const char *items;
     workload_call *run;
-    fixture_kind fixtures[MOST_FIXTURES]; /* a roster comes first */
+    fixture_kind fixtures[MAX_FIXTURES]; /* a roster comes first */
     bool is_single;
     const char *inputs; /* each item's, one after another */
     size_t input_bytes, answer_bytes, most_items;
 
-    const stock *stock;
+    const dataset *data;
     size_t k;
     trivet_filter filter;
     trivet_policy policy;
@@ -51,7 +51,7 @@ static trivet_status forward(const call *self, trivet_error *error) {
 
 static trivet_status predict(const call *self, trivet_error *error) {
     const trivet_matrix inputs =
-        trivet_matrix_slice(&self->work->stock->model_inputs, self->first, self->count);
+        trivet_matrix_slice(&self->work->data->model_inputs, self->first, self->count);
     return trivet_model_predict(self->fixtures[FIXTURE_MODEL].model, &inputs, NULL,
                                 self->work->answers, error);
 }
@@ -67,7 +67,7 @@ static trivet_results results_of(const call *self, size_t first, size_t all_hits
 
 static trivet_status search_into(const call *self, trivet_results results, trivet_error *error) {
     const trivet_matrix queries =
-        trivet_matrix_slice(&self->work->stock->queries, self->first, self->count);
+        trivet_matrix_slice(&self->work->data->queries, self->first, self->count);
     return trivet_table_search(self->fixtures[FIXTURE_TABLE].table, &queries, self->work->k, NULL,
                                &results, error);
 }
@@ -85,7 +85,7 @@ static trivet_tasks tasks_of(const call *self) {
     trivet_tasks tasks;
     trivet_tasks_init(&tasks, sizeof tasks);
     tasks.count = self->count;
-    tasks.vectors = trivet_matrix_slice(&work->stock->queries, self->first, self->count);
+    tasks.vectors = trivet_matrix_slice(&work->data->queries, self->first, self->count);
     tasks.filters = &work->filter;
     tasks.filter_count = 1;
     return tasks;
@@ -121,7 +121,7 @@ static trivet_status orchestrate(const call *self, trivet_error *error) {
     trivet_tasks tasks = tasks_of(self);
     tasks.ids = work->task_ids;
     tasks.features = tasks.vectors;
-    tasks.features.columns = work->stock->model_inputs.columns - STOCK_ATTRIBUTES;
+    tasks.features.columns = work->data->model_inputs.columns - DATASET_ATTRIBUTES;
     const trivet_results picks = results_of(self, 0, all_hits);
     status = trivet_roster_assign(roster_of(self), &tasks, &policy, NULL, &picks, error);
     (void)trivet_roster_release(roster_of(self), tasks.ids, tasks.count);
@@ -129,14 +129,14 @@ static trivet_status orchestrate(const call *self, trivet_error *error) {
 }
 
 static trivet_status transform_grids(const call *self, trivet_error *error) {
-    const stock *data = self->work->stock;
+    const dataset *data = self->work->data;
     return trivet_grid_run(self->runtime, data->pipeline, data->grids + self->first, self->count,
                            NULL, self->work->answers, error);
 }
 
 static size_t input_sets(const point *at) {
     const size_t sets = ROWS_IN_TURN / (size_t)at->work;
-    if (sets > MOST_INPUT_SETS) return MOST_INPUT_SETS;
+    if (sets > MAX_INPUT_SETS) return MAX_INPUT_SETS;
     return sets ? sets : 1;
 }
 
@@ -163,10 +163,10 @@ static uint64_t checksum_answers(const call *last) {
 static trivet_status prepare(bench *run, sweep *self, trivet_error *error) {
     const workload *work = self->subject;
     bench_device *device = self->device;
-    for (size_t at = 0; at < MOST_FIXTURES; at++) {
+    for (size_t at = 0; at < MAX_FIXTURES; at++) {
         const fixture_kind kind = work->fixtures[at];
         const trivet_status status =
-            fixture_build(&run->stock, device->runtime, kind, &device->fixtures[kind], error);
+            fixture_build(&run->data, device->runtime, kind, &device->fixtures[kind], error);
         if (status != TRIVET_OK) return status;
         self->cold += device->fixtures[kind].seconds;
     }
@@ -188,11 +188,11 @@ static trivet_status check(bench *run, sweep *self, point *at, trivet_error *err
     if (at == self->points) self->cold += at->cold;
     at->peak = footprint_since(self->device->runtime, rest);
     at->inputs = checksum_add(0, work->inputs, sets * (size_t)at->work * work->input_bytes);
-    for (const fixture_kind *kind = work->fixtures; kind < work->fixtures + MOST_FIXTURES; kind++) {
+    for (const fixture_kind *kind = work->fixtures; kind < work->fixtures + MAX_FIXTURES; kind++) {
         at->peak.all += self->device->fixtures[*kind].size.all;
         at->peak.on_device += self->device->fixtures[*kind].size.on_device;
         if (*kind)
-            at->inputs = checksum_add(at->inputs, &run->stock.checksums[*kind], sizeof(uint64_t));
+            at->inputs = checksum_add(at->inputs, &run->data.checksums[*kind], sizeof(uint64_t));
     }
     at->has_answers = true;
     if (self->reference && memcmp(at->answers, self->reference->points[at - self->points].answers,
@@ -237,13 +237,13 @@ static void add(bench *run, workload draft, json_t *parameters) {
                   .device = run->cpu};
     const size_t most = draft.is_single ? 1 : draft.most_items;
     size_t largest = 1;
-    for (size_t batch = 1; batch <= most && batch * draft.answer_bytes <= MOST_ANSWER_BYTES;
+    for (size_t batch = 1; batch <= most && batch * draft.answer_bytes <= MAX_ANSWER_BYTES;
          batch *= 10) {
         line.points[line.count++] =
             (point){.x = draft.is_single ? 0 : batch, .work = (double)batch};
         largest = batch;
     }
-    draft.stock = &run->stock;
+    draft.data = &run->data;
     draft.answers = arena_take(run->memory, largest, draft.answer_bytes);
     *work = draft;
     line.reference = sweep_add(run, &line);
@@ -268,7 +268,7 @@ static workload named(workload draft, const char *name, const char *title, workl
 }
 
 static void add_model(bench *run) {
-    const stock *data = &run->stock;
+    const dataset *data = &run->data;
     const size_t bytes = data->model_outputs * sizeof(float);
     workload draft = on_rows(&data->model_inputs, "rows");
     *draft.fixtures = FIXTURE_MODEL;
@@ -279,7 +279,7 @@ static void add_model(bench *run) {
 }
 
 static void add_search(bench *run, size_t k) {
-    const stock *data = &run->stock;
+    const dataset *data = &run->data;
     workload draft = on_rows(&data->queries, "queries");
     *draft.fixtures = FIXTURE_TABLE;
     draft.k = k;
@@ -293,19 +293,19 @@ static void add_search(bench *run, size_t k) {
 static json_t *roster_shape(bench *run, fixture_kind kind) {
     json_t *shape = arena_keep(run->memory, json_object());
     run_set_count(shape, "agents", fixture_agents(kind));
-    run_set_count(shape, "dimension", STOCK_DIMENSION);
+    run_set_count(shape, "dimension", DATASET_DIMENSION);
     return shape;
 }
 
 static void add_rosters(bench *run, size_t k) {
-    static trivet_attribute weights[STOCK_ATTRIBUTES] = {{.value = -0.05F}, {.value = 0.05F}};
-    for (size_t at = 0; at < STOCK_ATTRIBUTES; at++) weights[at].name = stock_attributes[at];
-    workload draft = on_rows(&run->stock.queries, "tasks");
+    static trivet_attribute weights[DATASET_ATTRIBUTES] = {{.value = -0.05F}, {.value = 0.05F}};
+    for (size_t at = 0; at < DATASET_ATTRIBUTES; at++) weights[at].name = dataset_attributes[at];
+    workload draft = on_rows(&run->data.queries, "tasks");
     trivet_filter_init(&draft.filter, sizeof draft.filter);
-    draft.filter.forbid = (trivet_names){&stock_tag, 1};
+    draft.filter.forbid = (trivet_names){&dataset_tag, 1};
     trivet_policy_init(&draft.policy, sizeof draft.policy);
     draft.policy.weights = weights;
-    draft.policy.weight_count = STOCK_ATTRIBUTES;
+    draft.policy.weight_count = DATASET_ATTRIBUTES;
     draft.policy.penalty = 0.01F;
     for (*draft.fixtures = FIXTURE_10_AGENTS; *draft.fixtures < FIXTURE_COUNT; ++*draft.fixtures)
         add(run, named(draft, "score", "Agent scoring", score, AGENTS_SCORED * HIT_BYTES),
@@ -319,10 +319,10 @@ static void add_rosters(bench *run, size_t k) {
     draft.task_ids = task_ids;
     draft.k = k;
     memcpy(draft.fixtures,
-           (fixture_kind[MOST_FIXTURES]){FIXTURE_4462_AGENTS, FIXTURE_TABLE, FIXTURE_MODEL},
+           (fixture_kind[MAX_FIXTURES]){FIXTURE_4462_AGENTS, FIXTURE_TABLE, FIXTURE_MODEL},
            sizeof draft.fixtures);
     json_t *shape = roster_shape(run, *draft.fixtures);
-    run_set_count(shape, "rows", STOCK_TABLE_ROWS);
+    run_set_count(shape, "rows", DATASET_TABLE_ROWS);
     run_set_count(shape, "k", k);
     add(run, named(draft, "orchestrate", "Orchestration step", orchestrate, (k + 1) * HIT_BYTES),
         shape);
@@ -330,17 +330,17 @@ static void add_rosters(bench *run, size_t k) {
 
 static void add_grids(bench *run) {
     const workload draft = {.items = "grids",
-                            .inputs = (const char *)run->stock.grids->cells,
-                            .input_bytes = STOCK_GRID_CELLS,
-                            .most_items = STOCK_GRIDS};
+                            .inputs = (const char *)run->data.grids->cells,
+                            .input_bytes = DATASET_GRID_CELLS,
+                            .most_items = DATASET_GRIDS};
     json_t *shape = arena_keep(run->memory, json_object());
-    run_set_count(shape, "side", STOCK_GRID_SIDE);
-    run_set_text(shape, "steps", STOCK_GRID_STEPS);
-    add(run, named(draft, "grids", "Grid pipeline", transform_grids, STOCK_GRID_CELLS), shape);
+    run_set_count(shape, "side", DATASET_GRID_SIDE);
+    run_set_text(shape, "steps", DATASET_GRID_STEPS);
+    add(run, named(draft, "grids", "Grid pipeline", transform_grids, DATASET_GRID_CELLS), shape);
 }
 
 void workloads_add(bench *run, size_t k) {
-    const stock *data = &run->stock;
+    const dataset *data = &run->data;
     if (data->model_shape) add_model(run);
     if (data->table_shape) add_search(run, k);
     if (data->has_users_model || data->has_users_table) return;

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { FULL_SECONDS = 60, QUICK_SECONDS = 15, MOST_SECONDS = 3600, MOST_K = 100000 };
+enum { FULL_SECONDS = 60, QUICK_SECONDS = 15, MAX_SECONDS = 3600, MAX_K = 100000 };
 
 typedef struct request {
     const char *output;
@@ -62,23 +62,23 @@ static void parse(bench *run, const command *self, char **words, request *asked)
         usage_error(self,
                     "each device is measured alone, so --shard and --even-shares do not apply");
     options_refuse_overwrite(self, options, "input");
-    if (!asked->k || asked->k > MOST_K) usage_error(self, "-k is from 1 to %d", MOST_K);
+    if (!asked->k || asked->k > MAX_K) usage_error(self, "-k is from 1 to %d", MAX_K);
     run->budget = asked->settings.quick ? QUICK_SECONDS : FULL_SECONDS;
     if (!option_given(options, "--seconds")) return;
-    if (asked->seconds <= 0 || asked->seconds > MOST_SECONDS)
-        usage_error(self, "--seconds is above 0 and at most %d", MOST_SECONDS);
+    if (asked->seconds <= 0 || asked->seconds > MAX_SECONDS)
+        usage_error(self, "--seconds is above 0 and at most %d", MAX_SECONDS);
     run->budget = asked->seconds;
     asked->settings.quick = run->budget < LONG_RUN_SECONDS;
 }
 
 /* Before any GPU starts, so that a bad file is refused at once. */
-static bool open_stock(bench *run, request *asked) {
+static bool open_dataset(bench *run, request *asked) {
     session *on_cpu = &run->session;
     const trivet_runtime_options given = on_cpu->options;
     on_cpu->options.backend = "cpu";
     on_cpu->options.device = NULL;
     const bool is_open =
-        session_start(on_cpu) && stock_open(&run->stock, on_cpu, &asked->model, &asked->table);
+        session_start(on_cpu) && dataset_open(&run->data, on_cpu, &asked->model, &asked->table);
     trivet_runtime_destroy(on_cpu->runtime);
     on_cpu->runtime = NULL;
     on_cpu->options = given;
@@ -114,15 +114,15 @@ static bool measure(bench *run, size_t k) {
 }
 
 /* Says what went wrong, if anything did. */
-static bool was_sound(const bench *run) {
-    bool sound = true;
+static bool report_failures(const bench *run) {
+    bool ok = true;
     for (const bench_device *each = run->devices; each < run->devices + run->device_count; each++)
-        if (each->failure) sound = FAIL("%s failed: %s", each->info.name, each->failure);
+        if (each->failure) ok = FAIL("%s failed: %s", each->info.name, each->failure);
     for (const sweep *each = run->sweeps; each; each = each->next)
         if (each->status == POINT_WRONG)
-            sound = FAIL("%s was wrong in %s: %s", each->heading.device, each->heading.name,
-                         each->reason);
-    return sound;
+            ok = FAIL("%s was wrong in %s: %s", each->heading.device, each->heading.name,
+                      each->reason);
+    return ok;
 }
 
 static bool run_bench(const command *self, char **words) {
@@ -131,7 +131,7 @@ static bool run_bench(const command *self, char **words) {
     parse(&run, self, words, &asked);
     run.file = run_create(run.memory, self, "trivet bench", &asked.settings);
     output_file output = {0};
-    bool done = output_file_open(&output, asked.output) && open_stock(&run, &asked) &&
+    bool done = output_file_open(&output, asked.output) && open_dataset(&run, &asked) &&
                 devices_open(&run) && measure(&run, asked.k);
     if (done) {
         run_print(run.file, output.stream);
@@ -141,10 +141,10 @@ static bool run_bench(const command *self, char **words) {
         summary_print(&run);
         done = session_flush(&run.session);
     }
-    done = done && was_sound(&run);
+    done = done && report_failures(&run);
     output_file_close(&output);
     devices_close(&run);
-    stock_close(&run.stock);
+    dataset_close(&run.data);
     session_end(&run.session);
     return done;
 }

@@ -39,7 +39,7 @@ static bool predict_stream(predict_job *job) {
 }
 
 /* Each member reads its own share of a batch. */
-static bool predict_cut(predict_job *job) {
+static bool predict_split(predict_job *job) {
     vector_file *inputs = &job->inputs;
     for (size_t first = 0; first < inputs->rows; first += job->batch) {
         const size_t rows = inputs->rows - first < job->batch ? inputs->rows - first : job->batch;
@@ -69,12 +69,13 @@ static bool predict_all(predict_job *job) {
     job->outputs = arena_take(&job->run.memory, job->batch * output->columns, sizeof(float));
     trivet_predict_options_init(&job->options, sizeof job->options);
     job->options.report = &job->run.report;
-    bool is_cut = ranks_count() > 1 && inputs->rows_are_there && inputs->descriptor != STDIN_FILENO;
-    if (!ranks_bitwise_or(&is_cut, sizeof is_cut)) return false;
+    bool is_split =
+        ranks_count() > 1 && inputs->rows_verified && inputs->descriptor != STDIN_FILENO;
+    if (!ranks_bitwise_or(&is_split, sizeof is_split)) return false;
     const bool done =
-        is_cut ? ranks_check_shared(inputs->path) && (!ranks_self() || open_inputs(job)) &&
-                     predict_cut(job)
-               : ranks_serve(NULL, NULL, job->model) && (ranks_self() || predict_stream(job));
+        is_split ? ranks_check_shared(inputs->path) && (!ranks_self() || open_inputs(job)) &&
+                       predict_split(job)
+                 : ranks_serve(NULL, NULL, job->model) && (ranks_self() || predict_stream(job));
     /* A launcher that is ending the job first closes standard input, which then seems complete. */
     return done && (ranks_self() || (ranks_finish() && rows_commit(output)));
 }

@@ -26,8 +26,8 @@ typedef struct route_job {
 } route_job;
 
 static bool check_attribute(route_job *job, const char *option_name, const char *name) {
-    const char *doubt = agents_doubt_attribute(&job->agents, name);
-    return !doubt || FAIL("%s: %s", option_name, doubt);
+    const char *problem = agents_attribute_error(&job->agents, name);
+    return !problem || FAIL("%s: %s", option_name, problem);
 }
 
 static bool check_attributes(route_job *job) {
@@ -98,7 +98,7 @@ static bool route_all(route_job *job) {
     while (tasks_read(&job->tasks)) {
         if (!job->tasks.batch.count) return true;
         if (!route_batch(job, &results)) break;
-        catalogue_find_places(&job->agents.entries, results.ids, job->tasks.batch.count * job->k);
+        catalogue_to_indices(&job->agents.entries, results.ids, job->tasks.batch.count * job->k);
         picks_print(&printer, &job->tasks, &results);
         if (!session_flush(run)) break;
     }

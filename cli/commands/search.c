@@ -143,7 +143,7 @@ static bool answer(search_job *job, const trivet_matrix *queries, size_t first,
         ranks_calls.search(job->source.table, queries, job->k, &options, &results, &error);
     const bool computed = session_computed(&job->run, status, &error);
     if (computed)
-        catalogue_find_places(&job->source.names.entries, results.ids, queries->rows * job->k);
+        catalogue_to_indices(&job->source.names.entries, results.ids, queries->rows * job->k);
     for (size_t at = 0; computed && at < queries->rows; at++)
         (job->run.json ? print_json : add_rows)(job, first + at, &results, at);
     arena_free(&memory);

@@ -96,30 +96,30 @@ static bool read_limits(draft *work, trivet_agent *agent) {
 
 /* Of another member's agent, only what tells of the whole file: the dimension, the attributes'
  * names, and that some agent has no vectors. */
-static bool glance_at_agent(agent_file *agents, draft *work) {
+static bool scan_remote_agent(agent_file *agents, draft *work) {
     const span vectors = records_value(&work->input, "embedding");
     const bool has_numbers =
         vectors.begin && strspn(vectors.begin, "[], \t\r\n") < span_length(vectors);
     arena scratch = {0};
     trivet_agent agent = {0};
-    const bool sound = (work->use == AGENTS_BY_ATTRIBUTES || (agents->dimension && has_numbers) ||
-                        read_vectors(agents, work, &scratch, &agent)) &&
-                       read_attributes(agents, work, &scratch, &agent);
+    const bool ok = (work->use == AGENTS_BY_ATTRIBUTES || (agents->dimension && has_numbers) ||
+                     read_vectors(agents, work, &scratch, &agent)) &&
+                    read_attributes(agents, work, &scratch, &agent);
     arena_free(&scratch);
-    return sound;
+    return ok;
 }
 
 static bool read_agent(agent_file *agents, draft *work) {
-    const size_t place = agents->entries.count;
+    const size_t index = agents->entries.count;
     const size_t own = agents->entries.own_count;
-    if (!catalogue_add(&agents->entries, &work->input, ranks_own_record(place))) return false;
-    if (!ranks_own_record(place)) return glance_at_agent(agents, work);
+    if (!catalogue_add(&agents->entries, &work->input, ranks_own_record(index))) return false;
+    if (!ranks_own_record(index)) return scan_remote_agent(agents, work);
     work->agents = arena_extend(&work->memory, work->agents, own, sizeof *work->agents);
     trivet_agent *agent = &work->agents[own];
     trivet_agent_init(agent, sizeof *agent);
-    agent->id = place;
+    agent->id = index;
     agent->tags = agents->entries.tags[own];
-    if (work->use == AGENTS_TO_SAVE) agent->name = agents->entries.names[place];
+    if (work->use == AGENTS_TO_SAVE) agent->name = agents->entries.names[index];
     if (agent->name && strlen(agent->name) > TRIVET_MAX_NAME_BYTES)
         return RECORDS_FAIL(&work->input, "\"name\" is past a saved roster's limit of %d bytes",
                             TRIVET_MAX_NAME_BYTES);
@@ -164,20 +164,18 @@ static bool read_lines(agent_file *agents, trivet_runtime *runtime, draft *work)
     static const char *const keys[] = {"id",   "name",       "text",     "embedding",
                                        "tags", "attributes", "capacity", "min_score"};
     records *input = &work->input;
-    bool sound =
-        records_open(input, agents->path, (trivet_names){keys, sizeof keys / sizeof *keys});
+    bool ok = records_open(input, agents->path, (trivet_names){keys, sizeof keys / sizeof *keys});
     agents->name = input->name;
-    while (sound && records_next(input)) sound = read_agent(agents, work);
-    sound = sound && !input->failed && check_whole(agents, work) &&
-            create_roster(agents, work, runtime);
+    while (ok && records_next(input)) ok = read_agent(agents, work);
+    ok = ok && !input->failed && check_whole(agents, work) && create_roster(agents, work, runtime);
     records_close(input);
-    return sound;
+    return ok;
 }
 
 static bool restore(agent_file *agents, trivet_runtime *runtime, draft *work) {
     saved_file saved = {0};
     trivet_error error;
-    const bool sound =
+    const bool ok =
         saved_open(&saved, agents->path) &&
         succeeded(trivet_roster_restore(runtime, saved.snapshot, NULL, &agents->roster, &error),
                   &error, saved.name) &&
@@ -186,7 +184,7 @@ static bool restore(agent_file *agents, trivet_runtime *runtime, draft *work) {
         saved_list(&saved, &agents->entries);
     agents->name = saved.name;
     saved_close(&saved);
-    if (!sound) return false;
+    if (!ok) return false;
     if (work->use != AGENTS_BY_ATTRIBUTES)
         agents->dimension = trivet_roster_dimension(agents->roster);
     for (const char *name;
@@ -201,9 +199,9 @@ bool agents_read(agent_file *agents, trivet_runtime *runtime, agents_use use) {
                   .attributes =
                       arena_take(&agents->entries.memory, TRIVET_MAX_ATTRIBUTES, sizeof(char *))};
     agents->attributes.items = work.attributes;
-    const bool sound = (saved_is_at(agents->path) ? restore : read_lines)(agents, runtime, &work);
+    const bool ok = (saved_is_at(agents->path) ? restore : read_lines)(agents, runtime, &work);
     arena_free(&work.memory);
-    return sound;
+    return ok;
 }
 
 void agents_free(agent_file *agents) {
@@ -211,7 +209,7 @@ void agents_free(agent_file *agents) {
     arena_free(&agents->entries.memory);
 }
 
-const char *agents_doubt_attribute(agent_file *agents, const char *name) {
+const char *agents_attribute_error(agent_file *agents, const char *name) {
     if (text_find(name, agents->attributes) < agents->attributes.count) return NULL;
     arena *memory = &agents->entries.memory;
     return arena_format(memory, "no agent in %s has the attribute \"%s\"%s", agents->name, name,

@@ -31,6 +31,6 @@ bool agents_read(agent_file *agents, trivet_runtime *runtime, agents_use use);
 void agents_free(agent_file *agents);
 
 /* NULL if some agent has the attribute, or else a message that says that none does. */
-const char *agents_doubt_attribute(agent_file *agents, const char *name);
+const char *agents_attribute_error(agent_file *agents, const char *name);
 
 #endif

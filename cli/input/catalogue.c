@@ -14,13 +14,13 @@ static void set_key(json_t *object, const char *key, json_t *value) {
 bool catalogue_append(catalogue *entries, given_id id, const char *name) {
     if (catalogue_find(entries, id.text) != TRIVET_NO_ID) return false;
     arena *memory = &entries->memory;
-    const size_t place = entries->count++;
-    if (!place) entries->places = arena_keep(memory, json_object());
-    set_key(entries->places, id.text, json_integer((json_int_t)place));
-    entries->ids = arena_extend(memory, entries->ids, place, sizeof *entries->ids);
-    entries->names = arena_extend(memory, entries->names, place, sizeof *entries->names);
-    entries->ids[place] = id;
-    entries->names[place] = name;
+    const size_t index = entries->count++;
+    if (!index) entries->indices = arena_keep(memory, json_object());
+    set_key(entries->indices, id.text, json_integer((json_int_t)index));
+    entries->ids = arena_extend(memory, entries->ids, index, sizeof *entries->ids);
+    entries->names = arena_extend(memory, entries->names, index, sizeof *entries->names);
+    entries->ids[index] = id;
+    entries->names[index] = name;
     if (name) entries->has_names = true;
     return true;
 }
@@ -56,21 +56,20 @@ bool catalogue_add(catalogue *entries, records *input, bool is_own) {
     if (ranks_self() && !is_own) return true;
     arena scratch = {0};
     trivet_names tags = {0};
-    const bool sound = field_tags(input, "tags", is_own ? &entries->memory : &scratch, &tags);
-    if (sound) catalogue_note_tags(entries, tags);
+    const bool ok = field_tags(input, "tags", is_own ? &entries->memory : &scratch, &tags);
+    if (ok) catalogue_note_tags(entries, tags);
     arena_free(&scratch);
     if (is_own) {
         entries->tags =
             arena_extend(&entries->memory, entries->tags, entries->own_count, sizeof tags);
         entries->tags[entries->own_count++] = tags;
     }
-    return sound &&
-           (json_object_size(entries->tag_set) <= TRIVET_MAX_TAGS ||
-            RECORDS_FAIL(input, "more than the limit of %d distinct tags", TRIVET_MAX_TAGS));
+    return ok && (json_object_size(entries->tag_set) <= TRIVET_MAX_TAGS ||
+                  RECORDS_FAIL(input, "more than the limit of %d distinct tags", TRIVET_MAX_TAGS));
 }
 
-trivet_id catalogue_library_id(const catalogue *entries, trivet_id place) {
-    return entries->library_ids ? entries->library_ids[place] : place;
+trivet_id catalogue_library_id(const catalogue *entries, trivet_id index) {
+    return entries->library_ids ? entries->library_ids[index] : index;
 }
 
 int compare_ids(const void *a, const void *b) {
@@ -79,7 +78,7 @@ int compare_ids(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-void catalogue_find_places(const catalogue *entries, trivet_id *ids, size_t count) {
+void catalogue_to_indices(const catalogue *entries, trivet_id *ids, size_t count) {
     for (size_t i = 0; entries->library_ids && i < count; i++) {
         const trivet_id *found =
             bsearch(&ids[i], entries->library_ids, entries->count, sizeof *ids, compare_ids);
@@ -88,8 +87,8 @@ void catalogue_find_places(const catalogue *entries, trivet_id *ids, size_t coun
 }
 
 trivet_id catalogue_find(const catalogue *entries, const char *text) {
-    const json_t *place = json_object_get(entries->places, text);
-    return place ? (trivet_id)json_integer_value(place) : TRIVET_NO_ID;
+    const json_t *index = json_object_get(entries->indices, text);
+    return index ? (trivet_id)json_integer_value(index) : TRIVET_NO_ID;
 }
 
 void print_string(const char *text) {
@@ -98,17 +97,17 @@ void print_string(const char *text) {
     json_decref(string);
 }
 
-void catalogue_print_ids(const catalogue *entries, const trivet_id *places, size_t count) {
+void catalogue_print_ids(const catalogue *entries, const trivet_id *indices, size_t count) {
     putchar('[');
-    for (size_t i = 0; i < count; i++) printf("%s%s", i ? "," : "", entries->ids[places[i]].json);
+    for (size_t i = 0; i < count; i++) printf("%s%s", i ? "," : "", entries->ids[indices[i]].json);
     putchar(']');
 }
 
-void catalogue_print_names(const catalogue *entries, const trivet_id *places, size_t count) {
+void catalogue_print_names(const catalogue *entries, const trivet_id *indices, size_t count) {
     putchar('[');
     for (size_t i = 0; i < count; i++) {
         if (i) putchar(',');
-        print_string(entries->names[places[i]]);
+        print_string(entries->names[indices[i]]);
     }
     putchar(']');
 }

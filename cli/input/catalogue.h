@@ -15,7 +15,7 @@ typedef struct catalogue {
     size_t own_count;
     bool has_names;
     trivet_id *library_ids; /* ascending; NULL where they are the places */
-    json_t *places;         /* an id's text -> its place */
+    json_t *indices;        /* an id's text -> its place */
     json_t *tag_set;        /* every tag, as a key */
 } catalogue;
 
@@ -29,17 +29,17 @@ bool catalogue_append(catalogue *entries, given_id id, const char *name);
 /* Makes these tags known. */
 void catalogue_note_tags(catalogue *entries, trivet_names tags);
 
-trivet_id catalogue_library_id(const catalogue *entries, trivet_id place);
+trivet_id catalogue_library_id(const catalogue *entries, trivet_id index);
 
 /* Turns the library's ids into places, and leaves TRIVET_NO_ID. */
-void catalogue_find_places(const catalogue *entries, trivet_id *ids, size_t count);
+void catalogue_to_indices(const catalogue *entries, trivet_id *ids, size_t count);
 
 /* The place of the id with this text, or TRIVET_NO_ID. */
 trivet_id catalogue_find(const catalogue *entries, const char *text);
 
 /* Prints a JSON array of the ids, or of the names, at these places. */
-void catalogue_print_ids(const catalogue *entries, const trivet_id *places, size_t count);
-void catalogue_print_names(const catalogue *entries, const trivet_id *places, size_t count);
+void catalogue_print_ids(const catalogue *entries, const trivet_id *indices, size_t count);
+void catalogue_print_names(const catalogue *entries, const trivet_id *indices, size_t count);
 
 /* Orders trivet_ids, for qsort and bsearch. */
 int compare_ids(const void *a, const void *b);

@@ -150,10 +150,10 @@ static bool read_array(reader *self, grid_document *document) {
 }
 
 /* Reads a pair's input into the file, or its output into `out_output`. */
-static bool read_side(reader *self, json_t *pairs, const char *part, size_t index,
+static bool read_side(reader *self, json_t *pairs, const char *split, size_t index,
                       trivet_grid *out_output) {
     const char *side = out_output ? "output" : "input";
-    (void)snprintf(self->grid_name, sizeof self->grid_name, "%s[%zu].%s", part, index, side);
+    (void)snprintf(self->grid_name, sizeof self->grid_name, "%s[%zu].%s", split, index, side);
     const json_t *grid = json_object_get(json_array_get(pairs, index), side);
     if (!grid || json_is_null(grid))
         return out_output || REFUSE(self, "the task has no %s", self->grid_name);
@@ -166,20 +166,20 @@ static bool read_side(reader *self, json_t *pairs, const char *part, size_t inde
 }
 
 static bool read_pairs(reader *self, const json_t *task, grid_document *document) {
-    static const char *const parts[] = {"train", "test"};
-    json_t *lists[] = {json_object_get(task, parts[0]), json_object_get(task, parts[1])};
+    static const char *const splits[] = {"train", "test"};
+    json_t *lists[] = {json_object_get(task, splits[0]), json_object_get(task, splits[1])};
     if (!lists[0] && !lists[1])
         return REFUSE(self, "an object must be one ARC task, with \"train\" or \"test\"; other "
                             "grids go in an array, such as [[[1,2],[3,4]]]");
     trivet_grid *output = arena_take(
         self->memory, json_array_size(lists[0]) + json_array_size(lists[1]), sizeof *output);
     document->outputs = output;
-    for (size_t part = 0; part < 2; part++) {
-        if (lists[part] && !json_is_array(lists[part]))
-            return REFUSE(self, "the task's \"%s\" is not an array", parts[part]);
-        for (size_t at = 0; at < json_array_size(lists[part]); at++)
-            if (!read_side(self, lists[part], parts[part], at, NULL) ||
-                !read_side(self, lists[part], parts[part], at, output++))
+    for (size_t split = 0; split < 2; split++) {
+        if (lists[split] && !json_is_array(lists[split]))
+            return REFUSE(self, "the task's \"%s\" is not an array", splits[split]);
+        for (size_t at = 0; at < json_array_size(lists[split]); at++)
+            if (!read_side(self, lists[split], splits[split], at, NULL) ||
+                !read_side(self, lists[split], splits[split], at, output++))
                 return false;
     }
     return true;

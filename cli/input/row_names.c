@@ -15,18 +15,17 @@ bool row_names_read(row_names *names, const vector_file *table) {
     }
     static const char *const keys[] = {"id", "name", "tags", "text", "embedding"};
     records input;
-    bool sound =
-        records_open(&input, names->path, (trivet_names){keys, sizeof keys / sizeof *keys});
-    while (sound && records_next(&input))
-        sound = input.count <= table->rows
-                    ? catalogue_add(&names->entries, &input, vectors_own(table, input.count - 1))
-                    : RECORDS_FAIL(&input, "%s has only %zu rows", table->name, table->rows);
-    sound = sound && !input.failed;
-    if (sound && input.count < table->rows)
-        sound = FAIL("%s: describes %zu rows, but %s has %zu", input.name, input.count, table->name,
-                     table->rows);
+    bool ok = records_open(&input, names->path, (trivet_names){keys, sizeof keys / sizeof *keys});
+    while (ok && records_next(&input))
+        ok = input.count <= table->rows
+                 ? catalogue_add(&names->entries, &input, vectors_own(table, input.count - 1))
+                 : RECORDS_FAIL(&input, "%s has only %zu rows", table->name, table->rows);
+    ok = ok && !input.failed;
+    if (ok && input.count < table->rows)
+        ok = FAIL("%s: describes %zu rows, but %s has %zu", input.name, input.count, table->name,
+                  table->rows);
     records_close(&input);
-    return sound;
+    return ok;
 }
 
 static bool find_numbered(const row_names *names, const char *option_name, const char *word,

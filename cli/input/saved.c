@@ -14,7 +14,7 @@
 #define NAMES_PART "names"
 
 /* A safetensors header follows its length, and begins with the metadata. */
-enum { LENGTH_BYTES = 8, TELLING_BYTES = 4096 };
+enum { LENGTH_BYTES = 8, SNIFF_BYTES = 4096 };
 
 typedef struct saved_item {
     trivet_id id; /* first, for compare_ids */
@@ -31,7 +31,7 @@ bool saved_is_at(const char *path) {
     if (stat(path, &about) != 0 || !S_ISREG(about.st_mode)) return false;
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return false;
-    char start[TELLING_BYTES] = "";
+    char start[SNIFF_BYTES] = "";
     const bool has_header = pread(descriptor, start, sizeof start - 1, 0) > LENGTH_BYTES &&
                             !start[LENGTH_BYTES - 1] && start[LENGTH_BYTES] == '{';
     close(descriptor);
@@ -94,10 +94,10 @@ static bool read_given_ids(const saved_file *file, size_t count, arena *memory,
     input.ended = true;
     size_t found = 0;
     if (records_next(&input)) (void)field_ids(&input, "ids", memory, out_ids, &found);
-    const bool sound = !input.failed && (found == count || FAIL("%s: has %zu ids, and not %zu",
-                                                                input.name, found, count));
+    const bool ok = !input.failed && (found == count || FAIL("%s: has %zu ids, and not %zu",
+                                                             input.name, found, count));
     records_close(&input);
-    return sound;
+    return ok;
 }
 
 /* The library takes any bytes for a name, and JSON does not. */
@@ -124,17 +124,17 @@ bool saved_list(const saved_file *file, catalogue *entries) {
         items[at] = (saved_item){((const trivet_id *)ids.data)[at], at};
     qsort(items, ids.rows, sizeof *items, compare_ids);
     entries->library_ids = arena_take(memory, ids.rows, sizeof *entries->library_ids);
-    bool sound = true;
-    for (size_t place = 0; sound && place < ids.rows; place++) {
-        const saved_item item = items[place];
+    bool ok = true;
+    for (size_t index = 0; ok && index < ids.rows; index++) {
+        const saved_item item = items[index];
         const given_id id = given ? given[item.at] : given_id_of_position(memory, item.id);
-        entries->library_ids[place] = item.id;
+        entries->library_ids[index] = item.id;
         if (!catalogue_append(entries, id, names.count ? name_to_show(names.items[item.at]) : NULL))
-            sound = FAIL("%s: the id %s is repeated, as a string or a number", file->name, id.json);
+            ok = FAIL("%s: the id %s is repeated, as a string or a number", file->name, id.json);
     }
     catalogue_note_tags(entries, strings_of(find_part(file->outline, "tag_names"), memory));
     free(items);
-    return sound;
+    return ok;
 }
 
 trivet_matrix saved_row(const saved_file *file, trivet_id id) {
@@ -151,20 +151,20 @@ trivet_matrix saved_row(const saved_file *file, trivet_id id) {
     return trivet_matrix_slice(&rows, at, 1);
 }
 
-typedef void part_printer(FILE *stream, const catalogue *entries, const trivet_id *places);
+typedef void part_printer(FILE *stream, const catalogue *entries, const trivet_id *indices);
 
-static void print_ids(FILE *stream, const catalogue *entries, const trivet_id *places) {
+static void print_ids(FILE *stream, const catalogue *entries, const trivet_id *indices) {
     (void)fputs("{\"ids\":[", stream);
     for (size_t at = 0; at < entries->count; at++) {
-        const given_id *id = &entries->ids[places[at]];
+        const given_id *id = &entries->ids[indices[at]];
         (void)fprintf(stream, "%s%s", at ? "," : "", id->is_number ? id->text : id->json);
     }
     (void)fprintf(stream, "],\"next\":%zu}", entries->count);
 }
 
-static void print_names(FILE *stream, const catalogue *entries, const trivet_id *places) {
+static void print_names(FILE *stream, const catalogue *entries, const trivet_id *indices) {
     for (size_t at = 0; at < entries->count; at++) {
-        const char *name = entries->names[places[at]];
+        const char *name = entries->names[indices[at]];
         (void)fprintf(stream, "%s%c", name ? name : "", 0);
     }
 }

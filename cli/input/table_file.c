@@ -16,13 +16,13 @@ static bool restore(table_file *file, trivet_runtime *runtime) {
         return false;
     file->names.path = file->rows.name = saved->name;
     file->rows.columns = trivet_table_dimension(file->table);
-    const bool sound = saved_check_choice(saved, "--metric", file->metric, metric_words,
-                                          trivet_table_metric(file->table)) &&
-                       saved_check_choice(saved, "--storage", file->storage, storage_words,
-                                          trivet_table_storage(file->table) == TRIVET_FLOAT16) &&
-                       saved_list(saved, &file->names.entries);
+    const bool ok = saved_check_choice(saved, "--metric", file->metric, metric_words,
+                                       trivet_table_metric(file->table)) &&
+                    saved_check_choice(saved, "--storage", file->storage, storage_words,
+                                       trivet_table_storage(file->table) == TRIVET_FLOAT16) &&
+                    saved_list(saved, &file->names.entries);
     file->rows.rows = file->names.entries.count;
-    return sound;
+    return ok;
 }
 
 bool table_open(table_file *file, trivet_runtime *runtime) {
@@ -38,7 +38,7 @@ bool table_open(table_file *file, trivet_runtime *runtime) {
     if (!row_names_read(&file->names, rows)) return false;
     trivet_table_options options;
     trivet_table_options_init(&options, sizeof options);
-    if (rows->rows_are_there) options.expected_rows = rows->own_rows;
+    if (rows->rows_verified) options.expected_rows = rows->own_rows;
     options.metric = (trivet_metric)file->metric.index;
     options.storage = storage_of(file->storage);
     trivet_error error;
@@ -53,7 +53,7 @@ static bool check_each_row(const table_file *file) {
     for (size_t at = 0; at < rows->batch.rows; at++) {
         const trivet_matrix row = trivet_matrix_slice(&rows->batch, at, 1);
         if (trivet_table_insert(file->table, &row, NULL, NULL) == TRIVET_ERROR_ARGUMENT)
-            return FAIL("%s: row %zu (counting from 0) %s", rows->name, vectors_place(rows, at),
+            return FAIL("%s: row %zu (counting from 0) %s", rows->name, vectors_file_row(rows, at),
                         storage_of(file->storage) == TRIVET_FLOAT16
                             ? "has a value too large for float16, which ends at 65504"
                             : "is too long for this metric: the limit on its norm is 1e18");
@@ -66,12 +66,12 @@ static bool insert_batch(table_file *file) {
     trivet_insert_options options;
     trivet_insert_options_init(&options, sizeof options);
     if (file->names.path) options.tags = file->names.entries.tags + (rows->first - rows->own_first);
-    trivet_id *places = allocated(calloc(rows->batch.rows, sizeof *places));
-    for (size_t at = 0; at < rows->batch.rows; at++) places[at] = vectors_place(rows, at);
-    options.ids = places;
+    trivet_id *indices = allocated(calloc(rows->batch.rows, sizeof *indices));
+    for (size_t at = 0; at < rows->batch.rows; at++) indices[at] = vectors_file_row(rows, at);
+    options.ids = indices;
     trivet_error error;
     const trivet_status status = trivet_table_insert(file->table, &rows->batch, &options, &error);
-    free(places);
+    free(indices);
     return (status != TRIVET_ERROR_ARGUMENT || check_each_row(file)) &&
            succeeded(status, &error, rows->name);
 }
@@ -98,14 +98,14 @@ static bool copy_rows(const table_file *file, const trivet_id *ids, size_t count
 bool table_fill(table_file *file, trivet_id *ids, size_t count, float *out_rows) {
     vector_file *rows = &file->rows;
     const size_t batch = batch_size(rows->columns * sizeof(float));
-    bool sound = ranks_bitwise_or(ids, count * sizeof *ids) &&
-                 (!file->saved.snapshot || copy_rows(file, ids, count, out_rows));
-    for (size_t left = rows->own_rows; sound && left; left -= rows->batch.rows)
-        sound = vectors_read(rows, left < batch ? left : batch) && insert_batch(file) &&
-                copy_rows(file, ids, count, out_rows);
+    bool ok = ranks_bitwise_or(ids, count * sizeof *ids) &&
+              (!file->saved.snapshot || copy_rows(file, ids, count, out_rows));
+    for (size_t left = rows->own_rows; ok && left; left -= rows->batch.rows)
+        ok = vectors_read(rows, left < batch ? left : batch) && insert_batch(file) &&
+             copy_rows(file, ids, count, out_rows);
     vectors_close(rows);
     saved_close(&file->saved);
-    return sound && ranks_bitwise_or(out_rows, count * rows->columns * sizeof *out_rows);
+    return ok && ranks_bitwise_or(out_rows, count * rows->columns * sizeof *out_rows);
 }
 
 void table_close(table_file *file) {

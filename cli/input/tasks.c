@@ -84,19 +84,19 @@ static bool read_excluded(task_file *tasks, trivet_filter *filter) {
     size_t count = 0;
     if (!field_ids(input, "exclude_agents", &tasks->batch_memory, &ids, &count)) return false;
     if (!count) return true;
-    trivet_id *places = arena_take(&tasks->batch_memory, count, sizeof *places);
-    filter->excluded = places;
+    trivet_id *indices = arena_take(&tasks->batch_memory, count, sizeof *indices);
+    filter->excluded = indices;
     for (size_t i = 0; i < count; i++) {
-        const trivet_id place = catalogue_find(entries, ids[i].text);
-        if (place == TRIVET_NO_ID) {
+        const trivet_id index = catalogue_find(entries, ids[i].text);
+        if (index == TRIVET_NO_ID) {
             if (records_should_warn(input, "exclude_agents"))
                 say("warning: %s: line %zu: \"exclude_agents\" has %s, which is no agent's id",
                     input->name, input->line, ids[i].json);
-        } else if (entries->ids[place].is_number != ids[i].is_number) {
+        } else if (entries->ids[index].is_number != ids[i].is_number) {
             return RECORDS_FAIL(input, "\"exclude_agents\" has %s, but the agent's id is %s",
-                                ids[i].json, entries->ids[place].json);
+                                ids[i].json, entries->ids[index].json);
         } else {
-            places[filter->excluded_count++] = catalogue_library_id(entries, place);
+            indices[filter->excluded_count++] = catalogue_library_id(entries, index);
         }
     }
     return true;
@@ -121,8 +121,8 @@ static bool read_ranges(task_file *tasks, trivet_filter *filter) {
         if (json_is_null(pair)) continue;
         trivet_range *range = &ranges[filter->range_count++];
         *range = (trivet_range){json_object_iter_key(at), -INFINITY, INFINITY};
-        const char *doubt = agents_doubt_attribute(tasks->agents, range->attribute);
-        if (doubt) return RECORDS_FAIL(input, "\"ranges\": %s", doubt);
+        const char *problem = agents_attribute_error(tasks->agents, range->attribute);
+        if (problem) return RECORDS_FAIL(input, "\"ranges\": %s", problem);
         if (json_array_size(pair) != 2 || !read_bound(pair, 0, &range->low) ||
             !read_bound(pair, 1, &range->high) || range->low > range->high)
             return RECORDS_FAIL(input,
@@ -137,13 +137,13 @@ static bool read_filter(task_file *tasks, trivet_filter *filter) {
     arena *memory = &tasks->batch_memory;
     trivet_filter_init(filter, sizeof *filter);
     double min_score = filter->min_score;
-    const bool sound = field_tags(input, "require", memory, &filter->require) &&
-                       field_tags(input, "any", memory, &filter->any) &&
-                       field_tags(input, "forbid", memory, &filter->forbid) &&
-                       field_number(input, "min_score", memory, &min_score) &&
-                       read_excluded(tasks, filter) && read_ranges(tasks, filter);
+    const bool ok = field_tags(input, "require", memory, &filter->require) &&
+                    field_tags(input, "any", memory, &filter->any) &&
+                    field_tags(input, "forbid", memory, &filter->forbid) &&
+                    field_number(input, "min_score", memory, &min_score) &&
+                    read_excluded(tasks, filter) && read_ranges(tasks, filter);
     filter->min_score = (float)min_score;
-    return sound;
+    return ok;
 }
 
 static bool read_task(task_file *tasks, size_t at) {

@@ -54,7 +54,7 @@ bool vector_lines_read(vector_lines *lines, size_t count, bool waits, trivet_mat
     while (rows < count && (waits || !rows || records_ready(input)) &&
            (lines->has_unread || records_next(input))) {
         lines->has_unread = false;
-        if (lines->is_dealt && !ranks_own_record(input->count - 1)) {
+        if (lines->is_round_robin && !ranks_own_record(input->count - 1)) {
             if (lines->entries) (void)catalogue_add(lines->entries, input, false);
             continue;
         }

@@ -7,10 +7,10 @@
 /* Zeroed before use. */
 typedef struct vector_lines {
     records input;
-    size_t columns;     /* those of the first record, or 0 if there is none */
-    catalogue *entries; /* gets each record's id, name and tags, unless it is NULL */
-    bool is_dealt;      /* only this member's rows are taken */
-    bool has_unread;    /* the current record */
+    size_t columns;      /* those of the first record, or 0 if there is none */
+    catalogue *entries;  /* gets each record's id, name and tags, unless it is NULL */
+    bool is_round_robin; /* only this member's rows are taken */
+    bool has_unread;     /* the current record */
     float *values;
     size_t capacity; /* in rows */
 } vector_lines;

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* The binary formats that may begin like JSON have a zero among so many bytes. */
-enum { TELLING_BYTES = 4 };
+enum { SNIFF_BYTES = 4 };
 
 static bool open_reader(vector_file *file, span taken) {
     trivet_reader_options options;
@@ -33,7 +33,7 @@ static bool open_reader(vector_file *file, span taken) {
         return false;
     }
     struct stat about;
-    file->rows_are_there = fstat(file->descriptor, &about) == 0 && S_ISREG(about.st_mode);
+    file->rows_verified = fstat(file->descriptor, &about) == 0 && S_ISREG(about.st_mode);
     file->rows = trivet_reader_rows(file->reader);
     file->columns = trivet_reader_columns(file->reader);
     return true;
@@ -51,7 +51,7 @@ static bool open_lines(vector_file *file, span taken) {
 bool vectors_open(vector_file *file) {
     file->descriptor = open_input(file->path, &file->name);
     if (file->descriptor < 0) return false;
-    char start[TELLING_BYTES];
+    char start[SNIFF_BYTES];
     size_t count = 0;
     for (ssize_t got = 1; got && count < sizeof start; count += (size_t)got) {
         got = read(file->descriptor, start + count, sizeof start - count);
@@ -92,9 +92,9 @@ bool vectors_read_arrived(vector_file *file, size_t count) {
     return read_batch(file, count, false);
 }
 
-bool vectors_seek(vector_file *file, size_t place) {
-    const size_t count = place - file->first - file->batch.rows;
-    file->first = place;
+bool vectors_seek(vector_file *file, size_t index) {
+    const size_t count = index - file->first - file->batch.rows;
+    file->first = index;
     file->batch.rows = 0;
     trivet_error error;
     return succeeded(trivet_reader_skip(file->reader, count, &error), &error, NULL);
@@ -108,24 +108,24 @@ bool vectors_count(vector_file *file, catalogue *entries) {
     }
     if (file->lines) {
         file->lines->entries = entries;
-        file->lines->is_dealt = true;
+        file->lines->is_round_robin = true;
     }
     if (!vectors_read(file, TRIVET_ALL_ROWS)) return false;
     file->held = file->batch;
     file->own_rows = file->held.rows;
     file->rows = file->lines ? file->lines->input.count : file->held.rows;
-    file->rows_are_there = true;
+    file->rows_verified = true;
     file->batch.rows = 0;
     return true;
 }
 
-bool vectors_own(const vector_file *file, size_t place) {
-    return file->lines ? ranks_own_record(place) : place - file->own_first < file->own_rows;
+bool vectors_own(const vector_file *file, size_t index) {
+    return file->lines ? ranks_own_record(index) : index - file->own_first < file->own_rows;
 }
 
-size_t vectors_place(const vector_file *file, size_t at) {
-    const bool is_dealt = file->lines && file->lines->is_dealt;
-    return is_dealt ? (file->first + at) * ranks_count() + ranks_self() : file->first + at;
+size_t vectors_file_row(const vector_file *file, size_t at) {
+    const bool is_round_robin = file->lines && file->lines->is_round_robin;
+    return is_round_robin ? (file->first + at) * ranks_count() + ranks_self() : file->first + at;
 }
 
 bool vectors_check_width(const vector_file *file, size_t columns, const char *other) {
@@ -151,7 +151,7 @@ bool vectors_check_finite(const vector_file *file) {
         for (size_t column = 0; finite && column < file->columns; column++)
             if (!isfinite(values[column]))
                 finite = FAIL("%s: row %zu, column %zu (counting from 0) is %s", file->name,
-                              vectors_place(file, row), column,
+                              vectors_file_row(file, row), column,
                               isnan(values[column]) ? "NaN" : "infinite, or too large for float32");
     }
     free(values);

@@ -11,7 +11,7 @@ typedef struct vector_file {
     const char *name;
     size_t rows;                /* TRIVET_ALL_ROWS if the file does not say */
     size_t columns;             /* 0 for JSON Lines that have no rows */
-    bool rows_are_there;        /* which a pipe's header does not prove */
+    bool rows_verified;         /* which a pipe's header does not prove */
     trivet_matrix batch;        /* the rows that were read last */
     size_t first;               /* the rows before them: in the file, or of those that were dealt */
     size_t own_first, own_rows; /* likewise, this member's share of a table */
@@ -34,13 +34,13 @@ void vectors_close(vector_file *file);
 bool vectors_count(vector_file *file, catalogue *entries);
 
 /* Whether the row at this place is in that share. */
-bool vectors_own(const vector_file *file, size_t place);
+bool vectors_own(const vector_file *file, size_t index);
 
 /* The place in the file of one of the batch's rows. */
-size_t vectors_place(const vector_file *file, size_t at);
+size_t vectors_file_row(const vector_file *file, size_t at);
 
 /* Moves on to a later row of a file that the library reads. */
-bool vectors_seek(vector_file *file, size_t place);
+bool vectors_seek(vector_file *file, size_t index);
 
 /* Reads `count` rows, or the rest, into file->batch, which is empty at the end. */
 bool vectors_read(vector_file *file, size_t count);

@@ -48,7 +48,7 @@ void records_refuse(records *input, const char *format, ...) {
     (void)vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     /* A whole array may stand on one line. */
-    if (input->place == RECORDS_AFTER_ITEM)
+    if (input->state == RECORDS_AFTER_ITEM)
         say("%s: line %zu, item %zu: %s", input->name, input->line, input->count, cause);
     else
         say("%s: line %zu: %s", input->name, input->line, cause);
@@ -115,11 +115,11 @@ static bool find_content(records *input) {
 
 /* Takes `next` if it is the array's own punctuation. */
 static bool take_punctuation(records *input, char next) {
-    const records_place place = input->place;
-    if ((next == '[' && place == RECORDS_AT_START) || (next == ',' && place == RECORDS_AFTER_ITEM))
-        input->place = RECORDS_BEFORE_ITEM;
-    else if (next == ']' && (place == RECORDS_BEFORE_ITEM || place == RECORDS_AFTER_ITEM))
-        input->place = RECORDS_AFTER_ARRAY;
+    const records_state state = input->state;
+    if ((next == '[' && state == RECORDS_AT_START) || (next == ',' && state == RECORDS_AFTER_ITEM))
+        input->state = RECORDS_BEFORE_ITEM;
+    else if (next == ']' && (state == RECORDS_BEFORE_ITEM || state == RECORDS_AFTER_ITEM))
+        input->state = RECORDS_AFTER_ARRAY;
     else
         return false;
     consume(input, 1);
@@ -137,11 +137,11 @@ static void refuse_other_format(records *input) {
 
 static void refuse_stray_text(records *input) {
     const char *at = input->buffer + input->start;
-    if (input->place == RECORDS_AT_START)
+    if (input->state == RECORDS_AT_START)
         refuse_other_format(input);
-    else if (input->place == RECORDS_AFTER_ITEM)
+    else if (input->state == RECORDS_AFTER_ITEM)
         records_refuse_syntax(input, at, "',' or ']'");
-    else if (input->place == RECORDS_AFTER_ARRAY)
+    else if (input->state == RECORDS_AFTER_ARRAY)
         records_refuse_syntax(input, at, "nothing after the array");
     else
         records_refuse_syntax(input, at, "an object");
@@ -150,7 +150,7 @@ static void refuse_stray_text(records *input) {
 /* Whether the bracket at `start` opens a record, and not the array of them all. */
 static bool opens_list(records *input) {
     if (!input->takes_lists || input->buffer[input->start] != '[') return false;
-    if (input->place != RECORDS_AT_START) return true;
+    if (input->state != RECORDS_AT_START) return true;
     while (!*skip_spaces(input->buffer + input->start + 1) && input->filled < READ_BYTES)
         if (!read_more(input)) break;
     return !strchr("{[]", *skip_spaces(input->buffer + input->start + 1));
@@ -162,17 +162,17 @@ static bool find_record(records *input) {
         const char next = input->buffer[input->start];
         const bool is_list = opens_list(input);
         if (!is_list && take_punctuation(input, next)) continue;
-        if ((next != '{' && !is_list) || input->place == RECORDS_AFTER_ITEM ||
-            input->place == RECORDS_AFTER_ARRAY) {
+        if ((next != '{' && !is_list) || input->state == RECORDS_AFTER_ITEM ||
+            input->state == RECORDS_AFTER_ARRAY) {
             refuse_stray_text(input);
             return false;
         }
-        input->place = input->place == RECORDS_BEFORE_ITEM ? RECORDS_AFTER_ITEM : RECORDS_IN_LINES;
+        input->state = input->state == RECORDS_BEFORE_ITEM ? RECORDS_AFTER_ITEM : RECORDS_IN_LINES;
         input->count++;
         return true;
     }
     if (!input->failed &&
-        (input->place == RECORDS_BEFORE_ITEM || input->place == RECORDS_AFTER_ITEM))
+        (input->state == RECORDS_BEFORE_ITEM || input->state == RECORDS_AFTER_ITEM))
         records_refuse(input, "the file is cut off: its array is not closed");
     return false;
 }

@@ -7,13 +7,13 @@
 
 enum { MAX_RECORD_BYTES = 64 << 20, MAX_RECORD_KEYS = 16 };
 
-typedef enum records_place {
+typedef enum records_state {
     RECORDS_AT_START,
     RECORDS_IN_LINES,
     RECORDS_BEFORE_ITEM,
     RECORDS_AFTER_ITEM,
     RECORDS_AFTER_ARRAY
-} records_place;
+} records_state;
 
 typedef struct records {
     const char *name; /* of the file */
@@ -26,7 +26,7 @@ typedef struct records {
 
     int descriptor;
     bool ended;
-    records_place place;
+    records_state state;
     char *buffer; /* holds `filled` bytes and a NUL; the current record is `length` from `start` */
     size_t capacity, filled, start, length;
     json_t *warned; /* a set of the warnings that were given */

@@ -59,12 +59,12 @@ static bool has_parameter(const series *measured, const parameter *wanted) {
     return false;
 }
 
-static bool are_namesakes(const series *a, const series *b) {
+static bool have_same_name(const series *a, const series *b) {
     return a->group == b->group && same(a->name, b->name);
 }
 
 static bool measure_the_same(const series *a, const series *b) {
-    bool equal = are_namesakes(a, b) && same(a->unit, b->unit) && same(a->x_name, b->x_name) &&
+    bool equal = have_same_name(a, b) && same(a->unit, b->unit) && same(a->x_name, b->x_name) &&
                  a->higher_wins == b->higher_wins && a->parameter_count == b->parameter_count;
     for (size_t i = 0; equal && i < a->parameter_count; i++)
         equal = has_parameter(b, &a->parameters[i]);
@@ -87,7 +87,7 @@ static chart *find_chart(comparison *all, const series *measured) {
     bool other_inputs = false;
     for (size_t i = 0; i < all->chart_count; i++) {
         chart *each = &all->charts[i];
-        if (are_namesakes(each->first, measured)) place = i + 1;
+        if (have_same_name(each->first, measured)) place = i + 1;
         if (!measure_the_same(each->first, measured)) continue;
         if (!inputs_differ(each, measured)) return each;
         each->other_inputs = other_inputs = true;
@@ -176,7 +176,7 @@ static void name_chart(const comparison *all, chart *subject) {
     for (size_t i = 0; i < first->parameter_count; i++) {
         bool tells_apart = false;
         for (size_t j = 0; j < all->chart_count && !tells_apart; j++)
-            tells_apart = are_namesakes(all->charts[j].first, first) &&
+            tells_apart = have_same_name(all->charts[j].first, first) &&
                           !has_parameter(all->charts[j].first, &first->parameters[i]);
         const char **text = tells_apart ? &subject->title : &subject->parameters;
         *text = words_join(memory, *text, tells_apart ? ", " : " · ",

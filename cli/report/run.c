@@ -18,21 +18,21 @@ enum {
 };
 
 /* Products and quotients of a few such numbers stay finite. */
-#define LEAST_NUMBER 1e-30
-#define GREATEST_NUMBER 1e30
+#define MIN_NUMBER 1e-30
+#define MAX_NUMBER 1e30
 
 const char *const group_names[GROUP_COUNT] = {"workload", "platform", "energy", "cluster"};
 
 /* One object of the file. After the first fault, the rest are passed over in silence. */
-typedef struct place {
+typedef struct cursor {
     arena *memory;
     const char *file;
     bool *failed;
     json_t *object;
     const char *path; /* such as "series[3]." */
-} place;
+} cursor;
 
-static void refuse(const place *at, const char *key, const char *cause) {
+static void refuse(const cursor *at, const char *key, const char *cause) {
     if (!*at->failed) say("%s: %s%s %s", at->file, at->path, key, cause);
     *at->failed = true;
 }
@@ -44,7 +44,7 @@ static const char *printable(arena *memory, const char *text, size_t width) {
 }
 
 /* NULL if it is absent, null or of another type. */
-static json_t *member(const place *at, const char *key, json_type type, const char *otherwise) {
+static json_t *member(const cursor *at, const char *key, json_type type, const char *otherwise) {
     json_t *value = json_object_get(at->object, key);
     if (!value || json_is_null(value)) return NULL;
     if (json_typeof(value) == type) return value;
@@ -52,40 +52,40 @@ static json_t *member(const place *at, const char *key, json_type type, const ch
     return NULL;
 }
 
-static const char *text(const place *at, const char *key) {
+static const char *text(const cursor *at, const char *key) {
     const json_t *value = member(at, key, JSON_STRING, "must be a string");
     return value ? printable(at->memory, json_string_value(value), TEXT_WIDTH) : "";
 }
 
-static const char *required_text(const place *at, const char *key) {
+static const char *required_text(const cursor *at, const char *key) {
     const char *found = text(at, key);
     if (!*found) refuse(at, key, "is missing");
     return found;
 }
 
-static double number(const place *at, const char *key) {
+static double number(const cursor *at, const char *key) {
     const json_t *value = member(at, key, JSON_REAL, "must be a number, without quotes");
     if (!value) return NAN;
     const double found = json_real_value(value);
-    if (found != 0 && (found < LEAST_NUMBER || found > GREATEST_NUMBER))
+    if (found != 0 && (found < MIN_NUMBER || found > MAX_NUMBER))
         refuse(at, key, arena_format(at->memory, "cannot be %g", found));
     return fabs(found);
 }
 
-static double required_number(const place *at, const char *key) {
+static double required_number(const cursor *at, const char *key) {
     const double found = number(at, key);
     if (!known(found)) refuse(at, key, "is missing");
     return found;
 }
 
-static place inside(const place *at, const char *key) {
-    place inner = *at;
+static cursor inside(const cursor *at, const char *key) {
+    cursor inner = *at;
     inner.object = member(at, key, JSON_OBJECT, "must be an object");
     inner.path = arena_format(at->memory, "%s%s.", at->path, key);
     return inner;
 }
 
-static size_t list_length(const place *at, const char *key, bool required, size_t limit) {
+static size_t list_length(const cursor *at, const char *key, bool required, size_t limit) {
     const json_t *list = member(at, key, JSON_ARRAY, "must be a list");
     if (!list && required) refuse(at, key, "is missing");
     if (json_array_size(list) <= limit) return json_array_size(list);
@@ -93,15 +93,15 @@ static size_t list_length(const place *at, const char *key, bool required, size_
     return 0;
 }
 
-static place item(const place *at, const char *key, size_t index) {
-    place inner = *at;
+static cursor item(const cursor *at, const char *key, size_t index) {
+    cursor inner = *at;
     inner.object = json_array_get(json_object_get(at->object, key), index);
     inner.path = arena_format(at->memory, "%s%s[%zu].", at->path, key, index);
     if (!json_is_object(inner.object)) refuse(at, key, "must hold objects");
     return inner;
 }
 
-static point read_point(const place *at, bool swept) {
+static point read_point(const cursor *at, bool swept) {
     point found = {.x = swept ? required_number(at, "x") : 1};
     if (found.x == 0) refuse(at, "x", "must be above 0");
     found.status = required_text(at, "status");
@@ -110,7 +110,7 @@ static point read_point(const place *at, bool swept) {
     found.inputs = text(at, "inputs");
     found.answers = text(at, "answers");
     /* The time of a wrong answer must never count. */
-    place figures = *at;
+    cursor figures = *at;
     if (!found.ok) figures.object = NULL;
     found.value = found.ok ? required_number(at, "value") : NAN;
     found.spread = number(&figures, "spread");
@@ -135,11 +135,11 @@ const point *series_point_at(const series *measured, double x) {
     return bsearch(&(point){.x = x}, measured->points, measured->point_count, sizeof(point), by_x);
 }
 
-static void read_points(const place *at, series *measured) {
+static void read_points(const cursor *at, series *measured) {
     const size_t count = list_length(at, "points", true, MAX_POINTS);
     point *points = arena_take(at->memory, count, sizeof *points);
     for (size_t i = 0; i < count; i++) {
-        const place each = item(at, "points", i);
+        const cursor each = item(at, "points", i);
         points[i] = read_point(&each, *measured->x_name);
     }
     if (*at->failed) return;
@@ -156,7 +156,7 @@ static int by_name(const void *a, const void *b) {
     return strcmp(((const parameter *)a)->name, ((const parameter *)b)->name);
 }
 
-static void read_parameters(const place *at, series *measured) {
+static void read_parameters(const cursor *at, series *measured) {
     json_t *object = inside(at, "parameters").object;
     if (json_object_size(object) > MAX_PARAMETERS) {
         refuse(at, "parameters", arena_format(at->memory, "has over %d items", MAX_PARAMETERS));
@@ -180,7 +180,7 @@ static void read_parameters(const place *at, series *measured) {
 }
 
 /* False for a kind of series that a later release has added. */
-static bool read_series(const place *at, series *out_series) {
+static bool read_series(const cursor *at, series *out_series) {
     series found = {.name = required_text(at, "name")};
     const char *group = required_text(at, "group");
     const char *better = required_text(at, "better");
@@ -220,11 +220,11 @@ static void warn_of_unknown_status(const run *found) {
         }
 }
 
-static void read_all_series(const place *at, run *found) {
+static void read_all_series(const cursor *at, run *found) {
     const size_t count = list_length(at, "series", true, MAX_SERIES);
     found->series = arena_take(at->memory, count, sizeof(series));
     for (size_t i = 0; i < count && !*at->failed; i++) {
-        const place each = item(at, "series", i);
+        const cursor each = item(at, "series", i);
         found->series_count += read_series(&each, &found->series[found->series_count]);
     }
     if (*at->failed) return;
@@ -234,11 +234,11 @@ static void read_all_series(const place *at, run *found) {
             count - found->series_count);
 }
 
-static void read_devices(const place *at, run *found) {
+static void read_devices(const cursor *at, run *found) {
     found->device_count = list_length(at, "devices", false, MAX_DEVICES);
     found->devices = arena_take(at->memory, found->device_count, sizeof(run_device));
     for (size_t i = 0; i < found->device_count; i++) {
-        const place each = item(at, "devices", i);
+        const cursor each = item(at, "devices", i);
         run_device *device = &found->devices[i];
         device->name = required_text(&each, "name");
         device->backend = text(&each, "backend");
@@ -251,8 +251,8 @@ static void read_devices(const place *at, run *found) {
     }
 }
 
-static void read_machine(const place *at, run *found) {
-    const place machine = inside(at, "machine");
+static void read_machine(const cursor *at, run *found) {
+    const cursor machine = inside(at, "machine");
     found->system = text(&machine, "system");
     found->architecture = text(&machine, "architecture");
     found->cpu = text(&machine, "cpu");
@@ -264,7 +264,7 @@ static void read_machine(const place *at, run *found) {
 }
 
 /* Without one, the file's own name stands in. */
-static const char *read_label(const place *at) {
+static const char *read_label(const cursor *at) {
     const char *label = text(at, "label");
     size_t length = strlen(label);
     if (strspn(label, " ") == length) {
@@ -279,7 +279,7 @@ static const char *read_label(const place *at) {
     return printable(at->memory, label + strspn(label, " "), LABEL_WIDTH);
 }
 
-static bool check_schema(const place *at) {
+static bool check_schema(const cursor *at) {
     if (json_is_array(at->object))
         return FAIL("%s: is a JSON list, not one run of trivet bench", at->file);
     const char *schema = json_string_value(json_object_get(at->object, "schema"));
@@ -298,7 +298,7 @@ bool run_read(arena *memory, const char *path, run *out_run) {
     run found = {0};
     bool failed = false;
     found.json = json_file_read(memory, path, &found.file);
-    const place top = {memory, found.file, &failed, found.json, ""};
+    const cursor top = {memory, found.file, &failed, found.json, ""};
     if (!found.json || !check_schema(&top)) return false;
     found.label = read_label(&top);
     found.program = text(&top, "program");

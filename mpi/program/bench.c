@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum { COLLECTIVES, STRONG, WEAK };
-enum { ROWS_PER_RANK = 100000, QUICK_ROWS_PER_RANK = 5000, MOST_BATCH = 1000000 };
+enum { ROWS_PER_RANK = 100000, QUICK_ROWS_PER_RANK = 5000, MAX_BATCH = 1000000 };
 
 typedef struct bench_choices {
     const char *output;
@@ -40,13 +40,13 @@ static void choose_sweep(cluster_bench *bench, trivet_names given) {
 }
 
 static void parse(cluster_bench *bench, bench_choices *chosen, const command *self, char **words) {
-    static const char *const parts[] = {
+    static const char *const stages[] = {
         [COLLECTIVES] = "collectives", [STRONG] = "strong", [WEAK] = "weak", NULL};
     option options[] = {
         OPTION("--output", "FILE", OUTPUT, &chosen->output, "write the run, for 'trivet report'"),
-        OPTION("--quick", NULL, FLAG, &bench->told.quick, "smaller messages and tables"),
+        OPTION("--quick", NULL, FLAG, &bench->settings.quick, "smaller messages and tables"),
         OPTION("--only", "PART", CHOICE, &chosen->only, "collectives, strong or weak",
-               .choices = parts),
+               .choices = stages),
         OPTION("--ranks", "A,B,...", LIST, &chosen->sweep,
                "how many search, to compare with one (default: 2, 4, 8... and all)"),
         OPTION("--rows", "N", COUNT, &bench->rows,
@@ -55,18 +55,18 @@ static void parse(cluster_bench *bench, bench_choices *chosen, const command *se
         OPTION("--batch", "N", COUNT, &bench->batch, "queries in one search (default: 1,000)"),
         OPTION("-k", "N", COUNT, &bench->k, "results for each query (default: 10)"),
         OPTION("--rounds", "N", COUNT, &bench->rounds, "of samples at each point (default: 5)"),
-        RUN_OPTIONS(&bench->told),
+        RUN_OPTIONS(&bench->settings),
         {0}};
     session_parse(&bench->run, self, words, options);
     choose_sweep(bench, chosen->sweep);
     const size_t most = bench->sweep[bench->sweep_count - 1];
     if (!option_given(options, "--rows"))
-        bench->rows = most * (bench->told.quick ? QUICK_ROWS_PER_RANK : ROWS_PER_RANK);
+        bench->rows = most * (bench->settings.quick ? QUICK_ROWS_PER_RANK : ROWS_PER_RANK);
     if (!bench->dimension || !bench->batch || !bench->k || !bench->rounds)
         usage_error(self, "--dimension, --batch, -k and --rounds must be at least 1");
-    if (bench->dimension > TRIVET_MAX_DIMENSION || bench->batch > MOST_BATCH)
+    if (bench->dimension > TRIVET_MAX_DIMENSION || bench->batch > MAX_BATCH)
         usage_error(self, "--dimension is at most %d, and --batch %d", TRIVET_MAX_DIMENSION,
-                    MOST_BATCH);
+                    MAX_BATCH);
     if (bench->rows / most < bench->k || bench->rows > TRIVET_MAX_ROWS)
         usage_error(self, "--rows must give each rank k rows, and is at most %d", TRIVET_MAX_ROWS);
     if (chosen->output && strcmp(chosen->output, "-") == 0)
@@ -158,7 +158,7 @@ static bool run_bench(const command *self, char **words) {
     bench_choices chosen = {0};
     parse(&bench, &chosen, self, words);
     const double start = seconds_now();
-    bench.file = run_create(&bench.run.memory, self, "trivet-mpi bench", &bench.told);
+    bench.file = run_create(&bench.run.memory, self, "trivet-mpi bench", &bench.settings);
     output_file output = {0};
     bool done = session_start(&bench.run) &&
                 (ranks_self() || !chosen.output || output_file_open(&output, chosen.output)) &&

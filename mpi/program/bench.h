@@ -7,7 +7,7 @@
 
 typedef struct cluster_bench {
     session run;
-    run_settings told;
+    run_settings settings;
     size_t rows, dimension, batch, k, rounds;
     size_t *sweep; /* the numbers of ranks that search, rising from 1 */
     size_t sweep_count;

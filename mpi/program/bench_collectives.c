@@ -8,10 +8,10 @@
 enum {
     LARGEST_BYTES = 8 << 20,
     QUICK_LARGEST_BYTES = 32 << 10,
-    MOST_GATHERED_BYTES = 16 << 20,
+    MAX_GATHERED_BYTES = 16 << 20,
     SIZE_STEP = 4,
-    MOST_SAMPLES = 200,
-    LEAST_SAMPLES = 3
+    MAX_SAMPLES = 200,
+    MIN_SAMPLES = 3
 };
 
 #define ROUND_SECONDS 0.02
@@ -43,12 +43,12 @@ static double time_call(const trial *call) {
 }
 
 static bool is_right(const trial *call) {
-    const size_t parts = call->kind == ALL_GATHER ? ranks_count() : 1;
+    const size_t senders = call->kind == ALL_GATHER ? ranks_count() : 1;
     const uint64_t factor = call->kind == ALL_REDUCE ? ranks_count() * (ranks_count() + 1) / 2 : 1;
     const uint64_t *found = call->kind == BROADCAST && !ranks_self() ? call->own : call->result;
     int right = true;
-    for (size_t part = 0; part < parts; part++)
-        for (size_t at = 0; at < call->words; at++) right &= *found++ == factor * word_of(part, at);
+    for (size_t rank = 0; rank < senders; rank++)
+        for (size_t at = 0; at < call->words; at++) right &= *found++ == factor * word_of(rank, at);
     MPI_Allreduce(MPI_IN_PLACE, &right, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
     return right;
 }
@@ -62,10 +62,10 @@ static void measure(const cluster_bench *bench, collective kind, size_t bytes, j
     memset(call.result, 0, bytes);
     samples all = {0};
     for (size_t round = 0; round < bench->rounds; round++) {
-        double values[MOST_SAMPLES];
+        double values[MAX_SAMPLES];
         size_t count = 0;
         double spent = 0;
-        while (count < MOST_SAMPLES && (count < LEAST_SAMPLES || spent < ROUND_SECONDS))
+        while (count < MAX_SAMPLES && (count < MIN_SAMPLES || spent < ROUND_SECONDS))
             spent += values[count++] = time_call(&call);
         samples_add_round(&memory, &all, values, count);
     }
@@ -94,9 +94,9 @@ void bench_collectives(cluster_bench *bench) {
                                         .unit = "s",
                                         .rate_unit = "B/s"};
         json_t *series = run_add_series(bench->file, &heading);
-        size_t largest = bench->told.quick ? QUICK_LARGEST_BYTES : LARGEST_BYTES;
-        if (kind == ALL_GATHER && largest > MOST_GATHERED_BYTES / ranks_count())
-            largest = MOST_GATHERED_BYTES / ranks_count();
+        size_t largest = bench->settings.quick ? QUICK_LARGEST_BYTES : LARGEST_BYTES;
+        if (kind == ALL_GATHER && largest > MAX_GATHERED_BYTES / ranks_count())
+            largest = MAX_GATHERED_BYTES / ranks_count();
         for (size_t bytes = sizeof(uint64_t); bytes <= largest; bytes *= SIZE_STEP)
             measure(bench, kind, bytes, run_add_point(series, bytes));
     }

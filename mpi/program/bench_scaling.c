@@ -14,7 +14,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
-enum { ROW_SEED = 801, QUERY_SEED = 802, MOST_SAMPLES = 100, NAP_NS = 5000000 };
+enum { ROW_SEED = 801, QUERY_SEED = 802, MAX_SAMPLES = 100, SLEEP_NS = 5000000 };
 
 #define ROUND_SECONDS 0.2
 #define TOLERANCE 1e-5
@@ -110,10 +110,10 @@ static trivet_status time_searches(trial *run, trivet_error *error) {
     run->answers = checksum_answers(run);
     samples all = {0};
     for (size_t round = 0; status == TRIVET_OK && round < run->bench->rounds; round++) {
-        double values[MOST_SAMPLES];
+        double values[MAX_SAMPLES];
         size_t count = 0;
         double spent = 0;
-        while (status == TRIVET_OK && count < MOST_SAMPLES && spent < ROUND_SECONDS) {
+        while (status == TRIVET_OK && count < MAX_SAMPLES && spent < ROUND_SECONDS) {
             status = time_search(run, &values[count], error);
             spent += values[count++];
             run->is_right &= checksum_answers(run) == run->answers;
@@ -152,7 +152,7 @@ static void check_answers(trial *run) {
     if (!ranks_self()) run->is_right &= better < run->bench->k && scores_are_right(run);
 }
 
-static trivet_status take_part(trial *run, trivet_error *error) {
+static trivet_status run_on_rank(trial *run, trivet_error *error) {
     const cluster_bench *bench = run->bench;
     run->queries = arena_take(&run->memory, bench->batch, bench->dimension * sizeof(float));
     inputs_fill(QUERY_SEED, 0, bench->batch * bench->dimension, run->queries);
@@ -178,19 +178,19 @@ static void sleep_until_all_are_here(void) {
     MPI_Request all;
     MPI_Ibarrier(MPI_COMM_WORLD, &all);
     for (int done = 0; !done; MPI_Test(&all, &done, MPI_STATUS_IGNORE))
-        nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = SLEEP_NS}, NULL);
 }
 
 static bool run_trial(trial *run) {
-    const bool takes_part = ranks_self() < run->ranks;
-    MPI_Comm_split(MPI_COMM_WORLD, takes_part ? 0 : MPI_UNDEFINED, 0, &run->communicator);
+    const bool is_included = ranks_self() < run->ranks;
+    MPI_Comm_split(MPI_COMM_WORLD, is_included ? 0 : MPI_UNDEFINED, 0, &run->communicator);
     trivet_error error;
-    const trivet_status status = takes_part ? take_part(run, &error) : TRIVET_OK;
+    const trivet_status status = is_included ? run_on_rank(run, &error) : TRIVET_OK;
     trivet_table_destroy(run->table);
     trivet_runtime_trim(run->bench->run.runtime, 0);
     trivet_mpi_destroy(run->group);
     arena_free(&run->memory);
-    if (takes_part) MPI_Comm_free(&run->communicator);
+    if (is_included) MPI_Comm_free(&run->communicator);
     sleep_until_all_are_here();
     return succeeded(status, &error, NULL) && ranks_bitwise_or(NULL, 0);
 }
@@ -222,13 +222,13 @@ static void record(const trial *run, const trial *alone, bool is_weak, json_t *p
 bool bench_scaling(cluster_bench *bench, bool is_weak) {
     arena *memory = &bench->run.memory;
     const size_t count = bench->sweep_count;
-    const size_t shard = bench->rows / bench->sweep[count - 1];
+    const size_t shard_rows = bench->rows / bench->sweep[count - 1];
     trial *trials = arena_take(memory, count, sizeof *trials);
     for (size_t at = count; at--;) {
         const size_t ranks = bench->sweep[at];
         trials[at] = (trial){.bench = bench,
                              .ranks = ranks,
-                             .rows = is_weak ? shard * ranks : bench->rows,
+                             .rows = is_weak ? shard_rows * ranks : bench->rows,
                              .is_right = true,
                              .peaks = arena_take(memory, ranks, sizeof(uint64_t))};
         if (!ranks_self())
@@ -237,7 +237,8 @@ bool bench_scaling(cluster_bench *bench, bool is_weak) {
     }
     if (ranks_self()) return true;
     json_t *parameters = arena_keep(memory, json_object());
-    run_set_count(parameters, is_weak ? "rows_per_rank" : "rows", is_weak ? shard : bench->rows);
+    run_set_count(parameters, is_weak ? "rows_per_rank" : "rows",
+                  is_weak ? shard_rows : bench->rows);
     run_set_count(parameters, "dimension", bench->dimension);
     run_set_count(parameters, "k", bench->k);
     run_set_count(parameters, "batch", bench->batch);

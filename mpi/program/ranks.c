@@ -18,16 +18,16 @@
 
 static trivet_mpi_group *group;
 static size_t own_rank, world_size; /* copies, since messages may follow MPI_Finalize */
-static size_t patience_seconds = 60;
-static bool is_served;     /* the other ranks wait for rank 0's calls */
-static bool has_left;      /* MPI has ended */
+static size_t timeout_seconds = 60;
+static bool others_serve;  /* the other ranks wait for rank 0's calls */
+static bool is_finalised;  /* MPI has ended */
 static int failure_status; /* that all the ranks know of */
 static char held_lines[2 * MESSAGE_BYTES];
 
 const char program_name[] = "trivet-mpi";
 const bool ranks_have_launcher = true;
 const option ranks_option =
-    OPTION("--rank-timeout", "S", COUNT, &patience_seconds,
+    OPTION("--rank-timeout", "S", COUNT, &timeout_seconds,
            "end the job when a rank has shown no sign of life for S seconds "
            "(default: 60; 0 for never)");
 
@@ -46,7 +46,7 @@ void ranks_print_message(const char *line) {
 }
 
 /* What a runtime has to say is each rank's own news. */
-static void pass_on_log(void *user_data, trivet_log_level level, const char *message) {
+static void forward_log(void *user_data, trivet_log_level level, const char *message) {
     const session *run = user_data;
     if (level != TRIVET_LOG_WARNING && !run->verbose) return;
     char printable[MESSAGE_BYTES];
@@ -67,25 +67,25 @@ static bool pass_checkpoint(int status) {
 }
 
 /* MPI_Finalize waits for the launcher, which does not answer once it has begun to end the job. */
-static void leave(int status) {
+static void finalise(int status) {
     (void)fflush(stdout);
     trivet_error error;
-    if (is_served && !succeeded(trivet_mpi_dismiss(group, &error), &error, NULL))
+    if (others_serve && !succeeded(trivet_mpi_dismiss(group, &error), &error, NULL))
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     pass_checkpoint(status);
     watch_stop();
     trivet_mpi_destroy(group);
     MPI_Finalize();
-    has_left = true;
+    is_finalised = true;
 }
 
 bool ranks_finish(void) {
-    leave(EXIT_SUCCESS);
+    finalise(EXIT_SUCCESS);
     return !failure_status;
 }
 
 void ranks_exit(int status) {
-    if (!has_left) leave(status);
+    if (!is_finalised) finalise(status);
     (void)fflush(stdout);
     _Exit(failure_status ? failure_status : status);
 }
@@ -94,11 +94,11 @@ size_t ranks_share(size_t total, size_t rank) {
     return trivet_mpi_share(total, (int)rank, (int)world_size);
 }
 
-static void tell_place(session *run) {
+static void log_placement(session *run) {
     char host[MPI_MAX_PROCESSOR_NAME];
     MPI_Get_processor_name(host, &(int){0});
     const trivet_runtime_options *options = &run->options;
-    pass_on_log(run, TRIVET_LOG_INFO,
+    forward_log(run, TRIVET_LOG_INFO,
                 arena_format(&run->memory, "on %s, with %zu thread%s%s%s", host, options->threads,
                              options->threads == 1 ? "" : "s", options->device ? " and " : "",
                              options->device ? options->device : ""));
@@ -106,14 +106,14 @@ static void tell_place(session *run) {
 
 bool ranks_place(session *run) {
     if (!pass_checkpoint(EXIT_SUCCESS)) return false;
-    watch_start(patience_seconds);
+    watch_start(timeout_seconds);
     if (!pass_checkpoint(EXIT_SUCCESS)) return false;
-    if (own_rank) run->options.on_log = pass_on_log;
+    if (own_rank) run->options.on_log = forward_log;
     trivet_error error;
     const trivet_status status = trivet_mpi_place(group, &run->options, &error);
     if (status == TRIVET_ERROR_ARGUMENT || status == TRIVET_ERROR_LIMIT)
         usage_error(run->command, "%s", error.message);
-    if (status == TRIVET_OK) tell_place(run);
+    if (status == TRIVET_OK) log_placement(run);
     return succeeded(status, &error, NULL);
 }
 
@@ -159,19 +159,19 @@ bool ranks_gather(float *numbers, size_t rows, size_t columns) {
         firsts[rank] = (int)(ranks_share(rows, rank) * columns);
         counts[rank] = (int)(ranks_share(rows, rank + 1) * columns) - firsts[rank];
     }
-    const bool sound = pass_checkpoint(EXIT_SUCCESS);
-    if (sound)
+    const bool ok = pass_checkpoint(EXIT_SUCCESS);
+    if (ok)
         MPI_Gatherv(own_rank ? numbers : MPI_IN_PLACE, counts[own_rank], MPI_FLOAT, numbers, counts,
                     firsts, MPI_FLOAT, 0, MPI_COMM_WORLD);
     arena_free(&memory);
-    return sound;
+    return ok;
 }
 
 bool ranks_serve(trivet_table *table, trivet_roster *roster, trivet_model *model) {
     if (!pass_checkpoint(EXIT_SUCCESS)) return false;
-    is_served = !own_rank;
+    others_serve = !own_rank;
     trivet_error error;
-    return is_served ||
+    return others_serve ||
            succeeded(trivet_mpi_serve(group, table, roster, model, &error), &error, NULL);
 }
 

@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 /* Every rank calls both. With 0 seconds, nothing is watched. */
-void watch_start(size_t patience_seconds);
+void watch_start(size_t timeout_seconds);
 void watch_stop(void);
 
 #endif

@@ -5,14 +5,14 @@
 /* SIZE_MAX for a file that is refused. */
 static size_t count_rows(const char *path, bool holds) {
     vector_file file = {.path = path};
-    bool sound = vectors_open(&file) && (!holds || vectors_count(&file, NULL));
-    while (sound && (sound = vectors_read(&file, 2)) && file.batch.rows) {
+    bool ok = vectors_open(&file) && (!holds || vectors_count(&file, NULL));
+    while (ok && (ok = vectors_read(&file, 2)) && file.batch.rows) {
         FUZZ_REQUIRE(file.batch.columns == file.columns);
         (void)vectors_check_finite(&file);
     }
-    FUZZ_REQUIRE(!sound || !holds || file.first == file.rows);
+    FUZZ_REQUIRE(!ok || !holds || file.first == file.rows);
     vectors_close(&file);
-    return sound ? file.first : SIZE_MAX;
+    return ok ? file.first : SIZE_MAX;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

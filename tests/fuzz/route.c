@@ -22,7 +22,7 @@ static void route(agent_file *agents, task_file *tasks, bool as_table) {
     while (tasks_read(tasks) && tasks->batch.count) {
         FUZZ_REQUIRE(trivet_roster_score(agents->roster, &tasks->batch, &policy, K, NULL, &results,
                                          NULL) == TRIVET_OK);
-        catalogue_find_places(&agents->entries, results.ids, tasks->batch.count * K);
+        catalogue_to_indices(&agents->entries, results.ids, tasks->batch.count * K);
         picks_print(&printer, tasks, &results);
         text_table_print(&table);
     }

@@ -31,10 +31,10 @@ static void list(trivet_snapshot *snapshot) {
     saved_file file = {.name = "saved", .snapshot = snapshot};
     catalogue entries = {0};
     const bool listed = saved_list(&file, &entries);
-    for (trivet_id place = 0; listed && place < entries.count; place++) {
-        trivet_id id = catalogue_library_id(&entries, place);
-        catalogue_find_places(&entries, &id, 1);
-        FUZZ_REQUIRE(id == place && catalogue_find(&entries, entries.ids[id].text) == place);
+    for (trivet_id index = 0; listed && index < entries.count; index++) {
+        trivet_id id = catalogue_library_id(&entries, index);
+        catalogue_to_indices(&entries, &id, 1);
+        FUZZ_REQUIRE(id == index && catalogue_find(&entries, entries.ids[id].text) == index);
         catalogue_print_names(&entries, &id, 1);
     }
     file.snapshot = NULL;

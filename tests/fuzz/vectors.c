@@ -30,17 +30,16 @@ static uint64_t digest_of(const char *path, int descriptor, size_t count) {
     uint64_t digest = trivet_reader_columns(reader);
     size_t total = 0;
     trivet_matrix rows;
-    bool sound;
-    while (
-        (sound = fuzz_accepted(trivet_reader_read(reader, count, &rows, &error), &error, path)) &&
-        rows.rows) {
+    bool ok;
+    while ((ok = fuzz_accepted(trivet_reader_read(reader, count, &rows, &error), &error, path)) &&
+           rows.rows) {
         FUZZ_REQUIRE(rows.rows <= count && rows.columns == trivet_reader_columns(reader));
         digest = add_rows(digest, &rows);
         total += rows.rows;
     }
-    FUZZ_REQUIRE(!sound || announced == TRIVET_ALL_ROWS || announced == total);
+    FUZZ_REQUIRE(!ok || announced == TRIVET_ALL_ROWS || announced == total);
     trivet_reader_destroy(reader);
-    return sound ? digest : 0;
+    return ok ? digest : 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

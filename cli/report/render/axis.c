@@ -17,9 +17,9 @@ static void add_tick(axis *scale, double value) {
 
 /* ... 0.5, 1, 2, 5, 10 ..., with 1 as the 0th. */
 static double round_value(int index) {
-    static const double leads[] = {1, 2, 5};
+    static const double is_first_named[] = {1, 2, 5};
     const int decade = (int)floor(index / 3.0);
-    return leads[index - 3 * decade] * pow(10, decade);
+    return is_first_named[index - 3 * decade] * pow(10, decade);
 }
 
 axis axis_for_values(double least, double greatest) {

@@ -5,15 +5,16 @@
 
 #include <string.h>
 
-typedef struct census {
+typedef struct answer_counts {
     size_t answers; /* that passed their own run's check */
     size_t shared;  /* cases that several runs answered */
     size_t differing;
     bool *compared; /* for each run */
     bool other_inputs;
-} census;
+} answer_counts;
 
-static void count_case(const comparison *all, const chart *subject, double x, census *counts) {
+static void count_case(const comparison *all, const chart *subject, double x,
+                       answer_counts *counts) {
     const agreement found = judge_answers(subject, x);
     counts->answers += found.answers;
     counts->shared += found.across_runs;
@@ -26,8 +27,8 @@ static void count_case(const comparison *all, const chart *subject, double x, ce
     }
 }
 
-static census take_census(const comparison *all) {
-    census counts = {.compared = arena_take(all->memory, all->run_count, sizeof(bool))};
+static answer_counts count_answers(const comparison *all) {
+    answer_counts counts = {.compared = arena_take(all->memory, all->run_count, sizeof(bool))};
     for (size_t i = 0; i < all->chart_count; i++) {
         const chart *subject = &all->charts[i];
         counts.other_inputs |= subject->other_inputs;
@@ -37,9 +38,9 @@ static census take_census(const comparison *all) {
     return counts;
 }
 
-bool has_differences(const comparison *all) { return take_census(all).differing; }
+bool has_differences(const comparison *all) { return count_answers(all).differing; }
 
-static const char *describe_gaps(const comparison *all, const census *counts) {
+static const char *describe_gaps(const comparison *all, const answer_counts *counts) {
     word_list apart = {0};
     for (size_t i = 0; i < all->run_count; i++)
         if (!counts->compared[i]) word_list_add(&apart, all->runs[i].label);
@@ -52,7 +53,7 @@ static const char *describe_gaps(const comparison *all, const census *counts) {
 
 cell find_agreement(const comparison *all) {
     arena *memory = all->memory;
-    const census counts = take_census(all);
+    const answer_counts counts = count_answers(all);
     if (counts.differing)
         return (cell){
             .text = arena_format(memory, "Answers differ in %s",

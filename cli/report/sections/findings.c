@@ -53,22 +53,22 @@ static tally count_wins(const comparison *all, contest kind, double batch) {
 /* "a wins 7 (by up to 3×), b wins 1 (by 2×) and 1 is a tie". */
 static const char *describe_tally(const comparison *all, const tally *counts) {
     arena *memory = all->memory;
-    word_list parts = {0};
+    word_list phrases = {0};
     for (size_t i = 0; i < side_count(all); i++) {
         const size_t side = (counts->leader + i) % side_count(all);
         const score won = counts->sides[side];
         if (!won.wins) continue;
         const char *lead = won.greatest_lead > 0 ? words_factor(memory, won.greatest_lead) : "";
         word_list_add(
-            &parts,
+            &phrases,
             arena_format(memory, "%s wins %s%zu%s", side_name(all, side),
                          won.wins == counts->cases && won.wins > 1 ? "all " : "", won.wins,
                          words_around(memory, won.wins > 1 ? " (by up to " : " (by ", lead, ")")));
     }
     if (counts->ties)
-        word_list_add(&parts, arena_format(memory, "%zu %s", counts->ties,
-                                           counts->ties == 1 ? "is a tie" : "are ties"));
-    return word_list_text(memory, &parts);
+        word_list_add(&phrases, arena_format(memory, "%zu %s", counts->ties,
+                                             counts->ties == 1 ? "is a tie" : "are ties"));
+    return word_list_text(memory, &phrases);
 }
 
 /* The winner often changes with the batch, so both ends get a word. */
@@ -108,7 +108,7 @@ static cell find_winner(const comparison *all, contest kind) {
 }
 
 static cell find_scaling(const comparison *all) {
-    word_list parts = {0};
+    word_list phrases = {0};
     for (size_t i = 0; i < all->chart_count; i++) {
         const chart *subject = &all->charts[i];
         for (size_t j = 0; j < subject->line_count; j++) {
@@ -118,7 +118,7 @@ static cell find_scaling(const comparison *all) {
             if (!count) continue;
             const point *last = &measured->points[count - 1];
             const bool alone = all->run_count == 1 && subject->line_count == 1;
-            word_list_add(&parts,
+            word_list_add(&phrases,
                           arena_format(all->memory, "%s: %s at %s %s",
                                        words_join(all->memory, subject->title, " on ",
                                                   alone ? "" : subject->lines[j].name),
@@ -126,9 +126,10 @@ static cell find_scaling(const comparison *all) {
                                        words_exact(all->memory, last->x), measured->x_name));
         }
     }
-    if (!parts.count) return (cell){0};
+    if (!phrases.count) return (cell){0};
     return (cell){.text = "Parallel efficiency",
-                  .note = words_around(all->memory, "", word_list_text(all->memory, &parts), ".")};
+                  .note =
+                      words_around(all->memory, "", word_list_text(all->memory, &phrases), ".")};
 }
 
 static bool has_failure(const series *measured) {

@@ -6,9 +6,9 @@
 
 enum { OTHER_ITEMS = 3 };
 
-static const char *join_all(arena *memory, const char *const *parts) {
+static const char *join_all(arena *memory, const char *const *phrases) {
     const char *text = "";
-    for (; *parts; parts++) text = words_join(memory, text, ", ", *parts);
+    for (; *phrases; phrases++) text = words_join(memory, text, ", ", *phrases);
     return text;
 }
 

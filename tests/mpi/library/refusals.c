@@ -29,7 +29,7 @@ static void refuse_arguments(void) {
         EXPECT_REFUSED(search(table, 2, 1), "only rank 0");
     else
         EXPECT_REFUSED(trivet_mpi_serve(rig.group, table, NULL, NULL, &rig.error), "rank 0");
-    if (rig_leads(table, NULL, NULL)) {
+    if (rig_is_caller(table, NULL, NULL)) {
         EXPECT_REFUSED(search(table, 3, 1), "queries");
         EXPECT_REFUSED(search(table, 2, 0), "k is 0");
         EXPECT_REFUSED(search(NULL, 2, 1), "table is NULL");
@@ -54,7 +54,7 @@ static void refuse_last_table(size_t dimension, trivet_metric metric, const char
     trivet_table *table = NULL;
     if (!is_last || dimension)
         table = is_last ? make_table(dimension, metric) : make_table(2, TRIVET_METRIC_COSINE);
-    if (rig_leads(table, NULL, NULL)) {
+    if (rig_is_caller(table, NULL, NULL)) {
         EXPECT_REFUSED(search(table, 2, 1), words);
         EXPECT(strstr(rig.error.message, arena_format(&rig.memory, "rank %d: ", rig.size - 1)));
         rig_dismiss();
@@ -69,7 +69,7 @@ static void refuse_last_roster(size_t dimension, const char *attribute, const ch
     options.attributes = (trivet_names){(const char *const[]){is_last ? attribute : "load"}, 1};
     trivet_roster *roster = NULL;
     EXPECT_OK(trivet_roster_create(rig.runtime, is_last ? dimension : 2, &options, &roster, NULL));
-    if (rig_leads(NULL, roster, NULL)) {
+    if (rig_is_caller(NULL, roster, NULL)) {
         trivet_tasks tasks;
         trivet_tasks_init(&tasks, sizeof tasks);
         tasks.count = 1;
@@ -85,7 +85,7 @@ static void refuse_last_roster(size_t dimension, const char *attribute, const ch
 
 static void refuse_last_model(void) {
     trivet_model *model = random_model(2, rig.rank == rig.size - 1 ? 2 : 1);
-    if (rig_leads(NULL, NULL, model)) {
+    if (rig_is_caller(NULL, NULL, model)) {
         const trivet_matrix input = trivet_matrix_of(numbers, 1, 2);
         EXPECT_REFUSED(trivet_mpi_predict(rig.group, model, &input, NULL, &(float){0}, &rig.error),
                        "model's inputs or outputs");

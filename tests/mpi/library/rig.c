@@ -52,9 +52,9 @@ trivet_filter random_filter(size_t id_end) {
 
 bool random_is_own(void) {
     const size_t ranks = (size_t)rig.size;
-    const size_t dealt = random_below(ranks + 1) % ranks;
-    const bool is_left_out = dealt == rig.seed % (ranks + 2);
-    return (is_left_out ? (dealt + 1) % ranks : dealt) == (size_t)rig.rank;
+    const size_t owner = random_below(ranks + 1) % ranks;
+    const bool is_left_out = owner == rig.seed % (ranks + 2);
+    return (is_left_out ? (owner + 1) % ranks : owner) == (size_t)rig.rank;
 }
 
 trivet_model *random_model(size_t inputs, size_t outputs) {
@@ -71,17 +71,17 @@ static bool same_bytes(const void *a, const void *b, size_t count) {
     return !count || memcmp(a, b, count) == 0;
 }
 
-void expect_same(const trivet_results *found, const trivet_results *due, size_t count, size_t k,
-                 size_t terms) {
-    EXPECT(same_bytes(found->ids, due->ids, count * k * sizeof *due->ids));
-    EXPECT(same_bytes(found->scores, due->scores, count * k * sizeof *due->scores));
-    EXPECT(same_bytes(found->counts, due->counts, count * sizeof *due->counts));
-    EXPECT(same_bytes(found->outcomes, due->outcomes, count * sizeof *due->outcomes));
-    EXPECT(same_bytes(found->terms, due->terms, count * k * terms * sizeof *due->terms));
-    for (size_t at = 0; at < count; at++) rig.outcomes_seen |= 1U << due->outcomes[at];
+void expect_same(const trivet_results *found, const trivet_results *expected, size_t count,
+                 size_t k, size_t terms) {
+    EXPECT(same_bytes(found->ids, expected->ids, count * k * sizeof *expected->ids));
+    EXPECT(same_bytes(found->scores, expected->scores, count * k * sizeof *expected->scores));
+    EXPECT(same_bytes(found->counts, expected->counts, count * sizeof *expected->counts));
+    EXPECT(same_bytes(found->outcomes, expected->outcomes, count * sizeof *expected->outcomes));
+    EXPECT(same_bytes(found->terms, expected->terms, count * k * terms * sizeof *expected->terms));
+    for (size_t at = 0; at < count; at++) rig.outcomes_seen |= 1U << expected->outcomes[at];
 }
 
-bool rig_leads(trivet_table *table, trivet_roster *roster, trivet_model *model) {
+bool rig_is_caller(trivet_table *table, trivet_roster *roster, trivet_model *model) {
     if (rig.rank) EXPECT_OK(trivet_mpi_serve(rig.group, table, roster, model, &rig.error));
     return !rig.rank;
 }

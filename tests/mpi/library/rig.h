@@ -43,11 +43,11 @@ bool random_is_own(void);
 
 trivet_model *random_model(size_t inputs, size_t outputs);
 
-void expect_same(const trivet_results *found, const trivet_results *due, size_t count, size_t k,
-                 size_t terms);
+void expect_same(const trivet_results *found, const trivet_results *expected, size_t count,
+                 size_t k, size_t terms);
 
 /* Rank 0 is told to go on, and must dismiss the others. They are told no when it has. */
-bool rig_leads(trivet_table *table, trivet_roster *roster, trivet_model *model);
+bool rig_is_caller(trivet_table *table, trivet_roster *roster, trivet_model *model);
 void rig_dismiss(void);
 
 void test_search(void);

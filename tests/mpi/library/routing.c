@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { CASES = 120, STEPS = 5, DIMENSION = 3, FEATURES = 2, ATTRIBUTES = 2, MOST_TASKS = 300 };
+enum { CASES = 120, STEPS = 5, DIMENSION = 3, FEATURES = 2, ATTRIBUTES = 2, MAX_TASKS = 300 };
 
 static const char *const attribute_names[ATTRIBUTES] = {"load", "cost"};
 
@@ -77,7 +77,7 @@ static trivet_tasks random_tasks(const rosters *pair) {
     static const trivet_range range = {"cost", -0.1F, 0.3F};
     trivet_tasks tasks;
     trivet_tasks_init(&tasks, sizeof tasks);
-    tasks.count = random_below(random_below(2) ? MOST_TASKS : 10);
+    tasks.count = random_below(random_below(2) ? MAX_TASKS : 10);
     tasks.vectors = random_matrix(tasks.count, DIMENSION, pair->coarse);
     tasks.features = random_matrix(tasks.count, FEATURES, pair->coarse);
     if (tasks.count > 3) ((float *)tasks.features.data)[3 * FEATURES] = INFINITY;
@@ -85,7 +85,7 @@ static trivet_tasks random_tasks(const rosters *pair) {
     trivet_id *ids = arena_take(&rig.memory, tasks.count, sizeof *ids);
     trivet_filter *filters = arena_take(&rig.memory, tasks.count, sizeof *filters);
     for (size_t at = 0; at < tasks.count; at++) {
-        ids[at] = random_below(random_below(20) ? 100 * MOST_TASKS : 10);
+        ids[at] = random_below(random_below(20) ? 100 * MAX_TASKS : 10);
         filters[at] = random_filter(pair->count);
         filters[at].ranges = &range;
         filters[at].range_count = !random_below(4);
@@ -102,22 +102,22 @@ static void compare_scores(const rosters *pair, const trivet_tasks *tasks,
     const size_t k = random_below(4) ? 1 + random_below(5) : 70;
     const size_t terms = random_below(2) * trivet_roster_term_count(pair->whole);
     const trivet_results found = results_take(&rig.memory, tasks->count, k, terms);
-    const trivet_results due = results_take(&rig.memory, tasks->count, k, terms);
+    const trivet_results expected = results_take(&rig.memory, tasks->count, k, terms);
     trivet_score_options options;
     trivet_score_options_init(&options, sizeof options);
     options.include_busy = random_below(2);
     EXPECT_OK(
         trivet_mpi_score(rig.group, pair->shard, tasks, policy, k, &options, &found, &rig.error));
-    EXPECT_OK(trivet_roster_score(pair->whole, tasks, policy, k, &options, &due, &rig.error));
-    expect_same(&found, &due, tasks->count, k, terms);
+    EXPECT_OK(trivet_roster_score(pair->whole, tasks, policy, k, &options, &expected, &rig.error));
+    expect_same(&found, &expected, tasks->count, k, terms);
 }
 
 static void compare_picks(const rosters *pair, const trivet_tasks *tasks,
                           const trivet_policy *policy) {
     const size_t terms = random_below(2) * trivet_roster_term_count(pair->whole);
     const trivet_results found = results_take(&rig.memory, tasks->count, 1, terms);
-    const trivet_results due = results_take(&rig.memory, tasks->count, 1, terms);
-    bool replayed[2][MOST_TASKS] = {0};
+    const trivet_results expected = results_take(&rig.memory, tasks->count, 1, terms);
+    bool replayed[2][MAX_TASKS] = {0};
     trivet_assign_options options;
     trivet_assign_options_init(&options, sizeof options);
     options.keep_holds = tasks->ids && random_below(3);
@@ -125,8 +125,8 @@ static void compare_picks(const rosters *pair, const trivet_tasks *tasks,
     EXPECT_OK(
         trivet_mpi_assign(rig.group, pair->shard, tasks, policy, &options, &found, &rig.error));
     options.replayed = replayed[1];
-    EXPECT_OK(trivet_roster_assign(pair->whole, tasks, policy, &options, &due, &rig.error));
-    expect_same(&found, &due, tasks->count, 1, terms);
+    EXPECT_OK(trivet_roster_assign(pair->whole, tasks, policy, &options, &expected, &rig.error));
+    expect_same(&found, &expected, tasks->count, 1, terms);
     EXPECT(memcmp(replayed[0], replayed[1], sizeof *replayed) == 0);
 
     const size_t count = tasks->ids ? tasks->count / 2 : 0;
@@ -136,7 +136,7 @@ static void compare_picks(const rosters *pair, const trivet_tasks *tasks,
 }
 
 static void compare_history(const rosters *pair, size_t steps) {
-    if (!rig_leads(NULL, pair->shard, pair->model)) return;
+    if (!rig_is_caller(NULL, pair->shard, pair->model)) return;
     while (steps--) {
         const trivet_policy policy = random_policy(pair);
         const trivet_tasks tasks = random_tasks(pair);
@@ -147,7 +147,7 @@ static void compare_history(const rosters *pair, size_t steps) {
 }
 
 /* The whole is saved with its holds, and cut into other shards. */
-static void cut_anew(rosters *pair) {
+static void split_again(rosters *pair) {
     static const char path[] = "roster.safetensors";
     EXPECT_OK(trivet_mpi_agree(
         rig.group, rig.rank ? TRIVET_OK : trivet_roster_save(pair->whole, path, &rig.error),
@@ -169,7 +169,7 @@ void test_routing(void) {
         rig_seed(seed);
         rosters pair = make_rosters();
         compare_history(&pair, STEPS - 2);
-        if (seed % 7 == 0) cut_anew(&pair);
+        if (seed % 7 == 0) split_again(&pair);
         compare_history(&pair, 2);
         trivet_roster_destroy(pair.shard);
         trivet_roster_destroy(pair.whole);

@@ -33,11 +33,11 @@ static tables make_tables(const trivet_matrix *rows, trivet_metric metric, trive
 static trivet_results compare(tables pair, const trivet_matrix *queries, size_t k,
                               const trivet_search_options *options) {
     const trivet_results found = results_take(&rig.memory, queries->rows, k, 0);
-    const trivet_results due = results_take(&rig.memory, queries->rows, k, 0);
+    const trivet_results expected = results_take(&rig.memory, queries->rows, k, 0);
     EXPECT_OK(trivet_mpi_search(rig.group, pair.shard, queries, k, options, &found, &rig.error));
-    EXPECT_OK(trivet_table_search(pair.whole, queries, k, options, &due, &rig.error));
-    expect_same(&found, &due, queries->rows, k, 0);
-    return due;
+    EXPECT_OK(trivet_table_search(pair.whole, queries, k, options, &expected, &rig.error));
+    expect_same(&found, &expected, queries->rows, k, 0);
+    return expected;
 }
 
 static void search_at_random(void) {
@@ -48,7 +48,7 @@ static void search_at_random(void) {
     const trivet_matrix rows = random_matrix(count, coarse ? 2 : 40, coarse);
     const tables pair =
         make_tables(&rows, metric, random_below(3) ? TRIVET_FLOAT32 : TRIVET_FLOAT16);
-    if (rig_leads(pair.shard, NULL, NULL)) {
+    if (rig_is_caller(pair.shard, NULL, NULL)) {
         trivet_matrix queries = random_matrix(QUERIES, rows.columns, coarse);
         *(float *)queries.data = NAN;
         trivet_filter filters[QUERIES];
@@ -84,11 +84,11 @@ static void search_distances_that_round_alike(void) {
     }
     const trivet_matrix rows = trivet_matrix_of(*values, ROWS, 2);
     const tables pair = make_tables(&rows, TRIVET_METRIC_EUCLIDEAN, TRIVET_FLOAT32);
-    if (rig_leads(pair.shard, NULL, NULL)) {
+    if (rig_is_caller(pair.shard, NULL, NULL)) {
         const trivet_matrix origin = trivet_matrix_of((const float[]){0, 0}, 1, 2);
-        const trivet_results due = compare(pair, &origin, ROWS, NULL);
+        const trivet_results expected = compare(pair, &origin, ROWS, NULL);
         size_t ties = 0;
-        for (size_t at = 1; at < ROWS; at++) ties += due.scores[at] == due.scores[at - 1];
+        for (size_t at = 1; at < ROWS; at++) ties += expected.scores[at] == expected.scores[at - 1];
         EXPECT(ties > ROWS / 4);
         rig_dismiss();
     }
@@ -111,15 +111,15 @@ void test_predict(void) {
     enum { INPUTS = 7, OUTPUTS = 3 };
     rig_seed(1);
     trivet_model *model = random_model(INPUTS, OUTPUTS);
-    if (rig_leads(NULL, NULL, model)) {
+    if (rig_is_caller(NULL, NULL, model)) {
         for (size_t rows = 0; rows < 200; rows += rows + 1) {
             trivet_matrix inputs = random_matrix(rows, INPUTS + 1, false);
             inputs.columns = INPUTS;
             void *found = arena_take(&rig.memory, rows * OUTPUTS, sizeof(float));
-            void *due = arena_take(&rig.memory, rows * OUTPUTS, sizeof(float));
+            void *expected = arena_take(&rig.memory, rows * OUTPUTS, sizeof(float));
             EXPECT_OK(trivet_mpi_predict(rig.group, model, &inputs, NULL, found, &rig.error));
-            EXPECT_OK(trivet_model_predict(model, &inputs, NULL, due, &rig.error));
-            EXPECT(memcmp(found, due, rows * OUTPUTS * sizeof(float)) == 0);
+            EXPECT_OK(trivet_model_predict(model, &inputs, NULL, expected, &rig.error));
+            EXPECT(memcmp(found, expected, rows * OUTPUTS * sizeof(float)) == 0);
         }
         rig_dismiss();
     }

@@ -59,11 +59,11 @@ static size_t count_search(size_t own_rows, size_t batch, size_t k) {
     EXPECT_OK(trivet_table_insert(table, &rows, &insertion, &rig.error));
 
     calls = bytes = 0;
-    if (rig_leads(table, NULL, NULL)) rig_dismiss();
+    if (rig_is_caller(table, NULL, NULL)) rig_dismiss();
     const size_t idle_calls = calls;
     const size_t idle_bytes = bytes;
     calls = bytes = 0;
-    if (rig_leads(table, NULL, NULL)) {
+    if (rig_is_caller(table, NULL, NULL)) {
         const trivet_matrix queries = random_matrix(batch, DIMENSION, false);
         const trivet_results results = results_take(&rig.memory, batch, k, 0);
         EXPECT_OK(trivet_mpi_search(rig.group, table, &queries, k, NULL, &results, &rig.error));

@@ -1,23 +1,23 @@
 /* What the workloads run on: one set of data, and each device's objects made from it. */
-#ifndef TRIVET_CLI_BENCH_STOCK_H
-#define TRIVET_CLI_BENCH_STOCK_H
+#ifndef TRIVET_CLI_BENCH_DATASET_H
+#define TRIVET_CLI_BENCH_DATASET_H
 
 #include <trivet/grid.h>
 
 #include "cli/input/table_file.h"
 
 enum {
-    STOCK_DIMENSION = 384,
-    STOCK_TABLE_ROWS = 62423,
-    STOCK_QUERIES = 10000,
-    STOCK_MODEL_ROWS = 100000,
-    STOCK_ATTRIBUTES = 2,
-    STOCK_GRIDS = 10000,
-    STOCK_GRID_SIDE = 25,
-    STOCK_GRID_CELLS = STOCK_GRID_SIDE * STOCK_GRID_SIDE
+    DATASET_DIMENSION = 384,
+    DATASET_TABLE_ROWS = 62423,
+    DATASET_QUERIES = 10000,
+    DATASET_MODEL_ROWS = 100000,
+    DATASET_ATTRIBUTES = 2,
+    DATASET_GRIDS = 10000,
+    DATASET_GRID_SIDE = 25,
+    DATASET_GRID_CELLS = DATASET_GRID_SIDE * DATASET_GRID_SIDE
 };
 
-#define STOCK_GRID_STEPS "rot90,flipud,gt:5"
+#define DATASET_GRID_STEPS "rot90,flipud,gt:5"
 
 typedef enum fixture_kind {
     FIXTURE_NONE,
@@ -45,7 +45,7 @@ typedef struct fixture {
 } fixture;
 
 /* Zeroed, it can be closed. */
-typedef struct stock {
+typedef struct dataset {
     arena memory;
     bool has_users_model, has_users_table;
     trivet_snapshot *model, *table; /* the table's only if it is the user's */
@@ -57,20 +57,20 @@ typedef struct stock {
     float *vectors; /* the table's rows, and the agents' */
     size_t vector_count;
     uint64_t checksums[FIXTURE_COUNT]; /* known once it has been built somewhere */
-} stock;
+} dataset;
 
-extern const char *const stock_attributes[STOCK_ATTRIBUTES];
-extern const char *const stock_tag; /* of one agent in eight */
+extern const char *const dataset_attributes[DATASET_ATTRIBUTES];
+extern const char *const dataset_tag; /* of one agent in eight */
 
 /* Reads the user's model and table, either of which may have no path. With neither, makes up all
  * the inputs. */
-bool stock_open(stock *self, session *on_cpu, model_source *model, table_file *table);
-void stock_close(stock *self);
+bool dataset_open(dataset *self, session *on_cpu, model_source *model, table_file *table);
+void dataset_close(dataset *self);
 
 size_t fixture_agents(fixture_kind kind);
 
 /* Builds it and puts it on the runtime's device, unless that has been done. */
-trivet_status fixture_build(stock *self, trivet_runtime *runtime, fixture_kind kind,
+trivet_status fixture_build(dataset *self, trivet_runtime *runtime, fixture_kind kind,
                             fixture *target, trivet_error *error);
 void fixture_destroy(fixture *target);
 

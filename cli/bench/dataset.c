@@ -1,15 +1,15 @@
 /* The data: made up, or read from the user's files. */
-#include "cli/bench/stock.h"
+#include "cli/bench/dataset.h"
 
 #include "cli/base/message.h"
 #include "cli/bench/inputs.h"
 #include "cli/bench/run_file.h"
 
 enum { SEED_QUERIES = 1, SEED_MODEL_INPUTS, SEED_GRIDS, SEED_WEIGHTS };
-enum { MOST_BATCH_BYTES = 64 << 20, GRID_COLOURS = 10 };
+enum { MAX_BATCH_BYTES = 64 << 20, GRID_COLOURS = 10 };
 
 static size_t rows_that_fit(size_t wanted, size_t columns) {
-    const size_t most = MOST_BATCH_BYTES / (columns * sizeof(float));
+    const size_t most = MAX_BATCH_BYTES / (columns * sizeof(float));
     return wanted < most ? wanted : most;
 }
 
@@ -34,7 +34,7 @@ static uint64_t checksum_of(const trivet_snapshot *snapshot) {
     return checksum;
 }
 
-static bool make_model(stock *self, trivet_runtime *runtime, trivet_model **out_model) {
+static bool make_model(dataset *self, trivet_runtime *runtime, trivet_model **out_model) {
     enum { LAYERS = 4 };
     static const size_t widths[LAYERS + 1] = {32, 64, 32, 16, 8};
     trivet_step steps[LAYERS];
@@ -50,7 +50,7 @@ static bool make_model(stock *self, trivet_runtime *runtime, trivet_model **out_
                      &error, NULL);
 }
 
-static bool open_model(stock *self, session *on_cpu, model_source *source) {
+static bool open_model(dataset *self, session *on_cpu, model_source *source) {
     trivet_model *model = NULL;
     trivet_error error;
     const bool is_open =
@@ -60,7 +60,7 @@ static bool open_model(stock *self, session *on_cpu, model_source *source) {
     if (is_open) {
         const size_t inputs = trivet_model_input_width(model);
         self->model_outputs = trivet_model_output_width(model);
-        const size_t rows = rows_that_fit(STOCK_MODEL_ROWS, inputs + self->model_outputs);
+        const size_t rows = rows_that_fit(DATASET_MODEL_ROWS, inputs + self->model_outputs);
         self->model_inputs = make_rows(&self->memory, SEED_MODEL_INPUTS, rows, inputs, 1);
         self->checksums[FIXTURE_MODEL] = checksum_of(self->model);
         json_t *shape = self->model_shape = arena_keep(&self->memory, json_object());
@@ -76,7 +76,7 @@ static bool open_model(stock *self, session *on_cpu, model_source *source) {
     return is_open;
 }
 
-static void describe_table(stock *self, size_t rows, size_t dimension) {
+static void describe_table(dataset *self, size_t rows, size_t dimension) {
     self->table_shape = arena_keep(&self->memory, json_object());
     run_set_count(self->table_shape, "rows", rows);
     run_set_count(self->table_shape, "dimension", dimension);
@@ -84,12 +84,12 @@ static void describe_table(stock *self, size_t rows, size_t dimension) {
 
 /* The queries are rows of the table, since the cost of a search depends on how alike the two are.
  */
-static bool read_table(stock *self, trivet_runtime *runtime, table_file *file) {
+static bool read_table(dataset *self, trivet_runtime *runtime, table_file *file) {
     if (!table_open(file, runtime)) return false;
     const size_t rows = file->rows.rows;
     const size_t columns = file->rows.columns;
     if (!rows) return FAIL("%s: has no rows to search", file->rows.name);
-    const size_t count = rows_that_fit(STOCK_QUERIES, columns);
+    const size_t count = rows_that_fit(DATASET_QUERIES, columns);
     trivet_id *places = arena_take(&self->memory, count, sizeof *places);
     for (size_t at = 0; at < count; at++) places[at] = inputs_word(SEED_QUERIES, at) % rows;
     float *queries = arena_take(&self->memory, count * columns, sizeof *queries);
@@ -105,20 +105,20 @@ static bool read_table(stock *self, trivet_runtime *runtime, table_file *file) {
     return true;
 }
 
-static bool make_grids(stock *self) {
-    uint8_t *cells = arena_take(&self->memory, STOCK_GRIDS, STOCK_GRID_CELLS);
-    for (size_t at = 0; at < (size_t)STOCK_GRIDS * STOCK_GRID_CELLS; at++)
+static bool make_grids(dataset *self) {
+    uint8_t *cells = arena_take(&self->memory, DATASET_GRIDS, DATASET_GRID_CELLS);
+    for (size_t at = 0; at < (size_t)DATASET_GRIDS * DATASET_GRID_CELLS; at++)
         cells[at] = (uint8_t)(inputs_word(SEED_GRIDS, at) % GRID_COLOURS);
-    self->grids = arena_take(&self->memory, STOCK_GRIDS, sizeof *self->grids);
-    for (size_t at = 0; at < STOCK_GRIDS; at++)
+    self->grids = arena_take(&self->memory, DATASET_GRIDS, sizeof *self->grids);
+    for (size_t at = 0; at < DATASET_GRIDS; at++)
         self->grids[at] =
-            trivet_grid_of(cells + at * STOCK_GRID_CELLS, STOCK_GRID_SIDE, STOCK_GRID_SIDE);
+            trivet_grid_of(cells + at * DATASET_GRID_CELLS, DATASET_GRID_SIDE, DATASET_GRID_SIDE);
     trivet_error error;
-    return succeeded(trivet_grid_pipeline_parse(STOCK_GRID_STEPS, &self->pipeline, &error), &error,
-                     NULL);
+    return succeeded(trivet_grid_pipeline_parse(DATASET_GRID_STEPS, &self->pipeline, &error),
+                     &error, NULL);
 }
 
-bool stock_open(stock *self, session *on_cpu, model_source *model, table_file *table) {
+bool dataset_open(dataset *self, session *on_cpu, model_source *model, table_file *table) {
     self->has_users_model = model->path;
     self->has_users_table = table->rows.path;
     if (model->path || table->rows.path) {
@@ -127,12 +127,12 @@ bool stock_open(stock *self, session *on_cpu, model_source *model, table_file *t
         table_close(table);
         return is_read;
     }
-    self->queries = make_rows(&self->memory, SEED_QUERIES, STOCK_QUERIES, STOCK_DIMENSION, 1);
-    describe_table(self, STOCK_TABLE_ROWS, STOCK_DIMENSION);
+    self->queries = make_rows(&self->memory, SEED_QUERIES, DATASET_QUERIES, DATASET_DIMENSION, 1);
+    describe_table(self, DATASET_TABLE_ROWS, DATASET_DIMENSION);
     return open_model(self, on_cpu, model) && make_grids(self);
 }
 
-void stock_close(stock *self) {
+void dataset_close(dataset *self) {
     trivet_snapshot_destroy(self->model);
     trivet_snapshot_destroy(self->table);
     trivet_grid_pipeline_destroy(self->pipeline);
