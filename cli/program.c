@@ -54,7 +54,7 @@ static bool run(const program *self, char **words) {
 void program_run(const program *self, char **words) {
     /* The files are UTF-8 whatever the user's locale is, and numbers keep their decimal point. */
     (void)setlocale(LC_CTYPE, "C.UTF-8");
-    /* A closed pipe or a limit on file size then fails the write, which is reported. */
+    /* Make a closed pipe or a file size limit fail the write, so that the error is reported. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
     if (*words) ranks_exit(run(self, words) && flush_output() ? EXIT_SUCCESS : EXIT_FAILURE);

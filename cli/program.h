@@ -1,4 +1,4 @@
-/* A program of commands, from its arguments to its exit status. */
+/* Runs the command that the arguments name, or prints the program's help or version. */
 #ifndef TRIVET_CLI_PROGRAM_H
 #define TRIVET_CLI_PROGRAM_H
 
@@ -11,7 +11,7 @@ typedef struct program {
     size_t command_count;
 } program;
 
-/* `words` follow the program's name, and end with NULL. */
+/* `words` are the arguments after the program's name, NULL-terminated. */
 _Noreturn void program_run(const program *self, char **words);
 
 #endif

@@ -1,4 +1,4 @@
-/* Rank 0's calls: each turns its arguments into a request, sends it, and does its own part. */
+/* Rank 0's calls. Each broadcasts its arguments as a request, then runs it on its own shard. */
 #include "mpi/work.h"
 
 #include <limits.h>
@@ -18,11 +18,11 @@ static trivet_mpi_request request_for(trivet_mpi_verb verb) {
     return request;
 }
 
-/* The caller's may be of another release. */
+/* Copies the filters, since the caller's structs may have another release's size. */
 static trivet_status copy_filters(trivet_tasks *tasks, trivet_filter **out_filters,
                                   trivet_error *error) {
     if (!tasks->filters) return TRIVET_OK;
-    /* The call itself refuses a wrong count, and reads none of them. */
+    /* With a wrong count, copy nothing: the call refuses it without reading any filter. */
     if (tasks->filter_count <= 1 || tasks->filter_count == tasks->count) {
         *out_filters = calloc(trivet_max(tasks->filter_count, 1), sizeof **out_filters);
         if (!*out_filters) return trivet_out_of_memory(error);
@@ -101,7 +101,7 @@ static trivet_status route(trivet_mpi_group *group, trivet_roster *roster,
     TRIVET_REQUIRE(tasks, error);
     TRIVET_TRY(READ_SIZED(trivet_tasks, &call->tasks, tasks, 0, error));
     TRIVET_TRY(READ_SIZED(trivet_policy, &call->policy, policy, 0, error));
-    /* What the policy does not read need not be there. */
+    /* Inputs that the policy does not use may be invalid, so do not send them. */
     if (call->policy.similarity_weight == 0) call->tasks.vectors = (trivet_matrix){0};
     if (!call->policy.model) {
         call->tasks.features = (trivet_matrix){0};

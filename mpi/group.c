@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* MPI counts in ints. */
+/* MPI's counts are ints, so larger transfers are split. */
 enum { MAX_MESSAGE_BYTES = 1 << 30 };
 
 size_t trivet_mpi_share(size_t total, int rank, int rank_count) {
@@ -59,7 +59,7 @@ trivet_status trivet_mpi_broadcast(const trivet_mpi_group *group, void *bytes, s
     return TRIVET_OK;
 }
 
-/* An element is never split, so an operation sees whole lists. */
+/* Splits a large reduction only between elements, so that `operation` sees whole lists. */
 static trivet_status reduce(const trivet_mpi_group *group, char *elements, size_t count,
                             size_t element_bytes, MPI_Datatype type, MPI_Op operation,
                             trivet_error *error) {

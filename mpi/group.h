@@ -1,5 +1,5 @@
-/* The ranks, and the collectives that all of the library is made of. Inside the library, `error` is
- * never NULL. */
+/* The group of ranks, and the collectives on which libtrivet-mpi is built. Inside the library,
+ * `error` is never NULL. */
 #ifndef TRIVET_MPI_GROUP_H
 #define TRIVET_MPI_GROUP_H
 
@@ -16,24 +16,24 @@ struct trivet_mpi_group {
     trivet_device_info device; /* the one that this rank was placed on */
 };
 
-/* Names a caller's `error`, or else one that lasts to the end of the block. */
+/* Yields the caller's `error` or, for NULL, a temporary that lasts to the end of the block. */
 #define TRIVET_MPI_ERROR(error) ((error) ? (error) : &(trivet_error){0})
 
-/* Takes what an MPI call returned. */
+/* Converts an MPI return code to a status. */
 trivet_status trivet_mpi_check(int code, trivet_error *error);
 
-/* trivet_mpi_agree, which also sums `*count`. */
+/* As trivet_mpi_agree, and also sums `*count` over the ranks. */
 trivet_status trivet_mpi_agree_on(trivet_mpi_group *group, trivet_status status, uint64_t *count,
                                   trivet_error *error);
 
-/* The same, written so that static analysis can see that a rank's own failure stays one. */
+/* As trivet_mpi_agree, written so that static analysis sees that a local failure is returned. */
 static inline trivet_status trivet_mpi_settle(trivet_mpi_group *group, trivet_status status,
                                               trivet_error *error) {
     const trivet_status agreed = trivet_mpi_agree_on(group, status, &(uint64_t){0}, error);
     return agreed != TRIVET_OK ? agreed : status;
 }
 
-/* From rank 0. */
+/* Broadcasts from rank 0. */
 trivet_status trivet_mpi_broadcast(const trivet_mpi_group *group, void *bytes, size_t count,
                                    trivet_error *error);
 

@@ -1,12 +1,12 @@
-/* Which of a host's cores and GPUs each of its ranks takes. */
+/* Divides a host's cores and GPUs among the ranks that run on it. */
 #include "mpi/group.h"
 
 #include <string.h>
 
 enum { MAX_CPUS = 4096 };
 
-/* A launcher may have bound ranks to cores or sockets, and a container's quota counts for them all
- * together. The shards are even, so a core that is left over would speed up no call. */
+/* A launcher may have bound ranks to cores or sockets, and all ranks share a container's quota. The
+ * count rounds down: shards are equal, so a spare core on one rank would speed up no call. */
 static trivet_status share_cores(MPI_Comm host, int host_size, size_t *out_threads,
                                  trivet_error *error) {
     int own[MAX_CPUS] = {0};
@@ -23,15 +23,15 @@ static trivet_status share_cores(MPI_Comm host, int host_size, size_t *out_threa
     return TRIVET_OK;
 }
 
-/* Whether the backend is the first of those that are named. If none are, any is. */
+/* Whether `backend` comes first in the list `named`. NULL matches any backend. */
 static bool is_first_named(const char *backend, const char *named) {
     if (!named) return true;
     named += strspn(named, " ");
     return strcspn(named, ", ") == strlen(backend) && strncmp(named, backend, strlen(backend)) == 0;
 }
 
-/* Counts the usable devices of the first backend that has any and leads `named`, and describes the
- * one at `wanted`. */
+/* Counts the usable devices of the first backend that has any and matches `named`. Describes the
+ * device at index `wanted` among them. */
 static size_t list_devices(trivet_runtime *runtime, const char *named, size_t wanted,
                            trivet_device_info *out_device) {
     trivet_device_info first = {0};
@@ -50,8 +50,8 @@ static size_t list_devices(trivet_runtime *runtime, const char *named, size_t wa
     return count;
 }
 
-/* A runtime of named backends starts its first GPU, which is most ranks' neighbour's. So "auto",
- * which starts none, is asked first. It only leaves out devices that are really the CPU. */
+/* A runtime with named backends starts its first GPU, which usually belongs to another rank. So try
+ * "auto" first, which starts none. Then try the named ones, as "auto" omits CPU-backed devices. */
 static trivet_status choose_gpu(trivet_mpi_group *group, int host_rank,
                                 trivet_runtime_options known, const char **out_device,
                                 trivet_error *error) {

@@ -1,5 +1,6 @@
-/* A request travels as its struct, followed by all that its pointers reach. One walk over it serves
- * both ends: the sender appends each array, and the receiver aims the pointer at it. */
+/* A request is sent as its struct, followed by everything that its pointers reach. Both ends run
+ * the same traversal: the sender appends each array, and the receiver repoints the pointer to
+ * it. */
 #include "mpi/request.h"
 
 #include <stdalign.h>
@@ -7,7 +8,7 @@
 #include <string.h>
 #include <time.h>
 
-/* A rank with nothing to do first polls, and then sleeps between polls. */
+/* An idle rank polls for this long, and then sleeps between polls. */
 #define POLLING_SECONDS 0.01
 enum { SLEEP_NS = 250000 };
 
@@ -19,7 +20,7 @@ typedef struct wire {
     trivet_status status;
 } wire;
 
-/* The place of the next array. NULL after a failure. */
+/* Reserves room for the next array, and returns its address, or NULL after a failure. */
 static void *advance(wire *line, size_t count, size_t size) {
     if (line->status != TRIVET_OK) return NULL;
     if (size && count > (PTRDIFF_MAX / 4 - line->end) / size) {
@@ -42,7 +43,7 @@ static void *advance(wire *line, size_t count, size_t size) {
     return line->bytes + start;
 }
 
-/* Takes the address of a pointer, and returns how many elements there are to walk on into. */
+/* Transfers the array that `*pointer` points to. Returns how many elements the caller may visit. */
 static size_t carry(wire *line, const void *pointer, size_t count, size_t size) {
     const void *array;
     memcpy(&array, pointer, sizeof array);
@@ -78,7 +79,7 @@ static void carry_filter(wire *line, const trivet_filter *filter) {
     for (size_t at = 0; at < ranges; at++) carry_text(line, &filter->ranges[at].attribute);
 }
 
-/* As float32, which is how any call would read it. */
+/* A matrix is sent as float32, to which every call would convert it anyway. */
 static void carry_matrix(wire *line, const trivet_matrix *matrix) {
     float *rows = advance(line, matrix->rows,
                           trivet_min(matrix->columns, PTRDIFF_MAX / sizeof *rows) * sizeof *rows);
@@ -104,7 +105,7 @@ static void carry_request(wire *line, const trivet_mpi_request *const *whole) {
     carry_matrix(line, &tasks->vectors);
 }
 
-/* MPI's own waits would keep a core busy for as long as rank 0 has no call to make. */
+/* Broadcasts the request's size. Polls, since MPI_Wait would spin while rank 0 is idle. */
 static trivet_status announce(const trivet_mpi_group *group, uint64_t *bytes, trivet_error *error) {
     MPI_Request pending;
     int code = MPI_Ibcast(bytes, 1, MPI_UINT64_T, 0, group->all, &pending);

@@ -1,4 +1,4 @@
-/* One of rank 0's calls, on its way to the other ranks. */
+/* Serialises one of rank 0's calls, and broadcasts it to the other ranks. */
 #ifndef TRIVET_MPI_REQUEST_H
 #define TRIVET_MPI_REQUEST_H
 
@@ -13,22 +13,22 @@ typedef enum trivet_mpi_verb {
     TRIVET_MPI_PREDICT
 } trivet_mpi_verb;
 
-/* The model and the outputs in `call` do not travel: elsewhere they only say whether rank 0 has
- * one. */
+/* The model and the outputs in `call` are not sent. On other ranks, those pointers only show
+ * whether rank 0's are NULL. */
 typedef struct trivet_mpi_request {
     trivet_mpi_verb verb;
     trivet_shards_call call;
-    /* Of rank 0's objects, which the others' must match. */
+    /* These describe rank 0's objects, which the other ranks' must match. */
     trivet_metric metric;
     trivet_names attributes;
     size_t model_inputs, model_outputs;
 } trivet_mpi_request;
 
-/* If this fails, no rank is to carry the request out. */
+/* If this fails, no rank may run the request. */
 trivet_status trivet_mpi_request_send(trivet_mpi_group *group, const trivet_mpi_request *request,
                                       trivet_error *error);
 
-/* Waits for the next. It is one block, for the caller to free; or NULL if a rank had no room. */
+/* Waits for a request: one block for the caller to free, or NULL if any rank ran out of memory. */
 trivet_status trivet_mpi_request_receive(trivet_mpi_group *group, trivet_mpi_request **out_request,
                                          trivet_error *error);
 

@@ -1,5 +1,5 @@
-/* Cuts a rank's share out of a saved table or roster, whose parts docs/saving.md lists. What is
- * wrong within a share is left for its restoring to refuse. */
+/* Extracts a rank's shard from a saved table or roster, whose parts docs/saving.md lists. Errors
+ * within one shard are left for the restore functions to refuse. */
 #include "mpi/group.h"
 
 #include <inttypes.h>
@@ -13,12 +13,12 @@ typedef struct splitter {
     const trivet_snapshot *whole;
     trivet_snapshot *shard;
     trivet_part ids;
-    size_t first, end; /* of the share, among the rows or agents */
+    size_t first, end; /* the shard's range of rows or agents */
     bool is_last;
     trivet_error *error;
 } splitter;
 
-/* It has no name if it is absent. */
+/* The result's name is NULL if the file has no such part. */
 static trivet_part find_part(const splitter *cut, const char *name) {
     trivet_part part;
     trivet_part_init(&part, sizeof part);
@@ -75,7 +75,7 @@ static trivet_status cut_items(const splitter *cut) {
                     cut->is_last ? names.rows : offset_of_string(&names, cut->end));
 }
 
-/* Where the vectors of the rows or agents from `item` on begin. SIZE_MAX is past any file's. */
+/* Returns the index of `item`'s first vector. Saturates at SIZE_MAX, which no file reaches. */
 static size_t first_vector(const trivet_part *counts, size_t item) {
     if (!counts->name) return item;
     size_t row = 0;
@@ -126,7 +126,7 @@ static int compare_ids(const void *a, const void *b) {
            (*(const trivet_id *)a < *(const trivet_id *)b);
 }
 
-/* Gives ids in order, and refuses one that is repeated. The caller frees them in either case. */
+/* Gives a sorted copy of the ids, and refuses repeats. The caller frees it, even on failure. */
 static trivet_status sort_ids(const splitter *cut, const trivet_part *part, size_t first,
                               size_t end, trivet_id **out_ids) {
     const size_t count = end - first;
@@ -146,7 +146,7 @@ static bool has_id(const trivet_id *sorted, size_t count, trivet_id id) {
     return bsearch(&id, sorted, count, sizeof id, compare_ids) != NULL;
 }
 
-/* A hold goes with its agent. */
+/* A hold belongs to its agent's shard. */
 static trivet_status cut_holds(const splitter *cut, const trivet_part *agents,
                                const trivet_id *own) {
     static const char *const names[] = {"hold_tasks", "hold_agents", "hold_scores", "hold_terms"};
@@ -172,7 +172,7 @@ static trivet_status cut_holds(const splitter *cut, const trivet_part *agents,
     return TRIVET_OK;
 }
 
-/* What no one share shows: an id in two of them, and a hold that is in none. */
+/* Finds what no single shard shows: an id in two shards, or a hold whose agent is in none. */
 static trivet_status check_whole(const splitter *cut, const trivet_part *agents) {
     const trivet_part tasks = find_part(cut, "hold_tasks");
     trivet_id *ids = NULL;
@@ -194,7 +194,7 @@ static trivet_status cut_share(const trivet_mpi_group *group, splitter *cut) {
     TRIVET_TRY(
         trivet_snapshot_create(trivet_snapshot_kind(cut->whole), version, &cut->shard, cut->error));
     cut->ids = find_part(cut, "ids");
-    /* With no parts, it is still refused for its kind or version. */
+    /* Leave the shard empty: restoring it will refuse its kind or version. */
     if (!cut->ids.name || version != KNOWN_VERSION) return TRIVET_OK;
     const trivet_part agents = find_part(cut, "hold_agents");
     if (!holds_ids(&cut->ids)) return refuse_shape(cut, cut->ids.name);

@@ -35,7 +35,7 @@ static trivet_status check_objects(const trivet_mpi_work *work, const trivet_mpi
     return TRIVET_OK;
 }
 
-/* Each rank's rows, for MPI. */
+/* Each rank's range of rows, as MPI_Scatterv and MPI_Gatherv take it. */
 typedef struct row_shares {
     int *counts, *firsts;
     MPI_Datatype input, output;
@@ -103,7 +103,7 @@ trivet_status trivet_mpi_work_run(trivet_mpi_group *group, trivet_mpi_work *work
                                   trivet_mpi_request *request, trivet_error *error) {
     trivet_shards_call *call = &request->call;
     if (request->verb == TRIVET_MPI_DISMISS) return TRIVET_OK;
-    /* Each kind of work begins by agreeing, so a rank that cannot do it joins in only that far. */
+    /* Every verb begins with an agreement, so a rank that cannot run it takes only that step. */
     const trivet_status status = check_objects(work, request, error);
     if (status != TRIVET_OK) return trivet_mpi_settle(group, status, error);
     if (call->policy.model) call->policy.model = work->model;
@@ -139,7 +139,7 @@ trivet_status trivet_mpi_serve(trivet_mpi_group *group, trivet_table *table, tri
         call->replayed = NULL;
         const trivet_status status = trivet_mpi_work_run(group, &work, request, error);
         free(request);
-        /* Rank 0 has been told of any other failure. */
+        /* Stop only if MPI failed. Rank 0 has been told of any other failure. */
         if (status == TRIVET_ERROR_IO) return status;
     }
     return TRIVET_OK;

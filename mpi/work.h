@@ -1,10 +1,10 @@
-/* What every rank does for a request, rank 0 included. */
+/* Runs a request on one rank's shard. Every rank does this, including rank 0. */
 #ifndef TRIVET_MPI_WORK_H
 #define TRIVET_MPI_WORK_H
 
 #include "mpi/request.h"
 
-/* A rank's own objects, and for rank 0 what a request does not hold. */
+/* A rank's own objects and, on rank 0, the buffers that a request does not carry. */
 typedef struct trivet_mpi_work {
     trivet_table *table;
     trivet_roster *roster;

@@ -29,7 +29,7 @@ void *arena_take(arena *memory, size_t count, size_t size) {
 }
 
 void *arena_extend(arena *memory, void *array, size_t count, size_t size) {
-    /* Capacities are powers of two, so only such a count can be full. */
+    /* Capacities are powers of two, so the array is full only at 0 or a power of two. */
     if (count & (count - 1)) return array;
     void *larger = arena_take(memory, count ? 2 * count : 1, size);
     return count ? memcpy(larger, array, count * size) : larger;

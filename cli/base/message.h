@@ -1,4 +1,5 @@
-/* Lines for standard error. Whatever they quote cannot control the terminal. */
+/* Messages on standard error, and I/O helpers that report their own failures. Control characters in
+ * a message are escaped. */
 #ifndef TRIVET_CLI_BASE_MESSAGE_H
 #define TRIVET_CLI_BASE_MESSAGE_H
 
@@ -10,13 +11,13 @@ enum { EXIT_USAGE = 2, MESSAGE_BYTES = 4096 };
 
 void say(const char *format, ...) TRIVET_PRINTF(1, 2);
 
-/* Says why, and is false: a function of this program that returns false has already said why. */
+/* Prints the message and yields false. In this program, the function that fails prints why. */
 #define FAIL(...) (say(__VA_ARGS__), false)
 
-/* Whether a library call succeeded. If not, says why, after `context` unless that is NULL. */
+/* Returns whether a library call succeeded. If not, prints `context` (if any) and the error. */
 bool succeeded(trivet_status status, const trivet_error *error, const char *context);
 
-/* Opens a file, or standard input for "-", and gives its name for messages. -1 on a failure. */
+/* Opens a file, or standard input for "-", and gives its name for messages. Returns -1 on error. */
 int open_input(const char *path, const char **out_name);
 
 /* Reads a file into NUL-terminated text, to its end or until *out_bytes exceeds `limit`. Both

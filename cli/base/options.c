@@ -203,7 +203,7 @@ static option *find_option(const parser *parse, const char *name) {
     return parse->options[index];
 }
 
-/* Takes "--name value", "--name=value", "-k 3" or "-k3", and returns the last word that it used. */
+/* Parses "--name value", "--name=value", "-k 3" or "-k3". Returns the last word consumed. */
 static char **take_option(parser *parse, char **words) {
     const char *word = *words;
     const size_t length =

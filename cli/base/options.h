@@ -33,20 +33,20 @@ typedef struct choice {
 } choice;
 
 typedef struct option {
-    const char *name;  /* "--table", "-k", or "A.npy" for an argument that is told by its place */
+    const char *name;  /* "--table", "-k", or a name such as "A.npy" for a positional argument */
     const char *value; /* what --help calls its value */
     option_kind kind;
-    void *target; /* holds the default */
+    void *target; /* receives the value, and starts with the default */
     const char *help;
     bool required;
     bool replaceable;           /* an input that the output may overwrite */
-    const char *needs;          /* another option, without which it would be ignored */
-    const char *const *choices; /* they end with NULL */
+    const char *needs;          /* another option that must be given with this one */
+    const char *const *choices; /* NULL-terminated */
     bool given;
 } option;
 
-/* An entry of an options table, which ends with a zeroed one. After the help may come .required,
- * .needs or .choices. */
+/* An entry of an options table, which ends with a zeroed entry. Designated fields, such as
+ * .required, may follow the help text. */
 #define OPTION(its_name, its_value, its_kind, its_target, ...)               \
     {                                                                        \
         .name = (its_name), .value = (its_value), .kind = OPTION_##its_kind, \
@@ -58,7 +58,7 @@ typedef struct command {
     const char *summary;
     const char *synopsis;
     const char *details; /* follows the options in --help */
-    /* `words` follow the command's name, and end with NULL. */
+    /* `words` are the arguments after the command's name, NULL-terminated. */
     bool (*run)(const struct command *self, char **words);
 } command;
 
@@ -72,7 +72,7 @@ void options_refuse_overwrite(const command *self, const option *options, const 
 
 bool option_given(const option *options, const char *name);
 
-/* Says what is wrong and where help is, and exits. `self` may be NULL. */
+/* Prints the message and a pointer to --help, and exits with EXIT_USAGE. `self` may be NULL. */
 _Noreturn void usage_error(const command *self, const char *format, ...) TRIVET_PRINTF(2, 3);
 
 #endif

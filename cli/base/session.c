@@ -54,7 +54,7 @@ void session_parse(session *run, const command *self, char **words, option *own)
         ranks_option,
         {0}};
     options_parse(self, words, own, shared, &run->memory);
-    /* Under auto, a short command would end before the device that it names had started. */
+    /* Imply the device's backend: under auto, a short command would end before a GPU started. */
     const char *colon = options->device ? strchr(options->device, ':') : NULL;
     if (colon && !strchr(options->device, ',') && !option_given(shared, "--backend"))
         options->backend =
@@ -135,7 +135,7 @@ bool session_load_model(session *run, model_source *source, trivet_model **out_m
     const trivet_status status =
         trivet_model_load(run->runtime, path, &source->load, out_model, &error);
     if (succeeded(status, &error, NULL)) return true;
-    /* The library cannot know what our options are called. */
+    /* Add hints that name the program's options, which the library does not know. */
     if (strstr(error.message, "give one for each"))
         say("for example: --activations relu,relu,none");
     if (strstr(error.message, "layers to run")) say("for example: --layers hidden,output");

@@ -1,4 +1,4 @@
-/* What every command has: its shared options, its runtime, and its table for people. */
+/* The state that commands share: the common options, the runtime and the table of results. */
 #ifndef TRIVET_CLI_BASE_SESSION_H
 #define TRIVET_CLI_BASE_SESSION_H
 
@@ -7,7 +7,7 @@
 #include "cli/base/options.h"
 #include "cli/base/text_table.h"
 
-/* Zeroed before use. */
+/* Must be zeroed before use. */
 typedef struct session {
     arena memory;
     const command *command;
@@ -15,8 +15,8 @@ typedef struct session {
     bool json;
     bool verbose;
     trivet_runtime *runtime;
-    trivet_report report;    /* for each call to fill */
-    trivet_report announced; /* the last that was passed on */
+    trivet_report report;    /* filled by each computing call */
+    trivet_report announced; /* the last report that the user was told of */
     text_table table;
 } session;
 
@@ -28,16 +28,16 @@ bool session_start(session *run);
 
 void session_end(session *run);
 
-/* Whether a computing call succeeded. Says why not or, if that is news, where it ran. */
+/* Returns whether a computing call succeeded. Prints the error, or the device if that changed. */
 bool session_computed(session *run, trivet_status status, const trivet_error *error);
 
-/* Sends a batch's results on their way. */
+/* Prints the table's pending rows, and flushes standard output. */
 bool session_flush(session *run);
 
-/* How many items of this size make a batch: enough to keep a device busy, in bounded memory. */
+/* Returns how many items of this size to batch: enough to fill a device, in bounded memory. */
 size_t batch_size(size_t item_bytes);
 
-/* A metric's index is its trivet_metric. */
+/* The values of --metric, indexed by trivet_metric, and of --storage. */
 extern const char *const metric_words[], *const storage_words[];
 trivet_type storage_of(choice storage);
 
@@ -46,7 +46,7 @@ trivet_type storage_of(choice storage);
            "float32 (the default), or float16, which rounds the vectors to save memory", \
            .choices = storage_words)
 
-/* The options for loading a model that predict and route share. */
+/* A model's path and loading options, which several commands take. */
 typedef struct model_source {
     const char *path;
     trivet_model_load_options load;

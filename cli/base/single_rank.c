@@ -23,7 +23,7 @@ bool ranks_bitwise_or(void *bytes, size_t count) { return (void)bytes, (void)cou
 
 void ranks_exit(int status) {
 #ifdef __SANITIZE_ADDRESS__
-    exit(status); /* leaks are looked for on a normal exit */
+    exit(status); /* LeakSanitizer runs only on a normal exit */
 #else
     /* A normal exit would wait for a GPU that is still starting, and is no longer needed. */
     (void)fflush(stdout);

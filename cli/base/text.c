@@ -7,13 +7,13 @@
 
 enum { SPELLING_BYTES = 16, COMPARED_LETTERS = 128, MAX_SUGGESTIONS = 3, MAX_LISTED = 16 };
 
-/* These would reorder the rest of the line. */
+/* Bidirectional controls would reorder the rest of the line. */
 static bool overrides_direction(wchar_t character) {
     return (character >= 0x202A && character <= 0x202E) ||
            (character >= 0x2066 && character <= 0x2069);
 }
 
-/* Spells the next character, moves `*text` past it, and returns its width. */
+/* Writes the next character or its escape, moves `*text` past it, and returns the width. */
 static size_t spell(const char **text, char out_spelling[SPELLING_BYTES]) {
     mbstate_t state = {0};
     wchar_t character;
@@ -62,7 +62,7 @@ size_t text_make_printable(const char *text, size_t max_width, char *out_text, s
 
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
-/* A name as it is compared: in lower case, and without combining accents and the like. */
+/* A name folded for comparison: in lower case, and without zero-width characters. */
 typedef struct folded {
     wchar_t letters[COMPARED_LETTERS + 1];
     size_t length;
@@ -85,7 +85,7 @@ static void fold(const char *text, folded *out_name) {
     out_name->letters[out_name->length] = L'\0';
 }
 
-/* The insertions, deletions, changes and swaps of neighbours that turn `a` into `b`. */
+/* Counts the insertions, deletions, substitutions and adjacent swaps that turn `a` into `b`. */
 static size_t edit_distance(const wchar_t *a, size_t a_length, const wchar_t *b, size_t b_length) {
     size_t rows[3][COMPARED_LETTERS + 1];
     for (size_t j = 0; j <= b_length; j++) rows[0][j] = j;
@@ -102,7 +102,7 @@ static size_t edit_distance(const wchar_t *a, size_t a_length, const wchar_t *b,
     return rows[a_length % 3][b_length];
 }
 
-/* Lower is nearer, and SIZE_MAX is no likeness. A part of a name ranks after every slip. */
+/* Lower is nearer, and SIZE_MAX is no match. A substring match ranks after every typo. */
 static size_t name_distance(const folded *name, const char *known) {
     folded other;
     fold(known, &other);
@@ -141,7 +141,7 @@ const char *text_suggest(arena *memory, const char *name, trivet_names known) {
         marks = marks || suggested.had_marks;
     }
     if (!*list) return list_all(memory, known);
-    /* Otherwise the suggestion may look just like what was typed. */
+    /* Without this note, the suggestion may look just like what was typed. */
     return arena_format(memory, "; did you mean %s?%s", list,
                         marks ? " (combining accents and invisible characters count too)" : "");
 }

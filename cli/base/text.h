@@ -1,18 +1,18 @@
-/* Users' text, on its way to a person. */
+/* Makes untrusted text safe to print, and suggests corrections for misspelt names. */
 #ifndef TRIVET_CLI_BASE_TEXT_H
 #define TRIVET_CLI_BASE_TEXT_H
 
 #include "cli/base/arena.h"
 
-/* Copies UTF-8, spelling out control characters and stray bytes, and cutting it short with "..."
- * if it is wider than `max_width` columns or longer than `capacity`. Returns its width. */
+/* Copies UTF-8, escaping control characters and invalid bytes, and truncating it with "..." if it
+ * is wider than `max_width` columns or longer than `capacity`. Returns the copy's width. */
 size_t text_make_printable(const char *text, size_t max_width, char *out_text, size_t capacity);
 
-/* Words to end a message about a name that is not among `known`: the nearest ones if any are near,
- * or else all if there are few, or nothing. They begin with "; ". NULL items are passed over. */
+/* Returns a suffix for a message about an unknown name: "; " and the nearest of `known`, or all of
+ * them if none is near and they are few, or else "". NULL items are skipped. */
 const char *text_suggest(arena *memory, const char *name, trivet_names known);
 
-/* The place of `name` among `known`, or known.count. */
+/* Returns the index of `name` in `known`, or known.count if it is absent. */
 size_t text_find(const char *name, trivet_names known);
 
 /* A JSON object's keys. They last as long as the object and `memory`. */

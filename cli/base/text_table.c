@@ -72,7 +72,7 @@ static bool widen_columns(text_table *table) {
     return widened;
 }
 
-/* NULL prints the titles. Spaces are owed until text follows, so that no line ends in them. */
+/* NULL prints the titles. Padding is deferred until text follows, to avoid trailing spaces. */
 static void print_row(const text_table *table, const text_cell *cells) {
     size_t owed = 0;
     for (size_t i = 0; i < table->column_count; i++) {

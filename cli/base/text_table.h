@@ -1,19 +1,19 @@
-/* A table for people, whose columns line up in any script. */
+/* A plain-text table, aligned by display width so that any writing system lines up. */
 #ifndef TRIVET_CLI_BASE_TEXT_TABLE_H
 #define TRIVET_CLI_BASE_TEXT_TABLE_H
 
 #include "cli/base/arena.h"
 
-/* About what one cell takes until it is printed. */
+/* The approximate memory of one cell until it is printed. */
 enum { TEXT_CELL_BYTES = 96 };
 
 typedef enum column_style {
     COLUMN_LEFT,
     COLUMN_RIGHT,
-    COLUMN_PROSE /* to the left, and cut short if it is long */
+    COLUMN_PROSE /* left-aligned, and truncated if long */
 } column_style;
 
-/* Zeroed, it has no columns. */
+/* A zeroed table has no columns. */
 typedef struct text_table {
     arena memory;
     struct text_column *columns;
@@ -34,7 +34,7 @@ void text_table_add_score(text_table *table, float score);
 /* Leaves the rest of a row empty. */
 void text_table_end_row(text_table *table);
 
-/* Prints the rows so far and forgets them. The titles come again whenever a column has widened. */
+/* Prints and discards the pending rows. The titles are repeated if a column has widened. */
 void text_table_print(text_table *table);
 
 void text_table_free(text_table *table);

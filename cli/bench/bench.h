@@ -1,8 +1,6 @@
-/* What the parts of `trivet bench` share.
- *
- * A sweep is one thing to measure on one device, at several sizes, and becomes a series.
- * workloads.c and platform.c say what the sweeps are, schedule.c runs them, and results.c writes
- * them. */
+/* The state that the files of `trivet bench` share. A sweep measures one thing on one device at
+ * several sizes (its points), and becomes a series in the output. workloads.c and platform.c define
+ * the sweeps, schedule.c runs them, and results.c writes them. */
 #ifndef TRIVET_CLI_BENCH_BENCH_H
 #define TRIVET_CLI_BENCH_BENCH_H
 
@@ -26,7 +24,7 @@ typedef struct bench_device {
     trivet_device_info info;
     bool is_cpu;
     trivet_runtime *runtime; /* its own, with no fallback; NULL if it is not measured */
-    const char *failure;     /* once it has failed, it is left alone */
+    const char *failure;     /* why it failed, or NULL; a failed device is not used again */
     fixture fixtures[FIXTURE_COUNT];
     trivet_probe *probe;
     trivet_probe_options probe_limits;
@@ -38,7 +36,7 @@ typedef struct bench_device {
 typedef struct point {
     size_t x;
     double work;          /* of one call, for the rate; time grows no faster than this */
-    double check_seconds; /* a guess at what its check takes, beyond a call or two */
+    double check_seconds; /* the estimated time of its check, beyond a call or two */
     point_status status;
     const char *reason;
 
@@ -48,7 +46,7 @@ typedef struct point {
     double slice; /* seconds for each of its rounds */
     size_t rounds, phase;
 
-    /* Of workloads only. Calls take turns on several sets of inputs. */
+    /* Only for workloads. Successive calls rotate through several sets of inputs. */
     bool has_answers;
     uint64_t inputs, answers[MAX_INPUT_SETS];
     double cold;
@@ -60,7 +58,7 @@ typedef struct sweep sweep;
 
 /* `check` and `time` set the point's status if they find a wrong answer. */
 typedef struct sweep_steps {
-    /* Before the first point. It may lower the sweep's `affordable`. */
+    /* Runs before the first point is checked. May lower the sweep's `affordable`. */
     trivet_status (*prepare)(bench *run, sweep *self, trivet_error *error);
     trivet_status (*check)(bench *run, sweep *self, point *at, trivet_error *error);
     trivet_status (*time)(bench *run, sweep *self, point *at, size_t count, double *out_seconds,
@@ -70,14 +68,14 @@ typedef struct sweep_steps {
 struct sweep {
     series_heading heading;
     const sweep_steps *steps;
-    const void *subject; /* for the steps */
+    const void *subject; /* the workload or trial, for the steps */
     bench_device *device;
-    sweep *reference; /* the CPU's, whose answers must come first; or NULL */
+    sweep *reference; /* the CPU's sweep, which must answer each point first; or NULL */
     point points[MAX_POINTS];
     size_t count;
-    size_t affordable; /* the points that there is memory for */
+    size_t affordable; /* how many points fit in memory */
     size_t checked;
-    bool is_closed; /* no more will be checked */
+    bool is_closed; /* no more points will be checked */
     point_status status;
     const char *reason;
     double cold;
@@ -89,7 +87,7 @@ struct bench {
     arena *memory;
     trivet_names only;
     double start, budget; /* in seconds */
-    double setup_seconds; /* spent in starting GPUs and in compiling and uploading for them */
+    double setup_seconds; /* spent starting GPUs, compiling and uploading */
     double energy_seconds;
     bench_device *devices, *cpu;
     size_t device_count;
@@ -105,9 +103,9 @@ bool device_is_measured(const bench_device *device);
 
 /* schedule.c. Whether --only lets this be measured. */
 bool is_wanted(const bench *run, const char *group, const char *name);
-/* Adds a copy. Its heading gets the device and the unit. */
+/* Appends a copy of `draft`, and fills in its heading's device and unit. */
 sweep *sweep_add(bench *run, const sweep *draft);
-/* Times calls of a point that has been checked. False, with the reason noted, if they failed. */
+/* Times calls of a checked point. On a failure, records the reason and returns false. */
 bool sweep_time(bench *run, sweep *self, point *at, size_t count, double *out_seconds);
 /* Checks every point that there is time for, and then times them in rounds. */
 void schedule_run(bench *run);
@@ -115,11 +113,11 @@ void schedule_run(bench *run);
 void workloads_add(bench *run, size_t k);
 void platform_add(bench *run);
 
-/* energy.c. The first comes before any work, and the second after the sweeps. */
+/* energy.c. Measure idle power before any work, and power under load after the sweeps. */
 void energy_measure_idle(bench *run);
 void energy_measure_loads(bench *run);
 
-/* results.c. Adds the devices and the sweeps to the file. */
+/* results.c. Adds a series for each sweep to the file. */
 void results_add(bench *run);
 /* summary.c. Prints the file's main figures. */
 void summary_print(bench *run);

@@ -1,4 +1,4 @@
-/* The data: made up, or read from the user's files. */
+/* Generates the data set, or reads it from the user's files. */
 #include "cli/bench/dataset.h"
 
 #include "cli/base/message.h"
@@ -82,8 +82,7 @@ static void describe_table(dataset *self, size_t rows, size_t dimension) {
     run_set_count(self->table_shape, "dimension", dimension);
 }
 
-/* The queries are rows of the table, since the cost of a search depends on how alike the two are.
- */
+/* The queries are rows of the table, as a search's cost depends on how alike the two are. */
 static bool read_table(dataset *self, trivet_runtime *runtime, table_file *file) {
     if (!table_open(file, runtime)) return false;
     const size_t rows = file->rows.rows;

@@ -1,4 +1,4 @@
-/* What the workloads run on: one set of data, and each device's objects made from it. */
+/* The data that the workloads run on, and the fixtures that each device builds from it. */
 #ifndef TRIVET_CLI_BENCH_DATASET_H
 #define TRIVET_CLI_BENCH_DATASET_H
 
@@ -30,25 +30,25 @@ typedef enum fixture_kind {
     FIXTURE_COUNT
 } fixture_kind;
 
-/* Bytes of a runtime's pool. */
+/* Memory held by a runtime's pool, in bytes. */
 typedef struct footprint {
     uint64_t all, on_device;
 } footprint;
 
-/* One object on one device. Zeroed, it is not built. */
+/* One model, table or roster on one device. A zeroed fixture is not built yet. */
 typedef struct fixture {
     trivet_model *model;
     trivet_table *table;
     trivet_roster *roster;
-    double seconds; /* that it took to build, compile and upload */
+    double seconds; /* the time to build, compile and upload it */
     footprint size;
 } fixture;
 
-/* Zeroed, it can be closed. */
+/* A zeroed dataset is safe to close. */
 typedef struct dataset {
     arena memory;
     bool has_users_model, has_users_table;
-    trivet_snapshot *model, *table; /* the table's only if it is the user's */
+    trivet_snapshot *model, *table; /* `table` is set only for the user's table */
     json_t *model_shape, *table_shape;
     size_t model_outputs;
     trivet_matrix model_inputs, queries;
@@ -56,27 +56,26 @@ typedef struct dataset {
     trivet_grid_pipeline *pipeline;
     float *vectors; /* the table's rows, and the agents' */
     size_t vector_count;
-    uint64_t checksums[FIXTURE_COUNT]; /* known once it has been built somewhere */
+    uint64_t checksums[FIXTURE_COUNT]; /* each is known once that fixture has been built */
 } dataset;
 
 extern const char *const dataset_attributes[DATASET_ATTRIBUTES];
-extern const char *const dataset_tag; /* of one agent in eight */
+extern const char *const dataset_tag; /* one agent in eight has it */
 
-/* Reads the user's model and table, either of which may have no path. With neither, makes up all
- * the inputs. */
+/* Reads the user's model and table, where they have a path. With neither, generates all data. */
 bool dataset_open(dataset *self, session *on_cpu, model_source *model, table_file *table);
 void dataset_close(dataset *self);
 
 size_t fixture_agents(fixture_kind kind);
 
-/* Builds it and puts it on the runtime's device, unless that has been done. */
+/* Builds the fixture and uploads it to the runtime's device, unless it is built already. */
 trivet_status fixture_build(dataset *self, trivet_runtime *runtime, fixture_kind kind,
                             fixture *target, trivet_error *error);
 void fixture_destroy(fixture *target);
 
-/* Frees what the pool keeps, and says what is left. */
+/* Trims the pool, and returns what it still holds. */
 footprint footprint_at_rest(trivet_runtime *runtime);
-/* What the pool holds beyond that now. */
+/* Returns how much more than `rest` the pool holds now. */
 footprint footprint_since(trivet_runtime *runtime, footprint rest);
 
 #endif

@@ -8,7 +8,7 @@
 
 bool device_is_measured(const bench_device *device) { return device->runtime || device->failure; }
 
-/* The session's runtime knows which devices the options allow, and which are one card. */
+/* The session's runtime lists the devices that the options allow, and which share one card. */
 static bool list_devices(bench *run) {
     trivet_runtime *runtime = run->session.runtime;
     run->device_count = trivet_runtime_device_count(runtime);

@@ -12,7 +12,7 @@
 
 enum {
     MAX_STEPS = 512,
-    SEGMENTS = 4, /* of a window, which give its spread */
+    SEGMENTS = 4, /* a window is split into this many, to estimate its spread */
     LOADS = 2,
     SEARCH_BATCH = 1000
 };
@@ -23,7 +23,7 @@ enum {
 #define LONGEST_CALL 0.5
 #define BURST 0.05
 
-/* A meter, watched by a thread. It notes when the count moves, since some move rarely. */
+/* A thread polls the meter and records when its count changes, since some meters update rarely. */
 typedef struct power {
     trivet_meter *meter;
     pthread_t thread;
@@ -106,7 +106,7 @@ static void stop_watching(bench *run, power *self) {
     self->reason = NULL;
 }
 
-/* A card that two backends reach has its second turn last. */
+/* Reserves time for each device's loads. A card's second backend has the lowest priority. */
 static void reserve_time(bench *run) {
     const double each = LOADS * window_seconds(run);
     for (int is_alias = 0; is_alias < 2; is_alias++)
@@ -149,7 +149,7 @@ typedef struct load {
 
 static double rate_of(const point *at) { return at->work / at->figures.median; }
 
-/* Of each sweep the largest that will do, and of those the fastest. */
+/* Takes each matching sweep's largest usable point, and returns the one with the best rate. */
 static load find_load(const bench *run, const bench_device *device, const char *name, size_t most) {
     load best = {0};
     for (sweep *each = run->sweeps; each && !device->failure; each = each->next) {
@@ -205,7 +205,7 @@ static void add_power(bench *run, const bench_device *device, const char *varian
     add_figure(run, device, heading, measured, measured->watts);
 }
 
-/* It is as uncertain as the power and the load's speed together. */
+/* A figure derived from the power and the load's speed combines the spreads of both. */
 static summary derived(const power *measured, load work, double value) {
     if (!work.point || measured->status != POINT_OK) return (summary){0};
     return (summary){.median = value,

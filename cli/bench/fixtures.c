@@ -1,4 +1,4 @@
-/* The part of stock.h that builds a device's models, tables and rosters. */
+/* Builds a device's models, tables and rosters from the data set. See dataset.h. */
 #include "cli/bench/dataset.h"
 
 #include <trivet/memory.h>
@@ -39,7 +39,7 @@ footprint footprint_since(trivet_runtime *runtime, footprint rest) {
                        now.on_device > rest.on_device ? now.on_device - rest.on_device : 0};
 }
 
-/* They are made as they are first needed, since a run may need few. */
+/* Vectors are generated on first use, since a run may need few of them. */
 static void make_vectors(dataset *self, fixture_kind kind) {
     const size_t rows = kind == FIXTURE_TABLE ? DATASET_TABLE_ROWS : fixture_agents(kind);
     if (!rows || self->checksums[kind]) return;

@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-/* SplitMix64, which can start anywhere. */
+/* SplitMix64, which can compute any word of its stream directly. */
 uint64_t inputs_word(uint32_t seed, uint64_t index) {
     uint64_t word = (((uint64_t)seed << 48) + index + 1) * UINT64_C(0x9E3779B97F4A7C15);
     word = (word ^ word >> 30) * UINT64_C(0xBF58476D1CE4E5B9);

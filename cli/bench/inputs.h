@@ -1,4 +1,4 @@
-/* A benchmark's made-up inputs, and its checksums. Both are the same on every machine. */
+/* A benchmark's synthetic inputs and its checksums. Both are the same on every machine. */
 #ifndef TRIVET_CLI_BENCH_INPUTS_H
 #define TRIVET_CLI_BENCH_INPUTS_H
 

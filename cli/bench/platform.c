@@ -1,4 +1,4 @@
-/* The platform's sweeps, each of one task of a probe. */
+/* The platform sweeps: copies, launches and matrix products, each run as a trivet_probe task. */
 #include "cli/bench/bench.h"
 
 #include <stdlib.h>
@@ -77,7 +77,7 @@ static trivet_probe_task task_of(const trial *what, size_t x) {
 
 static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
-/* A container that passes its limit is killed, not refused. */
+/* Respects a cgroup's limit: a container that exceeds it is killed, and no allocation fails. */
 static uint64_t host_memory(const bench *run) {
     char line[32] = "";
     FILE *file = fopen("/sys/fs/cgroup/memory.max", "re");

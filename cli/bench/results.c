@@ -3,7 +3,7 @@
 
 #include "cli/bench/inputs.h"
 
-/* What a device did before it failed does not count, since it may have been failing already. */
+/* Discards a failed device's earlier figures, since it may have been failing already. */
 static void propagate_failure(sweep *self) {
     const char *failure = self->device->failure;
     if (failure && self->status != POINT_WRONG) {
@@ -17,7 +17,7 @@ static void propagate_failure(sweep *self) {
     }
 }
 
-/* 0 unless both sides were timed. */
+/* Returns the speed-up over the CPU, or 0 unless both devices were timed. */
 static double speedup_of(const sweep *self, size_t index) {
     if (!self->reference) return 0;
     const point *ours = &self->points[index];

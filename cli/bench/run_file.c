@@ -27,7 +27,7 @@ static json_t *append_object(json_t *parent, const char *key) {
     return allocated(added ? object : NULL);
 }
 
-/* A driver's text may be any bytes. */
+/* Escapes the text, since a driver's may not be UTF-8. */
 void run_set_text(json_t *object, const char *key, const char *text) {
     if (!text || !*text) return;
     char printable[MESSAGE_BYTES];

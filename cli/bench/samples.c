@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <time.h>
 
-/* What a new process can change that no round does, such as where its memory lies. */
+/* Covers what varies between processes but not between rounds, such as memory layout. */
 #define MIN_SPREAD 0.05
 
-/* With so many rounds, a median is more likely than not to be well inside their range. */
+/* With this many rounds, another run's median probably lies well inside their range. */
 enum { AMPLE_ROUNDS = 10 };
 
 double seconds_now(void) {
@@ -37,8 +37,8 @@ void samples_add_round(arena *memory, samples *all, double *values, size_t count
     for (size_t at = 0; at < count; at++) append(memory, &all->values, &all->count, values[at]);
 }
 
-/* Samples that follow one another share the machine's mood, so only rounds tell how far another
- * run may lie. Few rounds understate that; among many, the odd one is an accident. */
+/* Consecutive samples share the machine's load and clock speed, so the spread comes from the
+ * rounds' medians. It is widened if rounds are few, and ignores outliers if they are many. */
 static double spread_of(const double *sorted, size_t rounds, double median) {
     const size_t outliers = rounds / AMPLE_ROUNDS;
     const double low = sorted[outliers];

@@ -4,13 +4,13 @@
 
 #include "cli/base/arena.h"
 
-/* Zeroed, there are none. */
+/* A zeroed struct holds no samples. */
 typedef struct samples {
     double *values, *round_medians;
     size_t count, round_count;
 } samples;
 
-/* As a point has them in docs/bench.md. With one round, the spread is not known, and is 0. */
+/* A point's figures, as docs/bench.md defines them. With one round, the spread is 0 (unknown). */
 typedef struct summary {
     double median, p99, spread;
     size_t count;
@@ -19,10 +19,10 @@ typedef struct summary {
 /* A monotonic clock. */
 double seconds_now(void);
 
-/* Adds a round of at least one value, and sorts them. */
+/* Adds a round of at least one value. Sorts `values` in place. */
 void samples_add_round(arena *memory, samples *all, double *values, size_t count);
 
-/* There must be a round. This sorts the samples. */
+/* Needs at least one round. Sorts the samples in place. */
 summary samples_summarise(samples *all);
 
 #endif

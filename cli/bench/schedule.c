@@ -1,8 +1,6 @@
-/* Fits the sweeps into the budget, on any machine.
- *
- * First a survey checks points, the cheapest first, for as long as there will be time to measure
- * them too. Then each round gives every point a slice, so that each meets all the machine's moods.
- */
+/* Fits the sweeps into the time budget, on any machine. A survey first checks points, cheapest
+ * first, while time remains to measure them too. Each round then gives every point a slice of time,
+ * so that changes in the machine's load affect all points alike. */
 #include "cli/bench/bench.h"
 
 #include "cli/base/message.h"
@@ -14,12 +12,11 @@
 
 enum { MIN_ROUNDS = 5, SHORT_ROUNDS = 10, LONG_ROUNDS = 20, TRIAL_CALLS = 5, MAX_SCALE = 4 };
 
-/* Of the budget: what setting up may take before the run gets longer, and what is kept to end in.
- */
+/* Shares of the budget: setup time beyond which the run is extended, and time kept to finish. */
 #define SETUP_SHARE 0.25
 #define ENDING_SHARE 0.04
-/* Of the time left: what may be promised to points for their fewest rounds, and the same with an
- * answer that the CPU gives only for other devices' sake. */
+/* Shares of the time left that the survey may commit to points' minimum rounds. The higher one
+ * applies when the CPU computes an untimed answer only as another device's reference. */
 #define PROMISED_SHARE 0.6
 #define REFERENCE_SHARE 0.85
 #define NEGLIGIBLE_SHARE 0.0005 /* of the budget: a point that costs less is never left out */
@@ -58,7 +55,7 @@ static double seconds_left(const bench *run) {
            seconds_now();
 }
 
-/* The points that are not checked yet never will be. */
+/* Stops checking the sweep, and gives its unchecked points this status. */
 static void close_sweep(sweep *self, point_status status, const char *reason) {
     if (self->is_closed) return;
     self->is_closed = true;
@@ -81,7 +78,7 @@ static point_status status_of(trivet_status failure) {
     }
 }
 
-/* Whether a step left the point fit to be timed. */
+/* Records a step's result in the point and its sweep. Returns whether the point can be timed. */
 static bool record_outcome(bench *run, sweep *self, point *at, trivet_status status,
                            const trivet_error *error) {
     if (status != TRIVET_OK) {
@@ -121,7 +118,7 @@ static double next_cost(const sweep *self) {
     return next_check_seconds(self) + MIN_ROUNDS * next_warm(self);
 }
 
-/* Whether its next point can be checked now. If it never can, the sweep is closed. */
+/* Whether the sweep's next point can be checked now. Closes the sweep if it never can be. */
 static bool can_go_on(sweep *self) {
     const sweep *reference = self->reference;
     if (self->device->failure) close_sweep(self, POINT_FAILED, self->device->failure);
@@ -161,7 +158,7 @@ static bool check_next(bench *run, sweep *self, bool will_be_timed) {
     trivet_error error;
     trivet_status status = at == self->points ? self->steps->prepare(run, self, &error) : TRIVET_OK;
     if (status == TRIVET_OK) status = self->steps->check(run, self, at, &error);
-    /* A surprise on a GPU is an upload or a compilation, or a time-out. */
+    /* Unexpected time on a GPU is an upload, a compilation or a time-out: count it as setup. */
     if (!self->device->is_cpu) run->setup_seconds += fmax(0, seconds_now() - start - expected);
     if (!record_outcome(run, self, at, status, &error)) return false;
     if (will_be_timed) return measure_warm(run, self, at);
@@ -190,10 +187,10 @@ static void survey(bench *run) {
     }
 }
 
-/* The seconds that rounds from `round` on would take, given some amount of time. */
+/* Returns the seconds that the rounds from `round` on would take, as a function of `amount`. */
 typedef double demand(bench *run, double amount, size_t round);
 
-/* The most, up to `high`, that fits in the time left. */
+/* Bisects for the largest amount, up to `high`, whose demand fits in the time left. */
 static double most_that_fits(bench *run, demand *seconds_for, double high, size_t round) {
     enum { HALVINGS = 30 };
     const double left = seconds_left(run);
@@ -209,7 +206,7 @@ static size_t rounds_of(const bench *run) {
     return run->budget >= LONG_RUN_SECONDS ? LONG_ROUNDS : SHORT_ROUNDS;
 }
 
-/* Plans for each point to have `share`, or what its fewest rounds take. */
+/* Gives each point `share` seconds, or enough for its minimum rounds. Returns the total. */
 static double allot(bench *run, double share, size_t round) {
     (void)round;
     double sum = 0;
@@ -245,7 +242,7 @@ static void take_slice(bench *run, sweep *self, point *at, double slice) {
     at->warm = fmax(seconds[count / 2], 1e-9);
 }
 
-/* A point with fewer rounds than the run has them evenly spaced, and out of step with others. */
+/* A point with fewer rounds than the run has them evenly spaced, and staggered by its phase. */
 static size_t turns_before(const bench *run, const point *at, size_t round) {
     return (round * at->rounds + at->phase) / rounds_of(run);
 }
@@ -275,7 +272,7 @@ static void run_round(bench *run, size_t round) {
     }
 }
 
-/* No sample is surer than this. */
+/* Returns the clock's resolution, which bounds the precision of every sample. */
 static double clock_step(void) {
     enum { TRIES = 100 };
     double least = 1;

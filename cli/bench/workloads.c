@@ -1,4 +1,4 @@
-/* The workloads: what each call is, and the check of its answers against the CPU's. */
+/* The workload sweeps: the calls that they time, and the check of answers against the CPU's. */
 #include "cli/bench/bench.h"
 
 #include "cli/bench/inputs.h"
@@ -9,7 +9,7 @@ enum {
     MAX_FIXTURES = 3,
     AGENTS_SCORED = 3,
     MODEL_CANDIDATES = 8,
-    ROWS_IN_TURN = 256, /* small batches take turns on about so many rows */
+    ROWS_IN_TURN = 256, /* small batches rotate through about this many rows */
     MAX_ANSWER_BYTES = 256 << 20,
     HIT_BYTES = sizeof(trivet_id) + sizeof(float)
 };
@@ -56,8 +56,7 @@ static trivet_status predict(const call *self, trivet_error *error) {
                                 self->work->answers, error);
 }
 
-/* Room for hits from `first` on, of the `all_hits` of a call. All the ids come before the scores.
- */
+/* Returns the answers from hit `first` on. All `all_hits` ids come first, then all the scores. */
 static trivet_results results_of(const call *self, size_t first, size_t all_hits) {
     trivet_id *ids = self->work->answers;
     float *scores = (float *)(ids + all_hits);
@@ -108,8 +107,8 @@ static trivet_status assign(const call *self, trivet_error *error) {
                                 error);
 }
 
-/* What a daemon does for each task: it finds its context, has a model help choose its agent, holds
- * that agent, and lets go of it. */
+/* Does what a daemon does for each task: searches for context, assigns an agent with a model's
+ * help, and releases the hold. */
 static trivet_status orchestrate(const call *self, trivet_error *error) {
     const workload *work = self->work;
     const size_t all_hits = self->count * (work->k + 1);

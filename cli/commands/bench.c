@@ -71,7 +71,7 @@ static void parse(bench *run, const command *self, char **words, request *asked)
     asked->settings.quick = run->budget < LONG_RUN_SECONDS;
 }
 
-/* Before any GPU starts, so that a bad file is refused at once. */
+/* Loads the data on a CPU runtime before any GPU starts, so that a bad file is refused at once. */
 static bool open_dataset(bench *run, request *asked) {
     session *on_cpu = &run->session;
     const trivet_runtime_options given = on_cpu->options;
@@ -98,7 +98,7 @@ static bool measure(bench *run, size_t k) {
     say("measuring %s", names);
     energy_measure_idle(run);
     schedule_run(run);
-    /* The energy comes last in the file, but a load may yet find a device to be wrong. */
+    /* Energy comes last in the file, but is measured first here, as a load may expose a failure. */
     energy_measure_loads(run);
     json_t *series = json_object_get(run->file, "series");
     json_t *energy = arena_keep(run->memory, json_copy(series));
@@ -113,7 +113,7 @@ static bool measure(bench *run, size_t k) {
     return true;
 }
 
-/* Says what went wrong, if anything did. */
+/* Prints each failed device and wrong answer. Returns true if there were none. */
 static bool report_failures(const bench *run) {
     bool ok = true;
     for (const bench_device *each = run->devices; each < run->devices + run->device_count; each++)

@@ -22,7 +22,7 @@ static bool open_inputs(cosine_job *job) {
                 job->a.name, job->a.rows, job->b.name, job->b.rows);
 }
 
-/* Files that do not say their length are found to differ only where one ends. */
+/* Reads B's rows for A's batch. Files with no row count show a mismatch only when one ends. */
 static bool read_partners(cosine_job *job) {
     const size_t rows = job->a.batch.rows;
     if (!vectors_read(&job->b, rows ? rows : 1)) return false;
@@ -54,7 +54,7 @@ static bool score_all(cosine_job *job) {
     output->columns = job->all_pairs ? job->b.batch.rows : 1;
     if (!rows_open(&job->run, output, job->a.rows)) return false;
     size_t batch = rows_batch_size(output, 2 * job->a.columns * sizeof(float));
-    /* Each call goes through all of B, so a batch's scores may take as much room as B does. */
+    /* Each call reads all of B, so use larger batches: the scores may take as much memory as B. */
     if (job->all_pairs && output->path && batch < job->a.columns) batch = job->a.columns;
     if (batch > job->a.rows) batch = job->a.rows + 1;
     float *scores = arena_take(&job->run.memory, batch * output->columns, sizeof *scores);

@@ -75,7 +75,7 @@ static void add_rows(session *run, const trivet_device_info *device) {
 
 static bool list_devices(session *run) {
     trivet_error error;
-    /* What went wrong is just what the list is for. */
+    /* List the devices even if warm-up fails, since the list shows why. */
     const bool warm = succeeded(trivet_runtime_warm_up(run->runtime, &error), &error, NULL);
     text_table_add_column(&run->table, "device", COLUMN_LEFT);
     text_table_add_column(&run->table, "state", COLUMN_LEFT);

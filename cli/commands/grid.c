@@ -48,7 +48,7 @@ static void print_grid(const trivet_grid *grid) {
     putchar(']');
 }
 
-/* Several documents stay one to a line. */
+/* With several documents, each is printed on one line, so that the output is JSON Lines too. */
 static void print_documents(const grid_file *file) {
     const char *between = file->document_count > 1 ? "," : ",\n ";
     for (size_t index = 0; index < file->document_count; index++) {

@@ -23,7 +23,7 @@ static bool open_inputs(predict_job *job) {
                                job->source.path);
 }
 
-/* The first member reads them all, and the others are sent their shares. */
+/* Rank 0 reads every row, and sends the other ranks their shares. */
 static bool predict_stream(predict_job *job) {
     trivet_error error;
     while (vectors_read_arrived(&job->inputs, job->batch)) {
@@ -38,7 +38,7 @@ static bool predict_stream(predict_job *job) {
     return false;
 }
 
-/* Each member reads its own share of a batch. */
+/* Each rank reads its own share of a batch from the file. */
 static bool predict_split(predict_job *job) {
     vector_file *inputs = &job->inputs;
     for (size_t first = 0; first < inputs->rows; first += job->batch) {
@@ -76,7 +76,8 @@ static bool predict_all(predict_job *job) {
         is_split ? ranks_check_shared(inputs->path) && (!ranks_self() || open_inputs(job)) &&
                        predict_split(job)
                  : ranks_serve(NULL, NULL, job->model) && (ranks_self() || predict_stream(job));
-    /* A launcher that is ending the job first closes standard input, which then seems complete. */
+    /* A launcher that aborts the job closes standard input first, which looks like a normal end of
+     * input. So commit the output only once the other ranks have finished cleanly. */
     return done && (ranks_self() || (ranks_finish() && rows_commit(output)));
 }
 

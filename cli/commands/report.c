@@ -29,7 +29,7 @@ static report_format format_of_path(const command *self, const char *path) {
     usage_error(self, "end --output in .html, .md or .csv, or give --format");
 }
 
-/* A copy of a run would seem to confirm its answers. */
+/* Duplicate runs are dropped, since a copy would seem to confirm the original's answers. */
 static bool is_copy(const run *runs, size_t index) {
     for (size_t i = 0; i < index; i++) {
         if (!json_equal(runs[i].json, runs[index].json)) continue;

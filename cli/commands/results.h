@@ -1,4 +1,4 @@
-/* Room for a batch's results, which search and route both need. */
+/* Allocates a batch's results, for search and route. */
 #ifndef TRIVET_CLI_COMMANDS_RESULTS_H
 #define TRIVET_CLI_COMMANDS_RESULTS_H
 
@@ -6,7 +6,7 @@
 
 #include <trivet/query.h>
 
-/* No more slots than could be filled, so that a huge -k costs nothing; at least one. */
+/* Limits k to the number of candidates, so that a huge -k wastes no memory. Returns at least 1. */
 static inline size_t slots_for(size_t k, size_t candidates) {
     if (!candidates) return 1;
     return k < candidates ? k : candidates;

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-/* About what a task's id, text and filter take. */
+/* The approximate memory of a task's id, text and filter. */
 enum { TASK_BYTES = 1024 };
 
 typedef struct route_job {

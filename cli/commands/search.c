@@ -39,7 +39,7 @@ static bool is_euclidean(const search_job *job) {
     return trivet_table_metric(job->source.table) == TRIVET_METRIC_EUCLIDEAN;
 }
 
-/* A saved table brings its own metric, so the command line alone does not settle this. */
+/* A saved table has its own metric, so this cannot be checked while parsing the options. */
 static void check_threshold(const search_job *job) {
     if (is_euclidean(job) && isfinite(job->filter.min_score))
         usage_error(job->run.command,
@@ -48,7 +48,7 @@ static void check_threshold(const search_job *job) {
         usage_error(job->run.command, "--max-distance needs --metric euclidean");
 }
 
-/* All that can be refused without the table's numbers. */
+/* Makes every check that needs no vectors, before the slow work of loading the table. */
 static bool check_inputs(search_job *job) {
     trivet_filter *filter = &job->filter;
     row_names *names = &job->source.names;
@@ -78,7 +78,7 @@ static bool check_inputs(search_job *job) {
     return true;
 }
 
-/* A query is known by its place in the file, or by what --like was given. */
+/* A query is identified by its index in the file, or by the id of its --like row. */
 static void print_json(search_job *job, size_t query, const trivet_results *results, size_t at) {
     const trivet_id *rows = results->ids + at * job->k;
     const size_t count = results->counts[at];
@@ -162,7 +162,7 @@ static bool answer_file(search_job *job) {
     return false;
 }
 
-/* Each row is left out of its own answer. */
+/* Searches for each --like row, which is excluded from its own results. */
 static bool answer_liked(search_job *job) {
     arena *memory = &job->run.memory;
     trivet_filter *filters = arena_take(memory, job->like.count, sizeof *filters);

@@ -12,14 +12,14 @@
 
 #define ROUNDS_PAST_FLOAT16 65520.0F
 
-/* The agents until the roster has copied them. */
+/* Holds the parsed agents until the roster has copied them. */
 typedef struct draft {
     agents_use use;
     records input;
     arena memory;
     trivet_agent *agents;
     const char **attributes;      /* room for TRIVET_MAX_ATTRIBUTES */
-    size_t first_without_vectors; /* its line, or 0 */
+    size_t first_without_vectors; /* that agent's line, or 0 */
 } draft;
 
 static bool read_vectors(agent_file *agents, draft *work, arena *memory, trivet_agent *agent) {
@@ -94,8 +94,8 @@ static bool read_limits(draft *work, trivet_agent *agent) {
     return true;
 }
 
-/* Of another member's agent, only what tells of the whole file: the dimension, the attributes'
- * names, and that some agent has no vectors. */
+/* Reads from another rank's agent only what describes the whole file: the dimension, the
+ * attributes' names, and whether the agent lacks vectors. */
 static bool scan_remote_agent(agent_file *agents, draft *work) {
     const span vectors = records_value(&work->input, "embedding");
     const bool has_numbers =

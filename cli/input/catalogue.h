@@ -1,43 +1,43 @@
-/* The ids, names and tags of a file's agents or rows, by their places in it. Of a team, only the
- * first has the ids and names, which it prints. */
+/* The ids, names and tags of a file's agents or rows, indexed in file order. Only rank 0, which
+ * prints the results, holds the ids and names. */
 #ifndef TRIVET_CLI_INPUT_CATALOGUE_H
 #define TRIVET_CLI_INPUT_CATALOGUE_H
 
 #include "cli/json/fields.h"
 
-/* Zeroed, it is empty. */
+/* A zeroed catalogue is empty. */
 typedef struct catalogue {
     arena memory;
     size_t count;
     given_id *ids;
-    const char **names; /* NULL for one that has none */
-    trivet_names *tags; /* of this member's own, in order */
+    const char **names; /* NULL for an entry with no name */
+    trivet_names *tags; /* of the entries in this rank's shard, in order */
     size_t own_count;
     bool has_names;
-    trivet_id *library_ids; /* ascending; NULL where they are the places */
-    json_t *indices;        /* an id's text -> its place */
+    trivet_id *library_ids; /* ascending; NULL if the library's ids are the indices */
+    json_t *indices;        /* an id's text -> its index */
     json_t *tag_set;        /* every tag, as a key */
 } catalogue;
 
-/* Adds the current record's "id" (by default, its place), "name" and "tags". Refuses an id that is
- * there, also as a string where that is a number, since an option could not tell them apart. */
+/* Adds the current record's "id" (by default, its index), "name" and "tags". Refuses a repeated id.
+ * 7 and "7" count as the same, since an option could not tell them apart. */
 bool catalogue_add(catalogue *entries, records *input, bool is_own);
 
-/* Adds one with no tags of its own. False, with nothing said, if an id with that text is there. */
+/* Adds an entry with no tags. Returns false, printing nothing, if the id's text is taken. */
 bool catalogue_append(catalogue *entries, given_id id, const char *name);
 
-/* Makes these tags known. */
+/* Adds the tags to entries->tag_set. */
 void catalogue_note_tags(catalogue *entries, trivet_names tags);
 
 trivet_id catalogue_library_id(const catalogue *entries, trivet_id index);
 
-/* Turns the library's ids into places, and leaves TRIVET_NO_ID. */
+/* Replaces the library's ids with indices. TRIVET_NO_ID is left unchanged. */
 void catalogue_to_indices(const catalogue *entries, trivet_id *ids, size_t count);
 
-/* The place of the id with this text, or TRIVET_NO_ID. */
+/* Returns the index of the id with this text, or TRIVET_NO_ID. */
 trivet_id catalogue_find(const catalogue *entries, const char *text);
 
-/* Prints a JSON array of the ids, or of the names, at these places. */
+/* Prints a JSON array of the ids, or of the names, at these indices. */
 void catalogue_print_ids(const catalogue *entries, const trivet_id *indices, size_t count);
 void catalogue_print_names(const catalogue *entries, const trivet_id *indices, size_t count);
 

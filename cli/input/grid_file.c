@@ -1,4 +1,4 @@
-/* Jansson reads tasks. Arrays of cells are read here, as it would take 40 bytes for each cell. */
+/* Jansson parses ARC tasks. Arrays of grids are parsed here, as Jansson takes 40 bytes a cell. */
 #include "cli/input/grid_file.h"
 
 #include <trivet/files.h>
@@ -23,7 +23,7 @@ typedef struct reader {
     const char *at;
     const char *task;     /* where the task begins, while `at` is in a copy of one of its grids */
     char grid_name[64];   /* of that grid */
-    uint8_t *unused_cell; /* each takes two bytes of the text or more, so there is room */
+    uint8_t *unused_cell; /* never overflows: a cell takes at least two bytes of the text */
 } reader;
 
 TRIVET_PRINTF(2, 3) static void refuse(const reader *self, const char *format, ...) {
@@ -70,7 +70,7 @@ static bool is_word(span text, const char *word) {
     return span_length(text) == strlen(word) && memcmp(text.begin, word, strlen(word)) == 0;
 }
 
-/* NumPy's arrays of floats and of truth values are saved as 1.0 and true. */
+/* Accepts 1.0 and true, which is how NumPy's float and boolean arrays are written. */
 static bool read_cell(reader *self, size_t row, size_t column) {
     const char *at = self->at;
     if (*at >= '0' && *at <= '9' && (at[1] == ',' || at[1] == ']')) {
@@ -133,7 +133,7 @@ static bool add_grid(reader *self) {
     return true;
 }
 
-/* A single grid has a cell inside its second bracket. */
+/* In a single grid, a cell follows the second bracket. In an array of grids, a row does. */
 static bool opens_single_grid(reader ahead) {
     const bool is_nested = take(&ahead, '[');
     if (!is_nested || !take(&ahead, '[')) return false;
@@ -211,7 +211,7 @@ static bool read_task(reader *self, grid_document *document) {
     return done;
 }
 
-/* Joined files have byte-order marks in the middle too. */
+/* Concatenated files also have byte-order marks in the middle. */
 static bool find_document(reader *self) {
     const size_t mark = strlen(BYTE_ORDER_MARK);
     self->at = skip_spaces(self->at);

@@ -4,13 +4,13 @@
 
 #include <trivet/base.h>
 
-/* Zeroed, it is empty. */
+/* A zeroed set is empty. */
 typedef struct id_set {
     uint64_t *slots; /* each id plus one, so that 0 is a free slot */
     size_t capacity, count;
 } id_set;
 
-/* False if the id was there already. It must not be TRIVET_NO_ID. */
+/* Returns false if the id was already in the set. `id` must not be TRIVET_NO_ID. */
 bool id_set_add(id_set *set, trivet_id id);
 
 void id_set_free(id_set *set);

@@ -9,7 +9,7 @@
 bool row_names_read(row_names *names, const vector_file *table) {
     names->rows = table->rows;
     if (!names->path) {
-        /* A table in JSON Lines has described itself. */
+        /* A table in JSON Lines supplies its own ids, names and tags. */
         if (names->entries.count) names->path = table->name;
         return true;
     }

@@ -1,5 +1,4 @@
-/* A table's rows as a user names them: by the --meta file or the table's own lines, else by number.
- */
+/* Finds a table's rows by name or id (from --meta or the table's JSON Lines), or by number. */
 #ifndef TRIVET_CLI_INPUT_ROW_NAMES_H
 #define TRIVET_CLI_INPUT_ROW_NAMES_H
 
@@ -7,7 +6,7 @@
 #include "cli/input/vectors.h"
 
 typedef struct row_names {
-    const char *path; /* of the file that describes them, or NULL */
+    const char *path; /* of the file that names the rows, or NULL */
     catalogue entries;
     size_t rows;
 } row_names;

@@ -56,7 +56,7 @@ bool saved_check_choice(const saved_file *file, const char *option_name, choice 
                 words[asked.index]);
 }
 
-/* It has no name if it is absent. */
+/* The result's name is NULL if the snapshot has no such part. */
 static trivet_part find_part(const trivet_snapshot *snapshot, const char *name) {
     trivet_part part;
     trivet_part_init(&part, sizeof part);
@@ -70,7 +70,7 @@ static span text_of(trivet_part part) {
                                                   : (span){0};
 }
 
-/* Each ends in a NUL. */
+/* Splits a part into its NUL-terminated strings. */
 static trivet_names strings_of(trivet_part part, arena *memory) {
     const span text = text_of(part);
     const char **strings = NULL;
@@ -100,7 +100,7 @@ static bool read_given_ids(const saved_file *file, size_t count, arena *memory,
     return ok;
 }
 
-/* The library takes any bytes for a name, and JSON does not. */
+/* The library allows any bytes in a name, but JSON needs UTF-8. Other names become NULL. */
 static const char *name_to_show(const char *name) {
     json_t *text = *name ? json_string(name) : NULL;
     const bool is_text = text != NULL;

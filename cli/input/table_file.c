@@ -46,7 +46,7 @@ bool table_open(table_file *file, trivet_runtime *runtime) {
                      &error, rows->name);
 }
 
-/* The library names a bad row by its place in the batch, so it is asked about each alone. */
+/* The library numbers a bad row within its batch, so insert rows singly to find the file's row. */
 static bool check_each_row(const table_file *file) {
     const vector_file *rows = &file->rows;
     if (!vectors_check_finite(rows)) return false;
@@ -76,7 +76,7 @@ static bool insert_batch(table_file *file) {
            succeeded(status, &error, rows->name);
 }
 
-/* A row that is not in the current batch comes out empty. */
+/* Returns no rows if this row is not in the current batch. */
 static trivet_matrix row_at(const table_file *file, trivet_id id) {
     if (file->saved.snapshot) return saved_row(&file->saved, id);
     const vector_file *rows = &file->rows;

@@ -1,13 +1,13 @@
-/* A file of vectors or a saved table, as a table. */
+/* Loads a table from a file of vectors, or from a saved table. */
 #ifndef TRIVET_CLI_INPUT_TABLE_FILE_H
 #define TRIVET_CLI_INPUT_TABLE_FILE_H
 
 #include "cli/input/row_names.h"
 #include "cli/input/saved.h"
 
-/* Zeroed, it can be closed. */
+/* A zeroed table_file is safe to close. */
 typedef struct table_file {
-    vector_file rows; /* its name, rows and columns are a saved table's too */
+    vector_file rows; /* for a saved table, only `name`, `rows` and `columns` are filled */
     row_names names;
     choice metric, storage;
     saved_file saved;
@@ -23,11 +23,11 @@ typedef struct table_file {
                "cosine (the default), dot or euclidean", .choices = metric_words,                 \
                .needs = "--table")
 
-/* Reads all but the numbers of a file of vectors, whose table is then still empty. */
+/* Restores a saved table. For a file of vectors, reads the names and creates an empty table. */
 bool table_open(table_file *file, trivet_runtime *runtime);
 
-/* Reads this member's share of those. Also copies out, over zeros, the rows that have the library's
- * `count` ids; these come from the first member, and are 0 elsewhere. */
+/* Inserts this rank's shard. Also copies the rows with these library ids to `out_rows`, which must
+ * be zeroed. Rank 0 supplies the ids; other ranks pass zeros. */
 bool table_fill(table_file *file, trivet_id *ids, size_t count, float *out_rows);
 
 void table_close(table_file *file);

@@ -31,7 +31,7 @@ void tasks_close(task_file *tasks) {
     arena_free(&tasks->memory);
 }
 
-/* It depends on the task's own id alone, so seeded ties do not change when tasks are reordered. */
+/* The result depends only on the task's id, so reordering tasks does not change seeded ties. */
 static trivet_id library_id(const given_id *id) {
     if (id->is_number && !id->text[strspn(id->text, "0123456789")]) {
         const trivet_id whole = strtoull(id->text, NULL, 10);
@@ -56,7 +56,7 @@ static bool read_label(task_file *tasks, size_t at) {
            RECORDS_FAIL(input, "the id %s is repeated", label->id.json);
 }
 
-/* `hint` is for a task that has no such vector, and `owner` is what sets its width. */
+/* For messages: `owner` says what requires `width`, and `hint` is shown if the key is missing. */
 static bool read_vector(records *input, const char *key, size_t width, const char *owner,
                         const char *hint, float *out_vector) {
     if (!width) return true;

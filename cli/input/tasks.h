@@ -1,4 +1,4 @@
-/* A file of tasks, a batch at a time. */
+/* Reads a file of tasks, a batch at a time. */
 #ifndef TRIVET_CLI_INPUT_TASKS_H
 #define TRIVET_CLI_INPUT_TASKS_H
 
@@ -10,7 +10,7 @@ typedef struct task_label {
     const char *text; /* its "text", or else its "name", or NULL */
 } task_label;
 
-/* Zeroed, it can be closed. */
+/* A zeroed task_file is safe to close. */
 typedef struct task_file {
     records input;
     agent_file *agents;

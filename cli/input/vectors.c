@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The binary formats that may begin like JSON have a zero among so many bytes. */
+/* A binary format that begins like JSON has a zero among this many first bytes. */
 enum { SNIFF_BYTES = 4 };
 
 static bool open_reader(vector_file *file, span taken) {

@@ -1,20 +1,20 @@
-/* Files of vectors: those that the library reads, and JSON Lines. "-" is standard input. */
+/* Reads vectors in the library's formats or in JSON Lines. "-" is standard input. */
 #ifndef TRIVET_CLI_INPUT_VECTORS_H
 #define TRIVET_CLI_INPUT_VECTORS_H
 
 #include "cli/base/session.h"
 #include "cli/input/vector_lines.h"
 
-/* Zeroed, it can be closed. */
+/* A zeroed vector_file is safe to close. */
 typedef struct vector_file {
-    const char *path, *tensor; /* set before it is opened */
+    const char *path, *tensor; /* set these before vectors_open */
     const char *name;
     size_t rows;                /* TRIVET_ALL_ROWS if the file does not say */
     size_t columns;             /* 0 for JSON Lines that have no rows */
-    bool rows_verified;         /* which a pipe's header does not prove */
+    bool rows_verified;         /* false for a pipe, whose header may overstate `rows` */
     trivet_matrix batch;        /* the rows that were read last */
-    size_t first;               /* the rows before them: in the file, or of those that were dealt */
-    size_t own_first, own_rows; /* likewise, this member's share of a table */
+    size_t first;               /* rows before `batch`; if round-robin, only this rank's */
+    size_t own_first, own_rows; /* this rank's shard, counted as `first` is */
 
     int descriptor;
     trivet_reader *reader;
@@ -29,33 +29,33 @@ typedef struct vector_file {
 bool vectors_open(vector_file *file);
 void vectors_close(vector_file *file);
 
-/* Makes `rows` known, if need be by holding them, and moves to this member's share. JSON Lines add
- * theirs to `entries`, unless that is NULL. */
+/* Sets `rows`, buffering the file if it has no row count, and moves to this rank's shard. JSON
+ * Lines add their ids, names and tags to `entries`, unless that is NULL. */
 bool vectors_count(vector_file *file, catalogue *entries);
 
-/* Whether the row at this place is in that share. */
+/* Whether the file's row at `index` is in this rank's shard. */
 bool vectors_own(const vector_file *file, size_t index);
 
-/* The place in the file of one of the batch's rows. */
+/* Returns the index in the file of the batch's row `at`. */
 size_t vectors_file_row(const vector_file *file, size_t at);
 
-/* Moves on to a later row of a file that the library reads. */
+/* Skips forward to a later row. Not for JSON Lines. */
 bool vectors_seek(vector_file *file, size_t index);
 
 /* Reads `count` rows, or the rest, into file->batch, which is empty at the end. */
 bool vectors_read(vector_file *file, size_t count);
 
-/* The same, but it stops at the lines that have arrived, for a writer that waits for answers. */
+/* As vectors_read, but returns the lines that have arrived: the writer may await answers. */
 bool vectors_read_arrived(vector_file *file, size_t count);
 
-/* Refuses a file whose rows are not `columns` wide, as those of `other` are. */
+/* Refuses a file whose rows are not `columns` wide. `other` names what needs that width. */
 bool vectors_check_width(const vector_file *file, size_t columns, const char *other);
 
-/* Refuses rows wider than a cosine can be. */
+/* Refuses a file with no vectors, or with rows wider than TRIVET_MAX_DIMENSION. */
 bool vectors_check_dimension(const vector_file *file);
 
-/* Whether the batch is free of NaN and infinity. The library would name a row by its place in the
- * batch; this names it by its place in the file. */
+/* Refuses a batch that holds NaN or infinity. The message numbers the row within the file, whereas
+ * the library's would number it within the batch. */
 bool vectors_check_finite(const vector_file *file);
 
 #endif

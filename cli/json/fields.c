@@ -10,7 +10,7 @@ static bool is_number(span text) {
     return *digit >= '0' && *digit <= '9' && number_parse(text.begin, &ignored) == text.end;
 }
 
-/* Integers come as reals, so that none is too big. */
+/* Integers are decoded as reals, so that none overflows. */
 static json_t *decode(records *input, const char *key, span text, size_t flags, arena *memory) {
     json_error_t fault;
     json_t *value = json_loadb(
@@ -89,7 +89,7 @@ bool field_ids(records *input, const char *key, arena *memory, given_id **out_id
     return true;
 }
 
-/* Reads the list that opens at `*at` onto the end of `numbers`, and moves past it. */
+/* Appends the list that opens at `*at` to `numbers`, and moves `*at` past the list. */
 static bool read_numbers(records *input, const char **at, float *numbers, size_t *count) {
     const char *next = *at;
     if (*next != '[') {

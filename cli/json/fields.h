@@ -1,5 +1,5 @@
-/* The values of the current record. A key that is missing or null leaves its output as it was. What
- * is read lasts as long as `memory`. */
+/* Typed readers for the fields of the current record. A key that is missing or null leaves the
+ * output unchanged. The results last as long as `memory`. */
 #ifndef TRIVET_CLI_JSON_FIELDS_H
 #define TRIVET_CLI_JSON_FIELDS_H
 
@@ -9,24 +9,24 @@
 
 /* An id as its file gives it. */
 typedef struct given_id {
-    const char *json; /* to print it back */
-    const char *text; /* the string, or the number's digits without a fraction of zero */
+    const char *json; /* the JSON text, for printing */
+    const char *text; /* the string, or the number without a trailing ".0" */
     bool is_number;
 } given_id;
 
 given_id given_id_of_position(arena *memory, size_t position);
 
-/* For a table: its text, but in quotes for a string that looks like a number. */
+/* Returns the id's text for a table, quoted if it is an empty string or looks like a number. */
 const char *given_id_label(const given_id *id);
 
 bool field_id(records *input, const char *key, arena *memory, given_id *out_id);
 bool field_ids(records *input, const char *key, arena *memory, given_id **out_ids,
                size_t *out_count);
 
-/* One list of numbers, or a list of such lists. NaN and infinity are let through. */
+/* Reads one list of numbers, or a list of such lists. NaN and infinity are accepted. */
 bool field_vectors(records *input, const char *key, arena *memory, trivet_matrix *out_vectors);
 
-/* Text that is only shown: a string or the first of a list, up to any NUL. Other values pass. */
+/* Reads display text: a string or a list's first item, up to any NUL. Ignores other types. */
 bool field_prose(records *input, const char *key, arena *memory, const char **out_text);
 
 /* Gives NULL for a key that is missing. Every number in the object is a real. */

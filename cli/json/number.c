@@ -1,4 +1,4 @@
-/* Embeddings are millions of numbers, so most of them are read without strtod. */
+/* Embeddings hold millions of numbers, so most are parsed without the slower strtod. */
 #include "cli/json/number.h"
 
 #include <float.h>
@@ -46,8 +46,8 @@ static const char *read_exponent(const char *at, decimal *number) {
     return at;
 }
 
-/* Three roundings leave the quotient within a few units of the nearest double. Both round to the
- * same float, unless they are that close to half way between two floats. */
+/* Three roundings leave the quotient within a few ulps of the nearest double. Both round to the
+ * same float unless they are that close to a midpoint between floats, which returns false. */
 static bool convert_quickly(const decimal *number, float *out_value) {
     const size_t power = (size_t)-number->exponent;
     if (number->digit_count > EXACT_DIGITS || power >= sizeof powers_of_ten / sizeof(double))

@@ -13,7 +13,7 @@ const char *number_parse(const char *text, float *out_value);
 /* Prints the fewest digits that read back as `value`, or null if it is not finite. */
 void number_print(float value);
 
-/* The same for a JSON array. */
+/* Prints the values as a JSON array, each as number_print does. */
 void number_print_array(const float *values, size_t count);
 
 #endif

@@ -47,7 +47,7 @@ void records_refuse(records *input, const char *format, ...) {
     va_start(arguments, format);
     (void)vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    /* A whole array may stand on one line. */
+    /* A whole array may be on one line, so give the item's number too. */
     if (input->state == RECORDS_AFTER_ITEM)
         say("%s: line %zu, item %zu: %s", input->name, input->line, input->count, cause);
     else
@@ -71,7 +71,7 @@ bool records_should_warn(records *input, const char *topic) {
     return json_object_set_new(input->warned, topic, json_null()) == 0;
 }
 
-/* Drops what is before `start`, and reads on. False at the end of the file, or on a failure. */
+/* Discards the bytes before `start`, and reads more. Returns false at end of file or on error. */
 static bool read_more(records *input) {
     if (input->ended) return false;
     input->filled -= input->start;
@@ -96,8 +96,8 @@ static void consume(records *input, size_t bytes) {
     input->start += bytes;
 }
 
-/* Moves past spaces and byte-order marks, which joined files have in the middle too. False if
- * nothing follows them. */
+/* Skips spaces and byte-order marks, which concatenated files also have in the middle. Returns
+ * false if nothing follows. */
 static bool find_content(records *input) {
     const size_t mark = strlen(BYTE_ORDER_MARK);
     for (;;) {
@@ -113,7 +113,7 @@ static bool find_content(records *input) {
     }
 }
 
-/* Takes `next` if it is the array's own punctuation. */
+/* Consumes `next` if it is a bracket or comma of the array that holds the records. */
 static bool take_punctuation(records *input, char next) {
     const records_state state = input->state;
     if ((next == '[' && state == RECORDS_AT_START) || (next == ',' && state == RECORDS_AFTER_ITEM))
@@ -147,7 +147,7 @@ static void refuse_stray_text(records *input) {
         records_refuse_syntax(input, at, "an object");
 }
 
-/* Whether the bracket at `start` opens a record, and not the array of them all. */
+/* Whether the bracket at `start` opens one record rather than the array of all records. */
 static bool opens_list(records *input) {
     if (!input->takes_lists || input->buffer[input->start] != '[') return false;
     if (input->state != RECORDS_AT_START) return true;
@@ -216,7 +216,7 @@ static const char *expect(records *input, const char *at, const char *expected) 
     return NULL;
 }
 
-/* Returns what follows the member that begins at `at`, or NULL. */
+/* Records the member that begins at `at`. Returns the text after it, or NULL on error. */
 static const char *split_member(records *input, const char *at) {
     if (*at != '"') return expect(input, at, "a key in double quotes");
     const span quoted = span_of_value(at);

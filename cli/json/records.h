@@ -18,11 +18,11 @@ typedef enum records_state {
 typedef struct records {
     const char *name; /* of the file */
     trivet_names keys;
-    span values[MAX_RECORD_KEYS]; /* the current record's, for each key; empty if it lacks one */
+    span values[MAX_RECORD_KEYS]; /* the current record's value for each key, or empty */
     size_t count;                 /* records so far, the current one included */
     size_t line;                  /* where the current record begins */
     bool failed;
-    bool takes_lists; /* a bare list is then a record, with that for its first key */
+    bool takes_lists; /* a bare list counts as a record, and is the value of its first key */
 
     int descriptor;
     bool ended;
@@ -32,10 +32,10 @@ typedef struct records {
     json_t *warned; /* a set of the warnings that were given */
 } records;
 
-/* "-" is standard input. Any key but `keys` gets one warning. Close even if this fails. */
+/* "-" is standard input. Each key not in `keys` gets one warning. Close even if this fails. */
 bool records_open(records *input, const char *path, trivet_names keys);
 
-/* The same for an open file, whose first bytes were already read. It is closed with the records. */
+/* As records_open, for a descriptor from which `taken` was read. records_close closes it. */
 void records_resume(records *input, const char *name, int descriptor, span taken,
                     trivet_names keys);
 
@@ -44,22 +44,21 @@ void records_close(records *input);
 /* Moves to the next record. False at the end, and also on a failure, which sets input->failed. */
 bool records_next(records *input);
 
-/* Whether more input has arrived, so that a program that waits for its answers is not kept waiting.
- */
+/* Whether more input has arrived. If not, the writer may be waiting for answers before it sends. */
 bool records_ready(const records *input);
 
-/* The value of one of the known keys. It is empty if it is missing or null. */
+/* Returns the value of one of the known keys, or an empty span if it is missing or null. */
 span records_value(const records *input, const char *key);
 
-/* Says, with the file and the place, what is wrong with the current record. */
+/* Prints an error about the current record, with its file and line, and sets input->failed. */
 void records_refuse(records *input, const char *format, ...) TRIVET_PRINTF(2, 3);
 
 #define RECORDS_FAIL(input, ...) (records_refuse(input, __VA_ARGS__), false)
 
-/* The same for bad syntax at `at`, which is in the current record. */
+/* As records_refuse, for bad syntax at `at`, which is in the current record. */
 void records_refuse_syntax(records *input, const char *at, const char *expected);
 
-/* True the first time that it is asked about `topic`, for a bounded number of topics. */
+/* Returns true only on the first call for each `topic`, for a bounded number of topics. */
 bool records_should_warn(records *input, const char *topic);
 
 #endif

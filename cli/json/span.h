@@ -1,6 +1,5 @@
-/* Finds where JSON values begin and end, without reading them. Jansson reads the values, but for
- * ids and vectors: it cannot keep a big number or take NaN, and it is slow on millions of floats.
- */
+/* Finds where JSON values begin and end. Jansson parses most values, but not ids and vectors: it
+ * loses the digits of big numbers, refuses NaN, and is slow on millions of floats. */
 #ifndef TRIVET_CLI_JSON_SPAN_H
 #define TRIVET_CLI_JSON_SPAN_H
 
@@ -14,19 +13,19 @@ typedef struct span {
     const char *begin, *end;
 } span;
 
-/* Progress through a string, object or array. Zeroed, it stands before the opening character. */
+/* The state of a scan of a string, object or array. Zero it to start at the opening character. */
 typedef struct span_scan {
     size_t offset;
     size_t depth;
     bool in_string;
 } span_scan;
 
-/* Goes on through `text`. True once the value has closed, with scan->offset just past it. Otherwise
- * that is at a NUL, at a line break in a string, or at a backslash before NUL; the scan can be
- * taken up again when the text has grown. */
+/* Continues a scan. Returns true once the value has closed, with scan->offset just past it.
+ * Otherwise the offset is at a NUL, at a line break in a string, or at a backslash before NUL, and
+ * the scan can resume when `text` has grown. */
 bool span_scan_continue(span_scan *scan, const char *text);
 
-/* The value that begins at `at`. It is empty if there is none, or if it does not close. */
+/* Returns the value that begins at `at`, or an empty span if there is none or it is unclosed. */
 span span_of_value(const char *at);
 
 size_t span_count(span text, char character);

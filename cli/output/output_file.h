@@ -1,10 +1,10 @@
-/* A text file that appears whole or not at all. */
+/* A text file that is written atomically. */
 #ifndef TRIVET_CLI_OUTPUT_OUTPUT_FILE_H
 #define TRIVET_CLI_OUTPUT_OUTPUT_FILE_H
 
 #include "formats/io/sink.h"
 
-/* Zeroed, it can be closed. */
+/* A zeroed output_file is safe to close. */
 typedef struct output_file {
     FILE *stream; /* write here; errors are caught by the commit */
     const char *name;

@@ -39,7 +39,7 @@ size_t picks_bytes(const pick_printer *printer) {
                          cells * TEXT_CELL_BYTES);
 }
 
-/* Attributes have an object of their own, since one may be called "model". */
+/* Attributes go in a nested object, since one may be named "model". */
 static void print_terms(const pick_printer *printer, const float *terms) {
     bool in_attributes = false;
     putchar('{');

@@ -15,15 +15,15 @@ typedef struct pick_printer {
     const agent_file *agents;
     text_table *table; /* NULL for JSON */
     size_t k;
-    size_t term_count; /* in each result; 0 if they are not explained */
+    size_t term_count; /* in each result; 0 without --explain */
     shown_term shown[TRIVET_TERM_ATTRIBUTES + TRIVET_MAX_ATTRIBUTES];
     size_t shown_count;
 } pick_printer;
 
-/* Takes a printer whose first four fields are set. */
+/* Chooses the terms and columns to show. Set `agents`, `table`, `k` and `term_count` first. */
 void picks_start(pick_printer *printer, const trivet_policy *policy);
 
-/* About the memory that one task's results take until they are printed. */
+/* Returns the approximate memory of one task's results until they are printed. */
 size_t picks_bytes(const pick_printer *printer);
 
 void picks_print(const pick_printer *printer, const task_file *tasks,

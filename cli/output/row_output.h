@@ -1,4 +1,4 @@
-/* Rows of numbers coming out. "-" is standard output. */
+/* Writes the rows of numbers that a command computes. A path of "-" is standard output. */
 #ifndef TRIVET_CLI_OUTPUT_ROW_OUTPUT_H
 #define TRIVET_CLI_OUTPUT_ROW_OUTPUT_H
 
@@ -7,7 +7,7 @@
 /* Rows go to a .npy file or, without a path, to standard output as a table or JSON. */
 typedef struct row_output {
     const char *path;
-    const char *title; /* of the numbers: their key in JSON */
+    const char *title; /* the numbers' key in JSON, and a flat table's column title */
     size_t columns;
     bool flat; /* each row is one number, not a list */
     trivet_writer *writer;
@@ -23,7 +23,7 @@ void rows_check_usage(const session *run, const row_output *output);
 
 bool rows_open(session *run, row_output *output, size_t rows);
 
-/* The rows of a batch, given the bytes that each one's input takes. */
+/* Returns how many rows to put in a batch, given the bytes of each row's input. */
 size_t rows_batch_size(const row_output *output, size_t input_bytes);
 
 bool rows_write(session *run, row_output *output, const float *values, size_t rows);

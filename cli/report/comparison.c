@@ -99,7 +99,7 @@ static chart *find_chart(comparison *all, const series *measured) {
     return added;
 }
 
-/* Lines keep the contenders' order, so that every legend reads alike. */
+/* Lines are kept in the contenders' order, so that every legend has the same order. */
 static void add_line(comparison *all, const contender *who, const series *measured) {
     chart *subject = find_chart(all, measured);
     subject->lines =

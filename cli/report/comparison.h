@@ -1,4 +1,4 @@
-/* Runs side by side: their series, gathered by the work that they measure. */
+/* Groups the series of several runs into charts, by the work that they measure. */
 #ifndef TRIVET_CLI_REPORT_COMPARISON_H
 #define TRIVET_CLI_REPORT_COMPARISON_H
 
@@ -10,7 +10,7 @@ typedef struct contender {
     const run *run;
     const char *device;
     const char *name;
-    /* What it wins for: its machine or, if there is only one, itself. An index of either. */
+    /* Who is credited with its wins: its run's index or, with only one run, its own. */
     size_t side;
 } contender;
 
@@ -22,10 +22,10 @@ typedef struct chart_line {
 
 /* Series that did the same work: equal names, parameters, units and inputs. */
 typedef struct chart {
-    const series *first; /* speaks for all on what is measured */
-    const char *title;   /* with whatever tells it from its namesakes */
+    const series *first; /* a representative series, for the name, units and parameters */
+    const char *title;   /* with the parameters that distinguish charts of the same name */
     const char *parameters;
-    bool other_inputs; /* a chart that differs only in its inputs exists */
+    bool other_inputs; /* another chart differs from this one only in its inputs */
     chart_line *lines;
     size_t line_count;
     double *xs; /* of all lines, in order */
@@ -38,14 +38,14 @@ typedef struct comparison {
     size_t run_count;
     contender **contenders; /* by run, then in the run's order of devices */
     size_t contender_count;
-    chart *charts; /* namesakes are together */
+    chart *charts; /* charts of the same name are adjacent */
     size_t chart_count;
 } comparison;
 
-/* Numbers the labels that repeat. */
+/* Appends a number to each run's label that repeats an earlier one. */
 comparison comparison_make(arena *memory, run *runs, size_t count);
 
-/* NULL if that device measured nothing. */
+/* Returns NULL if that device measured nothing. */
 const contender *comparison_find(const comparison *all, const run *owner, const char *device);
 
 bool comparison_has(const comparison *all, series_group group);
@@ -56,7 +56,7 @@ double *comparison_xs(const comparison *all, series_group group, size_t *out_cou
 /* "batch 1,000" or "size 4 KiB"; "" where nothing is swept. */
 const char *chart_describe_x(arena *memory, const chart *subject, double x);
 
-/* The number alone, or the size. */
+/* As chart_describe_x, without the name: "1,000" or "4 KiB". */
 const char *chart_x_text(arena *memory, const chart *subject, double x);
 
 #endif

@@ -1,5 +1,5 @@
-/* What a report is made of, whatever its format. Every string is plain text, which the format
- * escapes, and NULL is as good as "". */
+/* The building blocks of a report, in any format. Every string is plain text, which the format
+ * escapes. NULL means "". */
 #ifndef TRIVET_CLI_REPORT_DOCUMENT_H
 #define TRIVET_CLI_REPORT_DOCUMENT_H
 
@@ -20,8 +20,8 @@ typedef struct cell {
 
 typedef enum table_style {
     TABLE_WORDS,
-    TABLE_MAP,    /* cells take the colour of whom they name */
-    TABLE_FIGURES /* numbers, which a page keeps folded away */
+    TABLE_MAP,    /* a cell takes the colour of the contender that it names */
+    TABLE_FIGURES /* numbers, which HTML shows collapsed */
 } table_style;
 
 /* The first row holds the titles. */
@@ -49,7 +49,7 @@ typedef struct document_format {
     /* Cards that follow each other stand side by side. */
     void (*begin_card)(document *page, const char *title, const char *note);
     void (*end_card)(document *page);
-    /* Optional: a picture for each measure, with one legend. */
+    /* Optional: draws a plot for each measure, with one legend. */
     void (*draw)(document *page, const chart *subject, const measure *measures, size_t count);
 } document_format;
 
@@ -64,7 +64,7 @@ struct document {
 
 static inline bool filled(const char *text) { return text && *text; }
 
-/* A failure stays in the stream, for whoever commits it. */
+/* A write error stays in the stream, and is reported when the file is committed. */
 #define PUT(page, ...) ((void)fprintf((page)->stream, __VA_ARGS__))
 
 void table_add(arena *memory, table *rows, cell next);

@@ -11,7 +11,7 @@
 
 enum { MAX_MEBIBYTES = 4, MAX_BYTES = MAX_MEBIBYTES << 20 };
 
-/* A cut may also leave half of a word, a number or a character. */
+/* Truncation may also leave half of a word, a number or a UTF-8 character. */
 static bool is_cut_off(const json_error_t *error, const char *text, size_t length) {
     const enum json_error_code code = json_error_code(error);
     const size_t unread = length - (size_t)error->position;

@@ -17,13 +17,13 @@ enum {
     LABEL_WIDTH = 60
 };
 
-/* Products and quotients of a few such numbers stay finite. */
+/* Within these bounds, products and quotients of a few numbers stay finite. */
 #define MIN_NUMBER 1e-30
 #define MAX_NUMBER 1e30
 
 const char *const group_names[GROUP_COUNT] = {"workload", "platform", "energy", "cluster"};
 
-/* One object of the file. After the first fault, the rest are passed over in silence. */
+/* A position in the file: one object and its path. Only the file's first error is printed. */
 typedef struct cursor {
     arena *memory;
     const char *file;
@@ -43,7 +43,7 @@ static const char *printable(arena *memory, const char *text, size_t width) {
     return arena_copy(memory, spelled, strlen(spelled));
 }
 
-/* NULL if it is absent, null or of another type. */
+/* Returns NULL if the member is absent or null. Refuses another type, saying `otherwise`. */
 static json_t *member(const cursor *at, const char *key, json_type type, const char *otherwise) {
     json_t *value = json_object_get(at->object, key);
     if (!value || json_is_null(value)) return NULL;
@@ -179,7 +179,7 @@ static void read_parameters(const cursor *at, series *measured) {
     qsort(measured->parameters, measured->parameter_count, sizeof(parameter), by_name);
 }
 
-/* False for a kind of series that a later release has added. */
+/* Returns false for a kind of series that a later release has added. */
 static bool read_series(const cursor *at, series *out_series) {
     series found = {.name = required_text(at, "name")};
     const char *group = required_text(at, "group");
@@ -263,7 +263,7 @@ static void read_machine(const cursor *at, run *found) {
     found->hosts = number(&machine, "hosts");
 }
 
-/* Without one, the file's own name stands in. */
+/* A run with no label is named after its file. */
 static const char *read_label(const cursor *at) {
     const char *label = text(at, "label");
     size_t length = strlen(label);

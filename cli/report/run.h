@@ -1,5 +1,5 @@
-/* A run file, as docs/bench.md defines it. Its text has been made printable, and is "" if absent.
- * Its numbers are 0, or positive and far from overflow, and are NaN if absent. */
+/* Reads a run file, as docs/bench.md defines it. Text is made printable, and is "" if absent.
+ * Numbers are 0, or positive and far from overflow, and are NaN if absent. */
 #ifndef TRIVET_CLI_REPORT_RUN_H
 #define TRIVET_CLI_REPORT_RUN_H
 
@@ -65,7 +65,7 @@ typedef struct run {
 /* "-" is standard input. The run lasts as long as `memory`. */
 bool run_read(arena *memory, const char *path, run *out_run);
 
-/* NULL if it has none there. */
+/* Returns NULL if the series has no point at `x`. */
 const point *series_point_at(const series *measured, double x);
 
 static inline bool known(double figure) { return !isnan(figure); }

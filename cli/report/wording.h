@@ -1,4 +1,4 @@
-/* Numbers and lists in words for people. An unknown number is "". */
+/* Formats numbers and lists for people to read. NaN becomes "". */
 #ifndef TRIVET_CLI_REPORT_WORDING_H
 #define TRIVET_CLI_REPORT_WORDING_H
 
@@ -7,14 +7,13 @@
 /* In full: "62,423", "0.25". */
 const char *words_exact(arena *memory, double number);
 
-/* To so many significant digits, and never with an exponent: "0.000056". */
+/* To `digits` significant digits, and never with an exponent: "0.000056". */
 const char *words_rounded(arena *memory, double number, int digits);
 
-/* To three digits, in the multiple of `unit` that suits it: "41.2 µs", "1.5 MiB", "25k queries/s".
- */
+/* To three digits, with a prefix that suits the unit: "41.2 µs", "1.5 MiB", "25k queries/s". */
 const char *words_quantity(arena *memory, double number, const char *unit);
 
-/* The same, for an axis whose caption has the unit if that is long. */
+/* As words_quantity, but omits a long unit, which the axis's caption shows. */
 const char *words_tick(arena *memory, double number, const char *unit);
 
 /* "2.8×", or "1.04×". */
@@ -23,13 +22,13 @@ const char *words_factor(arena *memory, double number);
 /* "3 runs", or "1 run". */
 const char *words_count(arena *memory, double count, const char *noun);
 
-/* With `separator` between them, unless one is empty. */
+/* Joins two texts, with `separator` between them unless either is empty. */
 const char *words_join(arena *memory, const char *first, const char *separator, const char *second);
 
-/* `text` between the two, unless it is empty. */
+/* Puts `text` between `before` and `after`. Returns "" if `text` is empty. */
 const char *words_around(arena *memory, const char *before, const char *text, const char *after);
 
-/* A list that names its first few items and counts the rest. Zeroed, it is empty. */
+/* A list that names its first few items and counts the rest. A zeroed list is empty. */
 typedef struct word_list {
     const char *items[6];
     size_t count;

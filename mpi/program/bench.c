@@ -104,7 +104,7 @@ static void add_figure(text_table *table, const json_t *point, const char *key, 
                                       : NULL);
 }
 
-/* Says which points are wrong, and is whether none is. */
+/* Fills the table, and prints an error for each wrong point. Returns true if there is none. */
 static bool tabulate(text_table *table, const json_t *file) {
     static const char *const titles[] = {"bytes or ranks", "microseconds", "speed-up", "efficiency",
                                          "MB a rank"};

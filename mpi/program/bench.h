@@ -18,8 +18,8 @@ extern const command cluster_bench_command;
 
 void bench_collectives(cluster_bench *bench);
 
-/* Weak scaling keeps the shard that the most ranks have in strong scaling. A rank's peak memory
- * only rises, so weak comes first. */
+/* In weak scaling, each rank has as many rows as in strong scaling over the most ranks. Run weak
+ * scaling first, since a process's peak memory never falls. */
 bool bench_scaling(cluster_bench *bench, bool is_weak);
 
 #endif

@@ -1,7 +1,6 @@
-/* Cosine search over more and more ranks, each with the same threads. A rank makes its own rows.
- *
- * Each score in an answer is checked in float64, and one query's answer against every row. In
- * strong scaling, the answers must also be one rank's, bit for bit. */
+/* Times cosine search over more and more ranks, each with the same threads and with rows that it
+ * generates. Every returned score is checked in float64, and the first query's answer against every
+ * row. In strong scaling, the answers must also match a single rank's, bit for bit. */
 #include <trivet/mpi.h>
 
 #include "cli/base/message.h"
@@ -19,7 +18,7 @@ enum { ROW_SEED = 801, QUERY_SEED = 802, MAX_SAMPLES = 100, SLEEP_NS = 5000000 }
 #define ROUND_SECONDS 0.2
 #define TOLERANCE 1e-5
 
-/* One number of ranks. What was measured is on rank 0. */
+/* The measurement at one number of ranks. Only rank 0 has the results. */
 typedef struct trial {
     cluster_bench *bench;
     size_t ranks, rows;
@@ -141,7 +140,7 @@ static bool scores_are_right(trial *run) {
     return true;
 }
 
-/* Fewer than k rows can be better than the last of an answer. */
+/* In a correct answer, fewer than k rows score better than the last result. */
 static void check_answers(trial *run) {
     float last = ranks_self() ? 0 : run->results.scores[run->bench->k - 1];
     MPI_Bcast(&last, 1, MPI_FLOAT, 0, run->communicator);
@@ -173,7 +172,7 @@ static trivet_status run_on_rank(trial *run, trivet_error *error) {
     return TRIVET_OK;
 }
 
-/* Ranks that sit a trial out would otherwise spin, on cores that share caches and power. */
+/* Ranks outside a trial must not spin in MPI_Barrier: their cores share caches and power. */
 static void sleep_until_all_are_here(void) {
     MPI_Request all;
     MPI_Ibarrier(MPI_COMM_WORLD, &all);

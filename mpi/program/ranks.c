@@ -1,6 +1,6 @@
-/* Every step that the ranks take together begins at a checkpoint. A rank that fails goes straight
- * to its end, which is a checkpoint too, so the others learn of it at their next. Rank 0 speaks as
- * trivet does. Another holds its messages back, and gives them only if it is the lowest to fail. */
+/* Implements cli/base/ranks.h over MPI_COMM_WORLD. Every collective step begins with a checkpoint.
+ * A rank that fails goes straight to its exit, which is also a checkpoint, so the others learn of
+ * the failure at their next one. Only rank 0 and the lowest failing rank print their messages. */
 #include "mpi/program/ranks.h"
 
 #include <trivet/mpi.h>
@@ -19,9 +19,9 @@
 static trivet_mpi_group *group;
 static size_t own_rank, world_size; /* copies, since messages may follow MPI_Finalize */
 static size_t timeout_seconds = 60;
-static bool others_serve;  /* the other ranks wait for rank 0's calls */
-static bool is_finalised;  /* MPI has ended */
-static int failure_status; /* that all the ranks know of */
+static bool others_serve; /* the other ranks wait for rank 0's calls */
+static bool is_finalised;
+static int failure_status; /* the exit status that the ranks agreed on, or 0 */
 static char held_lines[2 * MESSAGE_BYTES];
 
 const char program_name[] = "trivet-mpi";
@@ -45,7 +45,7 @@ void ranks_print_message(const char *line) {
                        own_rank, line + prefix);
 }
 
-/* What a runtime has to say is each rank's own news. */
+/* Each rank has its own runtime, so its log is printed at once, with the rank's number. */
 static void forward_log(void *user_data, trivet_log_level level, const char *message) {
     const session *run = user_data;
     if (level != TRIVET_LOG_WARNING && !run->verbose) return;
@@ -117,7 +117,7 @@ bool ranks_place(session *run) {
     return succeeded(status, &error, NULL);
 }
 
-/* Opening a file that is missing, or is a folder, says so in trivet's own words. */
+/* A missing file or a folder passes here, so that opening it gives trivet's usual message. */
 bool ranks_check_shared(const char *path) {
     if (!path || world_size == 1) return true;
     const bool is_piped = strcmp(path, "-") == 0;
@@ -150,7 +150,7 @@ bool ranks_bitwise_or(void *bytes, size_t count) {
     return true;
 }
 
-/* A batch's numbers are far fewer than an int counts. */
+/* The casts are safe: a batch holds far fewer than INT_MAX numbers. */
 bool ranks_gather(float *numbers, size_t rows, size_t columns) {
     arena memory = {0};
     int *counts = arena_take(&memory, world_size, sizeof *counts);
@@ -212,7 +212,7 @@ void ranks_start(int *argc, char ***argv) {
     own_rank = (size_t)rank;
     world_size = (size_t)size;
     if (rank) (void)allocated(freopen("/dev/null", "w", stdout));
-    /* mpirun stands in for a terminal, which would be written to a line at a time. */
+    /* mpirun makes standard output a pseudo-terminal, which would be line-buffered. */
     static char buffer[1 << 16];
     (void)setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     trivet_error error;

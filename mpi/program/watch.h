@@ -1,6 +1,6 @@
-/* The launcher ends the job when a rank dies, but does not notice one that is frozen or cut off. So
- * a thread of each rank sends signs of life to the next rank, and ends the job if the last one's
- * stop. How long a rank computes does not matter. */
+/* The launcher ends the job when a rank dies, but not when one is frozen or unreachable. So a
+ * thread in each rank sends heartbeats to the next rank, and aborts the job if those from the
+ * previous rank stop. A long computation does not delay them. */
 #ifndef TRIVET_MPI_PROGRAM_WATCH_H
 #define TRIVET_MPI_PROGRAM_WATCH_H
 

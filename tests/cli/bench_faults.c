@@ -1,5 +1,5 @@
-/* Linked into a second build of the program, with the fault layer. CUDA is the stand-in, and goes
- * wrong as TRIVET_TEST_FAULT says: a fault, and when it begins, as in "corrupt uploaded". */
+/* Linked into a second build of the program, with the fault layer and the stand-in for CUDA.
+ * TRIVET_TEST_FAULT names a fault and the moment when it begins, as in "corrupt uploaded". */
 #include "tests/drivers/faults.h"
 
 #include "cli/base/message.h"

@@ -22,8 +22,8 @@ const char *fuzz_file(size_t slot, const void *data, size_t size);
  * does not hold so much. */
 int fuzz_pipe(const void *data, size_t size);
 
-/* Whether a call succeeded. Aborts on a refusal that does not begin with `path`, or that a small
- * file cannot excuse, such as a lack of memory. */
+/* Returns whether a call succeeded. Aborts if the error does not begin with `path`, or is one that
+ * a small file should never cause, such as running out of memory. */
 bool fuzz_accepted(trivet_status status, const trivet_error *error, const char *path);
 
 /* Runs a model on one row. */

@@ -1,4 +1,4 @@
-/* A line of steps, and then a file of grids as the program reads it. */
+/* Fuzzes grid steps and files. The input's first line is the steps, and the rest is the file. */
 #include "cli/input/grid_file.h"
 #include "tests/fuzz/fuzz.h"
 

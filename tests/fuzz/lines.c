@@ -1,8 +1,8 @@
-/* Vectors as the program opens them, JSON Lines above all. Streamed or held, they are as many. */
+/* Fuzzes vectors_open, mainly on JSON Lines. Streaming and buffering must give as many rows. */
 #include "cli/input/vectors.h"
 #include "tests/fuzz/fuzz.h"
 
-/* SIZE_MAX for a file that is refused. */
+/* Returns SIZE_MAX for a file that is refused. */
 static size_t count_rows(const char *path, bool holds) {
     vector_file file = {.path = path};
     bool ok = vectors_open(&file) && (!holds || vectors_count(&file, NULL));

@@ -1,5 +1,5 @@
-/* The run files of `report`. What is accepted is written, alone or beside itself, in a format that
- * its length picks. No coordinate of a chart may be NaN or infinite. */
+/* Fuzzes run files. An accepted run is reported, alone or compared with itself, in a format chosen
+ * by the input's length. No coordinate of a chart may be NaN or infinite. */
 #include "cli/report/render/render.h"
 #include "cli/report/sections/sections.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,4 +1,5 @@
-/* Agents and, after a form feed, tasks. Whatever the program reads, the library must take. */
+/* Fuzzes agents and, after a form feed, tasks. The library must accept all that the program
+ * does. */
 #include "cli/commands/results.h"
 #include "cli/output/picks.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,5 +1,5 @@
-/* Files that Trivet saved. The checksum would stop nearly every mutation, so what was read goes on
- * to be restored whatever that says. What is restored must answer. */
+/* Fuzzes saved files. The checksum would stop nearly every mutation, so a file is restored even if
+ * its checksum is wrong. A restored object must answer a query. */
 #include "cli/input/saved.h"
 #include "formats/saved/saved.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,5 +1,5 @@
-/* Files of vectors. One read of a file, a row at a time from it, and a few at a time from a pipe
- * must all give the same rows, or all be refused. */
+/* Fuzzes files of vectors. Reading a file whole, a row at a time, and a few rows at a time from a
+ * pipe must all give the same rows, or all be refused. */
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>
@@ -17,7 +17,7 @@ static uint64_t add_rows(uint64_t digest, const trivet_matrix *rows) {
     return digest;
 }
 
-/* 0 for a file that is refused. */
+/* Returns 0 for a file that is refused. */
 static uint64_t digest_of(const char *path, int descriptor, size_t count) {
     trivet_reader_options options;
     trivet_reader_options_init(&options, sizeof options);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* The share of the axis that a label under it needs, and that is left free at each end. */
+/* Fractions of the axis: the width that one label needs, and the margin at each end. */
 #define LABEL_ROOM 0.13
 #define END_ROOM 0.04
 
@@ -15,7 +15,7 @@ static void add_tick(axis *scale, double value) {
     if (scale->tick_count < MAX_TICKS) scale->ticks[scale->tick_count++] = value;
 }
 
-/* ... 0.5, 1, 2, 5, 10 ..., with 1 as the 0th. */
+/* Returns a term of the sequence ... 0.5, 1, 2, 5, 10 ..., in which 1 has index 0. */
 static double round_value(int index) {
     static const double is_first_named[] = {1, 2, 5};
     const int decade = (int)floor(index / 3.0);

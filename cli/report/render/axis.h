@@ -1,4 +1,4 @@
-/* A chart's axis: its range, and the values that deserve a label. */
+/* Chooses the range and the labelled ticks of a chart's axis. */
 #ifndef TRIVET_CLI_REPORT_RENDER_AXIS_H
 #define TRIVET_CLI_REPORT_RENDER_AXIS_H
 
@@ -23,7 +23,7 @@ axis axis_for_fractions(double greatest);
 /* Logarithmic, over the `xs`, which are in order. There is at least one. */
 axis axis_for_sweep(const double *xs, size_t count, bool bytes);
 
-/* From 0 at the low end to 1 at the high. */
+/* Returns a value's position, from 0 at the low end to 1 at the high end. */
 double axis_place(const axis *scale, double value);
 
 #endif

@@ -10,7 +10,7 @@ typedef struct csv_row {
     bool is_header, begun;
 } csv_row;
 
-/* False if the title has taken the field. */
+/* Starts a field. In the header row, writes the title and returns false. */
 static bool begin_field(csv_row *row, const char *title) {
     PUT(row, "%s%s", row->begun ? "," : "", row->is_header ? title : "");
     row->begun = true;
@@ -22,8 +22,8 @@ static bool opens_formula(const char *text) {
     return *text && strchr("=+-@", *text);
 }
 
-/* A spreadsheet takes what follows an apostrophe as text. In some locales it also begins a cell
- * after a semicolon, whatever the quotes say. */
+/* An apostrophe stops a spreadsheet from running text as a formula. Some locales also start a cell
+ * after a semicolon, even inside quotes, so those places are guarded too. */
 static void put_text(csv_row *row, const char *title, const char *text) {
     if (!begin_field(row, title)) return;
     const char *quote = strpbrk(text, ",\";") ? "\"" : "";
@@ -99,7 +99,7 @@ static void put_row(csv_row row, const chart *subject, const chart_line *line, c
     arena_free(&memory);
 }
 
-/* Stands for the points that a series lacks because it was cut short. */
+/* A placeholder for the points that a series lacks because it was cut short. */
 static point missing_point(const series *own) {
     return (point){.x = NAN,
                    .status = own->status,

@@ -1,5 +1,5 @@
-/* Curves in SVG, and bars. A contender has a colour and a mark, and a variant has a dash, so that
- * nothing is told by colour alone. */
+/* Draws curves in SVG, and bars. A contender has a colour and a mark, and a variant has a dash, so
+ * that no meaning depends on colour alone. */
 #include "cli/report/render/axis.h"
 #include "cli/report/render/html.h"
 #include "cli/report/wording.h"
@@ -57,7 +57,7 @@ static double left_of(const plot *frame, double x) {
     return LEFT + (RIGHT - LEFT) * axis_place(&frame->across, x);
 }
 
-/* Whiskers stop at the frame. */
+/* Clamps to the frame, so that whiskers stay inside it. */
 static double top_of(const plot *frame, double value) {
     return BOTTOM - (BOTTOM - TOP) * fmin(fmax(axis_place(&frame->up, value), 0), 1);
 }

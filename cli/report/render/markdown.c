@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* Also where GitHub would see a link, an emoji or a formula. */
+/* Whether text[i] needs escaping: as Markdown, or as a link, emoji or formula on GitHub. */
 static bool is_markup(const char *text, size_t i) {
     if (text[i] == ':') return text[i + 1] == '/' || isalpha((unsigned char)text[i + 1]);
     if (text[i] == '.') return i >= 3 && strncasecmp(text + i - 3, "www", 3) == 0;

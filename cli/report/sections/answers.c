@@ -84,7 +84,7 @@ cell find_agreement(const comparison *all) {
                   .tone = TONE_GOOD};
 }
 
-/* NULL if the line has no answer there. */
+/* Returns NULL if the line has no answer at `x`. */
 static const point *answer_of(const chart_line *line, double x) {
     const point *measured = series_point_at(line->series, x);
     return measured && (point_has_checksums(measured) || strcmp(measured->status, "wrong") == 0)

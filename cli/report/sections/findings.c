@@ -38,7 +38,7 @@ static void count_case(const comparison *all, const chart *subject, double x, co
     if (++won->wins > counts->sides[counts->leader].wins) counts->leader = side;
 }
 
-/* Over the workloads at one batch, or at all of them if that is NaN. */
+/* Counts wins over the workloads at one batch size, or at every size if `batch` is NaN. */
 static tally count_wins(const comparison *all, contest kind, double batch) {
     tally counts = {.sides = arena_take(all->memory, side_count(all), sizeof(score))};
     for (size_t i = 0; i < all->chart_count; i++) {
@@ -71,7 +71,7 @@ static const char *describe_tally(const comparison *all, const tally *counts) {
     return word_list_text(memory, &phrases);
 }
 
-/* The winner often changes with the batch, so both ends get a word. */
+/* The winner often changes with the batch size, so describe the smallest and the largest. */
 static const char *describe_ends(const comparison *all, contest kind) {
     size_t count;
     const double *batches = comparison_xs(all, GROUP_WORKLOAD, &count);

@@ -66,7 +66,7 @@ static void write_card(document *page, const chart *subject) {
     else if (subject->first->group == GROUP_PLATFORM && *subject->first->x_name &&
              has_measure(subject, MEASURE_RATE))
         measures[count++] = MEASURE_RATE;
-    /* The words of all the figures would take many times the memory of the runs. */
+    /* Free each card's text at once: all of it would take many times the memory of the runs. */
     arena scratch = {0};
     arena *lasting = page->memory;
     page->memory = &scratch;

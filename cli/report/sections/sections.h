@@ -1,10 +1,10 @@
-/* The parts of a report for people. Each is in the file that its comment names. */
+/* The sections of an HTML or Markdown report. Each comment names the file that defines them. */
 #ifndef TRIVET_CLI_REPORT_SECTIONS_SECTIONS_H
 #define TRIVET_CLI_REPORT_SECTIONS_SECTIONS_H
 
 #include "cli/report/document.h"
 
-/* outline.c: all of them, in order. */
+/* outline.c: writes every section that applies, in order. */
 void write_document(const comparison *all, const document_format *format, FILE *stream);
 
 /* findings.c */

@@ -1,5 +1,4 @@
-/* The tables of workloads: who is fastest, who is cheapest, and where a device overtakes its CPU.
- */
+/* The workload tables: the fastest device, the cheapest, and where a device overtakes its CPU. */
 #include "cli/report/sections/sections.h"
 #include "cli/report/verdicts.h"
 #include "cli/report/wording.h"

@@ -21,32 +21,33 @@ extern "C" {
 
 typedef struct trivet_mpi_group trivet_mpi_group;
 
-/* Where a rank's even share of `total` things begins. It ends where the next rank's begins. */
+/* Divides `total` items evenly, and returns a rank's first. Its share ends at the next rank's. */
 TRIVET_API size_t trivet_mpi_share(size_t total, int rank, int rank_count);
 
-/* Every rank calls the next five. */
+/* The next five functions are collective: every rank calls them. */
 
-/* Keeps a communicator of its own, so the caller's stays free for other messages. */
+/* Duplicates the communicator, so the caller's stays free for other messages. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_create(MPI_Comm communicator,
                                                            trivet_mpi_group **out_group,
                                                            trivet_error *error);
 
-/* Before MPI_Finalize. NULL is ignored. */
+/* Call before MPI_Finalize. NULL is ignored. */
 TRIVET_API void trivet_mpi_destroy(trivet_mpi_group *group);
 
-/* Takes how some work of each rank's own went, with its `error`, and gives all of them the lowest
- * rank's failure, if there is one. */
+/* Each rank passes the status and `error` of its own work. If any failed, every rank gets the
+ * status and error of the lowest rank that did. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_agree(trivet_mpi_group *group,
                                                           trivet_status status,
                                                           trivet_error *error);
 
-/* Shares out a host among its ranks. Unless they are set, `threads` becomes this rank's part of the
- * cores, and `device` one of the GPUs, in turn; that name lasts as long as the group. */
+/* Divides a host among its ranks. Unless already set, `threads` becomes this rank's share of the
+ * cores, and `device` one of the GPUs, round-robin. The device's name lasts as long as the
+ * group. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_place(trivet_mpi_group *group,
                                                           trivet_runtime_options *options,
                                                           trivet_error *error);
 
-/* Gives each rank its share of a saved table or roster, to restore. Each checks the whole file, and
+/* Gives each rank its shard of a saved table or roster, to restore. Each checks the whole file, and
  * keeps only its own vectors. `out_outline`, unless it is NULL, gets all of the file's parts, but
  * with no rows in "vectors". */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_snapshot_load(trivet_mpi_group *group,
@@ -55,16 +56,16 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_snapshot_load(trivet_mpi_gro
                                                                   trivet_snapshot **out_outline,
                                                                   trivet_error *error);
 
-/* On every rank but 0: answers its calls with these, of which any may be NULL, until it dismisses
- * them. Every rank's model must be the same; a policy that has one gets this one here. */
+/* For every rank but 0: answers rank 0's calls with these objects, which may be NULL, until
+ * trivet_mpi_dismiss. All ranks need the same model, which stands in here for a policy's model. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_serve(trivet_mpi_group *group,
                                                           trivet_table *table,
                                                           trivet_roster *roster,
                                                           trivet_model *model, trivet_error *error);
 
-/* The rest are for rank 0, with its own shard. A report tells where that shard's part ran. */
+/* The rest are for rank 0, which passes its own shard. A report covers only rank 0's work. */
 
-/* Has trivet_mpi_serve return. The ranks may then change their shards, and serve again. */
+/* Makes trivet_mpi_serve return. The ranks may then change their shards, and serve again. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_dismiss(trivet_mpi_group *group,
                                                             trivet_error *error);
 

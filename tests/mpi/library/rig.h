@@ -25,20 +25,20 @@ extern test_rig rig;
 
 _Noreturn void rig_fail(const char *file, int line, const char *condition);
 
-/* Begins a case. */
+/* Begins a case: frees the last one's memory, and restarts the random numbers. */
 void rig_seed(uint32_t seed);
 
 size_t random_below(size_t end);
 
-/* With `coarse`, whole numbers, so that scores tie. */
+/* With `coarse`, the values are whole numbers, so that scores tie. */
 trivet_matrix random_matrix(size_t rows, size_t columns, bool coarse);
 
 trivet_names random_tags(size_t most);
 
-/* Of ids below `id_end`, with no least score. */
+/* Returns a filter with random tags and excluded ids, up to `id_end`, and no minimum score. */
 trivet_filter random_filter(size_t id_end);
 
-/* Deals unevenly. By the seed, one rank may get nothing. */
+/* Whether the next item is this rank's. Shards are uneven, and some seeds leave one empty. */
 bool random_is_own(void);
 
 trivet_model *random_model(size_t inputs, size_t outputs);
@@ -46,7 +46,7 @@ trivet_model *random_model(size_t inputs, size_t outputs);
 void expect_same(const trivet_results *found, const trivet_results *expected, size_t count,
                  size_t k, size_t terms);
 
-/* Rank 0 is told to go on, and must dismiss the others. They are told no when it has. */
+/* Returns true at once on rank 0. Other ranks serve until rig_dismiss, then return false. */
 bool rig_is_caller(trivet_table *table, trivet_roster *roster, trivet_model *model);
 void rig_dismiss(void);
 

@@ -72,7 +72,7 @@ static trivet_policy random_policy(const rosters *pair) {
     return policy;
 }
 
-/* Some ids come again, in one batch and in later ones. */
+/* Some task ids repeat, within a batch and across batches. */
 static trivet_tasks random_tasks(const rosters *pair) {
     static const trivet_range range = {"cost", -0.1F, 0.3F};
     trivet_tasks tasks;
@@ -146,7 +146,7 @@ static void compare_history(const rosters *pair, size_t steps) {
     rig_dismiss();
 }
 
-/* The whole is saved with its holds, and cut into other shards. */
+/* Saves the whole roster with its holds, and reloads it as different shards. */
 static void split_again(rosters *pair) {
     static const char path[] = "roster.safetensors";
     EXPECT_OK(trivet_mpi_agree(

@@ -74,7 +74,7 @@ static void search_at_random(void) {
     trivet_table_destroy(pair.whole);
 }
 
-/* The squares fall as the ids rise, and neighbours among them have one root, so they tie. */
+/* Squared distances fall as the ids rise, but adjacent ones round to the same root, and tie. */
 static void search_distances_that_round_alike(void) {
     enum { ROWS = 64 };
     float values[ROWS][2];
