@@ -1,6 +1,5 @@
-/* A request is sent as its struct, followed by everything that its pointers reach. Both ends run
- * the same traversal: the sender appends each array, and the receiver repoints the pointer to
- * it. */
+/* A request is sent as its struct, followed by all that its pointers reach. Both ends run the same
+ * traversal: the sender appends each array, and the receiver sets the pointer to it. */
 #include "mpi/request.h"
 
 #include <stdalign.h>

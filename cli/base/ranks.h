@@ -4,10 +4,14 @@
 #ifndef TRIVET_CLI_BASE_RANKS_H
 #define TRIVET_CLI_BASE_RANKS_H
 
-#include "cli/base/session.h"
+#include <trivet/files.h>
+
+#include "cli/base/options.h"
+
+struct session;
 
 extern const char program_name[];
-/* Standard output goes to a launcher such as mpirun, so isatty() proves nothing. */
+/* Whether standard output goes to a launcher such as mpirun, so that isatty() proves nothing. */
 extern const bool ranks_have_launcher;
 /* An option that every command takes, or a zeroed one. */
 extern const option ranks_option;
@@ -32,7 +36,7 @@ _Noreturn void ranks_exit(int status);
 /* These are collective: all ranks call them in the same order, and they fail if any rank has. */
 
 /* Chooses this rank's thread count and device, in run->options. */
-bool ranks_place(session *run);
+bool ranks_place(struct session *run);
 /* Refuses a path that the ranks cannot all read, such as a pipe. Accepts NULL. */
 bool ranks_check_shared(const char *path);
 /* As trivet_mpi_snapshot_load, but only rank 0 gets the outline, which may be the shard itself. */

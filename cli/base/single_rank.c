@@ -17,7 +17,7 @@ size_t ranks_count(void) { return 1; }
 size_t ranks_share(size_t total, size_t rank) { return rank ? total : 0; }
 void ranks_print_message(const char *line) { (void)fprintf(stderr, "%s\n", line); }
 bool ranks_finish(void) { return true; }
-bool ranks_place(session *run) { return (void)run, true; }
+bool ranks_place(struct session *run) { return (void)run, true; }
 bool ranks_check_shared(const char *path) { return (void)path, true; }
 bool ranks_bitwise_or(void *bytes, size_t count) { return (void)bytes, (void)count, true; }
 

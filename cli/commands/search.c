@@ -1,6 +1,5 @@
 #include <trivet/table.h>
 
-#include "cli/base/message.h"
 #include "cli/base/progress.h"
 #include "cli/base/ranks.h"
 #include "cli/commands/commands.h"

@@ -7,6 +7,7 @@
 
 #include "cli/base/message.h"
 #include "cli/base/ranks.h"
+#include "cli/base/session.h"
 #include "cli/base/text.h"
 #include "mpi/program/watch.h"
 

@@ -176,6 +176,12 @@ def test_bad_models_are_refused(trivet, cause):
     trivet.refuses(f"{PREDICT} --activations relu,none", "m: ", cause)
 
 
+def test_the_output_may_replace_the_input(trivet):
+    trivet.write("m", save(linear("0", 4, 2), {"activations": "none"}))
+    trivet.ok("predict --model m --input x.npy --output x.npy")
+    assert np.load("x.npy").shape == (9, 2)
+
+
 def test_inputs_of_the_wrong_width(trivet):
     trivet.write("m", save(linear("0", 5, 2), {"activations": "none"}))
     trivet.refuses(PREDICT, "x.npy", "dimension 4", "needs 5")

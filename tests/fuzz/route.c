@@ -1,5 +1,4 @@
-/* Fuzzes agents and, after a form feed, tasks. The library must accept all that the program
- * does. */
+/* Fuzzes agents and, after a form feed, tasks. The library must accept what the program reads. */
 #include "cli/commands/results.h"
 #include "cli/output/picks.h"
 #include "tests/fuzz/fuzz.h"

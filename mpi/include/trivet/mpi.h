@@ -41,8 +41,7 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_agree(trivet_mpi_group *grou
                                                           trivet_error *error);
 
 /* Divides a host among its ranks. Unless already set, `threads` becomes this rank's share of the
- * cores, and `device` one of the GPUs, round-robin. The device's name lasts as long as the
- * group. */
+ * cores, and `device` one of the GPUs, round-robin. That name lasts as long as the group. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_place(trivet_mpi_group *group,
                                                           trivet_runtime_options *options,
                                                           trivet_error *error);
