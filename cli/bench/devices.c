@@ -1,14 +1,14 @@
 /* The devices under test. Each has a runtime to itself, so that no call can end up on another. */
 #include "cli/bench/bench.h"
 
-#include "cli/output/message.h"
-#include "cli/output/progress.h"
+#include "cli/base/message.h"
+#include "cli/base/progress.h"
 
 #include <string.h>
 
 bool device_is_measured(const bench_device *device) { return device->runtime || device->failure; }
 
-/* The session's runtime knows which devices the options allow, and which are one card. */
+/* The session's runtime lists the devices that the options allow, and which share one card. */
 static bool list_devices(bench *run) {
     trivet_runtime *runtime = run->session.runtime;
     run->device_count = trivet_runtime_device_count(runtime);
@@ -67,7 +67,7 @@ bool devices_open(bench *run) {
     trivet_runtime_destroy(run->session.runtime);
     run->session.runtime = NULL;
     for (size_t at = 0; at < run->device_count; at++) open_device(run, &run->devices[at]);
-    run->setting_up += seconds_now() - start;
+    run->setup_seconds += seconds_now() - start;
     return run->cpu->runtime || FAIL("%s", run->cpu->failure);
 }
 

@@ -3,8 +3,8 @@
 
 #include "cli/bench/inputs.h"
 
-/* What a device did before it failed does not count, since it may have been failing already. */
-static void settle(sweep *self) {
+/* Discards a failed device's earlier figures, since it may have been failing already. */
+static void propagate_failure(sweep *self) {
     const char *failure = self->device->failure;
     if (failure && self->status != POINT_WRONG) {
         self->status = POINT_FAILED;
@@ -17,7 +17,7 @@ static void settle(sweep *self) {
     }
 }
 
-/* 0 unless both sides were timed. */
+/* Returns the speed-up over the CPU, or 0 unless both devices were timed. */
 static double speedup_of(const sweep *self, size_t index) {
     if (!self->reference) return 0;
     const point *ours = &self->points[index];
@@ -55,7 +55,7 @@ static void add_point(json_t *series, const sweep *self, size_t index) {
 }
 
 void results_add(bench *run) {
-    for (sweep *each = run->sweeps; each; each = each->next) settle(each);
+    for (sweep *each = run->sweeps; each; each = each->next) propagate_failure(each);
     for (const sweep *each = run->sweeps; each; each = each->next) {
         json_t *series = run_add_series(run->file, &each->heading);
         run_set_status(series, each->status, each->reason);

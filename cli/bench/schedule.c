@@ -1,29 +1,26 @@
-/* Fits the sweeps into the budget, on any machine.
- *
- * First a survey checks points, the cheapest first, for as long as there will be time to measure
- * them too. Then each round gives every point a slice, so that each meets all the machine's moods.
- */
+/* Fits the sweeps into the time budget, on any machine. A survey first checks points, cheapest
+ * first, while time remains to measure them too. Each round then gives every point a slice of time,
+ * so that changes in the machine's load affect all points alike. */
 #include "cli/bench/bench.h"
 
-#include "cli/output/message.h"
-#include "cli/output/progress.h"
-#include "cli/output/text.h"
+#include "cli/base/message.h"
+#include "cli/base/progress.h"
+#include "cli/base/text.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { FEWEST_ROUNDS = 5, SHORT_ROUNDS = 10, LONG_ROUNDS = 20, TRIAL_CALLS = 5, MOST_SCALE = 4 };
+enum { MIN_ROUNDS = 5, SHORT_ROUNDS = 10, LONG_ROUNDS = 20, TRIAL_CALLS = 5, MAX_SCALE = 4 };
 
-/* Of the budget: what setting up may take before the run gets longer, and what is kept to end in.
- */
-#define SETTING_UP_SHARE 0.25
+/* Shares of the budget: setup time beyond which the run is extended, and time kept to finish. */
+#define SETUP_SHARE 0.25
 #define ENDING_SHARE 0.04
-/* Of the time left: what may be promised to points for their fewest rounds, and the same with an
- * answer that the CPU gives only for other devices' sake. */
+/* Shares of the time left that the survey may commit to points' minimum rounds. The higher one
+ * applies when the CPU computes an untimed answer only as another device's reference. */
 #define PROMISED_SHARE 0.6
 #define REFERENCE_SHARE 0.85
-#define TRIFLE_SHARE 0.0005 /* of the budget: a point that costs less is never left out */
-#define WARMING_SHARE 0.25  /* of a slice */
+#define NEGLIGIBLE_SHARE 0.0005 /* of the budget: a point that costs less is never left out */
+#define WARMING_SHARE 0.25      /* of a slice */
 #define SHORT_CALL_SECONDS 1e-3
 
 #define EACH_SWEEP(each, run) for (sweep * (each) = (run)->sweeps; (each); (each) = (each)->next)
@@ -53,12 +50,12 @@ sweep *sweep_add(bench *run, const sweep *draft) {
 }
 
 static double seconds_left(const bench *run) {
-    const double overrun = fmax(0, run->setting_up - SETTING_UP_SHARE * run->budget);
-    return run->start + (1 - ENDING_SHARE) * run->budget + overrun - run->kept_for_energy -
+    const double overrun = fmax(0, run->setup_seconds - SETUP_SHARE * run->budget);
+    return run->start + (1 - ENDING_SHARE) * run->budget + overrun - run->energy_seconds -
            seconds_now();
 }
 
-/* The points that are not checked yet never will be. */
+/* Stops checking the sweep, and gives its unchecked points this status. */
 static void close_sweep(sweep *self, point_status status, const char *reason) {
     if (self->is_closed) return;
     self->is_closed = true;
@@ -81,9 +78,9 @@ static point_status status_of(trivet_status failure) {
     }
 }
 
-/* Whether a step left the point fit to be timed. */
-static bool went_well(bench *run, sweep *self, point *at, trivet_status status,
-                      const trivet_error *error) {
+/* Records a step's result in the point and its sweep. Returns whether the point can be timed. */
+static bool record_outcome(bench *run, sweep *self, point *at, trivet_status status,
+                           const trivet_error *error) {
     if (status != TRIVET_OK) {
         at->status = status_of(status);
         at->reason = arena_format(run->memory, "%s", error->message);
@@ -103,8 +100,8 @@ static bool went_well(bench *run, sweep *self, point *at, trivet_status status,
 
 bool sweep_time(bench *run, sweep *self, point *at, size_t count, double *out_seconds) {
     trivet_error error;
-    return went_well(run, self, at, self->steps->time(run, self, at, count, out_seconds, &error),
-                     &error);
+    return record_outcome(run, self, at,
+                          self->steps->time(run, self, at, count, out_seconds, &error), &error);
 }
 
 static double next_warm(const sweep *self) {
@@ -118,10 +115,10 @@ static double next_check_seconds(const sweep *self) {
 }
 
 static double next_cost(const sweep *self) {
-    return next_check_seconds(self) + FEWEST_ROUNDS * next_warm(self);
+    return next_check_seconds(self) + MIN_ROUNDS * next_warm(self);
 }
 
-/* Whether its next point can be checked now. If it never can, the sweep is closed. */
+/* Whether the sweep's next point can be checked now. Closes the sweep if it never can be. */
 static bool can_go_on(sweep *self) {
     const sweep *reference = self->reference;
     if (self->device->failure) close_sweep(self, POINT_FAILED, self->device->failure);
@@ -144,7 +141,7 @@ static bool is_awaited(const bench *run, const sweep *reference, double spare_se
     return false;
 }
 
-static bool find_warm(bench *run, sweep *self, point *at) {
+static bool measure_warm(bench *run, sweep *self, point *at) {
     double seconds[TRIAL_CALLS];
     if (!sweep_time(run, self, at, 1, &at->warm)) return false;
     if (at->warm > SHORT_CALL_SECONDS) return true;
@@ -161,10 +158,10 @@ static bool check_next(bench *run, sweep *self, bool will_be_timed) {
     trivet_error error;
     trivet_status status = at == self->points ? self->steps->prepare(run, self, &error) : TRIVET_OK;
     if (status == TRIVET_OK) status = self->steps->check(run, self, at, &error);
-    /* A surprise on a GPU is an upload or a compilation, or a time-out. */
-    if (!self->device->is_cpu) run->setting_up += fmax(0, seconds_now() - start - expected);
-    if (!went_well(run, self, at, status, &error)) return false;
-    if (will_be_timed) return find_warm(run, self, at);
+    /* Unexpected time on a GPU is an upload, a compilation or a time-out: count it as setup. */
+    if (!self->device->is_cpu) run->setup_seconds += fmax(0, seconds_now() - start - expected);
+    if (!record_outcome(run, self, at, status, &error)) return false;
+    if (will_be_timed) return measure_warm(run, self, at);
     at->status = POINT_SKIPPED;
     at->reason = no_time;
     return false;
@@ -180,20 +177,20 @@ static void survey(bench *run) {
         progress_show_text(arena_format(run->memory, "checking %s on %s", next->heading.name,
                                         next->heading.device));
         const double left = seconds_left(run);
-        const bool is_timed = next_cost(next) <= TRIFLE_SHARE * run->budget ||
+        const bool is_timed = next_cost(next) <= NEGLIGIBLE_SHARE * run->budget ||
                               promised + next_cost(next) <= PROMISED_SHARE * left;
         const double spare = REFERENCE_SHARE * left - promised - next_warm(next);
         if (!is_timed && !is_awaited(run, next, spare))
             close_sweep(next, POINT_SKIPPED, no_time);
         else if (check_next(run, next, is_timed))
-            promised += FEWEST_ROUNDS * next->points[next->checked - 1].warm;
+            promised += MIN_ROUNDS * next->points[next->checked - 1].warm;
     }
 }
 
-/* The seconds that rounds from `round` on would take, given some amount of time. */
+/* Returns the seconds that the rounds from `round` on would take, as a function of `amount`. */
 typedef double demand(bench *run, double amount, size_t round);
 
-/* The most, up to `high`, that fits in the time left. */
+/* Bisects for the largest amount, up to `high`, whose demand fits in the time left. */
 static double most_that_fits(bench *run, demand *seconds_for, double high, size_t round) {
     enum { HALVINGS = 30 };
     const double left = seconds_left(run);
@@ -209,16 +206,16 @@ static size_t rounds_of(const bench *run) {
     return run->budget >= LONG_RUN_SECONDS ? LONG_ROUNDS : SHORT_ROUNDS;
 }
 
-/* Plans for each point to have `share`, or what its fewest rounds take. */
+/* Gives each point `share` seconds, or enough for its minimum rounds. Returns the total. */
 static double allot(bench *run, double share, size_t round) {
     (void)round;
     double sum = 0;
     size_t phase = 0;
     EACH_SWEEP (each, run) {
         EACH_TIMED_POINT (at, each) {
-            const double allowance = fmax(share, FEWEST_ROUNDS * at->warm);
-            at->rounds = (size_t)fmin(fmax(allowance / (2 * at->warm), FEWEST_ROUNDS),
-                                      (double)rounds_of(run));
+            const double allowance = fmax(share, MIN_ROUNDS * at->warm);
+            at->rounds =
+                (size_t)fmin(fmax(allowance / (2 * at->warm), MIN_ROUNDS), (double)rounds_of(run));
             at->slice = allowance / (double)at->rounds;
             at->phase = phase++ % rounds_of(run);
             sum += allowance;
@@ -228,12 +225,12 @@ static double allot(bench *run, double share, size_t round) {
 }
 
 static size_t calls_in(double seconds, const point *at) {
-    return (size_t)fmin(fmax(seconds / at->warm, 0), MOST_SAMPLES);
+    return (size_t)fmin(fmax(seconds / at->warm, 0), MAX_SAMPLES);
 }
 
 /* The first calls only warm the caches, the threads and the clocks. */
 static void take_slice(bench *run, sweep *self, point *at, double slice) {
-    double seconds[MOST_SAMPLES];
+    double seconds[MAX_SAMPLES];
     slice = fmax(slice, fmin(TRIAL_CALLS * at->warm, SHORT_CALL_SECONDS));
     const double end = seconds_now() + slice;
     size_t count = calls_in((1 - WARMING_SHARE) * slice, at);
@@ -245,7 +242,7 @@ static void take_slice(bench *run, sweep *self, point *at, double slice) {
     at->warm = fmax(seconds[count / 2], 1e-9);
 }
 
-/* A point with fewer rounds than the run has them evenly spaced, and out of step with others. */
+/* A point with fewer rounds than the run has them evenly spaced, and staggered by its phase. */
 static size_t turns_before(const bench *run, const point *at, size_t round) {
     return (round * at->rounds + at->phase) / rounds_of(run);
 }
@@ -263,7 +260,7 @@ static double scaled_slices(bench *run, double scale, size_t round) {
 
 /* Slices shrink or grow so that the run ends on time. */
 static void run_round(bench *run, size_t round) {
-    const double scale = most_that_fits(run, scaled_slices, MOST_SCALE, round);
+    const double scale = most_that_fits(run, scaled_slices, MAX_SCALE, round);
     EACH_SWEEP (each, run) {
         EACH_TIMED_POINT (at, each) {
             const bool has_turn = turns_before(run, at, round + 1) > turns_before(run, at, round);
@@ -275,7 +272,7 @@ static void run_round(bench *run, size_t round) {
     }
 }
 
-/* No sample is surer than this. */
+/* Returns the clock's resolution, which bounds the precision of every sample. */
 static double clock_step(void) {
     enum { TRIES = 100 };
     double least = 1;

@@ -1,9 +1,8 @@
+#include "cli/base/message.h"
+#include "cli/base/ranks.h"
 #include "cli/commands/commands.h"
 #include "cli/input/vectors.h"
-#include "cli/output/message.h"
-#include "cli/output/output_file.h"
 #include "cli/output/row_output.h"
-#include "cli/team.h"
 
 #include <unistd.h>
 
@@ -24,14 +23,14 @@ static bool open_inputs(predict_job *job) {
                                job->source.path);
 }
 
-/* The first member reads them all, and the others are sent their shares. */
+/* Rank 0 reads every row, and sends the other ranks their shares. */
 static bool predict_stream(predict_job *job) {
     trivet_error error;
     while (vectors_read_arrived(&job->inputs, job->batch)) {
         const trivet_matrix *rows = &job->inputs.batch;
         if (!rows->rows) return true;
         const trivet_status status =
-            team.predict(job->model, rows, &job->options, job->outputs, &error);
+            ranks_calls.predict(job->model, rows, &job->options, job->outputs, &error);
         if (!session_computed(&job->run, status, &error) ||
             !rows_write(&job->run, &job->output, job->outputs, rows->rows))
             break;
@@ -39,22 +38,22 @@ static bool predict_stream(predict_job *job) {
     return false;
 }
 
-/* Each member reads its own share of a batch. */
-static bool predict_cut(predict_job *job) {
+/* Each rank reads its own share of a batch from the file. */
+static bool predict_split(predict_job *job) {
     vector_file *inputs = &job->inputs;
     for (size_t first = 0; first < inputs->rows; first += job->batch) {
         const size_t rows = inputs->rows - first < job->batch ? inputs->rows - first : job->batch;
-        const size_t before = team.share(rows, team.rank);
+        const size_t before = ranks_share(rows, ranks_self());
         if (!vectors_seek(inputs, first + before) ||
-            !vectors_read(inputs, team.share(rows, team.rank + 1) - before))
+            !vectors_read(inputs, ranks_share(rows, ranks_self() + 1) - before))
             return false;
         trivet_error error;
         const trivet_status status =
             trivet_model_predict(job->model, &inputs->batch, &job->options, job->outputs, &error);
-        if (!(team.rank ? succeeded(status, &error, NULL)
-                        : session_computed(&job->run, status, &error)) ||
-            !team.gather(job->outputs, rows, job->output.columns) ||
-            !(team.rank || rows_write(&job->run, &job->output, job->outputs, rows)))
+        if (!(ranks_self() ? succeeded(status, &error, NULL)
+                           : session_computed(&job->run, status, &error)) ||
+            !ranks_gather(job->outputs, rows, job->output.columns) ||
+            !(ranks_self() || rows_write(&job->run, &job->output, job->outputs, rows)))
             return false;
     }
     return true;
@@ -64,20 +63,22 @@ static bool predict_all(predict_job *job) {
     const vector_file *inputs = &job->inputs;
     row_output *output = &job->output;
     output->columns = trivet_model_output_width(job->model);
-    if (!team.rank && !(open_inputs(job) && rows_open(&job->run, output, inputs->rows)))
+    if (!ranks_self() && !(open_inputs(job) && rows_open(&job->run, output, inputs->rows)))
         return false;
     job->batch = rows_batch_size(output, trivet_model_input_width(job->model) * sizeof(float));
     job->outputs = arena_take(&job->run.memory, job->batch * output->columns, sizeof(float));
     trivet_predict_options_init(&job->options, sizeof job->options);
     job->options.report = &job->run.report;
-    bool is_cut = team.size > 1 && inputs->rows_are_there && inputs->descriptor != STDIN_FILENO;
-    if (!team.join(&is_cut, sizeof is_cut)) return false;
+    bool is_split =
+        ranks_count() > 1 && inputs->rows_verified && inputs->descriptor != STDIN_FILENO;
+    if (!ranks_bitwise_or(&is_split, sizeof is_split)) return false;
     const bool done =
-        is_cut ? team.check_shared(inputs->path) && (!team.rank || open_inputs(job)) &&
-                     predict_cut(job)
-               : team.serve(NULL, NULL, job->model) && (team.rank || predict_stream(job));
-    /* A launcher that is ending the job first closes standard input, which then seems complete. */
-    return done && (team.rank || (team.disband() && rows_commit(output)));
+        is_split ? ranks_check_shared(inputs->path) && (!ranks_self() || open_inputs(job)) &&
+                       predict_split(job)
+                 : ranks_serve(NULL, NULL, job->model) && (ranks_self() || predict_stream(job));
+    /* A launcher that aborts the job closes standard input first, which looks like a normal end of
+     * input. So commit the output only once the other ranks have finished cleanly. */
+    return done && (ranks_self() || (ranks_finish() && rows_commit(output)));
 }
 
 static bool run_predict(const command *self, char **words) {
@@ -87,7 +88,7 @@ static bool run_predict(const command *self, char **words) {
         OPTION("--model", "FILE", INPUT, &job.source.path,
                "ONNX, a saved model, or a PyTorch state_dict as safetensors", .required = true),
         OPTION("--input", "FILE", INPUT, &job.inputs.path, "vectors, a row for each input",
-               .required = true),
+               .required = true, .replaceable = true),
         TENSOR_OPTION("--input-tensor", &job.inputs),
         OUTPUT_OPTION(&job.output),
         MODEL_OPTIONS(&job.source),
@@ -97,8 +98,7 @@ static bool run_predict(const command *self, char **words) {
         {0}};
     session_parse(&job.run, self, words, options);
     rows_check_usage(&job.run, &job.output);
-    if (output_file_would_replace(job.output.path, job.source.path))
-        usage_error(self, "--output would replace the model %s", job.output.path);
+    options_refuse_overwrite(self, options, "model");
 
     const bool done = session_start(&job.run) &&
                       session_load_model(&job.run, &job.source, &job.model) && predict_all(&job);

@@ -1,14 +1,14 @@
+#include "cli/base/message.h"
+#include "cli/base/progress.h"
+#include "cli/base/ranks.h"
+#include "cli/base/session.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/results.h"
-#include "cli/output/message.h"
 #include "cli/output/picks.h"
-#include "cli/output/progress.h"
-#include "cli/session.h"
-#include "cli/team.h"
 
 #include <string.h>
 
-/* About what a task's id, text and filter take. */
+/* The approximate memory of a task's id, text and filter. */
 enum { TASK_BYTES = 1024 };
 
 typedef struct route_job {
@@ -26,8 +26,8 @@ typedef struct route_job {
 } route_job;
 
 static bool check_attribute(route_job *job, const char *option_name, const char *name) {
-    const char *doubt = agents_doubt_attribute(&job->agents, name);
-    return !doubt || FAIL("%s: %s", option_name, doubt);
+    const char *problem = agents_attribute_error(&job->agents, name);
+    return !problem || FAIL("%s: %s", option_name, problem);
 }
 
 static bool check_attributes(route_job *job) {
@@ -70,12 +70,12 @@ static bool route_batch(route_job *job, const trivet_results *results) {
         trivet_assign_options options;
         trivet_assign_options_init(&options, sizeof options);
         options.report = &job->run.report;
-        status = team.assign(roster, batch, &job->policy, &options, results, &error);
+        status = ranks_calls.assign(roster, batch, &job->policy, &options, results, &error);
     } else {
         trivet_score_options options;
         trivet_score_options_init(&options, sizeof options);
         options.report = &job->run.report;
-        status = team.score(roster, batch, &job->policy, job->k, &options, results, &error);
+        status = ranks_calls.score(roster, batch, &job->policy, job->k, &options, results, &error);
     }
     return session_computed(&job->run, status, &error);
 }
@@ -98,7 +98,7 @@ static bool route_all(route_job *job) {
     while (tasks_read(&job->tasks)) {
         if (!job->tasks.batch.count) return true;
         if (!route_batch(job, &results)) break;
-        catalogue_find_places(&job->agents.entries, results.ids, job->tasks.batch.count * job->k);
+        catalogue_to_indices(&job->agents.entries, results.ids, job->tasks.batch.count * job->k);
         picks_print(&printer, &job->tasks, &results);
         if (!session_flush(run)) break;
     }
@@ -176,8 +176,8 @@ static bool run_route(const command *self, char **words) {
         job.policy.similarity_weight != 0 ? AGENTS_BY_SIMILARITY : AGENTS_BY_ATTRIBUTES;
     const bool done = session_start(&job.run) && agents_read(&job.agents, job.run.runtime, use) &&
                       check_attributes(&job) && load_model(&job) &&
-                      team.serve(NULL, job.agents.roster, job.policy.model) &&
-                      (team.rank || route_all(&job));
+                      ranks_serve(NULL, job.agents.roster, job.policy.model) &&
+                      (ranks_self() || route_all(&job));
     tasks_close(&job.tasks);
     agents_free(&job.agents);
     trivet_model_destroy(job.policy.model);

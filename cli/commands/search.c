@@ -1,12 +1,11 @@
 #include <trivet/table.h>
 
+#include "cli/base/progress.h"
+#include "cli/base/ranks.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/results.h"
 #include "cli/input/table_file.h"
 #include "cli/json/number.h"
-#include "cli/output/message.h"
-#include "cli/output/progress.h"
-#include "cli/team.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -39,7 +38,7 @@ static bool is_euclidean(const search_job *job) {
     return trivet_table_metric(job->source.table) == TRIVET_METRIC_EUCLIDEAN;
 }
 
-/* A saved table brings its own metric, so the command line alone does not settle this. */
+/* A saved table has its own metric, so this cannot be checked while parsing the options. */
 static void check_threshold(const search_job *job) {
     if (is_euclidean(job) && isfinite(job->filter.min_score))
         usage_error(job->run.command,
@@ -48,7 +47,7 @@ static void check_threshold(const search_job *job) {
         usage_error(job->run.command, "--max-distance needs --metric euclidean");
 }
 
-/* All that can be refused without the table's numbers. */
+/* Makes every check that needs no vectors, before the slow work of loading the table. */
 static bool check_inputs(search_job *job) {
     trivet_filter *filter = &job->filter;
     row_names *names = &job->source.names;
@@ -56,7 +55,7 @@ static bool check_inputs(search_job *job) {
     job->liked_ids = arena_take(&job->run.memory, job->like.count, sizeof *job->liked_ids);
     job->liked_vectors =
         arena_take(&job->run.memory, job->like.count, rows->columns * sizeof(float));
-    if (team.rank) return true;
+    if (ranks_self()) return true;
     check_threshold(job);
     if (job->queries.path && !(vectors_open(&job->queries) &&
                                vectors_check_width(&job->queries, rows->columns, rows->name)))
@@ -78,7 +77,7 @@ static bool check_inputs(search_job *job) {
     return true;
 }
 
-/* A query is known by its place in the file, or by what --like was given. */
+/* A query is identified by its index in the file, or by the id of its --like row. */
 static void print_json(search_job *job, size_t query, const trivet_results *results, size_t at) {
     const trivet_id *rows = results->ids + at * job->k;
     const size_t count = results->counts[at];
@@ -140,10 +139,10 @@ static bool answer(search_job *job, const trivet_matrix *queries, size_t first,
     options.report = &job->run.report;
     trivet_error error;
     const trivet_status status =
-        team.search(job->source.table, queries, job->k, &options, &results, &error);
+        ranks_calls.search(job->source.table, queries, job->k, &options, &results, &error);
     const bool computed = session_computed(&job->run, status, &error);
     if (computed)
-        catalogue_find_places(&job->source.names.entries, results.ids, queries->rows * job->k);
+        catalogue_to_indices(&job->source.names.entries, results.ids, queries->rows * job->k);
     for (size_t at = 0; computed && at < queries->rows; at++)
         (job->run.json ? print_json : add_rows)(job, first + at, &results, at);
     arena_free(&memory);
@@ -162,7 +161,7 @@ static bool answer_file(search_job *job) {
     return false;
 }
 
-/* Each row is left out of its own answer. */
+/* Searches for each --like row, which is excluded from its own results. */
 static bool answer_liked(search_job *job) {
     arena *memory = &job->run.memory;
     trivet_filter *filters = arena_take(memory, job->like.count, sizeof *filters);
@@ -222,10 +221,10 @@ static void parse(search_job *job, const command *self, char **words) {
 static bool run_search(const command *self, char **words) {
     search_job job = {.k = 10};
     parse(&job, self, words);
-    const bool done = session_start(&job.run) && table_open(&job.source, job.run.runtime) &&
-                      check_inputs(&job) &&
-                      table_fill(&job.source, job.liked_ids, job.like.count, job.liked_vectors) &&
-                      team.serve(job.source.table, NULL, NULL) && (team.rank || answer_all(&job));
+    const bool done =
+        session_start(&job.run) && table_open(&job.source, job.run.runtime) && check_inputs(&job) &&
+        table_fill(&job.source, job.liked_ids, job.like.count, job.liked_vectors) &&
+        ranks_serve(job.source.table, NULL, NULL) && (ranks_self() || answer_all(&job));
     table_close(&job.source);
     vectors_close(&job.queries);
     session_end(&job.run);

@@ -1,12 +1,11 @@
-/* Jansson reads tasks. Arrays of cells are read here, as it would take 40 bytes for each cell. */
+/* Jansson parses ARC tasks. Arrays of grids are parsed here, as Jansson takes 40 bytes a cell. */
 #include "cli/input/grid_file.h"
 
 #include <trivet/files.h>
 
+#include "cli/base/message.h"
 #include "cli/json/span.h"
-#include "cli/output/message.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,9 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-enum { READ_BYTES = 1 << 18, QUOTED_BYTES = 20 };
+enum { QUOTED_BYTES = 20 };
 
 typedef struct reader {
     arena *memory;
@@ -26,7 +23,7 @@ typedef struct reader {
     const char *at;
     const char *task;     /* where the task begins, while `at` is in a copy of one of its grids */
     char grid_name[64];   /* of that grid */
-    uint8_t *unused_cell; /* each takes two bytes of the text or more, so there is room */
+    uint8_t *unused_cell; /* never overflows: a cell takes at least two bytes of the text */
 } reader;
 
 TRIVET_PRINTF(2, 3) static void refuse(const reader *self, const char *format, ...) {
@@ -35,9 +32,8 @@ TRIVET_PRINTF(2, 3) static void refuse(const reader *self, const char *format, .
     va_start(arguments, format);
     (void)vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    size_t line = 1;
-    for (const char *at = self->text; at < (self->task ? self->task : self->at); at++)
-        line += *at == '\n';
+    const size_t line =
+        1 + span_count((span){self->text, self->task ? self->task : self->at}, '\n');
     say("%s: line %zu: %s", self->name, line, cause);
 }
 
@@ -74,7 +70,7 @@ static bool is_word(span text, const char *word) {
     return span_length(text) == strlen(word) && memcmp(text.begin, word, strlen(word)) == 0;
 }
 
-/* NumPy's arrays of floats and of truth values are saved as 1.0 and true. */
+/* Accepts 1.0 and true, which is how NumPy's float and boolean arrays are written. */
 static bool read_cell(reader *self, size_t row, size_t column) {
     const char *at = self->at;
     if (*at >= '0' && *at <= '9' && (at[1] == ',' || at[1] == ']')) {
@@ -137,7 +133,7 @@ static bool add_grid(reader *self) {
     return true;
 }
 
-/* A single grid has a cell inside its second bracket. */
+/* In a single grid, a cell follows the second bracket. In an array of grids, a row does. */
 static bool opens_single_grid(reader ahead) {
     const bool is_nested = take(&ahead, '[');
     if (!is_nested || !take(&ahead, '[')) return false;
@@ -154,10 +150,10 @@ static bool read_array(reader *self, grid_document *document) {
 }
 
 /* Reads a pair's input into the file, or its output into `out_output`. */
-static bool read_side(reader *self, json_t *pairs, const char *part, size_t index,
+static bool read_side(reader *self, json_t *pairs, const char *split, size_t index,
                       trivet_grid *out_output) {
     const char *side = out_output ? "output" : "input";
-    (void)snprintf(self->grid_name, sizeof self->grid_name, "%s[%zu].%s", part, index, side);
+    (void)snprintf(self->grid_name, sizeof self->grid_name, "%s[%zu].%s", split, index, side);
     const json_t *grid = json_object_get(json_array_get(pairs, index), side);
     if (!grid || json_is_null(grid))
         return out_output || REFUSE(self, "the task has no %s", self->grid_name);
@@ -170,20 +166,20 @@ static bool read_side(reader *self, json_t *pairs, const char *part, size_t inde
 }
 
 static bool read_pairs(reader *self, const json_t *task, grid_document *document) {
-    static const char *const parts[] = {"train", "test"};
-    json_t *lists[] = {json_object_get(task, parts[0]), json_object_get(task, parts[1])};
+    static const char *const splits[] = {"train", "test"};
+    json_t *lists[] = {json_object_get(task, splits[0]), json_object_get(task, splits[1])};
     if (!lists[0] && !lists[1])
         return REFUSE(self, "an object must be one ARC task, with \"train\" or \"test\"; other "
                             "grids go in an array, such as [[[1,2],[3,4]]]");
     trivet_grid *output = arena_take(
         self->memory, json_array_size(lists[0]) + json_array_size(lists[1]), sizeof *output);
     document->outputs = output;
-    for (size_t part = 0; part < 2; part++) {
-        if (lists[part] && !json_is_array(lists[part]))
-            return REFUSE(self, "the task's \"%s\" is not an array", parts[part]);
-        for (size_t at = 0; at < json_array_size(lists[part]); at++)
-            if (!read_side(self, lists[part], parts[part], at, NULL) ||
-                !read_side(self, lists[part], parts[part], at, output++))
+    for (size_t split = 0; split < 2; split++) {
+        if (lists[split] && !json_is_array(lists[split]))
+            return REFUSE(self, "the task's \"%s\" is not an array", splits[split]);
+        for (size_t at = 0; at < json_array_size(lists[split]); at++)
+            if (!read_side(self, lists[split], splits[split], at, NULL) ||
+                !read_side(self, lists[split], splits[split], at, output++))
                 return false;
     }
     return true;
@@ -215,7 +211,7 @@ static bool read_task(reader *self, grid_document *document) {
     return done;
 }
 
-/* Joined files have byte-order marks in the middle too. */
+/* Concatenated files also have byte-order marks in the middle. */
 static bool find_document(reader *self) {
     const size_t mark = strlen(BYTE_ORDER_MARK);
     self->at = skip_spaces(self->at);
@@ -248,18 +244,10 @@ static bool read_documents(reader *self) {
 static bool read_text(int descriptor, const char *name, char **out_text, size_t *out_bytes) {
     struct stat file;
     const bool is_too_long = fstat(descriptor, &file) == 0 && file.st_size > MAX_GRID_FILE_BYTES;
-    for (size_t capacity = 0; !is_too_long && *out_bytes <= MAX_GRID_FILE_BYTES;) {
-        if (*out_bytes + READ_BYTES > capacity) {
-            capacity = 2 * *out_bytes + READ_BYTES;
-            *out_text = allocated(realloc(*out_text, capacity + 1));
-        }
-        const ssize_t got = read(descriptor, *out_text + *out_bytes, READ_BYTES);
-        if (got < 0) return FAIL("%s: cannot read: %s", name, strerror(errno));
-        *out_bytes += (size_t)got;
-        (*out_text)[*out_bytes] = '\0';
-        if (!got) return true;
-    }
-    return FAIL("%s: the file is past the limit of %d MiB", name, MAX_GRID_FILE_BYTES >> 20);
+    if (!is_too_long && !read_input(descriptor, name, MAX_GRID_FILE_BYTES, out_text, out_bytes))
+        return false;
+    return (!is_too_long && *out_bytes <= MAX_GRID_FILE_BYTES) ||
+           FAIL("%s: the file is past the limit of %d MiB", name, MAX_GRID_FILE_BYTES >> 20);
 }
 
 bool grid_file_read(arena *memory, const char *path, grid_file *out_file) {

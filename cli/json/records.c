@@ -2,9 +2,9 @@
 
 #include <trivet/files.h>
 
-#include "cli/output/message.h"
-#include "cli/output/progress.h"
-#include "cli/output/text.h"
+#include "cli/base/message.h"
+#include "cli/base/progress.h"
+#include "cli/base/text.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -13,8 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum { READ_BYTES = 1 << 18, MAX_WARNINGS = 100, QUOTED_BYTES = 20 };
 
@@ -49,22 +47,16 @@ void records_refuse(records *input, const char *format, ...) {
     va_start(arguments, format);
     (void)vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    /* A whole array may stand on one line. */
-    if (input->place == RECORDS_AFTER_ITEM)
+    /* A whole array may be on one line, so give the item's number too. */
+    if (input->state == RECORDS_AFTER_ITEM)
         say("%s: line %zu, item %zu: %s", input->name, input->line, input->count, cause);
     else
         say("%s: line %zu: %s", input->name, input->line, cause);
     input->failed = true;
 }
 
-static size_t count_lines(const char *at, const char *end) {
-    size_t lines = 0;
-    for (; (at = memchr(at, '\n', (size_t)(end - at))); at++) lines++;
-    return lines;
-}
-
 void records_refuse_syntax(records *input, const char *at, const char *expected) {
-    input->line += count_lines(input->buffer + input->start, at);
+    input->line += span_count((span){input->buffer + input->start, at}, '\n');
     const size_t quoted = strcspn(at, "\r\n");
     if (quoted)
         records_refuse(input, "expected %s, and found: %.*s", expected,
@@ -79,7 +71,7 @@ bool records_should_warn(records *input, const char *topic) {
     return json_object_set_new(input->warned, topic, json_null()) == 0;
 }
 
-/* Drops what is before `start`, and reads on. False at the end of the file, or on a failure. */
+/* Discards the bytes before `start`, and reads more. Returns false at end of file or on error. */
 static bool read_more(records *input) {
     if (input->ended) return false;
     input->filled -= input->start;
@@ -100,12 +92,12 @@ static bool read_more(records *input) {
 
 static void consume(records *input, size_t bytes) {
     const char *at = input->buffer + input->start;
-    input->line += count_lines(at, at + bytes);
+    input->line += span_count((span){at, at + bytes}, '\n');
     input->start += bytes;
 }
 
-/* Moves past spaces and byte-order marks, which joined files have in the middle too. False if
- * nothing follows them. */
+/* Skips spaces and byte-order marks, which concatenated files also have in the middle. Returns
+ * false if nothing follows. */
 static bool find_content(records *input) {
     const size_t mark = strlen(BYTE_ORDER_MARK);
     for (;;) {
@@ -121,13 +113,13 @@ static bool find_content(records *input) {
     }
 }
 
-/* Takes `next` if it is the array's own punctuation. */
+/* Consumes `next` if it is a bracket or comma of the array that holds the records. */
 static bool take_punctuation(records *input, char next) {
-    const records_place place = input->place;
-    if ((next == '[' && place == RECORDS_AT_START) || (next == ',' && place == RECORDS_AFTER_ITEM))
-        input->place = RECORDS_BEFORE_ITEM;
-    else if (next == ']' && (place == RECORDS_BEFORE_ITEM || place == RECORDS_AFTER_ITEM))
-        input->place = RECORDS_AFTER_ARRAY;
+    const records_state state = input->state;
+    if ((next == '[' && state == RECORDS_AT_START) || (next == ',' && state == RECORDS_AFTER_ITEM))
+        input->state = RECORDS_BEFORE_ITEM;
+    else if (next == ']' && (state == RECORDS_BEFORE_ITEM || state == RECORDS_AFTER_ITEM))
+        input->state = RECORDS_AFTER_ARRAY;
     else
         return false;
     consume(input, 1);
@@ -145,20 +137,20 @@ static void refuse_other_format(records *input) {
 
 static void refuse_stray_text(records *input) {
     const char *at = input->buffer + input->start;
-    if (input->place == RECORDS_AT_START)
+    if (input->state == RECORDS_AT_START)
         refuse_other_format(input);
-    else if (input->place == RECORDS_AFTER_ITEM)
+    else if (input->state == RECORDS_AFTER_ITEM)
         records_refuse_syntax(input, at, "',' or ']'");
-    else if (input->place == RECORDS_AFTER_ARRAY)
+    else if (input->state == RECORDS_AFTER_ARRAY)
         records_refuse_syntax(input, at, "nothing after the array");
     else
         records_refuse_syntax(input, at, "an object");
 }
 
-/* Whether the bracket at `start` opens a record, and not the array of them all. */
+/* Whether the bracket at `start` opens one record rather than the array of all records. */
 static bool opens_list(records *input) {
     if (!input->takes_lists || input->buffer[input->start] != '[') return false;
-    if (input->place != RECORDS_AT_START) return true;
+    if (input->state != RECORDS_AT_START) return true;
     while (!*skip_spaces(input->buffer + input->start + 1) && input->filled < READ_BYTES)
         if (!read_more(input)) break;
     return !strchr("{[]", *skip_spaces(input->buffer + input->start + 1));
@@ -170,17 +162,17 @@ static bool find_record(records *input) {
         const char next = input->buffer[input->start];
         const bool is_list = opens_list(input);
         if (!is_list && take_punctuation(input, next)) continue;
-        if ((next != '{' && !is_list) || input->place == RECORDS_AFTER_ITEM ||
-            input->place == RECORDS_AFTER_ARRAY) {
+        if ((next != '{' && !is_list) || input->state == RECORDS_AFTER_ITEM ||
+            input->state == RECORDS_AFTER_ARRAY) {
             refuse_stray_text(input);
             return false;
         }
-        input->place = input->place == RECORDS_BEFORE_ITEM ? RECORDS_AFTER_ITEM : RECORDS_IN_LINES;
+        input->state = input->state == RECORDS_BEFORE_ITEM ? RECORDS_AFTER_ITEM : RECORDS_IN_LINES;
         input->count++;
         return true;
     }
     if (!input->failed &&
-        (input->place == RECORDS_BEFORE_ITEM || input->place == RECORDS_AFTER_ITEM))
+        (input->state == RECORDS_BEFORE_ITEM || input->state == RECORDS_AFTER_ITEM))
         records_refuse(input, "the file is cut off: its array is not closed");
     return false;
 }
@@ -224,7 +216,7 @@ static const char *expect(records *input, const char *at, const char *expected) 
     return NULL;
 }
 
-/* Returns what follows the member that begins at `at`, or NULL. */
+/* Records the member that begins at `at`. Returns the text after it, or NULL on error. */
 static const char *split_member(records *input, const char *at) {
     if (*at != '"') return expect(input, at, "a key in double quotes");
     const span quoted = span_of_value(at);

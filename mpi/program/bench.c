@@ -1,15 +1,15 @@
 #include "mpi/program/bench.h"
 
-#include "cli/output/message.h"
+#include "cli/base/message.h"
+#include "cli/base/ranks.h"
 #include "cli/output/output_file.h"
-#include "cli/team.h"
 
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { COLLECTIVES, STRONG, WEAK };
-enum { ROWS_PER_RANK = 100000, QUICK_ROWS_PER_RANK = 5000, MOST_BATCH = 1000000 };
+enum { ROWS_PER_RANK = 100000, QUICK_ROWS_PER_RANK = 5000, MAX_BATCH = 1000000 };
 
 typedef struct bench_choices {
     const char *output;
@@ -25,14 +25,14 @@ static void add_to_sweep(cluster_bench *bench, size_t ranks) {
 
 static void choose_sweep(cluster_bench *bench, trivet_names given) {
     add_to_sweep(bench, 1);
-    for (size_t ranks = 2; !given.count && ranks / 2 < team.size; ranks *= 2)
-        add_to_sweep(bench, ranks < team.size ? ranks : team.size);
+    for (size_t ranks = 2; !given.count && ranks / 2 < ranks_count(); ranks *= 2)
+        add_to_sweep(bench, ranks < ranks_count() ? ranks : ranks_count());
     for (size_t at = 0, last = 0; at < given.count; at++) {
         char *end;
         const size_t ranks = strtoull(given.items[at], &end, 10);
-        if (*end || ranks <= last || ranks > team.size)
+        if (*end || ranks <= last || ranks > ranks_count())
             usage_error(bench->run.command,
-                        "--ranks takes rising numbers from 1 to %zu, not \"%s\"", team.size,
+                        "--ranks takes rising numbers from 1 to %zu, not \"%s\"", ranks_count(),
                         given.items[at]);
         if (ranks > 1) add_to_sweep(bench, ranks);
         last = ranks;
@@ -40,13 +40,13 @@ static void choose_sweep(cluster_bench *bench, trivet_names given) {
 }
 
 static void parse(cluster_bench *bench, bench_choices *chosen, const command *self, char **words) {
-    static const char *const parts[] = {
+    static const char *const stages[] = {
         [COLLECTIVES] = "collectives", [STRONG] = "strong", [WEAK] = "weak", NULL};
     option options[] = {
-        OPTION("--output", "FILE", TEXT, &chosen->output, "write the run, for 'trivet report'"),
-        OPTION("--quick", NULL, FLAG, &bench->told.quick, "smaller messages and tables"),
+        OPTION("--output", "FILE", OUTPUT, &chosen->output, "write the run, for 'trivet report'"),
+        OPTION("--quick", NULL, FLAG, &bench->settings.quick, "smaller messages and tables"),
         OPTION("--only", "PART", CHOICE, &chosen->only, "collectives, strong or weak",
-               .choices = parts),
+               .choices = stages),
         OPTION("--ranks", "A,B,...", LIST, &chosen->sweep,
                "how many search, to compare with one (default: 2, 4, 8... and all)"),
         OPTION("--rows", "N", COUNT, &bench->rows,
@@ -55,18 +55,18 @@ static void parse(cluster_bench *bench, bench_choices *chosen, const command *se
         OPTION("--batch", "N", COUNT, &bench->batch, "queries in one search (default: 1,000)"),
         OPTION("-k", "N", COUNT, &bench->k, "results for each query (default: 10)"),
         OPTION("--rounds", "N", COUNT, &bench->rounds, "of samples at each point (default: 5)"),
-        RUN_OPTIONS(&bench->told),
+        RUN_OPTIONS(&bench->settings),
         {0}};
     session_parse(&bench->run, self, words, options);
     choose_sweep(bench, chosen->sweep);
     const size_t most = bench->sweep[bench->sweep_count - 1];
     if (!option_given(options, "--rows"))
-        bench->rows = most * (bench->told.quick ? QUICK_ROWS_PER_RANK : ROWS_PER_RANK);
+        bench->rows = most * (bench->settings.quick ? QUICK_ROWS_PER_RANK : ROWS_PER_RANK);
     if (!bench->dimension || !bench->batch || !bench->k || !bench->rounds)
         usage_error(self, "--dimension, --batch, -k and --rounds must be at least 1");
-    if (bench->dimension > TRIVET_MAX_DIMENSION || bench->batch > MOST_BATCH)
+    if (bench->dimension > TRIVET_MAX_DIMENSION || bench->batch > MAX_BATCH)
         usage_error(self, "--dimension is at most %d, and --batch %d", TRIVET_MAX_DIMENSION,
-                    MOST_BATCH);
+                    MAX_BATCH);
     if (bench->rows / most < bench->k || bench->rows > TRIVET_MAX_ROWS)
         usage_error(self, "--rows must give each rank k rows, and is at most %d", TRIVET_MAX_ROWS);
     if (chosen->output && strcmp(chosen->output, "-") == 0)
@@ -81,7 +81,7 @@ static void describe_cluster(cluster_bench *bench) {
     MPI_Comm_free(&host);
     int hosts = !host_rank;
     MPI_Allreduce(MPI_IN_PLACE, &hosts, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
-    if (team.rank) return;
+    if (ranks_self()) return;
     trivet_device_info device;
     trivet_device_info_init(&device, sizeof device);
     for (size_t at = 0; at < trivet_runtime_device_count(bench->run.runtime); at++)
@@ -92,7 +92,7 @@ static void describe_cluster(cluster_bench *bench) {
     version[strcspn(version, ",\n")] = '\0';
     json_t *machine = json_object_get(bench->file, "machine");
     run_set_text(machine, "mpi", version);
-    run_set_count(machine, "ranks", team.size);
+    run_set_count(machine, "ranks", ranks_count());
     run_set_count(machine, "hosts", (uint64_t)hosts);
 }
 
@@ -104,7 +104,7 @@ static void add_figure(text_table *table, const json_t *point, const char *key, 
                                       : NULL);
 }
 
-/* Says which points are wrong, and is whether none is. */
+/* Fills the table, and prints an error for each wrong point. Returns true if there is none. */
 static bool tabulate(text_table *table, const json_t *file) {
     static const char *const titles[] = {"bytes or ranks", "microseconds", "speed-up", "efficiency",
                                          "MB a rank"};
@@ -134,7 +134,7 @@ static bool tabulate(text_table *table, const json_t *file) {
 }
 
 static bool measure(cluster_bench *bench, choice only) {
-    if (!team.join(NULL, 0)) return false;
+    if (!ranks_bitwise_or(NULL, 0)) return false;
     if ((!only.given || only.index == WEAK) && !bench_scaling(bench, true)) return false;
     if ((!only.given || only.index == STRONG) && !bench_scaling(bench, false)) return false;
     if (!only.given || only.index == COLLECTIVES) bench_collectives(bench);
@@ -158,13 +158,13 @@ static bool run_bench(const command *self, char **words) {
     bench_choices chosen = {0};
     parse(&bench, &chosen, self, words);
     const double start = seconds_now();
-    bench.file = run_create(&bench.run.memory, self, "trivet-mpi bench", &bench.told);
+    bench.file = run_create(&bench.run.memory, self, "trivet-mpi bench", &bench.settings);
     output_file output = {0};
     bool done = session_start(&bench.run) &&
-                (team.rank || !chosen.output || output_file_open(&output, chosen.output)) &&
+                (ranks_self() || !chosen.output || output_file_open(&output, chosen.output)) &&
                 measure(&bench, chosen.only);
     run_set_number(bench.file, "seconds", seconds_now() - start);
-    done = done && (team.rank || publish(&bench, &output));
+    done = done && (ranks_self() || publish(&bench, &output));
     output_file_close(&output);
     session_end(&bench.run);
     return done;

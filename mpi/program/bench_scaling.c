@@ -1,25 +1,24 @@
-/* Cosine search over more and more ranks, each with the same threads. A rank makes its own rows.
- *
- * Each score in an answer is checked in float64, and one query's answer against every row. In
- * strong scaling, the answers must also be one rank's, bit for bit. */
+/* Times cosine search over more and more ranks, each with the same threads and with rows that it
+ * generates. Every returned score is checked in float64, and the first query's answer against every
+ * row. In strong scaling, the answers must also match a single rank's, bit for bit. */
 #include <trivet/mpi.h>
 
+#include "cli/base/message.h"
+#include "cli/base/ranks.h"
 #include "cli/bench/inputs.h"
 #include "cli/commands/results.h"
-#include "cli/output/message.h"
-#include "cli/team.h"
 #include "mpi/program/bench.h"
 
 #include <math.h>
 #include <sys/resource.h>
 #include <time.h>
 
-enum { ROW_SEED = 801, QUERY_SEED = 802, MOST_SAMPLES = 100, NAP_NS = 5000000 };
+enum { ROW_SEED = 801, QUERY_SEED = 802, MAX_SAMPLES = 100, SLEEP_NS = 5000000 };
 
 #define ROUND_SECONDS 0.2
 #define TOLERANCE 1e-5
 
-/* One number of ranks. What was measured is on rank 0. */
+/* The measurement at one number of ranks. Only rank 0 has the results. */
 typedef struct trial {
     cluster_bench *bench;
     size_t ranks, rows;
@@ -53,8 +52,8 @@ static double cosine(const float *a, const float *b, size_t count) {
 
 static trivet_status fill_shard(trial *run, trivet_error *error) {
     const size_t dimension = run->bench->dimension;
-    const size_t first = trivet_mpi_share(run->rows, (int)team.rank, (int)run->ranks);
-    run->own_rows = trivet_mpi_share(run->rows, (int)team.rank + 1, (int)run->ranks) - first;
+    const size_t first = trivet_mpi_share(run->rows, (int)ranks_self(), (int)run->ranks);
+    run->own_rows = trivet_mpi_share(run->rows, (int)ranks_self() + 1, (int)run->ranks) - first;
     trivet_runtime *runtime = run->bench->run.runtime;
     trivet_table_options options;
     trivet_table_options_init(&options, sizeof options);
@@ -110,10 +109,10 @@ static trivet_status time_searches(trial *run, trivet_error *error) {
     run->answers = checksum_answers(run);
     samples all = {0};
     for (size_t round = 0; status == TRIVET_OK && round < run->bench->rounds; round++) {
-        double values[MOST_SAMPLES];
+        double values[MAX_SAMPLES];
         size_t count = 0;
         double spent = 0;
-        while (status == TRIVET_OK && count < MOST_SAMPLES && spent < ROUND_SECONDS) {
+        while (status == TRIVET_OK && count < MAX_SAMPLES && spent < ROUND_SECONDS) {
             status = time_search(run, &values[count], error);
             spent += values[count++];
             run->is_right &= checksum_answers(run) == run->answers;
@@ -141,18 +140,18 @@ static bool scores_are_right(trial *run) {
     return true;
 }
 
-/* Fewer than k rows can be better than the last of an answer. */
+/* In a correct answer, fewer than k rows score better than the last result. */
 static void check_answers(trial *run) {
-    float last = team.rank ? 0 : run->results.scores[run->bench->k - 1];
+    float last = ranks_self() ? 0 : run->results.scores[run->bench->k - 1];
     MPI_Bcast(&last, 1, MPI_FLOAT, 0, run->communicator);
     uint64_t better = 0;
     for (size_t at = 0; at < run->own_rows; at++)
         better += run->first_scores[at] > last + TOLERANCE;
     MPI_Allreduce(MPI_IN_PLACE, &better, 1, MPI_UINT64_T, MPI_SUM, run->communicator);
-    if (!team.rank) run->is_right &= better < run->bench->k && scores_are_right(run);
+    if (!ranks_self()) run->is_right &= better < run->bench->k && scores_are_right(run);
 }
 
-static trivet_status take_part(trial *run, trivet_error *error) {
+static trivet_status run_on_rank(trial *run, trivet_error *error) {
     const cluster_bench *bench = run->bench;
     run->queries = arena_take(&run->memory, bench->batch, bench->dimension * sizeof(float));
     inputs_fill(QUERY_SEED, 0, bench->batch * bench->dimension, run->queries);
@@ -161,8 +160,8 @@ static trivet_status take_part(trial *run, trivet_error *error) {
     trivet_status status = trivet_mpi_create(run->communicator, &run->group, error);
     if (status == TRIVET_OK) status = trivet_mpi_agree(run->group, fill_shard(run, error), error);
     if (status != TRIVET_OK) return status;
-    status = team.rank ? trivet_mpi_serve(run->group, run->table, NULL, NULL, error)
-                       : time_searches(run, error);
+    status = ranks_self() ? trivet_mpi_serve(run->group, run->table, NULL, NULL, error)
+                          : time_searches(run, error);
     status = trivet_mpi_agree(run->group, status, error);
     if (status != TRIVET_OK) return status;
     check_answers(run);
@@ -173,26 +172,26 @@ static trivet_status take_part(trial *run, trivet_error *error) {
     return TRIVET_OK;
 }
 
-/* Ranks that sit a trial out would otherwise spin, on cores that share caches and power. */
+/* Ranks outside a trial must not spin in MPI_Barrier: their cores share caches and power. */
 static void sleep_until_all_are_here(void) {
     MPI_Request all;
     MPI_Ibarrier(MPI_COMM_WORLD, &all);
     for (int done = 0; !done; MPI_Test(&all, &done, MPI_STATUS_IGNORE))
-        nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = SLEEP_NS}, NULL);
 }
 
 static bool run_trial(trial *run) {
-    const bool takes_part = team.rank < run->ranks;
-    MPI_Comm_split(MPI_COMM_WORLD, takes_part ? 0 : MPI_UNDEFINED, 0, &run->communicator);
+    const bool is_included = ranks_self() < run->ranks;
+    MPI_Comm_split(MPI_COMM_WORLD, is_included ? 0 : MPI_UNDEFINED, 0, &run->communicator);
     trivet_error error;
-    const trivet_status status = takes_part ? take_part(run, &error) : TRIVET_OK;
+    const trivet_status status = is_included ? run_on_rank(run, &error) : TRIVET_OK;
     trivet_table_destroy(run->table);
     trivet_runtime_trim(run->bench->run.runtime, 0);
     trivet_mpi_destroy(run->group);
     arena_free(&run->memory);
-    if (takes_part) MPI_Comm_free(&run->communicator);
+    if (is_included) MPI_Comm_free(&run->communicator);
     sleep_until_all_are_here();
-    return succeeded(status, &error, NULL) && team.join(NULL, 0);
+    return succeeded(status, &error, NULL) && ranks_bitwise_or(NULL, 0);
 }
 
 static void record(const trial *run, const trial *alone, bool is_weak, json_t *point) {
@@ -222,22 +221,23 @@ static void record(const trial *run, const trial *alone, bool is_weak, json_t *p
 bool bench_scaling(cluster_bench *bench, bool is_weak) {
     arena *memory = &bench->run.memory;
     const size_t count = bench->sweep_count;
-    const size_t shard = bench->rows / bench->sweep[count - 1];
+    const size_t shard_rows = bench->rows / bench->sweep[count - 1];
     trial *trials = arena_take(memory, count, sizeof *trials);
     for (size_t at = count; at--;) {
         const size_t ranks = bench->sweep[at];
         trials[at] = (trial){.bench = bench,
                              .ranks = ranks,
-                             .rows = is_weak ? shard * ranks : bench->rows,
+                             .rows = is_weak ? shard_rows * ranks : bench->rows,
                              .is_right = true,
                              .peaks = arena_take(memory, ranks, sizeof(uint64_t))};
-        if (!team.rank)
+        if (!ranks_self())
             say("searching %zu rows on %zu rank%s", trials[at].rows, ranks, ranks == 1 ? "" : "s");
         if (!run_trial(&trials[at])) return false;
     }
-    if (team.rank) return true;
+    if (ranks_self()) return true;
     json_t *parameters = arena_keep(memory, json_object());
-    run_set_count(parameters, is_weak ? "rows_per_rank" : "rows", is_weak ? shard : bench->rows);
+    run_set_count(parameters, is_weak ? "rows_per_rank" : "rows",
+                  is_weak ? shard_rows : bench->rows);
     run_set_count(parameters, "dimension", bench->dimension);
     run_set_count(parameters, "k", bench->k);
     run_set_count(parameters, "batch", bench->batch);

@@ -1,11 +1,11 @@
 /* The report as GitHub's Markdown: every table, and no pictures. */
-#include "cli/report/document.h"
+#include "cli/report/render/render.h"
 
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
-/* Also where GitHub would see a link, an emoji or a formula. */
+/* Whether text[i] needs escaping: as Markdown, or as a link, emoji or formula on GitHub. */
 static bool is_markup(const char *text, size_t i) {
     if (text[i] == ':') return text[i + 1] == '/' || isalpha((unsigned char)text[i + 1]);
     if (text[i] == '.') return i >= 3 && strncasecmp(text + i - 3, "www", 3) == 0;

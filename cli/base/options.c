@@ -1,8 +1,8 @@
-#include "cli/options.h"
+#include "cli/base/options.h"
 
-#include "cli/output/message.h"
-#include "cli/output/text.h"
-#include "cli/team.h"
+#include "cli/base/message.h"
+#include "cli/base/ranks.h"
+#include "cli/base/text.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 enum { HELP_INDENT = 28, HELP_WIDTH = 80, MAX_OPTIONS = 64 };
 
@@ -32,10 +33,10 @@ void usage_error(const command *self, const char *format, ...) {
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     say("%s", message);
-    (void)snprintf(message, sizeof message, "Try '%s %s%s--help'.", team.name,
+    (void)snprintf(message, sizeof message, "Try '%s %s%s--help'.", program_name,
                    self ? self->name : "", self ? " " : "");
-    team.tell(message);
-    team_quit(EXIT_USAGE);
+    ranks_print_message(message);
+    ranks_exit(EXIT_USAGE);
 }
 
 bool option_given(const option *options, const char *name) {
@@ -59,11 +60,11 @@ static void print_options(const char *heading, const option *options) {
 }
 
 static _Noreturn void print_help(const command *self, const option *own, const option *shared) {
-    printf("usage: %s %s %s\n\n%s.\n", team.name, self->name, self->synopsis, self->summary);
+    printf("usage: %s %s %s\n\n%s.\n", program_name, self->name, self->synopsis, self->summary);
     print_options("options", own);
     print_options("options of every command", shared);
     printf("\n%s", self->details);
-    team_quit(flush_output() ? EXIT_SUCCESS : EXIT_FAILURE);
+    ranks_exit(flush_output() ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 static uint64_t parse_whole(const parser *parse, const option *entry, const char *text) {
@@ -158,6 +159,7 @@ static void set_option(parser *parse, option *entry, const char *text) {
         *(bool *)entry->target = true;
         break;
     case OPTION_TEXT:
+    case OPTION_OUTPUT:
         *(const char **)entry->target = text;
         break;
     case OPTION_INPUT:
@@ -176,6 +178,7 @@ static void set_option(parser *parse, option *entry, const char *text) {
         *(float *)entry->target = parse_number(parse, entry, text);
         break;
     case OPTION_EACH:
+    case OPTION_INPUTS:
         add_name(parse->memory, entry->target, text);
         break;
     case OPTION_LIST:
@@ -200,7 +203,7 @@ static option *find_option(const parser *parse, const char *name) {
     return parse->options[index];
 }
 
-/* Takes "--name value", "--name=value", "-k 3" or "-k3", and returns the last word that it used. */
+/* Parses "--name value", "--name=value", "-k 3" or "-k3". Returns the last word consumed. */
 static char **take_option(parser *parse, char **words) {
     const char *word = *words;
     const size_t length =
@@ -220,7 +223,7 @@ static char **take_option(parser *parse, char **words) {
 
 static void take_argument(parser *parse, const char *word) {
     for (size_t i = 0; i < parse->count; i++) {
-        const bool filled = parse->options[i]->given && parse->options[i]->kind != OPTION_EACH;
+        const bool filled = parse->options[i]->given && parse->options[i]->kind != OPTION_INPUTS;
         if (parse->names[i][0] == '-' || filled) continue;
         set_option(parse, parse->options[i], word);
         return;
@@ -228,7 +231,7 @@ static void take_argument(parser *parse, const char *word) {
     usage_error(parse->command, "unexpected argument \"%s\"", word);
 }
 
-static void enlist(parser *parse, option *options) {
+static void add_options(parser *parse, option *options) {
     for (; options->name && parse->count < MAX_OPTIONS; options++) {
         parse->options[parse->count] = options;
         parse->names[parse->count++] = options->name;
@@ -237,8 +240,8 @@ static void enlist(parser *parse, option *options) {
 
 void options_parse(const command *self, char **words, option *own, option *shared, arena *memory) {
     parser parse = {.command = self, .memory = memory};
-    enlist(&parse, own);
-    enlist(&parse, shared);
+    add_options(&parse, own);
+    add_options(&parse, shared);
     for (bool options_ended = false; *words; words++) {
         if (options_ended || **words != '-' || !(*words)[1])
             take_argument(&parse, *words);
@@ -254,5 +257,28 @@ void options_parse(const command *self, char **words, option *own, option *share
         if (entry->required && !entry->given) usage_error(self, "%s is missing", entry->name);
         if (entry->needs && entry->given && !find_option(&parse, entry->needs)->given)
             usage_error(self, "%s needs %s", entry->name, entry->needs);
+    }
+}
+
+static bool is_same_file(const char *path, const char *input) {
+    struct stat file;
+    struct stat other;
+    return path && input && stat(path, &file) == 0 && stat(input, &other) == 0 &&
+           S_ISREG(file.st_mode) && file.st_dev == other.st_dev && file.st_ino == other.st_ino;
+}
+
+void options_refuse_overwrite(const command *self, const option *options, const char *noun) {
+    const char *output = NULL;
+    for (const option *entry = options; entry->name; entry++)
+        if (entry->kind == OPTION_OUTPUT) output = *(const char **)entry->target;
+    for (const option *entry = options; entry->name; entry++) {
+        const bool is_list = entry->kind == OPTION_INPUTS;
+        if (entry->replaceable || (!is_list && entry->kind != OPTION_INPUT)) continue;
+        const trivet_names paths =
+            is_list ? *(trivet_names *)entry->target : (trivet_names){entry->target, 1};
+        for (size_t i = 0; i < paths.count; i++)
+            if (is_same_file(output, paths.items[i]))
+                usage_error(self, "--output would replace the %s %s", noun,
+                            is_list ? paths.items[i] : output);
     }
 }

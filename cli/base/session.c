@@ -1,8 +1,8 @@
-#include "cli/session.h"
+#include "cli/base/session.h"
 
-#include "cli/output/message.h"
-#include "cli/output/progress.h"
-#include "cli/team.h"
+#include "cli/base/message.h"
+#include "cli/base/progress.h"
+#include "cli/base/ranks.h"
 
 #include <string.h>
 
@@ -16,7 +16,7 @@ const char *const storage_words[] = {"float32", "float16", NULL};
 
 trivet_type storage_of(choice storage) { return storage.index ? TRIVET_FLOAT16 : TRIVET_FLOAT32; }
 
-static void pass_on_log(void *user_data, trivet_log_level level, const char *message) {
+static void forward_log(void *user_data, trivet_log_level level, const char *message) {
     const session *run = user_data;
     if (level == TRIVET_LOG_WARNING)
         say("warning: %s", message);
@@ -29,7 +29,7 @@ void session_parse(session *run, const command *self, char **words, option *own)
     trivet_report_init(&run->report, sizeof run->report);
     trivet_runtime_options *options = &run->options;
     trivet_runtime_options_init(options, sizeof *options);
-    options->on_log = pass_on_log;
+    options->on_log = forward_log;
     options->user_data = run;
     /* This program has no signal stack for AMX's larger frames to overflow. */
     options->use_amx = true;
@@ -51,10 +51,10 @@ void session_parse(session *run, const command *self, char **words, option *own)
         OPTION("--cpu-kernel", "NAME", TEXT, &options->cpu_kernel,
                "one that 'trivet devices' lists (default: the fastest)"),
         OPTION("--verbose", NULL, FLAG, &run->verbose, "tell what the runtime does"),
-        team.option,
+        ranks_option,
         {0}};
     options_parse(self, words, own, shared, &run->memory);
-    /* Under auto, a short command would end before the device that it names had started. */
+    /* Imply the device's backend: under auto, a short command would end before a GPU started. */
     const char *colon = options->device ? strchr(options->device, ':') : NULL;
     if (colon && !strchr(options->device, ',') && !option_given(shared, "--backend"))
         options->backend =
@@ -62,7 +62,7 @@ void session_parse(session *run, const command *self, char **words, option *own)
 }
 
 bool session_start(session *run) {
-    if (!team.place(run)) return false;
+    if (!ranks_place(run)) return false;
     trivet_error error;
     const trivet_status status = trivet_runtime_create(&run->options, &run->runtime, &error);
     if (status == TRIVET_ERROR_ARGUMENT || status == TRIVET_ERROR_LIMIT)
@@ -101,12 +101,13 @@ static const char *explain(trivet_reason reason) {
 bool session_computed(session *run, trivet_status status, const trivet_error *error) {
     if (!succeeded(status, error, NULL)) return false;
     const trivet_report *now = &run->report;
-    const bool same_device = run->said.device && strcmp(now->device, run->said.device) == 0;
+    const bool same_device =
+        run->announced.device && strcmp(now->device, run->announced.device) == 0;
     const bool fell_back =
         now->reason >= TRIVET_REASON_SET_ASIDE && now->reason <= TRIVET_REASON_INEXACT;
-    if (*now->device && (!same_device || (fell_back && now->reason != run->said.reason))) {
+    if (*now->device && (!same_device || (fell_back && now->reason != run->announced.reason))) {
         say("ran on %s%s", now->device, explain(now->reason));
-        run->said = *now;
+        run->announced = *now;
     }
     return true;
 }
@@ -128,13 +129,13 @@ void model_source_init(model_source *source) {
 }
 
 bool session_load_model(session *run, model_source *source, trivet_model **out_model) {
-    if (!team.check_shared(source->path)) return false;
+    if (!ranks_check_shared(source->path)) return false;
     trivet_error error;
     const char *path = strcmp(source->path, "-") == 0 ? "/dev/stdin" : source->path;
     const trivet_status status =
         trivet_model_load(run->runtime, path, &source->load, out_model, &error);
     if (succeeded(status, &error, NULL)) return true;
-    /* The library cannot know what our options are called. */
+    /* Add hints that name the program's options, which the library does not know. */
     if (strstr(error.message, "give one for each"))
         say("for example: --activations relu,relu,none");
     if (strstr(error.message, "layers to run")) say("for example: --layers hidden,output");

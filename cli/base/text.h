@@ -1,0 +1,21 @@
+/* Makes untrusted text safe to print, and suggests corrections for misspelt names. */
+#ifndef TRIVET_CLI_BASE_TEXT_H
+#define TRIVET_CLI_BASE_TEXT_H
+
+#include "cli/base/arena.h"
+
+/* Copies UTF-8, escaping control characters and invalid bytes, and truncating it with "..." if it
+ * is wider than `max_width` columns or longer than `capacity`. Returns the copy's width. */
+size_t text_make_printable(const char *text, size_t max_width, char *out_text, size_t capacity);
+
+/* Returns a suffix for a message about an unknown name: "; " and the nearest of `known`, or all of
+ * them if none is near and they are few, or else "". NULL items are skipped. */
+const char *text_suggest(arena *memory, const char *name, trivet_names known);
+
+/* Returns the index of `name` in `known`, or known.count if it is absent. */
+size_t text_find(const char *name, trivet_names known);
+
+/* A JSON object's keys. They last as long as the object and `memory`. */
+trivet_names text_keys(arena *memory, json_t *object);
+
+#endif
