@@ -2,9 +2,31 @@ import json
 import os
 import subprocess
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
+
+SAMPLE = os.environ.get("TRIVET_TEST_SAMPLE", "all")
+SHORT = "TRIVET_TEST_SHORT" in os.environ
+
+
+def sample_of(items, stride, short_stride):
+    """One item in `stride`, or all of them, as in tests/sample.h."""
+    stride = short_stride if SHORT else 1 if SAMPLE == "all" else stride
+    return items[Random(SAMPLE).randrange(min(stride, len(items))) :: stride]
+
+
+def pytest_collection_modifyitems(config, items):
+    if items and SAMPLE != "all":
+        kept = sample_of(items, 1, 3)
+        config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+        items[:] = kept
+
+
+@pytest.fixture
+def sample():
+    return sample_of
 
 
 class Program:

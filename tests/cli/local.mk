@@ -1,32 +1,32 @@
 cli_tests = \
 	tests/cli/test_devices.py \
-	tests/cli/test_bench_command.py \
 	tests/cli/test_embed.py \
 	tests/cli/test_grid.py \
 	tests/cli/test_json_lines.py \
-	tests/cli/test_manual.py \
 	tests/cli/test_metrics.py \
 	tests/cli/test_npy.py \
-	tests/cli/test_onnx_exports.py \
-	tests/cli/test_onnx_files.py \
-	tests/cli/test_onnx_graphs.py \
-	tests/cli/test_onnx_random.py \
 	tests/cli/test_predict.py \
-	tests/cli/test_report.py \
-	tests/cli/test_report_files.py \
 	tests/cli/test_route.py \
 	tests/cli/test_save.py \
 	tests/cli/test_search.py \
 	tests/cli/test_usage.py \
 	tests/cli/test_vector_formats.py \
-	tests/cli/test_wrong_files.py
+	tests/cli/test_wrong_files.py \
+	tests/cli/benchmarks/test_bench_command.py \
+	tests/cli/benchmarks/test_report.py \
+	tests/cli/benchmarks/test_report_files.py \
+	tests/cli/models/test_manual.py \
+	tests/cli/models/test_onnx_exports.py \
+	tests/cli/models/test_onnx_files.py \
+	tests/cli/models/test_onnx_graphs.py \
+	tests/cli/models/test_onnx_random.py
 TESTS += $(cli_tests)
-EXTRA_DIST += $(cli_tests) tests/cli/conftest.py tests/cli/exports tests/cli/graphs.py \
-	tests/cli/runs.py
+EXTRA_DIST += $(cli_tests) tests/cli/conftest.py tests/cli/models/exports \
+	tests/cli/models/graphs.py tests/cli/benchmarks/runs.py
 
 if WITH_CUDA
 check_PROGRAMS += tests/cli/faulty_trivet
-tests_cli_faulty_trivet_SOURCES = $(trivet_SOURCES) tests/cli/bench_faults.c
+tests_cli_faulty_trivet_SOURCES = $(trivet_SOURCES) tests/cli/benchmarks/bench_faults.c
 nodist_tests_cli_faulty_trivet_SOURCES = $(nodist_trivet_SOURCES)
 tests_cli_faulty_trivet_LDADD = $(fault_test_libs)
 tests_cli_faulty_trivet_LDFLAGS = $(fault_test_ldflags) -Wl,--wrap=trivet_runtime_warm_up \

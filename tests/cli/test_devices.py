@@ -5,22 +5,22 @@ import json
 import numpy as np
 import pytest
 
-TEAM = "--backend=auto --device=opencl:0,opencl:1,cpu"
+GROUP = "--backend=auto --device=opencl:0,opencl:1,cpu"
 
 
 @pytest.fixture
-def team(trivet, monkeypatch, random):
+def group(trivet, monkeypatch, random):
     monkeypatch.setenv("POCL_DEVICES", "pthread pthread")
-    if trivet.run(f"devices {TEAM}").returncode:
+    if trivet.run(f"devices {GROUP}").returncode:
         pytest.skip("there are not two OpenCL devices")
     trivet.write("t.npy", random.standard_normal((9000, 42), np.float32))
     trivet.write("q.npy", random.standard_normal((7, 42), np.float32))
 
 
 @pytest.mark.parametrize("way", ["--even-shares", "--even-shares --shard", "--device-memory=1MiB"])
-def test_prints_the_same_bytes_and_names_every_device(trivet, team, way):
+def test_prints_the_same_bytes_and_names_every_device(trivet, group, way):
     line = "search --table t.npy --queries q.npy --json"
-    shared = trivet.ok(f"{line} {TEAM} {way}")
+    shared = trivet.ok(f"{line} {GROUP} {way}")
     assert shared.stdout == trivet.ok(line).stdout
     assert "ran on opencl:0,opencl:1,cpu\n" in shared.stderr
 

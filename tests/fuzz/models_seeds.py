@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save_file
 
-TESTS = Path(__file__).parent.parent / "cli"
+TESTS = Path(__file__).parent.parent / "cli/models"
 sys.path.append(str(TESTS))
 
 from test_onnx_graphs import READ  # noqa: E402

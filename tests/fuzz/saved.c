@@ -28,7 +28,7 @@ static void assign(trivet_roster *roster, const trivet_results *results) {
 }
 
 static void list(trivet_snapshot *snapshot) {
-    saved_file file = {.name = "saved", .snapshot = snapshot};
+    saved_file file = {.name = "saved", .snapshot = snapshot, .outline = snapshot};
     catalogue entries = {0};
     const bool listed = saved_list(&file, &entries);
     for (trivet_id index = 0; listed && index < entries.count; index++) {
@@ -37,7 +37,7 @@ static void list(trivet_snapshot *snapshot) {
         FUZZ_REQUIRE(id == index && catalogue_find(&entries, entries.ids[id].text) == index);
         catalogue_print_names(&entries, &id, 1);
     }
-    file.snapshot = NULL;
+    file.snapshot = file.outline = NULL;
     saved_close(&file);
     arena_free(&entries.memory);
 }

@@ -67,7 +67,7 @@ def test_safetensors(rt, random, tmp_path):
 
 
 def test_onnx(rt):
-    path = Path(__file__).parents[3] / "tests/cli/exports/sklearn_three_classes.onnx"
+    path = Path(__file__).parents[3] / "tests/cli/models/exports/sklearn_three_classes.onnx"
     x = np.arange(10.0).reshape(2, 5)
     logits = rt.model(path, output_name="add_result2").predict(x)
     expected = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)

@@ -75,21 +75,21 @@ static void search_and_compare(trivet_matrix rows, trivet_matrix queries) {
 static void route(trivet_matrix rows, trivet_matrix tasks, float similarity_weight) {
     enum { AGENTS = 30 };
     const trivet_agent *agents = random_agents(AGENTS, rows, 3, usual_attributes);
-    roster *team = empty_roster(NARROW, usual_attributes);
-    IN_MODE(trivet_roster_insert(team->handle, agents, AGENTS, &why));
-    mirror_insert(&team->copy, agents, AGENTS);
+    roster *staff = empty_roster(NARROW, usual_attributes);
+    IN_MODE(trivet_roster_insert(staff->handle, agents, AGENTS, &why));
+    mirror_insert(&staff->copy, agents, AGENTS);
     request asked = numbered(tasks, 0);
     asked.policy.similarity_weight = similarity_weight;
     asked.policy.penalty = similarity_weight / 7;
     SET_WEIGHTS(asked, {"load", similarity_weight / 3});
 
-    answer got = new_answer(tasks.rows, 1, team->copy.term_count);
-    IN_MODE(trivet_roster_assign(team->handle, &asked.tasks, &asked.policy, NULL, &got.out, &why));
-    expect_same_answer(got, mirror_assign(&team->copy, &asked));
-    got = new_answer(tasks.rows, 4, team->copy.term_count);
+    answer got = new_answer(tasks.rows, 1, staff->copy.term_count);
+    IN_MODE(trivet_roster_assign(staff->handle, &asked.tasks, &asked.policy, NULL, &got.out, &why));
+    expect_same_answer(got, mirror_assign(&staff->copy, &asked));
+    got = new_answer(tasks.rows, 4, staff->copy.term_count);
     IN_MODE(
-        trivet_roster_score(team->handle, &asked.tasks, &asked.policy, 4, NULL, &got.out, &why));
-    expect_same_answer(got, mirror_score(&team->copy, &asked, 4));
+        trivet_roster_score(staff->handle, &asked.tasks, &asked.policy, 4, NULL, &got.out, &why));
+    expect_same_answer(got, mirror_score(&staff->copy, &asked, 4));
 }
 
 static void predict_denormals(size_t batch) {

@@ -32,13 +32,13 @@ CASE(a_search_fills_any_set_of_arrays, small) {
 }
 
 CASE(scoring_fills_any_set_of_arrays, small) {
-    roster *team = roster_of(agents_with(gaussians(3, NARROW)), 3);
+    roster *staff = roster_of(agents_with(gaussians(3, NARROW)), 3);
     const request asked = request_for(gaussians(QUERIES, NARROW));
-    const answer due = score(team, &asked, 4);
+    const answer due = score(staff, &asked, 4);
     for (unsigned set = 0; set < ARRAY_SETS; set++) {
         answer got;
         const trivet_results out = some_arrays(set, due, &got);
-        OK(trivet_roster_score(team->handle, &asked.tasks, NULL, due.k, NULL, &out, &why));
+        OK(trivet_roster_score(staff->handle, &asked.tasks, NULL, due.k, NULL, &out, &why));
         expect_same_answer(got, due);
     }
 }
@@ -46,16 +46,16 @@ CASE(scoring_fills_any_set_of_arrays, small) {
 CASE(assignment_fills_any_set_of_arrays, small) {
     trivet_agent *agents = agents_with(gaussians(3, NARROW));
     for (size_t index = 0; index < 3; index++) agents[index].capacity = 1;
-    roster *team = roster_of(agents, 3);
+    roster *staff = roster_of(agents, 3);
     const request asked = numbered(gaussians(QUERIES, NARROW), 0);
-    const answer due = assign(team, &asked);
+    const answer due = assign(staff, &asked);
     for (unsigned set = 0; set < ARRAY_SETS; set++) {
-        EXPECT(trivet_roster_release(team->handle, asked.tasks.ids, QUERIES) == 3);
+        EXPECT(trivet_roster_release(staff->handle, asked.tasks.ids, QUERIES) == 3);
         answer got;
         const trivet_results out = some_arrays(set, due, &got);
-        OK(trivet_roster_assign(team->handle, &asked.tasks, NULL, NULL, &out, &why));
+        OK(trivet_roster_assign(staff->handle, &asked.tasks, NULL, NULL, &out, &why));
         expect_same_answer(got, due);
         /* A replay gives what the first call left out, too. */
-        expect_same_answer(assign(team, &asked), due);
+        expect_same_answer(assign(staff, &asked), due);
     }
 }

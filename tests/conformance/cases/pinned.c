@@ -39,15 +39,15 @@ CASE(pinned_cosines, large) {
 CASE(pinned_routing, small) {
     seed_from("pinned", 3);
     const trivet_matrix all = spread_as(FEW_VALUES, 80, 3);
-    roster *team = roster_of(random_agents(40, all, 3, usual_attributes), 40);
+    roster *staff = roster_of(random_agents(40, all, 3, usual_attributes), 40);
     request asked = numbered(rows_of(all, 0, 16), 1);
     asked.policy.seeded = true;
     asked.policy.seed = 2024;
     asked.policy.penalty = 0.03F;
-    uint64_t sum = add_answer(1, assign(team, &asked));
+    uint64_t sum = add_answer(1, assign(staff, &asked));
     SET_WEIGHTS(asked, {"success", 0.7F}, {"load", -0.2F});
     use_model(&asked, PERCEPTRON(TRIVET_ACTIVATION_NONE, 5, 8, 2), 2);
-    sum = add_answer(sum, score(team, &asked, 5));
+    sum = add_answer(sum, score(staff, &asked, 5));
     EXPECT_CHECKSUM(sum, 0x56FCF504C700F658U);
 }
 

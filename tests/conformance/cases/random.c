@@ -55,33 +55,33 @@ static roster *any_roster(size_t most_agents, size_t most_tasks, request *out_re
         random_agents(count, rows_of(all, 0, 2 * count), any_size(16), usual_attributes);
     for (size_t index = 0; index < count; index++)
         if (!one_in(8)) agents[index].capacity = below(4);
-    roster *team = roster_of(agents, count);
-    *out_request = random_request(team, rows_of(all, 2 * count, batch));
+    roster *staff = roster_of(agents, count);
+    *out_request = random_request(staff, rows_of(all, 2 * count, batch));
     if (one_in(3)) {
         use_model(out_request, PERCEPTRON(TRIVET_ACTIVATION_NONE, 5, 8, 2), 2);
         out_request->policy.model_weight = uniform(-1, 1);
         out_request->policy.model_output = below(2);
         out_request->policy.model_candidates = one_in(2) ? 0 : any_size(40);
     }
-    return team;
+    return staff;
 }
 
 static void route_rounds(size_t rounds, size_t most_agents, size_t most_tasks) {
     for (size_t round = 0; round < rounds; round++) {
         request asked;
-        roster *team = any_roster(most_agents, most_tasks, &asked);
+        roster *staff = any_roster(most_agents, most_tasks, &asked);
         note("round %zu, scoring", round);
-        score(team, &asked, any_size(50));
+        score(staff, &asked, any_size(50));
         note("round %zu, assigning", round);
         asked.keep_holds = !one_in(3);
-        assign(team, &asked);
+        assign(staff, &asked);
         note("round %zu, scoring with holds", round);
         asked.include_busy = one_in(2);
-        score(team, &asked, any_size(50));
+        score(staff, &asked, any_size(50));
         asked.include_busy = false;
         note("round %zu, replaying after a release", round);
-        release(team, asked.tasks.ids, below(asked.tasks.count + 1));
-        assign(team, &asked);
+        release(staff, asked.tasks.ids, below(asked.tasks.count + 1));
+        assign(staff, &asked);
     }
 }
 

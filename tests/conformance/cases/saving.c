@@ -45,23 +45,23 @@ CASE(tags_and_names_of_any_bytes_are_saved, small) {
         agents[at].name = words.items[at];
         filters[at].require = agents[at].tags = (trivet_names){words.items + at, 1};
     }
-    roster *team = empty_roster(NARROW, words);
-    reload_roster(team);
-    enlist(team, agents, 3);
-    reload_roster(team);
-    const answer found = score(team, &asked, 3);
+    roster *staff = empty_roster(NARROW, words);
+    reload_roster(staff);
+    enlist(staff, agents, 3);
+    reload_roster(staff);
+    const answer found = score(staff, &asked, 3);
     for (size_t at = 0; at < 3; at++) EXPECT_IDS(found, at, at);
 }
 
 CASE(holds_are_saved_with_their_picks, small) {
     const trivet_matrix rows = gaussians(30, NARROW);
-    roster *team = roster_of(random_agents(20, rows, 3, usual_attributes), 20);
+    roster *staff = roster_of(random_agents(20, rows, 3, usual_attributes), 20);
     request asked = numbered(rows_of(rows, 0, 9), 0);
     asked.policy.penalty = 0.05F;
-    const answer first = assign(team, &asked);
-    reload_roster(team);
-    expect_same_answer(assign(team, &asked), first);
-    EXPECT(release(team, asked.tasks.ids, 9) == 9);
+    const answer first = assign(staff, &asked);
+    reload_roster(staff);
+    expect_same_answer(assign(staff, &asked), first);
+    EXPECT(release(staff, asked.tasks.ids, 9) == 9);
 }
 
 CASE(every_step_and_activation_is_saved, large) {

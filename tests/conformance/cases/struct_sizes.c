@@ -90,18 +90,18 @@ CASE(older_and_newer_callers_search, small) {
 CASE(older_and_newer_callers_route, small) {
     for (int older = 0; older <= 1; older++) {
         const trivet_agent *agents = agents_with(gaussians(5, NARROW));
-        roster *team = empty_roster(NARROW, usual_attributes);
-        OK(trivet_roster_insert(team->handle, AS_BUILT(older, agents, 5, tags), 5, &why));
-        mirror_insert(&team->copy, agents, 5);
+        roster *staff = empty_roster(NARROW, usual_attributes);
+        OK(trivet_roster_insert(staff->handle, AS_BUILT(older, agents, 5, tags), 5, &why));
+        mirror_insert(&staff->copy, agents, 5);
         request asked = numbered(gaussians(9, NARROW), 0);
         asked.policy.similarity_weight = -2;
         DEFAULT(trivet_assign_options, options);
-        const answer got = new_answer(9, 1, team->copy.term_count);
-        OK(trivet_roster_assign(team->handle, AS_BUILT(older, &asked.tasks, 1, features),
+        const answer got = new_answer(9, 1, staff->copy.term_count);
+        OK(trivet_roster_assign(staff->handle, AS_BUILT(older, &asked.tasks, 1, features),
                                 AS_BUILT(older, &asked.policy, 1, weights),
                                 AS_BUILT(older, &options, 1, report), &got.out, &why));
-        expect_same_answer(got, mirror_assign(&team->copy, &asked));
-        expect_same_agents(team);
+        expect_same_answer(got, mirror_assign(&staff->copy, &asked));
+        expect_same_agents(staff);
     }
 }
 
@@ -177,8 +177,8 @@ CASE(tables_refuse_a_field_that_they_do_not_know, small) {
 }
 
 CASE(rosters_refuse_a_field_that_they_do_not_know, small) {
-    roster *team = roster_of(agents_with(gaussians(2, NARROW)), 2);
-    trivet_roster *handle = team->handle;
+    roster *staff = roster_of(agents_with(gaussians(2, NARROW)), 2);
+    trivet_roster *handle = staff->handle;
     trivet_roster *made = NULL;
     const trivet_tasks tasks = numbered(gaussians(1, NARROW), 0).tasks;
     DEFAULT(trivet_results, out);
@@ -192,7 +192,7 @@ CASE(rosters_refuse_a_field_that_they_do_not_know, small) {
                         trivet_roster_assign(handle, &tasks, NULL, given, &out, &why));
     EXPECT_SIZE_CHECKED(trivet_score_options,
                         trivet_roster_score(handle, &tasks, NULL, 1, given, &out, &why));
-    expect_same_agents(team);
+    expect_same_agents(staff);
 }
 
 CASE(models_refuse_a_field_that_they_do_not_know, small) {

@@ -9,7 +9,7 @@ enum { SHARE = 3, MODEL_OUTPUTS = 8 };
 /* Each caller takes SHARE rows of the inputs, and fills its part of the outputs. */
 typedef struct mixed_calls {
     table *rows;
-    roster *team;
+    roster *staff;
     model *net;
     request asked;
     trivet_matrix inputs;
@@ -32,8 +32,8 @@ static trivet_status call_each_operation(void *shared, size_t index, trivet_erro
             status =
                 trivet_table_search(all->rows->handle, vectors, found.k, NULL, &found.out, error);
         else if (turn % 4 == 1)
-            status = trivet_roster_score(all->team->handle, &own.tasks, &own.policy, scored.k, NULL,
-                                         &scored.out, error);
+            status = trivet_roster_score(all->staff->handle, &own.tasks, &own.policy, scored.k,
+                                         NULL, &scored.out, error);
         else if (turn % 4 == 2)
             status = trivet_cosine_all_pairs(here->runtime, vectors, &others, NULL,
                                              all->cosines + first * SHARE, error);
@@ -55,13 +55,13 @@ static void mix_calls(size_t callers, size_t rows) {
                        .found = new_answer(count, 5, 0),
                        .cosines = OUTPUT(float, count *SHARE),
                        .predictions = OUTPUT(float, count *MODEL_OUTPUTS)};
-    all.team = roster_of(random_agents(30, vectors, 4, usual_attributes), 30);
-    all.scored = new_answer(count, 3, all.team->copy.term_count);
+    all.staff = roster_of(random_agents(30, vectors, 4, usual_attributes), 30);
+    all.scored = new_answer(count, 3, all.staff->copy.term_count);
     built(all.net);
     use_model(&all.asked, PERCEPTRON(TRIVET_ACTIVATION_NONE, 5, 8, 2), 2);
     call_together(callers, call_each_operation, &all);
     expect_same_answer(all.found, search(all.rows, vectors, all.found.k));
-    expect_same_answer(all.scored, score(all.team, &all.asked, all.scored.k));
+    expect_same_answer(all.scored, score(all.staff, &all.asked, all.scored.k));
     expect_same_floats(all.cosines, cosine_all_pairs(vectors, rows_of(vectors, 0, SHARE)),
                        count * SHARE);
     expect_same_floats(all.predictions, predict(all.net, all.inputs), count * MODEL_OUTPUTS);
@@ -72,7 +72,7 @@ CASE(four_callers_at_once, small) { mix_calls(4, 70); }
 CASE(sixty_four_callers_at_once, large) { mix_calls(64, 5000); }
 
 typedef struct rival_calls {
-    roster *team;
+    roster *staff;
     request asked;
     answer picks;
     size_t batch, batches; /* for each caller */
@@ -87,11 +87,11 @@ static trivet_status assign_batches(void *shared, size_t index, trivet_error *er
         const request own =
             some_tasks(&all->asked, all->replaying ? batch * all->batch : first, all->batch);
         const answer picks = part_of(all->picks, first, all->batch);
-        const trivet_status status = trivet_roster_assign(all->team->handle, &own.tasks,
+        const trivet_status status = trivet_roster_assign(all->staff->handle, &own.tasks,
                                                           &own.policy, NULL, &picks.out, error);
         if (status != TRIVET_OK) return status;
         if (all->releasing && batch + 1 < all->batches &&
-            trivet_roster_release(all->team->handle, own.tasks.ids, all->batch) !=
+            trivet_roster_release(all->staff->handle, own.tasks.ids, all->batch) !=
                 count_outcomes(picks, TRIVET_OUTCOME_OK))
             return trivet_error_set(error, TRIVET_ERROR_NOT_FOUND, "a hold was lost");
     }
@@ -104,10 +104,10 @@ static rival_calls rivals(size_t callers, size_t batch, size_t batches) {
     const size_t tasks = callers * batch * batches;
     trivet_agent *agents = agents_with(gaussians(AGENTS, NARROW));
     for (size_t index = 0; index < AGENTS; index++) agents[index].capacity = CAPACITY;
-    roster *team = roster_of(agents, AGENTS);
-    return (rival_calls){.team = team,
+    roster *staff = roster_of(agents, AGENTS);
+    return (rival_calls){.staff = staff,
                          .asked = numbered(near(gaussians(1, NARROW), tasks, 0.2F), 0),
-                         .picks = new_answer(tasks, 1, team->copy.term_count),
+                         .picks = new_answer(tasks, 1, staff->copy.term_count),
                          .batch = batch,
                          .batches = batches};
 }
@@ -120,7 +120,7 @@ static size_t expect_holds_as_told(const rival_calls *all) {
         for (size_t task = 0; task < all->picks.queries; task++)
             if (!all->releasing || (task / all->batch + 1) % all->batches == 0)
                 told += all->picks.out.ids[task] == agent;
-        EXPECT(held_by(all->team, agent) == told && told <= CAPACITY);
+        EXPECT(held_by(all->staff, agent) == told && told <= CAPACITY);
         total += told;
     }
     return total;
@@ -151,8 +151,8 @@ CASE(callers_that_replay_one_another_hold_once, large) {
     all.replaying = true;
     call_together(CALLERS, assign_batches, &all);
     const request once = some_tasks(&all.asked, 0, TASKS);
-    const answer due = mirror_assign(&all.team->copy, &once);
+    const answer due = mirror_assign(&all.staff->copy, &once);
     for (size_t index = 0; index < CALLERS; index++)
         expect_same_answer(part_of(all.picks, index * TASKS, TASKS), due);
-    expect_same_agents(all.team);
+    expect_same_agents(all.staff);
 }

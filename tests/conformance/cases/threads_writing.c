@@ -20,7 +20,7 @@ typedef struct write_step {
 
 typedef struct objects {
     trivet_table *rows;
-    trivet_roster *team;
+    trivet_roster *staff;
     trivet_model *net;
 } objects;
 
@@ -47,11 +47,11 @@ static trivet_status write_once(objects to, const write_step *steps, size_t at,
     const bool failed =
         trivet_model_set_weights(to.net, step->weights, error) ||
         (at % 3 == 0 && (trivet_table_insert(to.rows, &step->rows, &options, error) ||
-                         trivet_roster_insert(to.team, step->agents, BATCH, error))) ||
+                         trivet_roster_insert(to.staff, step->agents, BATCH, error))) ||
         (at % 3 == 1 && (trivet_table_update(to.rows, &changes, error) ||
-                         trivet_roster_update(to.team, step->changes, BATCH, error))) ||
+                         trivet_roster_update(to.staff, step->changes, BATCH, error))) ||
         (at % 3 == 2 && (trivet_table_remove(to.rows, step->ids, BATCH, NULL, error) ||
-                         trivet_roster_remove(to.team, step->ids, BATCH, NULL, error)));
+                         trivet_roster_remove(to.staff, step->ids, BATCH, NULL, error)));
     return failed ? error->status : TRIVET_OK;
 }
 
@@ -59,7 +59,7 @@ static trivet_status look(const shared_life *all, objects at, sighting *into, tr
     const trivet_tasks *tasks = &all->asked.tasks;
     const bool failed =
         trivet_table_search(at.rows, &tasks->vectors, K, NULL, &into->found.out, error) ||
-        trivet_roster_score(at.team, tasks, &all->asked.policy, K, NULL, &into->scored.out,
+        trivet_roster_score(at.staff, tasks, &all->asked.policy, K, NULL, &into->scored.out,
                             error) ||
         trivet_model_predict(at.net, &all->inputs, NULL, into->predicted, error);
     return failed ? error->status : TRIVET_OK;
@@ -70,15 +70,15 @@ static trivet_status look_at_copies(const shared_life *all, sighting *into, triv
     trivet_snapshot *taken[3] = {0};
     objects copy = {0};
     const bool failed = trivet_table_snapshot(all->live.rows, &taken[0], error) ||
-                        trivet_roster_snapshot(all->live.team, &taken[1], error) ||
+                        trivet_roster_snapshot(all->live.staff, &taken[1], error) ||
                         trivet_model_snapshot(all->live.net, &taken[2], error) ||
                         trivet_table_restore(here->runtime, taken[0], NULL, &copy.rows, error) ||
-                        trivet_roster_restore(here->runtime, taken[1], NULL, &copy.team, error) ||
+                        trivet_roster_restore(here->runtime, taken[1], NULL, &copy.staff, error) ||
                         trivet_model_restore(here->runtime, taken[2], NULL, &copy.net, error) ||
                         look(all, copy, into, error);
     for (size_t at = 0; at < COUNT(taken); at++) trivet_snapshot_destroy(taken[at]);
     trivet_table_destroy(copy.rows);
-    trivet_roster_destroy(copy.team);
+    trivet_roster_destroy(copy.staff);
     trivet_model_destroy(copy.net);
     return failed ? error->status : TRIVET_OK;
 }

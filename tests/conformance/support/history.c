@@ -8,7 +8,7 @@ enum { DISTINCT_TAGS = 6, FEATURES = 2 };
 typedef struct world {
     size_t most;
     table *rows;
-    roster *team;
+    roster *staff;
     model *net;
     request assigned; /* the last tasks that were */
 } world;
@@ -53,22 +53,22 @@ static void write_table(world *in) {
 }
 
 static void write_roster(world *in) {
-    roster *team = in->team;
+    roster *staff = in->staff;
     size_t count = 1 + below(in->most);
     const trivet_matrix vectors = some_vectors(count + 3);
-    const size_t choice = team->copy.count ? below(9) : 0;
+    const size_t choice = staff->copy.count ? below(9) : 0;
     if (choice < 3) {
-        enlist(team, random_agents(count, vectors, 3, usual_attributes), count);
+        enlist(staff, random_agents(count, vectors, 3, usual_attributes), count);
     } else if (choice < 6) {
-        trivet_agent_change *changes = changes_for(some_ids(&team->copy, count), count);
+        trivet_agent_change *changes = changes_for(some_ids(&staff->copy, count), count);
         for (size_t at = 0; at < count; at++)
-            changes[at] = random_change(team, changes[at].id, vectors);
-        change(team, changes, count);
+            changes[at] = random_change(staff, changes[at].id, vectors);
+        change(staff, changes, count);
     } else if (choice < 8) {
-        const trivet_id *ids = ids_to_remove(in, &team->copy, &count);
-        dismiss(team, ids, count);
+        const trivet_id *ids = ids_to_remove(in, &staff->copy, &count);
+        dismiss(staff, ids, count);
     } else {
-        reload_roster(team);
+        reload_roster(staff);
     }
 }
 
@@ -95,20 +95,20 @@ static void search_table(const world *in) {
 }
 
 static void route(world *in) {
-    request asked = in->team->copy.count ? random_request(in->team, some_vectors(4))
-                                         : numbered(some_vectors(4), 0);
+    request asked = in->staff->copy.count ? random_request(in->staff, some_vectors(4))
+                                          : numbered(some_vectors(4), 0);
     if (one_in(3)) {
         use_model(&asked, in->net, FEATURES);
         asked.policy.model_candidates = below(4);
     }
-    score(in->team, &asked, 1 + below(one_in(4) ? in->team->copy.count + 2 : 4));
+    score(in->staff, &asked, 1 + below(one_in(4) ? in->staff->copy.count + 2 : 4));
     /* A replay finds the holds that have outlasted the writes since, and picks anew for the rest.
      */
     if (in->assigned.tasks.count && one_in(2))
         asked.tasks.ids = in->assigned.tasks.ids;
     else if (one_in(3))
-        release(in->team, in->assigned.tasks.ids, in->assigned.tasks.count);
-    assign(in->team, &asked);
+        release(in->staff, in->assigned.tasks.ids, in->assigned.tasks.count);
+    assign(in->staff, &asked);
     in->assigned = asked;
 }
 
@@ -119,7 +119,7 @@ static size_t place_among(trivet_id id, const trivet_id *ids, size_t count) {
     return at;
 }
 
-static void check_lists(trivet_table *rows, const mirror *row_copy, trivet_roster *team,
+static void check_lists(trivet_table *rows, const mirror *row_copy, trivet_roster *staff,
                         const mirror *team_copy) {
     trivet_id *ids = NEW(trivet_id, row_copy->count + team_copy->count);
     EXPECT(trivet_table_list_ids(rows, ids, row_copy->count) == row_copy->count);
@@ -127,15 +127,15 @@ static void check_lists(trivet_table *rows, const mirror *row_copy, trivet_roste
         place_among(row_copy->members[at]->agent.id, ids, row_copy->count);
         EXPECT(trivet_table_has_id(rows, row_copy->members[at]->agent.id));
     }
-    EXPECT(trivet_roster_list_ids(team, ids, team_copy->count) == team_copy->count);
+    EXPECT(trivet_roster_list_ids(staff, ids, team_copy->count) == team_copy->count);
     for (size_t at = 0; at < team_copy->count; at++)
         place_among(team_copy->members[at]->agent.id, ids, team_copy->count);
 
     size_t count = 0;
     for (const hold *each = team_copy->holds; each; each = each->next) count++;
     trivet_id *tasks = NEW(trivet_id, 2 * count);
-    EXPECT(trivet_roster_list_holds(team, NULL, NULL, count) == count);
-    EXPECT(trivet_roster_list_holds(team, tasks, tasks + count, count) == count);
+    EXPECT(trivet_roster_list_holds(staff, NULL, NULL, count) == count);
+    EXPECT(trivet_roster_list_holds(staff, tasks, tasks + count, count) == count);
     for (const hold *each = team_copy->holds; each; each = each->next)
         EXPECT(tasks[count + place_among(each->task, tasks, count)] == each->holder->agent.id);
 }
@@ -143,7 +143,7 @@ static void check_lists(trivet_table *rows, const mirror *row_copy, trivet_roste
 void live_through(history plan) {
     world all = {.most = plan.most,
                  .rows = table_for(NARROW, plan.metric, plan.storage),
-                 .team = roster_for(NARROW, usual_attributes, plan.storage),
+                 .staff = roster_for(NARROW, usual_attributes, plan.storage),
                  .net = scoring_model()};
     for (size_t step = 0; step < plan.steps; step++) {
         note("step %zu", step);
@@ -155,13 +155,13 @@ void live_through(history plan) {
         if (one_in(4)) write_model(&all);
         search_table(&all);
         route(&all);
-        check_lists(all.rows->handle, &all.rows->copy, all.team->handle, &all.team->copy);
+        check_lists(all.rows->handle, &all.rows->copy, all.staff->handle, &all.staff->copy);
         for (size_t at = 0; at < DISTINCT_TAGS; at++) {
             const char *tag = text("tag%zu", at);
             EXPECT(trivet_table_has_tag(all.rows->handle, tag) ==
                    mirror_has_tag(&all.rows->copy, tag));
-            EXPECT(trivet_roster_has_tag(all.team->handle, tag) ==
-                   mirror_has_tag(&all.team->copy, tag));
+            EXPECT(trivet_roster_has_tag(all.staff->handle, tag) ==
+                   mirror_has_tag(&all.staff->copy, tag));
         }
     }
 }

@@ -45,52 +45,52 @@ void renew_sharing(void) {
     set_next_fault();
 }
 
-void expect_ran_on_team(const trivet_report *report) {
-    sharing *team = here->sharing;
+void expect_ran_on_group(const trivet_report *report) {
+    sharing *group = here->sharing;
     const trivet_reason reason = report->reason;
-    team->failed += reason == TRIVET_REASON_FAILED;
+    group->failed += reason == TRIVET_REASON_FAILED;
     const bool is_limit = reason == TRIVET_REASON_FASTER || reason == TRIVET_REASON_NO_MEMORY;
     EXPECT_THAT(*report->device && *report->device != '(' &&
                     (reason == TRIVET_REASON_PREFERRED || set_next_fault ||
-                     (team->way == LIMITED && is_limit)),
+                     (group->way == LIMITED && is_limit)),
                 "the call ran on \"%s\" (%s)", report->device, trivet_reason_name(reason));
 }
 
-static bool is_past_limit(const sharing *team, const mirror *store) {
+static bool is_past_limit(const sharing *group, const mirror *store) {
     const size_t dimension = store->members[0]->agent.vectors.columns;
     const size_t element_bytes = store->storage == TRIVET_FLOAT16 ? 2 : sizeof(float);
-    return store->count * dimension * element_bytes > team->limit_bytes;
+    return store->count * dimension * element_bytes > group->limit_bytes;
 }
 
-static size_t devices_due(const sharing *team, size_t rows, const mirror *store) {
-    const size_t devices = count_names(team->devices);
+static size_t devices_due(const sharing *group, size_t rows, const mirror *store) {
+    const size_t devices = count_names(group->devices);
     const bool is_large = store && store->count >= LEAST_SHARDED_ITEMS;
-    if (team->way == LIMITED)
-        return is_large && store == team->first_store && is_past_limit(team, store) ? 2 : 0;
-    if (team->way == SHARDED && store) return is_large ? devices : 0;
+    if (group->way == LIMITED)
+        return is_large && store == group->first_store && is_past_limit(group, store) ? 2 : 0;
+    if (group->way == SHARDED && store) return is_large ? devices : 0;
     return rows < devices ? rows : devices;
 }
 
 void expect_shared(const trivet_report *report, size_t rows, const mirror *store) {
-    sharing *team = here->sharing;
-    if (!team || !*report->device) return;
-    if (!team->first_store) team->first_store = store;
-    const size_t due = devices_due(team, rows, store);
+    sharing *group = here->sharing;
+    if (!group || !*report->device) return;
+    if (!group->first_store) group->first_store = store;
+    const size_t due = devices_due(group, rows, store);
     const bool is_shared = count_names(report->device) >= due;
-    team->due += due > 1;
-    team->shared += due > 1 && is_shared;
+    group->due += due > 1;
+    group->shared += due > 1 && is_shared;
     /* Under a limit, a very wide table leaves no room to work in. */
-    EXPECT_THAT(is_shared || set_next_fault || team->way == LIMITED,
+    EXPECT_THAT(is_shared || set_next_fault || group->way == LIMITED,
                 "the call ran on \"%s\", where %zu devices were due", report->device, due);
 }
 
 bool sum_up_sharing(target *of) {
-    const sharing *team = of->sharing;
-    if (!team || of->state != TARGET_READY) return true;
+    const sharing *group = of->sharing;
+    if (!group || of->state != TARGET_READY) return true;
     (void)snprintf(of->detail, sizeof of->detail,
-                   "%s: shared %zu of the %zu calls due, and outlived %zu failures", team->devices,
-                   team->shared, team->due, team->failed);
+                   "%s: shared %zu of the %zu calls due, and outlived %zu failures", group->devices,
+                   group->shared, group->due, group->failed);
     /* While a device that failed is tested again, calls go on without it. */
-    return team->due < LEAST_JUDGED_CALLS ||
-           (set_next_fault ? team->shared > 0 : 2 * team->shared > team->due);
+    return group->due < LEAST_JUDGED_CALLS ||
+           (set_next_fault ? group->shared > 0 : 2 * group->shared > group->due);
 }

@@ -16,7 +16,7 @@ const char *describe_sharing(sharing_way way, const char *devices,
 void renew_sharing(void);
 
 /* For expect_ran_here. */
-void expect_ran_on_team(const trivet_report *report);
+void expect_ran_on_group(const trivet_report *report);
 
 /* A call on `rows` inputs, or on as many queries of `store`, ran on as many devices as it should.
  */

@@ -127,14 +127,14 @@ static void add_devices(target_list *list, const char *backend) {
 }
 
 static void add_shared(target_list *list) {
-    static sharing teams[SHARING_WAYS];
+    static sharing groups[SHARING_WAYS];
     const char *devices = getenv("TRIVET_TEST_SHARE"); /* NOLINT(concurrency-mt-unsafe) */
     for (sharing_way way = 0; devices && way < SHARING_WAYS; way++) {
         trivet_runtime_options options;
-        const char *name = describe_sharing(way, devices, &options, &teams[way]);
+        const char *name = describe_sharing(way, devices, &options, &groups[way]);
         if (!is_selected(list->selected, name, false)) continue;
         target *added = add(list, name, TARGET_READY, "");
-        added->sharing = &teams[way];
+        added->sharing = &groups[way];
         open_runtime(added, "", options);
     }
 }
@@ -177,7 +177,7 @@ void expect_ran_here(const trivet_report *report, bool gave_results) {
     if (here->falls_back) return;
     if (!gave_results && !report->device[0]) return;
     if (here->sharing) {
-        expect_ran_on_team(report);
+        expect_ran_on_group(report);
         return;
     }
     if (here->device.screens_only && report->reason == TRIVET_REASON_INEXACT) return;

@@ -4,7 +4,7 @@
 enum { AGENTS = 3, TASKS = 2 };
 
 /* A roster with a hold on it, and what a case spoils before it tries them on the roster. */
-static roster *team;
+static roster *staff;
 static trivet_agent *newcomer;
 static request asked;
 
@@ -20,38 +20,38 @@ static void renew(void) {
 }
 
 static void set_up(void) {
-    team = roster_of(agents_with(gaussians(AGENTS, NARROW)), AGENTS);
+    staff = roster_of(agents_with(gaussians(AGENTS, NARROW)), AGENTS);
     const request first = numbered(gaussians(1, NARROW), 0);
-    assign(team, &first);
+    assign(staff, &first);
     renew();
 }
 
 static void expect_unchanged(void) {
-    expect_same_agents(team);
-    EXPECT(!trivet_roster_has_tag(team->handle, "new"));
+    expect_same_agents(staff);
+    EXPECT(!trivet_roster_has_tag(staff->handle, "new"));
     renew();
 }
 
 /* What was refused is accepted once it is mended. */
 static void expect_still_working(void) {
-    enlist(team, newcomer - 1, 2);
+    enlist(staff, newcomer - 1, 2);
     asked.policy.penalty = 0.1F;
-    assign(team, &asked);
-    score(team, &asked, AGENTS + 3);
+    assign(staff, &asked);
+    score(staff, &asked, AGENTS + 3);
 }
 
-#define AGENT_REFUSED(change, status, cause)                                                      \
-    ((change), REFUSED(trivet_roster_insert(team->handle, newcomer - 1, 2, &why), status, cause), \
+#define AGENT_REFUSED(change, status, cause)                                                       \
+    ((change), REFUSED(trivet_roster_insert(staff->handle, newcomer - 1, 2, &why), status, cause), \
      EXPECT(strstr(why.message, "agent 1")), expect_unchanged())
 
 static trivet_status try_score(size_t k) {
     DEFAULT(trivet_results, out);
-    return trivet_roster_score(team->handle, &asked.tasks, &asked.policy, k, NULL, &out, &why);
+    return trivet_roster_score(staff->handle, &asked.tasks, &asked.policy, k, NULL, &out, &why);
 }
 
 static trivet_status try_assign(void) {
     DEFAULT(trivet_results, out);
-    return trivet_roster_assign(team->handle, &asked.tasks, &asked.policy, NULL, &out, &why);
+    return trivet_roster_assign(staff->handle, &asked.tasks, &asked.policy, NULL, &out, &why);
 }
 
 #define REQUEST_REFUSED(change, status, cause)                                             \
@@ -101,8 +101,8 @@ CASE(a_bad_agent_refuses_the_whole_insert, small) {
     AGENT_REFUSED(SET_ATTRIBUTES(*newcomer, {"load", 1}, {"cost", NAN}), ARGUMENT, "cost");
     AGENT_REFUSED(SET_ATTRIBUTES(*newcomer, {"cost", -2e18F}), LIMIT, "cost");
     newcomer->vectors = repeated(spoilt, TRIVET_MAX_ROWS);
-    REFUSED(trivet_roster_insert(team->handle, newcomer, 1, &why), LIMIT, "2000000000");
-    REFUSED(trivet_roster_insert(team->handle, NULL, 1, &why), ARGUMENT, "agents");
+    REFUSED(trivet_roster_insert(staff->handle, newcomer, 1, &why), LIMIT, "2000000000");
+    REFUSED(trivet_roster_insert(staff->handle, NULL, 1, &why), ARGUMENT, "agents");
     REFUSED(trivet_roster_insert(NULL, newcomer, 1, &why), ARGUMENT, "roster");
     expect_unchanged();
     newcomer->name = longest;
@@ -171,9 +171,9 @@ CASE(a_model_that_does_not_fit_is_refused, small) {
 }
 
 CASE(a_roster_of_dimension_zero_takes_no_vectors, small) {
-    team = roster_of(agents_with(zeros(AGENTS, 0)), AGENTS);
+    staff = roster_of(agents_with(zeros(AGENTS, 0)), AGENTS);
     renew();
-    REFUSED(trivet_roster_insert(team->handle, newcomer, 1, &why), ARGUMENT, "dimension");
+    REFUSED(trivet_roster_insert(staff->handle, newcomer, 1, &why), ARGUMENT, "dimension");
     REQUEST_REFUSED(asked.tasks.vectors = (trivet_matrix){0}, ARGUMENT, "similarity_weight");
 }
 
@@ -181,7 +181,7 @@ CASE(routing_needs_its_arguments, small) {
     set_up();
     DEFAULT(trivet_results, out);
     DEFAULT(trivet_agent_info, info);
-    trivet_roster *handle = team->handle;
+    trivet_roster *handle = staff->handle;
     const trivet_tasks *tasks = &asked.tasks;
     REFUSED(trivet_roster_score(NULL, tasks, NULL, 1, NULL, &out, &why), ARGUMENT, "roster");
     REFUSED(trivet_roster_score(handle, NULL, NULL, 1, NULL, &out, &why), ARGUMENT, "tasks");

@@ -12,19 +12,19 @@ static request equal_tasks(size_t count, trivet_id first_id) {
 }
 
 /* Assigns the tasks as one batch, releases them, and assigns them again in steps. */
-static answer assign_whole_and_in_steps(roster *team, const request *asked, size_t step) {
+static answer assign_whole_and_in_steps(roster *staff, const request *asked, size_t step) {
     const size_t count = asked->tasks.count;
-    const answer whole = assign(team, asked);
-    EXPECT(trivet_roster_release(team->handle, asked->tasks.ids, count) ==
+    const answer whole = assign(staff, asked);
+    EXPECT(trivet_roster_release(staff->handle, asked->tasks.ids, count) ==
            count_outcomes(whole, TRIVET_OUTCOME_OK));
     const answer stepped = new_answer(count, 1, whole.term_count);
     for (size_t first = 0; first < count; first += step) {
         const request part = some_tasks(asked, first, count - first < step ? count - first : step);
         const answer into = part_of(stepped, first, part.tasks.count);
-        OK(trivet_roster_assign(team->handle, &part.tasks, &part.policy, NULL, &into.out, &why));
+        OK(trivet_roster_assign(staff->handle, &part.tasks, &part.policy, NULL, &into.out, &why));
     }
     expect_same_answer(stepped, whole);
-    expect_same_agents(team);
+    expect_same_agents(staff);
     return whole;
 }
 
@@ -54,39 +54,39 @@ CASE(a_penalty_can_sink_an_agent_below_the_least_score, small) {
 }
 
 CASE(a_seed_shares_8000_tasks_among_8_equal_agents, large) {
-    roster *team = equal_agents(8, TRIVET_UNLIMITED);
+    roster *staff = equal_agents(8, TRIVET_UNLIMITED);
     request asked = equal_tasks(8000, 0);
     asked.policy.seeded = true;
     asked.policy.seed = 42;
-    assign_whole_and_in_steps(team, &asked, 1);
+    assign_whole_and_in_steps(staff, &asked, 1);
     /* Four standard deviations. */
     for (trivet_id agent = 0; agent < 8; agent++)
-        EXPECT(held_by(team, agent) > 880 && held_by(team, agent) < 1120);
+        EXPECT(held_by(staff, agent) > 880 && held_by(staff, agent) < 1120);
 }
 
 CASE(seeded_ties_go_by_the_seed_and_the_tasks_id, small) {
     enum { AGENTS = 70, TASKS = 8 };
-    roster *team = equal_agents(AGENTS, 1);
+    roster *staff = equal_agents(AGENTS, 1);
     request asked = equal_tasks(TASKS, 0);
     asked.policy.seed = 1;
-    EXPECT_IDS(score(team, &asked, 3), 7, 0, 1, 2);
+    EXPECT_IDS(score(staff, &asked, 3), 7, 0, 1, 2);
     asked.policy.seeded = true;
-    const answer first = score(team, &asked, 3);
+    const answer first = score(staff, &asked, 3);
     asked.tasks.ids = NULL;
-    expect_same_answer(score(team, &asked, 3), first);
+    expect_same_answer(score(staff, &asked, 3), first);
     asked.tasks.ids = ids_from(1, TASKS);
-    expect_same_answer(part_of(score(team, &asked, 3), 0, 7), part_of(first, 1, 7));
+    expect_same_answer(part_of(score(staff, &asked, 3), 0, 7), part_of(first, 1, 7));
     asked.policy.seed = 0;
-    EXPECT(!has_ids(score(team, &asked, 3), 0, first.out.ids + 3, 3));
+    EXPECT(!has_ids(score(staff, &asked, 3), 0, first.out.ids + 3, 3));
 }
 
 CASE(seeded_ties_among_thousands_of_agents, large) {
-    roster *team = equal_agents(5000, 1);
+    roster *staff = equal_agents(5000, 1);
     request asked = equal_tasks(40, TRIVET_NO_ID - 40);
     asked.policy.seeded = true;
     asked.policy.seed = UINT64_MAX;
-    score(team, &asked, 10);
-    assign(team, &asked);
+    score(staff, &asked, 10);
+    assign(staff, &asked);
 }
 
 /* However long a list of favourites is kept for each task, the earlier tasks use it up. */
@@ -117,86 +117,86 @@ CASE(random_batches_equal_one_by_one, large) {
         const trivet_matrix all = spread_as(round % SPREAD_COUNT, 200, NARROW);
         trivet_agent *agents = random_agents(50, all, 4, usual_attributes);
         for (size_t index = 0; index < 50; index++) agents[index].capacity = below(5);
-        roster *team = roster_of(agents, 50);
-        const request asked = random_request(team, rows_of(all, 0, 120));
-        assign_whole_and_in_steps(team, &asked, 1);
+        roster *staff = roster_of(agents, 50);
+        const request asked = random_request(staff, rows_of(all, 0, 120));
+        assign_whole_and_in_steps(staff, &asked, 1);
     }
 }
 
 CASE(unkept_holds_count_within_the_call_only, small) {
-    roster *team = equal_agents(2, 2);
+    roster *staff = equal_agents(2, 2);
     const request kept = equal_tasks(1, 100);
-    assign(team, &kept);
+    assign(staff, &kept);
     request trial = equal_tasks(5, 0);
     trial.keep_holds = false;
-    const answer first = assign(team, &trial);
+    const answer first = assign(staff, &trial);
     EXPECT(count_outcomes(first, TRIVET_OUTCOME_OK) == 3);
-    EXPECT(release(team, trial.tasks.ids, 5) == 0);
+    EXPECT(release(staff, trial.tasks.ids, 5) == 0);
     trial.tasks.ids = NULL;
-    expect_same_answer(assign(team, &trial), first);
-    EXPECT(held_by(team, 0) == 1 && held_by(team, 1) == 0);
+    expect_same_answer(assign(staff, &trial), first);
+    EXPECT(held_by(staff, 0) == 1 && held_by(staff, 1) == 0);
 }
 
 CASE(scoring_sees_holds_and_leaves_them, small) {
-    roster *team = equal_agents(3, 2);
+    roster *staff = equal_agents(3, 2);
     request asked = equal_tasks(3, 0);
-    assign(team, &asked);
+    assign(staff, &asked);
     asked.policy.penalty = 0.125F;
-    EXPECT_IDS(score(team, &asked, 3), 0, 2, 1);
+    EXPECT_IDS(score(staff, &asked, 3), 0, 2, 1);
     asked.include_busy = true;
-    EXPECT_IDS(score(team, &asked, 3), 0, 2, 1, 0);
-    expect_same_agents(team);
+    EXPECT_IDS(score(staff, &asked, 3), 0, 2, 1, 0);
+    expect_same_agents(staff);
 }
 
 CASE(a_replay_repeats_the_picks_and_holds_no_more, small) {
-    roster *team = equal_agents(3, 2);
+    roster *staff = equal_agents(3, 2);
     request asked = equal_tasks(8, 0);
     asked.policy.penalty = 0.125F;
     const request start = some_tasks(&asked, 0, 4);
-    const answer first = assign(team, &start);
-    expect_same_answer(assign(team, &start), first);
-    const answer whole = assign(team, &asked);
+    const answer first = assign(staff, &start);
+    expect_same_answer(assign(staff, &start), first);
+    const answer whole = assign(staff, &asked);
     expect_same_answer(part_of(whole, 0, 4), first);
-    expect_same_answer(assign(team, &asked), whole);
+    expect_same_answer(assign(staff, &asked), whole);
     /* The id decides, whatever the task has become. */
     asked.tasks.vectors = gaussians(8, 3);
     asked.policy.penalty = 0;
-    expect_same_answer(assign(team, &asked), whole);
+    expect_same_answer(assign(staff, &asked), whole);
 }
 
 CASE(an_id_repeated_in_a_batch_holds_once, small) {
-    roster *team = equal_agents(3, 1);
+    roster *staff = equal_agents(3, 1);
     request asked = equal_tasks(4, 0);
     asked.tasks.ids = (trivet_id[]){7, 8, 7, 9};
-    const answer got = assign(team, &asked);
+    const answer got = assign(staff, &asked);
     EXPECT(memcmp(got.out.ids, (trivet_id[]){0, 1, 0, 2}, 4 * sizeof(trivet_id)) == 0);
 }
 
 CASE(a_release_frees_one_unit_once, small) {
-    roster *team = equal_agents(2, 2);
+    roster *staff = equal_agents(2, 2);
     const request asked = equal_tasks(5, 10);
-    EXPECT_OUTCOME(assign(team, &asked), 4, ALL_BUSY);
-    EXPECT(release(team, (trivet_id[]){12, 14, 12, 99, TRIVET_NO_ID}, 5) == 1);
-    EXPECT(release(team, (trivet_id[]){12}, 1) == 0);
-    EXPECT(release(team, NULL, 0) == 0);
+    EXPECT_OUTCOME(assign(staff, &asked), 4, ALL_BUSY);
+    EXPECT(release(staff, (trivet_id[]){12, 14, 12, 99, TRIVET_NO_ID}, 5) == 1);
+    EXPECT(release(staff, (trivet_id[]){12}, 1) == 0);
+    EXPECT(release(staff, NULL, 0) == 0);
     const request last = some_tasks(&asked, 4, 1);
-    EXPECT_IDS(assign(team, &last), 0, 1);
-    EXPECT_OUTCOME(assign(team, &asked), 2, ALL_BUSY);
-    EXPECT(release(team, asked.tasks.ids, 5) == 4);
+    EXPECT_IDS(assign(staff, &last), 0, 1);
+    EXPECT_OUTCOME(assign(staff, &asked), 2, ALL_BUSY);
+    EXPECT(release(staff, asked.tasks.ids, 5) == 4);
 }
 
 CASE(holds_outlast_inserts_and_many_releases, large) {
     enum { TASKS = 300 };
     const trivet_id *ids = scattered_ids(TASKS);
-    roster *team = empty_roster(NARROW, usual_attributes);
+    roster *staff = empty_roster(NARROW, usual_attributes);
     for (size_t round = 0; round < 25; round++) {
         note("round %zu", round);
         trivet_agent *agents = random_agents(8, gaussians(40, NARROW), 9, usual_attributes);
         for (size_t index = 0; index < 8; index++) agents[index].capacity = below(4);
-        enlist(team, agents, 8);
-        request asked = random_request(team, gaussians(TASKS / 3, NARROW));
+        enlist(staff, agents, 8);
+        request asked = random_request(staff, gaussians(TASKS / 3, NARROW));
         asked.tasks.ids = ids + below(2 * TASKS / 3);
-        assign(team, &asked);
-        release(team, ids + below(2 * TASKS / 3), TASKS / 5);
+        assign(staff, &asked);
+        release(staff, ids + below(2 * TASKS / 3), TASKS / 5);
     }
 }

@@ -29,50 +29,50 @@ static request tasks_with_cost_model(size_t count) {
 }
 
 CASE(a_model_term_worked_by_hand, small) {
-    roster *team = roster_of(five_agents(), 5);
+    roster *staff = roster_of(five_agents(), 5);
     request asked = tasks_with_cost_model(1);
     asked.policy.model_weight = 2;
-    const answer got = score(team, &asked, 5);
+    const answer got = score(staff, &asked, 5);
     EXPECT_IDS(got, 0, 3, 2, 1, 0);
     EXPECT(got.out.terms[TRIVET_TERM_MODEL] == 61 && fabs(got.out.scores[0] - 60.4) < 1e-5);
     asked.policy.model_output = 1;
     SET_DEFAULTS(asked, {"cost", -9});
-    EXPECT_IDS(score(team, &asked, 2), 0, 4, 0);
+    EXPECT_IDS(score(staff, &asked, 2), 0, 4, 0);
 }
 
 CASE(only_the_candidates_can_be_chosen, small) {
     trivet_agent *agents = five_agents();
     agents[0].capacity = 0;
-    roster *team = roster_of(agents, 5);
+    roster *staff = roster_of(agents, 5);
     request asked = tasks_with_cost_model(1);
     asked.policy.model_candidates = 2;
-    EXPECT_IDS(score(team, &asked, 5), 0, 2, 1);
+    EXPECT_IDS(score(staff, &asked, 5), 0, 2, 1);
     asked.include_busy = true;
-    EXPECT_IDS(score(team, &asked, 5), 0, 1, 0);
+    EXPECT_IDS(score(staff, &asked, 5), 0, 1, 0);
     asked.policy.model_candidates = SIZE_MAX;
-    EXPECT_IDS(score(team, &asked, 5), 0, 3, 2, 1, 0);
+    EXPECT_IDS(score(staff, &asked, 5), 0, 3, 2, 1, 0);
 }
 
 CASE(least_scores_wait_for_the_model, small) {
     trivet_agent *agents = five_agents();
     agents[1].min_score = 5;
     agents[2].min_score = 25;
-    roster *team = roster_of(agents, 5);
+    roster *staff = roster_of(agents, 5);
     request asked = tasks_with_cost_model(1);
     asked.policy.min_score = 2;
-    EXPECT_IDS(score(team, &asked, 5), 0, 3, 1);
+    EXPECT_IDS(score(staff, &asked, 5), 0, 3, 1);
     asked.policy.model_candidates = 3;
-    EXPECT_IDS(score(team, &asked, 5), 0, 1);
+    EXPECT_IDS(score(staff, &asked, 5), 0, 1);
     asked.policy.model_candidates = 1;
-    EXPECT_OUTCOME(score(team, &asked, 5), 0, BELOW_THRESHOLD);
+    EXPECT_OUTCOME(score(staff, &asked, 5), 0, BELOW_THRESHOLD);
 }
 
 CASE(bad_features_and_scores_that_overflow, small) {
-    roster *team = roster_of(five_agents(), 5);
+    roster *staff = roster_of(five_agents(), 5);
     request asked = tasks_with_cost_model(5);
     asked.tasks.features = MATRIX(1, 0, NAN, -INFINITY, 3e38F, -3e38F);
     asked.policy.model_weight = 4;
-    const answer answers[] = {score(team, &asked, 2), assign(team, &asked)};
+    const answer answers[] = {score(staff, &asked, 2), assign(staff, &asked)};
     for (size_t index = 0; index < COUNT(answers); index++) {
         EXPECT_OUTCOME(answers[index], 0, OK);
         EXPECT(count_outcomes(answers[index], TRIVET_OUTCOME_BAD_INPUT) == 2);
@@ -92,28 +92,28 @@ CASE(candidates_change_as_agents_fill, small) {
 }
 
 CASE(a_model_takes_features_attributes_or_both, small) {
-    roster *team = roster_of(random_agents(12, gaussians(20, NARROW), 3, usual_attributes), 12);
+    roster *staff = roster_of(random_agents(12, gaussians(20, NARROW), 3, usual_attributes), 12);
     request asked = request_for(gaussians(3, NARROW));
     use_model(&asked, linear_term(), 0);
     asked.policy.model_attributes = &NAMES("success", "load");
-    score(team, &asked, 4);
+    score(staff, &asked, 4);
     use_model(&asked, linear_term(), 2);
     asked.policy.model_attributes = &(trivet_names){0};
-    score(team, &asked, 4);
+    score(staff, &asked, 4);
     use_model(&asked, PERCEPTRON(TRIVET_ACTIVATION_NONE, 5, 8, 2), 2);
     asked.policy.model_attributes = NULL;
     asked.policy.similarity_weight = 0;
-    score(team, &asked, 4);
+    score(staff, &asked, 4);
 }
 
 CASE(a_model_term_over_many_pairs, large) {
     const size_t candidates[] = {0, 1, 33, 300};
-    roster *team = roster_of(random_agents(700, gaussians(999, NARROW), 3, usual_attributes), 700);
+    roster *staff = roster_of(random_agents(700, gaussians(999, NARROW), 3, usual_attributes), 700);
     request asked = request_for(gaussians(300, NARROW));
     use_model(&asked, PERCEPTRON(TRIVET_ACTIVATION_NONE, 5, 8, 2), 2);
     for (size_t index = 0; index < COUNT(candidates); index++) {
         asked.policy.model_candidates = candidates[index];
-        score(team, &asked, 5);
+        score(staff, &asked, 5);
     }
 }
 
@@ -125,9 +125,9 @@ static void expect_least_scores_exact(request asked, float least, trivet_outcome
         asked.policy.min_score = owner == 0 ? least : -INFINITY;
         filter_each_task(&asked)->min_score = owner == 1 ? least : -INFINITY;
         agent->min_score = owner == 2 ? least : -INFINITY;
-        roster *team = roster_of(agent, 1);
-        EXPECT(score(team, &asked, 1).out.outcomes[0] == due);
-        EXPECT(assign(team, &asked).out.outcomes[0] == due);
+        roster *staff = roster_of(agent, 1);
+        EXPECT(score(staff, &asked, 1).out.outcomes[0] == due);
+        EXPECT(assign(staff, &asked).out.outcomes[0] == due);
     }
 }
 

@@ -29,20 +29,20 @@ CASE(a_score_and_its_terms_worked_by_hand, small) {
 }
 
 CASE(a_missing_attribute_needs_a_default_only_if_weighted, small) {
-    roster *team = roster_of(four_agents(), 4);
+    roster *staff = roster_of(four_agents(), 4);
     request asked = tasks_along_x(1);
     SET_WEIGHTS(asked, {"load", 0}, {"success", -0.0F});
-    EXPECT_IDS(score(team, &asked, 4), 0, 0, 1, 2, 3);
+    EXPECT_IDS(score(staff, &asked, 4), 0, 0, 1, 2, 3);
     SET_WEIGHTS(asked, {"load", -1});
-    EXPECT_IDS(score(team, &asked, 4), 0, 1, 0, 2);
+    EXPECT_IDS(score(staff, &asked, 4), 0, 1, 0, 2);
     SET_DEFAULTS(asked, {"load", -5});
-    EXPECT_IDS(score(team, &asked, 4), 0, 3, 1, 0, 2);
+    EXPECT_IDS(score(staff, &asked, 4), 0, 3, 1, 0, 2);
     SET_WEIGHTS(asked, {"success", 1e-30F});
-    EXPECT_OUTCOME(score(team, &asked, 4), 0, NONE_ELIGIBLE);
+    EXPECT_OUTCOME(score(staff, &asked, 4), 0, NONE_ELIGIBLE);
 }
 
 CASE(ranges_include_their_ends_and_use_defaults, small) {
-    roster *team = roster_of(four_agents(), 4);
+    roster *staff = roster_of(four_agents(), 4);
     request asked = tasks_along_x(5);
     trivet_filter *filters = filter_each_task(&asked);
     SET_RANGES(filters[0], {"load", 0.25F, 0.75F});
@@ -50,14 +50,14 @@ CASE(ranges_include_their_ends_and_use_defaults, small) {
     SET_RANGES(filters[2], {"load", 0, 0.5F}, {"load", 0.1F, 1}, {"cost", 1, 1});
     SET_RANGES(filters[3], {"load", nextafterf(0.25F, 1), nextafterf(0.75F, 0)});
     SET_RANGES(filters[4], {"load", -0.0F, -0.0F});
-    answer got = score(team, &asked, 4);
+    answer got = score(staff, &asked, 4);
     EXPECT_IDS(got, 0, 0, 1);
     EXPECT_IDS(got, 1, 0, 1, 2);
     EXPECT_IDS(got, 2, 1);
     EXPECT_OUTCOME(got, 3, NONE_ELIGIBLE);
     EXPECT_IDS(got, 4, 2);
     SET_DEFAULTS(asked, {"load", 0.5F});
-    EXPECT_IDS(score(team, &asked, 4), 3, 3);
+    EXPECT_IDS(score(staff, &asked, 4), 3, 3);
 }
 
 CASE(a_negative_weight_applies_to_the_best_cosine, small) {
@@ -72,25 +72,25 @@ CASE(without_similarity_no_vectors_are_needed, small) {
     trivet_agent *agents = four_agents();
     agents[1].vectors = (trivet_matrix){0};
     agents[2].vectors = zeros(1, 3);
-    roster *team = roster_of(agents, 4);
+    roster *staff = roster_of(agents, 4);
     request asked = tasks_along_x(1);
-    EXPECT_IDS(score(team, &asked, 4), 0, 0, 2, 3);
+    EXPECT_IDS(score(staff, &asked, 4), 0, 0, 2, 3);
     asked.policy.similarity_weight = 0;
     SET_WEIGHTS(asked, {"cost", -1});
     const trivet_matrix unread[] = {{0}, zeros(1, 3), MATRIX(3, NAN, 0, 0)};
     for (size_t index = 0; index < COUNT(unread); index++) {
         asked.tasks.vectors = unread[index];
-        EXPECT_IDS(score(team, &asked, 4), 0, 1, 0, 3);
+        EXPECT_IDS(score(staff, &asked, 4), 0, 1, 0, 3);
     }
 }
 
 CASE(a_roster_of_dimension_zero, small) {
     const trivet_matrix none = zeros(70, 0);
-    roster *team = roster_of(random_agents(none.rows, none, 0, usual_attributes), none.rows);
+    roster *staff = roster_of(random_agents(none.rows, none, 0, usual_attributes), none.rows);
     for (size_t round = 0; round < 4; round++) {
-        const request asked = random_request(team, rows_of(none, 0, 5));
-        score(team, &asked, 8);
-        assign(team, &asked);
+        const request asked = random_request(staff, rows_of(none, 0, 5));
+        score(staff, &asked, 8);
+        assign(staff, &asked);
     }
 }
 
@@ -98,19 +98,19 @@ CASE(each_least_score_applies_before_ranking, small) {
     trivet_agent *agents = four_agents();
     agents[0].min_score = 1.5F;
     agents[2].min_score = 0;
-    roster *team = roster_of(agents, 4);
+    roster *staff = roster_of(agents, 4);
     request asked = tasks_along_x(3);
     trivet_filter *filters = filter_each_task(&asked);
     filters[1].min_score = 0.5F;
     filters[2].min_score = 0.9F;
     asked.policy.min_score = -0.5F;
-    const answer got = score(team, &asked, 3);
+    const answer got = score(staff, &asked, 3);
     EXPECT_IDS(got, 0, 1, 2);
     EXPECT_IDS(got, 1, 1);
     EXPECT_OUTCOME(got, 2, BELOW_THRESHOLD);
-    EXPECT_IDS(score(team, &asked, 1), 0, 1);
+    EXPECT_IDS(score(staff, &asked, 1), 0, 1);
     SET_WEIGHTS(asked, {"load", 1});
-    EXPECT_IDS(score(team, &asked, 1), 2, 0);
+    EXPECT_IDS(score(staff, &asked, 1), 2, 0);
 }
 
 CASE(outcomes_are_tried_in_order, small) {
@@ -118,9 +118,9 @@ CASE(outcomes_are_tried_in_order, small) {
     agents[0].capacity = 0;
     agents[0].tags = NAMES("busy", "some");
     agents[3].tags = NAMES("some");
-    roster *team = roster_of(agents, 4);
-    EXPECT(trivet_roster_has_tag(team->handle, "busy") &&
-           !trivet_roster_has_tag(team->handle, "b"));
+    roster *staff = roster_of(agents, 4);
+    EXPECT(trivet_roster_has_tag(staff->handle, "busy") &&
+           !trivet_roster_has_tag(staff->handle, "b"));
     request asked = request_for(near(MATRIX(3, 1, 0, 0), 5, 0));
     trivet_filter *filters = filter_each_task(&asked);
     row_of(asked.tasks.vectors, 1)[0] = 0;
@@ -129,26 +129,26 @@ CASE(outcomes_are_tried_in_order, small) {
     filters[4].require = NAMES("some");
     for (size_t task = 1; task < 5; task++) filters[task].min_score = task == 3 ? 9 : 0.5F;
     asked.keep_holds = false;
-    const answer answers[] = {score(team, &asked, 2), assign(team, &asked)};
+    const answer answers[] = {score(staff, &asked, 2), assign(staff, &asked)};
     for (size_t index = 0; index < COUNT(answers); index++)
         for (size_t task = 0; task < 5; task++) EXPECT(answers[index].out.outcomes[task] == task);
     asked.include_busy = true;
-    const answer with_busy = score(team, &asked, 2);
+    const answer with_busy = score(staff, &asked, 2);
     EXPECT_OUTCOME(with_busy, 3, BELOW_THRESHOLD);
     EXPECT_IDS(with_busy, 4, 0);
 }
 
 CASE(no_agents_or_no_tasks, small) {
-    roster *team = empty_roster(3, (trivet_names){0});
+    roster *staff = empty_roster(3, (trivet_names){0});
     const request asked = numbered(gaussians(2, 3), 0);
     const request nothing = numbered(zeros(0, 3), 0);
-    enlist(team, NULL, 0);
-    EXPECT_OUTCOME(score(team, &asked, 2), 1, NONE_ELIGIBLE);
-    EXPECT_OUTCOME(assign(team, &asked), 1, NONE_ELIGIBLE);
-    enlist(team, agents_with(gaussians(2, 3)), 2);
-    score(team, &nothing, 2);
-    assign(team, &nothing);
-    EXPECT_OUTCOME(assign(team, &asked), 1, OK);
+    enlist(staff, NULL, 0);
+    EXPECT_OUTCOME(score(staff, &asked, 2), 1, NONE_ELIGIBLE);
+    EXPECT_OUTCOME(assign(staff, &asked), 1, NONE_ELIGIBLE);
+    enlist(staff, agents_with(gaussians(2, 3)), 2);
+    score(staff, &nothing, 2);
+    assign(staff, &nothing);
+    EXPECT_OUTCOME(assign(staff, &asked), 1, OK);
 }
 
 static void expect_no_edge_from_many_vectors(size_t count) {
@@ -157,9 +157,9 @@ static void expect_no_edge_from_many_vectors(size_t count) {
     agents[1].vectors = near(task, count, 0.2F);
     agents[2].vectors = task;
     agents[3].vectors = scaled_by(task, -1);
-    roster *team = roster_of(agents, 4);
+    roster *staff = roster_of(agents, 4);
     const request asked = request_for(task);
-    EXPECT_IDS(score(team, &asked, 3), 0, 2, 1, 0);
+    EXPECT_IDS(score(staff, &asked, 3), 0, 2, 1, 0);
 }
 
 CASE(an_agent_with_50_vectors_appears_once, small) { expect_no_edge_from_many_vectors(50); }
@@ -168,13 +168,13 @@ CASE(an_agent_with_5000_vectors_appears_once, large) { expect_no_edge_from_many_
 
 CASE(agents_with_hundreds_of_vectors, large) {
     const trivet_matrix all = spread_as(TIGHT_CLUSTERS, 1500, WIDE);
-    roster *team = roster_of(random_agents(25, all, 400, usual_attributes), 25);
+    roster *staff = roster_of(random_agents(25, all, 400, usual_attributes), 25);
     request asked = request_for(near(all, 19, 0.5F));
     const float weights[] = {1, -1};
     for (size_t index = 0; index < COUNT(weights); index++) {
         asked.policy.similarity_weight = weights[index];
-        score(team, &asked, 1);
-        score(team, &asked, 7);
+        score(staff, &asked, 1);
+        score(staff, &asked, 7);
     }
 }
 
@@ -196,11 +196,11 @@ CASE(all_sixteen_attributes_sum_in_the_rosters_order, small) {
     for (size_t index = 0; index < TRIVET_MAX_ATTRIBUTES; index++)
         names[index] = text("attribute %zu", index * 7 % TRIVET_MAX_ATTRIBUTES);
     const trivet_names attributes = {names, TRIVET_MAX_ATTRIBUTES};
-    roster *team = empty_roster(NARROW, attributes);
+    roster *staff = empty_roster(NARROW, attributes);
     for (size_t round = 0; round < 4; round++) {
-        enlist(team, random_agents(20, gaussians(30, NARROW), 3, attributes), 20);
-        const request asked = random_request(team, gaussians(4, NARROW));
-        score(team, &asked, 6);
+        enlist(staff, random_agents(20, gaussians(30, NARROW), 3, attributes), 20);
+        const request asked = random_request(staff, gaussians(4, NARROW));
+        score(staff, &asked, 6);
     }
 }
 
@@ -212,7 +212,7 @@ CASE(weights_of_every_magnitude, large) {
         const float load = (float)below(3) - 1;
         SET_ATTRIBUTES(agents[index], {"load", load}, {"cost", load * TRIVET_MAX_MAGNITUDE});
     }
-    roster *team = roster_of(agents, 200);
+    roster *staff = roster_of(agents, 200);
     request asked = request_for(gaussians(5, NARROW));
     for (size_t index = 0; index < 2 * COUNT(sizes) * COUNT(sizes); index++) {
         const float weight = sizes[index / 2 % COUNT(sizes)];
@@ -220,6 +220,6 @@ CASE(weights_of_every_magnitude, large) {
             sizes[index / 2 / COUNT(sizes)] * (index % 3 ? 1.0F : -1.0F);
         note("weights %g and %g", asked.policy.similarity_weight, weight);
         SET_WEIGHTS(asked, {index % 2 ? "load" : "cost", weight});
-        score(team, &asked, 6);
+        score(staff, &asked, 6);
     }
 }

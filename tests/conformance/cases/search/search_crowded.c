@@ -59,11 +59,11 @@ CASE(crowded_rosters_under_any_policy, large) {
     enum { AGENTS = 300 };
     for (size_t skills = 1; skills <= 4; skills += 3) {
         const trivet_matrix rows = spread_as(FEW_VALUES, AGENTS * skills, NARROW);
-        roster *team = roster_of(random_agents(AGENTS, rows, skills, usual_attributes), AGENTS);
+        roster *staff = roster_of(random_agents(AGENTS, rows, skills, usual_attributes), AGENTS);
         for (int turn = 0; turn < 20; turn++) {
             note("%zu skills, turn %d", skills, turn);
-            const request asked = random_request(team, spread_as(FEW_VALUES, 18, NARROW));
-            score(team, &asked, 32 + below(200));
+            const request asked = random_request(staff, spread_as(FEW_VALUES, 18, NARROW));
+            score(staff, &asked, 32 + below(200));
         }
     }
 }

@@ -166,14 +166,15 @@ CASE(every_finite_float16_is_kept, large) {
 
 CASE(a_float16_roster_under_any_policy, large) {
     enum { AGENTS = 200 };
-    roster *team = roster_for(NARROW, usual_attributes, TRIVET_FLOAT16);
-    enlist(team, random_agents(AGENTS, gaussians(3 * AGENTS, NARROW), 3, usual_attributes), AGENTS);
+    roster *staff = roster_for(NARROW, usual_attributes, TRIVET_FLOAT16);
+    enlist(staff, random_agents(AGENTS, gaussians(3 * AGENTS, NARROW), 3, usual_attributes),
+           AGENTS);
     for (int turn = 0; turn < 10; turn++) {
-        const request asked = random_request(team, gaussians(turn % 2 ? 18 : 2, NARROW));
-        score(team, &asked, 1 + below(turn < 5 ? 8 : AGENTS));
-        if (turn == 4) reload_roster(team);
+        const request asked = random_request(staff, gaussians(turn % 2 ? 18 : 2, NARROW));
+        score(staff, &asked, 1 + below(turn < 5 ? 8 : AGENTS));
+        if (turn == 4) reload_roster(staff);
     }
-    EXPECT(trivet_roster_storage(team->handle) == TRIVET_FLOAT16);
+    EXPECT(trivet_roster_storage(staff->handle) == TRIVET_FLOAT16);
 }
 
 CASE(rows_too_large_for_the_table_are_refused, small) {

@@ -70,22 +70,22 @@ CASE(a_trickle_into_a_euclidean_table, large) {
 }
 
 static void trickle_into_roster(size_t agents, size_t steps) {
-    roster *team = roster_of(
+    roster *staff = roster_of(
         random_agents(agents, gaussians(3 * agents, NARROW), 3, usual_attributes), agents);
     for (size_t step = 0; step < steps; step++) {
         note("step %zu", step);
         const trivet_matrix fresh = gaussians(4, NARROW);
         for (size_t writes = 1 + below(4); writes > 0; writes--) {
-            const trivet_agent_change one = random_change(team, *any_id(&team->copy), fresh);
+            const trivet_agent_change one = random_change(staff, *any_id(&staff->copy), fresh);
             if (one_in(6))
-                enlist(team, random_agents(1, fresh, 3, usual_attributes), 1);
+                enlist(staff, random_agents(1, fresh, 3, usual_attributes), 1);
             else if (one_in(6))
-                dismiss(team, &one.id, 1);
+                dismiss(staff, &one.id, 1);
             else
-                change(team, &one, 1);
+                change(staff, &one, 1);
         }
-        const request asked = random_request(team, fresh);
-        score(team, &asked, step % 2 ? 3 : team->copy.count);
+        const request asked = random_request(staff, fresh);
+        score(staff, &asked, step % 2 ? 3 : staff->copy.count);
     }
 }
 
@@ -97,7 +97,7 @@ CASE(a_trickle_into_a_roster, large) { trickle_into_roster(500, 200); }
 CASE(a_range_sees_attributes_that_earlier_calls_did_not_need, small) {
     enum { AGENTS = 130 };
     trivet_agent *agents = agents_with(gaussians(AGENTS, NARROW));
-    roster *team = roster_of(agents, AGENTS);
+    roster *staff = roster_of(agents, AGENTS);
     const request plain = numbered(gaussians(1, NARROW), 0);
     request ranged = plain;
     trivet_filter *filter = new_filters(1);
@@ -105,19 +105,19 @@ CASE(a_range_sees_attributes_that_earlier_calls_did_not_need, small) {
     filter->range_count = 1;
     ranged.tasks.filters = filter;
     ranged.tasks.filter_count = 1;
-    score(team, &ranged, 3);
+    score(staff, &ranged, 3);
     for (trivet_id id = 5; id < AGENTS; id += 62) {
         trivet_agent_change *loaded = changes_for(&id, 1);
         loaded->attributes = copy_of(&(trivet_attribute){"load", 1.5F}, sizeof(trivet_attribute));
         loaded->attribute_count = 1;
-        change(team, loaded, 1);
-        score(team, &plain, 3);
+        change(staff, loaded, 1);
+        score(staff, &plain, 3);
     }
     /* Nor does a patch for another tile make up for them. */
     const trivet_matrix skill = gaussians(1, NARROW);
     trivet_agent_change *retrained = changes_for(ids_from(6, 1), 1);
     retrained->vectors = &skill;
-    change(team, retrained, 1);
-    score(team, &plain, 3);
-    EXPECT(score(team, &ranged, 5).out.counts[0] == 3);
+    change(staff, retrained, 1);
+    score(staff, &plain, 3);
+    EXPECT(score(staff, &ranged, 5).out.counts[0] == 3);
 }

@@ -36,7 +36,7 @@ def test_as_people_save_it(trivet, content):
 
 
 def test_real_runs_of_version_1_open_whole(trivet):
-    files = sorted((Path(__file__).parents[1] / "saved/version-1").glob("run-*.json"))
+    files = sorted((Path(__file__).parents[2] / "saved/version-1").glob("run-*.json"))
     due = []
     for file in files:
         trivet.write(file.name, file.read_text())

@@ -76,12 +76,11 @@ def random_body(random):
     return body
 
 
-def test_no_graph_is_misread(trivet):
-    count = 300 if os.environ.get("TRIVET_TEST_SHORT") else 3000
+def test_no_graph_is_misread(trivet, sample):
     random = Random(int(os.environ.get("TRIVET_TEST_SEED", "0")))
+    graphs = sample([(random_body(random), random.choice(SHAPES)) for _ in range(3000)], 5, 20)
     read = 0
-    for _ in range(count):
-        body, shape = random_body(random), random.choice(SHAPES)
+    for body, shape in graphs:
         model = graph(body, shape)
         try:
             x, expected = reference(model)
@@ -94,4 +93,4 @@ def test_no_graph_is_misread(trivet):
             # One more column keeps a result that is all rounding from being held to its own size.
             assert_close(np.c_[found, np.ones(len(x))], np.c_[expected, np.ones(len(x))])
             read += 1
-    assert read > count / 10
+    assert read > len(graphs) / 10

@@ -1,6 +1,5 @@
 """Models that others' exporters wrote, and ONNX's own tests."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -128,16 +127,15 @@ def passes_node_test(trivet, folder):
     return True
 
 
-def test_node_tests(trivet):
+def test_node_tests(trivet, sample):
     if not NODE_TESTS.exists():
         pytest.skip("libonnx-testdata is not installed")
     # Later releases of the package rename some.
     present = {each.name for each in NODE_TESTS.iterdir()}
     expressed = {f"test_{name}" for name in EXPRESSED.split()} & present
     assert len(expressed) > 90
-    short = os.environ.get("TRIVET_TEST_SHORT")
-    folders = [each for each in sorted(NODE_TESTS.iterdir()) if each.name in expressed or not short]
-    passed = {each.name for each in folders if passes_node_test(trivet, each)}
+    names = [*expressed, *sample(sorted(present - expressed), 5, 100)]
+    passed = {name for name in names if passes_node_test(trivet, NODE_TESTS / name)}
     assert expressed - passed == set()
 
 

@@ -37,7 +37,7 @@ def listing():
     names = {"bits": bits, "fma": fma, "poly": poly, "sqrt": np.sqrt}
     names["from_bits"] = lambda whole: np.uint32(whole % 2**32).view(F)
     names["hex"] = lambda text: F(float.fromhex(text))
-    page = (Path(__file__).parents[2] / "docs/models.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/models.md").read_text()
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
     return names
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-SOURCE = Path(__file__).parents[2]
+SOURCE = Path(__file__).parents[3]
 OWN_TABLE = "--table table.npy -k 3"
 BRIEF = "bench --output run.json --seconds 0.5"
 
