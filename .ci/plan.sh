@@ -24,7 +24,7 @@ changed_files() {
     local base
     base=${TRIVET_CI_BASE:-$(git rev-list -1 --before=$(($(git log -1 --format=%ct) - 4 * 3600)) HEAD)}
     if test -z "$base" || test "$TRIVET_TEST_SAMPLE" = all; then
-        files
+        files .
     else
         git diff --name-only --no-renames "$base" && git ls-files --others --exclude-standard
     fi

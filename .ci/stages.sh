@@ -72,7 +72,7 @@ stage_tidy() {
     local users analysed most=16
     if test "$TRIVET_TEST_SAMPLE" = all; then most='$'; fi
     test -f "$build/Makefile" || configure_in "$build" --with-cuda --with-opencl --with-mpi
-    if grep -qx '\.clang-tidy' <(changed_files); then changed_files() { files; }; fi
+    if grep -qx '\.clang-tidy' <(changed_files); then changed_files() { files .; }; fi
     users=$(changed_files | xargs --no-run-if-empty -d '\n' scripts/includes)
     analysed=$(sed '/^tests\//d' <<<"$users" | shuffle | sed -n "1,${most}p" | xargs)
     echo "$(wc -w <<<"$users") files, and with the analyser: $analysed"
@@ -126,7 +126,7 @@ stage_bare() {
     shorten_tests
     unset TRIVET_TEST_NO_SKIP TRIVET_TEST_REQUIRE
     commit_copy "$work/bare"
-    cd "$work/bare"
+    cd "$work/bare" || return
     # The machine has the headers, so these stand in front of them.
     mkdir -p "$work/absent/CL"
     for header in cuda.h nvrtc.h CL/{cl,cl_ext,cl_platform,opencl}.h; do

@@ -3,9 +3,9 @@
 
 # Autoconf refuses to build elsewhere while the source tree holds a build.
 if test -f config.status; then build=.; else build=build; fi
-export MAKEFLAGS="${MAKEFLAGS:--j$(nproc)}"
-# Libtool is a shell script that runs for every file, and dash starts it several times faster than bash.
-if test -x /bin/dash; then export CONFIG_SHELL="${CONFIG_SHELL:-/bin/dash}"; fi
+# Libtool is a shell script that runs for every file, and sh starts it faster than the bash that
+# configure prefers.
+export MAKEFLAGS="${MAKEFLAGS:--j$(nproc)} SHELL=/bin/sh"
 . tests/sample.sh
 
 # Installs those of these Debian or Ubuntu packages that are missing.
@@ -65,7 +65,7 @@ configure_in() (
     "$(realpath --relative-to=. "$source")/configure" --quiet "$@"
 )
 
-# check_in FOLDER [MAKE-ARGUMENT...] runs the tests, and ends with a count of their cases.
+# check_in FOLDER [MAKE-ARGUMENT...] runs the tests, lists the slow ones, and counts the cases.
 check_in() (
     folder=$1
     shift
@@ -73,6 +73,9 @@ check_in() (
     find "$folder/" -name '*.trs' -delete
     echo "Sample: TRIVET_TEST_SAMPLE=$TRIVET_TEST_SAMPLE"
     VERBOSE=1 make --no-print-directory -C "$folder" check "$@" || status=$?
+    # A log is born when its test starts, and last written when it ends.
+    find "$folder/" -name '*.trs' | sed 's/trs$/log/' | xargs -r -d '\n' stat -c '%W %Y %n' |
+        awk '$1 && $2 - $1 >= 5 {sub(/.*\/tests\//, "", $3); printf "%5d s  %s\n", $2 - $1, $3}' | sort -rn
     find "$folder/" -name '*.trs' | awk -v status="$status" -f tests/count.awk
     exit "$status"
 )

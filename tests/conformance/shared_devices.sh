@@ -36,7 +36,7 @@ else
     run shared/copied,shared/sharded "$shared" CK_INCLUDE_TAGS=small CK_RUN_SUITE=random
     test -z "${TRIVET_TEST_SHORT:-}" || exit "$result"
     for suite in $(sample_of search_answers roster_assign); do
-        run shared/copied,shared/sharded "$survived" TRIVET_TEST_DRIVER=failing CK_RUN_SUITE=$suite
+        run shared/copied,shared/sharded "$survived" TRIVET_TEST_DRIVER=failing CK_RUN_SUITE="$suite"
     done
 fi
 # Posing as a GPU, PoCL cannot read the host's rows in place, so they count against the limit.
