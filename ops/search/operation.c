@@ -107,7 +107,7 @@ static void deliver(void *context, size_t query, const trivet_hit *hits, size_t 
     }
 }
 
-/* Searches for the vectors from `first_vector`. A batch for agents has filters and terms. */
+/* Searches for the vectors from `first_vector`. Agents have terms, and their batches filters. */
 static trivet_status search(questions *self, size_t first_vector, size_t count, size_t k,
                             trivet_error *error) {
     const bool is_routing = self->collection.grouped && count > 1;
@@ -124,7 +124,7 @@ static trivet_status search(questions *self, size_t first_vector, size_t count, 
     if (status == TRIVET_OK) {
         job.vectors = trivet_matrix_of(self->vectors[first_vector], count, DIMENSION);
         job.weight = is_routing ? 0.9F : 1.0F;
-        job.terms = is_routing ? self->terms : NULL;
+        job.terms = self->collection.grouped ? self->terms : NULL;
         job.deliver = deliver;
         job.context = self;
         self->k = k;

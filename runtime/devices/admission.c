@@ -1,5 +1,6 @@
 #include "runtime/devices/admission.h"
 
+#include "runtime/base/float_mode.h"
 #include "runtime/devices/device.h"
 #include "runtime/devices/events.h"
 #include "runtime/devices/lifetime.h"
@@ -42,6 +43,7 @@ static trivet_status run(trivet_tester *base, trivet_job *job, trivet_error *err
     job->screen_only = self->screen_only;
     if (device->role == TRIVET_ROLE_HOST) return trivet_device_run(device, NULL, job, error);
     const trivet_status status = run_on_gpu(self, job, error);
+    (void)trivet_float_mode_enter(); /* a driver or its compiler may have changed the mode */
     if (status == TRIVET_OK) return status;
     /* Reported at once, since freeing a failed device's replica may never return. */
     trivet_process_lock();
@@ -62,6 +64,7 @@ static trivet_status ask(trivet_device *device, trivet_operation operation, size
                    .device = device,
                    .screen_only = screen_only};
     memset(out_answers, 0, sizeof *out_answers);
+    (void)trivet_float_mode_enter(); /* opening the device may have changed the mode */
     const trivet_status status = trivet_operations[operation]->ask(&self.base, out_answers, error);
     drop_replica(&self.base);
     return status;
