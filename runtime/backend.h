@@ -1,5 +1,5 @@
-/* The seam between dispatch and the hardware. Every entry may be called from any thread, and the
- * ones on an open device from several at once. */
+/* The interface between dispatch and a backend. Any thread may call any entry, and several threads
+ * may call the entries of one open device at once. */
 #ifndef TRIVET_RUNTIME_BACKEND_H
 #define TRIVET_RUNTIME_BACKEND_H
 
@@ -14,7 +14,7 @@ enum {
     TRIVET_COMPILE_TIMEOUTS = 12 /* how many time-outs a compilation may take */
 };
 
-/* What the runtime lends to backends. It outlives every open device. */
+/* The runtime's facilities for backends. They outlive every open device. */
 typedef struct trivet_services {
     trivet_pool *pool;
     trivet_workers *workers;
@@ -27,13 +27,13 @@ typedef struct trivet_services {
     size_t device_memory_bytes; /* the most to take of each device; 0 for no limit */
 } trivet_services;
 
-/* A device that was found. Its place in the backend's list is its number. */
+/* A device that `discover` found. Its index in the backend's list is its device number. */
 typedef struct trivet_candidate {
     char description[128];
     char driver[128];
     char hardware_id[64]; /* equal for one card seen twice, such as its PCI address; or empty */
     char refusal[512];    /* why it cannot serve; or empty */
-    bool is_host;         /* it is just the CPU, so it is used only when its backend is named */
+    bool is_host;         /* it runs on the CPU, so it is used only if its backend is named */
     double merit;         /* orders the devices of one backend, highest first */
     uint64_t memory_bytes;
     size_t compute_units;
@@ -45,7 +45,7 @@ typedef struct trivet_interval {
     size_t first, end;
 } trivet_interval;
 
-/* Of a store, however it grows. */
+/* All the rows of a store, including those that are added later. */
 #define TRIVET_WHOLE_STORE ((trivet_interval){0, SIZE_MAX})
 
 static inline size_t trivet_interval_size(trivet_interval range) { return range.end - range.first; }
@@ -56,35 +56,34 @@ static inline bool trivet_intervals_are_equal(trivet_interval a, trivet_interval
 
 /* A replica is what a device keeps for one host copy: its kernels and its copy of the data. */
 typedef struct trivet_backend_operation {
-    /* Optional, with destroy_replica. Compiles, and reads only what never changes in the host copy.
-     */
+    /* Optional, with destroy_replica. Compiles. Reads only the host copy's constant fields. */
     trivet_status (*create_replica)(void *device, const void *host_copy, void **out_replica,
                                     trivet_error *error);
-    /* Optional. Brings the data up to date, while no job runs on it and the host copy stands still.
-     * After a failure the replica can be updated again or destroyed. */
+    /* Optional. Uploads the data. No job runs on the replica meanwhile, and nothing writes the host
+     * copy. After a failure the replica can be updated again or destroyed. */
     trivet_status (*update_replica)(void *device, void *replica, const void *host_copy,
                                     trivet_error *error);
     void (*destroy_replica)(void *device, void *replica);
 
-    /* Optional. After a write to the host copy of a replica that was up to date: whether `start`
-     * can make up for it. It must answer at once, without the driver. */
+    /* Optional. Called after a write to the host copy of an up-to-date replica. True if `start` can
+     * apply the write, with no upload. It must return at once, without calling the driver. */
     bool (*follows)(const void *replica, const void *host_copy);
 
-    /* Begins a job. With no ticket, it has also finished it. After a failure there is no ticket,
-     * and nothing touches the caller's memory any more. */
+    /* Starts a job. If it gives no ticket, the job has finished. After a failure there is no
+     * ticket, and nothing touches the caller's memory any more. */
     trivet_status (*start)(void *device, void *replica, const trivet_job *job, void **out_ticket,
                            trivet_error *error);
 
-    /* Optional, as a pair, where the host copy is a trivet_store: a replica can be a shard of it.
-     * The first says how many rows the device has room for, or SIZE_MAX for all, in place of those
-     * that `replica` has, which may be NULL. It must answer at once, without the driver. */
+    /* Optional, with hold_rows, if the host copy is a trivet_store that can be sharded. Returns how
+     * many rows fit on the device, or SIZE_MAX for all, counting the memory of `replica` (which may
+     * be NULL) as free. It must return at once, without calling the driver. */
     size_t (*rows_that_fit)(void *device, const void *replica, const void *host_copy);
-    /* Before update_replica: the rows to hold. They are whole items, and jobs stay within them. */
+    /* Sets the rows for update_replica to upload. They are whole items, and jobs stay in them. */
     void (*hold_rows)(void *replica, trivet_interval rows);
 } trivet_backend_operation;
 
-/* TRIVET_ERROR_MEMORY, _LIMIT and _UNSUPPORTED from any entry leave the device sound. Any other
- * failure does not. The CPU has every operation, and keeps no replicas. */
+/* After TRIVET_ERROR_MEMORY, _LIMIT or _UNSUPPORTED from any entry, the device is still usable.
+ * After any other failure it is not. The CPU has every operation, and keeps no replicas. */
 typedef struct trivet_backend {
     const char *name;
 
@@ -98,16 +97,16 @@ typedef struct trivet_backend {
     trivet_status (*open)(const trivet_services *services, const trivet_candidate *candidate,
                           uint64_t timeout_ns, void **out_device, trivet_error *error);
 
-    /* After its replicas are destroyed. On a failed device, both may block for ever. */
+    /* Called after its replicas are destroyed. On a failed device, either may block for ever. */
     void (*close)(void *device);
 
-    /* Optional, with abandon, for a backend that gives tickets. Carries the job on to its end and
-     * spends the ticket. If it makes no progress for `patience_ns`, this fails with
-     * TRIVET_ERROR_TIMEOUT; after any failure the ticket must be abandoned. */
-    trivet_status (*wait)(void *ticket, uint64_t patience_ns, trivet_error *error);
+    /* Optional, with abandon, for a backend that gives tickets. Runs the job to its end and frees
+     * the ticket. Fails with TRIVET_ERROR_TIMEOUT if the job makes no progress for `timeout_ns`.
+     * After any failure the caller must abandon the ticket. */
+    trivet_status (*wait)(void *ticket, uint64_t timeout_ns, trivet_error *error);
 
-    /* Spends a ticket without blocking. Whatever still runs writes only to memory that the backend
-     * sets aside until the device is closed. */
+    /* Frees a ticket without blocking. Work that is still running writes only to memory that the
+     * backend reserves until the device is closed. */
     void (*abandon)(void *ticket);
 
     /* Optional. Whether an error has put this backend out of use until the process restarts. */

@@ -20,10 +20,10 @@ static void in_parent(void *context) {
     if (runtime->subjob_threads) trivet_workers_after_fork_in_parent(runtime->subjob_threads);
 }
 
-/* Forgets the device's thread, which the child lacks, and everything that the driver holds. */
+/* The child has no device thread and cannot use the driver's objects, so this forgets them. */
 static void inherit_device(trivet_device *device) {
     if (device->role == TRIVET_ROLE_HOST) return;
-    if (device->running) device->runtime->holders--;
+    if (device->running) device->runtime->references--;
     device->running = device->joinable = device->start_wanted = false;
     device->opened = false;
     device->action = TRIVET_ACTION_NONE;

@@ -1,4 +1,4 @@
-/* The runtime's public structs, and the words for its enums. */
+/* The defaults of the runtime's public structs, and the names of its enum values. */
 #include "runtime/base/sized.h"
 #include "runtime/base/support.h"
 

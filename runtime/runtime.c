@@ -1,4 +1,4 @@
-/* Making and ending a runtime. */
+/* Creates and destroys a runtime. */
 #include "runtime/base/sized.h"
 #include "runtime/base/support.h"
 #include "runtime/devices/device.h"
@@ -59,8 +59,8 @@ static trivet_status read_options(trivet_runtime *runtime, const trivet_runtime_
     return TRIVET_OK;
 }
 
-static trivet_status equip(trivet_runtime *runtime, const trivet_runtime_options *options,
-                           trivet_error *error) {
+static trivet_status create_services(trivet_runtime *runtime, const trivet_runtime_options *options,
+                                     trivet_error *error) {
     trivet_services *services = &runtime->services;
     TRIVET_TRY(read_options(runtime, options, error));
     TRIVET_TRY(trivet_pool_create(options->pool_bytes, &services->pool, error));
@@ -109,7 +109,7 @@ trivet_status trivet_runtime_create(const trivet_runtime_options *options,
     TRIVET_TRY(trivet_fork_init(error));
     trivet_runtime *runtime = calloc(1, sizeof *runtime);
     if (!runtime) return trivet_out_of_memory(error);
-    trivet_status status = equip(runtime, &known, error);
+    trivet_status status = create_services(runtime, &known, error);
     if (status != TRIVET_OK) {
         trivet_runtime_free(runtime);
         return status;

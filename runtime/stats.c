@@ -1,4 +1,4 @@
-/* Gathers the counts into a trivet_stats. All that it points to lies in one block. */
+/* Gathers the counters into a trivet_stats, which is one allocation with all that it points to. */
 #include <trivet/stats.h>
 
 #include "runtime/devices/device.h"
@@ -155,7 +155,7 @@ static void read_calls(operation_entry *operation, device_entry *device, trivet_
         operation->reasons[reason] += counts->reasons[reason];
         if (trivet_reason_is_fallback(reason)) all->fallbacks += counts->reasons[reason];
     }
-    /* A rate needs the zero before the first call. */
+    /* A usable device is listed even with no calls, so that a monitor can compute a rate. */
     const trivet_device_state state = device->info.state;
     if (usage->calls || (state != TRIVET_DEVICE_MISSING && state != TRIVET_DEVICE_UNUSED))
         operation->usage[all->usage_count++] = usage;

@@ -8,8 +8,7 @@
 /* The widest step of any screen reads this far into the tile after the last. */
 enum { CODE_OVERRUN_BYTES = 64 * TRIVET_TILE_ROWS };
 
-/* Moves the store's arrays, one after another, into a new block; with no block, only measures them.
- */
+/* Moves the store's arrays, one after another, into `block`. If that is NULL, only measures. */
 typedef struct relocation {
     char *block;
     size_t bytes;
@@ -113,7 +112,7 @@ trivet_status trivet_collection_reserve(trivet_collection *collection, size_t ro
     return trivet_id_index_reserve(&collection->index, store->ids, store->item_count, items, error);
 }
 
-/* A quarter spare, so that neither growing nor shrinking comes again soon. */
+/* Leaves a quarter spare, so that the store need not grow or shrink again soon. */
 static size_t shrunk_room(const trivet_collection *collection, size_t room, size_t count) {
     const size_t wanted = trivet_max(count + count / 4 + 1, collection->least_room);
     return trivet_min(room, trivet_round_up(wanted, TRIVET_TILE_ROWS));

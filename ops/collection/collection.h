@@ -14,10 +14,10 @@ typedef struct trivet_collection {
     bool grouped;              /* an item may have many rows */
 
     size_t row_room, item_room;
-    size_t least_room; /* what the caller expects to need, which is never given back */
+    size_t least_room; /* the rows that the caller expects; shrinking keeps room for them */
     size_t vacant_rows, vacant_items;
-    size_t centred_rows;   /* how many there were when the centre was found */
-    size_t unchecked_rows; /* how many have changed since it was last looked at */
+    size_t centred_rows;   /* the row count when the centre was computed */
+    size_t unchecked_rows; /* rows changed since the centre was last checked */
     trivet_id_index index;
     trivet_name_set tags;
     size_t tagged_rows[TRIVET_MAX_TAGS];
@@ -36,22 +36,21 @@ trivet_status trivet_collection_open(trivet_collection *collection, trivet_runti
 /* The same without a resident, for a collection that one thread uses and never dispatches. */
 trivet_status trivet_collection_init(trivet_collection *collection, const trivet_services *services,
                                      trivet_collection_shape shape, trivet_error *error);
-/* If it has a resident, call this only from the trivet_release that destroying the resident calls.
- */
+/* If the collection has a resident, call this only from that resident's trivet_release. */
 void trivet_collection_close(trivet_collection *collection);
 
-/* Makes room for so many in all. The caller is writing. */
+/* Makes room for this many rows and items in total. The caller holds the write lock. */
 trivet_status trivet_collection_reserve(trivet_collection *collection, size_t rows, size_t items,
                                         trivet_error *error);
 
-/* Gives room back once most is unused, if there is the memory to move. The caller is writing. */
+/* Shrinks a store that is at most half full, if memory allows. The caller holds the write lock. */
 void trivet_collection_shrink(trivet_collection *collection);
 
 /* Gives an item of a roster the rows from `first`, where the item before ends, to `end`. */
 void trivet_collection_group(trivet_collection *collection, size_t item, size_t first, size_t end);
 
-/* `memory` is the store's as the write began. A device may work in it, so even a write that failed
- * makes replicas stale if it moved. */
+/* `memory` is the store's block when the write began. A device may have mapped that block, so if
+ * the store has moved, even a failed write makes the replicas stale. */
 static inline void trivet_collection_end_write(trivet_collection *collection,
                                                const trivet_block *memory, bool changed) {
     trivet_resident_end_write(collection->resident, changed || memory != collection->store.memory);
@@ -61,7 +60,7 @@ static inline size_t trivet_tiles_of(size_t rows) {
     return (rows + TRIVET_TILE_ROWS - 1) / TRIVET_TILE_ROWS;
 }
 
-/* The item with this id, or TRIVET_NOWHERE. The caller is reading. */
+/* The item with this id, or TRIVET_NOWHERE. The caller holds the lock. */
 static inline size_t trivet_collection_find(const trivet_collection *collection, trivet_id id) {
     return trivet_id_index_find(&collection->index, collection->store.ids, id);
 }

@@ -51,8 +51,7 @@ static trivet_status check_row(const trivet_matrix *matrix, const char *name, si
     return TRIVET_OK;
 }
 
-/* A bad vector makes all its scores NaN, so one score of each vector finds them with no extra pass.
- */
+/* A bad vector makes all its scores NaN, so only vectors whose first score is NaN are read. */
 static trivet_status check_scores(const trivet_cosine_job *job, trivet_error *error) {
     const size_t row_scores = job->all_pairs ? job->b.rows : 1;
     for (size_t row = 0; row < job->a.rows; row++)

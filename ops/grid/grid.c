@@ -5,7 +5,7 @@
 #include "runtime/base/support.h"
 #include "runtime/dispatch/dispatch.h"
 
-/* A grid takes about as long as so many more cells would. */
+/* The fixed cost of a grid, in cells. */
 enum { GRID_WORK = 64 };
 
 TRIVET_DEFINE_INIT(trivet_grid_options, .report = NULL)

@@ -11,7 +11,7 @@ trivet_status trivet_grids_check(const trivet_grid *grids, size_t count, trivet_
 trivet_grid_job trivet_grid_job_of(const trivet_grid_pipeline *pipeline, const trivet_grid *grids,
                                    size_t count, size_t *offsets, uint8_t *out_cells);
 
-/* Adds a step of this release's size to the end. `number`, from 1, is for messages. */
+/* Appends a step whose struct has this release's size. `number`, from 1, is for messages. */
 trivet_status trivet_grid_pipeline_add(trivet_grid_pipeline *pipeline, const trivet_grid_step *step,
                                        size_t number, trivet_error *error);
 

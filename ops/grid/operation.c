@@ -1,7 +1,7 @@
 #include "ops/grid/grid.h"
 #include "ops/known_answers.h"
 
-/* The largest takes a work-group several rounds, and none is a whole number of words. */
+/* The largest grid takes a work-group several rounds. No grid is a whole number of words. */
 enum { ROWS = 37, COLUMNS = 31, CELLS = ROWS * COLUMNS + 1 + 7 + 5 * 3 };
 
 static trivet_status ask(trivet_tester *tester, trivet_answers *out_answers, trivet_error *error) {

@@ -8,11 +8,11 @@
 struct trivet_model {
     trivet_runtime *runtime;
     trivet_program *program;
-    trivet_resident *resident; /* its lock guards the program's numbers */
+    trivet_resident *resident; /* its lock guards the program's weights */
 };
 
-/* NULL is ignored. A call that also locks a roster locks its model first: one that is changing a
- * roster must not wait for a lock, since a fork waits for it and holds up writers. */
+/* NULL is ignored. Lock a model before a roster. A fork waits for a call that is changing a roster,
+ * and blocks writers meanwhile, so such a call must not wait for another lock. */
 static inline void trivet_model_begin_read(trivet_model *model) {
     if (model) trivet_resident_begin_read(model->resident);
 }
@@ -31,8 +31,8 @@ trivet_predict_job_of(const trivet_program *program, const trivet_matrix *inputs
                                 .outputs = outputs};
 }
 
-/* trivet_model_predict without its checks. The caller is reading, in the defined float mode.
- * `trace` may be NULL, and gathers over jobs as in trivet_dispatch. */
+/* trivet_model_predict without its checks. The caller holds the read lock, in the defined float
+ * mode. `trace` may be NULL, and accumulates over jobs as in trivet_dispatch. */
 trivet_status trivet_model_run(trivet_model *model, const trivet_matrix *inputs, float *outputs,
                                trivet_trace *trace, trivet_error *error);
 

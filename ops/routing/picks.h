@@ -4,10 +4,10 @@
 
 #include "ops/routing/routing.h"
 
-/* Zeroed, it can be closed. */
+/* A zeroed one is safe to close. */
 typedef struct trivet_picks {
     trivet_block *memory;
-    uint32_t *items; /* every agent that this call has taken a unit of */
+    uint32_t *items; /* the agent of each hold that this call has taken */
     size_t count;
 } trivet_picks;
 
@@ -18,7 +18,7 @@ trivet_status trivet_picks_open(trivet_picks *picks, const trivet_routing *routi
 void trivet_picks_take(trivet_picks *picks, const trivet_routing *routing, size_t task,
                        const trivet_hit *hit);
 
-/* Gives the units back, unless the call succeeded and keeps its holds. */
+/* Releases the holds, unless the call succeeded and keeps them. */
 void trivet_picks_close(trivet_picks *picks, const trivet_routing *routing, trivet_status status);
 
 #endif

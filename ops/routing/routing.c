@@ -189,7 +189,7 @@ trivet_status trivet_routing_run(trivet_routing *routing,
     return status;
 }
 
-/* The terms under the holds as they stand. */
+/* Each row's term under the current holds. */
 static const float *current_terms(const trivet_routing *routing) {
     const trivet_roster *roster = routing->roster;
     const size_t tiles = trivet_tiles_of(roster->collection.store.row_count);

@@ -1,5 +1,4 @@
-/* One call that scores or assigns tasks: its checked arguments, and the search that stands under
- * it. */
+/* One call that scores or assigns tasks: its checked arguments, and its search job. */
 #ifndef TRIVET_OPS_ROUTING_ROUTING_H
 #define TRIVET_OPS_ROUTING_ROUTING_H
 
@@ -28,7 +27,7 @@ typedef struct trivet_routing {
     trivet_query_list list;
     trivet_block *memory;
     float *attribute_terms; /* by row; TRIVET_NEVER for one that the policy rules out */
-    float *terms;           /* room for those, less the penalty, and without busy agents */
+    float *terms;           /* room for the same terms, less the penalty, and without busy agents */
     float *least_scores; /* by entry of the list, where they apply only after the model; or NULL */
 } trivet_routing;
 
@@ -55,7 +54,7 @@ float trivet_routing_attribute(const trivet_routing *routing, size_t item, size_
 /* In an assignment, the hold that a task has already; or NULL. */
 const trivet_hold *trivet_routing_hold(const trivet_routing *routing, size_t task);
 
-/* The larger of the task's and the policy's. */
+/* The task's min_score or the policy's, whichever is larger. */
 float trivet_routing_least_score(const trivet_routing *routing, size_t task);
 
 /* Writes each term's share of a hit's score. */

@@ -1,12 +1,12 @@
-/* For a window of tasks, each one's best agents by all terms but the model's, with the model's
- * output for each. Neither a similarity nor that output depends on holds, so a shortlist outlives
- * them. */
+/* The best agents of each task in a window, ranked without the model's term, with the model's
+ * output for each. Holds change neither similarities nor outputs, so hits can be rescored after new
+ * holds. */
 #ifndef TRIVET_OPS_ROUTING_SHORTLIST_H
 #define TRIVET_OPS_ROUTING_SHORTLIST_H
 
 #include "ops/routing/routing.h"
 
-/* Zeroed, it is empty. */
+/* A zeroed one is empty. */
 typedef struct trivet_shortlist {
     size_t first, count, depth;
     trivet_hit *hits;   /* `depth` for each task */
@@ -15,7 +15,7 @@ typedef struct trivet_shortlist {
     trivet_block *memory;
 } trivet_shortlist;
 
-/* Makes it anew, for up to `count` tasks: fewer if that keeps its memory bounded. */
+/* Refills the list for `count` tasks, or for fewer if they would need too much memory. */
 trivet_status trivet_shortlist_make(trivet_shortlist *list, trivet_routing *routing, size_t first,
                                     size_t count, size_t depth, trivet_error *error);
 void trivet_shortlist_close(trivet_shortlist *list, const trivet_routing *routing);

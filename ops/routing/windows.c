@@ -19,8 +19,8 @@ typedef struct window_size {
     size_t tasks, margin;
 } window_size;
 
-/* Expects holds to use up the margin at the last window's rate. Falling short wastes the rest of a
- * window's search, so this aims lower. A window of one more task than its margin always lasts. */
+/* Assumes that holds use up the margin at the last window's rate. A window that ends early wastes
+ * the rest of its search, so this aims lower. A window of margin + 1 tasks never ends early. */
 static window_size size_after(size_t tasks_done, size_t used_margin) {
     const double rate = (double)tasks_done / (double)(used_margin + 1);
     const double margin = ceil(sqrt(BALANCE / fmax(rate, 1)));
@@ -60,8 +60,7 @@ trivet_standing trivet_own_standing(const trivet_windows *windows, size_t item) 
                              roster->agents[item].capacity};
 }
 
-/* Scores a hit again under the holds as they stand, without the model. False if its agent is full.
- */
+/* Rescores a hit under the current holds, without the model. False if its agent is full. */
 static bool rescore(const trivet_routing *routing, const trivet_standing *agent, trivet_hit *hit) {
     if (agent->held >= agent->capacity) return false;
     const trivet_host_arithmetic *host = routing->roster->collection.host;

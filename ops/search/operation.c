@@ -136,7 +136,7 @@ static trivet_status search(questions *self, size_t first_vector, size_t count, 
     return status;
 }
 
-/* A batch; then, after a write, one query, which takes the other screen and the other selection. */
+/* Searches a batch, writes, then searches one query (other kernels) and a batch with a large k. */
 static trivet_status ask_of_roster(questions *self, trivet_error *error) {
     const trivet_collection_shape shape = {
         .dimension = DIMENSION, .attribute_count = 1, .storage = TRIVET_FLOAT32, .grouped = true};
@@ -154,8 +154,8 @@ static trivet_status ask_of_roster(questions *self, trivet_error *error) {
     return search(self, VECTORS, DENSE_QUERIES, DENSE_K, error);
 }
 
-/* Distances and float16 have their own branches in both ways to score. Some of these rows are
- * denormal as float16. */
+/* Distances and float16 have their own branches, in both screened and dense scoring. Some of these
+ * rows are denormal as float16. */
 static trivet_status ask_of_table(questions *self, trivet_error *error) {
     const trivet_collection_shape shape = {
         .dimension = DIMENSION, .metric = TRIVET_METRIC_EUCLIDEAN, .storage = TRIVET_FLOAT16};

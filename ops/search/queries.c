@@ -24,7 +24,7 @@ const char *trivet_outcome_name(trivet_outcome outcome) {
     return (size_t)outcome < TRIVET_COUNT(names) ? names[outcome] : "unknown";
 }
 
-/* `room` takes a filter of another release. A batch may have thousands, so ours are not copied. */
+/* A batch may have thousands of filters, so only those of another release are copied, to `room`. */
 static inline trivet_status read_filter(const trivet_query_request *request, size_t index,
                                         trivet_filter *room, const trivet_filter **out_filter,
                                         trivet_error *error) {
@@ -36,7 +36,7 @@ static inline trivet_status read_filter(const trivet_query_request *request, siz
 
 static uint64_t capped(size_t count) { return trivet_min(count, MOST_FILTER_WORDS + 1); }
 
-/* Adds the most words that the filters can take. */
+/* Adds to `*words` an upper bound on the size of the compiled filters. */
 static trivet_status count_words(const trivet_query_request *request, size_t *words,
                                  trivet_error *error) {
     for (size_t at = 0; at < request->filter_count; at++) {
@@ -64,11 +64,11 @@ typedef struct compiler {
     const trivet_query_request *request;
     uint32_t *words;
     uint32_t end;
-    /* By address, since a batch's filters mostly point at the same few strings. */
+    /* A cache by address, since a batch's filters mostly point at the same few strings. */
     found_tag found[1 << FOUND_TAG_BITS];
 } compiler;
 
-/* Leaves out tags that nothing has. */
+/* Appends the tags' numbers. Tags that no row has are left out. */
 static inline trivet_status add_tags(compiler *to, trivet_names tags, uint32_t *out_count,
                                      trivet_error *error) {
     for (size_t at = 0; at < tags.count; at++) {
@@ -129,7 +129,7 @@ static uint32_t add_excluded(compiler *to, const trivet_id *ids, size_t count) {
     return pairs;
 }
 
-/* The least score of the rows that are at most this far. Underflow may round its square up. */
+/* The least score of a row within `distance`. Underflow may round the square up. */
 static float nearness_at(float distance) {
     const float square = distance * distance;
     return -(sqrtf(square) > distance ? nextafterf(square, 0) : square);
@@ -168,7 +168,7 @@ static trivet_status compile(compiler *to, size_t index, trivet_query *query, tr
     TRIVET_TRY(add_tags(to, given->require, &filter->require_count, error));
     TRIVET_TRY(add_tags(to, given->any, &filter->any_count, error));
     filter->needs_any = given->any.count > 0;
-    /* A required tag that nothing has is an `any` of no tags. */
+    /* No row can pass if a required tag is unknown. An `any` of no tags has that effect. */
     if (filter->require_count < given->require.count) {
         to->end -= filter->any_count;
         filter->any_count = 0;
@@ -239,7 +239,7 @@ void trivet_query_list_close(trivet_query_list *list, const trivet_collection *c
 
 void trivet_search_select(trivet_search_job *job, size_t first, size_t count) {
     const trivet_store *store = job->job.host_copy;
-    /* A row costs something at any dimension, and a hit about as much as screening 100 rows. */
+    /* A row has a fixed cost at any dimension. A hit costs about as much as screening 100 rows. */
     const double row_work = (job->weight != 0 ? (double)store->dimension : 0) + 16;
     job->job.first = first;
     job->job.count = count;

@@ -10,7 +10,7 @@ typedef struct trivet_query_request {
     const trivet_filter *filters;
     size_t filter_count;
     size_t k;        /* at least 1 */
-    float min_score; /* for all, beside each filter's own */
+    float min_score; /* for every query, in addition to its filter's */
     bool separate;   /* give each query an entry of its own even if they are alike */
     /* NULL for a table. */
     const trivet_name_set *attributes;
@@ -23,8 +23,8 @@ typedef struct trivet_query_list {
     trivet_query single;
 } trivet_query_list;
 
-/* Fills a job for all the queries over the whole collection, which the caller is reading; the
- * vectors, terms and delivery are left to set. Close the list after a failure too. */
+/* Fills a job for all the queries over the whole collection. The caller holds the read lock, and
+ * then sets the vectors, terms and delivery. Close the list after a failure too. */
 trivet_status trivet_query_list_open(trivet_query_list *list, const trivet_collection *collection,
                                      const trivet_query_request *request,
                                      trivet_search_job *out_job, trivet_error *error);
@@ -38,8 +38,8 @@ trivet_status trivet_search_run(const trivet_collection *collection, trivet_sear
                                 size_t first, size_t count, trivet_trace *trace,
                                 trivet_error *error);
 
-/* Why a good query found nothing. Rows whose term is TRIVET_NEVER are not eligible, and `busy` has
- * a bit for each row; either may be NULL. */
+/* Why a valid query found nothing. Rows whose term is TRIVET_NEVER are not eligible, and `busy` has
+ * a bit for each row. `terms` and `busy` may be NULL. */
 trivet_outcome trivet_search_why_empty(const trivet_collection *collection,
                                        const trivet_search_job *job, size_t query,
                                        const float *terms, const uint64_t *busy);

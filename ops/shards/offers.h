@@ -13,8 +13,8 @@ typedef struct trivet_agent_offer {
     uint32_t held, capacity;
 } trivet_agent_offer;
 
-/* Lists this shard's agents for `count` tasks from `first`, at the window's depth. A task that has
- * a hold is offered only that. */
+/* Lists this shard's agents for `count` tasks from `first`, at the window's depth. A task that
+ * already has a hold is offered only the agent of that hold. */
 trivet_status trivet_offers_make(trivet_offer_lists *lists, trivet_windows *windows, size_t first,
                                  size_t count, trivet_error *error);
 

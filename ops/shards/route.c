@@ -1,8 +1,8 @@
 /* Scores and assigns over the shards of a roster, with ops/routing/windows.h.
  *
  * The shards merge their offers for a window of tasks. Each then walks the same lists and makes the
- * same picks, and takes the holds on its own agents. What only an agent's shard knows, the terms of
- * its score, and each shard's reason for having no agent, are put together at the end. */
+ * same picks, and takes the holds on its own agents. Only an agent's shard knows the terms of its
+ * score, so those are joined at the end, with each shard's reason for having no agent. */
 #include "ops/shards/offers.h"
 #include "ops/shards/shards.h"
 #include "runtime/base/float_mode.h"
@@ -11,7 +11,7 @@
 
 enum { MOST_OFFERS = 1 << 18 };
 
-/* Every shard's part of an answer. What it does not know is zero. */
+/* One shard's contribution to a task's answer. Fields that the shard does not know are zero. */
 typedef struct task_note {
     uint32_t outcomes;
     float terms[];
@@ -76,7 +76,7 @@ static trivet_status merge_offers(trivet_windows *windows, size_t first, size_t 
                            error);
 }
 
-/* An offer tells the agent's holds at the window's start, so this adds the picks made since. */
+/* An offer has the agent's holds at the window's start, so this adds the picks made since. */
 static trivet_standing standing_of_offer(const trivet_windows *windows, size_t item) {
     const shard_route *run = (const shard_route *)windows;
     const trivet_agent_offer *offer = &run->offers[item];
@@ -98,7 +98,7 @@ static void note_taken(shard_route *run, size_t task, trivet_id agent) {
     if (task_ids) trivet_id_index_add(&run->task_index, task_ids + first, task - first);
 }
 
-/* Explains and holds those of the chosen agents that are this shard's. */
+/* For each chosen agent that is on this shard, writes its terms and takes its hold. */
 static void settle_own(shard_route *run, size_t task, const trivet_offer_list *list, size_t count) {
     const trivet_routing *routing = &run->windows.routing;
     const trivet_roster *roster = routing->roster;

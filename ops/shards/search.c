@@ -1,4 +1,4 @@
-/* Each shard finds its own best k, and the lists are merged. */
+/* Searches a sharded table. Each shard finds its own best k, and the lists are merged. */
 #include "ops/shards/lists.h"
 #include "ops/shards/shards.h"
 #include "ops/table/table.h"

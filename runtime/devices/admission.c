@@ -27,8 +27,8 @@ static trivet_status run_on_gpu(tester *self, const trivet_job *job, trivet_erro
     trivet_device_begin_step(device, "compiling", trivet_long_timeout_ns(runtime));
     if (is_new)
         TRIVET_TRY(trivet_replica_build(device, job->operation, job->host_copy, replica, error));
-    /* With twice the time-out, the backend's own expires first, and it names the cause better. A
-     * device that is really the CPU compiles further as it launches. */
+    /* Allow twice the time-out, so that the backend's own, which has a better message, expires
+     * first. A device that runs on the CPU needs longer, since it also compiles at launch. */
     const uint64_t timeouts = device->candidate.is_host ? TRIVET_COMPILE_TIMEOUTS : 1;
     trivet_device_begin_step(device, "being tested", 2 * timeouts * runtime->timeout_ns);
     if (is_new || !trivet_replica_follows(replica, job->host_copy))

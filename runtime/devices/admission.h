@@ -1,5 +1,5 @@
-/* The known-answer test that a device passes before it serves: the real kernels must give the CPU's
- * bits. It decides, not the flags that a driver reports. */
+/* The known-answer test that a device must pass before it runs jobs: its kernels must give the
+ * CPU's bits. The capability flags that a driver reports are not trusted for this. */
 #ifndef TRIVET_RUNTIME_DEVICES_ADMISSION_H
 #define TRIVET_RUNTIME_DEVICES_ADMISSION_H
 
@@ -7,11 +7,11 @@
 
 typedef struct trivet_admission {
     bool screens_only;
-    char reason[128]; /* why; or empty */
+    char reason[128]; /* why it only screens; or empty */
 } trivet_admission;
 
-/* On the thread of a device that has just opened, without the lock. Fails unless the device can
- * serve or at least screen. `error` is not NULL. */
+/* Call on the thread of a newly opened device, without the lock. Fails unless the device gives
+ * exact answers or can at least screen. `error` must not be NULL. */
 trivet_status trivet_admit(trivet_device *device, trivet_admission *out_admission,
                            trivet_error *error);
 

@@ -16,17 +16,17 @@ typedef struct trivet_choice {
     const trivet_backend *device_backend;
     size_t device_number;
 
-    /* Several devices share the work: all of them, or those with a bit here, by backend's rank. */
+    /* Several devices share the work: all, or those with a bit in `named`, indexed as `order`. */
     bool shares, takes_all;
     uint32_t named[TRIVET_MAX_BACKENDS];
     uint32_t bare_numbers; /* under "auto", until a backend is found that has devices */
 } trivet_choice;
 
-/* Reads the options of the same names, either of which may be NULL. Loads no driver. */
+/* Parses the options `backend` and `device`, either of which may be NULL. Loads no driver. */
 trivet_status trivet_choice_parse(const char *backend, const char *device,
                                   trivet_choice *out_choice, trivet_error *error);
 
-/* The backend's place in the order, or `count` if it has none. */
+/* The backend's index in `order`, or `count` if it is not there. */
 size_t trivet_choice_rank(const trivet_choice *choice, const trivet_backend *backend);
 
 /* A bit for each of the backend's devices that is named to share the work. */

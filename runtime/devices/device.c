@@ -66,7 +66,7 @@ void trivet_device_set_state(trivet_device *device, trivet_device_state state, c
     trivet_process_notify();
 }
 
-/* If its thread cannot start now, the next attempt to wake the device tries again. */
+/* If the device's thread cannot start now, the next trivet_device_wake tries again. */
 static void take_out(trivet_device *device, trivet_device_state state, const char *reason) {
     device->start_wanted = false;
     trivet_device_set_state(device, state, reason);
@@ -121,7 +121,7 @@ void trivet_device_wake(trivet_device *device) {
 void trivet_device_wait(trivet_device *device) {
     const uint64_t now_ns = trivet_now_ns();
     const uint64_t deadline_ns = device->deadline_ns;
-    /* The thread sets deadlines without notice, but never less than a time-out ahead. */
+    /* The thread sets deadlines without notifying, but always at least one time-out ahead. */
     uint64_t ns = device->runtime->timeout_ns;
     if (deadline_ns && deadline_ns < now_ns + ns)
         ns = deadline_ns > now_ns ? deadline_ns - now_ns : 0;
@@ -134,7 +134,7 @@ static bool is_closing(const trivet_device *device) {
 }
 
 void trivet_device_await(trivet_device *device) {
-    /* Other threads may start it again and again, and this one waits for one attempt only. */
+    /* Other threads may restart the device many times, so wait for one attempt only. */
     const unsigned earlier_starts = device->starts;
     trivet_device_wake(device);
     while (device->starts == earlier_starts && is_due(device) && is_closing(device))

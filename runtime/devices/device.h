@@ -1,8 +1,8 @@
-/* A device's life:
+/* The states of a device:
  *
  *     idle -> starting -> ready -> set aside -> (closed, and after a back-off) starting ...
  *
- * with missing, unused and lost as ends. No timer drives it: whoever needs a device looks at the
+ * Missing, unused and lost are final. There is no timer: a call that needs a device checks the
  * clock. Unless it says otherwise, each function needs the lock, and may queue events. */
 #ifndef TRIVET_RUNTIME_DEVICES_DEVICE_H
 #define TRIVET_RUNTIME_DEVICES_DEVICE_H
@@ -11,12 +11,11 @@
 #include "runtime/devices/state.h"
 #include "runtime/os/platform.h"
 
-/* An idle entry that is not in the runtime's list yet; NULL if there is no memory. Needs no lock.
- */
+/* An idle entry, not yet in the runtime's list; NULL if there is no memory. Needs no lock. */
 trivet_device *trivet_device_create(trivet_runtime *runtime, const trivet_backend *backend,
                                     trivet_role role, const trivet_candidate *candidate);
 
-/* Whether calls should reckon with it. Needs no lock. */
+/* Whether calls consider the device: it is neither missing nor unused. Needs no lock. */
 static inline bool trivet_device_is_in_play(const trivet_device *device) {
     const trivet_device_state state = device->state;
     return state != TRIVET_DEVICE_MISSING && state != TRIVET_DEVICE_UNUSED;
@@ -35,7 +34,7 @@ static inline void trivet_device_begin_step(trivet_device *device, const char *s
     device->deadline_ns = trivet_now_ns() + limit_ns;
 }
 
-/* The limit for compiling or uploading, which may rightly take longer than any kernel. */
+/* The time-out for compiling or uploading, which may take longer than any kernel. */
 uint64_t trivet_long_timeout_ns(const trivet_runtime *runtime);
 
 /* Whether its thread seems stuck in the driver. Needs no lock. */
@@ -44,30 +43,30 @@ static inline bool trivet_device_is_overdue(const trivet_device *device, uint64_
     return deadline_ns && now_ns >= deadline_ns;
 }
 
-/* Whether a backend's failure only turns this work down, and leaves the device sound. */
+/* Whether a backend's failure only refuses this work, and leaves the device usable. */
 static inline bool trivet_is_refusal(trivet_status status) {
     return status == TRIVET_ERROR_MEMORY || status == TRIVET_ERROR_LIMIT ||
            status == TRIVET_ERROR_UNSUPPORTED;
 }
 
-/* How long to stay away after so many failures in a row. Needs no lock. */
+/* How long to wait before a retry, after this many consecutive failures. Needs no lock. */
 uint64_t trivet_back_off_ns(const trivet_runtime *runtime, unsigned failures);
 
 void trivet_device_set_state(trivet_device *device, trivet_device_state state, const char *reason);
 
-/* Sets it aside, unless it already is, or marks its whole backend lost. */
+/* Sets the device aside, unless it already is. If its driver is lost, marks the backend lost. */
 void trivet_device_fail(trivet_device *device, const char *reason);
 
-/* Fails it if it is overdue. */
+/* Fails the device if its thread is overdue. */
 void trivet_device_check(trivet_device *device);
 
-/* Has it start in the background, if it is idle or its back-off is over. */
+/* Starts the device in the background, if it is idle or its back-off is over. */
 void trivet_device_wake(trivet_device *device);
 
-/* Wakes it, and waits until it has started, failed or timed out. */
+/* Wakes the device, and waits until it has started, failed or timed out. */
 void trivet_device_await(trivet_device *device);
 
-/* Lets go of the lock until anything changes, or this device may be overdue; then checks it. */
+/* Releases the lock until any state changes or the device's deadline passes, then checks it. */
 void trivet_device_wait(trivet_device *device);
 
 /* Without the lock: keeps a ready device open for a job. False if it is not ready. */
@@ -87,10 +86,10 @@ static inline trivet_status trivet_device_run(const trivet_device *device, void 
     return status;
 }
 
-/* Joins its thread, if that has finished. The runtime's last holder needs no lock. */
+/* Joins the device's thread, if it has finished. Whoever frees the runtime needs no lock. */
 void trivet_device_join_thread(trivet_device *device);
 
-/* Drops its replicas without a word to the driver. */
+/* Frees the records of the device's replicas, without calling the driver. */
 void trivet_device_forget_replicas(trivet_device *device);
 
 #endif

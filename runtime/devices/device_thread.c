@@ -1,4 +1,4 @@
-/* Each action is called with the lock, and lets go of it around the driver. */
+/* Each action is called with the lock held, and releases it around calls to the driver. */
 #include "runtime/devices/device_thread.h"
 
 #include "runtime/base/float_mode.h"
@@ -11,12 +11,12 @@
 #include "runtime/devices/replica.h"
 #include "runtime/os/platform.h"
 
-typedef struct assignment {
+typedef struct pending {
     trivet_device_action action;
     trivet_replica *replica;
-} assignment;
+} pending;
 
-/* A start that ends well counts even if it was given up on, so a slow driver still gets in. */
+/* A start that succeeds counts even after its time-out, so that a slow driver is still used. */
 static void start(trivet_device *device) {
     trivet_runtime *runtime = device->runtime;
     trivet_error error;
@@ -65,14 +65,14 @@ static trivet_status upload(trivet_device *device, trivet_replica *replica, triv
     trivet_process_lock();
     resident->uploads--;
     TRIVET_TRY(status);
-    /* The layout may have moved on meanwhile. */
+    /* The layout may have given the device other rows during the upload. */
     if (trivet_intervals_are_equal(rows, rows_for(resident, device)))
         replica->version = resident->version;
     if (replica->refused_work == 0) replica->refusals = 0;
     return TRIVET_OK;
 }
 
-/* One step at a time, so that only the upload keeps a writer waiting. */
+/* Compiles or uploads. They are separate actions, so that only the upload makes a writer wait. */
 static void prepare(trivet_device *device, trivet_replica *replica) {
     trivet_resident *resident = replica->resident;
     trivet_error error;
@@ -112,38 +112,37 @@ static void close_device(trivet_device *device) {
     LIST_FOREACH (replica, &device->replicas, link) replica->wanted = false;
 }
 
-/* Memory is freed before any is asked for. */
-static assignment next_while_ready(const trivet_device *device) {
-    assignment next = {TRIVET_ACTION_NONE, NULL};
+/* Discards come first, so that memory is freed before more is allocated. */
+static pending next_while_ready(const trivet_device *device) {
+    pending next = {TRIVET_ACTION_NONE, NULL};
     trivet_replica *replica;
     LIST_FOREACH (replica, &device->replicas, link) {
-        if (!replica->resident) return (assignment){TRIVET_ACTION_DISCARD, replica};
+        if (!replica->resident) return (pending){TRIVET_ACTION_DISCARD, replica};
         if (replica->wanted && !(replica->built && replica->resident->changing))
-            next = (assignment){TRIVET_ACTION_PREPARE, replica};
+            next = (pending){TRIVET_ACTION_PREPARE, replica};
     }
     return next;
 }
 
-static assignment next_to_close(const trivet_device *device) {
+static pending next_to_close(const trivet_device *device) {
     trivet_replica *replica;
     LIST_FOREACH (replica, &device->replicas, link) {
-        if (replica->built || !replica->resident)
-            return (assignment){TRIVET_ACTION_DISCARD, replica};
+        if (replica->built || !replica->resident) return (pending){TRIVET_ACTION_DISCARD, replica};
     }
-    return (assignment){TRIVET_ACTION_CLOSE, NULL};
+    return (pending){TRIVET_ACTION_CLOSE, NULL};
 }
 
-static assignment next_action(const trivet_device *device) {
-    const assignment none = {TRIVET_ACTION_NONE, NULL};
+static pending next_action(const trivet_device *device) {
+    const pending none = {TRIVET_ACTION_NONE, NULL};
     const bool closing = device->runtime->closing;
     if (device->role == TRIVET_ROLE_HOST || trivet_process_is_exiting()) return none;
     if (!device->opened)
-        return device->start_wanted && !closing ? (assignment){TRIVET_ACTION_START, NULL} : none;
+        return device->start_wanted && !closing ? (pending){TRIVET_ACTION_START, NULL} : none;
     if (device->state == TRIVET_DEVICE_READY && !closing) return next_while_ready(device);
     return device->users ? none : next_to_close(device);
 }
 
-static void do_action(trivet_device *device, assignment next) {
+static void do_action(trivet_device *device, pending next) {
     device->action = next.action;
     if (next.action == TRIVET_ACTION_START) {
         device->start_wanted = false;
@@ -163,7 +162,7 @@ static void do_action(trivet_device *device, assignment next) {
 static void do_actions(trivet_device *device) {
     for (;;) {
         trivet_events_deliver(device->runtime);
-        const assignment next = next_action(device);
+        const pending next = next_action(device);
         if (next.action == TRIVET_ACTION_NONE) break;
         do_action(device, next);
     }
@@ -189,7 +188,7 @@ trivet_status trivet_device_thread_wake(trivet_device *device, trivet_error *err
     device->joinable = false;
     TRIVET_TRY(trivet_thread_start("trivet-device", thread_body, device, &device->thread, error));
     device->running = device->joinable = true;
-    device->runtime->holders++;
+    device->runtime->references++;
     return TRIVET_OK;
 }
 
@@ -202,7 +201,7 @@ static bool is_cleaning_up(const trivet_device *device) {
 }
 
 void trivet_device_thread_await_cleanup(trivet_device *device) {
-    /* With no thread to be had, this is the last chance to free what the device holds. */
+    /* If no thread can start, work on this one: it is the last chance to free the device. */
     if (trivet_device_thread_wake(device, NULL) == TRIVET_ERROR_MEMORY &&
         device->runtime->closing) {
         device->running = true;

@@ -8,8 +8,8 @@
 /* With the lock: starts the thread, if the device has an action and no thread. */
 trivet_status trivet_device_thread_wake(trivet_device *device, trivet_error *error);
 
-/* With the lock: waits while the device is destroying replicas or closing, but not behind any other
- * action, and not for a driver that seems stuck. */
+/* With the lock: waits while the device is destroying replicas or closing. Does not wait if another
+ * action is running, or if the driver seems stuck. */
 void trivet_device_thread_await_cleanup(trivet_device *device);
 
 #endif

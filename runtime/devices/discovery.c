@@ -11,7 +11,7 @@
 
 static const char not_picked[] = "another device was asked for";
 
-/* Before the entry is listed, so it needs no event. */
+/* Sets the state of an entry that is not listed yet, so no event is queued. */
 static void begin_as(trivet_device *device, trivet_device_state state, const char *reason) {
     device->state = device->info.state = state;
     (void)snprintf(device->info.reason, sizeof device->info.reason, "%s", reason);
@@ -69,7 +69,7 @@ trivet_status trivet_list_backends(trivet_runtime *runtime, trivet_error *error)
     size_t count = 0;
     while (trivet_backends[count]) count++;
     runtime->host_only = trivet_choice_rank(choice, trivet_host_backend()) < choice->count;
-    /* Last first, since each goes to the head of the list. */
+    /* In reverse, since each entry is inserted at the head of the list. */
     while (count--)
         if (trivet_choice_rank(choice, trivet_backends[count]) == choice->count)
             TRIVET_TRY(list_backend(runtime, trivet_backends[count], error));
@@ -82,7 +82,7 @@ static bool same_hardware(const trivet_device *a, const trivet_device *b) {
     return *a->candidate.hardware_id && !strcmp(a->candidate.hardware_id, b->candidate.hardware_id);
 }
 
-/* Over the whole list, since a slow driver's devices may arrive after a later one's. */
+/* Covers the whole list, since a slow driver's devices may be found after a later driver's. */
 static void link_twins(trivet_runtime *runtime) {
     TRIVET_EACH_DEVICE (device, runtime) {
         trivet_device *first = runtime->devices;
@@ -230,7 +230,7 @@ trivet_status trivet_find_picked_device(trivet_runtime *runtime, trivet_error *e
     }
     const size_t count = count_devices(runtime, choice->device_backend);
     TRIVET_TRY(check_number(runtime, choice->device_backend, choice->device_number, error));
-    /* A list says where to go if the device is not there, and "auto" does not. */
+    /* A list of backends names fallbacks for a missing device. Under "auto" it is an error. */
     const bool usable = runtime->picked ? trivet_device_is_in_play(runtime->picked) : count > 0;
     return usable || !choice->automatic ? TRIVET_OK : trivet_runtime_explain(runtime, error);
 }

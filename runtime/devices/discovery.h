@@ -4,18 +4,18 @@
 
 #include "runtime/devices/state.h"
 
-/* Opens the CPU and lists it, with one entry for each other backend. Loads no driver. */
+/* Opens and lists the CPU, and lists a placeholder for each other backend. Loads no driver. */
 trivet_status trivet_list_backends(trivet_runtime *runtime, trivet_error *error);
 
 /* The rest need the lock. */
 
-/* The action that starts a driver's entry: its devices replace it, or it gets a reason. */
+/* Loads a placeholder's driver. Lists its devices in its place, or records why there are none. */
 void trivet_discover(trivet_device *driver);
 
-/* Loads drivers as far as the device that the options pick, and fails if they name none. */
+/* Loads drivers in order, up to that of the device in the options. Fails if it does not exist. */
 trivet_status trivet_find_picked_device(trivet_runtime *runtime, trivet_error *error);
 
-/* The same where several are named, or all. */
+/* Loads the drivers of all the devices that share the work. Fails if a named one is unusable. */
 trivet_status trivet_find_named_devices(trivet_runtime *runtime, trivet_error *error);
 
 #endif

@@ -4,7 +4,7 @@
 
 enum { NAP_NS = 200000 };
 
-/* Callers of this count themselves before they look, so trivet_events_mute cannot miss one. */
+/* Increments before it reads `muted`, so that trivet_events_mute cannot miss a callback. */
 static bool begin_callback(trivet_runtime *runtime) {
     runtime->callbacks++;
     return !runtime->muted;
@@ -26,7 +26,7 @@ void trivet_events_mute(trivet_runtime *runtime) {
 }
 
 void trivet_events_queue(trivet_runtime *runtime, const trivet_device_info *info) {
-    /* Behind a callback that does not return, the latest states matter most. */
+    /* A stuck callback can fill the queue. Drop the oldest event, since the latest matter most. */
     if (runtime->events_queued - runtime->events_taken == TRIVET_MAX_EVENTS)
         runtime->events_taken++;
     runtime->events[runtime->events_queued++ % TRIVET_MAX_EVENTS] = *info;

@@ -1,10 +1,10 @@
-/* The caller's callbacks. They run without the lock, and events keep their order. */
+/* Calls the caller's log and event callbacks, without the lock. Events keep their order. */
 #ifndef TRIVET_RUNTIME_DEVICES_EVENTS_H
 #define TRIVET_RUNTIME_DEVICES_EVENTS_H
 
 #include "runtime/devices/state.h"
 
-/* A logger that falls silent with the runtime. */
+/* A logger that calls `on_log` until the runtime is muted. */
 trivet_logger trivet_events_logger(trivet_runtime *runtime);
 
 /* Without the lock: waits for callbacks in progress, and allows no more. */
@@ -14,7 +14,7 @@ void trivet_events_mute(trivet_runtime *runtime);
 
 void trivet_events_queue(trivet_runtime *runtime, const trivet_device_info *info);
 
-/* Delivers what is queued, letting go of the lock meanwhile, unless another thread is doing so. */
+/* Delivers the queued events, unless another thread is doing so. Releases the lock meanwhile. */
 void trivet_events_deliver(trivet_runtime *runtime);
 
 static inline void trivet_events_deliver_and_unlock(trivet_runtime *runtime) {
@@ -22,7 +22,7 @@ static inline void trivet_events_deliver_and_unlock(trivet_runtime *runtime) {
     trivet_process_unlock();
 }
 
-/* Delivers what is queued, and waits for that other thread. */
+/* Waits for any other thread that is delivering events, then delivers the rest. */
 void trivet_events_flush(trivet_runtime *runtime);
 
 #endif

@@ -59,7 +59,7 @@ void trivet_runtime_register(trivet_runtime *runtime) {
     if (!runtime->host_only && !guards_main_thread &&
         trivet_before_exit_handlers(before_main_thread_exits))
         guards_main_thread = true;
-    runtime->holders = 1;
+    runtime->references = 1;
     trivet_process_lock();
     LIST_INSERT_HEAD(&runtimes, runtime, link);
     trivet_fork_add_guard(&runtime->fork_guard);
@@ -75,7 +75,7 @@ static bool has_open_gpu(const trivet_runtime *runtime) {
 
 void trivet_runtime_release_and_unlock(trivet_runtime *runtime) {
     /* No GPU is closed during exit. Its runtime stays listed, so leak checkers can reach it. */
-    const bool is_last = !--runtime->holders && !(exiting && has_open_gpu(runtime));
+    const bool is_last = !--runtime->references && !(exiting && has_open_gpu(runtime));
     if (is_last) {
         LIST_REMOVE(runtime, link);
         trivet_fork_remove_guard(&runtime->fork_guard);

@@ -1,4 +1,4 @@
-/* Telling the caller about the devices. */
+/* Lists the devices for the caller, and explains why none can be used. */
 #include "runtime/base/sized.h"
 #include "runtime/base/support.h"
 #include "runtime/devices/device.h"

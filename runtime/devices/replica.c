@@ -111,7 +111,7 @@ trivet_status trivet_replica_await_after(trivet_device *device, const trivet_res
         trivet_device_wait(device);
     }
     if (trivet_resident_is_on(resident, device)) return TRIVET_OK;
-    /* One that went well may be out of date already, if the caller does not hold the resident. */
+    /* A successful upload may be stale already, if the caller has not locked the resident. */
     if (replica->attempts != attempts)
         return TRIVET_FAIL(error, replica->outcome.status, "%s", replica->outcome.message);
     const bool stuck = trivet_device_is_overdue(device, trivet_now_ns());

@@ -5,7 +5,7 @@
 #include "runtime/devices/state.h"
 #include "runtime/os/platform.h"
 
-/* With the lock, which it lets go for a while if this was the last pin and the resident goes. */
+/* With the lock: drops a reference. The last frees the resident, releasing the lock meanwhile. */
 void trivet_resident_unpin(trivet_resident *resident);
 
 /* Frees a resident that is not listed, and releases its host copy. */
@@ -18,19 +18,19 @@ static inline bool trivet_resident_is_on(const trivet_resident *resident,
     return replica && replica->version == resident->version;
 }
 
-/* With the lock: has a ready device's thread bring its replica up to date. */
+/* With the lock: asks a ready device's thread to bring its replica up to date. */
 trivet_status trivet_replica_request(trivet_device *device, trivet_resident *resident,
                                      trivet_error *error);
 
-/* The same, and waits until it has, or has failed or timed out. */
+/* The same, and waits until the update has finished, failed or timed out. */
 trivet_status trivet_replica_await(trivet_device *device, trivet_resident *resident,
                                    trivet_error *error);
 
-/* Only waits, for a request that was made when the replica had had so many attempts. */
+/* Waits for an earlier request. `attempts` is the replica's count when the request was made. */
 trivet_status trivet_replica_await_after(trivet_device *device, const trivet_resident *resident,
                                          unsigned attempts, trivet_error *error);
 
-/* Whether the device has lately had no room for a job of so much work. Needs no lock. */
+/* Whether the device recently ran out of memory on a job no larger than `work`. Needs no lock. */
 static inline bool trivet_resident_was_refused(const trivet_resident *resident,
                                                const trivet_device *device, double work) {
     const trivet_replica *replica =
@@ -39,19 +39,19 @@ static inline bool trivet_resident_was_refused(const trivet_resident *resident,
            trivet_now_ns() < replica->refused_until_ns;
 }
 
-/* After a job of so much work has run: ends the back-offs that it disproves. Needs no lock. */
+/* After a job succeeds: clears the failures, and any refusal that covers `work`. Needs no lock. */
 static inline void trivet_replica_succeed(trivet_device *device, trivet_replica *replica,
                                           double work) {
     if (device->failures && device->state == TRIVET_DEVICE_READY) device->failures = 0;
     if (replica->refusals && work >= replica->refused_work) replica->refusals = 0;
 }
 
-/* With the lock: after a refusal, keeps jobs of so much work away for a while; after any other
- * failure, fails the device. */
+/* With the lock: after a refusal, makes jobs of `work` or more skip the device for a while. After
+ * any other failure, fails the device. */
 void trivet_replica_fail(trivet_device *device, trivet_replica *replica, double work,
                          trivet_status status, const char *cause);
 
-/* With the lock. The replica is not built. */
+/* With the lock: unlists and frees a replica that is not built. */
 void trivet_replica_free(trivet_replica *replica);
 
 /* These call the driver: only on the device's thread, and without the lock. */

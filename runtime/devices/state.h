@@ -26,17 +26,17 @@ typedef struct trivet_device trivet_device;
 typedef uint64_t trivet_device_set;
 _Static_assert(TRIVET_MAX_DEVICES <= 64, "a set must hold every device");
 
-/* One resident on one device. The device owns it, since it may outlive the resident. */
+/* A device's copy of one resident. The device owns it, since it may outlive the resident. */
 typedef struct trivet_replica {
     LIST_ENTRY(trivet_replica) link;
-    trivet_resident *resident; /* NULL once that is destroyed */
+    trivet_resident *resident; /* NULL once the resident is destroyed */
     void *handle;
     _Atomic(const trivet_backend_operation *) built; /* what made `handle`; or NULL */
-    _Atomic(uint64_t) version; /* of the resident, as uploaded or followed; 0 for none */
-    atomic_bool wanted;        /* until the device's thread has tried to bring it up to date */
-    unsigned attempts;         /* at that */
+    _Atomic(uint64_t) version; /* the resident's version that it matches; 0 for none */
+    atomic_bool wanted;        /* an update was requested, and has not been tried yet */
+    unsigned attempts;         /* how many updates have been tried */
 
-    /* After the device had no room: jobs of this much work or more stay away for a while. */
+    /* After the device ran out of memory: jobs of this much work or more skip it for a while. */
     _Atomic(double) refused_work;
     _Atomic(uint64_t) refused_until_ns;
     atomic_uint refusals;
@@ -45,7 +45,7 @@ typedef struct trivet_replica {
 
 typedef enum trivet_role {
     TRIVET_ROLE_HOST,   /* the CPU, which is always open and keeps no replicas */
-    TRIVET_ROLE_DRIVER, /* stands for a backend; starting it finds the backend's devices */
+    TRIVET_ROLE_DRIVER, /* a backend's placeholder; starting it finds the backend's devices */
     TRIVET_ROLE_DEVICE
 } trivet_role;
 
@@ -63,14 +63,14 @@ struct trivet_device {
     _Atomic(trivet_device *) next; /* in order of preference; entries are only ever added */
     trivet_role role;
     size_t slot;   /* in trivet_resident.replicas; the CPU has the last */
-    bool replaced; /* a driver whose devices follow it */
+    bool replaced; /* a placeholder whose devices have been found, and follow it in the list */
     trivet_candidate candidate;
     _Atomic(trivet_device *) twin; /* the first entry for the same hardware, if it is another */
 
     trivet_device_info info;
     _Atomic(trivet_device_state) state;
     atomic_bool screens_only;
-    atomic_uint failures; /* in a row; a job that succeeds clears it, without the lock */
+    atomic_uint failures; /* consecutive; a job that succeeds clears it, without the lock */
     _Atomic(uint64_t) retry_at_ns;
     bool start_wanted;
     unsigned starts;
@@ -79,17 +79,17 @@ struct trivet_device {
     atomic_bool opened;
     LIST_HEAD(, trivet_replica) replicas;
 
-    /* Whatever may hang in a driver runs on this thread, which lives only while it has actions. */
+    /* Driver calls that may hang run on this thread, which exists only while it has actions. */
     pthread_t thread;
     bool running, joinable;
     _Atomic(trivet_device_action) action;
-    _Atomic(uint64_t) deadline_ns; /* for the step in hand; set by the thread, without the lock */
-    _Atomic(const char *) step;    /* likewise; such as "compiling" */
+    _Atomic(uint64_t) deadline_ns; /* of the current step; the thread sets it without the lock */
+    _Atomic(const char *) step;    /* the step's name, such as "compiling"; set the same way */
 
     atomic_size_t users; /* jobs in flight, counted without the lock */
 
     uint64_t outages;                  /* how often it was set aside or lost */
-    trivet_device_counters counters[]; /* one set, unless it stands for a backend */
+    trivet_device_counters counters[]; /* one set; none for a placeholder */
 };
 
 struct trivet_resident {
@@ -105,7 +105,7 @@ struct trivet_resident {
     _Atomic(trivet_replica *) replicas[TRIVET_MAX_DEVICES];
 
     LIST_ENTRY(trivet_resident) link;
-    unsigned pins; /* the owner, and whoever else is using it */
+    unsigned pins; /* references: the owner's, and one for each other user */
     bool retired;  /* its owner has destroyed it */
     void (*release)(void *owner);
     void *owner;
@@ -132,34 +132,34 @@ struct trivet_runtime {
     uint64_t timeout_ns, retry_ns;
     trivet_device *devices;
     trivet_device *host;
-    trivet_device *picked; /* by the options, once it has been found */
+    trivet_device *picked; /* the device that the options name, once it has been found */
     atomic_bool host_only; /* no other device can ever serve */
     atomic_bool awake;     /* under "auto": devices are worth starting; set without the lock */
     char cpu_kernel[64];
 
     /* Where devices share the work. */
-    trivet_workers *subjob_threads; /* a thread for each, to wait on its part */
+    trivet_workers *subjob_threads; /* one for each device, to wait for its subjob */
     _Atomic(trivet_set_name *) set_names;
-    _Atomic(uint64_t) discards; /* replicas of destroyed residents, whose room others may want */
+    _Atomic(uint64_t) discards; /* counts freed replicas, whose memory others can now use */
 
     LIST_ENTRY(trivet_runtime) link;
     trivet_fork_guard fork_guard;
     LIST_HEAD(, trivet_resident) residents;
     trivet_resident *own_residents[TRIVET_OPERATION_COUNT]; /* of operations with no host copy */
     size_t slots;
-    unsigned holders; /* references: the caller's, and one for each running device thread */
+    unsigned references; /* the caller's, and one for each running device thread */
     atomic_bool closing;
 
     trivet_log_callback *on_log;
     trivet_event_callback *on_event;
     void *user_data;
     atomic_bool muted;     /* changed without the lock */
-    atomic_uint callbacks; /* those in progress, counted without the lock */
+    atomic_uint callbacks; /* how many are running, counted without the lock */
     trivet_device_info events[TRIVET_MAX_EVENTS];
     size_t events_queued, events_taken;
     bool announcing;
 
-    /* CPU time that a device could have saved while the runtime slept, added without the lock. */
+    /* CPU time that a device could have saved before `awake` was set, added without the lock. */
     _Atomic(uint64_t) demand_ns;
 
     uint64_t created_ns;

@@ -1,6 +1,6 @@
-/* A job walks down the runtime's devices until one has done it. Where backends are named it waits
- * for each to be ready. Under "auto" it never waits: it sets the device going, and takes the CPU.
- * Where several devices share the work, sharing/share.c takes the job instead. */
+/* Tries a job on the runtime's devices in order, until one completes it. If the caller named
+ * backends, it waits for each device to be ready. Under "auto" it never waits: it starts the device
+ * in the background, and uses the CPU. If devices share the work, sharing/share.c takes the job. */
 #include "runtime/dispatch/dispatch.h"
 
 #include "runtime/base/support.h"
@@ -12,14 +12,14 @@
 #include "runtime/dispatch/sharing/share.h"
 #include "runtime/os/platform.h"
 
-/* While a device warms up, the CPU takes a long job in parts of this many multiply-adds a thread
+/* While a device warms up, the CPU runs a long job in ranges of this many multiply-adds a thread
  * (tens of milliseconds), so that the device can take over. Fewer rows would waste bandwidth. */
-#define PART_WORK 4e9
+#define RANGE_WORK 4e9
 enum {
-    LEAST_PART_ROWS = 256,
+    LEAST_RANGE_ROWS = 256,
     LAUNCH_NS = 12000,          /* a device cannot speed up a job that is shorter */
     WORTH_START_NS = 500000000, /* CPU time that pays for starting a driver */
-    WORTH_UPLOAD_NS = 2000000   /* and the least that pays for preparing a replica */
+    WORTH_UPLOAD_NS = 2000000   /* the least CPU time that pays for preparing a replica */
 };
 
 typedef struct call {
@@ -28,13 +28,13 @@ typedef struct call {
     trivet_job *job;
     trivet_trace *trace;
     size_t first;     /* the first row that is not done */
-    trivet_size left; /* from there on */
+    trivet_size left; /* the rows that are not done */
     bool may_probe;
 
-    /* Of the walk in hand. */
+    /* The state of the current pass over the devices. */
     uint64_t now_ns;
     trivet_reason reason;
-    bool warming;              /* a device that was passed may serve later */
+    bool warming;              /* a device that was skipped may be ready later */
     const trivet_device *full; /* the last device that had no room */
     const trivet_device *ran_on;
     trivet_failure failure;
@@ -69,7 +69,7 @@ static bool needs_waking(const call *self, const trivet_device *device) {
     return state == TRIVET_DEVICE_SET_ASIDE && self->now_ns >= device->retry_at_ns;
 }
 
-static trivet_reason nudge_device(call *self, trivet_device *device) {
+static trivet_reason request_device(call *self, trivet_device *device) {
     if (needs_waking(self, device)) {
         trivet_process_lock();
         trivet_device_wake(device);
@@ -93,8 +93,8 @@ static trivet_reason await_replica(call *self, trivet_device *device) {
     return trivet_failure_note(&self->failure, device, status, error.message);
 }
 
-/* A host copy that keeps changing is uploaded only as often as its jobs pay for. */
-static trivet_reason nudge_replica(call *self, trivet_device *device) {
+/* Requests an upload once the CPU time that it could have saved is twice the last upload's. */
+static trivet_reason request_replica(call *self, trivet_device *device) {
     trivet_resident *resident = self->resident;
     const trivet_replica *replica = resident->replicas[device->slot];
     if (!self->warming && !(replica && replica->wanted) &&
@@ -125,11 +125,11 @@ static bool lacks_room(const call *self, const trivet_device *device) {
 static trivet_reason make_ready(call *self, trivet_device *device) {
     const bool automatic = self->runtime->choice.automatic;
     if (lacks_room(self, device)) return TRIVET_REASON_NO_MEMORY;
-    const trivet_reason reason = (automatic ? nudge_device : await_device)(self, device);
+    const trivet_reason reason = (automatic ? request_device : await_device)(self, device);
     if (reason != TRIVET_REASON_PREFERRED) return reason;
     if (!trivet_device_can_run(device, self->job->operation)) return TRIVET_REASON_INEXACT;
     if (trivet_resident_is_on(self->resident, device)) return TRIVET_REASON_PREFERRED;
-    return (automatic ? nudge_replica : await_replica)(self, device);
+    return (automatic ? request_replica : await_replica)(self, device);
 }
 
 /* Runs the next `rows` of the job. `reason` is why the device was chosen. */
@@ -170,15 +170,15 @@ static trivet_reason run_on_faster(call *self, trivet_device *device) {
 static size_t rows_for_host(const call *self) {
     const trivet_size left = self->left;
     if (!self->warming) return left.rows;
-    if (left.rows < 2 * LEAST_PART_ROWS || left.row_work * (double)left.rows < 2 * PART_WORK)
+    if (left.rows < 2 * LEAST_RANGE_ROWS || left.row_work * (double)left.rows < 2 * RANGE_WORK)
         return left.rows;
     const double threads = (double)trivet_workers_threads(self->runtime->services.workers);
-    const double part_rows = PART_WORK * threads / left.row_work;
-    if (2 * part_rows > (double)left.rows) return left.rows;
-    return trivet_max((size_t)part_rows, LEAST_PART_ROWS);
+    const double range_rows = RANGE_WORK * threads / left.row_work;
+    if (2 * range_rows > (double)left.rows) return left.rows;
+    return trivet_max((size_t)range_rows, LEAST_RANGE_ROWS);
 }
 
-/* The time that jobs spend without a device, or are about to, is what sets it going. */
+/* Starts the GPU once CPU time, spent plus projected, reaches WORTH_START_NS. */
 static void add_demand(const call *self, size_t rows_done) {
     trivet_runtime *runtime = self->runtime;
     const uint64_t end_ns = trivet_now_ns();
@@ -186,8 +186,8 @@ static void add_demand(const call *self, size_t rows_done) {
     if (ns < LAUNCH_NS) return;
     if (self->ran_on == runtime->host && self->failure.status == TRIVET_OK) {
         const trivet_plan plan = {TRIVET_SIDE_CPU, TRIVET_PURPOSE_MEASURE, rows_done, 0};
-        const trivet_size part = {rows_done, self->left.row_work};
-        trivet_placement_record(self->resident->placement, &plan, part, self->now_ns, end_ns);
+        const trivet_size done = {rows_done, self->left.row_work};
+        trivet_placement_record(self->resident->placement, &plan, done, self->now_ns, end_ns);
     }
     self->resident->demand_ns += ns;
     if (runtime->awake) return;
@@ -214,7 +214,7 @@ static void recall_refusal(call *self, const trivet_device *device) {
     trivet_process_unlock();
 }
 
-/* Has some of the rows done, or fails. */
+/* Tries each device in order. Returns true if one completed some rows. */
 static bool walk(call *self) {
     self->now_ns = self->runtime->choice.automatic ? trivet_now_ns() : 0;
     self->reason = TRIVET_REASON_PREFERRED;
@@ -226,7 +226,7 @@ static bool walk(call *self) {
         if (!trivet_device_is_in_play(device)) continue;
         const trivet_reason obstacle = try_device(self, device);
         if (obstacle == TRIVET_REASON_PREFERRED) return true;
-        /* A driver that has just given way to its devices, or has none. */
+        /* Skip a driver's placeholder once discovery has finished. */
         if (!trivet_device_is_in_play(device)) continue;
         if (obstacle == TRIVET_REASON_NO_MEMORY) self->full = device;
         self->reason = trivet_further(self->reason, obstacle);

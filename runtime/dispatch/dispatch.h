@@ -1,10 +1,10 @@
-/* The one way from an operation to a device. */
+/* Runs operations' jobs on devices, and keeps the devices' copies of their data up to date. */
 #ifndef TRIVET_RUNTIME_DISPATCH_DISPATCH_H
 #define TRIVET_RUNTIME_DISPATCH_DISPATCH_H
 
 #include "runtime/backend.h"
 
-/* A host copy, as the runtime knows it: its lock, its version and its replicas. */
+/* The runtime's record of a host copy: its lock, its version and its replicas. */
 typedef struct trivet_resident trivet_resident;
 
 const trivet_services *trivet_runtime_services(trivet_runtime *runtime);
@@ -19,9 +19,9 @@ trivet_status trivet_resident_create(trivet_runtime *runtime, trivet_operation o
 
 typedef void trivet_release(void *owner);
 
-/* A driver that is stuck, or a long compilation, may still be reading the host copy. So it is freed
- * by `release(owner)`: usually at once, else later on another thread, with the runtime's services
- * still there. `resident` may be NULL, and so may `release`. */
+/* A stuck driver or a long compilation may still be reading the host copy, so `release(owner)`
+ * frees it: usually at once, else later on another thread, while the runtime's services still
+ * exist. `resident` may be NULL, and so may `release`. */
 void trivet_resident_destroy(trivet_resident *resident, trivet_release *release, void *owner);
 
 bool trivet_resident_belongs_to(const trivet_resident *resident, const trivet_runtime *runtime);
@@ -33,12 +33,12 @@ trivet_resident *trivet_runtime_resident(trivet_runtime *runtime, trivet_operati
 void trivet_resident_begin_read(trivet_resident *resident);
 void trivet_resident_end_read(trivet_resident *resident);
 
-/* Shuts out all other callers, to change state that backends do not copy, such as holds. The host
- * copy stands still, so the caller may dispatch, and does not wait for an upload. */
+/* Excludes all other callers, to change state that backends do not copy, such as holds. The host
+ * copy must not change. So this does not wait for uploads, and the caller may dispatch. */
 void trivet_resident_begin_exclusive(trivet_resident *resident);
 void trivet_resident_end_exclusive(trivet_resident *resident);
 
-/* Also waits for uploads, to change the host copy. The caller must not dispatch meanwhile. */
+/* The same, to change the host copy: waits for uploads too, and the caller must not dispatch. */
 void trivet_resident_begin_write(trivet_resident *resident);
 /* `changed` makes every replica stale. */
 void trivet_resident_end_write(trivet_resident *resident, bool changed);

@@ -19,7 +19,7 @@ static inline trivet_reason trivet_further(trivet_reason a, trivet_reason b) {
     return trivet_reason_distance(a) >= trivet_reason_distance(b) ? a : b;
 }
 
-/* Whether it fails a call that may not fall back. */
+/* Whether this reason fails a call when fallback is off. */
 static inline bool trivet_reason_is_failure(trivet_reason reason) {
     return trivet_reason_distance(reason) >= trivet_reason_distance(TRIVET_REASON_SET_ASIDE);
 }

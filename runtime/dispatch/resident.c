@@ -1,4 +1,4 @@
-/* Making, locking and destroying residents. */
+/* Creates, locks and destroys residents. */
 #include "runtime/dispatch/dispatch.h"
 
 #include "runtime/base/support.h"
@@ -11,8 +11,8 @@
 
 #include <stdlib.h>
 
-/* Gives it what dispatch needs under the runtime's choice. False if there is no memory. */
-static bool equip(trivet_resident *resident) {
+/* Allocates the state that the runtime's kind of dispatch needs. False if there is no memory. */
+static bool create_dispatch_state(trivet_resident *resident) {
     const trivet_choice *choice = &resident->runtime->choice;
     if (choice->shares) {
         resident->layout = trivet_layout_create();
@@ -35,7 +35,7 @@ trivet_status trivet_resident_create(trivet_runtime *runtime, trivet_operation o
     resident->version = 1;
     resident->pins = 1;
     trivet_rwlock_init(&resident->lock);
-    if (!equip(resident)) {
+    if (!create_dispatch_state(resident)) {
         trivet_resident_free(resident);
         return trivet_out_of_memory(error);
     }
@@ -46,7 +46,7 @@ trivet_status trivet_resident_create(trivet_runtime *runtime, trivet_operation o
     return TRIVET_OK;
 }
 
-/* Where it costs only a moment, the devices' memory is free again when this returns. */
+/* Waits for the devices to free the replicas, unless they are busy with other work or stuck. */
 static void retire(trivet_resident *resident) {
     trivet_runtime *runtime = resident->runtime;
     bool has_replica[TRIVET_MAX_DEVICES];
@@ -97,7 +97,7 @@ void trivet_resident_end_exclusive(trivet_resident *resident) {
     trivet_rwlock_end_write(&resident->lock);
 }
 
-/* Uploads are waited for outside the resident's lock, so that readers go on meanwhile. */
+/* Waits for uploads without the resident's lock, so that readers can run meanwhile. */
 void trivet_resident_begin_write(trivet_resident *resident) {
     for (;;) {
         trivet_resident_begin_exclusive(resident);

@@ -1,4 +1,4 @@
-/* Does now, and waits for, all that calls would otherwise set going. */
+/* Starts the devices and uploads the residents now, so that later calls need not. */
 #include "runtime/base/support.h"
 #include "runtime/devices/device.h"
 #include "runtime/devices/device_thread.h"
@@ -7,8 +7,8 @@
 #include "runtime/dispatch/sharing/group.h"
 #include "runtime/dispatch/sharing/share.h"
 
-/* Tests every device. Each backend's best stays open, to serve or to stand by; the others give
- * their memory back, since calls would reach them only after a failure. */
+/* Tests every device. Each backend's best stays open. The others are closed to free their memory,
+ * since calls would reach them only after a failure. */
 static void test_devices(trivet_runtime *runtime) {
     const trivet_backend *served = NULL;
     TRIVET_EACH_DEVICE (device, runtime) {

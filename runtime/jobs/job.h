@@ -16,13 +16,12 @@ typedef struct trivet_job {
     /* The queries, or input rows, to do. There is at least one. */
     size_t first;
     size_t count;
-    /* About how many multiply-adds that is. Jobs on one host copy with like counts and work are
-     * taken to last alike. */
+    /* The estimated multiply-adds. Dispatch assumes that jobs on one host copy take about the same
+     * time if their counts and work are about the same. */
     double work;
-    /* Set by dispatch for a device that lacks the defined arithmetic, if the operation can_screen.
-     */
+    /* Set by dispatch for a device that lacks the defined arithmetic. See can_screen. */
     bool screen_only;
-    /* It is one of several that make up a call, which ops/ then counts as a whole. */
+    /* Dispatch leaves the job out of the statistics, since ops/ counts the whole call. */
     bool is_uncounted;
 } trivet_job;
 

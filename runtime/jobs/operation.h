@@ -4,7 +4,7 @@
 
 #include <trivet/runtime.h>
 
-/* A line here gives an operation its slot in every vtable, its statistics and its turn in
+/* A line here gives an operation a slot in every vtable, statistics, and a known-answer test at
  * admission. Its descriptor is trivet_NAME_operation, in its folder of ops/. */
 #define TRIVET_OPERATIONS(X) \
     X(SEARCH, search)        \
@@ -43,12 +43,11 @@ typedef struct trivet_operation_descriptor {
     size_t job_bytes; /* of its job, which begins with a trivet_job */
     /* Whether its objects make their own residents. If not, each runtime has one for it. */
     bool has_host_copy;
-    /* Its jobs give callers no answers, so it has no statistics and no `ask`. */
+    /* Its jobs produce no results to compare, so it has no statistics and no `ask`. */
     bool is_internal;
     /* A device that lacks the defined arithmetic may screen its jobs, for the CPU to finish. */
     bool can_screen;
-    /* The known-answer test: makes fixed jobs that reach its kernels, and has the tester run them.
-     */
+    /* The known-answer test: has the tester run fixed jobs that reach each of its kernels. */
     trivet_status (*ask)(trivet_tester *tester, trivet_answers *out_answers, trivet_error *error);
 } trivet_operation_descriptor;
 

@@ -34,7 +34,7 @@ static void after_fork_in_parent(void) {
 
 static void after_fork_in_child(void) {
     init_waits();
-    /* One vendor's drivers share state, so to have started any of them rules out all. */
+    /* One vendor's drivers share state, so if the parent loaded any driver, all are refused. */
     drivers_inherited = drivers_started;
     trivet_fork_guard *guard;
     TAILQ_FOREACH (guard, &guards, link) guard->in_child(guard->context);

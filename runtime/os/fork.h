@@ -32,7 +32,7 @@ void trivet_fork_allow(void);
  * process that had loaded one. */
 trivet_status trivet_fork_claim_drivers(trivet_error *error);
 
-/* With the process lock: that reason, or NULL if this process may use drivers. */
+/* With the process lock: why this process may not use drivers, or NULL if it may. */
 const char *trivet_fork_driver_refusal(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* Dealing rows by speed, on made-up devices whose time is a launch and so much a row. */
+/* Splitting rows by speed, on made-up devices whose time is a launch and so much a row. */
 #include "tests/dispatch/mock.h"
 
 #include "runtime/base/support.h"
@@ -26,20 +26,21 @@ static double call(size_t rows) {
     double total_ns = 0;
     for (size_t at = 0; at < DEVICES; at++) devices[at].rows = 0;
     for (size_t left = rows; left;) {
-        trivet_hand hands[DEVICES];
-        for (size_t at = 0; at < DEVICES; at++) hands[at] = (trivet_hand){at, devices[at].load, 0};
-        trivet_balance_deal(balance, job, left, hands, DEVICES);
+        trivet_quota quotas[DEVICES];
+        for (size_t at = 0; at < DEVICES; at++)
+            quotas[at] = (trivet_quota){at, devices[at].load, 0};
+        trivet_balance_split(balance, job, left, quotas, DEVICES);
         double longest_ns = 0;
         for (size_t at = 0; at < DEVICES; at++) {
-            if (!hands[at].rows) continue;
-            if (hands[at].rows > left) ck_abort_msg("more rows are dealt than there are");
-            const double ns = devices[at].launch_ns + devices[at].row_ns * (double)hands[at].rows;
-            trivet_balance_record(balance, job, at, hands[at].rows, (uint64_t)ns);
+            if (!quotas[at].rows) continue;
+            if (quotas[at].rows > left) ck_abort_msg("more rows are given out than there are");
+            const double ns = devices[at].launch_ns + devices[at].row_ns * (double)quotas[at].rows;
+            trivet_balance_record(balance, job, at, quotas[at].rows, (uint64_t)ns);
             longest_ns = fmax(longest_ns, ns);
-            devices[at].rows += hands[at].rows;
-            left -= hands[at].rows;
+            devices[at].rows += quotas[at].rows;
+            left -= quotas[at].rows;
         }
-        if (longest_ns == 0) ck_abort_msg("no row is dealt");
+        if (longest_ns == 0) ck_abort_msg("no row is given out");
         total_ns += longest_ns;
     }
     return total_ns;

@@ -11,7 +11,7 @@ static bool is_down(const trivet_device *device) {
            (state == TRIVET_DEVICE_STARTING && device->failures);
 }
 
-/* Under "all", a card's second entry serves only while its first cannot. */
+/* Under "all", a card that two backends list uses its second entry only while its first is down. */
 static bool is_member(const trivet_device *device) {
     if (device->role == TRIVET_ROLE_HOST || !trivet_device_is_in_play(device)) return false;
     const trivet_device *twin = device->twin;

@@ -1,4 +1,4 @@
-/* The devices that share a runtime's work, as one call finds them. */
+/* The devices that share a runtime's work, and their state during one call. */
 #ifndef TRIVET_RUNTIME_DISPATCH_SHARING_GROUP_H
 #define TRIVET_RUNTIME_DISPATCH_SHARING_GROUP_H
 
@@ -6,21 +6,21 @@
 
 typedef struct trivet_device_group {
     trivet_resident *resident;
-    trivet_device_set ready;  /* those that can do the operation now, but for the CPU */
+    trivet_device_set ready;  /* the GPUs that can run the operation now */
     trivet_device_set failed; /* in this call */
-    trivet_device_set barred; /* of those, the ones whose shards must go to other devices */
+    trivet_device_set barred; /* failed devices whose shards must go to other devices */
     trivet_reason reason;     /* the furthest so far */
     trivet_failure failure;
 } trivet_device_group;
 
-/* With the lock: loads the drivers and starts all the devices at once, and waits. It fails if one
- * that was named is not there, or as a call would. */
+/* With the lock: loads the drivers, starts all the devices at once, and waits. Fails if a named
+ * device does not exist, or if a call would fail on the devices that started. */
 trivet_status trivet_device_group_start(trivet_runtime *runtime, trivet_error *error);
 
 /* Whether the CPU gets a share. If not, it may still take what no device can. */
 bool trivet_device_group_has_host(const trivet_runtime *runtime);
 
-/* Finds who is ready, and wakes those whose back-off is over. It waits for them only if the call
+/* Finds the ready devices, and wakes those whose back-off is over. Waits for them only if the call
  * would otherwise fail. */
 void trivet_device_group_find_ready(trivet_device_group *group);
 

@@ -3,7 +3,6 @@
 #include "runtime/devices/device.h"
 #include "runtime/devices/events.h"
 #include "runtime/devices/replica.h"
-#include "runtime/dispatch/failover.h"
 #include "runtime/dispatch/sharing/shards.h"
 #include "runtime/os/platform.h"
 
@@ -13,9 +12,9 @@
 enum {
     MOST_HALVINGS = 3,   /* of a shard that is refused, before its device is left out */
     MOST_PLANS = 16,     /* in one call */
-    RETRY_UPLOADS = 100, /* room is sought again only after the time of so many uploads */
-    DRIFT_SHARE = 4,     /* a store that gains or loses this part is laid out anew */
-    GAIN_SHARE = 16      /* shards are moved only to take this part of the rows off the CPU */
+    RETRY_UPLOADS = 100, /* a refused upload is retried only after this many upload times */
+    DRIFT_DIVISOR = 4,   /* a store that grows or shrinks by 1/4 is laid out again */
+    GAIN_DIVISOR = 16    /* shards are moved only to take 1/16 of the rows off the CPU */
 };
 
 trivet_layout *trivet_layout_create(void) {
@@ -50,9 +49,9 @@ static bool are_uploaded(const trivet_resident *resident, trivet_device_set devi
     return true;
 }
 
-/* Whether the shards still begin and end with items, and are of about the size that was meant. */
-static bool suits(const trivet_layout *layout, const trivet_store *store) {
-    const size_t drift = layout->row_count / DRIFT_SHARE;
+/* Whether the shards still end on item boundaries, and are about the size that was planned. */
+static bool is_still_valid(const trivet_layout *layout, const trivet_store *store) {
+    const size_t drift = layout->row_count / DRIFT_DIVISOR;
     return !store || (store->stamps.invalidated_at == layout->invalidated_at &&
                       store->row_count <= layout->row_count + drift &&
                       store->row_count >= layout->row_count - drift);
@@ -64,7 +63,7 @@ static bool is_settled(const trivet_device_group *group) {
     const bool wants_room = layout->is_sharded || layout->holders != layout->ready;
     return layout->is_planned && layout->ready == group->ready &&
            are_uploaded(resident, layout->holders) &&
-           suits(layout, store_of(resident, layout->ready)) &&
+           is_still_valid(layout, store_of(resident, layout->ready)) &&
            (!wants_room || layout->discards == resident->runtime->discards) &&
            (!layout->retry_at_ns || trivet_now_ns() < layout->retry_at_ns);
 }
@@ -92,20 +91,21 @@ static trivet_spread spread_of(const trivet_runtime *runtime) {
                                                                          : TRIVET_SPREAD_ALWAYS;
 }
 
-/* Devices that are full gain nothing by trading rows, as they would whenever one of them fails. */
-static bool is_as_good(const trivet_device_group *group, const trivet_store *store,
-                       const trivet_shard *shards, size_t count) {
+/* Whether to keep the current shards. Otherwise full devices would swap rows when one fails. */
+static bool keeps_shards(const trivet_device_group *group, const trivet_store *store,
+                         const trivet_shard *shards, size_t count) {
     const trivet_resident *resident = group->resident;
     const trivet_layout *layout = resident->layout;
     const trivet_device_set kept = layout->holders & group->ready;
-    if (!layout->is_sharded || !kept || !suits(layout, store) || !are_uploaded(resident, kept))
+    if (!layout->is_sharded || !kept || !is_still_valid(layout, store) ||
+        !are_uploaded(resident, kept))
         return false;
     size_t planned = 0;
     size_t held = 0;
     for (size_t at = 0; at < count; at++) planned += rows_held(shards[at].rows, store->row_count);
     TRIVET_EACH_DEVICE_OF (device, resident->runtime, kept)
         held += rows_held(layout->rows[device->slot], store->row_count);
-    return planned < store->row_count && planned <= held + store->row_count / GAIN_SHARE;
+    return planned < store->row_count && planned <= held + store->row_count / GAIN_DIVISOR;
 }
 
 static void assign(trivet_resident *resident, trivet_device *device, trivet_interval rows) {
@@ -115,12 +115,12 @@ static void assign(trivet_resident *resident, trivet_device *device, trivet_inte
     trivet_replica *replica = resident->replicas[device->slot];
     if (!replica) return;
     replica->version = 0;
-    /* One that is no longer needed gives its memory back, and nobody waits for that. */
+    /* Uploading no rows frees an unused replica's memory. Nothing waits for it. */
     if (!rows.end && replica->built && operation_on(resident, device)->hold_rows)
         (void)trivet_replica_request(device, resident, NULL);
 }
 
-/* `shards` has one for each device that is ready. NULL keeps those that they have. */
+/* `shards` has an entry for each ready device. With NULL, they keep their current rows. */
 static void adopt(trivet_device_group *group, const trivet_shard *shards) {
     trivet_resident *resident = group->resident;
     trivet_layout *layout = resident->layout;
@@ -155,7 +155,7 @@ static void plan(trivet_device_group *group) {
         shards[count++] = (trivet_shard){room, room ? TRIVET_WHOLE_STORE : (trivet_interval){0, 0}};
     }
     if (store) trivet_shards_plan(store, spread_of(resident->runtime), shards, count);
-    const bool is_kept = store && is_as_good(group, store, shards, count);
+    const bool is_kept = store && keeps_shards(group, store, shards, count);
     adopt(group, is_kept ? NULL : shards);
     if (!store || is_kept) return;
     layout->row_count = store->row_count;
@@ -214,7 +214,7 @@ static void forget_refusals(trivet_layout *layout) {
     layout->is_planned = false;
 }
 
-/* With nowhere else to go, the next call tries again. */
+/* Sets when the refusals expire: at once, if there is no CPU to take the rows. */
 static void schedule_retry(const trivet_device_group *group) {
     const trivet_resident *resident = group->resident;
     trivet_layout *layout = resident->layout;
@@ -227,7 +227,7 @@ static void schedule_retry(const trivet_device_group *group) {
     layout->retry_at_ns = trivet_now_ns() + (is_stranded ? 0 : wait_ns);
 }
 
-/* A device that had no room to search in, or has failed and is back, would get its shard again. */
+/* Keeps rows off a device that failed a search but is ready, or it would get its shard again. */
 static void bar_devices(const trivet_device_group *group) {
     trivet_layout *layout = group->resident->layout;
     TRIVET_EACH_DEVICE_OF (device, group->resident->runtime, group->barred & group->ready) {
@@ -289,7 +289,7 @@ void trivet_layout_note_spill(trivet_device_group *group) {
     const trivet_resident *resident = group->resident;
     const trivet_layout *layout = resident->layout;
     const trivet_store *store = store_of(resident, layout->ready);
-    /* A device that is out explains it better. */
+    /* A device's failure is the better explanation. */
     if (trivet_reason_is_failure(group->reason)) return;
     if (layout->refusal.status != TRIVET_OK || !store)
         group->failure.status = trivet_error_set(group->failure.cause, layout->refusal.status, "%s",

@@ -55,8 +55,8 @@ static void keep_hits(void *context, size_t query, const trivet_hit *hits, size_
         memcpy(shard->hits + at * shard->largest_k, hits, count * sizeof *hits);
 }
 
-void trivet_merge_aim(trivet_merge *merge, size_t shard, trivet_interval rows,
-                      trivet_search_job *job) {
+void trivet_merge_attach(trivet_merge *merge, size_t shard, trivet_interval rows,
+                         trivet_search_job *job) {
     job->job.work *= (double)trivet_interval_size(rows) / (double)(job->end_row - job->first_row);
     job->first_row = rows.first;
     job->end_row = rows.end;

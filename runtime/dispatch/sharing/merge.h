@@ -26,15 +26,15 @@ typedef struct trivet_merge {
     trivet_shard_hits shards[TRIVET_MAX_SHARDS];
 } trivet_merge;
 
-/* Makes room for the first of these queries: as many as a bounded memory holds, and at least one.
- * `queries` in the result says which. */
+/* Allocates for the leading queries: as many as fit in a bounded memory, and at least one. Sets
+ * `merge->queries` to them. */
 trivet_status trivet_merge_open(trivet_merge *merge, const trivet_services *services,
                                 const trivet_search_job *job, trivet_interval queries,
                                 size_t shard_count, trivet_error *error);
 
-/* Turns a copy of the job into that of one shard. It may be run more than once. */
-void trivet_merge_aim(trivet_merge *merge, size_t shard, trivet_interval rows,
-                      trivet_search_job *job);
+/* Limits a copy of the job to one shard, whose hits go to the merge. The copy may be run again. */
+void trivet_merge_attach(trivet_merge *merge, size_t shard, trivet_interval rows,
+                         trivet_search_job *job);
 
 /* Once every shard has answered: gives the job its answers. */
 void trivet_merge_deliver(trivet_merge *merge);

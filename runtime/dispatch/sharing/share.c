@@ -2,11 +2,9 @@
 
 #include "runtime/devices/device.h"
 #include "runtime/devices/replica.h"
-#include "runtime/dispatch/failover.h"
 #include "runtime/dispatch/sharing/balance.h"
 #include "runtime/dispatch/sharing/layout.h"
 #include "runtime/dispatch/sharing/subjobs.h"
-#include "runtime/os/platform.h"
 
 enum { MOST_REPEATS = 3 };
 
@@ -15,7 +13,7 @@ typedef struct call {
     trivet_runtime *runtime;
     const trivet_job *job;
     trivet_device_set served;
-    /* Queries that are still to do. A device leaves a range here once at most, as it fails. */
+    /* The ranges of queries still to do. A device adds at most one, when it fails. */
     trivet_interval left[TRIVET_MAX_DEVICES + 1];
     size_t left_count;
     unsigned repeats; /* of a failure on a device that had failed already */
@@ -30,13 +28,12 @@ static bool may_use_host(const trivet_device_group *group) {
     return trivet_device_is_in_play(host) && !(group->failed & trivet_device_bit(host));
 }
 
-static void leave_to_do(call *self, trivet_interval queries) {
+static void add_left(call *self, trivet_interval queries) {
     if (queries.first < queries.end) self->left[self->left_count++] = queries;
 }
 
-/* Whether the device has lately had no room for a subjob of this much work, and the CPU can do it.
- */
-static bool is_spared(call *self, const trivet_device *device, double work) {
+/* Whether the CPU takes this subjob, because the device recently had no memory for one like it. */
+static bool goes_to_host(call *self, const trivet_device *device, double work) {
     if (!self->runtime->fallback || !may_use_host(&self->group) ||
         !trivet_resident_was_refused(self->group.resident, device, work))
         return false;
@@ -51,43 +48,44 @@ static bool split(call *self, trivet_interval queries) {
     trivet_balance *balance = group->resident->balance;
     const trivet_size size = {self->job->count, self->job->work / (double)self->job->count};
     const size_t rows = trivet_interval_size(queries);
-    trivet_device_set takers = group->resident->layout->holders & ~group->failed;
-    if (may_use_host(group) && (!takers || trivet_device_group_has_host(self->runtime)))
-        takers |= trivet_device_bit(self->runtime->host);
+    trivet_device_set usable = group->resident->layout->holders & ~group->failed;
+    if (may_use_host(group) && (!usable || trivet_device_group_has_host(self->runtime)))
+        usable |= trivet_device_bit(self->runtime->host);
 
-    trivet_hand hands[TRIVET_MAX_DEVICES];
+    trivet_quota quotas[TRIVET_MAX_DEVICES];
     trivet_device *devices[TRIVET_MAX_DEVICES];
     size_t count = 0;
-    TRIVET_EACH_DEVICE_OF (device, self->runtime, takers) {
+    TRIVET_EACH_DEVICE_OF (device, self->runtime, usable) {
         devices[count] = device;
-        hands[count++] = (trivet_hand){.slot = device->slot, .load = device->users};
+        quotas[count++] = (trivet_quota){.slot = device->slot, .load = device->users};
     }
     if (!count) return false;
     if (self->runtime->even_shares)
-        trivet_balance_deal_evenly(balance, rows, hands, count);
+        trivet_balance_split_evenly(balance, rows, quotas, count);
     else
-        trivet_balance_deal(balance, size, rows, hands, count);
+        trivet_balance_split(balance, size, rows, quotas, count);
 
     trivet_subjob subjobs[TRIVET_MAX_DEVICES];
-    size_t dealt = 0;
+    size_t used = 0;
     for (size_t at = 0; at < count; at++) {
-        if (!hands[at].rows) continue;
-        const bool spared = is_spared(self, devices[at], size.row_work * (double)hands[at].rows);
-        subjobs[dealt++] =
-            (trivet_subjob){.device = spared ? self->runtime->host : devices[at],
-                            .queries = {queries.first, queries.first + hands[at].rows}};
-        queries.first += hands[at].rows;
+        if (!quotas[at].rows) continue;
+        const bool on_host =
+            goes_to_host(self, devices[at], size.row_work * (double)quotas[at].rows);
+        subjobs[used++] =
+            (trivet_subjob){.device = on_host ? self->runtime->host : devices[at],
+                            .queries = {queries.first, queries.first + quotas[at].rows}};
+        queries.first += quotas[at].rows;
     }
-    leave_to_do(self, queries);
-    self->served |= trivet_subjobs_run(group, self->job, NULL, subjobs, dealt);
-    for (const trivet_subjob *subjob = subjobs; subjob < subjobs + dealt; subjob++) {
+    add_left(self, queries);
+    self->served |= trivet_subjobs_run(group, self->job, NULL, subjobs, used);
+    for (const trivet_subjob *subjob = subjobs; subjob < subjobs + used; subjob++) {
         if (subjob->is_done)
             trivet_balance_record(balance, size, subjob->device->slot,
                                   trivet_interval_size(subjob->queries), subjob->ns);
         else if (self->left_count == TRIVET_COUNT(self->left))
             return false;
         else
-            leave_to_do(self, subjob->queries);
+            add_left(self, subjob->queries);
     }
     return true;
 }
@@ -105,7 +103,7 @@ static size_t list_shards(call *self, trivet_subjob *out_subjobs) {
         if (rows.first >= rows.end) continue;
         const double share =
             (double)trivet_interval_size(rows) / (double)(job->end_row - job->first_row);
-        if (is_spared(self, device, job->job.work * share)) continue;
+        if (goes_to_host(self, device, job->job.work * share)) continue;
         if (next < rows.first)
             out_subjobs[count++] = (trivet_subjob){.device = host, .rows = {next, rows.first}};
         out_subjobs[count++] = (trivet_subjob){.device = device, .rows = rows};
@@ -116,7 +114,7 @@ static size_t list_shards(call *self, trivet_subjob *out_subjobs) {
     return count;
 }
 
-/* No other device has a failed one's rows, so they go to the CPU. True if all are done. */
+/* No other device has a failed device's rows, so the CPU takes them. True if all are done. */
 static bool run_shards(call *self, trivet_merge *merge, trivet_subjob *subjobs, size_t count) {
     trivet_device_group *group = &self->group;
     for (size_t at = 0; at < count; at++) subjobs[at].queries = merge->queries;
@@ -153,15 +151,15 @@ static bool search_shards(call *self, trivet_interval queries) {
         queries.first = merge.queries.end;
     }
     trivet_merge_close(&merge);
-    leave_to_do(self, queries);
-    /* Without the CPU, the next layout moves the failed device's rows to the others. Another call
-     * may lay them out again before this one runs. */
+    add_left(self, queries);
+    /* Without the CPU, the next layout must move the failed device's rows to the others. Another
+     * call may change the layout again before this one retries. */
     if (!is_done && group->failure.status != TRIVET_OK) group->barred = group->failed;
     return is_done || group->failed != had_failed || self->repeats++ < MOST_REPEATS;
 }
 
 /* Enters the layout. False if the group cannot do all of a job on it. */
-static bool gather(trivet_device_group *group) {
+static bool enter_layout(trivet_device_group *group) {
     trivet_layout_enter(group);
     if (trivet_layout_spills(group)) {
         const bool can_spill = group->resident->runtime->fallback && may_use_host(group);
@@ -172,11 +170,11 @@ static bool gather(trivet_device_group *group) {
     return !must_stop(group);
 }
 
-static bool take_turn(call *self) {
+static bool run_next(call *self) {
     const trivet_interval queries = self->left[--self->left_count];
     const trivet_layout *layout = self->group.resident->layout;
     const bool goes_on =
-        gather(&self->group) && (layout->is_sharded ? search_shards : split)(self, queries);
+        enter_layout(&self->group) && (layout->is_sharded ? search_shards : split)(self, queries);
     trivet_layout_leave(&self->group);
     return goes_on && !must_stop(&self->group);
 }
@@ -211,7 +209,7 @@ trivet_status trivet_share(trivet_resident *resident, const trivet_job *job, tri
                  .left = {{job->first, job->first + job->count}},
                  .left_count = 1};
     while (self.left_count)
-        if (!take_turn(&self)) return trivet_failure_explain(&self.group.failure, runtime, error);
+        if (!run_next(&self)) return trivet_failure_explain(&self.group.failure, runtime, error);
     trace_devices(trace, runtime, self.served, self.group.reason);
     return TRIVET_OK;
 }
@@ -221,8 +219,9 @@ trivet_status trivet_share_prepare(trivet_resident *resident, trivet_error *erro
     trivet_device_group group = {.resident = resident, .failure = {.cause = &cause}};
     trivet_resident_begin_read(resident);
     /* Where every device only screens, there is nothing to prepare and nothing has failed. */
-    const bool is_usable = gather(&group) && (resident->layout->holders || may_use_host(&group) ||
-                                              !trivet_reason_is_failure(group.reason));
+    const bool is_usable =
+        enter_layout(&group) && (resident->layout->holders || may_use_host(&group) ||
+                                 !trivet_reason_is_failure(group.reason));
     trivet_layout_leave(&group);
     trivet_resident_end_read(resident);
     return is_usable ? TRIVET_OK : trivet_failure_explain(&group.failure, resident->runtime, error);

@@ -1,11 +1,11 @@
-/* Dispatch for a runtime whose devices work together.
+/* Dispatch for a runtime whose devices share the work.
  *
- *     group     who is ready                    layout, shards   who holds which rows
- *     balance  who gets how many queries       subjobs            running them at once
- *     merge    the shards' answers             crew             the names in the report
+ *     group    which devices are ready         layout, shards  which rows each device holds
+ *     balance  how many queries each one gets  subjobs         running them all at once
+ *     merge    joining the shards' answers
  *
- * A resident that is copied has its job's queries dealt out, and a sharded one has every query put
- * to every shard. What a device fails to do is dealt again, to the others. */
+ * If each device has a whole copy of the resident, the job's queries are split among them. If it is
+ * sharded, every shard gets every query. Work that a device fails to do goes to the others. */
 #ifndef TRIVET_RUNTIME_DISPATCH_SHARING_SHARE_H
 #define TRIVET_RUNTIME_DISPATCH_SHARING_SHARE_H
 
@@ -15,7 +15,7 @@
 trivet_status trivet_share(trivet_resident *resident, const trivet_job *job, trivet_trace *trace,
                            trivet_error *error);
 
-/* Lays the resident out and uploads it. It fails where a call would. The caller holds no lock. */
+/* Plans the resident's layout and uploads it. Fails if a call would. The caller holds no lock. */
 trivet_status trivet_share_prepare(trivet_resident *resident, trivet_error *error);
 
 #endif

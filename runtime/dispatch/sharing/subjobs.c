@@ -1,6 +1,5 @@
-/* A backend carries a job on from the thread that waits for it, so each device needs one. They are
- * the runtime's subjob_threads, which stand apart from the workers that the CPU's own subjob is
- * given. */
+/* A backend advances a job on the thread that waits for it, so each device needs a thread. These
+ * are the runtime's subjob_threads, and not the workers, which the CPU's own subjob needs. */
 #include "runtime/dispatch/sharing/subjobs.h"
 
 #include "runtime/os/platform.h"
@@ -21,7 +20,7 @@ typedef struct round_of_subjobs {
     size_t count;
 } round_of_subjobs;
 
-/* The last subjob comes first, since it is the CPU's if that has one, and the caller takes it. */
+/* In reverse: the calling thread takes piece 0, and the CPU's subjob, if any, is the last. */
 static void run_subjob(void *context, size_t piece, size_t slot) {
     (void)slot;
     round_of_subjobs *round = context;
@@ -34,7 +33,7 @@ static void run_subjob(void *context, size_t piece, size_t slot) {
     own.job.first = subjob->queries.first;
     own.job.count = trivet_interval_size(subjob->queries);
     own.job.work *= (double)own.job.count / (double)round->job->count;
-    if (round->merge) trivet_merge_aim(round->merge, index, subjob->rows, &own.search);
+    if (round->merge) trivet_merge_attach(round->merge, index, subjob->rows, &own.search);
 
     const uint64_t start_ns = trivet_now_ns();
     subjob->obstacle =
