@@ -1,5 +1,6 @@
 #include "runtime/devices/admission.h"
 
+#include "runtime/base/float_mode.h"
 #include "runtime/devices/device.h"
 #include "runtime/devices/events.h"
 #include "runtime/devices/lifetime.h"
@@ -26,8 +27,8 @@ static trivet_status run_on_gpu(tester *self, const trivet_job *job, trivet_erro
     trivet_device_begin_step(device, "compiling", trivet_long_timeout_ns(runtime));
     if (is_new)
         TRIVET_TRY(trivet_replica_build(device, job->operation, job->host_copy, replica, error));
-    /* With twice the time-out, the backend's own expires first, and it names the cause better. A
-     * device that is really the CPU compiles further as it launches. */
+    /* Allow twice the time-out, so that the backend's own, which has a better message, expires
+     * first. A device that runs on the CPU needs longer, since it also compiles at launch. */
     const uint64_t timeouts = device->candidate.is_host ? TRIVET_COMPILE_TIMEOUTS : 1;
     trivet_device_begin_step(device, "being tested", 2 * timeouts * runtime->timeout_ns);
     if (is_new || !trivet_replica_follows(replica, job->host_copy))
@@ -42,6 +43,7 @@ static trivet_status run(trivet_tester *base, trivet_job *job, trivet_error *err
     job->screen_only = self->screen_only;
     if (device->role == TRIVET_ROLE_HOST) return trivet_device_run(device, NULL, job, error);
     const trivet_status status = run_on_gpu(self, job, error);
+    (void)trivet_float_mode_enter(); /* a driver or its compiler may have changed the mode */
     if (status == TRIVET_OK) return status;
     /* Reported at once, since freeing a failed device's replica may never return. */
     trivet_process_lock();
@@ -62,6 +64,7 @@ static trivet_status ask(trivet_device *device, trivet_operation operation, size
                    .device = device,
                    .screen_only = screen_only};
     memset(out_answers, 0, sizeof *out_answers);
+    (void)trivet_float_mode_enter(); /* opening the device may have changed the mode */
     const trivet_status status = trivet_operations[operation]->ask(&self.base, out_answers, error);
     drop_replica(&self.base);
     return status;
