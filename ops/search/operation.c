@@ -1,5 +1,6 @@
 /* The search operation's descriptor and known-answer test. */
 #include "ops/collection/insertion.h"
+#include "ops/collection/tags.h"
 #include "ops/known_answers.h"
 #include "ops/search/queries.h"
 
@@ -13,7 +14,7 @@ enum {
     SKILLS = 3, /* so that agents straddle tiles */
     VECTORS = ITEMS * SKILLS,
     TERMS = VECTORS + TRIVET_TILE_ROWS, /* to the end of the last tile */
-    CHANGED_ROW = 42 * SKILLS,
+    CHANGED_AGENT = 42,
     LEAST_QUERIES = 24, /* too many for the narrow screen */
     MOST_QUERIES = 200,
     K = 5,
@@ -39,16 +40,17 @@ typedef struct questions {
 
 static const char *const tags[] = {"even", "odd"};
 
-/* Gives an agent the attribute that filters test, and a term for its score. */
+/* Draws an agent's attributes, and the term that they would add to its score. */
 static void describe_agent(questions *self, size_t item) {
     trivet_store *store = &self->collection.store;
-    float drawn[2];
+    float drawn[3];
     trivet_draw(&self->seed, drawn, 1, TRIVET_COUNT(drawn), 1.0F);
     store->min_scores[item] = -INFINITY;
     for (size_t row = item * SKILLS; row < (item + 1) * SKILLS; row++) {
         store->attributes[0][row] = drawn[0];
+        store->attributes[1][row] = drawn[1];
         trivet_stamp_attribute(&store->stamps, row);
-        self->terms[row] = 0.2F * drawn[1];
+        self->terms[row] = 0.2F * drawn[2];
     }
 }
 
@@ -69,17 +71,20 @@ static trivet_status insert(questions *self, trivet_matrix vectors, trivet_error
     return status;
 }
 
-/* Gives one agent the first queries' vectors. A GPU applies this write with a kernel. */
+/* Gives one agent the other tag, new attributes, and the first queries' vectors, so that it is the
+ * best for them. A GPU applies this write with a kernel. */
 static trivet_status change_agent(questions *self, trivet_error *error) {
+    const size_t first = CHANGED_AGENT * SKILLS;
     const trivet_matrix vectors = trivet_matrix_of(self->vectors[VECTORS], SKILLS, DIMENSION);
+    trivet_tags_clear(&self->collection, first, first + SKILLS);
+    trivet_tags_add(&self->collection, (trivet_names){&tags[1], 1}, first, first + SKILLS);
+    describe_agent(self, CHANGED_AGENT);
     trivet_quantiser quantiser;
     trivet_status status = trivet_quantiser_open(&quantiser, &self->collection, error);
     if (status == TRIVET_OK)
-        status =
-            trivet_quantiser_read(&quantiser, &vectors, "row",
-                                  trivet_stored_rows(&self->collection.store), CHANGED_ROW, error);
-    if (status == TRIVET_OK)
-        trivet_quantiser_quantise(&quantiser, CHANGED_ROW, CHANGED_ROW + SKILLS);
+        status = trivet_quantiser_read(&quantiser, &vectors, "row",
+                                       trivet_stored_rows(&self->collection.store), first, error);
+    if (status == TRIVET_OK) trivet_quantiser_quantise(&quantiser, first, first + SKILLS);
     trivet_quantiser_close(&quantiser);
     return status;
 }
@@ -117,7 +122,7 @@ static trivet_status search(questions *self, size_t first_vector, size_t count, 
                                           .k = k,
                                           .min_score = -INFINITY,
                                           .attributes = &self->attributes,
-                                          .attribute_defaults = &(float){NAN}};
+                                          .attribute_defaults = (const float[]){NAN, NAN}};
     trivet_query_list list;
     trivet_search_job job;
     trivet_status status = trivet_query_list_open(&list, &self->collection, &request, &job, error);
@@ -139,11 +144,12 @@ static trivet_status search(questions *self, size_t first_vector, size_t count, 
 /* Searches a batch, writes, then searches one query (other kernels) and a batch with a large k. */
 static trivet_status ask_of_roster(questions *self, trivet_error *error) {
     const trivet_collection_shape shape = {
-        .dimension = DIMENSION, .attribute_count = 1, .storage = TRIVET_FLOAT32, .grouped = true};
+        .dimension = DIMENSION, .attribute_count = 2, .storage = TRIVET_FLOAT32, .grouped = true};
     /* A batch of more queries than compute units is selected by another kernel than one query. */
     const size_t count =
         trivet_min(trivet_max(self->tester->compute_units + 1, LEAST_QUERIES), MOST_QUERIES);
     TRIVET_TRY(trivet_collection_init(&self->collection, self->tester->services, shape, error));
+    TRIVET_TRY(trivet_name_set_add(&self->attributes, "load", error));
     TRIVET_TRY(trivet_name_set_add(&self->attributes, "cost", error));
     TRIVET_TRY(insert(self, trivet_draw_vectors(&self->seed, self->vectors, 0, VECTORS), error));
     trivet_draw_vectors(&self->seed, self->vectors, VECTORS, count);
