@@ -67,7 +67,6 @@ START_TEST(run_on_target) {
     running->run();
     expect_guards_intact();
 }
-END_TEST
 
 static void record(TestResult **results, double elapsed) {
     printf(" %6.2f s\n", elapsed);

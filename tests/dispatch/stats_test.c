@@ -73,7 +73,6 @@ START_TEST(fallbacks_count_by_reason_on_the_device_that_answered) {
     expect_text(TRIVET_STATS_PROMETHEUS, "device=\"alpha:0\",state=\"ready\"} 0\n");
     end();
 }
-END_TEST
 
 START_TEST(call_with_nowhere_to_go_counts_as_a_failure_alone) {
     begin("alpha");
@@ -86,7 +85,6 @@ START_TEST(call_with_nowhere_to_go_counts_as_a_failure_alone) {
     ck_assert_str_eq(usage_of(search), "alpha:0 0 of 0,");
     end();
 }
-END_TEST
 
 START_TEST(no_driver_is_loaded) {
     begin("auto");
@@ -97,7 +95,6 @@ START_TEST(no_driver_is_loaded) {
     ck_assert_uint_eq(alpha.calls[MOCK_DISCOVER] + beta.calls[MOCK_DISCOVER], 0);
     end();
 }
-END_TEST
 
 START_TEST(driver_that_is_stuck_holds_nothing_up_and_shows_once_overdue) {
     alpha.holds[MOCK_OPEN] = true;
@@ -113,7 +110,6 @@ START_TEST(driver_that_is_stuck_holds_nothing_up_and_shows_once_overdue) {
     alpha.holds[MOCK_OPEN] = false;
     end();
 }
-END_TEST
 
 START_TEST(speedup_is_given_only_for_sizes_timed_on_both_sides) {
     cpu.row_ns = 3000;
@@ -139,7 +135,6 @@ START_TEST(speedup_is_given_only_for_sizes_timed_on_both_sides) {
     mock_table_destroy(other);
     end();
 }
-END_TEST
 
 START_TEST(text_from_a_driver_stays_text) {
     (void)snprintf(alpha.candidates[0].description, sizeof alpha.candidates[0].description, "%s",
@@ -152,7 +147,6 @@ START_TEST(text_from_a_driver_stays_text) {
     expect_text(TRIVET_STATS_JSON, "\"\\\"Card\\\"?\\n\\\\\",\"driver\":\"caf\xC3\xA9\"");
     end();
 }
-END_TEST
 
 Suite *stats_suite(void) {
     Suite *suite = suite_create("stats");

@@ -30,7 +30,6 @@ START_TEST(no_driver_is_named_and_one_installed_later_is_found) {
     ASSERT_OK(discover((faults){0}));
     ck_assert_str_eq(found->refusal, "");
 }
-END_TEST
 
 START_TEST(a_stub_or_no_card_is_final_and_a_failure_is_not) {
     ck_assert_int_eq(discover((faults){.kind = FAULTS_ONCE, .code = CUDA_ERROR_STUB_LIBRARY}),
@@ -44,7 +43,6 @@ START_TEST(a_stub_or_no_card_is_final_and_a_failure_is_not) {
     ck_assert_int_eq(discover((faults){.kind = FAULTS_ONCE, .function = "cuDeviceGetName"}),
                      TRIVET_ERROR_DEVICE);
 }
-END_TEST
 
 START_TEST(a_card_or_compiler_that_cannot_serve_says_why) {
     assert_refused((faults){.capability = 70}, "7.0 is under the 7.5");
@@ -53,14 +51,12 @@ START_TEST(a_card_or_compiler_that_cannot_serve_says_why) {
     assert_refused((faults){.driver_version = 11040}, "newer than the driver");
     ck_assert_str_ne(found->hardware_id, "");
 }
-END_TEST
 
 START_TEST(a_missing_compiler_is_named) {
     faults_redirect("libnvrtc.", NULL);
     assert_refused((faults){.driver_version = 12040},
                    "install NVRTC, the run-time compiler of the CUDA 12");
 }
-END_TEST
 
 /* The newer library here would be refused if it were loaded, since it lacks NVRTC's functions. */
 START_TEST(a_compiler_too_new_for_the_driver_gives_way_to_an_older_one) {
@@ -72,7 +68,6 @@ START_TEST(a_compiler_too_new_for_the_driver_gives_way_to_an_older_one) {
     ASSERT_OK(discover(setting));
     ck_assert_str_eq(found->refusal, "");
 }
-END_TEST
 
 /* NVRTC opens its builtins library by its bare name, and compiles nothing without it. */
 START_TEST(a_toolkit_off_the_loaders_path_brings_its_builtins) {
@@ -86,7 +81,6 @@ START_TEST(a_toolkit_off_the_loaders_path_brings_its_builtins) {
     ASSERT_OK(discover((faults){0}));
     ck_assert_ptr_nonnull(dlopen(builtins, RTLD_NOW | RTLD_NOLOAD));
 }
-END_TEST
 
 START_TEST(a_card_newer_than_its_compiler_takes_an_earlier_cubin_of_its_family) {
     ASSERT_OK(discover((faults){0}));
@@ -101,7 +95,6 @@ START_TEST(a_card_newer_than_its_compiler_takes_an_earlier_cubin_of_its_family) 
     trivet_cuda_write_options(architecture, options);
     ASSERT_HOLDS(options, "sm_90a ");
 }
-END_TEST
 
 START_TEST(admission_launches_each_fixed_kernel_on_a_small_card_and_a_large) {
     const char *const kernels[] = {
@@ -123,7 +116,6 @@ START_TEST(admission_launches_each_fixed_kernel_on_a_small_card_and_a_large) {
         while (faults_alive(on->driver)) sleep_ms(1);
     }
 }
-END_TEST
 
 static void fail_a_job(int code) {
     set_faults((faults){0});
@@ -149,7 +141,6 @@ START_TEST(only_a_sticky_error_loses_the_backend) {
     for (size_t i = 0; i < TRIVET_COUNT(passing); i++) fail_a_job(passing[i]);
     ck_assert(!on->backend->is_lost());
 }
-END_TEST
 
 START_TEST(the_threads_own_context_stays_current) {
     ASSERT_OK(discover((faults){0}));
@@ -166,7 +157,6 @@ START_TEST(the_threads_own_context_stays_current) {
     ck_assert_ptr_eq(current, own);
     ck_assert_int_eq(trivet_cuda.cuCtxDestroy_v2(own), CUDA_SUCCESS);
 }
-END_TEST
 
 /* CUDA locks a page for one context only, so the second device must stage the rows. */
 START_TEST(a_buffer_that_another_device_has_locked_is_staged) {
@@ -190,7 +180,6 @@ START_TEST(a_buffer_that_another_device_has_locked_is_staged) {
     on->backend->close(second.gpu);
     rig_stop(&first);
 }
-END_TEST
 
 TARGETS_MAIN(TARGET_CUDA, no_driver_is_named_and_one_installed_later_is_found,
              a_stub_or_no_card_is_final_and_a_failure_is_not,

@@ -56,15 +56,12 @@ static void sweep(faults fault) {
 }
 
 START_TEST(each_call_fails_once) { sweep((faults){.kind = FAULTS_ONCE}); }
-END_TEST
 
 START_TEST(each_call_fails_for_good) { sweep((faults){.kind = FAULTS_FOR_GOOD}); }
-END_TEST
 
 START_TEST(each_call_finds_no_memory) {
     sweep((faults){.kind = FAULTS_ONCE, .code = on->out_of_memory});
 }
-END_TEST
 
 START_TEST(each_call_of_the_compiler_fails) {
     const char *const prefixes[] = {"nvrtc", "cuModule", "clCreateProgram", "clBuild",
@@ -81,7 +78,6 @@ START_TEST(each_call_of_the_compiler_fails) {
     }
     ck_assert_uint_ge(fired, 4);
 }
-END_TEST
 
 /* The test would hang if anything but closing waited for the device. */
 START_TEST(the_device_stalls_at_each_call) {
@@ -105,7 +101,6 @@ START_TEST(the_device_stalls_at_each_call) {
     ck_assert_uint_gt(timeouts, 30);
     rig_destroy(&self);
 }
-END_TEST
 
 static void *expect_timeout(void *self) {
     rig_job job = rig_job_create(9, 2);
@@ -122,7 +117,6 @@ START_TEST(a_stall_frees_the_threads_that_queue_for_a_stream) {
     set_faults((faults){0});
     rig_stop(&self);
 }
-END_TEST
 
 /* This happens when the threads that hold the streams hang inside the driver. */
 START_TEST(streams_that_never_come_back_time_out_the_queue) {
@@ -137,7 +131,6 @@ START_TEST(streams_that_never_come_back_time_out_the_queue) {
     rig_job_destroy(&job);
     rig_stop(&self);
 }
-END_TEST
 
 START_TEST(an_abandoned_job_keeps_its_memory_and_leaves_the_callers_alone) {
     rig self = rig_start();
@@ -152,7 +145,6 @@ START_TEST(an_abandoned_job_keeps_its_memory_and_leaves_the_callers_alone) {
     for (size_t i = 0; i < 3 * RIG_WIDTH; i++) ck_assert_float_eq(job.outputs[i], 0);
     rig_job_destroy(&job);
 }
-END_TEST
 
 /* Other tests rely on this kind of fault. */
 START_TEST(corruption_reaches_mapped_and_copied_output) {
@@ -166,7 +158,6 @@ START_TEST(corruption_reaches_mapped_and_copied_output) {
     }
     rig_stop(&self);
 }
-END_TEST
 
 TARGETS_MAIN(TARGET_CUDA | TARGET_OPENCL_DISCRETE, each_call_fails_once, each_call_fails_for_good,
              each_call_finds_no_memory, each_call_of_the_compiler_fails,

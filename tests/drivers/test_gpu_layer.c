@@ -28,7 +28,6 @@ START_TEST(pieces_of_any_number_and_size_are_collected_in_order) {
         assert_runs_shape(&self, sizes[i] + 5, sizes[i]);
     rig_stop(&self);
 }
-END_TEST
 
 START_TEST(rows_go_from_pool_buffers_and_from_any_view) {
     enum { ROWS = 6000, ROW_BYTES = RIG_WIDTH * sizeof(float) };
@@ -64,7 +63,6 @@ START_TEST(rows_go_from_pool_buffers_and_from_any_view) {
     rig_job_destroy(&job);
     rig_stop(&self);
 }
-END_TEST
 
 /* Reads a block back whole, through a kernel that adds it to zeros. */
 static void plan_read(const trivet_gpu *gpu, const void *replica, const trivet_job *job,
@@ -144,7 +142,6 @@ START_TEST(an_upload_puts_each_span_in_its_place) {
     rig_job_destroy(&job);
     rig_stop(&self);
 }
-END_TEST
 
 static trivet_status submit_product(const trivet_gpu_piece *piece, trivet_error *error) {
     const trivet_gpu_product product = {.rows = 2,
@@ -179,7 +176,6 @@ START_TEST(a_product_is_row_major_or_is_refused_harmlessly) {
     rig_job_destroy(&job);
     rig_stop(&self);
 }
-END_TEST
 
 static void *run_jobs(void *self) {
     for (size_t rows = 1; rows < 12; rows += 2) assert_runs_shape(self, rows, 2);
@@ -194,7 +190,6 @@ START_TEST(many_threads_share_a_few_streams) {
     ck_assert_uint_lt(faults_calls(on->driver), TRIVET_GPU_STREAMS);
     rig_stop(&self);
 }
-END_TEST
 
 START_TEST(a_repeated_job_asks_the_driver_for_no_memory) {
     rig self = rig_start();
@@ -205,7 +200,6 @@ START_TEST(a_repeated_job_asks_the_driver_for_no_memory) {
     ck_assert_uint_eq(trivet_pool_read_stats(self.services->pool).used_bytes, 0);
     rig_stop(&self);
 }
-END_TEST
 
 START_TEST(little_memory_means_smaller_pieces_and_then_a_harmless_refusal) {
     set_faults((faults){.allocation_bytes = 256 << 10});
@@ -221,7 +215,6 @@ START_TEST(little_memory_means_smaller_pieces_and_then_a_harmless_refusal) {
     rig_job_destroy(&job);
     rig_stop(&self);
 }
-END_TEST
 
 static size_t calls_to_reopen(rig *self, faults setting) {
     rig_close(self);
@@ -239,7 +232,6 @@ START_TEST(binaries_are_cached_and_a_rejected_one_is_compiled_again) {
     ck_assert_ptr_nonnull(faults_fired(on->driver));
     rig_stop(&self);
 }
-END_TEST
 
 START_TEST(a_kernel_past_the_limits_is_refused_harmlessly) {
     rig self = rig_start();
@@ -256,7 +248,6 @@ START_TEST(a_kernel_past_the_limits_is_refused_harmlessly) {
     assert_runs_shape(&self, 3, 3);
     rig_stop(&self);
 }
-END_TEST
 
 static trivet_status compile(rig *self, const char *text) {
     trivet_gpu_module *module = NULL;
@@ -278,7 +269,6 @@ START_TEST(warnings_are_silent_and_an_error_is_one_line) {
     ck_assert_ptr_null(strchr(self.error.message, '\n'));
     rig_stop(&self);
 }
-END_TEST
 
 TARGETS_MAIN(TARGET_ALL, pieces_of_any_number_and_size_are_collected_in_order,
              rows_go_from_pool_buffers_and_from_any_view, an_upload_puts_each_span_in_its_place,

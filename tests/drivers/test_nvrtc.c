@@ -115,16 +115,12 @@ START_TEST(a_warning_is_noticed) {
     const char *log = compile(text, "80");
     ASSERT_HOLDS(log, "warning");
 }
-END_TEST
 
 START_TEST(turing) { assert_all_compile("75"); }
-END_TEST
 
 START_TEST(ampere) { assert_all_compile("80"); }
-END_TEST
 
 START_TEST(hopper) { assert_all_compile("90"); }
-END_TEST
 
 static bool has_tools(void) {
     return trivet_cuda_load_nvrtc(TRIVET_ANY_VERSION, NULL) == TRIVET_OK && faults_use_stand_in();

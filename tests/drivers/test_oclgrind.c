@@ -33,7 +33,6 @@ START_TEST(a_race_is_noticed) {
     const char *log = read_log();
     ASSERT_HOLDS(log, "data race");
 }
-END_TEST
 
 /* NVIDIA's compiler refuses such things, and PoCL's lets them pass. */
 START_TEST(an_extension_to_the_language_is_noticed) {
@@ -46,7 +45,6 @@ START_TEST(an_extension_to_the_language_is_noticed) {
     ASSERT_HOLDS(self.error.message, "variadic");
     rig_stop(&self);
 }
-END_TEST
 
 /* At this dimension the wide model is too large to be fused, and takes a kernel for each step. */
 START_TEST(every_operation_is_clean) {
@@ -56,7 +54,6 @@ START_TEST(every_operation_is_clean) {
     const char *log = read_log();
     ck_assert_msg(!*log, "%s", log);
 }
-END_TEST
 
 /* Its package installs a driver, and does not tell the ICD loader of it. */
 static bool choose_oclgrind(void) {

@@ -24,7 +24,6 @@ START_TEST(no_loader_or_no_platform_says_what_to_install) {
     ck_assert_int_eq(discover(true, (faults){0}), TRIVET_ERROR_UNAVAILABLE);
     ASSERT_HOLDS(error.message, "install");
 }
-END_TEST
 
 START_TEST(pocl_is_not_even_listed_unless_the_backend_is_named) {
     ck_assert_int_eq(discover(false, (faults){.function = "clGetDevice"}),
@@ -35,7 +34,6 @@ START_TEST(pocl_is_not_even_listed_unless_the_backend_is_named) {
     ASSERT_OK(discover(false, (faults){.poses_as_gpu = true}));
     ck_assert(!found->is_host);
 }
-END_TEST
 
 START_TEST(a_platform_listed_twice_is_one_and_a_broken_one_hides_no_other) {
     ASSERT_OK(discover(true, (faults){0}));
@@ -49,7 +47,6 @@ START_TEST(a_platform_listed_twice_is_one_and_a_broken_one_hides_no_other) {
     ck_assert_int_eq(discover(true, (faults){.kind = FAULTS_ONCE, .function = "clGetDeviceInfo"}),
                      TRIVET_ERROR_DEVICE);
 }
-END_TEST
 
 START_TEST(work_groups_too_small_for_a_team_keep_the_device_out_with_a_reason) {
     ASSERT_OK(discover(true, (faults){.group_threads = 16}));
@@ -65,7 +62,6 @@ START_TEST(work_groups_too_small_for_a_team_keep_the_device_out_with_a_reason) {
     ck_assert_int_eq(trivet_runtime_create(&options, &runtime, &error), TRIVET_ERROR_UNAVAILABLE);
     ASSERT_HOLDS(error.message, "16 threads to a group, not 32");
 }
-END_TEST
 
 static void assert_stall_lasts(bool is_warm, const char *span) {
     set_faults((faults){0});
@@ -85,7 +81,6 @@ START_TEST(only_a_first_launch_gets_the_time_to_compile) {
     assert_stall_lasts(false, "for 120 ms");
     assert_stall_lasts(true, "for 10 ms");
 }
-END_TEST
 
 START_TEST(devices_that_are_the_cpu_are_numbered_last) {
     ck_assert_int_eq(setenv("POCL_DEVICES", "pthread pthread", 1), 0);
@@ -93,7 +88,6 @@ START_TEST(devices_that_are_the_cpu_are_numbered_last) {
     ck_assert_uint_eq(count, 2);
     ck_assert(!found[0].is_host && found[1].is_host && found[0].handle != found[1].handle);
 }
-END_TEST
 
 START_TEST(a_device_that_is_the_cpu_has_one_queue) {
     set_faults((faults){.function = "clCreateCommandQueue"});
@@ -105,7 +99,6 @@ START_TEST(a_device_that_is_the_cpu_has_one_queue) {
     rig_job_destroy(&job);
     rig_stop(&self);
 }
-END_TEST
 
 /* Otherwise the job would read back an earlier call's answer. */
 START_TEST(a_command_that_dies_fails_the_job_though_later_ones_end_well) {
@@ -122,7 +115,6 @@ START_TEST(a_command_that_dies_fails_the_job_though_later_ones_end_well) {
         rig_stop(&self);
     }
 }
-END_TEST
 
 static void on_signal(int number) { (void)number; }
 
@@ -150,7 +142,6 @@ START_TEST(the_hosts_signal_handlers_outlast_starting_compiling_and_running) {
     rig_stop(&self);
     assert_signals_are(&before);
 }
-END_TEST
 
 static void *discover_named(void *unused) {
     ASSERT_OK(on->backend->discover(&(trivet_services){0}, true, found, &count, &error));
@@ -167,7 +158,6 @@ START_TEST(a_handler_that_the_host_sets_while_a_driver_starts_is_kept) {
     pthread_join(thread, NULL);
     ck_assert(signal(SIGHUP, SIG_DFL) == on_signal && signal(SIGUSR1, SIG_DFL) == SIG_IGN);
 }
-END_TEST
 
 static void *expect_a_device(void *unused) {
     trivet_candidate own[TRIVET_MAX_BACKEND_DEVICES];
@@ -180,7 +170,6 @@ static void *expect_a_device(void *unused) {
 START_TEST(several_runtimes_may_start_the_driver_at_once) {
     run_on_threads(8, expect_a_device, NULL);
 }
-END_TEST
 
 static void plug_in(const char *address, const char *class, const char *vendor) {
     char path[PATH_MAX];
@@ -203,7 +192,6 @@ START_TEST(a_gpu_with_no_driver_names_its_package) {
     ASSERT_HOLDS(trivet_opencl_driver_advice("root", TRIVET_VENDOR_AMD), "rocm-opencl-icd");
     ck_assert_ptr_null(trivet_opencl_driver_advice("root", TRIVET_VENDOR_NVIDIA));
 }
-END_TEST
 
 int main(void) {
     const TTest *const tests[] = {

@@ -81,7 +81,6 @@ START_TEST(each_task_is_right_unless_the_device_is_wrong) {
                          TRIVET_ERROR_UNSUPPORTED);
     close_all(runtime, probe);
 }
-END_TEST
 
 START_TEST(gathered_copies_go_as_one) {
     trivet_runtime *runtime = try_runtime(PATIENT_MS);
@@ -95,7 +94,6 @@ START_TEST(gathered_copies_go_as_one) {
     }
     close_all(runtime, probe);
 }
-END_TEST
 
 START_TEST(a_device_without_room_stays_sound) {
     trivet_runtime *runtime = try_runtime(PATIENT_MS);
@@ -107,7 +105,6 @@ START_TEST(a_device_without_room_stays_sound) {
     ck_assert(is_right(probe, &tasks[1]));
     close_all(runtime, probe);
 }
-END_TEST
 
 /* The last task makes every kind of call. */
 START_TEST(each_call_fails_in_turn) {
@@ -130,7 +127,6 @@ START_TEST(each_call_fails_in_turn) {
     }
     ck_assert_uint_gt(failures, 3);
 }
-END_TEST
 
 /* Returns whether the hang fired. A busy machine may time out first; the caller then retries. */
 static bool times_out(faults_kind hang) {
@@ -155,7 +151,6 @@ START_TEST(a_hung_device_times_out) {
     while (!times_out(FAULTS_STALL)) continue;
     while (!times_out(FAULTS_BLOCK)) continue;
 }
-END_TEST
 
 TARGETS_MAIN(TARGET_CUDA | TARGET_OPENCL, each_task_is_right_unless_the_device_is_wrong,
              gathered_copies_go_as_one, a_device_without_room_stays_sound, each_call_fails_in_turn,

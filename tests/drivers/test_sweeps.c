@@ -119,18 +119,15 @@ static void sweep(const char *name, faults fault, bool (*live)(const faults *, b
 START_TEST(each_call_fails_once) {
     sweep("failed once", (faults){.kind = FAULTS_ONCE}, live_once, 2);
 }
-END_TEST
 
 START_TEST(each_call_fails_for_good) {
     sweep("failed for good", (faults){.kind = FAULTS_FOR_GOOD}, live_once, 2);
 }
-END_TEST
 
 /* Wherever a stall begins, it is met at the next question about work. */
 START_TEST(each_piece_of_work_never_ends) {
     sweep("stalled", (faults){.kind = FAULTS_STALL, .function = on->poll}, live_once, 2);
 }
-END_TEST
 
 /* The library waits a minute for a compilation or an upload, which is too long to sweep. */
 static atomic_bool is_impatient;
@@ -185,7 +182,6 @@ static bool live_blocked(const faults *fault, bool may_fall_back) {
 START_TEST(each_call_blocks) {
     sweep("outlived a block", (faults){.kind = FAULTS_BLOCK}, live_blocked, 3);
 }
-END_TEST
 
 /* Admission is the first to make each kind of call. */
 START_TEST(the_driver_hangs_as_it_starts) {
@@ -212,7 +208,6 @@ START_TEST(the_driver_hangs_as_it_starts) {
             while (!live_once(&fault, may_fall_back)) continue;
         }
 }
-END_TEST
 
 START_TEST(a_small_device_still_answers) {
     /* A CUDA kernel is compiled for its threads, so only OpenCL can allow it fewer. */
@@ -225,7 +220,6 @@ START_TEST(a_small_device_still_answers) {
     workload_assert_right(on->backend->name,
                           &(workload_shape){.dimension = 40, .rows = 8000, .queries = 40, .k = 3});
 }
-END_TEST
 
 TARGETS_MAIN(TARGET_CUDA | TARGET_OPENCL_DISCRETE, each_call_fails_once, each_call_fails_for_good,
              each_piece_of_work_never_ends, each_call_blocks, the_driver_hangs_as_it_starts,

@@ -162,7 +162,6 @@ START_TEST(searches_keep_their_own_filter_and_k) {
     }
     rig_close();
 }
-END_TEST
 
 enum { POLICIES = 13 };
 
@@ -227,7 +226,6 @@ START_TEST(scores_keep_their_own_policy) {
     trivet_roster_destroy(roster);
     rig_close();
 }
-END_TEST
 
 /* Task ids repeat, agents fill up, and releases and calls that keep no holds come between. */
 START_TEST(assigns_equal_a_loop_of_direct_calls) {
@@ -271,7 +269,6 @@ START_TEST(assigns_equal_a_loop_of_direct_calls) {
     trivet_model_destroy(model);
     rig_close();
 }
-END_TEST
 
 START_TEST(a_task_is_replayed_if_it_had_a_hold) {
     rig_open(NULL);
@@ -293,7 +290,6 @@ START_TEST(a_task_is_replayed_if_it_had_a_hold) {
     trivet_roster_destroy(roster);
     rig_close();
 }
-END_TEST
 
 START_TEST(predictions_and_cosines_are_joined) {
     rig_open(NULL);
@@ -341,7 +337,6 @@ START_TEST(predictions_and_cosines_are_joined) {
     trivet_model_destroy(model);
     rig_close();
 }
-END_TEST
 
 START_TEST(a_batch_has_at_most_batch_rows) {
     for (size_t most = 1; most <= 8; most += 7) {
@@ -359,7 +354,6 @@ START_TEST(a_batch_has_at_most_batch_rows) {
         rig_close();
     }
 }
-END_TEST
 
 START_TEST(empty_requests_and_reports_are_as_in_direct_calls) {
     rig_open(NULL);
@@ -385,7 +379,6 @@ START_TEST(empty_requests_and_reports_are_as_in_direct_calls) {
     trivet_table_destroy(table);
     rig_close();
 }
-END_TEST
 
 UNIT_MAIN("batches", searches_keep_their_own_filter_and_k, scores_keep_their_own_policy,
           assigns_equal_a_loop_of_direct_calls, a_task_is_replayed_if_it_had_a_hold,

@@ -94,7 +94,6 @@ START_TEST(a_mistake_has_the_direct_message_and_spares_its_batch) {
     trivet_table_destroy(table);
     rig_close();
 }
-END_TEST
 
 START_TEST(a_bad_assign_or_cosine_spares_its_batch) {
     rig_open(NULL);
@@ -125,7 +124,6 @@ START_TEST(a_bad_assign_or_cosine_spares_its_batch) {
     trivet_roster_destroy(roster);
     rig_close();
 }
-END_TEST
 
 static trivet_status give_up(void *message, trivet_error *cause) {
     return message ? trivet_error_set(cause, TRIVET_ERROR_IO, "%s", (char *)message)
@@ -166,7 +164,6 @@ START_TEST(wrong_options_and_objects_are_refused) {
     trivet_runtime_destroy(other);
     rig_close();
 }
-END_TEST
 
 START_TEST(a_batch_waits_for_a_silent_device_once) {
     rig_open(NULL);
@@ -186,7 +183,6 @@ START_TEST(a_batch_waits_for_a_silent_device_once) {
     trivet_roster_destroy(roster);
     rig_close();
 }
-END_TEST
 
 /* Returns whether the refusal was reached. */
 static bool assign_short_of_memory(size_t refused, bool for_good) {
@@ -233,7 +229,6 @@ START_TEST(any_allocation_may_fail) {
         ck_assert_uint_gt(refused, 20);
     }
 }
-END_TEST
 
 UNIT_MAIN("failures", a_mistake_has_the_direct_message_and_spares_its_batch,
           a_bad_assign_or_cosine_spares_its_batch, wrong_options_and_objects_are_refused,

@@ -70,7 +70,6 @@ START_TEST(requests_whose_steps_come_to_the_same_are_joined) {
     }
     rig_close();
 }
-END_TEST
 
 START_TEST(empty_and_large_requests_run_alone) {
     static const uint8_t cell = 7;
@@ -93,7 +92,6 @@ START_TEST(empty_and_large_requests_run_alone) {
     trivet_grid_pipeline_destroy(pipeline);
     rig_close();
 }
-END_TEST
 
 START_TEST(what_cannot_be_copied_is_refused) {
     static const uint8_t cell = 7;
@@ -113,7 +111,6 @@ START_TEST(what_cannot_be_copied_is_refused) {
     trivet_grid_pipeline_destroy(pipeline);
     rig_close();
 }
-END_TEST
 
 UNIT_MAIN("grids", requests_whose_steps_come_to_the_same_are_joined,
           empty_and_large_requests_run_alone, what_cannot_be_copied_is_refused)

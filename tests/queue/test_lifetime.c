@@ -28,7 +28,6 @@ START_TEST(a_full_queue_is_busy_until_a_completion_is_recycled) {
     ck_assert_uint_eq(calls, 4);
     rig_close();
 }
-END_TEST
 
 START_TEST(bytes_are_bounded_too) {
     DECLARE(trivet_queue_options, options);
@@ -57,7 +56,6 @@ START_TEST(bytes_are_bounded_too) {
     trivet_model_destroy(model);
     rig_close();
 }
-END_TEST
 
 START_TEST(the_descriptor_is_readable_while_there_is_a_completion) {
     rig_open(NULL);
@@ -80,7 +78,6 @@ START_TEST(the_descriptor_is_readable_while_there_is_a_completion) {
     rig_close();
     ck_assert_int_eq(fcntl(descriptor, F_GETFD), -1);
 }
-END_TEST
 
 START_TEST(threads_that_slept_wake_up) {
     rig_open(NULL);
@@ -91,7 +88,6 @@ START_TEST(threads_that_slept_wake_up) {
     }
     rig_close();
 }
-END_TEST
 
 START_TEST(a_request_without_an_id_is_not_cancelled_with_others) {
     rig_open(NULL);
@@ -108,7 +104,6 @@ START_TEST(a_request_without_an_id_is_not_cancelled_with_others) {
     ck_assert(last->size == sizeof *last && last->id == TRIVET_NO_ID && calls == 1);
     rig_close();
 }
-END_TEST
 
 START_TEST(a_cancelled_assign_leaves_no_hold) {
     rig_open(NULL);
@@ -136,7 +131,6 @@ START_TEST(a_cancelled_assign_leaves_no_hold) {
     trivet_roster_destroy(roster);
     rig_close();
 }
-END_TEST
 
 START_TEST(closing_completes_or_cancels_everything) {
     for (size_t cancel = 0; cancel < 2; cancel++) {
@@ -158,7 +152,6 @@ START_TEST(closing_completes_or_cancels_everything) {
         rig_close();
     }
 }
-END_TEST
 
 static trivet_status outlast_the_close(void *began, trivet_error *cause) {
     sem_post(began);
@@ -189,7 +182,6 @@ START_TEST(destroying_waits_for_what_runs_and_frees_the_rest) {
     trivet_table_destroy(table);
     trivet_runtime_destroy(runtime);
 }
-END_TEST
 
 static void use_in_child(trivet_table *table, int descriptor) {
     ck_assert_int_eq(trivet_queue_descriptor(queue), descriptor);
@@ -229,7 +221,6 @@ START_TEST(a_child_has_a_queue_of_its_own) {
     trivet_table_destroy(table);
     rig_close();
 }
-END_TEST
 
 START_TEST(a_fork_amid_assigns_sees_each_whole_or_not_at_all) {
     rig_open(NULL);
@@ -252,7 +243,6 @@ START_TEST(a_fork_amid_assigns_sees_each_whole_or_not_at_all) {
     trivet_roster_destroy(roster);
     rig_close();
 }
-END_TEST
 
 static void check_as_thread_ends(void *completion) {
     _exit(((const trivet_completion *)completion)->status != TRIVET_ERROR_UNAVAILABLE ||
@@ -278,7 +268,6 @@ START_TEST(a_function_that_forks_completes_once_in_each_process) {
     assert_exits_cleanly(child);
     rig_close();
 }
-END_TEST
 
 UNIT_MAIN("lifetime", a_full_queue_is_busy_until_a_completion_is_recycled, bytes_are_bounded_too,
           the_descriptor_is_readable_while_there_is_a_completion, threads_that_slept_wake_up,

@@ -43,7 +43,6 @@ START_TEST(searches_see_exactly_the_earlier_inserts) {
     trivet_table_destroy(table);
     rig_close();
 }
-END_TEST
 
 START_TEST(other_objects_do_not_wait) {
     rig_open(NULL);
@@ -70,7 +69,6 @@ START_TEST(other_objects_do_not_wait) {
     trivet_table_destroy(busy);
     rig_close();
 }
-END_TEST
 
 START_TEST(an_assign_keeps_its_place_among_changes_to_its_model) {
     rig_open(NULL);
@@ -104,7 +102,6 @@ START_TEST(an_assign_keeps_its_place_among_changes_to_its_model) {
     trivet_roster_destroy(roster);
     rig_close();
 }
-END_TEST
 
 START_TEST(a_search_does_not_join_a_batch_from_before_a_barrier) {
     rig_open(NULL);
@@ -125,7 +122,6 @@ START_TEST(a_search_does_not_join_a_batch_from_before_a_barrier) {
     trivet_table_destroy(table);
     rig_close();
 }
-END_TEST
 
 static trivet_status destroy_table(void *table, trivet_error *cause) {
     (void)cause;
@@ -146,7 +142,6 @@ START_TEST(a_function_may_submit_and_destroy) {
     for (size_t id = 0; id <= 20; id++) ASSERT_OK(done[id]->status);
     rig_close();
 }
-END_TEST
 
 enum { SUBMITTERS = 4, EACH = 500, TASKS = SUBMITTERS * EACH };
 
@@ -211,7 +206,6 @@ START_TEST(many_threads_lose_nothing) {
     trivet_roster_destroy(all.roster);
     rig_close();
 }
-END_TEST
 
 UNIT_MAIN("order", searches_see_exactly_the_earlier_inserts, other_objects_do_not_wait,
           an_assign_keeps_its_place_among_changes_to_its_model,

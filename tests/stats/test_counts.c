@@ -53,7 +53,6 @@ START_TEST(each_call_counts_once_under_its_own_name) {
     ck_assert_uint_gt(stats->pool->reused, 0);
     trivet_stats_destroy(stats);
 }
-END_TEST
 
 START_TEST(empty_and_wrong_calls_do_not_count) {
     workload load = workload_on("cpu");
@@ -76,7 +75,6 @@ START_TEST(empty_and_wrong_calls_do_not_count) {
     trivet_stats_destroy(stats);
     workload_destroy(&load);
 }
-END_TEST
 
 /* Both clocks see the same stalls, so load cannot upset this. */
 START_TEST(ticks_agree_with_the_clock) {
@@ -90,7 +88,6 @@ START_TEST(ticks_agree_with_the_clock) {
     ck_assert_double_ge((double)ticks * trivet_tick_ns(), 0.9 * (double)inner_ns);
     ck_assert_double_le((double)ticks * trivet_tick_ns(), 1.1 * (double)outer_ns);
 }
-END_TEST
 
 START_TEST(calls_take_part_of_the_time_around_them) {
     workload load = workload_on("cpu");
@@ -106,7 +103,6 @@ START_TEST(calls_take_part_of_the_time_around_them) {
     trivet_stats_destroy(stats);
     workload_destroy(&load);
 }
-END_TEST
 
 enum { THREADS = TRIVET_STRIPES + 20, THREAD_CALLS = 20 };
 static pthread_barrier_t all_alive;
@@ -134,7 +130,6 @@ START_TEST(no_count_is_lost_among_more_threads_than_shards) {
     trivet_stats_destroy(stats);
     workload_destroy(&load);
 }
-END_TEST
 
 START_TEST(queue_has_its_stages_and_a_value_on_a_bound_is_in_that_bucket) {
     workload load = workload_on("cpu");
@@ -168,7 +163,6 @@ START_TEST(queue_has_its_stages_and_a_value_on_a_bound_is_in_that_bucket) {
     trivet_stats_destroy(stats);
     workload_destroy(&load);
 }
-END_TEST
 
 /* What one search adds to the device's counts, once the table is there. */
 static trivet_device_stats cost_of_a_search(const workload *load) {
@@ -196,7 +190,6 @@ START_TEST(cpu_rescores_few_rows_and_transfers_none) {
     ck_assert_uint_eq(cost.uploads + cost.downloads, 0);
     workload_destroy(&load);
 }
-END_TEST
 
 START_TEST(gpu_counts_its_transfers_and_its_kernels) {
     for (int run = 0; run < 2; run++) {
@@ -216,7 +209,6 @@ START_TEST(gpu_counts_its_transfers_and_its_kernels) {
         workload_destroy(&load);
     }
 }
-END_TEST
 
 int main(void) {
     const TTest *const tests[] = {each_call_counts_once_under_its_own_name,

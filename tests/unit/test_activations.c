@@ -84,7 +84,6 @@ START_TEST(is_accurate_over_its_whole_range) {
     for (uint64_t bits = 0; bits <= UINT32_MAX; bits += PATTERN_STEP)
         check_all_at(trivet_float((uint32_t)bits));
 }
-END_TEST
 
 START_TEST(is_accurate_at_the_edges) {
     const float edges[] = {0,  0x1p-149F, FLT_MIN, 1,   11,      15,      32,
@@ -97,7 +96,6 @@ START_TEST(is_accurate_at_the_edges) {
             check_all_at(nextafterf(edge, INFINITY));
         }
 }
-END_TEST
 
 START_TEST(keeps_every_form_of_nan) {
     const uint32_t forms[] = {0x7FC00000, 0xFFC00000, 0x7FFFFFFF, 0xFFFFFFFF, 0x7F800001};
@@ -106,7 +104,6 @@ START_TEST(keeps_every_form_of_nan) {
             ck_assert_msg(isnan(functions[i].defined(trivet_float(forms[at]))), "%s loses NaN %08x",
                           functions[i].name, forms[at]);
 }
-END_TEST
 
 START_TEST(is_exact_where_users_look) {
     ck_assert_float_eq(trivet_exp(0), 1);
@@ -125,7 +122,6 @@ START_TEST(is_exact_where_users_look) {
     ck_assert_float_eq(trivet_gelu(-INFINITY), 0);
     ck_assert_float_eq(trivet_gelu_tanh(-INFINITY), 0);
 }
-END_TEST
 
 UNIT_MAIN("activations", is_accurate_over_its_whole_range, is_accurate_at_the_edges,
           keeps_every_form_of_nan, is_exact_where_users_look)

@@ -55,10 +55,8 @@ START_TEST(physical_cores_within_the_affinity_mask_count) {
     ck_assert_uint_eq(budget_for("0-3,66-69"), 6);
     ck_assert_uint_eq(budget_for("100-127"), 28);
 }
-END_TEST
 
 START_TEST(without_sysfs_each_cpu_counts) { ck_assert_uint_eq(budget_for("0-5"), 6); }
-END_TEST
 
 START_TEST(a_container_s_quota_counts) {
     const char *limit = "sys/fs/cgroup/cpu.max";
@@ -70,7 +68,6 @@ START_TEST(a_container_s_quota_counts) {
     ck_assert_uint_eq(budget_with(limit, "99900000 100000\n"), CORES);
     ck_assert_uint_eq(budget_with(limit, "max 100000\n"), CORES);
 }
-END_TEST
 
 START_TEST(the_least_quota_on_the_way_up_counts) {
     write_version_2("0::/pods/pod:1/app\n");
@@ -80,7 +77,6 @@ START_TEST(the_least_quota_on_the_way_up_counts) {
     ck_assert_uint_eq(budget_with("sys/fs/cgroup/pods/pod:1/cpu.max", "max 100000\n"), 8);
     ck_assert_uint_eq(budget_with("sys/fs/cgroup/pods/cpu.max", "400000 100000\n"), 4);
 }
-END_TEST
 
 START_TEST(version_1_is_read_where_only_the_container_s_group_is_mounted) {
     const char *limit = "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us";
@@ -95,14 +91,12 @@ START_TEST(version_1_is_read_where_only_the_container_s_group_is_mounted) {
     ck_assert_uint_eq(budget_with("proc/self/cgroup", "4:cpu,cpuacct:/docker/a1/job\n"), 3);
     ck_assert_uint_eq(budget_with("proc/self/cgroup", "4:cpu,cpuacct:/docker/a12\n"), CORES);
 }
-END_TEST
 
 START_TEST(escapes_in_a_mount_s_paths_are_undone) {
     write_machine("30 22 0:26 /a\\134x2db /my\\040groups rw - cgroup2 cgroup2 rw\n",
                   "0::/a\\x2db/app\n");
     ck_assert_uint_eq(budget_with("my groups/app/cpu.max", "500000 100000\n"), 5);
 }
-END_TEST
 
 START_TEST(files_that_make_no_sense_set_no_quota) {
     const char *const limits[] = {"", "\n", "200000", "200000 0\n", "x y\n", "-5 -1\n"};
@@ -113,7 +107,6 @@ START_TEST(files_that_make_no_sense_set_no_quota) {
     ck_assert_uint_eq(budget_with("proc/self/mountinfo", "\n - \n - cgroup\n1 - cgroup2 x\n"),
                       CORES);
 }
-END_TEST
 
 UNIT_MAIN("cpu_budget", physical_cores_within_the_affinity_mask_count,
           without_sysfs_each_cpu_counts, a_container_s_quota_counts,

@@ -71,7 +71,6 @@ START_TEST(a_file_appears_at_the_commit_with_its_rows_counted) {
     expect_numbers("a.npy", -1);
     ck_assert_int_eq(count_files(), 1);
 }
-END_TEST
 
 START_TEST(a_pipe_gets_rows_that_were_not_announced) {
     int ends[2];
@@ -81,7 +80,6 @@ START_TEST(a_pipe_gets_rows_that_were_not_announced) {
     expect_numbers("pipe", ends[0]);
     ck_assert_int_eq(close(ends[0]), 0);
 }
-END_TEST
 
 START_TEST(a_descriptor_is_used_from_where_it_stands) {
     const int file = open("a", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
@@ -91,7 +89,6 @@ START_TEST(a_descriptor_is_used_from_where_it_stands) {
     expect_numbers("a", file);
     close(file);
 }
-END_TEST
 
 START_TEST(wrong_rows_are_refused_and_change_nothing) {
     trivet_writer *writer = start_writing("a.npy", 3, -1);
@@ -107,7 +104,6 @@ START_TEST(wrong_rows_are_refused_and_change_nothing) {
     expect_numbers("a.npy", -1);
     ck_assert_int_eq(count_files(), 1);
 }
-END_TEST
 
 START_TEST(any_view_is_written_as_float32) {
     const double columns[] = {1, 3, 5, 2, 4, 6};
@@ -118,7 +114,6 @@ START_TEST(any_view_is_written_as_float32) {
     finish_writing(writer);
     expect_numbers("a.npy", -1);
 }
-END_TEST
 
 START_TEST(a_file_that_shrinks_fails_every_later_read) {
     finish_writing(start_writing("a.npy", 3, -1));
@@ -133,7 +128,6 @@ START_TEST(a_file_that_shrinks_fails_every_later_read) {
     }
     trivet_reader_destroy(reader);
 }
-END_TEST
 
 START_TEST(options_of_other_releases) {
     finish_writing(start_writing("a.npy", 3, -1));
@@ -152,7 +146,6 @@ START_TEST(options_of_other_releases) {
                      TRIVET_ERROR_UNSUPPORTED);
     ck_assert_ptr_null(reader);
 }
-END_TEST
 
 static void expect_skips(bool is_piped, bool is_npy) {
     static const int32_t dimension = 2;
@@ -181,7 +174,6 @@ static void expect_skips(bool is_piped, bool is_npy) {
 START_TEST(rows_are_skipped_in_files_and_pipes) {
     for (int kind = 0; kind < 4; kind++) expect_skips(kind & 1, kind & 2);
 }
-END_TEST
 
 UNIT_MAIN("files", rows_are_skipped_in_files_and_pipes,
           a_file_appears_at_the_commit_with_its_rows_counted,

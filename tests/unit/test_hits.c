@@ -46,6 +46,5 @@ START_TEST(hits_are_sorted_however_their_scores_are_spread) {
             check_order(makers[maker], count, count);
         }
 }
-END_TEST
 
 UNIT_MAIN("hits", hits_are_sorted_however_their_scores_are_spread)

@@ -29,7 +29,6 @@ START_TEST(an_empty_index_finds_nothing) {
     ck_assert_uint_eq(trivet_id_index_find(&index, NULL, 0), TRIVET_NOWHERE);
     trivet_id_index_clear(&index);
 }
-END_TEST
 
 START_TEST(a_repeated_id_is_found_and_not_added) {
     const trivet_id ids[] = {7, 0, 7};
@@ -42,7 +41,6 @@ START_TEST(a_repeated_id_is_found_and_not_added) {
     ck_assert_uint_eq(trivet_id_index_find(&index, ids, 7), TRIVET_NOWHERE);
     trivet_id_index_clear(&index);
 }
-END_TEST
 
 /* A small index that is as full as it gets has long runs, which often wrap round its end. */
 START_TEST(removal_leaves_every_other_id_to_be_found) {
@@ -65,7 +63,6 @@ START_TEST(removal_leaves_every_other_id_to_be_found) {
     ck_assert_uint_eq(wrong, 0);
     trivet_id_index_clear(&index);
 }
-END_TEST
 
 static bool holds_match(const trivet_holds *holds, const trivet_id *tasks, size_t count) {
     for (size_t key = 0; key < KEYS; key++) {
@@ -100,7 +97,6 @@ START_TEST(holds_follow_a_plain_list) {
     trivet_holds_clear(&holds);
     ck_assert(holds_match(&holds, tasks, 0));
 }
-END_TEST
 
 UNIT_MAIN("ids", an_empty_index_finds_nothing, a_repeated_id_is_found_and_not_added,
           removal_leaves_every_other_id_to_be_found, holds_follow_a_plain_list)

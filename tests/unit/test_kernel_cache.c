@@ -85,7 +85,6 @@ START_TEST(the_last_binary_put_is_found_in_memory_and_on_disk) {
     ck_assert_int_eq(get(cache, key_for("one")), 2);
     trivet_kernel_cache_destroy(cache);
 }
-END_TEST
 
 START_TEST(every_part_of_the_key_counts) {
     const trivet_kernel_key others[] = {{"two", "options", "device", "driver 2"},
@@ -97,7 +96,6 @@ START_TEST(every_part_of_the_key_counts) {
     for (size_t i = 0; i < TRIVET_COUNT(others); i++)
         ck_assert_int_eq(get_from_disk("cache", others[i]), MISS);
 }
-END_TEST
 
 START_TEST(a_file_changed_or_cut_at_any_byte_is_rebuilt) {
     put_once("cache", ROOMY, "one", 1);
@@ -120,7 +118,6 @@ START_TEST(a_file_changed_or_cut_at_any_byte_is_rebuilt) {
     put_once("cache", ROOMY, "one", 2);
     ck_assert_int_eq(get_from_disk("cache", key_for("one")), 2);
 }
-END_TEST
 
 START_TEST(only_a_private_plain_file_under_its_own_name_is_trusted) {
     char path[PATH_MAX];
@@ -136,7 +133,6 @@ START_TEST(only_a_private_plain_file_under_its_own_name_is_trusted) {
     ck_assert(unlink(path) == 0 && mkfifo(path, 0600) == 0);
     ck_assert_int_eq(get_from_disk("cache", key_for("one")), MISS);
 }
-END_TEST
 
 START_TEST(processes_that_write_at_once_never_show_part_of_a_file) {
     pid_t children[3];
@@ -153,7 +149,6 @@ START_TEST(processes_that_write_at_once_never_show_part_of_a_file) {
     for (size_t i = 0; i < TRIVET_COUNT(children); i++) assert_exits_cleanly(children[i]);
     ck_assert_uint_eq(count_files("cache/*"), 1);
 }
-END_TEST
 
 START_TEST(a_folder_that_cannot_be_written_leaves_the_memory) {
     write_text("home", "a file, where even root cannot make a folder");
@@ -163,7 +158,6 @@ START_TEST(a_folder_that_cannot_be_written_leaves_the_memory) {
     put_once("cache", BINARY_BYTES, "one", 1);
     ck_assert_uint_eq(count_files("cache/*"), 0);
 }
-END_TEST
 
 START_TEST(a_limit_on_file_size_does_not_kill_the_process) {
     trivet_kernel_cache *cache = open_cache("cache", ROOMY);
@@ -175,7 +169,6 @@ START_TEST(a_limit_on_file_size_does_not_kill_the_process) {
     ck_assert_uint_eq(count_files("cache/*"), 0);
     trivet_kernel_cache_destroy(cache);
 }
-END_TEST
 
 START_TEST(the_files_unused_longest_go_first_and_strangers_stay) {
     const char *const sources[] = {"one", "two", "three"};
@@ -196,7 +189,6 @@ START_TEST(the_files_unused_longest_go_first_and_strangers_stay) {
     put_once("cache", room_for_three, "four", 2);
     ck_assert_uint_eq(count_files("cache/*"), 4);
 }
-END_TEST
 
 START_TEST(the_memory_is_bounded_too) {
     const size_t bytes = 40 << 20;
@@ -209,7 +201,6 @@ START_TEST(the_memory_is_bounded_too) {
     free(binary);
     trivet_kernel_cache_destroy(cache);
 }
-END_TEST
 
 START_TEST(the_default_folder_follows_xdg) {
     char here[PATH_MAX];
@@ -225,7 +216,6 @@ START_TEST(the_default_folder_follows_xdg) {
     put_once(NULL, ROOMY, "one", 1);
     ck_assert_uint_eq(count_files("*"), 1);
 }
-END_TEST
 
 START_TEST(a_relative_folder_stays_where_it_was) {
     trivet_kernel_cache *cache = open_cache("cache", ROOMY);
@@ -234,7 +224,6 @@ START_TEST(a_relative_folder_stays_where_it_was) {
     ck_assert_uint_eq(count_files("../cache/*"), 1);
     trivet_kernel_cache_destroy(cache);
 }
-END_TEST
 
 static void *put_and_get(void *cache) {
     for (char round = 0; round < 50; round++) {
@@ -258,7 +247,6 @@ START_TEST(threads_and_the_child_of_a_fork_share_a_cache) {
     ck_assert_int_eq(get(cache, key_for("one")), 49);
     trivet_kernel_cache_destroy(cache);
 }
-END_TEST
 
 UNIT_MAIN("kernel_cache", the_last_binary_put_is_found_in_memory_and_on_disk,
           every_part_of_the_key_counts, a_file_changed_or_cut_at_any_byte_is_rebuilt,

@@ -29,10 +29,8 @@ static void check_every_value(trivet_type type, int fraction_bits) {
 }
 
 START_TEST(every_float16_is_exact) { check_every_value(TRIVET_FLOAT16, 10); }
-END_TEST
 
 START_TEST(every_bfloat16_is_exact) { check_every_value(TRIVET_BFLOAT16, 7); }
-END_TEST
 
 START_TEST(float64_rounds_to_nearest_even) {
     const double given[] = {1 + 0x1p-24, 1 + 0x3p-24, 0x1p-149, 0x1p-151, -1e300};
@@ -42,7 +40,6 @@ START_TEST(float64_rounds_to_nearest_even) {
                        values);
     for (size_t i = 0; i < COLUMNS; i++) ck_assert(values[i] == expected[i]);
 }
-END_TEST
 
 /* Writes 1 + step / 16, which every type holds exactly. */
 static void store(char *at, trivet_type type, unsigned step) {
@@ -95,7 +92,6 @@ START_TEST(any_stride_and_alignment_gives_the_same_rows) {
             }
     }
 }
-END_TEST
 
 START_TEST(a_slice_ends_with_the_matrix) {
     const float data[ROWS * COLUMNS] = {0};
@@ -106,7 +102,6 @@ START_TEST(a_slice_ends_with_the_matrix) {
     ck_assert_uint_eq(trivet_matrix_slice(&matrix, SIZE_MAX, 2).rows, 0);
     ck_assert_uint_eq(trivet_matrix_slice(NULL, 0, 1).rows, 0);
 }
-END_TEST
 
 static void assert_refused(const trivet_matrix *matrix, trivet_status status, const char *cause) {
     trivet_error error;
@@ -125,7 +120,6 @@ START_TEST(a_matrix_that_cannot_be_read_is_refused_with_the_cause) {
     assert_refused(&(trivet_matrix){.data = &data, .rows = SIZE_MAX / 2, .columns = COLUMNS},
                    TRIVET_ERROR_LIMIT, "too large");
 }
-END_TEST
 
 UNIT_MAIN("matrix", every_float16_is_exact, every_bfloat16_is_exact, float64_rounds_to_nearest_even,
           any_stride_and_alignment_gives_the_same_rows, a_slice_ends_with_the_matrix,

@@ -59,7 +59,6 @@ START_TEST(rapl_sums_each_package_once) {
     ck_assert_double_eq_tol(joules_of(meter), 7, 1e-9);
     trivet_meter_destroy(meter);
 }
-END_TEST
 
 START_TEST(rapl_wraps_round) {
     write_zone("intel-rapl:0", "package-0\n", "261000000\n");
@@ -68,7 +67,6 @@ START_TEST(rapl_wraps_round) {
     ck_assert_double_eq_tol(joules_of(meter), 3, 1e-9);
     trivet_meter_destroy(meter);
 }
-END_TEST
 
 /* A folder cannot be read, even by root. */
 START_TEST(one_unreadable_package_is_not_left_out) {
@@ -77,7 +75,6 @@ START_TEST(one_unreadable_package_is_not_left_out) {
     ck_assert_int_eq(mkdir(RAPL "intel-rapl:1/energy_uj", 0700), 0);
     assert_unavailable(NULL, "intel-rapl:1/energy_uj");
 }
-END_TEST
 
 START_TEST(hwmon_counts_sockets_and_not_cores) {
     write_text("sys/class/hwmon/hwmon2/energy1_label", "Ecore000\n");
@@ -92,7 +89,6 @@ START_TEST(hwmon_counts_sockets_and_not_cores) {
     ck_assert_double_eq_tol(joules_of(meter), 2.5, 1e-9);
     trivet_meter_destroy(meter);
 }
-END_TEST
 
 START_TEST(a_cards_counter_that_breaks_is_an_error) {
     write_text(CARD "power1_input", "999000000\n");
@@ -107,7 +103,6 @@ START_TEST(a_cards_counter_that_breaks_is_an_error) {
     ck_assert_double_eq_tol(joules_of(meter), 1, 1e-9);
     trivet_meter_destroy(meter);
 }
-END_TEST
 
 START_TEST(watts_are_summed_over_time) {
     write_text(CARD "power1_average", "100000000\n");
@@ -120,13 +115,11 @@ START_TEST(watts_are_summed_over_time) {
     ck_assert_double_le(joules, 200 * (double)(trivet_now_ns() - before_ns) * 1e-9);
     trivet_meter_destroy(meter);
 }
-END_TEST
 
 START_TEST(with_no_sensor_it_says_so) {
     assert_unavailable(NULL, "no RAPL or hwmon");
     assert_unavailable("ffff:ff:1f", "no hwmon sensor for the card; ");
 }
-END_TEST
 
 UNIT_MAIN("meter", rapl_sums_each_package_once, rapl_wraps_round,
           one_unreadable_package_is_not_left_out, hwmon_counts_sockets_and_not_cores,

@@ -62,7 +62,6 @@ START_TEST(activations_are_as_specified) {
         assert_checksum(&step, trivet_matrix_of(inputs, 1, PATTERNS), checksums[at]);
     }
 }
-END_TEST
 
 START_TEST(sums_are_in_the_specified_order) {
     static const struct {
@@ -90,6 +89,5 @@ START_TEST(sums_are_in_the_specified_order) {
         assert_checksum(&step, inputs, cases[at].dense);
     }
 }
-END_TEST
 
 UNIT_MAIN("model bits", activations_are_as_specified, sums_are_in_the_specified_order)

@@ -58,7 +58,6 @@ START_TEST(sizes_past_the_limits_are_refused) {
     assert_refusal(WIDTH, NULL, 1, TRIVET_ERROR_ARGUMENT, "steps is NULL");
     assert_refusal(WIDTH, &(trivet_step){0}, 1, TRIVET_ERROR_ARGUMENT, "trivet_step_init");
 }
-END_TEST
 
 START_TEST(a_shape_that_does_not_fit_is_named) {
     assert_bad_step(of_kind(TRIVET_STEP_DENSE), "needs weights");
@@ -79,7 +78,6 @@ START_TEST(a_shape_that_does_not_fit_is_named) {
     step.count = SIZE_MAX;
     assert_bad_step(step, "does not fit in width 3");
 }
-END_TEST
 
 START_TEST(a_bad_number_is_named) {
     float values[WIDTH * 2] = {[WIDTH + 2] = NAN};
@@ -102,7 +100,6 @@ START_TEST(a_bad_number_is_named) {
     step.high = NAN;
     assert_bad_step(step, "between low, 2, and high, nan");
 }
-END_TEST
 
 START_TEST(a_field_that_would_be_ignored_is_named) {
     assert_bad_step(of_kind((trivet_step_kind)7), "7 is not a trivet_step_kind");
@@ -115,7 +112,6 @@ START_TEST(a_field_that_would_be_ignored_is_named) {
     step.kind = TRIVET_STEP_SCALE_SHIFT;
     assert_bad_step(step, "weights is set, which a step of kind \"scale and shift\"");
 }
-END_TEST
 
 START_TEST(a_slot_is_kept_until_its_last_add) {
     trivet_step steps[40];
@@ -134,7 +130,6 @@ START_TEST(a_slot_is_kept_until_its_last_add) {
     }
     trivet_program_destroy(program);
 }
-END_TEST
 
 START_TEST(only_wide_layers_that_opt_in_are_kept_for_blas) {
     const trivet_step steps[] = {dense(128, 200), dense(127, 128)};
@@ -147,7 +142,6 @@ START_TEST(only_wide_layers_that_opt_in_are_kept_for_blas) {
         trivet_program_destroy(program);
     }
 }
-END_TEST
 
 UNIT_MAIN("model program", sizes_past_the_limits_are_refused, a_shape_that_does_not_fit_is_named,
           a_bad_number_is_named, a_field_that_would_be_ignored_is_named,

@@ -48,7 +48,6 @@ START_TEST(scratch_of_any_size_is_rounded_up_by_less_than_a_quarter) {
         }
     trivet_pool_destroy(pool);
 }
-END_TEST
 
 START_TEST(reuse_and_peak_are_reported) {
     create(512 * MIB);
@@ -66,7 +65,6 @@ START_TEST(reuse_and_peak_are_reported) {
     ck_assert_uint_eq(stats().reused, 1);
     trivet_pool_destroy(pool);
 }
-END_TEST
 
 START_TEST(the_block_unused_longest_goes_first) {
     create(6 * MIB);
@@ -78,7 +76,6 @@ START_TEST(the_block_unused_longest_goes_first) {
     ck_assert_uint_eq(stats().kept_bytes, 1 * MIB);
     trivet_pool_destroy(pool);
 }
-END_TEST
 
 START_TEST(a_block_past_the_limit_pushes_nothing_out) {
     create(2 * MIB);
@@ -88,7 +85,6 @@ START_TEST(a_block_past_the_limit_pushes_nothing_out) {
     ck_assert(!is_reused(1) && !is_reused(1));
     trivet_pool_destroy(pool);
 }
-END_TEST
 
 START_TEST(resident_blocks_are_tight_and_counted_apart) {
     create(512 * MIB);
@@ -100,7 +96,6 @@ START_TEST(resident_blocks_are_tight_and_counted_apart) {
     ck_assert_uint_eq(stats().requests + stats().peak_bytes + stats().kept_bytes, 0);
     trivet_pool_destroy(pool);
 }
-END_TEST
 
 START_TEST(a_failed_allocation_frees_kept_memory_and_says_why) {
     const size_t sizes[] = {SIZE_MAX / 8, SIZE_MAX - 100, SIZE_MAX};
@@ -118,7 +113,6 @@ START_TEST(a_failed_allocation_frees_kept_memory_and_says_why) {
     ck_assert_uint_eq(stats().used_bytes + stats().kept_bytes, 0);
     trivet_pool_destroy(pool);
 }
-END_TEST
 
 START_TEST(only_a_buffer_in_use_can_be_given_back) {
     void *empty;
@@ -135,7 +129,6 @@ START_TEST(only_a_buffer_in_use_can_be_given_back) {
     ck_assert_uint_eq(stats().used_bytes, 0);
     trivet_pool_destroy(pool);
 }
-END_TEST
 
 #ifdef __SANITIZE_ADDRESS__
 START_TEST(slack_and_kept_blocks_are_poisoned) {
@@ -150,7 +143,6 @@ START_TEST(slack_and_kept_blocks_are_poisoned) {
     }
     trivet_pool_destroy(pool);
 }
-END_TEST
 #define SANITIZER_TESTS slack_and_kept_blocks_are_poisoned
 #else
 #define SANITIZER_TESTS

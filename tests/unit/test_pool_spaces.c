@@ -144,7 +144,6 @@ START_TEST(kept_memory_is_reused_without_the_driver) {
     ck_assert_uint_eq(gpu.allocated_bytes + gpu.locked_blocks + stats().locked_bytes, 0);
     end(&gpu);
 }
-END_TEST
 
 START_TEST(a_full_device_gets_its_kept_memory_back_then_an_exact_size) {
     device gpu = {.room = 9 * MIB};
@@ -161,7 +160,6 @@ START_TEST(a_full_device_gets_its_kept_memory_back_then_an_exact_size) {
     ck_assert_ptr_null(on_device(&gpu, 10 * MIB, TRIVET_USE_SCRATCH));
     end(&gpu);
 }
-END_TEST
 
 START_TEST(only_bytes_wholly_inside_a_buffer_are_found) {
     device gpu = {0};
@@ -177,7 +175,6 @@ START_TEST(only_bytes_wholly_inside_a_buffer_are_found) {
     ck_assert(!finds(&gpu, "elsewhere", 0, 1));
     end(&gpu);
 }
-END_TEST
 
 START_TEST(host_memory_outlives_the_devices_that_locked_it) {
     device first = {0};
@@ -196,7 +193,6 @@ START_TEST(host_memory_outlives_the_devices_that_locked_it) {
     trivet_pool_release_buffer(pool, buffer);
     end(&second);
 }
-END_TEST
 
 START_TEST(a_refusal_to_lock_is_remembered) {
     device gpu = {.refuses_locks = true};
@@ -208,7 +204,6 @@ START_TEST(a_refusal_to_lock_is_remembered) {
     trivet_pool_release_buffer(pool, buffer);
     end(&gpu);
 }
-END_TEST
 
 START_TEST(only_removal_calls_a_suspended_driver) {
     device gpu = {0};
@@ -227,7 +222,6 @@ START_TEST(only_removal_calls_a_suspended_driver) {
     ck_assert_uint_eq(gpu.calls, 0);
     end(&gpu);
 }
-END_TEST
 
 static void *remove_on_thread(void *gpu) {
     remove_device(gpu);
@@ -262,7 +256,6 @@ START_TEST(a_hung_removal_holds_up_nobody) {
     pthread_join(remover, NULL);
     end(&sound);
 }
-END_TEST
 
 START_TEST(a_release_that_evicts_never_waits_for_a_hung_driver) {
     device gpu = {0};
@@ -279,7 +272,6 @@ START_TEST(a_release_that_evicts_never_waits_for_a_hung_driver) {
     while (gpu.allocated_bytes || gpu.locked_blocks) sleep_ms(1);
     end(&gpu);
 }
-END_TEST
 
 START_TEST(the_child_of_a_fork_calls_no_driver) {
     device gpu = {0};
@@ -304,7 +296,6 @@ START_TEST(the_child_of_a_fork_calls_no_driver) {
     trivet_pool_release(pool, table);
     end(&gpu);
 }
-END_TEST
 
 /* Buffers pass from thread to thread, and carry pins of devices that are being removed. */
 static void *come_and_go(void *shared) {
@@ -327,7 +318,6 @@ START_TEST(threads_evict_while_devices_come_and_go) {
     ck_assert_uint_le(stats().kept_bytes, MIB / 4);
     end(&shared);
 }
-END_TEST
 
 UNIT_MAIN("pool_spaces", kept_memory_is_reused_without_the_driver,
           a_full_device_gets_its_kept_memory_back_then_an_exact_size,

@@ -34,7 +34,6 @@ START_TEST(any_wrong_byte_shows) {
     free(data);
     trivet_workers_destroy(workers);
 }
-END_TEST
 
 START_TEST(any_wrong_value_of_a_product_shows) {
     enum { ORDER = 32, VALUES = ORDER * ORDER };
@@ -60,7 +59,6 @@ START_TEST(any_wrong_value_of_a_product_shows) {
         product[at] = right;
     }
 }
-END_TEST
 
 START_TEST(the_cpu_does_its_tasks) {
     const trivet_probe_task tasks[] = {
@@ -86,7 +84,6 @@ START_TEST(the_cpu_does_its_tasks) {
     trivet_probe_destroy(probe);
     trivet_runtime_destroy(runtime);
 }
-END_TEST
 
 START_TEST(bad_tasks_are_refused) {
     const struct {
@@ -116,7 +113,6 @@ START_TEST(bad_tasks_are_refused) {
     trivet_probe_destroy(probe);
     trivet_runtime_destroy(runtime);
 }
-END_TEST
 
 START_TEST(a_runtime_that_could_move_it_is_refused) {
     for (int is_auto = 0; is_auto < 2; is_auto++) {
@@ -126,7 +122,6 @@ START_TEST(a_runtime_that_could_move_it_is_refused) {
         trivet_runtime_destroy(runtime);
     }
 }
-END_TEST
 
 UNIT_MAIN("probe checks", any_wrong_byte_shows, any_wrong_value_of_a_product_shows,
           the_cpu_does_its_tasks, bad_tasks_are_refused, a_runtime_that_could_move_it_is_refused)

@@ -109,6 +109,5 @@ START_TEST(many_threads_give_the_answer_of_one) {
         close_searcher(&one);
     }
 }
-END_TEST
 
 UNIT_MAIN("search_threads", many_threads_give_the_answer_of_one)

@@ -33,7 +33,6 @@ START_TEST(an_initialiser_fills_just_the_size_given) {
     current_init(NULL, sizeof room);
     ck_assert_uint_eq(room.known.size, sizeof room);
 }
-END_TEST
 
 START_TEST(what_the_caller_lacks_takes_its_default) {
     current known;
@@ -43,7 +42,6 @@ START_TEST(what_the_caller_lacks_takes_its_default) {
     ASSERT_OK(TRIVET_READ_SIZED(current, &known, &given, NULL));
     ck_assert(known.size == sizeof known && known.first == 0 && known.second == 2);
 }
-END_TEST
 
 START_TEST(a_newer_field_is_refused_only_if_it_is_set) {
     current known;
@@ -53,7 +51,6 @@ START_TEST(a_newer_field_is_refused_only_if_it_is_set) {
     given.third = UINT64_C(1) << 63;
     ck_assert_int_eq(TRIVET_READ_SIZED(current, &known, &given, NULL), TRIVET_ERROR_UNSUPPORTED);
 }
-END_TEST
 
 START_TEST(a_struct_that_was_not_initialised_is_refused) {
     const size_t sizes[] = {0, sizeof(size_t), sizeof(current) - 1, (size_t)1 << 40};
@@ -65,7 +62,6 @@ START_TEST(a_struct_that_was_not_initialised_is_refused) {
         ck_assert_ptr_nonnull(strstr(error.message, "current_init"));
     }
 }
-END_TEST
 
 START_TEST(an_array_is_stepped_through_by_the_caller_s_size) {
     current known;
@@ -78,7 +74,6 @@ START_TEST(an_array_is_stepped_through_by_the_caller_s_size) {
     ck_assert_uint_eq(known.first, 11);
     ck_assert_int_eq(TRIVET_READ_SIZED_AT(current, &known, given, 2, NULL), TRIVET_ERROR_ARGUMENT);
 }
-END_TEST
 
 START_TEST(only_what_both_know_is_written) {
     const current known = {sizeof known, 5, 6};
@@ -89,7 +84,6 @@ START_TEST(only_what_both_know_is_written) {
     trivet_sized_write(&room, &known);
     ck_assert(room.known.size == sizeof room && room.known.second == 6 && room.third == 99);
 }
-END_TEST
 
 UNIT_MAIN("sized", an_initialiser_fills_just_the_size_given,
           what_the_caller_lacks_takes_its_default, a_newer_field_is_refused_only_if_it_is_set,

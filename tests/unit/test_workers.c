@@ -109,7 +109,6 @@ START_TEST(each_piece_is_done_once_and_each_thread_has_one_slot) {
         trivet_workers_destroy(workers);
     }
 }
-END_TEST
 
 START_TEST(workers_start_only_as_pieces_need_them) {
     create(THREADS);
@@ -119,7 +118,6 @@ START_TEST(workers_start_only_as_pieces_need_them) {
     ck_assert_uint_eq(wait_until_all_sleep().alive, 2);
     trivet_workers_destroy(workers);
 }
-END_TEST
 
 START_TEST(idle_workers_sleep_and_all_wake_again) {
     create(20);
@@ -129,7 +127,6 @@ START_TEST(idle_workers_sleep_and_all_wake_again) {
     }
     trivet_workers_destroy(workers);
 }
-END_TEST
 
 START_TEST(a_run_seats_more_workers_than_a_word_has_bits) {
     create(130);
@@ -140,7 +137,6 @@ START_TEST(a_run_seats_more_workers_than_a_word_has_bits) {
     }
     trivet_workers_destroy(workers);
 }
-END_TEST
 
 START_TEST(a_small_run_leaves_the_other_workers_asleep) {
     create(20);
@@ -151,7 +147,6 @@ START_TEST(a_small_run_leaves_the_other_workers_asleep) {
     ck_assert_int_le(wait_until_all_sleep().sleeps - before.sleeps, 5);
     trivet_workers_destroy(workers);
 }
-END_TEST
 
 static atomic_bool went_wrong, calling, stop;
 
@@ -168,7 +163,6 @@ START_TEST(many_callers_share_the_budget) {
     ck_assert_uint_le(count_workers().alive, 3);
     trivet_workers_destroy(workers);
 }
-END_TEST
 
 static void descend(void *context, size_t piece, size_t slot) {
     (void)piece, (void)slot;
@@ -185,7 +179,6 @@ START_TEST(runs_nest) {
     ck_assert(!went_wrong);
     trivet_workers_destroy(workers);
 }
-END_TEST
 
 static void outlast_the_caller(void *context, size_t piece, size_t slot) {
     meet(context, piece, slot);
@@ -200,7 +193,6 @@ START_TEST(the_caller_waits_for_a_slow_helper) {
     ck_assert(stop);
     trivet_workers_destroy(workers);
 }
-END_TEST
 
 static void inspect_thread(void *context, size_t piece, size_t slot) {
     meet(context, piece, slot);
@@ -219,7 +211,6 @@ START_TEST(workers_round_to_nearest_and_take_no_signals) {
     ck_assert_int_eq(fegetround(), FE_UPWARD);
     trivet_workers_destroy(workers);
 }
-END_TEST
 
 static void *call_until_stopped(void *argument) {
     for (; !stop; calling = true)
@@ -253,7 +244,6 @@ START_TEST(the_child_of_a_fork_starts_its_own_workers) {
     ck_assert(!went_wrong);
     trivet_workers_destroy(workers);
 }
-END_TEST
 
 START_TEST(the_default_follows_the_affinity_mask) {
     cpu_set_t one;
@@ -264,7 +254,6 @@ START_TEST(the_default_follows_the_affinity_mask) {
     ck_assert_uint_eq(trivet_workers_threads(workers), 1);
     trivet_workers_destroy(workers);
 }
-END_TEST
 
 START_TEST(too_many_threads_are_refused) {
     trivet_error error;
@@ -272,7 +261,6 @@ START_TEST(too_many_threads_are_refused) {
                      TRIVET_ERROR_LIMIT);
     ck_assert_ptr_nonnull(strstr(error.message, "1024"));
 }
-END_TEST
 
 UNIT_MAIN("workers", each_piece_is_done_once_and_each_thread_has_one_slot,
           workers_start_only_as_pieces_need_them, idle_workers_sleep_and_all_wake_again,
