@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What a run checks: the stages, the files that changed, and which slow stages get their turn.
 # shellcheck disable=SC2034 # .ci/run reads these
-usual_stages=(lint test abi tidy python asan tsan)
+usual_stages=(lint test abi python asan tsan tidy)
 
 # Each slow stage, its seconds on two fast cores, and the paths whose changes call for it.
 slow_table='

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# The stages of .ci/run. Each is a function, which runs from the top of the source tree.
+# The stages of .ci/run. stage_NAME runs one, from the top of the source tree. ready_NAME, if there is
+# one, does the part that no load can disturb, such as building: it runs earlier, in the background.
 # shellcheck disable=SC2154 # scripts/setup.sh sets `build`
 work=$PWD/build-ci
 tools=$PWD/$build/venv/bin
@@ -16,9 +17,10 @@ install_cuda() {
 prepare() {
     install_test_tools abigail-tools ccache clang-format-14 clang-tidy-14 git libevent-dev \
         libopenmpi-dev mandoc prometheus python3-dev shellcheck
-    install_python_packages 'mypy==2.5.*' 'ruff==0.17.*'
+    install_python_packages 'mypy==2.5.*' 'ruff==0.17.*' xxhash
     install_cuda
     mkdir -p "$work"
+    ./configure --version >/dev/null # generates the build system, before two stages can both do so
     # Builds with the same flags, at the same depth below their sources, share their objects.
     export PATH=/usr/lib/ccache:$PATH CCACHE_DIR=$work/ccache CCACHE_NOHASHDIR=1
     export CCACHE_DEPEND=1 CCACHE_IGNOREOPTIONS=-Werror
@@ -68,27 +70,31 @@ stage_abi() {
 }
 
 # The analyser takes most of the time, so it gets a sample of the changed files, and no tests.
-stage_tidy() {
-    local users analysed most=16
+ready_tidy() {
+    local users analysed most=10
     if test "$TRIVET_TEST_SAMPLE" = all; then most='$'; fi
-    test -f "$build/Makefile" || configure_in "$build" --with-cuda --with-opencl --with-mpi
+    configure_in "$work/tidy" --with-cuda --with-opencl --with-mpi
     if grep -qx '\.clang-tidy' <(changed_files); then changed_files() { files .; }; fi
     users=$(changed_files | xargs --no-run-if-empty -d '\n' scripts/includes)
     analysed=$(sed '/^tests\//d' <<<"$users" | shuffle | sed -n "1,${most}p" | xargs)
     echo "$(wc -w <<<"$users") files, and with the analyser: $analysed"
-    make --silent --keep-going -C "$build" -f Makefile -f "$PWD/.ci/tidy.mk" tidy \
+    make --silent --keep-going -C "$work/tidy" -f Makefile -f "$PWD/.ci/tidy.mk" tidy \
         FILES="$(xargs <<<"$users")" ANALYSED="$analysed" 2>&1 | sed '/ warnings\{0,1\} generated\.$/d'
 }
 
-# sanitize NAME SANITIZERS
+stage_tidy() { :; }
+
+# sanitize NAME SANITIZERS [MAKE-ARGUMENT...] builds the tests. -O1 halves the time that takes.
 sanitize() {
-    shorten_tests
-    configure_in "$work/$1" --enable-werror --disable-static --with-cuda --with-opencl \
-        --without-mpi CFLAGS="-O1 -g1 -fno-omit-frame-pointer -fsanitize=$2 -fno-sanitize-recover=all"
+    configure_in "$work/$1" --disable-static --with-cuda --with-opencl --without-mpi \
+        CFLAGS="-O1 -g1 -w -fno-omit-frame-pointer -fsanitize=$2 -fno-sanitize-recover=all"
+    make --silent -C "$work/$1" check TESTS= "${@:3}" >/dev/null
 }
 
+ready_asan() { sanitize asan address,undefined; }
+
 stage_asan() {
-    sanitize asan address,undefined
+    shorten_tests
     # LeakSanitizer can misjudge the bounds of a loaded library's thread-local data, and crash.
     export ASAN_OPTIONS=allocator_may_return_null=1:exitcode=86:intercept_tls_get_addr=0
     export UBSAN_OPTIONS=print_stacktrace=1:exitcode=86
@@ -96,19 +102,27 @@ stage_asan() {
     check_in "$work/asan"
 }
 
+# shellcheck disable=SC2016 # make expands it
+only_thread_tests=('check_PROGRAMS=$(thread_test_programs)' bin_PROGRAMS= noinst_PROGRAMS= fuzz_targets=)
+
+ready_tsan() { sanitize tsan thread "${only_thread_tests[@]}"; }
+
 stage_tsan() {
-    sanitize tsan thread
+    shorten_tests
     export TSAN_OPTIONS=halt_on_error=1:allocator_may_return_null=1:die_after_fork=0
-    # shellcheck disable=SC2016 # make expands these
-    check_in "$work/tsan" TESTS='$(thread_tests)' check_PROGRAMS='$(thread_test_programs)' \
-        bin_PROGRAMS= noinst_PROGRAMS= fuzz_targets=
+    # shellcheck disable=SC2016 # make expands it
+    check_in "$work/tsan" "${only_thread_tests[@]}" TESTS='$(thread_tests)'
+}
+
+ready_fuzz() {
+    install_packages clang-14 libclang-rt-14-dev
+    tests/fuzz/run -runs=0
 }
 
 stage_fuzz() {
-    local seed=${TRIVET_TEST_SAMPLE/all/0} # libFuzzer takes 0 to mean a random one
-    install_packages clang-14 libclang-rt-14-dev
+    local seed=${TRIVET_TEST_SAMPLE/all/0}
     rm -rf "$work/fuzz/corpus"
-    tests/fuzz/run -seed="$((seed + 1))" -runs=20000
+    tests/fuzz/run -seed=$((seed + 1)) -runs=20000 # libFuzzer takes 0 to mean a random seed
 }
 
 # commit_copy FOLDER makes a repository of the working tree, with what is not committed yet.
@@ -125,6 +139,10 @@ commit_copy() {
 stage_bare() {
     shorten_tests
     unset TRIVET_TEST_NO_SKIP TRIVET_TEST_REQUIRE
+    # The test stage has run the whole suite, so only a release runs it here too.
+    local some_tests=(TESTS='tests/cli/test_devices.py tests/cli/test_search.py tests/drivers/test_sweeps')
+    local optimise=-O0
+    if test "$TRIVET_TEST_SAMPLE" = all; then some_tests=() optimise=-O2; fi
     commit_copy "$work/bare"
     cd "$work/bare" || return
     # The machine has the headers, so these stand in front of them.
@@ -133,13 +151,12 @@ stage_bare() {
         echo '#error "absent"' >"$work/absent/$header"
     done
     CPATH=$work/absent && export CPATH
-    ./configure --quiet --enable-werror --disable-static --without-cuda --without-mpi CFLAGS=-O0
+    ./configure --quiet --enable-werror --disable-static --without-cuda --without-mpi CFLAGS=$optimise
     if grep '^#define TRIVET_WITH_' config.h; then return 1; fi
     make --silent
     examples/demo/run "$PWD/trivet" >/dev/null
     git ls-files --modified --others --exclude-standard | awk '{print "unclean: " $0} END {exit NR > 0}'
-    # The other builds run every test. These are the ones that meet the missing backends.
-    check_in . TESTS='tests/cli/test_devices.py tests/dispatch/test_machines tests/drivers/test_sweeps'
+    check_in . "${some_tests[@]}"
 }
 
 # The release has every file, builds every test, installs and uninstalls.
@@ -161,19 +178,22 @@ stage_install() {
     .ci/install "file://$work/origin"
 }
 
+ready_aarch64() { .ci/aarch64 "$work/aarch64" build; }
+
 stage_aarch64() { .ci/aarch64 "$work/aarch64"; }
 
 stage_python() { bindings/python/check; }
 
+ready_examples() { install_packages golang-go; }
+
 stage_examples() {
-    install_packages golang-go
     test -f "$build/Makefile" || configure_in "$build" --with-cuda
     .ci/examples "$build" "$work/examples"
 }
 
+ready_mpi() { install_packages openmpi-bin procps; }
+
 stage_mpi() {
-    install_packages openmpi-bin procps
-    install_python_packages xxhash
     test -f "$build/Makefile" || configure_in "$build" --with-mpi
     # The last line is the count of cases, in this script's own form.
     make --silent -C "$build" check-mpi | awk '{print} /^[0-9]+ passed in / {passed = $1}

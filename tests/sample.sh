@@ -8,8 +8,7 @@ export TRIVET_TEST_SAMPLE
 
 sample_is_drawn() { test "$TRIVET_TEST_SAMPLE" != all || test -n "${TRIVET_TEST_SHORT:-}"; }
 
-# sample_of WORD... prints one of the words, or all of them if no sample is drawn. Callers that give
-# the same words get the same one.
+# sample_of WORD... prints one of the words, or all of them if no sample is drawn.
 sample_of() {
     if sample_is_drawn; then
         shift $((0x$(echo "$TRIVET_TEST_SAMPLE $*" | sha1sum | cut -c 1-7) % $#))
@@ -17,3 +16,7 @@ sample_of() {
     fi
     echo "$@"
 }
+
+# Each of these OpenCL devices compiles or interprets every kernel again, so a sample has one of them.
+TRIVET_TEST_OPENCL_DEVICES=$(sample_of flushed_denormals small_allocations small_groups oclgrind)
+export TRIVET_TEST_OPENCL_DEVICES

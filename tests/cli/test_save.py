@@ -51,7 +51,7 @@ def test_a_saved_roster_routes_as_its_source_does(trivet, options):
 
 
 def test_a_saved_model_predicts_as_its_source_does(trivet, random):
-    source = TESTS / "cli" / "exports" / "sklearn_three_classes.onnx"
+    source = TESTS / "cli/models/exports" / "sklearn_three_classes.onnx"
     trivet.ok("save --output s --model", source)
     trivet.write("x.npy", random.normal(size=(3, int(load_file("s")["input_width"][0]))))
     line = "predict --input x.npy --model"

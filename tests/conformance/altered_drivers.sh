@@ -29,9 +29,10 @@ for capability in $(sample_of 80 90); do
     export TRIVET_STAND_IN_CAPABILITY="$capability"
     run stand_in cuda exact
 done
-# Each of these has PoCL compile every kernel again.
-for driver in $(sample_of flushed_denormals small_allocations small_groups); do
-    if test "$driver" = flushed_denormals; then role=screens; else role=exact; fi
-    run "$driver" opencl "$role"
+for driver in $TRIVET_TEST_OPENCL_DEVICES; do
+    case $driver in
+    flushed_denormals) run "$driver" opencl screens ;;
+    small_*) run "$driver" opencl exact ;;
+    esac
 done
 exit "$result"

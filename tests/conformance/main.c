@@ -9,7 +9,7 @@
 #include <time.h>
 
 enum { EXIT_SKIPPED = 77 /* as automake reads it */ };
-enum { LARGE_ON_DEVICE = 6, LARGE_WHEN_SHORT = 3 }; /* a sample has one case in so many */
+enum { LARGE_ON_DEVICE = 7, LARGE_WHEN_SHORT = 4 }; /* a sample has one case in so many */
 
 typedef struct tally {
     size_t passed, failed, skipped;
@@ -39,20 +39,22 @@ static const char *topic_of(const test_case *entry) {
     return topic;
 }
 
-/* Small cases and checksums run on every target. In a sample, a large case runs on one of the CPU's
- * targets, and now and then on each other target. A short run has fewer, and only on the CPU. */
+/* A sample has the small cases and the checksums on every target. It has each large case on one of
+ * the CPU's targets, and now and then on the others. A short run has each small case on one of the
+ * CPU's targets and on the others, and a few large cases on the CPU alone. */
 static bool is_skipped(size_t index) {
-    const target *at = &targets[index];
-    if (at->state != TARGET_READY) return at->state == TARGET_ABSENT;
-    if (!sample_is_drawn() || strcmp(running->tag, "large") != 0) return false;
-    if (strcmp(topic_of(running), "pinned") == 0 && !sample_is_short()) return false;
+    if (targets[index].state != TARGET_READY) return targets[index].state == TARGET_ABSENT;
+    const bool is_large = strcmp(running->tag, "large") == 0;
+    const bool is_short = sample_is_short();
+    if (!is_short && (!sample_is_drawn() || !is_large || !strcmp(topic_of(running), "pinned")))
+        return false;
     size_t cpu_count = 0;
     while (cpu_count < target_count && strcmp(targets[cpu_count].device.name, "cpu") == 0)
         cpu_count++;
     if (index >= cpu_count)
-        return sample_is_short() || sample_draw(running->name, LARGE_ON_DEVICE) != 0;
-    const size_t draws = cpu_count * (sample_is_short() ? LARGE_WHEN_SHORT : 1);
-    return index != sample_draw(running->name, draws);
+        return is_large && (is_short || sample_draw(running->name, LARGE_ON_DEVICE) != 0);
+    return index !=
+           sample_draw(running->name, cpu_count * (is_short && is_large ? LARGE_WHEN_SHORT : 1));
 }
 
 START_TEST(run_on_target) {

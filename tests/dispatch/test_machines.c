@@ -4,6 +4,7 @@
 #include "runtime/os/platform.h"
 #include "tests/dispatch/workload.h"
 #include "tests/drivers/faults.h"
+#include "tests/sample.h"
 #include "tests/unit/unit.h"
 
 #include <glob.h>
@@ -268,20 +269,23 @@ START_TEST(exit_while_the_compiler_runs) {
 }
 
 int main(void) {
-    const TTest *const tests[] = {errors_move_calls_from_cuda_to_opencl_to_the_cpu_and_back,
+    const TTest *const tests[] = {exit_while_the_compiler_runs,
+                                  errors_move_calls_from_cuda_to_opencl_to_the_cpu_and_back,
                                   sticky_error_loses_cuda_for_good,
                                   device_that_computes_wrongly_gives_no_answers,
                                   machine_with_no_drivers_runs_on_the_cpu,
                                   first_calls_touch_no_driver,
                                   failed_device_costs_nothing_while_no_calls_come,
                                   child_works_on_the_cpu_and_parent_keeps_its_gpu,
-                                  exit_while_the_compiler_runs,
                                   device_that_flushes_denormals_only_screens,
                                   a_tile_between_segments_is_kept_current_for_screening,
                                   device_that_shares_memory_reads_rows_in_place};
     /* The last three need PoCL: a compiler that is told it may flush denormals need not. */
     const size_t left_out = trivet_environment("TRIVET_TEST_REAL_GPU") ? 3 : 0;
+    /* The first compiles every kernel with no cache, so a sample has it one time in four. */
+    const size_t first = sample_of("exit", 4, 4).first != 0;
     int status = workload_require("cuda");
     if (!status) status = workload_require("opencl");
-    return status ? status : run_tests("machines", tests, TRIVET_COUNT(tests) - left_out);
+    return status ? status
+                  : run_tests("machines", tests + first, TRIVET_COUNT(tests) - first - left_out);
 }

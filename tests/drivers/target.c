@@ -1,6 +1,7 @@
 #include "tests/drivers/target.h"
 
 #include "backends/list.h"
+#include "tests/sample.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,7 +74,11 @@ static int run_on_target(const TTest *const *tests, size_t count) {
 int run_on_targets(unsigned kinds, const TTest *const *tests, size_t count) {
     int status = EXIT_SUCCESS;
     allow_long_tests();
+    /* A short run takes one of the targets. */
+    const sample some = sample_of("targets", 1, (size_t)__builtin_popcount(kinds));
+    size_t index = 0;
     for (on = targets; on < targets + TRIVET_COUNT(targets); on++)
-        if (kinds & on->kind) status = worse_status(status, run_on_target(tests, count));
+        if ((kinds & on->kind) && index++ % some.stride == some.first)
+            status = worse_status(status, run_on_target(tests, count));
     return status;
 }

@@ -49,7 +49,10 @@ BREAKING = {
     "an enum's value": ("MEASURING", [("MEASURING = 8", "MEASURING = 9")]),
     "a callback's type": ("on_log", [("level, const char *message);", "level);")]),
     "an argument": ("trivet_a", [("trivet_a(trivet_table *table", "\\0, int more")]),
-    "a handle argument": ("trivet_a", [("trivet_a(trivet_table *table", "\\0, trivet_table *more")]),
+    "a handle argument": (
+        "trivet_a",
+        [("trivet_a(trivet_table *table", "\\0, trivet_table *more")],
+    ),
     "a function goes": ("trivet_a", [("TRIVET_API int trivet_a", "int trivet_a")]),
     "a symbol's version": ("TRIVET_0.1", [("TRIVET_0.1 {", "TRIVET_0.2 {")]),
 }

@@ -15,7 +15,6 @@ altered() {
 
 altered stand_in cuda
 export CK_INCLUDE_TAGS=small
-# The same choice as conformance/altered_drivers.sh makes, whose kernels PoCL has compiled.
-for driver in $(sample_of flushed_denormals small_allocations small_groups); do
-    test "$driver" = small_groups || altered "$driver" opencl
+for driver in $TRIVET_TEST_OPENCL_DEVICES; do
+    case $driver in flushed_denormals | small_allocations) altered "$driver" opencl ;; esac
 done
