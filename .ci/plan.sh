@@ -5,7 +5,7 @@ usual_stages=(lint test abi python asan tsan tidy)
 
 # Each slow stage, its seconds on two fast cores, and the paths whose changes call for it.
 slow_table='
-mpi       45  ^(mpi|ops/(shards|routing)|tests/mpi)/
+mpi       35  ^(mpi|ops/(shards|routing)|tests/mpi)/
 examples  50  ^(examples|include|monitoring|tests/examples)/|^\.ci/examples
 bare      35  ^(configure|m4/|Makefile\.am|\.gitignore|backends/(list|local\.mk))
 dist      55  ^(configure|m4/|Makefile\.am|.*\.pc\.in)|local\.mk$

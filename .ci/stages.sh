@@ -17,10 +17,13 @@ install_cuda() {
 prepare() {
     install_test_tools abigail-tools ccache clang-format-14 clang-tidy-14 git libevent-dev \
         libopenmpi-dev mandoc prometheus python3-dev shellcheck
+    # This generates the build system, which two stages must not do at once.
+    ./configure --version >/dev/null &
+    local generator=$!
     install_python_packages 'mypy==2.5.*' 'ruff==0.17.*' xxhash
     install_cuda
     mkdir -p "$work"
-    ./configure --version >/dev/null # generates the build system, before two stages can both do so
+    wait "$generator"
     # Builds with the same flags, at the same depth below their sources, share their objects.
     export PATH=/usr/lib/ccache:$PATH CCACHE_DIR=$work/ccache CCACHE_NOHASHDIR=1
     export CCACHE_DEPEND=1 CCACHE_IGNOREOPTIONS=-Werror
@@ -110,6 +113,7 @@ ready_tsan() { sanitize tsan thread "${only_thread_tests[@]}"; }
 stage_tsan() {
     shorten_tests
     export TSAN_OPTIONS=halt_on_error=1:allocator_may_return_null=1:die_after_fork=0
+    TSAN_OPTIONS+=:atexit_sleep_ms=100 # each case is a process, and by default waits a second
     # shellcheck disable=SC2016 # make expands it
     check_in "$work/tsan" "${only_thread_tests[@]}" TESTS='$(thread_tests)'
 }

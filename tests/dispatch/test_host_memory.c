@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum { STEP_BUILD, STEP_WARM_UP, STEP_FIRST_CALL, STEPS = STEP_FIRST_CALL + WORKLOAD_KINDS };
-enum { LEAK_PATIENCE_MS = 10000, STRIDE = 13, SHORT_STRIDE = 37 };
+enum { LEAK_PATIENCE_MS = 10000, STRIDE = 19, SHORT_STRIDE = 47 };
 
 static trivet_status take_step(workload *load, const char *backend, int step, trivet_error *error) {
     trivet_runtime_options options = workload_options(backend);

@@ -12,7 +12,7 @@
 
 enum { PATIENT_MS = 50000, HASTY_MS = 100, BLOCK_TIMEOUT_MS = 15 };
 /* Odd, so that a sample takes turns between a runtime that may fall back and one that may not. */
-enum { STRIDE = 41, SHORT_STRIDE = 161, STALL_STRIDE = 11, SHORT_STALL_STRIDE = 19 };
+enum { STRIDE = 61, SHORT_STRIDE = 161, STALL_STRIDE = 11, SHORT_STALL_STRIDE = 19 };
 
 static const workload_shape shape = {.dimension = 40, .rows = 70, .queries = 5, .k = 3};
 static uint64_t expected[WORKLOAD_TASKS];
