@@ -60,8 +60,16 @@ trivet_standing trivet_own_standing(const trivet_windows *windows, size_t item) 
                              roster->agents[item].capacity};
 }
 
+/* The usual function is called by name, so that it is inlined and a full agent costs two loads. */
+static inline trivet_standing look_up(trivet_standing_of *standing, const trivet_windows *windows,
+                                      size_t item) {
+    return standing == trivet_own_standing ? trivet_own_standing(windows, item)
+                                           : standing(windows, item);
+}
+
 /* Rescores a hit under the current holds, without the model. False if its agent is full. */
-static bool rescore(const trivet_routing *routing, const trivet_standing *agent, trivet_hit *hit) {
+static inline bool rescore(const trivet_routing *routing, const trivet_standing *agent,
+                           trivet_hit *hit) {
     if (agent->held >= agent->capacity) return false;
     const trivet_host_arithmetic *host = routing->roster->collection.host;
     const float term =
@@ -75,8 +83,8 @@ static void add_model_term(const trivet_routing *routing, trivet_hit *hit) {
         hit->score, routing->policy.model_weight, hit->model_output);
 }
 
-static bool accepts(const trivet_routing *routing, size_t task, const trivet_standing *agent,
-                    float score) {
+static inline bool accepts(const trivet_routing *routing, size_t task, const trivet_standing *agent,
+                           float score) {
     return isfinite(score) && score >= trivet_routing_least_score(routing, task) &&
            score >= agent->min_score;
 }
@@ -91,7 +99,7 @@ static size_t refresh_best(const trivet_windows *windows, size_t task, trivet_hi
     size_t at = 0;
     for (; at < count && !(kept && trivet_hit_precedes(&hits[0], &hits[at])); at++) {
         trivet_hit hit = hits[at];
-        const trivet_standing agent = windows->steps->standing(windows, hit.item);
+        const trivet_standing agent = look_up(windows->steps->standing, windows, hit.item);
         if (!rescore(routing, &agent, &hit)) continue;
         if (routing->policy.model) add_model_term(routing, &hit);
         if ((!kept || trivet_hit_precedes(&hit, &hits[0])) &&
@@ -110,7 +118,7 @@ static size_t refresh_candidates(const trivet_windows *windows, trivet_hit *hits
     size_t kept = 0;
     *out_used = count;
     for (size_t at = 0; at < count; at++) {
-        const trivet_standing agent = windows->steps->standing(windows, hits[at].item);
+        const trivet_standing agent = look_up(windows->steps->standing, windows, hits[at].item);
         hits[kept] = hits[at];
         if (rescore(&windows->routing, &agent, &hits[kept]))
             *out_used -= !trivet_hit_precedes(&end, &hits[kept++]);
@@ -144,7 +152,7 @@ size_t trivet_windows_rank(const trivet_windows *windows, trivet_standing_of *st
         trivet_hit hit = hits[at];
         add_model_term(&windows->routing, &hit);
         if (sorted == k && !trivet_hit_precedes(&hit, &hits[k - 1])) continue;
-        const trivet_standing agent = standing(windows, hit.item);
+        const trivet_standing agent = look_up(standing, windows, hit.item);
         if (accepts(&windows->routing, task, &agent, hit.score)) hits[kept++] = hit;
         if (kept / 2 >= k) sorted = kept = trivet_hits_settle(hits, sorted, kept, k, spare, NULL);
     }
