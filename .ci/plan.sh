@@ -5,13 +5,13 @@ usual_stages=(lint test abi python asan tsan tidy)
 
 # Each slow stage, its seconds on two fast cores, and the paths whose changes call for it.
 slow_table='
-mpi       35  ^(mpi|ops/(shards|routing)|tests/mpi)/
+mpi       35  ^(mpi|cli|ops/(shards|routing)|tests/mpi)/
 examples  50  ^(examples|include|monitoring|tests/examples)/|^\.ci/examples
 bare      35  ^(configure|m4/|Makefile\.am|\.gitignore|backends/(list|local\.mk))
 dist      55  ^(configure|m4/|Makefile\.am|.*\.pc\.in)|local\.mk$
 aarch64   75  ^(backends/(arithmetic|cpu)|runtime/(base|os))/|^\.ci/aarch64
 fuzz      90  ^(formats|cli/(json|input|report)|tests/fuzz)/
-install  100  ^(configure|m4/|Makefile\.am|MANIFEST\.in|setup\.py|pyproject\.toml|\.ci/install)
+install  100  ^(configure|m4/|Makefile\.am|MANIFEST\.in|setup\.py|pyproject\.toml|README\.md|\.ci/install)
 '
 slow_seconds=100 # what one run may spend on them
 mapfile -t slow_stages < <(awk 'NF {print $1}' <<<"$slow_table")
@@ -38,19 +38,21 @@ shuffle() {
     done | sort | cut -d ' ' -f 4-
 }
 
-# Takes the stages whose paths changed, and then the others, as long as they fit in the time.
+# Takes the stages whose paths changed, and then the others, as long as they fit in the time. One run in
+# four puts none first, or paths that nearly always change would keep the other stages out for ever.
 choose_slow_stages() {
-    local changed name seconds paths left=$slow_seconds due=() others=() waiting=()
+    local changed name seconds paths left=$slow_seconds entry changes first=() rest=() waiting=()
     changed=$(changed_files)
     while read -r name seconds paths; do
-        if grep -qE "$paths" <<<"$changed"; then due+=("$name $seconds due"); else others+=("$name $seconds"); fi
+        entry="$name $seconds $(grep -cE "$paths" <<<"$changed" || true)"
+        if [[ $entry != *' 0' ]] && ((TRIVET_TEST_SAMPLE % 4)); then first+=("$entry"); else rest+=("$entry"); fi
     done < <(grep . <<<"$slow_table" | shuffle)
-    for entry in "${due[@]}" "${others[@]}"; do
-        read -r name seconds is_due <<<"$entry"
+    for entry in "${first[@]}" "${rest[@]}"; do
+        read -r name seconds changes <<<"$entry"
         if ((seconds <= left)); then
             echo "$name"
             left=$((left - seconds))
-        elif test -n "$is_due"; then
+        elif ((changes)); then
             waiting+=("$name")
         fi
     done

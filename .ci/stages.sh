@@ -18,7 +18,7 @@ prepare() {
     install_test_tools abigail-tools ccache clang-format-14 clang-tidy-14 git libevent-dev \
         libopenmpi-dev mandoc prometheus python3-dev shellcheck
     # This generates the build system, which two stages must not do at once.
-    ./configure --version >/dev/null &
+    { ./configure --version >/dev/null && automake --no-force; } &
     local generator=$!
     install_python_packages 'mypy==2.5.*' 'ruff==0.17.*' xxhash
     install_cuda
@@ -26,7 +26,8 @@ prepare() {
     wait "$generator"
     # Builds with the same flags, at the same depth below their sources, share their objects.
     export PATH=/usr/lib/ccache:$PATH CCACHE_DIR=$work/ccache CCACHE_NOHASHDIR=1
-    export CCACHE_DEPEND=1 CCACHE_IGNOREOPTIONS=-Werror
+    # Only the test stage, which has -Werror, may add to the cache, or a warning could pass there.
+    export CCACHE_DEPEND=1 CCACHE_IGNOREOPTIONS=-Werror CCACHE_READONLY=1
     export TRIVET_TEST_PYTHON=$tools/python TRIVET_TEST_NO_SKIP=1 TRIVET_TEST_REQUIRE=cpu,opencl
     # The stages share what others' compilers make. Each build keeps Trivet's own cache apart.
     export POCL_CACHE_DIR=$work/pocl TRIVET_STAND_IN_KERNELS=$work/stand-in
@@ -64,7 +65,10 @@ stage_lint() {
 }
 
 # With --with-pic, the static library's objects are the shared one's, from the cache.
-stage_test() { scripts/test --enable-werror --with-cuda --with-opencl --with-mpi --with-pic; }
+stage_test() {
+    unset CCACHE_READONLY
+    scripts/test --enable-werror --with-cuda --with-opencl --with-mpi --with-pic
+}
 
 stage_abi() {
     test -f "$build/Makefile" || configure_in "$build"

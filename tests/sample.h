@@ -13,7 +13,7 @@ static inline bool sample_is_short(void) { return getenv("TRIVET_TEST_SHORT"); }
 
 static inline bool sample_is_drawn(void) {
     const char *number = getenv("TRIVET_TEST_SAMPLE");
-    return sample_is_short() || (number && *number >= '0' && *number <= '9');
+    return number && *number >= '0' && *number <= '9';
 }
 
 /* Draws a number under `count`. Draws with different names are independent. */
@@ -32,11 +32,13 @@ typedef struct sample {
     size_t first, stride;
 } sample;
 
-/* One index in `stride`, or in `short_stride` in a short run; or else all of them. */
+/* One index in `stride`, or in `short_stride` in a short run. With no number it is every index, but
+ * a short run still thins the longest loops. */
 static inline sample sample_of(const char *name, size_t stride, size_t short_stride) {
-    if (!sample_is_drawn()) return (sample){0, 1};
+    enum { LONG_LOOP_STRIDE = 7 };
     if (sample_is_short()) stride = short_stride;
-    return (sample){sample_draw(name, stride), stride};
+    if (sample_is_drawn()) return (sample){sample_draw(name, stride), stride};
+    return (sample){0, sample_is_short() && stride > LONG_LOOP_STRIDE ? LONG_LOOP_STRIDE : 1};
 }
 
 #endif

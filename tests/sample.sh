@@ -2,11 +2,12 @@
 # Long tests run a sample of their cases. TRIVET_TEST_SAMPLE is the number that chooses it, by default
 # the start of the commit's hash, or "all" for every case. sample.h is the same for C.
 if test -z "${TRIVET_TEST_SAMPLE:-}"; then
-    TRIVET_TEST_SAMPLE=$((0x0$(git -C "${TRIVET_SOURCE:-.}" rev-parse HEAD 2>/dev/null | cut -c 1-7)))
+    commit=$(git -C "${TRIVET_SOURCE:-.}" rev-parse --quiet --verify HEAD 2>/dev/null) || commit=0
+    TRIVET_TEST_SAMPLE=$((0x$(echo "$commit" | cut -c 1-7)))
 fi
 export TRIVET_TEST_SAMPLE
 
-sample_is_drawn() { test "$TRIVET_TEST_SAMPLE" != all || test -n "${TRIVET_TEST_SHORT:-}"; }
+sample_is_drawn() { test "$TRIVET_TEST_SAMPLE" != all; }
 
 # sample_of WORD... prints one of the words, or all of them if no sample is drawn.
 sample_of() {

@@ -13,8 +13,10 @@ SHORT = "TRIVET_TEST_SHORT" in os.environ
 
 def sample_of(items, stride, short_stride):
     """One item in `stride`, or all of them, as in tests/sample.h."""
-    stride = short_stride if SHORT else 1 if SAMPLE == "all" else stride
-    return items[Random(SAMPLE).randrange(min(stride, len(items))) :: stride]
+    if SAMPLE == "all":
+        return items[:: min(short_stride, 7) if SHORT else 1]
+    stride = short_stride if SHORT else stride
+    return items[Random(f"{SAMPLE} {stride}").randrange(min(stride, len(items))) :: stride]
 
 
 def pytest_collection_modifyitems(config, items):

@@ -39,22 +39,21 @@ static const char *topic_of(const test_case *entry) {
     return topic;
 }
 
-/* A sample has the small cases and the checksums on every target. It has each large case on one of
- * the CPU's targets, and now and then on the others. A short run has each small case on one of the
- * CPU's targets and on the others, and a few large cases on the CPU alone. */
+/* README.md has the rule. A case that is thinned runs on one of the CPU's targets, or on none. */
 static bool is_skipped(size_t index) {
     if (targets[index].state != TARGET_READY) return targets[index].state == TARGET_ABSENT;
     const bool is_large = strcmp(running->tag, "large") == 0;
     const bool is_short = sample_is_short();
-    if (!is_short && (!sample_is_drawn() || !is_large || !strcmp(topic_of(running), "pinned")))
-        return false;
+    const bool is_thinnest = is_short && sample_is_drawn();
+    const bool is_pinned = strcmp(topic_of(running), "pinned") == 0;
+    if (!(is_large ? is_short || (sample_is_drawn() && !is_pinned) : is_thinnest)) return false;
     size_t cpu_count = 0;
     while (cpu_count < target_count && strcmp(targets[cpu_count].device.name, "cpu") == 0)
         cpu_count++;
     if (index >= cpu_count)
         return is_large && (is_short || sample_draw(running->name, LARGE_ON_DEVICE) != 0);
-    return index !=
-           sample_draw(running->name, cpu_count * (is_short && is_large ? LARGE_WHEN_SHORT : 1));
+    const size_t one_in = is_thinnest && is_large ? LARGE_WHEN_SHORT : 1;
+    return index != sample_draw(running->name, cpu_count * one_in);
 }
 
 START_TEST(run_on_target) {

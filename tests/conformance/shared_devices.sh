@@ -29,7 +29,7 @@ run() {
 
 shared='shared [1-9]'
 survived="$shared.*outlived [1-9]"
-if ! sample_is_drawn; then
+if ! sample_is_drawn && test -z "${TRIVET_TEST_SHORT:-}"; then
     run shared "$shared"
     run shared "$survived" TRIVET_TEST_DRIVER=failing
 else

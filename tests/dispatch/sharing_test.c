@@ -48,7 +48,7 @@ static void expect_error(trivet_status status, const char *part) {
 static const struct {
     const char *backend, *device, *where;
     unsigned beta_loads, beta_opens;
-} teams[] = {
+} groups[] = {
     {"auto", "all", "alpha:0,alpha:1,cpu preferred", 1, 0},
     {"beta,alpha", "all", "beta:0,alpha:1 preferred", 1, 1},
     {"alpha", "all", "alpha:0,alpha:1 preferred", 0, 0},
@@ -59,12 +59,12 @@ static const struct {
 };
 
 START_TEST(each_card_counts_once_unless_named_twice) {
-    begin(options_for(teams[_i].backend, teams[_i].device));
-    expect(12, teams[_i].where);
-    ck_assert_uint_eq(beta.calls[MOCK_DISCOVER], teams[_i].beta_loads);
-    ck_assert_uint_eq(beta.calls[MOCK_OPEN], teams[_i].beta_opens);
+    begin(options_for(groups[_i].backend, groups[_i].device));
+    expect(12, groups[_i].where);
+    ck_assert_uint_eq(beta.calls[MOCK_DISCOVER], groups[_i].beta_loads);
+    ck_assert_uint_eq(beta.calls[MOCK_OPEN], groups[_i].beta_opens);
     mock_table_change(table);
-    expect(7, teams[_i].where);
+    expect(7, groups[_i].where);
     end();
 }
 
@@ -72,7 +72,7 @@ static const struct {
     const char *backend, *device;
     trivet_status status;
     const char *cause;
-} wrong_teams[] = {
+} wrong_groups[] = {
     {"auto", "alpha:0,alpha:0", TRIVET_ERROR_ARGUMENT, "named twice"},
     {"alpha", "1,alpha:1", TRIVET_ERROR_ARGUMENT, "named twice"},
     {"auto", "alpha:0,", TRIVET_ERROR_ARGUMENT, "\"\" is not a device"},
@@ -86,13 +86,13 @@ static const struct {
     {"beta", "all", TRIVET_ERROR_UNAVAILABLE, "install a driver"},
 };
 
-START_TEST(wrong_teams_are_refused) {
+START_TEST(wrong_groups_are_refused) {
     const trivet_runtime_options options =
-        options_for(wrong_teams[_i].backend, wrong_teams[_i].device);
+        options_for(wrong_groups[_i].backend, wrong_groups[_i].device);
     beta.count = 0;
     trivet_error error;
-    ck_assert_int_eq(trivet_runtime_create(&options, &runtime, &error), wrong_teams[_i].status);
-    ck_assert_contains(error.message, wrong_teams[_i].cause);
+    ck_assert_int_eq(trivet_runtime_create(&options, &runtime, &error), wrong_groups[_i].status);
+    ck_assert_contains(error.message, wrong_groups[_i].cause);
 }
 
 static const struct {
@@ -216,8 +216,8 @@ START_TEST(a_shared_call_counts_once) {
 Suite *sharing_suite(void) {
     Suite *suite = suite_create("sharing");
     TCase *cases = mock_case(suite, "sharing");
-    tcase_add_loop_test(cases, each_card_counts_once_unless_named_twice, 0, TRIVET_COUNT(teams));
-    tcase_add_loop_test(cases, wrong_teams_are_refused, 0, TRIVET_COUNT(wrong_teams));
+    tcase_add_loop_test(cases, each_card_counts_once_unless_named_twice, 0, TRIVET_COUNT(groups));
+    tcase_add_loop_test(cases, wrong_groups_are_refused, 0, TRIVET_COUNT(wrong_groups));
     tcase_add_loop_test(cases, others_take_a_failed_share_and_give_it_back, 0,
                         TRIVET_COUNT(faults));
     tcase_add_test(cases, a_cards_other_driver_stands_in);

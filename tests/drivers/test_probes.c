@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { PATIENT_MS = 50000, HASTY_MS = 100, STRIDE = 5 };
+enum { PATIENT_MS = 50000, HASTY_MS = 100, STRIDE = 9 };
 
 #define TASK(...) \
     { .size = sizeof(trivet_probe_task), __VA_ARGS__ }
@@ -108,14 +108,15 @@ START_TEST(a_device_without_room_stays_sound) {
 
 /* The last task makes every kind of call. */
 START_TEST(each_call_fails_in_turn) {
-    const sample calls = sample_of("probes", STRIDE, STRIDE);
+    /* Each call has two turns, one for each kind of fault. */
+    const sample turns = sample_of("probes", STRIDE, STRIDE);
     size_t failures = 0;
-    for (size_t after = calls.first, fired = true; fired; after += calls.stride) {
+    for (size_t turn = turns.first, fired = true; fired; turn += turns.stride) {
         trivet_runtime *runtime = try_runtime(PATIENT_MS);
         trivet_probe *probe = NULL;
         trivet_error error;
         bool right = false;
-        set_faults((faults){.kind = after % 2 ? FAULTS_ONCE : FAULTS_FOR_GOOD, .after = after});
+        set_faults((faults){.kind = turn % 2 ? FAULTS_ONCE : FAULTS_FOR_GOOD, .after = turn / 2});
         trivet_status status = trivet_probe_create(runtime, &room, &probe, &error);
         if (status == TRIVET_OK)
             status = trivet_probe_check(probe, &tasks[TRIVET_COUNT(tasks) - 1], &right, &error);

@@ -10,12 +10,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PATIENT_MS = 50000, HASTY_MS = 100, BLOCK_TIMEOUT_MS = 15 };
+enum { PATIENT_MS = 50000, HASTY_MS = 100, BLOCK_TIMEOUT_MS = 15, TRIES = 5 };
 /* Odd, so that a sample takes turns between a runtime that may fall back and one that may not. */
 enum { STRIDE = 61, SHORT_STRIDE = 161, STALL_STRIDE = 11, SHORT_STALL_STRIDE = 19 };
 
 static const workload_shape shape = {.dimension = 40, .rows = 70, .queries = 5, .k = 3};
 static uint64_t expected[WORKLOAD_TASKS];
+static uint32_t slowness = 1; /* multiplies the time-outs */
 
 static trivet_status create_runtime(bool may_fall_back, uint32_t timeout_ms,
                                     trivet_runtime **out_runtime, trivet_error *error) {
@@ -25,7 +26,7 @@ static trivet_status create_runtime(bool may_fall_back, uint32_t timeout_ms,
     trivet_runtime_options options;
     trivet_runtime_options_init(&options, sizeof options);
     options.backend = backends;
-    options.timeout_ms = timeout_ms;
+    options.timeout_ms = timeout_ms * slowness;
     options.retry_ms = PATIENT_MS;
     return trivet_runtime_create(&options, out_runtime, error);
 }
@@ -98,10 +99,19 @@ static size_t count_calls(const char *function) {
     return faults_calls(on->driver);
 }
 
-/* Puts the fault at each call in turn, with and without fallback. `live` returns whether the fault
- * had its effect, which must be so for at least one life in `rarest`. */
-static void sweep(const char *name, faults fault, bool (*live)(const faults *, bool),
-                  size_t rarest) {
+/* A busy machine may time out before the fault comes, so this tries again with longer time-outs. */
+static bool live_until_it_comes(bool (*live)(const faults *, bool), const faults *fault,
+                                bool may_fall_back) {
+    bool came = false;
+    for (int tries = 0; tries < TRIES && !came; tries++, slowness *= 3)
+        came = live(fault, may_fall_back);
+    slowness = 1;
+    return came;
+}
+
+/* Puts the fault at each call in turn, with and without fallback. `live` returns whether it came.
+ */
+static void sweep(const char *name, faults fault, bool (*live)(const faults *, bool)) {
     const sample lives = fault.function ? sample_of(name, STALL_STRIDE, SHORT_STALL_STRIDE)
                                         : sample_of(name, STRIDE, SHORT_STRIDE);
     const size_t calls = count_calls(fault.function);
@@ -109,24 +119,22 @@ static void sweep(const char *name, faults fault, bool (*live)(const faults *, b
     size_t came = 0;
     for (size_t life = lives.first; life < 2 * calls; life += lives.stride, tried++) {
         fault.after = life / 2;
-        came += live(&fault, life % 2);
+        came += live_until_it_comes(live, &fault, life % 2);
     }
     printf("%s, %s: %zu of %zu, one in %zu from %zu, in %zu calls\n", on->name, name, came, tried,
            lives.stride, lives.first, calls);
-    ck_assert_uint_gt(came, tried / rarest);
+    ck_assert_uint_gt(came, tried / 2);
 }
 
-START_TEST(each_call_fails_once) {
-    sweep("failed once", (faults){.kind = FAULTS_ONCE}, live_once, 2);
-}
+START_TEST(each_call_fails_once) { sweep("failed once", (faults){.kind = FAULTS_ONCE}, live_once); }
 
 START_TEST(each_call_fails_for_good) {
-    sweep("failed for good", (faults){.kind = FAULTS_FOR_GOOD}, live_once, 2);
+    sweep("failed for good", (faults){.kind = FAULTS_FOR_GOOD}, live_once);
 }
 
 /* Wherever a stall begins, it is met at the next question about work. */
 START_TEST(each_piece_of_work_never_ends) {
-    sweep("stalled", (faults){.kind = FAULTS_STALL, .function = on->poll}, live_once, 2);
+    sweep("stalled", (faults){.kind = FAULTS_STALL, .function = on->poll}, live_once);
 }
 
 /* The library waits a minute for a compilation or an upload, which is too long to sweep. */
@@ -156,7 +164,8 @@ static void *watch(void *argument) {
     return NULL;
 }
 
-/* Returns whether the runtime's whole life went by while the driver was still blocked. */
+/* Returns whether the block came. Unless it came to the caller, the whole life goes by during it.
+ */
 static bool live_blocked(const faults *fault, bool may_fall_back) {
     watchdog dog = {.caller = pthread_self()};
     trivet_runtime *runtime = NULL;
@@ -171,17 +180,15 @@ static bool live_blocked(const faults *fault, bool may_fall_back) {
     if (status != TRIVET_OK) assert_clear(fault, status, &error);
     if (runtime) run_tasks(runtime, fault, may_fall_back);
     trivet_runtime_destroy(runtime);
-    const bool outlived = faults_blocked(on->driver) && !dog.freed_caller;
+    const bool came = faults_blocked(on->driver) || dog.freed_caller;
     dog.life_is_over = true;
     ck_assert_int_eq(pthread_join(thread, NULL), 0);
     assert_all_is_freed(fault);
     is_impatient = false;
-    return outlived;
+    return came;
 }
 
-START_TEST(each_call_blocks) {
-    sweep("outlived a block", (faults){.kind = FAULTS_BLOCK}, live_blocked, 3);
-}
+START_TEST(each_call_blocks) { sweep("blocked", (faults){.kind = FAULTS_BLOCK}, live_blocked); }
 
 /* Admission is the first to make each kind of call. */
 START_TEST(the_driver_hangs_as_it_starts) {

@@ -117,7 +117,7 @@ static void *search_and_look(void *load) {
     return NULL;
 }
 
-START_TEST(no_count_is_lost_among_more_threads_than_shards) {
+START_TEST(no_count_is_lost_among_more_threads_than_stripes) {
     workload load = workload_on("cpu");
     pthread_t threads[THREADS];
     pthread_barrier_init(&all_alive, NULL, THREADS);
@@ -215,7 +215,7 @@ int main(void) {
                                   empty_and_wrong_calls_do_not_count,
                                   ticks_agree_with_the_clock,
                                   calls_take_part_of_the_time_around_them,
-                                  no_count_is_lost_among_more_threads_than_shards,
+                                  no_count_is_lost_among_more_threads_than_stripes,
                                   queue_has_its_stages_and_a_value_on_a_bound_is_in_that_bucket,
                                   cpu_rescores_few_rows_and_transfers_none,
                                   gpu_counts_its_transfers_and_its_kernels};

@@ -120,23 +120,23 @@ static size_t place_among(trivet_id id, const trivet_id *ids, size_t count) {
 }
 
 static void check_lists(trivet_table *rows, const mirror *row_copy, trivet_roster *staff,
-                        const mirror *team_copy) {
-    trivet_id *ids = NEW(trivet_id, row_copy->count + team_copy->count);
+                        const mirror *staff_copy) {
+    trivet_id *ids = NEW(trivet_id, row_copy->count + staff_copy->count);
     EXPECT(trivet_table_list_ids(rows, ids, row_copy->count) == row_copy->count);
     for (size_t at = 0; at < row_copy->count; at++) {
         place_among(row_copy->members[at]->agent.id, ids, row_copy->count);
         EXPECT(trivet_table_has_id(rows, row_copy->members[at]->agent.id));
     }
-    EXPECT(trivet_roster_list_ids(staff, ids, team_copy->count) == team_copy->count);
-    for (size_t at = 0; at < team_copy->count; at++)
-        place_among(team_copy->members[at]->agent.id, ids, team_copy->count);
+    EXPECT(trivet_roster_list_ids(staff, ids, staff_copy->count) == staff_copy->count);
+    for (size_t at = 0; at < staff_copy->count; at++)
+        place_among(staff_copy->members[at]->agent.id, ids, staff_copy->count);
 
     size_t count = 0;
-    for (const hold *each = team_copy->holds; each; each = each->next) count++;
+    for (const hold *each = staff_copy->holds; each; each = each->next) count++;
     trivet_id *tasks = NEW(trivet_id, 2 * count);
     EXPECT(trivet_roster_list_holds(staff, NULL, NULL, count) == count);
     EXPECT(trivet_roster_list_holds(staff, tasks, tasks + count, count) == count);
-    for (const hold *each = team_copy->holds; each; each = each->next)
+    for (const hold *each = staff_copy->holds; each; each = each->next)
         EXPECT(tasks[count + place_among(each->task, tasks, count)] == each->holder->agent.id);
 }
 
