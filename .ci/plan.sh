@@ -6,12 +6,12 @@ usual_stages=(lint test abi python asan tsan tidy)
 # Each slow stage, its seconds on two fast cores, and the paths whose changes call for it.
 slow_table='
 mpi       35  ^(mpi|cli|ops/(shards|routing)|tests/mpi)/
-examples  50  ^(examples|include|monitoring|tests/examples)/|^\.ci/examples
-bare      35  ^(configure|m4/|Makefile\.am|\.gitignore|backends/(list|local\.mk))
-dist      55  ^(configure|m4/|Makefile\.am|.*\.pc\.in)|local\.mk$
+examples  45  ^(examples|include|monitoring|tests/examples)/|^\.ci/examples
+bare      50  ^(configure|m4/|Makefile\.am|\.gitignore|backends/(list|local\.mk))
+dist      60  ^(configure|m4/|Makefile\.am|.*\.pc\.in)|local\.mk$
 aarch64   75  ^(backends/(arithmetic|cpu)|runtime/(base|os))/|^\.ci/aarch64
 fuzz      90  ^(formats|cli/(json|input|report)|tests/fuzz)/
-install  100  ^(configure|m4/|Makefile\.am|MANIFEST\.in|setup\.py|pyproject\.toml|README\.md|\.ci/install)
+install   80  ^(configure|m4/|Makefile\.am|MANIFEST\.in|setup\.py|pyproject\.toml|README\.md|\.ci/install)
 '
 slow_seconds=100 # what one run may spend on them
 mapfile -t slow_stages < <(awk 'NF {print $1}' <<<"$slow_table")

@@ -148,7 +148,7 @@ stage_bare() {
     shorten_tests
     unset TRIVET_TEST_NO_SKIP TRIVET_TEST_REQUIRE
     # The test stage has run the whole suite, so only a release runs it here too.
-    local some_tests=(TESTS='tests/cli/test_devices.py tests/cli/test_search.py tests/drivers/test_sweeps')
+    local some_tests=(TESTS='tests/cli/test_devices.py tests/cli/test_search.py tests/cli/test_route.py')
     local optimise=-O0
     if test "$TRIVET_TEST_SAMPLE" = all; then some_tests=() optimise=-O2; fi
     commit_copy "$work/bare"
@@ -183,7 +183,7 @@ stage_dist() {
 
 stage_install() {
     commit_copy "$work/origin"
-    .ci/install "file://$work/origin"
+    .ci/install "file://$work/origin" "$(! sample_is_drawn || sample_of git tarball)"
 }
 
 ready_aarch64() { .ci/aarch64 "$work/aarch64" build; }
