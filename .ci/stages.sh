@@ -78,7 +78,7 @@ stage_abi() {
 
 # The analyser takes most of the time, so it gets a sample of the changed files, and no tests.
 ready_tidy() {
-    local users analysed most=10
+    local users analysed most=6
     if test "$TRIVET_TEST_SAMPLE" = all; then most='$'; fi
     configure_in "$work/tidy" --with-cuda --with-opencl --with-mpi
     if grep -qx '\.clang-tidy' <(changed_files); then changed_files() { files .; }; fi

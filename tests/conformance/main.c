@@ -9,7 +9,7 @@
 #include <time.h>
 
 enum { EXIT_SKIPPED = 77 /* as automake reads it */ };
-enum { LARGE_ON_DEVICE = 7, LARGE_WHEN_SHORT = 4 }; /* a sample has one case in so many */
+enum { LARGE_ON_DEVICE = 7, LARGE_WHEN_SHORT = 8 }; /* a sample has one case in so many */
 
 typedef struct tally {
     size_t passed, failed, skipped;

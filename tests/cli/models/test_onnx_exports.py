@@ -134,7 +134,7 @@ def test_node_tests(trivet, sample):
     present = {each.name for each in NODE_TESTS.iterdir()}
     expressed = {f"test_{name}" for name in EXPRESSED.split()} & present
     assert len(expressed) > 90
-    names = [*expressed, *sample(sorted(present - expressed), 5, 100)]
+    names = [*expressed, *sample(sorted(present - expressed), 10, 100)]
     passed = {name for name in names if passes_node_test(trivet, NODE_TESTS / name)}
     assert expressed - passed == set()
 

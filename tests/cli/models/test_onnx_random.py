@@ -78,7 +78,7 @@ def random_body(random):
 
 def test_no_graph_is_misread(trivet, sample):
     random = Random(int(os.environ.get("TRIVET_TEST_SEED", "0")))
-    graphs = sample([(random_body(random), random.choice(SHAPES)) for _ in range(3000)], 5, 20)
+    graphs = sample([(random_body(random), random.choice(SHAPES)) for _ in range(3000)], 10, 20)
     read = 0
     for body, shape in graphs:
         model = graph(body, shape)
