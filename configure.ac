@@ -36,6 +36,7 @@ TRIVET_REQUIRE_PACKAGE([PROTOBUF_C], [libprotobuf-c >= 1.3], [libprotobuf-c-dev]
 AC_CHECK_PROGS([PROTOC_C], [protoc-c protoc])
 AS_IF([test -z "$PROTOC_C"],
     [AC_MSG_ERROR([protoc-c is missing; on Debian and Ubuntu, install protobuf-c-compiler])])
+TRIVET_REQUIRE_PACKAGE([UTF8PROC], [libutf8proc >= 2.5], [libutf8proc-dev])
 TRIVET_REQUIRE_PACKAGE([XXHASH], [libxxhash >= 0.8], [libxxhash-dev])
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [tests=yes],
     [tests="no: install check, then configure again"])

@@ -3,6 +3,7 @@ core_sources += \
 	backends/arithmetic/activations.h \
 	backends/arithmetic/arithmetic.h \
 	backends/arithmetic/bound.h \
+	backends/arithmetic/encoding.h \
 	backends/arithmetic/metric.h \
 	backends/cpu/backend.c \
 	backends/cpu/blas.c backends/cpu/blas.h \
@@ -74,6 +75,7 @@ kernel_texts += \
 	backends/arithmetic/activations.h \
 	backends/arithmetic/arithmetic.h \
 	backends/arithmetic/bound.h \
+	backends/arithmetic/encoding.h \
 	backends/arithmetic/metric.h \
 	backends/cuda/dialect.cuh \
 	backends/cuda/hopper.cuh \

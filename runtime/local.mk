@@ -50,6 +50,7 @@ core_sources += \
 	runtime/jobs/host.h \
 	runtime/jobs/job.h \
 	runtime/jobs/nearness.h \
+	runtime/jobs/network.h \
 	runtime/jobs/operation.h \
 	runtime/jobs/probe_data.c runtime/jobs/probe_data.h \
 	runtime/jobs/probe_job.h \

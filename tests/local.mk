@@ -76,6 +76,9 @@ include tests/examples/local.mk
 include tests/mpi/local.mk
 include tests/stats/local.mk
 include tests/queue/local.mk
+include tests/text/local.mk
+include tests/encoder/local.mk
+include tests/unit/texts/local.mk
 
 check_PROGRAMS += tests/unit/test_files tests/unit/test_saved
 TESTS += tests/unit/test_files tests/unit/test_saved

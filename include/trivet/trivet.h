@@ -4,6 +4,7 @@
 
 #include <trivet/base.h>
 #include <trivet/cosine.h>
+#include <trivet/encoder.h>
 #include <trivet/files.h>
 #include <trivet/grid.h>
 #include <trivet/ids.h>

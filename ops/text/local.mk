@@ -1,0 +1,3 @@
+core_sources += \
+	formats/encoders/tokeniser_file.h \
+	ops/text/tokeniser.h
