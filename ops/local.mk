@@ -14,6 +14,7 @@ core_sources += \
 	ops/collection/tags.c ops/collection/tags.h \
 	ops/cosine/cosine.c \
 	ops/cosine/operation.c \
+	ops/encoder/encoder.h \
 	ops/encoder/network.h \
 	ops/grid/grid.c ops/grid/grid.h \
 	ops/grid/operation.c \
