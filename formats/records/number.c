@@ -98,11 +98,11 @@ const char *trivet_number_read(const char *text, float *out_value) {
 }
 
 /* Many readers take -0 for the integer 0. */
-static void put_digits(trivet_text *text, const char *digits) {
-    trivet_text_put(text, strcmp(digits, "-0") == 0 ? "-0.0" : digits);
+static void put_digits(trivet_printer *text, const char *digits) {
+    trivet_printer_put(text, strcmp(digits, "-0") == 0 ? "-0.0" : digits);
 }
 
-void trivet_text_add_float(trivet_text *text, float value) {
+void trivet_printer_add_float(trivet_printer *text, float value) {
     char digits[32] = "null";
     /* %g drops trailing zeros, so for a normal number FLT_DIG digits cover all shorter forms. */
     for (int count = isnormal(value) ? FLT_DIG : 1; isfinite(value) && count <= FLT_DECIMAL_DIG;
@@ -113,7 +113,7 @@ void trivet_text_add_float(trivet_text *text, float value) {
     put_digits(text, digits);
 }
 
-void trivet_text_add_double(trivet_text *text, double value) {
+void trivet_printer_add_double(trivet_printer *text, double value) {
     char digits[32] = "null";
     for (int count = DBL_DIG; isfinite(value) && count <= DBL_DECIMAL_DIG; count++) {
         (void)snprintf(digits, sizeof digits, "%.*g", count, value);

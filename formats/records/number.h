@@ -11,7 +11,7 @@
 const char *trivet_number_read(const char *text, float *out_value);
 
 /* Each adds the fewest digits that read back as `value`, or null if it is not finite. */
-void trivet_text_add_float(trivet_text *text, float value);
-void trivet_text_add_double(trivet_text *text, double value);
+void trivet_printer_add_float(trivet_printer *text, float value);
+void trivet_printer_add_double(trivet_printer *text, double value);
 
 #endif

@@ -14,7 +14,7 @@
 TRIVET_DEFINE_INIT(trivet_json_answer, .k = 1)
 
 typedef struct writer {
-    trivet_text text;
+    trivet_printer text;
     locale_t callers_locale;
     trivet_float_mode callers_mode;
 } writer;
@@ -27,22 +27,22 @@ static writer begin(char *out_text, size_t room) {
 static size_t end(writer *to) {
     trivet_float_mode_leave(to->callers_mode);
     trivet_locale_leave(to->callers_locale);
-    return trivet_text_end(&to->text);
+    return trivet_printer_end(&to->text);
 }
 
-static void add_string(trivet_text *text, const char *string) {
-    trivet_text_quote(text, string, string ? strlen(string) : 0);
+static void add_string(trivet_printer *text, const char *string) {
+    trivet_printer_quote(text, string, string ? strlen(string) : 0);
 }
 
 /* Adds what goes before a list's item. */
-static trivet_text *item(trivet_text *text, size_t index) {
-    if (index) trivet_text_put(text, ",");
+static trivet_printer *item(trivet_printer *text, size_t index) {
+    if (index) trivet_printer_put(text, ",");
     return text;
 }
 
-static trivet_text *member(trivet_text *text, size_t index, const char *name) {
+static trivet_printer *member(trivet_printer *text, size_t index, const char *name) {
     add_string(item(text, index), name);
-    trivet_text_put(text, ":");
+    trivet_printer_put(text, ":");
     return text;
 }
 
@@ -66,57 +66,58 @@ static bool find_row(answer_row *row, const trivet_json_answer *answer, size_t i
 }
 
 /* Adds the status, the ids under `ids_key`, the scores, and any names. */
-static void add_results(trivet_text *text, const answer_row *row, size_t index,
+static void add_results(trivet_printer *text, const answer_row *row, size_t index,
                         const char *ids_key) {
     const trivet_results *results = &row->results;
     add_string(member(text, 1, "status"), trivet_outcome_name(results->outcomes[index]));
-    trivet_text_put(member(text, 1, ids_key), "[");
+    trivet_printer_put(member(text, 1, ids_key), "[");
     for (size_t at = 0; at < row->count; at++) {
         const trivet_given_id id =
             results->identities ? trivet_identities_at(results->identities, row->first + at).id
                                 : trivet_id_of_number(results->ids[row->first + at]);
-        trivet_text_add_id(item(text, at), &id);
+        trivet_printer_add_id(item(text, at), &id);
     }
-    trivet_text_put(text, "],\"scores\":[");
+    trivet_printer_put(text, "],\"scores\":[");
     for (size_t at = 0; at < row->count; at++)
-        trivet_text_add_float(item(text, at), results->scores[row->first + at]);
-    trivet_text_put(text, "]");
+        trivet_printer_add_float(item(text, at), results->scores[row->first + at]);
+    trivet_printer_put(text, "]");
     if (!trivet_identities_has_names(results->identities)) return;
-    trivet_text_put(text, ",\"names\":[");
+    trivet_printer_put(text, ",\"names\":[");
     for (size_t at = 0; at < row->count; at++)
         add_string(item(text, at), trivet_identities_at(results->identities, row->first + at).name);
-    trivet_text_put(text, "]");
+    trivet_printer_put(text, "]");
 }
 
 /* Attributes go in a nested object, since one may be named "model". */
-static void add_terms(trivet_text *text, const trivet_json_answer *answer, const float *terms) {
+static void add_terms(trivet_printer *text, const trivet_json_answer *answer, const float *terms) {
     size_t members = 0;
     size_t attributes = 0;
-    trivet_text_put(text, "{");
+    trivet_printer_put(text, "{");
     for (size_t at = 0; at < trivet_roster_term_count(answer->roster); at++) {
         const char *name = trivet_roster_term_name(answer->roster, answer->policy, at);
         if (!name) continue;
         if (at >= TRIVET_TERM_ATTRIBUTES && !attributes)
-            trivet_text_put(member(text, members, "attributes"), "{");
-        trivet_text_add_float(
+            trivet_printer_put(member(text, members, "attributes"), "{");
+        trivet_printer_add_float(
             member(text, at >= TRIVET_TERM_ATTRIBUTES ? attributes++ : members++, name), terms[at]);
     }
-    trivet_text_put(text, attributes ? "}}" : "}");
+    trivet_printer_put(text, attributes ? "}}" : "}");
 }
 
-static void add_pick(trivet_text *text, const answer_row *row, size_t task, const char *task_json) {
-    trivet_text_put(text, "{\"task\":");
-    trivet_text_put(text, task_json);
+static void add_pick(trivet_printer *text, const answer_row *row, size_t task,
+                     const char *task_json) {
+    trivet_printer_put(text, "{\"task\":");
+    trivet_printer_put(text, task_json);
     add_results(text, row, task, "agents");
     if (row->results.terms && row->answer.roster) {
         const size_t width = trivet_roster_term_count(row->answer.roster);
-        trivet_text_put(text, ",\"terms\":[");
+        trivet_printer_put(text, ",\"terms\":[");
         for (size_t at = 0; at < row->count; at++)
             add_terms(item(text, at), &row->answer, row->results.terms + (row->first + at) * width);
-        trivet_text_put(text, "]");
+        trivet_printer_put(text, "]");
     }
-    trivet_text_put(text, row->answer.replayed && row->answer.replayed[task] ? ",\"replayed\":true}"
-                                                                             : "}");
+    trivet_printer_put(
+        text, row->answer.replayed && row->answer.replayed[task] ? ",\"replayed\":true}" : "}");
 }
 
 size_t trivet_json_write_pick(const trivet_json_answer *answer, size_t task, const char *task_json,
@@ -133,16 +134,16 @@ size_t trivet_json_write_hits(const trivet_json_answer *answer, size_t query,
     writer to = begin(out_text, room);
     answer_row row;
     if (query_json && find_row(&row, answer, query)) {
-        trivet_text_put(&to.text, "{\"query\":");
-        trivet_text_put(&to.text, query_json);
+        trivet_printer_put(&to.text, "{\"query\":");
+        trivet_printer_put(&to.text, query_json);
         add_results(&to.text, &row, query, "ids");
-        trivet_text_put(&to.text, "}");
+        trivet_printer_put(&to.text, "}");
     }
     return end(&to);
 }
 
 /* A message quotes its input, which may not be UTF-8, or may be cut inside a character. */
-static void add_message(trivet_text *text, const char *message) {
+static void add_message(trivet_printer *text, const char *message) {
     char clean[TRIVET_MESSAGE_BYTES];
     const size_t length = strnlen(message, sizeof clean);
     memcpy(clean, message, length);
@@ -152,7 +153,7 @@ static void add_message(trivet_text *text, const char *message) {
             bytes--;
         if (!bytes) clean[at + bytes++] = '?';
     }
-    trivet_text_quote(text, clean, length);
+    trivet_printer_quote(text, clean, length);
 }
 
 size_t trivet_json_write_bad_task(const trivet_json_fault *fault, char *out_text, size_t room) {
@@ -160,61 +161,61 @@ size_t trivet_json_write_bad_task(const trivet_json_fault *fault, char *out_text
     if (fault && fault->message) {
         const trivet_given_id id =
             fault->id.kind == TRIVET_ID_NONE ? trivet_id_of_number(fault->id.number) : fault->id;
-        trivet_text_put(&to.text, "{\"task\":");
-        trivet_text_add_id(&to.text, &id);
-        trivet_text_put(&to.text,
-                        ",\"status\":\"bad_input\",\"agents\":[],\"scores\":[],\"error\":");
+        trivet_printer_put(&to.text, "{\"task\":");
+        trivet_printer_add_id(&to.text, &id);
+        trivet_printer_put(&to.text,
+                           ",\"status\":\"bad_input\",\"agents\":[],\"scores\":[],\"error\":");
         add_message(&to.text, fault->message);
-        trivet_text_put(&to.text, "}");
+        trivet_printer_put(&to.text, "}");
     }
     return end(&to);
 }
 
-static void add_vectors(trivet_text *text, const trivet_matrix *vectors) {
-    trivet_text_put(text, ",\"embedding\":[");
+static void add_vectors(trivet_printer *text, const trivet_matrix *vectors) {
+    trivet_printer_put(text, ",\"embedding\":[");
     for (size_t row = 0; row < vectors->rows; row++) {
         trivet_matrix one = trivet_matrix_slice(vectors, row, 1);
         const char *first = one.data;
         one.columns = 1;
-        trivet_text_put(item(text, row), "[");
+        trivet_printer_put(item(text, row), "[");
         for (size_t at = 0; at < vectors->columns; at++) {
             float value;
             one.data = first + (ptrdiff_t)at * vectors->column_stride;
             trivet_matrix_read(&one, 0, 1, 1, &value);
-            trivet_text_add_float(item(text, at), value);
+            trivet_printer_add_float(item(text, at), value);
         }
-        trivet_text_put(text, "]");
+        trivet_printer_put(text, "]");
     }
-    trivet_text_put(text, "]");
+    trivet_printer_put(text, "]");
 }
 
-static void add_agent(trivet_text *text, const trivet_agent *agent) {
+static void add_agent(trivet_printer *text, const trivet_agent *agent) {
     const trivet_given_id id = agent->given_id ? *agent->given_id : trivet_id_of_number(agent->id);
-    trivet_text_put(text, "{\"id\":");
-    trivet_text_add_id(text, &id);
+    trivet_printer_put(text, "{\"id\":");
+    trivet_printer_add_id(text, &id);
     if (agent->name) add_string(member(text, 1, "name"), agent->name);
     if (agent->vectors.rows) add_vectors(text, &agent->vectors);
-    trivet_text_put(text, ",\"tags\":[");
+    trivet_printer_put(text, ",\"tags\":[");
     for (size_t at = 0; at < agent->tags.count; at++)
         add_string(item(text, at), agent->tags.items[at]);
-    trivet_text_put(text, "],\"attributes\":{");
+    trivet_printer_put(text, "],\"attributes\":{");
     for (size_t at = 0; at < agent->attribute_count; at++)
-        trivet_text_add_double(member(text, at, agent->attributes[at].name),
-                               agent->attributes[at].value);
+        trivet_printer_add_double(member(text, at, agent->attributes[at].name),
+                                  agent->attributes[at].value);
     for (size_t at = 0; at < agent->exact_attribute_count; at++)
-        trivet_text_add_double(
+        trivet_printer_add_double(
             member(text, agent->attribute_count + at, agent->exact_attributes[at].name),
             agent->exact_attributes[at].value);
-    trivet_text_put(text, "}");
+    trivet_printer_put(text, "}");
     const trivet_given_id capacity = trivet_id_of_number(agent->capacity);
     if (agent->capacity != TRIVET_UNLIMITED)
-        trivet_text_add_id(member(text, 1, "capacity"), &capacity);
+        trivet_printer_add_id(member(text, 1, "capacity"), &capacity);
     /* JSON has no infinity, and null would mean no least score. 1e39 rounds to it in float32. */
     if (agent->min_score == INFINITY)
-        trivet_text_put(member(text, 1, "min_score"), "1e39");
+        trivet_printer_put(member(text, 1, "min_score"), "1e39");
     else if (agent->min_score > -INFINITY)
-        trivet_text_add_float(member(text, 1, "min_score"), agent->min_score);
-    trivet_text_put(text, "}");
+        trivet_printer_add_float(member(text, 1, "min_score"), agent->min_score);
+    trivet_printer_put(text, "}");
 }
 
 size_t trivet_json_write_agent(const trivet_agent *agent, char *out_text, size_t room) {
@@ -230,12 +231,12 @@ size_t trivet_json_write_agent(const trivet_agent *agent, char *out_text, size_t
 
 size_t trivet_json_write_id(trivet_given_id id, char *out_text, size_t room) {
     writer to = begin(out_text, room);
-    trivet_text_add_id(&to.text, &id);
+    trivet_printer_add_id(&to.text, &id);
     return end(&to);
 }
 
 size_t trivet_json_write_float(float value, char *out_text, size_t room) {
     writer to = begin(out_text, room);
-    trivet_text_add_float(&to.text, value);
+    trivet_printer_add_float(&to.text, value);
     return end(&to);
 }

@@ -7,25 +7,25 @@
 /* The format fixes this name. Every front end reads and writes the part. */
 #define PART "python.ids"
 
-static size_t write_ids(const trivet_saved_ids *saved, size_t count, trivet_text text) {
-    trivet_text_put(&text, "{\"ids\":[");
+static size_t write_ids(const trivet_saved_ids *saved, size_t count, trivet_printer text) {
+    trivet_printer_put(&text, "{\"ids\":[");
     for (size_t at = 0; at < count; at++) {
-        if (at) trivet_text_put(&text, ",");
-        trivet_text_add_id(&text, &saved->ids[at]);
+        if (at) trivet_printer_put(&text, ",");
+        trivet_printer_add_id(&text, &saved->ids[at]);
     }
-    trivet_text_put(&text, "],\"next\":");
+    trivet_printer_put(&text, "],\"next\":");
     const trivet_given_id next =
         trivet_id_of_number(trivet_min(saved->next_position, TRIVET_NO_ID - 1));
-    trivet_text_add_id(&text, &next);
-    trivet_text_put(&text, saved->ids_differ ? ",\"ids_differ\":true}" : "}");
+    trivet_printer_add_id(&text, &next);
+    trivet_printer_put(&text, saved->ids_differ ? ",\"ids_differ\":true}" : "}");
     return text.length;
 }
 
 void trivet_saved_ids_add(trivet_part_writer *writer, const trivet_saved_ids *saved, size_t count) {
     if (writer->status != TRIVET_OK) return;
-    const size_t bytes = write_ids(saved, count, (trivet_text){0});
+    const size_t bytes = write_ids(saved, count, (trivet_printer){0});
     char *data = trivet_parts_add(writer, PART, TRIVET_PART_UINT8, bytes, TRIVET_FLAT);
-    if (data) write_ids(saved, count, (trivet_text){data, bytes, 0});
+    if (data) write_ids(saved, count, (trivet_printer){data, bytes, 0});
 }
 
 /* Each id's text goes to the offset that its JSON has in `whole`, where it always fits. */

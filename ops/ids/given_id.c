@@ -115,24 +115,24 @@ const char *trivet_id_read(trivet_span json, char *out_text, trivet_given_id *ou
     return NULL;
 }
 
-void trivet_text_add_id(trivet_text *text, const trivet_given_id *id) {
+void trivet_printer_add_id(trivet_printer *text, const trivet_given_id *id) {
     char digits[TRIVET_ID_DIGITS];
     if (!trivet_id_is_set(id) || trivet_id_check(id, NULL) != TRIVET_OK)
-        trivet_text_put(text, "null");
+        trivet_printer_put(text, "null");
     else if (id->kind == TRIVET_ID_NUMBER)
-        trivet_text_put(text, spell(id->number, digits).text);
+        trivet_printer_put(text, spell(id->number, digits).text);
     else if (id->kind == TRIVET_ID_STRING)
-        trivet_text_quote(text, id->text, id->length);
+        trivet_printer_quote(text, id->text, id->length);
     else
-        trivet_text_add(text, id->text, id->length);
+        trivet_printer_add(text, id->text, id->length);
 }
 
 trivet_shown_id trivet_id_show(const trivet_given_id *id) {
     static const char cut[] = "...";
     trivet_shown_id shown;
-    trivet_text text = {shown.text, sizeof shown.text, 0};
-    trivet_text_add_id(&text, id);
-    if (trivet_text_end(&text) < sizeof shown.text) return shown;
+    trivet_printer text = {shown.text, sizeof shown.text, 0};
+    trivet_printer_add_id(&text, id);
+    if (trivet_printer_end(&text) < sizeof shown.text) return shown;
     size_t kept = sizeof shown.text - sizeof cut;
     while ((shown.text[kept] & 0xC0) == 0x80) kept--; /* not inside a character */
     memcpy(shown.text + kept, cut, sizeof cut);

@@ -36,7 +36,7 @@ trivet_given_id trivet_id_lookalike(const trivet_given_id *id, char digits[TRIVE
 const char *trivet_id_read(trivet_span json, char *out_text, trivet_given_id *out_id);
 
 /* Adds the id as JSON, or null. */
-void trivet_text_add_id(trivet_text *text, const trivet_given_id *id);
+void trivet_printer_add_id(trivet_printer *text, const trivet_given_id *id);
 
 /* An id as JSON, cut short enough for a message. */
 typedef struct trivet_shown_id {

@@ -3,25 +3,25 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static size_t write_ids(const trivet_holds *holds, trivet_text text) {
+static size_t write_ids(const trivet_holds *holds, trivet_printer text) {
     for (size_t at = 0; at < holds->count; at++) {
         const trivet_hold *hold = &holds->picks[at];
         const trivet_given_id id =
             hold->task ? hold->task->id : trivet_id_of_number(holds->hashes[at]);
-        if (!hold->has_only_hash) trivet_text_add_id(&text, &id);
-        trivet_text_add(&text, "", 1);
+        if (!hold->has_only_hash) trivet_printer_add_id(&text, &id);
+        trivet_printer_add(&text, "", 1);
     }
     return text.length;
 }
 
 static void add_tasks(const trivet_holds *holds, trivet_part_writer *writer) {
-    const size_t bytes = write_ids(holds, (trivet_text){0});
+    const size_t bytes = write_ids(holds, (trivet_printer){0});
     char *ids = trivet_parts_add(writer, "hold_ids", TRIVET_PART_UINT8, bytes, TRIVET_FLAT);
     uint64_t *filters =
         trivet_parts_add(writer, "hold_filters", TRIVET_PART_UINT64, holds->count, TRIVET_FLAT);
     const char **names = trivet_parts_scratch(writer, holds->count, sizeof *names);
     if (!names) return;
-    write_ids(holds, (trivet_text){ids, bytes, 0});
+    write_ids(holds, (trivet_printer){ids, bytes, 0});
     for (size_t at = 0; at < holds->count; at++) {
         filters[at] = holds->picks[at].filter;
         if (holds->picks[at].task) names[at] = holds->picks[at].task->name;

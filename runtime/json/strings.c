@@ -86,18 +86,18 @@ const char *trivet_unquote(trivet_span quoted, char *out_text, size_t *out_lengt
     return NULL;
 }
 
-void trivet_text_add(trivet_text *text, const char *bytes, size_t count) {
+void trivet_printer_add(trivet_printer *text, const char *bytes, size_t count) {
     if (count && text->length < text->room)
         memcpy(text->bytes + text->length, bytes, trivet_min(count, text->room - text->length));
     text->length += count;
 }
 
-void trivet_text_quote(trivet_text *text, const char *bytes, size_t count) {
+void trivet_printer_quote(trivet_printer *text, const char *bytes, size_t count) {
     if (!bytes || !trivet_is_utf8(bytes, count, true)) {
-        trivet_text_put(text, "null");
+        trivet_printer_put(text, "null");
         return;
     }
-    trivet_text_put(text, "\"");
+    trivet_printer_put(text, "\"");
     size_t written = 0;
     for (size_t at = 0, length = 0; at < count; at += length) {
         uint32_t code = 0;
@@ -109,15 +109,15 @@ void trivet_text_quote(trivet_text *text, const char *bytes, size_t count) {
             (void)snprintf(escape, sizeof escape, "\\%c", letters[meaning - meanings]);
         else
             (void)snprintf(escape, sizeof escape, "\\u%04X", (unsigned)code);
-        trivet_text_add(text, bytes + written, at - written);
-        trivet_text_put(text, escape);
+        trivet_printer_add(text, bytes + written, at - written);
+        trivet_printer_put(text, escape);
         written = at + length;
     }
-    trivet_text_add(text, bytes + written, count - written);
-    trivet_text_put(text, "\"");
+    trivet_printer_add(text, bytes + written, count - written);
+    trivet_printer_put(text, "\"");
 }
 
-size_t trivet_text_end(trivet_text *text) {
+size_t trivet_printer_end(trivet_printer *text) {
     if (text->room) text->bytes[trivet_min(text->length, text->room - 1)] = '\0';
     return text->length;
 }

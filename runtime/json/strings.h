@@ -15,21 +15,21 @@ bool trivet_is_utf8(const char *text, size_t length, bool allows_surrogates);
 const char *trivet_unquote(trivet_span quoted, char *out_text, size_t *out_length);
 
 /* Text that is written as snprintf writes: what does not fit in `room` is only counted. */
-typedef struct trivet_text {
+typedef struct trivet_printer {
     char *bytes;
     size_t room, length;
-} trivet_text;
+} trivet_printer;
 
-void trivet_text_add(trivet_text *text, const char *bytes, size_t count);
+void trivet_printer_add(trivet_printer *text, const char *bytes, size_t count);
 
-static inline void trivet_text_put(trivet_text *text, const char *string) {
-    trivet_text_add(text, string, strlen(string));
+static inline void trivet_printer_put(trivet_printer *text, const char *string) {
+    trivet_printer_add(text, string, strlen(string));
 }
 
 /* Adds a JSON string, or null for NULL and for bytes that are not UTF-8. */
-void trivet_text_quote(trivet_text *text, const char *bytes, size_t count);
+void trivet_printer_quote(trivet_printer *text, const char *bytes, size_t count);
 
 /* Ends the text with a NUL, cutting it if need be, and returns its whole length. */
-size_t trivet_text_end(trivet_text *text);
+size_t trivet_printer_end(trivet_printer *text);
 
 #endif
