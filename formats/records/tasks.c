@@ -128,8 +128,8 @@ static const trivet_json_tasks *read_batch(task_read *work, const trivet_json_op
         tasks->features = trivet_matrix_of(lists[FEATURES].items, count, work->feature_count);
     tasks->filters = work->has_filters ? lists[FILTERS].items : NULL;
     tasks->filter_count = work->has_filters ? count : 0;
-    *batch =
-        (trivet_json_tasks){sizeof *batch, tasks, lists[WRITTEN_IDS].items, lists[TEXTS].items};
+    *batch = (trivet_json_tasks){sizeof *batch, tasks, lists[WRITTEN_IDS].items, lists[TEXTS].items,
+                                 NULL};
     return batch;
 }
 

@@ -1,11 +1,16 @@
 /* Turns JSON into rows, agents, tasks, filters and policies, and results into JSON.
  *
  * The program and the Python package read their records through this header, so every front end
- * takes the same input. docs/records.md lists the keys. */
+ * takes the same input. docs/records.md lists the keys.
+ *
+ * A record that has "text" and no "embedding" is given as text if its table or roster has an origin
+ * (see trivet_table_origin), even while that lacks its encoder. For one that does not exist yet,
+ * the options decide. Any other "text" is only a label. */
 #ifndef TRIVET_JSON_H
 #define TRIVET_JSON_H
 
 #include <trivet/roster.h>
+#include <trivet/table.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -22,7 +27,9 @@ typedef enum trivet_json_problem {
     TRIVET_JSON_WRONG_TYPE = 1, /* such as a string where a number belongs */
     TRIVET_JSON_BAD_VALUE = 2,
     TRIVET_JSON_MISSING = 3, /* a key that is needed */
-    TRIVET_JSON_WARNING = 4  /* the record was read all the same */
+    TRIVET_JSON_WARNING = 4, /* the record was read all the same */
+    /* It would mix texts with vectors of unknown origin. Naming the encoder allows that. */
+    TRIVET_JSON_NEEDS_ENCODER = 5
 } trivet_json_problem;
 
 /* Where a record is at fault, and why. The library owns it, and it may gain fields. */
@@ -63,7 +70,7 @@ typedef struct trivet_json_options {
     /* If false, a read of rows or tasks ends when it has some and no more input has arrived, since
      * the writer may be waiting for answers. Default: true. */
     bool waits;
-    bool reads_vectors; /* if false, "embedding" is neither read nor needed. Default: true */
+    bool reads_vectors; /* if false, no vector or text is read or needed. Default: true */
     /* For rows: whether to read ids, names and tags. Ids may not repeat within one read. Default:
      * true. */
     bool reads_ids;
@@ -73,9 +80,16 @@ typedef struct trivet_json_options {
     size_t shard, shard_count;
     /* For tasks, if their roster is one shard: a roster with every agent's id. Default: NULL. */
     trivet_roster *all_agents;
+    const trivet_table *table; /* that rows or queries are for, if it exists. Default: NULL */
+    /* For a table or roster that does not exist yet: the encoder that the user named, with which
+     * texts and vectors may mix. Default: NULL. */
+    const trivet_encoder *encoder;
+    /* Failing that: gives texts if the records have no vectors at all. The caller then makes the
+     * table or roster with its default encoder and `texts_only`. Default: false. */
+    bool has_default_encoder;
 } trivet_json_options;
 
-/* The library owns the next three, and they may gain fields. */
+/* The library owns the next four, and they may gain fields. */
 
 typedef struct trivet_json_rows {
     size_t size;
@@ -86,6 +100,9 @@ typedef struct trivet_json_rows {
     const char *const *names;
     const trivet_names *tags;
     trivet_names distinct_tags;
+    trivet_texts texts;  /* of this shard's rows, to go with `vectors`; none if all have vectors */
+    const size_t *lines; /* where each of this shard's rows begins, from 1 */
+    bool needs_default_encoder; /* see `has_default_encoder`; the vectors have no columns then */
 } trivet_json_rows;
 
 typedef struct trivet_json_agents {
@@ -96,6 +113,10 @@ typedef struct trivet_json_agents {
     trivet_names attributes;    /* all that the agents name, in byte order */
     size_t vector_count;        /* of this shard's agents */
     size_t zero_vectors;        /* among those: see trivet_describe_zero_vectors */
+    /* Of this shard's agents. Each agent that has texts has `verdicts` too, for a write to fill. */
+    size_t text_count;
+    const size_t *lines;        /* where each agent begins, from 1 */
+    bool needs_default_encoder; /* see `has_default_encoder`; the dimension is 0 then */
 } trivet_json_agents;
 
 typedef struct trivet_json_tasks {
@@ -104,7 +125,17 @@ typedef struct trivet_json_tasks {
     const trivet_tasks *tasks;
     const char *const *written_ids; /* each task's id as the JSON spelt it, or NULL */
     const char *const *texts;       /* each task's "text", or the first of them, or NULL */
+    const size_t *lines;            /* where each task begins, from 1 */
 } trivet_json_tasks;
+
+/* Records of any kind, for adding "embedding" to each. */
+typedef struct trivet_json_texts {
+    size_t size;
+    size_t count;
+    trivet_texts texts;   /* of all the records, in order */
+    const size_t *starts; /* count + 1: record i has the texts from starts[i] to starts[i + 1] */
+    const size_t *lines;  /* where each record begins, from 1 */
+} trivet_json_texts;
 
 /* The results of a search, score or assign, for writing. */
 typedef struct trivet_json_answer {
@@ -115,6 +146,7 @@ typedef struct trivet_json_answer {
     const trivet_roster *roster;
     const trivet_policy *policy;
     const bool *replayed; /* or NULL */
+    const size_t *lines;  /* each task's or query's line, to begin its "error"; or NULL */
 } trivet_json_answer;
 
 TRIVET_API void trivet_json_reader_options_init(trivet_json_reader_options *options, size_t size);
@@ -132,7 +164,7 @@ TRIVET_API void trivet_json_reader_destroy(trivet_json_reader *reader);
 TRIVET_API const trivet_json_fault *trivet_json_reader_fault(const trivet_json_reader *reader);
 
 /* Reads the next rows, and gives none at the end. A bare list of numbers is a row too. With a
- * `most` of 0, it reads ahead to find the vectors' columns. */
+ * `most` of 0, it reads ahead to find the vectors' columns, or that they are texts. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_json_read_rows(trivet_json_reader *reader,
                                                                const trivet_json_options *options,
                                                                const trivet_json_rows **out_rows,
@@ -145,7 +177,8 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_json_read_agents(
     const trivet_json_agents **out_agents, trivet_error *error);
 
 /* Reads all the records as changes, for trivet_roster_update. Only the keys that a record has
- * change, and null resets one. The changes have the library's own size. */
+ * change, and null resets one. The changes have the library's own size, and those with texts have
+ * `verdicts`. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_json_read_changes(
     trivet_json_reader *reader, const trivet_roster *roster,
     const trivet_agent_change **out_changes, size_t *out_count, trivet_error *error);
@@ -156,6 +189,14 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_json_read_changes(
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_json_read_tasks(
     trivet_json_reader *reader, trivet_roster *roster, const trivet_policy *policy,
     const trivet_json_options *options, const trivet_json_tasks **out_tasks, trivet_error *error);
+
+/* Reads the next records for their "text", a string or a list of strings, and gives none at the
+ * end. No other key is read. Of the options, `most` and `waits` apply. After a failure, `out_texts`
+ * has the good records that came before the one at fault. */
+TRIVET_API TRIVET_MUST_USE trivet_status trivet_json_read_texts(trivet_json_reader *reader,
+                                                                const trivet_json_options *options,
+                                                                const trivet_json_texts **out_texts,
+                                                                trivet_error *error);
 
 /* Each reads one record, into a struct that its `_init` has filled. Missing keys change nothing. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_json_read_filter(trivet_json_reader *reader,
@@ -170,8 +211,8 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_json_read_policy(trivet_json_rea
  */
 
 /* {"task":"t1","status":"ok","agents":["review"],"scores":[0.7]}, and "names", "terms" and
- * "replayed" where there are any. `task_json` is the JSON for "task", as from
- * trivet_json_write_id, or NULL for null. */
+ * "replayed" where there are any. With the results' verdicts, a bad text has an "error".
+ * `task_json` is the JSON for "task", as from trivet_json_write_id, or NULL for null. */
 TRIVET_API size_t trivet_json_write_pick(const trivet_json_answer *answer, size_t task,
                                          const char *task_json, char *out_text, size_t room);
 
@@ -179,9 +220,17 @@ TRIVET_API size_t trivet_json_write_pick(const trivet_json_answer *answer, size_
 TRIVET_API size_t trivet_json_write_bad_task(const trivet_json_fault *fault, char *out_text,
                                              size_t room);
 
-/* {"query":0,"status":"ok","ids":[7,2],"scores":[0.9,0.8]}, and "names" if rows have any. */
+/* {"query":0,"status":"ok","ids":[7,2],"scores":[0.9,0.8]}, and "names" if rows have any, and
+ * "error" as in a pick. */
 TRIVET_API size_t trivet_json_write_hits(const trivet_json_answer *answer, size_t query,
                                          const char *query_json, char *out_text, size_t room);
+
+/* One of the records as it was read, with "embedding" added or replaced: a vector or, if its "text"
+ * is a list, a list of vectors. `vectors` has a row for each text of all the records, or is NULL to
+ * write null. */
+TRIVET_API size_t trivet_json_write_embedded(const trivet_json_texts *records, size_t record,
+                                             const trivet_matrix *vectors, char *out_text,
+                                             size_t room);
 
 /* An agent's record, which trivet_json_read_agents reads as the same agent. */
 TRIVET_API size_t trivet_json_write_agent(const trivet_agent *agent, char *out_text, size_t room);

@@ -1,7 +1,8 @@
-/* What tables and rosters share: a query's filter, and its results. */
+/* What tables and rosters share: texts, a query's filter, and its results. */
 #ifndef TRIVET_QUERY_H
 #define TRIVET_QUERY_H
 
+#include <trivet/encoder.h>
 #include <trivet/ids.h>
 
 #ifdef __cplusplus
@@ -10,6 +11,16 @@ extern "C" {
 
 #define TRIVET_MAX_ROWS 2000000000 /* vectors in one table or roster */
 #define TRIVET_MAX_TAGS 1024       /* distinct tags in one table or roster */
+
+/* Texts for the encoder of a table or roster. Zeroed, there are none. It never gains fields.
+ *
+ * For rows, queries and tasks there is a text for each, and the matrix of vectors may then be NULL
+ * or have no rows. To mix the two, give both in full: a row of the matrix is read only where the
+ * text's `data` is NULL. */
+typedef struct trivet_texts {
+    const trivet_text *items;
+    size_t count;
+} trivet_texts;
 
 /* Passes agents that have the attribute, or a default for it, with low <= value <= high. */
 typedef struct trivet_exact_range {
@@ -47,7 +58,7 @@ typedef struct trivet_filter {
 /* The outcome of one query or task. If several apply, the first in this list is reported. */
 typedef enum trivet_outcome {
     TRIVET_OUTCOME_OK = 0,              /* at least one result */
-    TRIVET_OUTCOME_BAD_INPUT = 1,       /* not finite, zero under cosine, or norm too large */
+    TRIVET_OUTCOME_BAD_INPUT = 1,       /* a bad text, or a vector that cannot be scored */
     TRIVET_OUTCOME_NONE_ELIGIBLE = 2,   /* nothing passes its filter */
     TRIVET_OUTCOME_ALL_BUSY = 3,        /* every agent that passes is at its capacity */
     TRIVET_OUTCOME_BELOW_THRESHOLD = 4, /* nothing that is left meets the threshold */
@@ -66,6 +77,8 @@ typedef struct trivet_results {
     trivet_outcome *outcomes; /* n */
     float *terms; /* rosters only: n x k x trivet_roster_term_count; 0 in unused slots */
     trivet_identities *identities; /* is filled with the n x k given ids and names */
+    /* n: why a text was bad input, or that it was cut. TRIVET_TEXT_WHOLE where none was encoded. */
+    trivet_text_verdict *verdicts;
 } trivet_results;
 
 TRIVET_API void trivet_filter_init(trivet_filter *filter, size_t size);

@@ -9,8 +9,8 @@
  *   object and before the later ones.
  * - Requests that wait at the same time run as one batch where they can. An idle queue never delays
  *   a request to fill a batch.
- * - A request's table, roster and model must outlive it. Destroy them after its completion, or from
- *   trivet_queue_call. */
+ * - A request's table, roster, model and encoder must outlive it. Destroy them after its
+ *   completion, or from trivet_queue_call. */
 #ifndef TRIVET_QUEUE_H
 #define TRIVET_QUEUE_H
 
@@ -48,8 +48,8 @@ typedef struct trivet_request {
     trivet_id id;
     void *user_data; /* returned in the completion */
     /* By default, submission copies all inputs, including filters, names, policies and pipelines.
-     * If true, matrix elements and grid cells are not copied, and must stay unchanged until
-     * completion. */
+     * If true, matrix elements, texts' bytes and grid cells are not copied, and must stay unchanged
+     * until completion. */
     bool borrow_inputs;
     bool keep_terms; /* results that the queue keeps include terms; default: false */
     /* For results that the queue keeps: the caller's list for their identities, or NULL. It must
@@ -68,20 +68,21 @@ typedef struct trivet_completion {
     const char *message;  /* the cause of a failure, or empty */
     size_t batch_size;    /* how many requests ran together, this one included; 0 if it never ran */
 
-    /* The shape of the outputs: queries x k, tasks x k, rows x output width, rows x 1 for pairs, or
-     * rows of `a` x rows of `b`. After a release, `rows` is how many units were freed; after a
-     * pipeline, how many grids there are. */
+    /* The shape of the outputs: queries x k, tasks x k, rows x output width, texts x dimension,
+     * rows x 1 for pairs, or rows of `a` x rows of `b`. After a release, `rows` is how many units
+     * were freed; after a pipeline, how many grids there are. */
     size_t rows, columns;
 
     /* The results, if the queue kept them and the status is TRIVET_OK. Unused pointers are NULL. */
-    const float *values; /* scores, cosines or a model's outputs */
+    const float *values; /* scores, cosines, a model's outputs or an encoder's vectors */
     const trivet_id *ids;
     const size_t *counts;
     const trivet_outcome *outcomes;
     const float *terms;
     /* After a successful assign: for each task, whether it already had a hold. */
     const bool *replayed;
-    const trivet_grid *grids; /* a pipeline's results, if they were kept */
+    const trivet_grid *grids;            /* a pipeline's results, if they were kept */
+    const trivet_text_verdict *verdicts; /* for each text, query or task, if there were texts */
 } trivet_completion;
 
 /* Runs on one of the queue's threads. It may make any direct call and submit requests, but not wait
@@ -115,6 +116,13 @@ TRIVET_API TRIVET_MUST_USE trivet_status
 trivet_queue_predict(trivet_queue *queue, const trivet_request *request, trivet_model *model,
                      const trivet_matrix *inputs, const trivet_predict_options *options,
                      float *out_outputs, trivet_error *error);
+
+/* If the queue keeps the vectors it keeps the verdicts too, so a bad text does not fail the
+ * request. */
+TRIVET_API TRIVET_MUST_USE trivet_status
+trivet_queue_encode(trivet_queue *queue, const trivet_request *request, trivet_encoder *encoder,
+                    const trivet_text *texts, size_t count, const trivet_encode_options *options,
+                    float *out_vectors, trivet_error *error);
 
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_queue_cosine_pairs(
     trivet_queue *queue, const trivet_request *request, const trivet_matrix *a,

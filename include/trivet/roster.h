@@ -46,6 +46,8 @@ typedef struct trivet_roster_options {
     size_t size;
     trivet_names attributes; /* names that agents may have values for, in order of summation */
     trivet_type storage;     /* of the vectors, as in a table; default: TRIVET_FLOAT32 */
+    trivet_encoder *encoder; /* these two are as in a table's options */
+    bool texts_only;
 } trivet_roster_options;
 
 typedef struct trivet_agent {
@@ -66,6 +68,10 @@ typedef struct trivet_agent {
     uint64_t position;
     const trivet_exact_attribute *exact_attributes; /* as well as `attributes` */
     size_t exact_attribute_count;
+    /* Skills to encode as documents, as well as `vectors`. A bad one fails the call. */
+    trivet_texts texts;
+    /* If not NULL, gets the verdict on each of `texts`, even if a bad one fails the call. */
+    trivet_text_verdict *verdicts;
 } trivet_agent;
 
 /* Changes to one agent. A field that is left NULL keeps its value. */
@@ -83,6 +89,8 @@ typedef struct trivet_agent_change {
     const trivet_given_id *given_id;                /* if not NULL, in place of `id` */
     const trivet_exact_attribute *exact_attributes; /* as well as `attributes` */
     size_t exact_attribute_count;
+    trivet_texts texts; /* if there are any, they and `vectors` replace all its vectors */
+    trivet_text_verdict *verdicts; /* as in trivet_agent */
 } trivet_agent_change;
 
 typedef struct trivet_agent_info {
@@ -115,6 +123,7 @@ typedef struct trivet_tasks {
      * its `number` seeds its ties. */
     const trivet_given_id *given_ids;
     const char *const *names; /* a name or NULL for each task, or NULL; a hold keeps its task's */
+    trivet_texts texts;       /* to encode as queries; not read at similarity_weight 0 */
 } trivet_tasks;
 
 typedef struct trivet_policy {
@@ -176,7 +185,8 @@ TRIVET_API void trivet_policy_init(trivet_policy *policy, size_t size);
 TRIVET_API void trivet_score_options_init(trivet_score_options *options, size_t size);
 TRIVET_API void trivet_assign_options_init(trivet_assign_options *options, size_t size);
 
-/* Creates an empty roster. `dimension` is 0 for agents without vectors. `options` may be NULL. */
+/* Creates an empty roster. A `dimension` of 0 means the encoder's or, if there is none, agents
+ * without vectors. `options` may be NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_create(trivet_runtime *runtime,
                                                               size_t dimension,
                                                               const trivet_roster_options *options,
@@ -185,6 +195,13 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_create(trivet_runtime *ru
 
 /* NULL is ignored. */
 TRIVET_API void trivet_roster_destroy(trivet_roster *roster);
+
+/* As trivet_table_set_encoder, trivet_table_encoder and trivet_table_origin. */
+TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_set_encoder(trivet_roster *roster,
+                                                                   trivet_encoder *encoder,
+                                                                   trivet_error *error);
+TRIVET_API trivet_encoder *trivet_roster_encoder(const trivet_roster *roster);
+TRIVET_API const trivet_encoder_info *trivet_roster_origin(const trivet_roster *roster);
 
 /* Inserts copies of the agents. On failure, none is inserted. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_insert(trivet_roster *roster,
@@ -223,9 +240,10 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_score(
 
 /* Gives each task its best agent, as a loop over the tasks in order would. Each pick takes a hold:
  * one unit of the agent's capacity. The results have one slot per task. A task whose id already has
- * a hold gets the same pick and no second hold, whatever its vector, so a call can be replayed. If
- * its filter has changed and rules that agent out, it gets TRIVET_OUTCOME_ALREADY_HELD instead.
- * This also applies to an id that repeats in the batch. `policy` and `options` may be NULL. */
+ * a hold gets the same pick and no second hold, whatever its vector or text, so a call can be
+ * replayed. If its filter has changed and rules that agent out, it gets TRIVET_OUTCOME_ALREADY_HELD
+ * instead. This also applies to an id that repeats in the batch. `policy` and `options` may be
+ * NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_assign(
     trivet_roster *roster, const trivet_tasks *tasks, const trivet_policy *policy,
     const trivet_assign_options *options, const trivet_results *out_results, trivet_error *error);

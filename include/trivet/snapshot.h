@@ -54,7 +54,8 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_snapshot(trivet_roster *r
  * whose parts do not fit together, is TRIVET_ERROR_FORMAT; one of a later version is
  * TRIVET_ERROR_UNSUPPORTED. The object keeps a copy of the parts that Trivet does not know, for its
  * own snapshots. Attributes in `options` that the roster lacks are appended to its own. The metric
- * and the storage are the snapshot's, whatever `options` says. `options` may be NULL. */
+ * and the storage are the snapshot's, whatever `options` says. An encoder in `options` is set as by
+ * trivet_table_set_encoder. `options` may be NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_model_restore(trivet_runtime *runtime,
                                                               const trivet_snapshot *snapshot,
                                                               const trivet_model_options *options,

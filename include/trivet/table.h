@@ -30,6 +30,11 @@ typedef struct trivet_table_options {
     /* TRIVET_FLOAT32, the default, or TRIVET_FLOAT16, which rounds rows as they are inserted and
      * then gives the same answers as a float32 table of the rounded values. */
     trivet_type storage;
+    /* Lets the table take texts as well as vectors; see trivet_table_set_encoder. Default: NULL. */
+    trivet_encoder *encoder;
+    /* For an encoder that the user did not name: vectors are refused, since another may have made
+     * them. It is not saved, and does not apply to a table that is restored. Default: false. */
+    bool texts_only;
 } trivet_table_options;
 
 typedef struct trivet_insert_options {
@@ -52,6 +57,9 @@ typedef struct trivet_insert_options {
     /* With `given_ids`: numbers tie by id, as plain ids do, until the table has an id of another
      * kind. Unlike a plain id, a given number never stands in for text. Default: false. */
     bool ties_by_id;
+    trivet_texts texts; /* rows to encode as documents. A bad one fails the call */
+    /* If not NULL, gets the verdict on each of `texts`, even if a bad one fails the call. */
+    trivet_text_verdict *verdicts;
 } trivet_insert_options;
 
 /* New vectors, tags or names, for existing rows. */
@@ -63,6 +71,8 @@ typedef struct trivet_row_changes {
     const trivet_names *tags;         /* a new list for each id, or NULL to keep the tags */
     const trivet_given_id *given_ids; /* in place of `ids` */
     const char *const *names; /* a new name or NULL for each id, or NULL to keep the names */
+    trivet_texts texts;       /* new vectors to encode; these two are as in an insert's options */
+    trivet_text_verdict *verdicts;
 } trivet_row_changes;
 
 typedef struct trivet_search_options {
@@ -70,6 +80,7 @@ typedef struct trivet_search_options {
     const trivet_filter *filters;
     size_t filter_count;   /* 0, 1 for all the queries, or one for each */
     trivet_report *report; /* filled if not NULL */
+    trivet_texts texts;    /* queries to encode */
 } trivet_search_options;
 
 TRIVET_API void trivet_table_options_init(trivet_table_options *options, size_t size);
@@ -80,7 +91,8 @@ TRIVET_API void trivet_search_options_init(trivet_search_options *options, size_
 /* Returns a static name: "cosine", "dot" or "euclidean". */
 TRIVET_API const char *trivet_metric_name(trivet_metric metric);
 
-/* Creates an empty table. `options` may be NULL. */
+/* Creates an empty table. With an encoder, a `dimension` of 0 means that encoder's. `options` may
+ * be NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_table_create(trivet_runtime *runtime,
                                                              size_t dimension,
                                                              const trivet_table_options *options,
@@ -89,6 +101,21 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_table_create(trivet_runtime *run
 
 /* NULL is ignored. */
 TRIVET_API void trivet_table_destroy(trivet_table *table);
+
+/* Gives the table an encoder of the same runtime, which must outlive it. The caller vouches that it
+ * made the vectors that the table has and will be given. If the table has another origin, this
+ * fails with TRIVET_ERROR_ARGUMENT, naming both; if it has none, the encoder becomes its origin. */
+TRIVET_API TRIVET_MUST_USE trivet_status trivet_table_set_encoder(trivet_table *table,
+                                                                  trivet_encoder *encoder,
+                                                                  trivet_error *error);
+
+/* NULL if it has none, and so refuses texts. */
+TRIVET_API trivet_encoder *trivet_table_encoder(const trivet_table *table);
+
+/* Describes the encoder that made the table's vectors, or returns NULL if that is unknown. It is
+ * saved with the table, so one that was loaded without its encoder can say which to load. The
+ * result lives as long as the table. Its `most_tokens` is 0. */
+TRIVET_API const trivet_encoder_info *trivet_table_origin(const trivet_table *table);
 
 /* Inserts copies of the rows. None is inserted if any has NaN or infinity, is too large for the
  * storage or the metric, or has an id in use. A zero row has cosine 0 with everything. `options`

@@ -78,8 +78,8 @@ static trivet_status cosine(trivet_call *call, trivet_report *report, trivet_err
 }
 
 static trivet_status search(trivet_call *call, trivet_report *report, trivet_error *error) {
-    const trivet_search_options options = {sizeof options, call->filters, call->filter_count,
-                                           report};
+    const trivet_search_options options = {
+        sizeof options, call->filters, call->filter_count, report, {0}};
     return trivet_table_search(call->object, call->matrices, call->columns, &options,
                                &call->results, error);
 }
