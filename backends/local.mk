@@ -11,9 +11,14 @@ core_sources += \
 	backends/cpu/operations.h \
 	backends/cpu/simd.h \
 	backends/cpu/cosine/cosine.c \
+	backends/cpu/encoder/batch.c backends/cpu/encoder/batch.h \
+	backends/cpu/encoder/encode.c \
+	backends/cpu/encoder/kernels.h \
 	backends/cpu/grid/grid.c backends/cpu/grid/grid.h \
 	backends/cpu/model/predict.c backends/cpu/model/predict.h \
 	backends/cpu/probe/probe.c \
+	backends/cpu/products/portable.c \
+	backends/cpu/products/product.h \
 	backends/cpu/screens/choice.c \
 	backends/cpu/screens/openblas.c \
 	backends/cpu/screens/portable.c \
@@ -65,6 +70,8 @@ core_sources += \
 	backends/opencl/screen.c
 
 simd_sources += \
+	backends/cpu/encoder/attention_simd.c \
+	backends/cpu/encoder/tokens_simd.c \
 	backends/cpu/grid/grid_simd.c \
 	backends/cpu/model/dense_simd.c \
 	backends/cpu/model/rowwise_simd.c \
@@ -110,11 +117,16 @@ kernel_texts += \
 
 if X86_64
 core_sources += \
+	backends/cpu/amx.h \
+	backends/cpu/products/amx.c \
+	backends/cpu/products/avx2.c \
+	backends/cpu/products/vnni.c \
 	backends/cpu/screens/amx.c \
 	backends/cpu/screens/avx2.c \
 	backends/cpu/screens/vnni.c
 else !X86_64
 core_sources += \
+	backends/cpu/products/neon.c \
 	backends/cpu/screens/neon.c
 endif !X86_64
 

@@ -16,6 +16,9 @@ core_sources += \
 	ops/cosine/operation.c \
 	ops/encoder/encoder.h \
 	ops/encoder/network.h \
+	ops/encoder/network.c ops/encoder/network.h \
+	ops/encoder/operation.c \
+	ops/encoder/weights.c ops/encoder/weights.h \
 	ops/grid/grid.c ops/grid/grid.h \
 	ops/grid/operation.c \
 	ops/grid/pipeline.c \

@@ -4,6 +4,7 @@
 #define TRIVET_RUNTIME_BACKEND_H
 
 #include "runtime/cache/kernel_cache.h"
+#include "runtime/jobs/network.h"
 #include "runtime/jobs/search_job.h"
 #include "runtime/memory/pool.h"
 #include "runtime/os/workers.h"
@@ -113,9 +114,11 @@ typedef struct trivet_backend {
     /* Optional. Whether an error has put this backend out of use until the process restarts. */
     bool (*is_lost)(void);
 
-    /* Only the CPU has these two. The first gives the defined arithmetic for work on the host, in
+    /* Only the CPU has these three. The first gives the defined arithmetic for work on the host, in
      * the instruction set of the CPU kernel that the caller named, or else in the fastest. */
     const struct trivet_host_arithmetic *(*arithmetic)(const trivet_services *services);
+    /* Tells how to round an encoder's weights for that kernel. */
+    struct trivet_row_coder (*coder)(const trivet_services *services);
     /* Finishes `count` queries for a device that only screens. Each query has `stride` words of
      * `summaries`: two for each 32 rows, from the first tile of the job's range (see
      * backends/arithmetic/bound.h). */

@@ -55,6 +55,7 @@ const trivet_backend trivet_cpu_backend = {
     .open = open_cpu,
     .close = free,
     .arithmetic = trivet_cpu_arithmetic,
+    .coder = trivet_cpu_coder,
     .rescore = trivet_cpu_rescore,
     .operations =
         {
@@ -62,6 +63,7 @@ const trivet_backend trivet_cpu_backend = {
             [TRIVET_OPERATION_PREDICT] = &trivet_cpu_predict,
             [TRIVET_OPERATION_COSINE] = &trivet_cpu_cosine,
             [TRIVET_OPERATION_GRID] = &trivet_cpu_grid,
+            [TRIVET_OPERATION_ENCODE] = &trivet_cpu_encode,
             [TRIVET_OPERATION_PROBE] = &trivet_cpu_probe,
         },
 };

@@ -6,7 +6,7 @@
 #include "runtime/jobs/search_job.h"
 
 extern const trivet_backend_operation trivet_cpu_search, trivet_cpu_predict, trivet_cpu_cosine,
-    trivet_cpu_probe, trivet_cpu_grid;
+    trivet_cpu_probe, trivet_cpu_grid, trivet_cpu_encode;
 
 /* The `rescore` of the vtable. */
 trivet_status trivet_cpu_rescore(const trivet_services *services, const trivet_search_job *job,
@@ -19,6 +19,9 @@ trivet_status trivet_cpu_choose_kernels(const trivet_services *services, trivet_
 
 /* The trivet_backend entry `arithmetic`. */
 const struct trivet_host_arithmetic *trivet_cpu_arithmetic(const trivet_services *services);
+
+/* The trivet_backend entry `coder`. */
+trivet_row_coder trivet_cpu_coder(const trivet_services *services);
 
 /* Returns the device's screen. If it has no int8 screen, that is OpenBLAS or else plain C. */
 const struct trivet_cpu_screen *trivet_cpu_screen_of(const trivet_cpu *cpu);

@@ -23,6 +23,7 @@ static inline bool trivet_device_is_in_play(const trivet_device *device) {
 
 /* Whether its arithmetic is good enough for this operation. Needs no lock. */
 static inline bool trivet_device_can_run(const trivet_device *device, trivet_operation operation) {
+    if (device->inexact_operations >> operation & 1) return false;
     return !device->screens_only || trivet_operations[operation]->can_screen;
 }
 

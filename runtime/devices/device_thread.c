@@ -33,6 +33,7 @@ static void start(trivet_device *device) {
         trivet_device_fail(device, error.message);
     } else if (device->state != TRIVET_DEVICE_LOST) {
         device->screens_only = admission.screens_only;
+        device->inexact_operations = 0;
         trivet_device_set_state(device, TRIVET_DEVICE_READY, admission.reason);
     }
 }
@@ -58,13 +59,18 @@ static trivet_status upload(trivet_device *device, trivet_replica *replica, triv
     trivet_process_unlock();
     trivet_device_begin_step(device, "uploading", trivet_long_timeout_ns(device->runtime));
     const uint64_t start_ns = trivet_now_ns();
-    const trivet_status status =
-        trivet_replica_upload(device, replica, resident->host_copy, rows, error);
+    trivet_admission admission = {0};
+    trivet_status status = trivet_replica_upload(device, replica, resident->host_copy, rows, error);
+    if (status == TRIVET_OK) status = trivet_admit_replica(device, resident, &admission, error);
     resident->upload_ns = trivet_now_ns() - start_ns;
     resident->demand_ns = 0;
     trivet_process_lock();
     resident->uploads--;
     TRIVET_TRY(status);
+    if (*admission.reason && device->state == TRIVET_DEVICE_READY) {
+        device->inexact_operations |= 1U << resident->operation;
+        trivet_device_set_state(device, TRIVET_DEVICE_READY, admission.reason);
+    }
     /* The layout may have given the device other rows during the upload. */
     if (trivet_intervals_are_equal(rows, rows_for(resident, device)))
         replica->version = resident->version;

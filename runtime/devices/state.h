@@ -70,6 +70,7 @@ struct trivet_device {
     trivet_device_info info;
     _Atomic(trivet_device_state) state;
     atomic_bool screens_only;
+    atomic_uint inexact_operations; /* a bit for each whose replica failed its known-answer test */
     atomic_uint failures; /* consecutive; a job that succeeds clears it, without the lock */
     _Atomic(uint64_t) retry_at_ns;
     bool start_wanted;

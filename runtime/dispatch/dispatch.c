@@ -129,7 +129,9 @@ static trivet_reason make_ready(call *self, trivet_device *device) {
     if (reason != TRIVET_REASON_PREFERRED) return reason;
     if (!trivet_device_can_run(device, self->job->operation)) return TRIVET_REASON_INEXACT;
     if (trivet_resident_is_on(self->resident, device)) return TRIVET_REASON_PREFERRED;
-    return (automatic ? request_replica : await_replica)(self, device);
+    const trivet_reason obstacle = (automatic ? request_replica : await_replica)(self, device);
+    /* A new replica may have failed its known-answer test. */
+    return trivet_device_can_run(device, self->job->operation) ? obstacle : TRIVET_REASON_INEXACT;
 }
 
 /* Runs the next `rows` of the job. `reason` is why the device was chosen. */
@@ -151,8 +153,9 @@ static trivet_reason run_rows(call *self, trivet_device *device, size_t rows,
 static trivet_reason run_on_faster(call *self, trivet_device *device) {
     trivet_placement *placement = self->resident->placement;
     const trivet_size size = self->left;
-    const trivet_plan plan =
+    trivet_plan plan =
         trivet_placement_plan(placement, device->slot, size, self->may_probe, self->now_ns);
+    plan.rows = trivet_job_whole_rows(self->job, self->first, plan.rows);
     const bool on_host = plan.side == TRIVET_SIDE_CPU;
     trivet_reason reason = on_host ? TRIVET_REASON_FASTER : TRIVET_REASON_PREFERRED;
     if (plan.purpose == TRIVET_PURPOSE_PROBE) {
@@ -175,7 +178,8 @@ static size_t rows_for_host(const call *self) {
     const double threads = (double)trivet_workers_threads(self->runtime->services.workers);
     const double range_rows = RANGE_WORK * threads / left.row_work;
     if (2 * range_rows > (double)left.rows) return left.rows;
-    return trivet_max((size_t)range_rows, LEAST_RANGE_ROWS);
+    return trivet_job_whole_rows(self->job, self->first,
+                                 trivet_max((size_t)range_rows, LEAST_RANGE_ROWS));
 }
 
 /* Starts the GPU once CPU time, spent plus projected, reaches WORTH_START_NS. */

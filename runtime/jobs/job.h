@@ -13,7 +13,7 @@ enum { TRIVET_MAX_JOB_BYTES = 512 }; /* of any operation's job */
 typedef struct trivet_job {
     trivet_operation operation;
     const void *host_copy;
-    /* The queries, or input rows, to do. There is at least one. */
+    /* The queries, input rows or tokens to do. There is at least one. */
     size_t first;
     size_t count;
     /* The estimated multiply-adds. Dispatch assumes that jobs on one host copy take about the same
@@ -24,6 +24,12 @@ typedef struct trivet_job {
     /* Dispatch leaves the job out of the statistics, since ops/ counts the whole call. */
     bool is_uncounted;
 } trivet_job;
+
+/* Returns `rows`, raised as far as it takes for the job to be cut that far after row `first`. */
+static inline size_t trivet_job_whole_rows(const trivet_job *job, size_t first, size_t rows) {
+    const trivet_operation_descriptor *operation = trivet_operations[job->operation];
+    return operation->next_cut ? operation->next_cut(job, first + rows) - first : rows;
+}
 
 typedef struct trivet_predict_job {
     trivet_job job;

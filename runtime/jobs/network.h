@@ -110,6 +110,19 @@ static inline int trivet_dense_code(const trivet_dense *dense, size_t output, si
     return 256 * bytes[2 * panel] + bytes[2 * panel + plane];
 }
 
+/* Rounds a padded row of `stride` values, and returns its scale. The codes are in the row's order:
+ * for TRIVET_CODES_PLANES, all the high bytes and then all the low. int8 overwrites the row. */
+typedef float trivet_row_rounder(trivet_code_form form, float *row, size_t stride, void *out_codes);
+
+typedef struct trivet_row_coder {
+    trivet_row_rounder *round;
+    trivet_code_form int16_form;
+} trivet_row_coder;
+
+static inline size_t trivet_code_bytes(trivet_code_form form) {
+    return form == TRIVET_CODES_BYTES ? 1 : 2;
+}
+
 typedef struct trivet_token {
     uint32_t id;
     uint32_t position; /* its row of `positions` */

@@ -11,6 +11,7 @@
     X(PREDICT, predict)      \
     X(COSINE, cosine)        \
     X(GRID, grid)            \
+    X(ENCODE, encode)        \
     X(PROBE, probe)
 
 #define TRIVET_OPERATION_SLOT(slot, name) TRIVET_OPERATION_##slot,
@@ -49,6 +50,13 @@ typedef struct trivet_operation_descriptor {
     bool can_screen;
     /* The known-answer test: has the tester run fixed jobs that reach each of its kernels. */
     trivet_status (*ask)(trivet_tester *tester, trivet_answers *out_answers, trivet_error *error);
+    /* In place of `ask`, where kernels are compiled for each host copy and take long: the test runs
+     * on that host copy after each upload, so a device that never serves it never pays. */
+    trivet_status (*ask_about)(trivet_tester *tester, const void *host_copy,
+                               trivet_answers *out_answers, trivet_error *error);
+    /* Optional, if some rows must stay together. Returns the first row from `row` on before which
+     * the job may be cut, or the job's end. */
+    size_t (*next_cut)(const struct trivet_job *job, size_t row);
 } trivet_operation_descriptor;
 
 #define TRIVET_DECLARE_OPERATION(slot, name) \

@@ -2,28 +2,21 @@
  * four dimensions to a word, is already the one that the second operand needs. */
 #include "backends/cpu/screens/screen.h"
 
+#include "backends/cpu/amx.h"
 #include "runtime/os/platform.h"
 
 #include <cpuid.h>
 
 enum {
-    SIDE = 16,
+    SIDE = TRIVET_TILE_SIDE,
     QUERIES = 2 * SIDE,
     SIDE_BYTES = 4 * SIDE,
     WORD_BYTES = 4 * TRIVET_TILE_ROWS,
     FEWEST_QUERIES = 3
 };
 
-/* Written as assembly, since GCC's intrinsics do not say that they read memory. */
-#define LOAD(tile, from, stride)                                                           \
-    __asm__ volatile("tileloadd (%0,%1,1), %%tmm" #tile ::"r"(from), "r"((size_t)(stride)) \
-                     : "memory")
-#define STORE(tile, to)                                                                        \
-    __asm__ volatile("tilestored %%tmm" #tile ", (%0,%1,1)" ::"r"(to), "r"((size_t)WORD_BYTES) \
-                     : "memory")
-#define ZERO(tile) __asm__ volatile("tilezero %%tmm" #tile ::)
-#define MULTIPLY(sums, queries, rows) \
-    __asm__ volatile("tdpbusd %%tmm" #rows ", %%tmm" #queries ", %%tmm" #sums ::)
+#define STORE(tile, to) TRIVET_TILE_STORE(tile, to, WORD_BYTES)
+#define MULTIPLY(sums, queries, rows) TRIVET_TILE_MULTIPLY(tdpbusd, sums, queries, rows)
 
 static bool is_supported(void) {
     const unsigned tile_and_int8 = 3U << 24;
@@ -33,26 +26,6 @@ static bool is_supported(void) {
            (registers[3] & tile_and_int8) == tile_and_int8;
 }
 
-static void begin(void) {
-    static const struct {
-        uint8_t palette, start_row, reserved[14];
-        uint16_t row_bytes[16];
-        uint8_t rows[16];
-    } shapes = {.palette = 1,
-                .row_bytes = {64, 64, 64, 64, 64, 64, 64, 64},
-                .rows = {SIDE, SIDE, SIDE, SIDE, SIDE, SIDE, SIDE, SIDE}};
-    __asm__ volatile("ldtilecfg %0" ::"m"(shapes));
-}
-
-static void end(void) { __asm__ volatile("tilerelease" ::); }
-
-TRIVET_INLINE void clear_sums(void) {
-    ZERO(0);
-    ZERO(1);
-    ZERO(2);
-    ZERO(3);
-}
-
 TRIVET_INLINE void prefetch_lines(trivet_prefetcher *ahead, size_t lines) {
     for (size_t line = 0; line < lines; line++) trivet_prefetch(ahead);
 }
@@ -60,10 +33,10 @@ TRIVET_INLINE void prefetch_lines(trivet_prefetcher *ahead, size_t lines) {
 /* Multiplies one step of 16 queries by 32 rows, into tile registers 0 and 1. Leaves the queries in
  * register 4, and the rows in 6 and 7. */
 TRIVET_INLINE void multiply_corner(const uint8_t *queries, size_t code_stride, const int8_t *rows) {
-    LOAD(4, queries, code_stride);
-    LOAD(6, rows, WORD_BYTES);
+    TRIVET_TILE_LOAD(4, queries, code_stride);
+    TRIVET_TILE_LOAD(6, rows, WORD_BYTES);
     MULTIPLY(0, 4, 6);
-    LOAD(7, rows + SIDE_BYTES, WORD_BYTES);
+    TRIVET_TILE_LOAD(7, rows + SIDE_BYTES, WORD_BYTES);
     MULTIPLY(1, 4, 7);
 }
 
@@ -73,14 +46,14 @@ static void multiply_narrow(const trivet_screen_call *call, trivet_prefetcher ah
     const int8_t *rows = trivet_screen_tile(call);
     const size_t stride = call->store->stride;
     const size_t code_stride = call->code_stride;
-    clear_sums();
+    trivet_tiles_clear();
     for (size_t element = 0; element < stride; element += TRIVET_CODE_STEP) {
         const int8_t *step = rows + element * TRIVET_TILE_ROWS;
         multiply_corner(queries + element, code_stride, step);
         prefetch_lines(&ahead, lines);
-        LOAD(5, step + 2 * SIDE_BYTES, WORD_BYTES);
+        TRIVET_TILE_LOAD(5, step + 2 * SIDE_BYTES, WORD_BYTES);
         MULTIPLY(2, 4, 5);
-        LOAD(6, step + 3 * SIDE_BYTES, WORD_BYTES);
+        TRIVET_TILE_LOAD(6, step + 3 * SIDE_BYTES, WORD_BYTES);
         MULTIPLY(3, 4, 6);
         prefetch_lines(&ahead, lines);
     }
@@ -96,11 +69,11 @@ static void multiply_wide(const trivet_screen_call *call, trivet_prefetcher ahea
     const size_t code_stride = call->code_stride;
     for (size_t row = 0; row < TRIVET_TILE_ROWS; row += 2 * SIDE) {
         const int8_t *rows = trivet_screen_tile(call) + 4 * row;
-        clear_sums();
+        trivet_tiles_clear();
         for (size_t element = 0; element < stride; element += TRIVET_CODE_STEP) {
             const int8_t *step = rows + element * TRIVET_TILE_ROWS;
             multiply_corner(queries + element, code_stride, step);
-            LOAD(5, queries + SIDE * code_stride + element, code_stride);
+            TRIVET_TILE_LOAD(5, queries + SIDE * code_stride + element, code_stride);
             MULTIPLY(2, 5, 6);
             MULTIPLY(3, 5, 7);
             prefetch_lines(&ahead, lines);
@@ -136,6 +109,6 @@ const trivet_cpu_screen trivet_screen_amx = {
     .queries = QUERIES,
     .contiguous = true,
     .multiply = multiply,
-    .begin = begin,
-    .end = end,
+    .begin = trivet_tiles_begin,
+    .end = trivet_tiles_end,
 };

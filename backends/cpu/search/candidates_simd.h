@@ -62,7 +62,7 @@ TRIVET_INLINE void trivet_candidates_append(trivet_collector *collector, size_t 
 TRIVET_INLINE uint64_t trivet_reaching(const float *bounds, size_t first, size_t count,
                                        float least) {
     const uint64_t present = (1U << trivet_min(count - first, TRIVET_WIDTH)) - 1;
-    return trivet_at_least(trivet_load(bounds + first), trivet_splat(least)) & present;
+    return trivet_lanes_at_least(trivet_load(bounds + first), trivet_splat(least)) & present;
 }
 
 /* Appends those of `count` candidates that reach the floor. The source may be the collector. */
@@ -124,7 +124,7 @@ TRIVET_INLINE float trivet_promising_bound(trivet_collector *collector, size_t w
         size_t reached = 0;
         for (size_t first = 0; first < count; first += TRIVET_WIDTH)
             reached += trivet_bit_count(
-                trivet_at_least(trivet_load(bounds + first), trivet_splat(middle)));
+                trivet_lanes_at_least(trivet_load(bounds + first), trivet_splat(middle)));
         if (reached - wanted <= most - wanted) return middle;
         low = reached < wanted ? low : middle;
         high = reached < wanted ? middle : high;

@@ -283,7 +283,7 @@ static void score_dense(const trivet_collector_space *space, const dense_queries
                 job->terms ? trivet_load(job->terms + first_row + at) : trivet_splat(0);
             const trivet_floats scores = trivet_fma_floats(
                 trivet_splat(job->weight), trivet_load(similarities[query] + at), terms);
-            mask |= trivet_at_least(scores, trivet_splat(least)) << at;
+            mask |= trivet_lanes_at_least(scores, trivet_splat(least)) << at;
         }
         for (mask &= dense->masks[query]; mask; mask &= mask - 1) {
             const size_t at = (size_t)__builtin_ctzll(mask);
@@ -352,7 +352,7 @@ TRIVET_INLINE size_t bound_tile(const trivet_screen_call *call, const trivet_til
                                       trivet_splat(factors.scale), bound);
             if (terms) bound += trivet_load(terms + at);
             trivet_store_floats(out->bounds[place] + at, bound);
-            mask |= trivet_at_least(bound, floor) << at;
+            mask |= trivet_lanes_at_least(bound, floor) << at;
         }
         mask &= tile->masks[query * tile->mask_stride];
         out->masks[count] = mask;

@@ -66,7 +66,7 @@ TRIVET_INLINE float trivet_dot(const float *a, const float *b, size_t dimension)
 }
 
 /* A bit for each lane in which a >= b. */
-TRIVET_INLINE uint64_t trivet_at_least(trivet_floats a, trivet_floats b) {
+TRIVET_INLINE uint64_t trivet_lanes_at_least(trivet_floats a, trivet_floats b) {
 #if defined(TRIVET_BUILD_AVX512)
     return _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ);
 #elif defined(TRIVET_BUILD_AVX2)

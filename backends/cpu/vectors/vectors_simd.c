@@ -98,7 +98,7 @@ static void apply_terms(const float *terms, size_t tiles, uint64_t *masks) {
         uint64_t possible = 0;
         TRIVET_UNROLL for (size_t at = 0; at < TRIVET_TILE_ROWS; at += TRIVET_WIDTH) {
             const trivet_floats some = trivet_load(terms + tile * TRIVET_TILE_ROWS + at);
-            possible |= trivet_at_least(some, lowest) << at;
+            possible |= trivet_lanes_at_least(some, lowest) << at;
         }
         masks[tile] &= possible;
     }

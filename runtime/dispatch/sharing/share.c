@@ -67,14 +67,17 @@ static bool split(call *self, trivet_interval queries) {
 
     trivet_subjob subjobs[TRIVET_MAX_DEVICES];
     size_t used = 0;
+    size_t quotas_end = queries.first;
     for (size_t at = 0; at < count; at++) {
-        if (!quotas[at].rows) continue;
-        const bool on_host =
-            goes_to_host(self, devices[at], size.row_work * (double)quotas[at].rows);
-        subjobs[used++] =
-            (trivet_subjob){.device = on_host ? self->runtime->host : devices[at],
-                            .queries = {queries.first, queries.first + quotas[at].rows}};
-        queries.first += quotas[at].rows;
+        /* An earlier share that could not be cut at its quota has taken some of this one. */
+        quotas_end += quotas[at].rows;
+        if (quotas_end <= queries.first) continue;
+        const size_t share =
+            trivet_job_whole_rows(self->job, queries.first, quotas_end - queries.first);
+        const bool on_host = goes_to_host(self, devices[at], size.row_work * (double)share);
+        subjobs[used++] = (trivet_subjob){.device = on_host ? self->runtime->host : devices[at],
+                                          .queries = {queries.first, queries.first + share}};
+        queries.first += share;
     }
     add_left(self, queries);
     self->served |= trivet_subjobs_run(group, self->job, NULL, subjobs, used);
