@@ -1,3 +1,31 @@
 core_sources += \
+	formats/encoders/tokeniser_fields.c \
+	formats/encoders/tokeniser_file.c \
 	formats/encoders/tokeniser_file.h \
-	ops/text/tokeniser.h
+	formats/encoders/tokeniser_marks.c \
+	formats/encoders/tokeniser_normaliser.c \
+	formats/encoders/tokeniser_sections.h \
+	formats/encoders/tokeniser_splitters.c \
+	formats/encoders/tokeniser_vocab.c \
+	ops/text/added_tokens.c \
+	ops/text/charsmap.c \
+	ops/text/charsmap.h \
+	ops/text/normal_forms.c \
+	ops/text/normal_forms.h \
+	ops/text/normaliser.c \
+	ops/text/normaliser.h \
+	ops/text/parts.c \
+	ops/text/parts.h \
+	ops/text/pass.h \
+	ops/text/splitters.c \
+	ops/text/text_buffer.c \
+	ops/text/text_buffer.h \
+	ops/text/tokeniser.c \
+	ops/text/tokeniser.h \
+	ops/text/unicode.c \
+	ops/text/unicode.h \
+	ops/text/unicode_table.c \
+	ops/text/unigram.c \
+	ops/text/vocabulary.c \
+	ops/text/vocabulary.h \
+	ops/text/wordpiece.c

@@ -26,9 +26,15 @@ typedef struct trivet_tokens {
     trivet_text_verdict verdict;
 } trivet_tokens;
 
+/* Only this much of a text is read. A longer one counts as cut, however few tokens that gives. */
+enum { TRIVET_MOST_TEXT_BYTES = 1 << 20 };
+
 /* Tokenises `prefix`, which is valid UTF-8 and may be empty, and `text` as one text, with the
- * marks. The verdict is on `text` alone; if it is empty or not UTF-8, the count is 0. The time does
- * not grow with what is cut off. It fails only for lack of memory. */
+ * marks. The verdict is on `text` alone; if it is empty or not UTF-8, the count is 0.
+ *
+ * All that is read is checked for UTF-8, even past a cut. The other verdicts are on the tokens that
+ * fit, and a bad one comes before a cut. Metaspace's bare marker counts as white space. It fails
+ * only for lack of memory, and allocates none for a short text. */
 trivet_status trivet_tokenise(const trivet_tokeniser *tokeniser, trivet_text prefix,
                               trivet_text text, trivet_tokens *tokens, trivet_error *error);
 

@@ -1,0 +1,71 @@
+/* The pre-tokenisers. Each hands its pieces to the next, and the last to the model. */
+#include "ops/text/pass.h"
+#include "ops/text/unicode.h"
+
+/* The depth is that of the tokeniser's list of splitters. NOLINTBEGIN(misc-no-recursion) */
+
+static void hand_on(trivet_text_pass *pass, trivet_piece piece, size_t start, size_t end,
+                    size_t step) {
+    const trivet_piece part = {trivet_slice(piece.text, start, end),
+                               piece.is_open && end == piece.text.bytes, piece.is_first && !start};
+    trivet_pass_split(pass, part, step + 1);
+}
+
+/* A piece is a run of characters that agree in `traits`, or one punctuation mark. */
+static void split_by_traits(trivet_text_pass *pass, trivet_piece piece, size_t step,
+                            unsigned traits) {
+    const trivet_text text = piece.text;
+    for (size_t at = 0; at < text.bytes && !pass->is_over;) {
+        const size_t start = at;
+        const unsigned first = trivet_traits_of(trivet_next_char(text, &at)) & traits;
+        if (first & TRIVET_CHAR_SPACE) continue;
+        if (!(first & TRIVET_CHAR_PUNCTUATION))
+            for (size_t next = at; at < text.bytes; at = next)
+                if ((trivet_traits_of(trivet_next_char(text, &next)) & traits) != first) break;
+        hand_on(pass, piece, start, at, step);
+    }
+}
+
+static bool is_marker_at(trivet_text text, size_t at, trivet_text marker) {
+    return text.data[at] == marker.data[0] && text.bytes - at >= marker.bytes &&
+           memcmp(text.data + at, marker.data, marker.bytes) == 0;
+}
+
+static void split_metaspace(trivet_text_pass *pass, trivet_piece piece, size_t step) {
+    const trivet_tokeniser *tokeniser = pass->tokeniser;
+    const trivet_text text = piece.text, marker = trivet_affix_text(&tokeniser->marker);
+    const bool prepends = tokeniser->prepending == TRIVET_PREPEND_ALWAYS ||
+                          (tokeniser->prepending == TRIVET_PREPEND_FIRST && piece.is_first);
+    trivet_text_buffer *marked = &pass->marked;
+    trivet_text_buffer_clear(marked);
+    for (size_t at = 0; at < text.bytes && !pass->is_over;) {
+        const size_t space =
+            text.data[at] == ' ' ? 1 : is_marker_at(text, at, marker) * marker.bytes;
+        if (space || prepends) trivet_text_buffer_add(marked, marker);
+        const size_t start = at += space;
+        while (at < text.bytes && text.data[at] != ' ' && !is_marker_at(text, at, marker)) at++;
+        trivet_text_buffer_add(marked, trivet_slice(text, start, at));
+        if (at < text.bytes && !tokeniser->splits_at_marker) continue;
+        const trivet_piece word = {trivet_text_buffer_text(marked),
+                                   piece.is_open && at == text.bytes, false};
+        if (word.text.bytes) trivet_pass_split(pass, word, step + 1);
+        pass->is_over |= marked->is_stopped;
+        trivet_text_buffer_clear(marked);
+    }
+}
+
+void trivet_pass_split(trivet_text_pass *pass, trivet_piece piece, size_t step) {
+    static const unsigned traits[] = {[TRIVET_SPLIT_AT_SPACES] = TRIVET_CHAR_SPACE,
+                                      [TRIVET_SPLIT_BERT] =
+                                          TRIVET_CHAR_SPACE | TRIVET_CHAR_PUNCTUATION,
+                                      [TRIVET_SPLIT_WORDS] = TRIVET_CHAR_SPACE | TRIVET_CHAR_WORD};
+    const trivet_tokeniser *tokeniser = pass->tokeniser;
+    if (step == tokeniser->splitter_count)
+        (tokeniser->is_unigram ? trivet_pass_unigram : trivet_pass_wordpiece)(pass, piece);
+    else if (tokeniser->splitters[step] == TRIVET_SPLIT_METASPACE)
+        split_metaspace(pass, piece, step);
+    else
+        split_by_traits(pass, piece, step, traits[tokeniser->splitters[step]]);
+}
+
+/* NOLINTEND(misc-no-recursion) */
