@@ -14,8 +14,9 @@ core_sources += \
 	ops/collection/tags.c ops/collection/tags.h \
 	ops/cosine/cosine.c \
 	ops/cosine/operation.c \
-	ops/encoder/encoder.h \
-	ops/encoder/network.h \
+	ops/encoder/batch.c ops/encoder/batch.h \
+	ops/encoder/encode.c \
+	ops/encoder/encoder.c ops/encoder/encoder.h \
 	ops/encoder/network.c ops/encoder/network.h \
 	ops/encoder/operation.c \
 	ops/encoder/weights.c ops/encoder/weights.h \

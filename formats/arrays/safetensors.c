@@ -136,21 +136,27 @@ trivet_status trivet_tensor_check_bytes(const trivet_tensor *tensor, size_t item
                   tensor->dtype);
 }
 
-trivet_status trivet_safetensors_view(const trivet_safetensors *file, const trivet_tensor *tensor,
-                                      trivet_matrix *out_view, trivet_error *error) {
+trivet_status trivet_tensor_describe(const trivet_tensor *tensor, trivet_matrix *out_layout,
+                                     trivet_error *error) {
     for (size_t i = 0; i < sizeof float_types / sizeof *float_types; i++) {
         if (strcmp(tensor->dtype, float_types[i].name) != 0) continue;
         const trivet_status status = trivet_tensor_check_bytes(tensor, float_types[i].bytes, error);
         if (status != TRIVET_OK) return status;
         const size_t row_bytes = tensor->columns * float_types[i].bytes;
-        *out_view = (trivet_matrix){.data = file->data.data + tensor->begin,
-                                    .rows = tensor->rows,
-                                    .columns = tensor->columns,
-                                    .row_stride = (ptrdiff_t)row_bytes,
-                                    .column_stride = (ptrdiff_t)float_types[i].bytes,
-                                    .type = float_types[i].type};
+        *out_layout = (trivet_matrix){.rows = tensor->rows,
+                                      .columns = tensor->columns,
+                                      .row_stride = (ptrdiff_t)row_bytes,
+                                      .column_stride = (ptrdiff_t)float_types[i].bytes,
+                                      .type = float_types[i].type};
         return TRIVET_OK;
     }
     return REFUSE(error, UNSUPPORTED, "tensor \"%s\" is %s; only F32, F16, BF16 and F64 are read",
                   tensor->name, tensor->dtype);
+}
+
+trivet_status trivet_safetensors_view(const trivet_safetensors *file, const trivet_tensor *tensor,
+                                      trivet_matrix *out_view, trivet_error *error) {
+    const trivet_status status = trivet_tensor_describe(tensor, out_view, error);
+    if (status == TRIVET_OK) out_view->data = file->data.data + tensor->begin;
+    return status;
 }

@@ -45,7 +45,11 @@ const char *trivet_safetensors_metadata(const trivet_safetensors *file, const ch
 trivet_status trivet_tensor_check_bytes(const trivet_tensor *tensor, size_t item_bytes,
                                         trivet_error *error);
 
-/* Gives a view into the loaded data of a tensor of rank 1 or 2. Only floats are accepted. */
+/* Gives the layout of a tensor of rank 1 or 2, with no data. Only floats are accepted. */
+trivet_status trivet_tensor_describe(const trivet_tensor *tensor, trivet_matrix *out_layout,
+                                     trivet_error *error);
+
+/* The same, as a view into the loaded data. */
 trivet_status trivet_safetensors_view(const trivet_safetensors *file, const trivet_tensor *tensor,
                                       trivet_matrix *out_view, trivet_error *error);
 
