@@ -17,7 +17,6 @@ the to twice want was weather what with world you""".split()  # noqa: SIM905
 CHARACTERS = [chr(code) for code in range(ord("!"), ord("~") + 1)]
 BERT_SPECIALS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 OTHER_SPECIALS = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
-VOCABULARY = len(BERT_SPECIALS) + 2 * len(CHARACTERS) + len(WORDS)
 DTYPES = {"float32": "F32", "float16": "F16", "float64": "F64", "int64": "I64", "uint16": "BF16"}
 
 
@@ -145,7 +144,7 @@ def write(
     is_bert = model_type == "bert"
     config = {
         "model_type": model_type,
-        "vocab_size": VOCABULARY,
+        "vocab_size": len(BERT_SPECIALS) + 2 * len(CHARACTERS) + len(WORDS),
         "hidden_size": width,
         "num_hidden_layers": layers,
         "num_attention_heads": heads,

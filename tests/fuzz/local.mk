@@ -1,8 +1,12 @@
 # A target is NAME.c, and NAME_seeds.py, which writes its first inputs into the current folder.
-fuzz_targets = tests/fuzz/grids tests/fuzz/lines tests/fuzz/meta tests/fuzz/models \
+fuzz_targets = tests/fuzz/encoders \
+	tests/fuzz/grids tests/fuzz/lines tests/fuzz/meta tests/fuzz/models \
 	tests/fuzz/report tests/fuzz/route tests/fuzz/saved tests/fuzz/vectors
 fuzz_libs = tests/fuzz/libfuzz.la libcore.la
 fuzz_ldflags = -fsanitize=fuzzer
+
+tests_fuzz_encoders_LDADD = $(fuzz_libs)
+tests_fuzz_encoders_LDFLAGS = $(fuzz_ldflags)
 
 tests_fuzz_grids_SOURCES = tests/fuzz/grids.c $(cli_sources)
 tests_fuzz_grids_LDADD = $(fuzz_libs)
