@@ -109,7 +109,7 @@ trivet_text trivet_text_of(const char *string) {
 }
 
 static const char *name_at(const char *const *names, size_t count, size_t index) {
-    return index < count ? names[index] : "unknown";
+    return index < count ? names[index] : "invalid";
 }
 
 const char *trivet_describe_text(const trivet_encoder *encoder, trivet_text_verdict verdict,
@@ -148,6 +148,6 @@ const char *trivet_text_verdict_name(trivet_text_verdict verdict) {
                                         [TRIVET_TEXT_CUT] = "cut",
                                         [TRIVET_TEXT_EMPTY] = "empty",
                                         [TRIVET_TEXT_NOT_UTF8] = "not_utf8",
-                                        [TRIVET_TEXT_UNKNOWN] = "unknown_tokens"};
+                                        [TRIVET_TEXT_UNKNOWN] = "unknown"};
     return name_at(names, TRIVET_COUNT(names), verdict);
 }

@@ -159,6 +159,13 @@ static void remove_in(const char *folder, const char *name) {
     TINY_REQUIRE(remove(path) == 0 || errno == ENOENT);
 }
 
+void tiny_remove(const char *folder) {
+    for (size_t i = 0; trivet_encoder_file_name(i); i++)
+        remove_in(folder, trivet_encoder_file_name(i));
+    remove_in(folder, "1_Pooling");
+    remove_in(folder, "");
+}
+
 trivet_encoder *tiny_load(const tiny_model *model, trivet_runtime *runtime,
                           const trivet_encoder_options *options) {
     trivet_encoder_options named;
@@ -171,10 +178,7 @@ trivet_encoder *tiny_load(const tiny_model *model, trivet_runtime *runtime,
     trivet_encoder *encoder;
     trivet_error error;
     const trivet_status status = trivet_encoder_load(runtime, folder, &named, &encoder, &error);
-    for (size_t i = 0; trivet_encoder_file_name(i); i++)
-        remove_in(folder, trivet_encoder_file_name(i));
-    remove_in(folder, "1_Pooling");
-    remove_in(folder, "");
+    tiny_remove(folder);
     if (status != TRIVET_OK) tiny_abort(error.message);
     return encoder;
 }

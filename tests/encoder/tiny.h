@@ -55,6 +55,9 @@ void tiny_destroy(tiny_model *model);
 /* Writes a sentence-transformers folder. Its parent must exist. */
 void tiny_write(const tiny_model *model, const char *folder);
 
+/* Removes what tiny_write wrote. */
+void tiny_remove(const char *folder);
+
 /* Loads the model through a temporary folder. It is named "tiny" unless `options`, which may be
  * NULL, has a name. */
 trivet_encoder *tiny_load(const tiny_model *model, trivet_runtime *runtime,
