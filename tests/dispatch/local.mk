@@ -4,6 +4,7 @@ thread_programs += tests/dispatch/policy
 tests_dispatch_policy_SOURCES = \
 	tests/dispatch/balance_test.c \
 	tests/dispatch/choice_test.c \
+	tests/dispatch/encoder_test.c \
 	tests/dispatch/failover_test.c \
 	tests/dispatch/lifetime_test.c \
 	tests/dispatch/mock.c tests/dispatch/mock.h tests/dispatch/mock_backends.c \

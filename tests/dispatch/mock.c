@@ -148,6 +148,7 @@ const char *mock_listing(trivet_runtime *runtime) {
 
 int main(void) {
     SRunner *runner = srunner_create(choice_suite());
+    srunner_add_suite(runner, encoder_suite());
     srunner_add_suite(runner, failover_suite());
     srunner_add_suite(runner, lifetime_suite());
     srunner_add_suite(runner, placement_suite());

@@ -10,6 +10,9 @@
 
 enum { MICROSECOND = 1000, MILLISECOND = 1000000 };
 
+/* An encode job fails the test unless it is cut only between texts, which have this many rows. */
+enum { MOCK_TEXT_ROWS = 7 };
+
 typedef enum mock_step {
     MOCK_DISCOVER,
     MOCK_OPEN,
@@ -22,7 +25,12 @@ typedef enum mock_step {
     MOCK_STEPS
 } mock_step;
 
-typedef enum mock_arithmetic { MOCK_EXACT, MOCK_SCREENS, MOCK_WRONG } mock_arithmetic;
+typedef enum mock_arithmetic {
+    MOCK_EXACT,
+    MOCK_SCREENS,
+    MOCK_WRONG,
+    MOCK_WRONG_ENCODER
+} mock_arithmetic;
 
 typedef struct mock_backend {
     trivet_candidate candidates[3];
@@ -99,6 +107,7 @@ void mock_nap(void);
 
 Suite *balance_suite(void);
 Suite *choice_suite(void);
+Suite *encoder_suite(void);
 Suite *failover_suite(void);
 Suite *lifetime_suite(void);
 Suite *placement_suite(void);

@@ -118,8 +118,12 @@ static trivet_status start(void *device, void *replica, const trivet_job *job, v
     TRIVET_TRY(take_step(backend, MOCK_START, !table->for_admission, error));
     if (backend->most_rows && job->count > backend->most_rows)
         return TRIVET_FAIL(error, TRIVET_ERROR_MEMORY, "too many rows");
+    const bool is_encoder = job->operation == TRIVET_OPERATION_ENCODE;
+    if (is_encoder && (job->first % MOCK_TEXT_ROWS || job->count % MOCK_TEXT_ROWS))
+        ck_abort_msg("%zu rows from row %zu are not whole texts", job->count, job->first);
     const bool right = backend->arithmetic == MOCK_EXACT ||
-                       (backend->arithmetic == MOCK_SCREENS && job->screen_only);
+                       (backend->arithmetic == MOCK_SCREENS && job->screen_only) ||
+                       (backend->arithmetic == MOCK_WRONG_ENCODER && !is_encoder);
     for (size_t row = job->first; row < job->first + job->count; row++)
         ((const mock_job *)job)->answers[row] = row * row + table->offset + !right;
     if (!table->for_admission) pass_time(backend, job->count);
@@ -161,7 +165,8 @@ static const trivet_backend_operation on_host = {.start = start};
         .wait = wait_for,                                                                  \
         .abandon = abandon,                                                                \
         .is_lost = is_lost_##mock,                                                         \
-        .operations = {&(operation), &(operation), &(operation)}}
+        .operations = {&(operation), &(operation),                                         \
+                       &(operation), [TRIVET_OPERATION_ENCODE] = &(operation)}}
 
 DEFINE_BACKEND(alpha, on_device);
 DEFINE_BACKEND(beta, on_device);
@@ -188,6 +193,21 @@ static trivet_status ask(trivet_tester *tester, trivet_operation operation,
     return status;
 }
 
+static trivet_status ask_about(trivet_tester *tester, const void *host_copy,
+                               trivet_answers *out_answers, trivet_error *error) {
+    size_t answers[MOCK_TEXT_ROWS] = {0};
+    mock_job job = job_of(host_copy, MOCK_TEXT_ROWS, answers);
+    const trivet_status status = tester->run(tester, &job.job, error);
+    out_answers->ids[0] = answers[0];
+    return status;
+}
+
+static size_t next_cut(const trivet_job *job, size_t row) {
+    (void)job;
+    return trivet_round_up(row, MOCK_TEXT_ROWS);
+}
+
+#define IS_ENCODE(slot) (TRIVET_OPERATION_##slot == TRIVET_OPERATION_ENCODE)
 #define DESCRIBE(slot, word)                                                            \
     static trivet_status ask_##word(trivet_tester *tester, trivet_answers *out_answers, \
                                     trivet_error *error) {                              \
@@ -198,7 +218,9 @@ static trivet_status ask(trivet_tester *tester, trivet_operation operation,
         .job_bytes = sizeof(mock_job),                                                  \
         .has_host_copy = TRIVET_OPERATION_##slot != TRIVET_OPERATION_COSINE,            \
         .can_screen = TRIVET_OPERATION_##slot == TRIVET_OPERATION_SEARCH,               \
-        .ask = ask_##word};
+        .ask = IS_ENCODE(slot) ? NULL : ask_##word,                                     \
+        .ask_about = IS_ENCODE(slot) ? ask_about : NULL,                                \
+        .next_cut = IS_ENCODE(slot) ? next_cut : NULL};
 TRIVET_OPERATIONS(DESCRIBE)
 
 #define LIST(slot, word) &mock_##word,
