@@ -1,5 +1,10 @@
 conformance_sources = $(conformance_harness) \
+	tests/conformance/oracle/encoder.c tests/conformance/oracle/encoder.h \
+	tests/conformance/support/encoder.c tests/conformance/support/encoder.h \
 	tests/conformance/cases/cosine.c \
+	tests/conformance/cases/encoder/encoder_batches.c \
+	tests/conformance/cases/encoder/encoder_shapes.c \
+	tests/conformance/cases/encoder/encoder_values.c \
 	tests/conformance/cases/float_mode.c \
 	tests/conformance/cases/given_ids.c \
 	tests/conformance/cases/grids.c \
@@ -58,13 +63,13 @@ conformance_harness = \
 check_PROGRAMS += tests/conformance/test_conformance
 TESTS += tests/conformance/test_conformance
 tests_conformance_test_conformance_SOURCES = $(conformance_sources)
-tests_conformance_test_conformance_LDADD = $(public_test_libs)
+tests_conformance_test_conformance_LDADD = tests/encoder/libtiny.la $(public_test_libs)
 
 check_PROGRAMS += tests/conformance/test_altered_drivers
 TESTS += tests/conformance/altered_drivers.sh tests/conformance/shared_devices.sh
 tests_conformance_test_altered_drivers_SOURCES = $(conformance_sources) \
 	tests/conformance/altered_drivers.c
-tests_conformance_test_altered_drivers_LDADD = $(fault_test_libs)
+tests_conformance_test_altered_drivers_LDADD = tests/encoder/libtiny.la $(fault_test_libs)
 tests_conformance_test_altered_drivers_LDFLAGS = $(fault_test_ldflags)
 
 thread_scripts += tests/conformance/threads.sh

@@ -2,6 +2,7 @@
  * whose targets all agree with one another but not with other machines. Never update one to make a
  * change pass: a new value means that users' stored scores no longer match. */
 #include "tests/conformance/support/cosine.h"
+#include "tests/conformance/support/encoder.h"
 #include "tests/conformance/support/roster.h"
 #include "tests/conformance/support/table.h"
 
@@ -72,4 +73,26 @@ CASE(pinned_steps, large) {
     seed_from("pinned", 6);
     const uint64_t sum = checksum_of(every_kind_of_step(333), 16);
     EXPECT_CHECKSUM(sum, 0x4B02D3679A98ADC4U);
+}
+
+static uint64_t checksum_of_encoder(tiny_options shape, trivet_precision precision) {
+    const encoder *made = encoder_of(weights_of(shape), precision);
+    const text_batch texts = TEXTS_OF(made, 1, 7, 16, 17, 40);
+    return add_floats(1, encode(made, texts), texts.count * made->weights->options.width);
+}
+
+CASE(pinned_encoders, small) {
+    seed_from("pinned", 7);
+    uint64_t sum = checksum_of_encoder(usual_shape, TRIVET_PRECISION_INT16);
+    EXPECT_CHECKSUM(sum, 0x6A43969BA437FAACU);
+    sum = checksum_of_encoder(usual_shape, TRIVET_PRECISION_INT8);
+    EXPECT_CHECKSUM(sum, 0x626C3DD2B1CC3A6FU);
+}
+
+CASE(pinned_wide_encoders, large) {
+    seed_from("pinned", 8);
+    uint64_t sum = checksum_of_encoder(minilm_shape, TRIVET_PRECISION_INT16);
+    EXPECT_CHECKSUM(sum, 0xAF6A8E009397ACCCU);
+    sum = checksum_of_encoder(minilm_shape, TRIVET_PRECISION_INT8);
+    EXPECT_CHECKSUM(sum, 0xF88ABAD34C06B7AFU);
 }

@@ -50,7 +50,7 @@ static float defined_sum(bool of_gaps, const float *a, const float *b, size_t di
     return lane_sum(of_gaps, a, b, dimension);
 }
 
-static float defined_dot(const float *a, const float *b, size_t dimension) {
+float defined_dot(const float *a, const float *b, size_t dimension) {
     return defined_sum(false, a, b, dimension);
 }
 
@@ -65,7 +65,7 @@ static double float64_dot(const float *a, const float *b, size_t dimension) {
     return sum;
 }
 
-static float inverse_root(float value) {
+float inverse_root(float value) {
     float root = float_of(0x5F375A86U - bits_of(value) / 2);
     for (int step = 0; step < 3; step++)
         root = fmaf(0.5F * root, fmaf(-(value * root), root, 1), root);

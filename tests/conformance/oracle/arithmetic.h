@@ -31,6 +31,10 @@ static inline uint64_t mix(uint64_t bits) {
 /* The one form of zero and of NaN. */
 float canonical(float value);
 
+/* The dot product of 32 lanes, and 1 / sqrt(value) by Newton's steps. */
+float defined_dot(const float *a, const float *b, size_t dimension);
+float inverse_root(float value);
+
 /* One for each row. */
 const vector *vectors_of(const trivet_matrix *matrix);
 
