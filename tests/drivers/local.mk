@@ -39,7 +39,8 @@ clean-stand-in:
 check_LTLIBRARIES += tests/drivers/libsupport.la
 tests_drivers_libsupport_la_SOURCES = tests/drivers/rig.c tests/drivers/rig.h \
 	tests/drivers/target.c tests/drivers/target.h tests/drivers/workload.c tests/drivers/workload.h
-driver_test_libs = tests/drivers/libsupport.la tests/unit/libunit.la $(fault_test_libs)
+driver_test_libs = tests/drivers/libsupport.la tests/encoder/libtiny.la tests/unit/libunit.la \
+	$(fault_test_libs)
 driver_tests = tests/drivers/test_gpu_faults tests/drivers/test_gpu_layer tests/drivers/test_probes \
 	tests/drivers/test_sweeps
 if WITH_CUDA

@@ -1,6 +1,7 @@
 #include "tests/drivers/workload.h"
 
 #include "backends/arithmetic/arithmetic.h"
+#include "tests/encoder/tiny.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>
@@ -142,6 +143,22 @@ static trivet_status run_grids(work *self) {
     return status;
 }
 
+/* Odd dimensions take int8, MPNet's bias and wider heads. */
+static trivet_status encode(work *self) {
+    const bool is_odd = self->shape->dimension % 2;
+    const tiny_options shape = {
+        .model_type = is_odd ? "mpnet" : "bert", .layers = 1, .width = is_odd ? 80 : 32};
+    const trivet_text texts[] = {trivet_text_of("a task of more than 16 tokens: 1, 2, 3, 4, 5, 6"),
+                                 trivet_text_of("go")};
+    const trivet_encode_options options = {.size = sizeof options, .report = &self->report};
+    trivet_encoder *encoder = tiny_encoder(self->runtime, &shape,
+                                           is_odd ? TRIVET_PRECISION_INT8 : TRIVET_PRECISION_INT16);
+    const trivet_status status = trivet_encoder_encode(encoder, texts, TRIVET_COUNT(texts),
+                                                       &options, self->results.scores, self->error);
+    trivet_encoder_destroy(encoder);
+    return status;
+}
+
 static trivet_status perform(work *self, workload_task task) {
     const trivet_cosine_options options = {.size = sizeof options, .report = &self->report};
     const trivet_matrix partners = trivet_matrix_slice(&self->rows, 0, self->queries.rows);
@@ -156,6 +173,8 @@ static trivet_status perform(work *self, workload_task task) {
         return route(self);
     case WORKLOAD_GRIDS:
         return run_grids(self);
+    case WORKLOAD_ENCODE:
+        return encode(self);
     case WORKLOAD_COSINE_PAIRS:
         return trivet_cosine_pairs(self->runtime, &self->queries, &partners, &options,
                                    self->results.scores, self->error);
@@ -168,7 +187,7 @@ static trivet_status perform(work *self, workload_task task) {
 workload_result workload_run(trivet_runtime *runtime, workload_task task,
                              const workload_shape *shape) {
     const size_t values = (shape->rows + shape->queries + WIDE) * shape->dimension;
-    const size_t slots = shape->queries * (shape->rows + shape->k + OUTPUTS);
+    const size_t slots = shape->queries * (shape->rows + shape->k + OUTPUTS) + WIDE;
     workload_result result = {0};
     work self = {.runtime = runtime,
                  .shape = shape,

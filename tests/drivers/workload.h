@@ -12,6 +12,7 @@ typedef enum workload_task {
     WORKLOAD_COSINE_PAIRS,
     WORKLOAD_COSINE_ALL_PAIRS,
     WORKLOAD_GRIDS,
+    WORKLOAD_ENCODE, /* its shape and precision vary with the dimension */
     WORKLOAD_TASKS
 } workload_task;
 
