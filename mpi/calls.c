@@ -43,15 +43,20 @@ static trivet_status run(trivet_mpi_group *group, trivet_mpi_work *work,
     for (const char *name; (name = trivet_roster_attribute_name(work->roster, count));)
         attributes[count++] = name;
     request->attributes = (trivet_names){attributes, count};
+    request->fingerprint = trivet_mpi_fingerprint(work, request->verb);
     request->metric = trivet_table_metric(work->table);
     request->model_inputs = trivet_model_input_width(work->model);
     request->model_outputs = trivet_model_output_width(work->model);
 
     trivet_filter *filters = NULL;
-    trivet_status status = copy_filters(&request->call.tasks, &filters, error);
+    trivet_status status = TRIVET_OK;
+    if (work->table || (work->roster && request->verb != TRIVET_MPI_RELEASE))
+        status = trivet_shards_encode(work->table, work->roster, &request->call, error);
+    if (status == TRIVET_OK) status = copy_filters(&request->call.tasks, &filters, error);
     if (status == TRIVET_OK) status = trivet_mpi_request_send(group, request, error);
     if (status == TRIVET_OK) status = trivet_mpi_work_run(group, work, request, error);
     free(filters);
+    trivet_shards_free_encoded(&request->call);
     request->attributes = (trivet_names){0};
     if (report)
         memcpy(&report->size + 1, &request->call.report.size + 1,
@@ -80,14 +85,14 @@ trivet_status trivet_mpi_search(trivet_mpi_group *group, trivet_table *table,
                                 const trivet_results *out_results, trivet_error *error) {
     error = TRIVET_MPI_ERROR(error);
     TRIVET_REQUIRE(table, error);
-    TRIVET_REQUIRE(queries, error);
     trivet_search_options known;
     TRIVET_TRY(READ_SIZED(trivet_search_options, &known, options, 0, error));
     trivet_mpi_request request = request_for(TRIVET_MPI_SEARCH);
     TRIVET_TRY(take_results(&request.call, k, out_results, error));
     trivet_tasks *tasks = &request.call.tasks;
-    tasks->count = queries->rows;
-    tasks->vectors = *queries;
+    if (!known.texts.count) TRIVET_REQUIRE(queries, error);
+    if (queries) tasks->vectors = *queries;
+    tasks->texts = known.texts;
     tasks->filters = known.filters;
     tasks->filter_count = known.filter_count;
     return run(group, &(trivet_mpi_work){.table = table}, &request, known.report, error);
@@ -103,7 +108,6 @@ static trivet_status route(trivet_mpi_group *group, trivet_roster *roster,
     TRIVET_TRY(READ_SIZED(trivet_tasks, &call->tasks, tasks, 0, error));
     TRIVET_TRY(READ_SIZED(trivet_policy, &call->policy, policy, 0, error));
     /* Inputs that the policy does not use may be invalid, so do not send them. */
-    if (call->policy.similarity_weight == 0) call->tasks.vectors = (trivet_matrix){0};
     if (!call->policy.model) {
         call->tasks.features = (trivet_matrix){0};
         call->policy.model_attributes = NULL;

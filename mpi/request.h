@@ -21,6 +21,7 @@ typedef struct trivet_mpi_request {
     /* These describe rank 0's objects, which the other ranks' must match. */
     trivet_metric metric;
     trivet_names attributes;
+    uint64_t fingerprint; /* of the table's or roster's origin; 0 if that is unknown */
     size_t model_inputs, model_outputs;
 } trivet_mpi_request;
 

@@ -18,6 +18,13 @@ static trivet_status check_roster(const trivet_roster *roster, trivet_names expe
     return same ? TRIVET_OK : refuse("its roster's attributes are not rank 0's, in order", error);
 }
 
+uint64_t trivet_mpi_fingerprint(const trivet_mpi_work *work, trivet_mpi_verb verb) {
+    const trivet_encoder_info *origin = verb == TRIVET_MPI_SEARCH
+                                            ? trivet_table_origin(work->table)
+                                            : trivet_roster_origin(work->roster);
+    return origin ? origin->fingerprint : 0;
+}
+
 static trivet_status check_objects(const trivet_mpi_work *work, const trivet_mpi_request *request,
                                    trivet_error *error) {
     if (request->verb == TRIVET_MPI_SEARCH) {
@@ -27,6 +34,9 @@ static trivet_status check_objects(const trivet_mpi_work *work, const trivet_mpi
     } else if (request->verb != TRIVET_MPI_PREDICT) {
         TRIVET_TRY(check_roster(work->roster, request->attributes, error));
     }
+    const uint64_t own = trivet_mpi_fingerprint(work, request->verb);
+    if (own && request->fingerprint && own != request->fingerprint)
+        return refuse("its shard's encoder is not rank 0's", error);
     if (!request->call.policy.model) return TRIVET_OK;
     if (!work->model) return refuse("it serves no model", error);
     if (trivet_model_input_width(work->model) != request->model_inputs ||
@@ -141,6 +151,7 @@ trivet_status trivet_mpi_serve(trivet_mpi_group *group, trivet_table *table, tri
         trivet_results_init(&call->results, sizeof call->results);
         trivet_report_init(&call->report, sizeof call->report);
         call->replayed = NULL;
+        call->encoded = NULL;
         const trivet_status status = trivet_mpi_work_run(group, &work, request, error);
         free(request);
         /* Stop only if MPI failed. Rank 0 has been told of any other failure. */

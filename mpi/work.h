@@ -17,4 +17,7 @@ typedef struct trivet_mpi_work {
 trivet_status trivet_mpi_work_run(trivet_mpi_group *group, trivet_mpi_work *work,
                                   trivet_mpi_request *request, trivet_error *error);
 
+/* The fingerprint of the origin of the object that the verb is for, or 0. */
+uint64_t trivet_mpi_fingerprint(const trivet_mpi_work *work, trivet_mpi_verb verb);
+
 #endif

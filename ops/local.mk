@@ -6,12 +6,14 @@ core_sources += \
 	ops/collection/insertion.c ops/collection/insertion.h \
 	ops/collection/lookup.c ops/collection/lookup.h \
 	ops/collection/names.c ops/collection/names.h \
+	ops/collection/origin.c ops/collection/origin.h \
 	ops/collection/quantiser.c ops/collection/quantiser.h \
 	ops/collection/revision.c ops/collection/revision.h \
 	ops/collection/rows.c ops/collection/rows.h \
 	ops/collection/saved_ids.c ops/collection/saved_ids.h \
 	ops/collection/snapshot.c ops/collection/snapshot.h \
 	ops/collection/tags.c ops/collection/tags.h \
+	ops/collection/texts.c ops/collection/texts.h \
 	ops/cosine/cosine.c \
 	ops/cosine/operation.c \
 	ops/encoder/batch.c ops/encoder/batch.h \
@@ -39,6 +41,7 @@ core_sources += \
 	ops/queue/batch.c ops/queue/batch.h \
 	ops/queue/call.c ops/queue/call.h \
 	ops/queue/doorbell.c ops/queue/doorbell.h \
+	ops/queue/encode.c \
 	ops/queue/grid.c \
 	ops/queue/order.c ops/queue/order.h \
 	ops/queue/packing.c ops/queue/packing.h \
@@ -56,6 +59,7 @@ core_sources += \
 	ops/roster/remove.c \
 	ops/roster/roster.c ops/roster/roster.h \
 	ops/roster/saved_holds.c ops/roster/saved_holds.h \
+	ops/roster/skills.c ops/roster/skills.h \
 	ops/roster/snapshot.c \
 	ops/routing/calls.c \
 	ops/routing/checks.c \
@@ -76,6 +80,7 @@ core_sources += \
 	ops/shards/saved_ids.c \
 	ops/shards/search.c \
 	ops/shards/shards.h \
+	ops/shards/texts.c \
 	ops/snapshot/parts.c ops/snapshot/parts.h \
 	ops/snapshot/snapshot.c ops/snapshot/snapshot.h \
 	ops/table/changes.c ops/table/changes.h \

@@ -232,7 +232,8 @@ TRIVET_API size_t trivet_json_write_embedded(const trivet_json_texts *records, s
                                              const trivet_matrix *vectors, char *out_text,
                                              size_t room);
 
-/* An agent's record, which trivet_json_read_agents reads as the same agent. */
+/* An agent's record, which trivet_json_read_agents reads as the same agent. No record has both
+ * vectors and texts as its skills, so such an agent gives 0. */
 TRIVET_API size_t trivet_json_write_agent(const trivet_agent *agent, char *out_text, size_t room);
 
 /* No id is null. */

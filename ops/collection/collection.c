@@ -1,5 +1,6 @@
 #include "ops/collection/collection.h"
 
+#include "ops/encoder/encoder.h"
 #include "runtime/base/support.h"
 
 #include <stdlib.h>
@@ -170,9 +171,23 @@ trivet_status trivet_collection_init(trivet_collection *collection, const trivet
 
 trivet_status trivet_collection_open(trivet_collection *collection, trivet_runtime *runtime,
                                      trivet_collection_shape shape, trivet_error *error) {
+    if (shape.encoder && !shape.dimension) shape.dimension = shape.encoder->info.dimension;
     TRIVET_TRY(trivet_collection_init(collection, trivet_runtime_services(runtime), shape, error));
-    return trivet_resident_create(runtime, TRIVET_OPERATION_SEARCH, &collection->store,
-                                  &collection->resident, error);
+    TRIVET_TRY(trivet_resident_create(runtime, TRIVET_OPERATION_SEARCH, &collection->store,
+                                      &collection->resident, error));
+    if (!shape.encoder) return TRIVET_OK;
+    TRIVET_TRY(trivet_collection_set_encoder(collection, shape.encoder, error));
+    collection->origin.texts_only = shape.texts_only;
+    return TRIVET_OK;
+}
+
+trivet_status trivet_collection_set_encoder(trivet_collection *collection, trivet_encoder *encoder,
+                                            trivet_error *error) {
+    TRIVET_REQUIRE(encoder, error);
+    if (!trivet_resident_belongs_to(collection->resident, encoder->runtime))
+        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "the encoder belongs to another runtime");
+    return trivet_origin_set_encoder(&collection->origin, encoder, collection->store.dimension,
+                                     error);
 }
 
 void trivet_collection_close(trivet_collection *collection) {
@@ -183,6 +198,7 @@ void trivet_collection_close(trivet_collection *collection) {
     trivet_id_index_clear(&collection->index);
     trivet_directory_clear(&collection->directory);
     trivet_snapshot_destroy(collection->kept_parts);
+    trivet_origin_clear(&collection->origin);
 }
 
 bool trivet_collection_has_tag(trivet_collection *collection, const char *tag) {

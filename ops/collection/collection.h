@@ -3,6 +3,7 @@
 #define TRIVET_OPS_COLLECTION_COLLECTION_H
 
 #include "ops/collection/names.h"
+#include "ops/collection/origin.h"
 #include "ops/ids/identities.h"
 #include "runtime/dispatch/dispatch.h"
 #include "runtime/jobs/host.h"
@@ -26,6 +27,7 @@ typedef struct trivet_collection {
     trivet_name_set tags;
     size_t tagged_rows[TRIVET_MAX_TAGS];
     trivet_snapshot *kept_parts; /* see trivet_parts_keep_unread; it never changes */
+    trivet_origin origin;
 } trivet_collection;
 
 typedef struct trivet_collection_shape {
@@ -33,6 +35,8 @@ typedef struct trivet_collection_shape {
     trivet_metric metric;
     trivet_type storage;
     bool grouped;
+    trivet_encoder *encoder; /* with `texts_only`, as in a table's options */
+    bool texts_only;
 } trivet_collection_shape;
 
 /* `collection` is zeroed. After a failure it must still be closed. */
@@ -43,6 +47,10 @@ trivet_status trivet_collection_init(trivet_collection *collection, const trivet
                                      trivet_collection_shape shape, trivet_error *error);
 /* If the collection has a resident, call this only from that resident's trivet_release. */
 void trivet_collection_close(trivet_collection *collection);
+
+/* The call behind trivet_table_set_encoder. */
+trivet_status trivet_collection_set_encoder(trivet_collection *collection, trivet_encoder *encoder,
+                                            trivet_error *error);
 
 /* Makes room for this many rows and items in total. The caller holds the write lock. */
 trivet_status trivet_collection_reserve(trivet_collection *collection, size_t rows, size_t items,

@@ -63,7 +63,7 @@ static trivet_status check_unused(const trivet_collection *collection, trivet_id
                        trivet_id_show(&lookalike).text);
 }
 
-static void count_in(trivet_numbering *numbering, const trivet_given_id *id, uint64_t position) {
+static void count_in(trivet_id_numbering *numbering, const trivet_given_id *id, uint64_t position) {
     const bool is_number = id->kind == TRIVET_ID_NUMBER;
     if (is_number && id->number != position) numbering->ids_differ = true;
     if (is_number || !numbering->ids_differ)
@@ -73,7 +73,7 @@ static void count_in(trivet_numbering *numbering, const trivet_given_id *id, uin
 }
 
 /* A table that has "7" could not number a row 7. */
-static void pass_lookalike(trivet_numbering *numbering, const trivet_given_id *id) {
+static void pass_lookalike(trivet_id_numbering *numbering, const trivet_given_id *id) {
     char digits[TRIVET_ID_DIGITS];
     const trivet_given_id lookalike = trivet_id_lookalike(id, digits);
     if (lookalike.kind == TRIVET_ID_NUMBER)
@@ -83,7 +83,7 @@ static void pass_lookalike(trivet_numbering *numbering, const trivet_given_id *i
 trivet_status trivet_insertion_add(trivet_insertion *insertion, const trivet_new_identity *identity,
                                    trivet_names tags, size_t rows, trivet_error *error) {
     trivet_directory *directory = &insertion->collection->directory;
-    trivet_numbering *numbering = &directory->numbering;
+    trivet_id_numbering *numbering = &directory->numbering;
     uint64_t position = numbering->next_position;
     if (identity->given && identity->position != TRIVET_NO_ID) position = identity->position;
     if (!identity->given && !numbering->ids_differ) position = identity->plain;

@@ -10,7 +10,7 @@ typedef struct trivet_insertion {
     trivet_collection *collection;
     trivet_quantiser quantiser;
     size_t next_row, next_item;
-    trivet_numbering numbering; /* as the insertion began */
+    trivet_id_numbering numbering; /* as the insertion began */
 } trivet_insertion;
 
 /* An item's id and name, as a caller gives them. */

@@ -8,7 +8,7 @@
 typedef struct trivet_saved_ids {
     trivet_given_id *ids; /* NULL if the snapshot has no such part */
     uint64_t next_position;
-    bool ids_differ; /* see trivet_numbering. Saved only where the ids do not show it */
+    bool ids_differ; /* see trivet_id_numbering. Saved only where the ids do not show it */
     char *text;      /* that the ids point into, if they were read */
 } trivet_saved_ids;
 

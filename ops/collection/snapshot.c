@@ -33,7 +33,7 @@ static void add_vectors(const trivet_store *store, const uint64_t *skipped,
 static void add_identities(const trivet_collection *collection, const uint64_t *positions,
                            size_t count, trivet_part_writer *writer) {
     const trivet_directory *directory = &collection->directory;
-    const trivet_numbering *numbering = &directory->numbering;
+    const trivet_id_numbering *numbering = &directory->numbering;
     const bool has_names = collection->grouped || directory->name_count;
     if (!has_names && !numbering->has_given_ids) return;
     trivet_saved_ids saved = {.ids = trivet_parts_scratch(writer, count, sizeof *saved.ids),
@@ -72,6 +72,7 @@ void trivet_collection_add_parts(const trivet_collection *collection, const uint
         tags += tag_bytes;
     }
     add_identities(collection, ids, count, writer);
+    trivet_origin_add_parts(&collection->origin, writer);
 }
 
 static void list_tags(trivet_part_reader *reader, trivet_names names, trivet_saved_items *items) {
@@ -138,7 +139,7 @@ void trivet_saved_items_free(trivet_saved_items *items) {
 
 void trivet_collection_end_restore(trivet_collection *collection, const trivet_saved_items *items,
                                    trivet_part_reader *reader) {
-    trivet_numbering *numbering = &collection->directory.numbering;
+    trivet_id_numbering *numbering = &collection->directory.numbering;
     numbering->next_position = trivet_max(numbering->next_position, items->given.next_position);
     if (items->given.ids) numbering->has_given_ids = true;
     if (items->given.ids_differ) numbering->ids_differ = true;
@@ -146,5 +147,6 @@ void trivet_collection_end_restore(trivet_collection *collection, const trivet_s
     if (!numbering->ids_differ)
         numbering->next_id = numbering->next_position =
             trivet_max(numbering->next_id, numbering->next_position);
+    trivet_origin_restore(&collection->origin, collection->store.dimension, reader);
     collection->kept_parts = trivet_parts_keep_unread(reader);
 }

@@ -36,18 +36,18 @@ static inline bool trivet_needs_identity(const trivet_given_id *id, const char *
 }
 
 /* What the items so far have settled. A failed insertion puts it back. */
-typedef struct trivet_numbering {
+typedef struct trivet_id_numbering {
     trivet_id next_id;      /* one past the highest plain id */
     uint64_t next_position; /* one past the highest position */
     bool has_given_ids;
     /* Some item's id has been a number other than its position. From then on a position could be
      * taken for another item's id, so it no longer stands in for an id that is text. */
     bool ids_differ;
-} trivet_numbering;
+} trivet_id_numbering;
 
 /* Zeroed, it is empty. */
 typedef struct trivet_directory {
-    trivet_numbering numbering;
+    trivet_id_numbering numbering;
     size_t count, name_count, text_count;
     struct trivet_directory_bucket *buckets;
     size_t bucket_count;

@@ -41,7 +41,7 @@ bool trivet_batch_admits(const trivet_call *leader, const trivet_call *call) {
     return call->verb == leader->verb && can_share(call) &&
            (!call->verb->own || call->verb->own->agree(leader, call)) &&
            width_class(call) == width_class(leader) && call->include_busy == leader->include_busy &&
-           call->holds_without_ids == leader->holds_without_ids &&
+           call->holds_without_ids == leader->holds_without_ids && !call->texts == !leader->texts &&
            call->matrices[0].columns == leader->matrices[0].columns &&
            call->matrices[1].columns == leader->matrices[1].columns &&
            (!call->policy || same_bytes(call->policy, leader->policy, sizeof *call->policy));
@@ -54,6 +54,7 @@ typedef struct joined {
     trivet_call call;
     bool with_filters, with_outcomes, with_terms, with_given_ids, with_names, with_identities;
     float *numbers[TRIVET_CALL_MATRICES];
+    trivet_text *texts;
     trivet_filter *filters;
     trivet_id *ids;
     trivet_given_id *given_ids; /* in place of `ids` */
@@ -85,6 +86,8 @@ static void lay_out(trivet_packer *packer, joined *all) {
         all->numbers[at] = trivet_pack(packer, call->rows, matrix->columns, sizeof(float));
         call->matrices[at] = trivet_matrix_of(all->numbers[at], call->rows, matrix->columns);
     }
+    if (call->texts) all->texts = trivet_pack(packer, call->rows, 1, sizeof *all->texts);
+    if (all->texts) call->texts = all->texts;
     if (all->with_filters) {
         call->filters = all->filters = trivet_pack(packer, call->rows, 1, sizeof *all->filters);
         call->filter_count = call->rows;
@@ -127,6 +130,7 @@ static void gather(const joined *all) {
         }
         for (size_t at = 0; at < call->rows; at++, row++) {
             gather_task(all, call, at, row);
+            if (all->texts) all->texts[row] = call->texts[at];
             if (all->filters)
                 all->filters[row] =
                     call->filter_count ? call->filters[call->filter_count > 1 ? at : 0] : none;
@@ -159,6 +163,8 @@ static void scatter(const joined *all) {
             copy_slots(to->outcomes, at, 1, from->outcomes, row, 1, sizeof *to->outcomes);
             copy_slots(call->replayed, at, 1, all->call.replayed, row, 1, sizeof(bool));
             if (to->counts) to->counts[at] = trivet_min(from->counts[row], k);
+            if (to->verdicts)
+                to->verdicts[at] = from->verdicts ? from->verdicts[row] : TRIVET_TEXT_WHOLE;
             if (to->identities)
                 trivet_identities_append(to->identities, from->identities, row * width, k);
         }

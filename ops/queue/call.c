@@ -41,6 +41,7 @@ static trivet_status route(trivet_call *call, trivet_report *report, trivet_erro
     tasks.given_ids = call->given_ids;
     tasks.names = call->names;
     tasks.vectors = call->matrices[0];
+    tasks.texts = trivet_call_texts(call);
     tasks.features = call->matrices[1];
     tasks.filters = call->filters;
     tasks.filter_count = call->filter_count;
@@ -78,8 +79,8 @@ static trivet_status cosine(trivet_call *call, trivet_report *report, trivet_err
 }
 
 static trivet_status search(trivet_call *call, trivet_report *report, trivet_error *error) {
-    const trivet_search_options options = {
-        sizeof options, call->filters, call->filter_count, report, {0}};
+    const trivet_search_options options = {sizeof options, call->filters, call->filter_count,
+                                           report, trivet_call_texts(call)};
     return trivet_table_search(call->object, call->matrices, call->columns, &options,
                                &call->results, error);
 }

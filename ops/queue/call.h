@@ -19,7 +19,7 @@ typedef struct trivet_own_arguments {
     /* Makes one direct call for `count` requests, from `first` along their links. */
     trivet_status (*run_joined)(trivet_pool *pool, trivet_entry *first, size_t count,
                                 trivet_report *report, trivet_error *error);
-    /* Points a completion at the results that were kept. */
+    /* Points a completion at results that were kept outside the call's `results`. May be NULL. */
     void (*show)(const trivet_call *call, trivet_completion *done);
 } trivet_own_arguments;
 
@@ -55,11 +55,13 @@ enum { TRIVET_CALL_MATRICES = 2 };
 struct trivet_call {
     const trivet_verb *verb;
     bool include_busy, keep_holds, holds_without_ids;
-    void *object; /* the model, runtime, table or roster; or what a function is ordered by */
+    void *
+        object; /* the model, encoder, runtime, table or roster; or what a function is ordered by */
     size_t rows, columns; /* of the outputs */
 
     /* Inputs; queries; a and b; or the tasks' vectors and features. */
     trivet_matrix matrices[TRIVET_CALL_MATRICES];
+    const trivet_text *texts; /* one for each row, or NULL */
     const trivet_filter *filters;
     size_t filter_count;
     /* Of tasks, one for each row. */
@@ -75,6 +77,10 @@ struct trivet_call {
     trivet_queue_function *function;
     void *argument; /* a function's; or a verb's own arguments */
 };
+
+static inline trivet_texts trivet_call_texts(const trivet_call *call) {
+    return (trivet_texts){call->texts, call->texts ? call->rows : 0};
+}
 
 static inline bool trivet_call_changes(const trivet_call *call) {
     return call->keep_holds || call->verb->changes;

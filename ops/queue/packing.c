@@ -91,15 +91,27 @@ static void pack_matrix(trivet_packer *packer, trivet_matrix *matrix) {
     *matrix = trivet_matrix_of(copy, matrix->rows, matrix->columns);
 }
 
-trivet_status trivet_pack_inputs(trivet_packer *packer, trivet_call *call, bool borrow_matrices,
+void trivet_pack_texts(trivet_packer *packer, trivet_call *call, bool borrows) {
+    const trivet_text *given = call->texts;
+    trivet_text *copy = pack_array(packer, given, call->rows, sizeof *copy);
+    for (size_t at = 0; given && !borrows && at < call->rows && !is_full(packer); at++) {
+        if (!given[at].data) continue;
+        const char *data = pack_text(packer, given[at].data, given[at].bytes);
+        if (copy) copy[at].data = data;
+    }
+    call->texts = copy;
+}
+
+trivet_status trivet_pack_inputs(trivet_packer *packer, trivet_call *call, bool borrows,
                                  trivet_error *error) {
     call->policy = pack_array(packer, call->policy, 1, sizeof *call->policy);
     call->ids = pack_array(packer, call->ids, call->rows, sizeof *call->ids);
     call->given_ids = pack_ids(packer, call->given_ids, call->rows);
     call->names =
         pack_named(packer, (const void *)call->names, call->rows, sizeof *call->names, PTRDIFF_MAX);
-    for (size_t at = 0; at < TRIVET_CALL_MATRICES && !borrow_matrices; at++)
+    for (size_t at = 0; at < TRIVET_CALL_MATRICES && !borrows; at++)
         pack_matrix(packer, &call->matrices[at]);
+    trivet_pack_texts(packer, call, borrows);
     return pack_filters(packer, call, error);
 }
 
@@ -108,6 +120,7 @@ void trivet_pack_results(trivet_packer *packer, trivet_call *call, bool with_ter
     trivet_results *results = &call->results;
     *results = (trivet_results){.size = sizeof *results};
     results->scores = trivet_pack(packer, rows, call->columns, sizeof *results->scores);
+    if (call->texts) results->verdicts = trivet_pack(packer, rows, 1, sizeof *results->verdicts);
     if (!call->verb->ranks) return;
     results->ids = trivet_pack(packer, rows, call->columns, sizeof *results->ids);
     results->counts = trivet_pack(packer, rows, 1, sizeof *results->counts);

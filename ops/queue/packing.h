@@ -30,8 +30,11 @@ static inline void *trivet_pack(trivet_packer *packer, size_t rows, size_t colum
 
 /* Points the call at copies of its inputs. Fails only for a filter that cannot be read. Any other
  * mistake in a filter is copied too, for the direct call to refuse. */
-trivet_status trivet_pack_inputs(trivet_packer *packer, trivet_call *call, bool borrow_matrices,
+trivet_status trivet_pack_inputs(trivet_packer *packer, trivet_call *call, bool borrows,
                                  trivet_error *error);
+
+/* A part of that. If it borrows, only the list of texts is copied, and not their bytes. */
+void trivet_pack_texts(trivet_packer *packer, trivet_call *call, bool borrows);
 
 /* Points the call at room for its results. */
 void trivet_pack_results(trivet_packer *packer, trivet_call *call, bool with_terms);

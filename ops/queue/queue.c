@@ -191,7 +191,8 @@ static const trivet_completion *show_results(trivet_entry *entry) {
         done->counts = call->results.counts;
         done->outcomes = call->results.outcomes;
         done->terms = call->results.terms;
-        if (call->verb->own) call->verb->own->show(call, done);
+        done->verdicts = call->results.verdicts;
+        if (call->verb->own && call->verb->own->show) call->verb->own->show(call, done);
     }
     return done;
 }

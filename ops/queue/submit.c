@@ -203,18 +203,21 @@ trivet_status trivet_queue_search(trivet_queue *queue, const trivet_request *req
     TRIVET_TRY(check_owner(queue, table->collection.resident, "table", error));
     trivet_search_options known;
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_search_options, &known, options, error));
-    TRIVET_TRY(trivet_matrix_check_width(queries, "queries", trivet_table_dimension(table), error));
+    trivet_inputs inputs;
+    TRIVET_TRY(
+        trivet_inputs_read(&inputs, &table->collection, queries, known.texts, "queries", error));
     trivet_draft given = {.call = {.verb = &trivet_verb_search,
                                    .object = table,
-                                   .rows = queries->rows,
+                                   .rows = trivet_inputs_count(&inputs),
                                    .columns = k,
-                                   .matrices = {*queries},
+                                   .matrices = {inputs.vectors},
+                                   .texts = inputs.texts.count ? inputs.texts.items : NULL,
                                    .filters = known.filters,
                                    .filter_count = known.filter_count},
                           .report = known.report,
                           .keeps_results = !out_results};
     TRIVET_TRY(trivet_results_read(&given.call.results, out_results ? out_results : &no_results,
-                                   queries->rows, k, error));
+                                   given.call.rows, k, error));
     return trivet_queue_submit(queue, request, &given, error);
 }
 
@@ -256,8 +259,9 @@ static trivet_status submit_routing(trivet_queue *queue, const trivet_request *r
     const trivet_float_mode mode = trivet_float_mode_enter();
     const trivet_status status = trivet_routing_check(
         &routing, tasks, policy, out_results ? out_results : &no_results, error);
+    call->matrices[0] = routing.inputs.vectors;
+    if (routing.inputs.texts.count) call->texts = routing.inputs.texts.items;
     /* A matrix that will not be read was not checked. */
-    if (routing.policy.similarity_weight != 0) call->matrices[0] = routing.tasks.vectors;
     if (routing.feature_count) call->matrices[1] = routing.tasks.features;
     trivet_float_mode_leave(mode);
     TRIVET_TRY(status);

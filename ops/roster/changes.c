@@ -1,8 +1,8 @@
 /* Updates and upserts a roster's agents. An upsert adds a blank agent for each id that is new, and
  * is from then on an update of every field. */
 #include "ops/collection/tags.h"
-#include "ops/roster/fields.h"
 #include "ops/roster/layout.h"
+#include "ops/roster/skills.h"
 
 #include <stdlib.h>
 
@@ -125,16 +125,12 @@ static trivet_status revise(roster_revision *work, trivet_error *error) {
     return TRIVET_OK;
 }
 
-static trivet_status read_and_revise(roster_revision *work, const void *given,
+static trivet_status read_and_revise(roster_revision *work, trivet_skills *given,
                                      trivet_error *error) {
-    size_t rows = 0;
-    for (size_t at = 0; at < work->count; at++) {
-        trivet_agent_fields *fields = &work->changes[at].fields;
-        TRIVET_TRY(work->adds
-                       ? trivet_agent_fields_read(fields, work->roster, given, at, error)
-                       : trivet_agent_fields_read_change(fields, work->roster, given, at, error));
-        rows += fields->rows;
-    }
+    size_t rows;
+    TRIVET_TRY(trivet_skills_encode(given, work->roster, &rows, error));
+    for (size_t at = 0; at < work->count; at++)
+        TRIVET_TRY(trivet_skills_read(given, work->roster, at, &work->changes[at].fields, error));
     trivet_status status =
         trivet_revision_open(&work->revision, &work->roster->collection, rows, error);
     if (status == TRIVET_OK) status = revise(work, error);
@@ -143,14 +139,16 @@ static trivet_status read_and_revise(roster_revision *work, const void *given,
 }
 
 /* `given` has agents for an upsert, and changes for an update. */
-static trivet_status run(roster_revision work, const void *given, trivet_error *error) {
+static trivet_status run(trivet_roster *roster, trivet_skills given, trivet_error *error) {
+    roster_revision work = {.roster = roster, .count = given.count, .adds = given.agents};
     if (work.count > TRIVET_MAX_ROWS)
         return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu changes are past the limit of %d",
                            work.count, TRIVET_MAX_ROWS);
     work.changes = calloc(work.count, sizeof *work.changes);
     if (!work.changes) return trivet_out_of_memory(error);
     const trivet_float_mode mode = trivet_float_mode_enter();
-    const trivet_status status = read_and_revise(&work, given, error);
+    const trivet_status status = read_and_revise(&work, &given, error);
+    trivet_encoded_close(&given.encoded);
     trivet_float_mode_leave(mode);
     for (size_t at = 0; at < work.count; at++)
         trivet_stored_identity_release(work.changes[at].renamed);
@@ -163,7 +161,7 @@ trivet_status trivet_roster_update(trivet_roster *roster, const trivet_agent_cha
     TRIVET_REQUIRE(roster, error);
     if (!count) return TRIVET_OK;
     TRIVET_REQUIRE(changes, error);
-    return run((roster_revision){.roster = roster, .count = count}, changes, error);
+    return run(roster, (trivet_skills){.changes = changes, .count = count}, error);
 }
 
 trivet_status trivet_roster_upsert(trivet_roster *roster, const trivet_agent *agents, size_t count,
@@ -171,5 +169,5 @@ trivet_status trivet_roster_upsert(trivet_roster *roster, const trivet_agent *ag
     TRIVET_REQUIRE(roster, error);
     if (!count) return TRIVET_OK;
     TRIVET_REQUIRE(agents, error);
-    return run((roster_revision){.roster = roster, .count = count, .adds = true}, agents, error);
+    return run(roster, (trivet_skills){.agents = agents, .count = count}, error);
 }

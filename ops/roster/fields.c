@@ -24,8 +24,18 @@ static trivet_status read_vectors(trivet_agent_fields *fields, const trivet_rost
     if (vectors->rows && !dimension)
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
                            "it has vectors, but the roster's dimension is 0");
+    if (vectors->rows) TRIVET_TRY(trivet_origin_check_vectors(&roster->collection.origin, error));
     fields->vectors = *vectors;
     fields->rows = trivet_max(trivet_min(vectors->rows, (size_t)TRIVET_MAX_ROWS + 1), 1);
+    return TRIVET_OK;
+}
+
+static trivet_status read_texts(trivet_agent_fields *fields, trivet_texts texts,
+                                trivet_error *error) {
+    TRIVET_REQUIRE(texts.items, error);
+    const size_t too_many = (size_t)TRIVET_MAX_ROWS + 1;
+    fields->texts = texts;
+    fields->rows = trivet_min(fields->vectors.rows + trivet_min(texts.count, too_many), too_many);
     return TRIVET_OK;
 }
 
@@ -49,6 +59,7 @@ static trivet_status read_change(trivet_agent_fields *fields, const trivet_roste
                                  trivet_error *error) {
     *fields =
         (trivet_agent_fields){.identity = {given->id, given->given_id, TRIVET_NO_ID, given->name},
+                              .verdicts = given->verdicts,
                               .sets_name = given->name,
                               .sets_tags = given->tags,
                               .sets_capacity = given->capacity,
@@ -57,6 +68,7 @@ static trivet_status read_change(trivet_agent_fields *fields, const trivet_roste
     if (given->capacity) fields->capacity = *given->capacity;
     if (given->min_score) fields->min_score = *given->min_score;
     if (given->vectors) TRIVET_TRY(read_vectors(fields, roster, given->vectors, error));
+    if (given->texts.count) TRIVET_TRY(read_texts(fields, given->texts, error));
     for (size_t at = 0; at < TRIVET_MAX_ATTRIBUTES; at++) fields->values[at] = unnamed;
     const trivet_named_values values = {given->attributes, given->attribute_count,
                                         given->exact_attributes, given->exact_attribute_count};
@@ -92,7 +104,9 @@ trivet_status trivet_agent_fields_read(trivet_agent_fields *fields, const trivet
                                             .min_score = &agent.min_score,
                                             .given_id = agent.given_id,
                                             .exact_attributes = agent.exact_attributes,
-                                            .exact_attribute_count = agent.exact_attribute_count};
+                                            .exact_attribute_count = agent.exact_attribute_count,
+                                            .texts = agent.texts,
+                                            .verdicts = agent.verdicts};
     const trivet_status status = read_change(fields, roster, &everything, NAN, error);
     fields->identity.position = agent.position;
     fields->sets_name = true;

@@ -14,8 +14,10 @@
 typedef struct trivet_agent_fields {
     trivet_new_identity identity;
     bool sets_name, sets_tags, sets_capacity, sets_min_score;
-    size_t rows; /* that its vectors take in the store, or 0 to keep the vectors */
+    size_t rows; /* that its vectors and texts take in the store, or 0 to keep the vectors */
     trivet_matrix vectors;
+    trivet_texts texts;
+    trivet_text_verdict *verdicts;
     trivet_names tags;
     size_t capacity;
     float min_score;

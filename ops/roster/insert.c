@@ -1,6 +1,6 @@
 /* Inserts agents into a roster. */
-#include "ops/roster/fields.h"
 #include "ops/roster/layout.h"
+#include "ops/roster/skills.h"
 
 static trivet_status add_agent(trivet_roster *roster, trivet_insertion *insertion,
                                const trivet_agent_fields *agent, trivet_error *error) {
@@ -17,15 +17,15 @@ static trivet_status add_agent(trivet_roster *roster, trivet_insertion *insertio
     return TRIVET_OK;
 }
 
-static trivet_status add_agents(trivet_roster *roster, const trivet_agent *agents, size_t count,
-                                size_t rows, trivet_error *error) {
+static trivet_status add_agents(trivet_roster *roster, trivet_skills *skills, size_t rows,
+                                trivet_error *error) {
     trivet_insertion insertion;
-    TRIVET_TRY(trivet_insertion_begin(&insertion, &roster->collection, rows, count, error));
+    TRIVET_TRY(trivet_insertion_begin(&insertion, &roster->collection, rows, skills->count, error));
     bool has_min_scores = roster->has_min_scores;
     trivet_status status = trivet_roster_match_room(roster, error);
-    for (size_t at = 0; at < count && status == TRIVET_OK; at++) {
+    for (size_t at = 0; at < skills->count && status == TRIVET_OK; at++) {
         trivet_agent_fields agent;
-        status = trivet_agent_fields_read(&agent, roster, agents, at, error);
+        status = trivet_skills_read(skills, roster, at, &agent, error);
         if (status != TRIVET_OK) break;
         status =
             trivet_about_agent(&agent, at, add_agent(roster, &insertion, &agent, error), error);
@@ -36,18 +36,12 @@ static trivet_status add_agents(trivet_roster *roster, const trivet_agent *agent
     return status;
 }
 
-/* Reads each agent twice, which needs no memory for a copy of them all. */
-static trivet_status insert(trivet_roster *roster, const trivet_agent *agents, size_t count,
-                            trivet_error *error) {
-    size_t rows = 0;
-    for (size_t at = 0; at < count; at++) {
-        trivet_agent_fields agent;
-        TRIVET_TRY(trivet_agent_fields_read(&agent, roster, agents, at, error));
-        rows += agent.rows;
-    }
+static trivet_status insert(trivet_roster *roster, trivet_skills *skills, trivet_error *error) {
+    size_t rows;
+    TRIVET_TRY(trivet_skills_encode(skills, roster, &rows, error));
     trivet_resident_begin_write(roster->collection.resident);
     const trivet_block *memory = roster->collection.store.memory;
-    const trivet_status status = add_agents(roster, agents, count, rows, error);
+    const trivet_status status = add_agents(roster, skills, rows, error);
     trivet_collection_end_write(&roster->collection, memory, status == TRIVET_OK);
     return status;
 }
@@ -61,7 +55,9 @@ trivet_status trivet_roster_insert(trivet_roster *roster, const trivet_agent *ag
         return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu agents are past the limit of %d", count,
                            TRIVET_MAX_ROWS);
     const trivet_float_mode mode = trivet_float_mode_enter();
-    const trivet_status status = insert(roster, agents, count, error);
+    trivet_skills skills = {.agents = agents, .count = count};
+    const trivet_status status = insert(roster, &skills, error);
+    trivet_encoded_close(&skills.encoded);
     trivet_float_mode_leave(mode);
     return status;
 }

@@ -38,7 +38,9 @@ trivet_status trivet_roster_create(trivet_runtime *runtime, size_t dimension,
     const trivet_collection_shape shape = {.dimension = dimension,
                                            .attribute_count = known.attributes.count,
                                            .storage = known.storage,
-                                           .grouped = true};
+                                           .grouped = true,
+                                           .encoder = known.encoder,
+                                           .texts_only = known.texts_only};
     if (status == TRIVET_OK)
         status = trivet_collection_open(&roster->collection, runtime, shape, error);
     if (status == TRIVET_OK)
@@ -109,6 +111,24 @@ trivet_status trivet_roster_list(trivet_roster *roster, trivet_identities *out_a
 
 size_t trivet_roster_list_ids(trivet_roster *roster, trivet_id *out_ids, size_t most) {
     return roster ? trivet_collection_list_ids(&roster->collection, out_ids, most) : 0;
+}
+
+trivet_status trivet_roster_set_encoder(trivet_roster *roster, trivet_encoder *encoder,
+                                        trivet_error *error) {
+    TRIVET_REQUIRE(roster, error);
+    return trivet_collection_set_encoder(&roster->collection, encoder, error);
+}
+
+trivet_encoder *trivet_roster_encoder(const trivet_roster *roster) {
+    return roster ? roster->collection.origin.encoder : NULL;
+}
+
+const trivet_encoder_info *trivet_roster_origin(const trivet_roster *roster) {
+    return roster ? roster->collection.origin.info : NULL;
+}
+
+const trivet_origin *trivet_origin_of_roster(const trivet_roster *roster) {
+    return &roster->collection.origin;
 }
 
 size_t trivet_roster_dimension(const trivet_roster *roster) {

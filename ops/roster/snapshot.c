@@ -180,6 +180,9 @@ trivet_status trivet_roster_restore(trivet_runtime *runtime, const trivet_snapsh
     const trivet_names saved =
         trivet_parts_get_strings(&reader, "attribute_names", 0, TRIVET_MAX_ATTRIBUTES);
     known.storage = items.vectors.type;
+    /* It is set last, when the saved origin is there to refuse it. */
+    trivet_encoder *encoder = known.encoder;
+    known.encoder = NULL;
     trivet_roster *roster = NULL;
     const trivet_float_mode mode = trivet_float_mode_enter();
     if (reader.status == TRIVET_OK)
@@ -191,9 +194,11 @@ trivet_status trivet_roster_restore(trivet_runtime *runtime, const trivet_snapsh
     trivet_float_mode_leave(mode);
     free((void *)saved.items);
     trivet_saved_items_free(&items);
-    if (reader.status == TRIVET_OK)
+    trivet_status status = trivet_parts_status(&reader);
+    if (status == TRIVET_OK && encoder) status = trivet_roster_set_encoder(roster, encoder, error);
+    if (status == TRIVET_OK)
         *out_roster = roster;
     else
         trivet_roster_destroy(roster);
-    return trivet_parts_status(&reader);
+    return status;
 }

@@ -99,8 +99,12 @@ static trivet_status route(roster_call *call, const trivet_tasks *tasks,
     TRIVET_TRY(trivet_sized_check(report, "trivet_report", error));
     const trivet_float_mode mode = trivet_float_mode_enter();
     trivet_status status = trivet_routing_check(routing, tasks, policy, results, error);
+    trivet_encoded encoded = {0};
+    if (status == TRIVET_OK) status = trivet_routing_encode(routing, &encoded, error);
     if (status == TRIVET_OK) status = trivet_routing_run(routing, answer_tasks, call, error);
+    trivet_encoded_close(&encoded);
     trivet_float_mode_leave(mode);
+    trivet_trace_add(&routing->trace, &encoded.trace);
     trivet_trace_report(&routing->trace, report);
     return status;
 }

@@ -11,13 +11,20 @@
 TRIVET_DEFINE_INIT(trivet_tasks, .count = 0)
 TRIVET_DEFINE_INIT(trivet_policy, .similarity_weight = 1, .min_score = -INFINITY, .model_weight = 1)
 
-static trivet_status check_task_rows(const trivet_routing *routing, const trivet_matrix *matrix,
-                                     const char *name, size_t width, trivet_error *error) {
-    TRIVET_TRY(trivet_matrix_check_width(matrix, name, width, error));
-    if (matrix->rows != routing->tasks.count)
-        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "%s: %zu rows for %zu tasks", name,
-                           matrix->rows, routing->tasks.count);
-    return TRIVET_OK;
+static trivet_status check_rows(const trivet_routing *routing, const char *name, size_t rows,
+                                trivet_error *error) {
+    if (rows == routing->tasks.count) return TRIVET_OK;
+    return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "%s: %zu rows for %zu tasks", name, rows,
+                       routing->tasks.count);
+}
+
+static trivet_status check_inputs(trivet_routing *routing, trivet_error *error) {
+    const trivet_tasks *tasks = &routing->tasks;
+    const char *name = "the tasks' vectors";
+    TRIVET_TRY(trivet_inputs_read(&routing->inputs, &routing->roster->collection, &tasks->vectors,
+                                  tasks->texts, name, error));
+    return check_rows(routing, tasks->texts.count ? "the tasks' texts" : name,
+                      trivet_inputs_count(&routing->inputs), error);
 }
 
 static trivet_status check_model(trivet_routing *routing, trivet_error *error) {
@@ -53,9 +60,10 @@ static trivet_status check_model(trivet_routing *routing, trivet_error *error) {
                            inputs, given, count);
     routing->model_attribute_count = count;
     routing->feature_count = inputs - count;
-    return routing->feature_count ? check_task_rows(routing, &routing->tasks.features, "features",
-                                                    routing->feature_count, error)
-                                  : TRIVET_OK;
+    if (!routing->feature_count) return TRIVET_OK;
+    const trivet_matrix *features = &routing->tasks.features;
+    TRIVET_TRY(trivet_matrix_check_width(features, "features", routing->feature_count, error));
+    return check_rows(routing, "features", features->rows, error);
 }
 
 static trivet_status check_policy(trivet_routing *routing, trivet_error *error) {
@@ -107,9 +115,7 @@ trivet_status trivet_routing_check(trivet_routing *routing, const trivet_tasks *
         trivet_results_read(&routing->results, results, routing->tasks.count, routing->k, error));
     TRIVET_TRY(check_policy(routing, error));
     TRIVET_TRY(check_ids(routing, error));
-    if (routing->policy.similarity_weight == 0) return TRIVET_OK;
-    return check_task_rows(routing, &routing->tasks.vectors, "the tasks' vectors",
-                           roster->collection.store.dimension, error);
+    return routing->policy.similarity_weight == 0 ? TRIVET_OK : check_inputs(routing, error);
 }
 
 trivet_status trivet_roster_check_policy(const trivet_roster *roster, const trivet_policy *policy,

@@ -84,6 +84,17 @@ trivet_status trivet_routing_open(trivet_routing *routing, trivet_error *error) 
     return TRIVET_OK;
 }
 
+trivet_status trivet_routing_encode(trivet_routing *routing, trivet_encoded *encoded,
+                                    trivet_error *error) {
+    trivet_text_verdict *verdicts = routing->results.verdicts;
+    for (size_t task = 0; verdicts && task < routing->tasks.count; task++)
+        verdicts[task] = TRIVET_TEXT_WHOLE;
+    TRIVET_TRY(trivet_encode_queries(encoded, &routing->roster->collection, &routing->inputs,
+                                     verdicts, error));
+    routing->tasks.vectors = encoded->vectors;
+    return TRIVET_OK;
+}
+
 trivet_status trivet_routing_run(trivet_routing *routing,
                                  trivet_status (*work)(void *context, trivet_error *error),
                                  void *context, trivet_error *error) {

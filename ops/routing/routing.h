@@ -2,6 +2,7 @@
 #ifndef TRIVET_OPS_ROUTING_ROUTING_H
 #define TRIVET_OPS_ROUTING_ROUTING_H
 
+#include "ops/collection/texts.h"
 #include "ops/roster/roster.h"
 #include "ops/search/queries.h"
 
@@ -12,6 +13,7 @@ typedef struct trivet_routing {
     bool assigns, keep_holds, holds_without_ids, include_busy;
 
     trivet_tasks tasks;
+    trivet_inputs inputs; /* the tasks' vectors and texts, or none at similarity_weight 0 */
     trivet_policy policy;
     trivet_results results;
     trivet_trace trace;
@@ -35,6 +37,10 @@ typedef struct trivet_routing {
 trivet_status trivet_routing_check(trivet_routing *routing, const trivet_tasks *tasks,
                                    const trivet_policy *policy, const trivet_results *results,
                                    trivet_error *error);
+
+/* Next, still with no lock: makes the tasks' vectors, and writes the results' verdicts. */
+trivet_status trivet_routing_encode(trivet_routing *routing, trivet_encoded *encoded,
+                                    trivet_error *error);
 
 /* Calls `work` with the model and the roster locked, counts the call, and closes the routing. */
 trivet_status trivet_routing_run(trivet_routing *routing,

@@ -249,6 +249,7 @@ trivet_status trivet_shards_route(const trivet_exchange *exchange, trivet_roster
     trivet_float_mode_leave(mode);
     call->results.identities = NULL;
     trivet_identities_clear(&own);
+    if (call->encoded) trivet_trace_add(&routing->trace, &call->encoded->trace);
     trivet_trace_report(&routing->trace, &call->report);
     return status;
 }

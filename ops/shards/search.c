@@ -1,4 +1,5 @@
 /* Searches a sharded table. Each shard finds its own best k, and the lists are merged. */
+#include "ops/collection/texts.h"
 #include "ops/shards/identities.h"
 #include "ops/shards/lists.h"
 #include "ops/table/table.h"
@@ -60,6 +61,7 @@ static trivet_status search_own(shard_search *search, trivet_shards_call *call,
     search->job.context = search;
     if (status == TRIVET_OK)
         status = trivet_search_run(collection, &search->job, 0, queries->rows, &trace, error);
+    if (call->encoded) trivet_trace_add(&trace, &call->encoded->trace);
     trivet_trace_report(&trace, &call->report);
     trivet_query_list_close(&list, collection);
     return status;

@@ -36,7 +36,15 @@ typedef struct trivet_shards_call {
     trivet_results results;
     bool *replayed;
     trivet_report report;
+    struct trivet_encoded *encoded; /* NULL but on the rank that makes the call */
 } trivet_shards_call;
+
+/* For the rank that makes a call on `table`, or else on `roster`, before it sends the arguments:
+ * turns the tasks' texts into vectors with its own shard's encoder, and writes the verdicts. Free
+ * them after the call, even if this fails. */
+TRIVET_API trivet_status trivet_shards_encode(trivet_table *table, trivet_roster *roster,
+                                              trivet_shards_call *call, trivet_error *error);
+TRIVET_API void trivet_shards_free_encoded(trivet_shards_call *call);
 
 TRIVET_API trivet_status trivet_shards_search(const trivet_exchange *exchange, trivet_table *shard,
                                               trivet_shards_call *call, trivet_error *error);

@@ -3,8 +3,8 @@
 
 #include "ops/collection/rows.h"
 #include "ops/collection/tags.h"
+#include "ops/collection/texts.h"
 #include "ops/table/table.h"
-#include "runtime/base/matrix.h"
 #include "runtime/base/sized.h"
 #include "runtime/base/support.h"
 
@@ -68,30 +68,44 @@ static trivet_status update(trivet_revision *revision, const trivet_row_changes 
     return status;
 }
 
-static trivet_status check_vectors(const trivet_store *store, const trivet_row_changes *changes,
-                                   trivet_error *error) {
-    TRIVET_TRY(trivet_matrix_check_width(changes->vectors, "vectors", store->dimension, error));
-    if (changes->vectors->rows != changes->count)
-        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "vectors: %zu rows for %zu ids",
-                           changes->vectors->rows, changes->count);
+static trivet_status read_rows(trivet_inputs *rows, const trivet_collection *collection,
+                               const trivet_row_changes *changes, trivet_error *error) {
+    TRIVET_TRY(
+        trivet_inputs_read(rows, collection, changes->vectors, changes->texts, "vectors", error));
+    if (trivet_inputs_count(rows) != changes->count)
+        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "%s: %zu rows for %zu ids",
+                           rows->texts.count ? "texts" : "vectors", trivet_inputs_count(rows),
+                           changes->count);
     return TRIVET_OK;
+}
+
+/* `vectors` has no rows if the changes keep them. */
+static trivet_status revise(trivet_collection *collection, trivet_row_changes changes,
+                            const trivet_matrix *vectors, trivet_error *error) {
+    changes.vectors = vectors->rows ? vectors : NULL;
+    trivet_revision revision;
+    trivet_status status = trivet_revision_open(&revision, collection, vectors->rows, error);
+    if (status == TRIVET_OK) status = update(&revision, &changes, error);
+    trivet_revision_close(&revision);
+    return status;
 }
 
 trivet_status trivet_table_update(trivet_table *table, const trivet_row_changes *changes,
                                   trivet_error *error) {
     TRIVET_REQUIRE(table, error);
     TRIVET_REQUIRE(changes, error);
+    trivet_collection *collection = &table->collection;
     trivet_row_changes known;
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_row_changes, &known, changes, error));
-    if (known.vectors) TRIVET_TRY(check_vectors(&table->collection.store, &known, error));
+    trivet_inputs rows = {0};
+    if (known.vectors || known.texts.count) TRIVET_TRY(read_rows(&rows, collection, &known, error));
     if (!known.count) return TRIVET_OK;
     if (!known.ids && !known.given_ids)
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "ids is NULL");
-    trivet_revision revision;
-    trivet_status status =
-        trivet_revision_open(&revision, &table->collection, known.vectors ? known.count : 0, error);
-    if (status == TRIVET_OK) status = update(&revision, &known, error);
-    trivet_revision_close(&revision);
+    trivet_encoded encoded = {0};
+    trivet_status status = trivet_encode_rows(&encoded, collection, &rows, known.verdicts, error);
+    if (status == TRIVET_OK) status = revise(collection, known, &encoded.vectors, error);
+    trivet_encoded_close(&encoded);
     return status;
 }
 

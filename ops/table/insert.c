@@ -1,8 +1,8 @@
 /* Inserting and upserting a table's rows. */
 #include "ops/collection/insertion.h"
+#include "ops/collection/texts.h"
 #include "ops/table/changes.h"
 #include "ops/table/table.h"
-#include "runtime/base/matrix.h"
 #include "runtime/base/sized.h"
 #include "runtime/base/support.h"
 
@@ -155,10 +155,15 @@ static trivet_status write_rows(trivet_table *table, const trivet_matrix *vector
     trivet_collection *collection = &table->collection;
     trivet_insert_options known;
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_insert_options, &known, options, error));
-    TRIVET_TRY(trivet_matrix_check_width(vectors, "vectors", collection->store.dimension, error));
+    trivet_inputs rows;
+    TRIVET_TRY(trivet_inputs_read(&rows, collection, vectors, known.texts, "vectors", error));
     outcome made = {.first_id = TRIVET_NO_ID};
-    if (vectors->rows)
-        TRIVET_TRY((replaces ? upsert : insert)(collection, vectors, &known, &made, error));
+    trivet_encoded encoded = {0};
+    trivet_status status = trivet_encode_rows(&encoded, collection, &rows, known.verdicts, error);
+    if (status == TRIVET_OK && encoded.vectors.rows)
+        status = (replaces ? upsert : insert)(collection, &encoded.vectors, &known, &made, error);
+    trivet_encoded_close(&encoded);
+    TRIVET_TRY(status);
     if (known.first_id) *known.first_id = made.first_id;
     if (known.zero_rows) *known.zero_rows = made.zero_rows;
     return TRIVET_OK;

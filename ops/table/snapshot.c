@@ -34,7 +34,7 @@ static trivet_status fill(trivet_table *table, const trivet_saved_items *items, 
     options.names = items->names.items;
     options.tags = items->tags;
     /* Set beforehand, or the positions of text ids would count as ids that have been used. */
-    trivet_numbering *numbering = &table->collection.directory.numbering;
+    trivet_id_numbering *numbering = &table->collection.directory.numbering;
     numbering->ids_differ =
         items->given.ids && (items->given.ids_differ ||
                              trivet_ids_differ(items->given.ids, items->positions, items->count));
@@ -73,6 +73,9 @@ trivet_status trivet_table_restore(trivet_runtime *runtime, const trivet_snapsho
         trivet_parts_get(&reader, "next_id", TRIVET_PART_UINT64, 1, TRIVET_FLAT).data;
     known.metric = get_metric(&reader);
     known.storage = items.vectors.type;
+    /* It is set last, when the saved origin is there to refuse it. */
+    trivet_encoder *encoder = known.encoder;
+    known.encoder = NULL;
     trivet_table *table = NULL;
     if (reader.status == TRIVET_OK)
         reader.status = trivet_table_create(runtime, items.vectors.columns, &known, &table, error);
@@ -80,9 +83,11 @@ trivet_status trivet_table_restore(trivet_runtime *runtime, const trivet_snapsho
     if (reader.status == TRIVET_OK)
         trivet_collection_end_restore(&table->collection, &items, &reader);
     trivet_saved_items_free(&items);
-    if (reader.status == TRIVET_OK)
+    trivet_status status = trivet_parts_status(&reader);
+    if (status == TRIVET_OK && encoder) status = trivet_table_set_encoder(table, encoder, error);
+    if (status == TRIVET_OK)
         *out_table = table;
     else
         trivet_table_destroy(table);
-    return trivet_parts_status(&reader);
+    return status;
 }

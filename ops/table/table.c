@@ -1,9 +1,9 @@
 #include "ops/table/table.h"
 
 #include "ops/collection/lookup.h"
+#include "ops/collection/texts.h"
 #include "ops/search/queries.h"
 #include "runtime/base/float_mode.h"
-#include "runtime/base/matrix.h"
 #include "runtime/base/sized.h"
 #include "runtime/base/support.h"
 
@@ -30,14 +30,17 @@ trivet_status trivet_table_create(trivet_runtime *runtime, size_t dimension,
     TRIVET_REQUIRE(runtime, error);
     trivet_table_options known;
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_table_options, &known, options, error));
-    if (!dimension)
+    if (!dimension && !known.encoder)
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
                            "the dimension is 0, where at least 1 is needed");
     trivet_table *table = calloc(1, sizeof *table);
     if (!table) return trivet_out_of_memory(error);
     trivet_collection *collection = &table->collection;
-    const trivet_collection_shape shape = {
-        .dimension = dimension, .metric = known.metric, .storage = known.storage};
+    const trivet_collection_shape shape = {.dimension = dimension,
+                                           .metric = known.metric,
+                                           .storage = known.storage,
+                                           .encoder = known.encoder,
+                                           .texts_only = known.texts_only};
     trivet_status status = trivet_collection_open(collection, runtime, shape, error);
     if (status == TRIVET_OK) {
         trivet_resident_begin_write(collection->resident);
@@ -81,45 +84,77 @@ static void deliver(void *context, size_t query, const trivet_hit *hits, size_t 
                          count == TRIVET_BAD_QUERY ? 0 : count, outcome);
 }
 
+static trivet_status find_rows(table_search *search, const trivet_matrix *queries,
+                               const trivet_search_options *options, trivet_trace *trace,
+                               trivet_error *error) {
+    const trivet_collection *collection = search->collection;
+    const size_t slots = queries->rows * search->k;
+    TRIVET_TRY(trivet_identities_reserve(search->results.identities, slots, error));
+    const trivet_query_request request = {.count = queries->rows,
+                                          .filters = options->filters,
+                                          .filter_count = options->filter_count,
+                                          .k = search->k,
+                                          .min_score = -INFINITY};
+    trivet_query_list list;
+    const trivet_float_mode mode = trivet_float_mode_enter();
+    trivet_resident_begin_read(collection->resident);
+    trivet_status status = trivet_query_list_open(&list, collection, &request, &search->job, error);
+    if (status == TRIVET_OK) {
+        search->job.vectors = *queries;
+        search->job.deliver = deliver;
+        search->job.context = search;
+        status = trivet_search_run(collection, &search->job, 0, queries->rows, trace, error);
+    }
+    if (status == TRIVET_OK)
+        trivet_results_identify(&search->results, slots, &collection->directory);
+    trivet_query_list_close(&list, collection);
+    trivet_resident_end_read(collection->resident);
+    trivet_float_mode_leave(mode);
+    return status;
+}
+
 trivet_status trivet_table_search(trivet_table *table, const trivet_matrix *queries, size_t k,
                                   const trivet_search_options *options,
                                   const trivet_results *out_results, trivet_error *error) {
     TRIVET_REQUIRE(table, error);
-    trivet_collection *collection = &table->collection;
+    const trivet_collection *collection = &table->collection;
     trivet_search_options known;
+    trivet_inputs inputs;
     table_search search = {.collection = collection, .k = k};
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_search_options, &known, options, error));
     TRIVET_TRY(trivet_sized_check(known.report, "trivet_report", error));
-    TRIVET_TRY(trivet_matrix_check_width(queries, "queries", collection->store.dimension, error));
-    TRIVET_TRY(trivet_results_read(&search.results, out_results, queries->rows, k, error));
+    TRIVET_TRY(trivet_inputs_read(&inputs, collection, queries, known.texts, "queries", error));
+    TRIVET_TRY(
+        trivet_results_read(&search.results, out_results, trivet_inputs_count(&inputs), k, error));
     if (search.results.terms)
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "a table's results have no terms");
-    const size_t slots = queries->rows * k;
-    TRIVET_TRY(trivet_identities_reserve(search.results.identities, slots, error));
-
-    const trivet_query_request request = {.count = queries->rows,
-                                          .filters = known.filters,
-                                          .filter_count = known.filter_count,
-                                          .k = k,
-                                          .min_score = -INFINITY};
+    trivet_encoded encoded = {0};
     trivet_trace trace = {0};
-    trivet_query_list list;
-    const trivet_float_mode mode = trivet_float_mode_enter();
-    trivet_resident_begin_read(collection->resident);
-    trivet_status status = trivet_query_list_open(&list, collection, &request, &search.job, error);
-    if (status == TRIVET_OK) {
-        search.job.vectors = *queries;
-        search.job.deliver = deliver;
-        search.job.context = &search;
-        status = trivet_search_run(collection, &search.job, 0, queries->rows, &trace, error);
-    }
-    if (status == TRIVET_OK)
-        trivet_results_identify(&search.results, slots, &collection->directory);
-    trivet_query_list_close(&list, collection);
-    trivet_resident_end_read(collection->resident);
-    trivet_float_mode_leave(mode);
+    trivet_status status =
+        trivet_encode_queries(&encoded, collection, &inputs, search.results.verdicts, error);
+    if (status == TRIVET_OK) status = find_rows(&search, &encoded.vectors, &known, &trace, error);
+    trivet_trace_add(&trace, &encoded.trace);
     trivet_trace_report(&trace, known.report);
+    trivet_encoded_close(&encoded);
     return status;
+}
+
+trivet_status trivet_table_set_encoder(trivet_table *table, trivet_encoder *encoder,
+                                       trivet_error *error) {
+    TRIVET_REQUIRE(table, error);
+    return trivet_collection_set_encoder(&table->collection, encoder, error);
+}
+
+trivet_encoder *trivet_table_encoder(const trivet_table *table) {
+    return table ? table->collection.origin.encoder : NULL;
+}
+
+const trivet_encoder_info *trivet_table_origin(const trivet_table *table) {
+    return table ? table->collection.origin.info : NULL;
+}
+
+const trivet_origin *trivet_origin_of_table(const trivet_table *table) {
+    return &table->collection.origin;
 }
 
 size_t trivet_table_dimension(const trivet_table *table) {

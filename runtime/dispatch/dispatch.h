@@ -58,6 +58,10 @@ typedef struct trivet_trace {
 trivet_status trivet_dispatch(trivet_resident *resident, trivet_job *job, trivet_trace *trace,
                               trivet_error *error);
 
+/* Adds the jobs of an earlier step of the call, which the statistics counted as a call of its own.
+ */
+void trivet_trace_add(trivet_trace *trace, const trivet_trace *earlier);
+
 /* Fills the caller's report, whose size has been checked. NULL is ignored. */
 void trivet_trace_report(const trivet_trace *trace, trivet_report *out_report);
 

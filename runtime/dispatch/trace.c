@@ -3,6 +3,7 @@
 
 #include "runtime/base/sized.h"
 #include "runtime/devices/state.h"
+#include "runtime/dispatch/failover.h"
 #include "runtime/os/platform.h"
 
 #include <stdlib.h>
@@ -35,6 +36,14 @@ static const char *name_of(const trivet_trace *trace) {
         if (!found) found = add_name(runtime, trace->devices);
     }
     return found ? found->text : trace->first->info.name;
+}
+
+void trivet_trace_add(trivet_trace *trace, const trivet_trace *earlier) {
+    if (!earlier->first) return;
+    const uint64_t devices = trace->devices | earlier->devices;
+    if (!trace->first || trivet_further(trace->reason, earlier->reason) != trace->reason)
+        *trace = *earlier;
+    if (earlier->first->runtime->choice.shares) trace->devices = devices;
 }
 
 void trivet_trace_report(const trivet_trace *trace, trivet_report *out_report) {

@@ -1,5 +1,5 @@
 queue_tests = tests/queue/test_batches tests/queue/test_failures tests/queue/test_lifetime \
-	tests/queue/test_grids tests/queue/test_identities tests/queue/test_order
+	tests/queue/test_grids tests/queue/test_identities tests/queue/test_order tests/queue/test_texts
 check_PROGRAMS += $(queue_tests)
 TESTS += $(queue_tests)
 thread_programs += tests/queue/test_batches tests/queue/test_lifetime tests/queue/test_order
@@ -15,6 +15,8 @@ tests_queue_test_lifetime_SOURCES = tests/queue/test_lifetime.c $(queue_rig)
 tests_queue_test_lifetime_LDADD = $(unit_test_libs)
 tests_queue_test_order_SOURCES = tests/queue/test_order.c $(queue_rig)
 tests_queue_test_order_LDADD = $(unit_test_libs)
+tests_queue_test_texts_SOURCES = tests/queue/test_texts.c $(queue_rig)
+tests_queue_test_texts_LDADD = tests/encoder/libtiny.la $(unit_test_libs)
 
 tests_queue_test_failures_SOURCES = tests/queue/test_failures.c $(queue_rig) \
 	tests/dispatch/allocations.c tests/dispatch/allocations.h

@@ -150,8 +150,9 @@ START_TEST(searches_keep_their_own_filter_and_k) {
         for (trial *one = trials; one < trials + REQUESTS; one++) {
             trivet_request request;
             question *asked = draw_question(one, metric, false, &request);
-            const trivet_search_options options = {sizeof options, asked->filters,
-                                                   asked->filter_count, NULL};
+            const trivet_search_options options = {.size = sizeof options,
+                                                   .filters = asked->filters,
+                                                   .filter_count = asked->filter_count};
             const trivet_results direct = results_in(&one->direct, false);
             const trivet_results queued = results_in(&one->queued, false);
             ASSERT_OK(
@@ -370,7 +371,7 @@ START_TEST(empty_requests_and_reports_are_as_in_direct_calls) {
     for (size_t at = 0; at < 3; at++) {
         trivet_report_init(&reports[at], sizeof *reports);
         const trivet_matrix queries = trivet_matrix_of(vector, at % 2 == 0, DIMENSION);
-        const trivet_search_options options = {sizeof options, NULL, 0, &reports[at]};
+        const trivet_search_options options = {.size = sizeof options, .report = &reports[at]};
         ASSERT_OK(
             trivet_queue_search(queue, with_id(at), table, &queries, 5, &options, NULL, &error));
     }

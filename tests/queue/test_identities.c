@@ -30,7 +30,8 @@ START_TEST(each_search_of_a_batch_fills_its_own_list) {
     DECLARE(trivet_filter, filter);
     filter.excluded_given = (trivet_given_id[]){STRING(text)};
     filter.excluded_given_count = 1;
-    const trivet_search_options options = {sizeof options, &filter, 1, NULL};
+    const trivet_search_options options = {
+        .size = sizeof options, .filters = &filter, .filter_count = 1};
     const trivet_results results = {.size = sizeof results, .identities = lists[1]};
     open_queue();
     gate held;

@@ -26,7 +26,8 @@ START_TEST(a_table_of_version_1_opens) {
     trivet_filter filter;
     trivet_filter_init(&filter, sizeof filter);
     filter.forbid = (trivet_names){(const char *const[]){"été"}, 1};
-    const trivet_search_options options = {sizeof options, &filter, 1, NULL};
+    const trivet_search_options options = {
+        .size = sizeof options, .filters = &filter, .filter_count = 1};
     ASSERT_OK(trivet_table_search(table, &query, 4, &options, &results, NULL));
     ck_assert(count == 3 && ids[0] == 100 && ids[1] == 30 && ids[2] == 10);
     ck_assert_float_eq_tol(scores[1], 0.96F, 1e-6F);

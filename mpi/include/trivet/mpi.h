@@ -62,7 +62,8 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_serve(trivet_mpi_group *grou
                                                           trivet_roster *roster,
                                                           trivet_model *model, trivet_error *error);
 
-/* The rest are for rank 0, which passes its own shard. A report covers only rank 0's work. */
+/* The rest are for rank 0, which passes its own shard. That shard's encoder encodes any texts.
+ * A report covers only rank 0's work. */
 
 /* Makes trivet_mpi_serve return. The ranks may then change their shards, and serve again. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_dismiss(trivet_mpi_group *group,
