@@ -15,6 +15,7 @@ core_sources += \
 	formats/models/loaders.h \
 	formats/models/state_dict.c \
 	formats/records/agents.c \
+	formats/records/embedded.c formats/records/embedded.h \
 	formats/records/fields.c formats/records/fields.h \
 	formats/records/filter.c formats/records/filter.h \
 	formats/records/labels.c formats/records/labels.h \
@@ -24,8 +25,10 @@ core_sources += \
 	formats/records/reader.c formats/records/reader.h \
 	formats/records/record.c formats/records/record.h \
 	formats/records/rows.c \
+	formats/records/skills.c formats/records/skills.h \
 	formats/records/stream.c formats/records/stream.h \
 	formats/records/tasks.c \
+	formats/records/texts.c formats/records/texts.h \
 	formats/records/vectors.c formats/records/vectors.h \
 	formats/records/write.c \
 	formats/saved/save.c \

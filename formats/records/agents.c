@@ -1,15 +1,10 @@
 /* Reads agents, and changes to them. */
 #include "formats/records/fields.h"
-#include "formats/records/labels.h"
-#include "formats/records/vectors.h"
+#include "formats/records/skills.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-#define ROUNDS_PAST_FLOAT16 65520.0F
-#define ROUNDS_TO_FLOAT16_ZERO 0x1p-25F
-
-enum { NUMBERS = TRIVET_LABEL_LISTS, AGENTS, CHANGES };
+enum { AGENTS = TRIVET_SKILL_LISTS, CHANGES, LINES };
 
 static const uint32_t keys = TRIVET_KEY_BIT(ID) | TRIVET_KEY_BIT(NAME) | TRIVET_KEY_BIT(TEXT) |
                              TRIVET_KEY_BIT(EMBEDDING) | TRIVET_KEY_BIT(TAGS) |
@@ -19,72 +14,10 @@ static const uint32_t keys = TRIVET_KEY_BIT(ID) | TRIVET_KEY_BIT(NAME) | TRIVET_
 typedef struct agent_read {
     trivet_json_reader *reader;
     const trivet_roster *roster; /* or NULL */
-    bool is_half;
+    trivet_skill_read skills;
     trivet_json_agents found;
-    const char **attributes;             /* room for TRIVET_MAX_ATTRIBUTES */
-    trivet_record_place without_vectors; /* the first such agent; its line is 0 if there is none */
+    const char **attributes; /* room for TRIVET_MAX_ATTRIBUTES */
 } agent_read;
-
-static bool check_dimension(agent_read *work, size_t columns) {
-    const trivet_key key = TRIVET_KEY_EMBEDDING;
-    size_t *dimension = &work->found.dimension;
-    if (columns > TRIVET_MAX_DIMENSION)
-        return TRIVET_RECORD_FAIL(work->reader, LIMIT, key,
-                                  "\"embedding\" has dimension %zu; the limit is %d", columns,
-                                  TRIVET_MAX_DIMENSION);
-    if (!*dimension && !work->roster) *dimension = columns;
-    return columns == *dimension ||
-           TRIVET_RECORD_FAIL(work->reader, VALUE, key,
-                              "\"embedding\" has dimension %zu, and %s %zu", columns,
-                              work->roster ? "the roster has" : "earlier ones have", *dimension);
-}
-
-static bool check_vector(agent_read *work, const float *vector, size_t row) {
-    const float limit = work->is_half ? ROUNDS_PAST_FLOAT16 : INFINITY;
-    const float zero = work->is_half ? ROUNDS_TO_FLOAT16_ZERO : 0;
-    bool is_zero = true;
-    for (size_t at = 0; at < work->found.dimension; at++) {
-        if (fabsf(vector[at]) > zero) is_zero = false;
-        if (!(fabsf(vector[at]) < limit))
-            return TRIVET_RECORD_FAIL(
-                work->reader, VALUE, TRIVET_KEY_EMBEDDING,
-                "\"embedding\": number %zu of vector %zu is %s", at + 1, row + 1,
-                isfinite(vector[at]) ? "too large for float16" : "not finite");
-    }
-    work->found.vector_count++;
-    work->found.zero_vectors += is_zero;
-    return true;
-}
-
-/* The list of numbers may yet move, so the agent gets only the shape. Of another shard's agent,
- * this reads only as much as the dimension needs. */
-static bool read_vectors(agent_read *work, bool is_own, trivet_agent *agent) {
-    trivet_json_reader *reader = work->reader;
-    trivet_list *numbers = &reader->lists[NUMBERS];
-    const size_t first = numbers->count;
-    if (!is_own && work->found.dimension && trivet_field_has_vectors(reader, TRIVET_KEY_EMBEDDING))
-        return true;
-    trivet_vector_shape shape;
-    if (!trivet_field_vectors(reader, TRIVET_KEY_EMBEDDING, NUMBERS, &shape)) return false;
-    if (!shape.rows && !work->without_vectors.line)
-        work->without_vectors = trivet_record_here(reader);
-    if (shape.rows && !check_dimension(work, shape.columns)) return false;
-    if (!is_own) numbers->count = first;
-    for (size_t row = 0; is_own && row < shape.rows; row++)
-        if (!check_vector(work, (const float *)numbers->items + first + row * shape.columns, row))
-            return false;
-    if (is_own) agent->vectors = trivet_matrix_of(NULL, shape.rows, shape.columns);
-    return true;
-}
-
-static void place_vectors(const trivet_json_reader *reader) {
-    trivet_agent *agents = reader->lists[AGENTS].items;
-    for (size_t at = 0, first = 0; at < reader->lists[AGENTS].count; at++) {
-        trivet_matrix *vectors = &agents[at].vectors;
-        if (vectors->rows) vectors->data = (const float *)reader->lists[NUMBERS].items + first;
-        first += vectors->rows * vectors->columns;
-    }
-}
 
 static bool note_attribute(agent_read *work, const char *name) {
     const trivet_key key = TRIVET_KEY_ATTRIBUTES;
@@ -147,12 +80,11 @@ static trivet_agent *append_agent(trivet_json_reader *reader) {
 }
 
 static bool begin(agent_read *work, trivet_json_reader *reader, const trivet_roster *roster,
-                  trivet_type storage) {
-    *work = (agent_read){
-        .reader = reader,
-        .roster = roster,
-        .is_half = (roster ? trivet_roster_storage(roster) : storage) == TRIVET_FLOAT16,
-        .found = {.size = sizeof work->found, .dimension = trivet_roster_dimension(roster)}};
+                  const trivet_json_options *options) {
+    *work = (agent_read){.reader = reader,
+                         .roster = roster,
+                         .skills = trivet_skill_read_begin(reader, roster, options),
+                         .found = {.size = sizeof work->found}};
     if (!trivet_read_begin(reader)) return false;
     work->found.attributes.items = work->attributes =
         trivet_read_take(reader, TRIVET_MAX_ATTRIBUTES, sizeof *work->attributes);
@@ -165,30 +97,30 @@ static const trivet_json_agents *read_agents(agent_read *work, const trivet_json
     while (trivet_record_next(reader, keys | TRIVET_SERVICE_KEYS, (trivet_framing){0})) {
         const size_t place = reader->stream.count - 1;
         trivet_agent *agent = append_agent(reader);
-        if (!agent ||
+        if (!agent || !trivet_record_note_line(reader, LINES) ||
             !trivet_labels_read(&labels, reader, !work->roster, &agent->name, &agent->tags) ||
             (options->reads_vectors &&
-             !read_vectors(work, place % options->shard_count == options->shard, agent)) ||
+             !trivet_skill_read_take(&work->skills, place % options->shard_count == options->shard,
+                                     agent)) ||
             !read_attributes(work, agent, NULL) || !read_limits(reader, agent))
             break;
         if (options->shard_count > 1) agent->position = place;
     }
     (void)trivet_labels_close(&labels, reader);
     trivet_json_agents *found = trivet_read_take(reader, 1, sizeof *found);
-    if (reader->error.status != TRIVET_OK) return NULL;
-    place_vectors(reader);
     trivet_agent *agents = reader->lists[AGENTS].items;
+    if (reader->error.status != TRIVET_OK ||
+        !trivet_skill_read_end(&work->skills, agents, reader->lists[AGENTS].count))
+        return NULL;
     *found = work->found;
+    trivet_skill_read_report(&work->skills, found);
+    found->lines = reader->lists[LINES].items;
     found->agents = agents;
     found->count = reader->lists[AGENTS].count;
     for (size_t at = 0; at < found->count; at++)
         agents[at].given_id = (const trivet_given_id *)reader->lists[TRIVET_LIST_IDS].items + at;
     qsort((void *)work->attributes, found->attributes.count, sizeof *work->attributes,
           trivet_compare_strings);
-    if (found->dimension && work->without_vectors.line &&
-        trivet_record_should_warn(reader, "\"embedding\""))
-        trivet_record_warn(reader, work->without_vectors, "embedding",
-                           "an agent with no \"embedding\" gets no tasks");
     return found;
 }
 
@@ -202,7 +134,7 @@ trivet_status trivet_json_read_agents(trivet_json_reader *reader, const trivet_r
     trivet_json_options known;
     TRIVET_TRY(trivet_json_options_read(&known, options, error));
     agent_read work;
-    if (begin(&work, reader, roster, known.storage)) *out_agents = read_agents(&work, &known);
+    if (begin(&work, reader, roster, &known)) *out_agents = read_agents(&work, &known);
     return trivet_read_end(reader, error);
 }
 
@@ -230,8 +162,8 @@ static bool read_change(agent_read *work, trivet_agent_change *change) {
                                   "a change needs the \"id\" of its agent");
     if (!trivet_field_string(reader, TRIVET_KEY_NAME, &agent->name) ||
         !trivet_field_names(reader, TRIVET_KEY_TAGS, &agent->tags) ||
-        !read_vectors(work, true, agent) || !read_attributes(work, agent, &change->unset) ||
-        !read_limits(reader, agent))
+        !trivet_skill_read_take(&work->skills, true, agent) ||
+        !read_attributes(work, agent, &change->unset) || !read_limits(reader, agent))
         return false;
     *kept = *agent;
     *id = reader->id;
@@ -239,7 +171,9 @@ static bool read_change(agent_read *work, trivet_agent_change *change) {
     change->exact_attributes = kept->exact_attributes;
     change->exact_attribute_count = kept->exact_attribute_count;
     if (trivet_record_has(reader, TRIVET_KEY_NAME)) change->name = kept->name ? kept->name : "";
-    if (trivet_record_has(reader, TRIVET_KEY_EMBEDDING)) change->vectors = &kept->vectors;
+    if (trivet_skill_read_change(&work->skills)) change->vectors = &kept->vectors;
+    change->texts = kept->texts;
+    change->verdicts = kept->verdicts;
     if (trivet_record_has(reader, TRIVET_KEY_TAGS)) change->tags = &kept->tags;
     if (trivet_record_has(reader, TRIVET_KEY_CAPACITY)) change->capacity = &kept->capacity;
     if (trivet_record_has(reader, TRIVET_KEY_MIN_SCORE)) change->min_score = &kept->min_score;
@@ -258,14 +192,15 @@ trivet_status trivet_json_read_changes(trivet_json_reader *reader, const trivet_
     TRIVET_REQUIRE(reader, error);
     TRIVET_REQUIRE(roster, error);
     agent_read work;
-    for (bool is_good = begin(&work, reader, roster, TRIVET_FLOAT32);
+    for (bool is_good = begin(&work, reader, roster, NULL);
          is_good && trivet_record_next(reader, keys, (trivet_framing){0});) {
         trivet_agent_change *change = trivet_read_append(reader, CHANGES, 1, sizeof *change);
         is_good = change && read_change(&work, change);
     }
+    trivet_agent *agents = reader->lists[AGENTS].items;
+    if (reader->error.status == TRIVET_OK)
+        (void)trivet_skill_read_end(&work.skills, agents, reader->lists[AGENTS].count);
     TRIVET_TRY(trivet_read_end(reader, error));
-    place_vectors(reader);
-    const trivet_agent *agents = reader->lists[AGENTS].items;
     trivet_agent_change *changes = reader->lists[CHANGES].items;
     *out_changes = changes;
     *out_count = reader->lists[CHANGES].count;

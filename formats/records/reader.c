@@ -202,7 +202,7 @@ static void refuse_at(trivet_json_reader *reader, trivet_record_place place, tri
                                                                 : TRIVET_ERROR_FORMAT;
     reader->fault = describe(reader, place, status, reader->cause, &reader->error);
     reader->fault.problem =
-        why > TRIVET_REFUSE_MISSING ? TRIVET_JSON_BAD_VALUE : (trivet_json_problem)why;
+        why >= TRIVET_REFUSE_LIMIT ? TRIVET_JSON_BAD_VALUE : (trivet_json_problem)why;
     reader->fault.key = trivet_key_names[key];
 }
 
@@ -213,6 +213,12 @@ void trivet_record_refuse(trivet_json_reader *reader, trivet_refusal why, trivet
     (void)vsnprintf(reader->cause, sizeof reader->cause, format, arguments);
     va_end(arguments);
     refuse_at(reader, trivet_record_here(reader), why, key);
+}
+
+void trivet_record_refuse_at(trivet_json_reader *reader, trivet_record_place place,
+                             trivet_refusal why, trivet_key key, const char *cause) {
+    (void)snprintf(reader->cause, sizeof reader->cause, "%s", cause);
+    refuse_at(reader, place, why, key);
 }
 
 void trivet_record_expect(trivet_json_reader *reader, trivet_key key, const char *at,

@@ -72,13 +72,14 @@ typedef struct trivet_stream {
     bool is_unread;  /* the current record is also the next */
 } trivet_stream;
 
-enum { TRIVET_MOST_WARNINGS = 100, TRIVET_READER_LISTS = 7 };
+enum { TRIVET_MOST_WARNINGS = 100, TRIVET_READER_LISTS = 9 };
 
 struct trivet_json_reader {
     trivet_json_reader_options options;
     trivet_arena own_memory; /* of the options' keys */
     trivet_stream stream;
     size_t columns;                        /* of the first row's vector */
+    bool rows_are_texts;                   /* the first was, and no encoder is named */
     uint64_t warned[TRIVET_MOST_WARNINGS]; /* the hashes of their topics */
     size_t warning_count;
 
@@ -126,6 +127,7 @@ typedef enum trivet_refusal {
     TRIVET_REFUSE_TYPE = TRIVET_JSON_WRONG_TYPE,
     TRIVET_REFUSE_VALUE = TRIVET_JSON_BAD_VALUE,
     TRIVET_REFUSE_MISSING = TRIVET_JSON_MISSING,
+    TRIVET_REFUSE_ORIGIN = TRIVET_JSON_NEEDS_ENCODER,
     /* Bad values that have a status of their own. */
     TRIVET_REFUSE_LIMIT,
     TRIVET_REFUSE_UNKNOWN
@@ -142,13 +144,17 @@ void trivet_record_refuse(trivet_json_reader *reader, trivet_refusal why, trivet
 void trivet_record_expect(trivet_json_reader *reader, trivet_key key, const char *at,
                           const char *expected);
 
-/* Where a warning applies. */
+/* Where a warning or a refusal applies. */
 typedef struct trivet_record_place {
     size_t index, line;
     trivet_given_id id;
 } trivet_record_place;
 
 trivet_record_place trivet_record_here(const trivet_json_reader *reader);
+
+/* As trivet_record_refuse, for an earlier record. */
+void trivet_record_refuse_at(trivet_json_reader *reader, trivet_record_place place,
+                             trivet_refusal why, trivet_key key, const char *cause);
 
 /* Whether there has been no warning on this topic, and there is room for one. */
 bool trivet_record_should_warn(trivet_json_reader *reader, const char *topic);

@@ -29,7 +29,7 @@ static bool is_whole_number(trivet_span json) {
     return strspn(json.begin, "0123456789") == trivet_span_length(json);
 }
 
-static bool note_member(trivet_json_reader *reader, uint32_t keys, trivet_span quoted,
+static bool note_member(trivet_json_reader *reader, uint32_t keys, bool warns, trivet_span quoted,
                         trivet_span value) {
     trivet_key key = find_key(keys, (trivet_span){quoted.begin + 1, quoted.end - 1});
     const char *name = trivet_key_names[key];
@@ -40,7 +40,7 @@ static bool note_member(trivet_json_reader *reader, uint32_t keys, trivet_span q
     /* With other values, these two mean something else to whoever wrote them. */
     if (key == TRIVET_NO_KEY || (key == TRIVET_KEY_INDEX && !is_whole_number(value)) ||
         (key == TRIVET_KEY_OBJECT && !trivet_span_is(value, "\"embedding\""))) {
-        warn_of_key(reader, keys, name);
+        if (warns) warn_of_key(reader, keys, name);
         return true;
     }
     if (trivet_record_has(reader, key))
@@ -49,7 +49,7 @@ static bool note_member(trivet_json_reader *reader, uint32_t keys, trivet_span q
     return true;
 }
 
-static bool split(trivet_json_reader *reader, uint32_t keys) {
+static bool split(trivet_json_reader *reader, uint32_t keys, bool warns) {
     const char *record = trivet_stream_record(&reader->stream);
     if (*record == '[') {
         reader->values[TRIVET_KEY_EMBEDDING] =
@@ -58,7 +58,7 @@ static bool split(trivet_json_reader *reader, uint32_t keys) {
     }
     trivet_cursor cursor = {.at = record};
     for (trivet_span quoted, value; trivet_next_member(&cursor, &quoted, &value);)
-        if (!note_member(reader, keys, quoted, value)) return false;
+        if (!note_member(reader, keys, warns, quoted, value)) return false;
     return trivet_field_end(reader, TRIVET_NO_KEY, &cursor);
 }
 
@@ -81,7 +81,8 @@ static void salvage_id(trivet_json_reader *reader) {
 bool trivet_record_next(trivet_json_reader *reader, uint32_t keys, trivet_framing framing) {
     memset(reader->values, 0, sizeof reader->values);
     reader->id = (trivet_given_id){.number = TRIVET_NO_ID};
-    if (trivet_stream_next(reader, framing) && split(reader, keys)) return true;
+    if (trivet_stream_next(reader, framing) && split(reader, keys, !framing.takes_any_key))
+        return true;
     salvage_id(reader);
     return false;
 }
@@ -90,6 +91,12 @@ bool trivet_record_expect_one(trivet_json_reader *reader, uint32_t keys, const c
     return trivet_record_next(reader, keys, (trivet_framing){0}) ||
            (reader->error.status == TRIVET_OK &&
             TRIVET_RECORD_FAIL(reader, MISSING, TRIVET_NO_KEY, "there is no %s", noun));
+}
+
+bool trivet_record_note_line(trivet_json_reader *reader, size_t list) {
+    size_t *line = trivet_read_append(reader, list, 1, sizeof *line);
+    if (line) *line = reader->stream.line;
+    return line;
 }
 
 bool trivet_record_read_id(trivet_json_reader *reader, trivet_key key, trivet_span json,

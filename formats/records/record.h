@@ -15,6 +15,9 @@ bool trivet_record_next(trivet_json_reader *reader, uint32_t keys, trivet_framin
 /* The same where there must be one, such as "filter". */
 bool trivet_record_expect_one(trivet_json_reader *reader, uint32_t keys, const char *noun);
 
+/* Appends the record's line to one of the reader's lists. */
+bool trivet_record_note_line(trivet_json_reader *reader, size_t list);
+
 /* A key's value, or a span that begins at NULL if the key is missing or null. */
 static inline trivet_span trivet_record_value(const trivet_json_reader *reader, trivet_key key) {
     return trivet_span_is(reader->values[key], "null") ? (trivet_span){0} : reader->values[key];

@@ -1,26 +1,95 @@
 /* Reads the rows of a table, or queries. */
 #include "formats/records/labels.h"
+#include "formats/records/texts.h"
 #include "formats/records/vectors.h"
 
-enum { NUMBERS = TRIVET_LABEL_LISTS, NAMES, TAGS };
+enum { NUMBERS = TRIVET_LABEL_LISTS, NAMES, TAGS, TEXTS, LINES };
 
 static const uint32_t keys = TRIVET_KEY_BIT(ID) | TRIVET_KEY_BIT(NAME) | TRIVET_KEY_BIT(TEXT) |
                              TRIVET_KEY_BIT(EMBEDDING) | TRIVET_KEY_BIT(TAGS) | TRIVET_SERVICE_KEYS;
 
-static bool read_vector(trivet_json_reader *reader) {
+typedef struct row_read {
+    trivet_json_reader *reader;
+    trivet_input_rule rule;
+    bool has_encoders_columns; /* rather than the first vector's */
+    size_t own, text_count;    /* this shard's rows so far, and those that are texts */
+} row_read;
+
+static row_read begin(trivet_json_reader *reader, const trivet_json_options *options) {
+    const trivet_table *table = options->table;
+    row_read work = {.reader = reader,
+                     .rule = table ? trivet_rule_of_table(table) : trivet_rule_of_options(options)};
+    const trivet_encoder_info *encoder =
+        table ? trivet_table_origin(table) : trivet_encoder_describe(options->encoder);
+    work.has_encoders_columns = encoder;
+    if (encoder) reader->columns = encoder->dimension;
+    if (work.rule == TRIVET_EITHER_BUT_NOT_BOTH && reader->columns) work.rule = TRIVET_VECTORS_ONLY;
+    if (work.rule == TRIVET_EITHER_BUT_NOT_BOTH && reader->rows_are_texts)
+        work.rule = TRIVET_TEXTS_ONLY;
+    return work;
+}
+
+/* Rows are answered as they come, so the first decides for the rest. */
+static void settle_rule(row_read *work) {
+    trivet_json_reader *reader = work->reader;
+    if (work->rule != TRIVET_EITHER_BUT_NOT_BOTH) return;
+    reader->rows_are_texts = trivet_record_is_text(reader);
+    if (reader->rows_are_texts) work->rule = TRIVET_TEXTS_ONLY;
+    if (trivet_field_has_vectors(reader, TRIVET_KEY_EMBEDDING)) work->rule = TRIVET_VECTORS_ONLY;
+}
+
+static bool read_vector(const row_read *work) {
+    trivet_json_reader *reader = work->reader;
     const trivet_key key = TRIVET_KEY_EMBEDDING;
     trivet_vector_shape shape;
-    if (!trivet_field_vectors(reader, key, NUMBERS, &shape)) return false;
+    if (!trivet_record_check_vectors(reader, work->rule) ||
+        !trivet_read_pad(reader, NUMBERS, work->own * reader->columns) ||
+        !trivet_field_vectors(reader, key, NUMBERS, &shape))
+        return false;
     if (!shape.rows)
-        return TRIVET_RECORD_FAIL(reader, MISSING, key, "\"embedding\" is missing or empty");
+        return trivet_record_refuse_missing(reader, work->rule,
+                                            "\"embedding\" is missing or empty");
     if (shape.rows > 1)
         return TRIVET_RECORD_FAIL(reader, VALUE, key,
                                   "\"embedding\" has %zu vectors, and a row is one", shape.rows);
     if (!reader->columns) reader->columns = shape.columns;
     return shape.columns == reader->columns ||
-           TRIVET_RECORD_FAIL(reader, VALUE, key,
-                              "the vector has dimension %zu, and earlier ones have %zu",
-                              shape.columns, reader->columns);
+           TRIVET_RECORD_FAIL(
+               reader, VALUE, key, "the vector has dimension %zu, and %s have %zu", shape.columns,
+               work->has_encoders_columns ? "the encoder's" : "earlier ones", reader->columns);
+}
+
+/* Of another shard's rows, one is read if that is the only way to know the columns. */
+static bool read_input(row_read *work, bool is_own) {
+    trivet_json_reader *reader = work->reader;
+    settle_rule(work);
+    const bool is_text = trivet_record_gives_text(reader, work->rule);
+    if (!is_own) {
+        if (is_text || reader->columns) return true;
+        const bool is_good = read_vector(work);
+        reader->lists[NUMBERS].count = 0;
+        return is_good;
+    }
+    trivet_text text = {0};
+    if (!(is_text ? trivet_record_text(reader, "row", &text) : read_vector(work)) ||
+        !trivet_record_note_line(reader, LINES))
+        return false;
+    work->own++;
+    work->text_count += is_text;
+    if (work->rule == TRIVET_VECTORS_ONLY) return true;
+    trivet_text *listed = trivet_read_append(reader, TEXTS, 1, sizeof *listed);
+    if (listed) *listed = text;
+    return listed;
+}
+
+static void give_inputs(const row_read *work, trivet_json_rows *rows) {
+    trivet_json_reader *reader = work->reader;
+    const size_t vector_rows = work->text_count < work->own ? work->own : 0;
+    (void)trivet_read_pad(reader, NUMBERS, vector_rows * reader->columns);
+    rows->vectors = trivet_matrix_of(reader->lists[NUMBERS].items, vector_rows, reader->columns);
+    if (work->text_count) rows->texts = (trivet_texts){reader->lists[TEXTS].items, work->own};
+    rows->lines = reader->lists[LINES].items;
+    rows->needs_default_encoder = work->rule == TRIVET_TEXTS_ONLY && !work->has_encoders_columns;
 }
 
 static bool read_labels(trivet_json_reader *reader, trivet_labels *labels) {
@@ -43,10 +112,11 @@ static void check_order(trivet_json_reader *reader) {
 static void read_rows(trivet_json_reader *reader, const trivet_json_options *options,
                       trivet_json_rows *rows) {
     const trivet_framing framing = {.takes_lists = options->reads_vectors};
-    if (!options->most && options->reads_vectors && !reader->columns)
-        reader->stream.is_unread = trivet_record_next(reader, keys, framing) && read_vector(reader);
+    row_read work = begin(reader, options);
+    if (!options->most && options->reads_vectors && !reader->columns && !reader->rows_are_texts)
+        reader->stream.is_unread =
+            trivet_record_next(reader, keys, framing) && read_input(&work, false);
     trivet_labels labels = {0};
-    size_t own = 0;
     for (; rows->count < options->most &&
            (options->waits || !rows->count || trivet_stream_is_ready(reader)) &&
            trivet_record_next(reader, keys, framing);
@@ -54,14 +124,10 @@ static void read_rows(trivet_json_reader *reader, const trivet_json_options *opt
         const bool is_own = (reader->stream.count - 1) % options->shard_count == options->shard;
         if (options->reads_ids && !read_labels(reader, &labels)) break;
         if (!options->reads_ids) check_order(reader);
-        /* Of another shard's rows, one is read if that is the only way to know the columns. */
-        if (!options->reads_vectors || (!is_own && reader->columns)) continue;
-        if (!read_vector(reader)) break;
-        own += is_own;
-        reader->lists[NUMBERS].count = own * reader->columns;
+        if (options->reads_vectors && !read_input(&work, is_own)) break;
     }
     rows->distinct_tags = trivet_labels_close(&labels, reader);
-    rows->vectors = trivet_matrix_of(reader->lists[NUMBERS].items, own, reader->columns);
+    give_inputs(&work, rows);
     if (!options->reads_ids) return;
     rows->ids = reader->lists[TRIVET_LIST_IDS].items;
     rows->names = reader->lists[NAMES].items;

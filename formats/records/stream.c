@@ -11,6 +11,9 @@
 
 enum { READ_BYTES = 1 << 18, QUOTED_BYTES = 20, PATIENCE_MS = 1000 };
 
+/* A batch with a `most` ends after this much JSON, which bounds its memory. */
+enum { MOST_BATCH_BYTES = 64 << 20 };
+
 /* A refusal after which no next record can be found. */
 #define STOP(reader, why, ...) \
     ((reader)->is_stuck = true, TRIVET_RECORD_FAIL(reader, why, TRIVET_NO_KEY, __VA_ARGS__))
@@ -208,6 +211,24 @@ static bool refuse_unclosed(trivet_json_reader *reader, const trivet_scan *scan,
     return break_off(reader);
 }
 
+/* A string ends with its line, so if the limit falls within one, as for a huge text, the next
+ * record can be found. The scan has gone past the limit, so this one stops at a NUL that is put
+ * there. */
+static bool refuse_too_long(trivet_json_reader *reader) {
+    trivet_stream *stream = &reader->stream;
+    char *record = stream->buffer + stream->start;
+    const char displaced = record[TRIVET_MAX_RECORD_BYTES];
+    trivet_scan scan = {0};
+    record[TRIVET_MAX_RECORD_BYTES] = '\0';
+    (void)trivet_scan_continue(&scan, record);
+    record[TRIVET_MAX_RECORD_BYTES] = displaced;
+    if (!scan.in_string) reader->is_stuck = true;
+    trivet_record_refuse(reader, TRIVET_REFUSE_LIMIT, TRIVET_NO_KEY,
+                         "the object is not closed within the limit of %d MiB",
+                         TRIVET_MAX_RECORD_BYTES >> 20);
+    return break_off(reader);
+}
+
 /* Reads until the record's closing brace is in the buffer. */
 static bool frame_record(trivet_json_reader *reader, bool is_awaited) {
     trivet_stream *stream = &reader->stream;
@@ -218,8 +239,7 @@ static bool frame_record(trivet_json_reader *reader, bool is_awaited) {
         const bool is_closed = trivet_scan_continue(&scan, trivet_stream_record(stream));
         /* Text that the caller gave whole is in memory already. */
         if (scan.offset > TRIVET_MAX_RECORD_BYTES && reader->options.descriptor >= 0)
-            return STOP(reader, LIMIT, "the object is not closed within the limit of %d MiB",
-                        TRIVET_MAX_RECORD_BYTES >> 20);
+            return refuse_too_long(reader);
         if (is_closed) {
             stream->length = scan.offset;
             stream->has_spread = stream->has_spread || stream->is_spread;
@@ -282,4 +302,10 @@ bool trivet_stream_is_ready(const trivet_json_reader *reader) {
     const trivet_stream *stream = &reader->stream;
     return *trivet_skip_spaces(trivet_stream_record(stream) + stream->length) ||
            has_input(reader, 0);
+}
+
+bool trivet_batch_has_room(const trivet_json_reader *reader, const trivet_json_options *options,
+                           size_t count, size_t bytes) {
+    return count < options->most && (bytes < MOST_BATCH_BYTES || options->most == SIZE_MAX) &&
+           (options->waits || !count || trivet_stream_is_ready(reader));
 }

@@ -1,13 +1,11 @@
 /* Reads tasks, a batch at a time. */
 #include "formats/records/fields.h"
 #include "formats/records/filter.h"
+#include "formats/records/texts.h"
 #include "formats/records/vectors.h"
 #include "ops/ids/identities.h"
 
-/* A batch with a `most` ends after this much JSON, which bounds its memory. */
-enum { MOST_BATCH_BYTES = 64 << 20 };
-
-enum { VECTORS, FEATURES, IDS, NAMES, FILTERS, WRITTEN_IDS, TEXTS };
+enum { VECTORS, FEATURES, IDS, NAMES, FILTERS, WRITTEN_IDS, LABELS, TEXTS, LINES };
 
 static const uint32_t keys = TRIVET_KEY_BIT(ID) | TRIVET_KEY_BIT(NAME) | TRIVET_KEY_BIT(TEXT) |
                              TRIVET_KEY_BIT(EMBEDDING) | TRIVET_KEY_BIT(FEATURES) |
@@ -18,6 +16,8 @@ typedef struct task_read {
     trivet_json_reader *reader;
     trivet_roster *roster, *all_agents;
     size_t dimension, feature_count; /* that each task must have; 0 if they are not needed */
+    trivet_input_rule rule;
+    size_t count, text_count; /* of the good tasks so far, and of those that are texts */
     trivet_identities found;
     bool has_filters;
 } task_read;
@@ -28,34 +28,71 @@ static bool read_labels(trivet_json_reader *reader) {
     trivet_given_id *id = trivet_read_append(reader, IDS, 1, sizeof *id);
     const char **name = trivet_read_append(reader, NAMES, 1, sizeof *name);
     const char **written = trivet_read_append(reader, WRITTEN_IDS, 1, sizeof *written);
-    const char **text = trivet_read_append(reader, TEXTS, 1, sizeof *text);
-    if (!id || !name || !written || !text || !trivet_record_identify(reader)) return false;
+    if (!id || !name || !written || !trivet_record_note_line(reader, LINES) ||
+        !trivet_record_identify(reader))
+        return false;
     *id = reader->id;
-    *name = *written = *text = NULL;
+    *name = *written = NULL;
     trivet_span json = trivet_record_value(reader, TRIVET_KEY_ID);
     if (!json.begin && trivet_record_index(reader).kind != TRIVET_ID_NONE)
         json = reader->values[TRIVET_KEY_INDEX];
     if (json.begin) *written = trivet_read_copy(reader, json);
-    return (!json.begin || *written) && trivet_field_string(reader, TRIVET_KEY_NAME, name) &&
-           trivet_field_prose(reader, TRIVET_KEY_TEXT, text);
+    return (!json.begin || *written) && trivet_field_string(reader, TRIVET_KEY_NAME, name);
 }
 
-/* `owner` says what requires `width`, and `need` why the key may not be missing. */
-static bool read_vector(trivet_json_reader *reader, trivet_key key, size_t width, const char *owner,
-                        const char *need) {
-    if (!width) return true;
+/* Each task has one vector. `owner` says what requires `width`. */
+static bool check_shape(trivet_json_reader *reader, trivet_key key, trivet_vector_shape shape,
+                        size_t width, const char *owner) {
     const char *name = trivet_key_names[key];
-    trivet_vector_shape shape;
-    if (!trivet_field_vectors(reader, key, key == TRIVET_KEY_FEATURES ? FEATURES : VECTORS, &shape))
-        return false;
-    if (!shape.rows)
-        return TRIVET_RECORD_FAIL(reader, MISSING, key, "the task has no \"%s\"%s", name, need);
     if (shape.rows > 1)
         return TRIVET_RECORD_FAIL(reader, VALUE, key, "\"%s\" has %zu vectors, and a task has one",
                                   name, shape.rows);
     return shape.columns == width ||
            TRIVET_RECORD_FAIL(reader, VALUE, key, "\"%s\" has dimension %zu, but %s %zu", name,
                               shape.columns, owner, width);
+}
+
+static bool read_embedding(const task_read *work) {
+    trivet_json_reader *reader = work->reader;
+    const trivet_key key = TRIVET_KEY_EMBEDDING;
+    trivet_vector_shape shape;
+    if (!trivet_record_check_vectors(reader, work->rule) ||
+        !trivet_read_pad(reader, VECTORS, work->count * work->dimension) ||
+        !trivet_field_vectors(reader, key, VECTORS, &shape))
+        return false;
+    return shape.rows
+               ? check_shape(reader, key, shape, work->dimension, "the agents' have")
+               : trivet_record_refuse_missing(reader, work->rule, "the task has no \"embedding\"");
+}
+
+/* Reads the text or the vector that the task is scored by, and the text that labels it. */
+static bool read_input(const task_read *work) {
+    trivet_json_reader *reader = work->reader;
+    const char **label = trivet_read_append(reader, LABELS, 1, sizeof *label);
+    trivet_text *text = trivet_read_append(reader, TEXTS, 1, sizeof *text);
+    if (!label || !text) return false;
+    *label = NULL;
+    *text = (trivet_text){0};
+    if (!trivet_record_gives_text(reader, work->rule))
+        return trivet_field_prose(reader, TRIVET_KEY_TEXT, label) &&
+               (!work->dimension || read_embedding(work));
+    if (!trivet_record_text(reader, "task", text)) return false;
+    if (trivet_is_utf8(text->data, text->bytes, true)) *label = text->data;
+    return true;
+}
+
+static bool read_features(const task_read *work) {
+    trivet_json_reader *reader = work->reader;
+    const trivet_key key = TRIVET_KEY_FEATURES;
+    trivet_vector_shape shape;
+    if (!work->feature_count) return true;
+    if (!trivet_field_vectors(reader, key, FEATURES, &shape)) return false;
+    if (!shape.rows)
+        return TRIVET_RECORD_FAIL(reader, MISSING, key,
+                                  "the task has no \"features\"; the model takes more inputs than "
+                                  "the agent's attributes");
+    return check_shape(reader, key, shape, work->feature_count,
+                       "besides the agent's attributes, the model takes");
 }
 
 static bool has_agent(task_read *work, const trivet_given_id *id) {
@@ -94,13 +131,20 @@ static bool read_task(task_read *work) {
     for (uint32_t left = TRIVET_FILTER_KEYS | TRIVET_KEY_BIT(EXCLUDE_AGENTS); left;
          left &= left - 1)
         if (trivet_record_has(reader, (trivet_key)__builtin_ctz(left))) work->has_filters = true;
-    return read_labels(reader) &&
-           read_vector(reader, TRIVET_KEY_EMBEDDING, work->dimension, "the agents' have", "") &&
-           read_vector(reader, TRIVET_KEY_FEATURES, work->feature_count,
-                       "besides the agent's attributes, the model takes",
-                       "; the model takes more inputs than the agent's attributes") &&
+    return read_labels(reader) && read_input(work) && read_features(work) &&
            trivet_record_filter(reader, TRIVET_KEY_EXCLUDE_AGENTS, work->roster, filter) &&
            check_excluded(work, filter);
+}
+
+/* A task that was refused may have left numbers, but only past those of the good ones. */
+static bool give_inputs(const task_read *work, trivet_tasks *tasks) {
+    trivet_json_reader *reader = work->reader;
+    if (work->text_count) tasks->texts = (trivet_texts){reader->lists[TEXTS].items, work->count};
+    const size_t rows = work->text_count < work->count ? work->count : 0;
+    if (!trivet_read_pad(reader, VECTORS, rows * work->dimension)) return false;
+    if (work->dimension)
+        tasks->vectors = trivet_matrix_of(reader->lists[VECTORS].items, rows, work->dimension);
+    return true;
 }
 
 static const trivet_json_tasks *read_batch(task_read *work, const trivet_json_options *options) {
@@ -108,28 +152,26 @@ static const trivet_json_tasks *read_batch(task_read *work, const trivet_json_op
     trivet_json_tasks *batch = trivet_read_take(reader, 1, sizeof *batch);
     trivet_tasks *tasks = trivet_read_take(reader, 1, sizeof *tasks);
     if (!batch || !tasks) return NULL;
-    size_t count = 0;
-    for (size_t bytes = 0;
-         count < options->most && (bytes < MOST_BATCH_BYTES || options->most == SIZE_MAX) &&
-         (options->waits || !count || trivet_stream_is_ready(reader)) &&
-         trivet_record_next(reader, keys,
-                            (trivet_framing){.skips = true, .is_awaited = !options->waits}) &&
-         read_task(work);
-         count++)
+    const trivet_framing framing = {.skips = true, .is_awaited = !options->waits};
+    for (size_t bytes = 0; trivet_batch_has_room(reader, options, work->count, bytes) &&
+                           trivet_record_next(reader, keys, framing) && read_task(work);
+         work->count++) {
         bytes += reader->stream.length;
+        work->text_count += trivet_record_gives_text(reader, work->rule);
+    }
+    const size_t count = work->count;
     const trivet_list *lists = reader->lists;
     trivet_tasks_init(tasks, sizeof *tasks);
     tasks->count = count;
     tasks->given_ids = lists[IDS].items;
     tasks->names = lists[NAMES].items;
-    if (work->dimension)
-        tasks->vectors = trivet_matrix_of(lists[VECTORS].items, count, work->dimension);
+    if (!give_inputs(work, tasks)) return NULL;
     if (work->feature_count)
         tasks->features = trivet_matrix_of(lists[FEATURES].items, count, work->feature_count);
     tasks->filters = work->has_filters ? lists[FILTERS].items : NULL;
     tasks->filter_count = work->has_filters ? count : 0;
-    *batch = (trivet_json_tasks){sizeof *batch, tasks, lists[WRITTEN_IDS].items, lists[TEXTS].items,
-                                 NULL};
+    *batch = (trivet_json_tasks){sizeof *batch, tasks, lists[WRITTEN_IDS].items,
+                                 lists[LABELS].items, lists[LINES].items};
     return batch;
 }
 
@@ -151,6 +193,7 @@ trivet_status trivet_json_read_tasks(trivet_json_reader *reader, trivet_roster *
     TRIVET_TRY(trivet_roster_check_policy(roster, policy, &work.feature_count, error));
     if (trivet_roster_term_name(roster, policy, TRIVET_TERM_SIMILARITY))
         work.dimension = trivet_roster_dimension(roster);
+    if (work.dimension) work.rule = trivet_rule_of_roster(roster);
     const trivet_json_tasks *batch = trivet_read_begin(reader) ? read_batch(&work, &known) : NULL;
     if (batch) *out_tasks = batch;
     trivet_identities_clear(&work.found);

@@ -1,6 +1,7 @@
 /* Writes results and agents as JSON. */
 #include <trivet/json.h>
 
+#include "formats/records/embedded.h"
 #include "formats/records/number.h"
 #include "ops/ids/given_id.h"
 #include "runtime/base/float_mode.h"
@@ -88,6 +89,20 @@ static void add_results(trivet_printer *text, const answer_row *row, size_t inde
     trivet_printer_put(text, "]");
 }
 
+/* A replay is answered whatever its text, so only bad input has an error. */
+static void add_text_error(trivet_printer *text, const answer_row *row, size_t index) {
+    const trivet_results *results = &row->results;
+    if (results->outcomes[index] != TRIVET_OUTCOME_BAD_INPUT || !results->verdicts ||
+        !trivet_text_is_bad(results->verdicts[index]))
+        return;
+    char cause[TRIVET_MESSAGE_BYTES];
+    trivet_error error;
+    trivet_describe_text(NULL, results->verdicts[index], cause);
+    if (row->answer.lines)
+        trivet_error_set(&error, TRIVET_OK, "line %zu: %s", row->answer.lines[index], cause);
+    add_string(member(text, 1, "error"), row->answer.lines ? error.message : cause);
+}
+
 /* Attributes go in a nested object, since one may be named "model". */
 static void add_terms(trivet_printer *text, const trivet_json_answer *answer, const float *terms) {
     size_t members = 0;
@@ -109,6 +124,7 @@ static void add_pick(trivet_printer *text, const answer_row *row, size_t task,
     trivet_printer_put(text, "{\"task\":");
     trivet_printer_put(text, task_json);
     add_results(text, row, task, "agents");
+    add_text_error(text, row, task);
     if (row->results.terms && row->answer.roster) {
         const size_t width = trivet_roster_term_count(row->answer.roster);
         trivet_printer_put(text, ",\"terms\":[");
@@ -137,6 +153,7 @@ size_t trivet_json_write_hits(const trivet_json_answer *answer, size_t query,
         trivet_printer_put(&to.text, "{\"query\":");
         trivet_printer_put(&to.text, query_json);
         add_results(&to.text, &row, query, "ids");
+        add_text_error(&to.text, &row, query);
         trivet_printer_put(&to.text, "}");
     }
     return end(&to);
@@ -171,21 +188,56 @@ size_t trivet_json_write_bad_task(const trivet_json_fault *fault, char *out_text
     return end(&to);
 }
 
-static void add_vectors(trivet_printer *text, const trivet_matrix *vectors) {
-    trivet_printer_put(text, ",\"embedding\":[");
-    for (size_t row = 0; row < vectors->rows; row++) {
-        trivet_matrix one = trivet_matrix_slice(vectors, row, 1);
-        const char *first = one.data;
-        one.columns = 1;
-        trivet_printer_put(item(text, row), "[");
-        for (size_t at = 0; at < vectors->columns; at++) {
-            float value;
-            one.data = first + (ptrdiff_t)at * vectors->column_stride;
-            trivet_matrix_read(&one, 0, 1, 1, &value);
-            trivet_printer_add_float(item(text, at), value);
-        }
-        trivet_printer_put(text, "]");
+static void add_vector(trivet_printer *text, const trivet_matrix *vectors, size_t row) {
+    trivet_matrix one = trivet_matrix_slice(vectors, row, 1);
+    const char *first = one.data;
+    one.columns = 1;
+    trivet_printer_put(text, "[");
+    for (size_t at = 0; at < vectors->columns; at++) {
+        float value;
+        one.data = first + (ptrdiff_t)at * vectors->column_stride;
+        trivet_matrix_read(&one, 0, 1, 1, &value);
+        trivet_printer_add_float(item(text, at), value);
     }
+    trivet_printer_put(text, "]");
+}
+
+static void add_vectors(trivet_printer *text, const trivet_matrix *vectors) {
+    trivet_printer_put(text, "[");
+    for (size_t row = 0; row < vectors->rows; row++) add_vector(item(text, row), vectors, row);
+    trivet_printer_put(text, "]");
+}
+
+static void add_embedded(trivet_printer *text, const trivet_json_texts *records, size_t index,
+                         const trivet_matrix *vectors) {
+    const trivet_text_record *record = &((const trivet_text_records *)records)->records[index];
+    const size_t *starts = records->starts + index;
+    const trivet_matrix own = trivet_matrix_slice(vectors, starts[0], starts[1] - starts[0]);
+    trivet_printer_put(text, record->before);
+    if (record->lacks_key) member(text, 1, "embedding");
+    if (!vectors)
+        trivet_printer_put(text, "null");
+    else if (record->is_list)
+        add_vectors(text, &own);
+    else
+        add_vector(text, &own, 0);
+    trivet_printer_put(text, record->after);
+}
+
+size_t trivet_json_write_embedded(const trivet_json_texts *records, size_t record,
+                                  const trivet_matrix *vectors, char *out_text, size_t room) {
+    writer to = begin(out_text, room);
+    if (records && record < records->count &&
+        (!vectors || (trivet_matrix_check(vectors, "vectors", NULL) == TRIVET_OK &&
+                      vectors->rows == records->texts.count)))
+        add_embedded(&to.text, records, record, vectors);
+    return end(&to);
+}
+
+static void add_texts(trivet_printer *text, trivet_texts texts) {
+    trivet_printer_put(text, "[");
+    for (size_t at = 0; at < texts.count; at++)
+        trivet_printer_quote(item(text, at), texts.items[at].data, texts.items[at].bytes);
     trivet_printer_put(text, "]");
 }
 
@@ -194,7 +246,8 @@ static void add_agent(trivet_printer *text, const trivet_agent *agent) {
     trivet_printer_put(text, "{\"id\":");
     trivet_printer_add_id(text, &id);
     if (agent->name) add_string(member(text, 1, "name"), agent->name);
-    if (agent->vectors.rows) add_vectors(text, &agent->vectors);
+    if (agent->vectors.rows) add_vectors(member(text, 1, "embedding"), &agent->vectors);
+    if (agent->texts.count) add_texts(member(text, 1, "text"), agent->texts);
     trivet_printer_put(text, ",\"tags\":[");
     for (size_t at = 0; at < agent->tags.count; at++)
         add_string(item(text, at), agent->tags.items[at]);
@@ -224,6 +277,7 @@ size_t trivet_json_write_agent(const trivet_agent *agent, char *out_text, size_t
     if (agent && TRIVET_READ_SIZED(trivet_agent, &known, agent, NULL) == TRIVET_OK &&
         trivet_matrix_check(&known.vectors, "vectors", NULL) == TRIVET_OK &&
         (known.tags.items || !known.tags.count) && (known.attributes || !known.attribute_count) &&
+        (!known.texts.count || (known.texts.items && !known.vectors.rows)) &&
         (known.exact_attributes || !known.exact_attribute_count))
         add_agent(&to.text, &known);
     return end(&to);

@@ -64,6 +64,10 @@ static uint32_t read_escape(const char *at) {
 
 const char *trivet_unquote(trivet_span quoted, char *out_text, size_t *out_length) {
     if (!trivet_is_utf8(quoted.begin, trivet_span_length(quoted), false)) return "is not UTF-8";
+    return trivet_unescape(quoted, out_text, out_length);
+}
+
+const char *trivet_unescape(trivet_span quoted, char *out_text, size_t *out_length) {
     char *out = out_text;
     for (const char *at = quoted.begin + 1; at < quoted.end - 1;) {
         if ((unsigned char)*at < ' ') return "is not valid JSON: it has a bare control character";

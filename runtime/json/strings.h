@@ -14,6 +14,9 @@ bool trivet_is_utf8(const char *text, size_t length, bool allows_surrogates);
  * its start. Returns NULL, or what is wrong, as a phrase to follow the string's name. */
 const char *trivet_unquote(trivet_span quoted, char *out_text, size_t *out_length);
 
+/* The same, but bytes that are not UTF-8 are copied rather than refused. */
+const char *trivet_unescape(trivet_span quoted, char *out_text, size_t *out_length);
+
 /* Text that is written as snprintf writes: what does not fit in `room` is only counted. */
 typedef struct trivet_printer {
     char *bytes;

@@ -1,0 +1,94 @@
+/* Reads records of any kind for their texts. */
+#include "formats/records/embedded.h"
+
+#include "formats/records/texts.h"
+
+enum { TEXTS, STARTS, LINES, RECORDS };
+
+/* No string has a line break, so one can go, with the spaces that follow it. */
+static const char *copy_as_one_line(trivet_json_reader *reader, trivet_span json) {
+    char *copy = trivet_read_take(reader, trivet_span_length(json) + 1, 1);
+    if (!copy) return NULL;
+    char *end = copy;
+    for (const char *at = json.begin; at < json.end;) {
+        if (*at == '\n' || *at == '\r')
+            at = trivet_skip_spaces(at);
+        else
+            *end++ = *at++;
+    }
+    *end = '\0';
+    return copy;
+}
+
+static bool keep_record(trivet_json_reader *reader) {
+    const char *begin = trivet_stream_record(&reader->stream);
+    const char *end = begin + reader->stream.length;
+    trivet_span value = reader->values[TRIVET_KEY_EMBEDDING];
+    const bool lacks_key = !value.begin;
+    if (lacks_key) value = (trivet_span){end - 1, end - 1};
+    trivet_text_record *record = trivet_read_append(reader, RECORDS, 1, sizeof *record);
+    if (!record) return false;
+    *record =
+        (trivet_text_record){.before = copy_as_one_line(reader, (trivet_span){begin, value.begin}),
+                             .after = copy_as_one_line(reader, (trivet_span){value.end, end}),
+                             .lacks_key = lacks_key,
+                             .is_list = *reader->values[TRIVET_KEY_TEXT].begin == '['};
+    return record->before && record->after;
+}
+
+static bool note_start(trivet_json_reader *reader) {
+    size_t *start = trivet_read_append(reader, STARTS, 1, sizeof *start);
+    if (start) *start = reader->lists[TEXTS].count;
+    return start;
+}
+
+static bool read_record(trivet_json_reader *reader) {
+    trivet_texts texts = {0};
+    if (trivet_record_value(reader, TRIVET_KEY_TEXT).begin && !trivet_record_texts(reader, &texts))
+        return false;
+    if (!texts.count)
+        return TRIVET_RECORD_FAIL(reader, MISSING, TRIVET_KEY_TEXT, "the record has no \"text\"");
+    trivet_text *listed = trivet_read_append(reader, TEXTS, texts.count, sizeof *listed);
+    if (listed) memcpy(listed, texts.items, texts.count * sizeof *listed);
+    return listed && keep_record(reader) && trivet_record_note_line(reader, LINES) &&
+           note_start(reader);
+}
+
+static const trivet_json_texts *read_batch(trivet_json_reader *reader,
+                                           const trivet_json_options *options) {
+    trivet_text_records *batch = trivet_read_take(reader, 1, sizeof *batch);
+    if (!batch || !note_start(reader)) return NULL;
+    const trivet_framing framing = {
+        .skips = true, .is_awaited = !options->waits, .takes_any_key = true};
+    size_t count = 0;
+    for (size_t bytes = 0;
+         trivet_batch_has_room(reader, options, count, bytes) &&
+         trivet_record_next(reader, TRIVET_KEY_BIT(TEXT) | TRIVET_KEY_BIT(EMBEDDING), framing) &&
+         read_record(reader);
+         count++)
+        bytes += reader->stream.length;
+    const trivet_list *lists = reader->lists;
+    const size_t *starts = lists[STARTS].items;
+    *batch = (trivet_text_records){.shown = {.size = sizeof batch->shown,
+                                             .count = count,
+                                             .texts = {lists[TEXTS].items, starts[count]},
+                                             .starts = starts,
+                                             .lines = lists[LINES].items},
+                                   .records = lists[RECORDS].items};
+    return &batch->shown;
+}
+
+trivet_status trivet_json_read_texts(trivet_json_reader *reader, const trivet_json_options *options,
+                                     const trivet_json_texts **out_texts, trivet_error *error) {
+    static const size_t start = 0;
+    static const trivet_json_texts empty = {.size = sizeof empty, .starts = &start};
+    trivet_read_forget_fault(reader);
+    TRIVET_REQUIRE(out_texts, error);
+    *out_texts = &empty;
+    TRIVET_REQUIRE(reader, error);
+    trivet_json_options known;
+    TRIVET_TRY(trivet_json_options_read(&known, options, error));
+    const trivet_json_texts *batch = trivet_read_begin(reader) ? read_batch(reader, &known) : NULL;
+    if (batch) *out_texts = batch;
+    return trivet_read_end(reader, error);
+}
