@@ -12,6 +12,7 @@ core_sources += \
 	backends/cpu/simd.h \
 	backends/cpu/cosine/cosine.c \
 	backends/cpu/encoder/batch.c backends/cpu/encoder/batch.h \
+	backends/cpu/encoder/chunk.c backends/cpu/encoder/chunk.h \
 	backends/cpu/encoder/encode.c \
 	backends/cpu/encoder/kernels.h \
 	backends/cpu/grid/grid.c backends/cpu/grid/grid.h \

@@ -18,6 +18,7 @@ typedef struct trivet_strip {
     size_t rows, inputs;
     const int8_t *weights; /* the first of two panels */
     size_t panel_bytes;
+    const int8_t *ahead; /* the next call's weights, which this one prefetches */
     int32_t (*sums)[TRIVET_STRIP];
 } trivet_strip;
 
@@ -34,11 +35,9 @@ typedef struct trivet_cpu_products {
 extern const trivet_cpu_products trivet_products_amx, trivet_products_vnni, trivet_products_avx2,
     trivet_products_neon, trivet_products_portable;
 
-/* Weights come from the shared cache or from memory, so each call prefetches the two panels after
- * its own, evenly over `times` prefetches. */
+/* Spreads the next weights evenly over `times` prefetches. */
 static inline trivet_prefetcher trivet_next_strip(const trivet_strip *strip, size_t times) {
-    const size_t bytes = 2 * strip->panel_bytes;
-    return (trivet_prefetcher){strip->weights + bytes, trivet_divide_up(bytes, times)};
+    return (trivet_prefetcher){strip->ahead, trivet_divide_up(2 * strip->panel_bytes, times)};
 }
 
 /* How many of the rows that are `left` the next tile takes, so that tiles differ by at most one. */
