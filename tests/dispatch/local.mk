@@ -32,7 +32,7 @@ check_PROGRAMS += $(workload_tests)
 TESTS += $(workload_tests)
 thread_programs += tests/dispatch/test_stress
 workload_sources = tests/dispatch/workload.c tests/dispatch/workload.h
-workload_libs = tests/unit/libunit.la $(fault_test_libs)
+workload_libs = tests/encoder/libtiny.la tests/unit/libunit.la $(fault_test_libs)
 
 tests_dispatch_test_host_memory_SOURCES = tests/dispatch/test_host_memory.c \
 	tests/dispatch/allocations.c tests/dispatch/allocations.h $(workload_sources)

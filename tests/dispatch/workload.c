@@ -2,6 +2,7 @@
 
 #include "runtime/os/platform.h"
 #include "tests/drivers/faults.h"
+#include "tests/encoder/tiny.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>
@@ -11,7 +12,7 @@
 #include <unistd.h>
 
 enum { DIMENSION = 40, ROWS = 500, AGENTS = 70, SKILLS = 2, K = 4, LARGEST_BATCH = 21 };
-enum { FEATURES = 6, INPUTS = FEATURES + 2, HIDDEN = 16, OUTPUTS = 4, SKIPPED = 77 };
+enum { FEATURES = 6, INPUTS = FEATURES + 2, HIDDEN = 16, OUTPUTS = 4, ENCODED = 16, SKIPPED = 77 };
 
 typedef struct answer {
     trivet_id ids[LARGEST_BATCH * K];
@@ -67,6 +68,23 @@ static trivet_status create_model(workload *self, trivet_error *error) {
     return trivet_model_create(self->runtime, INPUTS, steps, 2, NULL, &self->model, error);
 }
 
+static char encoder_folder[] = P_tmpdir "/trivet-workload-XXXXXX";
+static pid_t folder_owner;
+
+static void remove_encoder_folder(void) {
+    if (getpid() == folder_owner) tiny_remove(encoder_folder);
+}
+
+/* The folder is written once, so that a test can make loading it fail. */
+static void write_encoder_folder(void) {
+    if (folder_owner) return;
+    folder_owner = getpid();
+    if (!mkdtemp(encoder_folder) || atexit(remove_encoder_folder) != 0) abort();
+    tiny_model *weights = tiny_create(&(tiny_options){.layers = 1, .width = ENCODED});
+    tiny_write(weights, encoder_folder);
+    tiny_destroy(weights);
+}
+
 trivet_status workload_build(workload *self, const trivet_runtime_options *options,
                              trivet_error *error) {
     trivet_roster_options roster_options;
@@ -80,10 +98,13 @@ trivet_status workload_build(workload *self, const trivet_runtime_options *optio
         TRIVET_TRY(
             trivet_roster_create(self->runtime, DIMENSION, &roster_options, &self->roster, error));
     if (!trivet_roster_agent_count(self->roster)) TRIVET_TRY(fill_roster(self->roster, error));
+    if (!self->encoder)
+        TRIVET_TRY(trivet_encoder_load(self->runtime, encoder_folder, NULL, &self->encoder, error));
     return self->model ? TRIVET_OK : create_model(self, error);
 }
 
 void workload_destroy(workload *self) {
+    trivet_encoder_destroy(self->encoder);
     trivet_model_destroy(self->model);
     trivet_roster_destroy(self->roster);
     trivet_table_destroy(self->table);
@@ -182,10 +203,19 @@ static trivet_status grid(const request *call, trivet_error *error) {
     return status;
 }
 
+static trivet_status encode(const request *call, trivet_error *error) {
+    static const char words[] = "red, green and blue, and the rest";
+    const trivet_encode_options options = {.size = sizeof options, .report = call->report};
+    trivet_text texts[LARGEST_BATCH];
+    for (size_t at = 0; at < call->queries.rows; at++) texts[at] = (trivet_text){words + at, 10};
+    return trivet_encoder_encode(call->load->encoder, texts, call->queries.rows, &options,
+                                 call->results.scores, error);
+}
+
 static trivet_status ask(const workload *self, workload_kind kind, size_t variant,
                          answer *out_answer, trivet_report *out_report, trivet_error *error) {
     static trivet_status (*const kinds[WORKLOAD_KINDS])(const request *, trivet_error *) = {
-        search, score, assign, predict, cosine, grid};
+        search, score, assign, predict, cosine, grid, encode};
     request call = {.load = self,
                     .queries = numbers_from(ROWS + variant, batches[variant], DIMENSION),
                     .report = out_report};
@@ -243,6 +273,7 @@ void workload_draw(float *out_values, size_t count) {
 }
 
 void workload_init(void) {
+    write_encoder_folder();
     workload_draw(numbers, TRIVET_COUNT(numbers));
     const trivet_runtime_options options = workload_options("cpu");
     workload on_cpu = workload_create(&options);
@@ -285,6 +316,7 @@ int workload_require(const char *backend) {
     if (setenv("CK_TIMEOUT_MULTIPLIER", "20", 0) != 0) return EXIT_FAILURE;
     if (!trivet_environment("TRIVET_TEST_REAL_GPU") && !faults_use_stand_in())
         faults_redirect("libcuda.", NULL);
+    write_encoder_folder();
     const pid_t child = fork();
     if (!child) _exit(is_present(backend) ? 0 : SKIPPED);
     int status = 0;

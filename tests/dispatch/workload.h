@@ -11,6 +11,7 @@ typedef enum workload_kind {
     WORKLOAD_PREDICT,
     WORKLOAD_COSINE,
     WORKLOAD_GRID,
+    WORKLOAD_ENCODE,
     WORKLOAD_KINDS
 } workload_kind;
 
@@ -22,6 +23,7 @@ typedef struct workload {
     trivet_table *table;
     trivet_roster *roster;
     trivet_model *model;
+    trivet_encoder *encoder;
 } workload;
 
 /* From -1 to 1, and the same ones each time. */

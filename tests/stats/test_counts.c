@@ -11,8 +11,8 @@
 /* Of the workload. */
 enum { ROWS = 500, DIMENSION = 40, K = 4, BATCH_VARIANT = 4, BATCH = 8 };
 
-static const char *const names[WORKLOAD_KINDS] = {"search",  "score",  "assign",
-                                                  "predict", "cosine", "grid"};
+static const char *const names[WORKLOAD_KINDS] = {"search", "score", "assign", "predict",
+                                                  "cosine", "grid",  "encode"};
 
 static trivet_stats *stats_of(trivet_runtime *runtime) {
     trivet_stats *stats = NULL;

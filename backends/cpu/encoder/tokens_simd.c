@@ -106,24 +106,24 @@ static float round_row(trivet_code_form form, float *restrict row, size_t stride
     return by.scale;
 }
 
+TRIVET_INLINE void finish_vector(const int32_t *restrict sums, float token_scale,
+                                 const float *restrict scales, const float *restrict bias,
+                                 trivet_dense_end end, float *restrict values) {
+    for (size_t at = 0; at < TRIVET_WIDTH; at++) {
+        const float value = trivet_dense_output(sums[at], token_scale, scales[at], bias[at]);
+        values[at] = end == TRIVET_DENSE_GELU  ? trivet_short_gelu(value)
+                     : end == TRIVET_DENSE_ADD ? value + values[at]
+                                               : value;
+    }
+}
+
 TRIVET_INLINE void finish_rows(const trivet_strip *strip, const trivet_strip_outputs *outputs,
                                trivet_dense_end end) {
-    const float *restrict scales = outputs->scales;
-    const float *restrict bias = outputs->bias;
-    const size_t rows = strip->rows;
-    for (size_t row = 0; row < rows; row++) {
-        const int32_t *sums = strip->sums[row];
+    for (size_t row = 0; row < strip->rows; row++) {
         const float token_scale = outputs->token_scales[row];
-        float *values = outputs->values + row * outputs->stride;
-        float results[TRIVET_STRIP];
-        for (size_t at = 0; at < TRIVET_STRIP; at++) {
-            const float value = trivet_dense_output(sums[at], token_scale, scales[at], bias[at]);
-            results[at] = end == TRIVET_DENSE_GELU  ? trivet_short_gelu(value)
-                          : end == TRIVET_DENSE_ADD ? value + values[at]
-                                                    : value;
-        }
         TRIVET_UNROLL for (size_t at = 0; at < TRIVET_STRIP; at += TRIVET_WIDTH)
-            trivet_store_floats(values + at, trivet_load(results + at));
+            finish_vector(strip->sums[row] + at, token_scale, outputs->scales + at,
+                          outputs->bias + at, end, outputs->values + row * outputs->stride + at);
     }
 }
 
