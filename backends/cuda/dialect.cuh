@@ -85,3 +85,74 @@ typedef unsigned long ulong;
 #define atomic_max atomicMax
 #define as_uint __float_as_uint  /* of a float only */
 #define as_float __uint_as_float /* of a uint only */
+
+/* Tensor cores, and copies to shared memory that pass no register. The stand-in has its own. */
+#ifndef TRIVET_STAND_IN
+
+TRIVET_INLINE void trivet_mma_16x8x32(int (&c)[4], const uint4 &a, uint b0, uint b1) {
+#if __CUDA_ARCH__ >= 800
+    asm("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
+        "{%0,%1,%2,%3};"
+        : "+r"(c[0]), "+r"(c[1]), "+r"(c[2]), "+r"(c[3])
+        : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b0), "r"(b1));
+#else
+    /* Turing's largest product is a quarter of that, with the same fragments. */
+    const auto quarter = [](int &low, int &high, uint left, uint right) {
+        asm("mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0,%1}, {%2}, {%3}, {%0,%1};"
+            : "+r"(low), "+r"(high)
+            : "r"(left), "r"(right));
+    };
+    quarter(c[0], c[1], a.x, b0);
+    quarter(c[2], c[3], a.y, b0);
+    quarter(c[0], c[1], a.z, b1);
+    quarter(c[2], c[3], a.w, b1);
+#endif
+}
+
+TRIVET_INLINE uint shared_address(const void *pointer) {
+    return (uint)__cvta_generic_to_shared(pointer);
+}
+
+/* Starts to copy 16 bytes. Turing has no such instruction, and copies them at once. */
+TRIVET_INLINE void trivet_copy_async(void *to, const void *from) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)), "l"(from)
+                 : "memory");
+#else
+    *(uint4 *)to = *(const uint4 *)from;
+#endif
+}
+
+TRIVET_INLINE void trivet_commit_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+/* Waits for all but the last PENDING of the thread's commits. */
+template <int PENDING> TRIVET_INLINE void trivet_await_commits() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_group %0;" ::"n"(PENDING) : "memory");
+#endif
+}
+
+/* Waits for all the thread's copies. */
+TRIVET_INLINE void trivet_await_copies() {
+    trivet_commit_copies();
+    trivet_await_commits<0>();
+}
+
+/* After a barrier, counts a work-group's task as done. Its writes are then visible to any group in
+ * which one thread has waited for that count, after a barrier there. */
+TRIVET_INLINE void trivet_count_done(uint *counter) {
+    asm volatile("fence.acq_rel.gpu;\nred.relaxed.gpu.global.add.u32 [%0], 1;" ::"l"(counter)
+                 : "memory");
+}
+
+TRIVET_INLINE void trivet_await_count(const uint *counter, uint least) {
+    uint count;
+    do asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(counter) : "memory");
+    while (count < least);
+}
+
+#endif

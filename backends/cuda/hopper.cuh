@@ -1,14 +1,5 @@
-/* Hopper's asynchronous copies, barriers and products. The tests' stand-in for CUDA has its own. */
+/* Hopper's barriers and asynchronous products. The tests' stand-in for CUDA has its own. */
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL) && !defined(TRIVET_STAND_IN)
-
-TRIVET_INLINE uint shared_address(const void *pointer) {
-    return (uint)__cvta_generic_to_shared(pointer);
-}
-
-TRIVET_INLINE void trivet_copy_async(void *to, const void *from) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)), "l"(from)
-                 : "memory");
-}
 
 /* A barrier in shared memory. Each of its phases ends after `arrivals` arrivals. */
 TRIVET_INLINE void trivet_mbarrier_init(ulong *mbarrier, uint arrivals) {
@@ -34,8 +25,6 @@ TRIVET_INLINE void trivet_mbarrier_await(ulong *mbarrier, uint parity) {
                  : "memory");
 }
 
-TRIVET_INLINE void trivet_await_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
-
 /* Lets the tensor cores see what was copied. */
 TRIVET_INLINE void trivet_show_copies() {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
@@ -58,7 +47,8 @@ TRIVET_INLINE ulong describe(const uint4 *start, uint slab_vectors) {
     EIGHT_SUMS(0), EIGHT_SUMS(8), EIGHT_SUMS(16), EIGHT_SUMS(24), EIGHT_SUMS(32), EIGHT_SUMS(40), \
         EIGHT_SUMS(48), EIGHT_SUMS(56)
 
-/* Begins the product of 64 queries and 128 rows over two chunks, into d or, if `adds`, onto it. */
+/* Begins the product of 64 rows of a and 128 of b over two chunks, into d or, if `adds`, onto it.
+ */
 TRIVET_INLINE void trivet_wgmma_64x128x32(int (&d)[64], const uint4 *a, uint a_slab_vectors,
                                           const uint4 *b, uint b_slab_vectors, uint adds) {
     asm volatile("{\n.reg .pred adds;\nsetp.ne.u32 adds, %66, 0;\n"

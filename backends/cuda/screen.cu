@@ -26,28 +26,6 @@ TRIVET_INLINE ulong code_word_at(const trivet_search_parameters p, uint query, u
     return (stride * QUERY_STRIDE + load * WARP + lane) * 4 + word % 2 * 2 + query / 8 % 2;
 }
 
-#ifndef TRIVET_STAND_IN
-TRIVET_INLINE void trivet_mma_16x8x32(int (&c)[4], const uint4 &a, uint b0, uint b1) {
-#if __CUDA_ARCH__ >= 800
-    asm("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
-        "{%0,%1,%2,%3};"
-        : "+r"(c[0]), "+r"(c[1]), "+r"(c[2]), "+r"(c[3])
-        : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b0), "r"(b1));
-#else
-    /* Turing's largest product is a quarter of that, with the same fragments. */
-    const auto quarter = [](int &low, int &high, uint queries, uint rows) {
-        asm("mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0,%1}, {%2}, {%3}, {%0,%1};"
-            : "+r"(low), "+r"(high)
-            : "r"(queries), "r"(rows));
-    };
-    quarter(c[0], c[1], a.x, b0);
-    quarter(c[2], c[3], a.y, b0);
-    quarter(c[0], c[1], a.z, b1);
-    quarter(c[2], c[3], a.w, b1);
-#endif
-}
-#endif
-
 /* The sums of one block of queries and one group of rows. */
 struct products {
     int slabs[GROUP_SLABS][4];

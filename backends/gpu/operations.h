@@ -5,7 +5,7 @@
 #include "backends/gpu/gpu.h"
 
 extern const trivet_backend_operation trivet_gpu_search, trivet_gpu_predict, trivet_gpu_cosine,
-    trivet_gpu_grid, trivet_gpu_probe;
+    trivet_gpu_encode, trivet_gpu_grid, trivet_gpu_probe;
 
 /* The value of `operations` in a GPU's trivet_backend. */
 #define TRIVET_GPU_OPERATIONS                                                                     \
@@ -13,6 +13,7 @@ extern const trivet_backend_operation trivet_gpu_search, trivet_gpu_predict, tri
         [TRIVET_OPERATION_SEARCH] = &trivet_gpu_search,                                           \
         [TRIVET_OPERATION_PREDICT] = &trivet_gpu_predict,                                         \
         [TRIVET_OPERATION_COSINE] = &trivet_gpu_cosine,                                           \
+        [TRIVET_OPERATION_ENCODE] = &trivet_gpu_encode,                                           \
         [TRIVET_OPERATION_GRID] = &trivet_gpu_grid, [TRIVET_OPERATION_PROBE] = &trivet_gpu_probe, \
     }
 

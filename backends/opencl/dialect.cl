@@ -45,6 +45,10 @@ typedef ulong uint64_t;
 #define make_uint4(x, y, z, w) ((uint4)(x, y, z, w))
 #define make_uint2(x, y) ((uint2)(x, y))
 
+/* CUDA's copies from global to shared memory, of one vector. Here they end at once. */
+#define trivet_copy_async(to, from) (*(to) = *(from))
+#define trivet_await_copies()
+
 /* NVIDIA's compiler takes PTX, and so has CUDA's shuffles. */
 #ifdef TRIVET_PTX
 #define TRIVET_WARP_IS_TEAM 1
@@ -57,8 +61,8 @@ TRIVET_INLINE uint trivet_swap_bits(uint value, uint distance) {
 }
 #endif
 
-/* sum + a . b, each word being four signed bytes. The host says which extension the device has,
- * since some compilers define the macros of them all. */
+/* sum + a . b modulo 2^32, each word being four signed bytes. The host says which extension the
+ * device has, since some compilers define the macros of them all. */
 TRIVET_INLINE int trivet_dot4(uint a, uint b, int sum) {
 #if defined(TRIVET_PTX)
     int result;
@@ -73,12 +77,12 @@ TRIVET_INLINE int trivet_dot4(uint a, uint b, int sum) {
     defined(__gfx1200__) || defined(__gfx1201__)
     return __builtin_amdgcn_sudot4(true, (int)a, true, (int)b, sum, false);
 #elif defined(TRIVET_KHRONOS_DOT4) && defined(__opencl_c_integer_dot_product_input_4x8bit_packed)
-    return sum + dot_4x8packed_ss_int(a, b);
+    return as_int(as_uint(sum) + dot_4x8packed_ss_int(a, b));
 #elif defined(TRIVET_ARM_DOT4)
 #pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable
-    return sum + arm_dot(as_char4(a), as_char4(b));
+    return as_int(as_uint(sum) + arm_dot(as_char4(a), as_char4(b)));
 #else
     const int4 products = convert_int4(as_char4(a)) * convert_int4(as_char4(b));
-    return sum + products.x + products.y + products.z + products.w;
+    return as_int(as_uint(sum) + products.x + products.y + products.z + products.w);
 #endif
 }

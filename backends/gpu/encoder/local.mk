@@ -1,1 +1,16 @@
-core_sources +=
+core_sources += \
+	backends/gpu/encoder/encode.c \
+	backends/gpu/encoder/encoder.h \
+	backends/gpu/encoder/kernels.c \
+	backends/gpu/encoder/parameters.h \
+	backends/gpu/encoder/steps.c \
+	backends/gpu/encoder/weights.c
+
+kernel_texts += \
+	backends/gpu/encoder/attention.cl \
+	backends/gpu/encoder/dense.cl \
+	backends/gpu/encoder/dense.cu \
+	backends/gpu/encoder/ends.cl \
+	backends/gpu/encoder/layers.cu \
+	backends/gpu/encoder/parameters.h \
+	backends/gpu/encoder/rows.cl

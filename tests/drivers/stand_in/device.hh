@@ -132,9 +132,53 @@ inline void trivet_mma_16x8x32(int (&c)[4], const uint4 &a, unsigned b0, unsigne
     stand_in::sync_warp(~0U, stand_in::mma_step, &own);
 }
 
-/* Hopper's asynchronous copies and products, done at once. */
-inline void trivet_copy_async(void *to, const void *from) { *(uint4 *)to = *(const uint4 *)from; }
-inline void trivet_await_copies() {}
+/* An asynchronous copy ends as late as it may, and spoils its target from the start. */
+namespace stand_in {
+
+constexpr unsigned MOST_COPIES = 64;
+
+static struct copy_queue {
+    struct {
+        uint4 *to;
+        const uint4 *from;
+        unsigned commit;
+    } copies[MOST_COPIES];
+    unsigned begun, ended, commits;
+} copy_queues[STAND_IN_MOST_THREADS];
+
+inline void end_copy(copy_queue &own) {
+    const auto &copy = own.copies[own.ended++ % MOST_COPIES];
+    *copy.to = *copy.from;
+}
+
+} // namespace stand_in
+
+inline void trivet_copy_async(void *to, const void *from) {
+    auto &own = stand_in::copy_queues[threadIdx.x];
+    if (own.begun - own.ended == stand_in::MOST_COPIES) stand_in::end_copy(own);
+    own.copies[own.begun++ % stand_in::MOST_COPIES] = {(uint4 *)to, (const uint4 *)from,
+                                                       own.commits};
+    *(uint4 *)to = {~0U, ~0U, ~0U, ~0U};
+}
+inline void trivet_commit_copies() { stand_in::copy_queues[threadIdx.x].commits++; }
+template <int PENDING> inline void trivet_await_commits() {
+    auto &own = stand_in::copy_queues[threadIdx.x];
+    while (own.ended != own.begun &&
+           own.commits - own.copies[own.ended % stand_in::MOST_COPIES].commit > PENDING)
+        stand_in::end_copy(own);
+}
+inline void trivet_await_copies() {
+    trivet_commit_copies();
+    trivet_await_commits<0>();
+}
+
+/* One block runs at a time, so it would wait for ever for a count that has not been reached. */
+inline void trivet_count_done(unsigned *counter) { ++*counter; }
+inline void trivet_await_count(const unsigned *counter, unsigned least) {
+    if (*counter < least) __builtin_trap();
+}
+
+/* Hopper's asynchronous products, done at once. */
 inline void trivet_show_copies() {}
 inline void trivet_give_registers() {}
 inline void trivet_take_registers() {}
@@ -148,7 +192,10 @@ inline void trivet_mbarrier_init(unsigned long *mbarrier, unsigned arrivals) {
     *mbarrier = (unsigned long)arrivals << 32;
 }
 inline void trivet_mbarrier_arrive(unsigned long *mbarrier) { ++*mbarrier; }
-inline void trivet_mbarrier_arrive_after_copies(unsigned long *mbarrier) { ++*mbarrier; }
+inline void trivet_mbarrier_arrive_after_copies(unsigned long *mbarrier) {
+    trivet_await_copies();
+    ++*mbarrier;
+}
 inline void trivet_mbarrier_await(unsigned long *mbarrier, unsigned parity) {
     while ((unsigned)*mbarrier / (*mbarrier >> 32) % 2 == parity) {
         stand_in::ready.append(stand_in::current, stand_in::current);

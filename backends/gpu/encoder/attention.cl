@@ -1,0 +1,202 @@
+/* Attention for many tokens. It comes after rows.cl.
+ *
+ * A thread keeps whole queries and their results in registers, two of each if heads are narrow.
+ * Keys and values pass through shared memory, 16 at a time. A work-group is one team, and is
+ * divided into squads, each with one tile of queries and one head. There is a work-group for each
+ * tile and each SQUADS heads. Those of adjacent tiles of a text trade heads for tiles, so that
+ * their squads share keys: in a long text, a work-group has SQUADS tiles of one head. */
+
+#define SQUAD_THREADS (TRIVET_LANES / SQUADS)
+#define THREAD_QUERIES (TRIVET_QUERY_TILE / SQUAD_THREADS)
+#define HEAD_VECTORS (HEAD_STRIDE / 4)
+#define PROJECTED_VECTORS (PROJECTED_STRIDE / 4)
+/* Padded, so that neither adjacent rows nor adjacent slots start in the same bank. */
+#define ROW_VECTORS (HEAD_VECTORS + 1)
+#define SLOT_VECTORS (TRIVET_KEY_BLOCK * ROW_VECTORS + 1)
+#define SLOT_COPIES (TRIVET_KEY_BLOCK * HEAD_VECTORS / TRIVET_LANES) /* of a thread */
+
+TRIVET_INLINE float add_products(float score, float4 query, float4 key) {
+    score = trivet_fma(query.y, key.y, trivet_fma(query.x, key.x, score));
+    return trivet_fma(query.w, key.w, trivet_fma(query.z, key.z, score));
+}
+
+TRIVET_INLINE float4 four_of(float value) { return make_float4(value, value, value, value); }
+
+TRIVET_INLINE float4 scale4(float4 a, float factor) {
+    return make_float4(a.x * factor, a.y * factor, a.z * factor, a.w * factor);
+}
+
+/* What a key's score starts from. */
+TRIVET_INLINE float distance_bias(ENCODER_ARGUMENTS, uint head, uint query, uint key) {
+    if (!p.distance_origin) return 0.0F;
+    return AT(const float, resident,
+              p.distance_bias)[(2 * head + 1) * p.distance_origin + query - key];
+}
+
+/* Starts to copy 16 rows of a head. The text's last row stands in for those past it. */
+TRIVET_INLINE void fill_slot(__local float4 *slot, __global const float4 *head, uint first,
+                             uint length) {
+    TRIVET_UNROLL
+    for (uint at = 0; at < SLOT_COPIES; at++) {
+        const uint row = (at * TRIVET_LANES + LANE) / HEAD_VECTORS;
+        const uint vector = (at * TRIVET_LANES + LANE) % HEAD_VECTORS;
+        trivet_copy_async(slot + row * ROW_VECTORS + vector,
+                          head + min(first + row, length - 1) * PROJECTED_VECTORS + vector);
+    }
+}
+
+/* Replaces the slots' contents by a block of keys, or of values, of `count` heads. */
+TRIVET_INLINE void stage_block(__local float4 *slots, __global const float4 *heads, uint count,
+                               uint first, uint length) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    TRIVET_UNROLL_BY(1)
+    for (uint slot = 0; slot < count; slot++)
+        fill_slot(slots + slot * SLOT_VECTORS, heads + slot * HEAD_VECTORS, first, length);
+    trivet_await_copies();
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+#undef TRIVET_GROUPS_PER_UNIT
+#define TRIVET_GROUPS_PER_UNIT (HEAD_STRIDE <= 64 ? 12 : 0)
+
+ENCODER_KERNEL(encode_attend, TRIVET_LANES) {
+    TRIVET_SHARED float4 slots[SQUADS * SLOT_VECTORS];
+    TRIVET_SHARED float4 scores[TRIVET_KEY_BLOCK / 4][THREAD_QUERIES][TRIVET_LANES];
+    const trivet_query_tile tile = AT(trivet_query_tile, scratch, p.tables)[GROUP_IN_TURN(1)];
+    const uint text_tiles = (tile.length + TRIVET_QUERY_TILE - 1) / TRIVET_QUERY_TILE;
+    /* The work-group has 2^sharing tiles, which is as many as the text has left. */
+    const uint sharing = min(31 - (uint)clz(text_tiles ^ tile.index), (uint)SQUADS / 2);
+    const uint tile_mask = (1U << sharing) - 1;
+    const uint first_query = (tile.index & ~tile_mask) * TRIVET_QUERY_TILE;
+    const uint first_head =
+        get_group_id(0) * SQUADS + (tile.index & tile_mask) * (SQUADS >> sharing);
+    if (first_head >= p.heads) return;
+    const uint heads = min((uint)SQUADS >> sharing, p.heads - first_head);
+    __global float4 *text =
+        AT(float4, scratch, p.wide) + tile.start * PROJECTED_VECTORS + first_head * HEAD_VECTORS;
+
+    /* Squads that have no head repeat the work of others. */
+    const uint squads = heads << sharing;
+    const uint squad = min(LANE / SQUAD_THREADS, squads - 1);
+    const uint own_query =
+        first_query + (squad & tile_mask) * TRIVET_QUERY_TILE + LANE % SQUAD_THREADS;
+    __local float4 *own_rows = slots + squad * SLOT_VECTORS + LANE % SQUAD_THREADS * ROW_VECTORS;
+    const __local float4 *block = slots + (squad >> sharing) * SLOT_VECTORS;
+
+    TRIVET_UNROLL_BY(1)
+    for (uint slot = 0; slot < squads; slot++)
+        fill_slot(slots + slot * SLOT_VECTORS, text + (slot >> sharing) * HEAD_VECTORS,
+                  first_query + (slot & tile_mask) * TRIVET_QUERY_TILE, tile.length);
+    trivet_await_copies();
+    barrier(CLK_LOCAL_MEM_FENCE);
+    float4 queries[THREAD_QUERIES][HEAD_VECTORS];
+    float4 results[THREAD_QUERIES][HEAD_VECTORS];
+    float largest[THREAD_QUERIES];
+    float totals[THREAD_QUERIES];
+    TRIVET_UNROLL
+    for (uint query = 0; query < THREAD_QUERIES; query++) {
+        largest[query] = TRIVET_NO_SCORE;
+        totals[query] = 0.0F;
+        TRIVET_UNROLL
+        for (uint at = 0; at < HEAD_VECTORS; at++) {
+            queries[query][at] = own_rows[query * SQUAD_THREADS * ROW_VECTORS + at];
+            results[query][at] = four_of(0.0F);
+        }
+    }
+
+    for (uint first = 0; first < tile.length; first += TRIVET_KEY_BLOCK) {
+        const uint keys = min(tile.length - first, (uint)TRIVET_KEY_BLOCK);
+        stage_block(slots, text + HEADS_STRIDE / 4, heads, first, tile.length);
+        float before[THREAD_QUERIES];
+        TRIVET_UNROLL
+        for (uint query = 0; query < THREAD_QUERIES; query++) before[query] = largest[query];
+        /* Keys past the last repeat it, and so leave the largest score as it is. */
+        TRIVET_UNROLL_BY(1)
+        for (uint key = 0; key < keys; key += 4) {
+            float sums[THREAD_QUERIES][4];
+            TRIVET_UNROLL
+            for (uint at = 0; at < 4 * THREAD_QUERIES; at++) sums[at / 4][at % 4] = 0.0F;
+            if (p.distance_origin) {
+                TRIVET_UNROLL
+                for (uint at = 0; at < 4 * THREAD_QUERIES; at++)
+                    sums[at / 4][at % 4] = distance_bias(
+                        ENCODER_CONTEXT, first_head + (squad >> sharing),
+                        own_query + at / 4 * SQUAD_THREADS, first + min(key + at % 4, keys - 1));
+            }
+            TRIVET_UNROLL
+            for (uint at = 0; at < 4 * HEAD_VECTORS; at++) {
+                const float4 four = block[(key + at % 4) * ROW_VECTORS + at / 4];
+                TRIVET_UNROLL
+                for (uint query = 0; query < THREAD_QUERIES; query++)
+                    sums[query][at % 4] =
+                        add_products(sums[query][at % 4], queries[query][at / 4], four);
+            }
+            TRIVET_UNROLL
+            for (uint query = 0; query < THREAD_QUERIES; query++) {
+                const float *own = sums[query];
+                largest[query] = max(max(max(own[0], own[1]), max(own[2], own[3])), largest[query]);
+                scores[key / 4][query][LANE] = make_float4(own[0], own[1], own[2], own[3]);
+            }
+        }
+
+        stage_block(slots, text + 2 * HEADS_STRIDE / 4, heads, first, tile.length);
+        TRIVET_UNROLL
+        for (uint query = 0; query < THREAD_QUERIES; query++) {
+            const float factor = trivet_short_exp2(before[query] - largest[query]);
+            totals[query] *= factor;
+            TRIVET_UNROLL
+            for (uint at = 0; at < HEAD_VECTORS; at++)
+                results[query][at] = scale4(results[query][at], factor);
+        }
+        TRIVET_UNROLL_BY(1)
+        for (uint key = 0; key < keys; key += 4) {
+            float weights[THREAD_QUERIES][4];
+            TRIVET_UNROLL
+            for (uint query = 0; query < THREAD_QUERIES; query++) {
+                const float4 four = scores[key / 4][query][LANE];
+                const float own[4] = {four.x, four.y, four.z, four.w};
+                TRIVET_UNROLL
+                for (uint at = 0; at < 4; at++) {
+                    const float weight = trivet_short_exp2(own[at] - largest[query]);
+                    totals[query] += weights[query][at] = key + at < keys ? weight : 0.0F;
+                }
+            }
+            TRIVET_UNROLL
+            for (uint at = 0; at < 4 * HEAD_VECTORS; at++) {
+                const uint vector = at % HEAD_VECTORS;
+                const float4 four = block[(key + at / HEAD_VECTORS) * ROW_VECTORS + vector];
+                TRIVET_UNROLL
+                for (uint query = 0; query < THREAD_QUERIES; query++)
+                    results[query][vector] = fma4(four_of(weights[query][at / HEAD_VECTORS]), four,
+                                                  results[query][vector]);
+            }
+        }
+    }
+
+    barrier(CLK_LOCAL_MEM_FENCE);
+    TRIVET_UNROLL
+    for (uint query = 0; query < THREAD_QUERIES; query++) {
+        const float inverse = trivet_divide(1.0F, totals[query]);
+        TRIVET_UNROLL
+        for (uint at = 0; at < HEAD_VECTORS; at++)
+            if (LANE / SQUAD_THREADS < squads)
+                own_rows[query * SQUAD_THREADS * ROW_VECTORS + at] =
+                    scale4(results[query][at], inverse);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    TRIVET_UNROLL_BY(1)
+    for (uint slot = 0; slot < squads; slot++) {
+        TRIVET_UNROLL
+        for (uint at = 0; at < SLOT_COPIES; at++) {
+            const uint row = (at * TRIVET_LANES + LANE) / HEAD_VECTORS;
+            const uint vector = (at * TRIVET_LANES + LANE) % HEAD_VECTORS;
+            const uint query = first_query + (slot & tile_mask) * TRIVET_QUERY_TILE + row;
+            if (query < tile.length)
+                text[query * PROJECTED_VECTORS + (slot >> sharing) * HEAD_VECTORS + vector] =
+                    slots[slot * SLOT_VECTORS + row * ROW_VECTORS + vector];
+        }
+    }
+}
+
+#undef TRIVET_GROUPS_PER_UNIT
+#define TRIVET_GROUPS_PER_UNIT 0

@@ -1,0 +1,227 @@
+/* Dense steps for many tokens, on tensor cores. It comes after rows.cl and hopper.cuh.
+ *
+ * A work-group multiplies a tile of tokens by a tile of weights. Their blocks pass through a ring
+ * of STAGES stages in shared memory. Two work-groups share a multiprocessor where they fit, so that
+ * one multiplies while the other waits for memory or stores its results.
+ *
+ * Warp w has 16 tokens from 16 w. Its lane 4 g + t gets tokens g and g + 8, and in each 16 outputs
+ * the four from 4 t. */
+
+#define STAGE_VECTORS (2 * TRIVET_TILE_VECTORS)
+#define QUADS (TRIVET_CODE_TILE / 16) /* of a lane's outputs */
+#define SLABS (TRIVET_CODE_TILE / 8)
+
+/* On Hopper this only starts the products. */
+TRIVET_INLINE void multiply_stage(int (&sums)[64], const uint4 *stage) {
+    const uint4 *weights = stage + TRIVET_TILE_VECTORS;
+#if WARP_GROUPS
+    /* The shuffle tells the compiler that a warp's threads all have the same address. */
+    const uint4 *tokens = stage + __shfl_sync(~0U, threadIdx.x / 128, 0) * TRIVET_TILE_VECTORS / 2;
+    trivet_pin_sums(sums);
+    trivet_begin_products();
+#pragma unroll
+    for (uint chunk = 0; chunk < TRIVET_BLOCK_CHUNKS; chunk += 2)
+        trivet_wgmma_64x128x32(sums, tokens + chunk * 8, TRIVET_SLAB_VECTORS, weights + chunk * 8,
+                               TRIVET_SLAB_VECTORS, 1);
+    trivet_commit_products();
+#else
+    /* A slab's chunk is 32 words, which are the lanes' fragments in order. */
+    const uint4 *tokens = stage + TEAM * 2 * TRIVET_SLAB_VECTORS;
+    const auto fragment = [](const uint4 *tile, uint slab, uint chunk) {
+        return ((const uint *)(tile + slab * TRIVET_SLAB_VECTORS + chunk * 8))[LANE];
+    };
+#pragma unroll 1
+    for (uint chunk = 0; chunk < TRIVET_BLOCK_CHUNKS; chunk += 2) {
+        const uint4 a = make_uint4(fragment(tokens, 0, chunk), fragment(tokens, 1, chunk),
+                                   fragment(tokens, 0, chunk + 1), fragment(tokens, 1, chunk + 1));
+#pragma unroll
+        for (uint slab = 0; slab < SLABS; slab++)
+            trivet_mma_16x8x32((int(&)[4])sums[4 * slab], a, fragment(weights, slab, chunk),
+                               fragment(weights, slab, chunk + 1));
+    }
+#endif
+}
+
+TRIVET_INLINE void multiply_tiles(ENCODER_ARGUMENTS, int (&sums)[64]) {
+    TRIVET_DYNAMIC_SHARED(uint4, ring);
+    const uint blocks = p.dense.inputs / TRIVET_CODE_TILE;
+    const uint plane = blocks * TRIVET_TILE_VECTORS;
+    const uint4 *tokens =
+        token_codes(ENCODER_CONTEXT) + GROUP_IN_TURN(1) * PLANES * plane + threadIdx.x;
+    const uint4 *weights =
+        weight_codes(resident, p.dense) + blockIdx.x * PLANES * plane + threadIdx.x;
+
+    /* Every call commits, with or without copies, so that a wait always counts the same. */
+    uint coming_round = 0, coming = 0;
+    const auto fetch = [&](uint stage) {
+        if (coming_round < ROUNDS) {
+            uint4 *to = ring + stage * STAGE_VECTORS + threadIdx.x;
+            const uint4 *token_tile = tokens + (coming_round / 2 * plane + coming);
+            const uint4 *weight_tile = weights + (coming_round % 2 * plane + coming);
+#pragma unroll
+            for (uint at = 0; at < TRIVET_TILE_VECTORS; at += DENSE_THREADS) {
+                trivet_copy_async(to + at, token_tile + at);
+                trivet_copy_async(to + TRIVET_TILE_VECTORS + at, weight_tile + at);
+            }
+            coming += TRIVET_TILE_VECTORS;
+            if (coming == plane) coming = 0, coming_round++;
+        }
+        trivet_commit_copies();
+    };
+#pragma unroll
+    for (uint stage = 0; stage < STAGES - 1; stage++) fetch(stage);
+
+    uint stage = 0, spare = STAGES - 1;
+#pragma unroll 1
+    for (uint round = 0; round < ROUNDS; round++) {
+        if (round % 2) {
+#pragma unroll
+            for (int &sum : sums) sum = shifted(sum);
+        }
+#pragma unroll 1
+        for (uint block = 0; block < blocks; block++) {
+            trivet_await_commits<STAGES - 2>();
+            /* After the barrier, this stage is whole, and every warp has done with the spare one.
+             */
+#if WARP_GROUPS
+            trivet_show_copies();
+            __syncthreads();
+            multiply_stage(sums, ring + stage * STAGE_VECTORS);
+            fetch(spare);
+            trivet_await_products<0>();
+            trivet_pin_sums(sums);
+#else
+            __syncthreads();
+            fetch(spare);
+            multiply_stage(sums, ring + stage * STAGE_VECTORS);
+#endif
+            spare = stage;
+            stage = stage + 1 == STAGES ? 0 : stage + 1;
+        }
+    }
+}
+
+TRIVET_INLINE uint lane_token(const trivet_encoder_parameters &p, uint upper) {
+    return GROUP_IN_TURN(1) * TRIVET_CODE_TILE + TEAM * 16 + upper * 8 + LANE / 4;
+}
+
+TRIVET_INLINE uint lane_output() { return blockIdx.x * TRIVET_CODE_TILE + LANE % 4 * 4; }
+
+/* Computes the tile, and passes each of the lane's quads of outputs to take(upper, quad, values).
+ */
+template <bool GELU, class Take> TRIVET_INLINE void compute_tile(ENCODER_ARGUMENTS, Take take) {
+    const float token_scales[2] = {token_scale(ENCODER_CONTEXT, lane_token(p, 0)),
+                                   token_scale(ENCODER_CONTEXT, lane_token(p, 1))};
+    int sums[64] = {};
+    multiply_tiles(ENCODER_CONTEXT, sums);
+    const float *numbers = AT(const float, resident, p.dense.weights) + lane_output();
+#pragma unroll
+    for (uint quad = 0; quad < QUADS; quad++) {
+        const float4 four_scales = *(const float4 *)(numbers + 16 * quad);
+        const float4 four_biases = *(const float4 *)(numbers + p.dense.outputs + 16 * quad);
+        const float scales[4] = {four_scales.x, four_scales.y, four_scales.z, four_scales.w};
+        const float biases[4] = {four_biases.x, four_biases.y, four_biases.z, four_biases.w};
+#pragma unroll
+        for (uint upper = 0; upper < 2; upper++) {
+            float values[4];
+#pragma unroll
+            for (uint at = 0; at < 4; at++) {
+                values[at] = trivet_dense_output(sums[8 * quad + at / 2 * 4 + upper * 2 + at % 2],
+                                                 token_scales[upper], scales[at], biases[at]);
+                if (GELU) values[at] = trivet_short_gelu(values[at]);
+            }
+            take(upper, quad, values);
+        }
+    }
+}
+
+template <bool GELU> TRIVET_INLINE void store_tile(ENCODER_ARGUMENTS) {
+    float *results = results_of(ENCODER_CONTEXT, p.step) + lane_output();
+    compute_tile<GELU>(ENCODER_CONTEXT, [&](uint upper, uint quad, const float(&values)[4]) {
+        *(float4 *)(results + lane_token(p, upper) * p.dense.outputs + 16 * quad) =
+            make_float4(values[0], values[1], values[2], values[3]);
+    });
+}
+
+#undef TRIVET_GROUPS_PER_UNIT
+#define TRIVET_GROUPS_PER_UNIT 2
+
+ENCODER_KERNEL(encode_dense, DENSE_THREADS) { store_tile<false>(ENCODER_CONTEXT); }
+
+#if !EXPAND_ROUNDS
+ENCODER_KERNEL(encode_expand, DENSE_THREADS) { store_tile<true>(ENCODER_CONTEXT); }
+#else
+TRIVET_INLINE float quad_largest(float value) {
+    value = fmaxf(value, swap_lanes(value, 1));
+    return fmaxf(value, swap_lanes(value, 2));
+}
+
+/* int8's products take less time than their results would take to reach memory and come back. So
+ * this runs twice: first it measures the turned results, and then it writes only their codes. */
+ENCODER_KERNEL(encode_expand, DENSE_THREADS) {
+    float *largest = AT(float, scratch, p.largest);
+    const uint padded_tokens = gridDim.y * TRIVET_CODE_TILE;
+    float measured[2] = {};
+#pragma unroll
+    for (uint at = 0; at < INNER_STRIDE / TRIVET_CODE_TILE; at += 4) {
+        const uint tile = min(at + LANE % 4, INNER_STRIDE / TRIVET_CODE_TILE - 1);
+#pragma unroll
+        for (uint upper = 0; upper < 2; upper++)
+            if (!p.measures)
+                measured[upper] =
+                    fmaxf(measured[upper], largest[tile * padded_tokens + lane_token(p, upper)]);
+    }
+
+    float turned[2][QUADS][4];
+    compute_tile<true>(ENCODER_CONTEXT, [&](uint upper, uint quad, const float(&values)[4]) {
+        float(&own)[4] = turned[upper][quad];
+        const uint signs = trivet_turn_signs(quad / 2) >> LANE % 4 * 4;
+#pragma unroll
+        for (uint at = 0; at < 4; at++)
+            own[at] = negate_by(values[at], signs >> (quad % 2 * 16 + at));
+        butterflies_of_four(own);
+#pragma unroll
+        for (float &value : own) value = lane_butterfly(lane_butterfly(value, 1), 2);
+    });
+
+#pragma unroll
+    for (uint upper = 0; upper < 2; upper++) {
+        float(&own)[QUADS][4] = turned[upper];
+#pragma unroll
+        for (uint distance = 1; distance < QUADS; distance *= 2) {
+#pragma unroll
+            for (uint at = 0; at < 4 * QUADS; at++)
+                if (!(at / 4 & distance))
+                    butterfly(&own[at / 4][at % 4], &own[at / 4 + distance][at % 4]);
+        }
+        const uint token = lane_token(p, upper);
+        if (p.measures) {
+            float top = 0.0F;
+#pragma unroll
+            for (uint at = 0; at < 4 * QUADS; at++)
+                top = fmaxf(top, trivet_absolute(own[at / 4][at % 4]));
+            top = quad_largest(top);
+            if (LANE % 4 == 0) largest[blockIdx.x * padded_tokens + token] = top;
+            continue;
+        }
+        const trivet_rounding rounding = trivet_int8_rounding(quad_largest(measured[upper]));
+        if (blockIdx.x == 0 && LANE % 4 == 0)
+            AT(float, scratch, p.inner_scales)[token] = rounding.scale;
+        /* In the order of codes, the lane's even quads are chunk t, and its odd ones chunk 4 + t.
+         */
+        uint4 *codes = AT(uint4, scratch, p.inner_codes) + trivet_row_vector(token, gridDim.x) +
+                       trivet_chunk_vector(blockIdx.x * TRIVET_BLOCK_CHUNKS + LANE % 4);
+#pragma unroll
+        for (uint odd = 0; odd < 2; odd++) {
+            const auto word = [&](uint at) {
+                return code_word(own[odd][at], own[odd + 2][at], own[odd + 4][at], own[odd + 6][at],
+                                 rounding.factor, false);
+            };
+            codes[trivet_chunk_vector(4 * odd)] = make_uint4(word(0), word(1), word(2), word(3));
+        }
+    }
+}
+#endif
+
+#undef TRIVET_GROUPS_PER_UNIT
+#define TRIVET_GROUPS_PER_UNIT 0

@@ -1,0 +1,162 @@
+/* Lays out a piece's scratch, and launches its kernels. */
+#include "backends/gpu/encoder/encoder.h"
+
+#include "runtime/base/support.h"
+
+enum {
+    /* Up to this many tokens for each compute unit, the kernels for few are faster. */
+    FEW_UNIT_TOKENS = 6,
+    /* Of a task of layers.cu. More units than it has warps would wait for their weights. */
+    TASK_UNITS = 16,
+    UNIT_BYTES = 4096
+};
+
+size_t trivet_gpu_encoder_place(const trivet_gpu_encoder *encoder, const trivet_network *network,
+                                trivet_encoder_parameters *parameters) {
+    trivet_encoder_parameters *p = parameters;
+    const size_t tokens = trivet_round_up(p->tokens, encoder->dense.tokens);
+    const size_t code_tokens = trivet_round_up(p->tokens, TRIVET_CODE_TILE);
+    const size_t column_bytes = tokens * sizeof(float);
+    const size_t inner = network->inner_stride;
+    const size_t coded = trivet_max(trivet_max(network->stride, network->heads_stride),
+                                    encoder->round_inner ? inner : 0);
+    size_t end = 0;
+    p->counters = (uint32_t)trivet_place(&end, 2 * sizeof(uint32_t) * TRIVET_COUNTER_WORDS);
+    p->tables = (uint32_t)trivet_place(&end, p->table_words * sizeof(uint32_t));
+    p->product = (uint32_t)trivet_place(&end, network->stride * column_bytes);
+    p->even_x = p->odd_x = (uint32_t)trivet_place(&end, network->stride * column_bytes);
+    p->wide =
+        (uint32_t)trivet_place(&end, trivet_max(3 * network->heads_stride, inner) * column_bytes);
+    p->scales = p->inner_scales = (uint32_t)trivet_place(&end, column_bytes);
+    /* layers.cu keeps its codes in shared memory, and a second x here. */
+    const size_t spare_bytes = encoder->layers ? network->stride * column_bytes : 0;
+    p->codes = p->inner_codes = (uint32_t)trivet_place(
+        &end, trivet_max(encoder->planes * coded * code_tokens, spare_bytes));
+    if (!encoder->round_inner) {
+        /* Only bytes are written where there is room for floats. */
+        p->inner_codes = p->wide;
+        p->inner_scales = p->inner_codes + (uint32_t)(inner * tokens);
+        p->largest = p->inner_scales + (uint32_t)column_bytes;
+    }
+    return end;
+}
+
+typedef struct sequence {
+    const trivet_gpu_piece *piece;
+    const trivet_gpu_encoder *encoder;
+    trivet_layers_parameters all;
+    const trivet_dense_kernel *dense, *expand;
+    trivet_error *error;
+} sequence;
+
+static trivet_status launch(sequence *self, trivet_gpu_kernel *kernel, size_t across, size_t down) {
+    const bool takes_all = kernel == self->encoder->layers;
+    const trivet_gpu_launch launch = {.kernel = kernel,
+                                      .groups = {across, down},
+                                      .resident = self->encoder->weights,
+                                      .parameters = &self->all,
+                                      .parameter_bytes =
+                                          takes_all ? sizeof self->all : sizeof self->all.shared};
+    self->all.shared.reversed ^= 1;
+    return trivet_gpu_run(self->piece, &launch, self->error);
+}
+
+static trivet_status launch_rows(sequence *self, trivet_gpu_kernel *kernel) {
+    const size_t tokens = trivet_round_up(self->all.shared.tokens, self->dense->tokens);
+    return launch(self, kernel, tokens / self->encoder->teams, 1);
+}
+
+static trivet_status launch_dense(sequence *self, const trivet_dense_kernel *dense) {
+    trivet_encoder_parameters *p = &self->all.shared;
+    p->dense = self->all.dense[p->step % TRIVET_DENSE_STEPS];
+    p->dense.weights += p->step / TRIVET_DENSE_STEPS * self->all.layer_bytes;
+    return launch(self, dense->kernel, p->dense.outputs / dense->outputs,
+                  trivet_divide_up(p->tokens, dense->tokens));
+}
+
+static trivet_status run_attention(sequence *self) {
+    const trivet_gpu_encoder *encoder = self->encoder;
+    trivet_encoder_parameters *p = &self->all.shared;
+    TRIVET_TRY(launch_rows(self, encoder->norm));
+    TRIVET_TRY(launch_dense(self, self->dense));
+    p->step++;
+    TRIVET_TRY(
+        launch(self, encoder->attend, trivet_divide_up(p->heads, encoder->squads), p->tiles));
+    TRIVET_TRY(launch_rows(self, encoder->round_heads));
+    TRIVET_TRY(launch_dense(self, self->dense));
+    p->step++;
+    return TRIVET_OK;
+}
+
+static trivet_status run_feed_forward(sequence *self) {
+    const trivet_gpu_encoder *encoder = self->encoder;
+    trivet_encoder_parameters *p = &self->all.shared;
+    TRIVET_TRY(launch_rows(self, encoder->norm));
+    p->measures = true;
+    TRIVET_TRY(launch_dense(self, self->expand));
+    p->measures = false;
+    TRIVET_TRY(encoder->round_inner ? launch_rows(self, encoder->round_inner)
+                                    : launch_dense(self, self->expand));
+    p->step++;
+    TRIVET_TRY(launch_dense(self, self->dense));
+    p->step++;
+    return TRIVET_OK;
+}
+
+/* The least outputs that give each warp a unit, or more if the tasks would not all run at once. */
+static size_t task_outputs(const sequence *self, size_t step, size_t token_tiles, size_t units) {
+    const trivet_dense_step *dense = &self->all.dense[step];
+    const size_t planes = self->encoder->planes;
+    const bool turns = step == TRIVET_EXPAND && planes == 1;
+    size_t outputs = turns ? TRIVET_CODE_TILE : UNIT_BYTES / TRIVET_CODE_TILE / planes;
+    while (outputs < TRIVET_TASK_OUTPUTS &&
+           (2 * outputs * dense->inputs * planes <= (size_t)TASK_UNITS * UNIT_BYTES ||
+            token_tiles * trivet_divide_up(dense->outputs, outputs) > units))
+        outputs *= 2;
+    return outputs;
+}
+
+static trivet_status run_layers_at_once(sequence *self) {
+    trivet_layers_parameters *all = &self->all;
+    trivet_encoder_parameters *p = &all->shared;
+    const size_t units = trivet_gpu_limits_of(self->piece->gpu)->compute_units;
+    /* Rounding half as many tokens takes half as long, which pays while there are idle units. */
+    all->task_tokens = TRIVET_TASK_TOKENS / (2 * (size_t)p->tokens <= units ? 2 : 1);
+    const size_t token_tiles = trivet_divide_up(p->tokens, all->task_tokens);
+    size_t phase = 0;
+    for (size_t step = 0; step < TRIVET_DENSE_STEPS; step++, phase++) {
+        all->task_outputs[step] = (uint32_t)task_outputs(self, step, token_tiles, units);
+        const size_t tasks =
+            token_tiles * trivet_divide_up(all->dense[step].outputs, all->task_outputs[step]);
+        all->starts[phase + 1] = all->starts[phase] + (uint32_t)tasks;
+        if (step != TRIVET_PROJECT) continue;
+        phase++;
+        all->starts[phase + 1] =
+            all->starts[phase] + p->tiles * (uint32_t)trivet_divide_up(p->heads, TRIVET_TASK_HEADS);
+    }
+    p->odd_x = p->codes;
+    p->step = all->layers * TRIVET_DENSE_STEPS;
+    return launch(self, self->encoder->layers, trivet_min(all->starts[phase], units), 1);
+}
+
+trivet_status trivet_gpu_encoder_run(const trivet_gpu_piece *piece,
+                                     const trivet_encoder_parameters *parameters,
+                                     trivet_error *error) {
+    const trivet_gpu_encoder *encoder = piece->replica;
+    const trivet_kernel_choice choice = ((const trivet_encode_job *)piece->job)->kernels;
+    const size_t few = FEW_UNIT_TOKENS * trivet_gpu_limits_of(piece->gpu)->compute_units;
+    const bool has_few = choice == TRIVET_KERNELS_FASTEST ? parameters->tokens <= few
+                                                          : choice == TRIVET_KERNELS_FOR_FEW;
+    sequence self = {piece, encoder, encoder->parameters, &encoder->dense, &encoder->expand, error};
+    trivet_encoder_parameters *p = &self.all.shared;
+    *p = *parameters;
+    if (has_few && encoder->dense_few.kernel) self.dense = self.expand = &encoder->dense_few;
+
+    TRIVET_TRY(launch(&self, encoder->embed, trivet_divide_up(p->tokens, encoder->teams), 1));
+    if (has_few && encoder->layers) TRIVET_TRY(run_layers_at_once(&self));
+    while (p->step < self.all.layers * TRIVET_DENSE_STEPS) {
+        TRIVET_TRY(run_attention(&self));
+        TRIVET_TRY(run_feed_forward(&self));
+    }
+    return launch(&self, encoder->pool, p->texts, 1);
+}
