@@ -80,6 +80,7 @@ include backends/gpu/encoder/local.mk
 include formats/local.mk
 include formats/encoders/local.mk
 include cli/local.mk
+include cli/hub/local.mk
 include cli/report/local.mk
 include cli/bench/local.mk
 include mpi/local.mk

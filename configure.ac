@@ -45,6 +45,7 @@ PKG_CHECK_MODULES([LIBEVENT], [libevent >= 2.1], [orchestrator=yes],
     [orchestrator="no: it needs libevent-dev"])
 AM_CONDITIONAL([HAVE_LIBEVENT], [test "$orchestrator" = yes])
 
+TRIVET_FIND_CURL
 TRIVET_FIND_CUDA
 TRIVET_FIND_OPENCL
 TRIVET_FIND_MPI
@@ -60,6 +61,7 @@ AC_MSG_NOTICE([
     OpenCL backend  $opencl_summary
     CPU backend     yes
     trivet-mpi      $mpi_summary
+    Fetching models $curl_summary
     Libraries       shared: $enable_shared, static: $enable_static
     Tests           $tests
     Example daemon  $orchestrator

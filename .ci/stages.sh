@@ -162,7 +162,7 @@ stage_bare() {
     ./configure --quiet --enable-werror --disable-static --without-cuda --without-mpi CFLAGS=$optimise
     if grep '^#define TRIVET_WITH_' config.h; then return 1; fi
     make --silent
-    examples/demo/run "$PWD/trivet" >/dev/null
+    HF_HUB_OFFLINE=1 examples/demo/run "$PWD/trivet" >/dev/null
     git ls-files --modified --others --exclude-standard | awk '{print "unclean: " $0} END {exit NR > 0}'
     check_in . "${some_tests[@]}"
 }

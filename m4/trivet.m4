@@ -78,6 +78,19 @@ AS_IF([test "$with_opencl" != no],
 _TRIVET_BACKEND([OPENCL], [opencl], [CL/cl.h, from opencl-c-headers, was not found])
 ])
 
+# TRIVET_FIND_CURL
+# For the programs alone, which fetch models with libcurl and check their hashes with libcrypto.
+AC_DEFUN([TRIVET_FIND_CURL], [
+AC_ARG_WITH([curl], [AS_HELP_STRING([--without-curl],
+    [build programs that cannot fetch a model, and need neither libcurl nor libcrypto])])
+curl_summary="no: --without-curl"
+AS_IF([test "$with_curl" != no],
+    [PKG_CHECK_MODULES([CURL], [libcurl >= 7.68 libcrypto >= 1.1], [curl_summary=yes],
+        [AC_MSG_ERROR([pkg-config does not find libcurl and libcrypto; on Debian and Ubuntu, install
+libcurl4-openssl-dev and libssl-dev, or configure --without-curl])])])
+AM_CONDITIONAL([WITH_CURL], [test "$curl_summary" = yes])
+])
+
 # TRIVET_FIND_MPI
 # For libtrivet-mpi and its program alone. On Debian, mpi-c is whichever MPI is the default.
 AC_DEFUN([TRIVET_FIND_MPI], [

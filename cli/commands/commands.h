@@ -6,6 +6,7 @@
 
 extern const command bench_command;
 extern const command devices_command;
+extern const command embed_command;
 extern const command predict_command;
 extern const command cosine_command;
 extern const command grid_command;

@@ -19,6 +19,7 @@ static inline trivet_results results_take(arena *memory, size_t queries, size_t 
     results.scores = arena_take(memory, queries * k, sizeof *results.scores);
     results.counts = arena_take(memory, queries, sizeof *results.counts);
     results.outcomes = arena_take(memory, queries, sizeof *results.outcomes);
+    results.verdicts = arena_take(memory, queries, sizeof *results.verdicts);
     if (terms) results.terms = arena_take(memory, queries * k * terms, sizeof *results.terms);
     return results;
 }

@@ -6,6 +6,7 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/results.h"
 #include "cli/input/agents.h"
+#include "cli/input/notes.h"
 #include "cli/input/records.h"
 #include "cli/output/output_file.h"
 #include "cli/output/picks.h"
@@ -14,8 +15,6 @@
 
 /* The approximate memory of a task's id, text and filter. */
 enum { TASK_BYTES = 1024 };
-/* Standard error tells of this many bad tasks. Every one has its own line among the results. */
-enum { MOST_TOLD_FAULTS = 20 };
 
 typedef struct route_job {
     session run;
@@ -27,10 +26,12 @@ typedef struct route_job {
     trivet_policy policy;
     trivet_names model_attributes;
     size_t feature_count;
+    encoder_source encoder;
     agent_file agents;
     trivet_names attributes;
     records tasks;
-    size_t task_count, fault_count;
+    size_t task_count;
+    line_notes notes;
     output_file output;
     pick_printer printer;
     trivet_results results;
@@ -77,6 +78,7 @@ static bool load_model(route_job *job) {
 static bool route_batch(route_job *job, const trivet_tasks *batch) {
     trivet_roster *roster = job->agents.roster;
     const trivet_results *results = &job->results;
+    if (batch->texts.count && !agents_load_encoder(&job->agents, job->run.runtime)) return false;
     trivet_error error;
     trivet_status status;
     if (job->assign) {
@@ -121,12 +123,13 @@ static size_t prepare_results(route_job *job) {
 /* Answers a task that could not be read. False if no more can be read either. */
 static bool answer_fault(route_job *job, const trivet_error *error) {
     const trivet_json_fault *fault = trivet_json_reader_fault(job->tasks.reader);
-    if (!fault || !fault->is_skipped) return FAIL("%s: %s", job->tasks.name, error->message);
+    if (!fault || !fault->is_skipped) return records_succeeded(&job->tasks, error->status, error);
     picks_print_fault(&job->printer, fault);
     const bool lacks_vector =
         fault->problem == TRIVET_JSON_MISSING && strcmp(fault->key, "embedding") == 0;
-    if (++job->fault_count <= MOST_TOLD_FAULTS)
-        say("%s: %s%s", job->tasks.name, fault->message, lacks_vector ? "; " EMBED_HINT : "");
+    notes_add_fault(&job->notes, fault->message,
+                    lacks_vector ? "; --weight similarity=0 needs none"
+                                 : records_hint(&job->tasks));
     return true;
 }
 
@@ -139,6 +142,7 @@ static bool route_all(route_job *job) {
     if (!records_open(&job->tasks, job->tasks_path) ||
         !output_file_take_printed(&job->output, job->output_path))
         return false;
+    job->notes.name = job->tasks.name;
     progress_yield_to_results();
     for (;;) {
         const trivet_json_tasks *batch = NULL;
@@ -149,6 +153,9 @@ static bool route_all(route_job *job) {
         if (status == TRIVET_OK && !count) return true;
         job->task_count += count + (status != TRIVET_OK);
         if (count && !route_batch(job, batch->tasks)) return false;
+        for (size_t at = 0; at < batch->tasks->texts.count; at++)
+            notes_add_text(&job->notes, job->encoder.encoder, batch->lines[at],
+                           job->results.verdicts[at]);
         picks_print(&job->printer, batch);
         const bool goes_on = status == TRIVET_OK || answer_fault(job, &error);
         if (!session_flush(&job->run) || !goes_on) return false;
@@ -158,10 +165,8 @@ static bool route_all(route_job *job) {
 /* A bad task fails the command only now, when every other task has its answer. */
 static bool finish(route_job *job) {
     if (!job->task_count) say("warning: %s: holds no tasks", job->tasks.name);
-    if (job->fault_count > MOST_TOLD_FAULTS)
-        say("%s: in all, %zu of %zu tasks could not be read", job->tasks.name, job->fault_count,
-            job->task_count);
-    return output_file_commit_printed(&job->output) && !job->fault_count;
+    const bool is_clean = notes_finish(&job->notes, job->task_count, "tasks");
+    return output_file_commit_printed(&job->output) && is_clean;
 }
 
 /* --weight sets both the similarity's weight and the attributes'. */
@@ -205,6 +210,7 @@ static void parse(route_job *job, const command *self, char **words) {
                "give each task one agent, in order, within the agents' capacities"),
         OPTION("--penalty", "P", NUMBER, &policy->penalty,
                "taken off a score for each task that the agent already has", .needs = "--assign"),
+        ENCODER_OPTIONS(&job->encoder),
         STORAGE_OPTION(&job->agents.storage),
         OPTION("--model", "FILE", INPUT, &job->source.path,
                "add a model's output to the score; its input is the task's features, "
@@ -233,7 +239,7 @@ static void parse(route_job *job, const command *self, char **words) {
 }
 
 static bool run_route(const command *self, char **words) {
-    route_job job = {.k = 1};
+    route_job job = {.k = 1, .agents.encoder = &job.encoder};
     parse(&job, self, words);
     const agents_use use =
         job.policy.similarity_weight != 0 ? AGENTS_BY_SIMILARITY : AGENTS_BY_ATTRIBUTES;
@@ -246,6 +252,7 @@ static bool run_route(const command *self, char **words) {
     picks_end(&job.printer);
     trivet_identities_destroy(job.results.identities);
     agents_free(&job.agents);
+    encoder_close(&job.encoder);
     trivet_model_destroy(job.policy.model);
     session_end(&job.run);
     return done;
@@ -258,13 +265,15 @@ const command route_command = {
     .details =
         "score = similarity * best cosine + sum of weight * attribute\n"
         "      + model weight * model output - penalty * tasks held\n\n"
-        "An agent and a task, each on one line; all but \"embedding\" is optional:\n"
-        "  {\"id\":\"review\",\"embedding\":[[0.1,0.9],[0.5,0.5]],\"tags\":[\"c\"],\n"
+        "An agent and a task, each on one line; all but \"text\" is optional:\n"
+        "  {\"id\":\"review\",\"text\":[\"Review C code\",\"Find leaks\"],\"tags\":[\"c\"],\n"
         "   \"attributes\":{\"load\":0.2},\"capacity\":2,\"min_score\":0.3}\n"
-        "  {\"id\":\"t1\",\"embedding\":[0.2,0.8],\"require\":[\"c\"],\"any\":[],\"forbid\":[],\n"
+        "  {\"id\":\"t1\",\"text\":\"Check my "
+        "patch\",\"require\":[\"c\"],\"any\":[],\"forbid\":[],\n"
         "   \"exclude_agents\":[\"deploy\"],\"ranges\":{\"load\":[0,0.8]},\"features\":[1,0]}\n"
-        "Both may have a \"name\" and a \"text\". Trivet's scripts/embed makes embeddings\n"
-        "from text. A FILE of - is standard input.\n\n"
+        "Both may have a \"name\", and an \"embedding\" such as [0.2,0.8], which is used in\n"
+        "place of the text. To mix the two, name the --encoder that made the embeddings.\n"
+        "A saved roster uses the encoder that it records. A FILE of - is standard input.\n\n"
         "A task that gets no agent says why: none_eligible, all_busy, below_threshold,\n"
         "already_held or bad_input. A line that cannot be read gets bad_input too, and\n"
         "makes the exit status 1. With --assign, a repeated id gets its first pick again.\n\n"

@@ -8,6 +8,8 @@
 
 typedef struct save_job {
     session run;
+    encoder_source encoder;
+    bool has_no_encoder;
     table_file table;
     agent_file agents;
     model_source source;
@@ -35,6 +37,7 @@ static bool save_table(save_job *job) {
 static bool save_roster(save_job *job) {
     agent_file *agents = &job->agents;
     agents->storage = job->table.storage;
+    agents->encoder = job->has_no_encoder ? NULL : &job->encoder;
     trivet_error error;
     return check_unsaved(agents->path) && agents_read(agents, job->run.runtime, AGENTS_TO_SAVE) &&
            write_taken(job, trivet_roster_snapshot(agents->roster, &job->snapshot, &error), &error);
@@ -49,9 +52,13 @@ static bool save_model(save_job *job) {
 static void parse(save_job *job, const command *self, char **words) {
     model_source_init(&job->source);
     option options[] = {
-        OPTION("--table", "FILE", INPUT, &job->table.rows.path, "vectors, as for search"),
+        OPTION("--table", "FILE", INPUT, &job->table.rows.path, "texts or vectors, as for search"),
         TABLE_OPTIONS(&job->table),
         OPTION("--agents", "FILE", INPUT, &job->agents.path, "JSON Lines, as for route"),
+        OPTION("--no-encoder", NULL, FLAG, &job->has_no_encoder,
+               "leave the agents' texts unencoded, for routing by attributes alone",
+               .needs = "--agents"),
+        ENCODER_OPTIONS(&job->encoder),
         STORAGE_OPTION(&job->table.storage),
         OPTION("--model", "FILE", INPUT, &job->source.path, "a model, as for predict"),
         MODEL_OPTIONS(&job->source),
@@ -63,13 +70,16 @@ static void parse(save_job *job, const command *self, char **words) {
         usage_error(self, "give one of --table, --agents and --model");
     if (job->source.path && job->table.storage.given)
         usage_error(self, "--storage needs --table or --agents");
+    if (job->encoder.model && (job->source.path || job->has_no_encoder))
+        usage_error(self, "--encoder does not go with %s",
+                    job->source.path ? "--model" : "--no-encoder");
     options_refuse_overwrite(self, options, "input");
     if (strcmp(job->output, "-") == 0 && isatty(STDOUT_FILENO))
         usage_error(self, "a saved file is not for a terminal: give --output a path");
 }
 
 static bool run_save(const command *self, char **words) {
-    save_job job = {0};
+    save_job job = {.table.encoder = &job.encoder};
     parse(&job, self, words);
     bool (*save)(save_job *) = job.agents.path ? save_roster : save_table;
     const bool done = session_start(&job.run) && (job.source.path ? save_model : save)(&job);
@@ -77,6 +87,7 @@ static bool run_save(const command *self, char **words) {
     trivet_model_destroy(job.model);
     agents_free(&job.agents);
     table_close(&job.table);
+    encoder_close(&job.encoder);
     session_end(&job.run);
     return done;
 }
@@ -86,7 +97,8 @@ const command save_command = {
     .summary = "Save a table, a roster or a model as one checked file",
     .synopsis = "(--table | --agents | --model) FILE --output FILE [OPTION]...",
     .details = "The other commands take the file in place of the one that it was made from,\n"
-               "and C and Python load it. A FILE of - is standard input or output.\n\n"
+               "and C and Python load it. Texts are encoded, and the file records the encoder.\n"
+               "A FILE of - is standard input or output.\n\n"
                "examples:\n"
                "  trivet save --table films.npy --meta films.jsonl --storage float16 \\\n"
                "      --output films.safetensors\n"

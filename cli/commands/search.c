@@ -1,10 +1,12 @@
 #include <trivet/table.h>
 
+#include "cli/base/message.h"
 #include "cli/base/progress.h"
 #include "cli/base/ranks.h"
 #include "cli/base/values.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/results.h"
+#include "cli/input/notes.h"
 #include "cli/input/row_names.h"
 #include "cli/output/output_file.h"
 
@@ -16,11 +18,13 @@ enum { SHOWN_COLUMNS = 5, SLOT_BYTES = 20 }; /* a slot has an identity and a sco
 
 typedef struct search_job {
     session run;
-    trivet_names like, exclude;
+    trivet_names like, texts, exclude;
     size_t k;
     trivet_filter filter;
+    encoder_source encoder;
     table_file source;
     vector_file queries;
+    line_notes notes;
     trivet_identity *liked;
     uint64_t *liked_positions;
     float *liked_vectors;
@@ -28,6 +32,15 @@ typedef struct search_job {
     output_file output;
     line_buffer line;
 } search_job;
+
+/* The queries of one call. */
+typedef struct query_batch {
+    size_t first, count;
+    const trivet_matrix *vectors; /* NULL if all are texts */
+    trivet_texts texts;
+    const size_t *lines;          /* of the texts, or NULL */
+    const trivet_filter *filters; /* one for each, or NULL for the job's */
+} query_batch;
 
 static bool find_rows(search_job *job) {
     arena *memory = &job->run.memory;
@@ -57,6 +70,24 @@ static void check_threshold(const search_job *job) {
         usage_error(job->run.command, "--max-distance needs --metric euclidean");
 }
 
+/* The library would refuse these mixtures too, but only once the whole table is loaded. */
+static bool open_queries(search_job *job) {
+    const vector_file *rows = &job->source.rows;
+    vector_file *queries = &job->queries;
+    if (job->texts.count && !trivet_table_origin(job->source.table))
+        return FAIL("%s: has vectors of unknown origin; to search them by text, name the encoder "
+                    "that made them (--encoder)",
+                    rows->name);
+    if (!queries->path) return true;
+    queries->table = job->source.table;
+    if (!vectors_open(queries)) return false;
+    if (rows->needs_default_encoder && queries->reader)
+        return FAIL("%s: has vectors of unknown origin; to look for them among texts, name the "
+                    "encoder that made them (--encoder)",
+                    queries->name);
+    return vectors_check_width(queries, rows->columns, rows->name);
+}
+
 /* Makes every check that needs no vectors, before the slow work of loading the table. */
 static bool check_inputs(search_job *job) {
     const trivet_filter *filter = &job->filter;
@@ -67,21 +98,22 @@ static bool check_inputs(search_job *job) {
     if (ranks_self()) return true;
     check_threshold(job);
     job->k = slots_for(job->k, rows->rows);
-    return (!job->queries.path ||
-            (vectors_open(&job->queries) &&
-             vectors_check_width(&job->queries, rows->columns, rows->name))) &&
+    return open_queries(job) &&
            row_names_check_tags(&job->source, "--require", filter->require, memory) &&
            row_names_check_tags(&job->source, "--any", filter->any, memory) &&
            row_names_check_tags(&job->source, "--forbid", filter->forbid, memory) &&
            find_rows(job) && output_file_take_printed(&job->output, job->output_path);
 }
 
-/* A query is identified by its index in the file, or by the id of its --like row. */
-static void print_json(search_job *job, size_t query, const trivet_results *results, size_t at) {
+/* A query is identified by its index, or by the id of its --like row. */
+static void print_json(search_job *job, const query_batch *batch, const trivet_results *results,
+                       size_t at) {
+    const size_t query = batch->first + at;
     trivet_json_answer answer;
     trivet_json_answer_init(&answer, sizeof answer);
     answer.results = results;
     answer.k = job->k;
+    answer.lines = batch->lines;
     arena memory = {0};
     const char *label =
         id_json(&memory, job->like.count ? job->liked[query].id : trivet_id_of_number(query));
@@ -91,12 +123,18 @@ static void print_json(search_job *job, size_t query, const trivet_results *resu
     arena_free(&memory);
 }
 
-static void add_rows(search_job *job, size_t query, const trivet_results *results, size_t at) {
+/* The words of the command line that stand for the queries, or none. */
+static trivet_names query_words(const search_job *job) {
+    return job->like.count ? job->like : job->texts;
+}
+
+static void add_rows(search_job *job, const query_batch *batch, const trivet_results *results,
+                     size_t at) {
     text_table *table = &job->run.table;
-    if (job->like.count)
-        text_table_add_text(table, job->like.items[query]);
+    if (query_words(job).count)
+        text_table_add_text(table, query_words(job).items[at]);
     else
-        text_table_add_count(table, query);
+        text_table_add_count(table, batch->first + at);
     if (!results->counts[at]) {
         text_table_add_text(table, trivet_outcome_name(results->outcomes[at]));
         text_table_end_row(table);
@@ -111,22 +149,26 @@ static void add_rows(search_job *job, size_t query, const trivet_results *result
     }
 }
 
-static bool answer(search_job *job, const trivet_matrix *queries, size_t first,
-                   const trivet_filter *filters, size_t filter_count) {
+static bool answer(search_job *job, const query_batch *batch) {
+    if (batch->texts.count && !table_load_encoder(&job->source)) return false;
     arena memory = {0};
-    trivet_results results = results_take(&memory, queries->rows, job->k, 0);
+    trivet_results results = results_take(&memory, batch->count, job->k, 0);
     results.identities = new_identities();
     trivet_search_options options;
     trivet_search_options_init(&options, sizeof options);
-    options.filters = filters;
-    options.filter_count = filter_count;
+    options.filters = batch->filters ? batch->filters : &job->filter;
+    options.filter_count = batch->filters ? batch->count : 1;
+    options.texts = batch->texts;
     options.report = &job->run.report;
     trivet_error error;
     const trivet_status status =
-        ranks_calls.search(job->source.table, queries, job->k, &options, &results, &error);
+        ranks_calls.search(job->source.table, batch->vectors, job->k, &options, &results, &error);
     const bool computed = session_computed(&job->run, status, &error);
-    for (size_t at = 0; computed && at < queries->rows; at++)
-        (job->run.json ? print_json : add_rows)(job, first + at, &results, at);
+    for (size_t at = 0; computed && at < batch->count; at++) {
+        notes_add_text(&job->notes, job->encoder.encoder, batch->lines ? batch->lines[at] : 0,
+                       results.verdicts[at]);
+        (job->run.json ? print_json : add_rows)(job, batch, &results, at);
+    }
     trivet_identities_destroy(results.identities);
     arena_free(&memory);
     return computed && session_flush(&job->run);
@@ -135,12 +177,24 @@ static bool answer(search_job *job, const trivet_matrix *queries, size_t first,
 static bool answer_file(search_job *job) {
     vector_file *file = &job->queries;
     const size_t slot_bytes = job->run.json ? SLOT_BYTES : (size_t)SHOWN_COLUMNS * TEXT_CELL_BYTES;
-    while (vectors_read_arrived(file,
-                                batch_size(file->columns * sizeof(float) + job->k * slot_bytes))) {
+    const size_t most = batch_size(job->source.rows.columns * sizeof(float) + job->k * slot_bytes);
+    while (vectors_read_arrived(file, most)) {
         if (!file->batch.rows) return true;
-        if (!answer(job, &file->batch, file->first, &job->filter, 1)) break;
+        const query_batch batch = {.first = file->first,
+                                   .count = file->batch.rows,
+                                   .vectors = vectors_of_batch(file),
+                                   .texts = file->texts,
+                                   .lines = file->texts.count ? file->text_lines : NULL};
+        if (!answer(job, &batch)) break;
     }
     return false;
+}
+
+static bool answer_texts(search_job *job) {
+    const size_t count = job->texts.count;
+    trivet_text *texts = arena_take(&job->run.memory, count, sizeof *texts);
+    for (size_t at = 0; at < count; at++) texts[at] = trivet_text_of(job->texts.items[at]);
+    return answer(job, &(query_batch){.count = count, .texts = {texts, count}});
 }
 
 /* Searches for each --like row, which is excluded from its own results. */
@@ -158,19 +212,25 @@ static bool answer_liked(search_job *job) {
     }
     const trivet_matrix queries =
         trivet_matrix_of(job->liked_vectors, job->like.count, job->source.rows.columns);
-    return answer(job, &queries, 0, filters, job->like.count);
+    return answer(job,
+                  &(query_batch){.count = queries.rows, .vectors = &queries, .filters = filters});
 }
 
 static bool answer_all(search_job *job) {
     text_table *table = &job->run.table;
-    text_table_add_column(table, "query", job->like.count ? COLUMN_PROSE : COLUMN_RIGHT);
+    text_table_add_column(table, "query", query_words(job).count ? COLUMN_PROSE : COLUMN_RIGHT);
     text_table_add_column(table, "status", COLUMN_LEFT);
     text_table_add_column(table, "id", job->source.labels_name ? COLUMN_LEFT : COLUMN_RIGHT);
     text_table_add_column(table, is_euclidean(job) ? "distance" : "score", COLUMN_RIGHT);
     text_table_add_column(table, "name", COLUMN_LEFT);
     progress_yield_to_results();
-    return (job->like.count ? answer_liked(job) : answer_file(job)) &&
-           output_file_commit_printed(&job->output);
+    job->notes.name = job->queries.path ? job->queries.name : "--text";
+    bool (*answer_words)(search_job *) = job->like.count ? answer_liked : answer_texts;
+    if (!(job->queries.path ? answer_file : answer_words)(job)) return false;
+    /* A bad text fails the command only now, when every other query has its answer. */
+    const bool is_clean =
+        notes_finish(&job->notes, job->queries.first + job->texts.count, "queries");
+    return output_file_commit_printed(&job->output) && is_clean;
 }
 
 static void parse(search_job *job, const command *self, char **words) {
@@ -178,13 +238,15 @@ static void parse(search_job *job, const command *self, char **words) {
     trivet_filter_init(filter, sizeof *filter);
     option options[] = {
         OPTION("--table", "FILE", INPUT, &job->source.rows.path,
-               "vectors, one to a row, or a saved table", .required = true),
+               "texts or vectors, one to a row, or a saved table", .required = true),
         TABLE_OPTIONS(&job->source),
         STORAGE_OPTION(&job->source.storage),
-        OPTION("--queries", "FILE", INPUT, &job->queries.path, "vectors to look for"),
+        OPTION("--text", "WORDS", EACH, &job->texts, "a text to look for"),
+        OPTION("--queries", "FILE", INPUT, &job->queries.path, "texts or vectors to look for"),
         TENSOR_OPTION("--queries-tensor", &job->queries),
         OPTION("--like", "NAME", EACH, &job->like,
-               "in place of --queries: look for the rows nearest to the one with this name or id"),
+               "look for the rows nearest to the one with this name or id"),
+        ENCODER_OPTIONS(&job->encoder),
         PRINTED_OUTPUT_OPTION(&job->output_path),
         OPTION("-k", "N", COUNT, &job->k, "results for each query (default: 10)"),
         OPTION("--require", "TAG", EACH, &filter->require, "only rows with all of these tags"),
@@ -196,15 +258,16 @@ static void parse(search_job *job, const command *self, char **words) {
                "only rows at most D away, for the metric euclidean"),
         {0}};
     session_parse(&job->run, self, words, options);
-    if (!job->queries.path == !job->like.count)
-        usage_error(self, "give either --queries or --like");
+    if (!!job->queries.path + !!job->like.count + !!job->texts.count != 1)
+        usage_error(self, "give one of --text, --queries and --like");
+    job->source.is_searched_by_row = job->like.count;
     if (!job->k) usage_error(self, "-k must be at least 1");
     if (filter->max_distance < 0) usage_error(self, "--max-distance must not be negative");
     options_refuse_overwrite(self, options, "input");
 }
 
 static bool run_search(const command *self, char **words) {
-    search_job job = {.k = 10};
+    search_job job = {.k = 10, .source.encoder = &job.encoder};
     parse(&job, self, words);
     const bool done =
         session_start(&job.run) && table_open(&job.source, job.run.runtime) && check_inputs(&job) &&
@@ -212,6 +275,7 @@ static bool run_search(const command *self, char **words) {
         ranks_serve(job.source.table, NULL, NULL) && (ranks_self() || answer_all(&job));
     table_close(&job.source);
     vectors_close(&job.queries);
+    encoder_close(&job.encoder);
     output_file_close(&job.output);
     free(job.line.text);
     session_end(&job.run);
@@ -221,11 +285,14 @@ static bool run_search(const command *self, char **words) {
 const command search_command = {
     .name = "search",
     .summary = "Find each query's nearest rows, exactly",
-    .synopsis = "--table FILE (--queries FILE | --like NAME) [OPTION]...",
-    .details = "Vectors are .npy, .fvecs, safetensors or JSON Lines. A table in JSON Lines can\n"
-               "be its own --meta; without any, the rows' ids are 0, 1, 2... The options that\n"
-               "take a TAG or a row's NAME can be repeated. A FILE of - is standard input.\n\n"
+    .synopsis = "--table FILE (--text WORDS | --queries FILE | --like NAME)\n       [OPTION]...",
+    .details = "Vectors are .npy, .fvecs, safetensors or JSON Lines. Texts are JSON Lines with a\n"
+               "\"text\" in each. To mix the two, name the --encoder that made the vectors. A\n"
+               "saved table uses the encoder that it records. A table in JSON Lines can be its\n"
+               "own --meta; without any, the rows' ids are 0, 1, 2... The options that take\n"
+               "WORDS, a TAG or a row's NAME can be repeated. A FILE of - is standard input.\n\n"
                "examples:\n"
+               "  trivet search --table pages.jsonl --text 'how do I get a refund?' -k 3\n"
                "  trivet search --table table.npy --queries queries.npy -k 3 --json\n"
                "  trivet search --table films.npy --meta films.jsonl --like 'Toy Story' \\\n"
                "      --require comedy --forbid horror\n"

@@ -4,14 +4,13 @@
 
 #include <trivet/roster.h>
 
-#include "cli/base/options.h"
-
-#define EMBED_HINT "scripts/embed makes one from \"text\", and --weight similarity=0 needs none"
+#include "cli/input/encoder_source.h"
 
 /* A zeroed agent_file is safe to free. */
 typedef struct agent_file {
-    const char *path; /* set this and `storage` before agents_read */
+    const char *path; /* set these three before agents_read */
     choice storage;
+    encoder_source *encoder; /* or NULL, if "text" is only a label */
     const char *name;
     trivet_roster *roster;     /* this rank's shard */
     trivet_roster *all_agents; /* on rank 0 of several: every agent's id; or NULL */
@@ -20,11 +19,14 @@ typedef struct agent_file {
 
 typedef enum agents_use {
     AGENTS_BY_SIMILARITY,
-    AGENTS_BY_ATTRIBUTES, /* embeddings are neither needed nor read */
-    AGENTS_TO_SAVE        /* embeddings are optional */
+    AGENTS_BY_ATTRIBUTES, /* texts and embeddings are neither needed nor read */
+    AGENTS_TO_SAVE        /* they are optional */
 } agents_use;
 
 bool agents_read(agent_file *agents, trivet_runtime *runtime, agents_use use);
+
+/* Gives a saved roster its encoder, unless it has it. Only texts need it, so it is loaded late. */
+bool agents_load_encoder(agent_file *agents, trivet_runtime *runtime);
 
 void agents_free(agent_file *agents);
 

@@ -49,6 +49,16 @@ trivet_json_options records_shared_options(void) {
     return options;
 }
 
+const char *records_hint(const records *input) {
+    const trivet_json_fault *fault = trivet_json_reader_fault(input->reader);
+    return fault && fault->problem == TRIVET_JSON_NEEDS_ENCODER ? " (--encoder)" : "";
+}
+
+bool records_succeeded(const records *input, trivet_status status, const trivet_error *error) {
+    return status == TRIVET_OK ||
+           FAIL("%s: %s%s", input->name, error->message, records_hint(input));
+}
+
 bool warn_of_zero_vectors(const char *file_name, size_t zeros, size_t total) {
     uint64_t counts[] = {zeros, total};
     if (!ranks_sum(counts, sizeof counts / sizeof *counts)) return false;

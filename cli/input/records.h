@@ -21,8 +21,14 @@ void records_resume(records *input, const char *name, int descriptor, const char
 
 void records_close(records *input);
 
-/* Options for reading every record, with the vectors of this rank's share. */
+/* Options for reading every record, with the vectors or texts of this rank's share. */
 trivet_json_options records_shared_options(void);
+
+/* Returns what to add to the message of the last read's fault, which may be nothing. */
+const char *records_hint(const records *input);
+
+/* Returns whether a read succeeded, and prints the error if not. */
+bool records_succeeded(const records *input, trivet_status status, const trivet_error *error);
 
 /* Warns if any of a file's vectors are zero. Each rank gives the counts of its own share. */
 bool warn_of_zero_vectors(const char *file_name, size_t zeros, size_t total);

@@ -1,7 +1,8 @@
-/* Loads a table from a file of vectors, or from a saved table. */
+/* Loads a table from a file of vectors or texts, or from a saved table. */
 #ifndef TRIVET_CLI_INPUT_TABLE_FILE_H
 #define TRIVET_CLI_INPUT_TABLE_FILE_H
 
+#include "cli/input/encoder_source.h"
 #include "cli/input/saved.h"
 #include "cli/input/vectors.h"
 
@@ -10,6 +11,8 @@ typedef struct table_file {
     vector_file rows; /* for a saved table, only `name`, `rows` and `columns` are filled */
     const char *meta_path;
     choice metric, storage;
+    encoder_source *encoder; /* or NULL, if "text" is only a label */
+    bool is_searched_by_row; /* its own rows are queries, so it must take vectors */
     trivet_runtime *runtime;
     trivet_table *table;
     const char *labels_name; /* of the file with the rows' ids, names and tags, or NULL */
@@ -33,6 +36,9 @@ typedef struct table_file {
 /* Restores a saved table. For a file of vectors, reads the names and creates an empty table. */
 bool table_open(table_file *file, trivet_runtime *runtime);
 
+/* Gives a saved table its encoder, unless it has it. Only texts need it, so it is loaded late. */
+bool table_load_encoder(table_file *file);
+
 /* For rank 0, if there are labels: sets `lookup` to a table that has every row's id and name. It is
  * ready before the vectors are loaded, and includes the rows of other ranks. */
 bool table_open_lookup(table_file *file);
@@ -43,6 +49,9 @@ uint64_t table_position(const table_file *file, size_t index);
 /* Inserts this rank's shard. Also copies the rows at these positions to `out_rows`, which must be
  * zeroed. Rank 0 supplies the positions; other ranks pass zeros. */
 bool table_fill(table_file *file, uint64_t *positions, size_t count, float *out_rows);
+
+/* Frees all but the table. */
+void table_close_inputs(table_file *file);
 
 void table_close(table_file *file);
 

@@ -39,11 +39,30 @@ static bool open_reader(vector_file *file, const char *taken, size_t taken_bytes
     return true;
 }
 
-static bool read_lines(vector_file *file, const trivet_json_options *options,
+static bool read_lines(vector_file *file, trivet_json_options *options,
                        const trivet_json_rows **out_rows) {
+    options->table = file->table;
+    options->encoder = file->encoder;
+    options->has_default_encoder = file->has_default_encoder;
     trivet_error error;
-    return succeeded(trivet_json_read_rows(file->lines.reader, options, out_rows, &error), &error,
-                     file->name);
+    const trivet_status status =
+        trivet_json_read_rows(file->lines.reader, options, out_rows, &error);
+    if (status == TRIVET_OK) file->needs_default_encoder = (*out_rows)->needs_default_encoder;
+    return records_succeeded(&file->lines, status, &error);
+}
+
+/* Rows that are all texts get a matrix with no data, which only counts them. */
+static trivet_matrix matrix_of_lines(const trivet_json_rows *rows) {
+    const bool has_vectors = rows->vectors.rows && rows->vectors.columns;
+    return rows->texts.count && !has_vectors ? (trivet_matrix){.rows = rows->texts.count}
+                                             : rows->vectors;
+}
+
+static void take_texts(vector_file *file, const trivet_json_rows *rows, size_t first) {
+    file->texts = (trivet_texts){0};
+    if (!rows->texts.count) return;
+    file->texts = (trivet_texts){rows->texts.items + first, file->batch.rows};
+    file->text_lines = rows->lines + first;
 }
 
 static bool read_next_lines(vector_file *file, size_t count, bool waits) {
@@ -54,7 +73,8 @@ static bool read_next_lines(vector_file *file, size_t count, bool waits) {
     options.reads_ids = false;
     const trivet_json_rows *rows = NULL;
     if (!read_lines(file, &options, &rows)) return false;
-    file->batch = rows->vectors;
+    file->batch = matrix_of_lines(rows);
+    take_texts(file, rows, 0);
     return true;
 }
 
@@ -95,6 +115,7 @@ static bool read_batch(vector_file *file, size_t count, bool waits) {
     progress_show(file->name, file->first, file->rows);
     if (file->held.data || file->all_lines) {
         file->batch = trivet_matrix_slice(&file->held, file->first, count);
+        if (file->all_lines) take_texts(file, file->all_lines, file->first);
         return true;
     }
     trivet_error error;
@@ -128,7 +149,8 @@ bool vectors_count(vector_file *file, bool reads_ids) {
     } else if (!vectors_read(file, TRIVET_ALL_ROWS)) {
         return false;
     }
-    file->held = file->all_lines ? file->all_lines->vectors : file->batch;
+    file->held = file->all_lines ? matrix_of_lines(file->all_lines) : file->batch;
+    if (file->all_lines) file->columns = file->all_lines->vectors.columns;
     file->own_rows = file->held.rows;
     file->rows = file->all_lines ? file->all_lines->count : file->held.rows;
     file->rows_verified = true;
@@ -161,6 +183,7 @@ bool vectors_check_finite(const vector_file *file) {
     float *values = allocated(malloc(file->columns * sizeof *values));
     bool finite = true;
     for (size_t row = 0; finite && row < file->batch.rows; row++) {
+        if (file->texts.count && file->texts.items[row].data) continue;
         const trivet_matrix one = trivet_matrix_slice(&file->batch, row, 1);
         trivet_error error;
         finite = succeeded(trivet_matrix_copy(&one, values, &error), &error, file->name);

@@ -1,4 +1,5 @@
-/* Reads vectors in the library's formats or in JSON Lines. "-" is standard input. */
+/* Reads vectors in the library's formats or in JSON Lines, which may have texts in their place. "-"
+ * is standard input. */
 #ifndef TRIVET_CLI_INPUT_VECTORS_H
 #define TRIVET_CLI_INPUT_VECTORS_H
 
@@ -8,11 +9,19 @@
 /* A zeroed vector_file is safe to close. */
 typedef struct vector_file {
     const char *path, *tensor; /* set these before vectors_open */
+    /* These too, to allow texts: see trivet_json_options. */
+    const trivet_table *table;
+    const trivet_encoder *encoder;
+    bool has_default_encoder;
+
     const char *name;
+    bool needs_default_encoder;
     size_t rows;                /* TRIVET_ALL_ROWS if the file does not say */
-    size_t columns;             /* 0 for JSON Lines that have no rows */
+    size_t columns;             /* 0 for JSON Lines that have no vectors */
     bool rows_verified;         /* false for a pipe, whose header may overstate `rows` */
     trivet_matrix batch;        /* the rows that were read last */
+    trivet_texts texts;         /* one for each of those rows, or none */
+    const size_t *text_lines;   /* where each of the texts is */
     size_t first;               /* rows before `batch`; with `all_lines`, only this rank's */
     size_t own_first, own_rows; /* this rank's shard, counted as `first` is */
 
@@ -49,6 +58,11 @@ bool vectors_read(vector_file *file, size_t count);
 
 /* As vectors_read, but returns the lines that have arrived: the writer may await answers. */
 bool vectors_read_arrived(vector_file *file, size_t count);
+
+/* Returns the batch's vectors, or NULL if it has only texts. */
+static inline const trivet_matrix *vectors_of_batch(const vector_file *file) {
+    return file->texts.count && !file->batch.data ? NULL : &file->batch;
+}
 
 /* Refuses a file whose rows are not `columns` wide. `other` names what needs that width. */
 bool vectors_check_width(const vector_file *file, size_t columns, const char *other);

@@ -83,6 +83,7 @@ static void print_json(pick_printer *printer, const trivet_json_tasks *batch, si
 }
 
 void picks_print(pick_printer *printer, const trivet_json_tasks *batch) {
+    printer->answer.lines = batch->lines;
     for (size_t task = 0; task < batch->tasks->count; task++) {
         if (printer->table)
             add_rows(printer, batch, task);

@@ -3,16 +3,17 @@
 FROM debian:12-slim AS build
 RUN apt-get update && apt-get install -y --no-install-recommends \
     autoconf automake gcc libc6-dev libevent-dev libhwloc-dev libjansson-dev libprotobuf-c-dev \
-    libtool libxxhash-dev make opencl-c-headers pkg-config protobuf-c-compiler
+    libtool libutf8proc-dev libxxhash-dev make opencl-c-headers pkg-config protobuf-c-compiler
 COPY . /source
 WORKDIR /build
-RUN /source/configure --disable-static && make -j"$(nproc)" install && \
+RUN /source/configure --disable-static --without-curl && make -j"$(nproc)" install && \
     cc -O2 /source/examples/orchestrator/*.c -o /usr/local/bin/orchestrator \
     $(pkg-config --cflags --libs trivet jansson libevent)
 
 FROM debian:12-slim
 RUN apt-get update && apt-get install -y --no-install-recommends \
-    libevent-2.1-7 libhwloc15 libjansson4 libprotobuf-c1 libxxhash0 ocl-icd-libopencl1 && \
+    libevent-2.1-7 libhwloc15 libjansson4 libprotobuf-c1 libutf8proc2 libxxhash0 \
+    ocl-icd-libopencl1 && \
     rm -rf /var/lib/apt/lists/*
 COPY --from=build /usr/local /usr/local
 # NVIDIA's container runtime brings in its OpenCL driver, which this file names to the loader.

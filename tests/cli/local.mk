@@ -1,6 +1,5 @@
 cli_tests = \
 	tests/cli/test_devices.py \
-	tests/cli/test_embed.py \
 	tests/cli/test_grid.py \
 	tests/cli/test_ids.py \
 	tests/cli/test_json_lines.py \
@@ -22,22 +21,26 @@ cli_tests = \
 	tests/cli/models/test_onnx_exports.py \
 	tests/cli/models/test_onnx_files.py \
 	tests/cli/models/test_onnx_graphs.py \
-	tests/cli/models/test_onnx_random.py
+	tests/cli/models/test_onnx_random.py \
+	tests/cli/texts/test_embed.py \
+	tests/cli/texts/test_from_text.py \
+	tests/cli/texts/test_hub.py
 TESTS += $(cli_tests)
-EXTRA_DIST += $(cli_tests) tests/cli/conftest.py tests/cli/models/exports \
-	tests/cli/models/graphs.py tests/cli/benchmarks/runs.py
+EXTRA_DIST += $(cli_tests) tests/conftest.py tests/cli/conftest.py tests/cli/models/exports \
+	tests/cli/models/graphs.py tests/cli/benchmarks/runs.py \
+	tests/cli/texts/conftest.py tests/cli/texts/mock_hub.py
 
 check_PROGRAMS += tests/cli/failing_disk_trivet
 tests_cli_failing_disk_trivet_SOURCES = $(trivet_SOURCES) tests/unit/failing_disk.c
 nodist_tests_cli_failing_disk_trivet_SOURCES = $(nodist_trivet_SOURCES)
-tests_cli_failing_disk_trivet_LDADD = libcore.la $(JANSSON_LIBS) $(XXHASH_LIBS)
+tests_cli_failing_disk_trivet_LDADD = cli/hub/libclient.la libcore.la $(JANSSON_LIBS) $(XXHASH_LIBS)
 tests_cli_failing_disk_trivet_LDFLAGS = $(failing_disk_ldflags)
 
 if WITH_CUDA
 check_PROGRAMS += tests/cli/faulty_trivet
 tests_cli_faulty_trivet_SOURCES = $(trivet_SOURCES) tests/cli/benchmarks/bench_faults.c
 nodist_tests_cli_faulty_trivet_SOURCES = $(nodist_trivet_SOURCES)
-tests_cli_faulty_trivet_LDADD = $(fault_test_libs)
+tests_cli_faulty_trivet_LDADD = cli/hub/libclient.la $(fault_test_libs)
 tests_cli_faulty_trivet_LDFLAGS = $(fault_test_ldflags) -Wl,--wrap=trivet_runtime_warm_up \
 	-Wl,--wrap=progress_show_text
 endif WITH_CUDA

@@ -174,7 +174,7 @@ def test_a_bad_line_is_named(trivet, name, line, cause):
         ("a.jsonl", {"attributes": {str(n): 0 for n in range(17)}}, "16 distinct attributes"),
         ("a.jsonl", {"capacity": -1}, "whole number"),
         ("a.jsonl", {"capacity": 1.5}, "whole number"),
-        ("t.jsonl", {"embedding": None}, "scripts/embed"),
+        ("t.jsonl", {"embedding": None}, "--weight similarity=0"),
         ("t.jsonl", {"embedding": [[1, 0], [0, 1]]}, "a task has one"),
         ("t.jsonl", {"require": [1]}, "list of strings"),
         ("t.jsonl", {"ranges": {"A": [0, 1]}}, 'did you mean "a"'),

@@ -91,7 +91,7 @@ def test_no_embeddings_are_needed_without_similarity(trivet):
     trivet.write("a.jsonl", [{"id": n, "attributes": {"load": abs(n - 2)}} for n in range(4)])
     trivet.write("t.jsonl", [{"id": "t"}])
     assert trivet.answers(f"{ROUTE} --weight similarity=0 --weight load=-1")[0]["agents"] == [2]
-    trivet.refuses(ROUTE, "a.jsonl", "scripts/embed")
+    trivet.refuses(ROUTE, "a.jsonl", "--weight similarity=0")
 
 
 def test_capacity_holds_across_batches(trivet):

@@ -10,7 +10,7 @@ from safetensors.numpy import load_file
 
 TESTS = Path(__file__).parents[1]
 SAVED = TESTS / "saved" / "version-1"
-DEMO = TESTS.parent / "examples" / "demo"
+DEMO = TESTS.parent / "examples" / "demo" / "vectors"
 ROWS = [
     {"id": 'a"\n', "name": "千と千尋", "tags": ["x"]},
     {"id": 2**70, "tags": ["x", "y"]},

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-COMMANDS = ["devices", "predict", "cosine", "grid", "search", "route", "save", "bench", "report"]
+COMMANDS = [
+    "devices",
+    "predict",
+    "cosine",
+    "grid",
+    "search",
+    "route",
+    "save",
+    "embed",
+    "bench",
+    "report",
+]
 ROUTE = "route --agents a --tasks t"
 
 
@@ -35,10 +47,13 @@ def test_help_fits_a_terminal_and_its_examples_parse(trivet, name):
     text = trivet.ok(f"{name} --help").stdout.decode()
     assert text == run_plain(trivet, "help", name).stdout
     assert max(map(len, text.splitlines())) <= 80
-    examples = text.split("examples:\n")[1].replace("\\\n", "").replace("Toy Story", "x")
+    examples = text.split("examples:\n")[1].replace("\\\n", "")
     more = trivet.on_the_cpu(name) + (["--only=launch", "--seconds=0.1"] if name == "bench" else [])
     for example in examples.splitlines():
-        assert run_plain(trivet, *example.split()[1:], *more).returncode in (0, 1)
+        assert run_plain(trivet, *shlex.split(example.split(" > ")[0])[1:], *more).returncode in (
+            0,
+            1,
+        )
 
 
 @pytest.mark.parametrize(
@@ -64,8 +79,8 @@ def test_help_fits_a_terminal_and_its_examples_parse(trivet, name):
         (f"{ROUTE} --backend metal", "metal"),
         (f"{ROUTE} --cpu-kernel z80", "z80"),
         ("route --agents - --tasks -", "standard input"),
-        ("search --table t", "--queries or --like"),
-        ("search --table t --queries q --like 1", "--queries or --like"),
+        ("search --table t", "--text, --queries and --like"),
+        ("search --table t --queries q --like 1", "--text, --queries and --like"),
         ("route --agents a --tasks t --output-name y", "needs --model"),
         ("search --table t --like 1 --metric l2", "cosine, dot, euclidean"),
         ("search --table t --like 1 --max-distance -1", "negative"),
@@ -114,11 +129,12 @@ def test_a_named_device_is_used_or_the_command_fails(trivet):
     assert not absent.stdout
 
 
-def test_the_demo_does_what_its_notes_say(trivet):
+def test_with_no_network_the_demo_does_what_its_notes_say(trivet):
     demo = os.path.join(os.environ["TRIVET_SOURCE"], "examples", "demo", "run")
     text = subprocess.check_output([demo, trivet.path, "--backend=cpu"], text=True)
     rows = [re.split(" {2,}", line) for line in text.splitlines()]
     picks = {row[0]: row[2] for row in rows if len(row) > 2 and re.fullmatch(r"t\d+", row[0])}
+    assert "uses the shipped vectors" in text
     assert "ran on cpu" in text
     assert len(picks) == 30
     assert (picks["t4"], picks["t5"]) == ("deploy-us", "deploy-eu")

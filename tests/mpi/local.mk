@@ -1,6 +1,6 @@
 # These start many processes, so they have a target of their own.
 mpi_tests = tests/mpi/test_bench.py tests/mpi/test_failures.py tests/mpi/test_library.py \
-	tests/mpi/test_placement.py tests/mpi/test_same_bytes.py
+	tests/mpi/test_placement.py tests/mpi/test_same_bytes.py tests/mpi/test_texts.py
 EXTRA_DIST += $(mpi_tests) tests/mpi/conftest.py
 
 .PHONY: check-mpi
