@@ -1,5 +1,6 @@
 # A target is NAME.c, and NAME_seeds.py, which writes its first inputs into the current folder.
-fuzz_targets = tests/fuzz/encoders \
+fuzz_targets = tests/fuzz/text_records \
+	tests/fuzz/encoders \
 	tests/fuzz/grids tests/fuzz/lines tests/fuzz/meta tests/fuzz/models \
 	tests/fuzz/report tests/fuzz/route tests/fuzz/saved tests/fuzz/vectors
 fuzz_libs = tests/fuzz/libfuzz.la libcore.la
@@ -35,6 +36,9 @@ tests_fuzz_route_LDFLAGS = $(fuzz_ldflags)
 tests_fuzz_saved_SOURCES = tests/fuzz/saved.c $(cli_sources)
 tests_fuzz_saved_LDADD = $(fuzz_libs)
 tests_fuzz_saved_LDFLAGS = $(fuzz_ldflags)
+
+tests_fuzz_text_records_LDADD = tests/encoder/libtiny.la $(fuzz_libs)
+tests_fuzz_text_records_LDFLAGS = $(fuzz_ldflags)
 
 tests_fuzz_vectors_LDADD = $(fuzz_libs)
 tests_fuzz_vectors_LDFLAGS = $(fuzz_ldflags)

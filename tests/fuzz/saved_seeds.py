@@ -27,3 +27,6 @@ for storage in ["float32", "float16"]:
     for metric in ["cosine", "dot", "euclidean"]:
         vary("table", metric, storage, metric=text(f"{metric}\0"), **NAMED)
 vary("roster", "roster", "float16")
+ORIGIN = {"encoder": text("a/b\0int8\0query: \0\0"), "encoder_fingerprint": np.ones(1, np.uint64)}
+for kind in ["table", "roster"]:
+    vary(kind, f"encoded-{kind}", "float32", **ORIGIN)

@@ -11,12 +11,13 @@ tests_mpi_test_shards_SOURCES = \
 	tests/mpi/library/rig.c tests/mpi/library/rig.h \
 	tests/mpi/library/routing.c \
 	tests/mpi/library/search.c \
+	tests/mpi/library/texts.c \
 	tests/mpi/library/traffic.c
 # The program's own objects, for memory and for random numbers.
 mpi_helpers = cli/base/arena.o cli/base/message.o cli/base/progress.o cli/base/single_rank.o \
 	cli/base/text.o cli/bench/inputs.o
 tests_mpi_test_shards_CPPFLAGS = $(mpi_cppflags)
-tests_mpi_test_shards_LDADD = $(mpi_helpers) $(mpi_libs)
+tests_mpi_test_shards_LDADD = $(mpi_helpers) tests/encoder/libtiny.la $(mpi_libs)
 
 check-mpi: all tests/mpi/test_shards
 	$(AM_TESTS_ENVIRONMENT) $(PY_LOG_COMPILER) $(srcdir)/tests/mpi

@@ -140,6 +140,7 @@ int main(int argc, char **argv) {
     test_routing();
     test_predict();
     test_refusals();
+    test_texts();
     test_traffic();
     rig_seed(0);
     trivet_runtime_destroy(rig.runtime);

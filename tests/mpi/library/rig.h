@@ -64,6 +64,7 @@ void test_search(void);
 void test_routing(void);
 void test_predict(void);
 void test_refusals(void);
+void test_texts(void);
 void test_traffic(void);
 
 #endif
