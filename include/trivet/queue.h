@@ -168,8 +168,8 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_queue_release_given(
  * weights, a save, a destroy. `object` is the table, roster or model that `function` uses, or any
  * other pointer to order requests by; it is never dereferenced. The function runs after all earlier
  * requests on that object and before all later ones; with NULL, this covers every object. A score
- * or assign also counts as a request on its policy's model. The function gets `argument`, and its
- * return value becomes the completion's status. */
+ * or assign also counts as a request on its policy's model, but not on an encoder. The function
+ * gets `argument`, and its return value becomes the completion's status. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_queue_call(trivet_queue *queue,
                                                            const trivet_request *request,
                                                            const void *object,

@@ -42,7 +42,7 @@ typedef struct trivet_usage_stats {
     size_t size;
     const trivet_device_info *device;
     uint64_t calls;
-    uint64_t rows; /* queries, tasks, input rows or grids */
+    uint64_t rows; /* queries, tasks, texts, input rows or grids */
     const trivet_histogram *seconds;
 } trivet_usage_stats;
 
@@ -57,10 +57,10 @@ typedef struct trivet_speedup_stats {
 
 typedef struct trivet_operation_stats {
     size_t size;
-    const char *name;        /* "search", "score", "assign", "predict", "cosine" or "grid" */
-    uint64_t calls, rows;    /* on all devices */
-    uint64_t failures;       /* calls that failed for lack of a device or memory; not in `calls` */
-    uint64_t fallbacks;      /* calls with any reason but preferred, faster and measuring */
+    const char *name;     /* "search", "score", "assign", "encode", "predict", "cosine" or "grid" */
+    uint64_t calls, rows; /* on all devices */
+    uint64_t failures;    /* calls that failed for lack of a device or memory; not in `calls` */
+    uint64_t fallbacks;   /* calls with any reason but preferred, faster and measuring */
     const uint64_t *reasons; /* calls, by trivet_reason */
     size_t reason_count;
     const trivet_usage_stats *const *usage;

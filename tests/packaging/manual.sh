@@ -17,12 +17,26 @@ awk 'FILENAME ~ /\/(api|mpi)\.md$/ { nextfile }
     }
     file { print >file }' "$TRIVET_SOURCE/README.md" "$TRIVET_SOURCE"/docs/*.md
 
+link() {
+    "$TRIVET_BUILD/libtool" --quiet --tag=CC --mode=link $CC $CFLAGS -I"$TRIVET_SOURCE/include" \
+        "$@" $LDFLAGS "$TRIVET_BUILD/libtrivet.la" -no-install -pthread -lm
+}
+
+# A program that takes text loads the folder "model". A tiny encoder stands in for a real one.
+mkdir tiny
+echo '#include "tests/encoder/tiny.h"
+int main(void) {
+    tiny_model *model = tiny_create(NULL);
+    tiny_write(model, "model");
+    tiny_destroy(model);
+}' >tiny/write.c
+link -I"$TRIVET_SOURCE" tiny/write.c "$TRIVET_BUILD/tests/encoder/libtiny.la" -o tiny/write
+tiny/write
+
 for source in *.c; do
     name=${source%.c}
     echo "$name"
-    "$TRIVET_BUILD/libtool" --quiet --tag=CC --mode=link $CC $CFLAGS -std=c99 -Wall -Wextra -pedantic \
-        -Werror -ffp-contract=off -I"$TRIVET_SOURCE/include" "$source" $LDFLAGS \
-        "$TRIVET_BUILD/libtrivet.la" -no-install -pthread -lm -o "$name"
+    link -std=c99 -Wall -Wextra -pedantic -Werror -ffp-contract=off "$source" -o "$name"
     "./$name" >"$name.found"
     diff "$name.due" "$name.found"
 done
