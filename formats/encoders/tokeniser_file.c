@@ -62,38 +62,6 @@ static trivet_status read_model(json_t *model, trivet_tokeniser *tokeniser, triv
     return (is_unigram ? read_unigram : read_wordpiece)(model, tokeniser, error);
 }
 
-/* Hugging Face ignores the id in the file. A token has the vocabulary's id, or else the next. */
-static trivet_status read_added_token(const json_t *entry, size_t *next_id,
-                                      trivet_tokeniser *tokeniser, trivet_error *error) {
-    trivet_text text = {0};
-    bool lstrip = false, rstrip = false, single_word = false, is_special = false;
-    TRIVET_TRY(trivet_field_text(entry, "content", &text, error));
-    TRIVET_TRY(trivet_field_flag(entry, "lstrip", &lstrip, error));
-    TRIVET_TRY(trivet_field_flag(entry, "rstrip", &rstrip, error));
-    TRIVET_TRY(trivet_field_flag(entry, "single_word", &single_word, error));
-    TRIVET_TRY(trivet_field_flag(entry, "special", &is_special, error));
-    bool is_normalised = !is_special;
-    TRIVET_TRY(trivet_field_flag(entry, "normalized", &is_normalised, error));
-    if (!text.bytes) return TRIVET_OK;
-    const trivet_token *known = trivet_vocabulary_find(&tokeniser->vocabulary, text);
-    const unsigned flags = lstrip * TRIVET_ADDED_LSTRIP | rstrip * TRIVET_ADDED_RSTRIP |
-                           single_word * TRIVET_ADDED_SINGLE_WORD;
-    return trivet_tokeniser_add_token(tokeniser, text, known ? known->id : (*next_id)++, flags,
-                                      is_normalised, error);
-}
-
-static trivet_status read_added_tokens(const json_t *root, trivet_tokeniser *tokeniser,
-                                       trivet_error *error) {
-    const json_t *list = json_object_get(root, "added_tokens");
-    if (trivet_section_is_absent(list)) return TRIVET_OK;
-    TRIVET_TRY(trivet_field_list(root, "added_tokens", &list, error));
-    const trivet_vocabulary *vocabulary = &tokeniser->vocabulary;
-    size_t next_id = tokeniser->is_unigram ? vocabulary->id_limit : vocabulary->count;
-    for (size_t at = 0; at < json_array_size(list); at++)
-        TRIVET_TRY(read_added_token(json_array_get(list, at), &next_id, tokeniser, error));
-    return TRIVET_OK;
-}
-
 static trivet_status read_sections(const json_t *root, const trivet_tokeniser_overrides *overrides,
                                    trivet_tokeniser *tokeniser, trivet_error *error) {
     /* transformers keeps this setting, though not the length beside it. */
@@ -103,7 +71,7 @@ static trivet_status read_sections(const json_t *root, const trivet_tokeniser_ov
     TRIVET_TRY(read_model(json_object_get(root, "model"), tokeniser, error));
     TRIVET_TRY(trivet_read_normaliser(json_object_get(root, "normalizer"), overrides,
                                       &tokeniser->normaliser, error));
-    TRIVET_TRY(read_added_tokens(root, tokeniser, error));
+    TRIVET_TRY(trivet_read_added_tokens(json_object_get(root, "added_tokens"), tokeniser, error));
     TRIVET_TRY(trivet_read_splitters(json_object_get(root, "pre_tokenizer"), tokeniser, error));
     TRIVET_TRY(trivet_read_marks(json_object_get(root, "post_processor"), tokeniser, error));
     return trivet_tokeniser_finish(tokeniser, error);

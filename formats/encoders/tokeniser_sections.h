@@ -13,10 +13,13 @@
 trivet_status trivet_read_vocab(char *json, size_t *bytes, trivet_tokeniser *tokeniser,
                                 trivet_error *error);
 
-/* For each of these, a section that is NULL or null has no steps. */
+/* For each of these, a section that is NULL or null has no steps. The added tokens' list is
+ * used up. */
 trivet_status trivet_read_normaliser(const json_t *section,
                                      const trivet_tokeniser_overrides *overrides,
                                      trivet_normaliser *normaliser, trivet_error *error);
+trivet_status trivet_read_added_tokens(json_t *section, trivet_tokeniser *tokeniser,
+                                       trivet_error *error);
 trivet_status trivet_read_splitters(const json_t *section, trivet_tokeniser *tokeniser,
                                     trivet_error *error);
 trivet_status trivet_read_marks(const json_t *section, trivet_tokeniser *tokeniser,

@@ -59,12 +59,14 @@ static void split(trivet_text_pass *pass, trivet_piece piece) { trivet_pass_spli
 
 static void normalise(trivet_text_pass *pass, trivet_piece piece) {
     const trivet_tokeniser *tokeniser = pass->tokeniser;
-    piece.text =
-        trivet_normalise(&tokeniser->normaliser, piece.text, piece.is_open, pass->normalised);
+    piece.text = trivet_normalise(&tokeniser->normaliser, piece.text, piece.is_open,
+                                  &pass->buffers[TRIVET_PASS_NORMALISED]);
     find_added(pass, &tokeniser->normalised_added, piece, split);
     pass->is_over |= pass->faults.is_too_long || pass->faults.lacks_memory;
 }
 
 void trivet_pass_text(trivet_text_pass *pass, trivet_piece text) {
+    pass->count = 0;
+    pass->has_known = pass->has_unknown = pass->is_cut = pass->is_over = false;
     find_added(pass, &pass->tokeniser->raw_added, text, normalise);
 }

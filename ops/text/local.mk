@@ -1,4 +1,5 @@
 core_sources += \
+	formats/encoders/tokeniser_added.c \
 	formats/encoders/tokeniser_fields.c \
 	formats/encoders/tokeniser_file.c \
 	formats/encoders/tokeniser_file.h \

@@ -32,10 +32,7 @@ trivet_status trivet_tokeniser_add_token(trivet_tokeniser *tokeniser, trivet_tex
     trivet_status status = TRIVET_OK;
     if (faults.lacks_memory) {
         status = trivet_out_of_memory(error);
-    } else if (!text.bytes) {
-        status = TRIVET_FAIL(error, TRIVET_ERROR_UNSUPPORTED,
-                             "the normalizer leaves nothing of the added token %zu", id);
-    } else {
+    } else if (text.bytes) {
         added->first_bytes[(unsigned char)text.data[0]] = true;
         status = trivet_vocabulary_add(&added->vocabulary, text, id, 0, flags, error);
     }

@@ -13,6 +13,15 @@ typedef struct trivet_piece {
     bool is_first; /* it starts where the whole text does */
 } trivet_piece;
 
+/* What each buffer holds. */
+enum {
+    TRIVET_PASS_JOINED,     /* the prefix and the text */
+    TRIVET_PASS_MARKED,     /* a word from Metaspace */
+    TRIVET_PASS_PATHS,      /* Unigram's */
+    TRIVET_PASS_NORMALISED, /* it takes two */
+    TRIVET_PASS_BUFFERS = TRIVET_PASS_NORMALISED + 2
+};
+
 typedef struct trivet_text_pass {
     const trivet_tokeniser *tokeniser;
     uint32_t *ids;
@@ -22,8 +31,12 @@ typedef struct trivet_text_pass {
     bool is_cut; /* a token did not fit */
     bool is_over;
     trivet_buffer_faults faults;
-    trivet_text_buffer joined, normalised[2], marked, lattice;
+    trivet_text_buffer buffers[TRIVET_PASS_BUFFERS];
 } trivet_text_pass;
+
+void trivet_pass_init(trivet_text_pass *pass, const trivet_tokeniser *tokeniser, uint32_t *ids,
+                      size_t room);
+void trivet_pass_free(trivet_text_pass *pass);
 
 static inline void trivet_pass_emit(trivet_text_pass *pass, uint32_t id) {
     if (pass->is_over) return;
@@ -40,7 +53,7 @@ static inline void trivet_pass_emit(trivet_text_pass *pass, uint32_t id) {
     }
 }
 
-/* The first stage: finds the added tokens, and normalises what is between them. */
+/* Starts afresh. This first stage finds the added tokens, and normalises what is between them. */
 void trivet_pass_text(trivet_text_pass *pass, trivet_piece text);
 
 /* Splits a normalised piece into words, with the splitters from `step` on. */

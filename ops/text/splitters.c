@@ -36,7 +36,7 @@ static void split_metaspace(trivet_text_pass *pass, trivet_piece piece, size_t s
     const trivet_text text = piece.text, marker = trivet_affix_text(&tokeniser->marker);
     const bool prepends = tokeniser->prepending == TRIVET_PREPEND_ALWAYS ||
                           (tokeniser->prepending == TRIVET_PREPEND_FIRST && piece.is_first);
-    trivet_text_buffer *marked = &pass->marked;
+    trivet_text_buffer *marked = &pass->buffers[TRIVET_PASS_MARKED];
     trivet_text_buffer_clear(marked);
     for (size_t at = 0; at < text.bytes && !pass->is_over;) {
         const size_t space =

@@ -8,6 +8,22 @@
 /* Few texts need more than the first window to fill their room. */
 enum { FIRST_WINDOW_PER_TOKEN = 6, LEAST_WINDOW = 128, WINDOW_GROWTH = 4 };
 
+/* An initialiser would clear all of the buffers, which takes as long as a short text does. */
+void trivet_pass_init(trivet_text_pass *pass, const trivet_tokeniser *tokeniser, uint32_t *ids,
+                      size_t room) {
+    pass->tokeniser = tokeniser;
+    pass->ids = ids;
+    pass->room = room;
+    pass->stops_at_known = false;
+    pass->faults = (trivet_buffer_faults){0};
+    for (size_t at = 0; at < TRIVET_PASS_BUFFERS; at++)
+        trivet_text_buffer_init(&pass->buffers[at], &pass->faults);
+}
+
+void trivet_pass_free(trivet_text_pass *pass) {
+    for (size_t at = 0; at < TRIVET_PASS_BUFFERS; at++) trivet_text_buffer_free(&pass->buffers[at]);
+}
+
 /* The text's first `bytes`, less a character that they would cut in two. */
 static trivet_text start_of(trivet_text text, size_t bytes) {
     if (text.bytes <= bytes) return text;
@@ -17,15 +33,14 @@ static trivet_text start_of(trivet_text text, size_t bytes) {
 
 /* Tokenises ever longer starts of the text, until one settles all the tokens that are wanted. */
 static void run(trivet_text_pass *pass, trivet_text prefix, trivet_text text, size_t window) {
+    trivet_text_buffer *joined = &pass->buffers[TRIVET_PASS_JOINED];
     for (;; window *= WINDOW_GROWTH) {
-        pass->count = 0;
-        pass->has_known = pass->has_unknown = pass->is_cut = pass->is_over = false;
         trivet_piece piece = {start_of(text, window), window < text.bytes, true};
         if (prefix.bytes) {
-            trivet_text_buffer_clear(&pass->joined);
-            trivet_text_buffer_add(&pass->joined, prefix);
-            trivet_text_buffer_add(&pass->joined, piece.text);
-            piece.text = trivet_text_buffer_text(&pass->joined);
+            trivet_text_buffer_clear(joined);
+            trivet_text_buffer_add(joined, prefix);
+            trivet_text_buffer_add(joined, piece.text);
+            piece.text = trivet_text_buffer_text(joined);
         }
         trivet_pass_text(pass, piece);
         if (pass->is_over || !piece.is_open) return;
@@ -59,22 +74,13 @@ static void add_marks(const trivet_tokeniser *tokeniser, size_t count, trivet_to
 
 trivet_status trivet_tokenise(const trivet_tokeniser *tokeniser, trivet_text prefix,
                               trivet_text text, trivet_tokens *tokens, trivet_error *error) {
-    /* It has no initialiser, which would clear all of its buffers. */
     trivet_text_pass pass;
-    pass.tokeniser = tokeniser;
-    pass.ids = tokens->ids + tokeniser->leading_marks;
-    pass.room = tokens->most - tokeniser->mark_count;
-    pass.faults = (trivet_buffer_faults){0};
-    trivet_text_buffer *buffers[] = {&pass.joined, &pass.normalised[0], &pass.normalised[1],
-                                     &pass.marked, &pass.lattice};
-    for (size_t at = 0; at < TRIVET_COUNT(buffers); at++)
-        trivet_text_buffer_init(buffers[at], &pass.faults);
-
+    trivet_pass_init(&pass, tokeniser, tokens->ids + tokeniser->leading_marks,
+                     tokens->most - tokeniser->mark_count);
     const trivet_float_mode callers = trivet_float_mode_enter();
     tokens->verdict = tokenise(&pass, prefix, text);
     trivet_float_mode_leave(callers);
-
-    for (size_t at = 0; at < TRIVET_COUNT(buffers); at++) trivet_text_buffer_free(buffers[at]);
+    trivet_pass_free(&pass);
     tokens->count = 0;
     if (pass.faults.lacks_memory) return trivet_out_of_memory(error);
     if (tokens->verdict != TRIVET_TEXT_EMPTY && tokens->verdict != TRIVET_TEXT_NOT_UTF8)

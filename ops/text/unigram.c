@@ -55,11 +55,12 @@ static size_t settled_end(node *nodes, size_t bytes, size_t longest) {
 
 void trivet_pass_unigram(trivet_text_pass *pass, trivet_piece word) {
     const trivet_tokeniser *tokeniser = pass->tokeniser;
-    if (!trivet_text_buffer_reserve(&pass->lattice, (word.text.bytes + 1) * sizeof(node))) {
+    trivet_text_buffer *paths = &pass->buffers[TRIVET_PASS_PATHS];
+    if (!trivet_text_buffer_reserve(paths, (word.text.bytes + 1) * sizeof(node))) {
         pass->is_over = true;
         return;
     }
-    node *nodes = (node *)(void *)pass->lattice.data;
+    node *nodes = (node *)(void *)paths->data;
     fill(tokeniser, word.text, nodes);
     size_t end = word.text.bytes;
     if (word.is_open)

@@ -1,4 +1,4 @@
-/* Usage: print_ids TOKENIZER_JSON MOST_TOKENS PREFIX LOWERS <texts
+/* Usage: print_ids TOKENIZER_JSON MOST_TOKENS PREFIX <texts
  *
  * Each text comes as its size, in 4 bytes, and its bytes. Prints a line for each: its verdict's
  * number, and its ids. It lets the comparison run a tokeniser that has no model. */
@@ -9,14 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static trivet_tokeniser *load(const char *path, bool lowers) {
+static trivet_tokeniser *load(const char *path) {
     FILE *file = fopen(path, "r");
     char *json = NULL;
     size_t room = 0;
     const ssize_t bytes = file ? getdelim(&json, &room, '\0', file) : -1;
     if (bytes < 0) err(1, "%s", path);
     (void)fclose(file);
-    const trivet_tokeniser_overrides overrides = {.lowers = lowers};
+    const trivet_tokeniser_overrides overrides = {0};
     trivet_tokeniser *tokeniser = NULL;
     trivet_error error;
     if (trivet_tokeniser_parse(json, (size_t)bytes, &overrides, &tokeniser, &error) != TRIVET_OK)
@@ -26,8 +26,8 @@ static trivet_tokeniser *load(const char *path, bool lowers) {
 }
 
 int main(int count, char **arguments) {
-    if (count != 5) errx(2, "usage: print_ids TOKENIZER_JSON MOST_TOKENS PREFIX LOWERS <texts");
-    trivet_tokeniser *tokeniser = load(arguments[1], arguments[4][0] == '1');
+    if (count != 4) errx(2, "usage: print_ids TOKENIZER_JSON MOST_TOKENS PREFIX <texts");
+    trivet_tokeniser *tokeniser = load(arguments[1]);
     const trivet_text prefix = {arguments[3], strlen(arguments[3])};
     trivet_tokens tokens = {.most = strtoul(arguments[2], NULL, 10)};
     if (tokens.most <= trivet_tokeniser_marks(tokeniser)) errx(2, "MOST_TOKENS is too small");
