@@ -59,7 +59,8 @@ static trivet_text_verdict tokenise(trivet_text_pass *pass, trivet_text prefix, 
     const bool is_known = pass->has_known;
     if (!is_known && !pass->has_unknown) return TRIVET_TEXT_EMPTY;
     pass->stops_at_known = false;
-    if (prefix.bytes) run(pass, prefix, text, window);
+    if (prefix.bytes) run(pass, start_of(prefix, TRIVET_MOST_TEXT_BYTES), text, window);
+    if (!pass->count) return TRIVET_TEXT_EMPTY;
 
     if (!is_known) return TRIVET_TEXT_UNKNOWN;
     const bool is_cut = pass->is_cut || pass->faults.is_too_long || text.bytes < whole.bytes;

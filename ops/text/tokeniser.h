@@ -4,7 +4,7 @@
 
 #include <trivet/encoder.h>
 
-/* It never changes once it is built, so any number of threads may use it. */
+/* Any number of threads may use it at once. */
 typedef struct trivet_tokeniser trivet_tokeniser;
 
 /* NULL is ignored. */

@@ -6,6 +6,10 @@
 
 enum { UNKNOWN_PENALTY = 10, MOST_CHAR_BYTES = 4 };
 
+/* Most words are one piece, which no split of it beats. Its flags remember that once it is seen,
+ * since to work it out for every piece would make loading several times as slow. */
+enum { IS_OWN_BEST_PATH = 1 };
+
 /* For each offset in a word: the best path that ends there, by its last piece. */
 typedef struct node {
     double score;
@@ -55,6 +59,12 @@ static size_t settled_end(node *nodes, size_t bytes, size_t longest) {
 
 void trivet_pass_unigram(trivet_text_pass *pass, trivet_piece word) {
     const trivet_tokeniser *tokeniser = pass->tokeniser;
+    const trivet_token *whole =
+        word.is_open ? NULL : trivet_vocabulary_find(&tokeniser->vocabulary, word.text);
+    if (whole && __atomic_load_n(&whole->flags, __ATOMIC_RELAXED) == IS_OWN_BEST_PATH) {
+        trivet_pass_emit(pass, whole->id);
+        return;
+    }
     trivet_text_buffer *paths = &pass->buffers[TRIVET_PASS_PATHS];
     if (!trivet_text_buffer_reserve(paths, (word.text.bytes + 1) * sizeof(node))) {
         pass->is_over = true;
@@ -63,6 +73,8 @@ void trivet_pass_unigram(trivet_text_pass *pass, trivet_piece word) {
     node *nodes = (node *)(void *)paths->data;
     fill(tokeniser, word.text, nodes);
     size_t end = word.text.bytes;
+    if (whole && nodes[end].bytes == end && nodes[end].id == whole->id)
+        __atomic_store_n(&((trivet_token *)whole)->flags, IS_OWN_BEST_PATH, __ATOMIC_RELAXED);
     if (word.is_open)
         end = settled_end(nodes, end, trivet_max(tokeniser->vocabulary.longest, MOST_CHAR_BYTES));
     for (size_t at = end; at; at -= nodes[at].bytes)

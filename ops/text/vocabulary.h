@@ -11,7 +11,7 @@ typedef struct __attribute__((packed)) trivet_token {
     double score; /* Unigram's */
     uint32_t id;
     uint16_t bytes;
-    uint8_t flags; /* an added token's */
+    uint8_t flags; /* an added token's, or Unigram's */
     char text[];
 } trivet_token;
 

@@ -2,7 +2,7 @@
 fuzz_targets = tests/fuzz/text_records \
 	tests/fuzz/encoders \
 	tests/fuzz/grids tests/fuzz/lines tests/fuzz/meta tests/fuzz/models \
-	tests/fuzz/report tests/fuzz/route tests/fuzz/saved tests/fuzz/vectors
+	tests/fuzz/report tests/fuzz/route tests/fuzz/saved tests/fuzz/tokeniser tests/fuzz/vectors
 fuzz_libs = tests/fuzz/libfuzz.la libcore.la
 fuzz_ldflags = -fsanitize=fuzzer
 
@@ -39,6 +39,8 @@ tests_fuzz_saved_LDFLAGS = $(fuzz_ldflags)
 
 tests_fuzz_text_records_LDADD = tests/encoder/libtiny.la $(fuzz_libs)
 tests_fuzz_text_records_LDFLAGS = $(fuzz_ldflags)
+tests_fuzz_tokeniser_LDADD = $(fuzz_libs)
+tests_fuzz_tokeniser_LDFLAGS = $(fuzz_ldflags)
 
 tests_fuzz_vectors_LDADD = $(fuzz_libs)
 tests_fuzz_vectors_LDFLAGS = $(fuzz_ldflags)
