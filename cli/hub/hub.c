@@ -24,6 +24,7 @@ typedef struct fetch {
     hub_check *check;
     void *context;
     bool is_announced;
+    bool has_failed; /* so the hub is not waited for again */
 } fetch;
 
 static bool is_needed(const char *file) {
@@ -47,9 +48,12 @@ static const char *first_unsettled(const hub_cache *cache) {
 static hub_answer describe(fetch *job, const char *revision, const char *file) {
     job->file = (hub_file){.name = file};
     const char *offline = hub_offline_variable();
-    if (!offline) return hub_client_describe(&job->client, revision, &job->file);
-    job->client.failure = arena_format(job->cache.memory, "%s forbids the network", offline);
-    return HUB_FAILED;
+    if (offline)
+        job->client.failure = arena_format(job->cache.memory, "%s forbids the network", offline);
+    if (offline || job->has_failed) return HUB_FAILED;
+    const hub_answer answer = hub_client_describe(&job->client, revision, &job->file);
+    job->has_failed = answer == HUB_FAILED;
+    return answer;
 }
 
 /* Pins the commit that "main" is now. */
@@ -111,8 +115,10 @@ static bool fetch_model(fetch *job) {
     if (!has(&job->cache, WEIGHTS) && !find_commit(job)) return false;
     const char *file;
     for (size_t i = 0; (file = trivet_encoder_file_name(i)); i++)
-        if (!settle(job, file)) return false;
-    return hub_cache_set_main(&job->cache);
+        if (strcmp(file, MODULES) != 0 && strcmp(file, WEIGHTS) != 0 && !settle(job, file))
+            return false;
+    /* The list of modules vouches for the other small files, so it follows them. */
+    return settle(job, MODULES) && settle(job, WEIGHTS) && hub_cache_set_main(&job->cache);
 }
 
 const char *hub_find(arena *memory, const char *model, hub_check *check, void *context) {

@@ -53,9 +53,8 @@ static bool read_lines(vector_file *file, trivet_json_options *options,
 
 /* Rows that are all texts get a matrix with no data, which only counts them. */
 static trivet_matrix matrix_of_lines(const trivet_json_rows *rows) {
-    const bool has_vectors = rows->vectors.rows && rows->vectors.columns;
-    return rows->texts.count && !has_vectors ? (trivet_matrix){.rows = rows->texts.count}
-                                             : rows->vectors;
+    return rows->texts.count > rows->vectors.rows ? (trivet_matrix){.rows = rows->texts.count}
+                                                  : rows->vectors;
 }
 
 static void take_texts(vector_file *file, const trivet_json_rows *rows, size_t first) {
@@ -150,7 +149,6 @@ bool vectors_count(vector_file *file, bool reads_ids) {
         return false;
     }
     file->held = file->all_lines ? matrix_of_lines(file->all_lines) : file->batch;
-    if (file->all_lines) file->columns = file->all_lines->vectors.columns;
     file->own_rows = file->held.rows;
     file->rows = file->all_lines ? file->all_lines->count : file->held.rows;
     file->rows_verified = true;

@@ -129,10 +129,13 @@ def test_a_recorded_folder_that_has_moved(trivet, model, line):
     assert trivet.ok(line.format(**saved), "--encoder=moved").stdout == due
 
 
-def test_routing_by_attributes_needs_no_model(trivet):
+def test_routing_by_attributes_needs_no_model(trivet, model):
     line = "route --tasks t --weight similarity=0 --agents"
     trivet.ok("save --agents a --no-encoder --output s")
     assert trivet.answers(line, "a") == trivet.answers(line, "s") != []
+    trivet.ok("save --agents a --encoder model --output encoded")
+    model.rename("gone")
+    assert trivet.answers(line, "encoded") == trivet.answers(line, "a")
     trivet.refuses("route --agents a --tasks t", "all-MiniLM-L6-v2", "HF_HUB_OFFLINE")
 
 

@@ -130,9 +130,18 @@ def test_a_transformers_own_files_are_completed_from_their_commit(
     hub.publish("tiny/model", trivet.folder / "model")
     with monkeypatch.context() as patch:
         patch.setenv("HF_HUB_OFFLINE", "yes")
-        trivet.refuses(EMBED, "modules.json", "HF_HUB_OFFLINE")
+        trivet.refuses(EMBED, "1_Pooling/config.json", "HF_HUB_OFFLINE")
     assert trivet.ok(EMBED).stdout == trivet.ok("embed t.jsonl --encoder pooled").stdout != due
     assert not hub.downloads(WEIGHTS)
+
+
+def test_a_copy_that_was_half_completed_is_not_used(trivet, hub, model, due, entry):
+    length = "sentence_bert_config.json"
+    copy_without_notes(model, entry, hub.main["tiny/model"], "modules.json", length)
+    hub.alter = altering(length, "HEAD", lambda reply: vars(reply).update(status=503, headers={}))
+    trivet.refuses(EMBED, length, "503")
+    hub.alter = lambda *_: None
+    assert trivet.ok(EMBED).stdout == due
 
 
 def test_a_deleted_blob_is_fetched_again(trivet, hub, due, entry):
