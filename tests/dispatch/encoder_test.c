@@ -91,6 +91,31 @@ START_TEST(shares_are_whole_texts) {
     end();
 }
 
+/* A call that encodes texts and then uses their vectors has one report for both steps. */
+static void assert_reported(trivet_trace first, trivet_trace second, const char *device,
+                            trivet_reason reason) {
+    trivet_report report = {.size = sizeof report};
+    trivet_trace_add(&second, &first);
+    trivet_trace_report(&second, &report);
+    ck_assert_str_eq(report.device, device);
+    ck_assert_int_eq(report.reason, reason);
+}
+
+START_TEST(report_of_two_steps_has_the_one_that_fell_further) {
+    const bool shares = _i;
+    alpha.arithmetic = MOCK_WRONG_ENCODER;
+    begin(shares ? sharing_options() : mock_options("alpha,beta"));
+    (void)mock_where(encoder, 6 * TEXT);
+    const trivet_trace fallen = mock_last_trace;
+    (void)mock_where(model, 6);
+    const char *both = shares ? "alpha:0,beta:0,cpu" : "beta:0";
+    assert_reported(fallen, mock_last_trace, both, TRIVET_REASON_INEXACT);
+    assert_reported(mock_last_trace, fallen, both, TRIVET_REASON_INEXACT);
+    assert_reported(mock_last_trace, (trivet_trace){0}, shares ? both : "alpha:0",
+                    TRIVET_REASON_PREFERRED);
+    end();
+}
+
 /* While the device starts the CPU takes ranges, and later each side gets trials and probes. */
 START_TEST(placement_cuts_between_texts_and_finds_the_faster_side) {
     cpu.row_ns = 100e3;
@@ -122,6 +147,7 @@ Suite *encoder_suite(void) {
     tcase_add_test(cases, device_that_fails_in_the_test_is_tested_again);
     tcase_add_test(cases, wrong_encoder_gets_no_share);
     tcase_add_test(cases, shares_are_whole_texts);
+    tcase_add_loop_test(cases, report_of_two_steps_has_the_one_that_fell_further, 0, 2);
     tcase_add_test(cases, placement_cuts_between_texts_and_finds_the_faster_side);
     return suite;
 }

@@ -89,6 +89,9 @@ trivet_status mock_call(mock_table *table, size_t rows, trivet_report *out_repor
 /* The same, and must succeed. Returns such as "cpu warming", until this thread's next call. */
 const char *mock_where(mock_table *table, size_t rows);
 
+/* The trace of this thread's last call. */
+extern _Thread_local trivet_trace mock_last_trace;
+
 /* Waits until the devices' threads have finished, or are held. */
 void mock_settle(trivet_runtime *runtime);
 

@@ -227,6 +227,8 @@ TRIVET_OPERATIONS(DESCRIBE)
 const trivet_operation_descriptor *const trivet_operations[TRIVET_OPERATION_COUNT] = {
     TRIVET_OPERATIONS(LIST)};
 
+_Thread_local trivet_trace mock_last_trace;
+
 trivet_status mock_call(mock_table *table, size_t rows, trivet_report *out_report,
                         trivet_error *error) {
     size_t *answers = malloc(rows * sizeof *answers);
@@ -238,6 +240,7 @@ trivet_status mock_call(mock_table *table, size_t rows, trivet_report *out_repor
     trivet_trace trace = {0};
     const trivet_status status = trivet_dispatch(table->resident, &job.job, &trace, error);
     trivet_trace_report(&trace, out_report);
+    mock_last_trace = trace;
     for (size_t row = 0; status == TRIVET_OK && row < rows; row++)
         if (answers[row] != row * row + table->offset)
             ck_abort_msg("%s gave a wrong answer for row %zu", out_report->device, row);
