@@ -16,6 +16,27 @@ TRIVET_INLINE void trivet_mbarrier_arrive_after_copies(ulong *mbarrier) {
                  : "memory");
 }
 
+TRIVET_INLINE void copy_in_bulk(void *to, const void *from, uint bytes, ulong *mbarrier) {
+    asm volatile(
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
+            "r"(shared_address(to)),
+        "l"(__cvta_generic_to_global(from)), "r"(bytes), "r"(shared_address(mbarrier))
+        : "memory");
+}
+
+/* Has the copy engine place two arrays one after the other. That counts as one arrival once both
+ * are there, and the tensor cores then see them. */
+TRIVET_INLINE void trivet_copy_pair(uint4 *to, const uint4 *first, const uint4 *second,
+                                    uint vectors, ulong *mbarrier) {
+    const uint bytes = vectors * sizeof *to;
+    asm volatile(
+        "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(mbarrier)),
+        "r"(2 * bytes)
+        : "memory");
+    copy_in_bulk(to, first, bytes, mbarrier);
+    copy_in_bulk(to + vectors, second, bytes, mbarrier);
+}
+
 /* Waits for the last phase of this parity to end. A new barrier has just ended an odd phase. */
 TRIVET_INLINE void trivet_mbarrier_await(ulong *mbarrier, uint parity) {
     asm volatile("{\n.reg .pred ended;\nagain:\n"
@@ -25,7 +46,7 @@ TRIVET_INLINE void trivet_mbarrier_await(ulong *mbarrier, uint parity) {
                  : "memory");
 }
 
-/* Lets the tensor cores see what was copied. */
+/* Lets the tensor cores and the copy engine see what the thread copied or wrote. */
 TRIVET_INLINE void trivet_show_copies() {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
@@ -36,8 +57,8 @@ TRIVET_INLINE void trivet_take_registers() { asm volatile("setmaxnreg.inc.sync.a
 
 /* Returns the descriptor of a matrix with no swizzle: its address, then the bytes between chunks
  * and between slabs, all in units of 16. */
-TRIVET_INLINE ulong describe(const uint4 *start, uint slab_vectors) {
-    return (shared_address(start) >> 4 | 8 << 16) | (ulong)slab_vectors << 32;
+TRIVET_INLINE ulong describe(const uint4 *start, uint slab_vectors, uint chunk) {
+    return ((shared_address(start) >> 4 | 8 << 16) + 8 * chunk) | (ulong)slab_vectors << 32;
 }
 
 #define EIGHT_SUMS(at)                                                               \
@@ -47,10 +68,12 @@ TRIVET_INLINE ulong describe(const uint4 *start, uint slab_vectors) {
     EIGHT_SUMS(0), EIGHT_SUMS(8), EIGHT_SUMS(16), EIGHT_SUMS(24), EIGHT_SUMS(32), EIGHT_SUMS(40), \
         EIGHT_SUMS(48), EIGHT_SUMS(56)
 
-/* Begins the product of 64 rows of a and 128 of b over two chunks, into d or, if `adds`, onto it.
+/* Begins the product of 64 rows of a and 128 of b over two chunks from `chunk`, into d or, if
+ * `adds`, onto it.
  */
 TRIVET_INLINE void trivet_wgmma_64x128x32(int (&d)[64], const uint4 *a, uint a_slab_vectors,
-                                          const uint4 *b, uint b_slab_vectors, uint adds) {
+                                          const uint4 *b, uint b_slab_vectors, uint adds,
+                                          uint chunk = 0) {
     asm volatile("{\n.reg .pred adds;\nsetp.ne.u32 adds, %66, 0;\n"
                  "wgmma.mma_async.sync.aligned.m64n128k32.s32.s8.s8 {"
                  "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18,%19,%20,%21,"
@@ -58,7 +81,8 @@ TRIVET_INLINE void trivet_wgmma_64x128x32(int (&d)[64], const uint4 *a, uint a_s
                  "%41,%42,%43,%44,%45,%46,%47,%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,"
                  "%60,%61,%62,%63}, %64, %65, adds;\n}"
                  : ALL_SUMS
-                 : "l"(describe(a, a_slab_vectors)), "l"(describe(b, b_slab_vectors)), "r"(adds));
+                 : "l"(describe(a, a_slab_vectors, chunk)), "l"(describe(b, b_slab_vectors, chunk)),
+                   "r"(adds));
 }
 
 TRIVET_INLINE void trivet_begin_products() {

@@ -13,7 +13,6 @@
 /* Padded, so that neither adjacent rows nor adjacent slots start in the same bank. */
 #define ROW_VECTORS (HEAD_VECTORS + 1)
 #define SLOT_VECTORS (TRIVET_KEY_BLOCK * ROW_VECTORS + 1)
-#define SLOT_COPIES (TRIVET_KEY_BLOCK * HEAD_VECTORS / TRIVET_LANES) /* of a thread */
 
 TRIVET_INLINE float add_products(float score, float4 query, float4 key) {
     score = trivet_fma(query.y, key.y, trivet_fma(query.x, key.x, score));
@@ -33,25 +32,32 @@ TRIVET_INLINE float distance_bias(ENCODER_ARGUMENTS, uint head, uint query, uint
               p.distance_bias)[(2 * head + 1) * p.distance_origin + query - key];
 }
 
-/* Starts to copy 16 rows of a head. The text's last row stands in for those past it. */
-TRIVET_INLINE void fill_slot(__local float4 *slot, __global const float4 *head, uint first,
-                             uint length) {
-    TRIVET_UNROLL
-    for (uint at = 0; at < SLOT_COPIES; at++) {
-        const uint row = (at * TRIVET_LANES + LANE) / HEAD_VECTORS;
-        const uint vector = (at * TRIVET_LANES + LANE) % HEAD_VECTORS;
-        trivet_copy_async(slot + row * ROW_VECTORS + vector,
-                          head + min(first + row, length - 1) * PROJECTED_VECTORS + vector);
-    }
+/* Slots have 16 rows each: 2^sharing slots of one head, from the row `first`, and then of the next.
+ * Their vectors are numbered through them all. */
+#define SLOT_OF(vector) ((vector) / (TRIVET_KEY_BLOCK * HEAD_VECTORS))
+
+TRIVET_INLINE uint text_row(uint vector, uint sharing, uint first) {
+    return first + (vector / HEAD_VECTORS & ((TRIVET_KEY_BLOCK << sharing) - 1));
 }
 
-/* Replaces the slots' contents by a block of keys, or of values, of `count` heads. */
-TRIVET_INLINE void stage_block(__local float4 *slots, __global const float4 *heads, uint count,
-                               uint first, uint length) {
+TRIVET_INLINE uint text_column(uint vector, uint sharing) {
+    return (SLOT_OF(vector) >> sharing) * HEAD_VECTORS + vector % HEAD_VECTORS;
+}
+
+TRIVET_INLINE uint staged_vector(uint vector) {
+    return vector + vector / HEAD_VECTORS + SLOT_OF(vector);
+}
+
+/* Replaces the contents of `count` slots. The text's last row stands in for those past it. */
+TRIVET_INLINE void stage(__local float4 *slots, __global const float4 *text, uint count,
+                         uint sharing, uint first, uint length) {
     barrier(CLK_LOCAL_MEM_FENCE);
     TRIVET_UNROLL_BY(1)
-    for (uint slot = 0; slot < count; slot++)
-        fill_slot(slots + slot * SLOT_VECTORS, heads + slot * HEAD_VECTORS, first, length);
+    for (uint at = LANE; SLOT_OF(at) < count; at += TRIVET_LANES) {
+        const uint row = min(text_row(at, sharing, first), length - 1);
+        trivet_copy_async(slots + staged_vector(at),
+                          text + (row * PROJECTED_VECTORS + text_column(at, sharing)));
+    }
     trivet_await_copies();
     barrier(CLK_LOCAL_MEM_FENCE);
 }
@@ -83,12 +89,7 @@ ENCODER_KERNEL(encode_attend, TRIVET_LANES) {
     __local float4 *own_rows = slots + squad * SLOT_VECTORS + LANE % SQUAD_THREADS * ROW_VECTORS;
     const __local float4 *block = slots + (squad >> sharing) * SLOT_VECTORS;
 
-    TRIVET_UNROLL_BY(1)
-    for (uint slot = 0; slot < squads; slot++)
-        fill_slot(slots + slot * SLOT_VECTORS, text + (slot >> sharing) * HEAD_VECTORS,
-                  first_query + (slot & tile_mask) * TRIVET_QUERY_TILE, tile.length);
-    trivet_await_copies();
-    barrier(CLK_LOCAL_MEM_FENCE);
+    stage(slots, text, squads, sharing, first_query, tile.length);
     float4 queries[THREAD_QUERIES][HEAD_VECTORS];
     float4 results[THREAD_QUERIES][HEAD_VECTORS];
     float largest[THREAD_QUERIES];
@@ -106,7 +107,7 @@ ENCODER_KERNEL(encode_attend, TRIVET_LANES) {
 
     for (uint first = 0; first < tile.length; first += TRIVET_KEY_BLOCK) {
         const uint keys = min(tile.length - first, (uint)TRIVET_KEY_BLOCK);
-        stage_block(slots, text + HEADS_STRIDE / 4, heads, first, tile.length);
+        stage(slots, text + HEADS_STRIDE / 4, heads, 0, first, tile.length);
         float before[THREAD_QUERIES];
         TRIVET_UNROLL
         for (uint query = 0; query < THREAD_QUERIES; query++) before[query] = largest[query];
@@ -139,7 +140,7 @@ ENCODER_KERNEL(encode_attend, TRIVET_LANES) {
             }
         }
 
-        stage_block(slots, text + 2 * HEADS_STRIDE / 4, heads, first, tile.length);
+        stage(slots, text + 2 * HEADS_STRIDE / 4, heads, 0, first, tile.length);
         TRIVET_UNROLL
         for (uint query = 0; query < THREAD_QUERIES; query++) {
             const float factor = trivet_short_exp2(before[query] - largest[query]);
@@ -184,17 +185,11 @@ ENCODER_KERNEL(encode_attend, TRIVET_LANES) {
                     scale4(results[query][at], inverse);
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    TRIVET_UNROLL_BY(1)
-    for (uint slot = 0; slot < squads; slot++) {
-        TRIVET_UNROLL
-        for (uint at = 0; at < SLOT_COPIES; at++) {
-            const uint row = (at * TRIVET_LANES + LANE) / HEAD_VECTORS;
-            const uint vector = (at * TRIVET_LANES + LANE) % HEAD_VECTORS;
-            const uint query = first_query + (slot & tile_mask) * TRIVET_QUERY_TILE + row;
-            if (query < tile.length)
-                text[query * PROJECTED_VECTORS + (slot >> sharing) * HEAD_VECTORS + vector] =
-                    slots[slot * SLOT_VECTORS + row * ROW_VECTORS + vector];
-        }
+    TRIVET_UNROLL_BY(4)
+    for (uint at = LANE; SLOT_OF(at) < squads; at += TRIVET_LANES) {
+        const uint row = text_row(at, sharing, first_query);
+        if (row < tile.length)
+            text[row * PROJECTED_VECTORS + text_column(at, sharing)] = slots[staged_vector(at)];
     }
 }
 

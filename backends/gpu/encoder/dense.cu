@@ -11,93 +11,120 @@
 #define QUADS (TRIVET_CODE_TILE / 16) /* of a lane's outputs */
 #define SLABS (TRIVET_CODE_TILE / 8)
 
-/* On Hopper this only starts the products. */
-TRIVET_INLINE void multiply_stage(int (&sums)[64], const uint4 *stage) {
-    const uint4 *weights = stage + TRIVET_TILE_VECTORS;
 #if WARP_GROUPS
-    /* The shuffle tells the compiler that a warp's threads all have the same address. */
-    const uint4 *tokens = stage + __shfl_sync(~0U, threadIdx.x / 128, 0) * TRIVET_TILE_VECTORS / 2;
-    trivet_pin_sums(sums);
-    trivet_begin_products();
-#pragma unroll
-    for (uint chunk = 0; chunk < TRIVET_BLOCK_CHUNKS; chunk += 2)
-        trivet_wgmma_64x128x32(sums, tokens + chunk * 8, TRIVET_SLAB_VECTORS, weights + chunk * 8,
-                               TRIVET_SLAB_VECTORS, 1);
-    trivet_commit_products();
-#else
-    /* A slab's chunk is 32 words, which are the lanes' fragments in order. */
-    const uint4 *tokens = stage + TEAM * 2 * TRIVET_SLAB_VECTORS;
-    const auto fragment = [](const uint4 *tile, uint slab, uint chunk) {
-        return ((const uint *)(tile + slab * TRIVET_SLAB_VECTORS + chunk * 8))[LANE];
-    };
-#pragma unroll 1
-    for (uint chunk = 0; chunk < TRIVET_BLOCK_CHUNKS; chunk += 2) {
-        const uint4 a = make_uint4(fragment(tokens, 0, chunk), fragment(tokens, 1, chunk),
-                                   fragment(tokens, 0, chunk + 1), fragment(tokens, 1, chunk + 1));
-#pragma unroll
-        for (uint slab = 0; slab < SLABS; slab++)
-            trivet_mma_16x8x32((int(&)[4])sums[4 * slab], a, fragment(weights, slab, chunk),
-                               fragment(weights, slab, chunk + 1));
+/* One thread has the copy engine fill each stage, and warp groups multiply it where it is. */
+struct stage_ring {
+    uint4 *stages;
+    ulong *filled;
+    uint first_slab;
+
+    __device__ __forceinline__ explicit stage_ring(uint4 *memory) {
+        TRIVET_SHARED ulong barriers[STAGES];
+        stages = memory, filled = barriers;
+        /* The shuffle tells the compiler that a warp's threads all have the same one. */
+        first_slab = __shfl_sync(~0U, threadIdx.x / 128 * SLABS / 2, 0);
+        if (threadIdx.x == 0) {
+            for (ulong &each : barriers) trivet_mbarrier_init(&each, 1);
+            trivet_show_copies();
+        }
+        __syncthreads();
     }
-#endif
-}
 
-TRIVET_INLINE void multiply_tiles(ENCODER_ARGUMENTS, int (&sums)[64]) {
-    TRIVET_DYNAMIC_SHARED(uint4, ring);
-    const uint blocks = p.dense.inputs / TRIVET_CODE_TILE;
-    const uint plane = blocks * TRIVET_TILE_VECTORS;
-    const uint4 *tokens =
-        token_codes(ENCODER_CONTEXT) + GROUP_IN_TURN(1) * PLANES * plane + threadIdx.x;
-    const uint4 *weights =
-        weight_codes(resident, p.dense) + blockIdx.x * PLANES * plane + threadIdx.x;
+    __device__ __forceinline__ void fill(uint stage, const uint4 *tokens, const uint4 *weights,
+                                         bool exists) {
+        if (exists && threadIdx.x == 0)
+            trivet_copy_pair(stages + stage * STAGE_VECTORS, tokens, weights, TRIVET_TILE_VECTORS,
+                             &filled[stage]);
+    }
 
-    /* Every call commits, with or without copies, so that a wait always counts the same. */
-    uint coming_round = 0, coming = 0;
-    const auto fetch = [&](uint stage) {
-        if (coming_round < ROUNDS) {
-            uint4 *to = ring + stage * STAGE_VECTORS + threadIdx.x;
-            const uint4 *token_tile = tokens + (coming_round / 2 * plane + coming);
-            const uint4 *weight_tile = weights + (coming_round % 2 * plane + coming);
+    __device__ __forceinline__ void multiply(uint stage, uint lap, int (&sums)[64]) {
+        const uint4 *tokens = stages + stage * STAGE_VECTORS + first_slab * TRIVET_SLAB_VECTORS;
+        const uint4 *weights = stages + stage * STAGE_VECTORS + TRIVET_TILE_VECTORS;
+        trivet_mbarrier_await(&filled[stage], lap % 2);
+        trivet_pin_sums(sums);
+        trivet_begin_products();
 #pragma unroll
-            for (uint at = 0; at < TRIVET_TILE_VECTORS; at += DENSE_THREADS) {
-                trivet_copy_async(to + at, token_tile + at);
-                trivet_copy_async(to + TRIVET_TILE_VECTORS + at, weight_tile + at);
-            }
-            coming += TRIVET_TILE_VECTORS;
-            if (coming == plane) coming = 0, coming_round++;
+        for (uint chunk = 0; chunk < TRIVET_BLOCK_CHUNKS; chunk += 2)
+            trivet_wgmma_64x128x32(sums, tokens, TRIVET_SLAB_VECTORS, weights, TRIVET_SLAB_VECTORS,
+                                   1, chunk);
+        trivet_commit_products();
+        trivet_await_products<0>();
+        trivet_pin_sums(sums);
+    }
+};
+#else
+/* All the threads fill each stage, and warps multiply it through their registers. */
+struct stage_ring {
+    uint4 *stages;
+
+    /* It commits even where there is nothing to copy, so that each wait counts the same. */
+    __device__ __forceinline__ void fill(uint stage, const uint4 *tokens, const uint4 *weights,
+                                         bool exists) {
+        uint4 *to = stages + stage * STAGE_VECTORS + threadIdx.x;
+#pragma unroll
+        for (uint at = 0; at < TRIVET_TILE_VECTORS; at += DENSE_THREADS) {
+            if (!exists) continue;
+            trivet_copy_async(to + at, tokens + threadIdx.x + at);
+            trivet_copy_async(to + TRIVET_TILE_VECTORS + at, weights + threadIdx.x + at);
         }
         trivet_commit_copies();
+    }
+
+    __device__ __forceinline__ void multiply(uint stage, uint, int (&sums)[64]) {
+        /* A slab's chunk is 32 words, which are the lanes' fragments in order. */
+        const auto fragment = [&](uint slab, uint chunk) {
+            const uint4 *words =
+                stages + stage * STAGE_VECTORS + slab * TRIVET_SLAB_VECTORS + chunk * 8;
+            return ((const uint *)words)[LANE];
+        };
+        trivet_await_commits<STAGES - 1>();
+        __syncthreads();
+#pragma unroll 1
+        for (uint chunk = 0; chunk < TRIVET_BLOCK_CHUNKS; chunk += 2) {
+            const uint4 tokens =
+                make_uint4(fragment(2 * TEAM, chunk), fragment(2 * TEAM + 1, chunk),
+                           fragment(2 * TEAM, chunk + 1), fragment(2 * TEAM + 1, chunk + 1));
+#pragma unroll
+            for (uint slab = 0; slab < SLABS; slab++)
+                trivet_mma_16x8x32((int(&)[4])sums[4 * slab], tokens, fragment(SLABS + slab, chunk),
+                                   fragment(SLABS + slab, chunk + 1));
+        }
+    }
+};
+#endif
+
+TRIVET_INLINE void multiply_tiles(ENCODER_ARGUMENTS, int (&sums)[64]) {
+    TRIVET_DYNAMIC_SHARED(uint4, memory);
+    stage_ring ring{memory};
+    const uint plane = p.dense.inputs / TRIVET_CODE_TILE * TRIVET_TILE_VECTORS;
+    const uint4 *tokens = token_codes(ENCODER_CONTEXT) + GROUP_IN_TURN(1) * PLANES * plane;
+    const uint4 *weights = weight_codes(resident, p.dense) + blockIdx.x * PLANES * plane;
+    uint coming_round = 0, coming = 0;
+    const auto fill_next = [&](uint stage) {
+        ring.fill(stage, tokens + (coming_round / 2 * plane + coming),
+                  weights + (coming_round % 2 * plane + coming), coming_round < ROUNDS);
+        coming += TRIVET_TILE_VECTORS;
+        if (coming == plane) coming = 0, coming_round++;
     };
 #pragma unroll
-    for (uint stage = 0; stage < STAGES - 1; stage++) fetch(stage);
+    for (uint stage = 0; stage < STAGES; stage++) fill_next(stage);
 
-    uint stage = 0, spare = STAGES - 1;
+    uint stage = 0, lap = 0;
 #pragma unroll 1
     for (uint round = 0; round < ROUNDS; round++) {
         if (round % 2) {
 #pragma unroll
             for (int &sum : sums) sum = shifted(sum);
         }
+        uint done = 0;
 #pragma unroll 1
-        for (uint block = 0; block < blocks; block++) {
-            trivet_await_commits<STAGES - 2>();
-            /* After the barrier, this stage is whole, and every warp has done with the spare one.
-             */
-#if WARP_GROUPS
-            trivet_show_copies();
-            __syncthreads();
-            multiply_stage(sums, ring + stage * STAGE_VECTORS);
-            fetch(spare);
-            trivet_await_products<0>();
-            trivet_pin_sums(sums);
-#else
-            __syncthreads();
-            fetch(spare);
-            multiply_stage(sums, ring + stage * STAGE_VECTORS);
-#endif
-            spare = stage;
-            stage = stage + 1 == STAGES ? 0 : stage + 1;
-        }
+        do {
+            ring.multiply(stage, lap, sums);
+            if (coming_round < ROUNDS) __syncthreads();
+            fill_next(stage);
+            if (++stage == STAGES) stage = 0, lap++;
+            done += TRIVET_TILE_VECTORS;
+        } while (done < plane);
     }
 }
 

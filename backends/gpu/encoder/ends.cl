@@ -46,6 +46,7 @@ ENCODER_KERNEL(encode_pool, THREADS) {
         for (uint at = 0; at < X_VALUES; at++)
             rows[TEAM * STRIDE + at * TRIVET_LANES + LANE] = values[at];
         barrier(CLK_LOCAL_MEM_FENCE);
+        TRIVET_UNROLL_BY(2)
         for (uint row = 0; row < min(count - first, (uint)TEAMS); row++) {
             TRIVET_UNROLL
             for (uint at = 0; at < POOLED_VALUES; at++) {
@@ -67,7 +68,6 @@ ENCODER_KERNEL(encode_pool, THREADS) {
     TRIVET_UNROLL
     for (uint at = 0; at < X_VALUES; at++) values[at] = rows[at * TRIVET_LANES + LANE];
     const float unit = trivet_unit_factor(sum_of_squares(exchange, values, X_VALUES));
-    for (uint column = get_local_id(0); column < p.width; column += THREADS)
-        AT(float, output, 0)
-        [text * p.width + column] = trivet_canonical(rows[column] * (p.normalises ? unit : 1.0F));
+    for (uint column = get_local_id(0); column < p.width; column += THREADS) AT(float, output, 0)
+    [text * p.width + column] = trivet_canonical(rows[column] * (p.normalises ? unit : 1.0F));
 }

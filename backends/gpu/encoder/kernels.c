@@ -10,7 +10,7 @@ extern const char trivet_text_arithmetic_arithmetic_h[], trivet_text_arithmetic_
     trivet_text_gpu_encoder_parameters_h[], trivet_text_gpu_encoder_rows_cl[],
     trivet_text_gpu_encoder_ends_cl[], trivet_text_gpu_encoder_attention_cl[],
     trivet_text_gpu_encoder_dense_cl[], trivet_text_gpu_encoder_dense_cu[],
-    trivet_text_gpu_encoder_layers_cu[];
+    trivet_text_gpu_encoder_layers_cu[], trivet_text_gpu_encoder_finite_cl[];
 
 enum {
     MOST_THREADS = 256,
@@ -94,6 +94,7 @@ static trivet_status create_module(trivet_gpu *gpu, trivet_gpu_encoder *encoder,
     const char *const texts[] = {
         trivet_text_arithmetic_arithmetic_h,
         trivet_text_arithmetic_activations_h,
+        trivet_text_gpu_encoder_finite_cl,
         trivet_text_arithmetic_encoding_h,
         trivet_text_gpu_teams_cl,
         trivet_text_gpu_encoder_parameters_h,

@@ -18,6 +18,9 @@
 
 static_assert(WARPS == TRIVET_TASK_TOKENS, "a warp takes a token");
 
+/* The shuffle tells the compiler that a warp's threads all go the same way. */
+TRIVET_INLINE uint warp_index() { return __shfl_sync(~0U, TEAM, 0); }
+
 /* Lane 4 g + t has chunks t and 4 + t of row g of each slab, as fragments for four products. */
 struct unit_weights {
     uint4 chunks[2][PLANES][UNIT_SLABS];
@@ -107,11 +110,12 @@ TRIVET_INLINE void run_dense_task(const trivet_layers_parameters &all,
                                   const char *restrict resident, char *scratch, uint step,
                                   uint task, uint earlier, uint4 *memory) {
     const trivet_encoder_parameters &p = all.shared;
+    const uint warp = warp_index();
     const uint kind = step % TRIVET_DENSE_STEPS;
     trivet_dense_step dense = all.dense[kind];
     dense.weights += step / TRIVET_DENSE_STEPS * all.layer_bytes;
     const uint token_tiles = (p.tokens + all.task_tokens - 1) / all.task_tokens;
-    const uint token = task % token_tiles * all.task_tokens + TEAM;
+    const uint token = task % token_tiles * all.task_tokens + warp;
     const uint first = task / token_tiles * all.task_outputs[kind];
     const uint outputs = min(all.task_outputs[kind], dense.outputs - first);
     const uint blocks = dense.inputs / TRIVET_CODE_TILE;
@@ -121,8 +125,9 @@ TRIVET_INLINE void run_dense_task(const trivet_layers_parameters &all,
     int *sums = (int *)(numbers + 2 * TRIVET_TASK_OUTPUTS);
     uint4 *codes = (uint4 *)(sums + TRIVET_TASK_TOKENS * SUMS_STRIDE);
     unit_weights weights;
-    weights.load(weight_codes(resident, dense), first, blocks, min(TEAM, units - 1));
-    for (uint at = LANE; at < outputs; at += TRIVET_LANES) sums[TEAM * SUMS_STRIDE + at] = 0;
+    weights.load(weight_codes(resident, dense), first, blocks, min(warp, units - 1));
+#pragma unroll 1
+    for (uint at = LANE; at < outputs; at += TRIVET_LANES) sums[warp * SUMS_STRIDE + at] = 0;
     if (threadIdx.x % TRIVET_TASK_OUTPUTS < outputs)
         numbers[threadIdx.x] = AT(const float, resident,
                                   dense.weights)[threadIdx.x / TRIVET_TASK_OUTPUTS * dense.outputs +
@@ -130,12 +135,12 @@ TRIVET_INLINE void run_dense_task(const trivet_layers_parameters &all,
     await_tasks(ENCODER_CONTEXT, earlier);
 
     float scale = 0.0F;
-    if (TEAM < all.task_tokens)
+    if (warp < all.task_tokens)
         scale = round_input(ENCODER_CONTEXT, step, token, first == 0,
-                            (uint *)(codes + TEAM * token_vectors(blocks)));
+                            (uint *)(codes + warp * token_vectors(blocks)));
     __syncthreads();
 #pragma unroll 1
-    for (uint unit = TEAM; unit < units; unit += WARPS) {
+    for (uint unit = warp; unit < units; unit += WARPS) {
         const unit_weights present = weights;
         if (unit + WARPS < units)
             weights.load(weight_codes(resident, dense), first, blocks, unit + WARPS);
@@ -143,7 +148,7 @@ TRIVET_INLINE void run_dense_task(const trivet_layers_parameters &all,
     }
     __syncthreads();
 
-    if (TEAM >= all.task_tokens || token >= p.tokens) return;
+    if (warp >= all.task_tokens || token >= p.tokens) return;
     float *results = results_of(ENCODER_CONTEXT, step) + token * dense.outputs + first;
 #pragma unroll 1
     for (uint block = 0; block < outputs; block += TRIVET_CODE_TILE) {
@@ -152,7 +157,7 @@ TRIVET_INLINE void run_dense_task(const trivet_layers_parameters &all,
         for (uint at = 0; at < BLOCK_VALUES; at++) {
             const uint output = min(block + at * TRIVET_LANES + LANE, outputs - 1);
             values[at] =
-                trivet_dense_output(sums[TEAM * SUMS_STRIDE + output], scale, numbers[output],
+                trivet_dense_output(sums[warp * SUMS_STRIDE + output], scale, numbers[output],
                                     numbers[TRIVET_TASK_OUTPUTS + output]);
         }
         if (kind == TRIVET_EXPAND) {
@@ -175,6 +180,7 @@ TRIVET_INLINE void run_dense_task(const trivet_layers_parameters &all,
 /* Starts to copy rows of the task's heads. The text's last row stands in for those past it. */
 TRIVET_INLINE void stage_rows(float4 *to, const float4 *from, uint heads, uint first, uint rows,
                               uint length) {
+#pragma unroll 1
     for (uint at = threadIdx.x; at < rows * (PAIR_VECTORS - 1); at += LAYERS_THREADS) {
         const uint row = at / (PAIR_VECTORS - 1), vector = at % (PAIR_VECTORS - 1);
         if (vector < heads * HEAD_VECTORS)
@@ -189,7 +195,8 @@ TRIVET_INLINE void run_attention_task(ENCODER_ARGUMENTS, uint task, uint earlier
     const trivet_query_tile tile = AT(trivet_query_tile, scratch, p.tables)[task % p.tiles];
     const uint first_head = task / p.tiles * TRIVET_TASK_HEADS;
     const uint heads = min(p.heads - first_head, TRIVET_TASK_HEADS);
-    const uint head = TEAM / 8, row = TEAM % 8 * 2 + LANE % 2, slot = LANE / 2;
+    const uint warp = warp_index();
+    const uint head = warp / 8, row = warp % 8 * 2 + LANE % 2, slot = LANE / 2;
     const uint query = tile.index * TRIVET_QUERY_TILE + row;
     float4 *text =
         AT(float4, scratch, p.wide) + tile.start * PROJECTED_VECTORS + first_head * HEAD_VECTORS;

@@ -34,6 +34,9 @@ STAND_IN_VECTORS(uint, unsigned)
 inline float sqrt(float a) { return __builtin_sqrtf(a); }
 inline float fminf(float a, float b) { return __builtin_fminf(a, b); }
 inline float fmaxf(float a, float b) { return __builtin_fmaxf(a, b); }
+inline float fabs(float a) { return __builtin_fabsf(a); }
+inline float fmin(float a, float b) { return a < b ? a : b; }
+inline float fmax(float a, float b) { return a > b ? a : b; }
 inline float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 inline float min(float a, float b) { return fminf(a, b); }
 inline float max(float a, float b) { return fmaxf(a, b); }
@@ -196,6 +199,12 @@ inline void trivet_mbarrier_arrive_after_copies(unsigned long *mbarrier) {
     trivet_await_copies();
     ++*mbarrier;
 }
+inline void trivet_copy_pair(uint4 *to, const uint4 *first, const uint4 *second, unsigned vectors,
+                             unsigned long *mbarrier) {
+    __builtin_memcpy(to, first, vectors * sizeof *to);
+    __builtin_memcpy(to + vectors, second, vectors * sizeof *to);
+    ++*mbarrier;
+}
 inline void trivet_mbarrier_await(unsigned long *mbarrier, unsigned parity) {
     while ((unsigned)*mbarrier / (*mbarrier >> 32) % 2 == parity) {
         stand_in::ready.append(stand_in::current, stand_in::current);
@@ -206,13 +215,14 @@ inline void trivet_mbarrier_await(unsigned long *mbarrier, unsigned parity) {
 /* wgmma.mma_async.m64n128k32.s32.s8.s8 with no swizzle: a matrix is slabs of 8 rows, each 8 x 16
  * bytes and then the next 16. Sums are laid out as in mma, a warp to each 16 rows. */
 inline void trivet_wgmma_64x128x32(int (&d)[64], const uint4 *a, unsigned a_slab_vectors,
-                                   const uint4 *b, unsigned b_slab_vectors, unsigned adds) {
+                                   const uint4 *b, unsigned b_slab_vectors, unsigned adds,
+                                   unsigned chunk = 0) {
     for (unsigned i = 0; i < 64; i++) {
         const unsigned m =
             threadIdx.x / stand_in::WARP % 4 * 16 + i / 2 % 2 * 8 + stand_in::lane() / 4;
         const unsigned n = i / 4 * 8 + stand_in::lane() % 4 * 2 + i % 2;
         if (!adds) d[i] = 0;
-        for (unsigned half = 0; half < 2; half++) {
+        for (unsigned half = chunk; half < chunk + 2; half++) {
             const auto *x = (const signed char *)(a + m / 8 * a_slab_vectors + half * 8 + m % 8);
             const auto *y = (const signed char *)(b + n / 8 * b_slab_vectors + half * 8 + n % 8);
             for (unsigned k = 0; k < 16; k++) d[i] += x[k] * y[k];
