@@ -138,10 +138,12 @@ static bool open_output(embed_job *job) {
     return true;
 }
 
-/* A bad line fails the command only now, when every other line has its vector. */
+/* A bad line fails the command only now, when every other line has its vector. If all were bad, it
+ * was the wrong file, and an older output stays. */
 static bool finish(embed_job *job) {
     if (!job->text_count) say("warning: %s: holds no texts", job->input.name);
     const bool is_clean = notes_finish(&job->notes, job->text_count, "texts");
+    if (!is_clean && job->notes.faults == job->text_count) return false;
     return rows_commit(&job->array) && output_file_commit_printed(&job->output) && is_clean;
 }
 

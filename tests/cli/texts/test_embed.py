@@ -139,6 +139,13 @@ def test_wrong_usage(trivet, options, phrase):
     trivet.refuses(f"{EMBED} {options}", phrase, status=2)
 
 
+@pytest.mark.parametrize("name", ["v.npy", "v.jsonl"])
+def test_the_wrong_file_leaves_an_older_output(trivet, name):
+    trivet.write(name, "older")
+    trivet.refuses(f"{EMBED} --output {name}", "line 1: ", input=b"id,text\n1,hello\n")
+    assert (trivet.folder / name).read_text() == "older"
+
+
 def test_a_broken_folder_is_refused_by_its_file(trivet, model):
     (model / "model.safetensors").write_bytes(b"")
     trivet.refuses(f"{EMBED} --output v.npy", "model/model.safetensors", input=lines_of(["a"]))
