@@ -1,4 +1,4 @@
-"""An installed program and package route the demo's tasks alike. Arguments: PROGRAM DEMO_VECTORS."""
+"""An installed program and package route the demo's tasks alike. Arguments: PROGRAM VECTORS."""
 
 import json
 import subprocess
