@@ -16,7 +16,8 @@ from setuptools.command.build_ext import build_ext
 ROOT = Path(__file__).resolve().parent
 PACKAGES = (
     "build-essential autoconf automake libtool pkg-config python3-dev "
-    "libhwloc-dev libjansson-dev libprotobuf-c-dev libxxhash-dev protobuf-c-compiler"
+    "libhwloc-dev libjansson-dev libprotobuf-c-dev libutf8proc-dev libxxhash-dev "
+    "protobuf-c-compiler"
 )
 BUILD_PRODUCTS = shutil.ignore_patterns(".*", "*.o", "*.l[ao]", "config.status", "Makefile")
 
@@ -43,7 +44,8 @@ def build_library(root: Path) -> list[str]:
     copy_sources(root)
     folder = root / "build"  # as in scripts/test, so that a compiler cache can share the objects
     folder.mkdir()
-    configure = ["sh", "../configure", "--disable-shared", "--with-pic", "--without-mpi"]
+    configure = ["sh", "../configure", "--disable-shared", "--with-pic"]
+    configure += ["--without-curl", "--without-mpi"]  # only the programs need these
     if subprocess.run(configure, cwd=folder, check=False).returncode:
         raise stop("Trivet's configure failed, for the reason above.")
     for goal in ("config.h", "libtrivet.la"):

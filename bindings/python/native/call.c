@@ -99,3 +99,15 @@ bool trivet_py_refuse(const char *format, ...) {
     va_end(arguments);
     return trivet_py_fail(TRIVET_ERROR_ARGUMENT, message);
 }
+
+bool trivet_py_refuse_type(const char *format, ...) {
+    PyObject *errors = PyImport_ImportModule("trivet._errors");
+    PyObject *kind = errors ? PyObject_GetAttrString(errors, "WrongTypeError") : NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    if (kind) PyErr_FormatV(kind, format, arguments);
+    va_end(arguments);
+    Py_XDECREF(kind);
+    Py_XDECREF(errors);
+    return false;
+}

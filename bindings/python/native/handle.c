@@ -83,6 +83,13 @@ PyObject *trivet_py_wrap(const trivet_py_kind *kind, void *object, PyObject *own
     return &handle->base;
 }
 
+void trivet_py_set_owner(PyObject *handle, PyObject *owner) {
+    trivet_py_handle *self = (trivet_py_handle *)handle;
+    trivet_py_handle *previous = self->owner;
+    self->owner = start_use(owner);
+    trivet_py_done(previous);
+}
+
 void *trivet_py_use(trivet_py_call *call, PyObject *handle, const trivet_py_kind *kind) {
     const trivet_py_handle *self = (trivet_py_handle *)handle;
     if (!trivet_py_is_handle(handle) || (kind && self->kind != kind))

@@ -8,12 +8,7 @@ static const char list_name[] = "trivet.identities";
 typedef enum column { IDS, NAMES, POSITIONS } column;
 
 static bool refuse_type(PyObject *item) {
-    PyObject *errors = PyImport_ImportModule("trivet._errors");
-    PyObject *kind = errors ? PyObject_GetAttrString(errors, "WrongTypeError") : NULL;
-    if (kind) PyErr_Format(kind, "an id is a string or a number, not %R", item);
-    Py_XDECREF(kind);
-    Py_XDECREF(errors);
-    return false;
+    return trivet_py_refuse_type("an id is a string or a number, not %R", item);
 }
 
 /* Any number but the common ones goes by its digits, as in JSON. */
@@ -30,27 +25,13 @@ static bool read_digits(trivet_py_call *call, PyObject *item, trivet_given_id *o
     return out_id->kind != TRIVET_ID_NONE || refuse_type(item);
 }
 
-/* A file's name from os.fsdecode may hold half of a surrogate pair, which an id keeps. */
-static bool read_text(trivet_py_call *call, PyObject *item, trivet_given_id *id) {
-    Py_ssize_t length = 0;
-    id->text = PyUnicode_AsUTF8AndSize(item, &length);
-    if (!id->text) {
-        PyErr_Clear();
-        PyObject *bytes =
-            trivet_py_keep(call, PyUnicode_AsEncodedString(item, "utf-8", "surrogatepass"));
-        if (!bytes) return false;
-        id->text = PyBytes_AsString(bytes);
-        length = PyBytes_Size(bytes);
-    }
-    id->length = (size_t)length;
-    return true;
-}
-
 bool trivet_py_id(trivet_py_call *call, PyObject *item, void *out_element) {
     trivet_given_id *id = out_element;
     if (PyUnicode_Check(item)) {
-        *id = (trivet_given_id){.kind = TRIVET_ID_STRING};
-        return read_text(call, item, id);
+        trivet_text text;
+        if (!trivet_py_utf8(call, item, &text)) return false;
+        *id = (trivet_given_id){.kind = TRIVET_ID_STRING, .text = text.data, .length = text.bytes};
+        return true;
     }
     if (PyFloat_Check(item)) return read_digits(call, item, id);
     if (!PyLong_Check(item) || PyBool_Check(item)) return refuse_type(item);

@@ -14,12 +14,13 @@ static bool add_function(PyObject *module, trivet_py_function *entry) {
 
 static bool add_functions(PyObject *module) {
     trivet_py_function *const parts[] = {
-        trivet_py_cosine_functions,  trivet_py_file_functions,    trivet_py_grid_functions,
-        trivet_py_handle_functions,  trivet_py_id_functions,      trivet_py_mailbox_functions,
-        trivet_py_memory_functions,  trivet_py_model_functions,   trivet_py_probe_functions,
-        trivet_py_query_functions,   trivet_py_queue_functions,   trivet_py_roster_functions,
-        trivet_py_routing_functions, trivet_py_runtime_functions, trivet_py_snapshot_functions,
-        trivet_py_stats_functions,   trivet_py_table_functions,   NULL};
+        trivet_py_cosine_functions,  trivet_py_encoder_functions,  trivet_py_file_functions,
+        trivet_py_grid_functions,    trivet_py_handle_functions,   trivet_py_id_functions,
+        trivet_py_mailbox_functions, trivet_py_memory_functions,   trivet_py_model_functions,
+        trivet_py_probe_functions,   trivet_py_query_functions,    trivet_py_queue_functions,
+        trivet_py_roster_functions,  trivet_py_routing_functions,  trivet_py_runtime_functions,
+        trivet_py_search_functions,  trivet_py_snapshot_functions, trivet_py_stats_functions,
+        trivet_py_table_functions,   trivet_py_text_functions,     NULL};
     for (size_t i = 0; parts[i]; i++)
         for (trivet_py_function *entry = parts[i]; entry->body; entry++)
             if (!add_function(module, entry)) return false;
@@ -31,10 +32,12 @@ PyMODINIT_FUNC PyInit__native(void);
 PyMODINIT_FUNC PyInit__native(void) {
     if (PyArray_ImportNumPyAPI() < 0) return NULL;
     PyObject *module = PyModule_Create(&definition);
-    if (module && (!add_functions(module) || !trivet_py_handle_setup(module) ||
-                   PyModule_AddStringConstant(module, "version", trivet_version()) < 0 ||
-                   PyModule_AddStringConstant(module, "prometheus_content_type",
-                                              TRIVET_PROMETHEUS_CONTENT_TYPE) < 0))
+    if (module &&
+        (!add_functions(module) || !trivet_py_handle_setup(module) ||
+         PyModule_AddStringConstant(module, "version", trivet_version()) < 0 ||
+         PyModule_AddStringConstant(module, "default_encoder", TRIVET_DEFAULT_ENCODER) < 0 ||
+         PyModule_AddStringConstant(module, "prometheus_content_type",
+                                    TRIVET_PROMETHEUS_CONTENT_TYPE) < 0))
         Py_CLEAR(module);
     return module;
 }

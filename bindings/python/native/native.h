@@ -47,12 +47,13 @@ typedef struct trivet_py_function {
     { {#name, trivet_py_enter, METH_VARARGS, NULL}, name }
 
 /* Each file's functions, ended by a zeroed entry. */
-extern trivet_py_function trivet_py_cosine_functions[], trivet_py_file_functions[],
-    trivet_py_grid_functions[], trivet_py_handle_functions[], trivet_py_id_functions[],
-    trivet_py_mailbox_functions[], trivet_py_memory_functions[], trivet_py_model_functions[],
-    trivet_py_probe_functions[], trivet_py_query_functions[], trivet_py_queue_functions[],
-    trivet_py_roster_functions[], trivet_py_routing_functions[], trivet_py_runtime_functions[],
-    trivet_py_snapshot_functions[], trivet_py_stats_functions[], trivet_py_table_functions[];
+extern trivet_py_function trivet_py_cosine_functions[], trivet_py_encoder_functions[],
+    trivet_py_file_functions[], trivet_py_grid_functions[], trivet_py_handle_functions[],
+    trivet_py_id_functions[], trivet_py_mailbox_functions[], trivet_py_memory_functions[],
+    trivet_py_model_functions[], trivet_py_probe_functions[], trivet_py_query_functions[],
+    trivet_py_queue_functions[], trivet_py_roster_functions[], trivet_py_routing_functions[],
+    trivet_py_runtime_functions[], trivet_py_search_functions[], trivet_py_snapshot_functions[],
+    trivet_py_stats_functions[], trivet_py_table_functions[], trivet_py_text_functions[];
 
 /* `function` is a capsule of a trivet_py_function. */
 PyObject *trivet_py_enter(PyObject *function, PyObject *args);
@@ -84,6 +85,9 @@ bool trivet_py_resume(trivet_py_call *call, trivet_status status);
 bool trivet_py_fail(trivet_status status, const char *message);
 bool trivet_py_refuse(const char *format, ...) TRIVET_PRINTF(1, 2);
 
+/* Raises WrongTypeError with PyErr_Format's arguments, and returns false. */
+bool trivet_py_refuse_type(const char *format, ...);
+
 /* handle.c: a handle destroys its library object once it is closed or collected, and unused. */
 
 typedef struct trivet_py_kind {
@@ -94,8 +98,8 @@ typedef struct trivet_py_kind {
 
 typedef struct trivet_py_handle trivet_py_handle;
 
-extern const trivet_py_kind trivet_py_runtime_kind, trivet_py_model_kind, trivet_py_roster_kind,
-    trivet_py_snapshot_kind;
+extern const trivet_py_kind trivet_py_runtime_kind, trivet_py_encoder_kind, trivet_py_model_kind,
+    trivet_py_roster_kind, trivet_py_snapshot_kind, trivet_py_table_kind;
 
 bool trivet_py_handle_setup(PyObject *module);
 bool trivet_py_is_handle(PyObject *given);
@@ -103,6 +107,10 @@ bool trivet_py_is_handle(PyObject *given);
 /* A new handle, which takes over `object` even on failure. `owner` is NULL, or a handle that the
  * call is using, whose object is then kept alive for as long as the new one. */
 PyObject *trivet_py_wrap(const trivet_py_kind *kind, void *object, PyObject *owner);
+
+/* Makes `owner`, which the call is using, the owner of an open handle in place of its present one.
+ * That must be the owner of both. */
+void trivet_py_set_owner(PyObject *handle, PyObject *owner);
 
 /* Returns the object of an open handle of `kind`, or of any kind for NULL. If the handle is closed
  * meanwhile, the object lives until the call ends. */
@@ -176,6 +184,34 @@ const char *trivet_py_storage_name(trivet_type type);
 /* A new string from the library's text, which may quote bytes that are not UTF-8. */
 PyObject *trivet_py_text(const char *text);
 
+/* texts.c */
+
+/* Views a str as UTF-8, for as long as the str lives. Half of a surrogate pair, which a file's name
+ * from os.fsdecode may hold, is kept as three bytes that are not UTF-8. */
+bool trivet_py_utf8(trivet_py_call *call, PyObject *string, trivet_text *out_text);
+
+/* Views each str of an iterable, and refuses any other item by its index. None is no texts. */
+bool trivet_py_texts(trivet_py_call *call, PyObject *given, trivet_texts *out_texts);
+
+/* Views the texts or, if they are None, the vectors. */
+bool trivet_py_view_rows(trivet_py_call *call, PyObject *vectors, PyObject *texts, const char *name,
+                         trivet_matrix *out_vectors, trivet_texts *out_texts);
+
+static inline size_t trivet_py_row_count(const trivet_matrix *vectors, trivet_texts texts) {
+    return texts.count ? texts.count : vectors->rows;
+}
+
+/* Returns an array of verdicts, each of them TRIVET_TEXT_WHOLE, and gives its elements. */
+PyObject *trivet_py_verdicts(trivet_py_call *call, size_t count,
+                             trivet_text_verdict **out_verdicts);
+
+/* As trivet_py_use of an encoder, but None gives NULL. */
+bool trivet_py_optional_encoder(trivet_py_call *call, PyObject *given,
+                                trivet_encoder **out_encoder);
+
+/* A new tuple of the fields in their order, or None for NULL. */
+PyObject *trivet_py_encoder_info(const trivet_encoder_info *info);
+
 /* ids.c */
 
 /* Readers of a trivet_given_id. The second takes None, which pads results, as matching nothing. */
@@ -221,7 +257,7 @@ bool trivet_py_warn_of_zeros(trivet_py_call *call, size_t zeros, size_t total);
 
 typedef struct trivet_py_answer {
     PyArrayObject *scores, *ids, *counts, *outcomes, *terms, *replayed;
-    PyObject *identities;
+    PyObject *identities, *verdicts;
     trivet_results results;
     trivet_report report;
 } trivet_py_answer;
@@ -230,6 +266,8 @@ typedef struct trivet_py_answer {
  * answer has no array of ids. */
 bool trivet_py_answer_prepare(trivet_py_call *call, PyObject *out, size_t queries, size_t k,
                               size_t terms, trivet_py_answer *out_answer);
+/* Has the answer keep verdicts, if there are texts. */
+bool trivet_py_answer_expect(trivet_py_call *call, trivet_py_answer *answer, trivet_texts texts);
 bool trivet_py_answer_check_apart(const trivet_py_answer *answer, const trivet_matrix *input);
 PyObject *trivet_py_answer_tuple(const trivet_py_answer *answer);
 

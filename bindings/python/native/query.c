@@ -98,6 +98,12 @@ bool trivet_py_answer_prepare(trivet_py_call *call, PyObject *out, size_t querie
     return answer->identities;
 }
 
+bool trivet_py_answer_expect(trivet_py_call *call, trivet_py_answer *answer, trivet_texts texts) {
+    if (!texts.count) return true;
+    answer->verdicts = trivet_py_verdicts(call, texts.count, &answer->results.verdicts);
+    return answer->verdicts;
+}
+
 bool trivet_py_answer_check_apart(const trivet_py_answer *answer, const trivet_matrix *input) {
     return trivet_py_check_apart(answer->scores, input) &&
            trivet_py_check_apart(answer->ids, input);
@@ -109,9 +115,10 @@ PyObject *trivet_py_answer_tuple(const trivet_py_answer *answer) {
     PyObject *device = PyUnicode_FromString(answer->report.device);
     PyObject *reason = device ? PyLong_FromLong(answer->report.reason) : NULL;
     PyObject *tuple =
-        reason ? PyTuple_Pack(9, answer->scores, or_none(answer->ids), answer->counts,
+        reason ? PyTuple_Pack(10, answer->scores, or_none(answer->ids), answer->counts,
                               answer->outcomes, or_none(answer->terms), or_none(answer->replayed),
-                              answer->identities, device, reason)
+                              answer->identities, answer->verdicts ? answer->verdicts : Py_None,
+                              device, reason)
                : NULL;
     Py_XDECREF(device);
     Py_XDECREF(reason);

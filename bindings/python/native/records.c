@@ -16,10 +16,11 @@ static void report(const trivet_py_records *records, const char *status,
     /* The text is well formed, so what looks like bad syntax is a value of the wrong type. */
     const bool is_wrong_type =
         fault->problem == TRIVET_JSON_WRONG_TYPE || fault->problem == TRIVET_JSON_SYNTAX;
-    Py_XDECREF(PyObject_CallMethod(module, "report", "sNnzNNN", records->noun,
+    const char *hint = fault->problem == TRIVET_JSON_NEEDS_ENCODER ? " (encoder=)" : "";
+    Py_XDECREF(PyObject_CallMethod(module, "report", "sNnzNNNs", records->noun,
                                    trivet_py_id_object(fault->id), (Py_ssize_t)fault->index, status,
                                    PyBool_FromLong(is_wrong_type), trivet_py_text(fault->key),
-                                   trivet_py_text(fault->cause)));
+                                   trivet_py_text(fault->cause), hint));
 }
 
 /* The reader calls this on the reading thread, and holds no lock meanwhile. */

@@ -5,7 +5,7 @@ static void destroy(void *roster, void *Py_UNUSED(owner)) { trivet_roster_destro
 
 const trivet_py_kind trivet_py_roster_kind = {"roster", destroy};
 
-/* Returns (handle, dimension, attributes, storage). */
+/* Returns (handle, dimension, attributes, storage, origin). */
 static PyObject *wrap_roster(trivet_py_call *call, trivet_roster *roster, PyObject *owner) {
     PyObject *handle = trivet_py_keep(call, trivet_py_wrap(&trivet_py_roster_kind, roster, owner));
     PyObject *names = handle ? trivet_py_keep(call, PyList_New(0)) : NULL;
@@ -15,17 +15,21 @@ static PyObject *wrap_roster(trivet_py_call *call, trivet_roster *roster, PyObje
             trivet_py_keep(call, trivet_py_text(trivet_roster_attribute_name(roster, at)));
         if (!name || PyList_Append(names, name) < 0) return NULL;
     }
-    return Py_BuildValue("OnNs", handle, (Py_ssize_t)trivet_roster_dimension(roster),
+    return Py_BuildValue("OnNsN", handle, (Py_ssize_t)trivet_roster_dimension(roster),
                          PyList_AsTuple(names),
-                         trivet_py_storage_name(trivet_roster_storage(roster)));
+                         trivet_py_storage_name(trivet_roster_storage(roster)),
+                         trivet_py_encoder_info(trivet_roster_origin(roster)));
 }
 
-/* `roster` is NULL for the agents of a roster that is yet to be made with that storage. */
+/* `roster` is NULL for the agents of a roster that is yet to be made with those options. */
 static const trivet_json_agents *read_agents(trivet_py_call *call, PyObject *text,
-                                             const trivet_roster *roster, trivet_type storage) {
+                                             const trivet_roster *roster,
+                                             const trivet_roster_options *planned) {
     trivet_json_options options;
     trivet_json_options_init(&options, sizeof options);
-    options.storage = storage;
+    options.storage = roster ? trivet_roster_storage(roster) : planned->storage;
+    options.has_default_encoder = !roster && planned->texts_only;
+    if (!roster && !planned->texts_only) options.encoder = planned->encoder;
     trivet_py_records records;
     const trivet_json_agents *read = NULL;
     return trivet_py_records_open(call, text, "agent", &records) &&
@@ -36,18 +40,42 @@ static const trivet_json_agents *read_agents(trivet_py_call *call, PyObject *tex
                : NULL;
 }
 
-/* The dimension and the attributes are the agents' own where they are None. */
+/* A write that succeeded had no bad text, so an agent is whole or cut. */
+static trivet_text_verdict agent_verdict(const trivet_text_verdict *verdicts, trivet_texts texts) {
+    for (size_t at = 0; at < texts.count; at++)
+        if (verdicts[at] != TRIVET_TEXT_WHOLE) return verdicts[at];
+    return TRIVET_TEXT_WHOLE;
+}
+
+/* Inserts or upserts, and returns a verdict for each agent. */
+static PyObject *write_agents(trivet_py_call *call, trivet_roster *roster,
+                              const trivet_json_agents *read, bool replaces) {
+    trivet_text_verdict *verdicts = NULL;
+    PyObject *array = trivet_py_verdicts(call, read->count, &verdicts);
+    if (!array || !SUCCEEDS(call, (replaces ? trivet_roster_upsert : trivet_roster_insert)(
+                                      roster, read->agents, read->count, &call->error)))
+        return NULL;
+    for (size_t at = 0; at < read->count; at++)
+        verdicts[at] = agent_verdict(read->agents[at].verdicts, read->agents[at].texts);
+    return array;
+}
+
+/* The dimension and the attributes are the agents' own where they are None. Returns the roster and
+ * the verdicts. */
 static PyObject *roster_create(trivet_py_call *call, PyObject *args) {
     PyObject *text = NULL;
     PyObject *given_dimension = NULL;
     PyObject *attributes = NULL;
+    PyObject *encoder = NULL;
+    int texts_only = 0;
     trivet_roster_options options;
     trivet_roster_options_init(&options, sizeof options);
     trivet_runtime *runtime =
-        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OOOO&", &text, &given_dimension,
-                      &attributes, trivet_py_storage, &options.storage);
-    const trivet_json_agents *read =
-        runtime ? read_agents(call, text, NULL, options.storage) : NULL;
+        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OOOO&Op", &text, &given_dimension,
+                      &attributes, trivet_py_storage, &options.storage, &encoder, &texts_only);
+    if (!runtime || !trivet_py_optional_encoder(call, encoder, &options.encoder)) return NULL;
+    options.texts_only = texts_only;
+    const trivet_json_agents *read = read_agents(call, text, NULL, &options);
     if (!read) return NULL;
     size_t dimension = read->dimension;
     options.attributes = read->attributes;
@@ -56,11 +84,20 @@ static PyObject *roster_create(trivet_py_call *call, PyObject *args) {
         (attributes != Py_None && !trivet_py_names(call, attributes, &options.attributes)) ||
         !SUCCEEDS(call, trivet_roster_create(runtime, dimension, &options, &roster, &call->error)))
         return NULL;
-    PyObject *made = trivet_py_keep(call, wrap_roster(call, roster, call->subject));
-    return made && SUCCEEDS(call,
-                            trivet_roster_insert(roster, read->agents, read->count, &call->error))
-               ? Py_NewRef(made)
-               : NULL;
+    PyObject *owner = options.encoder ? encoder : call->subject;
+    PyObject *made = trivet_py_keep(call, wrap_roster(call, roster, owner));
+    PyObject *verdicts = made ? write_agents(call, roster, read, false) : NULL;
+    return verdicts ? PyTuple_Pack(2, made, verdicts) : NULL;
+}
+
+static PyObject *roster_set_encoder(trivet_py_call *call, PyObject *args) {
+    PyObject *given = NULL;
+    trivet_roster *roster = PARSE_AND_USE(call, args, &trivet_py_roster_kind, "O", &given);
+    trivet_encoder *encoder = roster ? trivet_py_use(call, given, &trivet_py_encoder_kind) : NULL;
+    if (!encoder || !SUCCEEDS(call, trivet_roster_set_encoder(roster, encoder, &call->error)))
+        return NULL;
+    trivet_py_set_owner(call->subject, given);
+    return Py_NewRef(Py_None);
 }
 
 static PyObject *roster_insert(trivet_py_call *call, PyObject *args) {
@@ -68,14 +105,11 @@ static PyObject *roster_insert(trivet_py_call *call, PyObject *args) {
     int replaces = 0;
     trivet_roster *roster =
         PARSE_AND_USE(call, args, &trivet_py_roster_kind, "Op", &text, &replaces);
-    const trivet_json_agents *read =
-        roster ? read_agents(call, text, roster, trivet_roster_storage(roster)) : NULL;
-    if (!read || !SUCCEEDS(call, (replaces ? trivet_roster_upsert : trivet_roster_insert)(
-                                     roster, read->agents, read->count, &call->error)))
-        return NULL;
-    return Py_NewRef(Py_None);
+    const trivet_json_agents *read = roster ? read_agents(call, text, roster, NULL) : NULL;
+    return read ? Py_XNewRef(write_agents(call, roster, read, replaces)) : NULL;
 }
 
+/* Returns a verdict for each change. */
 static PyObject *roster_update(trivet_py_call *call, PyObject *args) {
     PyObject *text = NULL;
     trivet_roster *roster = PARSE_AND_USE(call, args, &trivet_py_roster_kind, "O", &text);
@@ -84,10 +118,15 @@ static PyObject *roster_update(trivet_py_call *call, PyObject *args) {
     size_t count = 0;
     if (!roster || !trivet_py_records_open(call, text, "agent", &records) ||
         !READS(&records,
-               trivet_json_read_changes(records.reader, roster, &changes, &count, &call->error)) ||
-        !SUCCEEDS(call, trivet_roster_update(roster, changes, count, &call->error)))
+               trivet_json_read_changes(records.reader, roster, &changes, &count, &call->error)))
         return NULL;
-    return Py_NewRef(Py_None);
+    trivet_text_verdict *verdicts = NULL;
+    PyObject *array = trivet_py_verdicts(call, count, &verdicts);
+    if (!array || !SUCCEEDS(call, trivet_roster_update(roster, changes, count, &call->error)))
+        return NULL;
+    for (size_t at = 0; at < count; at++)
+        verdicts[at] = agent_verdict(changes[at].verdicts, changes[at].texts);
+    return Py_NewRef(array);
 }
 
 /* Returns how many agents it removed, and the tasks that lost their holds. */
@@ -204,16 +243,11 @@ static PyObject *roster_has_tag(trivet_py_call *call, PyObject *args) {
     return PyBool_FromLong(found);
 }
 
-trivet_py_function trivet_py_roster_functions[] = {FUNCTION(roster_create),
-                                                   FUNCTION(roster_insert),
-                                                   FUNCTION(roster_update),
-                                                   FUNCTION(roster_remove),
-                                                   FUNCTION(roster_snapshot),
-                                                   FUNCTION(roster_restore),
-                                                   FUNCTION(roster_agent),
-                                                   FUNCTION(roster_agent_count),
-                                                   FUNCTION(roster_agent_json),
-                                                   FUNCTION(roster_ids),
-                                                   FUNCTION(roster_holds),
-                                                   FUNCTION(roster_has_tag),
-                                                   {{0}, NULL}};
+trivet_py_function trivet_py_roster_functions[] = {
+    FUNCTION(roster_create),      FUNCTION(roster_set_encoder),
+    FUNCTION(roster_insert),      FUNCTION(roster_update),
+    FUNCTION(roster_remove),      FUNCTION(roster_snapshot),
+    FUNCTION(roster_restore),     FUNCTION(roster_agent),
+    FUNCTION(roster_agent_count), FUNCTION(roster_agent_json),
+    FUNCTION(roster_ids),         FUNCTION(roster_holds),
+    FUNCTION(roster_has_tag),     {{0}, NULL}};

@@ -110,13 +110,15 @@ static bool read_tasks(trivet_py_call *call, PyObject *given, trivet_tasks *task
     trivet_tasks_init(tasks, sizeof *tasks);
     PyObject *ids = NULL;
     PyObject *vectors = NULL;
+    PyObject *texts = NULL;
     PyObject *features = NULL;
     PyObject *filters = NULL;
-    if (!PyArg_ParseTuple(given, "O&OOOO", trivet_py_size, &tasks->count, &ids, &vectors, &features,
-                          &filters))
+    if (!PyArg_ParseTuple(given, "O&OOOOO", trivet_py_size, &tasks->count, &ids, &vectors, &texts,
+                          &features, &filters))
         return false;
     return (ids == Py_None || (tasks->given_ids = trivet_py_ids_in(ids))) &&
            trivet_py_optional_view(call, vectors, "embeddings", &tasks->vectors) &&
+           trivet_py_texts(call, texts, &tasks->texts) &&
            trivet_py_optional_view(call, features, "features", &tasks->features) &&
            trivet_py_filters(call, filters, &tasks->filters, &tasks->filter_count);
 }
@@ -144,7 +146,8 @@ static bool read_request(trivet_py_call *call, PyObject *args, request *asked) {
            read_policy(call, policy, model, &asked->policy) &&
            trivet_py_answer_prepare(call, NULL, asked->tasks.count, asked->k,
                                     explain ? trivet_roster_term_count(asked->roster) : 0,
-                                    &asked->answer);
+                                    &asked->answer) &&
+           trivet_py_answer_expect(call, &asked->answer, asked->tasks.texts);
 }
 
 static PyObject *roster_score(trivet_py_call *call, PyObject *args) {

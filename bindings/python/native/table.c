@@ -2,7 +2,7 @@
 
 static void destroy(void *table, void *Py_UNUSED(owner)) { trivet_table_destroy(table); }
 
-static const trivet_py_kind table_kind = {"table", destroy};
+const trivet_py_kind trivet_py_table_kind = {"table", destroy};
 
 static int metric_named(PyObject *given, void *out_metric) {
     const char *name = NULL;
@@ -14,55 +14,90 @@ static int metric_named(PyObject *given, void *out_metric) {
     return trivet_py_refuse("\"%.40s\" is not a metric; they are cosine, dot and euclidean", name);
 }
 
-/* Returns (handle, dimension, metric, storage). */
-static PyObject *wrap_table(trivet_table *table, PyObject *runtime) {
+/* Returns (handle, dimension, metric, storage, origin). */
+static PyObject *wrap_table(trivet_table *table, PyObject *owner) {
     const Py_ssize_t dimension = (Py_ssize_t)trivet_table_dimension(table);
     const char *metric = trivet_metric_name(trivet_table_metric(table));
     const char *storage = trivet_py_storage_name(trivet_table_storage(table));
-    return Py_BuildValue("Nnss", trivet_py_wrap(&table_kind, table, runtime), dimension, metric,
-                         storage);
+    PyObject *origin = trivet_py_encoder_info(trivet_table_origin(table));
+    return Py_BuildValue("NnssN", trivet_py_wrap(&trivet_py_table_kind, table, owner), dimension,
+                         metric, storage, origin);
 }
 
-/* Inserts or upserts, and warns of zero rows. */
-static bool write_rows(trivet_py_call *call, trivet_table *table, const trivet_matrix *vectors,
-                       trivet_insert_options options, bool replaces) {
+/* Inserts or upserts, and warns of zero rows. Returns the verdicts on the texts. */
+static PyObject *write_rows(trivet_py_call *call, trivet_table *table, const trivet_matrix *vectors,
+                            trivet_insert_options options, bool replaces) {
     size_t zeros = 0;
     options.zero_rows = &zeros;
     options.id_limit = (trivet_id)INT64_MAX + 1;
-    return SUCCEEDS(call, (replaces ? trivet_table_upsert : trivet_table_insert)(
-                              table, vectors, &options, &call->error)) &&
-           trivet_py_warn_of_zeros(call, zeros, vectors->rows);
+    PyObject *verdicts = trivet_py_verdicts(call, options.texts.count, &options.verdicts);
+    return verdicts &&
+                   SUCCEEDS(call, (replaces ? trivet_table_upsert : trivet_table_insert)(
+                                      table, vectors, &options, &call->error)) &&
+                   trivet_py_warn_of_zeros(call, zeros, trivet_py_row_count(vectors, options.texts))
+               ? verdicts
+               : NULL;
 }
 
-/* The text is None, or the first rows as JSON Lines, whose dimension is then the default. */
+static const trivet_json_rows *read_rows(trivet_py_call *call, PyObject *text,
+                                         const trivet_table_options *table) {
+    trivet_json_options options;
+    trivet_json_options_init(&options, sizeof options);
+    options.encoder = table->texts_only ? NULL : table->encoder;
+    options.has_default_encoder = true;
+    trivet_py_records records;
+    const trivet_json_rows *rows = NULL;
+    return trivet_py_records_open(call, text, "row", &records) &&
+                   READS(&records,
+                         trivet_json_read_rows(records.reader, &options, &rows, &call->error))
+               ? rows
+               : NULL;
+}
+
+/* The text is None, or the first rows as JSON Lines, whose dimension is then the default. Returns
+ * the table, and None or the verdicts on those rows. */
 static PyObject *table_create(trivet_py_call *call, PyObject *args) {
     trivet_table_options options;
     trivet_table_options_init(&options, sizeof options);
     PyObject *text = NULL;
     PyObject *given_dimension = NULL;
-    trivet_runtime *runtime = PARSE_AND_USE(
-        call, args, &trivet_py_runtime_kind, "OOO&O&O&", &text, &given_dimension, trivet_py_size,
-        &options.expected_rows, metric_named, &options.metric, trivet_py_storage, &options.storage);
-    if (!runtime) return NULL;
-    trivet_py_records records;
-    const trivet_json_rows *rows = NULL;
-    if (text != Py_None &&
-        (!trivet_py_records_open(call, text, "row", &records) ||
-         !READS(&records, trivet_json_read_rows(records.reader, NULL, &rows, &call->error))))
-        return NULL;
+    PyObject *encoder = NULL;
+    int texts_only = 0;
+    trivet_runtime *runtime =
+        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OOO&O&O&Op", &text, &given_dimension,
+                      trivet_py_size, &options.expected_rows, metric_named, &options.metric,
+                      trivet_py_storage, &options.storage, &encoder, &texts_only);
+    if (!runtime || !trivet_py_optional_encoder(call, encoder, &options.encoder)) return NULL;
+    options.texts_only = texts_only;
+    const trivet_json_rows *rows = text == Py_None ? NULL : read_rows(call, text, &options);
+    if (text != Py_None && !rows) return NULL;
     size_t dimension = rows ? rows->vectors.columns : 0;
     trivet_table *table = NULL;
     if (!trivet_py_size(given_dimension, &dimension) ||
         !SUCCEEDS(call, trivet_table_create(runtime, dimension, &options, &table, &call->error)))
         return NULL;
-    PyObject *made = trivet_py_keep(call, wrap_table(table, call->subject));
-    if (!made || !rows) return Py_XNewRef(made);
+    PyObject *made =
+        trivet_py_keep(call, wrap_table(table, options.encoder ? encoder : call->subject));
+    if (!made) return NULL;
+    if (!rows) return PyTuple_Pack(2, made, Py_None);
     trivet_insert_options labels;
     trivet_insert_options_init(&labels, sizeof labels);
     labels.given_ids = rows->ids;
     labels.names = rows->names;
     labels.tags = rows->tags;
-    return write_rows(call, table, &rows->vectors, labels, false) ? Py_NewRef(made) : NULL;
+    labels.texts = rows->texts;
+    PyObject *verdicts = write_rows(call, table, &rows->vectors, labels, false);
+    return verdicts ? PyTuple_Pack(2, made, verdicts) : NULL;
+}
+
+static PyObject *table_set_encoder(trivet_py_call *call, PyObject *args) {
+    PyObject *given = NULL;
+    trivet_table *table = PARSE_AND_USE(call, args, &trivet_py_table_kind, "O", &given);
+    trivet_encoder *encoder = table ? trivet_py_use(call, given, &trivet_py_encoder_kind) : NULL;
+    if (!encoder || !SUCCEEDS(call, trivet_table_set_encoder(table, encoder, &call->error)))
+        return NULL;
+    trivet_py_set_owner(call->subject, given);
+    return Py_NewRef(Py_None);
 }
 
 /* Reads an argument that has an item for each row. None leaves `*out_items` NULL. */
@@ -107,55 +142,64 @@ static bool are_int64(const trivet_given_id *ids, size_t count) {
     return true;
 }
 
-/* Returns the first row's plain id, the number of rows, and whether int64 holds their ids. */
+/* Returns the first row's plain id, the number of rows, whether int64 holds their ids, and the
+ * verdicts. */
 static PyObject *table_insert(trivet_py_call *call, PyObject *args) {
     PyObject *given = NULL;
+    PyObject *texts = NULL;
     PyObject *given_labels = NULL;
     int replaces = 0;
-    trivet_table *table =
-        PARSE_AND_USE(call, args, &table_kind, "OOp", &given, &given_labels, &replaces);
-    trivet_matrix vectors;
-    row_labels labels;
-    if (!table || !trivet_py_view(call, given, "vectors", &vectors) ||
-        !read_labels(call, given_labels, vectors.rows, &labels))
-        return NULL;
-    trivet_id first_id = 0;
+    trivet_table *table = PARSE_AND_USE(call, args, &trivet_py_table_kind, "OOOp", &given, &texts,
+                                        &given_labels, &replaces);
     trivet_insert_options options;
     trivet_insert_options_init(&options, sizeof options);
+    trivet_matrix vectors;
+    if (!table || !trivet_py_view_rows(call, given, texts, "vectors", &vectors, &options.texts))
+        return NULL;
+    const size_t rows = trivet_py_row_count(&vectors, options.texts);
+    row_labels labels;
+    if (!read_labels(call, given_labels, rows, &labels)) return NULL;
+    trivet_id first_id = 0;
     options.first_id = &first_id;
     options.given_ids = labels.ids;
     options.names = labels.names;
     options.tags = labels.tags;
-    const bool fits = options.ties_by_id = !labels.ids || are_int64(labels.ids, vectors.rows);
-    if (!write_rows(call, table, &vectors, options, replaces)) return NULL;
-    return Py_BuildValue("LnN", (long long)first_id, (Py_ssize_t)vectors.rows,
-                         PyBool_FromLong(fits));
+    const bool fits = options.ties_by_id = !labels.ids || are_int64(labels.ids, rows);
+    PyObject *verdicts = write_rows(call, table, &vectors, options, replaces);
+    if (!verdicts) return NULL;
+    return Py_BuildValue("LnNO", (long long)first_id, (Py_ssize_t)rows, PyBool_FromLong(fits),
+                         verdicts);
 }
 
+/* Returns the verdicts. */
 static PyObject *table_update(trivet_py_call *call, PyObject *args) {
     PyObject *given = NULL;
+    PyObject *texts = NULL;
     PyObject *given_labels = NULL;
     trivet_row_changes changes;
     trivet_row_changes_init(&changes, sizeof changes);
-    trivet_table *table = PARSE_AND_USE(call, args, &table_kind, "O&OO", trivet_py_size,
-                                        &changes.count, &given, &given_labels);
+    trivet_table *table = PARSE_AND_USE(call, args, &trivet_py_table_kind, "O&OOO", trivet_py_size,
+                                        &changes.count, &given, &texts, &given_labels);
     trivet_matrix vectors;
     row_labels labels;
     if (!table || !trivet_py_optional_view(call, given, "vectors", &vectors) ||
+        !trivet_py_texts(call, texts, &changes.texts) ||
         !read_labels(call, given_labels, changes.count, &labels))
         return NULL;
     if (given != Py_None) changes.vectors = &vectors;
     changes.given_ids = labels.ids;
     changes.names = labels.names;
     changes.tags = labels.tags;
-    return SUCCEEDS(call, trivet_table_update(table, &changes, &call->error)) ? Py_NewRef(Py_None)
-                                                                              : NULL;
+    PyObject *verdicts = trivet_py_verdicts(call, changes.texts.count, &changes.verdicts);
+    return verdicts && SUCCEEDS(call, trivet_table_update(table, &changes, &call->error))
+               ? Py_NewRef(verdicts)
+               : NULL;
 }
 
 static PyObject *table_remove(trivet_py_call *call, PyObject *args) {
     const trivet_given_id *ids = NULL;
     size_t count = 0;
-    trivet_table *table = trivet_py_use_with_ids(call, args, &table_kind, &ids, &count);
+    trivet_table *table = trivet_py_use_with_ids(call, args, &trivet_py_table_kind, &ids, &count);
     if (!table ||
         !SUCCEEDS(call, trivet_table_remove_given(table, ids, count, &count, &call->error)))
         return NULL;
@@ -163,7 +207,7 @@ static PyObject *table_remove(trivet_py_call *call, PyObject *args) {
 }
 
 static PyObject *table_snapshot(trivet_py_call *call, PyObject *args) {
-    trivet_table *table = trivet_py_use_sole(call, args, &table_kind);
+    trivet_table *table = trivet_py_use_sole(call, args, &trivet_py_table_kind);
     trivet_snapshot *snapshot = NULL;
     if (!table || !SUCCEEDS(call, trivet_table_snapshot(table, &snapshot, &call->error)))
         return NULL;
@@ -185,45 +229,8 @@ static PyObject *table_restore(trivet_py_call *call, PyObject *args) {
     return wrap_table(table, call->subject);
 }
 
-/* With a ticket, the answer has plain ids, for row_ids to convert once they are written. */
-static PyObject *table_search(trivet_py_call *call, PyObject *args) {
-    PyObject *handle = NULL;
-    PyObject *given = NULL;
-    PyObject *given_k = NULL;
-    PyObject *filters = NULL;
-    PyObject *out = NULL;
-    PyObject *given_ticket = NULL;
-    size_t k = 0;
-    if (!PyArg_UnpackTuple(args, "search", 6, 6, &handle, &given, &given_k, &filters, &out,
-                           &given_ticket) ||
-        !trivet_py_size(given_k, &k))
-        return NULL;
-    trivet_table *table = trivet_py_use(call, handle, &table_kind);
-    trivet_matrix queries;
-    trivet_py_answer answer;
-    trivet_search_options options;
-    trivet_search_options_init(&options, sizeof options);
-    if (given_ticket == Py_None) options.report = &answer.report;
-    trivet_py_ticket ticket;
-    if (!table || !trivet_py_view(call, given, "queries", &queries) ||
-        !trivet_py_filters(call, filters, &options.filters, &options.filter_count) ||
-        !trivet_py_answer_prepare(call, out, queries.rows, k, 0, &answer) ||
-        !trivet_py_answer_check_apart(&answer, &queries) ||
-        !trivet_py_ticket_read(call, given_ticket, &ticket) ||
-        !RUNS(call, &ticket,
-              trivet_table_search(table, &queries, k, &options, &answer.results, &call->error),
-              trivet_queue_search(ticket.queue, &ticket.request, table, &queries, k, &options,
-                                  &answer.results, &call->error)))
-        return NULL;
-    if (!ticket.queue)
-        answer.ids = (PyArrayObject *)trivet_py_keep(
-            call,
-            trivet_py_row_ids(call, answer.results.identities, answer.ids, PyTuple_Check(out)));
-    return answer.ids ? trivet_py_answer_tuple(&answer) : NULL;
-}
-
 static PyObject *table_row_count(trivet_py_call *call, PyObject *args) {
-    trivet_table *table = trivet_py_use_sole(call, args, &table_kind);
+    trivet_table *table = trivet_py_use_sole(call, args, &trivet_py_table_kind);
     if (!table) return NULL;
     size_t rows = 0;
     WITHOUT_GIL(call, rows = trivet_table_row_count(table));
@@ -234,7 +241,7 @@ static PyObject *table_has_id(trivet_py_call *call, PyObject *args) {
     const trivet_given_id *ids = NULL;
     size_t count = 0;
     trivet_identities *rows = NULL;
-    trivet_table *table = trivet_py_use_with_ids(call, args, &table_kind, &ids, &count);
+    trivet_table *table = trivet_py_use_with_ids(call, args, &trivet_py_table_kind, &ids, &count);
     if (!table || !trivet_py_identities(call, &rows) ||
         !SUCCEEDS(call, trivet_table_find(table, ids, count, rows, &call->error)))
         return NULL;
@@ -242,7 +249,7 @@ static PyObject *table_has_id(trivet_py_call *call, PyObject *args) {
 }
 
 static PyObject *table_ids(trivet_py_call *call, PyObject *args) {
-    trivet_table *table = trivet_py_use_sole(call, args, &table_kind);
+    trivet_table *table = trivet_py_use_sole(call, args, &trivet_py_table_kind);
     trivet_identities *rows = NULL;
     if (!table || !trivet_py_identities(call, &rows) ||
         !SUCCEEDS(call, trivet_table_list(table, rows, &call->error)))
@@ -258,14 +265,14 @@ static PyObject *table_ids(trivet_py_call *call, PyObject *args) {
 
 static PyObject *table_has_tag(trivet_py_call *call, PyObject *args) {
     const char *tag = NULL;
-    trivet_table *table = PARSE_AND_USE(call, args, &table_kind, "s", &tag);
+    trivet_table *table = PARSE_AND_USE(call, args, &trivet_py_table_kind, "s", &tag);
     bool found = false;
     if (table) WITHOUT_GIL(call, found = trivet_table_has_tag(table, tag));
     return table ? PyBool_FromLong(found) : NULL;
 }
 
 trivet_py_function trivet_py_table_functions[] = {
-    FUNCTION(table_create), FUNCTION(table_insert),    FUNCTION(table_update),
-    FUNCTION(table_remove), FUNCTION(table_snapshot),  FUNCTION(table_restore),
-    FUNCTION(table_search), FUNCTION(table_row_count), FUNCTION(table_has_id),
-    FUNCTION(table_ids),    FUNCTION(table_has_tag),   {{0}, NULL}};
+    FUNCTION(table_create),  FUNCTION(table_set_encoder), FUNCTION(table_insert),
+    FUNCTION(table_update),  FUNCTION(table_remove),      FUNCTION(table_snapshot),
+    FUNCTION(table_restore), FUNCTION(table_row_count),   FUNCTION(table_has_id),
+    FUNCTION(table_ids),     FUNCTION(table_has_tag),     {{0}, NULL}};

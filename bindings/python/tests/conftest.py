@@ -1,10 +1,41 @@
+import os
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import numpy as np
 import pytest
 import trivet
+
+# For tiny_encoders and mock_hub, which the library's and the program's tests use too.
+sys.path += [str(Path(__file__).parents[3] / "tests" / name) for name in ("encoder", "cli/texts")]
+import tiny_encoders
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """The folder of a tiny encoder, which has prompts."""
+    prompts = {"query": "query: ", "document": "passage: "}
+    return tiny_encoders.write(tmp_path_factory.mktemp("tiny"), prompts=prompts)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _offline_cache(tmp_path_factory):
+    """No test reaches the real hub. The default encoder is a tiny one, in a cache of their own."""
+    home = tmp_path_factory.mktemp("huggingface")
+    entry = home / "hub" / f"models--{trivet.DEFAULT_ENCODER.replace('/', '--')}"
+    commit = "1" * 40
+    tiny_encoders.write(entry / "snapshots" / commit, width=128, seed=5)
+    (entry / "refs").mkdir()
+    (entry / "refs/main").write_text(commit)
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("HF_", "HUGGINGFACE_", "HUGGING_FACE_")):
+                patch.delenv(name)
+        patch.setenv("HF_HOME", str(home))
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        yield
 
 
 @pytest.fixture

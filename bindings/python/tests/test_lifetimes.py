@@ -83,9 +83,9 @@ def test_closing_during_a_call_waits_for_it(rt):
     class ClosesWhenRead:
         def __array__(self, dtype=None, copy=None):
             rt.close()
-            return np.eye(3)
+            return np.eye(3)[1]
 
-    assert table.search(ClosesWhenRead(), 1).ids.tolist() == [[0], [1], [2]]
+    assert table.search([[1, 0, 0], ClosesWhenRead()], 1).ids.tolist() == [[0], [1]]
     with pytest.raises(trivet.ArgumentError, match="the table is closed"):
         table.search(np.eye(3))
 

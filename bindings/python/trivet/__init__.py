@@ -7,6 +7,7 @@ scores, ids = rt.table(vectors).search(queries, k=10)
 from . import _native, steps
 from ._agents import Agents
 from ._devices import Device, PoolStats, Report, cpu_kernels
+from ._encoder import Encoder, TextReport
 from ._errors import (
     ArgumentError,
     BusyError,
@@ -21,6 +22,7 @@ from ._errors import (
     NotFoundError,
     OutOfMemoryError,
     RequestCancelledError,
+    TextWarning,
     UnavailableError,
     UnsupportedError,
     WrongTypeError,
@@ -39,9 +41,11 @@ from ._table import Table
 from ._tasks import Tasks
 
 __version__: str = _native.version
+DEFAULT_ENCODER: str = _native.default_encoder
 PROMETHEUS_CONTENT_TYPE: str = _native.prometheus_content_type
 
 __all__ = [
+    "DEFAULT_ENCODER",
     "PROMETHEUS_CONTENT_TYPE",
     "AgentInfo",
     "Agents",
@@ -51,6 +55,7 @@ __all__ = [
     "Device",
     "DeviceError",
     "DeviceTimeoutError",
+    "Encoder",
     "Error",
     "ExistsError",
     "FileError",
@@ -77,6 +82,8 @@ __all__ = [
     "Snapshot",
     "Table",
     "Tasks",
+    "TextReport",
+    "TextWarning",
     "UnavailableError",
     "UnsupportedError",
     "Writer",

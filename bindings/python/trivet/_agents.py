@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._errors import ArgumentError
-from ._types import Id, Names, Record
+from ._types import Id, Names, Record, Texts
 
 
 def _length(columns: Mapping[str, Sequence[Any]]) -> int:
@@ -20,15 +20,17 @@ def _length(columns: Mapping[str, Sequence[Any]]) -> int:
 class Agents:
     """Agents as columns, each with an item for every agent.
 
-    An item of `embeddings` is a vector, or a matrix of them. `attributes` maps a name to a column.
-    `capacity` and `min_score` may also be one number for all. Without `ids`, an agent's id is the
-    count of those inserted before it. Iterating gives each agent as a dict.
+    An item of `embeddings` is a vector, or a matrix of them, and one of `texts` is a str, or a list
+    of them. `attributes` maps a name to a column. `capacity` and `min_score` may also be one number
+    for all. Without `ids`, an agent's id is the count of those inserted before it. Iterating gives
+    each agent as a dict.
     """
 
     def __init__(
         self,
         embeddings: Iterable[ArrayLike] | None = None,
         *,
+        texts: Iterable[Texts] | None = None,
         ids: Iterable[Id] | None = None,
         names: Iterable[str | None] | None = None,
         tags: Iterable[Names] | None = None,
@@ -38,6 +40,7 @@ class Agents:
     ) -> None:
         given: dict[str, Any] = {
             "embedding": embeddings,
+            "text": texts,
             "id": ids,
             "name": names,
             "tags": tags,

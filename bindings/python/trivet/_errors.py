@@ -1,4 +1,4 @@
-"""One exception for each of the library's statuses."""
+"""One exception for each of the library's statuses, and the warning about texts."""
 
 
 class Error(Exception):
@@ -14,7 +14,7 @@ class ArgumentError(Error, ValueError):
 
 
 class WrongTypeError(ArgumentError, TypeError):
-    """An id, or a value in a dict, has the wrong type."""
+    """An id, a text, or a value in a dict has the wrong type."""
 
 
 class LimitError(Error, ValueError):
@@ -42,7 +42,7 @@ class ExistsError(Error, ValueError):
 
 
 class FileError(Error, OSError):
-    """A file could not be read or written."""
+    """A file could not be read, written or fetched."""
 
     status = "io"
 
@@ -93,6 +93,10 @@ class ClosedError(ArgumentError):
     """The object has been closed."""
 
     status = "closed"
+
+
+class TextWarning(UserWarning):
+    """A text was cut, or is bad input."""
 
 
 _KINDS: list[type[Error]] = [*Error.__subclasses__(), ClosedError, DeviceTimeoutError]

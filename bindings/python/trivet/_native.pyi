@@ -4,18 +4,35 @@ from typing import Any, TypeAlias, final
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._arguments._grids import Cells
-from ._types import Answer, Completion, Floats, Id, Ids, Metric, Names, Ticket
+from ._types import (
+    Answer,
+    Completion,
+    EncoderInfo,
+    Floats,
+    Id,
+    Ids,
+    Metric,
+    Names,
+    Precision,
+    Role,
+    Ticket,
+    Tokens,
+    Verdicts,
+)
 
 # Filters, policies, ids, tasks and lists of identities are capsules. An output is an array, a
 # runtime (for its pool) or None. A `text` is records as JSON Lines.
 _Capsule: TypeAlias = object
 _Output: TypeAlias = Floats | Handle | None
 _Snapshot: TypeAlias = tuple[Handle, str, int]  # with its kind and version
-_Table: TypeAlias = tuple[Handle, int, Metric, str]  # dimension, metric and storage
-_Roster: TypeAlias = tuple[Handle, int, tuple[str, ...], str]  # dimension, attributes and storage
+_Origin: TypeAlias = EncoderInfo | None
+_Texts: TypeAlias = Iterable[str] | None  # in place of vectors
+_Table: TypeAlias = tuple[Handle, int, Metric, str, _Origin]  # dimension, metric and storage
+_Roster: TypeAlias = tuple[Handle, int, tuple[str, ...], str, _Origin]  # attributes for the metric
 _Labels: TypeAlias = tuple[Iterable[Id] | None, Iterable[str | None] | None, Iterable[Names] | None]
 
 version: str
+default_encoder: str
 prometheus_content_type: str
 
 @final
@@ -98,6 +115,36 @@ def model_set_weights(model: Handle, other: Handle, /) -> None: ...
 def model_predict(
     model: Handle, inputs: ArrayLike, out: _Output, report: object, ticket: Ticket | None, /
 ) -> Floats: ...
+def encoder_file_names() -> list[str]: ...
+def encoder_load(
+    runtime: Handle,
+    folder: bytes,
+    name: bytes,
+    precision: Precision,
+    query_prefix: str | None,
+    document_prefix: str | None,
+    /,
+) -> Handle: ...
+def encoder_describe(encoder: Handle, /) -> EncoderInfo: ...
+def encoder_encode(
+    encoder: Handle,
+    texts: Iterable[str],
+    is_one: bool,
+    role: Role,
+    out: _Output,
+    report: object,
+    ticket: Ticket | None,
+    /,
+) -> tuple[Floats, Verdicts, NDArray[Any]]: ...
+def encoder_tokenise(
+    encoder: Handle, texts: Iterable[str], role: Role, /
+) -> tuple[list[Tokens], Verdicts]: ...
+def encoder_encode_tokens(
+    encoder: Handle, tokens: Tokens, lengths: NDArray[Any], out: _Output, report: object, /
+) -> Floats: ...
+def verdict_name(verdict: int, /) -> str: ...
+def verdict_describe(encoder: Handle, verdict: int, /) -> str: ...
+def verdict_error(verdict: int, /) -> str | None: ...
 def filter_create(
     require: Names,
     any: Names,
@@ -115,20 +162,24 @@ def table_create(
     expected_rows: int,
     metric: Metric,
     storage: DTypeLike,
+    encoder: Handle | None,
+    texts_only: bool,
     /,
-) -> _Table: ...
+) -> tuple[_Table, Verdicts | None]: ...
+def table_set_encoder(table: Handle, encoder: Handle, /) -> None: ...
 def table_insert(
-    table: Handle, vectors: ArrayLike, labels: _Labels, replaces: bool, /
-) -> tuple[int, int, bool]: ...
+    table: Handle, vectors: ArrayLike | None, texts: _Texts, labels: _Labels, replaces: bool, /
+) -> tuple[int, int, bool, Verdicts]: ...
 def table_update(
-    table: Handle, count: int, vectors: ArrayLike | None, labels: _Labels, /
-) -> None: ...
+    table: Handle, count: int, vectors: ArrayLike | None, texts: _Texts, labels: _Labels, /
+) -> Verdicts: ...
 def table_remove(table: Handle, ids: Iterable[Id | None], /) -> int: ...
 def table_snapshot(table: Handle, /) -> _Snapshot: ...
 def table_restore(runtime: Handle, snapshot: Handle, expected_rows: int, /) -> _Table: ...
 def table_search(
     table: Handle,
-    queries: ArrayLike,
+    queries: ArrayLike | None,
+    texts: _Texts,
     k: int,
     filters: _Capsule,
     out: object,
@@ -162,10 +213,13 @@ def roster_create(
     dimension: int | None,
     attributes: Names | None,
     storage: DTypeLike,
+    encoder: Handle | None,
+    texts_only: bool,
     /,
-) -> _Roster: ...
-def roster_insert(roster: Handle, text: str, replaces: bool, /) -> None: ...
-def roster_update(roster: Handle, text: str, /) -> None: ...
+) -> tuple[_Roster, Verdicts]: ...
+def roster_set_encoder(roster: Handle, encoder: Handle, /) -> None: ...
+def roster_insert(roster: Handle, text: str, replaces: bool, /) -> Verdicts: ...
+def roster_update(roster: Handle, text: str, /) -> Verdicts: ...
 def roster_remove(roster: Handle, ids: Iterable[Id], /) -> tuple[int, list[Id | None]]: ...
 def roster_snapshot(roster: Handle, /) -> _Snapshot: ...
 def roster_restore(runtime: Handle, snapshot: Handle, attributes: Names, /) -> _Roster: ...

@@ -40,7 +40,7 @@ class Policy:
     of the seed, the task and the agent.
     """
 
-    __slots__ = ("_compiled", "_model", "_values")
+    __slots__ = ("_compiled", "_model", "_uses_similarity", "_values")
 
     def __init__(
         self,
@@ -65,8 +65,10 @@ class Policy:
         self._values = weights, defaults, penalty, min_score, seed, model, *of_model
         self._model = None if model is None else model._handle
         rest = weights.copy()
+        similarity = rest.pop("similarity", 1.0)
+        self._uses_similarity = similarity != 0
         self._compiled = _native.policy_create(
-            rest.pop("similarity", 1.0),
+            similarity,
             rest.items(),
             defaults.items(),
             penalty,

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._arguments._texts import verdict_names
 from ._types import Answer, Completion, Flags, Floats, Id, Ids, Integers
 
 _FIXED_TERMS = 3  # similarity, model and penalty come before the attributes
@@ -51,14 +52,20 @@ class _Result:
         return np.array(words, dtype=object)[outcomes]
 
     @property
+    def verdicts(self) -> list[str]:
+        """What became of each text, as in a TextReport. A vector counts as whole."""
+        verdicts = self._answer[7]
+        return ["whole"] * len(self.counts) if verdicts is None else verdict_names(verdicts)
+
+    @property
     def device(self) -> str:
         """The device that ran the call, or "" if there was nothing to compute."""
-        return self._answer[7]
+        return self._answer[-2]
 
     @property
     def reason(self) -> str:
         """Why the call ran on that device, such as preferred, faster, warming or failed."""
-        return _native.reason_name(self._answer[8])
+        return _native.reason_name(self._answer[-1])
 
 
 class SearchResult(_Result):
@@ -105,6 +112,7 @@ class Pick(TypedDict):
     names: NotRequired[list[str | None]]
     terms: NotRequired[list[dict[str, Any]]]
     replayed: NotRequired[bool]
+    error: NotRequired[str]
 
 
 class Picks(_Result, Sequence[Pick]):
@@ -158,7 +166,7 @@ class Picks(_Result, Sequence[Pick]):
 
     def _complete(self, completion: Completion) -> None:
         """Takes in where a queued request ran."""
-        self._answer = *self._answer[:7], *completion[2:4]
+        self._answer = *self._answer[:8], *completion[2:4]
 
     def _rows(self, column: NDArray[Any]) -> list[list[Any]]:
         rows = zip(column.tolist(), self.counts.tolist(), strict=True)
@@ -195,6 +203,9 @@ class Picks(_Result, Sequence[Pick]):
             pick["terms"] = [self._explained(row) for row in self.terms[index, :count].tolist()]
         if self.replayed is not None and self.replayed[index]:
             pick["replayed"] = True
+        verdicts = self._answer[7] if pick["status"] == "bad_input" else None
+        if verdicts is not None and (error := _native.verdict_error(verdicts[index])):
+            pick["error"] = error
         return pick
 
     def __repr__(self) -> str:

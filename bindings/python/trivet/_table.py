@@ -1,20 +1,22 @@
-"""Tables of vectors, and exact search."""
+"""Tables of vectors or texts, and exact search."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
-from ._arguments import _ids
-from ._errors import WrongTypeError
+from ._arguments import _ids, _records
+from ._arguments._texts import told_apart
+from ._encoder._collection import Collection, Encoders, EncoderSource
+from ._errors import ArgumentError, WrongTypeError
 from ._filter import Filter, Filters, compiled_filters, row_count
-from ._resource import Resource
 from ._results import SearchResult
-from ._snapshot import Saveable, Snapshot
-from ._types import Floats, Id, Ids, Integers, Metric, Names
+from ._snapshot import Snapshot
+from ._types import EncoderInfo, Floats, Id, Ids, Integers, Metric, Names, Record, Texts
 
+Rows = ArrayLike | Texts
 RowIds = ArrayLike | Iterable[Id | None]
 RowNames = Iterable[str | None]
 
@@ -24,25 +26,33 @@ def _listed(ids: RowIds) -> tuple[Any, ...]:
     return _ids.listed(np.array(ids, object) if isinstance(ids, list | tuple) else ids)
 
 
-def with_filters(queries: ArrayLike, filter: Filters) -> tuple[ArrayLike, object]:
-    """Returns the queries and their filters as the extension takes them."""
-    array = np.asarray(queries)
-    return array, compiled_filters(filter, row_count(array))
+def read_queries(given: Rows, filter: Filters) -> tuple[Any, tuple[str, ...] | None, object]:
+    """Returns the vectors, the texts and their filters as the extension takes them."""
+    is_floats = type(given) is np.ndarray and given.dtype.kind == "f"  # spares a hot call the rest
+    vectors, texts = (given, None) if is_floats else told_apart(given)
+    if filter is None:
+        return vectors, texts, None
+    if isinstance(filter, Filter):
+        return vectors, texts, filter._compiled
+    if texts:
+        return None, texts, compiled_filters(filter, len(texts))
+    array = np.asarray(vectors)
+    return array, None, compiled_filters(filter, row_count(array))
 
 
-class Table(Saveable):
+class Table(Collection):
     """Made by Runtime.table. Its length is its number of rows."""
 
     def __init__(
         self,
-        runtime: Resource,
+        encoders: Encoders,
         handle: _native.Handle,
         dimension: int,
         metric: Metric,
         storage: str,
+        origin: EncoderInfo | None,
     ) -> None:
-        self._runtime = runtime
-        self._handle = handle
+        super().__init__(encoders, handle, origin, _native.table_set_encoder)
         self.dimension = dimension
         self.metric = metric
         self.storage = np.dtype(storage)
@@ -68,7 +78,7 @@ class Table(Saveable):
 
     def insert(
         self,
-        vectors: ArrayLike,
+        vectors: Rows,
         *,
         ids: RowIds | None = None,
         names: RowNames | None = None,
@@ -76,37 +86,47 @@ class Table(Saveable):
     ) -> Ids:
         """Inserts all the rows or none, with an id, a name and a list of tags for each.
 
-        Without `ids`, numbering continues after the highest id so far, or starts at 0. Returns
-        their ids.
+        The rows are vectors or texts. Without `ids`, numbering continues after the highest id so
+        far, or starts at 0. Returns their ids.
         """
         given = None if ids is None else _listed(ids)
-        first, count, fit = _native.table_insert(self._handle, vectors, (given, names, tags), False)
+        rows, labels = self._rows(vectors), (given, names, tags)
+        first, count, fit, verdicts = _native.table_insert(self._handle, *rows, labels, False)
+        self._warn(verdicts, "row")
         if given is None:
             return np.arange(count, dtype=np.int64) + first
         return np.array(given, np.int64 if fit else object)
 
     def upsert(
         self,
-        vectors: ArrayLike,
+        vectors: Rows,
         *,
         ids: RowIds,
         names: RowNames | None = None,
         tags: Iterable[Names] | None = None,
     ) -> None:
         """As `insert`, but a row whose id is in use replaces that row's vector, name and tags."""
-        _native.table_insert(self._handle, vectors, (_listed(ids), names, tags), True)
+        rows, labels = self._rows(vectors), (_listed(ids), names, tags)
+        self._warn(_native.table_insert(self._handle, *rows, labels, True)[3], "row")
 
     def update(
         self,
         ids: RowIds,
-        vectors: ArrayLike | None = None,
+        vectors: Rows | None = None,
         *,
         names: RowNames | None = None,
         tags: Iterable[Names] | None = None,
     ) -> None:
-        """Gives these rows new vectors, names or lists of tags: all of the rows or none."""
-        given = _listed(ids)
-        _native.table_update(self._handle, len(given), vectors, (given, names, tags))
+        """Gives these rows new vectors or texts, names or lists of tags: all of them or none."""
+        given, rows = _listed(ids), self._rows(vectors)
+        verdicts = _native.table_update(self._handle, len(given), *rows, (given, names, tags))
+        self._warn(verdicts, "row")
+
+    def _rows(self, given: Rows | None) -> tuple[Any, tuple[str, ...] | None]:
+        vectors, texts = told_apart(given)
+        if texts:
+            self._load_encoder()
+        return vectors, texts
 
     def remove(self, ids: RowIds) -> int:
         """Removes the rows with these ids, and returns how many. Other ids are ignored."""
@@ -118,7 +138,7 @@ class Table(Saveable):
 
     def search(
         self,
-        queries: ArrayLike,
+        queries: Rows,
         k: int = 10,
         *,
         filter: Filters = None,
@@ -128,16 +148,58 @@ class Table(Saveable):
         """Each query's k nearest rows, with ties going to the lower integer id, or the earlier row.
 
         Cosines and dot products come highest first, and Euclidean distances lowest first.
-        One vector is a batch of one. `filter` is a Filter, or a list with one for each query.
+        One vector or str is a batch of one. `filter` is a Filter, or a list with one for each.
         """
-        filters = None
-        if isinstance(filter, Filter):
-            filters = filter._compiled
-        elif filter is not None:
-            queries, filters = with_filters(queries, filter)
+        vectors, texts, filters = read_queries(queries, filter)
+        if texts:
+            self._load_encoder()
         target = self._runtime._handle if pooled and out is None else out
-        return SearchResult(_native.table_search(self._handle, queries, k, filters, target, None))
+        answer = _native.table_search(self._handle, vectors, texts, k, filters, target, None)
+        if texts:
+            self._warn(answer[7], "query")
+        return SearchResult(answer)
 
     def has_tag(self, tag: str) -> bool:
         """Whether any row has the tag."""
         return _native.table_has_tag(self._handle, tag)
+
+
+def make_table(
+    encoders: Encoders,
+    rows: Rows | Sequence[Record] | None,
+    labels: tuple[RowIds | None, RowNames | None, Iterable[Names] | None],
+    dimension: int | None,
+    expected_rows: int,
+    metric: Metric,
+    storage: DTypeLike,
+    encoder: EncoderSource | None,
+) -> Table:
+    """As Runtime.table. The labels are the ids, the names and the tags."""
+    given: Any = [] if rows is None else rows
+    lines = None
+    if isinstance(given, list | tuple) and given and isinstance(given[0], Mapping):
+        if any(column is not None for column in labels):
+            raise ArgumentError("rows that are dicts have their own ids, names and tags")
+        lines, count = _records.as_text(given, "row"), len(given)
+        are_texts = _records.has_texts(given) and not any(map(_records.has_embedding, given))
+    else:
+        vectors, texts = told_apart(given)
+        given, are_texts = texts or np.asarray(vectors), bool(texts)
+        count = len(given) if texts or given.ndim == 2 else 0
+        if dimension is None and encoder is None and not texts:
+            if given.shape in ((), (0,)):
+                raise ArgumentError("a table needs a matrix of vectors, texts, or a dimension")
+            dimension = given.shape[-1]
+    texts_only = are_texts and encoder is None
+    chosen = encoders.default() if texts_only else encoders.named(encoder)
+    shape = dimension, max(expected_rows, count), metric, storage
+    made, verdicts = _native.table_create(
+        encoders.runtime._handle, lines, *shape, chosen._handle if chosen else None, texts_only
+    )
+    table = Table(encoders, *made)
+    table._encoder = chosen
+    table._warn(verdicts, "row")
+    if lines is None:
+        ids, names, tags = labels
+        table.insert(given, ids=ids, names=names, tags=tags)
+    return table

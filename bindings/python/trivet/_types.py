@@ -15,12 +15,28 @@ Ids: TypeAlias = NDArray[Any]  # of int64, or of objects where that cannot hold 
 Metric: TypeAlias = Literal["cosine"] | Literal["dot"] | Literal["euclidean"]
 Names: TypeAlias = str | Iterable[str]
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+Precision: TypeAlias = Literal["int16"] | Literal["int8"]
 Record: TypeAlias = Mapping[str, Any]
+Role: TypeAlias = Literal["plain"] | Literal["query"] | Literal["document"]
+Texts: TypeAlias = str | Iterable[str]
+Tokens: TypeAlias = NDArray[np.uint32]
+Verdicts: TypeAlias = NDArray[np.intc]  # the library's numbers for them
 
+# An encoder's name, precision, two prefixes, fingerprint, dimension and most tokens.
+EncoderInfo: TypeAlias = tuple[str, Precision, str, str, int, int, int]
 # Scores, a table's ids, counts, outcomes, terms, replays, the library's list of identities, the
-# device's name and the reason's number.
+# texts' verdicts, the device's name and the reason's number.
 Answer: TypeAlias = tuple[
-    Floats, Any, NDArray[np.intp], NDArray[np.intc], Floats | None, Flags | None, object, str, int
+    Floats,
+    Any,
+    NDArray[np.intp],
+    NDArray[np.intc],
+    Floats | None,
+    Flags | None,
+    object,
+    Verdicts | None,
+    str,
+    int,
 ]
 # A queue's handle, a request's id and whether its inputs are borrowed. With one, the extension
 # submits an operation, and returns arrays that are yet to be filled.

@@ -18,7 +18,7 @@ from .._types import Id, Record
 from ._ids import Spelt, listed
 
 _VECTOR_KEYS = {"embedding", "features"}
-_LIST_KEYS = {"tags", "require", "any", "forbid", "exclude_agents"}
+_LIST_KEYS = {"tags", "text", "require", "any", "forbid", "exclude_agents"}
 
 
 def _stand_in(value: object) -> object:
@@ -102,10 +102,10 @@ def _line(record: Record) -> str:
         return _encode({str(key): _encodable(value) for key, value in fields.items()})
 
 
-def as_text(given: Record | Iterable[Record], noun: str) -> str:
-    """Returns one dict or several as JSON Lines."""
+def as_text(records: Iterable[Record], noun: str) -> str:
+    """Returns the dicts as JSON Lines."""
     lines = []
-    for index, record in enumerate([given] if isinstance(given, Mapping) else given):
+    for index, record in enumerate(records):
         if not isinstance(record, Mapping):
             kind = type(record).__name__
             raise WrongTypeError(f"{noun} at index {index}: expected a dict, got {kind}")
@@ -113,7 +113,21 @@ def as_text(given: Record | Iterable[Record], noun: str) -> str:
     return "\n".join(lines)
 
 
-def warn(message: str, *, names_id: bool = False) -> None:
+def listed_records(given: Record | Iterable[Record]) -> list[Record]:
+    return [given] if isinstance(given, Mapping) else list(given)
+
+
+def has_embedding(record: Record) -> bool:
+    embedding = record.get("embedding")
+    return embedding is not None and not (isinstance(embedding, list | tuple) and not embedding)
+
+
+def has_texts(records: Iterable[Record]) -> bool:
+    """Whether the library could have a text to encode, so that an encoder should be at hand."""
+    return any(record.get("text") is not None and not has_embedding(record) for record in records)
+
+
+def warn(message: str, *, names_id: bool = False, kind: type[Warning] = UserWarning) -> None:
     """Warns, and attributes the warning to the first caller outside this package."""
     package = os.path.dirname(os.path.dirname(__file__)) + os.sep
     frame = sys._getframe()
@@ -122,7 +136,7 @@ def warn(message: str, *, names_id: bool = False) -> None:
     # Python remembers each text that it has shown, which with ids in them would grow for ever.
     shown = None if names_id else frame.f_globals.setdefault("__warningregistry__", {})
     place = frame.f_code.co_filename, frame.f_lineno, frame.f_globals.get("__name__", "")
-    warnings.warn_explicit(message, UserWarning, *place, shown)
+    warnings.warn_explicit(message, kind, *place, shown)
 
 
 def report(
@@ -133,10 +147,11 @@ def report(
     is_wrong_type: bool,
     key: str,
     cause: str,
+    hint: str,
 ) -> None:
     """Raises a record's fault or, without a status, warns of it. The extension calls this."""
     place = f"at index {index}" if id is None else json.dumps(id, ensure_ascii=False)
-    message = f"{noun} {place}: {cause}"
+    message = f"{noun} {place}: {cause}{hint}"
     if status is None:
         warn(message, names_id=id is not None)
     elif status != "format":

@@ -10,9 +10,10 @@ from typing import Any, ParamSpec, Self, TypeVar, Unpack, overload
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _native
-from .._arguments import _ids
+from .._arguments import _ids, _texts
 from .._arguments._grids import Cells, GridSteps, as_text
 from .._devices import Report
+from .._encoder import Encoder
 from .._filter import Filters
 from .._model import Model
 from .._policy import Policy, PolicyOptions, chosen
@@ -20,9 +21,9 @@ from .._resource import Resource
 from .._results import Picks, SearchResult
 from .._roster import Roster
 from .._roster._claims import Claim
-from .._table import Table, with_filters
+from .._table import Rows, Table, read_queries
 from .._tasks import TaskLines, Tasks, TaskSource, batch_of
-from .._types import Answer, Floats, Id, Integers, Ticket
+from .._types import Answer, Floats, Id, Integers, Role, Texts, Ticket
 from ._channel import Channel, Request
 
 _Arguments = ParamSpec("_Arguments")
@@ -37,9 +38,10 @@ def _expect(given: object, kind: type) -> None:
 class Queue(Resource):
     """Made by Runtime.queue.
 
-    Each coroutine takes a table, model or roster, then the arguments of that object's method of the
-    same name, and returns the same result. Requests take effect in the order that their coroutines
-    start. Requests that wait at the same time run as one batch. A queue serves one loop at a time.
+    Each coroutine takes a table, roster, model or encoder, then the arguments of that object's
+    method of the same name, and returns the same result. Requests take effect in the order that
+    their coroutines start. Requests that wait at the same time run as one batch. A queue serves one
+    loop at a time.
     """
 
     def __init__(
@@ -58,7 +60,7 @@ class Queue(Resource):
     async def search(
         self,
         table: Table,
-        queries: ArrayLike,
+        queries: Rows,
         k: int = 10,
         *,
         filter: Filters = None,
@@ -67,16 +69,45 @@ class Queue(Resource):
     ) -> SearchResult:
         """As Table.search."""
         _expect(table, Table)
-        queries, filters = (queries, None) if filter is None else with_filters(queries, filter)
+        vectors, texts, filters = read_queries(queries, filter)
         target = table._runtime._handle if pooled and out is None else out
-        start = partial(_native.table_search, table._handle, queries, k, filters, target)
-        request = self._channel.submit(start)
-        completion = await self._channel.wait(request, until_done=self._borrows(out))
-        scores, plain_ids, counts, outcomes, _, _, identities, _, _ = request.outputs
-        ids = _native.row_ids(identities, plain_ids, out is not None)
-        return SearchResult(
-            (scores, ids, counts, outcomes, None, None, identities, *completion[2:4])
-        )
+        start = partial(_native.table_search, table._handle, vectors, texts, k, filters, target)
+        if texts and table._lacks_encoder:
+
+            def load_and_search() -> Answer:
+                table._load_encoder()
+                return start(None)
+
+            called = self._submit_call(table, load_and_search)
+            await self._channel.wait(called, until_done=self._borrows(out))
+            answer = called.outputs.result()
+        else:
+            request = self._channel.submit(start)
+            completion = await self._channel.wait(request, until_done=self._borrows(out))
+            scores, plain_ids = request.outputs[:2]
+            ids = _native.row_ids(request.outputs[6], plain_ids, out is not None)
+            answer = scores, ids, *request.outputs[2:8], *completion[2:4]
+        table._warn(answer[7], "query")
+        return SearchResult(answer)
+
+    async def encode(
+        self,
+        encoder: Encoder,
+        texts: Texts,
+        role: Role = "plain",
+        *,
+        out: Floats | None = None,
+        pooled: bool = False,
+        report: Report | None = None,
+    ) -> Floats:
+        """As Encoder.encode."""
+        _expect(encoder, Encoder)
+        target = self._runtime._handle if pooled and out is None else out
+        given = *_texts.listed(texts), role
+        start = partial(_native.encoder_encode, encoder._handle, *given, target, None)
+        vectors, verdicts, token_counts = await self._outputs(start, out, report)
+        encoder._tell(verdicts, token_counts, report)
+        return vectors
 
     async def predict(
         self,
@@ -165,6 +196,10 @@ class Queue(Resource):
         """As Roster.release. It takes effect even if it is cancelled."""
         _expect(roster, Roster)
         ids = _ids.listed(tasks)
+        if roster._draft:
+            called = self._submit_call(roster, partial(roster.release, ids))
+            await self._channel.wait(called, until_done=False, withdraw=False)
+            return called.outputs.result()
         request = self._channel.submit(partial(_native.roster_release, roster._handle, ids))
         return (await self._channel.wait(request, until_done=False, withdraw=False))[4]
 
@@ -220,6 +255,8 @@ class Queue(Resource):
     def _submit_call(
         self, subject: Resource | None, function: Callable[[], _Result]
     ) -> Request[Future[_Result]]:
+        if isinstance(subject, Roster) and subject._draft:
+            subject = None  # its handle may be replaced, so that cannot keep its requests in order
         context = contextvars.copy_context()
         outcome: Future[_Result] = Future()
 
@@ -249,8 +286,11 @@ class Queue(Resource):
         """As Roster._route. The claim gets the picks even if the caller is cancelled."""
         route = partial(roster._route, call, batch, policy, k, explain, option, claim)
         until_done = claim is not None or self._borrows(None)
-        if isinstance(batch, TaskLines) and batch.excludes_agents:
-            # Reading these looks their agents up, which must follow the earlier writes and must not
+        if roster._draft and not (policy._uses_similarity or self.outstanding):
+            roster._prepare(batch, policy)
+        excludes = isinstance(batch, TaskLines) and batch.excludes_agents
+        if excludes or roster._draft or (batch.has_texts and roster._lacks_encoder):
+            # Looking agents up, or loading an encoder, must follow the earlier writes and must not
             # block the loop. With a model, the call must also stay in order with changes to that.
             called = self._submit_call(None if policy._model else roster, route)
             try:
@@ -258,11 +298,11 @@ class Queue(Resource):
             finally:
                 if claim and called.success and not called.outputs.exception():
                     claim.picks = called.outputs.result()
-            return called.outputs.result()
+            return roster._warned(called.outputs.result())
         request = self._channel.submit(route)
         try:
             request.outputs._complete(await self._channel.wait(request, until_done=until_done))
         finally:
             if claim and request.success:
                 claim.picks = request.outputs
-        return request.outputs
+        return roster._warned(request.outputs)

@@ -10,18 +10,19 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import _native
-from .._arguments import _records
 from .._arguments._grids import Cells, GridSteps, as_text
 from .._devices import Device, PoolStats, Report
+from .._encoder import Encoder
+from .._encoder._collection import Encoders, EncoderSource
 from .._errors import ArgumentError
 from .._model import Model
 from .._probe import Meter, Probe
 from .._queue import Queue
 from .._resource import Resource
-from .._roster import Roster
+from .._roster import Roster, make_roster
 from .._snapshot import Snapshot, opened
-from .._table import RowIds, RowNames, Table
-from .._types import Floats, Metric, Names, Path, Record
+from .._table import RowIds, RowNames, Rows, Table, make_table
+from .._types import Floats, Metric, Names, Path, Precision, Record
 from ..steps import Step, input_width_of
 from . import _mailbox
 
@@ -86,7 +87,7 @@ class Runtime(Resource):
         )
 
     def close(self) -> None:
-        """Closes its models, tables, rosters and queues too. Arrays from its pool stay valid."""
+        """Closes everything that was made from it too. Arrays from its pool stay valid."""
         super().close()
         for reference in self._children.copy():
             if (child := reference()) is not None:
@@ -99,9 +100,24 @@ class Runtime(Resource):
         self._children.append(weakref.ref(child, self._children.remove))
         return child
 
+    def encoder(
+        self,
+        source: Path = _native.default_encoder,
+        *,
+        precision: Precision = "int16",
+        query_prefix: str | None = None,
+        document_prefix: str | None = None,
+    ) -> Encoder:
+        """A sentence encoder from a sentence-transformers folder, or by its name on the hub.
+
+        A model that is not in Hugging Face's cache is fetched into it. A prefix that is None comes
+        from the model's files, if they have one.
+        """
+        return self._adopt(Encoder(self, source, precision, query_prefix, document_prefix))
+
     def table(
         self,
-        vectors: ArrayLike | Sequence[Record] | None = None,
+        vectors: Rows | Sequence[Record] | None = None,
         *,
         ids: RowIds | None = None,
         names: RowNames | None = None,
@@ -110,30 +126,17 @@ class Runtime(Resource):
         metric: Metric = "cosine",
         storage: DTypeLike = "float32",
         expected_rows: int = 0,
+        encoder: EncoderSource | None = None,
     ) -> Table:
-        """A table with a copy of `vectors`, as by Table.insert, or an empty one of `dimension`.
+        """A table of vectors or texts, as by Table.insert, or an empty one.
 
         `vectors` may also be a list of dicts, in the shape that `trivet search` reads. With
         `storage` float16, rows are rounded on insertion, and answers are exact for the rounded
-        rows.
+        rows. `encoder` is an Encoder, a folder or a name on the hub. Without it, a table of texts
+        has the default one, and refuses vectors.
         """
-        given: Any = [] if vectors is None else vectors
-        if isinstance(given, list | tuple) and given and isinstance(given[0], Mapping):
-            if not (ids is None and names is None and tags is None):
-                raise ArgumentError("rows that are dicts have their own ids, names and tags")
-            text, room = _records.as_text(given, "row"), max(expected_rows, len(given))
-            made = _native.table_create(self._handle, text, dimension, room, metric, storage)
-            return self._adopt(Table(self, *made))
-        rows = np.asarray(given)
-        if dimension is None:
-            if rows.shape in ((), (0,)):
-                raise ArgumentError("a table needs a matrix of vectors, or a dimension")
-            dimension = rows.shape[-1]
-        expected_rows = max(expected_rows, len(rows) if rows.ndim == 2 else 0)
-        made = _native.table_create(self._handle, None, dimension, expected_rows, metric, storage)
-        table = Table(self, *made)
-        table.insert(rows, ids=ids, names=names, tags=tags)
-        return self._adopt(table)
+        labels, shape = (ids, names, tags), (dimension, expected_rows, metric, storage)
+        return self._adopt(make_table(Encoders(self), vectors, labels, *shape, encoder))
 
     def roster(
         self,
@@ -142,24 +145,43 @@ class Runtime(Resource):
         dimension: int | None = None,
         attributes: Names | None = None,
         storage: DTypeLike = "float32",
+        encoder: EncoderSource | None = None,
     ) -> Roster:
-        """A roster of dicts or Agents. The dimension and sorted attributes default to theirs."""
-        text = _records.as_text(agents, "agent")
-        names = None if attributes is None else _listed(attributes)
-        made = _native.roster_create(self._handle, text, dimension, names, storage)
-        return self._adopt(Roster(self, *made))
+        """A roster of dicts or Agents. The dimension and sorted attributes default to theirs.
 
-    def load_table(self, source: Path | Snapshot, *, expected_rows: int = 0) -> Table:
-        """Loads a saved table."""
+        `encoder` is an Encoder, a folder or a name on the hub. Without it, agents that have only
+        texts get the default one when similarity first needs it.
+        """
+        names = None if attributes is None else _listed(attributes)
+        return self._adopt(make_roster(Encoders(self), agents, dimension, names, storage, encoder))
+
+    def load_table(
+        self,
+        source: Path | Snapshot,
+        *,
+        expected_rows: int = 0,
+        encoder: EncoderSource | None = None,
+    ) -> Table:
+        """Loads a saved table. Without `encoder`, it loads its own when a text first needs it."""
         with opened(source) as snapshot:
             made = _native.table_restore(self._handle, snapshot._handle, expected_rows)
-        return self._adopt(Table(self, *made))
+        table = Table(Encoders(self), *made)
+        table._name_encoder(encoder)
+        return self._adopt(table)
 
-    def load_roster(self, source: Path | Snapshot, *, attributes: Names = ()) -> Roster:
-        """Loads a saved roster with its holds, and adds any of `attributes` that it lacks."""
+    def load_roster(
+        self,
+        source: Path | Snapshot,
+        *,
+        attributes: Names = (),
+        encoder: EncoderSource | None = None,
+    ) -> Roster:
+        """As `load_table`, for a roster with its holds. Adds any of `attributes` that it lacks."""
         with opened(source) as snapshot:
             made = _native.roster_restore(self._handle, snapshot._handle, _listed(attributes))
-        return self._adopt(Roster(self, *made))
+        roster = Roster(Encoders(self), *made)
+        roster._name_encoder(encoder)
+        return self._adopt(roster)
 
     def model(
         self,
