@@ -9,7 +9,7 @@ import re
 import shlex
 import signal
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from . import report
@@ -68,6 +68,7 @@ def _arguments() -> argparse.Namespace:
         metavar="REGEX",
         help="only the rows whose 'WORK / TRIVET / AGAINST' matches",
     )
+    add("--targets", action="store_true", help="only the rows that have a target")
     add("--seconds", type=float, default=0.15, help="for each measurement (default: %(default)s)")
     add(
         "--threads",
@@ -82,6 +83,18 @@ def _arguments() -> argparse.Namespace:
         default=[],
         metavar="FOLDER",
         help="real vectors, as train.npy (the table) and test.npy (queries); may be repeated",
+    )
+    add(
+        "--encoder",
+        type=Path,
+        metavar="FOLDER",
+        help="for the encoder suite: a BERT with mean pooling, such as all-MiniLM-L6-v2",
+    )
+    add(
+        "--cpu-kernels",
+        type=lambda text: text.split(","),
+        metavar="NAME,NAME",
+        help="Trivet's, for the encoder suite (default: the fastest)",
     )
     add(
         "--programs",
@@ -108,6 +121,10 @@ def _arguments() -> argparse.Namespace:
     needed = [
         folder / name for folder in arguments.embeddings for name in ("train.npy", "test.npy")
     ]
+    if arguments.encoder:
+        needed.append(arguments.encoder / "model.safetensors")
+    elif "encoder" in arguments.suites:
+        parser.error("the encoder suite needs --encoder")
     for path in needed + [file.parent for file in (arguments.markdown, arguments.json) if file]:
         if not path.exists():
             parser.error(f"{path} does not exist")
@@ -117,6 +134,8 @@ def _arguments() -> argparse.Namespace:
 def _chosen(row: Comparison | Probe, arguments: argparse.Namespace) -> bool:
     runs = (row.run,) if isinstance(row, Probe) else (row.ours, *row.others)
     label = " / ".join([row.title, *(run.side.name for run in runs)])
+    if arguments.targets and (row.most if isinstance(row, Probe) else row.target) is None:
+        return False
     in_batches = not arguments.batches or runs[0].batch in arguments.batches
     return in_batches and (not arguments.match or bool(arguments.match.search(label)))
 
@@ -138,6 +157,9 @@ def _run(arguments: argparse.Namespace, session: Session) -> int:
     if not backends:
         backends = session.worker("trivet").call("sides.trivet_side.backends")
     plan = Plan(arguments.threads, backends, arguments.embeddings, arguments.shrink)
+    if arguments.encoder:
+        best = session.worker("trivet").call("sides.trivet_side.best_kernel")
+        plan = replace(plan, encoder=arguments.encoder, cpu_kernels=arguments.cpu_kernels or [best])
     chosen = {
         name: rows
         for name in arguments.suites or SUITES

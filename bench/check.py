@@ -2,18 +2,22 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import data
-from .work import Floats, Predict, Route, Run, Search, Vectors
+from . import bert, data
+from .work import Encode, Floats, Predict, Route, Run, Search, Vectors
 
 Doubles = NDArray[np.float64]
 TIE = 2e-6  # float32 may rank scores this close either way
 SCORE_ERROR = 1e-5
+# The most 1 - cosine for an encoder's vector. A peer is held only to having computed the model.
+OUR_DISTANCES = {"int16": 1e-5, "int8": 3e-3}
+PEERS_DISTANCES = {"float32": 1e-3, "float16": 1e-3, "int8": 0.2}
 
 
 @dataclass(frozen=True)
@@ -100,9 +104,25 @@ def _predicted(work: Predict, inputs: Floats, outputs: Floats) -> list[bool]:
     return list(np.isclose(outputs, true, rtol=1e-4, atol=1e-7).all(axis=1))
 
 
+@lru_cache
+def _true_vectors(folder: Path, tokens: int, threads: int) -> Doubles:
+    texts = data.inputs(Encode(folder, tokens), data.SAMPLE_COUNT, data.SAMPLES)
+    with ThreadPoolExecutor(threads) as pool:
+        return np.array(list(pool.map(partial(bert.vector, bert.model(folder)), texts)))
+
+
+def _distances(true: Doubles, vectors: Floats) -> Doubles:
+    lengths = np.linalg.norm(true, axis=1) * np.linalg.norm(vectors.astype(np.float64), axis=1)
+    return np.asarray(1 - (true * vectors).sum(axis=1) / lengths)
+
+
 def share_right(run: Run, sample: Sample, threads: int) -> float:
     """The share of the sample's answers that are right. For float16, only ids are checked."""
     work = run.work
+    if isinstance(work, Encode):
+        most = OUR_DISTANCES if run.side.library == "trivet" else PEERS_DISTANCES
+        true = _true_vectors(work.folder, work.tokens, threads)
+        return float(np.mean(_distances(true, sample.answer[0]) <= most[run.side.precision]))
     if isinstance(work, Predict):
         return float(np.mean(_predicted(work, samples(run), sample.answer[0])))
     if isinstance(work, Search):

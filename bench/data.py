@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .work import Floats, Predict, Route, Search, Vectors, Work
+from . import bert
+from .work import Encode, Floats, Predict, Route, Search, Vectors, Work
 
 TABLE, QUERIES, SAMPLES, SHAPE, LABELS = range(5)  # streams of random numbers
 CHUNK_ROWS = 2048
@@ -78,8 +80,11 @@ def table(vectors: Vectors) -> Floats:
     return rows
 
 
-def inputs(work: Work, count: int, stream: int) -> Floats:
-    """Queries, tasks or a model's inputs."""
+def inputs(work: Work, count: int, stream: int) -> NDArray[Any]:
+    """Queries, tasks, texts or a model's inputs."""
+    if isinstance(work, Encode):
+        ids = bert.random_ids(work.folder, count, work.tokens, stream)
+        return bert.spelled(work.folder, ids) if work.spelled else ids
     if isinstance(work, Predict):
         return _generate("gaussian", count, work.widths[0], stream) * np.float32(
             work.widths[0] ** 0.5
@@ -95,9 +100,10 @@ def inputs(work: Work, count: int, stream: int) -> Floats:
 
 
 @lru_cache(maxsize=1)
-def batches(work: Work, batch: int) -> Floats:
+def batches(work: Work, batch: int) -> NDArray[Any]:
     """Distinct batches for the timed calls to take in turn."""
-    count = max(2, min(1024, 8192 // batch))
+    rows = batch * (work.tokens // 4 if isinstance(work, Encode) else 1)
+    count = max(2, min(1024, 8192 // rows))
     return inputs(work, count * batch, QUERIES).reshape(count, batch, -1)
 
 

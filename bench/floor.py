@@ -7,14 +7,16 @@ peak.c. A GPU's are the best that PyTorch reaches, and one launch and wait is ad
 from collections.abc import Callable
 from itertools import pairwise
 
-from .work import Predict, Run, Search
+from .work import Encode, Predict, Run, Search
 
 # Takes a library, the name of one of its adapter's functions, and that function's arguments.
 Rate = Callable[..., float]
 
 
-def seconds(run: Run, rate: Rate, programs: str) -> float:
+def seconds(run: Run, rate: Rate, programs: str) -> float | None:
     work, side = run.work, run.side
+    if isinstance(work, Encode):
+        return None
     if isinstance(work, Predict):
         weights = sum(before * after for before, after in pairwise(work.widths))
         kind, resident, moved = "float32", 4 * weights, 4 * run.batch * work.widths[0]

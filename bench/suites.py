@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .work import Comparison, Predict, Probe, Route, Run, Search, Side, Vectors, Work
+from .work import Comparison, Encode, Predict, Probe, Route, Run, Search, Side, Vectors, Work
 
 Rows = Iterator[Comparison | Probe]
 Targets = Mapping[int, float | None]  # by batch
@@ -14,6 +14,8 @@ Targets = Mapping[int, float | None]  # by batch
 NARROW = Predict((32, 64, 32, 16, 8))
 WIDE = Predict((384, 1024, 1024, 128))
 DECADES = (1, 10, 100, 1000, 10_000)
+CPU_SHAPES = ((1, 16), (32, 16), (8, 128))  # texts x tokens
+GPU_SHAPES = ((1, 16), (32, 16), (1024, 16), (256, 128))
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Plan:
     backends: Sequence[str]
     embeddings: Sequence[Path]
     shrink: int = 1
+    encoder: Path | None = None
+    cpu_kernels: Sequence[str] = ()  # for the encoder
 
     def vectors(self, rows: int, dimension: int = 384, kind: str | Path = "gaussian") -> Vectors:
         return Vectors(max(min(rows, 1024), rows // self.shrink), dimension, kind)
@@ -152,6 +156,65 @@ def models(plan: Plan) -> Rows:
         yield Probe(
             f"{narrow} from C", "forward_from_c", Run(plan.trivet("cpu"), NARROW, 1), "us", 1
         )
+
+
+def _encodings(
+    plan: Plan, ours: Side, peers: Sequence[Side], targets: Mapping[tuple[int, int], float | None]
+) -> Rows:
+    """With no peers, it is Trivet from text against Trivet from token ids."""
+    assert plan.encoder
+    for (texts, tokens), target in targets.items():
+        work = Encode(plan.encoder, tokens)
+        others = tuple(plan.run(side, work, texts) for side in peers or [ours])
+        run = plan.run(ours, replace(work, spelled=not peers), texts)
+        yield Comparison(f"{texts} x {tokens}" + ", from text" * (not peers), run, others, target)
+
+
+def _in(precision: str, side: Side) -> Side:
+    return replace(side, name=f"{side.name} {precision}", precision=precision)
+
+
+def _encoder_on_cpu(plan: Plan, kernel: str) -> Rows:
+    ours = replace(plan.trivet("cpu"), name=f"cpu {kernel}", cpu_kernel=kernel)
+    int16, int8 = _in("int16", ours), _in("int8", ours)
+    onnx, llama = plan.peer("onnxruntime"), plan.peer("llama")
+    floats = [_in("float32", onnx), plan.peer("openvino")]
+    floats += [_in("float32", llama), _in("float16", llama)]
+    for side, peers, target in (
+        (int16, floats, {"avx2": 1.3}.get(kernel)),
+        (int16, floats[:1], {"amx": 2.5}.get(kernel)),
+        (int8, [_in("int8", onnx)], {"vnni": 1.3, "amx": 1.3}.get(kernel)),
+    ):
+        yield from _encodings(plan, side, peers, dict.fromkeys(CPU_SHAPES, target))
+    for side in (int16, int8):
+        yield from _encodings(plan, side, [], {(1, 16): None, (32, 16): 0.8, (8, 128): 0.8})
+
+
+def _encoder_on_gpu(plan: Plan, backend: str) -> Rows:
+    int16, int8 = (_in(precision, plan.trivet(backend)) for precision in ("int16", "int8"))
+    half = replace(plan.torch(), name="torch float16", precision="float16")
+    compiled = replace(half, name="torch compiled float16", compiled=True)
+    pairs: list[tuple[Side, Side, Sequence[float | None]]] = [
+        (int16, plan.torch(), (2.5, None, 4, 3)),
+        (int8, half, [None] * 4),
+        (int8, compiled, (1.3, None, 1.6, 1)),
+    ]
+    if backend == "opencl":
+        pairs = [(int16, plan.torch(), [None] * 4), (int8, plan.torch(), (None, None, 1, None))]
+    for side, peer, targets in pairs:
+        yield from _encodings(plan, side, [peer], dict(zip(GPU_SHAPES, targets, strict=True)))
+    for side in (int16, int8):
+        yield from _encodings(plan, side, [], {(1, 16): None, (1024, 16): 0.8, (256, 128): 0.8})
+
+
+def encoder(plan: Plan) -> Rows:
+    """Texts x tokens to vectors, against ONNX Runtime, OpenVINO, llama.cpp and PyTorch"""
+    for backend in plan.backends if plan.encoder else ():
+        if backend != "cpu":
+            yield from _encoder_on_gpu(plan, backend)
+            continue
+        for kernel in plan.cpu_kernels:
+            yield from _encoder_on_cpu(plan, kernel)
 
 
 def routing(plan: Plan) -> Rows:
@@ -284,6 +347,7 @@ SUITES: dict[str, Callable[[Plan], Rows]] = {
         large,
         avx2,
         models,
+        encoder,
         routing,
         assign,
         tables,

@@ -49,7 +49,16 @@ class Route:
     alike: bool = False
 
 
-Work = Search | Predict | Route
+@dataclass(frozen=True)
+class Encode:
+    """Texts of `tokens` tokens each to vectors, from their ids or, if `spelled`, their words."""
+
+    folder: Path
+    tokens: int
+    spelled: bool = False
+
+
+Work = Search | Predict | Route | Encode
 
 
 @dataclass(frozen=True)
@@ -64,6 +73,9 @@ class Side:
     pooled: bool = False  # Trivet: inputs and outputs lie in its pool
     blas: bool = False  # Trivet: allow_blas
     half: bool = False  # PyTorch: float16, so its answers may differ
+    precision: str = "float32"  # of an encoder
+    cpu_kernel: str | None = None  # Trivet: not the fastest
+    compiled: bool = False  # PyTorch: through torch.compile
     grouped: bool = False  # PyTorch: selects among the maxima of groups first
 
 
@@ -112,7 +124,7 @@ class Variant:
     """
 
     name: str
-    inputs: Floats
+    inputs: NDArray[Any]
     call: Callable[[], Any]
     read: Callable[[Any], tuple[NDArray[Any], ...]] = tuple
     device: Callable[[Any], str] | None = None

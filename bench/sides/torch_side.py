@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from .. import data
-from ..work import AbsentError, Floats, Predict, Route, Run, Search, Variant, Vectors
+from ..work import AbsentError, Encode, Floats, Predict, Route, Run, Search, Variant, Vectors
+from . import torch_encoder
 
 if not torch.cuda.is_available():
     raise AbsentError("PyTorch finds no CUDA device")
@@ -43,8 +44,10 @@ def _capture(body: Callable[[], object]) -> Callable[[], None]:
     return call
 
 
-def _variant(name: str, formula: Formula, batch: int, width: int) -> Variant:
-    source = torch.zeros(batch, width, pin_memory=True)
+def _variant(
+    name: str, formula: Formula, batch: int, width: int, dtype: torch.dtype = torch.float32
+) -> Variant:
+    source = torch.zeros(batch, width, dtype=dtype, pin_memory=True)
     inputs = source.cuda()
     outputs = [
         torch.empty(each.shape, dtype=each.dtype, pin_memory=True) for each in formula(inputs)
@@ -126,7 +129,14 @@ def _predict(work: Predict, run: Run) -> Iterator[Variant]:
         yield _variant(name, partial(formula, fused), run.batch, work.widths[0])
 
 
+def _encode(work: Encode, run: Run) -> Iterator[Variant]:
+    formula = torch_encoder.formula(work.folder, run.side.precision, run.side.compiled, "cuda")
+    yield _variant("", formula, run.batch, work.tokens, torch.int32)
+
+
 def variants(run: Run) -> Iterator[Variant]:
+    if isinstance(run.work, Encode):
+        return _encode(run.work, run)
     if isinstance(run.work, Search):
         return _search(run.work, run)
     return _route(run.work, run) if isinstance(run.work, Route) else _predict(run.work, run)

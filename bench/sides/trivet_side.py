@@ -6,17 +6,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import compress
+from typing import Literal, cast
 
 import numpy as np
 import trivet
 from numpy.typing import NDArray
 
 from .. import data
-from ..work import AbsentError, Floats, Predict, Route, Run, Search, Side, Variant, Work
+from ..work import AbsentError, Encode, Floats, Predict, Route, Run, Search, Side, Variant, Work
 
 VERSION = f"{trivet.__version__}, CPU kernels {' '.join(trivet.cpu_kernels())}"
 
-Loaded = trivet.Table | trivet.Model | trivet.Roster
+Loaded = trivet.Table | trivet.Model | trivet.Roster | trivet.Encoder
 
 
 def backends() -> list[str]:
@@ -28,6 +29,10 @@ def backends() -> list[str]:
     return sorted(usable)
 
 
+def best_kernel() -> str:
+    return trivet.cpu_kernels()[0]
+
+
 def run_program(folder: str, name: str, *arguments: object) -> float:
     """The first figure that one of this folder's C programs prints."""
     program = shutil.which(name, path=folder)
@@ -37,13 +42,13 @@ def run_program(folder: str, name: str, *arguments: object) -> float:
 
 
 def peak(folder: str, threads: int, avx2: bool, what: str | int) -> float:
-    return run_program(folder, "peak", "avx2" if avx2 else trivet.cpu_kernels()[0], threads, what)
+    return run_program(folder, "peak", "avx2" if avx2 else best_kernel(), threads, what)
 
 
 def new_runtime(side: Side) -> trivet.Runtime:
-    if side.avx2 and "avx2" not in trivet.cpu_kernels():
-        raise AbsentError("this processor has no AVX2")
-    kernel = "avx2" if side.avx2 else None
+    kernel = "avx2" if side.avx2 else side.cpu_kernel
+    if kernel and kernel not in trivet.cpu_kernels():
+        raise AbsentError(f"this processor has no kernel {kernel}")
     try:
         return trivet.Runtime(side.backend, threads=side.threads, cpu_kernel=kernel)
     except trivet.UnavailableError as error:
@@ -71,6 +76,9 @@ def _roster(runtime: trivet.Runtime, work: Route) -> trivet.Roster:
 
 
 def load(runtime: trivet.Runtime, side: Side, work: Work) -> Loaded:
+    if isinstance(work, Encode):
+        precision = cast(Literal["int16", "int8"], side.precision)
+        return runtime.encoder(work.folder, precision=precision)
     if isinstance(work, Search):
         return _table(runtime, work)
     if isinstance(work, Route):
@@ -126,6 +134,24 @@ def _predict(model: trivet.Model, inputs: Floats, outputs: Floats) -> Variant:
     return Variant("", inputs, lambda: model.predict(inputs, outputs), lambda y: (y,), device)
 
 
+def _encode(encoder: trivet.Encoder, work: Encode, out: Floats) -> Variant:
+    ids = np.zeros((len(out), work.tokens), np.uint32)
+    texts = np.empty((len(out), 1), object)
+    column = texts[:, 0]
+
+    def call(report: trivet.Report | None = None) -> Floats:
+        if work.spelled:
+            return encoder.encode(column.tolist(), out=out, report=report)
+        return encoder.encode_tokens(ids, out=out, report=report)
+
+    def device(_: Floats) -> str:
+        report = trivet.Report()
+        call(report)
+        return report.device
+
+    return Variant("", texts if work.spelled else ids, call, lambda y: (y,), device)
+
+
 def variant(runtime: trivet.Runtime, loaded: Loaded, run: Run) -> Variant:
     def empty(width: int) -> Floats:
         shape = run.batch, width
@@ -138,6 +164,8 @@ def variant(runtime: trivet.Runtime, loaded: Loaded, run: Run) -> Variant:
             return _route(loaded, run.work, empty(loaded.dimension))
         case trivet.Model(), Predict():
             return _predict(loaded, empty(loaded.input_width), empty(loaded.output_width))
+        case trivet.Encoder(), Encode():
+            return _encode(loaded, run.work, empty(loaded.dimension))
     raise TypeError(f"{loaded} does not do {run.work}")
 
 
@@ -146,14 +174,16 @@ _runtime = cache(new_runtime)
 
 @lru_cache(maxsize=6)
 def _warm(side: Side, work: Work) -> tuple[trivet.Runtime, Loaded]:
-    runtime = _runtime(replace(side, blas=False))
+    runtime = _runtime(replace(side, blas=False, precision=""))
     loaded = load(runtime, side, work)
     runtime.warm_up()
     return runtime, loaded
 
 
 def variants(run: Run) -> Iterator[Variant]:
-    runtime, loaded = _warm(replace(run.side, name="", pooled=False), run.work)
+    # One encoder serves texts of every form.
+    work = Encode(run.work.folder, 0) if isinstance(run.work, Encode) else run.work
+    runtime, loaded = _warm(replace(run.side, name="", pooled=False), work)
     only = variant(runtime, loaded, run)
     # A first call at this size may leave a kernel to compile in the background.
     only.inputs[...] = data.batches(run.work, run.batch)[0]

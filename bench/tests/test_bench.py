@@ -6,14 +6,18 @@ import platform
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from bench import check, timing
 from bench.suites import NARROW, SUITES
-from bench.work import AbsentError, Route, Run, Search, Side, Vectors
+from bench.work import AbsentError, Encode, Route, Run, Search, Side, Vectors
 from bench.worker import Worker, WorkerError
+
+sys.path.insert(0, str(Path(__file__).parents[2] / "tests/encoder"))
+import tiny_encoders
 
 OURS = Side("cpu", "trivet", threads=1)
 TABLE = Vectors(500, 24)
@@ -46,6 +50,16 @@ def test_a_wrong_answer_is_noticed(work):
         assert check.share_right(run, replace(sample, answer=tuple(answer)), 1) < 1
 
 
+@pytest.mark.parametrize("spelled", [False, True])
+def test_a_wrong_vector_is_noticed(tmp_path, spelled):
+    work = Encode(tiny_encoders.write(tmp_path), 9, spelled)
+    run = Run(replace(OURS, precision="int16"), work, 5)
+    _, sample = timing.measure(run, 0)
+    assert check.share_right(run, sample, 1) == 1
+    sample.answer[0][1, 0] += 0.02
+    assert check.share_right(run, sample, 1) < 1
+
+
 def test_a_worker_outlives_errors_and_is_ended_by_its_timeout():
     worker = Worker("numpy", threads=1, avx2=False, timeout=60)
     with pytest.raises(AbsentError, match="is not installed"):
@@ -67,12 +81,23 @@ def test_every_suite_runs_and_every_side_is_right(tmp_path):
     programs = os.environ.get("TRIVET_BUILD", "build") + "/bench"
     status, suites = bench(tmp_path, f"--embeddings={folder}", f"--programs={programs}")
     assert status == 0
-    assert set(suites) == set(SUITES) - {"large"}
+    assert set(suites) == set(SUITES) - {"large", "encoder"}
     results = [result for rows in suites.values() for result in rows]
     assert [each for each in results if each["value"] is None] == []
     assert all(each["floor"] for each in suites["search"]) == (platform.machine() == "x86_64")
     assert {side["problem"] for each in results for side in each["others"]} == {""}
     assert r"| a\|b, 100 x 16 |" in (tmp_path / "out.md").read_text()
+
+
+def test_the_encoder_suite_runs_with_the_peers_that_are_there(tmp_path):
+    folder = tiny_encoders.write(tmp_path / "model", most_tokens=128)
+    status, suites = bench(tmp_path, "encoder", f"--encoder={folder}")
+    assert status == 0
+    assert all(each["value"] > 0 for each in suites["encoder"])
+    timed = {
+        side["side"] for each in suites["encoder"] for side in each["others"] if side["timing"]
+    }
+    assert timed >= {"onnxruntime float32", "onnxruntime int8"}
 
 
 def test_a_missing_peer_and_a_crashing_one_lose_nothing_else(tmp_path):
