@@ -40,10 +40,10 @@ def test_one_array_of_records_becomes_lines(trivet):
     assert answers == records
 
 
-def test_every_form_of_output_has_the_same_bits_across_batches(trivet, backend):
+def test_every_form_of_output_has_the_same_bits_across_batches(trivet):
     texts = [f"order {number % 2_500}" for number in range(5_000)]
     trivet.write("t.jsonl", lines_of(texts))
-    assert not trivet.ok(f"{EMBED} t.jsonl --output v.npy", backend).stdout
+    assert not trivet.ok(f"{EMBED} t.jsonl --output v.npy").stdout
     array = np.load("v.npy")
     assert (array.dtype, array.shape) == (np.float32, (5_000, 32))
     assert np.array_equal(array[:2_500], array[2_500:])

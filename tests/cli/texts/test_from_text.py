@@ -46,11 +46,11 @@ def test_vectors_need_no_model_and_texts_fetch_the_default(trivet, hub, line):
     assert hub.downloads("model.safetensors") == 1
 
 
-def test_the_nearest_text_wins(trivet, backend):
-    picks = trivet.answers("route --agents a --tasks t --encoder model --assign", backend)
+def test_the_nearest_text_wins(trivet):
+    picks = trivet.answers("route --agents a --tasks t --encoder model --assign")
     assert [each["agents"] for each in picks] == [["billing"], ["travel"]]
     line = "search --table r --encoder model -k 1"
-    hits = trivet.answers(line, "--text", "my flight", "--text=card", backend)
+    hits = trivet.answers(line, "--text", "my flight", "--text=card")
     assert [(each["query"], each["ids"]) for each in hits] == [(0, ["flight"]), (1, ["card"])]
     assert b"\nmy flight  flight  1.0000" in trivet.ok(line, "--text", "my flight").stdout
 
