@@ -1,4 +1,4 @@
-/* Embeddings hold millions of numbers, so most are parsed without the slower strtod. */
+/* Embeddings hold millions of numbers, so most skip the slower strtod and printf. */
 #include "formats/records/number.h"
 
 #include <float.h>
@@ -102,7 +102,33 @@ static void put_digits(trivet_printer *text, const char *digits) {
     trivet_printer_put(text, strcmp(digits, "-0") == 0 ? "-0.0" : digits);
 }
 
+/* Writes what trivet_printer_add_float's loop would, for a magnitude from 1e-4 up to 1. A float
+ * times 10^12 or less is exact in a double, so rounding that gives printf's digits. */
+static bool print_quickly(trivet_printer *text, float value) {
+    const double magnitude = fabsf(value);
+    if (!(magnitude >= 1e-4 && magnitude < 1)) return false;
+    int places = FLT_DIG + (magnitude < 1e-1) + (magnitude < 1e-2) + (magnitude < 1e-3);
+    double whole;
+    for (;; places++) {
+        whole = rint(magnitude * powers_of_ten[places]);
+        const double read = whole / powers_of_ten[places];
+        uint64_t bits;
+        memcpy(&bits, &read, sizeof bits);
+        /* Halfway between two floats, rounding twice may differ from strtof's rounding once. */
+        if (bits << 35 == UINT64_C(1) << 63) return false;
+        if ((float)read == (float)magnitude) break;
+    }
+    uint32_t left = (uint32_t)whole;
+    for (; left % 10 == 0; left /= 10) places--;
+    char digits[16] = "-0.";
+    for (int place = places; place > 0; place--, left /= 10)
+        digits[2 + place] = (char)('0' + left % 10);
+    trivet_printer_put(text, digits + (value > 0));
+    return true;
+}
+
 void trivet_printer_add_float(trivet_printer *text, float value) {
+    if (print_quickly(text, value)) return;
     char digits[32] = "null";
     /* %g drops trailing zeros, so for a normal number FLT_DIG digits cover all shorter forms. */
     for (int count = isnormal(value) ? FLT_DIG : 1; isfinite(value) && count <= FLT_DECIMAL_DIG;

@@ -3,6 +3,7 @@
 #include "tests/unit/objects.h"
 
 #include <float.h>
+#include <stdlib.h>
 
 enum { ROOM = 400 };
 
@@ -56,6 +57,19 @@ START_TEST(a_float_has_the_fewest_digits) {
                  {1 + FLT_EPSILON, "1.0000001"}};
     for (size_t at = 0; at < TRIVET_COUNT(cases); at++)
         ASSERT_WRITES(trivet_json_write_float(cases[at].value, text, room), cases[at].due);
+}
+
+START_TEST(an_embedding_has_the_digits_of_printf) {
+    for (uint32_t bits = 0x38D1B700; bits < 0x3F800100; bits += bits % 1021 + 1) {
+        const float value = trivet_float(bits | bits << 31);
+        char due[ROOM];
+        char found[32];
+        int count = FLT_DIG;
+        do (void)snprintf(due, sizeof due, "%.*g", count++, value);
+        while (strtof(due, NULL) != value);
+        (void)trivet_json_write_float(value, found, sizeof found);
+        if (strcmp(found, due) != 0) ck_abort_msg("%a is written as %s, not %s", value, found, due);
+    }
 }
 
 START_TEST(answers_are_written_with_what_they_have) {
@@ -188,5 +202,6 @@ START_TEST(an_agent_reads_back_with_the_same_bits) {
 }
 
 UNIT_MAIN("writing JSON", an_id_is_written_as_it_was_given, a_float_has_the_fewest_digits,
-          answers_are_written_with_what_they_have, a_bad_task_has_its_id_or_its_place,
-          an_agent_is_written_from_any_matrix, an_agent_reads_back_with_the_same_bits)
+          an_embedding_has_the_digits_of_printf, answers_are_written_with_what_they_have,
+          a_bad_task_has_its_id_or_its_place, an_agent_is_written_from_any_matrix,
+          an_agent_reads_back_with_the_same_bits)
