@@ -21,7 +21,7 @@ from ._hub import locate
 _MOST_INDICES_NAMED = 10
 
 
-@dataclass(slots=True)
+@dataclass
 class TextReport(Report):
     """Pass one as `report=` to get each text's verdict in place of a warning.
 
