@@ -15,6 +15,7 @@ import numpy as np
 
 from .. import bert
 from ..work import AbsentError, Encode, Run, Variant
+from ..worker import processor_fact
 
 # llama.h's structs change between releases, so this is compiled against the one that is installed.
 GLUE = """
@@ -27,7 +28,6 @@ static void quiet(enum ggml_log_level level, const char *text, void *context) {}
 struct llama_model *load(const char *path) {
     llama_log_set(quiet, NULL);
     llama_backend_init();
-    ggml_backend_load_all();
     struct llama_model_params settings = llama_model_default_params();
     settings.n_gpu_layers = 0;
     return llama_model_load_from_file(path, settings);
@@ -78,6 +78,10 @@ with tempfile.TemporaryDirectory() as _folder:
     subprocess.run([*_command, f"-o{_folder}/glue.so"], input=GLUE, text=True, check=True)
     _glue = ctypes.CDLL(f"{_folder}/glue.so")
 _glue.load.restype = _glue.start.restype = ctypes.c_void_p
+_glue.llama_print_system_info.restype = ctypes.c_char_p
+_glue.ggml_backend_load_all()
+if "avx2" in processor_fact("flags").split() and b"AVX2 = 1" not in _glue.llama_print_system_info():
+    raise AbsentError("this llama.cpp was built without AVX2, so it would be no fair peer")
 
 _contexts = ExitStack()  # those of the last run
 
