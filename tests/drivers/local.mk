@@ -41,8 +41,8 @@ tests_drivers_libsupport_la_SOURCES = tests/drivers/rig.c tests/drivers/rig.h \
 	tests/drivers/target.c tests/drivers/target.h tests/drivers/workload.c tests/drivers/workload.h
 driver_test_libs = tests/drivers/libsupport.la tests/encoder/libtiny.la tests/unit/libunit.la \
 	$(fault_test_libs)
-driver_tests = tests/drivers/test_gpu_faults tests/drivers/test_gpu_layer tests/drivers/test_probes \
-	tests/drivers/test_sweeps
+driver_tests = tests/drivers/test_encoders tests/drivers/test_gpu_faults tests/drivers/test_gpu_layer \
+	tests/drivers/test_probes tests/drivers/test_sweeps
 if WITH_CUDA
 driver_tests += tests/drivers/test_cuda tests/drivers/test_cuda_installations \
 	tests/drivers/test_nvrtc
@@ -67,6 +67,8 @@ tests_drivers_test_cuda_LDADD = $(driver_test_libs)
 tests_drivers_test_cuda_LDFLAGS = $(fault_test_ldflags)
 tests_drivers_test_cuda_installations_LDADD = $(driver_test_libs)
 tests_drivers_test_cuda_installations_LDFLAGS = $(fault_test_ldflags) -Wl,--wrap=dladdr
+tests_drivers_test_encoders_LDADD = $(driver_test_libs)
+tests_drivers_test_encoders_LDFLAGS = $(fault_test_ldflags)
 tests_drivers_test_gpu_faults_LDADD = $(driver_test_libs)
 tests_drivers_test_gpu_faults_LDFLAGS = $(fault_test_ldflags)
 tests_drivers_test_gpu_layer_LDADD = $(driver_test_libs)

@@ -102,6 +102,7 @@ static void assert_all_compile(int capability) {
     if (!folder) abort();
     size_t texts = 0;
     bool has_hopper_kernel = false;
+    bool has_encoder = false;
     for (const struct dirent *entry; (entry = readdir(folder));) {
         if (!strstr(entry->d_name, ".cu")) continue;
         FILE *file = fopen(entry->d_name, "re");
@@ -112,6 +113,10 @@ static void assert_all_compile(int capability) {
         ck_assert_msg(!*log, "%.3000s", log);
         assert_ptx_is_final();
         has_hopper_kernel |= strstr(ptx, ".entry screen_hopper") != NULL;
+        if (strstr(ptx, ".entry encode_layers")) {
+            has_encoder = true;
+            ASSERT_HOLDS(ptx, (chosen.has_warp_groups ? "wgmma.mma_async" : "mma.sync"));
+        }
         texts++;
     }
     closedir(folder);
@@ -119,6 +124,7 @@ static void assert_all_compile(int capability) {
     printf("NVRTC %d.%d, %zu texts: %s\n", compiler.version / 1000, compiler.version % 1000 / 10,
            texts, text);
     ck_assert_uint_ge(texts, 4);
+    ck_assert(has_encoder);
     ck_assert_int_eq(has_hopper_kernel, chosen.has_warp_groups);
 }
 

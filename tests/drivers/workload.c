@@ -174,7 +174,7 @@ static trivet_status perform(work *self, workload_task task) {
     case WORKLOAD_GRIDS:
         return run_grids(self);
     case WORKLOAD_ENCODE:
-        return encode(self);
+        return self->shape->skips_encoder ? TRIVET_OK : encode(self);
     case WORKLOAD_COSINE_PAIRS:
         return trivet_cosine_pairs(self->runtime, &self->queries, &partners, &options,
                                    self->results.scores, self->error);

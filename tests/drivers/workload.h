@@ -21,6 +21,7 @@ typedef struct workload_shape {
     size_t rows;      /* of the table, and skills of the roster; even, and at least `queries` */
     size_t queries;
     size_t k;
+    bool skips_encoder; /* for a device too slow for its known-answer test */
 } workload_shape;
 
 typedef struct workload_result {

@@ -11,7 +11,7 @@
 #define QUADS (TRIVET_CODE_TILE / 16) /* of a lane's outputs */
 #define SLABS (TRIVET_CODE_TILE / 8)
 
-#if WARP_GROUPS
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL) || (defined(TRIVET_STAND_IN) && __CUDA_ARCH__ == 900)
 /* One thread has the copy engine fill each stage, and warp groups multiply it where it is. */
 struct stage_ring {
     uint4 *stages;
