@@ -62,8 +62,9 @@ TRIVET_INLINE void stage(__local float4 *slots, __global const float4 *text, uin
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
+/* The narrowest heads just fit in the registers that leave room for three warps to a scheduler. */
 #undef TRIVET_GROUPS_PER_UNIT
-#define TRIVET_GROUPS_PER_UNIT (HEAD_STRIDE <= 64 ? 12 : 0)
+#define TRIVET_GROUPS_PER_UNIT (HEAD_STRIDE == 32 ? 12 : 0)
 
 ENCODER_KERNEL(encode_attend, TRIVET_LANES) {
     TRIVET_SHARED float4 slots[SQUADS * SLOT_VECTORS];

@@ -14,9 +14,6 @@ enum {
     MOST_PIECE_TOKENS = 32768 /* keeps a piece's tiles of queries within a launch's limit */
 };
 
-/* Multiply-adds for a compute unit in one piece; far less than a time-out, even on a slow one. */
-#define UNIT_WORK 0x1p30
-
 static void destroy_replica(void *device, void *replica) {
     trivet_gpu_encoder *encoder = replica;
     trivet_gpu_release(device, encoder->weights);
@@ -74,14 +71,25 @@ static size_t output_bytes(const trivet_encoder_parameters *p) {
     return sizeof(float) * p->texts * p->width;
 }
 
+/* The multiply-adds of one piece; far less than a time-out, even on a slow device. Without tensor
+ * cores, each of int16's counts as its four products of bytes. */
+static double timely_work(const trivet_gpu *gpu, const trivet_gpu_encoder *encoder) {
+    const trivet_gpu_limits *limits = trivet_gpu_limits_of(gpu);
+    const size_t cost = limits->has_tensor_cores ? 1 : encoder->planes * encoder->planes;
+    return 0x1p30 * (double)limits->compute_units / (double)cost;
+}
+
 /* The layout is a piece's share of the tokens. */
 static void plan(const trivet_gpu *gpu, const void *replica, const trivet_job *job,
                  size_t budget_bytes, void *out_layout, trivet_gpu_plan *out_plan) {
+    const trivet_network *network = job->host_copy;
     trivet_encoder_parameters p = {.tokens = TRIVET_CODE_TILE};
-    const size_t token_bytes = trivet_gpu_encoder_place(replica, job->host_copy, &p) / p.tokens;
-    const double units = (double)trivet_gpu_limits_of(gpu)->compute_units;
-    const double timely = UNIT_WORK * units * (double)job->count / job->work;
-    const size_t fit = trivet_min(budget_bytes / token_bytes, MOST_PIECE_TOKENS);
+    const size_t token_bytes = trivet_gpu_encoder_place(replica, network, &p) / p.tokens;
+    const double timely = timely_work(gpu, replica) * (double)job->count / job->work;
+    /* A piece's last text may run past its share, and its tokens are padded to whole tiles. */
+    const size_t room = budget_bytes / token_bytes;
+    const size_t overrun = network->shape.most_tokens + TRIVET_CODE_TILE;
+    const size_t fit = trivet_min(room - trivet_min(overrun, room / 2), MOST_PIECE_TOKENS);
     const size_t most = trivet_max(timely < (double)fit ? (size_t)timely : fit, 1);
     const size_t least_pieces = trivet_divide_up(job->count, most);
     const size_t pieces =

@@ -49,7 +49,7 @@ TRIVET_INLINE void normalise(ENCODER_ARGUMENTS, __local float4 *exchange, uint s
     TRIVET_UNROLL
     for (uint at = 0; at < X_VALUES; at++) {
         const bool is_padding =
-            at >= X_VALUES - BLOCK_VALUES && at * TRIVET_LANES + LANE >= p.width;
+            at + BLOCK_VALUES >= X_VALUES && at * TRIVET_LANES + LANE >= p.width;
         values[at] = is_padding ? 0.0F : values[at] - mean;
     }
     const float factor =
