@@ -10,8 +10,12 @@ from varied_texts import SENTENCES, SPECIALS
 REPLACEMENTS = {
     **dict.fromkeys("\t\n\r\xa0\u3000▁", " "),
     **dict.fromkeys("\x01\x7f\ufeff", ""),
-    **{"ﬁ": "fi", "ª": "a", "²": "2", "…": "...", "¨": " \u0308", "e\u0301": "é", "©": "(c)"},
-    **{"\u1161": "V", "क": "K", "\u0301\u0323": "*", "😀": ":)"},
+    **dict(zip("ﬁª²…¨©", ["fi", "a", "2", "...", " \u0308", "(c)"], strict=True)),
+    "e\u0301": "é",
+    "\u1161": "V",
+    "क": "K",
+    "\u0301\u0323": "*",
+    "😀": ":)",
 }
 
 

@@ -4,6 +4,7 @@
 #include "tests/text/rig.h"
 
 #include <fenv.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -93,6 +94,52 @@ START_TEST(the_end_of_a_long_word_can_change_its_first_tokens) {
     trivet_tokeniser_destroy(tokeniser);
 }
 
+static void normalise_once(trivet_rewrite step, trivet_text text, bool is_open, char out[64]) {
+    trivet_normaliser normaliser = {0};
+    ASSERT_OK(trivet_normaliser_add(&normaliser, step, NULL));
+    trivet_buffer_faults faults = {0};
+    trivet_text_buffer buffers[2];
+    trivet_text_buffer_init(&buffers[0], &faults);
+    text = trivet_normalise(&normaliser, text, is_open, buffers);
+    (void)snprintf(out, 64, "%.*s", (int)text.bytes, text.data);
+    trivet_normaliser_free(&normaliser);
+}
+
+/* In each text, something late changes what comes before it. */
+START_TEST(a_normaliser_holds_back_what_may_yet_change) {
+    static const struct {
+        trivet_rewrite step;
+        const char *text;
+    } cases[] = {{{.kind = TRIVET_REWRITE_NFC}, "aée\u0323\u0302 ae\u0301 \u1100\u1161\u11A8"},
+                 {{.kind = TRIVET_REWRITE_NFD}, "a\u0301\u0301\u0323"},
+                 {{.kind = TRIVET_REWRITE_STRIP_RIGHT}, "a  "},
+                 {{TRIVET_REWRITE_REPLACE, 0, {"aéb", 4}, {"x", 1}}, "aaéaéb"},
+                 {{TRIVET_REWRITE_REPLACE_SPACES, 2, {0}, {"x", 1}}, "a b   c"},
+                 {{TRIVET_REWRITE_CHARSMAP, 0, {0}, {0}}, "ae\u0301e"}};
+    /* A charsmap that turns e and an acute accent into x. */
+    static const uint32_t charsmap[] = {[0] = 4 * 256,
+                                        [1] = 1 << 10,
+                                        [1 + (1 ^ 'e')] = (1 ^ 'e' ^ 2) << 10 | 'e',
+                                        [1 + (2 ^ 0xCC)] = (2 ^ 0xCC ^ 3) << 10 | 0xCC,
+                                        [1 + (3 ^ 0x81)] = (3 ^ 0x81 ^ 4) << 10 | 1 << 8 | 0x81,
+                                        [1 + 4] = 0x80000000,
+                                        [1 + 256] = 'x'};
+    trivet_unicode_prepare();
+    for (size_t at = 0; at < TRIVET_COUNT(cases); at++) {
+        trivet_rewrite step = cases[at].step;
+        if (step.kind == TRIVET_REWRITE_CHARSMAP)
+            step.pattern = (trivet_text){(const char *)charsmap, sizeof charsmap};
+        const trivet_text text = trivet_text_of(cases[at].text);
+        char whole[64], start[64];
+        normalise_once(step, text, false, whole);
+        ck_assert_str_ne(whole, text.data);
+        for (size_t end = 0; end < text.bytes; (void)trivet_next_char(text, &end)) {
+            normalise_once(step, trivet_slice(text, 0, end), true, start);
+            ck_assert_msg(strstr(whole, start) == whole, "case %zu, after %zu bytes", at, end);
+        }
+    }
+}
+
 #define GROW \
     "{'type':'Replace','pattern':{'String':'a'},'content':'a a a a a a a a a a a a a a a a'}"
 #define GROW_4 GROW "," GROW "," GROW "," GROW
@@ -120,29 +167,24 @@ START_TEST(characters_keep_the_traits_of_hugging_faces_tables) {
                  {TRIVET_REWRITE_DROP_NONSPACING, "\u0301\u1AC0", "\u1AC0"}};
     trivet_unicode_prepare();
     for (size_t at = 0; at < TRIVET_COUNT(cases); at++) {
-        trivet_normaliser normaliser = {0};
-        ASSERT_OK(
-            trivet_normaliser_add(&normaliser, (trivet_rewrite){.kind = cases[at].kind}, NULL));
-        trivet_buffer_faults faults = {0};
-        trivet_text_buffer buffers[2];
-        trivet_text_buffer_init(&buffers[0], &faults);
-        const trivet_text text =
-            trivet_normalise(&normaliser, trivet_text_of(cases[at].text), false, buffers);
-        buffers[0].data[text.bytes] = '\0';
-        ck_assert_str_eq(text.data, cases[at].expected);
-        trivet_normaliser_free(&normaliser);
+        char text[64];
+        normalise_once((trivet_rewrite){.kind = cases[at].kind}, trivet_text_of(cases[at].text),
+                       false, text);
+        ck_assert_str_eq(text, cases[at].expected);
     }
 }
 
-/* The two paths through "aaa" differ only in how their sums round. */
-START_TEST(the_callers_rounding_mode_changes_nothing) {
+/* The two paths through "aaa" differ only in how their sums round. Scores that were read with
+ * strtod, or added in another rounding mode, would give other ids than Hugging Face's. */
+START_TEST(ties_break_alike_in_any_rounding_mode) {
     const int modes[] = {FE_UPWARD, FE_DOWNWARD, FE_TONEAREST};
     for (size_t at = 0; at < TRIVET_COUNT(modes); at++) {
         ck_assert_int_eq(fesetround(modes[at]), 0);
-        trivet_tokeniser *tokeniser = tokeniser_of(
-            "'model':{'unk_id':0,'vocab':[['?',0],['b',-0.1],['c',-0.7],['a',-0.2],['aa',-0.3]]}");
-        ck_assert_str_eq(outcome(tokeniser, "", trivet_text_of("baaacaaabaaa"), 16),
-                         "whole 1 3 4 2 3 4 1 3 4");
+        trivet_tokeniser *tokeniser =
+            tokeniser_of("'model':{'unk_id':0,'vocab':[['?',0],['b',-10.213357732288301],"
+                         "['a',-7.120997549176768],['aa',-7.763291912109214]]}");
+        ck_assert_str_eq(outcome(tokeniser, "", trivet_text_of("baaabaaa"), 16),
+                         "whole 1 3 2 1 3 2");
         ck_assert_int_eq(fegetround(), modes[at]);
         trivet_tokeniser_destroy(tokeniser);
     }
@@ -163,6 +205,7 @@ START_TEST(threads_share_a_tokeniser) {
 UNIT_MAIN("tokenisers' texts", each_text_gets_its_verdict, only_the_start_of_a_huge_text_is_read,
           a_text_is_exact_up_to_the_limit_and_cut_past_it,
           the_end_of_a_long_word_can_change_its_first_tokens,
+          a_normaliser_holds_back_what_may_yet_change,
           a_normaliser_cannot_lengthen_a_text_without_end,
-          characters_keep_the_traits_of_hugging_faces_tables,
-          the_callers_rounding_mode_changes_nothing, threads_share_a_tokeniser)
+          characters_keep_the_traits_of_hugging_faces_tables, ties_break_alike_in_any_rounding_mode,
+          threads_share_a_tokeniser)

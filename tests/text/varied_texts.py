@@ -18,7 +18,22 @@ SENTENCES = [
     "ﬁne ½ x² Ⅻ ① ＦＵＬＬ 𝐛𝐨𝐥𝐝 … — “quoted” «a» ´ ¨ ª\u0301 Å Ω ℃ ▁ ▁▁word",
 ]
 WORDS = [word for sentence in SENTENCES for word in sentence.split(" ")]
-SPECIALS = "[CLS] [SEP] [MASK] [UNK] [PAD] [mask] [CLS <s> </s> <mask> <unk> <UNK> <pad> <s".split()
+SPECIALS = [
+    "[CLS]",
+    "[SEP]",
+    "[MASK]",
+    "[UNK]",
+    "[PAD]",
+    "[mask]",
+    "[CLS",
+    "<s>",
+    "</s>",
+    "<mask>",
+    "<unk>",
+    "<UNK>",
+    "<pad>",
+    "<s",
+]
 SPACES = [*"     \t\n\r\v\f\x1c\x85\xa0\u1680\u2003\u2028\u202f\u3000", "\r\n", "  ", "   "]
 CONTROLS = "\0\x01\x1b\x7f\x9f\xad\u200b\u200c\u200d\u200e\u2060\ufeff\ufffd\ue000\U000e0001"
 # Planes 4 to 13 are empty.
