@@ -124,7 +124,7 @@ trivet_status trivet_read_vocab(char *json, size_t *bytes, trivet_tokeniser *tok
     while (take(&at, ','));
     if (*at != closing)
         return TRIVET_FAIL(error, TRIVET_ERROR_FORMAT,
-                           "it is not valid JSON: \"vocab\" breaks off after entry %zu",
+                           "\"vocab\" should have a comma or end after entry %zu",
                            tokeniser->vocabulary.count);
     const size_t rest = *bytes - (size_t)(at - json);
     memmove(json + start, at, rest + 1);

@@ -65,12 +65,16 @@ static void replace_literal(const trivet_rewrite *step, trivet_text text, bool i
                             trivet_text_buffer *out) {
     const trivet_text pattern = step->pattern;
     size_t copied = 0, end = text.bytes;
-    for (const char *match = NULL;
-         (match = memmem(text.data + copied, end - copied, pattern.data, pattern.bytes));) {
-        const size_t at = (size_t)(match - text.data);
+    /* With memmem, AddressSanitizer would check the rest of the text at every match. */
+    for (size_t at = 0; at + pattern.bytes <= end && !out->is_stopped;) {
+        if (text.data[at] != pattern.data[0] ||
+            memcmp(text.data + at, pattern.data, pattern.bytes) != 0) {
+            at++;
+            continue;
+        }
         trivet_text_buffer_add(out, trivet_slice(text, copied, at));
         trivet_text_buffer_add(out, step->content);
-        copied = at + pattern.bytes;
+        copied = at += pattern.bytes;
     }
     if (is_open)
         end = end - copied < pattern.bytes ? copied : trivet_char_start(text, end - pattern.bytes);

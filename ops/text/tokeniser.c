@@ -6,7 +6,7 @@
 #include "runtime/base/support.h"
 
 /* Few texts need more than the first window to fill their room. */
-enum { FIRST_WINDOW_PER_TOKEN = 6, LEAST_WINDOW = 128, WINDOW_GROWTH = 4 };
+enum { FIRST_WINDOW_PER_TOKEN = 6, LEAST_WINDOW = 32, WINDOW_GROWTH = 4 };
 
 /* An initialiser would clear all of the buffers, which takes as long as a short text does. */
 void trivet_pass_init(trivet_text_pass *pass, const trivet_tokeniser *tokeniser, uint32_t *ids,

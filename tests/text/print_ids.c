@@ -14,7 +14,7 @@ static trivet_tokeniser *load(const char *path) {
     char *json = NULL;
     size_t room = 0;
     const ssize_t bytes = file ? getdelim(&json, &room, '\0', file) : -1;
-    if (bytes < 0) err(1, "%s", path);
+    if (bytes < 0) errx(1, "%s is missing or empty", path);
     (void)fclose(file);
     const trivet_tokeniser_overrides overrides = {0};
     trivet_tokeniser *tokeniser = NULL;
