@@ -71,7 +71,7 @@ ENCODER_KERNEL(encode_attend, TRIVET_LANES) {
     TRIVET_SHARED float4 scores[TRIVET_KEY_BLOCK / 4][THREAD_QUERIES][TRIVET_LANES];
     const trivet_query_tile tile = AT(trivet_query_tile, scratch, p.tables)[GROUP_IN_TURN(1)];
     const uint text_tiles = (tile.length + TRIVET_QUERY_TILE - 1) / TRIVET_QUERY_TILE;
-    /* The work-group has 2^sharing tiles, which is as many as the text has left. */
+    /* The work-group has 2^sharing tiles: the largest aligned run that is all in the text. */
     const uint sharing = min(31 - (uint)clz(text_tiles ^ tile.index), (uint)SQUADS / 2);
     const uint tile_mask = (1U << sharing) - 1;
     const uint first_query = (tile.index & ~tile_mask) * TRIVET_QUERY_TILE;

@@ -1,23 +1,40 @@
-/* Dense steps in plain OpenCL C, with whatever dot product the dialect has. It comes after rows.cl.
+/* Dense steps in plain OpenCL C, with whatever dot product the dialect has. It comes after rows.cl,
+ * twice: for many tokens, and then for few, when the time goes to waiting for each load.
  *
- * The teams of a work-group have the same outputs and different tokens. A team's lanes have the
- * same tokens, so each load of a token's codes serves them all. */
+ * A thread takes TOKENS tokens, and ROWS rows of weights that are 32 apart. The teams of a
+ * work-group have the same rows. A team's lanes have the same tokens, so each load of a token's
+ * codes serves them all. */
+
+#ifndef DENSE_NAME
+#define DENSE_NAME encode_dense
+#define TOKENS MANY_TOKENS
+#define ROWS BLOCK_VALUES
+#define CHUNKS_AT_ONCE 1
 
 TRIVET_INLINE int add_chunk(int sum, uint4 a, uint4 b) {
     sum = trivet_dot4(a.y, b.y, trivet_dot4(a.x, b.x, sum));
     return trivet_dot4(a.w, b.w, trivet_dot4(a.z, b.z, sum));
 }
+#else
+#undef DENSE_NAME
+#undef TOKENS
+#undef ROWS
+#undef CHUNKS_AT_ONCE
+#define DENSE_NAME encode_dense_few
+#define TOKENS FEW_TOKENS
+#define ROWS 1
+#define CHUNKS_AT_ONCE TRIVET_BLOCK_CHUNKS
+#endif
 
-/* A thread takes `tokens` tokens, and `outputs` rows of weights that are 32 apart. */
-TRIVET_INLINE void multiply(ENCODER_ARGUMENTS, uint tokens, uint outputs, uint chunks_at_once,
-                            int *sums, uint4 *weights) {
-    const uint first_token = (GROUP_IN_TURN(1) * TEAMS + TEAM) * tokens;
-    const uint first_row = get_group_id(0) * outputs * TRIVET_LANES + LANE;
+ENCODER_KERNEL(DENSE_NAME, THREADS) {
+    const uint first_token = (GROUP_IN_TURN(1) * TEAMS + TEAM) * TOKENS;
+    const uint first_row = get_group_id(0) * ROWS * TRIVET_LANES + LANE;
     const uint chunks = p.dense.inputs / 16;
     const uint blocks = PLANES * chunks / TRIVET_BLOCK_CHUNKS;
     if (first_token >= p.tokens) return;
+    int sums[TOKENS * ROWS];
     TRIVET_UNROLL
-    for (uint at = 0; at < tokens * outputs; at++) sums[at] = 0;
+    for (uint at = 0; at < TOKENS * ROWS; at++) sums[at] = 0;
     TRIVET_UNROLL_BY(1)
     for (uint round = 0; round < ROUNDS; round++) {
         __global const uint4 *token_plane = token_codes(ENCODER_CONTEXT) +
@@ -27,24 +44,25 @@ TRIVET_INLINE void multiply(ENCODER_ARGUMENTS, uint tokens, uint outputs, uint c
                                              trivet_row_vector(first_row, blocks) +
                                              trivet_chunk_vector(round % 2 * chunks);
         TRIVET_UNROLL
-        for (uint at = 0; at < tokens * outputs; at++)
+        for (uint at = 0; at < TOKENS * ROWS; at++)
             sums[at] = round % 2 ? shifted(sums[at]) : sums[at];
         TRIVET_UNROLL_BY(1)
-        for (uint chunk = 0; chunk < chunks; chunk += chunks_at_once) {
+        for (uint chunk = 0; chunk < chunks; chunk += CHUNKS_AT_ONCE) {
             __global const uint4 *token_chunk = token_plane + trivet_chunk_vector(chunk);
             __global const uint4 *weight_chunk = weight_plane + trivet_chunk_vector(chunk);
+            uint4 weights[CHUNKS_AT_ONCE * ROWS];
             TRIVET_UNROLL
-            for (uint at = 0; at < chunks_at_once * outputs; at++)
-                weights[at] = weight_chunk[trivet_chunk_vector(at / outputs) +
-                                           trivet_row_vector(at % outputs * TRIVET_LANES, 0)];
+            for (uint at = 0; at < CHUNKS_AT_ONCE * ROWS; at++)
+                weights[at] = weight_chunk[trivet_chunk_vector(at / ROWS) +
+                                           trivet_row_vector(at % ROWS * TRIVET_LANES, 0)];
             TRIVET_UNROLL
-            for (uint at = 0; at < chunks_at_once * tokens; at++) {
-                const uint4 codes = token_chunk[trivet_chunk_vector(at / tokens) +
-                                                trivet_row_vector(at % tokens, 0)];
-                int *own = sums + at % tokens * outputs;
+            for (uint at = 0; at < CHUNKS_AT_ONCE * TOKENS; at++) {
+                const uint4 codes = token_chunk[trivet_chunk_vector(at / TOKENS) +
+                                                trivet_row_vector(at % TOKENS, 0)];
                 TRIVET_UNROLL
-                for (uint row = 0; row < outputs; row++)
-                    own[row] = add_chunk(own[row], codes, weights[at / tokens * outputs + row]);
+                for (uint row = 0; row < ROWS; row++)
+                    sums[at % TOKENS * ROWS + row] = add_chunk(
+                        sums[at % TOKENS * ROWS + row], codes, weights[at / TOKENS * ROWS + row]);
             }
         }
     }
@@ -52,24 +70,13 @@ TRIVET_INLINE void multiply(ENCODER_ARGUMENTS, uint tokens, uint outputs, uint c
     __global const float *numbers = AT(const float, resident, p.dense.weights);
     __global float *results = results_of(ENCODER_CONTEXT, p.step);
     TRIVET_UNROLL
-    for (uint at = 0; at < tokens * outputs; at++) {
-        const uint token = first_token + at / outputs;
-        const uint output = trivet_output_of_row(first_row) + at % outputs * TRIVET_LANES;
+    for (uint at = 0; at < TOKENS * ROWS; at++) {
+        const uint token = first_token + at / ROWS;
+        const uint column = trivet_output_of_row(first_row) + at % ROWS * TRIVET_LANES;
         const float value = trivet_dense_output(sums[at], token_scale(ENCODER_CONTEXT, token),
-                                                numbers[output], numbers[p.dense.outputs + output]);
+                                                numbers[column], numbers[p.dense.outputs + column]);
         if (token < p.tokens)
-            results[token * p.dense.outputs + output] =
+            results[token * p.dense.outputs + column] =
                 p.step % TRIVET_DENSE_STEPS == TRIVET_EXPAND ? trivet_short_gelu(value) : value;
     }
 }
-
-#define DENSE_KERNEL(name, tokens, outputs, chunks_at_once)                        \
-    ENCODER_KERNEL(name, THREADS) {                                                \
-        int sums[tokens * outputs];                                                \
-        uint4 weights[chunks_at_once * outputs];                                   \
-        multiply(ENCODER_CONTEXT, tokens, outputs, chunks_at_once, sums, weights); \
-    }
-
-DENSE_KERNEL(encode_dense, MANY_TOKENS, BLOCK_VALUES, 1)
-/* With few tokens, the time goes to waiting for each load. */
-DENSE_KERNEL(encode_dense_few, FEW_TOKENS, 1, TRIVET_BLOCK_CHUNKS)

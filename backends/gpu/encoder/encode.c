@@ -96,7 +96,7 @@ static void plan(const trivet_gpu *gpu, const void *replica, const trivet_job *j
         trivet_max(least_pieces, trivet_min(trivet_round_up(least_pieces, PIECES_AT_ONCE),
                                             job->count / LEAST_PIECE_TOKENS));
     const size_t even = trivet_round_up(trivet_divide_up(job->count, pieces), TRIVET_CODE_TILE);
-    const size_t share = trivet_min(even, most);
+    const size_t share = trivet_max(trivet_min(even, most), 1);
 
     *(size_t *)out_layout = share;
     *out_plan =

@@ -100,7 +100,7 @@ static trivet_status create_module(trivet_gpu *gpu, trivet_gpu_encoder *encoder,
         trivet_text_gpu_encoder_rows_cl,
         trivet_text_gpu_encoder_ends_cl,
         trivet_text_gpu_encoder_attention_cl,
-        is_cuda ? trivet_text_cuda_hopper_cuh : "",
+        is_cuda ? trivet_text_cuda_hopper_cuh : trivet_text_gpu_encoder_dense_cl,
         is_cuda ? trivet_text_gpu_encoder_dense_cu : trivet_text_gpu_encoder_dense_cl,
         has_layers_kernel(limits, encoder) ? trivet_text_gpu_encoder_layers_cu : "",
         NULL};

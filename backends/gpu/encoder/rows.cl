@@ -1,8 +1,14 @@
 /* Normalises and rounds tokens. A team takes one token, and lane l keeps its values l, l + 32 and
  * so on in registers. Every thread of the work-group must make each call.
  *
- * The host defines THREADS, PLANES and the padded widths: STRIDE, HEAD_STRIDE, HEADS_STRIDE and
- * INNER_STRIDE. */
+ * kernels.c defines the sizes, such as PLANES and the network's strides. */
+
+/* Plain clang would unroll these loops in part before it knows their counts, and rows would then
+ * stay in memory. */
+#if defined(__clang__) && defined(TRIVET_SAVES_REGISTERS) && !defined(TRIVET_OPENCL_ON_CPU)
+#undef TRIVET_UNROLL
+#define TRIVET_UNROLL TRIVET_PRAGMA(clang loop unroll(full))
+#endif
 
 #define ENCODER_KERNEL(name, threads) TRIVET_KERNEL(name, threads, trivet_encoder_parameters)
 #define ENCODER_ARGUMENTS                                                      \
@@ -187,8 +193,7 @@ TRIVET_INLINE void round_tokens(ENCODER_ARGUMENTS, __local float4 *exchange, __l
         codes[trivet_chunk_vector(chunk)] = staged[row * STAGED_VECTORS(stride) + chunk];
 }
 
-/* These three run on whole tiles of a dense kernel's tokens, as if zeros followed the last token.
- */
+/* These three fill whole tiles of a dense kernel's tokens, as if zeros followed the last. */
 
 ENCODER_KERNEL(encode_norm, THREADS) {
     TRIVET_SHARED float4 exchange[THREADS / 4];
@@ -220,7 +225,6 @@ TRIVET_INLINE __global float *results_of(ENCODER_ARGUMENTS, uint step) {
     return AT(float, scratch, step % 2 ? p.product : p.wide);
 }
 
-/* Where its input is. */
 TRIVET_INLINE bool contracts(const trivet_encoder_parameters p) {
     return p.step % TRIVET_DENSE_STEPS == TRIVET_CONTRACT;
 }
@@ -239,8 +243,7 @@ TRIVET_INLINE __global const uint4 *weight_codes(__global const char *resident,
 }
 
 /* int16 takes four rounds of products of planes, by Horner's rule: high by high, a shift, high by
- * low, low by high, a shift, low by low. In round r a token gives plane r / 2, and weights r % 2.
- */
+ * low, low by high, a shift, low by low. Round r has plane r / 2 of tokens and r % 2 of weights. */
 #define ROUNDS (PLANES * PLANES)
 
 TRIVET_INLINE int shifted(int sum) { return (int)((uint)sum << 8); }
