@@ -58,7 +58,8 @@ static size_t offset_of_string(const trivet_part *strings, size_t index) {
 
 static trivet_status cut_items(const splitter *cut) {
     static const char *const shared[] = {"next_id",         "metric",  "tag_names",
-                                         "attribute_names", "encoder", "encoder_fingerprint"};
+                                         "attribute_names", "encoder", "encoder_fingerprint",
+                                         "texts_only"};
     static const char *const of_items[] = {
         "ids",        "tags",       "vector_counts",   "capacities",
         "min_scores", "attributes", "exact_attributes"};

@@ -104,10 +104,13 @@ static bool restore_all_agents(agent_file *agents, trivet_runtime *runtime,
 
 static bool restore(agent_file *agents, trivet_runtime *runtime) {
     saved_file saved = {0};
+    trivet_roster_options options;
+    trivet_roster_options_init(&options, sizeof options);
+    options.texts_only = agents->encoder && !agents->encoder->model;
     trivet_error error;
     const bool ok =
         saved_open(&saved, agents->path) &&
-        succeeded(trivet_roster_restore(runtime, saved.snapshot, NULL, &agents->roster, &error),
+        succeeded(trivet_roster_restore(runtime, saved.snapshot, &options, &agents->roster, &error),
                   &error, saved.name) &&
         saved_check_choice(&saved, "--storage", agents->storage, storage_words,
                            trivet_roster_storage(agents->roster) == TRIVET_FLOAT16) &&

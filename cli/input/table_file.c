@@ -11,13 +11,21 @@ bool table_load_encoder(table_file *file) {
                       file->rows.name));
 }
 
+/* For a table of the default encoder's. The vector of one of its own rows is of known origin. */
+static bool takes_only_texts(const table_file *file) {
+    return file->encoder && !file->encoder->model && !file->is_searched_by_row;
+}
+
 static bool restore(table_file *file, trivet_runtime *runtime) {
     saved_file *saved = &file->saved;
     if (file->meta_path)
         return FAIL("--meta: %s is a saved table, which has its own ids and tags", file->rows.path);
+    trivet_table_options options;
+    trivet_table_options_init(&options, sizeof options);
+    options.texts_only = takes_only_texts(file);
     trivet_error error;
     if (!saved_open(saved, file->rows.path) ||
-        !succeeded(trivet_table_restore(runtime, saved->snapshot, NULL, &file->table, &error),
+        !succeeded(trivet_table_restore(runtime, saved->snapshot, &options, &file->table, &error),
                    &error, saved->name))
         return false;
     file->labels_name = file->rows.name = saved->name;
@@ -87,7 +95,7 @@ bool table_open(table_file *file, trivet_runtime *runtime) {
     options.metric = (trivet_metric)file->metric.index;
     options.storage = storage_of(file->storage);
     options.encoder = file->encoder ? file->encoder->encoder : NULL;
-    options.texts_only = rows->needs_default_encoder && !file->is_searched_by_row;
+    options.texts_only = rows->needs_default_encoder && takes_only_texts(file);
     trivet_error error;
     if (!succeeded(trivet_table_create(runtime, rows->columns, &options, &file->table, &error),
                    &error, rows->name))

@@ -33,7 +33,7 @@ typedef struct trivet_table_options {
     /* Lets the table take texts as well as vectors; see trivet_table_set_encoder. Default: NULL. */
     trivet_encoder *encoder;
     /* For an encoder that the user did not name: vectors are refused, since another may have made
-     * them. It is not saved, and does not apply to a table that is restored. Default: false. */
+     * them. A table that is restored refuses them only if the saved one did. Default: false. */
     bool texts_only;
 } trivet_table_options;
 

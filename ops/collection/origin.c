@@ -72,7 +72,6 @@ trivet_status trivet_origin_set_encoder(trivet_origin *origin, trivet_encoder *e
                            "have %zu",
                            dimension, info->name, info->dimension);
     origin->encoder = encoder;
-    origin->texts_only = false;
     return TRIVET_OK;
 }
 
@@ -111,6 +110,8 @@ void trivet_origin_add_parts(const trivet_origin *origin, trivet_part_writer *wr
     uint64_t *fingerprint =
         trivet_parts_add(writer, "encoder_fingerprint", TRIVET_PART_UINT64, 1, TRIVET_FLAT);
     if (fingerprint) *fingerprint = own->fingerprint;
+    if (origin->texts_only)
+        (void)trivet_parts_add(writer, "texts_only", TRIVET_PART_UINT8, 0, TRIVET_FLAT);
 }
 
 static trivet_status restore(trivet_origin *origin, const char *const *strings,
@@ -128,7 +129,8 @@ static trivet_status restore(trivet_origin *origin, const char *const *strings,
                        "Trivet %s does not know its encoder's precision", trivet_version());
 }
 
-void trivet_origin_restore(trivet_origin *origin, size_t dimension, trivet_part_reader *reader) {
+void trivet_origin_restore(trivet_origin *origin, size_t dimension, bool texts_only,
+                           trivet_part_reader *reader) {
     if (!trivet_parts_has(reader, "encoder")) return;
     const trivet_names strings =
         trivet_parts_get_strings(reader, "encoder", SAVED_STRINGS, SAVED_STRINGS);
@@ -137,4 +139,7 @@ void trivet_origin_restore(trivet_origin *origin, size_t dimension, trivet_part_
     if (reader->status == TRIVET_OK)
         reader->status = restore(origin, strings.items, *fingerprint, dimension, reader->error);
     free((void *)strings.items);
+    if (!trivet_parts_has(reader, "texts_only")) return;
+    (void)trivet_parts_get(reader, "texts_only", TRIVET_PART_UINT8, 0, TRIVET_FLAT);
+    origin->texts_only = texts_only;
 }

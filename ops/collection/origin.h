@@ -10,7 +10,7 @@
 typedef struct trivet_origin {
     trivet_encoder_info *_Atomic info; /* it is set once, and owns its strings */
     trivet_encoder *_Atomic encoder;   /* NULL, or one with the same fingerprint */
-    atomic_bool texts_only;
+    bool texts_only;                   /* it is fixed before another thread has the collection */
 } trivet_origin;
 
 const trivet_origin *trivet_origin_of_table(const trivet_table *table);
@@ -31,6 +31,9 @@ trivet_status trivet_origin_check_texts(const trivet_origin *origin, trivet_enco
 
 /* An unknown origin has no parts. */
 void trivet_origin_add_parts(const trivet_origin *origin, trivet_part_writer *writer);
-void trivet_origin_restore(trivet_origin *origin, size_t dimension, trivet_part_reader *reader);
+
+/* `texts_only` is the caller's option, which takes effect only if the saved origin had it too. */
+void trivet_origin_restore(trivet_origin *origin, size_t dimension, bool texts_only,
+                           trivet_part_reader *reader);
 
 #endif

@@ -138,7 +138,7 @@ void trivet_saved_items_free(trivet_saved_items *items) {
 }
 
 void trivet_collection_end_restore(trivet_collection *collection, const trivet_saved_items *items,
-                                   trivet_part_reader *reader) {
+                                   bool texts_only, trivet_part_reader *reader) {
     trivet_id_numbering *numbering = &collection->directory.numbering;
     numbering->next_position = trivet_max(numbering->next_position, items->given.next_position);
     if (items->given.ids) numbering->has_given_ids = true;
@@ -147,6 +147,6 @@ void trivet_collection_end_restore(trivet_collection *collection, const trivet_s
     if (!numbering->ids_differ)
         numbering->next_id = numbering->next_position =
             trivet_max(numbering->next_id, numbering->next_position);
-    trivet_origin_restore(&collection->origin, collection->store.dimension, reader);
+    trivet_origin_restore(&collection->origin, collection->store.dimension, texts_only, reader);
     collection->kept_parts = trivet_parts_keep_unread(reader);
 }

@@ -26,8 +26,8 @@ trivet_saved_items trivet_saved_items_get(trivet_part_reader *reader);
 void trivet_saved_items_free(trivet_saved_items *items);
 
 /* Ends a restore, once the items are in and all the owner's parts are read. No other thread has the
- * collection yet. */
+ * collection yet. `texts_only` is as in a table's options. */
 void trivet_collection_end_restore(trivet_collection *collection, const trivet_saved_items *items,
-                                   trivet_part_reader *reader);
+                                   bool texts_only, trivet_part_reader *reader);
 
 #endif

@@ -190,7 +190,7 @@ trivet_status trivet_roster_restore(trivet_runtime *runtime, const trivet_snapsh
     if (reader.status == TRIVET_OK) restore_agents(roster, saved.count, &items, &reader);
     if (reader.status == TRIVET_OK) trivet_holds_restore(roster, saved.count, &reader);
     if (reader.status == TRIVET_OK)
-        trivet_collection_end_restore(&roster->collection, &items, &reader);
+        trivet_collection_end_restore(&roster->collection, &items, known.texts_only, &reader);
     trivet_float_mode_leave(mode);
     free((void *)saved.items);
     trivet_saved_items_free(&items);

@@ -81,7 +81,7 @@ trivet_status trivet_table_restore(trivet_runtime *runtime, const trivet_snapsho
         reader.status = trivet_table_create(runtime, items.vectors.columns, &known, &table, error);
     if (reader.status == TRIVET_OK) reader.status = fill(table, &items, *next_id, error);
     if (reader.status == TRIVET_OK)
-        trivet_collection_end_restore(&table->collection, &items, &reader);
+        trivet_collection_end_restore(&table->collection, &items, known.texts_only, &reader);
     trivet_saved_items_free(&items);
     trivet_status status = trivet_parts_status(&reader);
     if (status == TRIVET_OK && encoder) status = trivet_table_set_encoder(table, encoder, error);

@@ -154,12 +154,14 @@ static PyObject *roster_snapshot(trivet_py_call *call, PyObject *args) {
 static PyObject *roster_restore(trivet_py_call *call, PyObject *args) {
     PyObject *saved = NULL;
     PyObject *attributes = NULL;
+    int texts_only = 0;
     trivet_runtime *runtime =
-        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OO", &saved, &attributes);
+        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OOp", &saved, &attributes, &texts_only);
     const trivet_snapshot *snapshot =
         runtime ? trivet_py_use(call, saved, &trivet_py_snapshot_kind) : NULL;
     trivet_roster_options options;
     trivet_roster_options_init(&options, sizeof options);
+    options.texts_only = texts_only;
     trivet_roster *roster = NULL;
     if (!snapshot || !trivet_py_names(call, attributes, &options.attributes) ||
         !SUCCEEDS(call, trivet_roster_restore(runtime, snapshot, &options, &roster, &call->error)))

@@ -218,8 +218,10 @@ static PyObject *table_restore(trivet_py_call *call, PyObject *args) {
     trivet_table_options options;
     trivet_table_options_init(&options, sizeof options);
     PyObject *saved = NULL;
-    trivet_runtime *runtime = PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OO&", &saved,
-                                            trivet_py_size, &options.expected_rows);
+    int texts_only = 0;
+    trivet_runtime *runtime = PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OO&p", &saved,
+                                            trivet_py_size, &options.expected_rows, &texts_only);
+    options.texts_only = texts_only;
     const trivet_snapshot *snapshot =
         runtime ? trivet_py_use(call, saved, &trivet_py_snapshot_kind) : NULL;
     trivet_table *table = NULL;

@@ -144,12 +144,16 @@ def test_texts_do_not_mix_with_vectors_of_unknown_origin(rt):
         lambda: rt.table([{"text": "hello"}, {"embedding": vector}]),
         lambda: rt.roster(AGENTS).score(vector),
         lambda: rt.roster(AGENTS).score({"embedding": vector}),
+        lambda: rt.load_table(rt.table(ROWS).snapshot()).search(vector),
+        lambda: rt.load_roster(rt.roster(AGENTS).snapshot()).score(vector),
         lambda: rt.roster({"embedding": vector}).score("hello"),
         lambda: rt.roster({"embedding": vector}).score({"text": "hello"}),
     ]
     for mix in mixes:
         with pytest.raises(ArgumentError, match="name the encoder"):
             mix()
+    assert rt.load_table(rt.table(ROWS).snapshot(), encoder=rt.encoder()).search(vector).counts == 3
+    assert rt.load_roster(rt.roster(AGENTS).snapshot(), encoder=rt.encoder()).score(vector).best[0]
 
 
 def test_texts_that_are_labels_load_no_encoder(rt, tmp_path):

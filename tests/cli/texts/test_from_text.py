@@ -93,6 +93,7 @@ def test_one_file_may_have_both(trivet, line, first):
 @pytest.mark.usefixtures("hub")
 def test_arrays_are_of_unknown_origin(trivet):
     trivet.ok("embed r --encoder model --output r.npy")
+    trivet.refuses("search --queries r.npy --table " + save(trivet)["r"], "name the encoder")
     for line in ["search --table r.npy --meta r --text card", "search --table r --queries r.npy"]:
         trivet.refuses(line, "r.npy: has vectors of unknown origin", "(--encoder)")
         assert trivet.answers(f"{line} --encoder model")[0]["ids"][0] == "card"
@@ -101,7 +102,8 @@ def test_arrays_are_of_unknown_origin(trivet):
 @pytest.mark.usefixtures("hub")
 def test_rows_like_a_row_of_text(trivet):
     due = trivet.answers("search --table r.jsonl --like weather --like card")
-    assert trivet.answers("search --table r --like weather --like card") == due
+    for table in ("r", save(trivet)["r"]):
+        assert trivet.answers("search --like weather --like card --table", table) == due
 
 
 @BOTH
@@ -118,6 +120,19 @@ def test_a_saved_file_records_its_encoder(trivet, hub, forget_models, tiny_encod
     tiny_encoder(trivet.folder / "other", seed=1)
     trivet.refuses(line.format(**saved) + " --encoder other", "tiny/model", "other")
     trivet.refuses(line.format(**saved) + " --precision int8", "int16", "int8")
+
+
+@BOTH
+@pytest.mark.usefixtures("hub")
+def test_saving_does_not_let_in_vectors_of_unknown_origin(trivet, line):
+    due = trivet.ok(line.format(**VECTORS)).stdout
+    saved = save(trivet)
+    assert trivet.ok(line.format(**saved)).stdout == due
+    for tasks in (["t.jsonl"], ["t.jsonl", "--precision=int16"]):
+        refused = trivet.run(line.format(**saved | {"t": " ".join(tasks)}))
+        assert (refused.returncode, b'"ok"' in refused.stdout) == (1, False)
+        assert "(--encoder)" in refused.stderr
+    assert trivet.ok(line.format(**saved | {"t": "t.jsonl"}), "--encoder=model").stdout == due
 
 
 @BOTH

@@ -153,8 +153,9 @@ START_TEST(a_task_that_would_mix_origins_is_refused_alone) {
                    "name the encoder");
     assert_fault(TRIVET_JSON_NEEDS_ENCODER, 2);
     ck_assert(read->tasks->texts.count == 1 && !read->tasks->vectors.rows);
+    trivet_roster_destroy(roster);
 
-    ASSERT_OK(trivet_roster_set_encoder(roster, plain_encoder(), NULL));
+    roster = text_roster(plain_encoder(), false);
     ASSERT_REFUSED(trivet_json_read_tasks(on(file), roster, NULL, NULL, &read, &why), FORMAT,
                    "and there is no \"text\"");
     assert_fault(TRIVET_JSON_MISSING, 4);

@@ -129,7 +129,8 @@ START_TEST(texts_mix_with_vectors_only_once_the_encoder_is_named) {
         ASSERT_REFUSED(trivet_roster_insert(roster, &agent, 1, &why), ARGUMENT, "name the encoder");
         ASSERT_REFUSED(trivet_roster_score(roster, &tasks, NULL, 1, NULL, &results, &why), ARGUMENT,
                        "name the encoder");
-        ASSERT_OK(trivet_roster_set_encoder(roster, plain_encoder(), NULL));
+        trivet_roster_destroy(roster);
+        roster = text_roster(plain_encoder(), false);
         ASSERT_OK(trivet_roster_insert(roster, &agent, 1, NULL));
         ASSERT_OK(trivet_roster_score(roster, &tasks, NULL, 1, NULL, &results, NULL));
         tasks.count = 2;

@@ -117,6 +117,27 @@ START_TEST(a_file_of_unknown_origin_records_the_encoder_that_it_is_given) {
     ASSERT_REFUSED(trivet_table_load(cpu(), "saved", &options, &table, &why), ARGUMENT, "prefix");
 }
 
+/* Saves the table, and puts what loads in its place. Returns whether that takes a vector. */
+static bool takes_vectors_after_saving(trivet_table **table, bool texts_only) {
+    ASSERT_OK(trivet_table_save(*table, "saved", NULL));
+    trivet_table_destroy(*table);
+    DECLARE(trivet_table_options, options);
+    options.texts_only = texts_only;
+    ASSERT_OK(trivet_table_load(cpu(), "saved", &options, table, NULL));
+    ASSERT_OK(trivet_table_set_encoder(*table, plain_encoder(), NULL));
+    const trivet_matrix row = trivet_matrix_of((float[WIDTH]){1}, 1, WIDTH);
+    return trivet_table_insert(*table, &row, NULL, NULL) == TRIVET_OK;
+}
+
+START_TEST(texts_only_lasts_until_a_load_goes_without_it) {
+    trivet_table *table = text_table(plain_encoder(), true);
+    ck_assert(!takes_vectors_after_saving(&table, true));
+    ck_assert(!takes_vectors_after_saving(&table, true));
+    ck_assert(takes_vectors_after_saving(&table, false));
+    ck_assert(takes_vectors_after_saving(&table, true));
+    trivet_table_destroy(table);
+}
+
 START_TEST(a_file_of_the_first_release_has_no_origin) {
     trivet_roster *roster = NULL;
     ASSERT_OK(trivet_roster_load(cpu(), version_1("roster"), NULL, &roster, NULL));
@@ -158,5 +179,5 @@ UNIT_MAIN("saved encoders", another_encoder_is_refused_with_what_differs,
           the_same_model_under_another_name_is_taken,
           without_its_encoder_it_takes_vectors_and_keeps_its_origin,
           a_file_of_unknown_origin_records_the_encoder_that_it_is_given,
-          a_file_of_the_first_release_has_no_origin, a_roster_without_vectors_takes_no_encoder,
-          a_damaged_origin_is_refused)
+          texts_only_lasts_until_a_load_goes_without_it, a_file_of_the_first_release_has_no_origin,
+          a_roster_without_vectors_takes_no_encoder, a_damaged_origin_is_refused)

@@ -161,8 +161,9 @@ START_TEST(texts_mix_with_vectors_only_once_the_encoder_is_named) {
         ASSERT_REFUSED(insert(table, vectors, texts, NULL), ARGUMENT, "name the encoder");
         ASSERT_REFUSED(search(table, vectors, texts, &got), ARGUMENT, "name the encoder");
         ASSERT_OK(trivet_table_set_encoder(table, plain_encoder(), NULL));
-        ASSERT_OK(insert(table, vectors, texts, NULL));
-        ASSERT_OK(search(table, vectors, texts, &got));
+        const trivet_status due = is_default ? TRIVET_ERROR_ARGUMENT : TRIVET_OK;
+        ck_assert_int_eq(insert(table, vectors, texts, NULL), due);
+        ck_assert_int_eq(search(table, vectors, texts, &got), due);
         trivet_table_destroy(table);
     }
 }

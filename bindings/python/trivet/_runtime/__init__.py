@@ -164,7 +164,9 @@ class Runtime(Resource):
     ) -> Table:
         """Loads a saved table. Without `encoder`, it loads its own when a text first needs it."""
         with opened(source) as snapshot:
-            made = _native.table_restore(self._handle, snapshot._handle, expected_rows)
+            made = _native.table_restore(
+                self._handle, snapshot._handle, expected_rows, encoder is None
+            )
         table = Table(Encoders(self), *made)
         table._name_encoder(encoder)
         return self._adopt(table)
@@ -178,7 +180,8 @@ class Runtime(Resource):
     ) -> Roster:
         """As `load_table`, for a roster with its holds. Adds any of `attributes` that it lacks."""
         with opened(source) as snapshot:
-            made = _native.roster_restore(self._handle, snapshot._handle, _listed(attributes))
+            names = _listed(attributes)
+            made = _native.roster_restore(self._handle, snapshot._handle, names, encoder is None)
         roster = Roster(Encoders(self), *made)
         roster._name_encoder(encoder)
         return self._adopt(roster)
