@@ -33,9 +33,11 @@ typedef struct embed_job {
     line_buffer line;
 } embed_job;
 
+/* Adding 0 turns -0 into 0, which is shorter to print. */
 static void round_values(float *values, size_t count, size_t decimals) {
     const double scale = pow(10, (double)decimals);
-    for (size_t at = 0; at < count; at++) values[at] = (float)(rint(values[at] * scale) / scale);
+    for (size_t at = 0; at < count; at++)
+        values[at] = (float)(rint(values[at] * scale) / scale + 0);
 }
 
 /* Returns whether all the record's texts have vectors. Unknown tokens do get the model's vector. */

@@ -154,8 +154,12 @@ static bool route_all(route_job *job) {
         job->task_count += count + (status != TRIVET_OK);
         if (count && !route_batch(job, batch->tasks)) return false;
         for (size_t at = 0; at < batch->tasks->texts.count; at++)
-            notes_add_text(&job->notes, job->encoder.encoder, batch->lines[at],
-                           job->results.verdicts[at]);
+            if (job->results.outcomes[at] == TRIVET_OUTCOME_BAD_INPUT)
+                notes_add_text(&job->notes, job->encoder.encoder, batch->lines[at],
+                               job->results.verdicts[at]);
+            else /* a replay is answered whatever its text */
+                notes_warn_of_text(&job->notes, job->encoder.encoder, batch->lines[at],
+                                   job->results.verdicts[at]);
         picks_print(&job->printer, batch);
         const bool goes_on = status == TRIVET_OK || answer_fault(job, &error);
         if (!session_flush(&job->run) || !goes_on) return false;

@@ -48,6 +48,11 @@ static bool read_lines(vector_file *file, trivet_json_options *options,
     const trivet_status status =
         trivet_json_read_rows(file->lines.reader, options, out_rows, &error);
     if (status == TRIVET_OK) file->needs_default_encoder = (*out_rows)->needs_default_encoder;
+    const trivet_json_fault *fault = trivet_json_reader_fault(file->lines.reader);
+    const bool takes_texts = file->table || file->has_default_encoder;
+    if (!takes_texts && fault && fault->problem == TRIVET_JSON_NEEDS_ENCODER)
+        return FAIL("%s: line %zu: has no \"embedding\"; trivet embed makes one from \"text\"",
+                    file->name, fault->line);
     return records_succeeded(&file->lines, status, &error);
 }
 

@@ -122,6 +122,9 @@ def test_precision_and_decimals(trivet):
     assert 0 < np.abs(vectors(trivet, ["hello world"], "--precision=int8") - fine).max() < 0.05
     (rounded,) = trivet.answers(f"{EMBED} --decimals 2", input=lines_of(["hello world"]))
     assert rounded["embedding"] == [round(float(value), 2) for value in fine[0]]
+    coarse = trivet.ok(f"{EMBED} --decimals 1", input=lines_of(["hello world"])).stdout
+    assert ((fine < 0) & (fine > -0.05)).any()
+    assert b"-0.0" not in coarse
 
 
 @pytest.mark.parametrize(

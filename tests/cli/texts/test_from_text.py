@@ -165,6 +165,16 @@ def test_a_bad_text_spoils_only_its_line(trivet, line, text):
     assert answers[1]["error"].startswith("line 2: ")
 
 
+def test_a_replay_with_a_bad_text_is_answered(trivet):
+    trivet.write("t", [TASKS[0], TASKS[0] | {"text": ""}])
+    first, again = trivet.answers("route --agents a --tasks t --encoder model --assign")
+    assert again == first | {"replayed": True}
+
+
+def test_a_command_without_an_encoder_points_to_embed(trivet):
+    trivet.refuses("cosine r r", "r: line 1: ", "trivet embed")
+
+
 def test_an_empty_text_option(trivet):
     trivet.skips("search --table r --encoder model --text=", "--text: ", "empty")
 
