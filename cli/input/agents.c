@@ -84,8 +84,12 @@ static bool read_lines(agent_file *agents, trivet_runtime *runtime, agents_use u
              &input, trivet_json_read_agents(input.reader, NULL, &options, &found, &error), &error);
     agents->name = input.name;
     agents->count = ok ? found->count : 0;
-    ok = ok && (!found->needs_default_encoder || encoder_load_on_all_ranks(source, runtime)) &&
-         make_roster(agents, runtime, found, false) && warn_of_cuts(agents, found) &&
+    const bool is_unasked = ok && found->needs_default_encoder;
+    ok = ok && (!is_unasked || encoder_load_on_all_ranks(source, runtime)) &&
+         make_roster(agents, runtime, found, false);
+    if (!ok && is_unasked && use == AGENTS_TO_SAVE)
+        say("if the agents' texts are only labels, --no-encoder saves them without a model");
+    ok = ok && warn_of_cuts(agents, found) &&
          (!needs_all_agents() || make_roster(agents, runtime, found, true)) &&
          warn_of_zero_vectors(agents->name, found->zero_vectors, found->vector_count);
     records_close(&input);

@@ -193,6 +193,14 @@ def test_a_bad_text_is_named_when_the_default_encoder_first_reads_it(rt):
         rt.roster([*AGENTS, {"id": "blank", "text": ""}]).score("hello")
 
 
+def test_labels_are_saved_without_a_model_at_dimension_0(rt):
+    agents = [*AGENTS, {"id": "blank", "text": ""}]
+    loaded = rt.load_roster(rt.roster(agents, dimension=0).snapshot())
+    assert (loaded.score({}, **BY_LOAD).best, encoders_of(rt)) == (["login"], [])
+    with pytest.raises(ArgumentError, match="dimension=0"):
+        rt.roster(agents).snapshot()
+
+
 def test_a_closed_roster_loads_nothing(rt):
     roster = rt.roster(AGENTS)
     roster.close()

@@ -146,6 +146,7 @@ def test_a_recorded_folder_that_has_moved(trivet, model, line):
 
 def test_routing_by_attributes_needs_no_model(trivet, model):
     line = "route --tasks t --weight similarity=0 --agents"
+    trivet.refuses("save --agents a --output s", "HF_HUB_OFFLINE", "--no-encoder")
     trivet.ok("save --agents a --no-encoder --output s")
     assert trivet.answers(line, "a") == trivet.answers(line, "s") != []
     trivet.ok("save --agents a --encoder model --output encoded")

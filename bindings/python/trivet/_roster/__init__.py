@@ -13,7 +13,7 @@ from .. import _native
 from .._arguments import _ids
 from .._arguments._records import as_text, has_texts, listed_records
 from .._encoder._collection import Collection, Encoders, EncoderSource, lock
-from .._errors import ArgumentError
+from .._errors import ArgumentError, ClosedError, FileError
 from .._policy import Policy, PolicyOptions, chosen
 from .._results import Picks
 from .._snapshot import Snapshot
@@ -93,7 +93,12 @@ class Roster(Collection):
 
     def snapshot(self) -> Snapshot:
         """Copies the roster's current state, with its holds."""
-        self._encode_draft()
+        try:
+            self._encode_draft()
+        except (ArgumentError, FileError) as error:
+            if not isinstance(error, ClosedError):
+                error.args = (f"{error}; if its texts are only labels, make it with dimension=0",)
+            raise
         return Snapshot._of(_native.roster_snapshot(self._handle))
 
     def _write(self, call: Callable[..., _Result], *arguments: object) -> _Result:
