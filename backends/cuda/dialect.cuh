@@ -142,17 +142,17 @@ TRIVET_INLINE void trivet_await_copies() {
     trivet_await_commits<0>();
 }
 
-/* After a barrier, counts a work-group's task as done. Its writes are then visible to any group in
- * which one thread has waited for that count, after a barrier there. */
+/* After a barrier, counts a work-group's task as done. Once a thread of another group has read a
+ * count that includes it, and after a barrier there, that group sees what the task wrote. */
 TRIVET_INLINE void trivet_count_done(uint *counter) {
     asm volatile("fence.acq_rel.gpu;\nred.relaxed.gpu.global.add.u32 [%0], 1;" ::"l"(counter)
                  : "memory");
 }
 
-TRIVET_INLINE void trivet_await_count(const uint *counter, uint least) {
+TRIVET_INLINE uint trivet_read_count(const uint *counter) {
     uint count;
-    do asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(counter) : "memory");
-    while (count < least);
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(counter) : "memory");
+    return count;
 }
 
 #endif

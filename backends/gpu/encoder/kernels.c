@@ -10,7 +10,8 @@ extern const char trivet_text_arithmetic_arithmetic_h[], trivet_text_arithmetic_
     trivet_text_gpu_encoder_parameters_h[], trivet_text_gpu_encoder_rows_cl[],
     trivet_text_gpu_encoder_ends_cl[], trivet_text_gpu_encoder_attention_cl[],
     trivet_text_gpu_encoder_dense_cl[], trivet_text_gpu_encoder_dense_cu[],
-    trivet_text_gpu_encoder_layers_cu[], trivet_text_gpu_encoder_finite_cl[];
+    trivet_text_gpu_encoder_expand_cu[], trivet_text_gpu_encoder_layers_cu[],
+    trivet_text_gpu_encoder_finite_cl[];
 
 enum {
     MOST_THREADS = 256,
@@ -102,6 +103,7 @@ static trivet_status create_module(trivet_gpu *gpu, trivet_gpu_encoder *encoder,
         trivet_text_gpu_encoder_attention_cl,
         is_cuda ? trivet_text_cuda_hopper_cuh : trivet_text_gpu_encoder_dense_cl,
         is_cuda ? trivet_text_gpu_encoder_dense_cu : trivet_text_gpu_encoder_dense_cl,
+        expand_rounds(limits, encoder) ? trivet_text_gpu_encoder_expand_cu : "",
         has_layers_kernel(limits, encoder) ? trivet_text_gpu_encoder_layers_cu : "",
         NULL};
     trivet_gpu_module_destroy(encoder->module);

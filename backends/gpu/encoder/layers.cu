@@ -101,8 +101,10 @@ TRIVET_INLINE float round_input(ENCODER_ARGUMENTS, uint step, uint token, bool k
 }
 
 TRIVET_INLINE void await_tasks(ENCODER_ARGUMENTS, uint count) {
+    const uint *done = AT(uint, scratch, p.counters) + TRIVET_COUNTER_WORDS;
     if (threadIdx.x == 0)
-        trivet_await_count(AT(uint, scratch, p.counters) + TRIVET_COUNTER_WORDS, count);
+        while (trivet_read_count(done) < count) {
+        }
     __syncthreads();
 }
 

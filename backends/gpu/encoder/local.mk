@@ -11,6 +11,7 @@ kernel_texts += \
 	backends/gpu/encoder/dense.cl \
 	backends/gpu/encoder/dense.cu \
 	backends/gpu/encoder/ends.cl \
+	backends/gpu/encoder/expand.cu \
 	backends/gpu/encoder/finite.cl \
 	backends/gpu/encoder/layers.cu \
 	backends/gpu/encoder/parameters.h \

@@ -73,21 +73,28 @@ typedef struct trivet_encoder_parameters {
     uint32_t even_x, odd_x; /* the results of alternate norms, which may be one array */
     uint32_t wide; /* what project or expand gave. Attention's results replace its queries */
     uint32_t codes, scales;             /* a dense step's input */
-    uint32_t inner_codes, inner_scales; /* contract's, where expand rounds its own result */
-    uint32_t largest;                   /* for that: [tile of outputs][padded token] */
+    uint32_t inner_codes, inner_scales; /* contract's, which may be the same */
+    uint32_t largest, rounded_tiles;    /* for expand.cu */
 
     uint32_t step;     /* the number of dense steps before this one */
-    uint32_t measures; /* expand only finds `largest` */
+    uint32_t repeats;  /* the second launch of expand.cu */
     uint32_t reversed; /* work-groups start from the last token */
 } trivet_encoder_parameters;
+
+/* Work-groups tell each other of their progress through counters, which are this far apart. */
+enum { TRIVET_COUNTER_WORDS = 32 };
+
+/* layers.cu has two, and expand.cu one for each tile of tokens. */
+TRIVET_INLINE uint32_t trivet_counters_for(uint32_t tokens) {
+    return tokens / TRIVET_CODE_TILE + 2;
+}
 
 /* For layers.cu. */
 enum {
     TRIVET_TASK_TOKENS = 16,
     TRIVET_TASK_OUTPUTS = 256, /* at most */
     TRIVET_TASK_HEADS = 2,
-    TRIVET_TASK_PADDING = 64, /* bytes after a token's codes, against bank conflicts */
-    TRIVET_COUNTER_WORDS = 64
+    TRIVET_TASK_PADDING = 64 /* bytes after a token's codes, against bank conflicts */
 };
 
 /* How many keys a task of attention holds at once. */

@@ -21,7 +21,8 @@ size_t trivet_gpu_encoder_place(const trivet_gpu_encoder *encoder, const trivet_
     const size_t coded = trivet_max(trivet_max(network->stride, network->heads_stride),
                                     encoder->round_inner ? inner : 0);
     size_t end = 0;
-    p->counters = (uint32_t)trivet_place(&end, 2 * sizeof(uint32_t) * TRIVET_COUNTER_WORDS);
+    p->counters = (uint32_t)trivet_place(&end, sizeof(uint32_t) * TRIVET_COUNTER_WORDS *
+                                                   trivet_counters_for(p->tokens));
     p->tables = (uint32_t)trivet_place(&end, p->table_words * sizeof(uint32_t));
     p->product = (uint32_t)trivet_place(&end, network->stride * column_bytes);
     p->even_x = p->odd_x = (uint32_t)trivet_place(&end, network->stride * column_bytes);
@@ -37,6 +38,7 @@ size_t trivet_gpu_encoder_place(const trivet_gpu_encoder *encoder, const trivet_
         p->inner_codes = p->wide;
         p->inner_scales = p->inner_codes + (uint32_t)(inner * tokens);
         p->largest = p->inner_scales + (uint32_t)column_bytes;
+        p->rounded_tiles = p->largest + (uint32_t)(inner / TRIVET_CODE_TILE * column_bytes);
     }
     return end;
 }
@@ -92,9 +94,11 @@ static trivet_status run_feed_forward(sequence *self) {
     const trivet_gpu_encoder *encoder = self->encoder;
     trivet_encoder_parameters *p = &self->all.shared;
     TRIVET_TRY(launch_rows(self, encoder->norm));
-    p->measures = true;
+    p->repeats = false;
     TRIVET_TRY(launch_dense(self, self->expand));
-    p->measures = false;
+    p->repeats = true;
+    /* The second launch of expand.cu has little to do, so it takes no turn of its own. */
+    p->reversed ^= !encoder->round_inner;
     TRIVET_TRY(encoder->round_inner ? launch_rows(self, encoder->round_inner)
                                     : launch_dense(self, self->expand));
     p->step++;

@@ -65,6 +65,16 @@ STAND_IN_ATOMIC(atomicOr, old | value)
 STAND_IN_ATOMIC(atomicMax, max(old, value))
 
 inline void __syncthreads() { stand_in::sync_block(); }
+inline bool __syncthreads_or(bool own) {
+    static bool any;
+    any = false;
+    __syncthreads();
+    any |= own;
+    __syncthreads();
+    const bool result = any;
+    __syncthreads();
+    return result;
+}
 
 namespace stand_in {
 
@@ -175,11 +185,8 @@ inline void trivet_await_copies() {
     trivet_await_commits<0>();
 }
 
-/* One block runs at a time, so it would wait for ever for a count that has not been reached. */
 inline void trivet_count_done(unsigned *counter) { ++*counter; }
-inline void trivet_await_count(const unsigned *counter, unsigned least) {
-    if (*counter < least) __builtin_trap();
-}
+inline unsigned trivet_read_count(const unsigned *counter) { return *(volatile unsigned *)counter; }
 
 /* Hopper's asynchronous products, done at once. */
 inline void trivet_show_copies() {}
