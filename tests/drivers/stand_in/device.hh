@@ -224,15 +224,24 @@ inline void trivet_mbarrier_await(unsigned long *mbarrier, unsigned parity) {
 inline void trivet_wgmma_64x128x32(int (&d)[64], const uint4 *a, unsigned a_slab_vectors,
                                    const uint4 *b, unsigned b_slab_vectors, unsigned adds,
                                    unsigned chunk = 0) {
-    for (unsigned i = 0; i < 64; i++) {
-        const unsigned m =
-            threadIdx.x / stand_in::WARP % 4 * 16 + i / 2 % 2 * 8 + stand_in::lane() / 4;
-        const unsigned n = i / 4 * 8 + stand_in::lane() % 4 * 2 + i % 2;
-        if (!adds) d[i] = 0;
-        for (unsigned half = chunk; half < chunk + 2; half++) {
-            const auto *x = (const signed char *)(a + m / 8 * a_slab_vectors + half * 8 + m % 8);
-            const auto *y = (const signed char *)(b + n / 8 * b_slab_vectors + half * 8 + n % 8);
-            for (unsigned k = 0; k < 16; k++) d[i] += x[k] * y[k];
+    /* Rows of 32 shorts let the compiler vectorise the dot products. */
+    const auto widen = [chunk](const uint4 *matrix, unsigned slab_vectors, unsigned row,
+                               short *to) {
+        const uint4 *from = matrix + row / 8 * slab_vectors + chunk * 8 + row % 8;
+        for (unsigned k = 0; k < 16; k++) to[k] = ((const signed char *)from)[k];
+        for (unsigned k = 0; k < 16; k++) to[16 + k] = ((const signed char *)(from + 8))[k];
+    };
+    const unsigned m = threadIdx.x / stand_in::WARP % 4 * 16 + stand_in::lane() / 4;
+    short x[2][32], y[32];
+    widen(a, a_slab_vectors, m, x[0]);
+    widen(a, a_slab_vectors, m + 8, x[1]);
+    for (unsigned column = 0; column < 32; column++) {
+        widen(b, b_slab_vectors, column / 2 * 8 + stand_in::lane() % 4 * 2 + column % 2, y);
+        for (unsigned upper = 0; upper < 2; upper++) {
+            int &sum = d[column / 2 * 4 + upper * 2 + column % 2];
+            int dot = 0;
+            for (unsigned k = 0; k < 32; k++) dot += x[upper][k] * y[k];
+            sum = (adds ? sum : 0) + dot;
         }
     }
 }
