@@ -1,4 +1,4 @@
-/* Hopper's barriers and asynchronous products. The tests' stand-in for CUDA has its own. */
+/* Hopper's barriers, bulk copies and products. The tests' stand-in for CUDA has its own. */
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL) && !defined(TRIVET_STAND_IN)
 
 /* A barrier in shared memory. Each of its phases ends after `arrivals` arrivals. */
@@ -69,8 +69,7 @@ TRIVET_INLINE ulong describe(const uint4 *start, uint slab_vectors, uint chunk) 
         EIGHT_SUMS(48), EIGHT_SUMS(56)
 
 /* Begins the product of 64 rows of a and 128 of b over two chunks from `chunk`, into d or, if
- * `adds`, onto it.
- */
+ * `adds`, onto it. */
 TRIVET_INLINE void trivet_wgmma_64x128x32(int (&d)[64], const uint4 *a, uint a_slab_vectors,
                                           const uint4 *b, uint b_slab_vectors, uint adds,
                                           uint chunk = 0) {

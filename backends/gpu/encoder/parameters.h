@@ -106,8 +106,7 @@ typedef struct trivet_layers_parameters {
     uint64_t layer_bytes;
     uint32_t layers, task_tokens;
     uint32_t task_outputs[TRIVET_DENSE_STEPS];
-    /* Where a layer's tasks start: project's, attention's, the other steps', and the next layer's.
-     */
+    /* Where a layer's tasks start: project's, attention's, the others', and the next layer's. */
     uint32_t starts[TRIVET_DENSE_STEPS + 2];
 } trivet_layers_parameters;
 
