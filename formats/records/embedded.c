@@ -42,12 +42,24 @@ static bool note_start(trivet_json_reader *reader) {
     return start;
 }
 
+/* Exports write null or [] for a blank cell. That is one empty text, so that the record is kept. */
+static bool read_texts(trivet_json_reader *reader, trivet_texts *out_texts) {
+    static const trivet_text blank = {"", 0};
+    if (!trivet_record_has(reader, TRIVET_KEY_TEXT))
+        return TRIVET_RECORD_FAIL(reader, MISSING, TRIVET_KEY_TEXT, "the record has no \"text\"");
+    if (trivet_record_value(reader, TRIVET_KEY_TEXT).begin &&
+        !trivet_record_texts(reader, out_texts))
+        return false;
+    if (!out_texts->count) *out_texts = (trivet_texts){&blank, 1};
+    return true;
+}
+
 static bool read_record(trivet_json_reader *reader) {
     trivet_texts texts = {0};
-    if (trivet_record_value(reader, TRIVET_KEY_TEXT).begin && !trivet_record_texts(reader, &texts))
+    if (!read_texts(reader, &texts)) {
+        trivet_record_salvage_id(reader);
         return false;
-    if (!texts.count)
-        return TRIVET_RECORD_FAIL(reader, MISSING, TRIVET_KEY_TEXT, "the record has no \"text\"");
+    }
     trivet_text *listed = trivet_read_append(reader, TEXTS, texts.count, sizeof *listed);
     if (listed) memcpy(listed, texts.items, texts.count * sizeof *listed);
     return listed && keep_record(reader) && trivet_record_note_line(reader, LINES) &&

@@ -62,8 +62,7 @@ static bool split(trivet_json_reader *reader, uint32_t keys, bool warns) {
     return trivet_field_end(reader, TRIVET_NO_KEY, &cursor);
 }
 
-/* Gives a fault its record's id, if that stands before the damage. */
-static void salvage_id(trivet_json_reader *reader) {
+void trivet_record_salvage_id(trivet_json_reader *reader) {
     trivet_cursor cursor = {.at = trivet_stream_record(&reader->stream)};
     if (!reader->fault.cause || *cursor.at != '{') return;
     for (trivet_span key, value; trivet_next_member(&cursor, &key, &value);) {
@@ -83,7 +82,7 @@ bool trivet_record_next(trivet_json_reader *reader, uint32_t keys, trivet_framin
     reader->id = (trivet_given_id){.number = TRIVET_NO_ID};
     if (trivet_stream_next(reader, framing) && split(reader, keys, !framing.takes_any_key))
         return true;
-    salvage_id(reader);
+    trivet_record_salvage_id(reader);
     return false;
 }
 

@@ -15,6 +15,9 @@ bool trivet_record_next(trivet_json_reader *reader, uint32_t keys, trivet_framin
 /* The same where there must be one, such as "filter". */
 bool trivet_record_expect_one(trivet_json_reader *reader, uint32_t keys, const char *noun);
 
+/* After a failure: gives the fault its record's id, if that stands before the damage. */
+void trivet_record_salvage_id(trivet_json_reader *reader);
+
 /* Appends the record's line to one of the reader's lists. */
 bool trivet_record_note_line(trivet_json_reader *reader, size_t list);
 

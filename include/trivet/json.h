@@ -191,8 +191,9 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_json_read_tasks(
     const trivet_json_options *options, const trivet_json_tasks **out_tasks, trivet_error *error);
 
 /* Reads the next records for their "text", a string or a list of strings, and gives none at the
- * end. No other key is read. Of the options, `most` and `waits` apply. After a failure, `out_texts`
- * has the good records that came before the one at fault. */
+ * end. Null or an empty list is one empty text. No other key is read, but for a fault's id. Of the
+ * options, `most` and `waits` apply. After a failure, `out_texts` has the good records that came
+ * before the one at fault. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_json_read_texts(trivet_json_reader *reader,
                                                                 const trivet_json_options *options,
                                                                 const trivet_json_texts **out_texts,

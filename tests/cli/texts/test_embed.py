@@ -83,11 +83,19 @@ def test_a_bad_line_spoils_only_itself(trivet, line):
     due = vectors(trivet, ["hello", "world"])
     result = trivet.run(f"{EMBED} t.jsonl")
     first, bad, last = map(json.loads, result.stdout.decode(errors="replace").splitlines())
-    assert (result.returncode, bad["embedding"]) == (1, None)
+    assert (result.returncode, bad["id"], bad["embedding"]) == (1, "b", None)
     assert "t.jsonl: line 2: " in result.stderr
     assert np.array_equal(np.float32([first["embedding"], last["embedding"]]), due)
     assert trivet.run(f"{EMBED} t.jsonl --output v.npy").returncode == 1
     assert np.array_equal(np.load("v.npy"), np.insert(due, 1, 0, axis=0))
+
+
+@pytest.mark.parametrize("blank", [None, [], ""])
+def test_a_record_with_a_blank_text_keeps_its_other_keys(trivet, blank):
+    record = {"id": "b", "text": blank, "url": "/blank"}
+    result = trivet.run(EMBED, input=json.dumps(record).encode())
+    assert (result.returncode, json.loads(result.stdout)) == (1, record | {"embedding": None})
+    assert "line 1: the text is empty" in result.stderr
 
 
 def test_cuts_and_unknown_tokens_are_warnings_that_name_their_lines(trivet):

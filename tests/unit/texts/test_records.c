@@ -204,10 +204,11 @@ static const char *embedded(const trivet_json_texts *read, size_t record,
 START_TEST(a_record_gets_its_embedding_and_keeps_all_else) {
     on("{'n': 1.50, 'text': '\\u0041', 'x': [NaN]}\r\n"
        "{\n  'embedding': [\n9],\n  'text': ['b', 'c']\n}\n"
-       "{'id':1}\n{'text':[]}\n{'embedding':null,'text':['d']}");
+       "{'id':1}\n{'text':7,'id':2}\n{'embedding':null,'text':['d']}");
     const trivet_json_texts *read = NULL;
     ASSERT_REFUSED(trivet_json_read_texts(reader, NULL, &read, &why), FORMAT, "has no \"text\"");
     assert_fault(TRIVET_JSON_MISSING, 7);
+    ck_assert_uint_eq(trivet_json_reader_fault(reader)->id.number, 1);
     ck_assert(read->count == 2 && read->texts.count == 3 && read->lines[1] == 2 && !*warning);
     ASSERT_TEXT(read->texts.items[0], "A");
     trivet_matrix vectors = trivet_matrix_of((const float[]){1, 0.1F, 2, 3, 4, 5}, 3, 2);
@@ -217,6 +218,7 @@ START_TEST(a_record_gets_its_embedding_and_keeps_all_else) {
     ASSERT_JSON(embedded(read, 1, NULL), "{'embedding': null,'text': ['b', 'c']}");
     ASSERT_JSON(embedded(read, 2, &vectors), "");
     ASSERT_REFUSED(trivet_json_read_texts(reader, NULL, &read, &why), FORMAT, "line 8");
+    ck_assert_uint_eq(trivet_json_reader_fault(reader)->id.number, 2);
     ASSERT_OK(trivet_json_read_texts(reader, NULL, &read, NULL));
     ASSERT_JSON(embedded(read, 0, &vectors), "");
     vectors.rows = 1;
