@@ -126,7 +126,8 @@ const char *hub_find(arena *memory, const char *model, hub_check *check, void *c
     const bool is_there = stat(model, &about) == 0;
     if (is_there && S_ISDIR(about.st_mode)) return model;
     if (is_there || !hub_is_name(model)) {
-        say("%s: is not a model's folder (%s), nor a hub name such as " TRIVET_DEFAULT_ENCODER,
+        say("%s: is not a model's folder (%s), nor a hub name, which is OWNER/MODEL as "
+            "in " TRIVET_DEFAULT_ENCODER,
             model, is_there ? "it is a file" : strerror(errno));
         return NULL;
     }

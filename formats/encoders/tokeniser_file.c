@@ -51,6 +51,9 @@ static trivet_status read_model(json_t *model, trivet_tokeniser *tokeniser, triv
     if (!json_object_get(model, "type") &&
         json_object_set_new(model, "type", json_string(implied_type(model))) != 0)
         return trivet_out_of_memory(error);
+    if (trivet_section_is(model, "BPE"))
+        return TRIVET_FAIL(error, TRIVET_ERROR_UNSUPPORTED,
+                           "a BPE tokeniser is not supported; only WordPiece and Unigram are");
     const bool is_unigram = trivet_section_is(model, "Unigram");
     if (!is_unigram && !trivet_section_is(model, "WordPiece"))
         return trivet_refuse_section(model, "model", error);

@@ -223,8 +223,9 @@ static bool refuse_too_long(trivet_json_reader *reader) {
     (void)trivet_scan_continue(&scan, record);
     record[TRIVET_MAX_RECORD_BYTES] = displaced;
     if (!scan.in_string) reader->is_stuck = true;
-    trivet_record_refuse(reader, TRIVET_REFUSE_LIMIT, TRIVET_NO_KEY,
-                         "the object is not closed within the limit of %d MiB",
+    trivet_record_refuse(reader, TRIVET_REFUSE_LIMIT, TRIVET_NO_KEY, "%s the limit of %d MiB",
+                         scan.in_string ? "a string takes the record past"
+                                        : "the object is not closed within",
                          TRIVET_MAX_RECORD_BYTES >> 20);
     return break_off(reader);
 }

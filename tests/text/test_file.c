@@ -31,8 +31,8 @@ static void assert_refused(const refusal *cases, size_t count, trivet_status exp
 
 START_TEST(what_is_not_supported_is_named) {
     static const refusal cases[] = {
-        {"'model':{'type':'BPE','vocab':{'a':0},'merges':[]}", "model BPE"},
-        {"'model':{'vocab':{'a':0},'continuing_subword_prefix':'','merges':[]}", "model BPE"},
+        {"'model':{'type':'BPE','vocab':{'a':0},'merges':[]}", "BPE tokeniser"},
+        {"'model':{'vocab':{'a':0},'continuing_subword_prefix':'','merges':[]}", "BPE tokeniser"},
         {"'model':{'vocab':{'a':0},'unk_token':'a'}", "model WordLevel"},
         {PIECES("[['a',0]],'byte_fallback':true"), "byte_fallback"},
         {"'model':{'type':'Unigram','unk_id':null,'vocab':[['a',0]]}", "without an unk_id"},

@@ -229,7 +229,9 @@ def test_no_network(trivet, hub, monkeypatch):
 )
 @pytest.mark.usefixtures("due")
 def test_a_mistyped_folder_is_not_sent_to_the_hub(trivet, hub, name):
-    trivet.refuses(f"embed t.jsonl --encoder {name}", f"{name}: is not a model's folder")
+    trivet.refuses(
+        f"embed t.jsonl --encoder {name}", f"{name}: is not a model's folder", "OWNER/MODEL"
+    )
     assert not hub.requests
 
 

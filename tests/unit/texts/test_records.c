@@ -249,7 +249,8 @@ START_TEST(the_stream_goes_on_after_a_text_past_the_limit) {
     open_reader(NULL, file);
     const trivet_json_texts *read = NULL;
     for (size_t line = 1; line <= 2; line++) {
-        ASSERT_REFUSED(trivet_json_read_texts(reader, NULL, &read, &why), LIMIT, "64 MiB");
+        ASSERT_REFUSED(trivet_json_read_texts(reader, NULL, &read, &why), LIMIT,
+                       "a string takes the record past the limit of 64 MiB");
         assert_fault(TRIVET_JSON_BAD_VALUE, line);
         ck_assert_uint_eq(trivet_json_reader_fault(reader)->id.number, 5);
     }
