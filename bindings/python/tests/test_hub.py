@@ -175,9 +175,12 @@ def test_an_unsupported_model_is_refused_before_its_weights(hub, model):
     assert not hub.downloads("model.safetensors")
 
 
-def test_a_model_without_weights_is_refused(hub, model):
-    (model / "model.safetensors").unlink()
+@pytest.mark.parametrize(
+    ("file", "advice"), [("model.safetensors", "ONNX"), ("tokenizer.json", "saves a model")]
+)
+def test_a_model_that_lacks_a_needed_file_is_unsupported(hub, model, file, advice):
+    (model / file).unlink()
     hub.publish(NAME, model)
     failure = load()
-    assert failure.startswith("FileError")
-    assert "model.safetensors" in failure
+    assert failure.startswith(f"UnsupportedError: {NAME}: has no {file}; ")
+    assert advice in failure

@@ -14,7 +14,7 @@ from http import HTTPStatus
 
 from .. import _native
 from .._arguments._records import warn
-from .._errors import Error, FileError, FormatError, NotFoundError
+from .._errors import Error, FileError, FormatError, NotFoundError, UnsupportedError
 from .._types import Path
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
@@ -32,7 +32,7 @@ def locate(source: Path, check: Callable[[str], None]) -> tuple[str, str]:
     if os.path.isdir(name):
         return name, os.path.realpath(name)
     if not (isinstance(source, str) and _HUB_NAME.fullmatch(name)):
-        example = f", nor a name on the hub such as {_native.default_encoder}"
+        example = f", nor a hub name, which is OWNER/MODEL as in {_native.default_encoder}"
         raise FileError(f"{name}: not a folder" + example * isinstance(source, str))
     folder, unknown = None, set[str]()
     try:
@@ -95,7 +95,7 @@ def _fetch(name: str, folder: str | None, check: Callable[[str], None]) -> str:
         elif not folder:
             raise _not_found(name)
         elif file in _NEEDED:
-            raise FileError(f"{name}: it has no {file}")
+            raise _lacks(name, file)
         else:
             _mark_absent(folder, file)
     assert folder
@@ -157,6 +157,15 @@ def _not_found(name: str) -> Error:
         f"{name}: not a folder, nor a model with a config.json at {ENDPOINT} "
         "(a private one needs HF_TOKEN)"
     )
+
+
+def _lacks(name: str, file: str) -> Error:
+    advice = (
+        "weights in ONNX, in PyTorch's .bin or in several files are not read"
+        if file == _WEIGHTS
+        else "sentence-transformers writes one when it saves a model to a folder"
+    )
+    return UnsupportedError(f"{name}: has no {file}; {advice}")
 
 
 def _translated(name: str, error: Exception) -> Error:
