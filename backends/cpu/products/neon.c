@@ -30,6 +30,7 @@ TRIVET_INLINE void add_int8(int32x4_t word, const int8_t *weights, int32x4_t sum
 
 TRIVET_INLINE void multiply_tile(const trivet_strip *strip, size_t first, size_t rows,
                                  size_t output, bool is_int8, trivet_prefetcher *ahead) {
+    const size_t vectors = is_int8 ? VECTORS : VECTORS / 2;
     int32x4_t sums[ROWS][VECTORS];
     UNROLL for (size_t row = 0; row < rows; row++) {
         UNROLL for (size_t at = 0; at < VECTORS; at++) sums[row][at] = vdupq_n_s32(0);
@@ -50,7 +51,7 @@ TRIVET_INLINE void multiply_tile(const trivet_strip *strip, size_t first, size_t
     }
     UNROLL for (size_t row = 0; row < rows; row++) {
         int32_t *to = strip->sums[first + row] + output;
-        UNROLL for (size_t at = 0; at < (is_int8 ? VECTORS : VECTORS / 2); at++)
+        UNROLL for (size_t at = 0; at < vectors; at++)
             vst1q_s32(to + 4 * at, is_int8 ? sums[row][at]
                                            : vpaddq_s32(sums[row][2 * at], sums[row][2 * at + 1]));
     }

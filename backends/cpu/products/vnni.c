@@ -39,8 +39,10 @@ TRIVET_INLINE VNNI void multiply_tile(const trivet_strip *strip, size_t first, s
     for (const int8_t *panel = strip->weights; panel < end; panel += VECTOR_BYTES, codes += 4) {
         trivet_prefetch(ahead);
         __m512i weights[2] = {_mm512_load_si512(panel), _mm512_load_si512(panel + panel_bytes)};
-        UNROLL for (size_t half = 0; is_int8 && half < 2; half++) weights[half] =
-            _mm512_xor_si512(weights[half], _mm512_set1_epi8(-128));
+        if (is_int8) {
+            weights[0] = _mm512_xor_si512(weights[0], _mm512_set1_epi8(-128));
+            weights[1] = _mm512_xor_si512(weights[1], _mm512_set1_epi8(-128));
+        }
         UNROLL for (size_t row = 0; row < rows; row++) {
             const __m512i word = _mm512_set1_epi32(trivet_code_word(codes + row * stride));
             sums[row][0] = add_products(sums[row][0], weights[0], word, is_int8);
