@@ -46,7 +46,7 @@ def _session(work: Predict, threads: int) -> Any:
 
 
 @lru_cache(maxsize=4)
-def _encoder(folder: Path, precision: str, fused: bool, threads: int) -> Any:
+def encoder_session(folder: Path, precision: str, fused: bool, threads: int) -> Any:
     fusions = {"attention", "norm", "gelu"} if fused else set()
     return _start(onnx_encoder.serialised(folder, precision == "int8", fusions), threads)
 
@@ -54,7 +54,7 @@ def _encoder(folder: Path, precision: str, fused: bool, threads: int) -> Any:
 def _encode(work: Encode, run: Run) -> Iterator[Variant]:
     ids = np.zeros((run.batch, work.tokens), np.int32)
     for name, fused in (("as exported", False), ("fused", True)):
-        session = _encoder(work.folder, run.side.precision, fused, run.side.threads)
+        session = encoder_session(work.folder, run.side.precision, fused, run.side.threads)
         yield Variant(name, ids, partial(session.run, ["vectors"], {"ids": ids}))
 
 
