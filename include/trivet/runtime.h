@@ -103,7 +103,7 @@ typedef enum trivet_reason {
     TRIVET_REASON_FAILED = 4,    /* an earlier device failed during this call */
     TRIVET_REASON_NO_MEMORY = 5, /* an earlier device had no room for this call */
     TRIVET_REASON_TIMEOUT = 6,   /* an earlier device timed out during this call */
-    TRIVET_REASON_INEXACT = 7,   /* an earlier device has `screens_only` set */
+    TRIVET_REASON_INEXACT = 7,   /* an earlier device failed this call's known-answer test */
     TRIVET_REASON_MEASURING = 8  /* the call was used to learn which device is faster */
 } trivet_reason;
 
