@@ -39,10 +39,11 @@ static void make_mistake(search *wrong, size_t number) {
     static float terms[TERMS];
     memset(long_name, 'x', sizeof long_name - 1);
     trivet_filter *filter = wrong->filters;
-    *wrong = (search){.queries = trivet_matrix_of(vector, 1, DIMENSION),
-                      .k = 1,
-                      .options = {sizeof wrong->options, filter, 1, NULL},
-                      .results.size = sizeof wrong->results};
+    *wrong =
+        (search){.queries = trivet_matrix_of(vector, 1, DIMENSION),
+                 .k = 1,
+                 .options = {.size = sizeof wrong->options, .filters = filter, .filter_count = 1},
+                 .results.size = sizeof wrong->results};
     trivet_filter_init(filter, sizeof *filter);
     wrong->filters[1] = *filter;
     if (number == 0) wrong->queries.columns--;
