@@ -40,7 +40,7 @@ static void add_identities(const trivet_collection *collection, const uint64_t *
                               .next_position = numbering->next_position};
     const char **names = trivet_parts_scratch(writer, count, sizeof *names);
     if (names) {
-        for (size_t at = 0; at < count; at++) {
+        for (size_t at = 0; positions && at < count; at++) {
             const trivet_stored_identity *stored = trivet_directory_at(directory, positions[at]);
             saved.ids[at] = stored ? stored->id : trivet_id_of_number(positions[at]);
             names[at] = stored ? stored->name : NULL;

@@ -57,7 +57,7 @@ trivet_given_id trivet_id_of_decimal(const char *text) {
 bool trivet_id_equals(trivet_given_id a, trivet_given_id b) {
     if (a.kind != b.kind || !trivet_id_is_set(&a) || !trivet_id_is_set(&b)) return false;
     if (a.kind == TRIVET_ID_NUMBER) return a.number == b.number;
-    return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
+    return a.length == b.length && (!b.length || memcmp(a.text, b.text, a.length) == 0);
 }
 
 trivet_status trivet_id_check(const trivet_given_id *id, trivet_error *error) {
