@@ -101,11 +101,23 @@ static void reset_counts(void) {
     for (size_t at = 0; at < TRIVET_COUNT(starts); at++) starts[at] = 0;
 }
 
+/* Posing as a GPU, PoCL gets several queues. It aborts if a kernel starts on a wider grid than ever
+ * before while it runs in another queue, so one thread shows it every size first. */
+static void show_sizes_to_opencl(void) {
+    const trivet_runtime_options options = workload_options("opencl");
+    workload alone = workload_create(&options);
+    for (workload_kind kind = 0; kind < WORKLOAD_KINDS; kind++)
+        for (size_t variant = 0; variant < WORKLOAD_VARIANTS; variant++)
+            (void)workload_run(&alone, kind, variant);
+    workload_destroy(&alone);
+}
+
 static void stress(trivet_runtime_options options) {
     const char *backend = options.backend;
     reset_counts();
     workload_init();
     heal();
+    show_sizes_to_opencl();
     options.on_event = count_event;
     options.timeout_ms = TIMEOUT_MS;
     options.retry_ms = 0; /* or a run of failed starts would keep a device away for minutes */
