@@ -19,7 +19,8 @@ mpi_helpers = cli/base/arena.o cli/base/message.o cli/base/progress.o cli/base/s
 tests_mpi_test_shards_CPPFLAGS = $(mpi_cppflags)
 tests_mpi_test_shards_LDADD = $(mpi_helpers) tests/encoder/libtiny.la $(mpi_libs)
 
-check-mpi: all tests/mpi/test_shards
+check-mpi: all
+	$(MAKE) $(AM_MAKEFLAGS) tests/mpi/test_shards
 	$(AM_TESTS_ENVIRONMENT) $(PY_LOG_COMPILER) $(srcdir)/tests/mpi
 else
 check-mpi:
