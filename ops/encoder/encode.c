@@ -150,10 +150,9 @@ trivet_status trivet_encoder_run(trivet_encoder *encoder, const trivet_text *tex
         if (!texts[i].data && texts[i].bytes)
             return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "texts[%zu].data is NULL", i);
 
-    trivet_trace own_trace = {0};
     trivet_text_batch batch;
-    trivet_status status = trivet_text_batch_open(&batch, encoder, count, out_vectors,
-                                                  trace ? trace : &own_trace, error);
+    trivet_status status =
+        trivet_text_batch_open(&batch, encoder, count, out_vectors, trace, error);
     if (status == TRIVET_OK) status = encode_texts(&batch, texts, count, options, error);
     return finish(&batch, count, start_ticks, status);
 }
@@ -190,11 +189,7 @@ trivet_status trivet_encoder_tokenise(const trivet_encoder *encoder, trivet_text
     TRIVET_TRY(check_role(role, error));
     trivet_tokens tokens = {.most = encoder->info.most_tokens};
     tokens.ids = out_tokens;
-    const trivet_float_mode mode = trivet_float_mode_enter();
-    const trivet_status status =
-        trivet_tokenise(encoder->tokeniser, encoder->prefixes[role], text, &tokens, error);
-    trivet_float_mode_leave(mode);
-    TRIVET_TRY(status);
+    TRIVET_TRY(trivet_tokenise(encoder->tokeniser, encoder->prefixes[role], text, &tokens, error));
     *out_count = tokens.count;
     if (out_verdict) *out_verdict = tokens.verdict;
     return TRIVET_OK;

@@ -48,9 +48,9 @@ static inline bool trivet_encoder_belongs_to(const trivet_encoder *encoder,
     return encoder->runtime == runtime;
 }
 
-/* trivet_encoder_encode, for a caller that is in the defined float mode and has a trace, which may
- * be NULL. It checks the texts and the role, and ignores the options' size and report. The
- * statistics get one call of encoding, on the trace's device, so encode before other jobs. */
+/* trivet_encoder_encode, for a caller that is in the defined float mode and has a trace. It checks
+ * the texts and the role, and ignores the options' size and report. The statistics get one call of
+ * encoding, on the trace's device, so encode before other jobs. */
 trivet_status trivet_encoder_run(trivet_encoder *encoder, const trivet_text *texts, size_t count,
                                  const trivet_encode_options *options, float *out_vectors,
                                  trivet_trace *trace, trivet_error *error);

@@ -55,8 +55,8 @@ enum { TRIVET_CALL_MATRICES = 2 };
 struct trivet_call {
     const trivet_verb *verb;
     bool include_busy, keep_holds, holds_without_ids;
-    void *
-        object; /* the model, encoder, runtime, table or roster; or what a function is ordered by */
+    /* The model, encoder, runtime, table or roster; or what a function is ordered by. */
+    void *object;
     size_t rows, columns; /* of the outputs */
 
     /* Inputs; queries; a and b; or the tasks' vectors and features. */
