@@ -136,8 +136,7 @@ static void pool(void *context, size_t text, size_t slot) {
 static size_t even_chunk_tokens(const trivet_cpu_batch_plan *plan, size_t count) {
     const size_t each = trivet_divide_up(count, plan->chunk_threads);
     const size_t even = trivet_divide_up(each, trivet_divide_up(each, plan->chunk_tokens));
-    /* AMX takes tokens 16 at a time, so only the last chunk should have fewer. */
-    return plan->products->begin ? trivet_min(trivet_round_up(even, 16), plan->chunk_tokens) : even;
+    return trivet_min(trivet_round_up(even, plan->products->least_rows), plan->chunk_tokens);
 }
 
 void trivet_cpu_batch_run(const trivet_cpu_batch_plan *plan, size_t first_text, size_t end_text,

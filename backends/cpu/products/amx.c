@@ -102,5 +102,6 @@ static AVX512 void multiply_int16(const trivet_strip *strip) {
 
 const trivet_cpu_products trivet_products_amx = {.int16_form = TRIVET_CODES_PLANES,
                                                  .multiply = {multiply_int16, multiply_int8},
+                                                 .least_rows = SIDE,
                                                  .begin = trivet_tiles_begin,
                                                  .end = trivet_tiles_end};

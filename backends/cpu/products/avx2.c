@@ -97,5 +97,5 @@ TRIVET_INLINE AVX2 void multiply(const trivet_strip *strip, bool is_int8) {
 static AVX2 void multiply_int16(const trivet_strip *strip) { multiply(strip, false); }
 static AVX2 void multiply_int8(const trivet_strip *strip) { multiply(strip, true); }
 
-const trivet_cpu_products trivet_products_avx2 = {.int16_form = TRIVET_CODES_PAIRS,
-                                                  .multiply = {multiply_int16, multiply_int8}};
+const trivet_cpu_products trivet_products_avx2 = {
+    .int16_form = TRIVET_CODES_PAIRS, .multiply = {multiply_int16, multiply_int8}, .least_rows = 1};

@@ -74,5 +74,5 @@ TRIVET_INLINE void multiply(const trivet_strip *strip, bool is_int8) {
 static void multiply_int16(const trivet_strip *strip) { multiply(strip, false); }
 static void multiply_int8(const trivet_strip *strip) { multiply(strip, true); }
 
-const trivet_cpu_products trivet_products_neon = {.int16_form = TRIVET_CODES_PAIRS,
-                                                  .multiply = {multiply_int16, multiply_int8}};
+const trivet_cpu_products trivet_products_neon = {
+    .int16_form = TRIVET_CODES_PAIRS, .multiply = {multiply_int16, multiply_int8}, .least_rows = 1};

@@ -36,5 +36,5 @@ static void multiply_int8(const trivet_strip *strip) {
     }
 }
 
-const trivet_cpu_products trivet_products_portable = {.int16_form = TRIVET_CODES_PAIRS,
-                                                      .multiply = {multiply_int16, multiply_int8}};
+const trivet_cpu_products trivet_products_portable = {
+    .int16_form = TRIVET_CODES_PAIRS, .multiply = {multiply_int16, multiply_int8}, .least_rows = 1};

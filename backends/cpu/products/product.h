@@ -27,6 +27,7 @@ typedef void trivet_strip_product(const trivet_strip *strip);
 typedef struct trivet_cpu_products {
     trivet_code_form int16_form;
     trivet_strip_product *multiply[2]; /* by trivet_precision */
+    size_t least_rows;                 /* a call works on a multiple of this many tokens */
     /* Optional. A thread calls these before and after a series of products. */
     void (*begin)(void);
     void (*end)(void);

@@ -69,5 +69,5 @@ TRIVET_INLINE VNNI void multiply(const trivet_strip *strip, bool is_int8) {
 static VNNI void multiply_int16(const trivet_strip *strip) { multiply(strip, false); }
 static VNNI void multiply_int8(const trivet_strip *strip) { multiply(strip, true); }
 
-const trivet_cpu_products trivet_products_vnni = {.int16_form = TRIVET_CODES_PAIRS,
-                                                  .multiply = {multiply_int16, multiply_int8}};
+const trivet_cpu_products trivet_products_vnni = {
+    .int16_form = TRIVET_CODES_PAIRS, .multiply = {multiply_int16, multiply_int8}, .least_rows = 1};
