@@ -127,7 +127,8 @@ TRIVET_API const char *trivet_describe_text(const trivet_encoder *encoder,
                                             trivet_text_verdict verdict,
                                             char out_text[TRIVET_MESSAGE_BYTES]);
 
-/* Each returns a static lower-case name, such as "int16", "query" or "not_utf8". */
+/* Each returns a static lower-case name, such as "int16", "query" or "not_utf8". A value that the
+ * library does not know is "invalid", since "unknown" is a verdict. */
 TRIVET_API const char *trivet_precision_name(trivet_precision precision);
 TRIVET_API const char *trivet_text_role_name(trivet_text_role role);
 TRIVET_API const char *trivet_text_verdict_name(trivet_text_verdict verdict);
