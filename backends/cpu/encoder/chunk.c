@@ -19,6 +19,7 @@ static void run_row_share(void *context, size_t share, size_t slot) {
     const trivet_chunk *self = shared->chunk;
     const trivet_network *network = self->plan->network;
     const trivet_cpu_tokens *kernels = self->plan->tokens;
+    const trivet_cpu_products *products = self->plan->products;
     alignas(TRIVET_LINE_BYTES) float copy[TRIVET_MAX_NETWORK_WIDTH];
     const size_t end = (share + 1) * self->count / shared->shares;
     for (size_t token = share * self->count / shared->shares; token < end; token++) {
@@ -28,10 +29,11 @@ static void run_row_share(void *context, size_t share, size_t slot) {
         if (!step->next) continue;
         const size_t stride = step->next->inputs;
         for (size_t at = step->width; at < stride; at++) row[at] = 0;
-        if (step->norm && step->next->form == TRIVET_CODES_BYTES)
-            row = memcpy(copy, row, stride * sizeof *row);
-        self->scales[token] =
-            kernels->round(step->next->form, row, stride, self->codes + token * self->code_stride);
+        const bool is_int8 = step->next->form == TRIVET_CODES_BYTES;
+        if (step->norm && is_int8) row = memcpy(copy, row, stride * sizeof *row);
+        int8_t *codes = self->codes + token * self->code_stride;
+        self->scales[token] = kernels->round(step->next->form, row, stride, codes);
+        if (is_int8 && products->recode_int8) products->recode_int8(codes, stride);
     }
 }
 

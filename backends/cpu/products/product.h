@@ -28,6 +28,8 @@ typedef struct trivet_cpu_products {
     trivet_code_form int16_form;
     trivet_strip_product *multiply[2]; /* by trivet_precision */
     size_t least_rows;                 /* a call works on a multiple of this many tokens */
+    /* Optional. Changes a token's int8 codes into what `multiply` reads. */
+    void (*recode_int8)(int8_t *codes, size_t inputs);
     /* Optional. A thread calls these before and after a series of products. */
     void (*begin)(void);
     void (*end)(void);
