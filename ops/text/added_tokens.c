@@ -31,7 +31,9 @@ static void find_added(trivet_text_pass *pass, const trivet_added_tokens *added,
     size_t horizon = text.bytes, done = 0;
     if (piece.is_open) horizon = horizon > longest ? trivet_char_start(text, horizon - longest) : 0;
     const trivet_piece closed = {text, false, piece.is_first};
-    for (size_t at = 0; at < horizon; at++) {
+    const bool may_have_any =
+        added->first_byte_count > 1 || memchr(text.data, added->a_first_byte, horizon);
+    for (size_t at = 0; may_have_any && at < horizon; at++) {
         if (!added->first_bytes[(unsigned char)text.data[at]]) continue;
         const trivet_token *token = trivet_longest_token(&added->vocabulary, (trivet_text){"", 0},
                                                          trivet_slice(text, at, text.bytes));

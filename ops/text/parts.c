@@ -33,7 +33,10 @@ trivet_status trivet_tokeniser_add_token(trivet_tokeniser *tokeniser, trivet_tex
     if (faults.lacks_memory) {
         status = trivet_out_of_memory(error);
     } else if (text.bytes) {
-        added->first_bytes[(unsigned char)text.data[0]] = true;
+        bool *is_first = &added->first_bytes[(unsigned char)text.data[0]];
+        added->first_byte_count += !*is_first;
+        added->a_first_byte = text.data[0];
+        *is_first = true;
         status = trivet_vocabulary_add(&added->vocabulary, text, id, 0, flags, error);
     }
     for (size_t at = 0; at < 2; at++) trivet_text_buffer_free(&buffers[at]);

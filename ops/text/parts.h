@@ -41,6 +41,8 @@ static inline trivet_text trivet_affix_text(const trivet_affix *affix) {
 typedef struct trivet_added_tokens {
     trivet_vocabulary vocabulary;
     bool first_bytes[256];
+    unsigned first_byte_count; /* mostly 1, as for [CLS] and [SEP] */
+    char a_first_byte;
 } trivet_added_tokens;
 
 /* In the order in which a text meets them. */

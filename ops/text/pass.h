@@ -59,8 +59,10 @@ void trivet_pass_text(trivet_text_pass *pass, trivet_piece text);
 /* Splits a normalised piece into words, with the splitters from `step` on. */
 void trivet_pass_split(trivet_text_pass *pass, trivet_piece piece, size_t step);
 
-/* Each emits the tokens of a word, which is not empty. */
-void trivet_pass_wordpiece(trivet_text_pass *pass, trivet_piece word);
+/* Each emits the tokens of words, which are not empty. WordPiece takes several, as
+ * trivet_vocabulary_find_each does, and only the last can be open. */
+void trivet_pass_wordpiece(trivet_text_pass *pass, const trivet_text *words, size_t count,
+                           bool ends_open);
 void trivet_pass_unigram(trivet_text_pass *pass, trivet_piece word);
 
 #endif

@@ -15,13 +15,28 @@ enum {
 
 static const trivet_text no_lead = {"", 0};
 
-static uint64_t hash_byte(uint64_t hash, char byte) {
-    return ((hash << 26 | hash >> 38) ^ (unsigned char)byte) * 0x9E3779B97F4A7C15;
+/* A text's bytes go into a state, which is mixed before each eight. Its hash is the state mixed
+ * once more. So a whole word takes a step or two, and a search can still go byte by byte. */
+static uint64_t mix(uint64_t state) {
+    const __uint128_t product = (__uint128_t)state * 0x9E3779B97F4A7C15;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-static uint64_t hash_text(uint64_t hash, trivet_text text) {
-    for (size_t at = 0; at < text.bytes; at++) hash = hash_byte(hash, text.data[at]);
-    return hash;
+static uint64_t add_byte(uint64_t state, size_t place, char byte) {
+    return (place % 8 ? state : mix(state)) ^ (uint64_t)(unsigned char)byte << place % 8 * 8;
+}
+
+/* Memory may be read up to `limit`, which spares a loop over the last bytes. */
+static inline uint64_t state_of(const trivet_vocabulary *vocabulary, trivet_text text,
+                                const char *limit) {
+    uint64_t state = vocabulary->seed;
+    size_t at = 0;
+    for (uint64_t eight = 0; at < text.bytes && limit - (text.data + at) >= 8; at += 8) {
+        memcpy(&eight, text.data + at, sizeof eight);
+        state = mix(state) ^ (eight & UINT64_MAX >> 8 * (8 - trivet_min(text.bytes - at, 8)));
+    }
+    for (; at < text.bytes; at++) state = add_byte(state, at, text.data[at]);
+    return state;
 }
 
 static uint32_t tag_of(uint64_t hash) { return (uint32_t)(hash >> 32) & TAG_MASK; }
@@ -34,24 +49,22 @@ static const trivet_token *token_in(const trivet_vocabulary *vocabulary, uint32_
     return slot ? (const trivet_token *)(vocabulary->entries + (slot >> TAG_BITS) - 1) : NULL;
 }
 
-/* Most tokens are too short to repay a call to memcmp. */
-static bool starts_with(const char *bytes, trivet_text text) {
-    for (size_t at = 0; at < text.bytes; at++)
-        if (bytes[at] != text.data[at]) return false;
-    return true;
+static size_t first_slot(const trivet_vocabulary *vocabulary, uint64_t hash) {
+    return (size_t)(hash >> (64 - vocabulary->bits));
 }
 
 /* Returns the slot that holds the token, or else the empty one where it belongs. */
 static inline uint32_t *slot_for(const trivet_vocabulary *vocabulary, uint64_t hash,
                                  trivet_text lead, trivet_text text) {
     const size_t mask = ((size_t)1 << vocabulary->bits) - 1;
-    for (size_t at = (size_t)(hash >> (64 - vocabulary->bits));; at = (at + 1) & mask) {
+    for (size_t at = first_slot(vocabulary, hash);; at = (at + 1) & mask) {
         uint32_t *slot = &vocabulary->slots[at];
         if (!*slot) return slot;
         if ((*slot & TAG_MASK) != tag_of(hash)) continue;
         const trivet_token *token = token_in(vocabulary, *slot);
-        if (token->bytes == lead.bytes + text.bytes && starts_with(token->text, lead) &&
-            starts_with(token->text + lead.bytes, text))
+        if (token->bytes == lead.bytes + text.bytes &&
+            (!lead.bytes || memcmp(token->text, lead.data, lead.bytes) == 0) &&
+            memcmp(token->text + lead.bytes, text.data, text.bytes) == 0)
             return slot;
     }
 }
@@ -96,12 +109,13 @@ static uint64_t fingerprint_of(const trivet_token *token) {
 
 static void index_token(trivet_vocabulary *vocabulary, size_t offset) {
     const trivet_token *token = (const trivet_token *)(vocabulary->entries + offset);
-    uint64_t hash = vocabulary->seed;
+    uint64_t state = vocabulary->seed;
     for (size_t at = 0; at < token->bytes; at++) {
-        const size_t bit = filter_bit(vocabulary, hash);
+        const size_t bit = filter_bit(vocabulary, mix(state));
         if (!trivet_continues_char(token->text[at])) vocabulary->starts[bit / 8] |= 1U << bit % 8;
-        hash = hash_byte(hash, token->text[at]);
+        state = add_byte(state, at, token->text[at]);
     }
+    const uint64_t hash = mix(state);
     uint32_t *slot = slot_for(vocabulary, hash, no_lead, (trivet_text){token->text, token->bytes});
     if (*slot) {
         vocabulary->count--;
@@ -126,32 +140,52 @@ trivet_status trivet_vocabulary_index(trivet_vocabulary *vocabulary, trivet_erro
     return TRIVET_OK;
 }
 
+/* Finding a token misses the cache twice. Those of several words can overlap. */
+void trivet_vocabulary_find_each(const trivet_vocabulary *vocabulary, const trivet_text *words,
+                                 size_t count, const trivet_token **out_tokens) {
+    uint64_t hashes[TRIVET_WORDS_AT_ONCE];
+    for (size_t at = 0; at < count; at++) {
+        const char *limit = words[count - 1].data + words[count - 1].bytes;
+        hashes[at] = mix(state_of(vocabulary, words[at], limit));
+        __builtin_prefetch(vocabulary->slots + first_slot(vocabulary, hashes[at]));
+    }
+    for (size_t at = 0; at < count; at++)
+        __builtin_prefetch(
+            token_in(vocabulary, vocabulary->slots[first_slot(vocabulary, hashes[at])]));
+    for (size_t at = 0; at < count; at++)
+        out_tokens[at] =
+            token_in(vocabulary, *slot_for(vocabulary, hashes[at], no_lead, words[at]));
+}
+
 const trivet_token *trivet_vocabulary_find(const trivet_vocabulary *vocabulary, trivet_text text) {
-    if (text.bytes > vocabulary->longest) return NULL;
-    const uint64_t hash = hash_text(vocabulary->seed, text);
-    return token_in(vocabulary, *slot_for(vocabulary, hash, no_lead, text));
+    const trivet_token *token = NULL;
+    if (text.bytes <= vocabulary->longest)
+        trivet_vocabulary_find_each(vocabulary, &text, 1, &token);
+    return token;
 }
 
 trivet_token_search trivet_search_tokens(const trivet_vocabulary *vocabulary, trivet_text lead,
                                          trivet_text text) {
-    return (trivet_token_search){vocabulary, lead, text, 0, hash_text(vocabulary->seed, lead)};
+    return (trivet_token_search){vocabulary, lead, text, 0, state_of(vocabulary, lead, lead.data)};
 }
 
 const trivet_token *trivet_next_token(trivet_token_search *search) {
     const trivet_vocabulary *vocabulary = search->vocabulary;
     const trivet_text text = search->text;
     const trivet_token *token = NULL;
-    uint64_t hash = search->hash;
+    uint64_t state = search->state;
+    uint64_t hash = mix(state);
     size_t at = search->bytes;
     while (!token && at < trivet_min(text.bytes, vocabulary->longest)) {
         const size_t bit = filter_bit(vocabulary, hash);
         if (!(vocabulary->starts[bit / 8] >> bit % 8 & 1)) break;
-        do hash = hash_byte(hash, text.data[at++]);
-        while (at < text.bytes && trivet_continues_char(text.data[at]));
+        do state = add_byte(state, search->lead.bytes + at, text.data[at]);
+        while (++at < text.bytes && trivet_continues_char(text.data[at]));
+        hash = mix(state);
         token = token_in(vocabulary,
                          *slot_for(vocabulary, hash, search->lead, trivet_slice(text, 0, at)));
     }
-    search->hash = hash;
+    search->state = state;
     search->bytes = at;
     return token;
 }

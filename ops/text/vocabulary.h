@@ -4,7 +4,7 @@
 
 #include <trivet/encoder.h>
 
-enum { TRIVET_MOST_TOKEN_BYTES = 1024, TRIVET_MOST_TOKEN_IDS = 1 << 24 };
+enum { TRIVET_MOST_TOKEN_BYTES = 1024, TRIVET_MOST_TOKEN_IDS = 1 << 24, TRIVET_WORDS_AT_ONCE = 32 };
 
 /* Packed, since the entries of a large vocabulary lie end to end. */
 typedef struct __attribute__((packed)) trivet_token {
@@ -41,12 +41,16 @@ trivet_status trivet_vocabulary_index(trivet_vocabulary *vocabulary, trivet_erro
 /* Returns the token that is spelt `text`, or NULL. */
 const trivet_token *trivet_vocabulary_find(const trivet_vocabulary *vocabulary, trivet_text text);
 
+/* The same for up to TRIVET_WORDS_AT_ONCE words, which are parts of one text and in its order. */
+void trivet_vocabulary_find_each(const trivet_vocabulary *vocabulary, const trivet_text *words,
+                                 size_t count, const trivet_token **out_tokens);
+
 /* A search for the tokens that are spelt as `lead` and then a start of `text`. */
 typedef struct trivet_token_search {
     const trivet_vocabulary *vocabulary;
     trivet_text lead, text;
-    size_t bytes; /* of `text`, that it has passed */
-    uint64_t hash;
+    size_t bytes;   /* of `text`, that it has passed */
+    uint64_t state; /* of their hash */
 } trivet_token_search;
 
 trivet_token_search trivet_search_tokens(const trivet_vocabulary *vocabulary, trivet_text lead,

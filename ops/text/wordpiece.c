@@ -26,16 +26,25 @@ static size_t find_pieces(trivet_text_pass *pass, trivet_text word) {
     return count;
 }
 
-void trivet_pass_wordpiece(trivet_text_pass *pass, trivet_piece word) {
+/* `whole` is the token that is spelt as the word, if there is one. */
+static void emit_word(trivet_text_pass *pass, trivet_text word, bool is_open,
+                      const trivet_token *whole) {
     const trivet_tokeniser *tokeniser = pass->tokeniser;
-    if (is_too_long(word.text, tokeniser->most_word_chars)) {
+    if (is_too_long(word, tokeniser->most_word_chars)) {
         trivet_pass_emit(pass, tokeniser->unknown_id);
         return;
     }
-    if (word.is_open) return;
-    const trivet_token *whole = trivet_vocabulary_find(&tokeniser->vocabulary, word.text);
-    const size_t count = whole ? 0 : find_pieces(pass, word.text);
+    if (is_open) return;
+    const size_t count = whole ? 0 : find_pieces(pass, word);
     if (!count) trivet_pass_emit(pass, whole ? whole->id : tokeniser->unknown_id);
     for (size_t at = 0; at < count && !pass->is_over; at++)
         trivet_pass_emit(pass, pass->count < pass->room ? pass->ids[pass->count] : 0);
+}
+
+void trivet_pass_wordpiece(trivet_text_pass *pass, const trivet_text *words, size_t count,
+                           bool ends_open) {
+    const trivet_token *wholes[TRIVET_WORDS_AT_ONCE];
+    trivet_vocabulary_find_each(&pass->tokeniser->vocabulary, words, count, wholes);
+    for (size_t at = 0; at < count && !pass->is_over; at++)
+        emit_word(pass, words[at], ends_open && at + 1 == count, wholes[at]);
 }
