@@ -59,6 +59,44 @@ TRIVET_INLINE float trivet_dense_output(int32_t sum, float token_scale, float sc
     return trivet_fma((float)sum * token_scale, scale, bias);
 }
 
+/* int8's attention coarsens groups of values: it rounds them to multiples of one power of two, the
+ * group's step, so that none is over 256 steps. They then fit bfloat16, and a sum of two groups'
+ * products is exact in float32 in any order, as tensor cores need. */
+
+/* Stands in for a head's smaller largest magnitude, so that products of steps are normal numbers.
+ */
+#define TRIVET_LEAST_HEAD 0x1p-32F
+
+/* int8 adds up a query's weights in this many totals, which take the keys in turn. */
+#define TRIVET_COARSE_TOTALS 4
+
+TRIVET_INLINE float trivet_coarse_step(float largest) {
+    return trivet_float(trivet_bits(largest) & TRIVET_INFINITY_BITS) * 0x1p-7F;
+}
+
+TRIVET_INLINE float trivet_coarsen(float value, float step) {
+    const float rounder = step * TRIVET_ROUNDER;
+    return (value + rounder) - rounder;
+}
+
+/* How a head's values are coarsened. Queries and keys stay multiples of the step. Attention's
+ * values become their numbers of steps, and the step goes into their weights. */
+typedef struct trivet_coarsening {
+    float step, factor, rounder;
+} trivet_coarsening;
+
+TRIVET_INLINE trivet_coarsening trivet_head_coarsening(float largest, bool counts_steps) {
+    const float step = trivet_coarse_step(trivet_at_least(largest, TRIVET_LEAST_HEAD));
+    const float inverse = trivet_float(2 * trivet_bits(1.0F) - trivet_bits(step));
+    const trivet_coarsening by = {step, counts_steps ? inverse : 1.0F,
+                                  (counts_steps ? 1.0F : step) * TRIVET_ROUNDER};
+    return by;
+}
+
+TRIVET_INLINE float trivet_coarsen_head(float value, trivet_coarsening by) {
+    return trivet_fma(value, by.factor, by.rounder) - by.rounder;
+}
+
 /* 1 / standard deviation, from the sum of a row's squared deviations. */
 TRIVET_INLINE float trivet_norm_factor(float squares, float inverse_width, float epsilon) {
     return trivet_inverse_root(

@@ -57,6 +57,7 @@ static trivet_status open_device(const trivet_services *services, const trivet_c
                    .dynamic_shared_bytes = (size_t)card.block_shared_bytes,
                    .allocation_bytes = candidate->memory_bytes,
                    .has_tensor_cores = true,
+                   .has_bfloat16 = target.architecture >= 80,
                    .has_warp_groups = target.has_warp_groups},
         .mapped_input_bytes = card.is_integrated ? SIZE_MAX : MAPPED_INPUT_BYTES,
         .mapped_output_bytes = card.is_integrated ? SIZE_MAX : MAPPED_OUTPUT_BYTES,

@@ -109,6 +109,17 @@ TRIVET_INLINE void trivet_mma_16x8x32(int (&c)[4], const uint4 &a, uint b0, uint
 #endif
 }
 
+#if __CUDA_ARCH__ >= 800
+/* 16 x 8 x 16, with the same fragments in bytes. How it rounds is not specified. */
+TRIVET_INLINE void trivet_mma_bfloat16(float (&c)[4], const uint4 &a, uint b0, uint b1) {
+    asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, "
+        "{%8,%9}, "
+        "{%0,%1,%2,%3};"
+        : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
+        : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b0), "r"(b1));
+}
+#endif
+
 TRIVET_INLINE uint shared_address(const void *pointer) {
     return (uint)__cvta_generic_to_shared(pointer);
 }

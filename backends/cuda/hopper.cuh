@@ -16,25 +16,22 @@ TRIVET_INLINE void trivet_mbarrier_arrive_after_copies(ulong *mbarrier) {
                  : "memory");
 }
 
-TRIVET_INLINE void copy_in_bulk(void *to, const void *from, uint bytes, ulong *mbarrier) {
+/* Arrives, and keeps the phase from ending until the copy engine has placed so many vectors. */
+TRIVET_INLINE void trivet_mbarrier_expect(ulong *mbarrier, uint vectors) {
     asm volatile(
-        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
-            "r"(shared_address(to)),
-        "l"(__cvta_generic_to_global(from)), "r"(bytes), "r"(shared_address(mbarrier))
+        "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(mbarrier)),
+        "r"(16 * vectors)
         : "memory");
 }
 
-/* Has the copy engine place two arrays one after the other. That counts as one arrival once both
- * are there, and the tensor cores then see them. */
-TRIVET_INLINE void trivet_copy_pair(uint4 *to, const uint4 *first, const uint4 *second,
-                                    uint vectors, ulong *mbarrier) {
-    const uint bytes = vectors * sizeof *to;
+/* The tensor cores see the copy once the barrier's phase has ended. */
+TRIVET_INLINE void trivet_copy_in_bulk(uint4 *to, const uint4 *from, uint vectors,
+                                       ulong *mbarrier) {
     asm volatile(
-        "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(mbarrier)),
-        "r"(2 * bytes)
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
+            "r"(shared_address(to)),
+        "l"(__cvta_generic_to_global(from)), "r"(16 * vectors), "r"(shared_address(mbarrier))
         : "memory");
-    copy_in_bulk(to, first, bytes, mbarrier);
-    copy_in_bulk(to + vectors, second, bytes, mbarrier);
 }
 
 /* Waits for the last phase of this parity to end. A new barrier has just ended an odd phase. */

@@ -25,6 +25,7 @@ typedef struct trivet_gpu_limits {
     size_t dynamic_shared_bytes; /* that a launch may ask for; 0 in OpenCL */
     size_t allocation_bytes;     /* in one block */
     bool has_tensor_cores;       /* kernels are CUDA's, and may be C++ */
+    bool has_bfloat16;           /* in its tensor cores */
     bool has_warp_groups;        /* kernels are built with Hopper's own instructions */
 } trivet_gpu_limits;
 

@@ -118,8 +118,7 @@ static void attend(void *context, size_t piece, size_t slot) {
                         .results = trivet_token_rows_from(self->attended, tokens.first).values,
                         .result_stride = self->attended.stride};
     for (; head.head < (part + 1) * network->shape.heads / self->parts; head.head++)
-        for (size_t first = 0; first < head.tokens; first += TRIVET_ATTENTION_QUERIES)
-            self->plan->attention->attend(&head, first);
+        self->plan->attention->attend[network->shape.precision](&head);
 }
 
 static void pool(void *context, size_t text, size_t slot) {

@@ -30,21 +30,18 @@ typedef struct trivet_cpu_tokens {
                  float *out_vector);
 } trivet_cpu_tokens;
 
-enum { TRIVET_ATTENTION_QUERIES = 16 };
-
 /* One head of one text. The rows begin with the text's first token. */
 typedef struct trivet_head {
     const trivet_network *network;
     size_t head, tokens;
-    const float *projected; /* the rows of queries, keys and values */
+    float *projected; /* the rows of queries, keys and values, which attention may overwrite */
     size_t projected_stride;
     float *results;
     size_t result_stride;
 } trivet_head;
 
 typedef struct trivet_cpu_attention {
-    /* Attends for up to TRIVET_ATTENTION_QUERIES queries, from query `first`. */
-    void (*attend)(const trivet_head *head, size_t first);
+    void (*attend[2])(const trivet_head *head); /* by trivet_precision */
 } trivet_cpu_attention;
 
 TRIVET_DECLARE_SIMD(trivet_cpu_tokens, trivet_cpu_tokens);

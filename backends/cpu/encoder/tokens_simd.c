@@ -32,21 +32,6 @@ static void normalise(const trivet_network *network, const trivet_norm *norm, fl
         row[at] = trivet_norm_output(row[at], factor, norm->scale[at], norm->bias[at]);
 }
 
-TRIVET_INLINE float largest_of(const float *row, size_t stride) {
-    trivet_floats lanes[4] = {0};
-    for (size_t step = 0; step < stride; step += 4 * TRIVET_WIDTH) {
-        TRIVET_UNROLL for (size_t at = 0; at < 4; at++) lanes[at] = trivet_at_least_floats(
-            lanes[at],
-            (trivet_floats)(trivet_load_ints(row + step + at * TRIVET_WIDTH) & INT32_MAX));
-    }
-    trivet_floats largest = trivet_at_least_floats(trivet_at_least_floats(lanes[0], lanes[1]),
-                                                   trivet_at_least_floats(lanes[2], lanes[3]));
-    TRIVET_UNROLL for (int half = TRIVET_WIDTH / 2; half > 0; half /= 2) largest =
-        trivet_at_least_floats(largest,
-                               trivet_shuffle(largest, largest, trivet_lane_numbers() ^ half));
-    return largest[0];
-}
-
 /* 1 in the lanes where `bits` is 0, and -1 in the others. */
 TRIVET_INLINE trivet_floats signs_of(trivet_ints bits) {
     return trivet_select(bits == 0, trivet_splat(1), trivet_splat(-1));
@@ -85,13 +70,13 @@ static float round_row(trivet_code_form form, float *restrict row, size_t stride
     uint8_t *bytes = out_codes;
     if (form == TRIVET_CODES_BYTES) {
         for (size_t first = 0; first < stride; first += TRIVET_NETWORK_BLOCK) turn(row + first);
-        const trivet_rounding by = trivet_int8_rounding(largest_of(row, stride));
+        const trivet_rounding by = trivet_int8_rounding(trivet_largest_magnitude(row, stride));
         for (size_t at = 0; at < stride; at++)
             bytes[at] = (uint8_t)trivet_code_bits(row[at], by.factor);
         return by.scale;
     }
     const trivet_rounding by =
-        trivet_int16_rounding(trivet_dot(row, row, stride), largest_of(row, stride));
+        trivet_int16_rounding(trivet_dot(row, row, stride), trivet_largest_magnitude(row, stride));
     if (form == TRIVET_CODES_PAIRS) {
         uint16_t *words = out_codes;
         for (size_t at = 0; at < stride; at++)

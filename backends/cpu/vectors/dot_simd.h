@@ -44,6 +44,24 @@ TRIVET_INLINE float trivet_sum_lanes(trivet_floats sum) {
     return sum[0];
 }
 
+/* The largest magnitude of finite values, whose number is a multiple of 32. */
+TRIVET_INLINE float trivet_largest_magnitude(const float *values, size_t count) {
+    trivet_floats lanes[TRIVET_LANE_VECTORS] = {0};
+    for (size_t step = 0; step < count; step += TRIVET_LANES) {
+        TRIVET_UNROLL for (size_t at = 0; at < TRIVET_LANE_VECTORS; at++) lanes[at] =
+            trivet_at_least_floats(
+                lanes[at],
+                (trivet_floats)(trivet_load_ints(values + step + at * TRIVET_WIDTH) & INT32_MAX));
+    }
+    trivet_floats largest = lanes[0];
+    TRIVET_UNROLL for (size_t at = 1; at < TRIVET_LANE_VECTORS; at++) largest =
+        trivet_at_least_floats(largest, lanes[at]);
+    TRIVET_UNROLL for (int half = TRIVET_WIDTH / 2; half > 0; half /= 2) largest =
+        trivet_at_least_floats(largest,
+                               trivet_shuffle(largest, largest, trivet_lane_numbers() ^ half));
+    return largest[0];
+}
+
 /* Returns trivet_sum_lanes of each of TRIVET_WIDTH sums, with shuffles shared between them. */
 TRIVET_INLINE trivet_floats trivet_sum_each(trivet_floats sums[TRIVET_WIDTH]) {
     TRIVET_UNROLL for (int half = TRIVET_WIDTH / 2; half > 0; half /= 2) {

@@ -10,6 +10,8 @@
 typedef struct trivet_dense_kernel {
     trivet_gpu_kernel *kernel;
     size_t tokens, outputs;
+    /* How many work-groups the device runs at once, if each can take several tiles of tokens. */
+    size_t groups_at_once;
 } trivet_dense_kernel;
 
 typedef struct trivet_gpu_encoder {
@@ -17,11 +19,14 @@ typedef struct trivet_gpu_encoder {
     size_t planes;                 /* of codes */
 
     trivet_gpu_module *module;
-    size_t teams;  /* of a work-group that takes a token to a team */
-    size_t squads; /* of one of attention */
-    trivet_gpu_kernel *embed, *norm, *attend, *round_heads, *pool;
-    trivet_gpu_kernel *round_inner; /* NULL if `expand` rounds its own results */
-    trivet_dense_kernel dense, expand;
+    size_t teams;        /* of a work-group that takes a token to a team */
+    size_t squads;       /* of one of attention.cl */
+    size_t attend_tiles; /* of one of attention.cu, or 0 if that is not used */
+    trivet_gpu_kernel *embed, *norm, *attend, *pool;
+    /* Each is NULL if the step before it rounds its own results. */
+    trivet_gpu_kernel *round_heads, *round_inner;
+    trivet_dense_kernel dense, project, expand;
+    trivet_dense_kernel dense_norm; /* optional */
     /* For few tokens. OpenCL has the first, and CUDA the second if shared memory allows. */
     trivet_dense_kernel dense_few;
     trivet_gpu_kernel *layers;

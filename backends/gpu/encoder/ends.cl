@@ -8,8 +8,7 @@ ENCODER_KERNEL(encode_embed, THREADS) {
     const uint2 rows = AT(const uint2, input, 0)[token];
     __global const uint *tables = AT(const uint, input, sizeof(uint2) * p.tokens);
     if (thread < p.table_words) AT(uint, scratch, p.tables)[thread] = tables[thread];
-    if (thread < trivet_counters_for(p.tokens))
-        AT(uint, scratch, p.counters)[thread * TRIVET_COUNTER_WORDS] = 0;
+    if (thread < TRIVET_COUNTERS) AT(uint, scratch, p.counters)[thread * TRIVET_COUNTER_WORDS] = 0;
 
     __global const short *word = AT(const short, resident, p.words) + (ulong)rows.x * STRIDE;
     __global const float *position =

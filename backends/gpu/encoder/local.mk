@@ -8,11 +8,14 @@ core_sources += \
 
 kernel_texts += \
 	backends/gpu/encoder/attention.cl \
+	backends/gpu/encoder/cuda/attention.cu \
+	backends/gpu/encoder/cuda/blocks.cu \
+	backends/gpu/encoder/cuda/dense.cu \
+	backends/gpu/encoder/cuda/dense_norm.cu \
+	backends/gpu/encoder/cuda/expand.cu \
+	backends/gpu/encoder/cuda/layers.cu \
 	backends/gpu/encoder/dense.cl \
-	backends/gpu/encoder/dense.cu \
 	backends/gpu/encoder/ends.cl \
-	backends/gpu/encoder/expand.cu \
 	backends/gpu/encoder/finite.cl \
-	backends/gpu/encoder/layers.cu \
 	backends/gpu/encoder/parameters.h \
 	backends/gpu/encoder/rows.cl

@@ -20,7 +20,8 @@ enum {
     TRIVET_BLOCK_CHUNKS = 8, /* of 16 bytes */
     TRIVET_SLAB_VECTORS = 64,
     TRIVET_TILE_VECTORS = 1024,
-    TRIVET_QUERY_TILE = 16
+    TRIVET_QUERY_TILE = 16,
+    TRIVET_ROW_PADDING = 64 /* bytes after a row in shared memory, against bank conflicts */
 };
 
 /* A row's first chunk, in units of 16 bytes. `blocks` counts those of both planes. */
@@ -72,29 +73,25 @@ typedef struct trivet_encoder_parameters {
     uint32_t product;       /* the embeddings, or what merge or contract gave */
     uint32_t even_x, odd_x; /* the results of alternate norms, which may be one array */
     uint32_t wide; /* what project or expand gave. Attention's results replace its queries */
-    uint32_t codes, scales;             /* a dense step's input */
-    uint32_t inner_codes, inner_scales; /* contract's, which may be the same */
-    uint32_t largest, rounded_tiles;    /* for expand.cu */
+    uint32_t codes, scales;             /* the input of project or expand */
+    uint32_t inner_codes, inner_scales; /* that of merge or contract */
+    uint32_t largest, missed_turns;     /* for expand.cu */
 
     uint32_t step;     /* the number of dense steps before this one */
     uint32_t repeats;  /* the second launch of expand.cu */
     uint32_t reversed; /* work-groups start from the last token */
 } trivet_encoder_parameters;
 
-/* Work-groups tell each other of their progress through counters, which are this far apart. */
-enum { TRIVET_COUNTER_WORDS = 32 };
-
-/* layers.cu has two, and expand.cu one for each tile of tokens. */
-TRIVET_INLINE uint32_t trivet_counters_for(uint32_t tokens) {
-    return tokens / TRIVET_CODE_TILE + 2;
-}
+/* The tiles of tokens that one work-group of dense.cu takes, at most. */
+enum { TRIVET_MOST_TURNS = 32 };
 
 /* For layers.cu. */
 enum {
+    TRIVET_COUNTERS = 2,
+    TRIVET_COUNTER_WORDS = 32, /* from one to the next */
     TRIVET_TASK_TOKENS = 16,
     TRIVET_TASK_OUTPUTS = 256, /* at most */
-    TRIVET_TASK_HEADS = 2,
-    TRIVET_TASK_PADDING = 64 /* bytes after a token's codes, against bank conflicts */
+    TRIVET_TASK_HEADS = 2
 };
 
 /* How many keys a task of attention holds at once. */

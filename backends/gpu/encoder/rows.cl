@@ -20,6 +20,7 @@
 #define TEAM ((uint)get_local_id(0) / TRIVET_LANES)
 #define BLOCK_VALUES (TRIVET_CODE_TILE / TRIVET_LANES) /* of a lane */
 #define X_VALUES (STRIDE / TRIVET_LANES)
+#define INNER_TILES (INNER_STRIDE / TRIVET_CODE_TILE)
 #define PROJECTED_STRIDE (3 * HEADS_STRIDE)
 
 /* Successive kernels go in opposite directions, so each starts on what is still in the cache. */
@@ -38,12 +39,17 @@ TRIVET_INLINE float sum_of_squares(__local float4 *exchange, const float *values
     return team_sum(exchange, sum);
 }
 
+/* The scales of the norm that precedes a step, and then its bias. */
+TRIVET_INLINE __global const float *norm_numbers(ENCODER_ARGUMENTS, uint step) {
+    return AT(const float, resident, p.norms) + step / 2 * 2 * STRIDE;
+}
+
 /* Gives a token's values after the norm that precedes a step, and stores them if it `keeps` them.
  */
 TRIVET_INLINE void normalise(ENCODER_ARGUMENTS, __local float4 *exchange, uint step, uint token,
                              bool exists, bool keeps, float *values) {
     const uint norm = step / 2;
-    __global const float *numbers = AT(const float, resident, p.norms) + norm * 2 * STRIDE + LANE;
+    __global const float *numbers = norm_numbers(ENCODER_CONTEXT, step) + LANE;
     float residual[X_VALUES];
     load_row(values, X_VALUES, AT(float, scratch, p.product) + token * STRIDE, exists);
     load_row(residual, X_VALUES, AT(float, scratch, norm % 2 ? p.even_x : p.odd_x) + token * STRIDE,
@@ -65,7 +71,7 @@ TRIVET_INLINE void normalise(ENCODER_ARGUMENTS, __local float4 *exchange, uint s
     for (uint at = 0; at < X_VALUES; at++) {
         values[at] = trivet_norm_output(values[at], factor, numbers[at * TRIVET_LANES],
                                         numbers[STRIDE + at * TRIVET_LANES]);
-        if (exists && keeps) x[at * TRIVET_LANES] = values[at];
+        if (keeps) x[at * TRIVET_LANES] = values[at];
     }
 }
 
@@ -178,17 +184,17 @@ TRIVET_INLINE float round_row(__local float4 *exchange, const float *values, uin
 /* Makes the teams' tokens a dense step's input. Their codes pass through shared memory, so that the
  * work-group writes whole lines. */
 TRIVET_INLINE void round_tokens(ENCODER_ARGUMENTS, __local float4 *exchange, __local uint4 *staged,
-                                float *values, uint stride) {
+                                float *values, uint stride, uint codes_offset, uint scales_offset) {
     const uint first = GROUP_IN_TURN(0) * TEAMS;
     const uint chunks = STAGED_VECTORS(stride) - 1;
     turn_row(exchange, values, stride / TRIVET_LANES);
     const float scale = round_row(exchange, values, stride / TRIVET_LANES,
                                   (__local uint *)(staged + TEAM * STAGED_VECTORS(stride)));
-    if (LANE == 0) AT(float, scratch, p.scales)[first + TEAM] = scale;
+    if (LANE == 0) AT(float, scratch, scales_offset)[first + TEAM] = scale;
     barrier(CLK_LOCAL_MEM_FENCE);
     const uint row = get_local_id(0) % TEAMS;
-    __global uint4 *codes =
-        AT(uint4, scratch, p.codes) + trivet_row_vector(first + row, chunks / TRIVET_BLOCK_CHUNKS);
+    __global uint4 *codes = AT(uint4, scratch, codes_offset) +
+                            trivet_row_vector(first + row, chunks / TRIVET_BLOCK_CHUNKS);
     for (uint chunk = get_local_id(0) / TEAMS; chunk < chunks; chunk += TRIVET_LANES)
         codes[trivet_chunk_vector(chunk)] = staged[row * STAGED_VECTORS(stride) + chunk];
 }
@@ -201,7 +207,11 @@ ENCODER_KERNEL(encode_norm, THREADS) {
     const uint token = GROUP_IN_TURN(0) * TEAMS + TEAM;
     float values[X_VALUES];
     normalise(ENCODER_CONTEXT, exchange, p.step, token, token < p.tokens, true, values);
-    round_tokens(ENCODER_CONTEXT, exchange, staged, values, STRIDE);
+#if EXPAND_ROUNDS
+    for (uint tile = LANE; p.step == 0 && tile < INNER_TILES; tile += TRIVET_LANES)
+        AT(uint, scratch, p.largest)[token * INNER_TILES + tile] = ~0U;
+#endif
+    round_tokens(ENCODER_CONTEXT, exchange, staged, values, STRIDE, p.codes, p.scales);
 }
 
 #define ROUNDING_KERNEL(name, stride, row_stride)                                                \
@@ -212,10 +222,13 @@ ENCODER_KERNEL(encode_norm, THREADS) {
         float values[stride / TRIVET_LANES];                                                     \
         load_row(values, stride / TRIVET_LANES, AT(float, scratch, p.wide) + token * row_stride, \
                  token < p.tokens);                                                              \
-        round_tokens(ENCODER_CONTEXT, exchange, staged, values, stride);                         \
+        round_tokens(ENCODER_CONTEXT, exchange, staged, values, stride, p.inner_codes,           \
+                     p.inner_scales);                                                            \
     }
 
+#if !ATTEND_TILES
 ROUNDING_KERNEL(encode_round_heads, HEADS_STRIDE, PROJECTED_STRIDE)
+#endif
 #if !EXPAND_ROUNDS
 ROUNDING_KERNEL(encode_round_inner, INNER_STRIDE, INNER_STRIDE)
 #endif
@@ -225,16 +238,12 @@ TRIVET_INLINE __global float *results_of(ENCODER_ARGUMENTS, uint step) {
     return AT(float, scratch, step % 2 ? p.product : p.wide);
 }
 
-TRIVET_INLINE bool contracts(const trivet_encoder_parameters p) {
-    return p.step % TRIVET_DENSE_STEPS == TRIVET_CONTRACT;
-}
-
 TRIVET_INLINE __global const uint4 *token_codes(ENCODER_ARGUMENTS) {
-    return AT(const uint4, scratch, contracts(p) ? p.inner_codes : p.codes);
+    return AT(const uint4, scratch, p.step % 2 ? p.inner_codes : p.codes);
 }
 
 TRIVET_INLINE float token_scale(ENCODER_ARGUMENTS, uint token) {
-    return AT(const float, scratch, contracts(p) ? p.inner_scales : p.scales)[token];
+    return AT(const float, scratch, p.step % 2 ? p.inner_scales : p.scales)[token];
 }
 
 TRIVET_INLINE __global const uint4 *weight_codes(__global const char *resident,

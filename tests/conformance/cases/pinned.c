@@ -86,7 +86,7 @@ CASE(pinned_encoders, small) {
     uint64_t sum = checksum_of_encoder(usual_shape, TRIVET_PRECISION_INT16);
     EXPECT_CHECKSUM(sum, 0x6A43969BA437FAACU);
     sum = checksum_of_encoder(usual_shape, TRIVET_PRECISION_INT8);
-    EXPECT_CHECKSUM(sum, 0x626C3DD2B1CC3A6FU);
+    EXPECT_CHECKSUM(sum, 0x144334FF744C73A2U);
 }
 
 CASE(pinned_wide_encoders, large) {
@@ -94,5 +94,5 @@ CASE(pinned_wide_encoders, large) {
     uint64_t sum = checksum_of_encoder(minilm_shape, TRIVET_PRECISION_INT16);
     EXPECT_CHECKSUM(sum, 0xAF6A8E009397ACCCU);
     sum = checksum_of_encoder(minilm_shape, TRIVET_PRECISION_INT8);
-    EXPECT_CHECKSUM(sum, 0xF88ABAD34C06B7AFU);
+    EXPECT_CHECKSUM(sum, 0x1635EB684C7934CBU);
 }

@@ -140,6 +140,7 @@ typedef struct layer {
 
 struct defined_encoder {
     const tiny_model *weights;
+    bool is_int8;
     size_t width, head_width;
     layer *layers;
     const float *ones;
@@ -153,7 +154,8 @@ const defined_encoder *defined_encoder_of(const tiny_model *weights, trivet_prec
     float *ones = NEW(float, width);
     for (size_t at = 0; at < width; at++) ones[at] = 1;
     defined_encoder *model = NEW(defined_encoder, 1);
-    *model = (defined_encoder){weights, width, head_width, NEW(layer, shape->layers), ones};
+    *model = (defined_encoder){weights,    precision == TRIVET_PRECISION_INT8, width,
+                               head_width, NEW(layer, shape->layers),          ones};
     for (size_t at = 0; at < shape->layers; at++) {
         const tiny_layer *from = &weights->layers[at];
         model->layers[at] =
@@ -204,43 +206,95 @@ static float distance_bias(const tiny_model *weights, size_t head, size_t query,
     return loaded(weights->distances[bucket * weights->options.heads + head]) * (float)LOG2_E;
 }
 
-/* Each has a row for each token. */
+/* Rounds the values to multiples of a step, and returns that. */
+static float coarsen(float *values, size_t count, float least) {
+    float largest = least;
+    for (size_t at = 0; at < count; at++) largest = fmaxf(largest, fabsf(values[at]));
+    const float step = ldexpf(1, ilogbf(largest) - 7);
+    for (size_t at = 0; at < count; at++) {
+        const double steps = rint((double)values[at] / step);
+        EXPECT(fabs(steps) <= 256);
+        values[at] = (float)(steps * step);
+    }
+    return step;
+}
+
+/* Of coarse values. It must need no rounding, nor could any part of it. */
+static float exact_dot(const float *a, const float *b, size_t b_stride, size_t count) {
+    double sum = 0;
+    double magnitudes = 0;
+    for (size_t at = 0; at < count; at++) {
+        const double product = (double)a[at] * b[at * b_stride];
+        sum += product;
+        magnitudes += fabs(product);
+    }
+    EXPECT((float)sum == sum && (float)magnitudes == magnitudes);
+    EXPECT(sum == 0 || isnormal((float)sum));
+    return (float)sum;
+}
+
+/* Each has a row for each token. int8's `steps` are those of each head's values. */
 typedef struct text_rows {
     size_t count;
-    float *x, *queries, *keys, *values;
+    float *x, *queries, *keys, *values, *steps;
 } text_rows;
+
+static float score_of(const defined_encoder *model, const text_rows *rows, size_t head,
+                      size_t query, size_t key) {
+    const size_t columns = model->head_width;
+    const float *a = rows->queries + query * model->width + head * columns;
+    const float *b = rows->keys + key * model->width + head * columns;
+    float score = distance_bias(model->weights, head, query, key);
+    if (model->is_int8) return exact_dot(a, b, 1, columns) + score;
+    for (size_t at = 0; at < columns; at++) score = fmaf(a[at], b[at], score);
+    return score;
+}
+
+/* Adds the weighted values of `count` keys from `first` to the result, once that has decayed. */
+static void add_values(const defined_encoder *model, const text_rows *rows, size_t head,
+                       size_t first, size_t count, float *weights, float decay, float *result) {
+    const float *values = rows->values + first * model->width + head * model->head_width;
+    if (model->is_int8) {
+        const float *steps = rows->steps + first * model->width + head;
+        for (size_t key = 0; key < count; key++) weights[key] *= steps[key * model->width];
+        coarsen(weights, count, 0);
+        for (size_t key = 0; key < count; key++) weights[key] /= steps[key * model->width];
+    }
+    for (size_t at = 0; at < model->head_width; at++) {
+        if (model->is_int8) {
+            result[at] =
+                fmaf(result[at], decay, exact_dot(weights, values + at, model->width, count));
+            continue;
+        }
+        result[at] *= decay;
+        for (size_t key = 0; key < count; key++)
+            result[at] = fmaf(weights[key], values[key * model->width + at], result[at]);
+    }
+}
 
 static void attend(const defined_encoder *model, const text_rows *rows, size_t query, size_t head,
                    float *result) {
-    const size_t columns = model->head_width;
-    const float *own = rows->queries + query * model->width + head * columns;
     float largest = -0x1p127F;
-    float total = 0;
-    memset(result, 0, columns * sizeof *result);
+    float totals[4] = {0};
+    memset(result, 0, model->head_width * sizeof *result);
     for (size_t first = 0; first < rows->count; first += KEYS) {
         const size_t count = rows->count - first < KEYS ? rows->count - first : KEYS;
-        const size_t start = first * model->width + head * columns;
         const float before = largest;
-        float scores[KEYS];
+        float weights[KEYS];
         for (size_t key = 0; key < count; key++) {
-            scores[key] = distance_bias(model->weights, head, query, first + key);
-            for (size_t at = 0; at < columns; at++)
-                scores[key] =
-                    fmaf(own[at], rows->keys[start + key * model->width + at], scores[key]);
-            largest = fmaxf(largest, scores[key]);
+            weights[key] = score_of(model, rows, head, query, first + key);
+            largest = fmaxf(largest, weights[key]);
         }
         const float decay = power_of_two(before - largest);
-        total *= decay;
-        for (size_t at = 0; at < columns; at++) result[at] *= decay;
+        for (size_t at = 0; at < COUNT(totals); at++) totals[at] *= decay;
         for (size_t key = 0; key < count; key++) {
-            const float weight = power_of_two(scores[key] - largest);
-            total += weight;
-            for (size_t at = 0; at < columns; at++)
-                result[at] =
-                    fmaf(weight, rows->values[start + key * model->width + at], result[at]);
+            weights[key] = power_of_two(weights[key] - largest);
+            totals[model->is_int8 ? key % 4 : 0] += weights[key];
         }
+        add_values(model, rows, head, first, count, weights, decay, result);
     }
-    for (size_t at = 0; at < columns; at++) result[at] *= inverse(total);
+    const float share = inverse((totals[0] + totals[1]) + (totals[2] + totals[3]));
+    for (size_t at = 0; at < model->head_width; at++) result[at] *= share;
 }
 
 static void add_and_normalise(const defined_encoder *model, const dense *last, const float *inputs,
@@ -258,6 +312,12 @@ static void run_layer(const defined_encoder *model, size_t index, const text_row
         apply(&rounded->query, rows->x + at, rows->queries + at);
         apply(&rounded->key, rows->x + at, rows->keys + at);
         apply(&rounded->value, rows->x + at, rows->values + at);
+        for (size_t head = 0; model->is_int8 && head < model->weights->options.heads; head++) {
+            const size_t start = at + head * model->head_width;
+            coarsen(rows->queries + start, model->head_width, 0x1p-32F);
+            coarsen(rows->keys + start, model->head_width, 0x1p-32F);
+            rows->steps[at + head] = coarsen(rows->values + start, model->head_width, 0x1p-32F);
+        }
     }
     float row[WIDEST];
     for (size_t token = 0; token < rows->count; token++) {
@@ -294,8 +354,8 @@ static void pool(const defined_encoder *model, const text_rows *rows, float *out
 void defined_encode(const defined_encoder *model, const uint32_t *tokens, size_t count,
                     float *out_vector) {
     const size_t size = count * model->width;
-    float *all = NEW(float, 4 * size);
-    const text_rows rows = {count, all, all + size, all + 2 * size, all + 3 * size};
+    float *all = NEW(float, 5 * size);
+    const text_rows rows = {count, all, all + size, all + 2 * size, all + 3 * size, all + 4 * size};
     size_t position = model->weights->first_position;
     for (size_t at = 0; at < count; at++) {
         const bool is_padding = model->weights->first_position && tokens[at] == PADDING_TOKEN;

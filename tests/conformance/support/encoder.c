@@ -81,6 +81,6 @@ void encode_both_ways(const tiny_model *weights) {
     for (trivet_precision precision = 0; precision <= TRIVET_PRECISION_INT8; precision++) {
         const encoder *model = encoder_of(weights, precision);
         encode(model, TEXTS_OF(model, 9, 4));
-        encode(model, texts_of(model, lengths, COUNT(lengths), 41));
+        encode(model, texts_of(model, lengths, COUNT(lengths), 65));
     }
 }

@@ -47,6 +47,14 @@ inline unsigned __float_as_uint(float a) { return __builtin_bit_cast(unsigned, a
 inline float __uint_as_float(unsigned a) { return __builtin_bit_cast(float, a); }
 inline int __clz(int a) { return a ? __builtin_clz(a) : 32; }
 
+inline unsigned __byte_perm(unsigned a, unsigned b, unsigned selectors) {
+    const unsigned long bytes = (unsigned long)b << 32 | a;
+    unsigned result = 0;
+    for (unsigned i = 0; i < 4; i++)
+        result |= (bytes >> (selectors >> 4 * i & 7) * 8 & 0xFF) << 8 * i;
+    return result;
+}
+
 inline int trivet_dot4(unsigned a, unsigned b, int sum) {
     for (int shift = 0; shift < 32; shift += 8)
         sum += (signed char)(a >> shift) * (signed char)(b >> shift);
@@ -65,16 +73,6 @@ STAND_IN_ATOMIC(atomicOr, old | value)
 STAND_IN_ATOMIC(atomicMax, max(old, value))
 
 inline void __syncthreads() { stand_in::sync_block(); }
-inline bool __syncthreads_or(bool own) {
-    static bool any;
-    any = false;
-    __syncthreads();
-    any |= own;
-    __syncthreads();
-    const bool result = any;
-    __syncthreads();
-    return result;
-}
 
 namespace stand_in {
 
@@ -102,30 +100,37 @@ template <class T> inline T shuffle(unsigned mask, T value, unsigned source) {
     return own.result;
 }
 
-struct fragments {
-    int *c;
+struct bfloat16 {
+    unsigned short bits;
+    operator float() const { return __uint_as_float((unsigned)bits << 16); }
+};
+
+template <class Sum> struct fragments {
+    Sum *c;
     unsigned a[4], b[2];
 };
 
-/* Lane 4g + t holds, of A, rows g (a0, a2) and g + 8 (a1, a3) at columns 4t.. (a0, a1) and
+/* Lane 4g + t holds, of A, rows g (a0, a2) and g + 8 (a1, a3) at bytes 4t.. (a0, a1) and
  * 16 + 4t.. (a2, a3); of B, column g at the same depths; of C, those two rows at columns 2t and
  * 2t + 1. */
-static void mma_step(fibre *lanes, unsigned mask) {
+template <class Factor, class Sum> void mma_step(fibre *lanes, unsigned mask) {
+    constexpr unsigned DEPTH = 32 / sizeof(Factor);
     if (mask != ~0U) __builtin_trap();
-    signed char a[16][32], b[8][32];
+    Factor a[16][DEPTH], b[8][DEPTH];
     for (unsigned i = 0; i < WARP; i++) {
-        const fragments &own = *(fragments *)lanes[i].operands;
+        const auto &own = *(fragments<Sum> *)lanes[i].operands;
         for (unsigned r = 0; r < 4; r++)
-            __builtin_memcpy(&a[i / 4 + r % 2 * 8][r / 2 * 16 + i % 4 * 4], &own.a[r], 4);
+            __builtin_memcpy(&a[i / 4 + r % 2 * 8][(r / 2 * 16 + i % 4 * 4) / sizeof(Factor)],
+                             &own.a[r], 4);
         for (unsigned r = 0; r < 2; r++)
-            __builtin_memcpy(&b[i / 4][r * 16 + i % 4 * 4], &own.b[r], 4);
+            __builtin_memcpy(&b[i / 4][(r * 16 + i % 4 * 4) / sizeof(Factor)], &own.b[r], 4);
     }
     for (unsigned i = 0; i < WARP; i++)
         for (unsigned r = 0; r < 4; r++) {
-            int dot = 0;
-            for (unsigned k = 0; k < 32; k++)
+            Sum dot = 0;
+            for (unsigned k = 0; k < DEPTH; k++)
                 dot += a[i / 4 + r / 2 * 8][k] * b[i % 4 * 2 + r % 2][k];
-            ((fragments *)lanes[i].operands)->c[r] += dot;
+            ((fragments<Sum> *)lanes[i].operands)->c[r] += dot;
         }
 }
 
@@ -139,10 +144,21 @@ template <class T> inline T __shfl_xor_sync(unsigned mask, T value, unsigned bit
     return stand_in::shuffle(mask, value, stand_in::lane() ^ bits);
 }
 
+inline bool __all_sync(unsigned mask, bool own) {
+    for (unsigned gap = 1; gap < stand_in::WARP; gap *= 2) own &= __shfl_xor_sync(mask, own, gap);
+    return own;
+}
+
 /* mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 */
 inline void trivet_mma_16x8x32(int (&c)[4], const uint4 &a, unsigned b0, unsigned b1) {
-    stand_in::fragments own = {c, {a.x, a.y, a.z, a.w}, {b0, b1}};
-    stand_in::sync_warp(~0U, stand_in::mma_step, &own);
+    stand_in::fragments<int> own = {c, {a.x, a.y, a.z, a.w}, {b0, b1}};
+    stand_in::sync_warp(~0U, stand_in::mma_step<signed char, int>, &own);
+}
+
+/* mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 */
+inline void trivet_mma_bfloat16(float (&c)[4], const uint4 &a, unsigned b0, unsigned b1) {
+    stand_in::fragments<float> own = {c, {a.x, a.y, a.z, a.w}, {b0, b1}};
+    stand_in::sync_warp(~0U, stand_in::mma_step<stand_in::bfloat16, float>, &own);
 }
 
 /* An asynchronous copy ends as late as it may, and spoils its target from the start. */
@@ -206,11 +222,10 @@ inline void trivet_mbarrier_arrive_after_copies(unsigned long *mbarrier) {
     trivet_await_copies();
     ++*mbarrier;
 }
-inline void trivet_copy_pair(uint4 *to, const uint4 *first, const uint4 *second, unsigned vectors,
-                             unsigned long *mbarrier) {
-    __builtin_memcpy(to, first, vectors * sizeof *to);
-    __builtin_memcpy(to + vectors, second, vectors * sizeof *to);
-    ++*mbarrier;
+/* Copies are done at once, and no other fibre runs between an expectation and its copies. */
+inline void trivet_mbarrier_expect(unsigned long *mbarrier, unsigned) { ++*mbarrier; }
+inline void trivet_copy_in_bulk(uint4 *to, const uint4 *from, unsigned vectors, unsigned long *) {
+    __builtin_memcpy(to, from, vectors * sizeof *to);
 }
 inline void trivet_mbarrier_await(unsigned long *mbarrier, unsigned parity) {
     while ((unsigned)*mbarrier / (*mbarrier >> 32) % 2 == parity) {

@@ -41,6 +41,15 @@ CASE(batches_of_minilm, large) {
     }
 }
 
+/* Enough for the kernel that also normalises, on the largest cards. */
+CASE(rows_of_one_to_three_blocks_in_bulk, large) {
+    for (size_t width = 100; width <= 300; width += 100) {
+        const tiny_options shape = {.width = width, .heads = 5, .inner_width = 100};
+        const encoder *model = encoder_of(weights_of(shape), TRIVET_PRECISION_INT8);
+        encode(model, texts_of(model, (const size_t[]){16, 11, 33}, 3, 500));
+    }
+}
+
 /* More than a call takes at once, in several of a GPU's pieces. */
 CASE(a_batch_of_many_tokens, large) {
     const encoder *model = encoder_of(weights_of(usual_shape), TRIVET_PRECISION_INT8);
@@ -51,8 +60,11 @@ CASE(long_texts_among_short, large) {
     tiny_options shape = usual_shape;
     shape.layers = 1;
     shape.most_tokens = 1100;
-    const encoder *model = encoder_of(weights_of(shape), TRIVET_PRECISION_INT16);
-    encode(model, texts_of(model, (const size_t[]){2, 1100, 7, 513}, 4, 7));
+    const tiny_model *weights = weights_of(shape);
+    EACH_PRECISION(precision) {
+        const encoder *model = encoder_of(weights, precision);
+        encode(model, texts_of(model, (const size_t[]){2, 1100, 7, 513}, 4, 7));
+    }
 }
 
 CASE(a_text_gives_the_vector_of_its_tokens, small) {

@@ -18,9 +18,6 @@
 
 static_assert(WARPS == TRIVET_TASK_TOKENS, "a warp takes a token");
 
-/* The shuffle tells the compiler that a warp's threads all go the same way. */
-TRIVET_INLINE uint warp_index() { return __shfl_sync(~0U, TEAM, 0); }
-
 /* Lane 4 g + t has chunks t and 4 + t of row g of each slab, as fragments for four products. */
 struct unit_weights {
     uint4 chunks[2][PLANES][UNIT_SLABS];
@@ -42,7 +39,7 @@ struct unit_weights {
 };
 
 TRIVET_INLINE uint token_vectors(uint blocks) {
-    return PLANES * blocks * TRIVET_BLOCK_CHUNKS + TRIVET_TASK_PADDING / sizeof(uint4);
+    return PLANES * blocks * TRIVET_BLOCK_CHUNKS + TRIVET_ROW_PADDING / sizeof(uint4);
 }
 
 /* Adds a unit's products to the task's sums. If the task has 8 tokens, they are multiplied twice.
@@ -138,7 +135,7 @@ TRIVET_INLINE void run_dense_task(const trivet_layers_parameters &all,
 
     float scale = 0.0F;
     if (warp < all.task_tokens)
-        scale = round_input(ENCODER_CONTEXT, step, token, first == 0,
+        scale = round_input(ENCODER_CONTEXT, step, token, first == 0 && token < p.tokens,
                             (uint *)(codes + warp * token_vectors(blocks)));
     __syncthreads();
 #pragma unroll 1
@@ -191,8 +188,61 @@ TRIVET_INLINE void stage_rows(float4 *to, const float4 *from, uint heads, uint f
     }
 }
 
+/* Coarsens the queries, if they are new, and `count` rows of the keys and of the values, which
+ * follow them. A row's padding gets the steps of its heads. */
+TRIVET_INLINE void coarsen_rows(float4 *queries, uint heads, bool has_queries, uint count) {
+    const uint head = threadIdx.x % TRIVET_TASK_HEADS, row = threadIdx.x / TRIVET_TASK_HEADS;
+    const uint key = row - TRIVET_QUERY_TILE;
+    const bool is_staged =
+        row < TRIVET_QUERY_TILE ? has_queries : key < 2 * TASK_KEYS && key % TASK_KEYS < count;
+    float4 *own = queries + row * PAIR_VECTORS;
+    if (is_staged && head < heads)
+        ((float *)(own + PAIR_VECTORS - 1))[head] =
+            coarsen_row(own + head * HEAD_VECTORS, row >= TRIVET_QUERY_TILE + TASK_KEYS);
+    __syncthreads();
+}
+
+/* Over the 16 lanes that have a query. */
+TRIVET_INLINE float largest_of_keys(float value) {
+#pragma unroll
+    for (uint gap = 2; gap < TRIVET_LANES; gap *= 2) value = fmax(value, swap_lanes(value, gap));
+    return value;
+}
+
+/* Lets the lane's total and results decay, and adds a block to them. `own` is its key's weight. */
+TRIVET_INLINE void add_block(const float4 *values, uint head, float own, float decay, float &total,
+                             float (&results)[LANE_COLUMNS]) {
+    const uint slot = LANE / 2;
+    const auto weight_of = [&](uint key) { return __shfl_sync(~0U, own, 2 * key + LANE % 2); };
+    float sums[LANE_COLUMNS];
+    total *= decay;
+#pragma unroll
+    for (uint at = 0; at < LANE_COLUMNS; at++) sums[at] = IS_COARSE ? 0.0F : results[at] * decay;
+    if (IS_COARSE) {
+#pragma unroll
+        for (uint key = 0; key < TRIVET_KEY_BLOCK; key += TOTALS)
+            total += weight_of(key + slot % TOTALS);
+        own *= ((const float *)(values + (slot + 1) * PAIR_VECTORS - 1))[head];
+        own = trivet_coarsen(own, trivet_coarse_step(largest_of_keys(own)));
+    }
+#pragma unroll
+    for (uint key = 0; key < TRIVET_KEY_BLOCK; key++) {
+        const float weight = weight_of(key);
+        const float *columns =
+            (const float *)(values + key * PAIR_VECTORS + head * HEAD_VECTORS) + slot;
+        if (!IS_COARSE) total += weight;
+#pragma unroll
+        for (uint at = 0; at < LANE_COLUMNS; at++)
+            sums[at] = trivet_fma(weight, columns[at * TRIVET_KEY_BLOCK], sums[at]);
+    }
+#pragma unroll
+    for (uint at = 0; at < LANE_COLUMNS; at++)
+        results[at] = IS_COARSE ? trivet_fma(results[at], decay, sums[at]) : sums[at];
+}
+
 /* A task has a tile of queries and two heads, and a warp has two queries of one head. Lane 2 j + q
- * scores key j of a block for query q, and keeps columns j, j + 16 and so on of its result. */
+ * scores key j of a block for query q, and keeps total j % TOTALS and columns j, j + 16 and so on
+ * of its result. */
 TRIVET_INLINE void run_attention_task(ENCODER_ARGUMENTS, uint task, uint earlier, float4 *queries) {
     const trivet_query_tile tile = AT(trivet_query_tile, scratch, p.tables)[task % p.tiles];
     const uint first_head = task / p.tiles * TRIVET_TASK_HEADS;
@@ -216,39 +266,30 @@ TRIVET_INLINE void run_attention_task(ENCODER_ARGUMENTS, uint task, uint earlier
         stage_rows(values, text + 2 * HEADS_STRIDE / 4, heads, first, padded, tile.length);
         trivet_await_copies();
         __syncthreads();
+        if (IS_COARSE) coarsen_rows(queries, heads, first == 0, padded);
 #pragma unroll 1
         for (uint block = 0; block < count && head < heads; block += TRIVET_KEY_BLOCK) {
             /* Keys past the last repeat it, and so leave the largest score as it is. */
-            float score = distance_bias(ENCODER_CONTEXT, first_head + head, query,
-                                        first + min(block + slot, count - 1));
+            const float bias = distance_bias(ENCODER_CONTEXT, first_head + head, query,
+                                             first + min(block + slot, count - 1));
+            float score = IS_COARSE ? 0.0F : bias;
 #pragma unroll
             for (uint at = head * HEAD_VECTORS, left = HEAD_VECTORS; left; at++, left--)
                 score = add_products(score, queries[row * PAIR_VECTORS + at],
                                      keys[(block + slot) * PAIR_VECTORS + at]);
-            float top = fmaxf(largest, score);
-#pragma unroll
-            for (uint gap = 2; gap < TRIVET_LANES; gap *= 2) top = fmaxf(top, swap_lanes(top, gap));
-            const float factor = trivet_short_exp2(largest - top);
+            if (IS_COARSE) score += bias;
+            const float top = largest_of_keys(fmax(largest, score));
+            const float decay = trivet_short_exp2(largest - top);
             const float own = block + slot < count ? trivet_short_exp2(score - top) : 0.0F;
             largest = top;
-            total *= factor;
-#pragma unroll
-            for (float &result : results) result *= factor;
-#pragma unroll
-            for (uint key = 0; key < TRIVET_KEY_BLOCK; key++) {
-                const float weight = __shfl_sync(~0U, own, 2 * key + LANE % 2);
-                const float *columns =
-                    (float *)(values + (block + key) * PAIR_VECTORS + head * HEAD_VECTORS) + slot;
-                total += weight;
-#pragma unroll
-                for (uint at = 0; at < LANE_COLUMNS; at++)
-                    results[at] = trivet_fma(weight, columns[at * TRIVET_KEY_BLOCK], results[at]);
-            }
+            add_block(values + block * PAIR_VECTORS, head, own, decay, total, results);
         }
     }
+#pragma unroll
+    for (uint gap = 1; gap < TOTALS; gap *= 2) total += swap_lanes(total, 2 * gap);
+    const float inverse = trivet_divide(1.0F, total);
     if (head >= heads || query >= tile.length) return;
     float *columns = (float *)(text + query * PROJECTED_VECTORS + head * HEAD_VECTORS) + slot;
-    const float inverse = trivet_divide(1.0F, total);
 #pragma unroll
     for (uint at = 0; at < LANE_COLUMNS; at++)
         columns[at * TRIVET_KEY_BLOCK] = results[at] * inverse;
