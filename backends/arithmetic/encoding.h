@@ -63,8 +63,7 @@ TRIVET_INLINE float trivet_dense_output(int32_t sum, float token_scale, float sc
  * group's step, so that none is over 256 steps. They then fit bfloat16, and a sum of two groups'
  * products is exact in float32 in any order, as tensor cores need. */
 
-/* Stands in for a head's smaller largest magnitude, so that products of steps are normal numbers.
- */
+/* Stands in for a head's smaller magnitude, so that products of steps are normal numbers. */
 #define TRIVET_LEAST_HEAD 0x1p-32F
 
 /* int8 adds up a query's weights in this many totals, which take the keys in turn. */

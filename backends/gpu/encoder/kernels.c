@@ -10,6 +10,7 @@ extern const char trivet_text_arithmetic_arithmetic_h[], trivet_text_arithmetic_
     trivet_text_gpu_encoder_parameters_h[], trivet_text_gpu_encoder_rows_cl[],
     trivet_text_gpu_encoder_ends_cl[], trivet_text_gpu_encoder_attention_cl[],
     trivet_text_gpu_encoder_dense_cl[], trivet_text_gpu_encoder_cuda_blocks_cu[],
+    trivet_text_gpu_encoder_cuda_ring_cu[], trivet_text_gpu_encoder_cuda_project_cu[],
     trivet_text_gpu_encoder_cuda_dense_cu[], trivet_text_gpu_encoder_cuda_dense_norm_cu[],
     trivet_text_gpu_encoder_cuda_attention_cu[], trivet_text_gpu_encoder_cuda_expand_cu[],
     trivet_text_gpu_encoder_cuda_layers_cu[], trivet_text_gpu_encoder_finite_cl[];
@@ -61,7 +62,7 @@ static size_t stages_of(const trivet_gpu_limits *limits) {
     return trivet_min(MOST_STAGES, limits->dynamic_shared_bytes / TILE_BYTES / 2);
 }
 
-/* The ring of dense.cu. In dense_norm.cu, padded rows of floats then take its place. */
+/* The ring of ring.cu. In dense_norm.cu, padded rows of floats then take its place. */
 static size_t dense_bytes(const trivet_gpu_limits *limits, size_t outputs) {
     const size_t ring = stages_of(limits) * (1 + outputs / TRIVET_CODE_TILE) * TILE_BYTES;
     const size_t rows = TRIVET_CODE_TILE * (outputs * sizeof(float) + TRIVET_ROW_PADDING);
@@ -135,8 +136,10 @@ static trivet_status create_module(trivet_gpu *gpu, trivet_gpu_encoder *encoder,
         trivet_text_gpu_encoder_attention_cl,
         is_cuda ? trivet_text_cuda_hopper_cuh : trivet_text_gpu_encoder_dense_cl,
         is_cuda ? trivet_text_gpu_encoder_cuda_blocks_cu : "",
+        is_cuda ? trivet_text_gpu_encoder_cuda_ring_cu : "",
         is_cuda ? trivet_text_gpu_encoder_cuda_dense_cu : trivet_text_gpu_encoder_dense_cl,
         has_dense_norm(limits, encoder) ? trivet_text_gpu_encoder_cuda_dense_norm_cu : "",
+        encoder->attend_tiles ? trivet_text_gpu_encoder_cuda_project_cu : "",
         encoder->attend_tiles ? trivet_text_gpu_encoder_cuda_attention_cu : "",
         expand_rounds(limits, encoder) ? trivet_text_gpu_encoder_cuda_expand_cu : "",
         has_layers_kernel(limits, encoder) ? trivet_text_gpu_encoder_cuda_layers_cu : "",

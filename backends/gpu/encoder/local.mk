@@ -14,6 +14,8 @@ kernel_texts += \
 	backends/gpu/encoder/cuda/dense_norm.cu \
 	backends/gpu/encoder/cuda/expand.cu \
 	backends/gpu/encoder/cuda/layers.cu \
+	backends/gpu/encoder/cuda/project.cu \
+	backends/gpu/encoder/cuda/ring.cu \
 	backends/gpu/encoder/dense.cl \
 	backends/gpu/encoder/ends.cl \
 	backends/gpu/encoder/finite.cl \

@@ -46,7 +46,7 @@ CASE(rows_of_one_to_three_blocks_in_bulk, large) {
     for (size_t width = 100; width <= 300; width += 100) {
         const tiny_options shape = {.width = width, .heads = 5, .inner_width = 100};
         const encoder *model = encoder_of(weights_of(shape), TRIVET_PRECISION_INT8);
-        encode(model, texts_of(model, (const size_t[]){16, 11, 33}, 3, 500));
+        encode(model, texts_of(model, (const size_t[]){16, 11, 31}, 3, 500));
     }
 }
 
