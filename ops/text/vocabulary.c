@@ -144,8 +144,8 @@ trivet_status trivet_vocabulary_index(trivet_vocabulary *vocabulary, trivet_erro
 void trivet_vocabulary_find_each(const trivet_vocabulary *vocabulary, const trivet_text *words,
                                  size_t count, const trivet_token **out_tokens) {
     uint64_t hashes[TRIVET_WORDS_AT_ONCE];
+    const char *limit = words[count - 1].data + words[count - 1].bytes;
     for (size_t at = 0; at < count; at++) {
-        const char *limit = words[count - 1].data + words[count - 1].bytes;
         hashes[at] = mix(state_of(vocabulary, words[at], limit));
         __builtin_prefetch(vocabulary->slots + first_slot(vocabulary, hashes[at]));
     }

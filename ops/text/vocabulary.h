@@ -41,7 +41,7 @@ trivet_status trivet_vocabulary_index(trivet_vocabulary *vocabulary, trivet_erro
 /* Returns the token that is spelt `text`, or NULL. */
 const trivet_token *trivet_vocabulary_find(const trivet_vocabulary *vocabulary, trivet_text text);
 
-/* The same for up to TRIVET_WORDS_AT_ONCE words, which are parts of one text and in its order. */
+/* The same for 1 to TRIVET_WORDS_AT_ONCE words, which are parts of one text and in its order. */
 void trivet_vocabulary_find_each(const trivet_vocabulary *vocabulary, const trivet_text *words,
                                  size_t count, const trivet_token **out_tokens);
 

@@ -27,9 +27,11 @@ static uint64_t encode(const char *backend, size_t memory_bytes, const tiny_opti
     trivet_error error;
     ASSERT_OK(trivet_runtime_create(&options, &runtime, NULL));
     trivet_encoder *encoder = tiny_encoder(runtime, shape, precision);
-    ck_assert_msg(trivet_encoder_encode_tokens(encoder, tokens, lengths, texts, NULL, *vectors,
-                                               &error) == TRIVET_OK,
-                  "%s", error.message);
+    /* The call that counts finds another's results in its scratch. */
+    for (size_t shift = 2; shift--;)
+        ck_assert_msg(trivet_encoder_encode_tokens(encoder, tokens + shift, lengths, texts, NULL,
+                                                   *vectors, &error) == TRIVET_OK,
+                      "%s", error.message);
     trivet_encoder_destroy(encoder);
     trivet_runtime_destroy(runtime);
     return XXH3_64bits(vectors, texts * sizeof *vectors);
@@ -64,7 +66,8 @@ START_TEST(a_few_wide_tokens_run_on_any_card) {
 static void assert_many_tokens_run(const char *capability, size_t inner_width) {
     if (on->kind != TARGET_CUDA) return;
     ck_assert_int_eq(setenv("TRIVET_STAND_IN_CAPABILITY", capability, 1), 0);
-    const tiny_options shape = {.width = WIDTH, .inner_width = inner_width, .most_tokens = 300};
+    const tiny_options shape = {
+        .layers = 3, .width = WIDTH, .inner_width = inner_width, .most_tokens = 300};
     const size_t lengths[] = {300, 5, 248, 1, 290, 16, 273, 0};
     assert_as_on_cpu(0, &shape, TRIVET_PRECISION_INT8, lengths);
 }

@@ -33,7 +33,8 @@ enum {
 
     LAYERS_THREADS = 512,
 
-    /* Of shared memory that a kernel takes beside what its launch asks for. */
+    /* Of shared memory that a kernel takes beside what its launch asks for. dense_norm.cu takes
+     * more, which every Hopper has. */
     DECLARED_BYTES = 2048
 };
 

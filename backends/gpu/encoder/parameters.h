@@ -72,10 +72,10 @@ typedef struct trivet_encoder_parameters {
     uint32_t tables, counters;
     uint32_t product;       /* the embeddings, or what merge or contract gave */
     uint32_t even_x, odd_x; /* the results of alternate norms, which may be one array */
-    uint32_t wide; /* what project or expand gave. Attention's results replace its queries */
+    uint32_t wide; /* what project or expand gave. Attention's floats replace its queries */
     uint32_t codes, scales;             /* the input of project or expand */
     uint32_t inner_codes, inner_scales; /* that of merge or contract */
-    uint32_t largest, missed_turns;     /* for expand.cu */
+    uint32_t largest, missed_tiles;     /* for expand.cu */
 
     uint32_t step;     /* the number of dense steps before this one */
     uint32_t repeats;  /* the second launch of expand.cu */
@@ -83,7 +83,7 @@ typedef struct trivet_encoder_parameters {
 } trivet_encoder_parameters;
 
 /* The tiles of tokens that one work-group of dense.cu takes, at most. */
-enum { TRIVET_MOST_TURNS = 32 };
+enum { TRIVET_MOST_GROUP_TILES = 32 };
 
 /* For layers.cu. */
 enum {

@@ -40,7 +40,7 @@ size_t trivet_gpu_encoder_place(const trivet_gpu_encoder *encoder, const trivet_
     if (!encoder->round_inner) {
         const size_t largest_bytes = inner / TRIVET_CODE_TILE * column_bytes;
         p->largest = (uint32_t)trivet_place(&end, largest_bytes);
-        p->missed_turns = (uint32_t)trivet_place(&end, largest_bytes / TRIVET_CODE_TILE);
+        p->missed_tiles = (uint32_t)trivet_place(&end, largest_bytes / TRIVET_CODE_TILE);
     }
     return end;
 }
@@ -78,9 +78,10 @@ static trivet_status launch_dense(sequence *self, const trivet_dense_kernel *den
     const size_t across = p->dense.outputs / dense->outputs;
     const size_t tiles = trivet_divide_up(p->tokens, dense->tokens);
     const size_t at_once = trivet_max(dense->groups_at_once / across, 1);
-    const size_t turns =
-        dense->groups_at_once ? trivet_min(trivet_divide_up(tiles, at_once), TRIVET_MOST_TURNS) : 1;
-    return launch(self, dense->kernel, across, trivet_divide_up(tiles, turns));
+    const size_t each = dense->groups_at_once
+                            ? trivet_min(trivet_divide_up(tiles, at_once), TRIVET_MOST_GROUP_TILES)
+                            : 1;
+    return launch(self, dense->kernel, across, trivet_divide_up(tiles, each));
 }
 
 /* Merge or contract, and the norm after it. The last norm is left to the kernel that pools. */

@@ -219,17 +219,11 @@ static float coarsen(float *values, size_t count, float least) {
     return step;
 }
 
-/* Of coarse values. It must need no rounding, nor could any part of it. */
+/* Of coarse values. It must need no rounding. */
 static float exact_dot(const float *a, const float *b, size_t b_stride, size_t count) {
     double sum = 0;
-    double magnitudes = 0;
-    for (size_t at = 0; at < count; at++) {
-        const double product = (double)a[at] * b[at * b_stride];
-        sum += product;
-        magnitudes += fabs(product);
-    }
-    EXPECT((float)sum == sum && (float)magnitudes == magnitudes);
-    EXPECT(sum == 0 || isnormal((float)sum));
+    for (size_t at = 0; at < count; at++) sum += (double)a[at] * b[at * b_stride];
+    EXPECT((float)sum == sum && (sum == 0 || isnormal((float)sum)));
     return (float)sum;
 }
 

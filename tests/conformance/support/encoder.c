@@ -76,9 +76,11 @@ const float *encode(const encoder *model, text_batch texts) {
     return vectors;
 }
 
+/* The larger batch is past what an H100 counts as few. Admission tries the kernels for still more.
+ */
 void encode_both_ways(const tiny_model *weights) {
     static const size_t lengths[] = {19, 1, 32, 3};
-    for (trivet_precision precision = 0; precision <= TRIVET_PRECISION_INT8; precision++) {
+    EACH_PRECISION(precision) {
         const encoder *model = encoder_of(weights, precision);
         encode(model, TEXTS_OF(model, 9, 4));
         encode(model, texts_of(model, lengths, COUNT(lengths), 65));

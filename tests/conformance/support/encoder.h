@@ -43,4 +43,7 @@ const float *encode(const encoder *model, text_batch texts);
  * precisions. */
 void encode_both_ways(const tiny_model *weights);
 
+#define EACH_PRECISION(precision) \
+    for (trivet_precision precision = 0; (precision) <= TRIVET_PRECISION_INT8; (precision)++)
+
 #endif

@@ -222,13 +222,56 @@ inline void trivet_mbarrier_arrive_after_copies(unsigned long *mbarrier) {
     trivet_await_copies();
     ++*mbarrier;
 }
-/* Copies are done at once, and no other fibre runs between an expectation and its copies. */
-inline void trivet_mbarrier_expect(unsigned long *mbarrier, unsigned) { ++*mbarrier; }
-inline void trivet_copy_in_bulk(uint4 *to, const uint4 *from, unsigned vectors, unsigned long *) {
-    __builtin_memcpy(to, from, vectors * sizeof *to);
+
+/* A bulk copy spoils its target, and ends only when a thread waits for its barrier. The arrival
+ * that expects it counts then too. No other fibre runs between an expectation and its copies. */
+namespace stand_in {
+
+static struct bulk_phase {
+    unsigned long *mbarrier; /* null if this one is free */
+    unsigned expected, count;
+    struct {
+        uint4 *to;
+        const uint4 *from;
+        unsigned vectors;
+    } copies[16];
+} bulk_phases[16];
+
+inline bulk_phase *phase_of(const unsigned long *mbarrier) {
+    for (bulk_phase &phase : bulk_phases)
+        if (phase.mbarrier == mbarrier) return &phase;
+    return nullptr;
+}
+
+inline void end_phase(bulk_phase &phase) {
+    for (unsigned i = 0; i < phase.count; i++) {
+        __builtin_memcpy(phase.copies[i].to, phase.copies[i].from,
+                         phase.copies[i].vectors * sizeof(uint4));
+        phase.expected -= phase.copies[i].vectors;
+    }
+    if (phase.expected) __builtin_trap(); /* a card would hang, or go on too soon */
+    ++*phase.mbarrier;
+    phase = {};
+}
+
+} // namespace stand_in
+
+inline void trivet_mbarrier_expect(unsigned long *mbarrier, unsigned vectors) {
+    if (stand_in::phase_of(mbarrier)) __builtin_trap();
+    *stand_in::phase_of(nullptr) = {mbarrier, vectors};
+}
+inline void trivet_copy_in_bulk(uint4 *to, const uint4 *from, unsigned vectors,
+                                unsigned long *mbarrier) {
+    stand_in::bulk_phase &phase = *stand_in::phase_of(mbarrier);
+    phase.copies[phase.count++] = {to, from, vectors};
+    __builtin_memset(to, 0xFF, vectors * sizeof *to);
 }
 inline void trivet_mbarrier_await(unsigned long *mbarrier, unsigned parity) {
     while ((unsigned)*mbarrier / (*mbarrier >> 32) % 2 == parity) {
+        if (stand_in::bulk_phase *phase = stand_in::phase_of(mbarrier)) {
+            stand_in::end_phase(*phase);
+            continue;
+        }
         stand_in::ready.append(stand_in::current, stand_in::current);
         stand_in::yield();
     }

@@ -8,23 +8,22 @@ TRIVET_INLINE uint padded_tokens(const trivet_encoder_parameters &p) {
     return (p.tokens + TRIVET_CODE_TILE - 1) / TRIVET_CODE_TILE * TRIVET_CODE_TILE;
 }
 
-/* A work-group's turn t is the tile of tokens t gridDim.y + blockIdx.y. A set of them is a mask. */
-TRIVET_INLINE uint all_turns(const trivet_encoder_parameters &p) {
+/* Bit b of a work-group's mask stands for the tile of tokens b gridDim.y + blockIdx.y. */
+TRIVET_INLINE uint whole_mask(const trivet_encoder_parameters &p) {
     const uint tiles = padded_tokens(p) / TRIVET_CODE_TILE;
-    return ~0U >> (TRIVET_MOST_TURNS - 1 - (tiles - 1 - blockIdx.y) / gridDim.y);
+    return ~0U >> (TRIVET_MOST_GROUP_TILES - 1 - (tiles - 1 - blockIdx.y) / gridDim.y);
 }
 
-/* The tile of the first of the turns. */
-TRIVET_INLINE uint first_tile_of(const trivet_encoder_parameters &p, uint turns) {
-    const uint index = (31 - __clz(turns & -turns)) * gridDim.y + blockIdx.y;
+TRIVET_INLINE uint first_tile_of(const trivet_encoder_parameters &p, uint mask) {
+    const uint index = (31 - __clz(mask & -mask)) * gridDim.y + blockIdx.y;
     return p.reversed ? padded_tokens(p) / TRIVET_CODE_TILE - 1 - index : index;
 }
 
 template <uint TILES> struct tile_products {
     stage_ring<TILES> ring;
     const uint4 *all_tokens, *weights;
-    uint plane;                                      /* the vectors of one plane of a tile */
-    uint coming_turns, coming_round = 0, coming = 0; /* what the ring gets next */
+    uint plane;                                     /* the vectors of one plane of a tile */
+    uint coming_mask, coming_round = 0, coming = 0; /* what the ring gets next */
     uint fills = 0, stage = 0, lap = 0;
     const float *scales, *biases;
 
@@ -33,7 +32,7 @@ template <uint TILES> struct tile_products {
     float token_scales[2];
     int sums[TILES][64];
 
-    __device__ __forceinline__ tile_products(ENCODER_ARGUMENTS, uint turns) : coming_turns(turns) {
+    __device__ __forceinline__ tile_products(ENCODER_ARGUMENTS, uint mask) : coming_mask(mask) {
         plane = p.dense.inputs / TRIVET_CODE_TILE * TRIVET_TILE_VECTORS;
         all_tokens = token_codes(ENCODER_CONTEXT);
         weights = weight_codes(resident, p.dense) + blockIdx.x * TILES * PLANES * plane;
@@ -51,20 +50,20 @@ template <uint TILES> struct tile_products {
         ring.fill(
             to,
             all_tokens +
-                ((first_tile_of(p, coming_turns) * PLANES + coming_round / 2) * plane + coming),
-            weights + (coming_round % 2 * plane + coming), PLANES * plane, coming_turns,
+                ((first_tile_of(p, coming_mask) * PLANES + coming_round / 2) * plane + coming),
+            weights + (coming_round % 2 * plane + coming), PLANES * plane, coming_mask,
             has_weights);
         coming += TRIVET_TILE_VECTORS;
         if (coming == plane) coming = 0, coming_round++;
-        if (coming_round == ROUNDS) coming_round = 0, coming_turns &= coming_turns - 1;
+        if (coming_round == ROUNDS) coming_round = 0, coming_mask &= coming_mask - 1;
     }
 
-    /* Multiplies the first of the turns, which must be the next of those that it was made with. */
-    __device__ __forceinline__ void multiply(ENCODER_ARGUMENTS, uint turns) {
+    /* Multiplies the mask's first tile, which must be the next of those that it was made with. */
+    __device__ __forceinline__ void multiply(ENCODER_ARGUMENTS, uint mask) {
 #pragma unroll
         for (uint upper = 0; upper < 2; upper++) {
             tokens[upper] =
-                first_tile_of(p, turns) * TRIVET_CODE_TILE + TEAM * 16 + upper * 8 + LANE / 4;
+                first_tile_of(p, mask) * TRIVET_CODE_TILE + TEAM * 16 + upper * 8 + LANE / 4;
             token_scales[upper] = token_scale(ENCODER_CONTEXT, tokens[upper]);
         }
 #pragma unroll
@@ -80,7 +79,7 @@ template <uint TILES> struct tile_products {
 #pragma unroll 1
             do {
                 ring.multiply(stage, lap, sums);
-                if (coming_turns) __syncthreads();
+                if (coming_mask) __syncthreads();
                 fill(p, stage);
                 if (++stage == STAGES) stage = 0, lap++;
                 done += TRIVET_TILE_VECTORS;
@@ -108,22 +107,22 @@ template <uint TILES> struct tile_products {
     }
 };
 
-/* For each turn, calls take(the turns that are left, the lane's tokens, their outputs). */
+/* For each tile, calls take(the mask of those that are left, the lane's tokens, their outputs). */
 template <bool GELU, class Take>
-TRIVET_INLINE void compute_blocks(ENCODER_ARGUMENTS, uint turns, Take take) {
-    tile_products<1> products{ENCODER_CONTEXT, turns};
+TRIVET_INLINE void compute_blocks(ENCODER_ARGUMENTS, uint mask, Take take) {
+    tile_products<1> products{ENCODER_CONTEXT, mask};
 #pragma unroll 1
     do {
         lane_block results[2];
-        products.multiply(ENCODER_CONTEXT, turns);
+        products.multiply(ENCODER_CONTEXT, mask);
         products.finish<GELU>(0, results[0], results[1]);
-        take(turns, products.tokens, results);
-    } while (turns &= turns - 1);
+        take(mask, products.tokens, results);
+    } while (mask &= mask - 1);
 }
 
 template <bool GELU> TRIVET_INLINE void store_blocks(ENCODER_ARGUMENTS) {
     float *rows = results_of(ENCODER_CONTEXT, p.step) + blockIdx.x * TRIVET_CODE_TILE;
-    compute_blocks<GELU>(ENCODER_CONTEXT, all_turns(p),
+    compute_blocks<GELU>(ENCODER_CONTEXT, whole_mask(p),
                          [&](uint, const uint(&tokens)[2], lane_block(&results)[2]) {
 #pragma unroll
                              for (uint each = 0; each < 2 * QUADS; each++)

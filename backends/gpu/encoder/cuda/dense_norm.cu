@@ -117,7 +117,7 @@ struct warp_rows {
 #undef TRIVET_GROUPS_PER_UNIT
 #define TRIVET_GROUPS_PER_UNIT 1
 
-/* A work-group has one turn. */
+/* A work-group has one tile of tokens. */
 ENCODER_KERNEL(encode_dense_norm, DENSE_THREADS) {
     TRIVET_SHARED float4 numbers[2 * STRIDE / 4];
     if (threadIdx.x < 2 * STRIDE / 4)

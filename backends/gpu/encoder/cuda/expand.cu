@@ -4,12 +4,12 @@
  * Rounding needs a token's largest magnitude over all the tiles of outputs. A warp publishes its
  * own, and waits a moment for those of the other work-groups, which mostly run at the same time.
  * Nothing promises that they do. So a warp may give up, and the kernel is launched again to repeat
- * only such turns.
+ * only such tiles.
  *
  * A published magnitude is its own signal, so it needs no fence: its sign alternates from layer to
  * layer, and the first encode_norm starts it as that of an odd one. */
 
-#define MOST_LOOKS 24 /* about as long as it takes to repeat a turn */
+#define MOST_LOOKS 24 /* about as long as it takes to repeat a tile */
 
 /* Gives each token's largest magnitude, and returns whether all the warp's were published. */
 TRIVET_INLINE bool share_largest(ENCODER_ARGUMENTS, const uint (&tokens)[2], float (&largest)[2]) {
@@ -65,11 +65,11 @@ TRIVET_INLINE bool round_blocks(ENCODER_ARGUMENTS, const uint (&tokens)[2],
 #define TRIVET_GROUPS_PER_UNIT 2
 
 ENCODER_KERNEL(encode_expand, DENSE_THREADS) {
-    uint *missed = AT(uint, scratch, p.missed_turns) + blockIdx.y * INNER_TILES + blockIdx.x;
-    const uint turns = p.repeats ? *missed : all_turns(p);
-    if (!turns) return;
+    uint *missed = AT(uint, scratch, p.missed_tiles) + blockIdx.y * INNER_TILES + blockIdx.x;
+    const uint mask = p.repeats ? *missed : whole_mask(p);
+    if (!mask) return;
     if (threadIdx.x == 0 && !p.repeats) *missed = 0;
-    compute_blocks<true>(ENCODER_CONTEXT, turns,
+    compute_blocks<true>(ENCODER_CONTEXT, mask,
                          [&](uint left, const uint(&tokens)[2], lane_block(&results)[2]) {
                              if (!round_blocks(ENCODER_CONTEXT, tokens, results) && LANE == 0)
                                  atomicOr(missed, left & -left);

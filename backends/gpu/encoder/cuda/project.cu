@@ -59,7 +59,7 @@ TRIVET_INLINE void store_coarse(ENCODER_ARGUMENTS, const uint (&tokens)[2],
 #define TRIVET_GROUPS_PER_UNIT 2
 
 ENCODER_KERNEL(encode_project, DENSE_THREADS) {
-    compute_blocks<false>(ENCODER_CONTEXT, all_turns(p),
+    compute_blocks<false>(ENCODER_CONTEXT, whole_mask(p),
                           [&](uint, const uint(&tokens)[2], lane_block(&results)[2]) {
                               store_coarse(ENCODER_CONTEXT, tokens, results);
                           });

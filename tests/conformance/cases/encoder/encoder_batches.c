@@ -2,9 +2,6 @@
  * divides the work. */
 #include "tests/conformance/support/encoder.h"
 
-#define EACH_PRECISION(precision) \
-    for (trivet_precision precision = 0; (precision) <= TRIVET_PRECISION_INT8; (precision)++)
-
 CASE(a_few_short_texts, small) {
     const encoder *model = encoder_of(weights_of(usual_shape), TRIVET_PRECISION_INT16);
     encode(model, TEXTS_OF(model, 1));

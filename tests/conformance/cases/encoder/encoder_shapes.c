@@ -41,6 +41,8 @@ CASE(the_widest_inner_layer, large) {
 CASE(the_widest_tokens, large) {
     const tiny_model *weights =
         weights_of((tiny_options){.layers = 1, .width = 2048, .heads = 16, .inner_width = 1});
-    const encoder *model = encoder_of(weights, TRIVET_PRECISION_INT16);
-    encode(model, TEXTS_OF(model, 3, 17));
+    EACH_PRECISION(precision) {
+        const encoder *model = encoder_of(weights, precision);
+        encode(model, TEXTS_OF(model, 3, 17));
+    }
 }

@@ -47,6 +47,18 @@ CASE(sums_at_the_edge_of_32_bits, large) {
     encode_both_ways(weights);
 }
 
+/* int8's scores near 2^23 products of steps, with small products among the large: a tensor core
+ * that dropped any low bit would show. A query's bias of 15 becomes about 245 steps. */
+CASE(scores_at_the_edge_of_24_bits, large) {
+    tiny_model *weights = weights_of((tiny_options){.layers = 1, .width = 128, .heads = 1});
+    for (size_t at = 0; at < 128; at++) {
+        if (at % 16 == 5) continue;
+        weights->layers[0].query.bias[at] = 15;
+        weights->layers[0].key.bias[at] = weights->layers[0].value.bias[at] = 248;
+    }
+    encode_both_ways(weights);
+}
+
 CASE(tokens_with_no_variance_give_zeros, large) {
     tiny_model *weights = weights_of(usual_shape);
     const size_t width = usual_shape.width;
