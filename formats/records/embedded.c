@@ -3,20 +3,35 @@
 
 #include "formats/records/texts.h"
 
-enum { TEXTS, STARTS, LINES, RECORDS };
+#include <stdio.h>
 
-/* No string has a line break, so one can go, with the spaces that follow it. */
-static const char *copy_as_one_line(trivet_json_reader *reader, trivet_span json) {
-    char *copy = trivet_read_take(reader, trivet_span_length(json) + 1, 1);
-    if (!copy) return NULL;
-    char *end = copy;
+enum { TEXTS, STARTS, LINES, RECORDS };
+enum { ESCAPE_BYTES = 6 };
+
+/* No string has a line break, so one can go, with the spaces that follow it. A byte that is not
+ * UTF-8 becomes a lone surrogate's escape, as in Python: that is JSON, and still a bad text.
+ * Returns the length, and writes nothing if `out_line` is NULL. */
+static size_t write_as_one_line(trivet_span json, char *out_line) {
+    size_t length = 0;
     for (const char *at = json.begin; at < json.end;) {
-        if (*at == '\n' || *at == '\r')
+        if (*at == '\n' || *at == '\r') {
             at = trivet_skip_spaces(at);
-        else
-            *end++ = *at++;
+            continue;
+        }
+        const size_t bytes = trivet_char_bytes(at, (size_t)(json.end - at));
+        if (out_line && bytes) memcpy(out_line + length, at, bytes);
+        if (out_line && !bytes)
+            (void)snprintf(out_line + length, ESCAPE_BYTES + 1, "\\udc%02x", (unsigned char)*at);
+        length += bytes ? bytes : ESCAPE_BYTES;
+        at += trivet_max(bytes, 1);
     }
-    *end = '\0';
+    if (out_line) out_line[length] = '\0';
+    return length;
+}
+
+static const char *copy_as_one_line(trivet_json_reader *reader, trivet_span json) {
+    char *copy = trivet_read_take(reader, write_as_one_line(json, NULL) + 1, 1);
+    if (copy) (void)write_as_one_line(json, copy);
     return copy;
 }
 

@@ -165,9 +165,7 @@ static void add_message(trivet_printer *text, const char *message) {
     const size_t length = strnlen(message, sizeof clean);
     memcpy(clean, message, length);
     for (size_t at = 0, bytes = 0; at < length; at += bytes) {
-        for (bytes = trivet_min(4, length - at);
-             bytes && !trivet_is_utf8(clean + at, bytes, false);)
-            bytes--;
+        bytes = trivet_char_bytes(clean + at, length - at);
         if (!bytes) clean[at + bytes++] = '?';
     }
     trivet_printer_quote(text, clean, length);

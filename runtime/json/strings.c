@@ -49,6 +49,12 @@ bool trivet_is_utf8(const char *text, size_t length, bool allows_surrogates) {
     return true;
 }
 
+size_t trivet_char_bytes(const char *text, size_t left) {
+    uint32_t code = 0;
+    const size_t bytes = read_code(text, left, &code);
+    return is_high(code) || is_low(code) ? 0 : bytes;
+}
+
 /* Reads an escape of the form \u1234, or returns END_CODES. */
 static uint32_t read_escape(const char *at) {
     if (at[0] != '\\' || at[1] != 'u') return END_CODES;

@@ -10,6 +10,9 @@
 /* Whether the bytes are UTF-8, in which a lone surrogate counts only if it is allowed. */
 bool trivet_is_utf8(const char *text, size_t length, bool allows_surrogates);
 
+/* The length of the first character of `left` bytes, or 0 if it is not UTF-8. */
+size_t trivet_char_bytes(const char *text, size_t left);
+
 /* Writes the string that `quoted` spells, and a NUL. `out_text` has room for the span, and may be
  * its start. Returns NULL, or what is wrong, as a phrase to follow the string's name. */
 const char *trivet_unquote(trivet_span quoted, char *out_text, size_t *out_length);

@@ -82,12 +82,20 @@ def test_a_bad_line_spoils_only_itself(trivet, line):
     trivet.write("t.jsonl", lines_of(["hello"]) + line + b"\n" + lines_of(["world"]))
     due = vectors(trivet, ["hello", "world"])
     result = trivet.run(f"{EMBED} t.jsonl")
-    first, bad, last = map(json.loads, result.stdout.decode(errors="replace").splitlines())
+    first, bad, last = map(json.loads, result.stdout.decode().splitlines())
     assert (result.returncode, bad["id"], bad["embedding"]) == (1, "b", None)
     assert "t.jsonl: line 2: " in result.stderr
     assert np.array_equal(np.float32([first["embedding"], last["embedding"]]), due)
     assert trivet.run(f"{EMBED} t.jsonl --output v.npy").returncode == 1
     assert np.array_equal(np.load("v.npy"), np.insert(due, 1, 0, axis=0))
+
+
+def test_bytes_that_are_not_utf8_are_kept_as_escapes(trivet):
+    line = b'{"text":"caf\xe9 \xc3\xa9","note":"\xff\xe2\x82"}'
+    result = trivet.run(EMBED, input=line)
+    due = json.loads(line.decode(errors="surrogateescape")) | {"embedding": None}
+    assert json.loads(result.stdout.decode()) == due
+    assert "not valid UTF-8" in trivet.run(EMBED, input=result.stdout).stderr
 
 
 @pytest.mark.parametrize("blank", [None, [], ""])
