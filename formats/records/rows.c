@@ -59,19 +59,28 @@ static bool read_vector(const row_read *work) {
                work->has_encoders_columns ? "the encoder's" : "earlier ones", reader->columns);
 }
 
+/* Exports write null or [] for a blank cell. Among texts, that is an empty one. */
+static bool is_blank_text(const row_read *work) {
+    return (work->rule == TRIVET_TEXTS_ONLY || work->rule == TRIVET_TEXTS_OR_VECTORS) &&
+           trivet_record_has(work->reader, TRIVET_KEY_TEXT) &&
+           !trivet_record_is_text(work->reader) &&
+           !trivet_field_has_vectors(work->reader, TRIVET_KEY_EMBEDDING);
+}
+
 /* Of another shard's rows, one is read if that is the only way to know the columns. */
 static bool read_input(row_read *work, bool is_own) {
     trivet_json_reader *reader = work->reader;
     settle_rule(work);
-    const bool is_text = trivet_record_gives_text(reader, work->rule);
+    const bool is_blank = is_blank_text(work);
+    const bool is_text = is_blank || trivet_record_gives_text(reader, work->rule);
     if (!is_own) {
         if (is_text || reader->columns) return true;
         const bool is_good = read_vector(work);
         reader->lists[NUMBERS].count = 0;
         return is_good;
     }
-    trivet_text text = {0};
-    if (!(is_text ? trivet_record_text(reader, "row", &text) : read_vector(work)) ||
+    trivet_text text = {is_blank ? "" : NULL, 0};
+    if (!(is_text ? is_blank || trivet_record_text(reader, "row", &text) : read_vector(work)) ||
         !trivet_record_note_line(reader, LINES))
         return false;
     work->own++;

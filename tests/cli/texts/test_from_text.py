@@ -156,7 +156,11 @@ def test_routing_by_attributes_needs_no_model(trivet, model):
 
 
 @BOTH
-@pytest.mark.parametrize("text", ['""', '"สวัสดี"', '"caf\udce9"'], ids=["empty", "Thai", "Latin-1"])
+@pytest.mark.parametrize(
+    "text",
+    ['""', '"สวัสดี"', '"caf\udce9"', "null", "[]"],
+    ids=["empty", "Thai", "Latin-1", "null", "empty list"],
+)
 def test_a_bad_text_spoils_only_its_line(trivet, line, text):
     due = trivet.answers(line.format(**VECTORS))
     lines = [json.dumps(TASKS[0]), f'{{"text":{text}}}', json.dumps(TASKS[1])]
