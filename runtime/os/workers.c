@@ -26,7 +26,9 @@ enum {
     WAKE_FAN_OUT = 4,
     PAUSES_PER_CLOCK_READ = 16,
     YIELD_AFTER_NS = 20000,
-    SLEEP_AFTER_NS = 100000,
+    /* Long enough to span what a Python caller does between two batches. Waking all the workers can
+     * take as long, on a virtual machine. */
+    SLEEP_AFTER_NS = 300000,
     /* The longer spin while a run is active: a thread that slept would be late for the next run. */
     SLEEP_IN_RUN_AFTER_NS = 1000000,
     MOVE_INTERVAL_NS = 10000000,
