@@ -228,7 +228,7 @@ TRIVET_API size_t trivet_json_write_hits(const trivet_json_answer *answer, size_
 
 /* One of the records as it was read, with "embedding" added or replaced: a vector or, if its "text"
  * is a list, a list of vectors. `vectors` has a row for each text of all the records, or is NULL to
- * write null. */
+ * write null. A byte that is not UTF-8 is written as the escape of a lone surrogate. */
 TRIVET_API size_t trivet_json_write_embedded(const trivet_json_texts *records, size_t record,
                                              const trivet_matrix *vectors, char *out_text,
                                              size_t room);

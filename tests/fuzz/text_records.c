@@ -1,5 +1,7 @@
 /* Fuzzes records that have texts. A table or roster must take whatever the library reads for it,
- * bad texts apart, and a record that is written with its embedding must read back the same. */
+ * bad texts apart, and a record that is written with its embedding must be UTF-8, and its good
+ * texts must read back the same. */
+#include "runtime/json/strings.h"
 #include "tests/encoder/tiny.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -67,15 +69,16 @@ static void write_back(const trivet_json_texts *read, size_t record) {
     const size_t bytes = trivet_json_write_embedded(read, record, &ones, NULL, 0);
     char *line = malloc(bytes + 1);
     FUZZ_REQUIRE(trivet_json_write_embedded(read, record, &ones, line, bytes + 1) == bytes);
-    FUZZ_REQUIRE(!memchr(line, '\n', bytes));
+    FUZZ_REQUIRE(!memchr(line, '\n', bytes) && trivet_is_utf8(line, bytes, false));
     trivet_json_reader *reader = reader_of(line, bytes);
     const trivet_json_texts *again = NULL;
     FUZZ_REQUIRE(trivet_json_read_texts(reader, NULL, &again, NULL) == TRIVET_OK);
     const trivet_text *first = read->texts.items + read->starts[record];
     FUZZ_REQUIRE(again->texts.count == read->starts[record + 1] - read->starts[record]);
     for (size_t at = 0; at < again->texts.count; at++)
-        FUZZ_REQUIRE(again->texts.items[at].bytes == first[at].bytes &&
-                     memcmp(again->texts.items[at].data, first[at].data, first[at].bytes) == 0);
+        if (trivet_is_utf8(first[at].data, first[at].bytes, false))
+            FUZZ_REQUIRE(again->texts.items[at].bytes == first[at].bytes &&
+                         memcmp(again->texts.items[at].data, first[at].data, first[at].bytes) == 0);
     trivet_json_reader_destroy(reader);
     free(line);
 }
