@@ -32,9 +32,10 @@ enum {
     ATTEND_WARP_BYTES = TRIVET_QUERY_TILE * TRIVET_CODE_TILE * sizeof(float),
 
     LAYERS_THREADS = 512,
+    LAYERS_DECLARED_BYTES = 128,
 
-    /* Of shared memory that a kernel takes beside what its launch asks for. dense_norm.cu takes
-     * more, which every Hopper has. */
+    /* Of shared memory that dense.cu or attention.cu takes beside what its launch asks for.
+     * dense_norm.cu takes more, which every Hopper has. */
     DECLARED_BYTES = 2048
 };
 
@@ -91,7 +92,7 @@ static bool expand_rounds(const trivet_gpu_limits *limits, const trivet_gpu_enco
 }
 
 static bool has_layers_kernel(const trivet_gpu_limits *limits, const trivet_gpu_encoder *encoder) {
-    return layers_bytes(encoder) + DECLARED_BYTES <= limits->dynamic_shared_bytes;
+    return layers_bytes(encoder) + LAYERS_DECLARED_BYTES <= limits->dynamic_shared_bytes;
 }
 
 static trivet_status create_module(trivet_gpu *gpu, trivet_gpu_encoder *encoder, size_t threads,
