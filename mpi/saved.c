@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { KNOWN_VERSION = 1, READ_BYTES = 8 << 20 };
+enum { READ_BYTES = 8 << 20 };
 
 typedef struct splitter {
     const char *path;
@@ -56,13 +56,22 @@ static size_t offset_of_string(const trivet_part *strings, size_t index) {
     return offset;
 }
 
+/* The last shard takes all that is left, so that a string too many is refused there. */
+static trivet_status cut_strings(const splitter *cut, const char *name, size_t first, size_t end) {
+    const trivet_part strings = find_part(cut, name);
+    if (strings.name && row_bytes(&strings) != 1) return refuse_shape(cut, name);
+    return add_rows(cut, strings, offset_of_string(&strings, first),
+                    cut->is_last ? strings.rows : offset_of_string(&strings, end));
+}
+
 static trivet_status cut_items(const splitter *cut) {
     static const char *const shared[] = {"next_id",         "metric",  "tag_names",
                                          "attribute_names", "encoder", "encoder_fingerprint",
-                                         "texts_only"};
+                                         "texts_only",      "blend",   "next_token"};
     static const char *const of_items[] = {
-        "ids",        "tags",       "vector_counts",   "capacities",
-        "min_scores", "attributes", "exact_attributes"};
+        "ids",          "tags",       "vector_counts",    "capacities",
+        "min_scores",   "attributes", "exact_attributes", "from_text",
+        "head_weights", "head_biases"};
     for (size_t at = 0; at < TRIVET_COUNT(shared); at++) {
         const trivet_part part = find_part(cut, shared[at]);
         TRIVET_TRY(add_rows(cut, part, 0, part.rows));
@@ -72,10 +81,7 @@ static trivet_status cut_items(const splitter *cut) {
         if (part.name && part.rows != cut->ids.rows) return refuse_shape(cut, part.name);
         TRIVET_TRY(add_rows(cut, part, cut->first, cut->end));
     }
-    const trivet_part names = find_part(cut, "names");
-    if (names.name && row_bytes(&names) != 1) return refuse_shape(cut, names.name);
-    return add_rows(cut, names, offset_of_string(&names, cut->first),
-                    cut->is_last ? names.rows : offset_of_string(&names, cut->end));
+    return cut_strings(cut, "names", cut->first, cut->end);
 }
 
 /* Returns the index of `item`'s first vector. Saturates at SIZE_MAX, which no file reaches. */
@@ -109,12 +115,13 @@ static trivet_status cut_vectors(const splitter *cut) {
     const trivet_part counts = find_part(cut, "vector_counts");
     if (counts.name && !holds_ids(&counts)) return refuse_shape(cut, counts.name);
     if (!part.name || !part.columns) return add_rows(cut, part, 0, 0);
+    const size_t first = first_vector(&counts, cut->first);
+    TRIVET_TRY(cut_strings(cut, "skill_names", first, first_vector(&counts, cut->end)));
     trivet_reader_options options;
     trivet_reader_options_init(&options, sizeof options);
     options.tensor = part.name;
     trivet_reader *reader = NULL;
     TRIVET_TRY(trivet_reader_create(cut->path, &options, &reader, cut->error));
-    const size_t first = first_vector(&counts, cut->first);
     part.rows = first_vector(&counts, cut->end) - first;
     part.data = NULL;
     const trivet_status status = trivet_reader_rows(reader) == first_vector(&counts, cut->ids.rows)
@@ -242,7 +249,7 @@ static trivet_status cut_share(const trivet_mpi_group *group, splitter *cut) {
         trivet_snapshot_create(trivet_snapshot_kind(cut->whole), version, &cut->shard, cut->error));
     cut->ids = find_part(cut, "ids");
     /* Leave the shard empty: restoring it will refuse its kind or version. */
-    if (!cut->ids.name || version != KNOWN_VERSION) return TRIVET_OK;
+    if (!cut->ids.name || !trivet_shards_knows_version(cut->whole)) return TRIVET_OK;
     const trivet_part agents = find_part(cut, "hold_agents");
     if (!holds_ids(&cut->ids)) return refuse_shape(cut, cut->ids.name);
     if (agents.name && !holds_ids(&agents)) return refuse_shape(cut, agents.name);

@@ -59,7 +59,11 @@ core_sources += \
 	ops/roster/remove.c \
 	ops/roster/roster.c ops/roster/roster.h \
 	ops/roster/saved_holds.c ops/roster/saved_holds.h \
-	ops/roster/skills.c ops/roster/skills.h \
+	ops/roster/skills/blend.c ops/roster/skills/blend.h \
+	ops/roster/skills/head.c ops/roster/skills/head.h \
+	ops/roster/skills/saved_skills.c ops/roster/skills/saved_skills.h \
+	ops/roster/skills/skill_set.c ops/roster/skills/skill_set.h \
+	ops/roster/skills/texts.c ops/roster/skills/texts.h \
 	ops/roster/snapshot.c \
 	ops/routing/calls.c \
 	ops/routing/checks.c \

@@ -104,6 +104,12 @@ static double parse_number(const parser *parse, const option *entry, const char 
     return value;
 }
 
+static optional_number parse_amount(const parser *parse, const option *entry, const char *text) {
+    const float value = (float)parse_number(parse, entry, text);
+    if (value < 0) usage_error(parse->command, "%s must not be negative", entry->name);
+    return (optional_number){true, value};
+}
+
 static void add_name(arena *memory, trivet_names *names, const char *name) {
     const char **items = arena_extend(memory, (void *)names->items, names->count, sizeof *items);
     items[names->count++] = name;
@@ -178,6 +184,9 @@ static void set_option(parser *parse, option *entry, const char *text) {
         break;
     case OPTION_NUMBER:
         *(float *)entry->target = (float)parse_number(parse, entry, text);
+        break;
+    case OPTION_AMOUNT:
+        *(optional_number *)entry->target = parse_amount(parse, entry, text);
         break;
     case OPTION_EACH:
     case OPTION_INPUTS:

@@ -16,6 +16,7 @@ typedef enum option_kind {
     OPTION_BYTES,   /* size_t, over 0, written as 4096, 512M or 1.5G */
     OPTION_SEED,    /* uint64_t */
     OPTION_NUMBER,  /* float, finite */
+    OPTION_AMOUNT,  /* optional_number, not negative */
     OPTION_EACH,    /* trivet_names: one for each use of the option */
     OPTION_LIST,    /* trivet_names: separated by commas */
     OPTION_SETTING, /* settings: one NAME=NUMBER for each use of the option */
@@ -26,6 +27,11 @@ typedef struct settings {
     trivet_exact_attribute *items;
     size_t count;
 } settings;
+
+typedef struct optional_number {
+    bool given;
+    float value;
+} optional_number;
 
 typedef struct choice {
     bool given;

@@ -214,6 +214,7 @@ static void parse(route_job *job, const command *self, char **words) {
                "give each task one agent, in order, within the agents' capacities"),
         OPTION("--penalty", "P", NUMBER, &policy->penalty,
                "taken off a score for each task that the agent already has", .needs = "--assign"),
+        BLEND_OPTION(&job->agents),
         ENCODER_OPTIONS(&job->encoder),
         STORAGE_OPTION(&job->agents.storage),
         OPTION("--model", "FILE", INPUT, &job->source.path,

@@ -58,6 +58,7 @@ static void parse(save_job *job, const command *self, char **words) {
         OPTION("--no-encoder", NULL, FLAG, &job->has_no_encoder,
                "leave the agents' texts unencoded, for routing by attributes alone",
                .needs = "--agents"),
+        BLEND_OPTION(&job->agents),
         ENCODER_OPTIONS(&job->encoder),
         STORAGE_OPTION(&job->table.storage),
         OPTION("--model", "FILE", INPUT, &job->source.path, "a model, as for predict"),
@@ -70,6 +71,7 @@ static void parse(save_job *job, const command *self, char **words) {
         usage_error(self, "give one of --table, --agents and --model");
     if (job->source.path && job->table.storage.given)
         usage_error(self, "--storage needs --table or --agents");
+    if (job->agents.blend.given && !job->agents.path) usage_error(self, "--blend needs --agents");
     if (job->encoder.model && (job->source.path || job->has_no_encoder))
         usage_error(self, "--encoder does not go with %s",
                     job->source.path ? "--model" : "--no-encoder");

@@ -53,6 +53,7 @@ static bool make_roster(agent_file *agents, trivet_runtime *runtime,
     trivet_roster_options_init(&options, sizeof options);
     options.attributes = found->attributes;
     options.storage = storage_of(agents->storage);
+    if (agents->blend.given) options.blend = agents->blend.value;
     if (agents->encoder && !takes_all) {
         options.encoder = agents->encoder->encoder;
         options.texts_only = found->needs_default_encoder;
@@ -111,6 +112,7 @@ static bool restore(agent_file *agents, trivet_runtime *runtime) {
     trivet_roster_options options;
     trivet_roster_options_init(&options, sizeof options);
     options.texts_only = agents->encoder && !agents->encoder->model;
+    if (agents->blend.given) options.blend = agents->blend.value;
     trivet_error error;
     const bool ok =
         saved_open(&saved, agents->path) &&

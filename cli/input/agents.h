@@ -8,14 +8,20 @@
 
 /* A zeroed agent_file is safe to free. */
 typedef struct agent_file {
-    const char *path; /* set these three before agents_read */
+    const char *path; /* set these four before agents_read */
     choice storage;
+    optional_number blend;
     encoder_source *encoder; /* or NULL, if "text" is only a label */
     const char *name;
     trivet_roster *roster;     /* this rank's shard */
     trivet_roster *all_agents; /* on rank 0 of several: every agent's id; or NULL */
     size_t count;              /* on rank 0: in all the shards */
 } agent_file;
+
+#define BLEND_OPTION(agents)                                                                      \
+    OPTION("--blend", "B", AMOUNT, &(agents)->blend,                                              \
+           "how far each skill is drawn towards the mean of its agent's (default: 0.5 for text, " \
+           "0 for embeddings, or as saved)")
 
 typedef enum agents_use {
     AGENTS_BY_SIMILARITY,

@@ -79,6 +79,7 @@ trivet_snapshot *saved_without_vectors(const saved_file *file) {
     trivet_part_init(&part, sizeof part);
     for (size_t at = 0; status == TRIVET_OK && trivet_snapshot_part(file->outline, at, &part);
          at++) {
+        if (strcmp(part.name, "skill_names") == 0 || strncmp(part.name, "head_", 5) == 0) continue;
         const bool is_vectors = strcmp(part.name, "vectors") == 0;
         if (is_vectors) {
             part.rows = is_table ? find_part(file->outline, "ids").rows : 0;

@@ -9,7 +9,7 @@ enum { AGENTS = TRIVET_SKILL_LISTS, CHANGES, LINES };
 static const uint32_t keys = TRIVET_KEY_BIT(ID) | TRIVET_KEY_BIT(NAME) | TRIVET_KEY_BIT(TEXT) |
                              TRIVET_KEY_BIT(EMBEDDING) | TRIVET_KEY_BIT(TAGS) |
                              TRIVET_KEY_BIT(ATTRIBUTES) | TRIVET_KEY_BIT(CAPACITY) |
-                             TRIVET_KEY_BIT(MIN_SCORE);
+                             TRIVET_KEY_BIT(MIN_SCORE) | TRIVET_KEY_BIT(FROM_TEXT);
 
 typedef struct agent_read {
     trivet_json_reader *reader;
@@ -163,6 +163,7 @@ static bool read_change(agent_read *work, trivet_agent_change *change) {
     if (!trivet_field_string(reader, TRIVET_KEY_NAME, &agent->name) ||
         !trivet_field_names(reader, TRIVET_KEY_TAGS, &agent->tags) ||
         !trivet_skill_read_take(&work->skills, true, agent) ||
+        !trivet_field_boolean(reader, TRIVET_KEY_APPEND, &change->appends) ||
         !read_attributes(work, agent, &change->unset) || !read_limits(reader, agent))
         return false;
     *kept = *agent;
@@ -174,6 +175,8 @@ static bool read_change(agent_read *work, trivet_agent_change *change) {
     if (trivet_skill_read_change(&work->skills)) change->vectors = &kept->vectors;
     change->texts = kept->texts;
     change->verdicts = kept->verdicts;
+    change->skill_names = kept->skill_names;
+    change->from_text = kept->from_text;
     if (trivet_record_has(reader, TRIVET_KEY_TAGS)) change->tags = &kept->tags;
     if (trivet_record_has(reader, TRIVET_KEY_CAPACITY)) change->capacity = &kept->capacity;
     if (trivet_record_has(reader, TRIVET_KEY_MIN_SCORE)) change->min_score = &kept->min_score;
@@ -193,7 +196,8 @@ trivet_status trivet_json_read_changes(trivet_json_reader *reader, const trivet_
     TRIVET_REQUIRE(roster, error);
     agent_read work;
     for (bool is_good = begin(&work, reader, roster, NULL);
-         is_good && trivet_record_next(reader, keys, (trivet_framing){0});) {
+         is_good &&
+         trivet_record_next(reader, keys | TRIVET_KEY_BIT(APPEND), (trivet_framing){0});) {
         trivet_agent_change *change = trivet_read_append(reader, CHANGES, 1, sizeof *change);
         is_good = change && read_change(&work, change);
     }

@@ -56,6 +56,13 @@ bool trivet_field_prose(trivet_json_reader *reader, trivet_key key, const char *
     return !json.begin || *json.begin != '"' || unquote(reader, key, json, out_text, &(size_t){0});
 }
 
+bool trivet_field_boolean(trivet_json_reader *reader, trivet_key key, bool *out_flag) {
+    const trivet_span json = trivet_record_value(reader, key);
+    if (!json.begin) return true;
+    *out_flag = trivet_span_is(json, "true");
+    return *out_flag || trivet_span_is(json, "false") || refuse_type(reader, key, "true or false");
+}
+
 /* Gives the items of a list, or the value itself if it is not one. NULL after a failure. */
 static const trivet_span *split_list(trivet_json_reader *reader, trivet_key key, trivet_span json,
                                      size_t *out_count) {

@@ -17,6 +17,8 @@ bool trivet_field_string(trivet_json_reader *reader, trivet_key key, const char 
 /* Reads text to display: a string or a list's first item, up to any NUL. Ignores other types. */
 bool trivet_field_prose(trivet_json_reader *reader, trivet_key key, const char **out_text);
 
+bool trivet_field_boolean(trivet_json_reader *reader, trivet_key key, bool *out_flag);
+
 /* Reads a list of tags or of attributes' names, or a lone one. */
 bool trivet_field_names(trivet_json_reader *reader, trivet_key key, trivet_names *out_names);
 

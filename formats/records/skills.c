@@ -1,5 +1,6 @@
 #include "formats/records/skills.h"
 
+#include "formats/records/fields.h"
 #include "formats/records/vectors.h"
 
 #include <math.h>
@@ -54,6 +55,29 @@ static bool check_vector(trivet_skill_read *work, const float *vector, size_t ro
     return true;
 }
 
+/* Beside vectors, a "text" names them if it has an item for each. As a label, it may be anything.
+ */
+static bool read_names(trivet_json_reader *reader, trivet_agent *agent) {
+    const trivet_span json = trivet_record_value(reader, TRIVET_KEY_TEXT);
+    const size_t rows = agent->vectors.rows;
+    if (!json.begin || !rows) return true;
+    const char **names = trivet_read_take(reader, rows, sizeof *names);
+    char *text = trivet_read_take(reader, trivet_span_length(json), 1);
+    if (!names || !text) return false;
+    const bool is_list = *json.begin == '[';
+    trivet_cursor cursor = {.at = json.begin};
+    trivet_span item = json;
+    size_t count = 0;
+    for (; is_list ? trivet_next_item(&cursor, &item) : !count; count++) {
+        if (count == rows) return true;
+        size_t length = 0;
+        names[count] = *item.begin == '"' && !trivet_unquote(item, text, &length) ? text : NULL;
+        if (names[count]) text += length + 1;
+    }
+    if (count == rows) agent->skill_names = (trivet_names){names, rows};
+    return true;
+}
+
 /* The list of numbers may yet move, so the agent gets only the shape. */
 static bool read_vectors(trivet_skill_read *work, bool is_own, trivet_agent *agent) {
     trivet_json_reader *reader = work->reader;
@@ -72,7 +96,7 @@ static bool read_vectors(trivet_skill_read *work, bool is_own, trivet_agent *age
         if (!check_vector(work, (const float *)numbers->items + first + row * shape.columns, row))
             return false;
     if (is_own) agent->vectors = trivet_matrix_of(NULL, shape.rows, shape.columns);
-    return true;
+    return read_names(reader, agent);
 }
 
 /* If a later agent has a vector, then this "text" was a label, which may be anything. */
@@ -102,6 +126,7 @@ static bool read_texts(trivet_skill_read *work, trivet_agent *agent) {
 
 bool trivet_skill_read_take(trivet_skill_read *work, bool is_own, trivet_agent *agent) {
     trivet_json_reader *reader = work->reader;
+    if (!trivet_field_boolean(reader, TRIVET_KEY_FROM_TEXT, &agent->from_text)) return false;
     if (!work->first_text.line && trivet_record_is_text(reader))
         work->first_text = trivet_record_here(reader);
     if (trivet_record_gives_text(reader, work->rule)) return !is_own || read_texts(work, agent);

@@ -239,6 +239,12 @@ static void add_texts(trivet_printer *text, trivet_texts texts) {
     trivet_printer_put(text, "]");
 }
 
+static void add_strings(trivet_printer *text, trivet_names strings) {
+    trivet_printer_put(text, "[");
+    for (size_t at = 0; at < strings.count; at++) add_string(item(text, at), strings.items[at]);
+    trivet_printer_put(text, "]");
+}
+
 static void add_agent(trivet_printer *text, const trivet_agent *agent) {
     const trivet_given_id id = agent->given_id ? *agent->given_id : trivet_id_of_number(agent->id);
     trivet_printer_put(text, "{\"id\":");
@@ -246,10 +252,12 @@ static void add_agent(trivet_printer *text, const trivet_agent *agent) {
     if (agent->name) add_string(member(text, 1, "name"), agent->name);
     if (agent->vectors.rows) add_vectors(member(text, 1, "embedding"), &agent->vectors);
     if (agent->texts.count) add_texts(member(text, 1, "text"), agent->texts);
-    trivet_printer_put(text, ",\"tags\":[");
-    for (size_t at = 0; at < agent->tags.count; at++)
-        add_string(item(text, at), agent->tags.items[at]);
-    trivet_printer_put(text, "],\"attributes\":{");
+    if (agent->vectors.rows && agent->skill_names.count)
+        add_strings(member(text, 1, "text"), agent->skill_names);
+    if (agent->vectors.rows && agent->from_text)
+        trivet_printer_put(member(text, 1, "from_text"), "true");
+    add_strings(member(text, 1, "tags"), agent->tags);
+    trivet_printer_put(text, ",\"attributes\":{");
     for (size_t at = 0; at < agent->attribute_count; at++)
         trivet_printer_add_double(member(text, at, agent->attributes[at].name),
                                   agent->attributes[at].value);
@@ -275,6 +283,7 @@ size_t trivet_json_write_agent(const trivet_agent *agent, char *out_text, size_t
     if (agent && TRIVET_READ_SIZED(trivet_agent, &known, agent, NULL) == TRIVET_OK &&
         trivet_matrix_check(&known.vectors, "vectors", NULL) == TRIVET_OK &&
         (known.tags.items || !known.tags.count) && (known.attributes || !known.attribute_count) &&
+        (known.skill_names.items || !known.skill_names.count) &&
         (!known.texts.count || (known.texts.items && !known.vectors.rows)) &&
         (known.exact_attributes || !known.exact_attribute_count))
         add_agent(&to.text, &known);

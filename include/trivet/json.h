@@ -177,8 +177,8 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_json_read_agents(
     const trivet_json_agents **out_agents, trivet_error *error);
 
 /* Reads all the records as changes, for trivet_roster_update. Only the keys that a record has
- * change, and null resets one. The changes have the library's own size, and those with texts have
- * `verdicts`. */
+ * change, and null resets one. With "append", its skills are added to the agent's. The changes have
+ * the library's own size, and those with texts have `verdicts`. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_json_read_changes(
     trivet_json_reader *reader, const trivet_roster *roster,
     const trivet_agent_change **out_changes, size_t *out_count, trivet_error *error);

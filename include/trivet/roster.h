@@ -1,6 +1,6 @@
 /* A roster of agents, scored against tasks and assigned to them.
  *
- *   score = similarity_weight * (best cosine over the agent's vectors)
+ *   score = similarity_weight * (best cosine over the agent's skills, after the blend)
  *         + sum of weight * attribute
  *         + model_weight * model(task's features, agent's attributes)[model_output]
  *         - penalty * (units that the agent holds) */
@@ -19,6 +19,7 @@ extern "C" {
 /* The largest magnitude of an attribute, weight or penalty, so that no score overflows. */
 #define TRIVET_MAX_MAGNITUDE 1e18F
 #define TRIVET_UNLIMITED SIZE_MAX
+#define TRIVET_MAX_BLEND 1000
 
 /* The index of each term of a score in trivet_results.terms. */
 enum {
@@ -48,6 +49,10 @@ typedef struct trivet_roster_options {
     trivet_type storage;     /* of the vectors, as in a table; default: TRIVET_FLOAT32 */
     trivet_encoder *encoder; /* these two are as in a table's options */
     bool texts_only;
+    /* How far each skill is drawn towards the mean of its agent's skills, from 0. The default, NaN,
+     * means 0.5 for agents given as text and 0 for the others or, in loading, what was saved. To
+     * load with a number drops a fitted head. */
+    float blend;
 } trivet_roster_options;
 
 typedef struct trivet_agent {
@@ -72,6 +77,10 @@ typedef struct trivet_agent {
     trivet_texts texts;
     /* If not NULL, gets the verdict on each of `texts`, even if a bad one fails the call. */
     trivet_text_verdict *verdicts;
+    /* None, or what explanations call each of `vectors`, where NULL is no name. A text is its own
+     * name. A name is cut at TRIVET_MAX_NAME_BYTES. */
+    trivet_names skill_names;
+    bool from_text; /* `vectors` were made from texts, so the agent gets the blend of texts */
 } trivet_agent;
 
 /* Changes to one agent. A field that is left NULL keeps its value. */
@@ -90,7 +99,10 @@ typedef struct trivet_agent_change {
     const trivet_exact_attribute *exact_attributes; /* as well as `attributes` */
     size_t exact_attribute_count;
     trivet_texts texts; /* if there are any, they and `vectors` replace all its vectors */
-    trivet_text_verdict *verdicts; /* as in trivet_agent */
+    trivet_text_verdict *verdicts; /* these three are as in trivet_agent */
+    trivet_names skill_names;
+    bool from_text;
+    bool appends; /* `vectors` and `texts` go after its skills, and replace none */
 } trivet_agent_change;
 
 typedef struct trivet_agent_info {
@@ -104,7 +116,8 @@ typedef struct trivet_agent_info {
 /* A copy of a whole agent. The library allocates it, and it may gain fields. */
 typedef struct trivet_agent_copy {
     size_t size; /* set by the library */
-    /* As trivet_roster_upsert takes it, with `given_id`, `exact_attributes` and float32 vectors. */
+    /* As trivet_roster_upsert takes it, with `given_id`, `exact_attributes`, and its skills as
+     * float32 vectors before any blend. */
     const trivet_agent *agent;
     size_t held;
     uint64_t position;
@@ -305,6 +318,13 @@ TRIVET_API size_t trivet_roster_list_holds(trivet_roster *roster, trivet_id *out
 TRIVET_API size_t trivet_roster_dimension(const trivet_roster *roster);
 TRIVET_API trivet_type trivet_roster_storage(const trivet_roster *roster);
 TRIVET_API size_t trivet_roster_agent_count(trivet_roster *roster);
+
+/* The blend that the roster was given, or NaN for the default. */
+TRIVET_API float trivet_roster_blend(const trivet_roster *roster);
+
+/* Whether a fitted head gives its similarities. If so, a write that gives an agent skills fails
+ * with TRIVET_ERROR_UNSUPPORTED. */
+TRIVET_API bool trivet_roster_has_head(const trivet_roster *roster);
 
 /* Returns the name of attribute `index`, or NULL past the last. It lives as long as the roster. */
 TRIVET_API const char *trivet_roster_attribute_name(const trivet_roster *roster, size_t index);

@@ -10,6 +10,11 @@ trivet_status trivet_revision_open(trivet_revision *revision, trivet_collection 
                                    size_t rows, trivet_error *error) {
     *revision = (trivet_revision){.collection = collection, .mode = trivet_float_mode_enter()};
     TRIVET_TRY(trivet_quantiser_open(&revision->quantiser, collection, error));
+    return trivet_revision_reserve(revision, rows, error);
+}
+
+trivet_status trivet_revision_reserve(trivet_revision *revision, size_t rows, trivet_error *error) {
+    const trivet_collection *collection = revision->collection;
     if (!rows) return TRIVET_OK;
     if (rows > TRIVET_MAX_ROWS)
         return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu vectors are past the limit of %d", rows,

@@ -26,6 +26,9 @@ typedef struct trivet_revision {
 trivet_status trivet_revision_open(trivet_revision *revision, trivet_collection *collection,
                                    size_t rows, trivet_error *error);
 
+/* Makes that room later, for a revision that was opened with none. */
+trivet_status trivet_revision_reserve(trivet_revision *revision, size_t rows, trivet_error *error);
+
 /* Checks and scales vectors into the staging area. `noun` names a vector in messages. */
 trivet_status trivet_revision_stage(trivet_revision *revision, const trivet_matrix *vectors,
                                     const char *noun, trivet_error *error);

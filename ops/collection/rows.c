@@ -23,11 +23,21 @@ static void copy_bounds(const trivet_tile_bounds *from, size_t from_at, trivet_t
     to->code_sum[to_at] = from->code_sum[from_at];
 }
 
+trivet_matrix trivet_stored_matrix(const void *data, trivet_type storage, size_t rows,
+                                   size_t columns) {
+    trivet_matrix vectors = trivet_matrix_of(data, rows, columns);
+    if (storage == TRIVET_FLOAT16) {
+        vectors.type = TRIVET_FLOAT16;
+        vectors.row_stride /= 2;
+        vectors.column_stride /= 2;
+    }
+    return vectors;
+}
+
 void trivet_rows_read(const trivet_store *store, size_t row, float *out_vector) {
     if (store->storage == TRIVET_FLOAT16) {
-        trivet_matrix halves = trivet_matrix_of(trivet_store_row(store, row), 1, store->dimension);
-        halves.type = TRIVET_FLOAT16;
-        halves.column_stride = sizeof(uint16_t);
+        const trivet_matrix halves =
+            trivet_stored_matrix(trivet_store_row(store, row), store->storage, 1, store->dimension);
         trivet_matrix_read(&halves, 0, 1, store->dimension, out_vector);
         return;
     }
@@ -35,6 +45,16 @@ void trivet_rows_read(const trivet_store *store, size_t row, float *out_vector) 
     const float inverse = 1 / store->factors[row];
     const float *stored = trivet_store_row(store, row);
     for (size_t at = 0; at < store->dimension; at++) out_vector[at] = stored[at] * inverse;
+}
+
+void trivet_rows_copy(const trivet_store *store, size_t first, size_t count, char *out_vectors) {
+    const size_t bytes = trivet_vector_bytes(store);
+    for (size_t row = first; row < first + count; row++, out_vectors += bytes) {
+        if (store->storage == TRIVET_FLOAT16)
+            memcpy(out_vectors, trivet_store_row(store, row), bytes);
+        else
+            trivet_rows_read(store, row, (float *)(void *)out_vectors);
+    }
 }
 
 static void clear_attributes(trivet_store *store, size_t first, size_t end) {

@@ -7,6 +7,18 @@
 /* Writes a row as it was given or, in float16, as it was rounded. Needs the defined float mode. */
 void trivet_rows_read(const trivet_store *store, size_t row, float *out_vector);
 
+/* The bytes of a vector in the store's type, with no padding. */
+static inline size_t trivet_vector_bytes(const trivet_store *store) {
+    return store->dimension * (store->storage == TRIVET_FLOAT16 ? sizeof(uint16_t) : sizeof(float));
+}
+
+/* As trivet_rows_read, for `count` rows, which stay in the store's type. */
+void trivet_rows_copy(const trivet_store *store, size_t first, size_t count, char *out_vectors);
+
+/* Describes such vectors. */
+trivet_matrix trivet_stored_matrix(const void *data, trivet_type storage, size_t rows,
+                                   size_t columns);
+
 /* Zeroes the rows from `first` to `end`, except for their entries in row_items. */
 void trivet_rows_clear(trivet_collection *collection, size_t first, size_t end);
 

@@ -2,32 +2,16 @@
 
 #include "ops/collection/lookup.h"
 #include "ops/collection/rows.h"
-#include "runtime/base/float_mode.h"
 #include "runtime/base/support.h"
 #include "runtime/jobs/filter.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static void add_vectors(const trivet_store *store, const uint64_t *skipped,
-                        trivet_part_writer *writer) {
-    size_t count = store->row_count;
-    for (size_t row = 0; skipped && row < store->row_count; row++)
-        count -= trivet_bit(skipped, row);
+char *trivet_add_vectors_part(const trivet_store *store, size_t count, trivet_part_writer *writer) {
     const bool is_half = store->storage == TRIVET_FLOAT16;
-    char *vector =
-        trivet_parts_add(writer, "vectors", is_half ? TRIVET_PART_FLOAT16 : TRIVET_PART_FLOAT32,
-                         count, store->dimension);
-    const trivet_float_mode mode = trivet_float_mode_enter();
-    for (size_t row = 0; vector && row < store->row_count; row++) {
-        if (skipped && trivet_bit(skipped, row)) continue;
-        if (is_half)
-            memcpy(vector, trivet_store_row(store, row), store->dimension * sizeof(uint16_t));
-        else
-            trivet_rows_read(store, row, (float *)(void *)vector);
-        vector += store->dimension * (is_half ? sizeof(uint16_t) : sizeof(float));
-    }
-    trivet_float_mode_leave(mode);
+    return trivet_parts_add(writer, "vectors", is_half ? TRIVET_PART_FLOAT16 : TRIVET_PART_FLOAT32,
+                            count, store->dimension);
 }
 
 static void add_identities(const trivet_collection *collection, const uint64_t *positions,
@@ -53,12 +37,10 @@ static void add_identities(const trivet_collection *collection, const uint64_t *
     free((void *)names);
 }
 
-void trivet_collection_add_parts(const trivet_collection *collection, const uint64_t *skipped,
-                                 trivet_part_writer *writer) {
+void trivet_collection_add_parts(const trivet_collection *collection, trivet_part_writer *writer) {
     const trivet_store *store = &collection->store;
     const size_t count = store->item_count - collection->vacant_items;
     const size_t tag_bytes = trivet_divide_up(store->tag_count, 8);
-    add_vectors(store, skipped, writer);
     trivet_parts_add_strings(writer, "tag_names", trivet_name_set_list(&collection->tags).items,
                              store->tag_count);
     trivet_id *ids = trivet_parts_add(writer, "ids", TRIVET_PART_UINT64, count, TRIVET_FLAT);
@@ -103,13 +85,8 @@ static trivet_matrix get_vectors(trivet_part_reader *reader) {
                          part.type == TRIVET_PART_FLOAT16;
     part = trivet_parts_get(reader, "vectors", is_half ? TRIVET_PART_FLOAT16 : TRIVET_PART_FLOAT32,
                             TRIVET_ANY, TRIVET_ANY);
-    trivet_matrix vectors = trivet_matrix_of(part.data, part.rows, part.columns);
-    if (is_half) {
-        vectors.type = TRIVET_FLOAT16;
-        vectors.row_stride /= 2;
-        vectors.column_stride /= 2;
-    }
-    return vectors;
+    return trivet_stored_matrix(part.data, is_half ? TRIVET_FLOAT16 : TRIVET_FLOAT32, part.rows,
+                                part.columns);
 }
 
 trivet_saved_items trivet_saved_items_get(trivet_part_reader *reader) {
@@ -122,8 +99,7 @@ trivet_saved_items trivet_saved_items_get(trivet_part_reader *reader) {
             reader->status = TRIVET_FAIL(reader->error, TRIVET_ERROR_FORMAT,
                                          "\"ids\" has TRIVET_NO_ID, which is reserved");
     items.given = trivet_saved_ids_get(reader, items.count);
-    if (trivet_parts_has(reader, "names"))
-        items.names = trivet_parts_get_strings(reader, "names", items.count, items.count);
+    items.names = trivet_parts_get_optional_strings(reader, "names", items.count);
     const trivet_names names = trivet_parts_get_strings(reader, "tag_names", 0, TRIVET_MAX_TAGS);
     list_tags(reader, names, &items);
     free((void *)names.items);

@@ -5,10 +5,12 @@
 #include "ops/collection/collection.h"
 #include "ops/collection/saved_ids.h"
 
-/* Adds those parts, without vacant items or the rows whose bits are set in `skipped`, which may be
- * NULL. The caller holds the read lock. */
-void trivet_collection_add_parts(const trivet_collection *collection, const uint64_t *skipped,
-                                 trivet_part_writer *writer);
+/* Adds those parts but the vectors, without vacant items. The caller holds the read lock. */
+void trivet_collection_add_parts(const trivet_collection *collection, trivet_part_writer *writer);
+
+/* Adds the part for `count` vectors in the store's type, and returns it for the caller to fill, or
+ * NULL after a failure. */
+char *trivet_add_vectors_part(const trivet_store *store, size_t count, trivet_part_writer *writer);
 
 /* The same parts, in the form that an insert takes. They point into the snapshot. */
 typedef struct trivet_saved_items {

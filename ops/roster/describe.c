@@ -1,6 +1,5 @@
 /* Reads one agent back from a roster, in brief or whole. */
-#include "ops/collection/rows.h"
-#include "ops/roster/roster.h"
+#include "ops/roster/skills/skill_set.h"
 #include "runtime/base/float_mode.h"
 #include "runtime/base/sized.h"
 #include "runtime/jobs/filter.h"
@@ -23,7 +22,7 @@ trivet_status trivet_roster_agent(trivet_roster *roster, trivet_id id, trivet_ag
     if (status == TRIVET_OK) {
         const trivet_agent_state *agent = &roster->agents[item];
         trivet_agent_info info = {.size = sizeof info,
-                                  .vector_count = trivet_roster_vector_count(roster, item),
+                                  .vector_count = trivet_roster_skill_count(roster, item),
                                   .capacity = agent->capacity,
                                   .held = agent->held};
         const char *name = trivet_collection_identity(&roster->collection, item).name;
@@ -34,7 +33,8 @@ trivet_status trivet_roster_agent(trivet_roster *roster, trivet_id id, trivet_ag
     return status;
 }
 
-/* One allocation, in which the tags' list is followed by the vectors, and then by the strings. */
+/* One allocation, in which the tags' list is followed by the skills' names, the vectors, and then
+ * the strings. */
 typedef struct whole_agent {
     trivet_agent_copy copy; /* first, so that the caller's pointer is to the whole */
     trivet_agent agent;
@@ -86,7 +86,7 @@ static trivet_agent_copy *copy_agent(const trivet_roster *roster, size_t item) {
     const trivet_collection *collection = &roster->collection;
     const trivet_store *store = &collection->store;
     const size_t row = store->item_rows[item];
-    const size_t rows = trivet_roster_vector_count(roster, item);
+    const size_t rows = trivet_roster_skill_count(roster, item);
     size_t tag_count = 0;
     size_t text_bytes = 0;
     for (size_t tag = 0; tag < store->tag_count; tag++) {
@@ -96,7 +96,10 @@ static trivet_agent_copy *copy_agent(const trivet_roster *roster, size_t item) {
     }
     for (size_t at = 0; at < store->attribute_count; at++)
         text_bytes += strlen(roster->attributes.names[at]) + 1;
-    whole_agent *whole = malloc(sizeof *whole + tag_count * sizeof *whole->tags +
+    const trivet_skill_set *set = roster->agents[item].skills;
+    const size_t named = set && set->names ? rows : 0;
+    for (size_t at = 0; at < named; at++) text_bytes += strlen(set->names[at]) + 1;
+    whole_agent *whole = malloc(sizeof *whole + (tag_count + named) * sizeof *whole->tags +
                                 rows * store->dimension * sizeof(float) + text_bytes);
     if (!whole) return NULL;
     const trivet_identity identity = trivet_collection_identity(collection, item);
@@ -105,9 +108,12 @@ static trivet_agent_copy *copy_agent(const trivet_roster *roster, size_t item) {
     whole->id = identity.id;
     whole->identity = trivet_stored_identity_share(
         trivet_directory_at(&collection->directory, identity.position));
-    float *vectors = (void *)(whole->tags + tag_count);
+    const char **names = whole->tags + tag_count;
+    float *vectors = (void *)(names + named);
+    char *text = (char *)(vectors + rows * store->dimension);
     for (size_t at = 0; at < rows; at++)
-        trivet_rows_read(store, row + at, vectors + at * store->dimension);
+        trivet_roster_read_skill(roster, item, at, vectors + at * store->dimension);
+    for (size_t at = 0; at < named; at++) names[at] = keep(&text, set->names[at]);
     trivet_agent *agent = &whole->agent;
     trivet_agent_init(agent, sizeof *agent);
     agent->id = identity.plain_id;
@@ -116,7 +122,9 @@ static trivet_agent_copy *copy_agent(const trivet_roster *roster, size_t item) {
     agent->vectors = trivet_matrix_of(vectors, rows, store->dimension);
     agent->capacity = roster->agents[item].capacity;
     agent->min_score = store->min_scores[item];
-    copy_labels(roster, row, whole, (char *)(vectors + rows * store->dimension));
+    agent->skill_names = (trivet_names){names, named};
+    agent->from_text = set && set->from_text;
+    copy_labels(roster, row, whole, text);
     return &whole->copy;
 }
 

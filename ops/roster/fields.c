@@ -35,8 +35,24 @@ static trivet_status read_texts(trivet_agent_fields *fields, trivet_texts texts,
     TRIVET_REQUIRE(texts.items, error);
     const size_t too_many = (size_t)TRIVET_MAX_ROWS + 1;
     fields->texts = texts;
+    fields->from_text = true;
     fields->rows = trivet_min(fields->vectors.rows + trivet_min(texts.count, too_many), too_many);
     return TRIVET_OK;
+}
+
+static trivet_status read_skills(trivet_agent_fields *fields, const trivet_roster *roster,
+                                 const trivet_agent_change *given, trivet_error *error) {
+    fields->from_text = given->from_text;
+    if (given->vectors) TRIVET_TRY(read_vectors(fields, roster, given->vectors, error));
+    if (given->texts.count) TRIVET_TRY(read_texts(fields, given->texts, error));
+    fields->appends = given->appends && (fields->vectors.rows || fields->texts.count);
+    if (given->appends && !fields->appends) fields->rows = 0;
+    fields->skill_names = given->skill_names;
+    if (!given->skill_names.count) return TRIVET_OK;
+    TRIVET_REQUIRE(given->skill_names.items, error);
+    if (given->skill_names.count == fields->vectors.rows) return TRIVET_OK;
+    return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "it has %zu skill_names for %zu vectors",
+                       given->skill_names.count, fields->vectors.rows);
 }
 
 static trivet_status unset_values(trivet_agent_fields *fields, const trivet_roster *roster,
@@ -67,8 +83,7 @@ static trivet_status read_change(trivet_agent_fields *fields, const trivet_roste
     if (given->tags) fields->tags = *given->tags;
     if (given->capacity) fields->capacity = *given->capacity;
     if (given->min_score) fields->min_score = *given->min_score;
-    if (given->vectors) TRIVET_TRY(read_vectors(fields, roster, given->vectors, error));
-    if (given->texts.count) TRIVET_TRY(read_texts(fields, given->texts, error));
+    TRIVET_TRY(read_skills(fields, roster, given, error));
     for (size_t at = 0; at < TRIVET_MAX_ATTRIBUTES; at++) fields->values[at] = unnamed;
     const trivet_named_values values = {given->attributes, given->attribute_count,
                                         given->exact_attributes, given->exact_attribute_count};
@@ -106,7 +121,9 @@ trivet_status trivet_agent_fields_read(trivet_agent_fields *fields, const trivet
                                             .exact_attributes = agent.exact_attributes,
                                             .exact_attribute_count = agent.exact_attribute_count,
                                             .texts = agent.texts,
-                                            .verdicts = agent.verdicts};
+                                            .verdicts = agent.verdicts,
+                                            .skill_names = agent.skill_names,
+                                            .from_text = agent.from_text};
     const trivet_status status = read_change(fields, roster, &everything, NAN, error);
     fields->identity.position = agent.position;
     fields->sets_name = true;

@@ -18,6 +18,8 @@ typedef struct trivet_agent_fields {
     trivet_matrix vectors;
     trivet_texts texts;
     trivet_text_verdict *verdicts;
+    trivet_names skill_names;
+    bool from_text, appends;
     trivet_names tags;
     size_t capacity;
     float min_score;
@@ -33,9 +35,9 @@ trivet_status trivet_agent_fields_read_change(trivet_agent_fields *fields,
                                               const trivet_agent_change *changes, size_t index,
                                               trivet_error *error);
 
-/* The rows to store: the agent's vectors, or one zero row if it has none. */
-static inline trivet_matrix trivet_agent_rows(const trivet_agent_fields *fields) {
-    return fields->vectors.rows ? fields->vectors : (trivet_matrix){.rows = 1};
+/* The rows to store for these vectors: one zero row if there are none. */
+static inline trivet_matrix trivet_agent_rows(trivet_matrix vectors) {
+    return vectors.rows ? vectors : (trivet_matrix){.rows = 1};
 }
 
 static inline trivet_id_list trivet_agent_id(const trivet_agent_fields *fields) {

@@ -2,6 +2,7 @@
 
 #include "ops/collection/rows.h"
 #include "ops/collection/tags.h"
+#include "ops/roster/skills/skill_set.h"
 #include "runtime/jobs/filter.h"
 
 #include <stdlib.h>
@@ -15,6 +16,8 @@ void trivet_roster_mark_rows(trivet_roster *roster, size_t item, bool vectorless
     trivet_bits_fill(roster->vectorless, tiles, rows[0], rows[1], vectorless);
     trivet_bits_fill(roster->following, tiles, rows[0], rows[0] + 1, false);
     trivet_bits_fill(roster->following, tiles, rows[0] + 1, rows[1], true);
+    for (size_t row = rows[0]; roster->biases && row < rows[1]; row++)
+        roster->biases[row] = roster->agents[item].bias;
     trivet_roster_set_held(roster, item, roster->agents[item].held);
 }
 
@@ -44,6 +47,8 @@ trivet_status trivet_roster_match_room(trivet_roster *roster, trivet_error *erro
     if (!ok) return trivet_out_of_memory(error);
     roster->item_room = items;
     roster->held = resize(roster->held, had * sizeof(float), rows * sizeof(float), &ok);
+    if (roster->has_head)
+        roster->biases = resize(roster->biases, had * sizeof(float), rows * sizeof(float), &ok);
     roster->busy = resize(roster->busy, had / 8, rows / 8, &ok);
     roster->vectorless = resize(roster->vectorless, had / 8, rows / 8, &ok);
     roster->following = resize(roster->following, had / 8, rows / 8, &ok);
@@ -56,6 +61,7 @@ void trivet_roster_vacate(trivet_roster *roster, trivet_revision *revision, size
     const uint32_t *rows = roster->collection.store.item_rows + item;
     const size_t tiles = trivet_tiles_of(roster->row_room);
     trivet_revision_vacate(revision, item);
+    trivet_skill_set_destroy(roster->agents[item].skills);
     roster->agents[item] = (trivet_agent_state){.capacity = TRIVET_UNLIMITED};
     trivet_roster_set_held(roster, item, 0);
     /* Together these two bits exclude a row, whatever the weight on similarity. */
@@ -71,6 +77,7 @@ static void move_agent(trivet_roster *roster, trivet_revision *revision, size_t 
     trivet_collection_group(collection, to, first, end);
     collection->store.min_scores[to] = collection->store.min_scores[from];
     roster->agents[to] = roster->agents[from];
+    roster->agents[from].skills = NULL;
 }
 
 void trivet_roster_compact(trivet_roster *roster, trivet_revision *revision) {

@@ -1,12 +1,14 @@
 /* Creates and destroys a roster, and looks its agents up. */
 #include "ops/roster/roster.h"
 
+#include "ops/roster/skills/blend.h"
+#include "ops/roster/skills/skill_set.h"
 #include "runtime/base/sized.h"
 #include "runtime/jobs/filter.h"
 
 #include <stdlib.h>
 
-TRIVET_DEFINE_INIT(trivet_roster_options, .attributes = {0})
+TRIVET_DEFINE_INIT(trivet_roster_options, .blend = NAN)
 
 static trivet_status declare_attributes(trivet_roster *roster, trivet_names names,
                                         trivet_error *error) {
@@ -31,9 +33,11 @@ trivet_status trivet_roster_create(trivet_runtime *runtime, size_t dimension,
     TRIVET_REQUIRE(runtime, error);
     trivet_roster_options known;
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_roster_options, &known, options, error));
+    TRIVET_TRY(trivet_blend_check(known.blend, error));
     trivet_roster *roster = calloc(1, sizeof *roster);
     if (!roster) return trivet_out_of_memory(error);
     roster->runtime = runtime;
+    roster->blend = known.blend;
     trivet_status status = declare_attributes(roster, known.attributes, error);
     const trivet_collection_shape shape = {.dimension = dimension,
                                            .attribute_count = known.attributes.count,
@@ -52,11 +56,14 @@ trivet_status trivet_roster_create(trivet_runtime *runtime, size_t dimension,
 
 static void free_roster(void *owner) {
     trivet_roster *roster = owner;
+    for (size_t item = 0; item < roster->collection.store.item_count; item++)
+        trivet_skill_set_destroy(roster->agents[item].skills);
     trivet_collection_close(&roster->collection);
     trivet_name_set_clear(&roster->attributes);
     trivet_holds_clear(&roster->holds);
     free(roster->agents);
     free(roster->held);
+    free(roster->biases);
     free(roster->busy);
     free(roster->vectorless);
     free(roster->following);
@@ -84,11 +91,6 @@ trivet_status trivet_roster_find_agent(const trivet_roster *roster, trivet_id_li
     const trivet_given_id id = trivet_id_list_at(ids, 0);
     return TRIVET_FAIL(error, TRIVET_ERROR_NOT_FOUND, "the roster has no agent with id %s",
                        trivet_id_show(&id).text);
-}
-
-size_t trivet_roster_vector_count(const trivet_roster *roster, size_t item) {
-    const uint32_t *rows = roster->collection.store.item_rows + item;
-    return trivet_bit(roster->vectorless, rows[0]) ? 0 : rows[1] - rows[0];
 }
 
 trivet_status trivet_roster_find(trivet_roster *roster, const trivet_given_id *ids, size_t count,
@@ -142,6 +144,10 @@ trivet_type trivet_roster_storage(const trivet_roster *roster) {
 size_t trivet_roster_agent_count(trivet_roster *roster) {
     return roster ? trivet_collection_item_count(&roster->collection) : 0;
 }
+
+float trivet_roster_blend(const trivet_roster *roster) { return roster ? roster->blend : NAN; }
+
+bool trivet_roster_has_head(const trivet_roster *roster) { return roster && roster->has_head; }
 
 const char *trivet_roster_attribute_name(const trivet_roster *roster, size_t index) {
     return roster && index < roster->attributes.count ? roster->attributes.names[index] : NULL;

@@ -9,12 +9,16 @@
 typedef struct trivet_agent_state {
     size_t capacity;
     size_t held;
+    struct trivet_skill_set *skills; /* NULL if its rows say all that there is to say of them */
+    float bias;                      /* under a head */
 } trivet_agent_state;
 
 struct trivet_roster {
     trivet_collection collection;
     trivet_runtime *runtime;
     trivet_name_set attributes;
+    float blend;   /* NaN for the default; this and the next never change */
+    bool has_head; /* see head.h */
     bool has_min_scores;
     trivet_holds holds;
 
@@ -22,6 +26,7 @@ struct trivet_roster {
     trivet_agent_state *agents;
     /* By row, so that a call's terms are made in one vector pass. */
     float *held;
+    float *biases;        /* NULL without a head */
     uint64_t *busy;       /* at its capacity */
     uint64_t *vectorless; /* the zero row of an agent with no vectors */
     uint64_t *following;  /* not its agent's first */
@@ -29,8 +34,6 @@ struct trivet_roster {
 
 /* Also keeps the arrays by row up to date. */
 void trivet_roster_set_held(trivet_roster *roster, size_t item, size_t held);
-
-size_t trivet_roster_vector_count(const trivet_roster *roster, size_t item);
 
 /* Finds the agent with the first of `ids`, or fails with TRIVET_ERROR_NOT_FOUND. */
 trivet_status trivet_roster_find_agent(const trivet_roster *roster, trivet_id_list ids,

@@ -1,5 +1,6 @@
-#include "ops/collection/snapshot.h"
 #include "ops/roster/saved_holds.h"
+#include "ops/roster/skills/blend.h"
+#include "ops/roster/skills/saved_skills.h"
 #include "runtime/base/float_mode.h"
 #include "runtime/base/sized.h"
 
@@ -11,8 +12,6 @@ static void add_agents(const trivet_roster *roster, trivet_part_writer *writer) 
     const trivet_store *store = &roster->collection.store;
     const size_t count = store->item_count - roster->collection.vacant_items;
     const size_t width = store->attribute_count;
-    uint64_t *vector_counts =
-        trivet_parts_add(writer, "vector_counts", TRIVET_PART_UINT64, count, TRIVET_FLAT);
     uint64_t *capacities =
         trivet_parts_add(writer, "capacities", TRIVET_PART_UINT64, count, TRIVET_FLAT);
     float *min_scores =
@@ -24,7 +23,6 @@ static void add_agents(const trivet_roster *roster, trivet_part_writer *writer) 
     if (writer->status != TRIVET_OK) return;
     for (size_t item = 0, at = 0; item < store->item_count; item++) {
         if (store->positions[item] == TRIVET_NO_ID) continue;
-        vector_counts[at] = trivet_roster_vector_count(roster, item);
         capacities[at] = roster->agents[item].capacity;
         min_scores[at++] = store->min_scores[item];
         for (size_t column = 0; column < width; column++) {
@@ -42,23 +40,15 @@ trivet_status trivet_roster_snapshot(trivet_roster *roster, trivet_snapshot **ou
     *out_snapshot = NULL;
     TRIVET_REQUIRE(roster, error);
     trivet_part_writer writer = trivet_parts_begin("roster", error);
+    const trivet_float_mode mode = trivet_float_mode_enter();
     trivet_resident_begin_read(roster->collection.resident);
-    trivet_collection_add_parts(&roster->collection, roster->vectorless, &writer);
+    trivet_skills_add_parts(roster, &writer);
+    trivet_collection_add_parts(&roster->collection, &writer);
     add_agents(roster, &writer);
     trivet_holds_add_parts(roster, &writer);
     trivet_resident_end_read(roster->collection.resident);
+    trivet_float_mode_leave(mode);
     return trivet_parts_end(&writer, roster->collection.kept_parts, out_snapshot);
-}
-
-static trivet_status share_out_vectors(const trivet_matrix *vectors, const uint64_t *counts,
-                                       trivet_agent *agents, size_t count, trivet_error *error) {
-    size_t row = 0;
-    size_t at = 0;
-    for (; at < count && counts[at] <= vectors->rows - row; row += counts[at++])
-        agents[at].vectors = trivet_matrix_slice(vectors, row, counts[at]);
-    if (at == count && row == vectors->rows) return TRIVET_OK;
-    return TRIVET_FAIL(error, TRIVET_ERROR_FORMAT,
-                       "\"vector_counts\" do not add up to its %zu vectors", vectors->rows);
 }
 
 /* The saved attributes, by agent and then by attribute. */
@@ -71,9 +61,8 @@ typedef struct saved_values {
 static saved_values get_values(size_t count, size_t width, trivet_part_reader *reader) {
     saved_values values = {.count = count * width, .width = width};
     values.rounded = trivet_parts_get(reader, "attributes", TRIVET_PART_FLOAT32, count, width).data;
-    if (trivet_parts_has(reader, "exact_attributes"))
-        values.exact =
-            trivet_parts_get(reader, "exact_attributes", TRIVET_PART_UINT64, count, width).data;
+    values.exact =
+        trivet_parts_get_optional(reader, "exact_attributes", TRIVET_PART_UINT64, count, width);
     return values;
 }
 
@@ -118,8 +107,6 @@ static void mark_rounded(trivet_store *store, const saved_values *values) {
 static void restore_agents(trivet_roster *roster, size_t width, const trivet_saved_items *items,
                            trivet_part_reader *reader) {
     const size_t count = items->count;
-    const uint64_t *vector_counts =
-        trivet_parts_get(reader, "vector_counts", TRIVET_PART_UINT64, count, TRIVET_FLAT).data;
     const uint64_t *capacities =
         trivet_parts_get(reader, "capacities", TRIVET_PART_UINT64, count, TRIVET_FLAT).data;
     const float *min_scores =
@@ -139,11 +126,7 @@ static void restore_agents(trivet_roster *roster, size_t width, const trivet_sav
     }
     const saved_values values = get_values(count, width, reader);
     trivet_exact_attribute *attributes = share_out_values(roster, &values, agents, reader);
-    if (reader->status == TRIVET_OK)
-        reader->status =
-            share_out_vectors(&items->vectors, vector_counts, agents, count, reader->error);
-    if (reader->status == TRIVET_OK)
-        reader->status = trivet_roster_insert(roster, agents, count, reader->error);
+    trivet_skills_restore(roster, items, agents, reader);
     if (reader->status == TRIVET_OK) mark_rounded(&roster->collection.store, &values);
     free(attributes);
     free(agents);
@@ -175,6 +158,7 @@ trivet_status trivet_roster_restore(trivet_runtime *runtime, const trivet_snapsh
     trivet_roster_options known;
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_roster_options, &known, options, error));
     TRIVET_TRY(trivet_names_check(known.attributes, "an attribute's name", error));
+    TRIVET_TRY(trivet_blend_check(known.blend, error));
     trivet_part_reader reader = trivet_parts_open(snapshot, "roster", error);
     trivet_saved_items items = trivet_saved_items_get(&reader);
     const trivet_names saved =

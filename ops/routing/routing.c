@@ -20,8 +20,11 @@ static void make_attribute_terms(trivet_routing *routing, size_t tiles) {
     bool for_model[TRIVET_MAX_ATTRIBUTES] = {0};
     for (size_t at = 0; at < routing->model_attribute_count; at++)
         for_model[routing->model_attributes[at]] = true;
-    trivet_term_column columns[TRIVET_MAX_ATTRIBUTES];
+    trivet_term_column columns[TRIVET_MAX_ATTRIBUTES + 1];
     size_t count = 0;
+    if (roster->biases)
+        columns[count++] =
+            (trivet_term_column){roster->biases, routing->policy.similarity_weight, 0};
     for (size_t at = 0; at < store->attribute_count; at++)
         if (routing->weights[at] != 0 || for_model[at])
             columns[count++] = (trivet_term_column){store->attributes[at], routing->weights[at],
@@ -159,7 +162,8 @@ void trivet_routing_explain(const trivet_routing *routing, const trivet_hit *hit
     const trivet_policy *policy = &routing->policy;
     const trivet_roster *roster = routing->roster;
     out_terms[TRIVET_TERM_SIMILARITY] =
-        host->add_term(0, policy->similarity_weight, hit->similarity);
+        host->add_term(host->add_term(0, policy->similarity_weight, roster->agents[hit->item].bias),
+                       policy->similarity_weight, hit->similarity);
     out_terms[TRIVET_TERM_MODEL] =
         policy->model ? host->add_term(0, policy->model_weight, hit->model_output) : 0;
     out_terms[TRIVET_TERM_PENALTY] =

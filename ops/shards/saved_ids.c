@@ -43,3 +43,7 @@ trivet_status trivet_shards_cut_ids(const trivet_snapshot *whole, size_t first, 
     trivet_saved_ids_free(&saved);
     return writer.status;
 }
+
+bool trivet_shards_knows_version(const trivet_snapshot *snapshot) {
+    return trivet_parts_knows_version(snapshot);
+}

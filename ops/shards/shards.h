@@ -68,6 +68,9 @@ TRIVET_API trivet_status trivet_shards_cut_ids(const trivet_snapshot *whole, siz
                                                size_t end, bool checks_whole,
                                                trivet_snapshot *shard, trivet_error *error);
 
+/* Whether this release reads the snapshot's format version. */
+TRIVET_API bool trivet_shards_knows_version(const trivet_snapshot *snapshot);
+
 /* As trivet_snapshot_load, but "vectors" is only checked, and is left with no rows. */
 TRIVET_API trivet_status trivet_shards_load_outline(const char *path,
                                                     trivet_snapshot **out_snapshot,

@@ -7,13 +7,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Shared by tables, rosters and models. Raise it for any change that an older release misreads, and
- * for any new part that describes rows, which an older release would save again out of date. */
-enum { FORMAT_VERSION = 1 };
+/* The format version that a kind is saved in. Raise it for any change that an older release
+ * misreads, and for any new part that describes rows, which an older release would save again out
+ * of date. Each version so far has only added optional parts, so one reader serves them all. */
+static uint32_t latest_version(const char *kind) { return strcmp(kind, "roster") == 0 ? 2 : 1; }
+
+bool trivet_parts_knows_version(const trivet_snapshot *snapshot) {
+    const uint32_t version = trivet_snapshot_version(snapshot);
+    return version >= 1 && version <= latest_version(trivet_snapshot_kind(snapshot));
+}
 
 trivet_part_writer trivet_parts_begin(const char *kind, trivet_error *error) {
     trivet_part_writer writer = {.error = error};
-    writer.status = trivet_snapshot_create(kind, FORMAT_VERSION, &writer.snapshot, error);
+    writer.status = trivet_snapshot_create(kind, latest_version(kind), &writer.snapshot, error);
     return writer;
 }
 
@@ -73,11 +79,11 @@ trivet_part_reader trivet_parts_open(const trivet_snapshot *snapshot, const char
     if (strcmp(trivet_snapshot_kind(snapshot), kind) != 0)
         reader.status = TRIVET_FAIL(error, TRIVET_ERROR_FORMAT, "it holds a %s, not a %s",
                                     trivet_snapshot_kind(snapshot), kind);
-    else if (version != FORMAT_VERSION)
-        reader.status =
-            TRIVET_FAIL(error, TRIVET_ERROR_UNSUPPORTED,
-                        "it is in format version %" PRIu32 ", and Trivet %s reads version %d",
-                        version, trivet_version(), FORMAT_VERSION);
+    else if (!trivet_parts_knows_version(snapshot))
+        reader.status = TRIVET_FAIL(error, TRIVET_ERROR_UNSUPPORTED,
+                                    "it is in format version %" PRIu32
+                                    ", and Trivet %s reads up to version %" PRIu32,
+                                    version, trivet_version(), latest_version(kind));
     return reader;
 }
 
@@ -126,8 +132,7 @@ trivet_snapshot *trivet_parts_keep_unread(trivet_part_reader *reader) {
     for (size_t at = 0;
          reader->status == TRIVET_OK && trivet_snapshot_part(reader->snapshot, at, &part); at++) {
         if (reader->was_read[at / 64] >> at % 64 & 1) continue;
-        if (!kept)
-            reader->status = trivet_snapshot_create("kept", FORMAT_VERSION, &kept, reader->error);
+        if (!kept) reader->status = trivet_snapshot_create("kept", 1, &kept, reader->error);
         if (kept) reader->status = trivet_snapshot_add(kept, &part, NULL, reader->error);
     }
     return kept;

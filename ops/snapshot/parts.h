@@ -41,6 +41,8 @@ typedef struct trivet_part_reader {
     uint64_t was_read[TRIVET_MAX_PARTS / 64]; /* a bit for each part */
 } trivet_part_reader;
 
+bool trivet_parts_knows_version(const trivet_snapshot *snapshot);
+
 /* Checks the kind and the version. */
 trivet_part_reader trivet_parts_open(const trivet_snapshot *snapshot, const char *kind,
                                      trivet_error *error);
@@ -56,6 +58,21 @@ trivet_part trivet_parts_get(trivet_part_reader *reader, const char *name, trive
 /* Reads a part of `least` to `most` strings. The caller frees the list, but not the strings. */
 trivet_names trivet_parts_get_strings(trivet_part_reader *reader, const char *name, size_t least,
                                       size_t most);
+
+/* These two give nothing, and do not fail, if the snapshot has no such part. */
+
+static inline const void *trivet_parts_get_optional(trivet_part_reader *reader, const char *name,
+                                                    trivet_part_type type, size_t rows,
+                                                    size_t columns) {
+    return trivet_parts_has(reader, name) ? trivet_parts_get(reader, name, type, rows, columns).data
+                                          : NULL;
+}
+
+static inline trivet_names trivet_parts_get_optional_strings(trivet_part_reader *reader,
+                                                             const char *name, size_t count) {
+    return trivet_parts_has(reader, name) ? trivet_parts_get_strings(reader, name, count, count)
+                                          : (trivet_names){0};
+}
 
 /* Zeroed memory for the caller to free, or NULL after a failure. */
 void *trivet_parts_allocate(trivet_part_reader *reader, size_t count, size_t size);

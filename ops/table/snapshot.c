@@ -1,5 +1,7 @@
 #include "ops/collection/snapshot.h"
+#include "ops/collection/rows.h"
 #include "ops/table/table.h"
+#include "runtime/base/float_mode.h"
 #include "runtime/base/sized.h"
 #include "runtime/base/support.h"
 
@@ -17,7 +19,12 @@ trivet_status trivet_table_snapshot(trivet_table *table, trivet_snapshot **out_s
     trivet_parts_add_strings(&writer, "metric", &metric, 1);
     trivet_resident_begin_read(table->collection.resident);
     if (next_id) *next_id = table->collection.directory.numbering.next_id;
-    trivet_collection_add_parts(&table->collection, NULL, &writer);
+    const trivet_store *store = &table->collection.store;
+    char *vectors = trivet_add_vectors_part(store, store->row_count, &writer);
+    const trivet_float_mode mode = trivet_float_mode_enter();
+    if (vectors) trivet_rows_copy(store, 0, store->row_count, vectors);
+    trivet_float_mode_leave(mode);
+    trivet_collection_add_parts(&table->collection, &writer);
     trivet_resident_end_read(table->collection.resident);
     return trivet_parts_end(&writer, table->collection.kept_parts, out_snapshot);
 }

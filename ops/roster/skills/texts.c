@@ -1,14 +1,25 @@
 /* Each step reads the caller's agents again, which needs no memory for a copy of them all. */
-#include "ops/roster/skills.h"
+#include "ops/roster/skills/texts.h"
 
 #include "runtime/base/matrix.h"
 
 static trivet_status read_fields(const trivet_skills *skills, const trivet_roster *roster,
                                  size_t index, trivet_agent_fields *out_fields,
                                  trivet_error *error) {
-    return skills->agents
-               ? trivet_agent_fields_read(out_fields, roster, skills->agents, index, error)
-               : trivet_agent_fields_read_change(out_fields, roster, skills->changes, index, error);
+    TRIVET_TRY(
+        skills->agents
+            ? trivet_agent_fields_read(out_fields, roster, skills->agents, index, error)
+            : trivet_agent_fields_read_change(out_fields, roster, skills->changes, index, error));
+    if (!roster->has_head || (!out_fields->vectors.rows && !out_fields->texts.count))
+        return TRIVET_OK;
+    out_fields->rows = 1;
+    if (skills->head) return TRIVET_OK;
+    return trivet_about_agent(
+        out_fields, index,
+        TRIVET_FAIL(error, TRIVET_ERROR_UNSUPPORTED,
+                    "the roster's fitted head cannot score new skills: load the roster with a "
+                    "blend, give it the skills, and fit it again"),
+        error);
 }
 
 static trivet_status gather_texts(const trivet_skills *skills, const trivet_roster *roster,

@@ -1,15 +1,16 @@
 /* Encodes the texts of all the agents in one write, in one batch. */
-#ifndef TRIVET_OPS_ROSTER_SKILLS_H
-#define TRIVET_OPS_ROSTER_SKILLS_H
+#ifndef TRIVET_OPS_ROSTER_SKILLS_TEXTS_H
+#define TRIVET_OPS_ROSTER_SKILLS_TEXTS_H
 
 #include "ops/collection/texts.h"
 #include "ops/roster/fields.h"
 
 typedef struct trivet_skills {
-    /* The caller sets `count` and one of the arrays, and zeroes the rest. */
+    /* The caller sets `count`, one of the arrays and any head, and zeroes the rest. */
     const trivet_agent *agents;
     const trivet_agent_change *changes;
     size_t count;
+    const struct trivet_head *head; /* that a new roster is being filled with, or NULL */
 
     trivet_text_scratch scratch;
     trivet_encoded encoded; /* the caller closes it */

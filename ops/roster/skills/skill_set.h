@@ -1,0 +1,51 @@
+/* An agent's skills as they were given. The store has the rows that are scored, which under a blend
+ * or a head are not the skills, and it has no names. */
+#ifndef TRIVET_OPS_ROSTER_SKILLS_SKILL_SET_H
+#define TRIVET_OPS_ROSTER_SKILLS_SKILL_SET_H
+
+#include "ops/roster/fields.h"
+
+typedef struct trivet_skill_set {
+    size_t count;
+    bool from_text;
+    char *vectors;      /* in the roster's storage type; NULL if they are the agent's rows */
+    const char **names; /* one for each, which may be empty; NULL if all would be */
+} trivet_skill_set;
+
+/* Whether a write of these skills has anything to keep beside the rows, or any row to change. */
+bool trivet_skills_need_set(const trivet_roster *roster, const trivet_agent_fields *fields);
+
+/* Makes a set, with vectors, of the skills in `fields` after those of `earlier`, which has vectors
+ * too or is NULL. The caller is in the defined float mode, and destroys it even after a failure. */
+trivet_status trivet_skill_set_create(const trivet_roster *roster, const trivet_skill_set *earlier,
+                                      const trivet_agent_fields *fields, trivet_skill_set **out_set,
+                                      trivet_error *error);
+
+/* NULL is ignored. */
+void trivet_skill_set_destroy(trivet_skill_set *set);
+
+/* Gives the rows to store for a set that has vectors. They may be in `*out_memory`, which the
+ * caller frees. */
+trivet_status trivet_skill_set_rows(const trivet_roster *roster, const trivet_skill_set *set,
+                                    trivet_matrix *out_rows, float **out_memory,
+                                    trivet_error *error);
+
+/* Takes a set whose rows have been stored, and returns what is worth keeping of it, or NULL. */
+trivet_skill_set *trivet_skill_set_trim(const trivet_roster *roster, trivet_skill_set *set);
+
+/* The rest read an agent's skills, with or without a set. The caller holds the lock, and is in the
+ * defined float mode. */
+
+size_t trivet_roster_skill_count(const trivet_roster *roster, size_t item);
+
+/* Empty if it has none. */
+const char *trivet_roster_skill_name(const trivet_roster *roster, size_t item, size_t skill);
+
+/* Writes one skill as float32. */
+void trivet_roster_read_skill(const trivet_roster *roster, size_t item, size_t skill,
+                              float *out_vector);
+
+/* Writes them all in the roster's storage type, and returns where they end. */
+char *trivet_roster_copy_skills(const trivet_roster *roster, size_t item, char *out_vectors);
+
+#endif
