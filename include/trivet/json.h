@@ -9,6 +9,7 @@
 #ifndef TRIVET_JSON_H
 #define TRIVET_JSON_H
 
+#include <trivet/fitting.h>
 #include <trivet/roster.h>
 #include <trivet/table.h>
 
@@ -87,6 +88,9 @@ typedef struct trivet_json_options {
     /* Failing that: gives texts if the records have no vectors at all. The caller then makes the
      * table or roster with its default encoder and `texts_only`. Default: false. */
     bool has_default_encoder;
+    /* For labelled tasks: the key, such as "label", under which each must have an agent's id or
+     * null. Default: NULL, for tasks whose "label" is not read. */
+    const char *label_key;
 } trivet_json_options;
 
 /* The library owns the next four, and they may gain fields. */
@@ -126,6 +130,7 @@ typedef struct trivet_json_tasks {
     const char *const *written_ids; /* each task's id as the JSON spelt it, or NULL */
     const char *const *texts;       /* each task's "text", or the first of them, or NULL */
     const size_t *lines;            /* where each task begins, from 1 */
+    const trivet_given_id *labels;  /* with the options' `label_key`, as fitting.h takes them */
 } trivet_json_tasks;
 
 /* Records of any kind, for adding "embedding" to each. */
@@ -236,6 +241,16 @@ TRIVET_API size_t trivet_json_write_embedded(const trivet_json_texts *records, s
 /* An agent's record, which trivet_json_read_agents reads as the same agent. No record has both
  * vectors and texts as its skills, so such an agent gives 0. */
 TRIVET_API size_t trivet_json_write_agent(const trivet_agent *agent, char *out_text, size_t room);
+
+/* {"tasks":4500,"accuracy":0.921,...}, as docs/fitting.md lists. `tasks` are those that were
+ * evaluated, to give each mistake its id, line and text; with NULL, a mistake has its index. */
+TRIVET_API size_t trivet_json_write_evaluation(const trivet_evaluation *evaluation,
+                                               const trivet_json_tasks *tasks, char *out_text,
+                                               size_t room);
+
+/* {"rule":"head","accuracy":0.95,"given_accuracy":0.92,...}, as docs/fitting.md lists. */
+TRIVET_API size_t trivet_json_write_fit_summary(const trivet_fit_summary *summary, char *out_text,
+                                                size_t room);
 
 /* No id is null. */
 TRIVET_API size_t trivet_json_write_id(trivet_given_id id, char *out_text, size_t room);
