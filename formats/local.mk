@@ -19,7 +19,6 @@ core_sources += \
 	formats/records/fields.c formats/records/fields.h \
 	formats/records/filter.c formats/records/filter.h \
 	formats/records/labels.c formats/records/labels.h \
-	formats/records/memory.c formats/records/memory.h \
 	formats/records/number.c formats/records/number.h \
 	formats/records/policy.c \
 	formats/records/reader.c formats/records/reader.h \

@@ -5,6 +5,7 @@ core_sources += \
 	runtime/options.c \
 	runtime/runtime.c \
 	runtime/stats.c \
+	runtime/base/arena.c runtime/base/arena.h \
 	runtime/base/float_bits.h \
 	runtime/base/float_mode.h \
 	runtime/base/locale.c runtime/base/locale.h \

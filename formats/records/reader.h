@@ -6,7 +6,7 @@
 
 #include <trivet/json.h>
 
-#include "formats/records/memory.h"
+#include "runtime/base/arena.h"
 #include "runtime/base/float_mode.h"
 #include "runtime/base/locale.h"
 #include "runtime/base/support.h"

@@ -1,4 +1,4 @@
-#include "formats/records/memory.h"
+#include "runtime/base/arena.h"
 
 #include "runtime/base/support.h"
 

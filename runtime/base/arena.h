@@ -1,6 +1,6 @@
-/* The memory of what one read gives, which is all freed at once. */
-#ifndef TRIVET_FORMATS_RECORDS_MEMORY_H
-#define TRIVET_FORMATS_RECORDS_MEMORY_H
+/* Memory that is all freed at once, such as what one read gives. */
+#ifndef TRIVET_RUNTIME_BASE_ARENA_H
+#define TRIVET_RUNTIME_BASE_ARENA_H
 
 #include <stddef.h>
 
