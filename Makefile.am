@@ -81,6 +81,7 @@ include formats/local.mk
 include formats/encoders/local.mk
 include cli/local.mk
 include cli/hub/local.mk
+include cli/evaluation/local.mk
 include cli/report/local.mk
 include cli/bench/local.mk
 include mpi/local.mk

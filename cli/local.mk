@@ -30,6 +30,7 @@ cli_shared_sources = \
 	cli/input/encoder_source.c cli/input/encoder_source.h \
 	cli/input/grid_file.c cli/input/grid_file.h \
 	cli/input/notes.c cli/input/notes.h \
+	cli/input/policy.c cli/input/policy.h \
 	cli/input/records.c cli/input/records.h \
 	cli/input/row_names.c cli/input/row_names.h \
 	cli/input/saved.c cli/input/saved.h \

@@ -1,9 +1,10 @@
 #include "cli/commands/commands.h"
 #include "cli/program.h"
 
-static const command *const commands[] = {
-    &route_command, &search_command, &embed_command, &cosine_command, &predict_command,
-    &grid_command,  &save_command,   &bench_command, &report_command, &devices_command};
+static const command *const commands[] = {&route_command,   &evaluate_command, &fit_command,
+                                          &search_command,  &embed_command,    &cosine_command,
+                                          &predict_command, &grid_command,     &save_command,
+                                          &bench_command,   &report_command,   &devices_command};
 
 int main(int argc, char **argv) {
     const program trivet = {

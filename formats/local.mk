@@ -30,6 +30,8 @@ core_sources += \
 	formats/records/texts.c formats/records/texts.h \
 	formats/records/vectors.c formats/records/vectors.h \
 	formats/records/write.c \
+	formats/records/write_fitting.c \
+	formats/records/writer.h \
 	formats/saved/save.c \
 	formats/saved/saved.c formats/saved/saved.h
 

@@ -22,6 +22,24 @@ core_sources += \
 	ops/encoder/network.c ops/encoder/network.h \
 	ops/encoder/operation.c \
 	ops/encoder/weights.c ops/encoder/weights.h \
+	ops/fitting/choice.c ops/fitting/choice.h \
+	ops/fitting/evaluate.c \
+	ops/fitting/examples.c ops/fitting/examples.h \
+	ops/fitting/figures.c ops/fitting/figures.h \
+	ops/fitting/fit.c \
+	ops/fitting/fitted.c ops/fitting/fitted.h \
+	ops/fitting/folds.c \
+	ops/fitting/head.c ops/fitting/head.h \
+	ops/fitting/left_out.c ops/fitting/left_out.h \
+	ops/fitting/min_scores.c ops/fitting/min_scores.h \
+	ops/fitting/minimise.c ops/fitting/minimise.h \
+	ops/fitting/own_similarity.c ops/fitting/own_similarity.h \
+	ops/fitting/regression.c ops/fitting/regression.h \
+	ops/fitting/subject.c ops/fitting/subject.h \
+	ops/fitting/trade_offs.c \
+	ops/fitting/trials.c ops/fitting/trials.h \
+	ops/fitting/validation.c ops/fitting/validation.h \
+	ops/fitting/vectors.h \
 	ops/grid/grid.c ops/grid/grid.h \
 	ops/grid/operation.c \
 	ops/grid/pipeline.c \
@@ -30,6 +48,7 @@ core_sources += \
 	ops/ids/given_id.c ops/ids/given_id.h \
 	ops/ids/id_index.c ops/ids/id_index.h \
 	ops/ids/identities.c ops/ids/identities.h \
+	ops/ids/unknown_agent.c ops/ids/unknown_agent.h \
 	ops/model/model.c ops/model/model.h \
 	ops/model/operation.c \
 	ops/model/program.c ops/model/program.h \

@@ -26,6 +26,7 @@ typedef struct chart {
     const char *title;   /* with the parameters that distinguish charts of the same name */
     const char *parameters;
     bool other_inputs; /* another chart differs from this one only in its inputs */
+    bool shows_shares; /* its values are from 0 to 1, its xs evenly spaced, and both axes linear */
     chart_line *lines;
     size_t line_count;
     double *xs; /* of all lines, in order */

@@ -32,6 +32,7 @@ const char *const trivet_key_names[] = {
     [TRIVET_KEY_MIN_SCORE] = "min_score",
     [TRIVET_KEY_MAX_DISTANCE] = "max_distance",
     [TRIVET_KEY_FEATURES] = "features",
+    [TRIVET_KEY_LABEL] = "label",
     [TRIVET_KEY_WEIGHTS] = "weights",
     [TRIVET_KEY_DEFAULTS] = "defaults",
     [TRIVET_KEY_PENALTY] = "penalty",
@@ -49,10 +50,9 @@ static bool copy_other_keys(trivet_json_reader *reader) {
     trivet_names *keys = &reader->options.other_keys;
     const char **copies = trivet_arena_take(&reader->own_memory, keys->count, sizeof *copies);
     for (size_t at = 0; copies && at < keys->count; at++) {
-        const char *key = keys->items[at] ? keys->items[at] : "";
-        char *copy = trivet_arena_take(&reader->own_memory, strlen(key) + 1, 1);
-        if (!copy) return false;
-        copies[at] = memcpy(copy, key, strlen(key) + 1);
+        copies[at] =
+            trivet_arena_copy_string(&reader->own_memory, keys->items[at] ? keys->items[at] : "");
+        if (!copies[at]) return false;
     }
     keys->items = copies;
     return copies;

@@ -32,6 +32,7 @@ typedef enum trivet_key {
     TRIVET_KEY_MIN_SCORE,
     TRIVET_KEY_MAX_DISTANCE,
     TRIVET_KEY_FEATURES,
+    TRIVET_KEY_LABEL,
     TRIVET_KEY_WEIGHTS,
     TRIVET_KEY_DEFAULTS,
     TRIVET_KEY_PENALTY,
@@ -74,7 +75,7 @@ typedef struct trivet_stream {
     bool is_unread;  /* the current record is also the next */
 } trivet_stream;
 
-enum { TRIVET_MOST_WARNINGS = 100, TRIVET_READER_LISTS = 9 };
+enum { TRIVET_MOST_WARNINGS = 100, TRIVET_READER_LISTS = 10 };
 
 struct trivet_json_reader {
     trivet_json_reader_options options;
@@ -90,6 +91,7 @@ struct trivet_json_reader {
     trivet_given_id id;
 
     /* The current read. */
+    const char *label_key; /* if labels are read: the name that TRIVET_KEY_LABEL goes by */
     locale_t callers_locale;
     trivet_float_mode callers_mode;
     trivet_arena memory;

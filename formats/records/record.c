@@ -29,6 +29,14 @@ static bool is_whole_number(trivet_span json) {
     return strspn(json.begin, "0123456789") == trivet_span_length(json);
 }
 
+static bool note_value(trivet_json_reader *reader, trivet_key key, const char *name,
+                       trivet_span value) {
+    if (trivet_record_has(reader, key))
+        return TRIVET_RECORD_FAIL(reader, VALUE, key, "\"%.200s\" is given twice", name);
+    reader->values[key] = value;
+    return true;
+}
+
 static bool note_member(trivet_json_reader *reader, uint32_t keys, bool warns, trivet_span quoted,
                         trivet_span value) {
     trivet_key key = find_key(keys, (trivet_span){quoted.begin + 1, quoted.end - 1});
@@ -37,16 +45,17 @@ static bool note_member(trivet_json_reader *reader, uint32_t keys, bool warns, t
         if (!trivet_field_unquote(reader, TRIVET_NO_KEY, quoted, &name)) return false;
         key = find_key(keys, (trivet_span){name, name + strlen(name)});
     }
+    /* The label may be under any key, even one such as "name" that keeps its own meaning too. */
+    const bool is_label = reader->label_key && strcmp(name, reader->label_key) == 0;
+    if (is_label && !note_value(reader, TRIVET_KEY_LABEL, name, value)) return false;
+    if (key == TRIVET_KEY_LABEL) return true;
     /* With other values, these two mean something else to whoever wrote them. */
     if (key == TRIVET_NO_KEY || (key == TRIVET_KEY_INDEX && !is_whole_number(value)) ||
         (key == TRIVET_KEY_OBJECT && !trivet_span_is(value, "\"embedding\""))) {
-        if (warns) warn_of_key(reader, keys, name);
+        if (warns && !is_label) warn_of_key(reader, keys, name);
         return true;
     }
-    if (trivet_record_has(reader, key))
-        return TRIVET_RECORD_FAIL(reader, VALUE, key, "\"%s\" is given twice", name);
-    reader->values[key] = value;
-    return true;
+    return note_value(reader, key, name, value);
 }
 
 static bool split(trivet_json_reader *reader, uint32_t keys, bool warns) {
@@ -102,14 +111,14 @@ bool trivet_record_read_id(trivet_json_reader *reader, trivet_key key, trivet_sp
                            trivet_given_id *out_id) {
     char *text = trivet_read_take(reader, trivet_span_length(json) + 1, 1);
     if (!text) return false;
+    const char *name = key == TRIVET_KEY_LABEL ? reader->label_key : trivet_key_names[key];
     trivet_given_id id;
     const char *problem = trivet_id_read(json, text, &id);
-    if (problem)
-        return TRIVET_RECORD_FAIL(reader, SYNTAX, key, "\"%s\" %s", trivet_key_names[key], problem);
+    if (problem) return TRIVET_RECORD_FAIL(reader, SYNTAX, key, "\"%.200s\" %s", name, problem);
     if (id.kind == TRIVET_ID_NONE)
-        return TRIVET_RECORD_FAIL(
-            reader, TYPE, key, "\"%s\": an id is a string or a number, not: %.*s",
-            trivet_key_names[key], (int)trivet_min(trivet_span_length(json), 20), json.begin);
+        return TRIVET_RECORD_FAIL(reader, TYPE, key,
+                                  "\"%.200s\": an id is a string or a number, not: %.*s", name,
+                                  (int)trivet_min(trivet_span_length(json), 20), json.begin);
     *out_id = id;
     return true;
 }

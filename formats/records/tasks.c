@@ -4,13 +4,14 @@
 #include "formats/records/texts.h"
 #include "formats/records/vectors.h"
 #include "ops/ids/identities.h"
+#include "ops/ids/unknown_agent.h"
 
-enum { VECTORS, FEATURES, IDS, NAMES, FILTERS, WRITTEN_IDS, LABELS, TEXTS, LINES };
+enum { VECTORS, FEATURES, IDS, NAMES, FILTERS, WRITTEN_IDS, SHOWN_TEXTS, TEXTS, LINES, LABELS };
 
 static const uint32_t keys = TRIVET_KEY_BIT(ID) | TRIVET_KEY_BIT(NAME) | TRIVET_KEY_BIT(TEXT) |
                              TRIVET_KEY_BIT(EMBEDDING) | TRIVET_KEY_BIT(FEATURES) |
-                             TRIVET_KEY_BIT(EXCLUDE_AGENTS) | TRIVET_FILTER_KEYS |
-                             TRIVET_SERVICE_KEYS;
+                             TRIVET_KEY_BIT(EXCLUDE_AGENTS) | TRIVET_KEY_BIT(LABEL) |
+                             TRIVET_FILTER_KEYS | TRIVET_SERVICE_KEYS;
 
 typedef struct task_read {
     trivet_json_reader *reader;
@@ -22,9 +23,9 @@ typedef struct task_read {
     bool has_filters;
 } task_read;
 
-/* A task's "index" only labels it. Each response of a service counts from 0 again, and as ids those
+/* A task's "index" is only shown. Each response of a service counts from 0 again, and as ids those
  * would be replays. */
-static bool read_labels(trivet_json_reader *reader) {
+static bool read_identity(trivet_json_reader *reader) {
     trivet_given_id *id = trivet_read_append(reader, IDS, 1, sizeof *id);
     const char **name = trivet_read_append(reader, NAMES, 1, sizeof *name);
     const char **written = trivet_read_append(reader, WRITTEN_IDS, 1, sizeof *written);
@@ -65,19 +66,19 @@ static bool read_embedding(const task_read *work) {
                : trivet_record_refuse_missing(reader, work->rule, "the task has no \"embedding\"");
 }
 
-/* Reads the text or the vector that the task is scored by, and the text that labels it. */
+/* Reads the text or the vector that the task is scored by, and the text that is shown for it. */
 static bool read_input(const task_read *work) {
     trivet_json_reader *reader = work->reader;
-    const char **label = trivet_read_append(reader, LABELS, 1, sizeof *label);
+    const char **shown = trivet_read_append(reader, SHOWN_TEXTS, 1, sizeof *shown);
     trivet_text *text = trivet_read_append(reader, TEXTS, 1, sizeof *text);
-    if (!label || !text) return false;
-    *label = NULL;
+    if (!shown || !text) return false;
+    *shown = NULL;
     *text = (trivet_text){0};
     if (!trivet_record_gives_text(reader, work->rule))
-        return trivet_field_prose(reader, TRIVET_KEY_TEXT, label) &&
+        return trivet_field_prose(reader, TRIVET_KEY_TEXT, shown) &&
                (!work->dimension || read_embedding(work));
     if (!trivet_record_text(reader, "task", text)) return false;
-    if (trivet_is_utf8(text->data, text->bytes, true)) *label = text->data;
+    if (trivet_is_utf8(text->data, text->bytes, true)) *shown = text->data;
     return true;
 }
 
@@ -123,6 +124,32 @@ static bool check_excluded(task_read *work, const trivet_filter *filter) {
     return true;
 }
 
+/* Reads the id of the agent that should take the task, or null. */
+static bool read_label(task_read *work) {
+    trivet_json_reader *reader = work->reader;
+    const trivet_key key = TRIVET_KEY_LABEL;
+    trivet_given_id *label = trivet_read_append(reader, LABELS, 1, sizeof *label);
+    if (!label) return false;
+    *label = (trivet_given_id){0};
+    if (!trivet_record_has(reader, key))
+        return TRIVET_RECORD_FAIL(reader, MISSING, key,
+                                  "the task has no \"%.200s\": an agent's id, or null if no agent "
+                                  "should take it",
+                                  reader->label_key);
+    const trivet_span json = trivet_record_value(reader, key);
+    if (!json.begin) return true;
+    if (!trivet_record_read_id(reader, key, json, label)) return false;
+    if (has_agent(work, label)) return true;
+    if (reader->is_stuck ||
+        !trivet_read_check(reader,
+                           trivet_roster_list(work->all_agents, &work->found, &reader->error)))
+        return false;
+    char cause[TRIVET_MESSAGE_BYTES];
+    if (!trivet_describe_unknown_agent(label, &work->found, cause))
+        return trivet_read_check(reader, trivet_out_of_memory(&reader->error));
+    return TRIVET_RECORD_FAIL(reader, UNKNOWN, key, "\"%.200s\" is %s", reader->label_key, cause);
+}
+
 static bool read_task(task_read *work) {
     trivet_json_reader *reader = work->reader;
     trivet_filter *filter = trivet_read_append(reader, FILTERS, 1, sizeof *filter);
@@ -131,9 +158,9 @@ static bool read_task(task_read *work) {
     for (uint32_t left = TRIVET_FILTER_KEYS | TRIVET_KEY_BIT(EXCLUDE_AGENTS); left;
          left &= left - 1)
         if (trivet_record_has(reader, (trivet_key)__builtin_ctz(left))) work->has_filters = true;
-    return read_labels(reader) && read_input(work) && read_features(work) &&
+    return read_identity(reader) && read_input(work) && read_features(work) &&
            trivet_record_filter(reader, TRIVET_KEY_EXCLUDE_AGENTS, work->roster, filter) &&
-           check_excluded(work, filter);
+           check_excluded(work, filter) && (!reader->label_key || read_label(work));
 }
 
 /* A task that was refused may have left numbers, but only past those of the good ones. */
@@ -170,8 +197,12 @@ static const trivet_json_tasks *read_batch(task_read *work, const trivet_json_op
         tasks->features = trivet_matrix_of(lists[FEATURES].items, count, work->feature_count);
     tasks->filters = work->has_filters ? lists[FILTERS].items : NULL;
     tasks->filter_count = work->has_filters ? count : 0;
-    *batch = (trivet_json_tasks){sizeof *batch, tasks, lists[WRITTEN_IDS].items,
-                                 lists[LABELS].items, lists[LINES].items};
+    *batch = (trivet_json_tasks){sizeof *batch,
+                                 tasks,
+                                 lists[WRITTEN_IDS].items,
+                                 lists[SHOWN_TEXTS].items,
+                                 lists[LINES].items,
+                                 reader->label_key ? lists[LABELS].items : NULL};
     return batch;
 }
 
@@ -194,7 +225,9 @@ trivet_status trivet_json_read_tasks(trivet_json_reader *reader, trivet_roster *
     if (trivet_roster_term_name(roster, policy, TRIVET_TERM_SIMILARITY))
         work.dimension = trivet_roster_dimension(roster);
     if (work.dimension) work.rule = trivet_rule_of_roster(roster);
+    reader->label_key = known.label_key;
     const trivet_json_tasks *batch = trivet_read_begin(reader) ? read_batch(&work, &known) : NULL;
+    reader->label_key = NULL;
     if (batch) *out_tasks = batch;
     trivet_identities_clear(&work.found);
     return trivet_read_end(reader, error);

@@ -2,9 +2,9 @@
  * rules in full.
  *
  * Both calls take labelled tasks: a trivet_tasks, and a label for each. A label is the id of the
- * agent that should take the task, or no id (zeroed) if none should. A label that is no agent's id
- * fails the call with TRIVET_ERROR_NOT_FOUND. Both work on a copy of the roster, and give the same
- * bits on every backend. */
+ * agent that should take the task, or a null label (no id, zeroed) if none should. A label that is
+ * no agent's id fails the call with TRIVET_ERROR_NOT_FOUND. Both work on a copy of the roster, and
+ * give the same bits on every backend. */
 #ifndef TRIVET_FITTING_H
 #define TRIVET_FITTING_H
 
@@ -135,15 +135,15 @@ TRIVET_API void trivet_fit_options_init(trivet_fit_options *options, size_t size
 
 /* Scores the tasks as if no agent held any or had a capacity, and compares the picks with the
  * labels. There must be a task. With NULL for `tasks` and `labels`, each skill is in turn taken
- * from its agent and routed; a roster with a head, or a policy with a model, is then refused.
- * `policy` and `options` may be NULL. */
+ * from its agent and routed; a roster with a head, or a policy with a model or a seed, is then
+ * refused. `policy` and `options` may be NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_evaluate(
     trivet_roster *roster, const trivet_tasks *tasks, const trivet_given_id *labels,
     const trivet_policy *policy, const trivet_evaluate_options *options,
     trivet_evaluation **out_evaluation, trivet_error *error);
 
 /* Makes a new roster of the same runtime, agents and holds. The labelled tasks join their agents'
- * skills, and cross-validation chooses its blend or head and, if some tasks have no label, its
+ * skills, and cross-validation chooses its blend or head and, if some tasks have a null label, its
  * least scores. `tasks` and `labels` may both be NULL, and so may `options` and `out_summary`. */
 TRIVET_API TRIVET_MUST_USE trivet_status
 trivet_roster_fit(trivet_roster *roster, const trivet_tasks *tasks, const trivet_given_id *labels,

@@ -25,6 +25,17 @@ void *trivet_arena_take(trivet_arena *arena, size_t count, size_t size) {
     return (char *)arena->blocks->words + arena->used - bytes;
 }
 
+void *trivet_arena_take_zeroed(trivet_arena *arena, size_t count, size_t size) {
+    void *room = trivet_arena_take(arena, count, size);
+    return room ? memset(room, 0, count * size) : NULL;
+}
+
+char *trivet_arena_copy_string(trivet_arena *arena, const char *string) {
+    const size_t bytes = strlen(string) + 1;
+    char *copy = trivet_arena_take(arena, bytes, 1);
+    return copy ? memcpy(copy, string, bytes) : NULL;
+}
+
 void trivet_arena_clear(trivet_arena *arena) {
     while (arena->blocks) {
         struct trivet_arena_block *block = arena->blocks;

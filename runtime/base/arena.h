@@ -12,6 +12,8 @@ typedef struct trivet_arena {
 
 /* Room for `count` elements, not zeroed, or NULL. */
 void *trivet_arena_take(trivet_arena *arena, size_t count, size_t size);
+void *trivet_arena_take_zeroed(trivet_arena *arena, size_t count, size_t size);
+char *trivet_arena_copy_string(trivet_arena *arena, const char *string);
 void trivet_arena_clear(trivet_arena *arena);
 
 /* An array that grows, and so moves. Zeroed, it is empty. */

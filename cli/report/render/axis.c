@@ -51,6 +51,13 @@ static void add_tick_if_room(axis *scale, double value) {
         add_tick(scale, value);
 }
 
+axis axis_for_steps(const double *xs, size_t count) {
+    const double margin = END_ROOM * (xs[count - 1] - xs[0]);
+    axis scale = {.linear = true, .low = xs[0] - margin, .high = xs[count - 1] + margin};
+    for (size_t i = 0; i < count; i++) add_tick_if_room(&scale, xs[i]);
+    return scale;
+}
+
 axis axis_for_sweep(const double *xs, size_t count, bool bytes) {
     const double span = xs[count - 1] / xs[0];
     const double margin = span > 1.01 ? pow(span, END_ROOM) : 2;

@@ -23,6 +23,9 @@ axis axis_for_fractions(double greatest);
 /* Logarithmic, over the `xs`, which are in order. There is at least one. */
 axis axis_for_sweep(const double *xs, size_t count, bool bytes);
 
+/* Linear, over two or more `xs`, which are in order and evenly spaced. */
+axis axis_for_steps(const double *xs, size_t count);
+
 /* Returns a value's position, from 0 at the low end to 1 at the high end. */
 double axis_place(const axis *scale, double value);
 

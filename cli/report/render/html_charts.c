@@ -108,6 +108,11 @@ static void draw_point(const plot *frame, const chart_line *line, const point *m
              "</title></use>\n");
 }
 
+/* A logarithmic axis has no place for 0. */
+static bool can_draw(const plot *frame, double value) {
+    return value > 0 || frame->subject->shows_shares;
+}
+
 static void draw_line(const plot *frame, const chart_line *line) {
     const series *own = line->series;
     PUT(frame->page, "<g class=\"c%zu\"><path class=\"line d%zu\" d=\"", colour_of(line),
@@ -116,14 +121,14 @@ static void draw_line(const plot *frame, const chart_line *line) {
     bool drawing = false;
     for (size_t i = 0; i < own->point_count; i++) {
         const double value = point_measure(&own->points[i], frame->kind);
-        if (value > 0)
+        if (can_draw(frame, value))
             PUT(frame->page, "%c%.1f %.1f", drawing ? 'L' : 'M', left_of(frame, own->points[i].x),
                 top_of(frame, value));
-        drawing = value > 0;
+        drawing = can_draw(frame, value);
     }
     PUT(frame->page, "\"/>\n");
     for (size_t i = 0; i < own->point_count; i++)
-        if (point_measure(&own->points[i], frame->kind) > 0)
+        if (can_draw(frame, point_measure(&own->points[i], frame->kind)))
             draw_point(frame, line, &own->points[i]);
     PUT(frame->page, "</g>\n");
 }
@@ -159,19 +164,21 @@ static const char *describe_measure(arena *memory, const series *first, measure 
 static void draw_curves(document *page, const chart *subject, measure kind) {
     const series *first = subject->first;
     const range values = range_of(subject, kind);
-    if (!known(values.least)) return;
+    const bool shares = subject->shows_shares;
+    if (!known(values.least) && !shares) return;
     const char *const units[] = {[MEASURE_VALUE] = first->unit,
                                  [MEASURE_RATE] = first->rate_unit,
                                  [MEASURE_EFFICIENCY] = "%"};
-    const plot frame = {page,
-                        subject,
-                        kind,
-                        units[kind],
-                        axis_for_sweep(subject->xs, subject->x_count, unit_is_bytes(first->x_unit)),
-                        kind == MEASURE_EFFICIENCY
-                            ? axis_for_fractions(values.greatest)
-                            : axis_for_values(values.least, values.greatest)};
-    const char *caption = describe_measure(page->memory, first, kind);
+    const plot frame = {
+        page,
+        subject,
+        kind,
+        units[kind],
+        shares ? axis_for_steps(subject->xs, subject->x_count)
+               : axis_for_sweep(subject->xs, subject->x_count, unit_is_bytes(first->x_unit)),
+        kind == MEASURE_EFFICIENCY || shares ? axis_for_fractions(values.greatest)
+                                             : axis_for_values(values.least, values.greatest)};
+    const char *caption = shares ? first->title : describe_measure(page->memory, first, kind);
     PUT(page, "<svg class=\"plot\" viewBox=\"0 0 %d %d\" role=\"img\"", WIDTH, HEIGHT);
     html_put(page, " aria-label=\"",
              arena_format(page->memory, "%s. %s, by %s", subject->title, caption, first->x_name),
@@ -185,7 +192,9 @@ static void draw_legend(document *page, const chart *subject) {
     PUT(page, "<ul class=\"legend\">\n");
     for (size_t i = 0; i < subject->line_count; i++) {
         const chart_line *line = &subject->lines[i];
-        if (!known(widen((range){NAN, NAN}, line->series, MEASURE_VALUE).least)) continue;
+        if (!subject->shows_shares &&
+            !known(widen((range){NAN, NAN}, line->series, MEASURE_VALUE).least))
+            continue;
         PUT(page,
             "<li><svg class=\"c%zu\" viewBox=\"-16 -6 32 12\" aria-hidden=\"true\">"
             "<path class=\"line d%zu\" d=\"M-16 0H16\"/><use href=\"#m%zu\"/></svg>",

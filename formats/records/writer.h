@@ -1,0 +1,42 @@
+/* What the files that write JSON share. */
+#ifndef TRIVET_FORMATS_RECORDS_WRITER_H
+#define TRIVET_FORMATS_RECORDS_WRITER_H
+
+#include "runtime/base/float_mode.h"
+#include "runtime/base/locale.h"
+#include "runtime/json/strings.h"
+
+typedef struct writer {
+    trivet_printer text;
+    locale_t callers_locale;
+    trivet_float_mode callers_mode;
+} writer;
+
+static inline writer begin(char *out_text, size_t room) {
+    return (writer){
+        {out_text, out_text ? room : 0, 0}, trivet_locale_enter(), trivet_float_mode_enter()};
+}
+
+static inline size_t end(writer *to) {
+    trivet_float_mode_leave(to->callers_mode);
+    trivet_locale_leave(to->callers_locale);
+    return trivet_printer_end(&to->text);
+}
+
+static inline void add_string(trivet_printer *text, const char *string) {
+    trivet_printer_quote(text, string, string ? strlen(string) : 0);
+}
+
+/* Adds what goes before a list's item. */
+static inline trivet_printer *item(trivet_printer *text, size_t index) {
+    if (index) trivet_printer_put(text, ",");
+    return text;
+}
+
+static inline trivet_printer *member(trivet_printer *text, size_t index, const char *name) {
+    add_string(item(text, index), name);
+    trivet_printer_put(text, ":");
+    return text;
+}
+
+#endif

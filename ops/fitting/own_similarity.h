@@ -1,0 +1,15 @@
+/* How near each of an agent's skills is to its other skills. */
+#ifndef TRIVET_OPS_FITTING_OWN_SIMILARITY_H
+#define TRIVET_OPS_FITTING_OWN_SIMILARITY_H
+
+#include <trivet/runtime.h>
+
+#include <trivet/matrix.h>
+
+/* For each of two or more skills, in contiguous float32: its similarity, as a task, to an agent
+ * that has only the others and blends them. That is a roster's own answer but for rounding, and at
+ * a blend of 0 has its bits. */
+trivet_status trivet_own_similarities(trivet_runtime *runtime, const trivet_matrix *skills,
+                                      float blend, float *out_similarities, trivet_error *error);
+
+#endif
