@@ -34,7 +34,7 @@ static bool fit(fit_job *job) {
            saved_write(job->snapshot, job->output);
 }
 
-static const char *rule_name(arena *memory, const trivet_candidate *rule) {
+static const char *rule_name(arena *memory, const trivet_fit_candidate *rule) {
     if (rule->kind == TRIVET_RULE_HEAD)
         return arena_format(memory, "head, regularisation %g", rule->setting);
     return isnan(rule->setting) ? "default blend" : arena_format(memory, "blend %g", rule->setting);
@@ -57,7 +57,7 @@ static void print_candidates(const trivet_fit_summary *summary, text_table *tabl
         text_table_end_row(table);
     }
     for (size_t at = 0; at < summary->candidate_count; at++) {
-        const trivet_candidate *rule = &summary->candidates[at];
+        const trivet_fit_candidate *rule = &summary->candidates[at];
         text_table_add_text(table, rule_name(memory, rule));
         text_table_add_text(table, percent(memory, rule->accuracy));
         text_table_add_text(
@@ -109,6 +109,7 @@ static void parse(fit_job *job, const command *self, char **words) {
                .needs = "--tasks"),
         OPTION("--output", "FILE", OUTPUT, &job->output, "the safetensors file to write",
                .required = true),
+        BLEND_OPTION(&job->agents),
         ENCODER_OPTIONS(&job->encoder),
         STORAGE_OPTION(&job->agents.storage),
         {0}};

@@ -69,12 +69,12 @@ static cell turned_away_finding(const evaluation_view *view) {
                       count_text(view, tally->wrong_picks), count_text(view, tally->stray_picks))};
 }
 
-static cell least_score_finding(const evaluation_view *view, const trivet_trade_off *point,
+static cell least_score_finding(const evaluation_view *view, const trivet_trade_off *least,
                                 const char *effect) {
-    const trivet_tally *tally = &point->tally;
+    const trivet_tally *tally = &least->tally;
     return (cell){
         .text = arena_format(view->memory, "A least score of %s %s",
-                             score_text(view, point->min_score), effect),
+                             score_text(view, least->min_score), effect),
         .note = arena_format(view->memory, "Then %s are right, and %s wrongly turned away.",
                              share_text(view, right_count(tally), view->figures->task_count),
                              share_text(view, tally->wrongly_away, view->figures->task_count))};
@@ -154,11 +154,11 @@ table evaluation_trade_offs(const evaluation_view *view) {
             (const char *[]){"least score", "right", "right picks", "wrong picks", "stray picks",
                              "rightly away", "wrongly away"});
     for (size_t at = 0; at < view->figures->trade_off_count; at++) {
-        const trivet_trade_off *point = &view->figures->trade_offs[at];
-        const trivet_tally *tally = &point->tally;
+        const trivet_trade_off *least = &view->figures->trade_offs[at];
+        const trivet_tally *tally = &least->tally;
         add_row(view, &rows,
                 (const char *[]){
-                    score_text(view, point->min_score),
+                    score_text(view, least->min_score),
                     share_text(view, right_count(tally), view->figures->task_count),
                     count_text(view, tally->right_picks), count_text(view, tally->wrong_picks),
                     count_text(view, tally->stray_picks), count_text(view, tally->rightly_away),

@@ -125,7 +125,7 @@ size_t trivet_json_write_evaluation(const trivet_evaluation *evaluation,
     return end(&to);
 }
 
-static void add_rule(trivet_printer *text, const trivet_candidate *candidate) {
+static void add_rule(trivet_printer *text, const trivet_fit_candidate *candidate) {
     const bool is_head = candidate->kind == TRIVET_RULE_HEAD;
     add_string(member(text, 0, "rule"), is_head ? "head" : "blend");
     trivet_printer_add_float(member(text, 1, is_head ? "regularisation" : "blend"),

@@ -104,12 +104,12 @@ typedef enum trivet_rule_kind {
 } trivet_rule_kind;
 
 /* A rule that was tried. It never gains fields. */
-typedef struct trivet_candidate {
+typedef struct trivet_fit_candidate {
     trivet_rule_kind kind;
     float setting;   /* the blend, with NaN for the default; or the head's regularisation */
     double accuracy; /* cross-validated; NaN if nothing could be held out */
     float min_score; /* fitted for it, or -infinity */
-} trivet_candidate;
+} trivet_fit_candidate;
 
 /* What a fit tried and chose. The library allocates it, and it may gain fields. */
 typedef struct trivet_fit_summary {
@@ -124,7 +124,7 @@ typedef struct trivet_fit_summary {
     /* Of the roster as given, on the same folds. NaN if nothing could be held out, or if it has a
      * head, which has seen its skills. */
     double given_accuracy;
-    const trivet_candidate *candidates; /* the simplest first */
+    const trivet_fit_candidate *candidates; /* the simplest first */
     size_t candidate_count;
     size_t chosen;      /* an index into `candidates` */
     trivet_names notes; /* sentences for the user, such as why no head was tried */

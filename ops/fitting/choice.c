@@ -1,6 +1,6 @@
 #include "ops/fitting/choice.h"
 
-#include "ops/roster/blend.h"
+#include "ops/roster/skills/blend.h"
 
 #include <math.h>
 
@@ -23,17 +23,17 @@ static float own_blend(const trivet_subject *subject) {
 }
 
 size_t trivet_candidates_list(const trivet_subject *subject, bool with_blends, bool with_heads,
-                              trivet_candidate out_candidates[TRIVET_MOST_CANDIDATES]) {
+                              trivet_fit_candidate out_candidates[TRIVET_MOST_CANDIDATES]) {
     const float own = own_blend(subject);
     size_t count = 0;
-    out_candidates[count++] = (trivet_candidate){TRIVET_RULE_BLEND, own, NAN, -INFINITY};
+    out_candidates[count++] = (trivet_fit_candidate){TRIVET_RULE_BLEND, own, NAN, -INFINITY};
     for (size_t at = 0; with_blends && at < TRIVET_COUNT(blends); at++)
         if (blends[at] != own)
             out_candidates[count++] =
-                (trivet_candidate){TRIVET_RULE_BLEND, blends[at], NAN, -INFINITY};
+                (trivet_fit_candidate){TRIVET_RULE_BLEND, blends[at], NAN, -INFINITY};
     for (size_t at = 0; with_heads && at < TRIVET_COUNT(regularisations); at++)
         out_candidates[count++] =
-            (trivet_candidate){TRIVET_RULE_HEAD, regularisations[at], NAN, -INFINITY};
+            (trivet_fit_candidate){TRIVET_RULE_HEAD, regularisations[at], NAN, -INFINITY};
     return count;
 }
 
@@ -55,12 +55,12 @@ static bool clearly_beats(const trivet_validation *validation, size_t challenger
     return lead > 0 && lead * lead > variance;
 }
 
-trivet_status trivet_candidates_choose(trivet_candidate *candidates,
+trivet_status trivet_candidates_choose(trivet_fit_candidate *candidates,
                                        const trivet_validation *validation, size_t *out_chosen,
                                        trivet_error *error) {
     size_t best[] = {[TRIVET_RULE_BLEND] = 0, [TRIVET_RULE_HEAD] = 0};
     for (size_t at = 0; at < validation->candidate_count; at++) {
-        trivet_candidate *candidate = &candidates[at];
+        trivet_fit_candidate *candidate = &candidates[at];
         const trivet_trials trials = validation->trials[at];
         TRIVET_TRY(trivet_trials_best_min_score(trials, &candidate->min_score, error));
         candidate->accuracy = trivet_trials_accuracy(trials, candidate->min_score);

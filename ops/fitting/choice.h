@@ -8,10 +8,10 @@ enum { TRIVET_MOST_CANDIDATES = 11 };
 
 /* Lists the roster's own blend and, as asked, the other blends and the heads. Returns how many. */
 size_t trivet_candidates_list(const trivet_subject *subject, bool with_blends, bool with_heads,
-                              trivet_candidate out_candidates[TRIVET_MOST_CANDIDATES]);
+                              trivet_fit_candidate out_candidates[TRIVET_MOST_CANDIDATES]);
 
 /* Fills in the candidates' least scores and accuracies, and gives the index of the one to use. */
-trivet_status trivet_candidates_choose(trivet_candidate *candidates,
+trivet_status trivet_candidates_choose(trivet_fit_candidate *candidates,
                                        const trivet_validation *validation, size_t *out_chosen,
                                        trivet_error *error);
 

@@ -10,7 +10,7 @@
 /* Returns NULL for a vector that cannot be scored. */
 static trivet_example *add(trivet_examples *examples, const float *vector, size_t dimension,
                            size_t agent) {
-    if (trivet_inverse_norm(vector, dimension) == 0) return NULL;
+    if (trivet_inverse_norm64(vector, dimension) == 0) return NULL;
     trivet_example *example = &examples->items[examples->count];
     *example = (trivet_example){.vector = vector,
                                 .hash = XXH3_64bits(vector, dimension * sizeof *vector),

@@ -14,7 +14,7 @@ TRIVET_DEFINE_INIT(trivet_fit_options, .null_share = NAN)
 
 typedef struct whole_summary {
     trivet_fit_summary summary; /* first, so that the caller's pointer is to the whole */
-    trivet_candidate candidates[TRIVET_MOST_CANDIDATES];
+    trivet_fit_candidate candidates[TRIVET_MOST_CANDIDATES];
     const char *notes[8];
 } whole_summary;
 

@@ -83,8 +83,8 @@ void trivet_examples_split(trivet_examples *examples, size_t agent_count, float 
         deal(examples->items + examples->starts[agent],
              examples->starts[agent + 1] - examples->starts[agent], folds, &dealt);
     if (!dealt) return;
-    examples->folds = trivet_min(trivet_min(folds, dealt),
-                                 trivet_divide_up((size_t)ENOUGH_HELD_OUT * folds, dealt));
+    const size_t enough = (ENOUGH_HELD_OUT * folds + dealt / 2) / dealt;
+    examples->folds = trivet_min(trivet_min(folds, dealt), trivet_max(enough, 1));
     double weight = 0;
     for (size_t at = 0; at < count; at++) {
         if (examples->items[at].fold >= examples->folds) continue;

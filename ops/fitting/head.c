@@ -61,7 +61,7 @@ static void add_class(trivet_head_trainer *trainer, const trivet_example *own, s
         all_weight += example->weight;
         if (regression->count - first == quota) continue;
         taken_weight += example->weight;
-        const double inverse_norm = trivet_inverse_norm(example->vector, dimension);
+        const double inverse_norm = trivet_inverse_norm64(example->vector, dimension);
         float *row = features + regression->count * regression->width;
         for (size_t at = 0; at < dimension; at++)
             row[at] = (float)(example->vector[at] * inverse_norm);
@@ -144,7 +144,7 @@ static void write_head(const trivet_head_trainer *trainer, const uint64_t *posit
     double longest = 0;
     for (size_t class = 0; class < regression->classes; class ++) {
         const float *row = regression->coefficients + class * regression->width;
-        longest = fmax(longest, sqrt(trivet_dot(row, row, dimension)));
+        longest = fmax(longest, sqrt(trivet_dot64(row, row, dimension)));
     }
     const double factor = LONGEST_ROW / fmax(longest, 1e-6);
     float lowest_bias = 0;

@@ -4,7 +4,7 @@
 
 #include "ops/fitting/own_similarity.h"
 #include "ops/fitting/vectors.h"
-#include "ops/roster/blend.h"
+#include "ops/roster/skills/blend.h"
 
 typedef struct left_out_run {
     trivet_subject *subject;
@@ -25,7 +25,7 @@ static trivet_status add_skills(left_out_run *run, size_t index, float *vectors,
     const size_t first = run->trials.count;
     size_t count = 0;
     for (size_t skill = 0; skill < agent->vectors.rows; skill++)
-        count += trivet_inverse_norm(trivet_row_of(&agent->vectors, skill), dimension) != 0;
+        count += trivet_inverse_norm64(trivet_row_of(&agent->vectors, skill), dimension) != 0;
     if (count < 2) return TRIVET_OK;
     float *similarities = run->similarities + first;
     TRIVET_TRY(trivet_own_similarities(subject->roster->runtime, &agent->vectors,
@@ -33,7 +33,7 @@ static trivet_status add_skills(left_out_run *run, size_t index, float *vectors,
                                        similarities, error));
     for (size_t skill = 0; skill < agent->vectors.rows; skill++) {
         const float *vector = trivet_row_of(&agent->vectors, skill);
-        if (trivet_inverse_norm(vector, dimension) == 0) continue;
+        if (trivet_inverse_norm64(vector, dimension) == 0) continue;
         const size_t at = run->trials.count++;
         run->similarities[at] = similarities[skill];
         run->trials.items[at] = (trivet_trial){

@@ -37,18 +37,18 @@ static void choose_direction(const descent *state) {
     double shares[HISTORY];
     for (size_t age = 0; age < known; age++) {
         const past_step *step = &state->past[(state->steps - 1 - age) % HISTORY];
-        shares[age] = trivet_dot(step->move, direction, count) / step->curvature;
+        shares[age] = trivet_dot64(step->move, direction, count) / step->curvature;
         add_multiple(direction, -shares[age], step->change, count);
     }
     const past_step *last = &state->past[(state->steps + HISTORY - 1) % HISTORY];
     const float scale =
-        (float)(known ? last->curvature / trivet_dot(last->change, last->change, count)
-                      : trivet_inverse_norm(direction, count));
+        (float)(known ? last->curvature / trivet_dot64(last->change, last->change, count)
+                      : trivet_inverse_norm64(direction, count));
     for (size_t at = 0; at < count; at++) direction[at] *= scale;
     for (size_t age = known; age--;) {
         const past_step *step = &state->past[(state->steps - 1 - age) % HISTORY];
         add_multiple(direction,
-                     shares[age] - trivet_dot(step->change, direction, count) / step->curvature,
+                     shares[age] - trivet_dot64(step->change, direction, count) / step->curvature,
                      step->move, count);
     }
 }
@@ -57,7 +57,7 @@ static void choose_direction(const descent *state) {
  * end shows. `out_found` is false if the gradients ran out, or rounding left no way down. */
 static trivet_status search_line(descent *state, bool *out_found, trivet_error *error) {
     const trivet_objective *objective = state->objective;
-    const double first_slope = trivet_dot(state->gradient, state->direction, state->count);
+    const double first_slope = trivet_dot64(state->gradient, state->direction, state->count);
     *out_found = false;
     for (double length = 1; first_slope < 0 && state->gradients_left && !*out_found;) {
         state->gradients_left--;
@@ -65,7 +65,7 @@ static trivet_status search_line(descent *state, bool *out_found, trivet_error *
         add_multiple(state->next_point, length, state->direction, state->count);
         TRIVET_TRY(objective->gradient(objective->context, state->next_point, state->next_gradient,
                                        error));
-        const double slope = trivet_dot(state->next_gradient, state->direction, state->count);
+        const double slope = trivet_dot64(state->next_gradient, state->direction, state->count);
         *out_found = slope <= -first_slope / 2;
         if (!*out_found) length *= fmax(0.1, first_slope / (first_slope - slope));
     }
@@ -81,15 +81,15 @@ static bool take_step(descent *state) {
         state->point[at] = state->next_point[at];
         state->gradient[at] = state->next_gradient[at];
     }
-    step->curvature = trivet_dot(step->move, step->change, state->count);
+    step->curvature = trivet_dot64(step->move, step->change, state->count);
     return step->curvature > 0;
 }
 
 /* The minimum is no further away than the gradient's norm over the convexity. */
 static bool has_converged(const descent *state) {
     const double bound = TOLERANCE * state->objective->convexity;
-    return trivet_dot(state->gradient, state->gradient, state->count) <=
-           bound * bound * trivet_dot(state->point, state->point, state->count);
+    return trivet_dot64(state->gradient, state->gradient, state->count) <=
+           bound * bound * trivet_dot64(state->point, state->point, state->count);
 }
 
 trivet_status trivet_minimise(const trivet_objective *objective, float *point,

@@ -27,7 +27,7 @@ static void add_up(const trivet_matrix *skills, double *sum, skill_sums *sums) {
     const size_t dimension = skills->columns;
     for (size_t row = 0; row < sums->count; row++) {
         const float *skill = trivet_row_of(skills, row);
-        sums->inverse_norms[row] = trivet_inverse_norm(skill, dimension);
+        sums->inverse_norms[row] = trivet_inverse_norm64(skill, dimension);
         for (size_t at = 0; at < dimension; at++) sum[at] += skill[at] * sums->inverse_norms[row];
     }
     for (size_t at = 0; at < dimension; at++) sums->square += sum[at] * sum[at];

@@ -158,7 +158,7 @@ static trivet_status run_fold(fold_run *run, trivet_error *error) {
     TRIVET_TRY(try_given(run, error));
     choose_skills(run, SKILLS_WITH_TASKS, false);
     for (size_t at = 0; at < validation->candidate_count; at++) {
-        const trivet_candidate *candidate = &validation->candidates[at];
+        const trivet_fit_candidate *candidate = &validation->candidates[at];
         if (candidate->kind == TRIVET_RULE_HEAD) return try_heads(run, at, error);
         TRIVET_TRY(try_blend(run, candidate->setting, &validation->trials[at], error));
     }

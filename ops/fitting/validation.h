@@ -11,7 +11,7 @@ typedef struct trivet_validation {
     trivet_subject *subject;
     const trivet_examples *examples;
     /* The first is the roster's own blend. Heads come last, the most regularised first. */
-    const trivet_candidate *candidates;
+    const trivet_fit_candidate *candidates;
     size_t candidate_count;
 
     trivet_trials *trials; /* by candidate, with no least scores */

@@ -6,15 +6,15 @@
 
 #include <math.h>
 
-static inline double trivet_dot(const float *a, const float *b, size_t count) {
+static inline double trivet_dot64(const float *a, const float *b, size_t count) {
     double sum = 0;
     for (size_t at = 0; at < count; at++) sum += (double)a[at] * b[at];
     return sum;
 }
 
 /* 0 for a vector that cannot be scored: one that is zero, or not finite. */
-static inline double trivet_inverse_norm(const float *vector, size_t dimension) {
-    const double square = trivet_dot(vector, vector, dimension);
+static inline double trivet_inverse_norm64(const float *vector, size_t dimension) {
+    const double square = trivet_dot64(vector, vector, dimension);
     return square > 0 && isfinite(square) ? 1 / sqrt(square) : 0;
 }
 
