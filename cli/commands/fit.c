@@ -105,7 +105,7 @@ static void parse(fit_job *job, const command *self, char **words) {
         LABEL_KEY_OPTION(&job->labelled),
         OPTION("--null-share", "S", NUMBER, &job->options.null_share,
                "the share of real tasks that no agent should take (default: that in --tasks, "
-               "up to 0.5)",
+               "or 0.2 if most of those are null)",
                .needs = "--tasks"),
         OPTION("--output", "FILE", OUTPUT, &job->output, "the safetensors file to write",
                .required = true),

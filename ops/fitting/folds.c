@@ -7,6 +7,8 @@ enum {
     LEAST_FOLDS = 5,
     /* This many measure an accuracy near 90% to a third of a point. More would only take time. */
     ENOUGH_HELD_OUT = 9000,
+    /* Tasks that are mostly null are a list of counter-examples, not a sample of real ones. */
+    OTHERS_FOR_EACH_NULL = 4,
     /* A few null tasks are taken to be among at least this many others. One of them can then cost
      * at most a twentieth of the right picks. */
     LEAST_OTHERS = 20
@@ -58,7 +60,8 @@ static double estimate_null_share(const trivet_examples *examples) {
     size_t others = 0;
     for (size_t at = 0; at < examples->count - examples->null_count; at++)
         others += examples->items[at].is_task;
-    others = trivet_max(others, trivet_max(examples->null_count, LEAST_OTHERS));
+    if (others < examples->null_count) others = OTHERS_FOR_EACH_NULL * examples->null_count;
+    others = trivet_max(others, LEAST_OTHERS);
     return (double)examples->null_count / (double)(examples->null_count + others);
 }
 
