@@ -72,6 +72,7 @@ EXTRA_DIST += $(packaging_tests) tests/packaging/route_demo.py tests/packaging/t
 include tests/conformance/local.mk
 include tests/drivers/local.mk
 include tests/dispatch/local.mk
+include tests/fitting/local.mk
 include tests/examples/local.mk
 include tests/mpi/local.mk
 include tests/stats/local.mk

@@ -108,14 +108,13 @@ const command evaluate_command = {
     .name = "evaluate",
     .summary = "Measure how often tasks go to the right agent",
     .synopsis = "--agents FILE [--tasks FILE] [OPTION]...",
-    .details =
-        "A labelled task is one that route takes, with the id of the agent that should\n"
-        "take it, or null if none should:\n"
-        "  {\"id\":\"t1\",\"text\":\"I was charged twice\",\"label\":\"billing\"}\n"
-        "Without tasks, each skill is taken from its agent and routed, but for an\n"
-        "agent's only one. Holds and capacities do not count. --json and the page list\n"
-        "more: each agent's figures, and what other least scores would do.\n\n"
-        "examples:\n"
-        "  trivet evaluate --agents agents.jsonl\n"
-        "  trivet evaluate --agents agents.jsonl --tasks labelled.jsonl --output page.html\n",
+    .details = "A labelled task is one that route takes, with the id of the agent that should\n"
+               "take it, or null if none should:\n"
+               "  {\"id\":\"t1\",\"text\":\"I was charged twice\",\"label\":\"billing\"}\n"
+               "Without tasks, each skill is taken from its agent and routed, but for an\n"
+               "agent's only one. Holds and capacities do not count. --json and the page list\n"
+               "more: each agent's figures, and what other least scores would do.\n\n"
+               "examples:\n"
+               "  trivet evaluate --agents agents.jsonl\n"
+               "  trivet evaluate --agents agents.jsonl --tasks test.jsonl --output page.html\n",
     .run = run_evaluate};

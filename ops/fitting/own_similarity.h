@@ -2,9 +2,8 @@
 #ifndef TRIVET_OPS_FITTING_OWN_SIMILARITY_H
 #define TRIVET_OPS_FITTING_OWN_SIMILARITY_H
 
-#include <trivet/runtime.h>
-
 #include <trivet/matrix.h>
+#include <trivet/runtime.h>
 
 /* For each of two or more skills, in contiguous float32: its similarity, as a task, to an agent
  * that has only the others and blends them. That is a roster's own answer but for rounding, and at

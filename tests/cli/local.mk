@@ -1,5 +1,7 @@
 cli_tests = \
 	tests/cli/test_devices.py \
+	tests/cli/test_evaluate.py \
+	tests/cli/test_fit.py \
 	tests/cli/test_grid.py \
 	tests/cli/test_ids.py \
 	tests/cli/test_json_lines.py \
@@ -23,6 +25,7 @@ cli_tests = \
 	tests/cli/models/test_onnx_graphs.py \
 	tests/cli/models/test_onnx_random.py \
 	tests/cli/texts/test_embed.py \
+	tests/cli/texts/test_fit_from_text.py \
 	tests/cli/texts/test_from_text.py \
 	tests/cli/texts/test_hub.py
 TESTS += $(cli_tests)

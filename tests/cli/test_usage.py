@@ -18,6 +18,8 @@ COMMANDS = [
     "grid",
     "search",
     "route",
+    "evaluate",
+    "fit",
     "save",
     "embed",
     "bench",

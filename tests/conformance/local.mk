@@ -23,6 +23,7 @@ conformance_sources = $(conformance_harness) \
 	tests/conformance/cases/refusals/refusals_table.c \
 	tests/conformance/cases/roster/roster_assign.c \
 	tests/conformance/cases/roster/roster_changes.c \
+	tests/conformance/cases/roster/roster_fitting.c \
 	tests/conformance/cases/roster/roster_models.c \
 	tests/conformance/cases/roster/roster_ranges.c \
 	tests/conformance/cases/roster/roster_scores.c \
