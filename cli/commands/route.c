@@ -2,11 +2,11 @@
 #include "cli/base/progress.h"
 #include "cli/base/ranks.h"
 #include "cli/base/session.h"
-#include "cli/base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/results.h"
 #include "cli/input/agents.h"
 #include "cli/input/notes.h"
+#include "cli/input/policy.h"
 #include "cli/input/records.h"
 #include "cli/output/output_file.h"
 #include "cli/output/picks.h"
@@ -20,7 +20,7 @@ typedef struct route_job {
     session run;
     const char *tasks_path, *output_path;
     size_t k;
-    settings weights, defaults;
+    policy_terms terms;
     bool explain, assign;
     model_source source;
     trivet_policy policy;
@@ -28,7 +28,6 @@ typedef struct route_job {
     size_t feature_count;
     encoder_source encoder;
     agent_file agents;
-    trivet_names attributes;
     records tasks;
     size_t task_count;
     line_notes notes;
@@ -38,25 +37,6 @@ typedef struct route_job {
     bool *replayed;
 } route_job;
 
-static bool check_attribute(route_job *job, const char *option_name, const char *name) {
-    return text_find(name, job->attributes) < job->attributes.count ||
-           FAIL("%s: no agent in %s has the attribute \"%s\"%s", option_name, job->agents.name,
-                name, text_suggest(&job->run.memory, name, job->attributes));
-}
-
-static bool check_attributes(route_job *job) {
-    const trivet_policy *policy = &job->policy;
-    job->attributes = agents_attributes(&job->agents, &job->run.memory);
-    bool known = true;
-    for (size_t i = 0; known && i < policy->weight_count; i++)
-        known = check_attribute(job, "--weight", policy->weights[i].name);
-    for (size_t i = 0; known && i < policy->exact_default_count; i++)
-        known = check_attribute(job, "--default", policy->exact_defaults[i].name);
-    for (size_t i = 0; known && i < job->model_attributes.count; i++)
-        known = check_attribute(job, "--model-attributes", job->model_attributes.items[i]);
-    return known;
-}
-
 static bool load_model(route_job *job) {
     trivet_policy *policy = &job->policy;
     const char *path = job->source.path;
@@ -64,8 +44,9 @@ static bool load_model(route_job *job) {
     if (!session_load_model(&job->run, &job->source, &policy->model)) return false;
     const size_t inputs = trivet_model_input_width(policy->model);
     const size_t outputs = trivet_model_output_width(policy->model);
-    const size_t attributes =
-        policy->model_attributes ? policy->model_attributes->count : job->attributes.count;
+    const size_t attributes = policy->model_attributes
+                                  ? policy->model_attributes->count
+                                  : agents_attributes(&job->agents, &job->run.memory).count;
     if (inputs < attributes)
         return FAIL("%s: takes %zu inputs, fewer than the %zu attributes; choose some with "
                     "--model-attributes",
@@ -173,23 +154,6 @@ static bool finish(route_job *job) {
     return output_file_commit_printed(&job->output) && is_clean;
 }
 
-/* --weight sets both the similarity's weight and the attributes'. */
-static void take_settings(route_job *job) {
-    trivet_policy *policy = &job->policy;
-    trivet_attribute *weights = arena_take(&job->run.memory, job->weights.count, sizeof *weights);
-    for (size_t i = 0; i < job->weights.count; i++) {
-        const trivet_attribute weight = {job->weights.items[i].name,
-                                         (float)job->weights.items[i].value};
-        if (strcmp(weight.name, "similarity") == 0)
-            policy->similarity_weight = weight.value;
-        else
-            weights[policy->weight_count++] = weight;
-    }
-    policy->weights = weights;
-    policy->exact_defaults = job->defaults.items;
-    policy->exact_default_count = job->defaults.count;
-}
-
 static void parse(route_job *job, const command *self, char **words) {
     trivet_policy *policy = &job->policy;
     trivet_policy_init(policy, sizeof *policy);
@@ -201,11 +165,7 @@ static void parse(route_job *job, const command *self, char **words) {
                .required = true),
         PRINTED_OUTPUT_OPTION(&job->output_path),
         OPTION("-k", "N", COUNT, &job->k, "agents for each task, best first (default: 1)"),
-        OPTION("--weight", "NAME=W", SETTING, &job->weights,
-               "of an attribute (default: 0), or of similarity (default: 1); repeatable"),
-        OPTION("--default", "NAME=V", SETTING, &job->defaults,
-               "an attribute's value for agents that lack it, which are otherwise passed over "
-               "wherever it counts; repeatable"),
+        TERM_OPTIONS(&job->terms),
         OPTION("--min-score", "S", NUMBER, &policy->min_score, "no agent that scores less than S"),
         OPTION("--seed", "N", SEED, &policy->seed,
                "spread ties among equal agents (default: the first in the file wins)"),
@@ -240,17 +200,16 @@ static void parse(route_job *job, const command *self, char **words) {
     policy->seeded = option_given(options, "--seed");
     if (option_given(options, "--model-attributes"))
         policy->model_attributes = &job->model_attributes;
-    take_settings(job);
+    policy_set_terms(policy, &job->terms, &job->run.memory);
 }
 
 static bool run_route(const command *self, char **words) {
     route_job job = {.k = 1, .agents.encoder = &job.encoder};
     parse(&job, self, words);
-    const agents_use use =
-        job.policy.similarity_weight != 0 ? AGENTS_BY_SIMILARITY : AGENTS_BY_ATTRIBUTES;
-    const bool done = session_start(&job.run) && agents_read(&job.agents, job.run.runtime, use) &&
-                      check_attributes(&job) && load_model(&job) &&
-                      ranks_serve(NULL, job.agents.roster, job.policy.model) &&
+    const bool done = session_start(&job.run) &&
+                      agents_read(&job.agents, job.run.runtime, policy_use(&job.policy)) &&
+                      policy_check_attributes(&job.policy, &job.agents, &job.run.memory) &&
+                      load_model(&job) && ranks_serve(NULL, job.agents.roster, job.policy.model) &&
                       (ranks_self() || (route_all(&job) && finish(&job)));
     records_close(&job.tasks);
     output_file_close(&job.output);

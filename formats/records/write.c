@@ -3,9 +3,8 @@
 
 #include "formats/records/embedded.h"
 #include "formats/records/number.h"
+#include "formats/records/writer.h"
 #include "ops/ids/given_id.h"
-#include "runtime/base/float_mode.h"
-#include "runtime/base/locale.h"
 #include "runtime/base/matrix.h"
 #include "runtime/base/sized.h"
 #include "runtime/base/support.h"
@@ -13,39 +12,6 @@
 #include <math.h>
 
 TRIVET_DEFINE_INIT(trivet_json_answer, .k = 1)
-
-typedef struct writer {
-    trivet_printer text;
-    locale_t callers_locale;
-    trivet_float_mode callers_mode;
-} writer;
-
-static writer begin(char *out_text, size_t room) {
-    return (writer){
-        {out_text, out_text ? room : 0, 0}, trivet_locale_enter(), trivet_float_mode_enter()};
-}
-
-static size_t end(writer *to) {
-    trivet_float_mode_leave(to->callers_mode);
-    trivet_locale_leave(to->callers_locale);
-    return trivet_printer_end(&to->text);
-}
-
-static void add_string(trivet_printer *text, const char *string) {
-    trivet_printer_quote(text, string, string ? strlen(string) : 0);
-}
-
-/* Adds what goes before a list's item. */
-static trivet_printer *item(trivet_printer *text, size_t index) {
-    if (index) trivet_printer_put(text, ",");
-    return text;
-}
-
-static trivet_printer *member(trivet_printer *text, size_t index, const char *name) {
-    add_string(item(text, index), name);
-    trivet_printer_put(text, ":");
-    return text;
-}
 
 /* One query's or task's part of an answer. */
 typedef struct answer_row {
