@@ -24,6 +24,7 @@ pkginclude_HEADERS = include/trivet/base.h include/trivet/cosine.h include/trive
 	include/trivet/grid.h include/trivet/ids.h include/trivet/json.h include/trivet/meter.h \
 	include/trivet/encoder.h include/trivet/fitting.h include/trivet/probe.h \
 	include/trivet/matrix.h include/trivet/queue.h include/trivet/snapshot.h include/trivet/stats.h \
+	include/trivet/explanations.h include/trivet/holds.h \
 	include/trivet/memory.h include/trivet/model.h include/trivet/query.h include/trivet/roster.h \
 	include/trivet/runtime.h include/trivet/status.h include/trivet/table.h include/trivet/trivet.h
 

@@ -50,7 +50,7 @@ static trivet_status run(trivet_mpi_group *group, trivet_mpi_work *work,
 
     trivet_filter *filters = NULL;
     trivet_status status = TRIVET_OK;
-    if (work->table || (work->roster && request->verb != TRIVET_MPI_RELEASE))
+    if (work->table || (work->roster && request->verb < TRIVET_MPI_RELEASE))
         status = trivet_shards_encode(work->table, work->roster, &request->call, error);
     if (status == TRIVET_OK) status = copy_filters(&request->call.tasks, &filters, error);
     if (status == TRIVET_OK) status = trivet_mpi_request_send(group, request, error);
@@ -69,8 +69,9 @@ static trivet_status take_results(trivet_shards_call *call, size_t k,
     TRIVET_REQUIRE(out_results, error);
     TRIVET_TRY(READ_SIZED(trivet_results, &call->results, out_results, 0, error));
     call->k = k;
-    call->explains = call->results.terms != NULL;
-    call->identifies = call->results.identities != NULL;
+    call->has_terms = call->results.terms != NULL;
+    call->explains = call->results.explanations != NULL;
+    call->identifies = call->results.identities || call->explains;
     return TRIVET_OK;
 }
 
@@ -138,38 +139,64 @@ trivet_status trivet_mpi_assign(trivet_mpi_group *group, trivet_roster *roster,
     TRIVET_TRY(READ_SIZED(trivet_assign_options, &known, options, 0, error));
     trivet_mpi_request request = request_for(TRIVET_MPI_ASSIGN);
     TRIVET_TRY(take_results(&request.call, 1, out_results, error));
-    request.call.keep_holds = known.keep_holds;
-    request.call.holds_without_ids = known.holds_without_ids;
-    request.call.replayed = known.replayed;
+    request.call.options = known;
+    request.call.tells_of_busy = known.better_busy != NULL;
     return route(group, roster, tasks, policy, &request, known.report, error);
 }
 
-static trivet_status release(trivet_mpi_group *group, trivet_roster *roster, const trivet_id *ids,
-                             const trivet_given_id *given_ids, size_t count, size_t *out_released,
-                             trivet_error *error) {
+/* `request` has the verb, the ids, and any tokens and lease. */
+static trivet_status change_holds(trivet_mpi_group *group, trivet_roster *roster,
+                                  trivet_mpi_request *request, size_t count, size_t *out_count,
+                                  bool *out_accepted, trivet_error *error) {
+    trivet_tasks *tasks = &request->call.tasks;
     TRIVET_REQUIRE(roster, error);
-    if (count && !ids && !given_ids)
+    if (count && !tasks->ids && !tasks->given_ids)
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "task_ids is NULL");
-    trivet_mpi_request request = request_for(TRIVET_MPI_RELEASE);
-    request.call.tasks.ids = ids;
-    request.call.tasks.given_ids = given_ids;
-    request.call.tasks.count = count;
+    tasks->count = count;
     trivet_mpi_work work = {.roster = roster};
-    TRIVET_TRY(run(group, &work, &request, NULL, error));
-    if (out_released) *out_released = work.released;
+    work.accepted = out_accepted;
+    TRIVET_TRY(run(group, &work, request, NULL, error));
+    if (out_count) *out_count = work.released;
     return TRIVET_OK;
 }
 
 trivet_status trivet_mpi_release(trivet_mpi_group *group, trivet_roster *roster,
                                  const trivet_id *task_ids, size_t count, size_t *out_released,
                                  trivet_error *error) {
-    return release(group, roster, task_ids, NULL, count, out_released, TRIVET_MPI_ERROR(error));
+    trivet_mpi_request request = request_for(TRIVET_MPI_RELEASE);
+    request.call.tasks.ids = task_ids;
+    return change_holds(group, roster, &request, count, out_released, NULL,
+                        TRIVET_MPI_ERROR(error));
 }
 
 trivet_status trivet_mpi_release_given(trivet_mpi_group *group, trivet_roster *roster,
                                        const trivet_given_id *task_ids, size_t count,
                                        size_t *out_released, trivet_error *error) {
-    return release(group, roster, NULL, task_ids, count, out_released, TRIVET_MPI_ERROR(error));
+    trivet_mpi_request request = request_for(TRIVET_MPI_RELEASE);
+    request.call.tasks.given_ids = task_ids;
+    return change_holds(group, roster, &request, count, out_released, NULL,
+                        TRIVET_MPI_ERROR(error));
+}
+
+trivet_status trivet_mpi_release_tokens(trivet_mpi_group *group, trivet_roster *roster,
+                                        const trivet_given_id *task_ids,
+                                        const trivet_hold_token *tokens, size_t count,
+                                        bool *out_released, trivet_error *error) {
+    trivet_mpi_request request = request_for(TRIVET_MPI_RELEASE_TOKENS);
+    request.call.tasks.given_ids = task_ids;
+    request.tokens = tokens;
+    return change_holds(group, roster, &request, count, NULL, out_released,
+                        TRIVET_MPI_ERROR(error));
+}
+
+trivet_status trivet_mpi_renew(trivet_mpi_group *group, trivet_roster *roster,
+                               const trivet_given_id *task_ids, const trivet_hold_token *tokens,
+                               size_t count, double lease, bool *out_renewed, trivet_error *error) {
+    trivet_mpi_request request = request_for(TRIVET_MPI_RENEW);
+    request.call.tasks.given_ids = task_ids;
+    request.tokens = tokens;
+    request.lease = lease;
+    return change_holds(group, roster, &request, count, NULL, out_renewed, TRIVET_MPI_ERROR(error));
 }
 
 trivet_status trivet_mpi_predict(trivet_mpi_group *group, trivet_model *model,

@@ -108,6 +108,7 @@ static void carry_request(wire *line, const trivet_mpi_request *const *whole) {
     carry_names(line, &(*whole)->attributes);
     carry(line, &tasks->ids, tasks->count, sizeof *tasks->ids);
     carry_ids(line, &tasks->given_ids, tasks->count);
+    carry(line, &(*whole)->tokens, tasks->count, sizeof(trivet_hold_token));
     const size_t names = carry(line, &tasks->names, tasks->count, sizeof *tasks->names);
     for (size_t at = 0; at < names; at++) carry_text(line, &tasks->names[at]);
     const size_t filters = carry(line, &tasks->filters, tasks->filter_count, sizeof(trivet_filter));

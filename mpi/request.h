@@ -9,7 +9,9 @@ typedef enum trivet_mpi_verb {
     TRIVET_MPI_SEARCH,
     TRIVET_MPI_SCORE,
     TRIVET_MPI_ASSIGN,
-    TRIVET_MPI_RELEASE,
+    TRIVET_MPI_RELEASE, /* from here on, tasks have no vectors */
+    TRIVET_MPI_RELEASE_TOKENS,
+    TRIVET_MPI_RENEW,
     TRIVET_MPI_PREDICT
 } trivet_mpi_verb;
 
@@ -18,6 +20,8 @@ typedef enum trivet_mpi_verb {
 typedef struct trivet_mpi_request {
     trivet_mpi_verb verb;
     trivet_shards_call call;
+    const trivet_hold_token *tokens; /* one for each task, or NULL */
+    double lease;                    /* of a renewal */
     /* These describe rank 0's objects, which the other ranks' must match. */
     trivet_metric metric;
     trivet_names attributes;

@@ -65,9 +65,11 @@ static trivet_status cut_strings(const splitter *cut, const char *name, size_t f
 }
 
 static trivet_status cut_items(const splitter *cut) {
-    static const char *const shared[] = {"next_id",         "metric",  "tag_names",
-                                         "attribute_names", "encoder", "encoder_fingerprint",
-                                         "texts_only",      "blend",   "next_token"};
+    static const char *const shared[] = {"next_id",    "metric",
+                                         "tag_names",  "attribute_names",
+                                         "encoder",    "encoder_fingerprint",
+                                         "texts_only", "blend",
+                                         "next_token", "time"};
     static const char *const of_items[] = {
         "ids",          "tags",       "vector_counts",    "capacities",
         "min_scores",   "attributes", "exact_attributes", "from_text",
@@ -187,9 +189,10 @@ static trivet_status cut_holds(const splitter *cut, const trivet_part *agents,
     static const struct {
         const char *name;
         bool has_strings;
-    } parts[] = {{"hold_tasks", false}, {"hold_agents", false},  {"hold_scores", false},
-                 {"hold_terms", false}, {"hold_filters", false}, {"hold_ids", true},
-                 {"hold_names", true}};
+    } parts[] = {{"hold_tasks", false},      {"hold_agents", false},  {"hold_scores", false},
+                 {"hold_terms", false},      {"hold_filters", false}, {"hold_ids", true},
+                 {"hold_names", true},       {"hold_tokens", false},  {"hold_times", false},
+                 {"hold_better_busy", false}};
     trivet_status status = TRIVET_OK;
     for (size_t at = 0; status == TRIVET_OK && at < TRIVET_COUNT(parts); at++) {
         const trivet_part whole = find_part(cut, parts[at].name);

@@ -109,6 +109,30 @@ static trivet_status predict(trivet_mpi_group *group, const trivet_mpi_work *wor
     return status;
 }
 
+/* A token is accepted if any shard has its hold. */
+static trivet_status use_tokens(trivet_mpi_group *group, const trivet_mpi_work *work,
+                                const trivet_mpi_request *request, trivet_error *error) {
+    const trivet_tasks *tasks = &request->call.tasks;
+    bool *accepted = calloc(tasks->count + 1, sizeof *accepted);
+    trivet_status status =
+        trivet_mpi_settle(group, accepted ? TRIVET_OK : trivet_out_of_memory(error), error);
+    if (status == TRIVET_OK && request->verb == TRIVET_MPI_RENEW)
+        status =
+            trivet_mpi_settle(group,
+                              trivet_roster_renew(work->roster, tasks->given_ids, request->tokens,
+                                                  tasks->count, request->lease, accepted, error),
+                              error);
+    else if (status == TRIVET_OK)
+        trivet_roster_release_tokens(work->roster, tasks->given_ids, request->tokens, tasks->count,
+                                     accepted);
+    if (status == TRIVET_OK)
+        status = group->exchange.join(group->exchange.context, accepted, tasks->count, error);
+    if (status == TRIVET_OK && accepted && work->accepted)
+        memcpy(work->accepted, accepted, tasks->count);
+    free(accepted);
+    return status;
+}
+
 trivet_status trivet_mpi_work_run(trivet_mpi_group *group, trivet_mpi_work *work,
                                   trivet_mpi_request *request, trivet_error *error) {
     trivet_shards_call *call = &request->call;
@@ -130,6 +154,9 @@ trivet_status trivet_mpi_work_run(trivet_mpi_group *group, trivet_mpi_work *work
                                               call->tasks.count)
                 : trivet_roster_release(work->roster, call->tasks.ids, call->tasks.count);
         return trivet_mpi_agree_on(group, TRIVET_OK, &work->released, error);
+    case TRIVET_MPI_RELEASE_TOKENS:
+    case TRIVET_MPI_RENEW:
+        return use_tokens(group, work, request, error);
     default:
         return trivet_shards_route(&group->exchange, work->roster,
                                    request->verb == TRIVET_MPI_ASSIGN, call, error);
@@ -150,7 +177,8 @@ trivet_status trivet_mpi_serve(trivet_mpi_group *group, trivet_table *table, tri
         trivet_shards_call *call = &request->call;
         trivet_results_init(&call->results, sizeof call->results);
         trivet_report_init(&call->report, sizeof call->report);
-        call->replayed = NULL;
+        call->options.replayed = call->options.better_busy = NULL;
+        call->options.tokens = NULL;
         call->encoded = NULL;
         const trivet_status status = trivet_mpi_work_run(group, &work, request, error);
         free(request);

@@ -12,6 +12,7 @@ typedef struct trivet_mpi_work {
     const float *inputs;
     float *outputs;
     uint64_t released;
+    bool *accepted; /* or NULL */
 } trivet_mpi_work;
 
 trivet_status trivet_mpi_work_run(trivet_mpi_group *group, trivet_mpi_work *work,

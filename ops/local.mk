@@ -71,13 +71,16 @@ core_sources += \
 	ops/roster/changes.c \
 	ops/roster/describe.c \
 	ops/roster/fields.c ops/roster/fields.h \
-	ops/roster/hold_calls.c \
-	ops/roster/holds.c ops/roster/holds.h \
+	ops/roster/holds/calls.c \
+	ops/roster/holds/expired.c ops/roster/holds/expired.h \
+	ops/roster/holds/holds.c ops/roster/holds/holds.h \
+	ops/roster/holds/leases.c ops/roster/holds/leases.h \
+	ops/roster/holds/lists.c \
+	ops/roster/holds/saved_holds.c ops/roster/holds/saved_holds.h \
 	ops/roster/insert.c \
 	ops/roster/layout.c ops/roster/layout.h \
 	ops/roster/remove.c \
 	ops/roster/roster.c ops/roster/roster.h \
-	ops/roster/saved_holds.c ops/roster/saved_holds.h \
 	ops/roster/skills/blend.c ops/roster/skills/blend.h \
 	ops/roster/skills/head.c ops/roster/skills/head.h \
 	ops/roster/skills/saved_skills.c ops/roster/skills/saved_skills.h \
@@ -86,6 +89,13 @@ core_sources += \
 	ops/roster/snapshot.c \
 	ops/routing/calls.c \
 	ops/routing/checks.c \
+	ops/routing/explain/explanations.c ops/routing/explain/explanations.h \
+	ops/routing/explain/nearest.c ops/routing/explain/nearest.h \
+	ops/routing/optimal/bids.c ops/routing/optimal/bids.h \
+	ops/routing/optimal/market.c ops/routing/optimal/market.h \
+	ops/routing/optimal/optimal.c ops/routing/optimal/optimal.h \
+	ops/routing/optimal/seating.c \
+	ops/routing/optimal/ties.c \
 	ops/routing/picks.c ops/routing/picks.h \
 	ops/routing/replays.c ops/routing/replays.h \
 	ops/routing/routing.c ops/routing/routing.h \
@@ -95,6 +105,7 @@ core_sources += \
 	ops/search/operation.c \
 	ops/search/queries.c ops/search/queries.h \
 	ops/search/results.c ops/search/results.h \
+	ops/shards/explanations.c ops/shards/explanations.h \
 	ops/shards/host.c \
 	ops/shards/identities.c ops/shards/identities.h \
 	ops/shards/lists.c ops/shards/lists.h \

@@ -35,6 +35,11 @@ trivet_identities *new_identities(void) {
     return allocated(trivet_identities_create(&list, NULL) == TRIVET_OK ? list : NULL);
 }
 
+trivet_explanations *new_explanations(void) {
+    trivet_explanations *list = NULL;
+    return allocated(trivet_explanations_create(&list, NULL) == TRIVET_OK ? list : NULL);
+}
+
 bool line_print(line_buffer *line, size_t length) {
     if (length < line->room) {
         puts(line->text);

@@ -17,6 +17,7 @@ void print_float(float value);
 
 /* Never NULL. The caller destroys it. */
 trivet_identities *new_identities(void);
+trivet_explanations *new_explanations(void);
 
 /* Room for a line that one of the library's writers fills. Zeroed, it is empty. */
 typedef struct line_buffer {

@@ -22,6 +22,8 @@ typedef struct route_job {
     size_t k;
     policy_terms terms;
     bool explain, assign;
+    optional_number margin;
+    trivet_assign_options assigning;
     model_source source;
     trivet_policy policy;
     trivet_names model_attributes;
@@ -34,7 +36,6 @@ typedef struct route_job {
     output_file output;
     pick_printer printer;
     trivet_results results;
-    bool *replayed;
 } route_job;
 
 static bool load_model(route_job *job) {
@@ -63,13 +64,7 @@ static bool route_batch(route_job *job, const trivet_tasks *batch) {
     trivet_error error;
     trivet_status status;
     if (job->assign) {
-        /* Holds stay on the roster, so that capacity counts across batches. */
-        trivet_assign_options options;
-        trivet_assign_options_init(&options, sizeof options);
-        options.report = &job->run.report;
-        options.replayed = job->replayed;
-        options.holds_without_ids = true;
-        status = ranks_calls.assign(roster, batch, &job->policy, &options, results, &error);
+        status = ranks_calls.assign(roster, batch, &job->policy, &job->assigning, results, &error);
     } else {
         trivet_score_options options;
         trivet_score_options_init(&options, sizeof options);
@@ -77,6 +72,17 @@ static bool route_batch(route_job *job, const trivet_tasks *batch) {
         status = ranks_calls.score(roster, batch, &job->policy, job->k, &options, results, &error);
     }
     return session_computed(&job->run, status, &error);
+}
+
+static void prepare_assigning(route_job *job, size_t batch) {
+    trivet_assign_options *options = &job->assigning;
+    trivet_json_answer *answer = &job->printer.answer;
+    options->report = &job->run.report;
+    /* Holds stay on the roster, so that capacity counts across batches. */
+    options->holds_without_ids = true;
+    if (job->margin.given) options->margin = job->margin.value;
+    answer->replayed = options->replayed = arena_take(&job->run.memory, batch, sizeof(bool));
+    answer->better_busy = options->better_busy = arena_take(&job->run.memory, batch, sizeof(bool));
 }
 
 /* Returns how many tasks a batch may have. */
@@ -93,24 +99,46 @@ static size_t prepare_results(route_job *job) {
     picks_start(&job->printer);
     const size_t numbers = trivet_roster_dimension(roster) + job->feature_count;
     const size_t batch =
-        batch_size(TASK_BYTES + numbers * sizeof(float) + picks_bytes(&job->printer));
+        job->assigning.optimal
+            ? TRIVET_MAX_OPTIMAL_TASKS + 1
+            : batch_size(TASK_BYTES + numbers * sizeof(float) + picks_bytes(&job->printer));
     job->results = results_take(&run->memory, batch, job->k,
                                 job->explain ? trivet_roster_term_count(roster) : 0);
     job->results.identities = new_identities();
-    answer->replayed = job->replayed = arena_take(&run->memory, batch, sizeof *job->replayed);
+    if (job->explain) job->results.explanations = new_explanations();
+    if (job->assign) prepare_assigning(job, batch);
     return batch;
 }
 
-/* Answers a task that could not be read. False if no more can be read either. */
-static bool answer_fault(route_job *job, const trivet_error *error) {
-    const trivet_json_fault *fault = trivet_json_reader_fault(job->tasks.reader);
-    if (!fault || !fault->is_skipped) return records_succeeded(&job->tasks, error->status, error);
+static void answer_fault(route_job *job, const trivet_json_fault *fault) {
     picks_print_fault(&job->printer, fault);
+    job->task_count++;
     const bool lacks_vector =
         fault->problem == TRIVET_JSON_MISSING && strcmp(fault->key, "embedding") == 0;
     notes_add_fault(&job->notes, fault->message,
-                    lacks_vector ? "; --weight similarity=0 needs none"
-                                 : records_hint(&job->tasks));
+                    lacks_vector ? "; --weight similarity=0 needs none" : records_hint(fault));
+}
+
+static void print_task(route_job *job, const trivet_json_tasks *batch, size_t task) {
+    picks_print(&job->printer, batch, task);
+    job->task_count++;
+    if (!batch->tasks->texts.count) return;
+    /* A replay is answered whatever its text. */
+    (job->results.outcomes[task] == TRIVET_OUTCOME_BAD_INPUT ? notes_add_text : notes_warn_of_text)(
+        &job->notes, job->encoder.encoder, batch->lines[task], job->results.verdicts[task]);
+}
+
+static bool answer_batch(route_job *job, const trivet_json_tasks *batch) {
+    const size_t count = batch->tasks->count;
+    if (job->assigning.optimal && count + batch->fault_count > TRIVET_MAX_OPTIMAL_TASKS)
+        return FAIL("%s: --optimal takes at most %d tasks", job->tasks.name,
+                    TRIVET_MAX_OPTIMAL_TASKS);
+    if (count && !route_batch(job, batch->tasks)) return false;
+    for (size_t task = 0, fault = 0; task <= count; task++) {
+        while (fault < batch->fault_count && batch->faults[fault]->good_before == task)
+            answer_fault(job, batch->faults[fault++]);
+        if (task < count) print_task(job, batch, task);
+    }
     return true;
 }
 
@@ -118,7 +146,7 @@ static bool route_all(route_job *job) {
     trivet_json_options options;
     trivet_json_options_init(&options, sizeof options);
     options.most = prepare_results(job);
-    options.waits = false;
+    options.waits = options.lists_faults = job->assigning.optimal;
     options.all_agents = job->agents.all_agents;
     if (!records_open(&job->tasks, job->tasks_path) ||
         !output_file_take_printed(&job->output, job->output_path))
@@ -130,19 +158,12 @@ static bool route_all(route_job *job) {
         trivet_error error;
         const trivet_status status = trivet_json_read_tasks(job->tasks.reader, job->agents.roster,
                                                             &job->policy, &options, &batch, &error);
-        const size_t count = batch->tasks->count;
-        if (status == TRIVET_OK && !count) return true;
-        job->task_count += count + (status != TRIVET_OK);
-        if (count && !route_batch(job, batch->tasks)) return false;
-        for (size_t at = 0; at < batch->tasks->texts.count; at++)
-            if (job->results.outcomes[at] == TRIVET_OUTCOME_BAD_INPUT)
-                notes_add_text(&job->notes, job->encoder.encoder, batch->lines[at],
-                               job->results.verdicts[at]);
-            else /* a replay is answered whatever its text */
-                notes_warn_of_text(&job->notes, job->encoder.encoder, batch->lines[at],
-                                   job->results.verdicts[at]);
-        picks_print(&job->printer, batch);
-        const bool goes_on = status == TRIVET_OK || answer_fault(job, &error);
+        if (status == TRIVET_OK && !batch->tasks->count && !batch->fault_count) return true;
+        if (!answer_batch(job, batch)) return false;
+        const trivet_json_fault *fault = trivet_json_reader_fault(job->tasks.reader);
+        const bool is_skipped = fault && fault->is_skipped;
+        if (is_skipped) answer_fault(job, fault);
+        const bool goes_on = is_skipped || records_succeeded(&job->tasks, status, &error);
         if (!session_flush(&job->run) || !goes_on) return false;
     }
 }
@@ -157,6 +178,7 @@ static bool finish(route_job *job) {
 static void parse(route_job *job, const command *self, char **words) {
     trivet_policy *policy = &job->policy;
     trivet_policy_init(policy, sizeof *policy);
+    trivet_assign_options_init(&job->assigning, sizeof job->assigning);
     model_source_init(&job->source);
     option options[] = {
         OPTION("--agents", "FILE", INPUT, &job->agents.path,
@@ -169,11 +191,19 @@ static void parse(route_job *job, const command *self, char **words) {
         OPTION("--min-score", "S", NUMBER, &policy->min_score, "no agent that scores less than S"),
         OPTION("--seed", "N", SEED, &policy->seed,
                "spread ties among equal agents (default: the first in the file wins)"),
-        OPTION("--explain", NULL, FLAG, &job->explain, "show each term's share of the score"),
+        OPTION("--explain", NULL, FLAG, &job->explain,
+               "show each term's share of the score, the skill that matched, and who came nearest "
+               "to a task that gets nobody"),
         OPTION("--assign", NULL, FLAG, &job->assign,
                "give each task one agent, in order, within the agents' capacities"),
         OPTION("--penalty", "P", NUMBER, &policy->penalty,
                "taken off a score for each task that the agent already has", .needs = "--assign"),
+        OPTION("--margin", "M", AMOUNT, &job->margin,
+               "no agent that scores over M less than the task's best, busy or not",
+               .needs = "--assign"),
+        OPTION("--optimal", NULL, FLAG, &job->assigning.optimal,
+               "read all the tasks first; place the most, with the highest total score",
+               .needs = "--assign"),
         BLEND_OPTION(&job->agents),
         ENCODER_OPTIONS(&job->encoder),
         STORAGE_OPTION(&job->agents.storage),
@@ -215,6 +245,7 @@ static bool run_route(const command *self, char **words) {
     output_file_close(&job.output);
     picks_end(&job.printer);
     trivet_identities_destroy(job.results.identities);
+    trivet_explanations_destroy(job.results.explanations);
     agents_free(&job.agents);
     encoder_close(&job.encoder);
     trivet_model_destroy(job.policy.model);

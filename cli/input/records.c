@@ -49,14 +49,13 @@ trivet_json_options records_shared_options(void) {
     return options;
 }
 
-const char *records_hint(const records *input) {
-    const trivet_json_fault *fault = trivet_json_reader_fault(input->reader);
+const char *records_hint(const trivet_json_fault *fault) {
     return fault && fault->problem == TRIVET_JSON_NEEDS_ENCODER ? " (--encoder)" : "";
 }
 
 bool records_succeeded(const records *input, trivet_status status, const trivet_error *error) {
-    return status == TRIVET_OK ||
-           FAIL("%s: %s%s", input->name, error->message, records_hint(input));
+    return status == TRIVET_OK || FAIL("%s: %s%s", input->name, error->message,
+                                       records_hint(trivet_json_reader_fault(input->reader)));
 }
 
 bool warn_of_zero_vectors(const char *file_name, size_t zeros, size_t total) {

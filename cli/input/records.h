@@ -24,8 +24,8 @@ void records_close(records *input);
 /* Options for reading every record, with the vectors or texts of this rank's share. */
 trivet_json_options records_shared_options(void);
 
-/* Returns what to add to the message of the last read's fault, which may be nothing. */
-const char *records_hint(const records *input);
+/* Returns what to add to the message of a fault, which may be nothing. `fault` may be NULL. */
+const char *records_hint(const trivet_json_fault *fault);
 
 /* Returns whether a read succeeded, and prints the error if not. */
 bool records_succeeded(const records *input, trivet_status status, const trivet_error *error);

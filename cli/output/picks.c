@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-/* The memory of a result's identity and score. */
-enum { SLOT_BYTES = 20 };
+/* The memory of a result's identity and score, and roughly that of its explanation. */
+enum { SLOT_BYTES = 20, EXPLANATION_BYTES = 160 };
 
 static size_t term_count(const pick_printer *printer) {
     return printer->answer.roster ? trivet_roster_term_count(printer->answer.roster) : 0;
@@ -24,13 +24,15 @@ void picks_start(const pick_printer *printer) {
     for (size_t term = 0; term < term_count(printer); term++)
         if (term_name(printer, term))
             text_table_add_column(table, term_name(printer, term), COLUMN_RIGHT);
+    text_table_add_column(table, "skill", COLUMN_PROSE);
     text_table_add_column(table, "hold", COLUMN_LEFT);
+    text_table_add_column(table, "note", COLUMN_LEFT);
 }
 
 size_t picks_bytes(const pick_printer *printer) {
     const size_t cells = printer->table ? printer->table->column_count : 0;
-    return printer->answer.k *
-           (SLOT_BYTES + term_count(printer) * sizeof(float) + cells * TEXT_CELL_BYTES);
+    return printer->answer.k * (SLOT_BYTES + (printer->answer.roster ? EXPLANATION_BYTES : 0) +
+                                term_count(printer) * sizeof(float) + cells * TEXT_CELL_BYTES);
 }
 
 /* A task without an id goes by its place. */
@@ -41,10 +43,58 @@ static trivet_given_id shown_id(trivet_given_id id) {
 static void add_status(text_table *table, trivet_outcome outcome) {
     text_table_add_text(table,
                         arena_format(&table->cell_memory, "(%s)", trivet_outcome_name(outcome)));
-    text_table_end_row(table);
 }
 
-static void add_rows(const pick_printer *printer, const trivet_json_tasks *batch, size_t task) {
+static const char *describe_skill(arena *memory, const trivet_explanation *about) {
+    if (about->skill == TRIVET_NO_SKILL) return NULL;
+    return about->skill_name ? arena_format(memory, "%zu: %s", about->skill, about->skill_name)
+                             : arena_format(memory, "%zu", about->skill);
+}
+
+static const char *describe_nearest(arena *memory, const trivet_explanation *nearest) {
+    static const char *const obstacles[] = {
+        [TRIVET_OBSTACLE_TAGS] = "fails the task's tags",
+        [TRIVET_OBSTACLE_RANGE] = "is outside the task's ranges",
+        [TRIVET_OBSTACLE_EXCLUDED] = "is excluded",
+        [TRIVET_OBSTACLE_ATTRIBUTE] = "lacks an attribute",
+        [TRIVET_OBSTACLE_CAPACITY] = "is at its capacity",
+        [TRIVET_OBSTACLE_OUTRANKED] = "is outside the margin or the model's candidates"};
+    const char *agent = id_label(memory, nearest->agent.id);
+    if (nearest->obstacle == TRIVET_OBSTACLE_MIN_SCORE)
+        return arena_format(memory, "%s came nearest, %.4f against %g", agent, nearest->score,
+                            nearest->min_score);
+    return arena_format(memory, "%s came nearest, %.4f, but %s", agent, nearest->score,
+                        obstacles[nearest->obstacle]);
+}
+
+/* Adds a row's cells from its score on. */
+static void add_details(const pick_printer *printer, size_t task, size_t slot, bool has_agent) {
+    text_table *table = printer->table;
+    const trivet_json_answer *answer = &printer->answer;
+    const trivet_results *results = answer->results;
+    if (has_agent)
+        text_table_add_score(table, results->scores[slot]);
+    else
+        text_table_add_text(table, NULL);
+    for (size_t term = 0; term < term_count(printer); term++) {
+        if (!term_name(printer, term)) continue;
+        if (has_agent)
+            text_table_add_score(table, results->terms[slot * term_count(printer) + term]);
+        else
+            text_table_add_text(table, NULL);
+    }
+    const trivet_explanation about = trivet_explanations_at(results->explanations, slot);
+    text_table_add_text(table, describe_skill(&table->cell_memory, &about));
+    text_table_add_text(table, has_agent && answer->replayed && answer->replayed[task] ? "replayed"
+                                                                                       : NULL);
+    const char *note = NULL;
+    if (has_agent && answer->better_busy && answer->better_busy[task])
+        note = "a better agent was busy";
+    text_table_add_text(table,
+                        about.obstacle ? describe_nearest(&table->cell_memory, &about) : note);
+}
+
+static void add_rows(pick_printer *printer, const trivet_json_tasks *batch, size_t task) {
     text_table *table = printer->table;
     const trivet_results *results = printer->answer.results;
     const trivet_given_id id = batch->tasks->given_ids[task];
@@ -53,7 +103,11 @@ static void add_rows(const pick_printer *printer, const trivet_json_tasks *batch
                                    ? written
                                    : id_label(&table->cell_memory, shown_id(id)));
     text_table_add_text(table, batch->texts[task] ? batch->texts[task] : batch->tasks->names[task]);
-    if (!results->counts[task]) add_status(table, results->outcomes[task]);
+    if (!results->counts[task]) {
+        add_status(table, results->outcomes[task]);
+        text_table_add_text(table, NULL);
+        add_details(printer, task, task * printer->answer.k, false);
+    }
     for (size_t i = 0; i < results->counts[task]; i++) {
         const size_t slot = task * printer->answer.k + i;
         const trivet_identity agent = trivet_identities_at(results->identities, slot);
@@ -63,12 +117,7 @@ static void add_rows(const pick_printer *printer, const trivet_json_tasks *batch
         }
         text_table_add_text(table, id_label(&table->cell_memory, agent.id));
         text_table_add_text(table, agent.name);
-        text_table_add_score(table, results->scores[slot]);
-        for (size_t term = 0; term < term_count(printer); term++)
-            if (term_name(printer, term))
-                text_table_add_score(table, results->terms[slot * term_count(printer) + term]);
-        text_table_add_text(
-            table, printer->answer.replayed && printer->answer.replayed[task] ? "replayed" : NULL);
+        add_details(printer, task, slot, true);
     }
 }
 
@@ -82,14 +131,9 @@ static void print_json(pick_printer *printer, const trivet_json_tasks *batch, si
         continue;
 }
 
-void picks_print(pick_printer *printer, const trivet_json_tasks *batch) {
+void picks_print(pick_printer *printer, const trivet_json_tasks *batch, size_t task) {
     printer->answer.lines = batch->lines;
-    for (size_t task = 0; task < batch->tasks->count; task++) {
-        if (printer->table)
-            add_rows(printer, batch, task);
-        else
-            print_json(printer, batch, task);
-    }
+    (printer->table ? add_rows : print_json)(printer, batch, task);
 }
 
 void picks_print_fault(pick_printer *printer, const trivet_json_fault *fault) {
@@ -105,6 +149,7 @@ void picks_print_fault(pick_printer *printer, const trivet_json_fault *fault) {
                         is_known ? id_label(&table->cell_memory, shown_id(fault->id)) : NULL);
     text_table_add_text(table, fault->message);
     add_status(table, TRIVET_OUTCOME_BAD_INPUT);
+    text_table_end_row(table);
 }
 
 void picks_end(pick_printer *printer) { free(printer->line.text); }

@@ -17,7 +17,7 @@ void picks_start(const pick_printer *printer);
 /* Returns the approximate memory of one task's results until they are printed. */
 size_t picks_bytes(const pick_printer *printer);
 
-void picks_print(pick_printer *printer, const trivet_json_tasks *batch);
+void picks_print(pick_printer *printer, const trivet_json_tasks *batch, size_t task);
 void picks_print_fault(pick_printer *printer, const trivet_json_fault *fault);
 
 void picks_end(pick_printer *printer);

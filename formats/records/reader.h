@@ -75,7 +75,7 @@ typedef struct trivet_stream {
     bool is_unread;  /* the current record is also the next */
 } trivet_stream;
 
-enum { TRIVET_MOST_WARNINGS = 100, TRIVET_READER_LISTS = 10 };
+enum { TRIVET_MOST_WARNINGS = 100, TRIVET_READER_LISTS = 11 };
 
 struct trivet_json_reader {
     trivet_json_reader_options options;

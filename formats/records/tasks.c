@@ -6,7 +6,19 @@
 #include "ops/ids/identities.h"
 #include "ops/ids/unknown_agent.h"
 
-enum { VECTORS, FEATURES, IDS, NAMES, FILTERS, WRITTEN_IDS, SHOWN_TEXTS, TEXTS, LINES, LABELS };
+enum {
+    VECTORS,
+    FEATURES,
+    IDS,
+    NAMES,
+    FILTERS,
+    WRITTEN_IDS,
+    SHOWN_TEXTS,
+    TEXTS,
+    LINES,
+    LABELS,
+    FAULTS
+};
 
 static const uint32_t keys = TRIVET_KEY_BIT(ID) | TRIVET_KEY_BIT(NAME) | TRIVET_KEY_BIT(TEXT) |
                              TRIVET_KEY_BIT(EMBEDDING) | TRIVET_KEY_BIT(FEATURES) |
@@ -174,18 +186,56 @@ static bool give_inputs(const task_read *work, trivet_tasks *tasks) {
     return true;
 }
 
+static const char *copy_string(trivet_json_reader *reader, const char *string) {
+    return trivet_read_copy(reader, (trivet_span){string, strchr(string, 0)});
+}
+
+/* Lists the fault of a record that can be skipped, and takes back what that record had added. */
+static bool list_fault(const task_read *work) {
+    trivet_json_reader *reader = work->reader;
+    if (!reader->fault.cause || reader->is_stuck) return false;
+    for (size_t list = IDS; list < FAULTS; list++)
+        reader->lists[list].count = trivet_min(reader->lists[list].count, work->count);
+    trivet_list *vectors = &reader->lists[VECTORS];
+    vectors->count = trivet_min(vectors->count, work->count * work->dimension);
+    reader->lists[FEATURES].count = work->count * work->feature_count;
+    trivet_json_fault fault = reader->fault;
+    fault.is_skipped = true;
+    fault.good_before = work->count;
+    fault.cause = copy_string(reader, fault.cause);
+    fault.message = copy_string(reader, fault.message);
+    trivet_json_fault *kept = trivet_read_take(reader, 1, sizeof *kept);
+    const trivet_json_fault **entry = trivet_read_append(reader, FAULTS, 1, sizeof(void *));
+    if (entry) *entry = kept;
+    if (kept) *kept = fault;
+    if (reader->is_stuck) return false;
+    reader->fault.cause = NULL;
+    reader->error.status = TRIVET_OK;
+    return true;
+}
+
+static void read_all(task_read *work, const trivet_json_options *options) {
+    trivet_json_reader *reader = work->reader;
+    const trivet_framing framing = {.skips = true, .is_awaited = !options->waits};
+    size_t bytes = 0;
+    while (
+        trivet_batch_has_room(reader, options, work->count + reader->lists[FAULTS].count, bytes)) {
+        if (trivet_record_next(reader, keys, framing) && read_task(work)) {
+            if (!options->lists_faults) bytes += reader->stream.length;
+            work->text_count += trivet_record_gives_text(reader, work->rule);
+            work->count++;
+        } else if (!options->lists_faults || !list_fault(work)) {
+            return;
+        }
+    }
+}
+
 static const trivet_json_tasks *read_batch(task_read *work, const trivet_json_options *options) {
     trivet_json_reader *reader = work->reader;
     trivet_json_tasks *batch = trivet_read_take(reader, 1, sizeof *batch);
     trivet_tasks *tasks = trivet_read_take(reader, 1, sizeof *tasks);
     if (!batch || !tasks) return NULL;
-    const trivet_framing framing = {.skips = true, .is_awaited = !options->waits};
-    for (size_t bytes = 0; trivet_batch_has_room(reader, options, work->count, bytes) &&
-                           trivet_record_next(reader, keys, framing) && read_task(work);
-         work->count++) {
-        bytes += reader->stream.length;
-        work->text_count += trivet_record_gives_text(reader, work->rule);
-    }
+    read_all(work, options);
     const size_t count = work->count;
     const trivet_list *lists = reader->lists;
     trivet_tasks_init(tasks, sizeof *tasks);
@@ -197,12 +247,15 @@ static const trivet_json_tasks *read_batch(task_read *work, const trivet_json_op
         tasks->features = trivet_matrix_of(lists[FEATURES].items, count, work->feature_count);
     tasks->filters = work->has_filters ? lists[FILTERS].items : NULL;
     tasks->filter_count = work->has_filters ? count : 0;
-    *batch = (trivet_json_tasks){sizeof *batch,
-                                 tasks,
-                                 lists[WRITTEN_IDS].items,
-                                 lists[SHOWN_TEXTS].items,
-                                 lists[LINES].items,
-                                 reader->label_key ? lists[LABELS].items : NULL};
+    *batch =
+        (trivet_json_tasks){sizeof *batch,
+                            tasks,
+                            lists[WRITTEN_IDS].items,
+                            lists[SHOWN_TEXTS].items,
+                            lists[LINES].items,
+                            reader->label_key ? lists[LABELS].items : NULL,
+                            lists[FAULTS].items,
+                            reader->error.status == TRIVET_ERROR_MEMORY ? 0 : lists[FAULTS].count};
     return batch;
 }
 

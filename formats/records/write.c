@@ -85,6 +85,43 @@ static void add_terms(trivet_printer *text, const trivet_json_answer *answer, co
     trivet_printer_put(text, attributes ? "}}" : "}");
 }
 
+static void add_skill(trivet_printer *text, const trivet_explanation *about) {
+    if (about->skill == TRIVET_NO_SKILL) {
+        trivet_printer_put(text, "null");
+        return;
+    }
+    const trivet_given_id index = trivet_id_of_number(about->skill);
+    trivet_printer_put(text, "{");
+    trivet_printer_add_id(member(text, 0, "index"), &index);
+    if (about->skill_name) add_string(member(text, 1, "text"), about->skill_name);
+    trivet_printer_put(text, "}");
+}
+
+static void add_nearest(trivet_printer *text, const trivet_explanation *nearest) {
+    trivet_printer_put(member(text, 1, "nearest"), "{");
+    trivet_printer_add_id(member(text, 0, "agent"), &nearest->agent.id);
+    if (nearest->agent.name) add_string(member(text, 1, "name"), nearest->agent.name);
+    trivet_printer_add_float(member(text, 1, "score"), nearest->score);
+    add_skill(member(text, 1, "skill"), nearest);
+    add_string(member(text, 1, "stopped_by"), trivet_obstacle_name(nearest->obstacle));
+    if (nearest->obstacle == TRIVET_OBSTACLE_MIN_SCORE)
+        trivet_printer_add_float(member(text, 1, "min_score"), nearest->min_score);
+    trivet_printer_put(text, "}");
+}
+
+static void add_explanations(trivet_printer *text, const answer_row *row) {
+    const trivet_explanation first = trivet_explanations_at(row->results.explanations, row->first);
+    if (first.obstacle) add_nearest(text, &first);
+    if (!row->count) return;
+    trivet_printer_put(member(text, 1, "skills"), "[");
+    for (size_t at = 0; at < row->count; at++) {
+        const trivet_explanation about =
+            trivet_explanations_at(row->results.explanations, row->first + at);
+        add_skill(item(text, at), &about);
+    }
+    trivet_printer_put(text, "]");
+}
+
 static void add_pick(trivet_printer *text, const answer_row *row, size_t task,
                      const char *task_json) {
     trivet_printer_put(text, "{\"task\":");
@@ -98,8 +135,15 @@ static void add_pick(trivet_printer *text, const answer_row *row, size_t task,
             add_terms(item(text, at), &row->answer, row->results.terms + (row->first + at) * width);
         trivet_printer_put(text, "]");
     }
-    trivet_printer_put(
-        text, row->answer.replayed && row->answer.replayed[task] ? ",\"replayed\":true}" : "}");
+    if (row->results.explanations) add_explanations(text, row);
+    const trivet_json_answer *answer = &row->answer;
+    const trivet_given_id token = trivet_id_of_number(answer->tokens ? answer->tokens[task] : 0);
+    if (token.number) trivet_printer_add_id(member(text, 1, "token"), &token);
+    if (answer->better_busy && answer->better_busy[task])
+        trivet_printer_put(member(text, 1, "better_busy"), "true");
+    if (answer->replayed && answer->replayed[task])
+        trivet_printer_put(member(text, 1, "replayed"), "true");
+    trivet_printer_put(text, "}");
 }
 
 size_t trivet_json_write_pick(const trivet_json_answer *answer, size_t task, const char *task_json,

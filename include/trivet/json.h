@@ -9,6 +9,7 @@
 #ifndef TRIVET_JSON_H
 #define TRIVET_JSON_H
 
+#include <trivet/explanations.h>
 #include <trivet/fitting.h>
 #include <trivet/roster.h>
 #include <trivet/table.h>
@@ -46,6 +47,7 @@ typedef struct trivet_json_fault {
     const char *cause;   /* the same words wherever the record stands */
     const char *message; /* the line, the item if the records are in an array, and the cause */
     bool is_skipped;     /* the next read goes on after this record */
+    size_t good_before;  /* in a list of `faults`: how many of the read's tasks came before it */
 } trivet_json_fault;
 
 typedef struct trivet_json_reader_options {
@@ -91,6 +93,9 @@ typedef struct trivet_json_options {
     /* For labelled tasks: the key, such as "label", under which each must have an agent's id or
      * null. Default: NULL, for tasks whose "label" is not read. */
     const char *label_key;
+    /* For tasks that must be assigned together: only `most`, which then counts bad records too,
+     * ends the read early. Records that can be skipped are listed in `faults`. Default: false. */
+    bool lists_faults;
 } trivet_json_options;
 
 /* The library owns the next four, and they may gain fields. */
@@ -131,6 +136,8 @@ typedef struct trivet_json_tasks {
     const char *const *texts;       /* each task's "text", or the first of them, or NULL */
     const size_t *lines;            /* where each task begins, from 1 */
     const trivet_given_id *labels;  /* with the options' `label_key`, as fitting.h takes them */
+    const trivet_json_fault *const *faults; /* with the options' `lists_faults` */
+    size_t fault_count;
 } trivet_json_tasks;
 
 /* Records of any kind, for adding "embedding" to each. */
@@ -150,8 +157,10 @@ typedef struct trivet_json_answer {
     /* Both are needed only to write the results' terms. The policy may be NULL. */
     const trivet_roster *roster;
     const trivet_policy *policy;
-    const bool *replayed; /* or NULL */
-    const size_t *lines;  /* each task's or query's line, to begin its "error"; or NULL */
+    const bool *replayed;    /* or NULL */
+    const size_t *lines;     /* each task's or query's line, to begin its "error"; or NULL */
+    const bool *better_busy; /* or NULL */
+    const trivet_hold_token *tokens; /* or NULL */
 } trivet_json_answer;
 
 TRIVET_API void trivet_json_reader_options_init(trivet_json_reader_options *options, size_t size);
@@ -216,8 +225,9 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_json_read_policy(trivet_json_rea
  * bytes, the last of them a NUL, and returns the length of the whole text. Wrong arguments give 0.
  */
 
-/* {"task":"t1","status":"ok","agents":["review"],"scores":[0.7]}, and "names", "terms" and
- * "replayed" where there are any. With the results' verdicts, a bad text has an "error".
+/* {"task":"t1","status":"ok","agents":["review"],"scores":[0.7]}, and "names", "terms", "token",
+ * "better_busy" and "replayed" where there are any. With the results' explanations, it has "skills"
+ * or "nearest". With the results' verdicts, a bad text has an "error".
  * `task_json` is the JSON for "task", as from trivet_json_write_id, or NULL for null. */
 TRIVET_API size_t trivet_json_write_pick(const trivet_json_answer *answer, size_t task,
                                          const char *task_json, char *out_text, size_t room);

@@ -79,6 +79,7 @@ typedef struct trivet_results {
     trivet_identities *identities; /* is filled with the n x k given ids and names */
     /* n: why a text was bad input, or that it was cut. TRIVET_TEXT_WHOLE where none was encoded. */
     trivet_text_verdict *verdicts;
+    struct trivet_explanations *explanations; /* rosters only: is filled with n x k of them */
 } trivet_results;
 
 TRIVET_API void trivet_filter_init(trivet_filter *filter, size_t size);

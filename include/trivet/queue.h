@@ -14,8 +14,9 @@
 #ifndef TRIVET_QUEUE_H
 #define TRIVET_QUEUE_H
 
+#include <trivet/explanations.h>
 #include <trivet/grid.h>
-#include <trivet/roster.h>
+#include <trivet/holds.h>
 #include <trivet/table.h>
 
 #ifdef __cplusplus
@@ -55,6 +56,7 @@ typedef struct trivet_request {
     /* For results that the queue keeps: the caller's list for their identities, or NULL. It must
      * not be touched until the completion is fetched. */
     trivet_identities *identities;
+    trivet_explanations *explanations; /* the same. A request that has any is not batched */
 } trivet_request;
 
 /* Owned by the queue. It and all that it points to are valid until recycled. It may gain fields. */
@@ -70,7 +72,8 @@ typedef struct trivet_completion {
 
     /* The shape of the outputs: queries x k, tasks x k, rows x output width, texts x dimension,
      * rows x 1 for pairs, or rows of `a` x rows of `b`. After a release, `rows` is how many units
-     * were freed; after a pipeline, how many grids there are. */
+     * were freed, and after a renewal how many holds were renewed; after a pipeline, how many grids
+     * there are. */
     size_t rows, columns;
 
     /* The results, if the queue kept them and the status is TRIVET_OK. Unused pointers are NULL. */
@@ -83,6 +86,11 @@ typedef struct trivet_completion {
     const bool *replayed;
     const trivet_grid *grids;            /* a pipeline's results, if they were kept */
     const trivet_text_verdict *verdicts; /* for each text, query or task, if there were texts */
+    /* After a successful assign whose results were kept, or whose options asked for them. */
+    const trivet_hold_token *tokens;
+    const bool *better_busy;
+    /* After a renewal, or a release by tokens: for each task, whether it had such a hold. */
+    const bool *accepted;
 } trivet_completion;
 
 /* Runs on one of the queue's threads. It may make any direct call and submit requests, but not wait
@@ -163,6 +171,17 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_queue_release(trivet_queue *queu
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_queue_release_given(
     trivet_queue *queue, const trivet_request *request, trivet_roster *roster,
     const trivet_given_id *task_ids, size_t count, trivet_error *error);
+
+/* The completion's `accepted` has the results of these two. */
+TRIVET_API TRIVET_MUST_USE trivet_status
+trivet_queue_release_tokens(trivet_queue *queue, const trivet_request *request,
+                            trivet_roster *roster, const trivet_given_id *task_ids,
+                            const trivet_hold_token *tokens, size_t count, trivet_error *error);
+
+TRIVET_API TRIVET_MUST_USE trivet_status
+trivet_queue_renew(trivet_queue *queue, const trivet_request *request, trivet_roster *roster,
+                   const trivet_given_id *task_ids, const trivet_hold_token *tokens, size_t count,
+                   double lease, trivet_error *error);
 
 /* Submits anything else that an event loop must not wait for: an insert, update or removal, new
  * weights, a save, a destroy. `object` is the table, roster or model that `function` uses, or any

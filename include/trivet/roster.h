@@ -31,6 +31,11 @@ enum {
 
 typedef struct trivet_roster trivet_roster;
 
+/* Tells a task's hold from its earlier and later ones. See holds.h. */
+typedef uint64_t trivet_hold_token;
+#define TRIVET_NO_TOKEN 0
+#define TRIVET_MAX_OPTIMAL_TASKS 100000
+
 /* An attribute's value, weight or default. */
 typedef struct trivet_attribute {
     const char *name;
@@ -187,6 +192,19 @@ typedef struct trivet_assign_options {
     /* Lets tasks without ids keep holds, which last until their agents are removed. Default: false.
      */
     bool holds_without_ids;
+    /* Places as many of the tasks as can be placed, and then makes their total score the highest.
+     * Default: false, for each task in turn. */
+    bool optimal;
+    /* A task takes no agent that scores more than this under its best one, busy ones counted, and
+     * gets TRIVET_OUTCOME_ALL_BUSY instead. Not negative; default: infinity. */
+    float margin;
+    double lease; /* seconds until the holds expire, unless renewed. Over 0; default: infinity */
+    /* If not NULL, gets the token of each task's hold, or TRIVET_NO_TOKEN if it got no agent or
+     * holds are not kept. */
+    trivet_hold_token *tokens;
+    /* If not NULL, gets whether an agent that would have scored more was at its capacity. Finding
+     * that out, as a margin also must, can take a second search. */
+    bool *better_busy;
 } trivet_assign_options;
 
 TRIVET_API void trivet_roster_options_init(trivet_roster_options *options, size_t size);
@@ -251,17 +269,18 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_score(
     trivet_roster *roster, const trivet_tasks *tasks, const trivet_policy *policy, size_t k,
     const trivet_score_options *options, const trivet_results *out_results, trivet_error *error);
 
-/* Gives each task its best agent, as a loop over the tasks in order would. Each pick takes a hold:
- * one unit of the agent's capacity. The results have one slot per task. A task whose id already has
- * a hold gets the same pick and no second hold, whatever its vector or text, so a call can be
- * replayed. If its filter has changed and rules that agent out, it gets TRIVET_OUTCOME_ALREADY_HELD
- * instead. This also applies to an id that repeats in the batch. `policy` and `options` may be
- * NULL. */
+/* Gives each task its best agent, as a loop over the tasks in order would, or optimally. Each pick
+ * takes a hold: one unit of the agent's capacity. The results have one slot per task. A task whose
+ * id already has a hold gets the same pick and no second hold, whatever its vector or text, so a
+ * call can be replayed. If its filter has changed and rules that agent out, it gets
+ * TRIVET_OUTCOME_ALREADY_HELD instead. This also applies to an id that repeats in the batch.
+ * `policy` and `options` may be NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_assign(
     trivet_roster *roster, const trivet_tasks *tasks, const trivet_policy *policy,
     const trivet_assign_options *options, const trivet_results *out_results, trivet_error *error);
 
-/* Frees the units that these tasks hold, and returns how many. An id with no hold is ignored. */
+/* Frees the units that these tasks hold, whatever their tokens, and returns how many. An id with no
+ * hold is ignored. */
 TRIVET_API size_t trivet_roster_release(trivet_roster *roster, const trivet_id *task_ids,
                                         size_t count);
 TRIVET_API size_t trivet_roster_release_given(trivet_roster *roster,
@@ -294,12 +313,6 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_find_name(trivet_roster *
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_list(trivet_roster *roster,
                                                             trivet_identities *out_agents,
                                                             trivet_error *error);
-
-/* Lists every hold's task, and its agent at the same index, in no particular order. */
-TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_holds(trivet_roster *roster,
-                                                             trivet_identities *out_tasks,
-                                                             trivet_identities *out_agents,
-                                                             trivet_error *error);
 
 /* Lists the agent that each of these tasks holds, in constant time each, or an unused slot. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_find_holds(trivet_roster *roster,

@@ -5,9 +5,11 @@
 #include <trivet/base.h>
 #include <trivet/cosine.h>
 #include <trivet/encoder.h>
+#include <trivet/explanations.h>
 #include <trivet/files.h>
 #include <trivet/fitting.h>
 #include <trivet/grid.h>
+#include <trivet/holds.h>
 #include <trivet/ids.h>
 #include <trivet/json.h>
 #include <trivet/matrix.h>

@@ -37,11 +37,16 @@ static bool same_bytes(const void *a, const void *b, size_t bytes) {
     return memcmp(a, b, bytes) == 0;
 }
 
+static bool assign_alike(const trivet_assign_options *a, const trivet_assign_options *b) {
+    return a->holds_without_ids == b->holds_without_ids && a->margin == b->margin &&
+           a->lease == b->lease;
+}
+
 bool trivet_batch_admits(const trivet_call *leader, const trivet_call *call) {
     return call->verb == leader->verb && can_share(call) &&
            (!call->verb->own || call->verb->own->agree(leader, call)) &&
            width_class(call) == width_class(leader) && call->include_busy == leader->include_busy &&
-           call->holds_without_ids == leader->holds_without_ids && !call->texts == !leader->texts &&
+           assign_alike(&call->assigning, &leader->assigning) && !call->texts == !leader->texts &&
            call->matrices[0].columns == leader->matrices[0].columns &&
            call->matrices[1].columns == leader->matrices[1].columns &&
            (!call->policy || same_bytes(call->policy, leader->policy, sizeof *call->policy));
@@ -53,6 +58,7 @@ typedef struct joined {
     trivet_entry *end; /* the one after the last */
     trivet_call call;
     bool with_filters, with_outcomes, with_terms, with_given_ids, with_names, with_identities;
+    bool with_better_busy;
     float *numbers[TRIVET_CALL_MATRICES];
     trivet_text *texts;
     trivet_filter *filters;
@@ -73,6 +79,7 @@ static void add_up(joined *all, size_t count) {
         if (call->results.outcomes) all->with_outcomes = true;
         if (call->results.terms) all->with_terms = true;
         if (call->given_ids) all->with_given_ids = true;
+        if (call->assigning.better_busy) all->with_better_busy = true;
         if (call->names) all->with_names = true;
         if (call->results.identities) all->with_identities = true;
     }
@@ -99,8 +106,11 @@ static void lay_out(trivet_packer *packer, joined *all) {
         call->ids = all->ids = trivet_pack(packer, call->rows, 1, sizeof *all->ids);
     if (all->with_names)
         call->names = all->names = trivet_pack(packer, call->rows, 1, sizeof *all->names);
-    if (call->verb == &trivet_verb_assign)
-        call->replayed = trivet_pack(packer, call->rows, 1, sizeof *call->replayed);
+    if (call->verb == &trivet_verb_assign) {
+        call->assigning.replayed = call->assigning.better_busy = NULL;
+        call->assigning.tokens = NULL;
+        trivet_pack_rulings(packer, call, true, all->with_better_busy);
+    }
     trivet_pack_results(packer, call, all->with_terms);
     if (!all->with_outcomes) call->results.outcomes = NULL;
     if (all->with_identities) call->results.identities = &all->identities;
@@ -149,19 +159,23 @@ static void copy_slots(void *to, size_t to_row, size_t columns, const void *from
 
 static void scatter(const joined *all) {
     const trivet_results *from = &all->call.results;
+    const trivet_assign_options *told = &all->call.assigning;
     const size_t width = all->call.columns;
     size_t row = 0;
     for (const trivet_entry *entry = all->first; entry != all->end;
          entry = TAILQ_NEXT(entry, link)) {
         const trivet_call *call = &entry->call;
         const trivet_results *to = &call->results;
+        const trivet_assign_options *asked = &call->assigning;
         const size_t k = call->columns;
         for (size_t at = 0; at < call->rows; at++, row++) {
             copy_slots(to->scores, at, k, from->scores, row, width, sizeof *to->scores);
             copy_slots(to->ids, at, k, from->ids, row, width, sizeof *to->ids);
             copy_slots(to->terms, at, k, from->terms, row, width, call->term_count * sizeof(float));
             copy_slots(to->outcomes, at, 1, from->outcomes, row, 1, sizeof *to->outcomes);
-            copy_slots(call->replayed, at, 1, all->call.replayed, row, 1, sizeof(bool));
+            copy_slots(asked->replayed, at, 1, told->replayed, row, 1, sizeof(bool));
+            copy_slots(asked->better_busy, at, 1, told->better_busy, row, 1, sizeof(bool));
+            copy_slots(asked->tokens, at, 1, told->tokens, row, 1, sizeof(trivet_hold_token));
             if (to->counts) to->counts[at] = trivet_min(from->counts[row], k);
             if (to->verdicts)
                 to->verdicts[at] = from->verdicts ? from->verdicts[row] : TRIVET_TEXT_WHOLE;

@@ -1,5 +1,7 @@
 #include "ops/queue/call.h"
 
+#include "runtime/base/support.h"
+
 #include <math.h>
 
 typedef struct named_policy {
@@ -50,8 +52,8 @@ static trivet_status route(trivet_call *call, trivet_report *report, trivet_erro
         return trivet_roster_score(call->object, &tasks, &named.policy, call->columns, &options,
                                    &call->results, error);
     }
-    const trivet_assign_options options = {sizeof options, call->keep_holds, report, call->replayed,
-                                           call->holds_without_ids};
+    trivet_assign_options options = call->assigning;
+    options.report = report;
     return trivet_roster_assign(call->object, &tasks, &named.policy, &options, &call->results,
                                 error);
 }
@@ -87,9 +89,21 @@ static trivet_status search(trivet_call *call, trivet_report *report, trivet_err
 
 static trivet_status release(trivet_call *call, trivet_report *report, trivet_error *error) {
     (void)report, (void)error;
-    call->rows = call->given_ids
-                     ? trivet_roster_release_given(call->object, call->given_ids, call->rows)
-                     : trivet_roster_release(call->object, call->ids, call->rows);
+    if (call->tokens)
+        call->rows = trivet_roster_release_tokens(call->object, call->given_ids, call->tokens,
+                                                  call->rows, call->accepted);
+    else if (call->given_ids)
+        call->rows = trivet_roster_release_given(call->object, call->given_ids, call->rows);
+    else
+        call->rows = trivet_roster_release(call->object, call->ids, call->rows);
+    return TRIVET_OK;
+}
+
+static trivet_status renew(trivet_call *call, trivet_report *report, trivet_error *error) {
+    (void)report;
+    TRIVET_TRY(trivet_roster_renew(call->object, call->given_ids, call->tokens, call->rows,
+                                   call->assigning.lease, call->accepted, error));
+    for (size_t at = call->rows; at--;) call->rows -= !call->accepted[at];
     return TRIVET_OK;
 }
 
@@ -106,9 +120,12 @@ static bool pairs_up(const trivet_call *call) {
 
 static bool has_no_terms(const trivet_call *call) { return !call->results.terms; }
 
-/* Holds that are not kept last only for their own call, so such a call cannot be batched. */
-static bool keeps_named_holds(const trivet_call *call) {
-    return call->keep_holds && (call->ids || call->given_ids);
+static bool is_unexplained(const trivet_call *call) { return !call->results.explanations; }
+
+/* Holds that are not kept last only for their own call, and an optimum is that of its own tasks. */
+static bool assigns_in_turn(const trivet_call *call) {
+    return call->assigning.keep_holds && (call->ids || call->given_ids) &&
+           !call->assigning.optimal && is_unexplained(call);
 }
 
 const trivet_verb trivet_verb_predict = {.make = predict, .can_share = always};
@@ -117,8 +134,8 @@ const trivet_verb trivet_verb_cosine_all_pairs = {.make = cosine};
 const trivet_verb trivet_verb_search = {
     .make = search, .can_share = has_no_terms, .ranks = true, .takes_k = true};
 const trivet_verb trivet_verb_score = {
-    .make = route, .can_share = always, .ranks = true, .takes_k = true};
-const trivet_verb trivet_verb_assign = {
-    .make = route, .can_share = keeps_named_holds, .ranks = true};
+    .make = route, .can_share = is_unexplained, .ranks = true, .takes_k = true};
+const trivet_verb trivet_verb_assign = {.make = route, .can_share = assigns_in_turn, .ranks = true};
 const trivet_verb trivet_verb_release = {.make = release, .changes = true};
+const trivet_verb trivet_verb_renew = {.make = renew, .changes = true};
 const trivet_verb trivet_verb_function = {.make = run_function, .changes = true};

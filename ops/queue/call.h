@@ -35,10 +35,10 @@ typedef struct trivet_verb {
     bool takes_k;                               /* a smaller k gives a prefix of the answer */
 } trivet_verb;
 
-/* After a release has run, the call's `rows` is the number of holds that it freed. */
+/* After a release or a renewal has run, the call's `rows` is the number of holds that it found. */
 extern const trivet_verb trivet_verb_predict, trivet_verb_cosine_pairs,
     trivet_verb_cosine_all_pairs, trivet_verb_search, trivet_verb_score, trivet_verb_assign,
-    trivet_verb_release, trivet_verb_function;
+    trivet_verb_release, trivet_verb_renew, trivet_verb_function;
 
 /* A checked policy with attribute numbers for names, so that equal policies have equal bytes. */
 typedef struct trivet_canonical_policy {
@@ -54,7 +54,8 @@ enum { TRIVET_CALL_MATRICES = 2 };
 /* What a verb does not use is zero. */
 struct trivet_call {
     const trivet_verb *verb;
-    bool include_busy, keep_holds, holds_without_ids;
+    bool include_busy;
+    trivet_assign_options assigning; /* without a report. A renewal has only its `lease` */
     /* The model, encoder, runtime, table or roster; or what a function is ordered by. */
     void *object;
     size_t rows, columns; /* of the outputs */
@@ -68,11 +69,12 @@ struct trivet_call {
     const trivet_id *ids;
     const trivet_given_id *given_ids;
     const char *const *names;
+    const trivet_hold_token *tokens;
     const trivet_canonical_policy *policy;
 
     trivet_results results; /* a model's outputs, and cosines, go to `scores` */
     size_t term_count;
-    bool *replayed;
+    bool *accepted; /* of the tokens */
 
     trivet_queue_function *function;
     void *argument; /* a function's; or a verb's own arguments */
@@ -83,7 +85,7 @@ static inline trivet_texts trivet_call_texts(const trivet_call *call) {
 }
 
 static inline bool trivet_call_changes(const trivet_call *call) {
-    return call->keep_holds || call->verb->changes;
+    return call->assigning.keep_holds || call->verb->changes;
 }
 
 #endif

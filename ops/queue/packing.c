@@ -106,6 +106,7 @@ trivet_status trivet_pack_inputs(trivet_packer *packer, trivet_call *call, bool 
                                  trivet_error *error) {
     call->policy = pack_array(packer, call->policy, 1, sizeof *call->policy);
     call->ids = pack_array(packer, call->ids, call->rows, sizeof *call->ids);
+    call->tokens = pack_array(packer, call->tokens, call->rows, sizeof *call->tokens);
     call->given_ids = pack_ids(packer, call->given_ids, call->rows);
     call->names =
         pack_named(packer, (const void *)call->names, call->rows, sizeof *call->names, PTRDIFF_MAX);
@@ -127,4 +128,14 @@ void trivet_pack_results(trivet_packer *packer, trivet_call *call, bool with_ter
     results->outcomes = trivet_pack(packer, rows, 1, sizeof *results->outcomes);
     if (with_terms && call->term_count)
         results->terms = trivet_pack(packer, rows, call->columns, call->term_count * sizeof(float));
+}
+
+void trivet_pack_rulings(trivet_packer *packer, trivet_call *call, bool with_tokens,
+                         bool with_better_busy) {
+    trivet_assign_options *options = &call->assigning;
+    if (!options->replayed) options->replayed = trivet_pack(packer, call->rows, 1, sizeof(bool));
+    if (with_tokens && !options->tokens)
+        options->tokens = trivet_pack(packer, call->rows, 1, sizeof *options->tokens);
+    if (with_better_busy && !options->better_busy)
+        options->better_busy = trivet_pack(packer, call->rows, 1, sizeof(bool));
 }

@@ -39,4 +39,8 @@ void trivet_pack_texts(trivet_packer *packer, trivet_call *call, bool borrows);
 /* Points the call at room for its results. */
 void trivet_pack_results(trivet_packer *packer, trivet_call *call, bool with_terms);
 
+/* Does the same for those of an assignment's own outputs that have none yet. */
+void trivet_pack_rulings(trivet_packer *packer, trivet_call *call, bool with_tokens,
+                         bool with_better_busy);
+
 #endif

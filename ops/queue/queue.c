@@ -182,9 +182,14 @@ static const trivet_completion *show_results(trivet_entry *entry) {
     trivet_completion *done = &entry->completion;
     const trivet_call *call = &entry->call;
     const bool succeeded = done->status == TRIVET_OK;
-    done->rows = succeeded || call->verb != &trivet_verb_release ? call->rows : 0;
+    done->rows = succeeded || !call->verb->changes ? call->rows : 0;
     done->columns = call->columns;
-    if (succeeded) done->replayed = call->replayed;
+    if (succeeded) {
+        done->replayed = call->assigning.replayed;
+        done->tokens = call->assigning.tokens;
+        done->better_busy = call->assigning.better_busy;
+        done->accepted = call->accepted;
+    }
     if (succeeded && entry->keeps_results) {
         done->values = call->results.scores;
         done->ids = call->results.ids;

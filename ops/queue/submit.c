@@ -28,10 +28,14 @@ static trivet_status pack(trivet_packer *packer, const trivet_draft *given,
         return TRIVET_OK;
     }
     if (given->keeps_results) trivet_pack_results(packer, out_call, request->keep_terms);
-    if (given->keeps_results && out_call->verb->ranks)
+    if (given->keeps_results && out_call->verb->ranks) {
         out_call->results.identities = request->identities;
-    if (out_call->verb == &trivet_verb_assign && !out_call->replayed)
-        out_call->replayed = trivet_pack(packer, out_call->rows, 1, sizeof(bool));
+        out_call->results.explanations = request->explanations;
+    }
+    if (out_call->verb == &trivet_verb_assign)
+        trivet_pack_rulings(packer, out_call, given->keeps_results, given->keeps_results);
+    if (out_call->tokens || out_call->verb == &trivet_verb_renew)
+        out_call->accepted = trivet_pack(packer, out_call->rows, 1, sizeof(bool));
     return trivet_pack_inputs(packer, out_call, request->borrow_inputs, error);
 }
 
@@ -255,7 +259,10 @@ static trivet_status submit_routing(trivet_queue *queue, const trivet_request *r
     TRIVET_REQUIRE(roster, error);
     TRIVET_TRY(check_owner(queue, roster->collection.resident, "roster", error));
     trivet_call *call = &given.call;
-    trivet_routing routing = {.roster = roster, .k = call->columns};
+    trivet_routing routing = {.roster = roster,
+                              .k = call->columns,
+                              .assigns = call->verb == &trivet_verb_assign,
+                              .options = call->assigning};
     const trivet_float_mode mode = trivet_float_mode_enter();
     const trivet_status status = trivet_routing_check(
         &routing, tasks, policy, out_results ? out_results : &no_results, error);
@@ -300,42 +307,58 @@ trivet_status trivet_queue_assign(trivet_queue *queue, const trivet_request *req
                                   const trivet_results *out_results, trivet_error *error) {
     trivet_assign_options known;
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_assign_options, &known, options, error));
-    const trivet_draft given = {.call = {.verb = &trivet_verb_assign,
-                                         .columns = 1,
-                                         .keep_holds = known.keep_holds,
-                                         .holds_without_ids = known.holds_without_ids,
-                                         .replayed = known.replayed},
-                                .report = known.report};
+    trivet_draft given = {.call = {.verb = &trivet_verb_assign, .columns = 1, .assigning = known},
+                          .report = known.report};
+    given.call.assigning.report = NULL;
     return submit_routing(queue, request, given, roster, tasks, policy, out_results, error);
 }
 
-static trivet_status submit_release(trivet_queue *queue, const trivet_request *request,
-                                    trivet_roster *roster, trivet_id_list ids, size_t count,
-                                    trivet_error *error) {
+/* `call` has all but its object. */
+static trivet_status submit_for_holds(trivet_queue *queue, const trivet_request *request,
+                                      trivet_roster *roster, trivet_call call,
+                                      trivet_error *error) {
     TRIVET_REQUIRE(roster, error);
     TRIVET_TRY(check_owner(queue, roster->collection.resident, "roster", error));
-    if (count && !ids.plain && !ids.given)
+    if (call.rows && !call.ids && !call.given_ids)
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "task_ids is NULL");
-    const trivet_draft given = {.call = {.verb = &trivet_verb_release,
-                                         .object = roster,
-                                         .rows = count,
-                                         .ids = ids.plain,
-                                         .given_ids = ids.given}};
-    return trivet_queue_submit(queue, request, &given, error);
+    call.object = roster;
+    return trivet_queue_submit(queue, request, &(trivet_draft){.call = call}, error);
 }
 
 trivet_status trivet_queue_release(trivet_queue *queue, const trivet_request *request,
                                    trivet_roster *roster, const trivet_id *task_ids, size_t count,
                                    trivet_error *error) {
-    return submit_release(queue, request, roster, (trivet_id_list){.plain = task_ids}, count,
-                          error);
+    const trivet_call call = {.verb = &trivet_verb_release, .rows = count, .ids = task_ids};
+    return submit_for_holds(queue, request, roster, call, error);
 }
 
 trivet_status trivet_queue_release_given(trivet_queue *queue, const trivet_request *request,
                                          trivet_roster *roster, const trivet_given_id *task_ids,
                                          size_t count, trivet_error *error) {
-    return submit_release(queue, request, roster, (trivet_id_list){.given = task_ids}, count,
-                          error);
+    const trivet_call call = {.verb = &trivet_verb_release, .rows = count, .given_ids = task_ids};
+    return submit_for_holds(queue, request, roster, call, error);
+}
+
+trivet_status trivet_queue_release_tokens(trivet_queue *queue, const trivet_request *request,
+                                          trivet_roster *roster, const trivet_given_id *task_ids,
+                                          const trivet_hold_token *tokens, size_t count,
+                                          trivet_error *error) {
+    if (count) TRIVET_REQUIRE(tokens, error);
+    const trivet_call call = {
+        .verb = &trivet_verb_release, .rows = count, .given_ids = task_ids, .tokens = tokens};
+    return submit_for_holds(queue, request, roster, call, error);
+}
+
+trivet_status trivet_queue_renew(trivet_queue *queue, const trivet_request *request,
+                                 trivet_roster *roster, const trivet_given_id *task_ids,
+                                 const trivet_hold_token *tokens, size_t count, double lease,
+                                 trivet_error *error) {
+    const trivet_call call = {.verb = &trivet_verb_renew,
+                              .rows = count,
+                              .given_ids = task_ids,
+                              .tokens = tokens,
+                              .assigning.lease = lease};
+    return submit_for_holds(queue, request, roster, call, error);
 }
 
 trivet_status trivet_queue_call(trivet_queue *queue, const trivet_request *request,

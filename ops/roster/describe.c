@@ -1,4 +1,5 @@
 /* Reads one agent back from a roster, in brief or whole. */
+#include "ops/roster/holds/leases.h"
 #include "ops/roster/skills/skill_set.h"
 #include "runtime/base/float_mode.h"
 #include "runtime/base/sized.h"
@@ -15,7 +16,7 @@ trivet_status trivet_roster_agent(trivet_roster *roster, trivet_id id, trivet_ag
     TRIVET_REQUIRE(roster, error);
     TRIVET_REQUIRE(out_info, error);
     TRIVET_TRY(trivet_sized_check(out_info, "trivet_agent_info", error));
-    trivet_resident_begin_read(roster->collection.resident);
+    trivet_roster_begin_read(roster);
     size_t item;
     const trivet_status status =
         trivet_roster_find_agent(roster, (trivet_id_list){.plain = &id}, &item, error);
@@ -134,7 +135,7 @@ trivet_status trivet_roster_copy_agent(trivet_roster *roster, trivet_given_id id
     *out_copy = NULL;
     TRIVET_REQUIRE(roster, error);
     const trivet_float_mode mode = trivet_float_mode_enter();
-    trivet_resident_begin_read(roster->collection.resident);
+    trivet_roster_begin_read(roster);
     size_t item;
     const trivet_status status =
         trivet_roster_find_agent(roster, (trivet_id_list){.given = &id}, &item, error);

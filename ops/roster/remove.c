@@ -1,4 +1,5 @@
 /* Removes a roster's agents, and the holds on them. */
+#include "ops/roster/holds/leases.h"
 #include "ops/roster/layout.h"
 
 static size_t count_holds(const trivet_roster *roster, trivet_id_list ids, size_t count) {
@@ -13,13 +14,13 @@ static size_t count_holds(const trivet_roster *roster, trivet_id_list ids, size_
 static void drop_orphaned_holds(trivet_roster *roster, trivet_identities *out_tasks) {
     trivet_holds *holds = &roster->holds;
     for (size_t place = 0; place < holds->count;) {
-        const trivet_hold *hold = &holds->picks[place];
+        const trivet_stored_hold *hold = &holds->items[place];
         if (trivet_collection_item_at(&roster->collection, hold->agent) != TRIVET_NOWHERE) {
             place++;
             continue;
         }
         if (out_tasks) trivet_identities_add_task(out_tasks, holds->hashes[place], hold->task);
-        trivet_holds_remove(holds, place);
+        trivet_roster_end_hold(roster, place);
     }
 }
 
@@ -27,6 +28,7 @@ static trivet_status remove_agents(trivet_roster *roster, trivet_revision *revis
                                    trivet_id_list ids, size_t count, size_t *removed,
                                    trivet_identities *out_tasks, trivet_error *error) {
     trivet_revision_begin_write(revision);
+    (void)trivet_roster_expire(roster);
     const size_t held = count_holds(roster, ids, count);
     TRIVET_TRY(trivet_identities_reserve(out_tasks, held, error));
     for (size_t at = 0; at < count; at++) {

@@ -38,6 +38,8 @@ trivet_status trivet_roster_create(trivet_runtime *runtime, size_t dimension,
     if (!roster) return trivet_out_of_memory(error);
     roster->runtime = runtime;
     roster->blend = known.blend;
+    roster->given_time = NAN;
+    roster->next_expiry = INFINITY;
     trivet_status status = declare_attributes(roster, known.attributes, error);
     const trivet_collection_shape shape = {.dimension = dimension,
                                            .attribute_count = known.attributes.count,
@@ -61,6 +63,7 @@ static void free_roster(void *owner) {
     trivet_collection_close(&roster->collection);
     trivet_name_set_clear(&roster->attributes);
     trivet_holds_clear(&roster->holds);
+    trivet_expired_clear(&roster->expired);
     free(roster->agents);
     free(roster->held);
     free(roster->biases);

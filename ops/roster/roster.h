@@ -3,7 +3,7 @@
 #define TRIVET_OPS_ROSTER_ROSTER_H
 
 #include "ops/collection/lookup.h"
-#include "ops/roster/holds.h"
+#include "ops/roster/holds/expired.h"
 #include "runtime/base/support.h"
 
 typedef struct trivet_agent_state {
@@ -20,7 +20,13 @@ struct trivet_roster {
     float blend;   /* NaN for the default; this and the next never change */
     bool has_head; /* see head.h */
     bool has_min_scores;
+
     trivet_holds holds;
+    trivet_expired expired;
+    trivet_hold_token next_token;
+    /* These two are read without the lock. */
+    _Atomic double given_time; /* NaN for the system's */
+    _Atomic double next_expiry;
 
     size_t row_room, item_room;
     trivet_agent_state *agents;

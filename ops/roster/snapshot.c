@@ -1,4 +1,4 @@
-#include "ops/roster/saved_holds.h"
+#include "ops/roster/holds/saved_holds.h"
 #include "ops/roster/skills/blend.h"
 #include "ops/roster/skills/saved_skills.h"
 #include "runtime/base/float_mode.h"

@@ -1,94 +1,158 @@
 /* Scoring and assigning the tasks of one roster. */
+#include "ops/routing/explain/explanations.h"
+#include "ops/routing/explain/nearest.h"
+#include "ops/routing/optimal/optimal.h"
 #include "ops/routing/replays.h"
 #include "ops/routing/shortlist.h"
-#include "ops/routing/windows.h"
 #include "runtime/base/float_mode.h"
 #include "runtime/base/sized.h"
 
+#include <math.h>
+
 TRIVET_DEFINE_INIT(trivet_score_options, .include_busy = false)
-TRIVET_DEFINE_INIT(trivet_assign_options, .keep_holds = true)
+TRIVET_DEFINE_INIT(trivet_assign_options, .keep_holds = true, .margin = INFINITY, .lease = INFINITY)
 
 typedef struct roster_call {
     trivet_windows windows;
-    trivet_shortlist list;
-    bool *replayed; /* the caller's, or NULL */
+    trivet_shortlist lists[2]; /* by view */
 } roster_call;
 
-static trivet_status list_agents(trivet_windows *windows, size_t first, size_t *count,
-                                 trivet_error *error) {
-    trivet_shortlist *list = &((roster_call *)windows)->list;
+static trivet_status list_agents(trivet_windows *windows, trivet_view view, size_t first,
+                                 size_t *count, trivet_error *error) {
+    trivet_shortlist *list = &((roster_call *)windows)->lists[view];
     TRIVET_TRY(
-        trivet_shortlist_make(list, &windows->routing, first, *count, windows->depth, error));
+        trivet_shortlist_make(list, &windows->routing, view, first, *count, windows->depth, error));
     *count = list->count;
     windows->spare = list->spare;
     return TRIVET_OK;
 }
 
-static void replay(const trivet_routing *routing, size_t task, const trivet_hold *hold) {
-    const size_t item = trivet_collection_item_at(&routing->roster->collection, hold->agent);
-    const trivet_hit hit = {.tie_key = hold->agent, .score = hold->score, .item = (uint32_t)item};
+static size_t copy_list(trivet_windows *windows, trivet_view view, size_t task,
+                        trivet_hit *out_hits) {
+    if (trivet_routing_hold(&windows->routing, task)) return TRIVET_REPLAY;
+    const trivet_shortlist *list = &((roster_call *)windows)->lists[view];
+    const size_t count = list->hit_counts[task - list->first];
+    if (count != TRIVET_BAD_QUERY)
+        memcpy(out_hits, list->hits + (task - list->first) * list->depth, count * sizeof *out_hits);
+    return count;
+}
+
+static void replay(const trivet_routing *routing, size_t task, const trivet_stored_hold *hold) {
+    const trivet_hit hit = {.tie_key = hold->agent, .score = hold->score};
     const bool is_ruled_out = trivet_routing_rules_out(routing, task, hold);
-    trivet_results_write(&routing->results, &routing->job, 1, task, &hit, !is_ruled_out,
-                         is_ruled_out ? TRIVET_OUTCOME_ALREADY_HELD : TRIVET_OUTCOME_OK);
+    trivet_routing_write(routing, task, &hit, !is_ruled_out, true,
+                         is_ruled_out
+                             ? (trivet_ruling){TRIVET_OUTCOME_ALREADY_HELD, .is_replay = true}
+                             : trivet_replay_ruling(routing, hold));
     const size_t width = trivet_roster_term_count(routing->roster);
     for (size_t at = 0; routing->results.terms && at < width; at++)
         routing->results.terms[task * width + at] = is_ruled_out ? 0 : hold->terms[at];
 }
 
-static bool answer_task(trivet_windows *windows, size_t task) {
-    const roster_call *call = (roster_call *)windows;
+/* Writes a task's results, and takes its hold. `count` may be TRIVET_BAD_QUERY. */
+static void conclude(trivet_windows *windows, size_t task, const trivet_hit *hits, size_t count) {
     const trivet_routing *routing = &windows->routing;
-    const trivet_hold *hold = trivet_routing_hold(routing, task);
-    if (call->replayed) call->replayed[task] = hold;
+    const trivet_results *results = &routing->results;
+    trivet_ruling ruling = {.better_busy = windows->better_busy};
+    if (count == TRIVET_BAD_QUERY) {
+        ruling.outcome = TRIVET_OUTCOME_BAD_INPUT;
+        count = 0;
+    } else if (!count && results->outcomes) {
+        ruling.outcome =
+            windows->waits ? TRIVET_OUTCOME_ALL_BUSY : trivet_routing_why_none(routing, task);
+    }
+    if (results->terms) {
+        const size_t width = trivet_roster_term_count(routing->roster);
+        float *terms = results->terms + task * routing->k * width;
+        for (size_t at = 0; at < count; at++)
+            trivet_routing_terms(routing, &hits[at], terms + at * width);
+        memset(terms + count * width, 0, (routing->k - count) * width * sizeof(float));
+    }
+    if (routing->assigns && count)
+        ruling.token = trivet_picks_take(&windows->picks, routing, task, hits, ruling.better_busy);
+    trivet_routing_write(routing, task, hits, count, false, ruling);
+}
+
+static bool answer_task(trivet_windows *windows, size_t task) {
+    const trivet_stored_hold *hold = trivet_routing_hold(&windows->routing, task);
     if (hold) {
-        replay(routing, task, hold);
+        replay(&windows->routing, task, hold);
         return true;
     }
-    trivet_hit *hits = call->list.hits + (task - call->list.first) * call->list.depth;
-    size_t count = call->list.hit_counts[task - call->list.first];
+    const trivet_shortlist *list = &((roster_call *)windows)->lists[windows->view];
+    trivet_hit *hits = list->hits + (task - list->first) * list->depth;
+    size_t count = list->hit_counts[task - list->first];
     if (count != TRIVET_BAD_QUERY) {
         count = trivet_windows_choose(windows, task, hits, count);
         if (count == TRIVET_NOWHERE) return false;
     }
-    trivet_routing_answer(routing, task, hits, count);
-    if (routing->assigns && count && count != TRIVET_BAD_QUERY)
-        trivet_picks_take(&windows->picks, routing, task, hits);
+    conclude(windows, task, hits, count);
     return true;
 }
 
-static void deliver(void *context, size_t query, const trivet_hit *hits, size_t count) {
-    trivet_routing_answer(context, query, hits, count);
+static void give_pick(trivet_windows *windows, size_t task, const trivet_hit *pick) {
+    trivet_hit hit = pick ? *pick : (trivet_hit){0};
+    if (pick)
+        hit.item =
+            (uint32_t)trivet_collection_item_at(&windows->routing.roster->collection, hit.tie_key);
+    conclude(windows, task, &hit, pick != NULL);
 }
 
-static trivet_status choose_agents(roster_call *call, trivet_error *error) {
-    static const trivet_window_steps steps = {list_agents, answer_task, trivet_own_standing};
-    trivet_windows *windows = &call->windows;
+static void deliver(void *context, size_t query, const trivet_hit *hits, size_t count) {
+    conclude(context, query, hits, count);
+}
+
+/* With no holds to take and no model, the search's own answers are final. */
+static trivet_status search_once(trivet_windows *windows, trivet_error *error) {
+    trivet_routing *routing = &windows->routing;
+    routing->job.deliver = deliver;
+    routing->job.context = windows;
+    TRIVET_TRY(trivet_routing_search(routing, trivet_routing_view(routing), 0, routing->tasks.count,
+                                     routing->job.largest_k, error));
+    for (size_t task = 0; routing->results.explanations && task < routing->tasks.count; task++)
+        trivet_find_nearest(routing, task);
+    return TRIVET_OK;
+}
+
+static trivet_status choose_agents(trivet_windows *windows, trivet_error *error) {
+    static const trivet_window_steps steps = {.list = list_agents,
+                                              .copy = copy_list,
+                                              .standing = trivet_own_standing,
+                                              .answer = answer_task,
+                                              .give = give_pick};
     trivet_routing *routing = &windows->routing;
     TRIVET_TRY(trivet_routing_open(routing, error));
-    /* With no holds to take and no model, the search's own answers are final. */
-    if (!routing->assigns && !routing->policy.model) {
-        routing->job.deliver = deliver;
-        routing->job.context = routing;
-        return trivet_routing_search(routing, 0, routing->tasks.count, routing->job.largest_k,
-                                     error);
-    }
+    if (!routing->assigns && !routing->policy.model) return search_once(windows, error);
     windows->steps = &steps;
     windows->agent_count = routing->roster->collection.store.item_count;
     windows->lists_candidates = routing->policy.model;
-    trivet_status status = trivet_picks_open(&windows->picks, routing, error);
-    if (status == TRIVET_OK) status = trivet_windows_run(windows, error);
-    trivet_picks_close(&windows->picks, routing, status);
-    trivet_shortlist_close(&call->list, routing);
-    return status;
+    TRIVET_TRY(trivet_picks_open(&windows->picks, routing, error));
+    trivet_windows_open(windows);
+    return routing->options.optimal ? trivet_assign_optimally(windows, error)
+                                    : trivet_windows_run(windows, 0, routing->tasks.count, error);
+}
+
+static trivet_status explain(const trivet_routing *routing, trivet_error *error) {
+    trivet_explanations *list = routing->results.explanations;
+    if (!list) return TRIVET_OK;
+    TRIVET_TRY(trivet_explanations_match(routing, error));
+    TRIVET_TRY(trivet_explanations_name(list, routing->roster, error));
+    trivet_identities_look_up(&list->agents, list->slots, &routing->roster->collection.directory);
+    return TRIVET_OK;
 }
 
 static trivet_status answer_tasks(void *context, trivet_error *error) {
     roster_call *call = context;
     const trivet_routing *routing = &call->windows.routing;
-    TRIVET_TRY(choose_agents(call, error));
-    trivet_results_identify(&routing->results, routing->tasks.count * routing->k,
-                            &routing->roster->collection.directory);
-    return TRIVET_OK;
+    trivet_status status = choose_agents(&call->windows, error);
+    if (status == TRIVET_OK) status = explain(routing, error);
+    trivet_picks_close(&call->windows.picks, routing, status);
+    for (size_t view = 0; view < TRIVET_COUNT(call->lists); view++)
+        trivet_shortlist_close(&call->lists[view], routing);
+    if (status == TRIVET_OK)
+        trivet_results_identify(&routing->results, routing->tasks.count * routing->k,
+                                &routing->roster->collection.directory);
+    return status;
 }
 
 /* The call's routing has its roster, its k and its flags. */
@@ -129,8 +193,7 @@ trivet_status trivet_roster_assign(trivet_roster *roster, const trivet_tasks *ta
     roster_call call = {.windows.routing = {.roster = roster,
                                             .k = 1,
                                             .assigns = true,
-                                            .keep_holds = known.keep_holds,
-                                            .holds_without_ids = known.holds_without_ids},
-                        .replayed = known.replayed};
+                                            .options = known,
+                                            .tells_of_busy = known.better_busy}};
     return route(&call, tasks, policy, out_results, known.report, error);
 }

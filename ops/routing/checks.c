@@ -1,6 +1,7 @@
 /* Checks the tasks and the policy of a call that scores or assigns. */
 #include "ops/model/model.h"
 #include "ops/roster/attributes.h"
+#include "ops/roster/holds/leases.h"
 #include "ops/routing/routing.h"
 #include "runtime/base/float_mode.h"
 #include "runtime/base/matrix.h"
@@ -103,6 +104,18 @@ static trivet_status check_ids(const trivet_routing *routing, trivet_error *erro
     return TRIVET_OK;
 }
 
+static trivet_status check_options(const trivet_routing *routing, trivet_error *error) {
+    const trivet_assign_options *options = &routing->options;
+    if (!(options->margin >= 0))
+        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "the margin is %g, and must be 0 or more",
+                           options->margin);
+    if (options->optimal && routing->tasks.count > TRIVET_MAX_OPTIMAL_TASKS)
+        return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT,
+                           "%zu tasks are past the limit of %d for one optimal assignment",
+                           routing->tasks.count, TRIVET_MAX_OPTIMAL_TASKS);
+    return trivet_lease_check(options->lease, error);
+}
+
 trivet_status trivet_routing_check(trivet_routing *routing, const trivet_tasks *tasks,
                                    const trivet_policy *policy, const trivet_results *results,
                                    trivet_error *error) {
@@ -114,6 +127,7 @@ trivet_status trivet_routing_check(trivet_routing *routing, const trivet_tasks *
     TRIVET_TRY(
         trivet_results_read(&routing->results, results, routing->tasks.count, routing->k, error));
     TRIVET_TRY(check_policy(routing, error));
+    if (routing->assigns) TRIVET_TRY(check_options(routing, error));
     TRIVET_TRY(check_ids(routing, error));
     return routing->policy.similarity_weight == 0 ? TRIVET_OK : check_inputs(routing, error);
 }

@@ -7,20 +7,23 @@
 /* A zeroed one is safe to close. */
 typedef struct trivet_picks {
     trivet_block *memory;
-    uint32_t *items; /* the agent of each hold that this call has taken */
+    uint32_t *items; /* the agent of each pick that has a unit for this call, but no hold */
     size_t count;
     size_t earlier_holds; /* the roster's, as the call began */
+    double now;
+    trivet_hold_token first_token; /* each task has the next */
     /* Each task's id and name for its hold, made beforehand so that taking one cannot fail. NULL if
      * the tasks have only plain ids. */
     trivet_stored_identity **identities;
 } trivet_picks;
 
-/* Makes room for a pick for each task, if the call assigns. */
+/* If the call assigns, ends the holds that are due, and makes room for a pick for each task. */
 trivet_status trivet_picks_open(trivet_picks *picks, const trivet_routing *routing,
                                 trivet_error *error);
 
-void trivet_picks_take(trivet_picks *picks, const trivet_routing *routing, size_t task,
-                       const trivet_hit *hit);
+/* Returns the token to give the caller. */
+trivet_hold_token trivet_picks_take(trivet_picks *picks, const trivet_routing *routing, size_t task,
+                                    const trivet_hit *hit, bool better_busy);
 
 /* Releases the holds, unless the call succeeded and keeps them. */
 void trivet_picks_close(trivet_picks *picks, const trivet_routing *routing, trivet_status status);

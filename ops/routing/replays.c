@@ -8,12 +8,12 @@
 
 enum { SEED_REQUIRE = 1, SEED_ANY, SEED_FORBID, SEED_MIN_SCORE };
 
-const trivet_hold *trivet_routing_hold(const trivet_routing *routing, size_t task) {
+const trivet_stored_hold *trivet_routing_hold(const trivet_routing *routing, size_t task) {
     if (!routing->assigns) return NULL;
     const trivet_holds *holds = &routing->roster->holds;
     const trivet_given_id id = trivet_routing_task_id(routing, task);
     const size_t place = trivet_holds_find(holds, &id);
-    return place == TRIVET_NOWHERE ? NULL : &holds->picks[place];
+    return place == TRIVET_NOWHERE ? NULL : &holds->items[place];
 }
 
 /* The filters have been compiled, so reading one cannot fail. */
@@ -56,7 +56,8 @@ uint64_t trivet_routing_fingerprint(const trivet_routing *routing, size_t task) 
     return sum | 1;
 }
 
-bool trivet_routing_rules_out(const trivet_routing *routing, size_t task, const trivet_hold *hold) {
+bool trivet_routing_rules_out(const trivet_routing *routing, size_t task,
+                              const trivet_stored_hold *hold) {
     const trivet_collection *collection = &routing->roster->collection;
     trivet_query_filter filter = trivet_search_query(&routing->job, task)->filter;
     if (hold->filter == trivet_routing_fingerprint(routing, task))

@@ -8,13 +8,22 @@
 #include "ops/routing/routing.h"
 
 /* In an assignment, the hold that a task has already; or NULL. */
-const trivet_hold *trivet_routing_hold(const trivet_routing *routing, size_t task);
+const trivet_stored_hold *trivet_routing_hold(const trivet_routing *routing, size_t task);
 
 /* A hash of the task's tags, ranges and least score, in any order. It is never 0. Saved holds have
  * it, so it must not change. */
 uint64_t trivet_routing_fingerprint(const trivet_routing *routing, size_t task);
 
+/* What the task gets, if its hold stands. */
+static inline trivet_ruling trivet_replay_ruling(const trivet_routing *routing,
+                                                 const trivet_stored_hold *hold) {
+    return (trivet_ruling){.token = routing->options.keep_holds ? hold->token : TRIVET_NO_TOKEN,
+                           .is_replay = true,
+                           .better_busy = hold->better_busy};
+}
+
 /* Whether the task gets TRIVET_OUTCOME_ALREADY_HELD, in place of its hold's pick. */
-bool trivet_routing_rules_out(const trivet_routing *routing, size_t task, const trivet_hold *hold);
+bool trivet_routing_rules_out(const trivet_routing *routing, size_t task,
+                              const trivet_stored_hold *hold);
 
 #endif

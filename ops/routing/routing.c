@@ -1,6 +1,8 @@
 #include "ops/routing/routing.h"
 
 #include "ops/model/model.h"
+#include "ops/roster/holds/leases.h"
+#include "ops/routing/explain/explanations.h"
 #include "runtime/base/support.h"
 #include "runtime/os/platform.h"
 
@@ -13,25 +15,25 @@ static void rule_out(float *terms, const uint64_t *rows, size_t tiles) {
             terms[tile * TRIVET_TILE_ROWS + (size_t)__builtin_ctzll(bits)] = TRIVET_NEVER;
 }
 
-static void make_attribute_terms(trivet_routing *routing, size_t tiles) {
+/* Each row's terms but the penalty. Without `attributes`, that is only a head's bias. */
+static void make_terms(const trivet_routing *routing, bool attributes, float *out_terms) {
     const trivet_roster *roster = routing->roster;
     const trivet_store *store = &roster->collection.store;
-    float *terms = routing->attribute_terms;
+    const size_t tiles = trivet_tiles_of(store->row_count);
+    const float weight = routing->policy.similarity_weight;
     bool for_model[TRIVET_MAX_ATTRIBUTES] = {0};
     for (size_t at = 0; at < routing->model_attribute_count; at++)
         for_model[routing->model_attributes[at]] = true;
     trivet_term_column columns[TRIVET_MAX_ATTRIBUTES + 1];
     size_t count = 0;
-    if (roster->biases)
-        columns[count++] =
-            (trivet_term_column){roster->biases, routing->policy.similarity_weight, 0};
-    for (size_t at = 0; at < store->attribute_count; at++)
+    if (roster->biases) columns[count++] = (trivet_term_column){roster->biases, weight, 0};
+    for (size_t at = 0; attributes && at < store->attribute_count; at++)
         if (routing->weights[at] != 0 || for_model[at])
             columns[count++] = (trivet_term_column){store->attributes[at], routing->weights[at],
                                                     (float)routing->defaults[at]};
-    roster->collection.host->add_terms(NULL, columns, count, tiles, terms);
-    if (routing->policy.similarity_weight != 0) rule_out(terms, roster->vectorless, tiles);
-    if (routing->policy.similarity_weight <= 0) rule_out(terms, roster->following, tiles);
+    roster->collection.host->add_terms(NULL, columns, count, tiles, out_terms);
+    if (weight != 0) rule_out(out_terms, roster->vectorless, tiles);
+    if (weight <= 0) rule_out(out_terms, roster->following, tiles);
 }
 
 static trivet_id tie_number(const trivet_routing *routing, size_t task) {
@@ -56,6 +58,8 @@ trivet_status trivet_routing_open(trivet_routing *routing, trivet_error *error) 
     trivet_search_job *job = &routing->job;
     TRIVET_TRY(
         trivet_identities_reserve(routing->results.identities, tasks->count * routing->k, error));
+    TRIVET_TRY(trivet_explanations_reserve(routing->results.explanations, tasks->count * routing->k,
+                                           error));
     TRIVET_TRY(trivet_query_list_open(&routing->list, collection, &request, job, error));
 
     const size_t entries = job->query_step ? tasks->count : 1;
@@ -69,7 +73,7 @@ trivet_status trivet_routing_open(trivet_routing *routing, trivet_error *error) 
     routing->attribute_terms = (void *)base;
     routing->terms = (void *)(base + terms);
     routing->least_scores = policy->model ? (void *)(base + least_scores) : NULL;
-    make_attribute_terms(routing, tiles);
+    make_terms(routing, true, routing->attribute_terms);
 
     for (size_t at = 0; at < entries; at++) {
         trivet_query *query = &routing->list.queries[at];
@@ -104,7 +108,10 @@ trivet_status trivet_routing_run(trivet_routing *routing,
     const trivet_collection *collection = &routing->roster->collection;
     trivet_resident *resident = collection->resident;
     trivet_model_begin_read(routing->policy.model);
-    (routing->assigns ? trivet_resident_begin_exclusive : trivet_resident_begin_read)(resident);
+    if (routing->assigns)
+        trivet_resident_begin_exclusive(resident);
+    else
+        trivet_roster_begin_read(routing->roster);
     const uint64_t start_ticks = trivet_ticks();
     const trivet_status status = work(context, error);
     trivet_trace_count(&routing->trace, resident,
@@ -118,11 +125,15 @@ trivet_status trivet_routing_run(trivet_routing *routing,
 }
 
 /* Each row's term under the current holds. */
-static const float *current_terms(const trivet_routing *routing) {
+static const float *current_terms(const trivet_routing *routing, trivet_view view) {
     const trivet_roster *roster = routing->roster;
     const size_t tiles = trivet_tiles_of(roster->collection.store.row_count);
+    if (view == TRIVET_VIEW_SKILLED) {
+        make_terms(routing, false, routing->terms);
+        return routing->terms;
+    }
     uint64_t busy = 0;
-    for (size_t tile = 0; tile < tiles && !routing->include_busy; tile++)
+    for (size_t tile = 0; tile < tiles && view == TRIVET_VIEW_FREE; tile++)
         busy |= roster->busy[tile];
     if (!busy && routing->policy.penalty == 0) return routing->attribute_terms;
     const trivet_term_column penalty = {
@@ -133,15 +144,25 @@ static const float *current_terms(const trivet_routing *routing) {
     return routing->terms;
 }
 
-trivet_status trivet_routing_search(trivet_routing *routing, size_t first, size_t count,
-                                    size_t depth, trivet_error *error) {
-    const trivet_roster *roster = routing->roster;
-    trivet_search_job *job = &routing->job;
-    job->terms = current_terms(routing);
-    job->largest_k = depth;
+trivet_status trivet_routing_search(trivet_routing *routing, trivet_view view, size_t first,
+                                    size_t count, size_t depth, trivet_error *error) {
+    trivet_search_job job = routing->job;
+    job.terms = current_terms(routing, view);
+    job.largest_k = depth;
     for (size_t task = first; task < first + count; task++)
-        routing->list.queries[task * job->query_step].k = (uint32_t)depth;
-    return trivet_search_run(&roster->collection, job, first, count, &routing->trace, error);
+        routing->list.queries[task * job.query_step].k = (uint32_t)depth;
+    trivet_query lenient;
+    if (view >= TRIVET_VIEW_ELIGIBLE) {
+        lenient = *trivet_search_query(&job, first);
+        lenient.min_score = TRIVET_LOWEST_SCORE;
+        if (view == TRIVET_VIEW_SKILLED) lenient.filter = (trivet_query_filter){0};
+        job.queries = &lenient;
+        job.query_step = 0;
+        job.shared_filter = true;
+        job.use_min_scores = false;
+    }
+    return trivet_search_run(&routing->roster->collection, &job, first, count, &routing->trace,
+                             error);
 }
 
 float trivet_routing_attribute(const trivet_routing *routing, size_t item, size_t attribute) {
@@ -156,8 +177,7 @@ float trivet_routing_least_score(const trivet_routing *routing, size_t task) {
                                  : routing->list.queries[entry].min_score;
 }
 
-void trivet_routing_explain(const trivet_routing *routing, const trivet_hit *hit,
-                            float *out_terms) {
+void trivet_routing_terms(const trivet_routing *routing, const trivet_hit *hit, float *out_terms) {
     const trivet_host_arithmetic *host = routing->roster->collection.host;
     const trivet_policy *policy = &routing->policy;
     const trivet_roster *roster = routing->roster;
@@ -177,23 +197,26 @@ void trivet_routing_explain(const trivet_routing *routing, const trivet_hit *hit
     }
 }
 
-void trivet_routing_answer(const trivet_routing *routing, size_t task, const trivet_hit *hits,
-                           size_t count) {
-    const trivet_results *results = &routing->results;
-    trivet_outcome outcome = TRIVET_OUTCOME_OK;
-    if (count == TRIVET_BAD_QUERY) {
-        outcome = TRIVET_OUTCOME_BAD_INPUT;
-        count = 0;
-    } else if (!count && results->outcomes) {
-        outcome = trivet_search_why_empty(&routing->roster->collection, &routing->job, task,
-                                          routing->attribute_terms,
-                                          routing->include_busy ? NULL : routing->roster->busy);
-    }
-    trivet_results_write(results, &routing->job, routing->k, task, hits, count, outcome);
-    if (!results->terms) return;
-    const size_t width = trivet_roster_term_count(routing->roster);
-    float *terms = results->terms + task * routing->k * width;
-    for (size_t at = 0; at < count; at++)
-        trivet_routing_explain(routing, &hits[at], terms + at * width);
-    memset(terms + count * width, 0, (routing->k - count) * width * sizeof(float));
+trivet_outcome trivet_routing_why_none(const trivet_routing *routing, size_t task) {
+    return trivet_search_why_empty(&routing->roster->collection, &routing->job, task,
+                                   routing->attribute_terms,
+                                   routing->include_busy ? NULL : routing->roster->busy);
+}
+
+void trivet_routing_write(const trivet_routing *routing, size_t task, const trivet_hit *hits,
+                          size_t count, bool by_position, trivet_ruling ruling) {
+    const trivet_assign_options *options = &routing->options;
+    const uint64_t *positions =
+        by_position || !routing->job.seeded ? NULL : routing->roster->collection.store.positions;
+    trivet_results_write(&routing->results, routing->roster->collection.store.metric, positions,
+                         routing->k, task, hits, count, ruling.outcome);
+    if (options->replayed) options->replayed[task] = ruling.is_replay;
+    if (options->tokens) options->tokens[task] = ruling.token;
+    if (options->better_busy) options->better_busy[task] = ruling.better_busy;
+    trivet_explanations *explanations = routing->results.explanations;
+    if (!explanations) return;
+    trivet_hits_write_positions(positions, hits, count, routing->k,
+                                explanations->agents.positions + task * routing->k);
+    explanations->facts[task * routing->k].lacks_agent =
+        !count && !ruling.is_replay && ruling.outcome != TRIVET_OUTCOME_BAD_INPUT;
 }

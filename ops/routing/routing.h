@@ -6,11 +6,23 @@
 #include "ops/roster/roster.h"
 #include "ops/search/queries.h"
 
+/* Which agents a search ranks. Each view has more than the one before. */
+typedef enum trivet_view {
+    TRIVET_VIEW_FREE,      /* those that could take the task now */
+    TRIVET_VIEW_WITH_BUSY, /* and those that could but for their capacity */
+    /* These two are for one task at a time. */
+    TRIVET_VIEW_ELIGIBLE, /* whatever their scores */
+    TRIVET_VIEW_SKILLED   /* all that have skills, by similarity alone */
+} trivet_view;
+
 typedef struct trivet_routing {
     /* The caller sets these, and zeroes the rest. */
     trivet_roster *roster;
     size_t k;
-    bool assigns, keep_holds, holds_without_ids, include_busy;
+    bool assigns;
+    bool include_busy;             /* if it scores */
+    trivet_assign_options options; /* if it assigns */
+    bool tells_of_busy;            /* some caller wants `better_busy` */
 
     trivet_tasks tasks;
     trivet_inputs inputs; /* the tasks' vectors and texts, or none at similarity_weight 0 */
@@ -31,7 +43,15 @@ typedef struct trivet_routing {
     float *attribute_terms; /* by row; TRIVET_NEVER for one that the policy rules out */
     float *terms;           /* room for the same terms, less the penalty, and without busy agents */
     float *least_scores; /* by entry of the list, where they apply only after the model; or NULL */
+    trivet_error explaining; /* the first failure to explain, which ends the call only later */
 } trivet_routing;
+
+/* What became of one task, beside its agents. */
+typedef struct trivet_ruling {
+    trivet_outcome outcome;
+    trivet_hold_token token;
+    bool is_replay, better_busy;
+} trivet_ruling;
 
 /* In checks.c. Checks the arguments. It needs no lock, and leaves nothing to close. */
 trivet_status trivet_routing_check(trivet_routing *routing, const trivet_tasks *tasks,
@@ -51,8 +71,13 @@ trivet_status trivet_routing_run(trivet_routing *routing,
 trivet_status trivet_routing_open(trivet_routing *routing, trivet_error *error);
 
 /* Searches for `depth` agents for each of these tasks, under the holds as they stand. */
-trivet_status trivet_routing_search(trivet_routing *routing, size_t first, size_t count,
-                                    size_t depth, trivet_error *error);
+trivet_status trivet_routing_search(trivet_routing *routing, trivet_view view, size_t first,
+                                    size_t count, size_t depth, trivet_error *error);
+
+/* The view that the call's answers come from. */
+static inline trivet_view trivet_routing_view(const trivet_routing *routing) {
+    return routing->include_busy ? TRIVET_VIEW_WITH_BUSY : TRIVET_VIEW_FREE;
+}
 
 /* An agent's attribute, or the policy's default for it. */
 float trivet_routing_attribute(const trivet_routing *routing, size_t item, size_t attribute);
@@ -69,10 +94,14 @@ static inline trivet_given_id trivet_routing_task_id(const trivet_routing *routi
 float trivet_routing_least_score(const trivet_routing *routing, size_t task);
 
 /* Writes each term's share of a hit's score. */
-void trivet_routing_explain(const trivet_routing *routing, const trivet_hit *hit, float *out_terms);
+void trivet_routing_terms(const trivet_routing *routing, const trivet_hit *hit, float *out_terms);
 
-/* Writes all of a task's results. `count` may be TRIVET_BAD_QUERY. */
-void trivet_routing_answer(const trivet_routing *routing, size_t task, const trivet_hit *hits,
-                           size_t count);
+/* Why no agent of this roster can take a task that is valid. */
+trivet_outcome trivet_routing_why_none(const trivet_routing *routing, size_t task);
+
+/* Writes all of a task's results but the terms. If `by_position`, the hits have positions for tie
+ * keys, and their items are not read. */
+void trivet_routing_write(const trivet_routing *routing, size_t task, const trivet_hit *hits,
+                          size_t count, bool by_position, trivet_ruling ruling);
 
 #endif

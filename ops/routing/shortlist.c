@@ -85,25 +85,27 @@ static trivet_status run_model(const trivet_shortlist *list, trivet_routing *rou
     return status;
 }
 
-trivet_status trivet_shortlist_make(trivet_shortlist *list, trivet_routing *routing, size_t first,
-                                    size_t count, size_t depth, trivet_error *error) {
+trivet_status trivet_shortlist_make(trivet_shortlist *list, trivet_routing *routing,
+                                    trivet_view view, size_t first, size_t count, size_t depth,
+                                    trivet_error *error) {
     const trivet_collection *collection = &routing->roster->collection;
     trivet_shortlist_close(list, routing);
     depth = trivet_max(trivet_min(depth, collection->store.item_count), 1);
     *list = (trivet_shortlist){.first = first,
                                .count = trivet_min(count, trivet_max(MOST_HITS / depth, 1)),
                                .depth = depth};
-    const size_t hits = (list->count + 1) * depth;
+    const size_t hits = (list->count + 2) * depth;
     TRIVET_TRY(trivet_pool_acquire(collection->services->pool, NULL,
                                    hits * sizeof(trivet_hit) + list->count * sizeof(size_t),
                                    TRIVET_USE_SCRATCH, &list->memory, error));
     list->spare = list->memory->host;
-    list->hits = list->spare + depth;
+    list->hits = list->spare + 2 * depth;
     list->hit_counts = (void *)(list->spare + hits);
     routing->job.deliver = deliver;
     routing->job.context = list;
-    TRIVET_TRY(trivet_routing_search(routing, first, list->count, depth, error));
-    return routing->policy.model ? run_model(list, routing, error) : TRIVET_OK;
+    TRIVET_TRY(trivet_routing_search(routing, view, first, list->count, depth, error));
+    const bool needs_model = routing->policy.model && view != TRIVET_VIEW_SKILLED;
+    return needs_model ? run_model(list, routing, error) : TRIVET_OK;
 }
 
 void trivet_shortlist_close(trivet_shortlist *list, const trivet_routing *routing) {

@@ -41,26 +41,26 @@ trivet_status trivet_results_read(trivet_results *known, const trivet_results *g
     return TRIVET_OK;
 }
 
-static void write_positions(const trivet_search_job *job, const trivet_hit *hits, size_t count,
-                            size_t k, uint64_t *out_positions) {
-    const trivet_store *store = job->job.host_copy;
+void trivet_hits_write_positions(const uint64_t *positions, const trivet_hit *hits, size_t count,
+                                 size_t k, uint64_t *out_positions) {
     for (size_t at = 0; at < count; at++)
-        out_positions[at] = job->seeded ? store->positions[hits[at].item] : hits[at].tie_key;
+        out_positions[at] = positions ? positions[hits[at].item] : hits[at].tie_key;
     for (size_t at = count; at < k; at++) out_positions[at] = TRIVET_NO_ID;
 }
 
-void trivet_results_write(const trivet_results *results, const trivet_search_job *job, size_t k,
-                          size_t query, const trivet_hit *hits, size_t count,
-                          trivet_outcome outcome) {
-    const trivet_store *store = job->job.host_copy;
-    if (results->ids) write_positions(job, hits, count, k, results->ids + query * k);
+void trivet_results_write(const trivet_results *results, trivet_metric metric,
+                          const uint64_t *positions, size_t k, size_t query, const trivet_hit *hits,
+                          size_t count, trivet_outcome outcome) {
+    if (results->ids)
+        trivet_hits_write_positions(positions, hits, count, k, results->ids + query * k);
     if (results->identities)
-        write_positions(job, hits, count, k, results->identities->positions + query * k);
+        trivet_hits_write_positions(positions, hits, count, k,
+                                    results->identities->positions + query * k);
     if (results->scores) {
         float *scores = results->scores + query * k;
         for (size_t at = 0; at < count; at++) scores[at] = hits[at].score;
         for (size_t at = count; at < k; at++) scores[at] = -INFINITY;
-        if (store->metric == TRIVET_METRIC_EUCLIDEAN)
+        if (metric == TRIVET_METRIC_EUCLIDEAN)
             for (size_t at = 0; at < k; at++) scores[at] = trivet_distance_at(scores[at]);
     }
     if (results->counts) results->counts[query] = count;

@@ -92,9 +92,8 @@ static trivet_status allocate(const trivet_exchange *exchange, size_t bytes, voi
     return agreed != TRIVET_OK ? agreed : own;
 }
 
-static trivet_status join_texts(const trivet_exchange *exchange, const trivet_shards_call *call,
+static trivet_status join_texts(const trivet_exchange *exchange, trivet_identities *list,
                                 const joined_entries *all, trivet_error *error) {
-    trivet_identities *list = call->results.identities;
     size_t bytes = 0;
     for (size_t at = 0; at < list->count; at++)
         bytes += all->entries[at].id_bytes + all->entries[at].name_bytes;
@@ -113,10 +112,10 @@ static trivet_status join_texts(const trivet_exchange *exchange, const trivet_sh
 
 trivet_status trivet_shards_identify(const trivet_exchange *exchange,
                                      const trivet_collection *collection,
-                                     const trivet_shards_call *call, size_t slots, uint64_t votes,
-                                     trivet_error *error) {
-    trivet_identities *list = call->results.identities;
-    if (votes >= TRIVET_IDENTITY_VOTE || call->identifies)
+                                     const trivet_results *results, bool identifies, size_t slots,
+                                     uint64_t votes, trivet_error *error) {
+    trivet_identities *list = results->identities;
+    if (votes >= TRIVET_IDENTITY_VOTE || identifies)
         trivet_identities_look_up(list, slots, &collection->directory);
     if (votes < TRIVET_IDENTITY_VOTE) return TRIVET_OK;
     const size_t bytes = sizeof(joined_entries) + slots * sizeof(entry);
@@ -127,9 +126,9 @@ trivet_status trivet_shards_identify(const trivet_exchange *exchange,
         status = exchange->join(exchange->context, all, bytes, error);
     }
     if (status == TRIVET_OK) status = check_positions(list, all, error);
-    if (status == TRIVET_OK) status = join_texts(exchange, call, all, error);
+    if (status == TRIVET_OK) status = join_texts(exchange, list, all, error);
     free(all);
-    for (size_t at = 0; status == TRIVET_OK && call->results.ids && at < slots; at++)
-        call->results.ids[at] = trivet_identities_at(list, at).plain_id;
+    for (size_t at = 0; status == TRIVET_OK && results->ids && at < slots; at++)
+        results->ids[at] = trivet_identities_at(list, at).plain_id;
     return status;
 }

@@ -16,7 +16,7 @@ uint64_t trivet_shards_vote(const trivet_directory *directory, const trivet_shar
  * is the sum that was agreed. Refuses a result whose position has different ids in two shards. */
 trivet_status trivet_shards_identify(const trivet_exchange *exchange,
                                      const trivet_collection *collection,
-                                     const trivet_shards_call *call, size_t slots, uint64_t votes,
-                                     trivet_error *error);
+                                     const trivet_results *results, bool identifies, size_t slots,
+                                     uint64_t votes, trivet_error *error);
 
 #endif

@@ -69,10 +69,10 @@ void trivet_shards_merge(const void *from, void *into, size_t count) {
         trivet_offer_list *ours = (void *)((char *)into + offset);
         const size_t bytes = sizeof *ours + (size_t)ours->depth * ours->offer_bytes;
         offset += bytes;
-        if (theirs->is_replay == ours->is_replay) {
+        if (theirs->prevails == ours->prevails) {
             ours->outcomes |= theirs->outcomes;
             merge_offers(theirs, ours);
-        } else if (theirs->is_replay) {
+        } else if (theirs->prevails) {
             memcpy(ours, theirs, bytes);
         }
     }

@@ -12,8 +12,8 @@ typedef struct trivet_offer {
 
 typedef struct trivet_offer_list {
     uint32_t count, depth, offer_bytes;
-    uint16_t outcomes;  /* a bit for each reason that a rank had for offering nothing */
-    uint16_t is_replay; /* the task has a hold, so this list always wins */
+    uint16_t outcomes; /* a bit for each reason that a rank had for offering nothing */
+    uint16_t prevails; /* over any list that does not, as for a task that has a hold */
     trivet_offer offers[];
 } trivet_offer_list;
 

@@ -23,17 +23,18 @@ static void offer_hits(const trivet_windows *windows, const trivet_hit *hits, si
 }
 
 static bool offer_hold(const trivet_routing *routing, size_t task, trivet_offer_list *list) {
-    const trivet_hold *hold = trivet_routing_hold(routing, task);
+    const trivet_stored_hold *hold = trivet_routing_hold(routing, task);
     if (!hold) return false;
-    list->is_replay = 1;
+    list->prevails = 1;
     list->count = !trivet_routing_rules_out(routing, task, hold);
     trivet_agent_offers(list)->position = hold->agent;
     trivet_agent_offers(list)->rank.score = hold->score;
     return true;
 }
 
-trivet_status trivet_offers_make(trivet_offer_lists *lists, trivet_windows *windows, size_t first,
-                                 size_t count, trivet_error *error) {
+trivet_status trivet_offers_make(trivet_offer_lists *lists, trivet_windows *windows,
+                                 trivet_view view, size_t first, size_t count,
+                                 trivet_error *error) {
     trivet_routing *routing = &windows->routing;
     const trivet_collection *collection = &routing->roster->collection;
     TRIVET_TRY(trivet_offer_lists_open(lists, collection->services->pool, count, windows->depth,
@@ -43,7 +44,8 @@ trivet_status trivet_offers_make(trivet_offer_lists *lists, trivet_windows *wind
     trivet_shortlist own = {0};
     trivet_status status = TRIVET_OK;
     for (size_t done = 0; status == TRIVET_OK && done < count; done += own.count) {
-        status = trivet_shortlist_make(&own, routing, first + done, count - done, depth, error);
+        status =
+            trivet_shortlist_make(&own, routing, view, first + done, count - done, depth, error);
         for (size_t at = 0; status == TRIVET_OK && at < own.count; at++) {
             const size_t task = own.first + at;
             trivet_offer_list *list = trivet_offer_list_at(lists, done + at);

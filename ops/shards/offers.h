@@ -15,8 +15,8 @@ typedef struct trivet_agent_offer {
 
 /* Lists this shard's agents for `count` tasks from `first`, at the window's depth. A task that
  * already has a hold is offered only the agent of that hold, or none if it rules that out. */
-trivet_status trivet_offers_make(trivet_offer_lists *lists, trivet_windows *windows, size_t first,
-                                 size_t count, trivet_error *error);
+trivet_status trivet_offers_make(trivet_offer_lists *lists, trivet_windows *windows,
+                                 trivet_view view, size_t first, size_t count, trivet_error *error);
 
 static inline trivet_agent_offer *trivet_agent_offers(const trivet_offer_list *list) {
     return (void *)list->offers;

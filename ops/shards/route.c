@@ -1,9 +1,12 @@
 /* Scores and assigns over the shards of a roster, with ops/routing/windows.h.
  *
  * The shards merge their offers for a window of tasks. Each then walks the same lists and makes the
- * same picks, and takes the holds on its own agents. Only an agent's shard knows the terms of its
- * score, so those are joined at the end, with each shard's reason for having no agent. */
+ * same picks, and takes the holds on its own agents. Only an agent's shard knows its token and the
+ * terms of its score, so those are joined at the end, with each shard's reason for having no agent.
+ */
+#include "ops/routing/optimal/optimal.h"
 #include "ops/routing/replays.h"
+#include "ops/shards/explanations.h"
 #include "ops/shards/identities.h"
 #include "ops/shards/offers.h"
 #include "runtime/base/float_mode.h"
@@ -14,7 +17,9 @@ enum { MOST_OFFERS = 1 << 18 };
 
 /* One shard's contribution to a task's answer. Fields that the shard does not know are zero. */
 typedef struct task_note {
-    uint32_t outcomes;
+    trivet_hold_token token;
+    uint16_t outcomes;
+    bool better_busy;
     float terms[];
 } task_note;
 
@@ -27,10 +32,9 @@ typedef struct shard_route {
 
     /* Of the current window. */
     size_t first_task;
-    trivet_offer_lists lists;
-    const trivet_agent_offer *offers; /* for the task that is being answered */
+    trivet_offer_lists lists[2];      /* by view */
+    const trivet_agent_offer *offers; /* of the list that was last copied */
     trivet_block *scratch;
-    trivet_hit *hits; /* a hit's item is its place in `offers` */
     trivet_id *taken; /* the agents that were picked, and how often */
     uint32_t *taken_units;
     size_t taken_count;
@@ -46,9 +50,10 @@ static task_note *note_of(const shard_route *run, size_t task) {
     return (void *)((char *)run->notes->host + task * run->note_bytes);
 }
 
-static trivet_status open_window(shard_route *run, size_t count, trivet_error *error) {
+static trivet_status open_window(shard_route *run, trivet_view view, size_t count,
+                                 trivet_error *error) {
     trivet_windows *windows = &run->windows;
-    TRIVET_TRY(trivet_offers_make(&run->lists, windows, run->first_task, count, error));
+    TRIVET_TRY(trivet_offers_make(&run->lists[view], windows, view, run->first_task, count, error));
     size_t bytes = 2 * windows->depth * sizeof(trivet_hit);
     const size_t taken = trivet_place(&bytes, count * sizeof *run->taken);
     const size_t units = trivet_place(&bytes, count * sizeof *run->taken_units);
@@ -57,8 +62,7 @@ static trivet_status open_window(shard_route *run, size_t count, trivet_error *e
     run->scratch = NULL;
     TRIVET_TRY(
         trivet_pool_acquire(pool_of(run), NULL, bytes, TRIVET_USE_SCRATCH, &run->scratch, error));
-    run->hits = run->scratch->host;
-    windows->spare = run->hits + windows->depth;
+    windows->spare = run->scratch->host;
     run->taken = (void *)((char *)run->scratch->host + taken);
     run->taken_units = (void *)((char *)run->scratch->host + units);
     run->task_hashes = (void *)((char *)run->scratch->host + hashes);
@@ -68,16 +72,40 @@ static trivet_status open_window(shard_route *run, size_t count, trivet_error *e
     return trivet_id_index_resize(&run->task_index, NULL, 0, count, error);
 }
 
-static trivet_status merge_offers(trivet_windows *windows, size_t first, size_t *count,
-                                  trivet_error *error) {
+static trivet_status agree(trivet_windows *windows, trivet_status status, trivet_error *error) {
+    const trivet_exchange *exchange = ((shard_route *)windows)->exchange;
+    return exchange->agree(exchange->context, status, &(uint64_t){0}, error);
+}
+
+static trivet_status merge_offers(trivet_windows *windows, trivet_view view, size_t first,
+                                  size_t *count, trivet_error *error) {
     shard_route *run = (shard_route *)windows;
-    const trivet_exchange *exchange = run->exchange;
+    const trivet_offer_lists *lists = &run->lists[view];
     run->first_task = first;
     *count = trivet_min(*count, trivet_max(MOST_OFFERS / (windows->depth + 1), 1));
-    TRIVET_TRY(
-        exchange->agree(exchange->context, open_window(run, *count, error), &(uint64_t){0}, error));
-    return exchange->merge(exchange->context, run->lists.bytes, *count, run->lists.list_bytes,
-                           error);
+    TRIVET_TRY(agree(windows, open_window(run, view, *count, error), error));
+    return run->exchange->merge(run->exchange->context, lists->bytes, *count, lists->list_bytes,
+                                error);
+}
+
+static const trivet_offer_list *list_of(const shard_route *run, trivet_view view, size_t task) {
+    return trivet_offer_list_at(&run->lists[view], task - run->first_task);
+}
+
+/* A hit's item is its place among the offers. */
+static size_t copy_offers(trivet_windows *windows, trivet_view view, size_t task,
+                          trivet_hit *out_hits) {
+    shard_route *run = (shard_route *)windows;
+    const trivet_offer_list *list = list_of(run, view, task);
+    run->offers = trivet_agent_offers(list);
+    if (list->prevails) return TRIVET_REPLAY;
+    if (list->outcomes) return TRIVET_BAD_QUERY;
+    for (uint32_t at = 0; at < list->count; at++) {
+        const trivet_agent_offer *offer = &run->offers[at];
+        out_hits[at] = (trivet_hit){offer->rank.tie_key, offer->rank.score, offer->similarity, at,
+                                    offer->model_output};
+    }
+    return list->count;
 }
 
 /* An offer has the agent's holds at the window's start, so this adds the picks made since. */
@@ -87,7 +115,7 @@ static trivet_standing standing_of_offer(const trivet_windows *windows, size_t i
     const size_t place = trivet_id_index_find(&run->taken_index, run->taken, offer->position);
     const size_t taken = place == TRIVET_NOWHERE ? 0 : run->taken_units[place];
     return (trivet_standing){offer->attribute_term, offer->min_score, offer->held + taken,
-                             offer->capacity};
+                             offer->capacity, offer->position};
 }
 
 static void note_taken(shard_route *run, size_t task, trivet_id agent) {
@@ -102,72 +130,85 @@ static void note_taken(shard_route *run, size_t task, trivet_id agent) {
         trivet_id_index_add(&run->task_index, run->task_hashes, at);
 }
 
-/* For each chosen agent that is on this shard, writes its terms and takes its hold. */
-static void settle_own(shard_route *run, size_t task, const trivet_offer_list *list, size_t count) {
+static void replay(const shard_route *run, size_t task) {
     const trivet_routing *routing = &run->windows.routing;
-    const trivet_roster *roster = routing->roster;
-    const size_t width = trivet_roster_term_count(roster);
+    const size_t count = list_of(run, run->windows.view, task)->count;
+    const trivet_hit hit = {.tie_key = run->offers->position, .score = run->offers->rank.score};
+    trivet_routing_write(routing, task, &hit, count, true,
+                         (trivet_ruling){count ? TRIVET_OUTCOME_OK : TRIVET_OUTCOME_ALREADY_HELD,
+                                         .is_replay = true});
+    const trivet_stored_hold *hold = trivet_routing_hold(routing, task);
+    if (!hold || !count) return;
     task_note *note = note_of(run, task);
-    if (list->is_replay) {
-        const trivet_hold *hold = trivet_routing_hold(routing, task);
-        if (run->call->explains && hold && count)
-            memcpy(note->terms, hold->terms, width * sizeof(float));
-        return;
+    note->token = trivet_replay_ruling(routing, hold).token;
+    note->better_busy = hold->better_busy;
+    if (run->call->has_terms)
+        memcpy(note->terms, hold->terms, trivet_roster_term_count(routing->roster) * sizeof(float));
+}
+
+/* Writes a task's results, from hits that have positions for tie keys. For each agent that is on
+ * this shard, notes its terms and takes its hold. `count` may be TRIVET_BAD_QUERY. */
+static void conclude(shard_route *run, size_t task, const trivet_hit *hits, size_t count) {
+    trivet_windows *windows = &run->windows;
+    const trivet_routing *routing = &windows->routing;
+    const size_t width = trivet_roster_term_count(routing->roster);
+    task_note *note = note_of(run, task);
+    trivet_ruling ruling = {0};
+    if (count == TRIVET_BAD_QUERY) {
+        ruling.outcome = TRIVET_OUTCOME_BAD_INPUT;
+        count = 0;
+    } else if (!count && windows->waits) {
+        ruling.outcome = TRIVET_OUTCOME_ALL_BUSY;
+    } else if (!count) {
+        note->outcomes = (uint16_t)(1U << trivet_routing_why_none(routing, task));
     }
-    if (!count)
-        note->outcomes =
-            list->outcomes
-                ? list->outcomes
-                : 1U << trivet_search_why_empty(&roster->collection, &routing->job, task,
-                                                routing->attribute_terms,
-                                                routing->include_busy ? NULL : roster->busy);
+    note->better_busy = windows->better_busy;
+    trivet_routing_write(routing, task, hits, count, true, ruling);
     for (size_t at = 0; at < count; at++) {
-        trivet_hit hit = run->hits[at];
-        const trivet_id agent = run->offers[hit.item].position;
-        if (routing->assigns) note_taken(run, task, agent);
-        const size_t item = trivet_collection_item_at(&roster->collection, agent);
+        trivet_hit hit = hits[at];
+        const size_t item = trivet_collection_item_at(&routing->roster->collection, hit.tie_key);
         if (item == TRIVET_NOWHERE) continue;
         hit.item = (uint32_t)item;
-        if (run->call->explains) trivet_routing_explain(routing, &hit, note->terms + at * width);
-        if (routing->assigns) trivet_picks_take(&run->windows.picks, routing, task, &hit);
+        if (run->call->has_terms) trivet_routing_terms(routing, &hit, note->terms + at * width);
+        if (routing->assigns)
+            note->token =
+                trivet_picks_take(&windows->picks, routing, task, &hit, note->better_busy);
     }
 }
 
 static bool answer_task(trivet_windows *windows, size_t task) {
     shard_route *run = (shard_route *)windows;
-    const size_t first = run->first_task;
     const trivet_given_id id = trivet_routing_task_id(&windows->routing, task);
-    const trivet_id hash = run->task_hashes[task - first] = trivet_task_hash(&id);
+    const trivet_id hash = run->task_hashes[task - run->first_task] = trivet_task_hash(&id);
     /* A repeated id's hold is offered in the next window. */
     if (trivet_id_index_find(&run->task_index, run->task_hashes, hash) != TRIVET_NOWHERE)
         return false;
-    const trivet_offer_list *list = trivet_offer_list_at(&run->lists, task - first);
-    run->offers = trivet_agent_offers(list);
-    size_t count = list->outcomes ? 0 : list->count;
-    for (size_t at = 0; at < count; at++) {
-        const trivet_agent_offer *offer = &run->offers[at];
-        run->hits[at] = (trivet_hit){offer->rank.tie_key, offer->rank.score, offer->similarity,
-                                     (uint32_t)at, offer->model_output};
+    trivet_hit *hits = trivet_windows_copies(windows);
+    size_t count = copy_offers(windows, windows->view, task, hits);
+    if (count == TRIVET_REPLAY) {
+        replay(run, task);
+        return true;
     }
-    if (!list->is_replay) count = trivet_windows_choose(windows, task, run->hits, count);
-    if (count == TRIVET_NOWHERE) return false;
-    settle_own(run, task, list, count);
-
-    for (size_t at = 0; at < count; at++)
-        run->hits[at].tie_key = run->offers[run->hits[at].item].position;
-    trivet_search_job unseeded = windows->routing.job;
-    unseeded.seeded = false;
-    trivet_results_write(&run->call->results, &unseeded, run->call->k, task, run->hits, count,
-                         list->is_replay && !count ? TRIVET_OUTCOME_ALREADY_HELD
-                                                   : TRIVET_OUTCOME_OK);
-    if (run->call->replayed) run->call->replayed[task] = list->is_replay;
+    if (count != TRIVET_BAD_QUERY) {
+        count = trivet_windows_choose(windows, task, hits, count);
+        if (count == TRIVET_NOWHERE) return false;
+        for (size_t at = 0; at < count; at++)
+            hits[at].tie_key = run->offers[hits[at].item].position;
+        if (windows->routing.assigns && count) note_taken(run, task, hits->tie_key);
+    }
+    conclude(run, task, hits, count);
     return true;
 }
 
+static void give_pick(trivet_windows *windows, size_t task, const trivet_hit *pick) {
+    conclude((shard_route *)windows, task, pick, pick != NULL);
+}
+
 static trivet_status join_notes(const shard_route *run, trivet_error *error) {
-    const trivet_results *results = &run->call->results;
-    const size_t count = run->windows.routing.tasks.count;
-    const size_t term_bytes = run->note_bytes - sizeof(task_note);
+    const trivet_routing *routing = &run->windows.routing;
+    const trivet_results *results = &routing->results;
+    const size_t count = routing->tasks.count;
+    const size_t terms = routing->k * trivet_roster_term_count(routing->roster);
     TRIVET_TRY(run->exchange->join(run->exchange->context, run->notes->host,
                                    count * run->note_bytes, error));
     for (size_t task = 0; task < count; task++) {
@@ -175,7 +216,9 @@ static trivet_status join_notes(const shard_route *run, trivet_error *error) {
         if (results->outcomes && note->outcomes)
             results->outcomes[task] = trivet_outcome_of_shards(note->outcomes);
         if (results->terms)
-            memcpy((char *)results->terms + task * term_bytes, note->terms, term_bytes);
+            memcpy(results->terms + task * terms, note->terms, terms * sizeof(float));
+        if (routing->options.tokens) routing->options.tokens[task] = note->token;
+        if (routing->options.better_busy) routing->options.better_busy[task] = note->better_busy;
     }
     return TRIVET_OK;
 }
@@ -185,10 +228,11 @@ static trivet_status open_shard(shard_route *run, trivet_error *error) {
     const trivet_shards_call *call = run->call;
     TRIVET_TRY(trivet_routing_open(routing, error));
     TRIVET_TRY(trivet_picks_open(&run->windows.picks, routing, error));
-    const size_t terms = call->explains && routing->tasks.count
+    const size_t terms = call->has_terms && routing->tasks.count
                              ? call->k * trivet_roster_term_count(routing->roster)
                              : 0;
-    run->note_bytes = sizeof(task_note) + terms * sizeof(float);
+    run->note_bytes =
+        trivet_round_up(sizeof(task_note) + terms * sizeof(float), sizeof(trivet_hold_token));
     const size_t bytes = routing->tasks.count * run->note_bytes;
     TRIVET_TRY(
         trivet_pool_acquire(pool_of(run), NULL, bytes + 1, TRIVET_USE_SCRATCH, &run->notes, error));
@@ -197,7 +241,12 @@ static trivet_status open_shard(shard_route *run, trivet_error *error) {
 }
 
 static trivet_status route(void *context, trivet_error *error) {
-    static const trivet_window_steps steps = {merge_offers, answer_task, standing_of_offer};
+    static const trivet_window_steps steps = {.list = merge_offers,
+                                              .copy = copy_offers,
+                                              .standing = standing_of_offer,
+                                              .answer = answer_task,
+                                              .give = give_pick,
+                                              .agree = agree};
     shard_route *run = context;
     trivet_windows *windows = &run->windows;
     const trivet_policy *policy = &windows->routing.policy;
@@ -212,15 +261,24 @@ static trivet_status route(void *context, trivet_error *error) {
      * short. */
     windows->lists_candidates = policy->model && policy->model_candidates &&
                                 policy->model_candidates < windows->agent_count;
-    if (status == TRIVET_OK) status = trivet_windows_run(windows, error);
+    trivet_windows_open(windows);
+    const trivet_routing *routing = &windows->routing;
+    if (status == TRIVET_OK)
+        status = routing->options.optimal
+                     ? trivet_assign_optimally(windows, error)
+                     : trivet_windows_run(windows, 0, routing->tasks.count, error);
     if (status == TRIVET_OK) status = join_notes(run, error);
     if (status == TRIVET_OK)
-        status = trivet_shards_identify(run->exchange, collection, run->call,
-                                        windows->routing.tasks.count * run->call->k, sum, error);
+        status = trivet_shards_identify(run->exchange, collection, &routing->results,
+                                        run->call->identifies, routing->tasks.count * routing->k,
+                                        sum, error);
+    if (status == TRIVET_OK && run->call->explains)
+        status = trivet_shards_explain(run->exchange, routing, sum, error);
     trivet_picks_close(&windows->picks, &windows->routing, status);
     trivet_id_index_clear(&run->taken_index);
     trivet_id_index_clear(&run->task_index);
-    trivet_offer_lists_close(&run->lists, pool_of(run));
+    for (size_t view = 0; view < TRIVET_COUNT(run->lists); view++)
+        trivet_offer_lists_close(&run->lists[view], pool_of(run));
     trivet_pool_release(pool_of(run), run->scratch);
     trivet_pool_release(pool_of(run), run->notes);
     return status;
@@ -231,14 +289,17 @@ trivet_status trivet_shards_route(const trivet_exchange *exchange, trivet_roster
     shard_route run = {.windows.routing = {.roster = shard,
                                            .k = call->k,
                                            .assigns = assigns,
-                                           .keep_holds = call->keep_holds,
-                                           .holds_without_ids = call->holds_without_ids,
-                                           .include_busy = call->include_busy},
+                                           .include_busy = call->include_busy,
+                                           .options = call->options,
+                                           .tells_of_busy = call->tells_of_busy},
                        .exchange = exchange,
                        .call = call};
     trivet_routing *routing = &run.windows.routing;
     trivet_identities own = {0};
     if (!call->results.identities) call->results.identities = &own;
+    trivet_explanations own_explanations = {0};
+    if (call->explains && !call->results.explanations)
+        call->results.explanations = &own_explanations;
     const trivet_float_mode mode = trivet_float_mode_enter();
     trivet_status status =
         trivet_routing_check(routing, &call->tasks, &call->policy, &call->results, error);
@@ -248,7 +309,9 @@ trivet_status trivet_shards_route(const trivet_exchange *exchange, trivet_roster
                  : exchange->agree(exchange->context, status, &(uint64_t){0}, error);
     trivet_float_mode_leave(mode);
     call->results.identities = NULL;
+    call->results.explanations = NULL;
     trivet_identities_clear(&own);
+    trivet_explanations_clear(&own_explanations);
     if (call->encoded) trivet_trace_add(&routing->trace, &call->encoded->trace);
     trivet_trace_report(&routing->trace, &call->report);
     return status;

@@ -74,7 +74,8 @@ static void answer(const shard_search *search, const trivet_shards_call *call) {
         for (size_t at = 0; at < list->count; at++)
             hits[at] =
                 (trivet_hit){.tie_key = list->offers[at].tie_key, .score = list->offers[at].score};
-        trivet_results_write(&call->results, &search->job, call->k, query, hits, list->count,
+        trivet_results_write(&call->results, search->collection->store.metric, NULL, call->k, query,
+                             hits, list->count,
                              list->count ? TRIVET_OUTCOME_OK
                                          : trivet_outcome_of_shards(list->outcomes));
     }
@@ -97,8 +98,8 @@ trivet_status trivet_shards_search(const trivet_exchange *exchange, trivet_table
                                  error);
     if (status == TRIVET_OK && search.hits) {
         answer(&search, call);
-        status = trivet_shards_identify(exchange, search.collection, call, lists->count * call->k,
-                                        votes, error);
+        status = trivet_shards_identify(exchange, search.collection, &call->results,
+                                        call->identifies, lists->count * call->k, votes, error);
     }
     trivet_resident_end_read(search.collection->resident);
     call->results.identities = NULL;

@@ -30,11 +30,12 @@ typedef struct trivet_shards_call {
     trivet_tasks tasks; /* a search's queries and filters too */
     trivet_policy policy;
     size_t k;
-    bool include_busy, keep_holds, holds_without_ids;
-    bool explains, identifies; /* some rank wants terms, or identities */
+    bool include_busy;
+    trivet_assign_options options; /* its outputs are NULL but on the rank that makes the call */
+    /* Some rank wants terms, explanations, identities, or to know of busy agents. */
+    bool has_terms, explains, identifies, tells_of_busy;
 
     trivet_results results;
-    bool *replayed;
     trivet_report report;
     struct trivet_encoded *encoded; /* NULL but on the rank that makes the call */
 } trivet_shards_call;

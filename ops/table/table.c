@@ -80,8 +80,8 @@ static void deliver(void *context, size_t query, const trivet_hit *hits, size_t 
         outcome = TRIVET_OUTCOME_BAD_INPUT;
     else if (!count && search->results.outcomes)
         outcome = trivet_search_why_empty(search->collection, &search->job, query, NULL, NULL);
-    trivet_results_write(&search->results, &search->job, search->k, query, hits,
-                         count == TRIVET_BAD_QUERY ? 0 : count, outcome);
+    trivet_results_write(&search->results, search->collection->store.metric, NULL, search->k, query,
+                         hits, count == TRIVET_BAD_QUERY ? 0 : count, outcome);
 }
 
 static trivet_status find_rows(table_search *search, const trivet_matrix *queries,

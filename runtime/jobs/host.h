@@ -24,6 +24,9 @@ typedef struct trivet_host_arithmetic {
     /* A stored row as it is scored, padded. */
     void (*read_row)(const trivet_store *store, size_t row, float *out_vector);
 
+    /* The defined dot product of two padded vectors. */
+    float (*dot)(const float *a, const float *b, size_t dimension);
+
     /* Writes a stored row's codes and bounds. `scratch` has room for a padded vector. */
     void (*quantise)(const trivet_store *store, size_t row, float *scratch);
 

@@ -32,7 +32,9 @@ static trivet_status look_up(objects *all, trivet_json_reader *reader) {
     DECLARE(trivet_policy, policy);
     TRIVET_TRY(trivet_json_read_policy(reader, &policy, &why));
     TRIVET_TRY(trivet_table_find_name(all->table, "x", all->lists[0], &why));
-    TRIVET_TRY(trivet_roster_holds(all->roster, all->lists[0], all->lists[1], &why));
+    trivet_hold_list *holds = NULL;
+    TRIVET_TRY(trivet_roster_holds(all->roster, &holds, &why));
+    trivet_hold_list_destroy(holds);
     TRIVET_TRY(trivet_table_list(all->table, all->lists[0], &why));
     const trivet_matrix query = trivet_matrix_of((float[]){1, 0}, 1, 2);
     const trivet_results results = {.size = sizeof results, .identities = all->lists[0]};

@@ -100,8 +100,7 @@ START_TEST(given_and_plain_tasks_share_a_batch) {
     ASSERT_JSON(spelt(lists[1]), "null");
     ck_assert_int_eq(done[2]->outcomes[0], TRIVET_OUTCOME_ALREADY_HELD);
     ck_assert_uint_eq(done[3]->rows, 3);
-    ASSERT_OK(trivet_roster_holds(roster, lists[0], lists[1], NULL));
-    ASSERT_JSON(spelt(lists[0]), "'req-1'=Fix");
+    ck_assert(strstr(holds_in(roster), json("'req-1'=Fix>")) && hold_count(roster) == 1);
     trivet_queue_destroy(queue);
     trivet_roster_destroy(roster);
     for (size_t at = 0; at < TRIVET_COUNT(lists); at++) trivet_identities_destroy(lists[at]);

@@ -117,6 +117,26 @@ const char *spelt(const trivet_identities *list) {
     return text;
 }
 
+const char *spelt_holds(const trivet_hold_list *list) {
+    char *text = new_text();
+    for (const trivet_hold *hold = list->holds; hold < list->holds + list->count; hold++) {
+        if (*text) append(text, " ");
+        append_id(text, hold->task);
+        if (hold->task_name) append(text, "="), append(text, hold->task_name);
+        append(text, ">");
+        append_id(text, hold->agent);
+    }
+    return text;
+}
+
+const char *holds_in(trivet_roster *roster) {
+    trivet_hold_list *list = NULL;
+    ASSERT_DONE(trivet_roster_holds(roster, &list, &why));
+    const char *text = spelt_holds(list);
+    trivet_hold_list_destroy(list);
+    return text;
+}
+
 static const char *spell_and_destroy(trivet_identities *list) {
     const char *text = spelt(list);
     trivet_identities_destroy(list);

@@ -69,6 +69,10 @@ const char *record_of(trivet_roster *roster, trivet_given_id agent);
  * outcome, as in: "a", "a" replayed, all_busy */
 const char *picks(trivet_roster *roster, const char *tasks);
 
+/* Each hold's task and agent, oldest first, as in: "t1"=Fix>"a" 7>"b" */
+const char *spelt_holds(const trivet_hold_list *list);
+const char *holds_in(trivet_roster *roster);
+
 size_t hold_count(trivet_roster *roster);
 
 #endif

@@ -1,6 +1,6 @@
 /* The index of ids, and the holds on top of it, against plain arrays. */
 #include "backends/arithmetic/arithmetic.h"
-#include "ops/roster/holds.h"
+#include "ops/roster/holds/holds.h"
 #include "tests/unit/unit.h"
 
 enum { KEYS = 300, STEPS = 20000 };
@@ -105,7 +105,7 @@ START_TEST(holds_follow_a_plain_list) {
         const size_t position = scan(tasks, count, id_of(key));
         if (adds && position == TRIVET_NOWHERE) {
             ASSERT_OK(trivet_holds_reserve(&holds, 1 + below(3), NULL));
-            *trivet_holds_add(&holds, id_of(key)) = (trivet_hold){.agent = key};
+            *trivet_holds_add(&holds, id_of(key)) = (trivet_stored_hold){.agent = key};
             tasks[count++] = id_of(key);
         } else if (!adds && position != TRIVET_NOWHERE) {
             trivet_holds_remove(&holds, position);

@@ -2,6 +2,10 @@
 #include "backends/cpu/vectors/codes_simd.h"
 #include "backends/cpu/vectors/scores_simd.h"
 
+static float dot(const float *a, const float *b, size_t dimension) {
+    return trivet_dot(a, b, dimension);
+}
+
 static float add_term(float score, float weight, float value) {
     return trivet_add_term(score, weight, value);
 }
@@ -112,6 +116,7 @@ const trivet_cpu_vectors TRIVET_SIMD(trivet_cpu_vectors) = {
     .host = {.scale = scale,
              .narrow = narrow,
              .read_row = read_row,
+             .dot = dot,
              .quantise = quantise_row,
              .add_term = add_term,
              .add_terms = add_terms,

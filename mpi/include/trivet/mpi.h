@@ -98,6 +98,18 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_release_given(
     trivet_mpi_group *group, trivet_roster *roster, const trivet_given_id *task_ids, size_t count,
     size_t *out_released, trivet_error *error);
 
+/* As trivet_roster_release_tokens and trivet_roster_renew. A lease runs by its own shard's time,
+ * and that shard lists it once it has expired. */
+TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_release_tokens(
+    trivet_mpi_group *group, trivet_roster *roster, const trivet_given_id *task_ids,
+    const trivet_hold_token *tokens, size_t count, bool *out_released, trivet_error *error);
+TRIVET_API TRIVET_MUST_USE trivet_status trivet_mpi_renew(trivet_mpi_group *group,
+                                                          trivet_roster *roster,
+                                                          const trivet_given_id *task_ids,
+                                                          const trivet_hold_token *tokens,
+                                                          size_t count, double lease,
+                                                          bool *out_renewed, trivet_error *error);
+
 /* As trivet_model_predict. Each rank is sent its share of the rows. */
 TRIVET_API TRIVET_MUST_USE trivet_status
 trivet_mpi_predict(trivet_mpi_group *group, trivet_model *model, const trivet_matrix *inputs,

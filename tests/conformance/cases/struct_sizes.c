@@ -62,6 +62,7 @@ CASE(an_initialiser_fills_just_the_size_that_it_is_given, small) {
     EXPECT_INITIALISER_FITS(trivet_policy);
     EXPECT_INITIALISER_FITS(trivet_score_options);
     EXPECT_INITIALISER_FITS(trivet_assign_options);
+    EXPECT_INITIALISER_FITS(trivet_hold);
     EXPECT_INITIALISER_FITS(trivet_evaluate_options);
     EXPECT_INITIALISER_FITS(trivet_fit_options);
     EXPECT_INITIALISER_FITS(trivet_json_reader_options);

@@ -130,10 +130,7 @@ START_TEST(removing_an_agent_tells_which_tasks_lost_their_holds) {
     assert_either(spelt(tasks), "'j1'=Fix 3", "3 'j1'=Fix");
     ASSERT_OK(trivet_roster_remove_given(roster, IDS(STRING("w0")), NULL, tasks, NULL));
     ASSERT_JSON(spelt(tasks), "");
-    ASSERT_OK(trivet_roster_holds(roster, tasks, agents, NULL));
-    ASSERT_JSON(spelt(tasks), "2");
-    ASSERT_JSON(spelt(agents), "'w1'");
-    ASSERT_REFUSED(trivet_roster_holds(roster, tasks, tasks, &why), ARGUMENT, "the same list");
+    ASSERT_JSON(holds_in(roster), "2>'w1'");
     ASSERT_JSON(picks(roster, TASK("'id':'j1'")), "'w1'");
     trivet_identities_destroy(tasks);
     trivet_identities_destroy(agents);

@@ -77,21 +77,16 @@ START_TEST(a_new_hold_keeps_its_id_and_name) {
                                    {"'id':-1.5", "-1.5"},
                                    {"'name':'Nobody'", "null=Nobody"},
                                    {"'id':null", "null"}};
-    trivet_identities *tasks = new_list();
-    trivet_identities *agents = new_list();
     for (size_t at = 0; at < TRIVET_COUNT(keys); at++) {
         char task[100];
         (void)snprintf(task, sizeof task, "{'embedding':[1],%s}", keys[at][0]);
         ASSERT_JSON(picks(roster, task), "'a'");
         roster = reloaded(roster);
-        ASSERT_OK(trivet_roster_holds(roster, tasks, agents, NULL));
-        ASSERT_JSON(spelt(tasks), keys[at][1]);
-        ASSERT_JSON(spelt(agents), "'a'=Ann");
+        (void)snprintf(task, sizeof task, "%s>'a'", keys[at][1]);
+        ASSERT_JSON(holds_in(roster), task);
         ASSERT_OK(trivet_roster_remove_given(roster, IDS(STRING("a")), NULL, NULL, NULL));
         upsert_agents(roster, "{'id':'a','name':'Ann','embedding':[1]}");
     }
-    trivet_identities_destroy(tasks);
-    trivet_identities_destroy(agents);
     trivet_roster_destroy(roster);
 }
 

@@ -1,0 +1,54 @@
+#include "ops/roster/holds/expired.h"
+
+#include "runtime/base/support.h"
+
+#include <stdlib.h>
+
+enum { LEAST_KEPT = 4096 };
+
+trivet_hold_record trivet_hold_record_of(const trivet_holds *holds, size_t place,
+                                         const trivet_directory *agents) {
+    const trivet_stored_hold *hold = &holds->items[place];
+    (void)trivet_stored_identity_share(hold->task);
+    return (trivet_hold_record){
+        *hold, holds->hashes[place],
+        trivet_stored_identity_share(trivet_directory_at(agents, hold->agent))};
+}
+
+void trivet_hold_records_release(const trivet_hold_record *records, size_t count) {
+    for (size_t at = 0; at < count; at++) {
+        trivet_stored_identity_release(records[at].hold.task);
+        trivet_stored_identity_release(records[at].agent);
+    }
+}
+
+void trivet_expired_clear(trivet_expired *expired) {
+    trivet_hold_records_release(expired->records, expired->count);
+    free(expired->records);
+    *expired = (trivet_expired){0};
+}
+
+/* A full list drops its older half, so it has room for twice what it promises to keep. */
+trivet_status trivet_expired_reserve(trivet_expired *expired, const trivet_holds *holds,
+                                     size_t more, trivet_error *error) {
+    const size_t most = 2 * trivet_max(holds->room, LEAST_KEPT);
+    const size_t wanted = trivet_min(expired->count + holds->expiring_count + more, most);
+    if (wanted <= expired->room) return TRIVET_OK;
+    const size_t room = trivet_min(trivet_max(wanted, 2 * expired->room), most);
+    trivet_hold_record *records = realloc(expired->records, room * sizeof *records);
+    if (!records) return trivet_out_of_memory(error);
+    expired->records = records;
+    expired->room = room;
+    return TRIVET_OK;
+}
+
+void trivet_expired_add(trivet_expired *expired, const trivet_hold_record *record) {
+    if (expired->count == expired->room) {
+        const size_t dropped = expired->count / 2;
+        trivet_hold_records_release(expired->records, dropped);
+        expired->count -= dropped;
+        expired->missed += dropped;
+        memmove(expired->records, expired->records + dropped, expired->count * sizeof *record);
+    }
+    expired->records[expired->count++] = *record;
+}

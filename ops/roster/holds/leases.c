@@ -1,0 +1,116 @@
+#include "ops/roster/holds/leases.h"
+
+#include "runtime/base/float_mode.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <time.h>
+
+trivet_status trivet_lease_check(double lease, trivet_error *error) {
+    if (lease > 0) return TRIVET_OK;
+    return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "the lease is %g seconds, and must be over 0",
+                       lease);
+}
+
+trivet_status trivet_hold_check(const trivet_stored_hold *hold, trivet_error *error) {
+    if (hold->token == TRIVET_NO_TOKEN || hold->token > INT64_MAX)
+        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "%" PRIu64 " is not a token", hold->token);
+    TRIVET_TRY(trivet_lease_check(hold->lease, error));
+    if (isfinite(hold->taken_at) && hold->expires_at > -INFINITY) return TRIVET_OK;
+    return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "a hold cannot last from %g to %g",
+                       hold->taken_at, hold->expires_at);
+}
+
+/* The wall clock, since a lease must outlast a restart of the machine. */
+double trivet_roster_time(const trivet_roster *roster) {
+    const double given = roster ? atomic_load(&roster->given_time) : NAN;
+    if (!isnan(given)) return given;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    const trivet_float_mode mode = trivet_float_mode_enter();
+    const volatile double seconds = (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    trivet_float_mode_leave(mode);
+    return seconds;
+}
+
+trivet_status trivet_roster_set_time(trivet_roster *roster, double now, trivet_error *error) {
+    TRIVET_REQUIRE(roster, error);
+    if (isinf(now)) return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "the time is infinite");
+    atomic_store(&roster->given_time, now);
+    return TRIVET_OK;
+}
+
+double trivet_roster_next_expiry(const trivet_roster *roster) {
+    return roster ? atomic_load_explicit(&roster->next_expiry, memory_order_relaxed) : INFINITY;
+}
+
+static void publish_expiry(trivet_roster *roster) {
+    const trivet_holds *holds = &roster->holds;
+    atomic_store_explicit(&roster->next_expiry,
+                          holds->expiring_count ? holds->items[*holds->expiring].expires_at
+                                                : INFINITY,
+                          memory_order_relaxed);
+}
+
+double trivet_roster_expire(trivet_roster *roster) {
+    const double now = trivet_roster_time(roster);
+    while (trivet_roster_next_expiry(roster) <= now) {
+        const size_t place = *roster->holds.expiring;
+        const trivet_hold_record record =
+            trivet_hold_record_of(&roster->holds, place, &roster->collection.directory);
+        trivet_expired_add(&roster->expired, &record);
+        trivet_roster_end_hold(roster, place);
+    }
+    return now;
+}
+
+void trivet_roster_begin_read(trivet_roster *roster) {
+    trivet_resident *resident = roster->collection.resident;
+    const double next = trivet_roster_next_expiry(roster);
+    if (next < INFINITY && next <= trivet_roster_time(roster)) {
+        const trivet_float_mode mode = trivet_float_mode_enter();
+        trivet_resident_begin_exclusive(resident);
+        (void)trivet_roster_expire(roster);
+        trivet_resident_end_exclusive(resident);
+        trivet_float_mode_leave(mode);
+    }
+    trivet_resident_begin_read(resident);
+}
+
+trivet_status trivet_roster_reserve_holds(trivet_roster *roster, size_t more, size_t leased,
+                                          trivet_error *error) {
+    TRIVET_TRY(trivet_holds_reserve(&roster->holds, more, error));
+    return trivet_expired_reserve(&roster->expired, &roster->holds, leased, error);
+}
+
+/* A roster that is loaded from an old save has forgotten the tokens issued since, and workers may
+ * still have them. So tokens also keep up with the clock's microseconds, as far as leaves them
+ * exact in a JSON number. */
+trivet_hold_token trivet_roster_issue_tokens(trivet_roster *roster, size_t count, double now) {
+    const trivet_hold_token by_clock = (trivet_hold_token)fmin(fmax(now * 1e6, 1), 0x1p52);
+    const trivet_hold_token first = by_clock > roster->next_token ? by_clock : roster->next_token;
+    roster->next_token = first + count;
+    return first;
+}
+
+void trivet_roster_add_hold(trivet_roster *roster, size_t item, trivet_id hash,
+                            const trivet_stored_hold *hold) {
+    trivet_holds_add(&roster->holds, hash, hold);
+    trivet_roster_set_held(roster, item, roster->agents[item].held + 1);
+    if (hold->token && hold->token >= roster->next_token) roster->next_token = hold->token + 1;
+    publish_expiry(roster);
+}
+
+void trivet_roster_end_hold(trivet_roster *roster, size_t place) {
+    const size_t item =
+        trivet_collection_item_at(&roster->collection, roster->holds.items[place].agent);
+    if (item != TRIVET_NOWHERE) trivet_roster_set_held(roster, item, roster->agents[item].held - 1);
+    trivet_holds_remove(&roster->holds, place);
+    publish_expiry(roster);
+}
+
+void trivet_roster_extend_hold(trivet_roster *roster, size_t place, double now, double lease) {
+    roster->holds.items[place].lease = lease;
+    trivet_holds_set_expiry(&roster->holds, place, now + lease);
+    publish_expiry(roster);
+}

@@ -1,0 +1,195 @@
+#include "ops/routing/optimal/bids.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A deeper list is a search for one task, which costs several times its share of a batch. */
+enum { FIRST_DEPTH = 32, GROWTH = 4 };
+
+bool trivet_bid_score(const trivet_bidding *bidding, size_t task, const trivet_bid *bid,
+                      size_t taken, trivet_hit *out_hit) {
+    trivet_standing agent = bidding->agents[bid->seller];
+    agent.held += taken;
+    *out_hit = (trivet_hit){.tie_key = agent.position,
+                            .similarity = bid->similarity,
+                            .model_output = bid->model_output};
+    return trivet_windows_accepts(bidding->windows, task, &agent, out_hit);
+}
+
+/* The penalty may take a later seat under a least score. */
+static uint32_t count_seats(const trivet_bidding *bidding, size_t task, const trivet_bid *bid) {
+    uint32_t most = bidding->market.sellers[bid->seller].most_seats;
+    trivet_hit hit;
+    if (most == 1 || !bidding->market.penalty ||
+        trivet_bid_score(bidding, task, bid, most - 1, &hit))
+        return most;
+    uint32_t least = 1;
+    while (least + 1 < most) {
+        const uint32_t middle = (least + most) / 2;
+        *(trivet_bid_score(bidding, task, bid, middle - 1, &hit) ? &least : &most) = middle;
+    }
+    return least;
+}
+
+static trivet_status find_seller(trivet_bidding *bidding, trivet_standing agent,
+                                 uint32_t *out_seller, trivet_error *error) {
+    const size_t count = bidding->market.seller_count;
+    const size_t known = trivet_id_index_find(&bidding->index, bidding->positions, agent.position);
+    *out_seller = (uint32_t)trivet_min(known, count);
+    if (known != TRIVET_NOWHERE) return TRIVET_OK;
+    trivet_standing *agents =
+        trivet_market_grow(bidding->agents, count, &bidding->agent_room, sizeof *agents);
+    if (agents) bidding->agents = agents;
+    uint64_t *positions =
+        trivet_market_grow(bidding->positions, count, &bidding->position_room, sizeof *positions);
+    if (positions) bidding->positions = positions;
+    if (!agents || !positions) return trivet_out_of_memory(error);
+    TRIVET_TRY(trivet_id_index_reserve(&bidding->index, positions, count, count + 1, error));
+    agents[count] = agent;
+    positions[count] = agent.position;
+    trivet_id_index_append(&bidding->index, positions, count);
+    return trivet_market_add_seller(
+        &bidding->market,
+        (uint32_t)trivet_min(agent.capacity - agent.held, bidding->market.bidder_count), error);
+}
+
+/* Of as many agents as there are tasks, one is sure to get no other task. So no task needs more. */
+static size_t deepest(const trivet_windows *windows) {
+    return trivet_max(trivet_min(windows->agent_count, windows->routing.tasks.count), 1);
+}
+
+static trivet_status refuse_size(const char *what, double size, trivet_error *error) {
+    return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT,
+                       "%s %g, past the limit of %g for an optimal assignment", what, size,
+                       TRIVET_LARGEST_BID);
+}
+
+/* Extends a task's bids from a copy of its list, which begins with those that it has. */
+static trivet_status add_bids(trivet_bidding *bidding, size_t task, size_t count,
+                              trivet_error *error) {
+    trivet_windows *windows = bidding->windows;
+    trivet_bidder *bidder = &bidding->market.bidders[task];
+    trivet_hit *hits = trivet_windows_copies(windows);
+    bidding->tasks[task].depth = windows->depth;
+    bidder->has_all =
+        windows->lists_candidates || count < windows->depth || windows->depth >= deepest(windows);
+    if (windows->lists_candidates && count)
+        count = trivet_windows_rank(windows, windows->steps->standing, task, hits, count, count,
+                                    windows->spare);
+    windows->best = bidding->tasks[task].best;
+    for (; count && hits[count - 1].score < trivet_windows_floor(windows); count--)
+        bidder->has_all = true;
+    if (count <= bidder->bid_count) return TRIVET_OK;
+    trivet_bid *bids = reallocarray(bidder->bids, count, sizeof *bids);
+    if (!bids) return trivet_out_of_memory(error);
+    bidder->bids = bids;
+    for (; bidder->bid_count < count; bidder->bid_count++) {
+        const trivet_hit *hit = &hits[bidder->bid_count];
+        trivet_bid *bid = &bids[bidder->bid_count];
+        if (fabsf(hit->score) > TRIVET_LARGEST_BID)
+            return refuse_size("a score is", hit->score, error);
+        *bid = (trivet_bid){
+            .score = hit->score, .similarity = hit->similarity, .model_output = hit->model_output};
+        TRIVET_TRY(find_seller(bidding, windows->steps->standing(windows, hit->item), &bid->seller,
+                               error));
+        bid->seats = count_seats(bidding, task, bid);
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status agreed(trivet_bidding *bidding, trivet_status status) {
+    bidding->is_agreed = status != TRIVET_OK;
+    return status;
+}
+
+static trivet_status deepen(trivet_market *market, uint32_t task, trivet_error *error) {
+    trivet_bidding *bidding = (trivet_bidding *)market;
+    trivet_windows *windows = bidding->windows;
+    const trivet_window_steps *steps = windows->steps;
+    windows->depth = trivet_min(GROWTH * bidding->tasks[task].depth, deepest(windows));
+    TRIVET_TRY(agreed(bidding, steps->list(windows, TRIVET_VIEW_FREE, task, &(size_t){1}, error)));
+    return add_bids(bidding, task,
+                    steps->copy(windows, TRIVET_VIEW_FREE, task, trivet_windows_copies(windows)),
+                    error);
+}
+
+/* The ids of the tasks that bid. */
+typedef struct bidder_ids {
+    trivet_id *hashes; /* by task */
+    trivet_id_index index;
+} bidder_ids;
+
+static bool is_repeat(const bidder_ids *ids, const trivet_routing *routing, size_t task) {
+    const trivet_given_id id = trivet_routing_task_id(routing, task);
+    ids->hashes[task] = trivet_task_hash(&id);
+    if (!trivet_id_is_set(&id)) return false;
+    for (size_t probes = 0;;) {
+        const size_t other =
+            trivet_id_index_next(&ids->index, ids->hashes, ids->hashes[task], &probes);
+        if (other == TRIVET_NOWHERE) return false;
+        if (trivet_id_equals(id, trivet_routing_task_id(routing, other))) return true;
+    }
+}
+
+/* No hold has been taken since the window was listed, so no step here needs another. */
+static trivet_status enter_task(trivet_bidding *bidding, bidder_ids *ids, size_t task,
+                                trivet_error *error) {
+    trivet_windows *windows = bidding->windows;
+    trivet_bidding_task *entry = &bidding->tasks[task];
+    bidding->market.bidders[task].has_all = true;
+    entry->role = TRIVET_TASK_REPEATS;
+    if (is_repeat(ids, &windows->routing, task)) return TRIVET_OK;
+    (void)trivet_windows_find_best(windows, task);
+    const size_t count =
+        windows->steps->copy(windows, windows->view, task, trivet_windows_copies(windows));
+    if (count >= TRIVET_REPLAY) {
+        entry->role = TRIVET_TASK_IS_ANSWERED;
+        (void)windows->steps->answer(windows, task);
+        return TRIVET_OK;
+    }
+    *entry = (trivet_bidding_task){.role = TRIVET_TASK_BIDS, .best = windows->best};
+    if (ids->hashes[task] != TRIVET_NO_ID) trivet_id_index_append(&ids->index, ids->hashes, task);
+    return add_bids(bidding, task, count, error);
+}
+
+static trivet_status enter_all(trivet_bidding *bidding, bidder_ids *ids, trivet_error *error) {
+    trivet_windows *windows = bidding->windows;
+    const size_t count = windows->routing.tasks.count;
+    TRIVET_TRY(trivet_id_index_resize(&ids->index, NULL, 0, count, error));
+    windows->depth =
+        windows->lists_candidates ? windows->needed : trivet_min(FIRST_DEPTH, deepest(windows));
+    for (size_t task = 0; task < count;) {
+        size_t listed = count - task;
+        TRIVET_TRY(agreed(bidding, trivet_windows_list(windows, task, &listed, error)));
+        while (listed--) TRIVET_TRY(enter_task(bidding, ids, task++, error));
+    }
+    return TRIVET_OK;
+}
+
+trivet_status trivet_bidding_open(trivet_bidding *bidding, trivet_error *error) {
+    const trivet_routing *routing = &bidding->windows->routing;
+    const size_t count = routing->tasks.count;
+    const float penalty = routing->policy.penalty;
+    if ((double)penalty * (double)count > TRIVET_LARGEST_BID)
+        return refuse_size("the penalty for all the tasks is", (double)penalty * (double)count,
+                           error);
+    bidding->market.penalty = trivet_amount_of(penalty);
+    if (penalty > 0 && !bidding->market.penalty) bidding->market.penalty = 1;
+    bidding->market.deepen = deepen;
+    TRIVET_TRY(trivet_market_open(&bidding->market, count, error));
+    bidding->tasks = calloc(count + 1, sizeof *bidding->tasks);
+    bidder_ids ids = {.hashes = calloc(count + 1, sizeof *ids.hashes)};
+    const trivet_status status = bidding->tasks && ids.hashes ? enter_all(bidding, &ids, error)
+                                                              : trivet_out_of_memory(error);
+    free(ids.hashes);
+    trivet_id_index_clear(&ids.index);
+    return status;
+}
+
+void trivet_bidding_close(trivet_bidding *bidding) {
+    trivet_market_close(&bidding->market);
+    trivet_id_index_clear(&bidding->index);
+    free(bidding->tasks);
+    free(bidding->agents);
+    free(bidding->positions);
+}
