@@ -130,6 +130,17 @@ tests_unit_ids_test_saving_LDADD = $(unit_test_libs)
 tests_unit_ids_test_threads_LDADD = $(unit_test_libs)
 thread_programs += tests/unit/ids/test_threads
 
+routing_tests = \
+	tests/unit/routing/test_lease_model \
+	tests/unit/routing/test_leases \
+	tests/unit/routing/test_skills
+check_PROGRAMS += $(routing_tests)
+TESTS += $(routing_tests)
+tests_unit_routing_test_lease_model_LDADD = $(unit_test_libs)
+tests_unit_routing_test_leases_LDADD = $(unit_test_libs)
+tests_unit_routing_test_skills_LDADD = $(unit_test_libs)
+thread_programs += tests/unit/routing/test_lease_model
+
 json_tests = \
 	tests/unit/json/test_faults \
 	tests/unit/json/test_locale \

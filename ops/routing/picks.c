@@ -31,7 +31,6 @@ trivet_status trivet_picks_open(trivet_picks *picks, const trivet_routing *routi
         TRIVET_TRY(trivet_roster_reserve_holds(
             roster, tasks->count, keeps && routing->options.lease < INFINITY ? tasks->count : 0,
             error));
-    if (keeps) picks->first_token = trivet_roster_issue_tokens(roster, tasks->count, picks->now);
     const size_t identity_bytes =
         tasks->given_ids || tasks->names ? tasks->count * sizeof(void *) : 0;
     TRIVET_TRY(trivet_pool_acquire(roster->collection.services->pool, NULL,
@@ -39,6 +38,8 @@ trivet_status trivet_picks_open(trivet_picks *picks, const trivet_routing *routi
                                    TRIVET_USE_SCRATCH, &picks->memory, error));
     picks->items = (void *)((char *)picks->memory->host + identity_bytes);
     picks->earlier_holds = roster->holds.count;
+    picks->earlier_next_token = roster->next_token;
+    if (keeps) picks->first_token = trivet_roster_issue_tokens(roster, tasks->count, picks->now);
     if (!identity_bytes) return TRIVET_OK;
     picks->identities = memset(picks->memory->host, 0, identity_bytes);
     for (size_t task = 0; task < tasks->count; task++) {
@@ -88,6 +89,7 @@ void trivet_picks_close(trivet_picks *picks, const trivet_routing *routing, triv
     }
     while (!keep && roster->holds.count > picks->earlier_holds)
         trivet_roster_end_hold(roster, roster->holds.count - 1);
+    if (!keep) roster->next_token = picks->earlier_next_token;
     for (size_t task = 0; picks->identities && task < routing->tasks.count; task++)
         trivet_stored_identity_release(picks->identities[task]);
     trivet_pool_release(roster->collection.services->pool, picks->memory);

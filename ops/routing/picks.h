@@ -11,6 +11,7 @@ typedef struct trivet_picks {
     size_t count;
     size_t earlier_holds; /* the roster's, as the call began */
     double now;
+    trivet_hold_token earlier_next_token;
     trivet_hold_token first_token; /* each task has the next */
     /* Each task's id and name for its hold, made beforehand so that taking one cannot fail. NULL if
      * the tasks have only plain ids. */

@@ -7,8 +7,10 @@ cli_tests = \
 	tests/cli/test_json_lines.py \
 	tests/cli/test_metrics.py \
 	tests/cli/test_npy.py \
+	tests/cli/test_optimal.py \
 	tests/cli/test_output_option.py \
 	tests/cli/test_predict.py \
+	tests/cli/test_reasons.py \
 	tests/cli/test_route.py \
 	tests/cli/test_save.py \
 	tests/cli/test_search.py \

@@ -22,9 +22,12 @@ conformance_sources = $(conformance_harness) \
 	tests/conformance/cases/refusals/refusals_runtime.c \
 	tests/conformance/cases/refusals/refusals_table.c \
 	tests/conformance/cases/roster/roster_assign.c \
+	tests/conformance/cases/roster/roster_blends.c \
 	tests/conformance/cases/roster/roster_changes.c \
 	tests/conformance/cases/roster/roster_fitting.c \
+	tests/conformance/cases/roster/roster_margins.c \
 	tests/conformance/cases/roster/roster_models.c \
+	tests/conformance/cases/roster/roster_optimal.c \
 	tests/conformance/cases/roster/roster_ranges.c \
 	tests/conformance/cases/roster/roster_scores.c \
 	tests/conformance/cases/saving.c \
@@ -44,8 +47,10 @@ conformance_sources = $(conformance_harness) \
 conformance_harness = \
 	tests/conformance/main.c \
 	tests/conformance/oracle/arithmetic.c tests/conformance/oracle/arithmetic.h \
+	tests/conformance/oracle/assignment.c \
 	tests/conformance/oracle/grid.c tests/conformance/oracle/grid.h \
 	tests/conformance/oracle/network.c tests/conformance/oracle/network.h \
+	tests/conformance/oracle/optimum.c tests/conformance/oracle/optimum.h \
 	tests/conformance/oracle/pair.c tests/conformance/oracle/pair.h \
 	tests/conformance/oracle/ranking.c tests/conformance/oracle/ranking.h \
 	tests/conformance/support/answer.c tests/conformance/support/answer.h \

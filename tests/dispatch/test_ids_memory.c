@@ -7,7 +7,7 @@
 #include <xxhash.h>
 
 /* Each step reads its JSON, and then makes one call that may change something. */
-typedef enum step { ROWS, AGENTS, CHANGES, TASKS, REMOVAL, LOOKUPS, RELOAD, STEPS } step;
+typedef enum step { ROWS, AGENTS, CHANGES, TASKS, APPENDS, OPTIMAL, HOLDS, REMOVAL, LOOKUPS, RELOAD, STEPS } step;
 
 static const char *const texts[STEPS] = {
     [ROWS] = "{'id':'a','name':'x','embedding':[0,1]} {'id':'c','embedding':'AACAPw\\nAAAEA='}"
@@ -17,6 +17,11 @@ static const char *const texts[STEPS] = {
     [CHANGES] = "{'id':'a','name':'z','attributes':null} {'id':9,'name':'z','tags':['u']}",
     [TASKS] = "{'id':'t1','embedding':[1,0],'exclude_agents':['c'],'ranges':{}}"
               "{'id':2,'name':'n','text':'t','embedding':[1,2],'any':['t']}",
+    [APPENDS] = "{'id':'c','embedding':[[1,3]],'text':['one'],'from_text':true,'append':true}"
+                "{'id':'c','embedding':[2,3],'append':true}",
+    [OPTIMAL] = "{'id':'t3','embedding':[1,2]} {'embedding':[1]} {'id':'t3','embedding':[1,2]}"
+                "{'id':'t4','embedding':[1,3],'min_score':2} {'id':'t5','embedding':[1,3]}",
+    [HOLDS] = "",
     [REMOVAL] = "{'exclude':['a','b']}",
     [LOOKUPS] = "{'weights':{'load':1},'defaults':{'load':0}}",
     [RELOAD] = ""};
@@ -65,6 +70,30 @@ static trivet_status reload(const objects *all) {
     return status;
 }
 
+static trivet_status assign_optimally(const objects *all, trivet_json_reader *reader) {
+    DECLARE(trivet_json_options, reading);
+    DECLARE(trivet_assign_options, options);
+    DECLARE(trivet_results, results);
+    const trivet_json_tasks *tasks = NULL;
+    reading.lists_faults = options.optimal = true;
+    options.lease = 30;
+    options.margin = 1;
+    TRIVET_TRY(trivet_json_read_tasks(reader, all->roster, NULL, &reading, &tasks, &why));
+    TRIVET_TRY(trivet_explanations_create(&results.explanations, &why));
+    const trivet_status status =
+        trivet_roster_assign(all->roster, tasks->tasks, NULL, &options, &results, &why);
+    trivet_explanations_destroy(results.explanations);
+    return status;
+}
+
+static trivet_status restore_holds(const objects *all) {
+    DECLARE(trivet_hold, hold);
+    hold.agent = STRING("c");
+    hold.task_name = "restored";
+    hold.lease = 60;
+    return trivet_roster_restore_holds(all->roster, (trivet_hold[]){hold, hold}, 2, &why);
+}
+
 static trivet_status read_and_call(objects *all, step which, trivet_json_reader *reader) {
     const trivet_json_rows *rows = NULL;
     const trivet_json_agents *agents = NULL;
@@ -84,7 +113,12 @@ static trivet_status read_and_call(objects *all, step which, trivet_json_reader 
     case AGENTS:
         TRIVET_TRY(trivet_json_read_agents(reader, all->roster, NULL, &agents, &why));
         return trivet_roster_upsert(all->roster, agents->agents, agents->count, &why);
+    case OPTIMAL:
+        return assign_optimally(all, reader);
+    case HOLDS:
+        return restore_holds(all);
     case CHANGES:
+    case APPENDS:
         TRIVET_TRY(trivet_json_read_changes(reader, all->roster, &changes, &count, &why));
         return trivet_roster_update(all->roster, changes, count, &why);
     case TASKS:

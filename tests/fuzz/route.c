@@ -24,7 +24,7 @@ static bool route_batch(trivet_roster *roster, records *tasks, pick_printer *pri
         trivet_json_read_tasks(tasks->reader, roster, NULL, &options, &batch, NULL);
     FUZZ_REQUIRE(trivet_roster_assign(roster, batch->tasks, NULL, &holding, printer->answer.results,
                                       NULL) == TRIVET_OK);
-    picks_print(printer, batch);
+    for (size_t task = 0; task < batch->tasks->count; task++) picks_print(printer, batch, task);
     const trivet_json_fault *fault = trivet_json_reader_fault(tasks->reader);
     FUZZ_REQUIRE(!fault == (status == TRIVET_OK));
     if (fault) picks_print_fault(printer, fault);

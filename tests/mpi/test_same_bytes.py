@@ -122,6 +122,7 @@ def roster(cluster, random):
         "--agents two.jsonl -k 3 --weight similarity=0 --weight cost=1 --default cost=2",
         "--agents agents.jsonl -k 2 --explain MODEL --default cost=0 --storage float16",
         "--agents agents.jsonl --assign MODEL --model-candidates 4 --default cost=0 --json",
+        "--agents agents.jsonl --assign --optimal --margin 0.3 --penalty 0.1 --blend 1 --explain",
     ],
 )
 @pytest.mark.usefixtures("roster")
@@ -138,6 +139,21 @@ def test_assign(cluster, agents):
     found = answers(cluster.same(line, piped="tasks.jsonl"))
     statuses = {"ok", "all_busy", "below_threshold", "none_eligible", "bad_input"}
     assert {each["status"] for each in found} == statuses
+
+
+def test_a_fitted_roster(cluster, random):
+    centres = random.normal(size=(5, 1, 8)) * [1, 1, 1, 1, 0, 0, 0, 0]
+    skills = centres + random.normal(size=(5, 30, 8)) * [0.2, 0.2, 0.2, 0.2, 3, 3, 3, 3]
+    agents = [
+        {"id": f"a{i}", "embedding": own.tolist(), "text": [f"{i}.{j}" for j in range(30)]}
+        for i, own in enumerate(skills)
+    ]
+    cluster.write_lines("agents.jsonl", agents)
+    cluster.write_lines("tasks.jsonl", [{"embedding": own[7].tolist()} for own in skills])
+    summary = cluster.alone("fit --agents agents.jsonl --output saved --json").ok()
+    assert json.loads(summary)["rule"] == "head"
+    found = answers(cluster.same("route --agents saved --tasks tasks.jsonl -k 2 --explain --json"))
+    assert [each["skills"][0]["text"] for each in found] == [f"{i}.7" for i in range(5)]
 
 
 @pytest.mark.parametrize("agents", ["agents.jsonl", "saved"])

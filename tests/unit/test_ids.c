@@ -89,7 +89,7 @@ static bool holds_match(const trivet_holds *holds, const trivet_id *tasks, size_
     for (size_t key = 0; key < KEYS; key++) {
         const size_t position = trivet_holds_find_plain(holds, id_of(key));
         if (position != scan(tasks, count, id_of(key))) return false;
-        if (position != TRIVET_NOWHERE && holds->picks[position].agent != key) return false;
+        if (position != TRIVET_NOWHERE && holds->items[position].agent != key) return false;
     }
     return holds->count == count;
 }
@@ -105,7 +105,7 @@ START_TEST(holds_follow_a_plain_list) {
         const size_t position = scan(tasks, count, id_of(key));
         if (adds && position == TRIVET_NOWHERE) {
             ASSERT_OK(trivet_holds_reserve(&holds, 1 + below(3), NULL));
-            *trivet_holds_add(&holds, id_of(key)) = (trivet_stored_hold){.agent = key};
+            trivet_holds_add(&holds, id_of(key), &(trivet_stored_hold){.agent = key});
             tasks[count++] = id_of(key);
         } else if (!adds && position != TRIVET_NOWHERE) {
             trivet_holds_remove(&holds, position);

@@ -140,11 +140,13 @@ static trivet_status restore_all(trivet_roster *roster, const trivet_hold *holds
                                  trivet_error *error) {
     const double now = trivet_roster_expire(roster);
     TRIVET_TRY(trivet_roster_reserve_holds(roster, count, count, error));
+    const trivet_hold_token next_token = roster->next_token;
     for (size_t at = 0; at < count; at++) {
         const trivet_status status = restore_hold(roster, holds, at, now, error);
         if (status == TRIVET_OK) continue;
         for (size_t done = at; done; done--)
             trivet_roster_end_hold(roster, roster->holds.count - 1);
+        roster->next_token = next_token;
         return TRIVET_FAIL(error, status, "hold %zu: %s", at, error ? error->message : "");
     }
     return TRIVET_OK;

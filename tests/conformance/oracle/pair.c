@@ -56,6 +56,7 @@ task task_at(const mirror *copy, const request *asked, size_t index) {
     task work = {.asked = asked,
                  .metric = copy->metric,
                  .storage = copy->storage,
+                 .blend = copy->blend,
                  .attributes = copy->attributes,
                  .id = tasks->ids ? tasks->ids[index] : index,
                  .filter = tasks->filter_count ? &tasks->filters[index % tasks->filter_count]
@@ -162,21 +163,54 @@ static void add_term(pair *scored, size_t term, float weight, float value) {
     scored->terms[term] = canonical(weight * value);
 }
 
-static float best_nearness(const task *work, member *candidate) {
+static void write_unit(const vector *from, float *out) {
+    for (size_t at = 0; at < from->dimension; at++) out[at] = from->scaled[at] * from->inverse_norm;
+}
+
+static trivet_matrix blended(trivet_matrix skills, float blend) {
+    if (skills.rows < 2 || blend == 0) return skills;
+    const vector *given = vectors_of(&skills);
+    const trivet_matrix rows = zeros(skills.rows, skills.columns);
+    const trivet_matrix sum = zeros(1, skills.columns);
+    float *mean = row_of(sum, 0);
+    for (size_t row = 0; row < rows.rows; row++) {
+        write_unit(&given[row], row_of(rows, row));
+        for (size_t at = 0; at < rows.columns; at++) mean[at] += row_of(rows, row)[at];
+    }
+    write_unit(vectors_of(&sum), mean);
+    for (size_t row = 0; row < rows.rows; row++)
+        for (size_t at = 0; given[row].norm > 0 && at < rows.columns; at++)
+            row_of(rows, row)[at] += blend * mean[at];
+    return rows;
+}
+
+static float best_nearness(const task *work, member *candidate, size_t *out_skill) {
     if (!candidate->vectors) {
-        const trivet_matrix stored = as_stored(candidate->agent.vectors, work->storage);
+        const trivet_matrix skills = as_stored(candidate->agent.vectors, work->storage);
+        const trivet_matrix stored = as_stored(blended(skills, work->blend), work->storage);
         candidate->vectors = vectors_of(&stored);
     }
     float best = -INFINITY;
-    for (size_t row = 0; row < candidate->agent.vectors.rows; row++)
-        best = fmaxf(best, defined_nearness(work->metric, work->query, &candidate->vectors[row]));
+    for (size_t row = 0; row < candidate->agent.vectors.rows; row++) {
+        const float nearness =
+            defined_nearness(work->metric, work->query, &candidate->vectors[row]);
+        if (nearness > best) *out_skill = row;
+        best = fmaxf(best, nearness);
+    }
     return best;
+}
+
+int best_first(const void *left, const void *right) {
+    const pair *a = left;
+    const pair *b = right;
+    if (a->score != b->score) return a->score > b->score ? -1 : 1;
+    return (a->tie_key > b->tie_key) - (a->tie_key < b->tie_key);
 }
 
 pair pair_of(const task *work, member *candidate) {
     const trivet_policy *policy = &work->asked->policy;
     const trivet_agent *agent = &candidate->agent;
-    pair scored = {.member = candidate, .tie_key = agent->id};
+    pair scored = {.member = candidate, .tie_key = agent->id, .skill = TRIVET_NO_SKILL};
     if (policy->seeded) scored.tie_key = mix(mix(mix(policy->seed) + work->id) + agent->id);
     for (size_t index = 0; index < work->attributes.count; index++) {
         const char *name = work->attributes.items[index];
@@ -187,7 +221,7 @@ pair pair_of(const task *work, member *candidate) {
     add_term(&scored, TRIVET_TERM_PENALTY, -policy->penalty, (float)candidate->held);
     if (work->query)
         add_term(&scored, TRIVET_TERM_SIMILARITY, policy->similarity_weight,
-                 best_nearness(work, candidate));
+                 best_nearness(work, candidate, &scored.skill));
     return scored;
 }
 

@@ -10,6 +10,7 @@ typedef struct task {
     const request *asked;
     trivet_metric metric;
     trivet_type storage;
+    float blend;
     trivet_names attributes; /* the roster's */
     trivet_id id;
     const trivet_filter *filter;
@@ -21,6 +22,7 @@ typedef struct pair {
     member *member;
     float score;
     uint64_t tie_key;
+    size_t skill; /* the first that gave its similarity, or TRIVET_NO_SKILL */
     float terms[MAX_TERMS];
 } pair;
 
@@ -38,5 +40,13 @@ bool rules_out(const task *work, const hold *held);
 pair pair_of(const task *work, member *candidate);
 void add_model_term(const task *work, pair *scored);
 bool reaches_least_scores(const task *work, const pair *scored);
+
+/* For qsort. */
+int best_first(const void *left, const void *right);
+
+/* In ranking.c. Leaves in `pairs`, best first, all that the task could be given. */
+trivet_outcome rank(const mirror *copy, const task *work, pair *pairs, size_t *out_count);
+void write_answer(const mirror *copy, trivet_outcome outcome, const pair *pairs, size_t count,
+                  answer into);
 
 #endif

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 request request_for(trivet_matrix vectors) {
-    request asked = {.keep_holds = true};
+    request asked = {.keep_holds = true, .margin = INFINITY};
     trivet_tasks_init(&asked.tasks, sizeof asked.tasks);
     trivet_policy_init(&asked.policy, sizeof asked.policy);
     asked.tasks.count = vectors.rows;
@@ -67,11 +67,23 @@ static bool is_listed(trivet_names names, const char *name) {
     return false;
 }
 
+static trivet_matrix joined(trivet_matrix first, trivet_matrix second) {
+    const trivet_matrix both =
+        zeros(first.rows + second.rows, first.rows ? first.columns : second.columns);
+    for (size_t row = 0; row < both.rows; row++)
+        for (size_t at = 0; at < both.columns; at++)
+            row_of(both, row)[at] = row < first.rows ? element(&first, row, at)
+                                                     : element(&second, row - first.rows, at);
+    return both;
+}
+
 void mirror_update(mirror *copy, const trivet_agent_change *change) {
     member *changed = copy->members[place_of(copy, change->id)];
     trivet_agent *agent = &changed->agent;
     if (change->name) agent->name = change->name;
-    if (change->vectors) agent->vectors = *change->vectors;
+    if (change->vectors)
+        agent->vectors =
+            change->appends ? joined(agent->vectors, *change->vectors) : *change->vectors;
     if (change->vectors) changed->vectors = NULL;
     if (change->tags) agent->tags = *change->tags;
     if (change->capacity) agent->capacity = *change->capacity;
@@ -114,15 +126,7 @@ bool mirror_has_tag(const mirror *copy, const char *tag) {
     return false;
 }
 
-static int best_first(const void *left, const void *right) {
-    const pair *a = left;
-    const pair *b = right;
-    if (a->score != b->score) return a->score > b->score ? -1 : 1;
-    return (a->tie_key > b->tie_key) - (a->tie_key < b->tie_key);
-}
-
-/* Leaves in `pairs`, best first, all that the task could be given. */
-static trivet_outcome rank(const mirror *copy, const task *work, pair *pairs, size_t *out_count) {
+trivet_outcome rank(const mirror *copy, const task *work, pair *pairs, size_t *out_count) {
     const request *asked = work->asked;
     size_t eligible = 0;
     size_t count = 0;
@@ -148,9 +152,9 @@ static trivet_outcome rank(const mirror *copy, const task *work, pair *pairs, si
     return *out_count ? TRIVET_OUTCOME_OK : TRIVET_OUTCOME_BELOW_THRESHOLD;
 }
 
-static void answer_task(const mirror *copy, const task *work, pair *pairs, answer into) {
-    size_t count = 0;
-    into.out.outcomes[0] = rank(copy, work, pairs, &count);
+void write_answer(const mirror *copy, trivet_outcome outcome, const pair *pairs, size_t count,
+                  answer into) {
+    into.out.outcomes[0] = outcome;
     into.out.counts[0] = count < into.k ? count : into.k;
     for (size_t slot = 0; slot < into.k; slot++) {
         into.out.ids[slot] = slot < count ? pairs[slot].member->agent.id : TRIVET_NO_ID;
@@ -169,69 +173,10 @@ answer mirror_score(mirror *copy, const request *asked, size_t k) {
     pair *pairs = NEW(pair, copy->count);
     for (size_t index = 0; index < due.queries; index++) {
         const task work = task_at(copy, asked, index);
-        answer_task(copy, &work, pairs, part_of(due, index, 1));
+        size_t count = 0;
+        const trivet_outcome outcome = rank(copy, &work, pairs, &count);
+        write_answer(copy, outcome, pairs, count, part_of(due, index, 1));
     }
     remember_answer(due);
     return due;
-}
-
-static hold **find_hold(mirror *copy, trivet_id task_id) {
-    hold **link = &copy->holds;
-    while (*link && (*link)->task != task_id) link = &(*link)->next;
-    return link;
-}
-
-static void release_hold(hold **link) {
-    (*link)->holder->held--;
-    *link = (*link)->next;
-}
-
-static void repeat_pick(answer pick, answer into) {
-    into.out.outcomes[0] = TRIVET_OUTCOME_OK;
-    into.out.counts[0] = 1;
-    into.out.ids[0] = pick.out.ids[0];
-    into.out.scores[0] = pick.out.scores[0];
-    memcpy(into.out.terms, pick.out.terms, into.term_count * sizeof(float));
-}
-
-static void withhold_pick(answer into) {
-    into.out.outcomes[0] = TRIVET_OUTCOME_ALREADY_HELD;
-    into.out.counts[0] = 0;
-    into.out.ids[0] = TRIVET_NO_ID;
-    into.out.scores[0] = -INFINITY;
-    memset(into.out.terms, 0, into.term_count * sizeof(float));
-}
-
-answer mirror_assign(mirror *copy, const request *asked) {
-    const answer due = new_answer(asked->tasks.count, 1, copy->term_count);
-    const hold *earlier_holds = copy->holds;
-    pair *pairs = NEW(pair, copy->count);
-    for (size_t index = 0; index < due.queries; index++) {
-        const task work = task_at(copy, asked, index);
-        const answer pick = part_of(due, index, 1);
-        const hold *known = asked->tasks.ids ? *find_hold(copy, work.id) : NULL;
-        if (known) {
-            repeat_pick(known->pick, pick);
-            if (rules_out(&work, known)) withhold_pick(pick);
-            continue;
-        }
-        answer_task(copy, &work, pairs, pick);
-        if (!pick.out.counts[0]) continue;
-        pairs[0].member->held++;
-        const hold taken = {work.id, pairs[0].member, pick, *work.filter, copy->holds};
-        copy->holds = copy_of(&taken, sizeof taken);
-    }
-    while (!asked->keep_holds && copy->holds != earlier_holds) release_hold(&copy->holds);
-    return due;
-}
-
-size_t mirror_release(mirror *copy, const trivet_id *task_ids, size_t count) {
-    size_t released = 0;
-    for (size_t index = 0; index < count; index++) {
-        hold **link = find_hold(copy, task_ids[index]);
-        if (!*link) continue;
-        release_hold(link);
-        released++;
-    }
-    return released;
 }

@@ -25,6 +25,7 @@ typedef struct hold {
 typedef struct mirror {
     trivet_metric metric;
     trivet_type storage;
+    float blend;
     trivet_names attributes;
     size_t term_count;
     member **members;
@@ -40,7 +41,10 @@ typedef struct request {
     trivet_policy policy;
     const network *model; /* the steps of policy.model */
     bool include_busy;
-    bool keep_holds;
+    /* For an assignment. */
+    bool keep_holds, optimal;
+    bool is_curious; /* it asks whether better agents were busy, and for explanations */
+    float margin;
 } request;
 
 /* Tasks with these vectors, and the defaults for all else. */
@@ -63,6 +67,7 @@ void mirror_update(mirror *copy, const trivet_agent_change *change);
 size_t mirror_remove(mirror *copy, const trivet_id *ids, size_t count);
 bool mirror_has_tag(const mirror *copy, const char *tag);
 answer mirror_score(mirror *copy, const request *asked, size_t k);
+/* In assignment.c. */
 answer mirror_assign(mirror *copy, const request *asked);
 size_t mirror_release(mirror *copy, const trivet_id *task_ids, size_t count);
 

@@ -19,7 +19,7 @@ answer new_answer(size_t queries, size_t k, size_t term_count) {
     out.counts = OUTPUT(size_t, queries);
     out.outcomes = OUTPUT(trivet_outcome, queries);
     if (term_count) out.terms = OUTPUT(float, term_count *slots);
-    return (answer){queries, k, term_count, out};
+    return (answer){.queries = queries, .k = k, .term_count = term_count, .out = out};
 }
 
 answer part_of(answer whole, size_t first, size_t count) {
@@ -30,6 +30,8 @@ answer part_of(answer whole, size_t first, size_t count) {
     part.out.counts += first;
     part.out.outcomes += first;
     if (whole.term_count) part.out.terms += first * whole.k * whole.term_count;
+    if (whole.better_busy) part.better_busy += first;
+    if (whole.explanations) part.explanations += first;
     return part;
 }
 

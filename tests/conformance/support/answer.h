@@ -9,6 +9,9 @@ typedef struct answer {
     size_t k;
     size_t term_count; /* 0 for a table */
     trivet_results out;
+    /* For a curious assignment, or NULL. An explanation with no agent is not checked. */
+    bool *better_busy;
+    trivet_explanation *explanations;
 } answer;
 
 /* The query's results are these ids, in this order, and no more. */

@@ -18,8 +18,15 @@ roster *empty_roster(size_t dimension, trivet_names attributes) {
 }
 
 roster *roster_for(size_t dimension, trivet_names attributes, trivet_type storage) {
+    return blended_roster(dimension, attributes, storage, NAN);
+}
+
+roster *blended_roster(size_t dimension, trivet_names attributes, trivet_type storage,
+                       float blend) {
     roster *made = NEW(roster, 1);
     DEFAULT(trivet_roster_options, options);
+    options.blend = blend;
+    made->copy.blend = isnan(blend) ? 0 : blend;
     options.storage = made->copy.storage = storage;
     options.attributes = attributes;
     OK(trivet_roster_create(here->runtime, dimension, &options, &made->handle, &why));
@@ -209,16 +216,42 @@ answer score(roster *in, const request *asked, size_t k) {
     return got;
 }
 
+static void destroy_explanations(void *list) { trivet_explanations_destroy(list); }
+
+static void expect_same_reasons(answer got, answer due) {
+    for (size_t index = 0; index < due.queries; index++) {
+        EXPECT_THAT(got.better_busy[index] == due.better_busy[index], "task %zu's better_busy is %d",
+                    index, got.better_busy[index]);
+        const trivet_explanation found = trivet_explanations_at(got.out.explanations, index);
+        const trivet_explanation *expected = &due.explanations[index];
+        if (expected->agent.position == TRIVET_NO_ID) continue;
+        EXPECT_THAT(found.agent.position == expected->agent.position &&
+                        found.skill == expected->skill && found.obstacle == expected->obstacle &&
+                        bits_of(found.score) == bits_of(expected->score),
+                    "task %zu is explained by skill %zu and %s at %g, not by %zu and %s at %g",
+                    index, found.skill, trivet_obstacle_name(found.obstacle), found.score,
+                    expected->skill, trivet_obstacle_name(expected->obstacle), expected->score);
+    }
+}
+
 answer assign(roster *in, const request *asked) {
     const hold *earlier_holds = in->copy.holds;
     const answer due = mirror_assign(&in->copy, asked);
-    const answer got = answer_for(&in->copy, due.queries, 1);
+    answer got = answer_for(&in->copy, due.queries, 1);
     DEFAULT(trivet_assign_options, options);
     options.keep_holds = asked->keep_holds;
+    options.optimal = asked->optimal;
+    options.margin = asked->margin;
+    if (asked->is_curious) {
+        options.better_busy = got.better_busy = OUTPUT(bool, due.queries);
+        OK(trivet_explanations_create(&got.out.explanations, &why));
+        defer(destroy_explanations, got.out.explanations);
+    }
     options.report = new_report();
     OK(trivet_roster_assign(in->handle, &asked->tasks, &asked->policy, &options, &got.out, &why));
     identify(&in->copy, got);
     expect_same_answer(got, due);
+    if (asked->is_curious) expect_same_reasons(got, due);
     /* A call that only repeats picks has nothing to compute. */
     expect_ran_here(options.report, earlier_holds ? in->copy.holds != earlier_holds
                                                   : count_outcomes(due, TRIVET_OUTCOME_OK) > 0);

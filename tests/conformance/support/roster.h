@@ -30,6 +30,7 @@ extern const trivet_names usual_attributes;
 /* These last until the run ends. */
 roster *empty_roster(size_t dimension, trivet_names attributes);
 roster *roster_for(size_t dimension, trivet_names attributes, trivet_type storage);
+roster *blended_roster(size_t dimension, trivet_names attributes, trivet_type storage, float blend);
 roster *roster_of(const trivet_agent *agents, size_t count); /* with the usual attributes */
 
 /* Agents 0, 1, 2..., each with its row of the matrix. */

@@ -33,6 +33,7 @@ static rosters make_rosters(void) {
     trivet_roster_options options;
     trivet_roster_options_init(&options, sizeof options);
     options.attributes = (trivet_names){attribute_names, ATTRIBUTES};
+    if (random_below(2)) options.blend = 0.5F;
     EXPECT_OK(trivet_roster_create(rig.runtime, DIMENSION, &options, &made.shard, &rig.error));
     EXPECT_OK(trivet_roster_create(rig.runtime, DIMENSION, &options, &made.whole, &rig.error));
     const bool some_unlimited = random_below(2);
@@ -44,6 +45,8 @@ static rosters make_rosters(void) {
         if (made.has_given_ids) agent.given_id = &given;
         agent.name = rig_name(id);
         agent.vectors = random_matrix((random_below(10) + 3) / 4, DIMENSION, made.coarse);
+        const char *const skill_names[] = {rig_name(id), "second", rig_name(id + 1)};
+        if (random_below(3)) agent.skill_names = (trivet_names){skill_names, agent.vectors.rows};
         agent.tags = random_tags(3);
         agent.attributes = random_values(made.coarse);
         agent.attribute_count = random_below(8) ? ATTRIBUTES : 1;
@@ -128,6 +131,46 @@ static trivet_tasks random_tasks(const rosters *pair) {
     return tasks;
 }
 
+static void maybe_add_explanations(trivet_results *found, trivet_results *expected) {
+    if (random_below(3)) return;
+    EXPECT_OK(trivet_explanations_create(&found->explanations, &rig.error));
+    EXPECT_OK(trivet_explanations_create(&expected->explanations, &rig.error));
+}
+
+static bool same_text(const char *a, const char *b) { return a && b ? strcmp(a, b) == 0 : a == b; }
+
+/* Destroys them too. */
+static void expect_same_explanations(const trivet_results *found, const trivet_results *expected,
+                                     size_t slots) {
+    for (size_t slot = 0; slot < slots; slot++) {
+        const trivet_explanation a = trivet_explanations_at(found->explanations, slot);
+        const trivet_explanation b = trivet_explanations_at(expected->explanations, slot);
+        EXPECT(a.agent.position == b.agent.position && a.agent.plain_id == b.agent.plain_id &&
+               same_text(a.agent.name, b.agent.name));
+        EXPECT(a.skill == b.skill && same_text(a.skill_name, b.skill_name));
+        EXPECT(a.obstacle == b.obstacle && a.score == b.score && a.min_score == b.min_score);
+    }
+    trivet_explanations_destroy(found->explanations);
+    trivet_explanations_destroy(expected->explanations);
+}
+
+/* Renews and releases with some of the tokens, and with stale ones in place of the others. */
+static void compare_tokens(const rosters *pair, const trivet_tasks *tasks,
+                           trivet_hold_token tokens[2][MAX_TASKS]) {
+    bool accepted[2][MAX_TASKS] = {0};
+    const size_t count = tasks->count / 4;
+    for (size_t at = 0; at < count; at += 3) tokens[0][at] = tokens[1][at] = 1;
+    EXPECT_OK(trivet_mpi_renew(rig.group, pair->shard, tasks->given_ids, tokens[0], count, 1e6,
+                               accepted[0], &rig.error));
+    EXPECT_OK(trivet_roster_renew(pair->whole, tasks->given_ids, tokens[1], count, 1e6, accepted[1],
+                                  &rig.error));
+    EXPECT(memcmp(accepted[0], accepted[1], sizeof *accepted) == 0);
+    EXPECT_OK(trivet_mpi_release_tokens(rig.group, pair->shard, tasks->given_ids, tokens[0], count,
+                                        accepted[0], &rig.error));
+    trivet_roster_release_tokens(pair->whole, tasks->given_ids, tokens[1], count, accepted[1]);
+    EXPECT(memcmp(accepted[0], accepted[1], sizeof *accepted) == 0);
+}
+
 static void compare_scores(const rosters *pair, const trivet_tasks *tasks,
                            const trivet_policy *policy) {
     const size_t k = random_below(4) ? 1 + random_below(5) : 70;
@@ -135,6 +178,7 @@ static void compare_scores(const rosters *pair, const trivet_tasks *tasks,
     trivet_results found = rig_results(tasks->count, k, terms);
     trivet_results expected = rig_results(tasks->count, k, terms);
     maybe_add_identities(&found, &expected);
+    maybe_add_explanations(&found, &expected);
     trivet_score_options options;
     trivet_score_options_init(&options, sizeof options);
     options.include_busy = random_below(2);
@@ -142,6 +186,7 @@ static void compare_scores(const rosters *pair, const trivet_tasks *tasks,
         trivet_mpi_score(rig.group, pair->shard, tasks, policy, k, &options, &found, &rig.error));
     EXPECT_OK(trivet_roster_score(pair->whole, tasks, policy, k, &options, &expected, &rig.error));
     expect_same(&found, &expected, tasks->count, k, terms);
+    expect_same_explanations(&found, &expected, tasks->count * k);
 }
 
 static void compare_picks(const rosters *pair, const trivet_tasks *tasks,
@@ -150,18 +195,32 @@ static void compare_picks(const rosters *pair, const trivet_tasks *tasks,
     trivet_results found = rig_results(tasks->count, 1, terms);
     trivet_results expected = rig_results(tasks->count, 1, terms);
     maybe_add_identities(&found, &expected);
+    maybe_add_explanations(&found, &expected);
     bool replayed[2][MAX_TASKS] = {0};
     trivet_assign_options options;
     trivet_assign_options_init(&options, sizeof options);
     options.keep_holds = tasks->ids && random_below(3);
     options.holds_without_ids = true;
+    options.optimal = !random_below(3);
+    if (!random_below(3)) options.margin = (float)random_below(3) * 0.1F;
+    if (random_below(2)) options.lease = 1e6;
+    bool better_busy[2][MAX_TASKS] = {0};
+    trivet_hold_token tokens[2][MAX_TASKS] = {0};
+    if (random_below(2)) options.better_busy = better_busy[0];
+    options.tokens = tokens[0];
     options.replayed = replayed[0];
     EXPECT_OK(
         trivet_mpi_assign(rig.group, pair->shard, tasks, policy, &options, &found, &rig.error));
+    if (options.better_busy) options.better_busy = better_busy[1];
+    options.tokens = tokens[1];
     options.replayed = replayed[1];
     EXPECT_OK(trivet_roster_assign(pair->whole, tasks, policy, &options, &expected, &rig.error));
     expect_same(&found, &expected, tasks->count, 1, terms);
     EXPECT(memcmp(replayed[0], replayed[1], sizeof *replayed) == 0);
+    EXPECT(memcmp(better_busy[0], better_busy[1], sizeof *better_busy) == 0);
+    for (size_t at = 0; at < tasks->count; at++) EXPECT(!tokens[0][at] == !tokens[1][at]);
+    expect_same_explanations(&found, &expected, tasks->count);
+    if (tasks->given_ids) compare_tokens(pair, tasks, tokens);
 
     const size_t count = tasks->ids ? tasks->count / 2 : 0;
     size_t released = SIZE_MAX;
