@@ -62,7 +62,10 @@ def test_the_same_as_the_clean_file(trivet, form):
     assert [answer["agents"] for answer in clean] == [["審査"], ["審査", 'q"}\\']]
     trivet.write("a.jsonl", FORMS[form](AGENTS))
     trivet.write("t.jsonl", FORMS[form](TASKS))
-    assert trivet.answers(line) == clean
+    answers = trivet.answers(line)
+    for skill in (skill for answer in answers for skill in answer["skills"]):
+        skill.pop("text", None)
+    assert answers == clean
 
 
 def test_records_that_straddle_reads(trivet):

@@ -122,7 +122,7 @@ def test_a_bad_line_is_answered_in_its_place_and_splits_nothing(trivet):
     ]
     assert result.returncode == 1
     assert picks[1]["error"].startswith("line 2: ")
-    assert "3 of 5 tasks" in result.stderr
+    assert result.stderr.count("standard input: line") == 3
 
 
 def test_more_tasks_than_a_batch_are_one_problem(trivet):

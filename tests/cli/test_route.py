@@ -81,9 +81,9 @@ def test_explain(trivet):
         {"similarity": 1, "penalty": -0.125, "attributes": {"load": -0.25}}
     ]
     assert trivet.ok(options).stdout.decode().splitlines() == [
-        "task  text    agent    score  similarity  penalty     load",
-        "0     Fix it  review  0.7500      1.0000   0.0000  -0.2500",
-        "1     Fix it  review  0.6250      1.0000  -0.1250  -0.2500",
+        "task  text    agent    score  similarity  penalty     load  skill",
+        "0     Fix it  review  0.7500      1.0000   0.0000  -0.2500  0",
+        "1     Fix it  review  0.6250      1.0000  -0.1250  -0.2500  0",
     ]
 
 

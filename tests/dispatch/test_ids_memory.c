@@ -7,7 +7,19 @@
 #include <xxhash.h>
 
 /* Each step reads its JSON, and then makes one call that may change something. */
-typedef enum step { ROWS, AGENTS, CHANGES, TASKS, APPENDS, OPTIMAL, HOLDS, REMOVAL, LOOKUPS, RELOAD, STEPS } step;
+typedef enum step {
+    ROWS,
+    AGENTS,
+    CHANGES,
+    TASKS,
+    APPENDS,
+    OPTIMAL,
+    HOLDS,
+    REMOVAL,
+    LOOKUPS,
+    RELOAD,
+    STEPS
+} step;
 
 static const char *const texts[STEPS] = {
     [ROWS] = "{'id':'a','name':'x','embedding':[0,1]} {'id':'c','embedding':'AACAPw\\nAAAEA='}"
@@ -173,6 +185,7 @@ static objects objects_before(step which) {
     kind.attributes = (trivet_names){(const char *[]){"load"}, 1};
     ASSERT_OK(trivet_table_create(all.runtime, 2, NULL, &all.table, NULL));
     ASSERT_OK(trivet_roster_create(all.runtime, 2, &kind, &all.roster, NULL));
+    ASSERT_OK(trivet_roster_set_time(all.roster, 0, NULL)); /* holds' times are in the state */
     upsert_rows(all.table, "{'id':'a','name':'old','embedding':[1,0]}");
     upsert_agents(all.roster, "{'id':'a','name':'old','embedding':[1,0]} {'id':'b'}");
     for (step earlier = 0; earlier < which; earlier++)

@@ -4,6 +4,7 @@ from pathlib import Path
 AGENTS = [
     {"id": "審査", "name": "a\x1b", "embedding": [[1, 0.5], [-2e-3, 1]], "tags": ["c", "go"]},
     {"id": 7, "embedding": [0, 1], "attributes": {"load": 0.2}, "capacity": 2, "min_score": 0.3},
+    {"id": "x", "embedding": [[1, 1], [0, 2]], "text": ["é", None], "from_text": True},
     {"text": "none", "attributes": {"cost": None}},
 ]
 TASKS = [
@@ -20,7 +21,7 @@ FORMS = {
 }
 
 for name, form in FORMS.items():
-    for count in range(1, 4):
+    for count in range(1, 5):
         Path(f"{name}-{count}").write_bytes(
             f"{form(AGENTS[:count])}\f{form(TASKS[count - 1 :])}".encode()
         )

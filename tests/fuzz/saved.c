@@ -26,6 +26,10 @@ static void assign(trivet_roster *roster, const trivet_results *results) {
     policy.similarity_weight = tasks.vectors.columns ? 1 : 0;
     FUZZ_REQUIRE(trivet_roster_assign(roster, &tasks, &policy, NULL, results, NULL) == TRIVET_OK);
     FUZZ_REQUIRE(trivet_roster_release(roster, &task, 1) >= results->counts[0]);
+    trivet_hold_list *lists[2] = {0};
+    FUZZ_REQUIRE(trivet_roster_holds(roster, &lists[0], NULL) == TRIVET_OK);
+    FUZZ_REQUIRE(trivet_roster_take_expired(roster, &lists[1], NULL) == TRIVET_OK);
+    for (size_t at = 0; at < 2; at++) trivet_hold_list_destroy(lists[at]);
 }
 
 static void find_ids(trivet_table *table, trivet_roster *roster) {

@@ -22,7 +22,9 @@ static void route(trivet_encoder *encoder, const trivet_json_options *options, c
                   size_t size) {
     trivet_json_reader *reader = reader_of(data, size);
     const trivet_json_agents *agents = NULL;
-    trivet_roster_options kind = {.size = sizeof kind, .encoder = encoder};
+    trivet_roster_options kind;
+    trivet_roster_options_init(&kind, sizeof kind);
+    kind.encoder = encoder;
     const bool has_agents =
         trivet_json_read_agents(reader, NULL, options, &agents, NULL) == TRIVET_OK &&
         (options->encoder || agents->needs_default_encoder);

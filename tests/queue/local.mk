@@ -1,5 +1,6 @@
 queue_tests = tests/queue/test_batches tests/queue/test_failures tests/queue/test_lifetime \
-	tests/queue/test_grids tests/queue/test_identities tests/queue/test_order tests/queue/test_texts
+	tests/queue/test_grids tests/queue/test_holds tests/queue/test_identities tests/queue/test_order \
+	tests/queue/test_texts
 check_PROGRAMS += $(queue_tests)
 TESTS += $(queue_tests)
 thread_programs += tests/queue/test_batches tests/queue/test_lifetime tests/queue/test_order
@@ -9,6 +10,8 @@ tests_queue_test_batches_SOURCES = tests/queue/test_batches.c $(queue_rig)
 tests_queue_test_batches_LDADD = $(unit_test_libs)
 tests_queue_test_grids_SOURCES = tests/queue/test_grids.c $(queue_rig)
 tests_queue_test_grids_LDADD = $(unit_test_libs)
+tests_queue_test_holds_SOURCES = tests/queue/test_holds.c $(queue_rig)
+tests_queue_test_holds_LDADD = $(unit_test_libs)
 tests_queue_test_identities_SOURCES = tests/queue/test_identities.c $(queue_rig)
 tests_queue_test_identities_LDADD = $(unit_test_libs)
 tests_queue_test_lifetime_SOURCES = tests/queue/test_lifetime.c $(queue_rig)

@@ -253,9 +253,9 @@ START_TEST(assigns_equal_a_loop_of_direct_calls) {
             const trivet_tasks tasks = tasks_of(one, true);
             const trivet_policy policy =
                 policy_number(draw(20) ? first_policy : draw(POLICIES), model);
-            trivet_assign_options options = {.size = sizeof options,
-                                             .keep_holds = draw(20) > 0,
-                                             .replayed = one->direct.replayed};
+            DECLARE(trivet_assign_options, options);
+            options.keep_holds = draw(20) > 0;
+            options.replayed = one->direct.replayed;
             const trivet_results direct = results_in(&one->direct, one->has_terms);
             const trivet_results queued = results_in(&one->queued, one->has_terms);
             ASSERT_OK(trivet_roster_assign(twin, &tasks, &policy, &options, &direct, &error));
@@ -284,8 +284,8 @@ START_TEST(a_task_is_replayed_if_it_had_a_hold) {
     tasks.count = 3;
     tasks.ids = (const trivet_id[]){7, 8, 7};
     bool replayed[3] = {true, true, false};
-    const trivet_assign_options options = {
-        .size = sizeof options, .keep_holds = true, .replayed = replayed};
+    DECLARE(trivet_assign_options, options);
+    options.replayed = replayed;
     DECLARE(trivet_results, none);
     ASSERT_OK(trivet_roster_assign(roster, &tasks, &policy, &options, &none, &error));
     ck_assert(!replayed[0] && !replayed[1] && replayed[2]);

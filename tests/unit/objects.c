@@ -34,11 +34,12 @@ trivet_runtime *cpu(void) {
     return runtime;
 }
 
-const char *version_1(const char *name) {
+const char *saved_file(int version, const char *name) {
     static char path[PATH_MAX];
     const char *source = trivet_environment("TRIVET_SOURCE");
     ck_assert_msg(source, "TRIVET_SOURCE must name the source tree, as under `make check`");
-    (void)snprintf(path, sizeof path, "%s/tests/saved/version-1/%s.safetensors", source, name);
+    (void)snprintf(path, sizeof path, "%s/tests/saved/version-%d/%s.safetensors", source, version,
+                   name);
     return path;
 }
 

@@ -38,8 +38,8 @@ extern trivet_error why;
 
 trivet_runtime *cpu(void);
 
-/* The path of a file in tests/saved/version-1. */
-const char *version_1(const char *name);
+/* The path of a file in tests/saved. */
+const char *saved_file(int version, const char *name);
 
 /* Replaces each ' with ". */
 const char *json(const char *text);

@@ -20,7 +20,7 @@ static const trivet_results results = {
 
 START_TEST(a_table_of_version_1_opens) {
     trivet_table *table;
-    ASSERT_OK(trivet_table_load(cpu(), version_1("table"), NULL, &table, NULL));
+    ASSERT_OK(trivet_table_load(cpu(), saved_file(1, "table"), NULL, &table, NULL));
     const trivet_matrix query = trivet_matrix_of((float[]){4, 3, 0}, 1, 3);
     ASSERT_OK(trivet_table_insert(table, &query, NULL, NULL));
     trivet_filter filter;
@@ -38,7 +38,7 @@ START_TEST(a_table_of_version_1_opens) {
 /* Its rows are (0.1, 0), (3, 4) and (-5, 12). */
 START_TEST(a_float16_table_of_distances_of_version_1_opens) {
     trivet_table *table;
-    ASSERT_OK(trivet_table_load(cpu(), version_1("distances"), NULL, &table, NULL));
+    ASSERT_OK(trivet_table_load(cpu(), saved_file(1, "distances"), NULL, &table, NULL));
     ck_assert_int_eq(trivet_table_metric(table), TRIVET_METRIC_EUCLIDEAN);
     ck_assert_int_eq(trivet_table_storage(table), TRIVET_FLOAT16);
     const trivet_matrix origin = trivet_matrix_of((float[]){0, 0}, 1, 2);
@@ -50,7 +50,7 @@ START_TEST(a_float16_table_of_distances_of_version_1_opens) {
 
 START_TEST(a_roster_of_version_1_opens) {
     trivet_roster *roster;
-    ASSERT_OK(trivet_roster_load(cpu(), version_1("roster"), NULL, &roster, NULL));
+    ASSERT_OK(trivet_roster_load(cpu(), saved_file(1, "roster"), NULL, &roster, NULL));
     trivet_agent_info info;
     trivet_agent_info_init(&info, sizeof info);
     ASSERT_JSON(agents_in(roster), "'review'=Reviewer 'deploy' 42");
@@ -81,19 +81,62 @@ START_TEST(a_roster_of_version_1_opens) {
     trivet_roster_destroy(roster);
 }
 
+static void rank_both(trivet_roster *roster, float x, float y) {
+    const trivet_tasks tasks = {
+        .size = sizeof tasks, .count = 1, .vectors = trivet_matrix_of((float[]){x, y}, 1, 2)};
+    const trivet_score_options options = {.size = sizeof options, .include_busy = true};
+    ASSERT_OK(trivet_roster_score(roster, &tasks, NULL, 2, &options, &results, NULL));
+}
+
+/* Its time is 110. Task "gone" took a lease of 5 at 100, and "t" one of 30 at 110. */
+START_TEST(a_roster_of_version_2_opens) {
+    trivet_roster *roster;
+    ASSERT_OK(trivet_roster_load(cpu(), saved_file(2, "roster"), NULL, &roster, NULL));
+    ASSERT_JSON(record_of(roster, STRING("a")),
+                "{'id':'a','embedding':[[1,0],[0,1]],'text':['east','north'],'from_text':true,"
+                "'tags':[],'attributes':{},'capacity':1}");
+    rank_both(roster, 1, 0);
+    ck_assert_float_eq_tol(scores[0], 0.96753824F, 1e-6F);
+    ck_assert_float_eq(scores[1], 0);
+    trivet_hold_list *live;
+    trivet_hold_list *expired;
+    ASSERT_OK(trivet_roster_holds(roster, &live, NULL));
+    ASSERT_OK(trivet_roster_take_expired(roster, &expired, NULL));
+    ASSERT_JSON(spelt_holds(live), "'t'>'a' 7>'b'");
+    ASSERT_JSON(spelt_holds(expired), "'gone'=Old>'a'");
+    const trivet_hold *holds = live->holds;
+    ck_assert(holds[0].token == 110000000 && holds[0].lease == 30 && holds[0].expires_at == 140);
+    ck_assert(holds[1].better_busy && holds[1].age == 0 && holds[1].expires_at == INFINITY);
+    ck_assert(expired->holds->token == 100000000 && expired->holds->age == 5);
+    trivet_hold_list_destroy(live);
+    trivet_hold_list_destroy(expired);
+    trivet_roster_destroy(roster);
+}
+
+/* Its weights are (0.5, 0.25) and (-0.5, 0), and its biases 0.125 and 0.25. */
+START_TEST(a_head_of_version_2_opens) {
+    trivet_roster *roster;
+    ASSERT_OK(trivet_roster_load(cpu(), saved_file(2, "head"), NULL, &roster, NULL));
+    ck_assert(trivet_roster_has_head(roster) && trivet_roster_blend(roster) == 2);
+    rank_both(roster, 4, 0);
+    ck_assert(scores[0] == 0.625F && scores[1] == -0.25F);
+    trivet_roster_destroy(roster);
+}
+
 START_TEST(a_roster_can_gain_attributes_as_it_loads) {
     const char *const letters[] = {"load", "a", "b", "c", "d", "e", "f", "g", "h",
                                    "i",    "j", "k", "l", "m", "n", "o", "p"};
-    trivet_roster_options options = {.size = sizeof options, .attributes = {letters, 2}};
+    DECLARE(trivet_roster_options, options);
+    options.attributes = (trivet_names){letters, 2};
     trivet_roster *roster;
-    ASSERT_OK(trivet_roster_load(cpu(), version_1("roster"), &options, &roster, NULL));
+    ASSERT_OK(trivet_roster_load(cpu(), saved_file(1, "roster"), &options, &roster, NULL));
     ck_assert_str_eq(trivet_roster_attribute_name(roster, 1), "load");
     ck_assert_str_eq(trivet_roster_attribute_name(roster, 2), "a");
     ck_assert_ptr_null(trivet_roster_attribute_name(roster, 3));
     trivet_roster_destroy(roster);
     options.attributes.count = TRIVET_COUNT(letters);
-    ASSERT_REFUSED(trivet_roster_load(cpu(), version_1("roster"), &options, &roster, &why), LIMIT,
-                   "attributes are past the limit");
+    ASSERT_REFUSED(trivet_roster_load(cpu(), saved_file(1, "roster"), &options, &roster, &why),
+                   LIMIT, "attributes are past the limit");
 }
 
 /* (1, -2) -> dense and leaky ReLU (-1.25, 0.5, 3) -> scale and shift (-1.5, 2, 2) -> slice (-1.5,
@@ -101,7 +144,7 @@ START_TEST(a_roster_can_gain_attributes_as_it_loads) {
  * -> add the input (-0.5, 0) -> normalise (-0.5, 0.5) * 2 + 1 -> clip (0.25, 2) -> tanh */
 START_TEST(a_model_of_version_1_opens) {
     trivet_model *model;
-    ASSERT_OK(trivet_model_load(cpu(), version_1("model"), NULL, &model, NULL));
+    ASSERT_OK(trivet_model_load(cpu(), saved_file(1, "model"), NULL, &model, NULL));
     ASSERT_OK(trivet_model_forward(model, (float[]){1, -2}, scores, NULL));
     ck_assert_float_eq_tol(scores[0], tanhf(0.25F), 1e-6F);
     ck_assert_float_eq_tol(scores[1], tanhf(2), 1e-6F);
@@ -128,7 +171,7 @@ static trivet_status load_bytes(const char *bytes, size_t length) {
 
 START_TEST(any_damage_is_refused) {
     char bytes[MOST_BYTES] = {0};
-    const size_t length = read_file(version_1("roster"), bytes);
+    const size_t length = read_file(saved_file(1, "roster"), bytes);
     ASSERT_OK(load_bytes(bytes, length));
     ASSERT_REFUSED(load_bytes(bytes, length + 1), FORMAT, "more follows");
     for (size_t at = 0; at < length; at++) {
@@ -150,7 +193,7 @@ static trivet_snapshot *altered(const char *kind, uint32_t version, const char *
                                 const void *data) {
     trivet_snapshot *sound;
     trivet_snapshot *copy;
-    ASSERT_OK(trivet_snapshot_load(version_1(kind), &sound, NULL));
+    ASSERT_OK(trivet_snapshot_load(saved_file(1, kind), &sound, NULL));
     ASSERT_OK(trivet_snapshot_create(kind, version, &copy, NULL));
     trivet_part part;
     trivet_part_init(&part, sizeof part);
@@ -184,9 +227,9 @@ START_TEST(parts_that_do_not_fit_are_refused) {
     ASSERT_REFUSED(restore_roster(1, "tag_names", "opss"), FORMAT, "end in a NUL");
     trivet_table *table;
     trivet_model *model;
-    ASSERT_REFUSED(trivet_table_load(cpu(), version_1("model"), NULL, &table, &why), FORMAT,
+    ASSERT_REFUSED(trivet_table_load(cpu(), saved_file(1, "model"), NULL, &table, &why), FORMAT,
                    "model.safetensors: it holds a model, not a table");
-    ASSERT_REFUSED(trivet_model_load(cpu(), version_1("table"), NULL, &model, &why), FORMAT,
+    ASSERT_REFUSED(trivet_model_load(cpu(), saved_file(1, "table"), NULL, &model, &why), FORMAT,
                    "it holds a table, not a model");
     ck_assert(!table && !model);
 }
@@ -233,6 +276,7 @@ START_TEST(a_save_that_is_cut_short_leaves_the_old_file) {
 
 UNIT_MAIN("saved files", a_table_of_version_1_opens,
           a_float16_table_of_distances_of_version_1_opens, a_roster_of_version_1_opens,
+          a_roster_of_version_2_opens, a_head_of_version_2_opens,
           a_roster_can_gain_attributes_as_it_loads, a_model_of_version_1_opens,
           any_damage_is_refused, parts_that_do_not_fit_are_refused,
           a_save_that_is_cut_short_leaves_the_old_file)

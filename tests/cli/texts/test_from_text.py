@@ -18,11 +18,18 @@ LONG = "hello " * 40
 PREFIXES = ["--query-prefix=query: ", "--document-prefix=passage: "]
 
 
+def embed(trivet, name, *options):
+    """Agents are marked, so that their vectors get the blend that their texts would."""
+    records = [json.loads(line) for line in trivet.ok("embed", name, *options).stdout.splitlines()]
+    mark = {"from_text": True} if name == "a" else {}
+    trivet.write(f"{name}.jsonl", [record | mark for record in records])
+
+
 @pytest.fixture(autouse=True)
 def files(trivet, model):
     for name, records in {"a": AGENTS, "t": TASKS, "r": ROWS}.items():
         trivet.write(name, records)
-        trivet.ok(f"embed --encoder {model.name} {name} --output {name}.jsonl")
+        embed(trivet, name, "--encoder", model.name)
 
 
 ROUTE = "route --agents {a} --tasks {t} -k 3 --json"
@@ -46,6 +53,17 @@ def test_vectors_need_no_model_and_texts_fetch_the_default(trivet, hub, line):
     assert hub.downloads("model.safetensors") == 1
 
 
+def test_texts_are_blended_by_default_and_vectors_are_not(trivet):
+    trivet.ok("embed --encoder model a --output plain.jsonl")
+    line = "route --tasks t --encoder model -k 3 --agents"
+    blended, plain = trivet.answers(f"{line} a"), trivet.answers(f"{line} plain.jsonl")
+    assert trivet.answers(f"{line} plain.jsonl --blend 0.5") == blended != plain
+    assert trivet.answers(f"{line} a --blend 0") == plain
+    trivet.ok("save --agents a --encoder model --blend 0 --output saved")
+    assert trivet.answers(f"{line} saved") == plain
+    assert trivet.answers(f"{line} saved --blend 0.5") == blended
+
+
 def test_the_nearest_text_wins(trivet):
     picks = trivet.answers("route --agents a --tasks t --encoder model --assign")
     assert [each["agents"] for each in picks] == [["billing"], ["travel"]]
@@ -60,7 +78,7 @@ def test_tasks_are_queries_and_the_rest_are_documents(trivet, line):
     plain = trivet.ok(line.format(**VECTORS)).stdout
     options = ["--encoder=model", "--precision=int8", *PREFIXES]
     for name, role in {"a": "document", "r": "document", "t": "query"}.items():
-        trivet.ok(f"embed {name} --as {role} --output {name}.jsonl", *options)
+        embed(trivet, name, "--as", role, *options)
     due = trivet.ok(line.format(**VECTORS)).stdout
     assert trivet.ok(line.format(**TEXTS), *options).stdout == due != plain
     saved = {name: trivet.folder / path for name, path in save(trivet, *options).items()}

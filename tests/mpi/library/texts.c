@@ -20,7 +20,9 @@ typedef struct objects {
 static objects make_objects(trivet_encoder *encoder, trivet_id first, size_t step) {
     objects made = {0};
     const trivet_table_options table = {.size = sizeof table, .encoder = encoder};
-    const trivet_roster_options roster = {.size = sizeof roster, .encoder = encoder};
+    trivet_roster_options roster;
+    trivet_roster_options_init(&roster, sizeof roster);
+    roster.encoder = encoder;
     EXPECT_OK(trivet_table_create(rig.runtime, 0, &table, &made.table, &rig.error));
     EXPECT_OK(trivet_roster_create(rig.runtime, 0, &roster, &made.roster, &rig.error));
     for (trivet_id id = first; id < ITEMS; id += step) {

@@ -26,7 +26,7 @@ static trivet_part bytes_part(const char *name, const void *bytes, size_t count)
 
 START_TEST(the_programs_table_has_its_ids_and_names) {
     trivet_table *table = NULL;
-    ASSERT_OK(trivet_table_load(cpu(), version_1("program-table"), NULL, &table, NULL));
+    ASSERT_OK(trivet_table_load(cpu(), saved_file(1, "program-table"), NULL, &table, NULL));
     for (int round = 0; round < 2; round++) {
         ASSERT_JSON(rows_in(table), "2=oak 0=pier 1=elm");
         ASSERT_JSON(best_row(table, 1, 0), "2=oak");
@@ -43,7 +43,7 @@ START_TEST(the_programs_table_has_its_ids_and_names) {
 }
 
 START_TEST(the_programs_roster_has_its_ids) {
-    trivet_roster *roster = reloaded(roster_in(version_1("program-roster")));
+    trivet_roster *roster = reloaded(roster_in(saved_file(1, "program-roster")));
     ASSERT_JSON(agents_in(roster), "'billing' 'garden'");
     ASSERT_JSON(picks(roster, "{'embedding':[0,1]} {'embedding':[1,0]}"), "'garden', 'billing'");
     trivet_roster_destroy(roster);
@@ -51,7 +51,7 @@ START_TEST(the_programs_roster_has_its_ids) {
 
 START_TEST(an_old_hold_is_found_by_its_tasks_id) {
     for (int saves = 0; saves < 2; saves++) {
-        trivet_roster *roster = roster_in(version_1("python-roster"));
+        trivet_roster *roster = roster_in(saved_file(1, "python-roster"));
         if (saves) roster = reloaded(roster);
         ASSERT_JSON(agents_in(roster), "500 'billing' 0");
         trivet_identities *agents = new_list();
@@ -141,7 +141,7 @@ START_TEST(loading_and_saving_loses_no_part) {
     const char *const files[] = {"program-table", "program-roster", "python-roster",
                                  "distances",     "roster",         "model"};
     for (size_t at = 0; at < TRIVET_COUNT(files); at++) {
-        trivet_snapshot *first = snapshot_in(version_1(files[at]));
+        trivet_snapshot *first = snapshot_in(saved_file(1, files[at]));
         const trivet_part note = bytes_part("user.note", "a b\0c", 5);
         const trivet_part grid = {sizeof grid, "user.grid", TRIVET_PART_FLOAT32,    2,
                                   2,           false,       (float[]){1, 2, NAN, 4}};
@@ -159,7 +159,7 @@ START_TEST(loading_and_saving_loses_no_part) {
 }
 
 START_TEST(a_kept_part_can_be_replaced_once) {
-    trivet_snapshot *snapshot = snapshot_in(version_1("program-table"));
+    trivet_snapshot *snapshot = snapshot_in(saved_file(1, "program-table"));
     trivet_part part = bytes_part("user.note", "old", 4);
     ASSERT_OK(trivet_snapshot_add(snapshot, &part, NULL, NULL));
     trivet_table *table = NULL;

@@ -84,9 +84,11 @@ static uint64_t state_of(const pair *both) {
 static pair new_pair(void) {
     pair both = {0};
     const trivet_table_options table = {.size = sizeof table, .encoder = encoder};
-    const trivet_roster_options roster = {.size = sizeof roster, .encoder = encoder};
+    DECLARE(trivet_roster_options, roster);
+    roster.encoder = encoder;
     ASSERT_OK(trivet_table_create(runtime, 0, &table, &both.table, NULL));
     ASSERT_OK(trivet_roster_create(runtime, 0, &roster, &both.roster, NULL));
+    ASSERT_OK(trivet_roster_set_time(both.roster, 0, NULL)); /* holds' times are in the state */
     upsert_agents(both.roster, "{'id':'old','text':'help'}");
     return both;
 }

@@ -30,9 +30,11 @@ START_TEST(skills_are_documents_and_tasks_are_queries) {
         agent_with(2, trivet_matrix_slice(&made, 2, 1), no_texts),
         agent_with(3, no_vectors, no_texts),
         agent_with(4, trivet_matrix_slice(&made, 3, 2), (trivet_texts){all.items + 5, 1})};
-    const trivet_agent plain[] = {agent_with(1, trivet_matrix_slice(&made, 0, 2), no_texts),
-                                  mixed[1], mixed[2],
-                                  agent_with(4, trivet_matrix_slice(&made, 3, 3), no_texts)};
+    trivet_agent plain[] = {agent_with(1, trivet_matrix_slice(&made, 0, 2), no_texts), mixed[1],
+                            mixed[2], agent_with(4, trivet_matrix_slice(&made, 3, 3), no_texts)};
+    plain[0].from_text = plain[3].from_text = true;
+    plain[0].skill_names = (trivet_names){(const char *const[]){"refund", "charged twice"}, 2};
+    plain[3].skill_names = (trivet_names){(const char *const[]){NULL, NULL, "code"}, 3};
     trivet_roster *inserted = text_roster(encoder, false);
     trivet_roster *upserted = text_roster(encoder, false);
     trivet_roster *due = text_roster(NULL, false);

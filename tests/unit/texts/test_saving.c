@@ -140,7 +140,7 @@ START_TEST(texts_only_lasts_until_a_load_goes_without_it) {
 
 START_TEST(a_file_of_the_first_release_has_no_origin) {
     trivet_roster *roster = NULL;
-    ASSERT_OK(trivet_roster_load(cpu(), version_1("roster"), NULL, &roster, NULL));
+    ASSERT_OK(trivet_roster_load(cpu(), saved_file(1, "roster"), NULL, &roster, NULL));
     ck_assert_ptr_null(trivet_roster_origin(roster));
     trivet_roster_destroy(roster);
 }

@@ -67,7 +67,7 @@ CASE(with_nobody_eligible_the_most_similar_agent_is_named, small) {
 
 static void assign_at_random(size_t rounds, size_t agent_count, size_t task_count) {
     static const float margins[] = {INFINITY, 0, 0.02F, 0.3F};
-    model *term = reference_model();
+    model *term = PERCEPTRON(TRIVET_ACTIVATION_NONE, 5, 8, 2);
     size_t better_busy = 0;
     for (size_t round = 0; round < rounds; round++) {
         note("round %zu", round);
@@ -81,7 +81,7 @@ static void assign_at_random(size_t rounds, size_t agent_count, size_t task_coun
             asked.margin = ANY_OF(margins);
             asked.is_curious = !one_in(4);
             if (round % 4 == 3) {
-                use_model(&asked, term, term->net.input_width - usual_attributes.count);
+                use_model(&asked, term, 2);
                 asked.policy.model_candidates = below(5);
             }
             const answer got = assign(staff, &asked);

@@ -43,7 +43,7 @@ CASE(among_equal_totals_earlier_tasks_come_first, small) {
 /* With few distinct vectors and values, most rounds have several optimal assignments. */
 static void try_every_way(size_t rounds) {
     static const float penalties[] = {0, 0, 0.25F, 0.1F};
-    model *term = reference_model();
+    model *term = PERCEPTRON(TRIVET_ACTIVATION_NONE, 5, 8, 2);
     for (size_t round = 0; round < rounds; round++) {
         note("round %zu", round);
         const size_t agent_count = 2 + below(4);
@@ -64,7 +64,7 @@ static void try_every_way(size_t rounds) {
             if (one_in(3)) asked.tasks.filter_count = 0;
             if (one_in(4)) asked.margin = uniform(0, 0.5F);
             if (round % 8 == 7) {
-                use_model(&asked, term, term->net.input_width - usual_attributes.count);
+                use_model(&asked, term, 2);
                 asked.policy.model_candidates = below(4);
             }
             assign(staff, &asked);
