@@ -3,22 +3,24 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A deeper list is a search for one task, which costs several times its share of a batch. */
-enum { FIRST_DEPTH = 32, GROWTH = 4 };
+/* A deeper list is a new search, so lists grow by large steps. MOST_BIDS take 2 GB. */
+enum { FIRST_DEPTH = 32, GROWTH = 8, MOST_AHEAD = 64, MOST_BIDS = 100000000 };
 
-bool trivet_bid_score(const trivet_bidding *bidding, size_t task, const trivet_bid *bid,
-                      size_t taken, trivet_hit *out_hit) {
-    trivet_standing agent = bidding->agents[bid->seller];
+bool trivet_bid_score(const trivet_bidding *bidding, size_t task, uint32_t bid, size_t taken,
+                      trivet_hit *out_hit) {
+    const trivet_bidder *bidder = &bidding->market.bidders[task];
+    trivet_standing agent = bidding->agents[bidder->bids[bid].seller];
     agent.held += taken;
     *out_hit = (trivet_hit){.tie_key = agent.position,
-                            .similarity = bid->similarity,
-                            .model_output = bid->model_output};
+                            .similarity = bidder->details[bid].similarity,
+                            .model_output = bidder->details[bid].model_output};
     return trivet_windows_accepts(bidding->windows, task, &agent, out_hit);
 }
 
 /* The penalty may take a later seat under a least score. */
-static uint32_t count_seats(const trivet_bidding *bidding, size_t task, const trivet_bid *bid) {
-    uint32_t most = bidding->market.sellers[bid->seller].most_seats;
+static uint32_t count_seats(const trivet_bidding *bidding, size_t task, uint32_t bid) {
+    const trivet_market *market = &bidding->market;
+    uint32_t most = market->sellers[market->bidders[task].bids[bid].seller].most_seats;
     trivet_hit hit;
     if (most == 1 || !bidding->market.penalty ||
         trivet_bid_score(bidding, task, bid, most - 1, &hit))
@@ -80,19 +82,26 @@ static trivet_status add_bids(trivet_bidding *bidding, size_t task, size_t count
     for (; count && hits[count - 1].score < trivet_windows_floor(windows); count--)
         bidder->has_all = true;
     if (count <= bidder->bid_count) return TRIVET_OK;
+    bidding->market.bid_count += count - bidder->bid_count;
+    if (bidding->market.bid_count > MOST_BIDS)
+        return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT,
+                           "the tasks compete for the same agents, so an optimal assignment would "
+                           "weigh over %d pairs: give fewer tasks at a time, or a margin",
+                           MOST_BIDS);
     trivet_bid *bids = reallocarray(bidder->bids, count, sizeof *bids);
-    if (!bids) return trivet_out_of_memory(error);
-    bidder->bids = bids;
-    for (; bidder->bid_count < count; bidder->bid_count++) {
-        const trivet_hit *hit = &hits[bidder->bid_count];
-        trivet_bid *bid = &bids[bidder->bid_count];
+    if (bids) bidder->bids = bids;
+    trivet_bid_detail *details = reallocarray(bidder->details, count, sizeof *details);
+    if (details) bidder->details = details;
+    if (!bids || !details) return trivet_out_of_memory(error);
+    for (uint32_t at = bidder->bid_count; at < count; bidder->bid_count = ++at) {
+        const trivet_hit *hit = &hits[at];
         if (fabsf(hit->score) > TRIVET_LARGEST_BID)
             return refuse_size("a score is", hit->score, error);
-        *bid = (trivet_bid){
-            .score = hit->score, .similarity = hit->similarity, .model_output = hit->model_output};
-        TRIVET_TRY(find_seller(bidding, windows->steps->standing(windows, hit->item), &bid->seller,
-                               error));
-        bid->seats = count_seats(bidding, task, bid);
+        bids[at].score = hit->score;
+        details[at] = (trivet_bid_detail){0, hit->similarity, hit->model_output};
+        TRIVET_TRY(find_seller(bidding, windows->steps->standing(windows, hit->item),
+                               &bids[at].seller, error));
+        details[at].seats = count_seats(bidding, task, at);
     }
     return TRIVET_OK;
 }
@@ -102,15 +111,33 @@ static trivet_status agreed(trivet_bidding *bidding, trivet_status status) {
     return status;
 }
 
+static bool has_depth(const trivet_bidding *bidding, size_t task, size_t depth) {
+    return bidding->market.bidders[task].has_all || bidding->tasks[task].depth >= depth;
+}
+
+/* A search for several tasks costs each much less. So if the tasks before this one have needed the
+ * depth, about as many after it get it too. */
+static size_t count_to_deepen(const trivet_bidding *bidding, size_t task, size_t depth) {
+    size_t count = 1;
+    while (count < MOST_AHEAD && count <= task && task + count < bidding->market.bidder_count &&
+           bidding->tasks[task - count].depth >= depth && !has_depth(bidding, task + count, depth))
+        count++;
+    return count;
+}
+
 static trivet_status deepen(trivet_market *market, uint32_t task, trivet_error *error) {
     trivet_bidding *bidding = (trivet_bidding *)market;
     trivet_windows *windows = bidding->windows;
     const trivet_window_steps *steps = windows->steps;
-    windows->depth = trivet_min(GROWTH * bidding->tasks[task].depth, deepest(windows));
-    TRIVET_TRY(agreed(bidding, steps->list(windows, TRIVET_VIEW_FREE, task, &(size_t){1}, error)));
-    return add_bids(bidding, task,
-                    steps->copy(windows, TRIVET_VIEW_FREE, task, trivet_windows_copies(windows)),
-                    error);
+    const size_t wanted = GROWTH * bidding->tasks[task].depth;
+    windows->depth = 2 * wanted > deepest(windows) ? deepest(windows) : wanted;
+    size_t count = count_to_deepen(bidding, task, windows->depth);
+    TRIVET_TRY(agreed(bidding, steps->list(windows, TRIVET_VIEW_FREE, task, &count, error)));
+    for (size_t at = task; at < task + count; at++)
+        TRIVET_TRY(add_bids(
+            bidding, at, steps->copy(windows, TRIVET_VIEW_FREE, at, trivet_windows_copies(windows)),
+            error));
+    return TRIVET_OK;
 }
 
 /* The ids of the tasks that bid. */

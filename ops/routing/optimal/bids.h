@@ -37,7 +37,7 @@ void trivet_bidding_close(trivet_bidding *bidding);
 
 /* Scores a bid for an agent that has taken `taken` of the call's tasks. Returns whether that
  * reaches the least scores. The hit's tie key is the agent's position. */
-bool trivet_bid_score(const trivet_bidding *bidding, size_t task, const trivet_bid *bid,
-                      size_t taken, trivet_hit *out_hit);
+bool trivet_bid_score(const trivet_bidding *bidding, size_t task, uint32_t bid, size_t taken,
+                      trivet_hit *out_hit);
 
 #endif

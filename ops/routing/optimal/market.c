@@ -32,14 +32,17 @@ trivet_status trivet_market_open(trivet_market *market, size_t bidders, trivet_e
 }
 
 void trivet_market_close(trivet_market *market) {
-    for (size_t at = 0; at < market->bidder_count; at++) free(market->bidders[at].bids);
+    for (size_t at = 0; at < market->bidder_count; at++) {
+        free(market->bidders[at].bids);
+        free(market->bidders[at].details);
+    }
     for (size_t at = 0; at < market->seller_count; at++) free(market->sellers[at].seats);
     free(market->bidders);
     free(market->sellers);
     free(market->seats);
 }
 
-static trivet_status add_next_seat(trivet_market *market, uint32_t index, trivet_error *error) {
+trivet_status trivet_market_add_seat(trivet_market *market, uint32_t index, trivet_error *error) {
     trivet_seller *seller = &market->sellers[index];
     uint32_t *seats =
         trivet_market_grow(seller->seats, seller->seat_count, &seller->seat_room, sizeof *seats);
@@ -56,15 +59,17 @@ trivet_status trivet_market_add_seller(trivet_market *market, uint32_t most_seat
     if (!sellers) return trivet_out_of_memory(error);
     market->sellers = sellers;
     sellers[market->seller_count++] = (trivet_seller){.most_seats = most_seats};
-    return add_next_seat(market, (uint32_t)market->seller_count - 1, error);
+    return trivet_market_add_seat(market, (uint32_t)market->seller_count - 1, error);
 }
 
-uint32_t trivet_market_seats_to_try(trivet_market *market, const trivet_bid *bid,
-                                    trivet_amount distance) {
-    trivet_seller *seller = &market->sellers[bid->seller];
-    const uint32_t seats = (uint32_t)trivet_min(bid->seats, seller->seat_count);
+uint32_t trivet_market_seats_to_try(trivet_market *market, const trivet_bidder *bidder,
+                                    uint32_t bid, trivet_amount distance) {
+    trivet_seller *seller = &market->sellers[bidder->bids[bid].seller];
     const bool is_first = seller->search != market->search;
-    if (!is_first && seller->tried_distance <= distance && seller->tried_seats >= seats) return 0;
+    const bool is_further = !is_first && seller->tried_distance <= distance;
+    if (is_further && seller->tried_seats == seller->seat_count) return 0;
+    const uint32_t seats = (uint32_t)trivet_min(bidder->details[bid].seats, seller->seat_count);
+    if (is_further && seller->tried_seats >= seats) return 0;
     if (is_first || seats >= seller->tried_seats) {
         seller->search = market->search;
         seller->tried_distance = distance;
@@ -90,6 +95,7 @@ trivet_status trivet_market_restock(trivet_market *market, uint32_t seat, trivet
     if (index == TRIVET_NOBODY) return TRIVET_OK;
     const trivet_seller *seller = &market->sellers[index];
     const bool was_last = seller->seats[seller->seat_count - 1] == seat;
-    return was_last && seller->seat_count < seller->most_seats ? add_next_seat(market, index, error)
-                                                               : TRIVET_OK;
+    return was_last && seller->seat_count < seller->most_seats
+               ? trivet_market_add_seat(market, index, error)
+               : TRIVET_OK;
 }

@@ -25,22 +25,27 @@ __extension__ typedef __int128 trivet_amount;
 
 #define TRIVET_NOBODY UINT32_MAX
 
-static inline trivet_amount trivet_amount_of(float score) {
-    const double units = (double)score * 0x1p48;
+static inline trivet_amount trivet_amount_of(double score) {
+    const double units = score * 0x1p48;
     return units > -0x1p63 && units < 0x1p63 ? (int64_t)units : (trivet_amount)units;
 }
 
 /* A task's interest in one agent. */
 typedef struct trivet_bid {
     uint32_t seller;
-    uint32_t seats; /* it accepts this many of the agent's seats, from the first */
     float score;
-    float similarity, model_output; /* to score the pick again */
 } trivet_bid;
+
+/* Kept apart, since most of the time goes to scanning bids that are of no use. */
+typedef struct trivet_bid_detail {
+    uint32_t seats;                 /* it accepts this many of the agent's seats, from the first */
+    float similarity, model_output; /* to score the pick again */
+} trivet_bid_detail;
 
 typedef struct trivet_bidder {
     trivet_amount profit; /* from its seat */
     trivet_bid *bids;     /* best first */
+    trivet_bid_detail *details;
     uint32_t bid_count;
     bool has_all;       /* no deeper list would matter */
     uint32_t seat, bid; /* its seat, and the bid for it; that is TRIVET_NOBODY for its own seat */
@@ -63,6 +68,7 @@ typedef struct trivet_seller {
     uint32_t *seats;
     size_t seat_room;
     uint32_t seat_count, most_seats;
+    trivet_amount least_cost; /* no seat's price and penalty come to less */
 
     /* The best way in that the latest search to reach it has tried. */
     uint32_t search, tried_seats;
@@ -82,7 +88,8 @@ struct trivet_market {
     trivet_seller *sellers;
     trivet_seat *seats;
     size_t bidder_count, seller_count, seller_room, seat_count, seat_room;
-    uint32_t search; /* counts them */
+    size_t bid_count; /* of all the bidders */
+    uint32_t search;  /* counts them */
 };
 
 /* Makes the bidders, with empty lists. */
@@ -103,18 +110,25 @@ static inline trivet_amount trivet_bid_loss(const trivet_bidder *bidder, const t
 
 /* Returns how many of a bid's seats the current search has to try, when it comes to the first at
  * `distance`. That is none if it has tried them from no further. */
-uint32_t trivet_market_seats_to_try(trivet_market *market, const trivet_bid *bid,
-                                    trivet_amount distance);
+uint32_t trivet_market_seats_to_try(trivet_market *market, const trivet_bidder *bidder,
+                                    uint32_t bid, trivet_amount distance);
 
 /* Gives a seat to the bidder that the search reached it from. Returns the seat that this leaves
  * empty, or TRIVET_NOBODY. */
 uint32_t trivet_market_move_in(trivet_market *market, uint32_t seat);
 
+trivet_status trivet_market_add_seat(trivet_market *market, uint32_t seller, trivet_error *error);
+
 /* For a seat that was empty and has been taken: makes its seller's next. */
 trivet_status trivet_market_restock(trivet_market *market, uint32_t seat, trivet_error *error);
 
-/* In seating.c. Seats every bidder, with the highest total. */
+/* In seating.c. Seats every bidder, with the highest total. If that proves slow, it starts again
+ * from estimated prices. */
 trivet_status trivet_market_seat_all(trivet_market *market, trivet_error *error);
+
+/* In restart.c. Empties the seats, gives them estimated prices, and seats some bidders where they
+ * have their highest profit. A seat may then be empty and have a price. */
+trivet_status trivet_market_restart(trivet_market *market, trivet_error *error);
 
 /* In ties.c. Then, of the seatings with that total, moves to the one in which the first bidder has
  * the earliest bid that it can have, then the second, and so on. */

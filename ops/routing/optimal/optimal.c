@@ -27,7 +27,7 @@ static size_t list_winners(const trivet_market *market, uint32_t *taken, winner 
         const trivet_bidder *bidder = &market->bidders[task];
         if (bidder->bid == TRIVET_NOBODY) continue;
         const trivet_bid *bid = &bidder->bids[bidder->bid];
-        out_winners[count++] = (winner){bid->seller, bid->seats, task};
+        out_winners[count++] = (winner){bid->seller, bidder->details[bidder->bid].seats, task};
         taken[bid->seller]++;
     }
     for (size_t at = 0; at < count; at++)
@@ -60,7 +60,7 @@ static void give_answers(const trivet_bidding *bidding, uint32_t *taken, winner 
         const trivet_bidder *bidder = &market->bidders[task];
         unit = at && winners[at].seller == winners[at - 1].seller ? unit + 1 : 0;
         trivet_hit pick;
-        (void)trivet_bid_score(bidding, task, &bidder->bids[bidder->bid], unit, &pick);
+        (void)trivet_bid_score(bidding, task, bidder->bid, unit, &pick);
         windows->better_busy = is_better_busy(bidding, taken, task);
         windows->steps->give(windows, task, &pick);
     }

@@ -2,10 +2,17 @@
  *
  * A newcomer takes a seat, whose holder takes another, and so on until one takes an empty seat.
  * Dijkstra's search finds the chain in which they lose least. Raising the price of each seat that
- * it passed, by how much nearer that was, leaves every bidder with its highest profit again. */
+ * it passed, by how much nearer that was, leaves every bidder with its highest profit again.
+ *
+ * Where all want the same agents, each search passes nearly every seat, and the time grows with the
+ * cube of the bidders. From estimated prices the chains are short. But those may leave a priced
+ * seat empty. A chain from outside the market then fills it, by emptying a cheap seat instead. */
 #include "ops/routing/optimal/market.h"
 
 #include <stdlib.h>
+
+/* An estimate costs about as much as trying this many bids, for each bid and each bidder. */
+enum { TRIES_PER_BID = 16, TRIES_PER_BIDDER = 1024 };
 
 /* A held seat whose holder may move, or the unfetched rest of a bidder's list. */
 typedef struct lead {
@@ -23,6 +30,8 @@ typedef struct seat_search {
     size_t passed_count;
     uint32_t end; /* the nearest empty seat so far */
     trivet_amount end_distance;
+    bool needs_price; /* an empty seat ends the search only if it has one */
+    size_t tries;     /* bids and seats, over all the searches */
 } seat_search;
 
 /* Among equals the rest of a list goes first, since an empty seat there ends the search. */
@@ -68,6 +77,7 @@ static inline trivet_status reach(seat_search *search, uint32_t index, trivet_am
     seat->from_bidder = bidder;
     seat->from_bid = bid;
     if (seat->holder != TRIVET_NOBODY) return push(search, (lead){distance, .seat = index});
+    if (search->needs_price && !seat->price) return TRIVET_OK;
     search->end = index;
     search->end_distance = distance;
     return TRIVET_OK;
@@ -77,10 +87,11 @@ static inline trivet_status reach(seat_search *search, uint32_t index, trivet_am
 static trivet_status try_bid(seat_search *search, uint32_t bidder, uint32_t index,
                              trivet_amount distance) {
     trivet_market *market = search->market;
-    const trivet_bid *bid = &market->bidders[bidder].bids[index];
-    const uint32_t *seats = market->sellers[bid->seller].seats;
-    for (uint32_t at = trivet_market_seats_to_try(market, bid, distance);
-         at-- && distance < search->end_distance;)
+    const trivet_bidder *from = &market->bidders[bidder];
+    const trivet_seller *seller = &market->sellers[from->bids[index].seller];
+    const uint32_t *seats = seller->seats;
+    for (uint32_t at = trivet_market_seats_to_try(market, from, index, distance);
+         at-- && distance + seller->least_cost < search->end_distance; search->tries++)
         TRIVET_TRY(reach(search, seats[at], distance + market->penalty * at, bidder, index));
     return TRIVET_OK;
 }
@@ -93,23 +104,31 @@ static trivet_status try_bids(seat_search *search, uint32_t index, uint32_t firs
     if (!first)
         TRIVET_TRY(reach(search, index, start + bidder->profit + TRIVET_NO_AGENT_LOSS, index,
                          TRIVET_NOBODY));
-    for (uint32_t at = first; at < bidder->bid_count; at++) {
-        const trivet_amount distance = start + trivet_bid_loss(bidder, &bidder->bids[at]);
-        if (distance >= search->end_distance) return TRIVET_OK;
-        TRIVET_TRY(try_bid(search, index, at, distance));
+    const trivet_amount base = start + bidder->profit;
+    uint32_t at = first;
+    for (; at < bidder->bid_count; at++) {
+        const trivet_bid bid = bidder->bids[at];
+        const trivet_amount distance = base - trivet_amount_of(bid.score);
+        if (distance >= search->end_distance) break;
+        if (distance + market->sellers[bid.seller].least_cost < search->end_distance)
+            TRIVET_TRY(try_bid(search, index, at, distance));
     }
-    if (bidder->has_all) return TRIVET_OK;
+    search->tries += at - first;
+    if (at < bidder->bid_count || bidder->has_all) return TRIVET_OK;
     const trivet_amount least =
         start + trivet_bid_loss(bidder, &bidder->bids[bidder->bid_count - 1]);
     return push(search, (lead){least, TRIVET_NOBODY, index, bidder->bid_count});
 }
 
-static trivet_status find_chain(seat_search *search, uint32_t newcomer) {
-    trivet_market *market = search->market;
-    market->search++;
+static void begin_search(seat_search *search) {
+    search->market->search++;
     search->lead_count = search->passed_count = 0;
-    search->end_distance = 2 * TRIVET_NO_AGENT_LOSS;
-    TRIVET_TRY(try_bids(search, newcomer, 0));
+    search->end = TRIVET_NOBODY;
+    search->end_distance = 4 * TRIVET_NO_AGENT_LOSS;
+}
+
+static trivet_status find_chain(seat_search *search) {
+    trivet_market *market = search->market;
     while (search->lead_count && search->leads->distance < search->end_distance) {
         const lead next = pop(search);
         if (next.seat == TRIVET_NOBODY) {
@@ -123,28 +142,87 @@ static trivet_status find_chain(seat_search *search, uint32_t newcomer) {
     return TRIVET_OK;
 }
 
-static trivet_status seat_one(seat_search *search, uint32_t newcomer) {
+/* Raises the prices, and makes the chain's moves from the last to the first. */
+static trivet_status follow_chain(seat_search *search) {
     trivet_market *market = search->market;
-    TRIVET_TRY(find_chain(search, newcomer));
     for (size_t at = 0; at < search->passed_count; at++) {
         trivet_seat *seat = &market->seats[search->passed[at]];
         const trivet_amount rise = search->end_distance - seat->distance;
         seat->price += rise;
         market->bidders[seat->holder].profit -= rise;
     }
-    market->bidders[newcomer].profit = -search->end_distance;
-    for (uint32_t seat = search->end; seat != TRIVET_NOBODY;)
+    for (uint32_t seat = search->end;
+         seat != TRIVET_NOBODY && market->seats[seat].from_bidder != TRIVET_NOBODY;)
         seat = trivet_market_move_in(market, seat);
     return trivet_market_restock(market, search->end, search->error);
+}
+
+static trivet_status seat_one(seat_search *search, uint32_t newcomer) {
+    begin_search(search);
+    TRIVET_TRY(try_bids(search, newcomer, 0));
+    TRIVET_TRY(find_chain(search));
+    search->market->bidders[newcomer].profit = -search->end_distance;
+    return follow_chain(search);
+}
+
+static void lower(trivet_amount *price, trivet_amount by) {
+    *price = *price > by ? *price - by : 0;
+}
+
+/* From outside, a seat is as far as its price. Once the chain has been followed, its first seat
+ * costs what the whole chain did, and no held seat costs less. So that comes off every price. */
+static trivet_status fill_priced_seats(seat_search *search) {
+    trivet_market *market = search->market;
+    search->needs_price = true;
+    for (;;) {
+        begin_search(search);
+        for (uint32_t seat = 0; seat < market->seat_count; seat++)
+            if (market->seats[seat].holder == TRIVET_NOBODY)
+                TRIVET_TRY(reach(search, seat, 0, TRIVET_NOBODY, 0));
+        if (search->end == TRIVET_NOBODY) return TRIVET_OK;
+        for (size_t at = 0; at < market->bidder_count; at++)
+            TRIVET_TRY(reach(search, market->bidders[at].seat, 0, TRIVET_NOBODY, 0));
+        TRIVET_TRY(find_chain(search));
+        TRIVET_TRY(follow_chain(search));
+        const trivet_amount cut = search->end_distance;
+        for (size_t at = 0; at < market->seat_count; at++) lower(&market->seats[at].price, cut);
+        for (size_t at = 0; at < market->seller_count; at++)
+            lower(&market->sellers[at].least_cost, cut);
+        for (size_t at = 0; at < market->bidder_count; at++) market->bidders[at].profit += cut;
+    }
+}
+
+static bool is_slow(const seat_search *search) {
+    const trivet_market *market = search->market;
+    return search->tries >
+           TRIES_PER_BID * market->bid_count + TRIES_PER_BIDDER * market->bidder_count;
+}
+
+static trivet_status seat_the_rest(seat_search *search, bool may_restart) {
+    trivet_market *market = search->market;
+    for (uint32_t bidder = 0; bidder < market->bidder_count; bidder++) {
+        if (market->bidders[bidder].seat != TRIVET_NOBODY) continue;
+        if (may_restart && is_slow(search)) return TRIVET_OK;
+        TRIVET_TRY(seat_one(search, bidder));
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status seat_all(seat_search *search) {
+    trivet_market *market = search->market;
+    TRIVET_TRY(seat_the_rest(search, true));
+    if (is_slow(search)) {
+        TRIVET_TRY(trivet_market_restart(market, search->error));
+        TRIVET_TRY(seat_the_rest(search, false));
+    }
+    return fill_priced_seats(search);
 }
 
 trivet_status trivet_market_seat_all(trivet_market *market, trivet_error *error) {
     seat_search search = {.market = market,
                           .error = error,
                           .passed = calloc(market->bidder_count + 1, sizeof *search.passed)};
-    trivet_status status = search.passed ? TRIVET_OK : trivet_out_of_memory(error);
-    for (uint32_t bidder = 0; status == TRIVET_OK && bidder < market->bidder_count; bidder++)
-        status = seat_one(&search, bidder);
+    const trivet_status status = search.passed ? seat_all(&search) : trivet_out_of_memory(error);
     free(search.leads);
     free(search.passed);
     return status;

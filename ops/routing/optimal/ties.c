@@ -41,12 +41,19 @@ static void reach(cycle_search *search, uint32_t index, uint32_t bidder, uint32_
     if (index == search->goal) search->is_found = true;
 }
 
+/* False for most bids that would leave the bidder a lower profit. */
+static bool may_tie(const trivet_market *market, const trivet_bidder *bidder, uint32_t index) {
+    const trivet_bid *bid = &bidder->bids[index];
+    return trivet_bid_loss(bidder, bid) + market->sellers[bid->seller].least_cost <= 0;
+}
+
 static void try_bid(cycle_search *search, uint32_t bidder, uint32_t index) {
     trivet_market *market = search->market;
     const trivet_bid *bid = &market->bidders[bidder].bids[index];
     const trivet_amount loss = trivet_bid_loss(&market->bidders[bidder], bid);
     const uint32_t *seats = market->sellers[bid->seller].seats;
-    const uint32_t count = trivet_market_seats_to_try(market, bid, loss);
+    const uint32_t count =
+        trivet_market_seats_to_try(market, &market->bidders[bidder], index, loss);
     for (uint32_t at = 0; at < count; at++)
         if (loss + market->penalty * at + market->seats[seats[at]].price == 0)
             reach(search, seats[at], bidder, index);
@@ -64,7 +71,7 @@ static trivet_status try_moves(cycle_search *search, uint32_t index) {
         while (at == bidder->bid_count && !bidder->has_all)
             TRIVET_TRY(market->deepen(market, index, search->error));
         if (at == bidder->bid_count || trivet_bid_loss(bidder, &bidder->bids[at]) > 0) break;
-        try_bid(search, index, at);
+        if (may_tie(market, bidder, at)) try_bid(search, index, at);
     }
     return TRIVET_OK;
 }
@@ -128,6 +135,7 @@ static trivet_status improve(cycle_search *search) {
     search->group = search->market->seats[search->goal].group;
     search->is_found = false;
     for (uint32_t bid = 0; bid < trivet_min(bidder->bid, bidder->bid_count); bid++) {
+        if (!may_tie(search->market, bidder, bid)) continue;
         TRIVET_TRY(find_cycle(search, bid));
         if (search->is_found) return turn_cycle(search);
     }
