@@ -24,6 +24,7 @@ trivet_py_call *trivet_py_retain(const trivet_py_call *call) {
     if (!copy) return (void *)PyErr_NoMemory();
     copy->kept_count = call->kept_count;
     copy->used_count = call->used_count;
+    copy->accepted = NULL;
     copy->overflow = Py_XNewRef(call->overflow);
     for (size_t i = 0; i < call->kept_count; i++) copy->kept[i] = Py_NewRef(call->kept[i]);
     for (size_t i = 0; i < call->used_count; i++)

@@ -83,6 +83,10 @@ PyObject *trivet_py_wrap(const trivet_py_kind *kind, void *object, PyObject *own
     return &handle->base;
 }
 
+PyObject *trivet_py_owner(PyObject *handle) {
+    return (PyObject *)((trivet_py_handle *)handle)->owner;
+}
+
 void trivet_py_set_owner(PyObject *handle, PyObject *owner) {
     trivet_py_handle *self = (trivet_py_handle *)handle;
     trivet_py_handle *previous = self->owner;

@@ -104,9 +104,8 @@ static PyObject *column_of(trivet_py_call *call, const trivet_identities *list, 
             positions[at] = identity.position;
             continue;
         }
-        objects[at] = wanted == IDS   ? trivet_py_id_object(identity.id)
-                      : identity.name ? trivet_py_text(identity.name)
-                                      : Py_NewRef(Py_None);
+        objects[at] = wanted == IDS ? trivet_py_id_object(identity.id)
+                                    : trivet_py_optional_text(identity.name);
         if (!objects[at]) return NULL;
     }
     return Py_NewRef((PyObject *)array);

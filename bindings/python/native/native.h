@@ -33,7 +33,8 @@ typedef struct trivet_py_call {
     PyObject *overflow; /* a list of the rest, or NULL */
     struct trivet_py_handle *used[TRIVET_PY_MOST_USED];
     size_t used_count;
-    PyObject *subject; /* the handle that PARSE_AND_USE found; borrowed */
+    PyObject *subject;       /* the handle that PARSE_AND_USE found; borrowed */
+    PyArrayObject *accepted; /* in a retained call: see trivet_py_ticket_expect_accepted */
     PyThreadState *thread;
     trivet_error error;
 } trivet_py_call;
@@ -48,12 +49,14 @@ typedef struct trivet_py_function {
 
 /* Each file's functions, ended by a zeroed entry. */
 extern trivet_py_function trivet_py_cosine_functions[], trivet_py_encoder_functions[],
-    trivet_py_file_functions[], trivet_py_grid_functions[], trivet_py_handle_functions[],
-    trivet_py_id_functions[], trivet_py_mailbox_functions[], trivet_py_memory_functions[],
-    trivet_py_model_functions[], trivet_py_probe_functions[], trivet_py_query_functions[],
-    trivet_py_queue_functions[], trivet_py_roster_functions[], trivet_py_routing_functions[],
-    trivet_py_runtime_functions[], trivet_py_search_functions[], trivet_py_snapshot_functions[],
-    trivet_py_stats_functions[], trivet_py_table_functions[], trivet_py_text_functions[];
+    trivet_py_explanation_functions[], trivet_py_file_functions[], trivet_py_fitting_functions[],
+    trivet_py_grid_functions[], trivet_py_handle_functions[], trivet_py_hold_functions[],
+    trivet_py_hold_list_functions[], trivet_py_id_functions[], trivet_py_mailbox_functions[],
+    trivet_py_memory_functions[], trivet_py_model_functions[], trivet_py_probe_functions[],
+    trivet_py_query_functions[], trivet_py_queue_functions[], trivet_py_roster_functions[],
+    trivet_py_routing_functions[], trivet_py_runtime_functions[], trivet_py_search_functions[],
+    trivet_py_snapshot_functions[], trivet_py_stats_functions[], trivet_py_table_functions[],
+    trivet_py_text_functions[];
 
 /* `function` is a capsule of a trivet_py_function. */
 PyObject *trivet_py_enter(PyObject *function, PyObject *args);
@@ -107,6 +110,9 @@ bool trivet_py_is_handle(PyObject *given);
 /* A new handle, which takes over `object` even on failure. `owner` is NULL, or a handle that the
  * call is using, whose object is then kept alive for as long as the new one. */
 PyObject *trivet_py_wrap(const trivet_py_kind *kind, void *object, PyObject *owner);
+
+/* The owner of a handle that the call is using, as trivet_py_wrap takes it. */
+PyObject *trivet_py_owner(PyObject *handle);
 
 /* Makes `owner`, which the call is using, the owner of an open handle in place of its present one.
  * That must be the owner of both. */
@@ -177,12 +183,21 @@ trivet_py_reader trivet_py_attribute;
 int trivet_py_size(PyObject *given, void *out_size);
 int trivet_py_uint64(PyObject *given, void *out_value);
 
+/* These read a real number, and refuse NaN. None leaves the default in place. `name` is for
+ * messages. */
+bool trivet_py_double(PyObject *given, const char *name, double *out_value);
+bool trivet_py_float(PyObject *given, const char *name, float *out_value);
+
+/* A new float, or None for an infinity or NaN. */
+PyObject *trivet_py_finite(double value);
+
 /* A converter for "O&", from a NumPy dtype to the trivet_type that vectors are stored in. */
 int trivet_py_storage(PyObject *given, void *out_type);
 const char *trivet_py_storage_name(trivet_type type);
 
 /* A new string from the library's text, which may quote bytes that are not UTF-8. */
 PyObject *trivet_py_text(const char *text);
+PyObject *trivet_py_optional_text(const char *text); /* None for NULL */
 
 /* texts.c */
 
@@ -275,6 +290,37 @@ PyObject *trivet_py_answer_tuple(const trivet_py_answer *answer);
 bool trivet_py_filters(trivet_py_call *call, PyObject *given, const trivet_filter **out_filters,
                        size_t *out_count);
 
+/* roster.c */
+
+/* A new tuple of a handle, which takes over the roster, and its dimension, attributes, storage and
+ * origin. `owner` is as for trivet_py_wrap. */
+PyObject *trivet_py_wrap_roster(trivet_py_call *call, trivet_roster *roster, PyObject *owner);
+
+/* routing.c */
+
+/* The model is apart from the policy's capsule, so that it can be closed while a policy names it.
+ */
+bool trivet_py_policy(trivet_py_call *call, PyObject *capsule, PyObject *model,
+                      trivet_policy *out_policy);
+
+/* Reads a string of JSON Lines. `policy` and `label_key` may be NULL. */
+const trivet_json_tasks *trivet_py_task_records(trivet_py_call *call, trivet_roster *roster,
+                                                const trivet_policy *policy, PyObject *text,
+                                                const char *label_key);
+
+/* `given` is a capsule from tasks_read, or a tuple of columns. */
+bool trivet_py_tasks(trivet_py_call *call, PyObject *given, trivet_tasks *out_tasks);
+
+/* explanations.c */
+
+/* Creates an empty list, and returns the capsule that owns it. */
+PyObject *trivet_py_explanations(trivet_py_call *call, trivet_explanations **out_list);
+
+/* holds.c */
+
+/* A reader of a trivet_hold_token, from a Python or NumPy integer. */
+trivet_py_reader trivet_py_token;
+
 /* queue.c */
 
 /* The queue and request for an operation. If `queue` is NULL, it runs directly. */
@@ -288,6 +334,9 @@ typedef struct trivet_py_ticket {
 bool trivet_py_ticket_read(trivet_py_call *call, PyObject *given, trivet_py_ticket *out_ticket);
 bool trivet_py_ticket_resume(trivet_py_call *call, const trivet_py_ticket *ticket,
                              trivet_status status);
+
+/* With a queue, has the completion's `accepted` copied to an array that the call has kept. */
+void trivet_py_ticket_expect_accepted(const trivet_py_ticket *ticket, PyArrayObject *accepted);
 
 /* Whether the `direct` call succeeded or, with a queue, the `queued` one was accepted. */
 #define RUNS(call, ticket, direct, queued) \

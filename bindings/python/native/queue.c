@@ -46,6 +46,17 @@ bool trivet_py_ticket_resume(trivet_py_call *call, const trivet_py_ticket *ticke
     return false;
 }
 
+void trivet_py_ticket_expect_accepted(const trivet_py_ticket *ticket, PyArrayObject *accepted) {
+    if (ticket->queue) ((trivet_py_call *)ticket->request.user_data)->accepted = accepted;
+}
+
+/* A release or renewal cannot write to the caller's memory, as other requests do. */
+static void copy_accepted(const trivet_completion *done) {
+    PyArrayObject *accepted = ((const trivet_py_call *)done->user_data)->accepted;
+    if (accepted && done->accepted)
+        memcpy(PyArray_DATA(accepted), done->accepted, (size_t)PyArray_NBYTES(accepted));
+}
+
 /* Unlike a callback (see mailbox.c) this may enter Python: the library holds no lock meanwhile,
  * and the package closes its queues before the interpreter ends. */
 static trivet_status run_function(void *function, trivet_error *error) {
@@ -98,6 +109,7 @@ static PyObject *queue_fetch(trivet_py_call *call, PyObject *args) {
     else
         count = trivet_queue_fetch(queue, done, FETCHED_AT_ONCE, 0);
     for (size_t i = 0; i < count; i++) {
+        copy_accepted(done[i]);
         if (list && !append(list, done[i])) Py_CLEAR(list);
         trivet_py_release(done[i]->user_data);
     }

@@ -1,12 +1,13 @@
 /* A roster and its agents. routing.c scores and assigns. */
 #include "native.h"
 
+#include <math.h>
+
 static void destroy(void *roster, void *Py_UNUSED(owner)) { trivet_roster_destroy(roster); }
 
 const trivet_py_kind trivet_py_roster_kind = {"roster", destroy};
 
-/* Returns (handle, dimension, attributes, storage, origin). */
-static PyObject *wrap_roster(trivet_py_call *call, trivet_roster *roster, PyObject *owner) {
+PyObject *trivet_py_wrap_roster(trivet_py_call *call, trivet_roster *roster, PyObject *owner) {
     PyObject *handle = trivet_py_keep(call, trivet_py_wrap(&trivet_py_roster_kind, roster, owner));
     PyObject *names = handle ? trivet_py_keep(call, PyList_New(0)) : NULL;
     if (!names) return NULL;
@@ -66,14 +67,17 @@ static PyObject *roster_create(trivet_py_call *call, PyObject *args) {
     PyObject *text = NULL;
     PyObject *given_dimension = NULL;
     PyObject *attributes = NULL;
+    PyObject *blend = NULL;
     PyObject *encoder = NULL;
     int texts_only = 0;
     trivet_roster_options options;
     trivet_roster_options_init(&options, sizeof options);
-    trivet_runtime *runtime =
-        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OOOO&Op", &text, &given_dimension,
-                      &attributes, trivet_py_storage, &options.storage, &encoder, &texts_only);
-    if (!runtime || !trivet_py_optional_encoder(call, encoder, &options.encoder)) return NULL;
+    trivet_runtime *runtime = PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OOOO&OOp", &text,
+                                            &given_dimension, &attributes, trivet_py_storage,
+                                            &options.storage, &blend, &encoder, &texts_only);
+    if (!runtime || !trivet_py_float(blend, "blend", &options.blend) ||
+        !trivet_py_optional_encoder(call, encoder, &options.encoder))
+        return NULL;
     options.texts_only = texts_only;
     const trivet_json_agents *read = read_agents(call, text, NULL, &options);
     if (!read) return NULL;
@@ -85,7 +89,7 @@ static PyObject *roster_create(trivet_py_call *call, PyObject *args) {
         !SUCCEEDS(call, trivet_roster_create(runtime, dimension, &options, &roster, &call->error)))
         return NULL;
     PyObject *owner = options.encoder ? encoder : call->subject;
-    PyObject *made = trivet_py_keep(call, wrap_roster(call, roster, owner));
+    PyObject *made = trivet_py_keep(call, trivet_py_wrap_roster(call, roster, owner));
     PyObject *verdicts = made ? write_agents(call, roster, read, false) : NULL;
     return verdicts ? PyTuple_Pack(2, made, verdicts) : NULL;
 }
@@ -154,19 +158,21 @@ static PyObject *roster_snapshot(trivet_py_call *call, PyObject *args) {
 static PyObject *roster_restore(trivet_py_call *call, PyObject *args) {
     PyObject *saved = NULL;
     PyObject *attributes = NULL;
+    PyObject *blend = NULL;
     int texts_only = 0;
-    trivet_runtime *runtime =
-        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OOp", &saved, &attributes, &texts_only);
+    trivet_runtime *runtime = PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OOOp", &saved,
+                                            &attributes, &blend, &texts_only);
     const trivet_snapshot *snapshot =
         runtime ? trivet_py_use(call, saved, &trivet_py_snapshot_kind) : NULL;
     trivet_roster_options options;
     trivet_roster_options_init(&options, sizeof options);
     options.texts_only = texts_only;
     trivet_roster *roster = NULL;
-    if (!snapshot || !trivet_py_names(call, attributes, &options.attributes) ||
+    if (!snapshot || !trivet_py_float(blend, "blend", &options.blend) ||
+        !trivet_py_names(call, attributes, &options.attributes) ||
         !SUCCEEDS(call, trivet_roster_restore(runtime, snapshot, &options, &roster, &call->error)))
         return NULL;
-    return wrap_roster(call, roster, call->subject);
+    return trivet_py_wrap_roster(call, roster, call->subject);
 }
 
 /* Returns (id, name, vector count, capacity, units held). */
@@ -224,16 +230,20 @@ static PyObject *roster_ids(trivet_py_call *call, PyObject *args) {
     return trivet_py_id_list(call, agents);
 }
 
-/* Returns a list of tasks, and a list of their agents. */
-static PyObject *roster_holds(trivet_py_call *call, PyObject *args) {
-    trivet_roster *roster = trivet_py_use_sole(call, args, &trivet_py_roster_kind);
-    trivet_identities *tasks = NULL;
-    trivet_identities *agents = NULL;
-    if (!roster || !trivet_py_identities(call, &tasks) || !trivet_py_identities(call, &agents) ||
-        !SUCCEEDS(call, trivet_roster_holds(roster, tasks, agents, &call->error)))
-        return NULL;
-    PyObject *task_ids = trivet_py_keep(call, trivet_py_id_list(call, tasks));
-    return task_ids ? Py_BuildValue("ON", task_ids, trivet_py_id_list(call, agents)) : NULL;
+/* It goes by the float's shortest digits, so that a blend of 0.3 comes back as 0.3. */
+static PyObject *roster_blend(trivet_py_call *call, PyObject *args) {
+    const trivet_roster *roster = trivet_py_use_sole(call, args, &trivet_py_roster_kind);
+    if (!roster) return NULL;
+    const float blend = trivet_roster_blend(roster);
+    if (isnan(blend)) return Py_NewRef(Py_None);
+    char digits[64];
+    trivet_json_write_float(blend, digits, sizeof digits);
+    return PyFloat_FromDouble(PyOS_string_to_double(digits, NULL, NULL));
+}
+
+static PyObject *roster_has_head(trivet_py_call *call, PyObject *args) {
+    const trivet_roster *roster = trivet_py_use_sole(call, args, &trivet_py_roster_kind);
+    return roster ? PyBool_FromLong(trivet_roster_has_head(roster)) : NULL;
 }
 
 static PyObject *roster_has_tag(trivet_py_call *call, PyObject *args) {
@@ -246,10 +256,8 @@ static PyObject *roster_has_tag(trivet_py_call *call, PyObject *args) {
 }
 
 trivet_py_function trivet_py_roster_functions[] = {
-    FUNCTION(roster_create),      FUNCTION(roster_set_encoder),
-    FUNCTION(roster_insert),      FUNCTION(roster_update),
-    FUNCTION(roster_remove),      FUNCTION(roster_snapshot),
-    FUNCTION(roster_restore),     FUNCTION(roster_agent),
-    FUNCTION(roster_agent_count), FUNCTION(roster_agent_json),
-    FUNCTION(roster_ids),         FUNCTION(roster_holds),
-    FUNCTION(roster_has_tag),     {{0}, NULL}};
+    FUNCTION(roster_create),     FUNCTION(roster_set_encoder), FUNCTION(roster_insert),
+    FUNCTION(roster_update),     FUNCTION(roster_remove),      FUNCTION(roster_snapshot),
+    FUNCTION(roster_restore),    FUNCTION(roster_agent),       FUNCTION(roster_agent_count),
+    FUNCTION(roster_agent_json), FUNCTION(roster_ids),         FUNCTION(roster_blend),
+    FUNCTION(roster_has_head),   FUNCTION(roster_has_tag),     {{0}, NULL}};

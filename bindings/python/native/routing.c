@@ -37,15 +37,14 @@ static PyObject *policy_create(trivet_py_call *call, PyObject *args) {
     return trivet_py_capsule(call, policy, policy_name);
 }
 
-/* The model is a separate argument, so that it can be closed while a policy names it. */
-static bool read_policy(trivet_py_call *call, PyObject *capsule, PyObject *model,
-                        trivet_policy *policy) {
+bool trivet_py_policy(trivet_py_call *call, PyObject *capsule, PyObject *model,
+                      trivet_policy *out_policy) {
     const trivet_policy *stored = PyCapsule_GetPointer(capsule, policy_name);
     if (!stored) return false;
-    *policy = *stored;
+    *out_policy = *stored;
     if (model == Py_None) return true;
-    policy->model = trivet_py_use(call, model, &trivet_py_model_kind);
-    return policy->model;
+    out_policy->model = trivet_py_use(call, model, &trivet_py_model_kind);
+    return out_policy->model;
 }
 
 /* Parses (roster, policy, model, one more argument if `out_more` is given). */
@@ -55,7 +54,7 @@ static trivet_roster *use_with_policy(trivet_py_call *call, PyObject *args,
     PyObject *model = NULL;
     trivet_roster *roster =
         PARSE_AND_USE(call, args, &trivet_py_roster_kind, "OO|O", &policy, &model, out_more);
-    return roster && read_policy(call, policy, model, out_policy) ? roster : NULL;
+    return roster && trivet_py_policy(call, policy, model, out_policy) ? roster : NULL;
 }
 
 /* Returns a name for each term of a score, or None where the policy does not use it. */
@@ -65,43 +64,54 @@ static PyObject *term_names(trivet_py_call *call, PyObject *args) {
     const size_t count = roster ? trivet_roster_term_count(roster) : 0;
     PyObject *names = roster ? trivet_py_keep(call, PyList_New((Py_ssize_t)count)) : NULL;
     for (size_t at = 0; names && at < count; at++) {
-        const char *name = trivet_roster_term_name(roster, &policy, at);
-        PyObject *item = name ? trivet_py_text(name) : Py_NewRef(Py_None);
+        PyObject *item = trivet_py_optional_text(trivet_roster_term_name(roster, &policy, at));
         if (!item || PyList_SetItem(names, (Py_ssize_t)at, item) < 0) return NULL;
     }
     return Py_XNewRef(names);
 }
 
 /* A task without an id is known by its "index", or else by its place. */
-static PyObject *label_of(const trivet_json_tasks *batch, size_t task) {
+static PyObject *shown_id(const trivet_json_tasks *batch, size_t task) {
     const trivet_given_id id = batch->tasks->given_ids[task];
     if (id.kind != TRIVET_ID_NONE) return trivet_py_id_object(id);
     const char *index = batch->written_ids[task];
     return index ? PyLong_FromString(index, NULL, 10) : PyLong_FromSize_t(task);
 }
 
-/* Reads JSON Lines, and returns (tasks, labels). */
+const trivet_json_tasks *trivet_py_task_records(trivet_py_call *call, trivet_roster *roster,
+                                                const trivet_policy *policy, PyObject *text,
+                                                const char *label_key) {
+    trivet_json_options options;
+    trivet_json_options_init(&options, sizeof options);
+    options.label_key = label_key;
+    trivet_py_records records;
+    const trivet_json_tasks *batch = NULL;
+    return trivet_py_records_open(call, text, "task", &records) &&
+                   READS(&records, trivet_json_read_tasks(records.reader, roster, policy, &options,
+                                                          &batch, &call->error))
+               ? batch
+               : NULL;
+}
+
+/* Reads JSON Lines, and returns (tasks, ids). */
 static PyObject *tasks_read(trivet_py_call *call, PyObject *args) {
     PyObject *text = Py_None;
     trivet_policy policy;
     trivet_roster *roster = use_with_policy(call, args, &policy, &text);
-    trivet_py_records records;
-    const trivet_json_tasks *batch = NULL;
-    if (!roster || !trivet_py_records_open(call, text, "task", &records) ||
-        !READS(&records,
-               trivet_json_read_tasks(records.reader, roster, &policy, NULL, &batch, &call->error)))
-        return NULL;
-    PyObject *labels = trivet_py_keep(call, PyTuple_New((Py_ssize_t)batch->tasks->count));
-    if (!labels) return NULL;
+    const trivet_json_tasks *batch =
+        roster ? trivet_py_task_records(call, roster, &policy, text, NULL) : NULL;
+    if (!batch) return NULL;
+    PyObject *ids = trivet_py_keep(call, PyTuple_New((Py_ssize_t)batch->tasks->count));
+    if (!ids) return NULL;
     for (size_t at = 0; at < batch->tasks->count; at++) {
-        PyObject *label = label_of(batch, at);
-        if (!label || PyTuple_SetItem(labels, (Py_ssize_t)at, label) < 0) return NULL;
+        PyObject *id = shown_id(batch, at);
+        if (!id || PyTuple_SetItem(ids, (Py_ssize_t)at, id) < 0) return NULL;
     }
-    return Py_BuildValue("NO", trivet_py_capsule(call, (void *)batch->tasks, tasks_name), labels);
+    return Py_BuildValue("NO", trivet_py_capsule(call, (void *)batch->tasks, tasks_name), ids);
 }
 
-/* `given` is from tasks_read, or a tuple of columns. */
-static bool read_tasks(trivet_py_call *call, PyObject *given, trivet_tasks *tasks) {
+bool trivet_py_tasks(trivet_py_call *call, PyObject *given, trivet_tasks *out_tasks) {
+    trivet_tasks *tasks = out_tasks;
     if (PyCapsule_CheckExact(given)) {
         const trivet_tasks *read = PyCapsule_GetPointer(given, tasks_name);
         if (read) *tasks = *read;
@@ -128,9 +138,10 @@ typedef struct request {
     trivet_tasks tasks;
     trivet_policy policy;
     size_t k;
-    int choice; /* include_busy for scoring, keep_holds for assigning */
+    PyObject *options; /* a tuple, which differs between scoring and assigning */
     PyObject *ticket;
     trivet_py_answer answer;
+    PyObject *explanations; /* or None */
 } request;
 
 static bool read_request(trivet_py_call *call, PyObject *args, request *asked) {
@@ -139,23 +150,38 @@ static bool read_request(trivet_py_call *call, PyObject *args, request *asked) {
     PyObject *model = NULL;
     int explain = 0;
     asked->k = 0;
-    asked->roster =
-        PARSE_AND_USE(call, args, &trivet_py_roster_kind, "OOOO&ppO", &tasks, &policy, &model,
-                      trivet_py_size, &asked->k, &explain, &asked->choice, &asked->ticket);
-    return asked->roster && read_tasks(call, tasks, &asked->tasks) &&
-           read_policy(call, policy, model, &asked->policy) &&
-           trivet_py_answer_prepare(call, NULL, asked->tasks.count, asked->k,
-                                    explain ? trivet_roster_term_count(asked->roster) : 0,
-                                    &asked->answer) &&
-           trivet_py_answer_expect(call, &asked->answer, asked->tasks.texts);
+    asked->roster = PARSE_AND_USE(call, args, &trivet_py_roster_kind, "OOOO&pO!O", &tasks, &policy,
+                                  &model, trivet_py_size, &asked->k, &explain, &PyTuple_Type,
+                                  &asked->options, &asked->ticket);
+    if (!asked->roster || !trivet_py_tasks(call, tasks, &asked->tasks) ||
+        !trivet_py_policy(call, policy, model, &asked->policy) ||
+        !trivet_py_answer_prepare(call, NULL, asked->tasks.count, asked->k,
+                                  explain ? trivet_roster_term_count(asked->roster) : 0,
+                                  &asked->answer) ||
+        !trivet_py_answer_expect(call, &asked->answer, asked->tasks.texts))
+        return false;
+    asked->explanations =
+        explain ? trivet_py_explanations(call, &asked->answer.results.explanations) : Py_None;
+    return asked->explanations;
+}
+
+/* Returns _types.Routed. */
+static PyObject *routed(const request *asked, PyObject *tokens, PyObject *better_busy) {
+    PyObject *answer = trivet_py_answer_tuple(&asked->answer);
+    PyObject *tuple =
+        answer ? PyTuple_Pack(4, answer, asked->explanations, tokens, better_busy) : NULL;
+    Py_XDECREF(answer);
+    return tuple;
 }
 
 static PyObject *roster_score(trivet_py_call *call, PyObject *args) {
     request asked;
-    if (!read_request(call, args, &asked)) return NULL;
+    int include_busy = 0;
+    if (!read_request(call, args, &asked) || !PyArg_ParseTuple(asked.options, "p", &include_busy))
+        return NULL;
     trivet_score_options options;
     trivet_score_options_init(&options, sizeof options);
-    options.include_busy = asked.choice;
+    options.include_busy = include_busy;
     if (asked.ticket == Py_None) options.report = &asked.answer.report;
     const trivet_results *results = &asked.answer.results;
     trivet_py_ticket ticket;
@@ -166,19 +192,38 @@ static PyObject *roster_score(trivet_py_call *call, PyObject *args) {
               trivet_queue_score(ticket.queue, &ticket.request, asked.roster, &asked.tasks,
                                  &asked.policy, asked.k, &options, results, &call->error)))
         return NULL;
-    return trivet_py_answer_tuple(&asked.answer);
+    return routed(&asked, Py_None, Py_None);
+}
+
+static bool read_assign_options(PyObject *given, trivet_assign_options *options) {
+    trivet_assign_options_init(options, sizeof *options);
+    int keep_holds = 0;
+    int optimal = 0;
+    PyObject *margin = NULL;
+    PyObject *lease = NULL;
+    if (!PyArg_ParseTuple(given, "ppOO", &keep_holds, &optimal, &margin, &lease)) return false;
+    options->keep_holds = keep_holds;
+    options->optimal = optimal;
+    return trivet_py_float(margin, "margin", &options->margin) &&
+           trivet_py_double(lease, "lease", &options->lease);
 }
 
 static PyObject *roster_assign(trivet_py_call *call, PyObject *args) {
     request asked;
-    if (!read_request(call, args, &asked)) return NULL;
+    trivet_assign_options options;
+    if (!read_request(call, args, &asked) || !read_assign_options(asked.options, &options))
+        return NULL;
     if (asked.k != 1) return PyErr_Format(PyExc_ValueError, "assigning has one slot a task");
     const npy_intp count = (npy_intp)asked.tasks.count;
     asked.answer.replayed = trivet_py_output(call, Py_None, 1, &count, NPY_BOOL);
     if (!asked.answer.replayed) return NULL;
-    trivet_assign_options options;
-    trivet_assign_options_init(&options, sizeof options);
-    options.keep_holds = asked.choice;
+    /* Signed, because NumPy turns a mix of uint64 and int64 into floats. */
+    PyArrayObject *tokens = trivet_py_output(call, Py_None, 1, &count, NPY_INT64);
+    PyArrayObject *better_busy =
+        tokens ? trivet_py_output(call, Py_None, 1, &count, NPY_BOOL) : NULL;
+    if (!better_busy) return NULL;
+    options.tokens = PyArray_DATA(tokens);
+    options.better_busy = PyArray_DATA(better_busy);
     options.replayed = PyArray_DATA(asked.answer.replayed);
     if (asked.ticket == Py_None) options.report = &asked.answer.report;
     const trivet_results *results = &asked.answer.results;
@@ -190,27 +235,9 @@ static PyObject *roster_assign(trivet_py_call *call, PyObject *args) {
               trivet_queue_assign(ticket.queue, &ticket.request, asked.roster, &asked.tasks,
                                   &asked.policy, &options, results, &call->error)))
         return NULL;
-    return trivet_py_answer_tuple(&asked.answer);
+    return routed(&asked, (PyObject *)tokens, (PyObject *)better_busy);
 }
 
-static PyObject *roster_release(trivet_py_call *call, PyObject *args) {
-    PyObject *given = NULL;
-    PyObject *given_ticket = NULL;
-    trivet_roster *roster =
-        PARSE_AND_USE(call, args, &trivet_py_roster_kind, "OO", &given, &given_ticket);
-    size_t count = 0;
-    const trivet_given_id *ids =
-        roster ? trivet_py_read_each(call, given, sizeof *ids, trivet_py_id_or_none, &count) : NULL;
-    size_t freed = 0;
-    trivet_py_ticket ticket;
-    if (!ids || !trivet_py_ticket_read(call, given_ticket, &ticket) ||
-        !RUNS(call, &ticket, (freed = trivet_roster_release_given(roster, ids, count), TRIVET_OK),
-              trivet_queue_release_given(ticket.queue, &ticket.request, roster, ids, count,
-                                         &call->error)))
-        return NULL;
-    return PyLong_FromSize_t(freed);
-}
-
-trivet_py_function trivet_py_routing_functions[] = {
-    FUNCTION(policy_create), FUNCTION(term_names),     FUNCTION(tasks_read), FUNCTION(roster_score),
-    FUNCTION(roster_assign), FUNCTION(roster_release), {{0}, NULL}};
+trivet_py_function trivet_py_routing_functions[] = {FUNCTION(policy_create), FUNCTION(term_names),
+                                                    FUNCTION(tasks_read),    FUNCTION(roster_score),
+                                                    FUNCTION(roster_assign), {{0}, NULL}};

@@ -1,7 +1,13 @@
 #include "native.h"
 
+#include <math.h>
+
 PyObject *trivet_py_text(const char *text) {
     return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "backslashreplace");
+}
+
+PyObject *trivet_py_optional_text(const char *text) {
+    return text ? trivet_py_text(text) : Py_NewRef(Py_None);
 }
 
 void *trivet_py_read_each(trivet_py_call *call, PyObject *given, size_t size,
@@ -67,6 +73,32 @@ int trivet_py_size(PyObject *given, void *out_size) {
     if (!trivet_py_uint64(given, &value)) return false;
     *(size_t *)out_size = (size_t)value;
     return true;
+}
+
+bool trivet_py_double(PyObject *given, const char *name, double *out_value) {
+    if (given == Py_None) return true;
+    *out_value = PyFloat_AsDouble(given);
+    if (PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_OverflowError)) {
+        PyErr_Clear();
+        return trivet_py_refuse("%s: the number is too large", name);
+    }
+    if (PyErr_Occurred() || PyBool_Check(given)) {
+        PyErr_Clear();
+        return trivet_py_refuse_type("%s: expected a number, got %.40R", name, given);
+    }
+    /* To the library, NaN often means the default. */
+    return !isnan(*out_value) || trivet_py_refuse("%s: expected a number, got NaN", name);
+}
+
+bool trivet_py_float(PyObject *given, const char *name, float *out_value) {
+    double value = *out_value;
+    if (!trivet_py_double(given, name, &value)) return false;
+    *out_value = (float)value;
+    return true;
+}
+
+PyObject *trivet_py_finite(double value) {
+    return isfinite(value) ? PyFloat_FromDouble(value) : Py_NewRef(Py_None);
 }
 
 int trivet_py_storage(PyObject *given, void *out_type) {

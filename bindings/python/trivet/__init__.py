@@ -35,6 +35,7 @@ from ._probe import Meter, Probe, ProbeTask
 from ._queue import Queue
 from ._results import Pick, Picks, SearchResult
 from ._roster import AgentInfo, Roster
+from ._roster._holds import ExpiredHolds, Hold, HoldCount
 from ._runtime import Runtime
 from ._snapshot import Snapshot
 from ._table import Table
@@ -58,9 +59,12 @@ __all__ = [
     "Encoder",
     "Error",
     "ExistsError",
+    "ExpiredHolds",
     "FileError",
     "Filter",
     "FormatError",
+    "Hold",
+    "HoldCount",
     "LimitError",
     "Meter",
     "Model",

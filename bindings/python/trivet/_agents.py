@@ -21,9 +21,9 @@ class Agents:
     """Agents as columns, each with an item for every agent.
 
     An item of `embeddings` is a vector, or a matrix of them, and one of `texts` is a str, or a list
-    of them. `attributes` maps a name to a column. `capacity` and `min_score` may also be one number
-    for all. Without `ids`, an agent's id is the count of those inserted before it. Iterating gives
-    each agent as a dict.
+    of them. Given both, the texts name the vectors in explanations. `attributes` maps a name to a
+    column. `capacity` and `min_score` may also be one number for all. Without `ids`, an agent's id
+    is the count of those inserted before it. Iterating gives each agent as a dict.
     """
 
     def __init__(

@@ -8,6 +8,7 @@ from ._types import (
     Answer,
     Completion,
     EncoderInfo,
+    Flags,
     Floats,
     Id,
     Ids,
@@ -15,12 +16,13 @@ from ._types import (
     Names,
     Precision,
     Role,
+    Routed,
     Ticket,
     Tokens,
     Verdicts,
 )
 
-# Filters, policies, ids, tasks and lists of identities are capsules. An output is an array, a
+# Filters, policies, ids, tasks and the library's lists are capsules. An output is an array, a
 # runtime (for its pool) or None. A `text` is records as JSON Lines.
 _Capsule: TypeAlias = object
 _Output: TypeAlias = Floats | Handle | None
@@ -50,6 +52,7 @@ def row_ids(identities: _Capsule, plain_ids: Ids, is_callers: bool, /) -> Ids: .
 def identities_column(
     identities: _Capsule, column: int, scores: Floats, /
 ) -> NDArray[Any] | None: ...
+def explanations_list(explanations: _Capsule, slots: int, /) -> list[tuple[Any, ...]]: ...
 def runtime_create(
     backend: str,
     device: str | None,
@@ -215,6 +218,7 @@ def roster_create(
     dimension: int | None,
     attributes: Names | None,
     storage: DTypeLike,
+    blend: float | None,
     encoder: Handle | None,
     texts_only: bool,
     /,
@@ -225,13 +229,14 @@ def roster_update(roster: Handle, text: str, /) -> Verdicts: ...
 def roster_remove(roster: Handle, ids: Iterable[Id], /) -> tuple[int, list[Id | None]]: ...
 def roster_snapshot(roster: Handle, /) -> _Snapshot: ...
 def roster_restore(
-    runtime: Handle, snapshot: Handle, attributes: Names, texts_only: bool, /
+    runtime: Handle, snapshot: Handle, attributes: Names, blend: float | None, texts_only: bool, /
 ) -> _Roster: ...
 def roster_agent(roster: Handle, id: Id, /) -> tuple[Id, str, int, int | None, int]: ...
 def roster_agent_json(roster: Handle, id: Id, /) -> str: ...
 def roster_agent_count(roster: Handle, /) -> int: ...
 def roster_ids(roster: Handle, /) -> list[Id]: ...
-def roster_holds(roster: Handle, /) -> tuple[list[Id | None], list[Id]]: ...
+def roster_blend(roster: Handle, /) -> float | None: ...
+def roster_has_head(roster: Handle, /) -> bool: ...
 def roster_has_tag(roster: Handle, tag: str, /) -> bool: ...
 def roster_score(
     roster: Handle,
@@ -240,10 +245,10 @@ def roster_score(
     model: Handle | None,
     k: int,
     explain: bool,
-    include_busy: bool,
+    options: tuple[bool],  # include_busy
     ticket: Ticket | None,
     /,
-) -> Answer: ...
+) -> Routed: ...
 def roster_assign(
     roster: Handle,
     tasks: object,
@@ -251,11 +256,33 @@ def roster_assign(
     model: Handle | None,
     k: int,
     explain: bool,
-    keep_holds: bool,
+    options: tuple[bool, bool, float | None, float | None],  # keep_holds, optimal, margin, lease
     ticket: Ticket | None,
     /,
-) -> Answer: ...
+) -> Routed: ...
 def roster_release(roster: Handle, task_ids: Iterable[Id], ticket: Ticket | None, /) -> int: ...
+def roster_release_tokens(
+    roster: Handle, task_ids: Iterable[Id], tokens: tuple[int, ...], ticket: Ticket | None, /
+) -> Flags: ...
+def roster_renew(
+    roster: Handle,
+    task_ids: Iterable[Id],
+    tokens: tuple[int, ...] | None,
+    lease: float | None,
+    ticket: Ticket | None,
+    /,
+) -> Flags: ...
+def roster_holds(roster: Handle, expired: bool, /) -> tuple[list[tuple[Any, ...]], int]: ...
+def roster_restore_holds(roster: Handle, holds: Iterable[tuple[Any, ...]], /) -> None: ...
+def roster_set_time(roster: Handle, now: float | None, /) -> None: ...
+def roster_time(roster: Handle, /) -> float: ...
+def roster_next_expiry(roster: Handle, /) -> float | None: ...
+def roster_evaluate(
+    roster: Handle, tasks: object, labels: object, policy: _Capsule, model: Handle | None, k: int, /
+) -> tuple[str, Verdicts | None]: ...
+def roster_fit(
+    roster: Handle, tasks: object, labels: object, null_share: float | None, /
+) -> tuple[_Roster, str, Verdicts | None]: ...
 def queue_create(
     runtime: Handle,
     capacity: int | None,

@@ -28,7 +28,7 @@ class PolicyOptions(TypedDict, total=False):
 class Policy:
     """The terms of a score. It never changes, so make it once and use it often.
 
-        score = weights["similarity"] * (best cosine over the agent's vectors)
+        score = weights["similarity"] * (best cosine over the agent's skills, after the blend)
               + sum of weights[name] * attribute
               + model_weight * model(task's features, agent's attributes)[model_output]
               - penalty * (units that the agent holds)

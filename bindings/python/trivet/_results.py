@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._arguments._texts import verdict_names
-from ._types import Answer, Completion, Flags, Floats, Id, Ids, Integers
+from ._explanations import Explanations, Nearest, Skill
+from ._types import Answer, Completion, Flags, Floats, Id, Ids, Integers, Routed
 
 _FIXED_TERMS = 3  # similarity, model and penalty come before the attributes
 # What the library's list of identities can tell of each result.
@@ -111,6 +112,9 @@ class Pick(TypedDict):
     scores: list[float]
     names: NotRequired[list[str | None]]
     terms: NotRequired[list[dict[str, Any]]]
+    nearest: NotRequired[Nearest]
+    skills: NotRequired[list[Skill | None]]
+    better_busy: NotRequired[bool]
     replayed: NotRequired[bool]
     error: NotRequired[str]
 
@@ -118,12 +122,13 @@ class Pick(TypedDict):
 class Picks(_Result, Sequence[Pick]):
     """A sequence with a Pick for each task, whose fields are also available as columns."""
 
-    __slots__ = ("_term_names", "tasks")
+    __slots__ = ("_better_busy", "_explanations", "_term_names", "_tokens", "tasks")
 
     def __init__(
-        self, answer: Answer, tasks: Sequence[Id], term_names: Sequence[str | None]
+        self, routed: Routed, tasks: Sequence[Id], term_names: Sequence[str | None]
     ) -> None:
-        self._answer = answer
+        self._answer, explanations, self._tokens, self._better_busy = routed
+        self._explanations = Explanations(explanations, self.scores.shape) if explanations else None
         self._columns = {}
         self._term_names = term_names
         self.tasks = tasks
@@ -164,6 +169,31 @@ class Picks(_Result, Sequence[Pick]):
         """After an assign, whether each task had its hold already."""
         return self._answer[5]
 
+    @property
+    def tokens(self) -> Integers | None:
+        """After an assign, the token of each task's hold, or 0, which matches no hold."""
+        return self._tokens
+
+    @property
+    def better_busy(self) -> Flags | None:
+        """After an assign, whether an agent that would have scored more was at its capacity."""
+        return self._better_busy
+
+    @property
+    def skills(self) -> list[list[Skill | None]] | None:
+        """With explain=True, the skill that matched for each of each task's agents."""
+        if self._explanations is None:
+            return None
+        counts = enumerate(self.counts.tolist())
+        return [self._explanations.skills(task, count) for task, count in counts]
+
+    @property
+    def nearest(self) -> list[Nearest | None] | None:
+        """With explain=True, the nearest agent of each task that got nobody, and its obstacle."""
+        if self._explanations is None:
+            return None
+        return [self._explanations.nearest(task) for task in range(len(self))]
+
     def _complete(self, completion: Completion) -> None:
         """Takes in where a queued request ran."""
         self._answer = *self._answer[:8], *completion[2:4]
@@ -201,6 +231,13 @@ class Picks(_Result, Sequence[Pick]):
             pick["names"] = names[index, :count].tolist()
         if self.terms is not None:
             pick["terms"] = [self._explained(row) for row in self.terms[index, :count].tolist()]
+        if self._explanations is not None:
+            if nearest := self._explanations.nearest(index):
+                pick["nearest"] = nearest
+            if count:
+                pick["skills"] = self._explanations.skills(index, count)
+        if self.better_busy is not None and self.better_busy[index]:
+            pick["better_busy"] = True
         if self.replayed is not None and self.replayed[index]:
             pick["replayed"] = True
         verdicts = self._answer[7] if pick["status"] == "bad_input" else None

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arguments import _ids, _records, _texts
-from ._errors import ArgumentError
+from ._errors import ArgumentError, WrongTypeError
 from ._filter import Filter, Filters, compiled_filters, row_count
 from ._types import Id, Record, Texts
 
@@ -108,3 +108,23 @@ def batch_of(given: TaskSource) -> Tasks | TaskLines:
             return TaskLines(text, excludes, _records.has_texts(items))
     vectors, texts = _texts.told_apart(items)
     return Tasks(vectors, texts=texts)
+
+
+Labels = Id | Iterable[Id | None]
+
+
+def labelled(
+    batch: Tasks | TaskLines | None, labels: Labels | None, key: str
+) -> tuple[object, object]:
+    """Returns the tasks, and their labels or the key that holds each dict's, for the extension."""
+    if not isinstance(key, str):
+        raise WrongTypeError(f"label_key: expected a str, got {type(key).__name__}")
+    if batch is None:
+        if labels is not None:
+            raise ArgumentError("labels: there are no tasks to go with them")
+        return None, None
+    if isinstance(batch, TaskLines):
+        return batch.text, key if labels is None else _ids.listed(labels)
+    if labels is None:
+        raise ArgumentError("labels: give an agent's id or None for each task that is not a dict")
+    return batch._compiled, _ids.listed(labels)

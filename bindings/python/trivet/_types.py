@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 Flags: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[np.float32]
+HoldTokens: TypeAlias = SupportsIndex | Iterable[SupportsIndex]  # one for each task
 Integers: TypeAlias = NDArray[np.int64]
 Id: TypeAlias = str | int
 Ids: TypeAlias = NDArray[Any]  # of int64, or of objects where that cannot hold them
@@ -38,6 +39,8 @@ Answer: TypeAlias = tuple[
     str,
     int,
 ]
+# A roster's answer, the library's list of explanations, and an assign's tokens and better_busy.
+Routed: TypeAlias = tuple[Answer, object, Integers | None, Flags | None]
 # A queue's handle, a request's id and whether its inputs are borrowed. With one, the extension
 # submits an operation, and returns arrays that are yet to be filled.
 Ticket: TypeAlias = tuple[object, int, bool]

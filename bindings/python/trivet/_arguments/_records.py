@@ -85,7 +85,7 @@ def _spelt_member(key: str, value: object) -> str | None:
 
 
 def _line(record: Record) -> str:
-    for key in ("id", "exclude_agents"):
+    for key in ("id", "label", "exclude_agents"):
         if key in record and (member := _spelt_member(key, record[key])):
             rest = _line({name: value for name, value in record.items() if name != key})
             return f"{{{member}{',' * (rest != '{}')}{rest[1:]}"

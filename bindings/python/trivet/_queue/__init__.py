@@ -21,9 +21,10 @@ from .._resource import Resource
 from .._results import Picks, SearchResult
 from .._roster import Roster
 from .._roster._claims import Claim
+from .._roster._holds import HoldCount, counted
 from .._table import Rows, Table, read_queries
 from .._tasks import TaskLines, Tasks, TaskSource, batch_of
-from .._types import Answer, Floats, Id, Integers, Role, Texts, Ticket
+from .._types import Answer, Floats, HoldTokens, Id, Integers, Role, Routed, Texts, Ticket
 from ._channel import Channel, Request
 
 _Arguments = ParamSpec("_Arguments")
@@ -170,8 +171,8 @@ class Queue(Resource):
         """As Roster.score."""
         _expect(roster, Roster)
         batch, policy = batch_of(tasks), chosen(policy, options)
-        call = _native.roster_score
-        return await self._route(roster, call, batch, policy, k, explain, include_busy, None)
+        call, how = _native.roster_score, (include_busy,)
+        return await self._route(roster, call, batch, policy, k, explain, how, None)
 
     async def assign(
         self,
@@ -181,27 +182,58 @@ class Queue(Resource):
         *,
         explain: bool = False,
         keep_holds: bool = True,
+        lease: float | None = None,
+        margin: float | None = None,
+        optimal: bool = False,
         **options: Unpack[PolicyOptions],
     ) -> Picks:
         """As Roster.assign. If it is cancelled, it leaves no hold that it made."""
         _expect(roster, Roster)
         batch, policy = batch_of(tasks), chosen(policy, options)
-        call = _native.roster_assign
+        call, how = _native.roster_assign, (keep_holds, optimal, margin, lease)
         if not keep_holds:
-            return await self._route(roster, call, batch, policy, 1, explain, False, None)
+            return await self._route(roster, call, batch, policy, 1, explain, how, None)
         with Claim(roster._claims) as claim:
-            return await self._route(roster, call, batch, policy, 1, explain, True, claim)
+            return await self._route(roster, call, batch, policy, 1, explain, how, claim)
 
-    async def release(self, roster: Roster, tasks: Id | Iterable[Id]) -> int:
+    @overload
+    async def release(
+        self, roster: Roster, tasks: Id | Iterable[Id], *, token: None = None
+    ) -> int: ...
+
+    @overload
+    async def release(
+        self, roster: Roster, tasks: Id | Iterable[Id], *, token: HoldTokens
+    ) -> HoldCount: ...
+
+    async def release(
+        self, roster: Roster, tasks: Id | Iterable[Id], *, token: HoldTokens | None = None
+    ) -> int:
         """As Roster.release. It takes effect even if it is cancelled."""
         _expect(roster, Roster)
         ids = _ids.listed(tasks)
+        if token is not None:
+            arguments = ids, _ids.listed(token)
+            call = _native.roster_release_tokens
+            return counted(ids, await self._on_holds(roster, call, arguments, withdraw=False))
         if roster._draft:
-            called = self._submit_call(roster, partial(roster.release, ids))
-            await self._channel.wait(called, until_done=False, withdraw=False)
-            return called.outputs.result()
+            return await self._on_holds(roster, _native.roster_release, (ids,), withdraw=False)
         request = self._channel.submit(partial(_native.roster_release, roster._handle, ids))
         return (await self._channel.wait(request, until_done=False, withdraw=False))[4]
+
+    async def renew(
+        self,
+        roster: Roster,
+        tasks: Id | Iterable[Id],
+        *,
+        token: HoldTokens | None = None,
+        lease: float | None = None,
+    ) -> HoldCount:
+        """As Roster.renew."""
+        _expect(roster, Roster)
+        ids, tokens = _ids.listed(tasks), None if token is None else _ids.listed(token)
+        call, arguments = _native.roster_renew, (ids, tokens, lease)
+        return counted(ids, await self._on_holds(roster, call, arguments, withdraw=True))
 
     async def call(
         self,
@@ -272,19 +304,37 @@ class Queue(Resource):
 
         return self._channel.submit(start)
 
+    async def _on_holds(
+        self,
+        roster: Roster,
+        call: Callable[..., _Result],
+        arguments: tuple[object, ...],
+        *,
+        withdraw: bool,
+    ) -> _Result:
+        """Runs a release or a renewal. `withdraw` is as in Channel.wait."""
+        if roster._draft:
+            # An earlier request may yet replace its handle.
+            called = self._submit_call(roster, lambda: call(roster._handle, *arguments, None))
+            await self._channel.wait(called, until_done=False, withdraw=withdraw)
+            return called.outputs.result()
+        request = self._channel.submit(partial(call, roster._handle, *arguments))
+        await self._channel.wait(request, until_done=False, withdraw=withdraw)
+        return request.outputs
+
     async def _route(
         self,
         roster: Roster,
-        call: Callable[..., Answer],
+        call: Callable[..., Routed],
         batch: Tasks | TaskLines,
         policy: Policy,
         k: int,
         explain: bool,
-        option: bool,
+        options: tuple[object, ...],
         claim: Claim | None,
     ) -> Picks:
         """As Roster._route. The claim gets the picks even if the caller is cancelled."""
-        route = partial(roster._route, call, batch, policy, k, explain, option, claim)
+        route = partial(roster._route, call, batch, policy, k, explain, options, claim)
         until_done = claim is not None or self._borrows(None)
         if roster._draft and not (policy._uses_similarity or self.outstanding):
             roster._prepare(batch, policy)

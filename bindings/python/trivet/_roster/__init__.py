@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,17 +12,16 @@ from numpy.typing import DTypeLike
 from .. import _native
 from .._arguments import _ids
 from .._arguments._records import as_text, has_texts, listed_records
-from .._encoder._collection import Collection, Encoders, EncoderSource, lock
-from .._errors import ArgumentError, ClosedError, FileError
+from .._encoder._collection import Encoders, EncoderSource
+from .._errors import ArgumentError
 from .._policy import Policy, PolicyOptions, chosen
 from .._results import Picks
 from .._snapshot import Snapshot
-from .._tasks import TaskLines, Tasks, TaskSource, batch_of
-from .._types import Answer, EncoderInfo, Id, Record, Ticket, Verdicts
+from .._tasks import Labels, TaskLines, Tasks, TaskSource, batch_of, labelled
+from .._types import EncoderInfo, Id, Record, Routed, Ticket, Verdicts
 from ._claims import Claim, Claims
 from ._draft import Draft
-
-_Result = TypeVar("_Result")
+from ._holds import HoldKeeper
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,11 @@ class AgentInfo:
     held: int
 
 
-class Roster(Collection):
-    """Made by Runtime.roster. Its length is its number of agents."""
+class Roster(HoldKeeper):
+    """Made by Runtime.roster. Its length is its number of agents.
+
+    `fit_summary` says what the fit that made it tried and chose. It is None for any other roster.
+    """
 
     def __init__(
         self,
@@ -48,12 +50,11 @@ class Roster(Collection):
         storage: str,
         origin: EncoderInfo | None,
     ) -> None:
-        super().__init__(encoders, handle, origin, _native.roster_set_encoder)
-        self._draft: Draft | None = None
-        self.dimension = dimension
+        super().__init__(encoders, handle, dimension, origin)
         self.attributes = attributes
         self.storage = np.dtype(storage)
-        self._claims = Claims(handle)
+        self.fit_summary: dict[str, Any] | None = None
+        self._claims = Claims()
 
     def __len__(self) -> int:
         return _native.roster_agent_count(self._handle)
@@ -65,6 +66,16 @@ class Roster(Collection):
     def ids(self) -> list[Id]:
         """The agents' ids, in the order that they were inserted."""
         return _native.roster_ids(self._handle)
+
+    @property
+    def blend(self) -> float | None:
+        """How far each skill is drawn towards its agent's mean, or None for the default."""
+        return _native.roster_blend(self._handle)
+
+    @property
+    def has_head(self) -> bool:
+        """Whether a fitted head gives its similarities. If so, it takes no new skills."""
+        return _native.roster_has_head(self._handle)
 
     def insert(self, agents: Record | Iterable[Record]) -> None:
         """Inserts copies of the agents, from dicts or Agents. On failure, none is inserted."""
@@ -78,7 +89,8 @@ class Roster(Collection):
         """Sets each dict's keys on the agent with its id. On failure, nothing changes.
 
         Attributes that a dict does not name are kept. None resets a key to its default, or removes
-        an attribute. The agents keep their holds.
+        an attribute. With "append": True, a dict's skills are added to the agent's. The agents keep
+        their holds.
         """
         self._write_agents(_native.roster_update, agents)
 
@@ -93,20 +105,8 @@ class Roster(Collection):
 
     def snapshot(self) -> Snapshot:
         """Copies the roster's current state, with its holds."""
-        try:
-            self._encode_draft()
-        except (ArgumentError, FileError) as error:
-            if not isinstance(error, ClosedError):
-                error.args = (f"{error}; if its texts are only labels, make it with dimension=0",)
-            raise
+        self._settle_draft()
         return Snapshot._of(_native.roster_snapshot(self._handle))
-
-    def _write(self, call: Callable[..., _Result], *arguments: object) -> _Result:
-        if self._draft:
-            with lock:
-                if self._draft:
-                    return self._draft.write(call, self._handle, arguments)
-        return call(self._handle, *arguments)
 
     def _write_agents(
         self, call: Callable[..., Verdicts], agents: Record | Iterable[Record], *options: object
@@ -114,44 +114,17 @@ class Roster(Collection):
         records = listed_records(agents)
         text = as_text(records, "agent")
         if self._lacks_encoder and has_texts(records):
-            super()._load_encoder()
-        self._warn(self._write(call, text, *options), "agent")
-
-    def _load_encoder(self) -> None:
-        self._encode_draft()
-        super()._load_encoder()
-
-    def _encode_draft(self) -> None:
-        """Replaces a draft with a roster that has the default encoder."""
-        if not self._draft:
-            return
-        len(self)  # a closed roster fetches nothing
-        encoder = self._encoders.default()
-        with lock:
-            if not self._draft:
-                return
-            handle, dimension = self._draft.encoded(encoder)
-            len(self)  # nor does one that was closed meanwhile come back
-            self._handle = self._claims.roster = handle
-            self.dimension, self._encoder, self._draft = dimension, encoder, None
-
-    def _prepare(self, batch: Tasks | TaskLines, policy: Policy) -> None:
-        """Loads an encoder if these tasks need one, and settles what a draft is to be."""
-        is_empty = not (batch.text if isinstance(batch, TaskLines) else batch)
-        if policy._uses_similarity and (batch.has_texts or (self._draft and is_empty)):
             self._load_encoder()
-        elif self._draft and not policy._uses_similarity:
-            with lock:
-                self._draft = None
+        self._warn(self._write(call, text, *options), "agent")
 
     def _route(
         self,
-        call: Callable[..., Answer],
+        call: Callable[..., Routed],
         batch: Tasks | TaskLines,
         policy: Policy,
         k: int,
         explain: bool,
-        option: bool,
+        options: tuple[object, ...],
         claim: Claim | None = None,
         ticket: Ticket | None = None,
     ) -> Picks:
@@ -167,13 +140,12 @@ class Roster(Collection):
                 tasks, ids = _native.tasks_read(handle, rules, model, batch.text)
             term_names = _native.term_names(handle, rules, model) if explain else ()
             if claim:
-                claim.cover(ids)
-            answer = call(handle, tasks, rules, model, k, explain, option, ticket)
+                claim.cover(handle, ids)
+            routed = call(handle, tasks, rules, model, k, explain, options, ticket)
         except ArgumentError as error:
-            if not self.dimension and policy._uses_similarity and error.status == "argument":
-                error.args = (f"{error}; to have its texts encoded, name the encoder (encoder=)",)
+            self._add_hint(error, policy)
             raise
-        return Picks(answer, ids, term_names)
+        return Picks(routed, ids, term_names)
 
     def _warned(self, picks: Picks) -> Picks:
         self._warn(picks._answer[7], "task")
@@ -191,7 +163,7 @@ class Roster(Collection):
     ) -> Picks:
         """Each task's k best agents, given the holds on the roster. It changes nothing."""
         batch, policy = batch_of(tasks), chosen(policy, options)
-        picks = self._route(_native.roster_score, batch, policy, k, explain, include_busy)
+        picks = self._route(_native.roster_score, batch, policy, k, explain, (include_busy,))
         return self._warned(picks)
 
     def assign(
@@ -201,30 +173,96 @@ class Roster(Collection):
         *,
         explain: bool = False,
         keep_holds: bool = True,
+        lease: float | None = None,
+        margin: float | None = None,
+        optimal: bool = False,
         **options: Unpack[PolicyOptions],
     ) -> Picks:
         """Gives each task its best agent, as a loop over the tasks in order would.
 
-        A pick holds one unit of the agent's capacity: until its task is released or, without
-        `keep_holds`, within this call. A task whose id has a hold gets the same pick again, or
-        the status already_held if its filter now rules that agent out.
+        A pick holds one unit of the agent's capacity: until its task is released, for at most
+        `lease` seconds unless it is renewed or, without `keep_holds`, within this call. A task
+        whose id has a hold gets the same pick and token again, or the status already_held if its
+        filter now rules that agent out.
+
+        With a `margin`, a task takes no agent that scores more than that under its best one, busy
+        ones counted, and gets the status all_busy instead. `optimal` places as many of the tasks as
+        can be placed, and then makes their total score the highest.
         """
         batch, policy = batch_of(tasks), chosen(policy, options)
+        call, how = _native.roster_assign, (keep_holds, optimal, margin, lease)
         if not (keep_holds and self._claims):
-            picks = self._route(_native.roster_assign, batch, policy, 1, explain, keep_holds)
-            return self._warned(picks)
+            return self._warned(self._route(call, batch, policy, 1, explain, how))
         with Claim(self._claims) as claim:
-            claim.picks = self._route(_native.roster_assign, batch, policy, 1, explain, True, claim)
+            claim.picks = self._route(call, batch, policy, 1, explain, how, claim)
             return self._warned(claim.picks)
 
-    def release(self, tasks: Id | Iterable[Id]) -> int:
-        """Frees the units that these task ids hold, and returns how many. Others are ignored."""
-        return _native.roster_release(self._handle, _ids.listed(tasks), None)
+    def evaluate(
+        self,
+        tasks: TaskSource | None = None,
+        labels: Labels | None = None,
+        *,
+        k: int = 3,
+        policy: Policy | None = None,
+        label_key: str = "label",
+        **options: Unpack[PolicyOptions],
+    ) -> dict[str, Any]:
+        """Measures how often tasks reach the right agent, as `trivet evaluate --json` does.
 
-    def holds(self) -> dict[Id, Id]:
-        """Maps the id of each task that has a hold to its agent's id."""
-        pairs = zip(*_native.roster_holds(self._handle), strict=True)
-        return {task: agent for task, agent in pairs if task is not None}
+        A label is the id of the agent that should take a task, or None if none should. Give
+        `labels`, or dicts that each have one under `label_key`. With no tasks, each skill in turn
+        is taken from its agent and routed. Holds and capacities do not count.
+        """
+        policy = chosen(policy, options)
+        given = self._labelled(tasks, labels, label_key, policy)
+        try:
+            figures, verdicts = _native.roster_evaluate(
+                self._handle, *given, policy._compiled, policy._model, k
+            )
+        except ArgumentError as error:
+            self._add_hint(error, policy)
+            raise
+        self._warn(verdicts, "task")
+        evaluation: dict[str, Any] = json.loads(figures)
+        return evaluation
+
+    def fit(
+        self,
+        tasks: TaskSource | None = None,
+        labels: Labels | None = None,
+        *,
+        null_share: float | None = None,
+        label_key: str = "label",
+    ) -> "Roster":
+        """Returns a new roster of the same agents and holds that routes better, as `trivet fit`.
+
+        The tasks, labelled as for `evaluate`, join their agents' skills, and cross-validation
+        chooses a blend or a head. If some labels are None it fits least scores too, for real tasks
+        of which no agent should take `null_share`. The result's `fit_summary` says what it gained.
+        """
+        policy = chosen(None, {})
+        given = self._labelled(tasks, labels, label_key, policy)
+        try:
+            made, summary, verdicts = _native.roster_fit(self._handle, *given, null_share)
+        except ArgumentError as error:
+            self._add_hint(error, policy)
+            raise
+        fitted = Roster(self._encoders, *made)
+        fitted._encoder, fitted.fit_summary = self._encoder, json.loads(summary)
+        self._warn(verdicts, "task")
+        return self._runtime._adopt(fitted)
+
+    def _labelled(
+        self, tasks: TaskSource | None, labels: Labels | None, key: str, policy: Policy
+    ) -> tuple[object, object]:
+        """Returns tasks and labels as the extension takes them, and readies the roster for them."""
+        batch = None if tasks is None else batch_of(tasks)
+        given = labelled(batch, labels, key)
+        if batch is not None:
+            self._prepare(batch, policy)
+        elif policy._uses_similarity:
+            self._encode_draft()
+        return given
 
     def agent(self, id: Id) -> AgentInfo:
         """Describes one agent, with the units that it holds now."""
@@ -247,13 +285,14 @@ def make_roster(
     dimension: int | None,
     attributes: list[str] | None,
     storage: DTypeLike,
+    blend: float | None,
     encoder: EncoderSource | None,
 ) -> Roster:
     """As Runtime.roster."""
     records = listed_records(agents)
     text, named = as_text(records, "agent"), encoders.named(encoder)
     runtime = encoders.runtime._handle
-    create = partial(_native.roster_create, runtime, text, dimension, attributes, storage)
+    create = partial(_native.roster_create, runtime, text, dimension, attributes, storage, blend)
     made, verdicts = create(named._handle if named else None, False)
     roster = Roster(encoders, *made)
     roster._encoder = named

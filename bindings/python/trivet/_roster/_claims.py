@@ -2,15 +2,14 @@
 
 Another assign of the same task may meanwhile have replayed the hold, and its caller relies on it.
 So the decision waits until the last assign that names the task has ended. The hold is released if
-neither the assign that made it nor any later one delivered its picks.
+no caller was given its token. The release is by that token, so it cannot end a newer hold.
 """
 
-import itertools
 import os
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from .. import _native
@@ -18,7 +17,6 @@ from .._errors import ClosedError
 from .._results import Picks
 from .._types import Id
 
-_order = itertools.count(1)
 _lock = threading.RLock()
 os.register_at_fork(
     before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
@@ -28,64 +26,58 @@ os.register_at_fork(
 @dataclass(slots=True)
 class _Task:
     claims: int = 0
-    last_orphaned: int = 0  # the last assign that made a hold, and whose caller got no picks
-    last_delivered: int = 0  # the last assign whose caller got a pick for this task
+    made: set[int] = field(default_factory=set)  # tokens of holds whose makers got no picks
+    delivered: set[int] = field(default_factory=set)  # tokens that some caller got
 
 
-class Claims:
-    """The tasks that a roster's unfinished assigns name. Its length is their number."""
-
-    def __init__(self, roster: _native.Handle) -> None:
-        self.roster = roster
-        self.tasks: dict[Id, _Task] = {}
-
-    def __len__(self) -> int:
-        return len(self.tasks)
+class Claims(dict[Id, _Task]):
+    """The tasks that a roster's unfinished assigns name."""
 
 
 class Claim:
     """Wraps one assign, which sets `picks` on success. An exception marks them undelivered."""
 
+    _roster: _native.Handle
+
     def __init__(self, claims: Claims) -> None:
         self._claims = claims
         self._ids: Sequence[Id] = ()
-        self._order = next(_order)
         self.picks: Picks | None = None
 
-    def cover(self, ids: Sequence[Id]) -> None:
+    def cover(self, roster: _native.Handle, ids: Sequence[Id]) -> None:
         """Claims the assign's tasks. Call it once, before the assign can run."""
         with _lock:
-            self._ids = ids
+            self._roster, self._ids = roster, ids
             for id in ids:
-                self._claims.tasks.setdefault(id, _Task()).claims += 1
+                self._claims.setdefault(id, _Task()).claims += 1
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
-        tasks = self._claims.tasks
         with _lock:
             if self.picks is not None:
                 self._record(self.picks, delivered=failure is None)
-            orphans = []
+            orphans: list[tuple[Id, int]] = []
             for id in self._ids:
-                task = tasks[id]
+                task = self._claims[id]
                 task.claims -= 1
                 if not task.claims:
-                    del tasks[id]
-                    if task.last_orphaned > task.last_delivered:
-                        orphans.append(id)
+                    del self._claims[id]
+                    if task.made:
+                        orphans += [(id, token) for token in task.made - task.delivered]
             if orphans:
+                ids, tokens = zip(*orphans, strict=True)
                 # Not through the queue, which may be full or closed.
                 with suppress(ClosedError):
-                    _native.roster_release(self._claims.roster, orphans, None)
+                    _native.roster_release_tokens(self._roster, ids, tokens, None)
 
     def _record(self, picks: Picks, delivered: bool) -> None:
+        assert picks.tokens is not None
         assert picks.replayed is not None
-        outcomes = zip(self._ids, picks.counts.tolist(), picks.replayed.tolist(), strict=False)
-        for id, picked, replayed in outcomes:
-            task = self._claims.tasks[id]
-            if picked and delivered:
-                task.last_delivered = max(task.last_delivered, self._order)
-            elif picked and not replayed:
-                task.last_orphaned = max(task.last_orphaned, self._order)
+        outcomes = zip(self._ids, picks.tokens.tolist(), picks.replayed.tolist(), strict=True)
+        for id, token, replayed in outcomes:
+            if token and delivered:
+                self._claims[id].delivered.add(token)
+            elif token and not replayed:
+                self._claims[id].made.add(token)

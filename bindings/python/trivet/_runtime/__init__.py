@@ -145,15 +145,19 @@ class Runtime(Resource):
         dimension: int | None = None,
         attributes: Names | None = None,
         storage: DTypeLike = "float32",
+        blend: float | None = None,
         encoder: EncoderSource | None = None,
     ) -> Roster:
         """A roster of dicts or Agents. The dimension and sorted attributes default to theirs.
 
         `encoder` is an Encoder, a folder or a name on the hub. Without it, agents that have only
-        texts get the default one when similarity first needs it.
+        texts get the default one when similarity first needs it. `blend` is how far each skill is
+        drawn towards the mean of its agent's skills. The default is 0.5 for agents given as text,
+        and 0 for those given as vectors.
         """
         names = None if attributes is None else _listed(attributes)
-        return self._adopt(make_roster(Encoders(self), agents, dimension, names, storage, encoder))
+        settings = dimension, names, storage, blend
+        return self._adopt(make_roster(Encoders(self), agents, *settings, encoder))
 
     def load_table(
         self,
@@ -176,12 +180,18 @@ class Runtime(Resource):
         source: Path | Snapshot,
         *,
         attributes: Names = (),
+        blend: float | None = None,
         encoder: EncoderSource | None = None,
     ) -> Roster:
-        """As `load_table`, for a roster with its holds. Adds any of `attributes` that it lacks."""
+        """As `load_table`, for a roster with its holds. Adds any of `attributes` that it lacks.
+
+        A `blend` replaces the saved one, and drops a fitted head.
+        """
         with opened(source) as snapshot:
             names = _listed(attributes)
-            made = _native.roster_restore(self._handle, snapshot._handle, names, encoder is None)
+            made = _native.roster_restore(
+                self._handle, snapshot._handle, names, blend, encoder is None
+            )
         roster = Roster(Encoders(self), *made)
         roster._name_encoder(encoder)
         return self._adopt(roster)
