@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -47,6 +48,25 @@ def rt():
 @pytest.fixture
 def random():
     return np.random.default_rng(7)
+
+
+@pytest.fixture
+def program(tmp_path):
+    """Runs a command, with each keyword as a file of that name. Returns its lines of JSON.
+
+    Their numbers are read as float32, as the scores of picks are, unless `as_float32` is false.
+    """
+
+    def run(*arguments, as_float32=True, **files):
+        for name, records in files.items():
+            (tmp_path / name).write_text("\n".join(map(json.dumps, records)))
+        command = [os.environ["TRIVET"], *arguments, "--backend=cpu"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+        assert all(line.startswith("trivet: ") for line in done.stderr.splitlines())
+        parse = (lambda text: float(np.float32(text))) if as_float32 else float
+        return [json.loads(line, parse_float=parse) for line in done.stdout.splitlines()]
+
+    return run
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Runtimes, threads, closing, collection, callbacks, forking and exit."""
 
+import asyncio
 import copy
 import gc
 import logging
@@ -134,6 +135,24 @@ def test_a_blocked_call_lets_other_threads_run(run_script):
     assert printed == "[[1. 1.]]\n"
 
 
+def assert_no_leak(rt, calls, argument):
+    def traced_after(count):
+        for _ in range(count):
+            calls()
+        gc.collect()
+        return (
+            tracemalloc.get_traced_memory()[0],
+            sys.getrefcount(argument),
+            rt.pool_stats().used_bytes,
+        )
+
+    tracemalloc.start()
+    before, after = traced_after(200), traced_after(1000)
+    tracemalloc.stop()
+    assert after[0] - before[0] < 16 * 1000
+    assert after[1:] == before[1:]
+
+
 def test_calls_leak_nothing(rt):
     vectors = np.eye(4)
     table, model = rt.table(vectors), rt.model([trivet.steps.Dense(vectors)])
@@ -146,21 +165,41 @@ def test_calls_leak_nothing(rt):
         with pytest.raises(trivet.ArgumentError):
             table.insert(vectors * np.nan, tags=[["a"]] * 4)
 
-    def traced_after(count):
-        for _ in range(count):
-            calls()
-        gc.collect()
-        return (
-            tracemalloc.get_traced_memory()[0],
-            sys.getrefcount(vectors),
-            rt.pool_stats().used_bytes,
-        )
+    assert_no_leak(rt, calls, vectors)
 
-    tracemalloc.start()
-    before, after = traced_after(200), traced_after(1000)
-    tracemalloc.stop()
-    assert after[0] - before[0] < 16 * 1000
-    assert after[1:] == before[1:]
+
+def test_holds_and_fits_leak_nothing(rt):
+    vectors, loop = np.eye(4), asyncio.new_event_loop()
+    agents = [{"id": "ab"[at], "embedding": vectors[at::2], "text": ["x", "y"]} for at in range(2)]
+    roster, queue = rt.roster(agents), rt.queue()
+    tasks = [{"id": f"t{at}", "name": "T", "embedding": vectors[at]} for at in range(4)]
+    tasks[3]["min_score"] = 2
+    ids, labels = [each["id"] for each in tasks], ["a", "b", "a", None]
+
+    def calls():
+        roster.set_time(0)
+        picks = roster.assign(tasks, lease=1, explain=True, optimal=True)
+        list(pickle.loads(pickle.dumps(picks)))
+        roster.renew(ids, token=picks.tokens)
+        loop.run_until_complete(queue.renew(roster, ids, token=picks.tokens))
+        holds = roster.list_holds()
+        roster.release(ids, token=picks.tokens)
+        roster.restore_holds(holds)
+        roster.set_time(1)
+        assert len(roster.take_expired()) == 3
+        roster.evaluate([each | {"label": "a"} for each in tasks])
+        roster.fit(vectors, labels)
+        for refused in (
+            partial(roster.release, ids, token=[1, 2, 3, None]),
+            partial(roster.restore_holds, holds * 2),
+            partial(roster.evaluate, vectors, list("abcd")),
+        ):
+            with pytest.raises(trivet.Error):
+                refused()
+
+    assert_no_leak(rt, calls, vectors)
+    queue.close()
+    loop.close()
 
 
 def listening(**callbacks):

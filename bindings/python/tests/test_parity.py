@@ -33,6 +33,8 @@ OUT_OF_ORDER = [
     {"object": "embedding", "index": index, "embedding": vector}
     for index, vector in ((2, [-1, 0]), (0, [1, 0]), (1, [0.6, 0.8]))
 ]
+PAIR = [EAST | {"id": "east", "capacity": 1}, NORTH | {"id": "north", "capacity": 1}]
+RIVALS = [{"id": "t1", "embedding": [4, 3]}, EAST | {"id": "t2"}, EAST | {"id": "t3"}]
 PACKED = {"embedding": base64.b64encode(np.float32([3, 4])).decode()}
 
 
@@ -45,6 +47,7 @@ class Case:
     rows: list | None = None
     policy: dict = field(default_factory=dict)
     assigns: bool = False
+    blend: float | None = None
     storage: str = "float32"
     warns: bool = False
     raises: type | None = None
@@ -131,6 +134,23 @@ CASES = {
     "tasks: a number as tag": task({"require": [5]}, raises=WrongTypeError),
     "tasks: a reversed range": task({"ranges": {"load": [1, 0]}}, raises=ArgumentError),
     "tasks: unknown attribute": task({"ranges": {"laod": [0, 1]}}, raises=NotFoundError),
+    "blend: 2": Case(tasks=[EAST, PACKED], blend=2),
+    "blend: vectors of texts": agent({"embedding": [[1, 0], [1, 3]], "from_text": True}),
+    "skills: named": agent({"embedding": [[0, 1], [9, 1]], "text": ["north", "ëast"]}),
+    "nearest: tags": task({"require": "go"}),
+    "nearest: range": task({"ranges": {"load": [5, 6]}}),
+    "nearest: excluded": task({"exclude_agents": ["a", 7, "z"]}),
+    "nearest: attribute": Case(
+        [EAST | {"name": "East"}, NORTH | {"attributes": {"load": 1}, "tags": ["c"]}],
+        [EAST | {"forbid": "c"}],
+        policy={"weights": {"load": 1}},
+    ),
+    "assigning: a better agent is busy": Case(PAIR, RIVALS, assigns=True),
+    "assigning: a margin": Case(PAIR, RIVALS, policy={"margin": 0.05}, assigns=True),
+    "assigning: optimal": Case(PAIR, RIVALS, policy={"optimal": True}, assigns=True),
+    "assigning: optimal, with ties": Case(
+        ALIKE, MANY, policy=SPREAD | {"optimal": True, "seed": 3}, assigns=True
+    ),
     "rows: no ids": Case(rows=[NORTH, EAST]),
     "rows: text and names": row({"id": "oak", "name": "Oak", "tags": ["tree"]}),
     "rows: a negative id": row({"id": -1}),
@@ -163,7 +183,7 @@ def from_program(case, folder):
     files = {"table": case.rows, "queries": [EAST]}
     if not case.rows:
         files = {"agents": case.agents, "tasks": case.tasks}
-        command.append("--explain")
+        command += ["--explain"] if case.blend is None else ["--explain", f"--blend={case.blend}"]
     for name, records in files.items():
         lines = [json.dumps(record, separators=(",", ":")) for record in records]
         (folder / f"{name}.jsonl").write_text("\n".join(lines))
@@ -172,7 +192,7 @@ def from_program(case, folder):
         if isinstance(value, dict):
             command += [f"--{key[:-1]}={name}={number}" for name, number in value.items()]
         else:
-            command.append(f"--{key}={value}")
+            command.append(f"--{key}" if value is True else f"--{key}={value}")
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     results = [
         json.loads(line, parse_float=lambda text: float(np.float32(text)))
@@ -195,7 +215,7 @@ def compute(rt, case):
             columns["names"] = found.names
         hits = {name: column[0, : found.counts[0]].tolist() for name, column in columns.items()}
         return [{"query": 0, "status": found.status[0], **hits}]
-    roster = rt.roster(case.agents, storage=case.storage)
+    roster = rt.roster(case.agents, storage=case.storage, blend=case.blend)
     if case.assigns:
         return list(roster.assign(case.tasks, explain=True, **case.policy))
     return list(roster.score(case.tasks, k=4, explain=True, **case.policy))

@@ -210,11 +210,100 @@ async def test_assigns_that_are_cancelled_at_any_moment_leave_no_hold(rt, roster
     assert [roster.release(at) for at in range(300)] == [not each.cancelled() for each in tasks]
 
 
+@pytest.mark.parametrize("more", [{}, {"exclude_agents": ["b"]}])
 @in_loop
-async def test_a_cancelled_release_still_frees_its_hold(rt, roster):
-    roster.assign(task(1))
+async def test_undoing_a_cancelled_assign_spares_a_newer_hold(rt, roster, more):
+    async with rt.queue() as queue:
+        (assign,) = await started(queue.assign(roster, task("t", **more)))
+        block_until_completed(rt, 1)
+        assert roster.release("t") == 1
+        roster.restore_holds(trivet.Hold("t", "b"))
+        assign.cancel()
+        await asyncio.wait([assign])
+    assert (assign.cancelled(), roster.holds()) == (True, {"t": "b"})
+
+
+@in_loop
+async def test_a_hold_that_a_cancelled_retry_made_anew_is_undone(rt, roster):
+    async with rt.queue() as queue:
+        async with held(queue) as let_go:
+            first, _, retry = await started(
+                queue.assign(roster, task("t")),
+                queue.release(roster, "t"),
+                queue.assign(roster, task("t")),
+            )
+            let_go()
+            block_until_completed(rt, 4)
+            retry.cancel()
+        await asyncio.wait([first, retry])
+    assert (first.result().best, retry.cancelled(), roster.holds()) == (["a"], True, {})
+
+
+@in_loop
+async def test_leases_and_tokens(rt, roster):
+    roster.set_time(100)
+    async with rt.queue() as queue:
+        async with held(queue):
+            leases = {"t": 10, "u": 10, "v": 30}
+            tasks = await started(
+                *(queue.assign(roster, task(id), lease=lease) for id, lease in leases.items())
+            )
+        t, u, v = (picks.tokens[0] for picks in await asyncio.gather(*tasks))
+        assert [hold.token for hold in await queue.call(roster.list_holds)] == [t, u, v]
+        _, renewed, _, late, released, expired = await asyncio.gather(
+            queue.call(roster.set_time, 105),
+            queue.renew(roster, ["t", "u", "v"], token=[t, t, v], lease=20),
+            queue.call(roster.set_time, 110),
+            queue.renew(roster, "u"),
+            queue.release(roster, ["u", "v"], token=[u, v]),
+            queue.call(roster.take_expired),
+        )
+        with pytest.raises(trivet.ArgumentError, match="must be over 0"):
+            await queue.renew(roster, "t", lease=-1)
+        assert await queue.release(roster, [], token=[]) == await queue.renew(roster, []) == 0
+    assert [(each, each.stale) for each in (renewed, late, released)] == [
+        (2, ["u"]),
+        (0, ["u"]),
+        (1, ["u"]),
+    ]
+    assert ([hold.task for hold in expired], roster.next_expiry) == (["u"], 125)
+
+
+@pytest.mark.parametrize("explain", [False, True])
+@pytest.mark.parametrize("options", [{}, {"margin": 0.1}, {"optimal": True}])
+@in_loop
+async def test_each_way_to_assign_gives_the_direct_picks(rt, options, explain):
+    agents = trivet.Agents([[1, 0], [0, 1], [-1, 0]], capacity=1)
+    queued, direct = rt.roster(agents), rt.roster(agents)
+    batches = [[task(1, embedding=[4, 3]), task(2)], [task(3)], [task(4), task(1)]]
+    async with rt.queue() as queue:
+        async with held(queue):
+            tasks = await started(
+                *(queue.assign(queued, each, explain=explain, **options) for each in batches)
+            )
+        for picks, batch in zip(await asyncio.gather(*tasks), batches, strict=True):
+            assert list(picks) == list(direct.assign(batch, explain=explain, **options))
+
+
+@in_loop
+async def test_releases_and_renewals_wait_for_a_roster_s_encoder(rt):
+    roster = rt.roster({"id": "a", "text": "refund my payment"})
+    async with rt.queue() as queue:
+        picks, stale, renewed, released = await asyncio.gather(
+            queue.assign(roster, {"id": "t", "text": "refund me"}, lease=1000),
+            queue.release(roster, "t", token=1),
+            queue.renew(roster, "t"),
+            queue.release(roster, "t"),
+        )
+    assert (picks.best, stale.stale, renewed, released) == (["a"], ["t"], 1, 1)
+
+
+@pytest.mark.parametrize("by_token", [False, True])
+@in_loop
+async def test_a_cancelled_release_still_frees_its_hold(rt, roster, by_token):
+    tokens = roster.assign(task(1)).tokens
     async with rt.queue() as queue, held(queue):
-        (release,) = await started(queue.release(roster, 1))
+        (release,) = await started(queue.release(roster, 1, token=tokens if by_token else None))
         release.cancel()
         await asyncio.wait([release])
     assert (release.cancelled(), roster.agent("a").held) == (True, 0)

@@ -1,9 +1,5 @@
 """From text, the program and Python give the same bytes, and read each other's saved files."""
 
-import json
-import os
-import subprocess
-
 import numpy as np
 import pytest
 import tiny_encoders
@@ -15,24 +11,6 @@ AGENTS = [
 TEXTS = ["refund me", "Héllo, wörld", "me " * 40, "my card was charged"]
 TASKS = [{"id": f"t{at}", "text": text} for at, text in enumerate([*TEXTS, "", "สวัสดี"])]
 pytestmark = pytest.mark.filterwarnings("ignore::trivet.TextWarning")
-
-
-@pytest.fixture
-def program(tmp_path):
-    """Runs a command, with each keyword as a file of that name. Returns its lines of JSON."""
-
-    def run(*arguments, **files):
-        for name, records in files.items():
-            (tmp_path / name).write_text("\n".join(map(json.dumps, records)))
-        command = [os.environ["TRIVET"], *arguments, "--backend=cpu"]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-        assert all(line.startswith("trivet: ") for line in done.stderr.splitlines())
-        return [
-            json.loads(line, parse_float=lambda text: float(np.float32(text)))
-            for line in done.stdout.splitlines()
-        ]
-
-    return run
 
 
 @pytest.mark.parametrize(

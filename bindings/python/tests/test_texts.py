@@ -31,6 +31,10 @@ def embedded(encoder, records, role):
     return [each | {"embedding": encoder.encode(each["text"], role)} for each in records]
 
 
+def embedded_agents(encoder, agents):
+    return [each | {"from_text": True} for each in embedded(encoder, agents, "document")]
+
+
 def hits(result):
     return result.scores.tolist(), result.ids.tolist()
 
@@ -41,7 +45,7 @@ def encoders_of(rt):
 
 def test_a_roster_of_texts_is_one_of_their_vectors(rt, encoder):
     roster = rt.roster(AGENTS, encoder=encoder)
-    plain = rt.roster(embedded(encoder, AGENTS, "document"))
+    plain = rt.roster(embedded_agents(encoder, AGENTS))
     assert (roster.encoder, roster.dimension, plain.encoder) == (encoder, 32, None)
     tasks = [{"id": at, "text": text} for at, text in enumerate(QUERIES)]
     vectors = embedded(encoder, tasks, "query")
@@ -54,7 +58,7 @@ def test_a_roster_of_texts_is_one_of_their_vectors(rt, encoder):
     for write, record in (("insert", "new"), ("upsert", "billing"), ("update", "login")):
         records = [{"id": record, "text": [f"{write} hotel", "flight"]}]
         getattr(roster, write)(records)
-        getattr(plain, write)(embedded(encoder, records, "document"))
+        getattr(plain, write)(embedded_agents(encoder, records))
         assert roster.record(record) == plain.record(record)
 
 

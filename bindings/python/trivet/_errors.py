@@ -14,7 +14,7 @@ class ArgumentError(Error, ValueError):
 
 
 class WrongTypeError(ArgumentError, TypeError):
-    """An id, a text, or a value in a dict has the wrong type."""
+    """An id, a token, a text, or a value in a dict has the wrong type."""
 
 
 class LimitError(Error, ValueError):

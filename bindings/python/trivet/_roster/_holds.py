@@ -132,5 +132,8 @@ class HoldKeeper(MaybeDraft):
 
     @property
     def next_expiry(self) -> float | None:
-        """When the next hold expires, for setting a timer; or None if no hold has a lease."""
+        """When the next hold expires, for setting a timer; or None if no hold has a lease.
+
+        It is in the past if a hold is due and no call has ended it yet.
+        """
         return _native.roster_next_expiry(self._handle)
