@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
-from typing import overload
+from typing import final, overload
 
 from .. import _native
 from .._arguments import _ids
@@ -44,6 +44,7 @@ class ExpiredHolds(list[Hold]):
     missed: int
 
 
+@final
 class HoldCount(int):
     """How many holds were released or renewed. `stale` lists the tasks that had no such hold."""
 
