@@ -91,8 +91,7 @@ core_sources += \
 	ops/routing/checks.c \
 	ops/routing/explain/explanations.c ops/routing/explain/explanations.h \
 	ops/routing/explain/nearest.c ops/routing/explain/nearest.h \
-	ops/routing/optimal/auction.c \
-	ops/routing/optimal/auction.h \
+	ops/routing/optimal/auction.c ops/routing/optimal/auction.h \
 	ops/routing/optimal/bids.c ops/routing/optimal/bids.h \
 	ops/routing/optimal/market.c ops/routing/optimal/market.h \
 	ops/routing/optimal/optimal.c ops/routing/optimal/optimal.h \

@@ -133,11 +133,16 @@ thread_programs += tests/unit/ids/test_threads
 routing_tests = \
 	tests/unit/routing/test_lease_model \
 	tests/unit/routing/test_leases \
+	tests/unit/routing/test_market \
 	tests/unit/routing/test_skills
 check_PROGRAMS += $(routing_tests)
 TESTS += $(routing_tests)
 tests_unit_routing_test_lease_model_LDADD = $(unit_test_libs)
 tests_unit_routing_test_leases_LDADD = $(unit_test_libs)
+tests_unit_routing_test_market_SOURCES = tests/unit/routing/test_market.c \
+	tests/dispatch/allocations.c tests/dispatch/allocations.h
+tests_unit_routing_test_market_LDFLAGS = $(allocation_ldflags)
+tests_unit_routing_test_market_LDADD = $(unit_test_libs)
 tests_unit_routing_test_skills_LDADD = $(unit_test_libs)
 thread_programs += tests/unit/routing/test_lease_model
 

@@ -19,7 +19,7 @@ typedef struct trivet_hold {
     trivet_given_id task;  /* may be no id */
     const char *task_name; /* may be NULL */
     trivet_given_id agent;
-    trivet_hold_token token; /* under 2^62. Default: TRIVET_NO_TOKEN, for a new one */
+    trivet_hold_token token; /* under 2^63. Default: TRIVET_NO_TOKEN, for a new one */
     double taken_at;         /* default: NaN, for now */
     double lease;            /* the length of its last lease; default: infinity */
     double expires_at;       /* default: NaN, for `lease` after `taken_at` */
@@ -85,7 +85,8 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_roster_set_time(trivet_roster *r
 
 TRIVET_API double trivet_roster_time(const trivet_roster *roster);
 
-/* When the next hold expires, for setting a timer; or infinity. It takes no lock. */
+/* When the next hold expires, for setting a timer; or infinity. It takes no lock, and so ends no
+ * hold: the time may have passed. */
 TRIVET_API double trivet_roster_next_expiry(const trivet_roster *roster);
 
 #ifdef __cplusplus

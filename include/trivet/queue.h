@@ -212,8 +212,8 @@ TRIVET_API void trivet_queue_recycle(trivet_queue *queue,
 
 /* Cancels the requests with this id that have not begun to run, and returns how many. They complete
  * at once with TRIVET_ERROR_CANCELLED, having changed nothing. A request that has begun completes
- * as usual. To undo such an assign, release its tasks that are not `replayed`, except those that a
- * later assign has also named. */
+ * as usual. To undo such an assign, release by token its tasks that are not `replayed`, except
+ * those that a later assign has also named. */
 TRIVET_API size_t trivet_queue_cancel(trivet_queue *queue, trivet_id id);
 
 /* Refuses later requests with TRIVET_ERROR_CLOSED. Waiting requests still run, unless

@@ -36,16 +36,22 @@ static bool needs_best(const trivet_routing *routing) {
     return routing->assigns && (routing->tells_of_busy || routing->options.margin < INFINITY);
 }
 
-static bool lists_a_busy_agent(trivet_windows *windows, size_t first, size_t end) {
+/* Choosing passes over busy agents, so it is enough that a list has a free one to spare. An optimal
+ * assignment takes lists as they are. */
+static bool can_serve_as_free(trivet_windows *windows, size_t first, size_t end) {
     trivet_hit *hits = trivet_windows_copies(windows);
+    const bool is_optimal = windows->routing.options.optimal;
     for (size_t task = first; task < end; task++) {
         const size_t count = windows->steps->copy(windows, TRIVET_VIEW_WITH_BUSY, task, hits);
-        for (size_t at = 0; count < TRIVET_REPLAY && at < count; at++) {
+        if (count >= TRIVET_REPLAY || (!is_optimal && count < windows->depth)) continue;
+        size_t lacking = is_optimal ? count : trivet_min(windows->needed + 1, count);
+        for (size_t at = 0; lacking && at < count; at++) {
             const trivet_standing agent = windows->steps->standing(windows, hits[at].item);
-            if (agent.held >= agent.capacity) return true;
+            lacking -= agent.held < agent.capacity;
         }
+        if (lacking && (is_optimal || count < windows->agent_count)) return false;
     }
-    return false;
+    return true;
 }
 
 trivet_status trivet_windows_list(trivet_windows *windows, size_t first, size_t *count,
@@ -53,7 +59,7 @@ trivet_status trivet_windows_list(trivet_windows *windows, size_t first, size_t 
     if (needs_best(&windows->routing)) {
         windows->view = TRIVET_VIEW_WITH_BUSY;
         TRIVET_TRY(windows->steps->list(windows, windows->view, first, count, error));
-        if (!lists_a_busy_agent(windows, first, first + *count)) return TRIVET_OK;
+        if (can_serve_as_free(windows, first, first + *count)) return TRIVET_OK;
     }
     windows->view = trivet_routing_view(&windows->routing);
     return windows->steps->list(windows, windows->view, first, count, error);

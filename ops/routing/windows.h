@@ -6,8 +6,8 @@
  * the first task that has no such pick, a new window begins.
  *
  * A margin, and telling of a better agent that was busy, need the task's best agent whatever its
- * load. That comes in the same way from lists that have busy agents too. If none of those lists has
- * one, they are also the lists of free agents, and the window needs no second search.
+ * load. That comes in the same way from lists that have busy agents too. If those have enough free
+ * agents, they serve for the picks as well, and the window needs no second search.
  *
  * calls.c runs this on one roster, and ops/shards/route.c on the merged lists of several shards. */
 #ifndef TRIVET_OPS_ROUTING_WINDOWS_H

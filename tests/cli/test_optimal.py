@@ -79,6 +79,21 @@ def test_the_count_and_the_total_are_scipys(
     assert all(pick["scores"][0] >= np.float32(least) for pick in placed)
 
 
+@pytest.mark.parametrize("penalty", [0, 0.03125])
+@pytest.mark.parametrize(
+    ("agents", "kinds", "most_capacity"), [(1300, 900, 1), (500, 900, 1), (900, 2, 2), (30, 900, 50)]
+)
+def test_tasks_that_all_want_the_same_agents(trivet, penalty, agents, kinds, most_capacity):
+    """These are slow enough from no prices that the solver estimates some."""
+    random = np.random.default_rng(agents)
+    roster = write_case(trivet, random, agents, 500, kinds=kinds, most_capacity=most_capacity)
+    options = "--weight load=-16"
+    gains, _, _ = gains_by_seat(trivet, roster, options, penalty, -99)
+    picks = trivet.answers(f"{OPTIMAL} {options} --penalty {penalty}")
+    total = sum(pick["scores"][0] + REWARD for pick in picks if pick["agents"])
+    assert total == pytest.approx(best_total(gains), abs=1e-4, rel=0)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_each_task_in_turn_has_the_best_agent_that_keeps_the_total(trivet, seed):
     random = np.random.default_rng(seed)

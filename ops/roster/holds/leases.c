@@ -6,6 +6,8 @@
 #include <math.h>
 #include <time.h>
 
+#define MOST_COUNTED_FROM (UINT64_C(1) << 61)
+
 trivet_status trivet_lease_check(double lease, trivet_error *error) {
     if (lease > 0) return TRIVET_OK;
     return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "the lease is %g seconds, and must be over 0",
@@ -97,7 +99,9 @@ void trivet_roster_add_hold(trivet_roster *roster, size_t item, trivet_id hash,
                             const trivet_stored_hold *hold) {
     trivet_holds_add(&roster->holds, hash, hold);
     trivet_roster_set_held(roster, item, roster->agents[item].held + 1);
-    if (hold->token && hold->token >= roster->next_token) roster->next_token = hold->token + 1;
+    /* Counting on from a restored token must leave room, and never reaches one that is higher. */
+    if (hold->token && hold->token >= roster->next_token && hold->token < MOST_COUNTED_FROM)
+        roster->next_token = hold->token + 1;
     publish_expiry(roster);
 }
 

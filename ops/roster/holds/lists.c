@@ -110,9 +110,6 @@ static trivet_status restore_hold(trivet_roster *roster, const trivet_hold *hold
     TRIVET_TRY(trivet_id_check(&given.task, error));
     TRIVET_TRY(trivet_id_check(&given.agent, error));
     if (given.term_count) TRIVET_REQUIRE(given.terms, error);
-    /* Later tokens count on from it, and must stay in range. */
-    if (given.token >> 62)
-        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "its token is too large");
     size_t item;
     TRIVET_TRY(
         trivet_roster_find_agent(roster, (trivet_id_list){.given = &given.agent}, &item, error));

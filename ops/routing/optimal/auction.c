@@ -11,7 +11,7 @@
 
 enum { FAVOURITES = 12, MOST_OFFERS_PER_BIDDER = 256 };
 
-/* Steps, as shares of the spread of the scores. The last is near a float32's precision. */
+/* Steps, as shares of the spread of the scores. The last is near the precision of a float32. */
 #define FIRST_STEP 0x1p-2
 #define LAST_STEP 0x1p-20
 #define STEP_FACTOR 0x1p-3
@@ -54,7 +54,7 @@ typedef struct auction {
     size_t first_waiting, waiting_count, active_count;
 
     double floor, penalty, step_share;
-    double highest, lowest, most_penalty; /* of the scores and the seats so far */
+    double highest, lowest, most_penalty, spread; /* of the scores and the seats so far */
 } auction;
 
 static trivet_status push(heap *to, entry added, trivet_error *error) {
@@ -87,13 +87,18 @@ static entry pop(heap *from) {
     return replace_least(from, from->entries[from->count]);
 }
 
-static double spread(const auction *sale) {
-    const double least = 0x1p-16 * fmax(fmax(sale->highest, -sale->lowest), 0x1p-16);
-    return fmax(sale->highest - sale->lowest + sale->most_penalty, least);
+/* About the gap between neighbouring float32 scores. */
+static double resolution(const auction *sale) {
+    return 0x1p-23 * fmax(fmax(sale->highest, -sale->lowest), 0x1p-24);
+}
+
+static void update_spread(auction *sale) {
+    sale->spread =
+        fmax(sale->highest - sale->lowest + sale->most_penalty, resolution(sale) / FIRST_STEP);
 }
 
 static double no_agent_score(const auction *sale) {
-    return sale->lowest - sale->most_penalty - spread(sale);
+    return sale->lowest - sale->most_penalty - sale->spread;
 }
 
 static inline double cost_of(quote seat, double floor) {
@@ -112,7 +117,9 @@ static void requote(auction *sale, size_t lot) {
     const double penalty = sale->penalty * (double)seats->count;
     sale->quotes[lot] =
         (quote){seats->count ? seats->entries->key : INFINITY, has_more ? penalty : INFINITY};
-    if (has_more && penalty > sale->most_penalty) sale->most_penalty = penalty;
+    if (!has_more || penalty <= sale->most_penalty) return;
+    sale->most_penalty = penalty;
+    update_spread(sale);
 }
 
 static trivet_status add_lots(auction *sale) {
@@ -133,11 +140,12 @@ static trivet_status add_lots(auction *sale) {
 static void note_scores(auction *sale, const trivet_bidder *bidder) {
     sale->highest = fmax(sale->highest, bidder->bids[0].score);
     sale->lowest = fmin(sale->lowest, bidder->bids[bidder->bid_count - 1].score);
+    update_spread(sale);
 }
 
-/* Scans the bids that have been fetched, and returns the highest profit. One that is within `slack`
+/* Scans the bids that have been fetched, and returns the highest profit. One that is within a step
  * of the last favourite is passed over, which spares most of the moves while steps are large. */
-static double choose_favourites(auction *sale, uint32_t index, double slack) {
+static double choose_favourites(auction *sale, uint32_t index, double step) {
     const trivet_bidder *bidder = &sale->market->bidders[index];
     const quote *quotes = sale->quotes + sale->market->bidder_count;
     favourites *best = &sale->favourites[index];
@@ -147,6 +155,7 @@ static double choose_favourites(auction *sale, uint32_t index, double slack) {
     best->count = 0;
     for (const trivet_bid *bid = bidder->bids, *end = bid + bidder->bid_count;
          bid < end && bid->score - floor > bar; bid++) {
+        trivet_bids_prefetch(bid);
         const double profit = bid->score - cost_of(quotes[bid->seller], floor);
         if (profit <= bar) continue;
         uint32_t at = best->count < FAVOURITES ? best->count++ : FAVOURITES - 1;
@@ -156,9 +165,9 @@ static double choose_favourites(auction *sale, uint32_t index, double slack) {
         }
         profits[at] = profit;
         best->bids[at] = *bid;
-        if (best->count == FAVOURITES) bar = profits[FAVOURITES - 1] + slack;
+        if (best->count == FAVOURITES) bar = profits[FAVOURITES - 1] + step;
     }
-    best->bound = bar - slack;
+    best->bound = bar - step;
     return profits[0];
 }
 
@@ -167,7 +176,7 @@ static trivet_status scan(auction *sale, uint32_t index, double step) {
     const trivet_bidder *bidder = &market->bidders[index];
     for (;;) {
         note_scores(sale, bidder);
-        const double profit = choose_favourites(sale, index, step / 4);
+        const double profit = choose_favourites(sale, index, step);
         if (bidder->has_all) return TRIVET_OK;
         const double unfetched = bidder->bids[bidder->bid_count - 1].score - sale->floor;
         sale->favourites[index].bound = fmax(sale->favourites[index].bound, unfetched);
@@ -213,7 +222,7 @@ static void raise_floor(auction *sale) {
 }
 
 static trivet_status make_offer(auction *sale, uint32_t bidder) {
-    const double step = sale->step_share * spread(sale);
+    const double step = sale->step_share * sale->spread;
     choice made = choose(sale, bidder);
     if (made.profit + step < made.second_profit) {
         TRIVET_TRY(scan(sale, bidder, step));
@@ -259,7 +268,8 @@ static trivet_status run_rounds(auction *sale) {
         sale->favourites[at].bound = INFINITY;
         sale->active_count++;
     }
-    for (sale->step_share = FIRST_STEP; sale->step_share >= LAST_STEP;
+    for (sale->step_share = FIRST_STEP;
+         sale->step_share >= LAST_STEP && sale->step_share * sale->spread >= resolution(sale);
          sale->step_share *= STEP_FACTOR) {
         TRIVET_TRY(begin_round(sale));
         for (size_t left = MOST_OFFERS_PER_BIDDER * sale->active_count; left && sale->waiting_count;

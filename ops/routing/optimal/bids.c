@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* A deeper list is a new search, so lists grow by large steps. MOST_BIDS take 2 GB. */
-enum { FIRST_DEPTH = 32, GROWTH = 8, MOST_AHEAD = 64, MOST_BIDS = 100000000 };
+enum { FIRST_DEPTH = 32, GROWTH = 8, BLOCK = 64, MANY = 32, MOST_BIDS = 100000000 };
 
 bool trivet_bid_score(const trivet_bidding *bidding, size_t task, uint32_t bid, size_t taken,
                       trivet_hit *out_hit) {
@@ -111,32 +111,34 @@ static trivet_status agreed(trivet_bidding *bidding, trivet_status status) {
     return status;
 }
 
-static bool has_depth(const trivet_bidding *bidding, size_t task, size_t depth) {
-    return bidding->market.bidders[task].has_all || bidding->tasks[task].depth >= depth;
-}
-
-/* A search for several tasks costs each much less. So if the tasks before this one have needed the
- * depth, about as many after it get it too. */
-static size_t count_to_deepen(const trivet_bidding *bidding, size_t task, size_t depth) {
-    size_t count = 1;
-    while (count < MOST_AHEAD && count <= task && task + count < bidding->market.bidder_count &&
-           bidding->tasks[task - count].depth >= depth && !has_depth(bidding, task + count, depth))
-        count++;
-    return count;
-}
-
+/* A search for a block of tasks costs each of them half as much as one of its own. So once many
+ * tasks have needed a depth, it is given a block at a time, while memory allows. */
 static trivet_status deepen(trivet_market *market, uint32_t task, trivet_error *error) {
     trivet_bidding *bidding = (trivet_bidding *)market;
     trivet_windows *windows = bidding->windows;
     const trivet_window_steps *steps = windows->steps;
     const size_t wanted = GROWTH * bidding->tasks[task].depth;
     windows->depth = 2 * wanted > deepest(windows) ? deepest(windows) : wanted;
-    size_t count = count_to_deepen(bidding, task, windows->depth);
-    TRIVET_TRY(agreed(bidding, steps->list(windows, TRIVET_VIEW_FREE, task, &count, error)));
-    for (size_t at = task; at < task + count; at++)
-        TRIVET_TRY(add_bids(
-            bidding, at, steps->copy(windows, TRIVET_VIEW_FREE, at, trivet_windows_copies(windows)),
-            error));
+    if (++bidding->demands[__builtin_clz((uint32_t)windows->depth)] > market->bidder_count / MANY)
+        bidding->usual_depth = trivet_max(bidding->usual_depth, windows->depth);
+    size_t first = task;
+    size_t end = task + 1;
+    if (windows->depth <= bidding->usual_depth && market->bid_count < MOST_BIDS / 4) {
+        windows->depth = bidding->usual_depth;
+        first -= task % BLOCK;
+        end = trivet_min(first + BLOCK, market->bidder_count);
+    }
+    while (first < end) {
+        size_t count = end - first;
+        TRIVET_TRY(agreed(bidding, steps->list(windows, TRIVET_VIEW_FREE, first, &count, error)));
+        for (; count--; first++) {
+            if (market->bidders[first].has_all || bidding->tasks[first].depth >= windows->depth)
+                continue;
+            trivet_hit *hits = trivet_windows_copies(windows);
+            TRIVET_TRY(add_bids(bidding, first, steps->copy(windows, TRIVET_VIEW_FREE, first, hits),
+                                error));
+        }
+    }
     return TRIVET_OK;
 }
 

@@ -22,6 +22,8 @@ typedef struct trivet_bidding {
     trivet_market market; /* first, so that its `deepen` finds the rest */
     trivet_windows *windows;
     trivet_bidding_task *tasks;
+    uint32_t demands[32]; /* for deeper lists, by the leading zeros of their depth */
+    size_t usual_depth;   /* the greatest that many tasks have needed */
     /* By seller. */
     trivet_standing *agents; /* as the call began */
     uint64_t *positions;

@@ -36,6 +36,12 @@ typedef struct trivet_bid {
     float score;
 } trivet_bid;
 
+/* For a scan. Long lists are seldom in the cache, and the processor stops reading ahead at a page.
+ */
+static inline void trivet_bids_prefetch(const trivet_bid *bid) {
+    __builtin_prefetch((const void *)((uintptr_t)bid + 2048));
+}
+
 /* Kept apart, since most of the time goes to scanning bids that are of no use. */
 typedef struct trivet_bid_detail {
     uint32_t seats;                 /* it accepts this many of the agent's seats, from the first */
@@ -80,7 +86,7 @@ typedef struct trivet_market trivet_market;
 /* Zeroed, it is safe to close. */
 struct trivet_market {
     /* The owner sets these two. `deepen` lengthens a bidder's list, or sets its `has_all`. It may
-     * add sellers, and so move the arrays of sellers and seats. */
+     * do so for others too, and add sellers, and so move the arrays of sellers and seats. */
     trivet_amount penalty;
     trivet_status (*deepen)(trivet_market *market, uint32_t bidder, trivet_error *error);
 

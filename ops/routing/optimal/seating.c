@@ -11,8 +11,8 @@
 
 #include <stdlib.h>
 
-/* An estimate costs about as much as trying this many bids, for each bid and each bidder. */
-enum { TRIES_PER_BID = 16, TRIES_PER_BIDDER = 1024 };
+/* An estimate costs about as much as trying this many bids for each bidder. */
+enum { TRIES_PER_BIDDER = 256 };
 
 /* A held seat whose holder may move, or the unfetched rest of a bidder's list. */
 typedef struct lead {
@@ -132,7 +132,9 @@ static trivet_status find_chain(seat_search *search) {
     while (search->lead_count && search->leads->distance < search->end_distance) {
         const lead next = pop(search);
         if (next.seat == TRIVET_NOBODY) {
-            TRIVET_TRY(market->deepen(market, next.bidder, search->error));
+            const trivet_bidder *bidder = &market->bidders[next.bidder];
+            if (bidder->bid_count == next.next_bid && !bidder->has_all)
+                TRIVET_TRY(market->deepen(market, next.bidder, search->error));
             TRIVET_TRY(try_bids(search, next.bidder, next.next_bid));
         } else if (next.distance == market->seats[next.seat].distance) {
             search->passed[search->passed_count++] = next.seat;
@@ -193,9 +195,7 @@ static trivet_status fill_priced_seats(seat_search *search) {
 }
 
 static bool is_slow(const seat_search *search) {
-    const trivet_market *market = search->market;
-    return search->tries >
-           TRIES_PER_BID * market->bid_count + TRIES_PER_BIDDER * market->bidder_count;
+    return search->tries > TRIES_PER_BIDDER * search->market->bidder_count;
 }
 
 static trivet_status seat_the_rest(seat_search *search, bool may_restart) {

@@ -35,7 +35,8 @@ static bool releases(trivet_roster *roster, trivet_given_id id, trivet_hold_toke
     return released;
 }
 
-static bool renews(trivet_roster *roster, trivet_given_id id, trivet_hold_token token, double lease) {
+static bool renews(trivet_roster *roster, trivet_given_id id, trivet_hold_token token,
+                   double lease) {
     bool renewed = true;
     ASSERT_OK(trivet_roster_renew(roster, &id, &token, 1, lease, &renewed, NULL));
     return renewed;
@@ -200,6 +201,22 @@ START_TEST(listed_holds_are_restored_as_they_were) {
     trivet_roster_destroy(roster);
 }
 
+START_TEST(the_largest_tokens_leave_room_for_later_ones) {
+    for (trivet_hold_token token = (UINT64_C(1) << 61) - 1; token <= INT64_MAX;
+         token += token + 1) {
+        trivet_roster *roster = two_workers();
+        DECLARE(trivet_hold, hold);
+        hold.agent = STRING("w0");
+        hold.token = token;
+        ASSERT_OK(trivet_roster_restore_holds(roster, &hold, 1, NULL));
+        hold.token = take(roster, NUMBER(1), 30);
+        ck_assert_uint_ne(hold.token, token);
+        roster = reloaded(roster);
+        ASSERT_OK(trivet_roster_restore_holds(roster, &hold, 1, NULL));
+        trivet_roster_destroy(roster);
+    }
+}
+
 START_TEST(bad_times_are_refused) {
     trivet_roster *roster = two_workers();
     const double leases[] = {0, -1, NAN};
@@ -223,4 +240,4 @@ UNIT_MAIN("leases", a_dead_workers_hold_ends_with_its_lease,
           an_expired_hold_outlives_its_agent_and_a_save,
           expired_holds_that_nobody_takes_are_bounded_and_counted,
           a_roster_from_an_old_save_repeats_no_token, listed_holds_are_restored_as_they_were,
-          bad_times_are_refused)
+          the_largest_tokens_leave_room_for_later_ones, bad_times_are_refused)
