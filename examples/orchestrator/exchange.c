@@ -119,6 +119,8 @@ static void find_route(exchange *x) {
         return;
     }
     x->is_forced = query && strcmp(query, "force") == 0;
+    if (query && strncmp(query, "token=", strlen("token=")) == 0)
+        x->token = query + strlen("token=");
     for (size_t i = 0; i < sizeof routes / sizeof routes[0]; i++)
         if (routes[i]->is_for_tasks == is_task &&
             routes[i]->method == evhttp_request_get_command(x->http))

@@ -45,6 +45,7 @@ typedef struct exchange {
     json_t *id_json;    /* from the path */
     trivet_given_id id; /* the same */
     bool is_forced;
+    const char *token; /* as the query has it, or NULL */
     const char *body;
     size_t body_bytes;
 

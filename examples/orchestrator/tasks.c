@@ -2,6 +2,7 @@
  * submitted one task at a time; the queue makes batches of those that wait together. */
 #include "orchestrator.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 static bool is_finite(trivet_matrix row) {
@@ -61,6 +62,7 @@ static void note_pick(exchange *x, const trivet_completion *done) {
     add_float(x, ",\"score\":", done->values[0]);
     add_id(x, ",\"device\":", trivet_id_of_string(done->device));
     evbuffer_add_printf(x->reply, ",\"replayed\":%s", x->is_replayed ? "true" : "false");
+    evbuffer_add_printf(x->reply, ",\"token\":\"%" PRIu64 "\"", done->tokens[0]);
     x->service->assigned += !x->is_replayed;
 }
 
@@ -99,23 +101,32 @@ static void note_twin(exchange *x, const trivet_completion *done) {
     x->service->duplicates += !x->is_replayed;
 }
 
-static trivet_status forget(void *argument, trivet_error *error) {
-    exchange *x = argument;
-    size_t removed = 0;
-    if (trivet_table_remove_given(x->service->running, &x->id, 1, &removed, error))
-        return error->status;
-    x->service->running_count -= removed;
-    return TRIVET_OK;
-}
-
+/* With its token, a slow worker cannot end the hold of the one that has taken over its task. */
 static trivet_status release(exchange *x, const trivet_request *request, trivet_error *error) {
-    return trivet_queue_release_given(x->service->queue, request, x->service->agents, &x->id, 1,
-                                      error);
+    const service *s = x->service;
+    if (!x->token)
+        return trivet_queue_release_given(s->queue, request, s->agents, &x->id, 1, error);
+    char *end = NULL;
+    const trivet_hold_token token = strtoumax(x->token, &end, 10);
+    if (end == x->token || *end) return REFUSE(error, "that is not a token");
+    return trivet_queue_release_tokens(s->queue, request, s->agents, &x->id, &token, 1, error);
 }
 
 static void note_release(exchange *x, const trivet_completion *done) {
     evbuffer_add_printf(x->reply, ",\"released\":%s", done->rows ? "true" : "false");
     x->service->released += done->rows;
+}
+
+/* A task still has a hold after a release by a stale token, and so is still running. */
+static trivet_status forget(void *argument, trivet_error *error) {
+    exchange *x = argument;
+    size_t removed = 0;
+    if (trivet_roster_find_holds(x->service->agents, &x->id, 1, x->found, error) ||
+        (trivet_identities_at(x->found, 0).position == TRIVET_NO_ID &&
+         trivet_table_remove_given(x->service->running, &x->id, 1, &removed, error)))
+        return error->status;
+    x->service->running_count -= removed;
+    return TRIVET_OK;
 }
 
 const route put_task = {
@@ -131,5 +142,5 @@ const route put_task = {
 const route delete_task = {
     .method = EVHTTP_REQ_DELETE,
     .is_for_tasks = true,
-    .steps = {{.call = forget}, {.submit = release, .collect = note_release}},
+    .steps = {{.submit = release, .collect = note_release}, {.call = forget}},
 };

@@ -214,6 +214,20 @@ def test_a_dead_agent_is_removed_by_force_and_its_tasks_are_listed(daemon):
     assert (metrics["orchestrator_agents"], metrics["orchestrator_running_tasks"]) == (1, 3)
 
 
+def test_a_dead_agents_late_release_leaves_the_next_agents_hold(daemon):
+    daemon.enrol("w0")
+    stale = daemon.assign(7)["token"]
+    daemon.ok("DELETE", "/agents/w0?force")
+    daemon.enrol("w1")
+    fresh = daemon.assign(7)["token"]
+    assert not daemon.ok("DELETE", f"/tasks/7?token={stale}")["released"]
+    for wrong in ("", "7x"):
+        assert daemon.refusal("DELETE", f"/tasks/7?token={wrong}")[0] == 400
+    assert daemon.metrics()["orchestrator_running_tasks"] == 1
+    assert daemon.ok("DELETE", f"/tasks/7?token={fresh}")["released"]
+    assert daemon.metrics()["orchestrator_running_tasks"] == 0
+
+
 IDS = [2, 0, 1, 2**53 + 1, 2**63 - 1, "req-1", "-1", "2.0", "crème", 'a/"b', "a+b", "a b"]
 IDS += ["a", "a\0b", "a\0c", "\1" * 1024]
 
