@@ -69,7 +69,8 @@ static trivet_status cut_items(const splitter *cut) {
                                          "tag_names",  "attribute_names",
                                          "encoder",    "encoder_fingerprint",
                                          "texts_only", "blend",
-                                         "next_token", "time"};
+                                         "next_token", "time",
+                                         "head_scale", "fitted_min_score"};
     static const char *const of_items[] = {
         "ids",          "tags",       "vector_counts",    "capacities",
         "min_scores",   "attributes", "exact_attributes", "from_text",

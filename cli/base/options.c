@@ -99,7 +99,7 @@ static double parse_number(const parser *parse, const option *entry, const char 
     const double value = strtod(text, &end);
     if (end == text || *end || !(fabsf((float)value) <= TRIVET_MAX_MAGNITUDE))
         usage_error(parse->command,
-                    "%s takes a number such as -0.25, at most %g in size, not \"%s\"", entry->name,
+                    "%s takes a number such as 0.25, at most %g in size, not \"%s\"", entry->name,
                     TRIVET_MAX_MAGNITUDE, text);
     return value;
 }

@@ -74,8 +74,10 @@ static void print_candidates(const trivet_fit_summary *summary, text_table *tabl
 
 static void print_summary(const trivet_fit_summary *summary, session *run) {
     arena *memory = &run->memory;
-    printf("Chose: %s. Skills: %zu given, %zu added from tasks.\n",
-           rule_name(memory, &summary->candidates[summary->chosen]), summary->skill_count,
+    const trivet_fit_candidate *chosen = &summary->candidates[summary->chosen];
+    printf("Chose: %s", rule_name(memory, chosen));
+    if (isfinite(chosen->min_score)) printf(", with a least score of %.4f", chosen->min_score);
+    printf(". Skills: %zu given, %zu added from tasks.\n", summary->skill_count,
            summary->added_count);
     if (summary->folds) {
         printf("Cross-validated on %zu held-out examples", summary->held_out);

@@ -4,6 +4,7 @@
 #include "cli/report/wording.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { TEXT_WIDTH = 200, TEXT_BYTES = 1024, MOST_FINDINGS = 6 };
 
@@ -88,7 +89,8 @@ const cell *evaluation_findings(const evaluation_view *view, size_t *out_count) 
     items[count++] = turned_away_finding(view);
     if (isfinite(figures->most_accurate.min_score))
         items[count++] = least_score_finding(view, &figures->most_accurate, "is the most accurate");
-    if (isfinite(figures->safest.min_score))
+    if (isfinite(figures->safest.min_score) && figures->safest.tally.right_picks &&
+        memcmp(&figures->safest.tally, &figures->most_accurate.tally, sizeof(trivet_tally)) != 0)
         items[count++] = least_score_finding(view, &figures->safest, "makes no wrong pick");
     if (figures->untested_skills)
         items[count++] = (cell){

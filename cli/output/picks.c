@@ -88,8 +88,9 @@ static void add_details(const pick_printer *printer, size_t task, size_t slot, b
     text_table_add_text(table, has_agent && answer->replayed && answer->replayed[task] ? "replayed"
                                                                                        : NULL);
     const char *note = NULL;
-    if (has_agent && answer->better_busy && answer->better_busy[task])
-        note = "a better agent was busy";
+    if (answer->better_busy && answer->better_busy[task] &&
+        results->outcomes[task] != TRIVET_OUTCOME_ALL_BUSY)
+        note = has_agent ? "a better agent was busy" : "an agent that scores enough was busy";
     text_table_add_text(table,
                         about.obstacle ? describe_nearest(&table->cell_memory, &about) : note);
 }

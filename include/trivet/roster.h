@@ -69,7 +69,8 @@ typedef struct trivet_agent {
     const trivet_attribute *attributes;
     size_t attribute_count;
     size_t capacity; /* tasks that it can hold at once; default: TRIVET_UNLIMITED */
-    float min_score; /* not picked for tasks where it scores less; default: -infinity */
+    float min_score; /* not picked for tasks where it scores less; default: -infinity,
+                      * for none or the one that was fitted for the roster */
     /* If not NULL, in place of `id`. Such agents tie in order of insertion. A roster cannot have
      * both 7 and "7". With TRIVET_ID_NONE, the agent's id is its position. */
     const trivet_given_id *given_id;

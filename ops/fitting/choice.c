@@ -9,14 +9,14 @@ static const float regularisations[] = {1, 0.25F, 0.0625F, 0.015625F};
 _Static_assert(1 + TRIVET_COUNT(blends) + TRIVET_COUNT(regularisations) == TRIVET_MOST_CANDIDATES,
                "there is room for every candidate");
 
-/* NaN where the default gives the agents different blends. Only a number can replace a head. */
+/* NaN where the default gives the agents different blends. */
 static float own_blend(const trivet_subject *subject) {
     float found = NAN;
     for (size_t index = 0; index < subject->count; index++) {
         const trivet_agent *agent = trivet_subject_agent(subject, index);
         if (!agent->vectors.rows) continue;
         const float blend = trivet_roster_blend_for(subject->roster, agent->from_text);
-        if (!isnan(found) && blend != found && !trivet_roster_has_head(subject->roster)) return NAN;
+        if (!isnan(found) && blend != found) return NAN;
         found = blend;
     }
     return isnan(found) ? trivet_roster_blend_for(subject->roster, false) : found;

@@ -49,7 +49,7 @@ static trivet_status evaluate(evaluate_call *call, trivet_roster *roster, whole_
     *evaluation = (trivet_evaluation){.size = sizeof *evaluation,
                                       .k = call->options.k,
                                       .leaves_skills_out = !call->tasks && !call->labels};
-    TRIVET_TRY(trivet_subject_open(subject, roster, error));
+    TRIVET_TRY(trivet_subject_open(subject, roster, NAN, error));
     trivet_trials trials = {0};
     TRIVET_TRY(evaluation->leaves_skills_out
                    ? trivet_leave_skills_out(subject, &call->policy, evaluation->k, &trials,

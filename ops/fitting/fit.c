@@ -4,6 +4,7 @@
 #include "ops/fitting/fitted.h"
 #include "ops/fitting/head.h"
 #include "ops/fitting/min_scores.h"
+#include "ops/roster/skills/blend.h"
 #include "runtime/base/float_mode.h"
 #include "runtime/base/sized.h"
 
@@ -23,7 +24,8 @@ typedef struct fit_call {
     trivet_subject subject;
     trivet_examples examples;
     trivet_validation validation;
-    float *min_scores; /* by agent */
+    bool had_head;     /* the subject is without it, since it has seen the skills */
+    float *min_scores; /* by agent, and then for agents that are inserted later */
     whole_summary *whole;
 } fit_call;
 
@@ -48,6 +50,19 @@ static trivet_status gather(fit_call *call, const trivet_tasks *tasks,
     return TRIVET_OK;
 }
 
+static void add_notes_on_choice(const fit_call *call) {
+    const trivet_fit_summary *summary = &call->whole->summary;
+    bool is_beaten = false;
+    for (size_t at = 0; at < summary->candidate_count; at++)
+        is_beaten |=
+            summary->candidates[at].accuracy > summary->candidates[summary->chosen].accuracy;
+    if (is_beaten)
+        add_note(call, "a rule that scored more was not chosen, since its lead could be chance");
+    if (!isnan(summary->given_accuracy) && (summary->added_count || summary->null_count))
+        add_note(call, "each rule's gain includes that from the labelled tasks, as skills and for "
+                       "its least score");
+}
+
 static trivet_status choose_rule(fit_call *call, trivet_error *error) {
     const trivet_examples *examples = &call->examples;
     trivet_fit_summary *summary = &call->whole->summary;
@@ -67,11 +82,12 @@ static trivet_status choose_rule(fit_call *call, trivet_error *error) {
     TRIVET_TRY(
         trivet_candidates_choose(call->whole->candidates, validation, &summary->chosen, error));
     summary->given_accuracy =
-        trivet_roster_has_head(call->subject.roster)
+        call->had_head
             ? NAN
             : trivet_trials_accuracy(examples->null_count ? validation->given_with_min_scores
                                                           : validation->given,
                                      -INFINITY);
+    add_notes_on_choice(call);
     if (summary->candidates[summary->chosen].kind == TRIVET_RULE_HEAD)
         add_note(call,
                  "a head's scores are not cosines, so a policy's or a task's least score, and "
@@ -86,19 +102,20 @@ static trivet_status choose_min_scores(fit_call *call, trivet_error *error) {
     bool has_own = false;
     for (size_t index = 0; index < subject->count; index++)
         has_own |= isfinite(call->min_scores[index]) != 0;
-    if (has_own && (chosen || trivet_roster_has_head(subject->roster))) {
-        TRIVET_TRY(trivet_min_scores_convert(call->min_scores, subject->count, validation->given,
-                                             validation->trials[chosen], error));
-        if (call->examples.folds)
+    const float fitted = validation->candidates[chosen].min_score;
+    if (chosen) {
+        TRIVET_TRY(trivet_min_scores_convert(call->min_scores, subject->count + 1,
+                                             validation->given, validation->trials[chosen], error));
+        if (has_own && fitted == -INFINITY)
             add_note(call, "the agents' own least scores were moved to the new rule's scale, where "
                            "they turn away as many examples as before");
     }
-    const float fitted = validation->candidates[chosen].min_score;
     if (fitted > -INFINITY) {
         trivet_min_scores_raise(call->min_scores, subject->count, fitted);
+        call->min_scores[subject->count] = fitted;
         if (has_own)
-            add_note(call, "the fitted least score replaces the agents' own, but an agent keeps "
-                           "one that is higher than that and than another agent's");
+            add_note(call, "the fitted least score replaces the lowest of the agents' own, and any "
+                           "other that is under it");
     } else if (call->examples.null_count) {
         add_note(call, call->examples.folds
                            ? "no least score was fitted, since each would lose more than it gains"
@@ -110,10 +127,11 @@ static trivet_status choose_min_scores(fit_call *call, trivet_error *error) {
 /* Keeps the agents' least scores aside, so that the subject's roster shows its raw scores. */
 static trivet_status take_min_scores(fit_call *call, trivet_error *error) {
     trivet_subject *subject = &call->subject;
-    call->min_scores = trivet_arena_take(&subject->memory, subject->count, sizeof(float));
+    call->min_scores = trivet_arena_take(&subject->memory, subject->count + 1, sizeof(float));
     if (!call->min_scores) return trivet_out_of_memory(error);
     for (size_t index = 0; index < subject->count; index++)
         call->min_scores[index] = trivet_subject_agent(subject, index)->min_score;
+    call->min_scores[subject->count] = subject->roster->fitted_min_score;
     return trivet_subject_remove_min_scores(subject, error);
 }
 
@@ -146,7 +164,10 @@ static trivet_status fit(fit_call *call, const trivet_tasks *tasks, const trivet
     TRIVET_TRY(trivet_fitted_make(&call->validation, summary->chosen, call->min_scores, out_roster,
                                   error));
     (*out_roster)->collection.origin.texts_only = texts_only;
-    return TRIVET_OK;
+    (*out_roster)->fitted_min_score = call->min_scores[call->subject.count];
+    if (!trivet_roster_has_head(*out_roster)) return TRIVET_OK;
+    return trivet_head_scale_find(&call->validation, summary->chosen, call->min_scores,
+                                  &(*out_roster)->head_scale, error);
 }
 
 trivet_status trivet_roster_fit(trivet_roster *roster, const trivet_tasks *tasks,
@@ -163,7 +184,9 @@ trivet_status trivet_roster_fit(trivet_roster *roster, const trivet_tasks *tasks
     if (!call.whole) return trivet_out_of_memory(error);
     trivet_roster *fitted = NULL;
     const trivet_float_mode mode = trivet_float_mode_enter();
-    trivet_status status = trivet_subject_open(&call.subject, roster, error);
+    call.had_head = trivet_roster_has_head(roster);
+    const float blend = call.had_head ? trivet_roster_blend_for(roster, true) : NAN;
+    trivet_status status = trivet_subject_open(&call.subject, roster, blend, error);
     if (status == TRIVET_OK) status = fit(&call, tasks, labels, &fitted, error);
     trivet_float_mode_leave(mode);
     trivet_subject_close(&call.subject);

@@ -50,3 +50,20 @@ void trivet_min_scores_raise(float *min_scores, size_t count, float fitted) {
     for (size_t at = 0; at < count; at++)
         min_scores[at] = min_scores[at] == lowest ? fitted : fmaxf(min_scores[at], fitted);
 }
+
+trivet_status trivet_head_scale_find(const trivet_validation *validation, size_t chosen,
+                                     const float *min_scores, trivet_head_scale *out_scale,
+                                     trivet_error *error) {
+    const float fitted = validation->candidates[chosen].min_score;
+    const float fitted_cosine = validation->candidates[0].min_score;
+    float score = isfinite(fitted) ? fitted : 1;
+    for (size_t at = 0; !isfinite(fitted) && at < validation->subject->count; at++)
+        if (isfinite(min_scores[at])) score = fminf(score, min_scores[at]);
+    float cosines[] = {score, score + 1};
+    TRIVET_TRY(trivet_min_scores_convert(cosines, TRIVET_COUNT(cosines), validation->trials[chosen],
+                                         validation->trials[0], error));
+    const bool has_both = isfinite(fitted) && isfinite(fitted_cosine);
+    *out_scale =
+        (trivet_head_scale){score, has_both ? fitted_cosine : cosines[0], cosines[1] - cosines[0]};
+    return TRIVET_OK;
+}

@@ -27,9 +27,9 @@ trivet_status trivet_roster_clone(trivet_roster *roster, float blend, trivet_ros
     return status;
 }
 
-trivet_status trivet_subject_open(trivet_subject *subject, trivet_roster *roster,
+trivet_status trivet_subject_open(trivet_subject *subject, trivet_roster *roster, float blend,
                                   trivet_error *error) {
-    TRIVET_TRY(trivet_roster_clone(roster, NAN, &subject->roster, error));
+    TRIVET_TRY(trivet_roster_clone(roster, blend, &subject->roster, error));
     TRIVET_TRY(trivet_identities_create(&subject->identities, error));
     TRIVET_TRY(trivet_roster_list(subject->roster, subject->identities, error));
     subject->count = trivet_identities_count(subject->identities);

@@ -16,7 +16,8 @@ typedef struct trivet_subject {
     trivet_arena memory;        /* for whatever lasts as long as the call */
 } trivet_subject;
 
-trivet_status trivet_subject_open(trivet_subject *subject, trivet_roster *roster,
+/* `blend` is as in loading a roster. */
+trivet_status trivet_subject_open(trivet_subject *subject, trivet_roster *roster, float blend,
                                   trivet_error *error);
 void trivet_subject_close(trivet_subject *subject);
 

@@ -119,8 +119,6 @@ static trivet_status try_blend(const fold_run *run, float blend, trivet_trials *
 
 static trivet_status try_given(fold_run *run, trivet_error *error) {
     trivet_validation *validation = run->validation;
-    trivet_roster *given = validation->subject->roster;
-    if (trivet_roster_has_head(given)) return try_roster(run, given, &validation->given, error);
     const float blend = validation->candidates[0].setting;
     choose_skills(run, SKILLS_AS_GIVEN, false);
     TRIVET_TRY(try_blend(run, blend, &validation->given, error));

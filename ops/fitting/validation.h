@@ -15,8 +15,7 @@ typedef struct trivet_validation {
     size_t candidate_count;
 
     trivet_trials *trials; /* by candidate, with no least scores */
-    /* The roster as given, without its agents' least scores and with them. If it has a head, these
-     * are not held out from it. */
+    /* The roster as given, without its agents' least scores and with them. */
     trivet_trials given, given_with_min_scores;
 } trivet_validation;
 

@@ -109,6 +109,7 @@ trivet_status trivet_agent_fields_read(trivet_agent_fields *fields, const trivet
                                        trivet_error *error) {
     trivet_agent agent;
     TRIVET_TRY(TRIVET_READ_SIZED_AT(trivet_agent, &agent, agents, index, error));
+    if (agent.min_score == -INFINITY) agent.min_score = roster->fitted_min_score;
     const trivet_agent_change everything = {.id = agent.id,
                                             .name = agent.name,
                                             .vectors = &agent.vectors,

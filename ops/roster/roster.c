@@ -38,6 +38,8 @@ trivet_status trivet_roster_create(trivet_runtime *runtime, size_t dimension,
     if (!roster) return trivet_out_of_memory(error);
     roster->runtime = runtime;
     roster->blend = known.blend;
+    roster->fitted_min_score = -INFINITY;
+    roster->head_scale.slope = 1;
     roster->given_time = NAN;
     roster->next_expiry = INFINITY;
     trivet_status status = declare_attributes(roster, known.attributes, error);

@@ -13,6 +13,11 @@ typedef struct trivet_agent_state {
     float bias;                      /* under a head */
 } trivet_agent_state;
 
+/* The line that takes a least score from a head's scale to that of cosines, when it is dropped. */
+typedef struct trivet_head_scale {
+    float score, cosine, slope;
+} trivet_head_scale;
+
 struct trivet_roster {
     trivet_collection collection;
     trivet_runtime *runtime;
@@ -20,6 +25,9 @@ struct trivet_roster {
     float blend;   /* NaN for the default; this and the next never change */
     bool has_head; /* see head.h */
     bool has_min_scores;
+    /* A fit sets these two, before any other thread has the roster. */
+    float fitted_min_score; /* for an agent that is inserted without one, or -infinity */
+    trivet_head_scale head_scale;
 
     trivet_holds holds;
     trivet_expired expired;

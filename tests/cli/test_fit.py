@@ -144,12 +144,40 @@ def test_null_tasks_set_a_least_score(trivet, calm):
     assert calm.evaluate("fitted")["accuracy"] > 0.95 > 0.8 > calm.evaluate("a")["accuracy"]
 
 
+@pytest.fixture
+def guarded(trivet, loud):
+    """Fits a head with a least score, and returns the summary."""
+    loud.centres[:, 2] += 12
+    loud.write_agents([30] * 6)
+    loud.write_tasks("t", 10, nulls=30)
+    loud.write_tasks("test", 50, nulls=100)
+    (said,) = trivet.answers(f"{FIT} --tasks t")
+    assert said["rule"] == "head"
+    return said
+
+
+def test_a_head_that_is_dropped_leaves_the_blends_least_score(trivet, guarded):
+    trivet.ok("save --agents fitted --blend 0 --output dropped")
+    saved, due = load_file("dropped"), guarded["candidates"][0]["min_score"]
+    assert due != pytest.approx(guarded["min_score"], abs=0.1)
+    assert {*saved["min_scores"], *saved["fitted_min_score"]} == {np.float32(due)}
+
+
+@pytest.mark.usefixtures("guarded")
+def test_a_fit_without_null_tasks_keeps_an_earlier_least_score(trivet, loud):
+    trivet.ok("fit --agents fitted --output again")
+    before, after = loud.evaluate("fitted"), loud.evaluate("again")
+    assert before["rightly_away"] > 50
+    assert after["rightly_away"] == pytest.approx(before["rightly_away"], abs=20)
+    assert after["wrongly_away"] == pytest.approx(before["wrongly_away"], abs=30)
+
+
 def test_one_odd_null_task_does_not_turn_the_rest_away(trivet, calm):
     calm.write_agents([20] * 6)
     trivet.write("t", [{"embedding": calm.centres[0].tolist(), "label": None}])
     (said,) = trivet.answers(f"{FIT} --tasks t")
     assert said["min_score"] is None
-    assert "no least score was fitted" in said["notes"][0]
+    assert "no least score was fitted" in said["notes"][-1]
     assert trivet.answers(f"{FIT} --tasks t --null-share 0.9")[0]["min_score"] > 0
 
 

@@ -81,7 +81,8 @@ def test_the_count_and_the_total_are_scipys(
 
 @pytest.mark.parametrize("penalty", [0, 0.03125])
 @pytest.mark.parametrize(
-    ("agents", "kinds", "most_capacity"), [(1300, 900, 1), (500, 900, 1), (900, 2, 2), (30, 900, 50)]
+    ("agents", "kinds", "most_capacity"),
+    [(1300, 900, 1), (500, 900, 1), (900, 2, 2), (30, 900, 50)],
 )
 def test_tasks_that_all_want_the_same_agents(trivet, penalty, agents, kinds, most_capacity):
     """These are slow enough from no prices that the solver estimates some."""
@@ -125,7 +126,8 @@ def test_a_bad_line_is_answered_in_its_place_and_splits_nothing(trivet):
         '{"id":"tags","embedding":[1,0],"require":7}',
     ]
     result = trivet.run(
-        "route --agents a.jsonl --tasks - --assign --optimal --json", input="\n".join(lines).encode()
+        "route --agents a.jsonl --tasks - --assign --optimal --json",
+        input="\n".join(lines).encode(),
     )
     picks = [json.loads(line) for line in result.stdout.splitlines()]
     assert [(pick["task"], pick["agents"]) for pick in picks] == [

@@ -113,13 +113,20 @@ START_TEST(a_roster_of_version_2_opens) {
     trivet_roster_destroy(roster);
 }
 
-/* Its weights are (0.5, 0.25) and (-0.5, 0), and its biases 0.125 and 0.25. */
+/* Its weights are (0.5, 0.25) and (-0.5, 0), and its biases 0.125 and 0.25. Its fitted least score
+ * is -0.375, and its scores from -0.5 are cosines from 0.25 at a slope of 2. */
 START_TEST(a_head_of_version_2_opens) {
     trivet_roster *roster;
     ASSERT_OK(trivet_roster_load(cpu(), saved_file(2, "head"), NULL, &roster, NULL));
     ck_assert(trivet_roster_has_head(roster) && trivet_roster_blend(roster) == 2);
     rank_both(roster, 4, 0);
     ck_assert(scores[0] == 0.625F && scores[1] == -0.25F);
+    trivet_roster_destroy(roster);
+    DECLARE(trivet_roster_options, options);
+    options.blend = 0;
+    ASSERT_OK(trivet_roster_load(cpu(), saved_file(2, "head"), &options, &roster, NULL));
+    upsert_agents(roster, "{'id':'c','embedding':[1,1]}");
+    ck_assert_ptr_nonnull(strstr(record_of(roster, STRING("c")), json("'min_score':0.5}")));
     trivet_roster_destroy(roster);
 }
 

@@ -176,3 +176,27 @@ def test_bad_options(rt):
     ):
         with pytest.raises(ArgumentError, match=message):
             call()
+
+
+def test_a_later_agent_gets_the_fitted_least_score(rt):
+    agents = [{"id": n, "embedding": np.eye(4)[n] + np.eye(4)[:3] / 9} for n in range(2)]
+    fitted = rt.roster(agents).fit([[0, 0, 0, 1], [0, 0, 1, 1]], [None, None], null_share=0.3)
+    roster = rt.load_roster(fitted.snapshot())
+    roster.insert(
+        [
+            {"id": "new", "embedding": [0, 0, 1, 0]},
+            {"id": "own", "embedding": [0, 0, 0, 1], "min_score": 0.125},
+        ]
+    )
+    assert roster.record("new")["min_score"] == roster.record(0)["min_score"] > 0.2
+    assert roster.record("own")["min_score"] == 0.125
+    roster.update({"id": "new", "min_score": None})
+    assert "min_score" not in rt.load_roster(roster.snapshot()).record("new")
+
+
+@pytest.mark.parametrize(
+    ("label", "hint"), [("Garden", "name, but its id is 7"), ("", "give null"), ("null", "null w")]
+)
+def test_a_label_that_is_nearly_right_gets_a_hint(rt, label, hint):
+    with pytest.raises(trivet.Error, match=hint):
+        rt.roster(AGENTS).evaluate([{"embedding": [1, 0, 0], "label": label}])

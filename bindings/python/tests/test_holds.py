@@ -170,6 +170,8 @@ def test_a_roster_of_texts_keeps_its_clock_and_holds_when_it_is_encoded(rt):
         (lambda r: r.renew("t", lease=-1), ArgumentError, "must be over 0"),
         (lambda r: r.renew("t", token=[1, 2]), ArgumentError, "each of 1 tasks, got 2"),
         (lambda r: r.release(["t", "u"], token=1), ArgumentError, "each of 2 tasks, got 1"),
+        (lambda r: r.release("t", token=None), WrongTypeError, "a token is an integer"),
+        (lambda r: r.renew("t", token=None), WrongTypeError, "a token is an integer"),
         (lambda r: r.release("t", token=1.0), WrongTypeError, "a token is an integer"),
         (lambda r: r.release("t", token="1"), WrongTypeError, "a token is an integer"),
         (lambda r: r.release("t", token=[None]), WrongTypeError, "a token is an integer"),

@@ -4,6 +4,7 @@
 #include "ops/roster/skills/blend.h"
 #include "ops/roster/skills/skill_set.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 typedef struct skill_totals {
@@ -33,6 +34,12 @@ static void add_names(const trivet_roster *roster, size_t count, trivet_part_wri
     free((void *)names);
 }
 
+static void add_floats(trivet_part_writer *writer, const char *name, const float *values,
+                       size_t count) {
+    float *part = trivet_parts_add(writer, name, TRIVET_PART_FLOAT32, count, TRIVET_FLAT);
+    if (part) memcpy(part, values, count * sizeof *values);
+}
+
 static void add_head(const trivet_roster *roster, size_t count, trivet_part_writer *writer) {
     const trivet_store *store = &roster->collection.store;
     float *weights =
@@ -44,6 +51,8 @@ static void add_head(const trivet_roster *roster, size_t count, trivet_part_writ
         trivet_rows_read(store, store->item_rows[item], weights + at * store->dimension);
         biases[at++] = roster->agents[item].bias;
     }
+    const trivet_head_scale *scale = &roster->head_scale;
+    add_floats(writer, "head_scale", (const float[]){scale->score, scale->cosine, scale->slope}, 3);
 }
 
 void trivet_skills_add_parts(const trivet_roster *roster, trivet_part_writer *writer) {
@@ -64,9 +73,9 @@ void trivet_skills_add_parts(const trivet_roster *roster, trivet_part_writer *wr
     }
     if (totals.has_names) add_names(roster, totals.skills, writer);
     if (roster->has_head) add_head(roster, totals.agents, writer);
-    if (isnan(roster->blend)) return;
-    float *blend = trivet_parts_add(writer, "blend", TRIVET_PART_FLOAT32, 1, TRIVET_FLAT);
-    if (blend) *blend = roster->blend;
+    if (!isnan(roster->blend)) add_floats(writer, "blend", &roster->blend, 1);
+    if (roster->fitted_min_score > -INFINITY)
+        add_floats(writer, "fitted_min_score", &roster->fitted_min_score, 1);
 }
 
 static void share_out(const trivet_saved_items *items, trivet_names names, trivet_agent *agents,
@@ -101,19 +110,44 @@ static trivet_head get_head(size_t count, size_t dimension, trivet_part_reader *
         trivet_parts_get(reader, "head_biases", TRIVET_PART_FLOAT32, count, TRIVET_FLAT).data};
 }
 
+static const float *get_floats(trivet_part_reader *reader, const char *name, size_t count) {
+    const float *values =
+        trivet_parts_get_optional(reader, name, TRIVET_PART_FLOAT32, count, TRIVET_FLAT);
+    for (size_t at = 0; values && at < count; at++)
+        if (!isfinite(values[at]))
+            reader->status =
+                TRIVET_FAIL(reader->error, TRIVET_ERROR_FORMAT, "\"%s\" is not finite", name);
+    return reader->status == TRIVET_OK ? values : NULL;
+}
+
+static float as_cosine(trivet_head_scale scale, float score) {
+    if (!isfinite(score)) return score;
+    const double cosine = scale.cosine + ((double)score - scale.score) * scale.slope;
+    return (float)fmin(fmax(cosine, -FLT_MAX), FLT_MAX);
+}
+
 void trivet_skills_restore(trivet_roster *roster, const trivet_saved_items *items,
                            trivet_agent *agents, trivet_part_reader *reader) {
     const trivet_names names =
         trivet_parts_get_optional_strings(reader, "skill_names", items->vectors.rows);
     share_out(items, names, agents, reader);
     const trivet_head head = get_head(items->count, items->vectors.columns, reader);
-    const float *blend =
-        trivet_parts_get_optional(reader, "blend", TRIVET_PART_FLOAT32, 1, TRIVET_FLAT);
+    const float *scale = get_floats(reader, "head_scale", 3);
+    const float *fitted = get_floats(reader, "fitted_min_score", 1);
+    const float *blend = get_floats(reader, "blend", 1);
     const bool is_as_saved = isnan(roster->blend);
     if (blend) reader->status = trivet_blend_check(*blend, reader->error);
     if (blend && is_as_saved) roster->blend = *blend;
+    if (scale) roster->head_scale = (trivet_head_scale){scale[0], scale[1], scale[2]};
+    float fitted_min_score = fitted ? *fitted : -INFINITY;
+    if (reader->status == TRIVET_OK && head.biases && !is_as_saved) {
+        fitted_min_score = as_cosine(roster->head_scale, fitted_min_score);
+        for (size_t at = 0; at < items->count; at++)
+            agents[at].min_score = as_cosine(roster->head_scale, agents[at].min_score);
+    }
     if (reader->status == TRIVET_OK)
         reader->status = trivet_roster_fill(
             roster, agents, items->count, head.biases && is_as_saved ? &head : NULL, reader->error);
+    roster->fitted_min_score = fitted_min_score; /* last, since the saved agents have their own */
     free((void *)names.items);
 }

@@ -229,7 +229,7 @@ START_TEST(bad_times_are_refused) {
     hold.taken_at = INFINITY;
     ASSERT_REFUSED(trivet_roster_restore_holds(roster, &hold, 1, &why), ARGUMENT, "cannot last");
     hold.token = UINT64_MAX;
-    ASSERT_REFUSED(trivet_roster_restore_holds(roster, &hold, 1, &why), ARGUMENT, "too large");
+    ASSERT_REFUSED(trivet_roster_restore_holds(roster, &hold, 1, &why), ARGUMENT, "is not a token");
     ck_assert_uint_eq(hold_count(roster), 0);
     trivet_roster_destroy(roster);
 }

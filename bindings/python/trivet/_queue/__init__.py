@@ -5,6 +5,7 @@ import weakref
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from functools import partial
+from types import EllipsisType
 from typing import Any, ParamSpec, Self, TypeVar, Unpack, overload
 
 from numpy.typing import ArrayLike, NDArray
@@ -197,9 +198,7 @@ class Queue(Resource):
             return await self._route(roster, call, batch, policy, 1, explain, how, claim)
 
     @overload
-    async def release(
-        self, roster: Roster, tasks: Id | Iterable[Id], *, token: None = None
-    ) -> int: ...
+    async def release(self, roster: Roster, tasks: Id | Iterable[Id]) -> int: ...
 
     @overload
     async def release(
@@ -207,12 +206,12 @@ class Queue(Resource):
     ) -> HoldCount: ...
 
     async def release(
-        self, roster: Roster, tasks: Id | Iterable[Id], *, token: HoldTokens | None = None
+        self, roster: Roster, tasks: Id | Iterable[Id], *, token: HoldTokens | EllipsisType = ...
     ) -> int:
         """As Roster.release. It takes effect even if it is cancelled."""
         _expect(roster, Roster)
         ids = _ids.listed(tasks)
-        if token is not None:
+        if token is not ...:
             arguments = ids, _ids.listed(token)
             call = _native.roster_release_tokens
             return counted(ids, await self._on_holds(roster, call, arguments, withdraw=False))
@@ -226,12 +225,12 @@ class Queue(Resource):
         roster: Roster,
         tasks: Id | Iterable[Id],
         *,
-        token: HoldTokens | None = None,
+        token: HoldTokens | EllipsisType = ...,
         lease: float | None = None,
     ) -> HoldCount:
         """As Roster.renew."""
         _expect(roster, Roster)
-        ids, tokens = _ids.listed(tasks), None if token is None else _ids.listed(token)
+        ids, tokens = _ids.listed(tasks), None if token is ... else _ids.listed(token)
         call, arguments = _native.roster_renew, (ids, tokens, lease)
         return counted(ids, await self._on_holds(roster, call, arguments, withdraw=True))
 

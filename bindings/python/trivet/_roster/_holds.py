@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
+from types import EllipsisType
 from typing import final, overload
 
 from .. import _native
@@ -62,19 +63,19 @@ class HoldKeeper(MaybeDraft):
     """The part of a roster that deals with its holds."""
 
     @overload
-    def release(self, tasks: Id | Iterable[Id], *, token: None = None) -> int: ...
+    def release(self, tasks: Id | Iterable[Id]) -> int: ...
 
     @overload
     def release(self, tasks: Id | Iterable[Id], *, token: HoldTokens) -> HoldCount: ...
 
-    def release(self, tasks: Id | Iterable[Id], *, token: HoldTokens | None = None) -> int:
+    def release(self, tasks: Id | Iterable[Id], *, token: HoldTokens | EllipsisType = ...) -> int:
         """Frees the units that these task ids hold, and returns how many. Others are ignored.
 
         With a `token` for each task, it frees only those very holds. A token is stale, and does
         nothing, once its hold has been released, has expired or has lost its agent.
         """
         ids = _ids.listed(tasks)
-        if token is None:
+        if token is ...:
             return _native.roster_release(self._handle, ids, None)
         tokens = _ids.listed(token)
         return counted(ids, _native.roster_release_tokens(self._handle, ids, tokens, None))
@@ -83,14 +84,14 @@ class HoldKeeper(MaybeDraft):
         self,
         tasks: Id | Iterable[Id],
         *,
-        token: HoldTokens | None = None,
+        token: HoldTokens | EllipsisType = ...,
         lease: float | None = None,
     ) -> HoldCount:
         """Makes these tasks' holds expire `lease` seconds from now, and returns how many it did.
 
         The default is each hold's last lease. `token` is as in `release`, and stays valid.
         """
-        ids, tokens = _ids.listed(tasks), None if token is None else _ids.listed(token)
+        ids, tokens = _ids.listed(tasks), None if token is ... else _ids.listed(token)
         return counted(ids, _native.roster_renew(self._handle, ids, tokens, lease, None))
 
     def holds(self) -> dict[Id, Id]:
