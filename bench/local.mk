@@ -1,6 +1,8 @@
-noinst_PROGRAMS += bench/forward bench/live
+noinst_PROGRAMS += bench/forward bench/holds bench/live
 bench_forward_SOURCES = bench/forward.c bench/timing.h
 bench_forward_LDADD = libtrivet.la
+bench_holds_SOURCES = bench/holds.c bench/timing.h
+bench_holds_LDADD = libtrivet.la
 bench_live_SOURCES = bench/live.c bench/timing.h
 bench_live_LDADD = libtrivet.la
 noinst_PROGRAMS += bench/queue
