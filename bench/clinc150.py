@@ -144,7 +144,7 @@ def check(output: bytes, requests: Vectors, skills: Vectors, blend: float) -> No
 
 
 def measure(trivet: Trivet, roster: str, texts: Texts, picked: bytes) -> dict[str, float]:
-    """Prints and returns each rule's accuracy. `picked` is the default's picks of all the splits."""
+    """Prints and returns each rule's accuracy. `picked` is the default's, for all the splits."""
     tests = trivet.file("tests", labelled(texts["test"], texts["oos_test"]))
     total = len(texts["test"])
 

@@ -1,5 +1,5 @@
 /* Times assignment with a lease, with `better_busy` asked for and with a margin, against none.
- * Usage: holds [BACKEND [THREADS]]
+ * Usage: holds [BACKEND [THREADS [SECONDS]]], where SECONDS is for each comparison
  *
  * The two sides take turns at the same tasks, and must pick the same agents. After each turn as
  * many of the oldest holds are released, so a roster always has LIVE_HOLDS or a few more. */
@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum { LIVE_HOLDS = 100000, TURN = 200, MOST_DIMENSION = 384, LARGE_BATCH = 100 };
-enum { FEWEST_ROUNDS = 9, MOST_ROUNDS = 2001, COMPARISON_US = 500000 };
+enum { MOST_ROUNDS = 2001 };
 
 typedef struct shape {
     size_t agents, dimension;
@@ -33,6 +33,7 @@ typedef struct side {
 } side;
 
 static trivet_error error;
+static double comparison_seconds = 1;
 
 static void require(bool holds, const char *otherwise) {
     if (holds) return;
@@ -119,8 +120,8 @@ static void compare(const char *name, shape size, side base, side other) {
         double ratios[MOST_ROUNDS];
         size_t rounds = 0;
         size_t passed_over = 0;
-        const double end = microseconds() + COMPARISON_US;
-        for (; rounds < FEWEST_ROUNDS || (rounds < MOST_ROUNDS && microseconds() < end); rounds++) {
+        const double end = microseconds() + comparison_seconds * 1e6;
+        for (; rounds == 0 || (rounds < MOST_ROUNDS && microseconds() < end); rounds++) {
             fill(vectors, TURN * size.dimension, 1);
             /* Each side goes first once, since the second finds more in the caches. */
             double base_us = take_turn(&base, vectors, batches[at]);
@@ -171,6 +172,7 @@ int main(int count, char **words) {
     options.use_amx = true;
     if (count > 1) options.backend = words[1];
     if (count > 2) options.threads = strtoul(words[2], NULL, 10);
+    if (count > 3) comparison_seconds = strtod(words[3], NULL);
     trivet_runtime *runtime = NULL;
     check(trivet_runtime_create(&options, &runtime, &error));
     for (size_t at = 0; at < sizeof shapes / sizeof *shapes; at++) time_shape(runtime, shapes[at]);

@@ -5,6 +5,8 @@ SciPy gets a column for each unit of capacity. Its time includes making that mat
 float32 product of unit vectors. The sides take turns, and each time is the median of the rounds.
 """
 
+# mypy: disable-error-code="import-not-found, import-untyped"
+
 import argparse
 import re
 import sys
@@ -22,6 +24,7 @@ from .work import Floats
 
 TASKS, AGENTS, DIMENSION = 3000, 4462, 384
 PAUSE = 0.2  # seconds for the last side's threads to stop spinning
+ENOUGH = 3  # seconds, after which a case starts no more rounds
 CLOSE = 1e-6  # for each task, as a share of the largest score
 
 Integers = NDArray[np.int64]
@@ -129,15 +132,16 @@ def check(case: Case, ours: Integers, theirs: Integers) -> None:
 def compare(runtime: trivet.Runtime, case: Case, rounds: int, pause: float = PAUSE) -> str:
     """Returns a row of the table."""
     sides = with_trivet(runtime, case, False), with_trivet(runtime, case, True)
-    seconds = np.zeros((rounds, 3))
-    for times in seconds:
-        picks = []
-        for at, side in enumerate((*sides, lambda: with_scipy(case))):
+    seconds: list[list[float]] = []
+    while len(seconds) < rounds and np.sum(seconds) < ENOUGH:
+        picks, times = [], []
+        for side in (*sides, lambda: with_scipy(case)):
             time.sleep(pause)
             start = time.perf_counter()
             picks.append(side())
-            times[at] = time.perf_counter() - start
+            times.append(time.perf_counter() - start)
         check(case, *picks[1:])
+        seconds.append(times)
     in_order, ours, theirs = np.median(seconds, axis=0) * 1e3
     return f"| {case.name} | {in_order:,.0f} | {ours:,.0f} | {theirs:,.0f} | {theirs / ours:.2f}x |"
 

@@ -14,7 +14,6 @@ from .clinc150 import INTENTS, Trivet, by_intent, intents_of, picks_of, read_tex
 
 CAPACITY = 3
 LOADS = (0.5, 0.9, 1.0)  # tasks for each place
-DRAWS = 10
 RULES = (
     (),
     ("--margin=0.1",),
@@ -29,6 +28,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--data", type=Path, required=True, help="CLINC150's data_full.json")
     parser.add_argument("--trivet", default="trivet", help="the program (default: %(default)s)")
+    parser.add_argument("--draws", type=int, default=10, help="of tasks (default: %(default)s)")
     arguments, options = parser.parse_known_args()
     texts = read_texts(arguments.data)
     labels = np.array(intents_of(texts["test"]))
@@ -42,7 +42,7 @@ def main() -> None:
         for load in LOADS:
             size = round(load * CAPACITY * INTENTS)
             counts = {rule: np.zeros(3) for rule in RULES}
-            for _ in range(DRAWS):
+            for _ in range(arguments.draws):
                 drawn = random.choice(len(labels), size, replace=False)
                 tasks = trivet.file("tasks", ({"embedding": v} for v in requests[drawn].tolist()))
                 for rule in RULES:
@@ -52,7 +52,7 @@ def main() -> None:
             title = f"{size} tasks for {CAPACITY * INTENTS} places"
             print(f"{title:28}{'right':>10}{'wrong':>10}{'no agent':>10}")
             for rule, each in counts.items():
-                shares = "".join(f"{share:10.1%}" for share in each / (size * DRAWS))
+                shares = "".join(f"{share:10.1%}" for share in each / (size * arguments.draws))
                 print(f"  {' '.join(rule) or 'in order':26}{shares}", flush=True)
 
 

@@ -43,6 +43,10 @@ class Side:
                 self.picks.append(self.route(request))
                 self.seconds.append(time.perf_counter() - start)
 
+    def summary(self) -> str:
+        median, p99 = np.percentile(self.seconds, (50, 99)) * 1e6
+        return f"{median:8,.0f} us, p99 {p99:8,.0f}: {self.name}"
+
 
 def peer(folder: Path, fused: bool, threads: int, skills: Floats) -> Callable[[str], int]:
     tokeniser = Tokenizer.from_file(str(folder / "tokenizer.json"))
@@ -89,8 +93,7 @@ def main() -> None:
         for side in (ours, *peers):
             side.take_turn(requests[first : first + TURN])
     for side in (ours, *peers):
-        median, p99 = np.percentile(side.seconds, (50, 99)) * 1e6
-        print(f"{median:8,.0f} us, p99 {p99:8,.0f}: {side.name}")
+        print(side.summary())
     fastest = min(peers, key=lambda side: float(np.median(side.seconds)))
     ratio = np.median(fastest.seconds) / np.median(ours.seconds)
     same = sum(a == b for a, b in zip(ours.picks, fastest.picks, strict=True))
