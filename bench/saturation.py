@@ -12,6 +12,7 @@ import numpy as np
 
 from .clinc150 import INTENTS, Trivet, by_intent, intents_of, picks_of, read_texts
 
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 CAPACITY = 3
 LOADS = (0.5, 0.9, 1.0)  # tasks for each place
 RULES = (
@@ -28,6 +29,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--data", type=Path, required=True, help="CLINC150's data_full.json")
     parser.add_argument("--trivet", default="trivet", help="the program (default: %(default)s)")
+    parser.add_argument("--encoder", default=ENCODER, help="default: %(default)s")
     parser.add_argument("--draws", type=int, default=10, help="of tasks (default: %(default)s)")
     arguments, options = parser.parse_known_args()
     texts = read_texts(arguments.data)
@@ -35,7 +37,10 @@ def main() -> None:
     random = np.random.default_rng(0)
 
     with tempfile.TemporaryDirectory() as folder:
-        trivet = Trivet(arguments.trivet, options, Path(folder))
+        # A roster of texts takes tasks as vectors only if their encoder is named.
+        trivet = Trivet(
+            arguments.trivet, [f"--encoder={arguments.encoder}", *options], Path(folder)
+        )
         agents = ({"text": each, "capacity": CAPACITY} for each in by_intent(texts["train"]))
         roster = trivet.roster("save", "roster", f"--agents={trivet.file('agents', agents)}")
         requests = trivet.embed(texts["test"], "query")
