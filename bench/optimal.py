@@ -5,8 +5,6 @@ SciPy gets a column for each unit of capacity. Its time includes making that mat
 float32 product of unit vectors. The sides take turns, and each time is the median of the rounds.
 """
 
-# mypy: disable-error-code="import-not-found, import-untyped"
-
 import argparse
 import re
 import sys

@@ -7,8 +7,6 @@ on one thread and on all, and its fastest counts. The sides take turns.
   pip install . semantic-router fastembed sentence-transformers onnx threadpoolctl
 """
 
-# mypy: disable-error-code="import-not-found"
-
 import argparse
 import os
 from collections.abc import Callable, Iterator

@@ -15,10 +15,16 @@ class World:
         self.trivet, self.random = trivet, random
         self.centres = random.normal(size=(agents, WIDTH))
         self.noise = np.r_[[spread + din] * 2, [spread] * (WIDTH - 2)]
+        self.stray_scale = 1
 
     def draw(self, agent, count):
-        centre = self.random.normal(size=(count, WIDTH)) if agent is None else self.centres[agent]
-        return (centre + self.noise * self.random.normal(size=(count, WIDTH))).tolist()
+        size = (count, WIDTH)
+        centre = (
+            self.stray_scale * self.random.normal(size=size)
+            if agent is None
+            else self.centres[agent]
+        )
+        return (centre + self.noise * self.random.normal(size=size)).tolist()
 
     def write_agents(self, counts, **fields):
         agents = [
@@ -147,9 +153,11 @@ def test_null_tasks_set_a_least_score(trivet, calm):
 @pytest.fixture
 def guarded(trivet, loud):
     """Fits a head with a least score, and returns the summary."""
-    loud.centres[:, 2] += 12
-    loud.write_agents([30] * 6)
-    loud.write_tasks("t", 10, nulls=30)
+    loud.noise[:2] = 5
+    loud.centres[:, -3:] = 0
+    loud.stray_scale = np.r_[[0] * (WIDTH - 3), [4] * 3]
+    loud.write_agents([60] * 6)
+    loud.write_tasks("t", 10, nulls=20)
     loud.write_tasks("test", 50, nulls=100)
     (said,) = trivet.answers(f"{FIT} --tasks t")
     assert said["rule"] == "head"

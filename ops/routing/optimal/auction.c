@@ -46,6 +46,7 @@ typedef struct auction {
     trivet_error *error;
     heap *lots; /* the costs and holders of each one's seats that are over the floor */
     quote *quotes;
+    float *known_costs; /* as last worked out, so about a lower bound. Scans read these first */
     size_t lot_count;
     heap priced; /* a lot for each such seat. Its key is at most the lot's lowest price */
     favourites *favourites;
@@ -117,6 +118,7 @@ static void requote(auction *sale, size_t lot) {
     const double penalty = sale->penalty * (double)seats->count;
     sale->quotes[lot] =
         (quote){seats->count ? seats->entries->key : INFINITY, has_more ? penalty : INFINITY};
+    sale->known_costs[lot] = (float)cost_of(sale->quotes[lot], sale->floor);
     if (!has_more || penalty <= sale->most_penalty) return;
     sale->most_penalty = penalty;
     update_spread(sale);
@@ -129,7 +131,9 @@ static trivet_status add_lots(auction *sale) {
     if (lots) sale->lots = lots;
     quote *quotes = reallocarray(sale->quotes, count, sizeof *quotes);
     if (quotes) sale->quotes = quotes;
-    if (!lots || !quotes) return trivet_out_of_memory(sale->error);
+    float *known_costs = reallocarray(sale->known_costs, count, sizeof *known_costs);
+    if (known_costs) sale->known_costs = known_costs;
+    if (!lots || !quotes || !known_costs) return trivet_out_of_memory(sale->error);
     for (; sale->lot_count < count; sale->lot_count++) {
         lots[sale->lot_count] = (heap){0};
         requote(sale, sale->lot_count);
@@ -143,6 +147,24 @@ static void note_scores(auction *sale, const trivet_bidder *bidder) {
     update_spread(sale);
 }
 
+/* Most of an auction's time goes to this loop. It returns the first bid that may have a profit over
+ * the bar, or `end`. */
+static const trivet_bid *skip_poor(const trivet_bid *bid, const trivet_bid *end, const float *costs,
+                                   float bar) {
+    for (; end - bid >= 4; bid += 4) {
+        trivet_bids_prefetch(bid);
+        float most = -INFINITY;
+#pragma GCC unroll 4
+        for (size_t at = 0; at < 4; at++) {
+            const float profit = bid[at].score - costs[bid[at].seller];
+            most = profit > most ? profit : most;
+        }
+        if (most > bar) break;
+    }
+    while (bid < end && bid->score - costs[bid->seller] <= bar) bid++;
+    return bid;
+}
+
 /* Scans the bids that have been fetched, and returns the highest profit. One that is within a step
  * of the last favourite is passed over, which spares most of the moves while steps are large. */
 static double choose_favourites(auction *sale, uint32_t index, double step) {
@@ -153,10 +175,13 @@ static double choose_favourites(auction *sale, uint32_t index, double step) {
     double profits[FAVOURITES] = {-INFINITY};
     double bar = -INFINITY;
     best->count = 0;
+    float *known_costs = sale->known_costs + sale->market->bidder_count;
     for (const trivet_bid *bid = bidder->bids, *end = bid + bidder->bid_count;
-         bid < end && bid->score - floor > bar; bid++) {
-        trivet_bids_prefetch(bid);
-        const double profit = bid->score - cost_of(quotes[bid->seller], floor);
+         (bid = skip_poor(bid, end, known_costs, (float)bar)) < end && bid->score - floor > bar;
+         bid++) {
+        const double cost = cost_of(quotes[bid->seller], floor);
+        const double profit = bid->score - cost;
+        known_costs[bid->seller] = (float)cost;
         if (profit <= bar) continue;
         uint32_t at = best->count < FAVOURITES ? best->count++ : FAVOURITES - 1;
         for (; at && profits[at - 1] < profit; at--) {
@@ -315,6 +340,7 @@ trivet_status trivet_auction_run(trivet_market *market, trivet_estimate *out_est
     for (size_t lot = 0; lot < sale.lot_count; lot++) free(sale.lots[lot].entries);
     free(sale.lots);
     free(sale.quotes);
+    free(sale.known_costs);
     free(sale.priced.entries);
     free(sale.favourites);
     free(sale.waiting);
