@@ -65,12 +65,13 @@ static trivet_status cut_strings(const splitter *cut, const char *name, size_t f
 }
 
 static trivet_status cut_items(const splitter *cut) {
-    static const char *const shared[] = {"next_id",    "metric",
-                                         "tag_names",  "attribute_names",
-                                         "encoder",    "encoder_fingerprint",
-                                         "texts_only", "blend",
-                                         "next_token", "time",
-                                         "head_scale", "fitted_min_score"};
+    static const char *const shared[] = {"next_id",         "metric",
+                                         "tag_names",       "attribute_names",
+                                         "encoder",         "encoder_fingerprint",
+                                         "texts_only",      "blend",
+                                         "next_token",      "time",
+                                         "most_holds",      "head_scale",
+                                         "fitted_min_score"};
     static const char *const of_items[] = {
         "ids",          "tags",       "vector_counts",    "capacities",
         "min_scores",   "attributes", "exact_attributes", "from_text",

@@ -94,6 +94,7 @@ core_sources += \
 	ops/routing/optimal/auction.c ops/routing/optimal/auction.h \
 	ops/routing/optimal/bids.c ops/routing/optimal/bids.h \
 	ops/routing/optimal/market.c ops/routing/optimal/market.h \
+	ops/routing/optimal/min_tree.c ops/routing/optimal/min_tree.h \
 	ops/routing/optimal/optimal.c ops/routing/optimal/optimal.h \
 	ops/routing/optimal/restart.c \
 	ops/routing/optimal/seating.c \

@@ -190,8 +190,8 @@ typedef struct trivet_assign_options {
     bool keep_holds;
     trivet_report *report; /* filled if not NULL */
     bool *replayed;        /* if not NULL, gets whether each task already had a hold */
-    /* Lets tasks without ids keep holds, which last until their agents are removed. Default: false.
-     */
+    /* Lets tasks without ids keep holds, which last until they expire or their agents are removed:
+     * no token releases them. Default: false. */
     bool holds_without_ids;
     /* Places as many of the tasks as can be placed, and then makes their total score the highest.
      * Default: false, for each task in turn. */

@@ -1,7 +1,6 @@
 #include "ops/routing/replays.h"
 
 #include "runtime/base/sized.h"
-#include "runtime/jobs/filter.h"
 
 #include <math.h>
 #include <xxhash.h>
@@ -68,8 +67,5 @@ bool trivet_routing_rules_out(const trivet_routing *routing, size_t task,
         return true;
     const size_t row =
         collection->store.item_rows[trivet_collection_item_at(collection, hold->agent)];
-    uint64_t passing = 0;
-    trivet_filter_tiles(collection->host, &routing->job, &filter, row / TRIVET_TILE_ROWS, 1,
-                        &passing);
-    return !trivet_bit(&passing, row % TRIVET_TILE_ROWS);
+    return !trivet_routing_passes(routing, filter, row);
 }

@@ -4,6 +4,7 @@
 #include "ops/roster/holds/leases.h"
 #include "ops/routing/explain/explanations.h"
 #include "runtime/base/support.h"
+#include "runtime/jobs/filter.h"
 #include "runtime/os/platform.h"
 
 #include <math.h>
@@ -195,6 +196,13 @@ void trivet_routing_terms(const trivet_routing *routing, const trivet_hit *hit, 
                 ? host->add_term(0, weight, trivet_routing_attribute(routing, hit->item, at))
                 : 0;
     }
+}
+
+bool trivet_routing_passes(const trivet_routing *routing, trivet_query_filter filter, size_t row) {
+    uint64_t passing = 0;
+    trivet_filter_tiles(routing->roster->collection.host, &routing->job, &filter,
+                        row / TRIVET_TILE_ROWS, 1, &passing);
+    return trivet_bit(&passing, row % TRIVET_TILE_ROWS);
 }
 
 trivet_outcome trivet_routing_why_none(const trivet_routing *routing, size_t task) {

@@ -96,6 +96,9 @@ float trivet_routing_least_score(const trivet_routing *routing, size_t task);
 /* Writes each term's share of a hit's score. */
 void trivet_routing_terms(const trivet_routing *routing, const trivet_hit *hit, float *out_terms);
 
+/* Whether one row passes a filter that was compiled for this call. */
+bool trivet_routing_passes(const trivet_routing *routing, trivet_query_filter filter, size_t row);
+
 /* Why no agent of this roster can take a task that is valid. */
 trivet_outcome trivet_routing_why_none(const trivet_routing *routing, size_t task);
 

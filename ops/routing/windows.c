@@ -198,20 +198,18 @@ bool trivet_windows_find_best(trivet_windows *windows, size_t task) {
     count = choose(windows, TRIVET_VIEW_WITH_BUSY, task, hits, count);
     if (!count || count == TRIVET_NOWHERE) return !count;
     const trivet_standing agent = windows->steps->standing(windows, hits->item);
-    windows->best = (trivet_best){true, agent.held >= agent.capacity, hits->score};
+    const size_t room = agent.capacity - trivet_min(agent.held, agent.capacity);
+    windows->best = (trivet_best){true, !room, hits->score, room};
     return true;
-}
-
-float trivet_windows_floor(const trivet_windows *windows) {
-    return windows->best.exists ? windows->best.score - windows->routing.options.margin : -INFINITY;
 }
 
 size_t trivet_windows_choose(trivet_windows *windows, size_t task, trivet_hit *hits, size_t count) {
     count = choose(windows, TRIVET_VIEW_FREE, task, hits, count);
     if (count == TRIVET_NOWHERE || !windows->best.is_busy) return count;
     windows->better_busy = !count || hits->score < windows->best.score;
-    windows->waits = windows->routing.options.margin < INFINITY &&
-                     (!count || hits->score < trivet_windows_floor(windows));
+    windows->waits =
+        windows->routing.options.margin < INFINITY &&
+        (!count || hits->score < windows->best.score - windows->routing.options.margin);
     return windows->waits ? 0 : count;
 }
 

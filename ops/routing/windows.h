@@ -53,6 +53,7 @@ typedef struct trivet_window_steps {
 typedef struct trivet_best {
     bool exists, is_busy;
     float score;
+    size_t room; /* units of its capacity that are free */
 } trivet_best;
 
 /* The first member of its user's state. */
@@ -95,9 +96,6 @@ bool trivet_windows_find_best(trivet_windows *windows, size_t task);
 static inline trivet_hit *trivet_windows_copies(const trivet_windows *windows) {
     return windows->spare + windows->depth;
 }
-
-/* The least score that the margin allows. */
-float trivet_windows_floor(const trivet_windows *windows);
 
 /* Rescores a hit for an agent that stands so, whatever its capacity, and returns whether it reaches
  * its least scores. */

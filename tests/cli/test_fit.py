@@ -165,10 +165,11 @@ def guarded(trivet, loud):
 
 
 def test_a_head_that_is_dropped_leaves_the_blends_least_score(trivet, guarded):
-    trivet.ok("save --agents fitted --blend 0 --output dropped")
-    saved, due = load_file("dropped"), guarded["candidates"][0]["min_score"]
+    trivet.write("stray", [{"embedding": [0] * (WIDTH - 1) + [1]}])
+    (pick,) = trivet.answers("route --agents fitted --blend 0 --tasks stray --explain")
+    due = guarded["candidates"][0]["min_score"]
     assert due != pytest.approx(guarded["min_score"], abs=0.1)
-    assert {*saved["min_scores"], *saved["fitted_min_score"]} == {np.float32(due)}
+    assert pick["nearest"]["min_score"] == due
 
 
 @pytest.mark.usefixtures("guarded")

@@ -178,7 +178,7 @@ def test_a_roster_of_texts_keeps_its_clock_and_holds_when_it_is_encoded(rt):
         (lambda r: r.release("t", token=np.True_), WrongTypeError, "a token is an integer"),
         (lambda r: r.release("t", token=-1), ArgumentError, "a token must be from 0"),
         (lambda r: r.set_time(math.nan), ArgumentError, "NaN"),
-        (lambda r: r.set_time(math.inf), ArgumentError, "infinite"),
+        (lambda r: r.set_time(math.inf), ArgumentError, "past the limit"),
         (lambda r: r.restore_holds(r.holds()), WrongTypeError, "hold 0: expected a trivet.Hold"),
         (lambda r: r.restore_holds(Hold("u", "w0", 2**63)), ArgumentError, "token"),
         (lambda r: r.restore_holds(Hold("u", "w0", lease="1")), WrongTypeError, "lease"),

@@ -272,7 +272,8 @@ def test_a_forked_child_works_and_exits(run_script):
     printed = run_script("""
         import os, sys, threading
         vectors = np.eye(300)
-        rt = trivet.Runtime(threads=2, on_log=lambda *line: None)
+        # A driver that was loading at the fork could hold glibc's lock on exit handlers.
+        rt = trivet.Runtime("cpu", threads=2, on_log=lambda *line: None)
         table, roster, stop = rt.table(vectors), rt.roster(dimension=300), threading.Event()
 
         def work():

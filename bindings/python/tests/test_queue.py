@@ -303,7 +303,8 @@ async def test_releases_and_renewals_wait_for_a_roster_s_encoder(rt):
 async def test_a_cancelled_release_still_frees_its_hold(rt, roster, by_token):
     tokens = roster.assign(task(1)).tokens
     async with rt.queue() as queue, held(queue):
-        (release,) = await started(queue.release(roster, 1, token=tokens if by_token else None))
+        keywords = {"token": tokens} if by_token else {}
+        (release,) = await started(queue.release(roster, 1, **keywords))
         release.cancel()
         await asyncio.wait([release])
     assert (release.cancelled(), roster.agent("a").held) == (True, 0)

@@ -31,7 +31,10 @@ void trivet_expired_clear(trivet_expired *expired) {
 /* A full list drops its older half, so it has room for twice what it promises to keep. */
 trivet_status trivet_expired_reserve(trivet_expired *expired, const trivet_holds *holds,
                                      size_t more, trivet_error *error) {
-    const size_t most = 2 * trivet_max(holds->room, LEAST_KEPT);
+    if (holds->count + more > trivet_max(expired->most_holds, LEAST_KEPT))
+        expired->most_holds = holds->count + more;
+    const size_t most =
+        2 * trivet_min(trivet_max(expired->most_holds, LEAST_KEPT), TRIVET_MAX_ROWS);
     const size_t wanted = trivet_min(expired->count + holds->expiring_count + more, most);
     if (wanted <= expired->room) return TRIVET_OK;
     const size_t room = trivet_min(trivet_max(wanted, 2 * expired->room), most);

@@ -22,6 +22,7 @@ typedef struct trivet_expired {
     size_t count, room;
     trivet_hold_record *records; /* in the order of expiry */
     uint64_t missed;
+    uint64_t most_holds; /* that the roster has had at once, if that is over the least kept */
 } trivet_expired;
 
 void trivet_expired_clear(trivet_expired *expired);

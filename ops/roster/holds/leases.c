@@ -6,7 +6,10 @@
 #include <math.h>
 #include <time.h>
 
-#define MOST_COUNTED_FROM (UINT64_C(1) << 61)
+/* Tokens follow the clock's microseconds, and are to stay under 2^53, where JSON's numbers are
+ * exact. */
+#define LATEST_TIME 4.5e9
+#define MOST_COUNTED_FROM (UINT64_C(3) << 51)
 
 trivet_status trivet_lease_check(double lease, trivet_error *error) {
     if (lease > 0) return TRIVET_OK;
@@ -37,7 +40,10 @@ double trivet_roster_time(const trivet_roster *roster) {
 
 trivet_status trivet_roster_set_time(trivet_roster *roster, double now, trivet_error *error) {
     TRIVET_REQUIRE(roster, error);
-    if (isinf(now)) return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "the time is infinite");
+    if (isgreater(fabs(now), LATEST_TIME))
+        return TRIVET_FAIL(
+            error, TRIVET_ERROR_ARGUMENT,
+            "the time is past the limit of 4.5e9 seconds from 0; is it in milliseconds?");
     atomic_store(&roster->given_time, now);
     return TRIVET_OK;
 }
@@ -86,10 +92,10 @@ trivet_status trivet_roster_reserve_holds(trivet_roster *roster, size_t more, si
 }
 
 /* A roster that is loaded from an old save has forgotten the tokens issued since, and workers may
- * still have them. So tokens also keep up with the clock's microseconds, as far as leaves them
- * exact in a JSON number. */
+ * still have them. So tokens also keep up with the clock's microseconds. */
 trivet_hold_token trivet_roster_issue_tokens(trivet_roster *roster, size_t count, double now) {
-    const trivet_hold_token by_clock = (trivet_hold_token)fmin(fmax(now * 1e6, 1), 0x1p52);
+    const trivet_hold_token by_clock =
+        (trivet_hold_token)fmin(fmax(now * 1e6, 1), LATEST_TIME * 1e6);
     const trivet_hold_token first = by_clock > roster->next_token ? by_clock : roster->next_token;
     roster->next_token = first + count;
     return first;
@@ -99,7 +105,7 @@ void trivet_roster_add_hold(trivet_roster *roster, size_t item, trivet_id hash,
                             const trivet_stored_hold *hold) {
     trivet_holds_add(&roster->holds, hash, hold);
     trivet_roster_set_held(roster, item, roster->agents[item].held + 1);
-    /* Counting on from a restored token must leave room, and never reaches one that is higher. */
+    /* Later tokens go on from a restored one, unless that is too high for them ever to reach. */
     if (hold->token && hold->token >= roster->next_token && hold->token < MOST_COUNTED_FROM)
         roster->next_token = hold->token + 1;
     publish_expiry(roster);

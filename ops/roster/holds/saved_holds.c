@@ -112,6 +112,7 @@ void trivet_holds_add_parts(const trivet_roster *roster, trivet_part_writer *wri
     add_holds(&(hold_writer){roster, false, roster->holds.count, writer});
     if (expired->count) add_holds(&(hold_writer){roster, true, expired->count, writer});
     if (expired->missed) add_word(writer, "expired_missed", &expired->missed);
+    if (expired->most_holds) add_word(writer, "most_holds", &expired->most_holds);
     if (roster->next_token) add_word(writer, "next_token", &roster->next_token);
     if (!isnan(time)) add_word(writer, "time", &time);
 }
@@ -273,6 +274,7 @@ void trivet_holds_restore(trivet_roster *roster, size_t attribute_count,
     double time = NAN;
     get_word(reader, "time", &time);
     get_word(reader, "next_token", &roster->next_token);
+    get_word(reader, "most_holds", &roster->expired.most_holds);
     get_word(reader, "expired_missed", &roster->expired.missed);
     if (reader->status == TRIVET_OK)
         reader->status =

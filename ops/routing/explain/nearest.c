@@ -2,26 +2,19 @@
 
 #include "ops/routing/explain/explanations.h"
 #include "ops/routing/shortlist.h"
-#include "runtime/jobs/filter.h"
 
 #include <math.h>
-
-static bool passes(const trivet_routing *routing, trivet_query_filter filter, size_t row) {
-    uint64_t passing = 0;
-    trivet_filter_tiles(routing->roster->collection.host, &routing->job, &filter,
-                        row / TRIVET_TILE_ROWS, 1, &passing);
-    return trivet_bit(&passing, row % TRIVET_TILE_ROWS);
-}
 
 /* A filter's words are its tags, its ranges and its exclusions, so it can be cut after each. */
 static trivet_obstacle why_not_eligible(const trivet_routing *routing, size_t task, size_t item) {
     const size_t row = routing->roster->collection.store.item_rows[item];
     trivet_query_filter filter = trivet_search_query(&routing->job, task)->filter;
-    if (passes(routing, filter, row)) return TRIVET_OBSTACLE_ATTRIBUTE;
+    if (trivet_routing_passes(routing, filter, row)) return TRIVET_OBSTACLE_ATTRIBUTE;
     filter.excluded_count = 0;
-    if (passes(routing, filter, row)) return TRIVET_OBSTACLE_EXCLUDED;
+    if (trivet_routing_passes(routing, filter, row)) return TRIVET_OBSTACLE_EXCLUDED;
     filter.range_count = 0;
-    return passes(routing, filter, row) ? TRIVET_OBSTACLE_RANGE : TRIVET_OBSTACLE_TAGS;
+    return trivet_routing_passes(routing, filter, row) ? TRIVET_OBSTACLE_RANGE
+                                                       : TRIVET_OBSTACLE_TAGS;
 }
 
 static void describe(const trivet_routing *routing, size_t task, const trivet_hit *hit,

@@ -3,18 +3,20 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A deeper list is a new search, so lists grow by large steps. MOST_BIDS take 2 GB. */
+/* A deeper list is a new search, so lists grow by large steps. MOST_BIDS take up to 2 GB. */
 enum { FIRST_DEPTH = 32, GROWTH = 8, BLOCK = 64, MANY = 32, MOST_BIDS = 100000000 };
 
 bool trivet_bid_score(const trivet_bidding *bidding, size_t task, uint32_t bid, size_t taken,
                       trivet_hit *out_hit) {
     const trivet_bidder *bidder = &bidding->market.bidders[task];
+    const trivet_bidding_task *entry = &bidding->tasks[task];
     trivet_standing agent = bidding->agents[bidder->bids[bid].seller];
     agent.held += taken;
     *out_hit = (trivet_hit){.tie_key = agent.position,
-                            .similarity = bidder->details[bid].similarity,
-                            .model_output = bidder->details[bid].model_output};
-    return trivet_windows_accepts(bidding->windows, task, &agent, out_hit);
+                            .similarity = entry->similarities[bid],
+                            .model_output = entry->model_outputs ? entry->model_outputs[bid] : 0};
+    return trivet_windows_accepts(bidding->windows, task, &agent, out_hit) &&
+           out_hit->score >= entry->least_score;
 }
 
 /* The penalty may take a later seat under a least score. */
@@ -22,9 +24,7 @@ static uint32_t count_seats(const trivet_bidding *bidding, size_t task, uint32_t
     const trivet_market *market = &bidding->market;
     uint32_t most = market->sellers[market->bidders[task].bids[bid].seller].most_seats;
     trivet_hit hit;
-    if (most == 1 || !bidding->market.penalty ||
-        trivet_bid_score(bidding, task, bid, most - 1, &hit))
-        return most;
+    if (most == 1 || trivet_bid_score(bidding, task, bid, most - 1, &hit)) return most;
     uint32_t least = 1;
     while (least + 1 < most) {
         const uint32_t middle = (least + most) / 2;
@@ -66,6 +66,26 @@ static trivet_status refuse_size(const char *what, double size, trivet_error *er
                        TRIVET_LARGEST_BID);
 }
 
+/* On failure it returns the array as it was. */
+static void *resize(void *items, size_t count, size_t size, bool *has_failed) {
+    void *resized = reallocarray(items, count, size);
+    *has_failed |= !resized;
+    return resized ? resized : items;
+}
+
+static bool make_room(trivet_bidding *bidding, size_t task, size_t count) {
+    trivet_bidder *bidder = &bidding->market.bidders[task];
+    trivet_bidding_task *entry = &bidding->tasks[task];
+    bool has_failed = false;
+    bidder->bids = resize(bidder->bids, count, sizeof *bidder->bids, &has_failed);
+    entry->similarities = resize(entry->similarities, count, sizeof(float), &has_failed);
+    if (bidding->market.penalty)
+        bidder->accepted = resize(bidder->accepted, count, sizeof *bidder->accepted, &has_failed);
+    if (bidding->windows->routing.policy.model)
+        entry->model_outputs = resize(entry->model_outputs, count, sizeof(float), &has_failed);
+    return !has_failed;
+}
+
 /* Extends a task's bids from a copy of its list, which begins with those that it has. */
 static trivet_status add_bids(trivet_bidding *bidding, size_t task, size_t count,
                               trivet_error *error) {
@@ -78,8 +98,7 @@ static trivet_status add_bids(trivet_bidding *bidding, size_t task, size_t count
     if (windows->lists_candidates && count)
         count = trivet_windows_rank(windows, windows->steps->standing, task, hits, count, count,
                                     windows->spare);
-    windows->best = bidding->tasks[task].best;
-    for (; count && hits[count - 1].score < trivet_windows_floor(windows); count--)
+    for (; count && hits[count - 1].score < bidding->tasks[task].least_score; count--)
         bidder->has_all = true;
     if (count <= bidder->bid_count) return TRIVET_OK;
     bidding->market.bid_count += count - bidder->bid_count;
@@ -88,20 +107,19 @@ static trivet_status add_bids(trivet_bidding *bidding, size_t task, size_t count
                            "the tasks compete for the same agents, so an optimal assignment would "
                            "weigh over %d pairs: give fewer tasks at a time, or a margin",
                            MOST_BIDS);
-    trivet_bid *bids = reallocarray(bidder->bids, count, sizeof *bids);
-    if (bids) bidder->bids = bids;
-    trivet_bid_detail *details = reallocarray(bidder->details, count, sizeof *details);
-    if (details) bidder->details = details;
-    if (!bids || !details) return trivet_out_of_memory(error);
+    if (!make_room(bidding, task, count)) return trivet_out_of_memory(error);
+    const trivet_bidding_task *entry = &bidding->tasks[task];
+    trivet_bid *bids = bidder->bids;
     for (uint32_t at = bidder->bid_count; at < count; bidder->bid_count = ++at) {
         const trivet_hit *hit = &hits[at];
         if (fabsf(hit->score) > TRIVET_LARGEST_BID)
             return refuse_size("a score is", hit->score, error);
         bids[at].score = hit->score;
-        details[at] = (trivet_bid_detail){0, hit->similarity, hit->model_output};
+        entry->similarities[at] = hit->similarity;
+        if (entry->model_outputs) entry->model_outputs[at] = hit->model_output;
         TRIVET_TRY(find_seller(bidding, windows->steps->standing(windows, hit->item),
                                &bids[at].seller, error));
-        details[at].seats = count_seats(bidding, task, at);
+        if (bidder->accepted) bidder->accepted[at] = count_seats(bidding, task, at);
     }
     return TRIVET_OK;
 }
@@ -111,8 +129,8 @@ static trivet_status agreed(trivet_bidding *bidding, trivet_status status) {
     return status;
 }
 
-/* A search for a block of tasks costs each of them half as much as one of its own. So once many
- * tasks have needed a depth, it is given a block at a time, while memory allows. */
+/* A search for a block of tasks costs each of them half as much as one of its own. So once one task
+ * in MANY has needed a depth, it is given a block at a time, while memory allows. */
 static trivet_status deepen(trivet_market *market, uint32_t task, trivet_error *error) {
     trivet_bidding *bidding = (trivet_bidding *)market;
     trivet_windows *windows = bidding->windows;
@@ -140,6 +158,18 @@ static trivet_status deepen(trivet_market *market, uint32_t task, trivet_error *
         }
     }
     return TRIVET_OK;
+}
+
+/* In order, a task goes to a lesser agent only within the margin of its best one, which is then
+ * full and bears its whole penalty. The same limit here leaves open every pick that the loop could
+ * make. */
+static float least_within_margin(const trivet_windows *windows) {
+    const trivet_routing *routing = &windows->routing;
+    if (!windows->best.exists) return -INFINITY;
+    const float units = (float)trivet_min(windows->best.room, routing->tasks.count);
+    return routing->roster->collection.host->add_term(windows->best.score, -routing->policy.penalty,
+                                                      units) -
+           routing->options.margin;
 }
 
 /* The ids of the tasks that bid. */
@@ -176,7 +206,9 @@ static trivet_status enter_task(trivet_bidding *bidding, bidder_ids *ids, size_t
         (void)windows->steps->answer(windows, task);
         return TRIVET_OK;
     }
-    *entry = (trivet_bidding_task){.role = TRIVET_TASK_BIDS, .best = windows->best};
+    *entry = (trivet_bidding_task){.role = TRIVET_TASK_BIDS,
+                                   .best = windows->best,
+                                   .least_score = least_within_margin(windows)};
     if (ids->hashes[task] != TRIVET_NO_ID) trivet_id_index_append(&ids->index, ids->hashes, task);
     return add_bids(bidding, task, count, error);
 }
@@ -216,6 +248,10 @@ trivet_status trivet_bidding_open(trivet_bidding *bidding, trivet_error *error) 
 }
 
 void trivet_bidding_close(trivet_bidding *bidding) {
+    for (size_t task = 0; bidding->tasks && task < bidding->market.bidder_count; task++) {
+        free(bidding->tasks[task].similarities);
+        free(bidding->tasks[task].model_outputs);
+    }
     trivet_market_close(&bidding->market);
     trivet_id_index_clear(&bidding->index);
     free(bidding->tasks);

@@ -14,7 +14,10 @@ typedef enum trivet_task_role {
 typedef struct trivet_bidding_task {
     trivet_task_role role;
     trivet_best best;
-    size_t depth; /* of its latest list */
+    float least_score; /* that the margin allows */
+    size_t depth;      /* of its latest list */
+    float *similarities,
+        *model_outputs; /* by bid, to score a pick again; the second with a model */
 } trivet_bidding_task;
 
 /* The market's bidders are the tasks. One that does not bid has an empty list. */
@@ -38,7 +41,7 @@ trivet_status trivet_bidding_open(trivet_bidding *bidding, trivet_error *error);
 void trivet_bidding_close(trivet_bidding *bidding);
 
 /* Scores a bid for an agent that has taken `taken` of the call's tasks. Returns whether that
- * reaches the least scores. The hit's tie key is the agent's position. */
+ * reaches the least scores, and the margin's. The hit's tie key is the agent's position. */
 bool trivet_bid_score(const trivet_bidding *bidding, size_t task, uint32_t bid, size_t taken,
                       trivet_hit *out_hit);
 

@@ -34,7 +34,7 @@ trivet_status trivet_market_open(trivet_market *market, size_t bidders, trivet_e
 void trivet_market_close(trivet_market *market) {
     for (size_t at = 0; at < market->bidder_count; at++) {
         free(market->bidders[at].bids);
-        free(market->bidders[at].details);
+        free(market->bidders[at].accepted);
     }
     for (size_t at = 0; at < market->seller_count; at++) free(market->sellers[at].seats);
     free(market->bidders);
@@ -42,7 +42,7 @@ void trivet_market_close(trivet_market *market) {
     free(market->seats);
 }
 
-trivet_status trivet_market_add_seat(trivet_market *market, uint32_t index, trivet_error *error) {
+static trivet_status add_sellers_seat(trivet_market *market, uint32_t index, trivet_error *error) {
     trivet_seller *seller = &market->sellers[index];
     uint32_t *seats =
         trivet_market_grow(seller->seats, seller->seat_count, &seller->seat_room, sizeof *seats);
@@ -59,7 +59,7 @@ trivet_status trivet_market_add_seller(trivet_market *market, uint32_t most_seat
     if (!sellers) return trivet_out_of_memory(error);
     market->sellers = sellers;
     sellers[market->seller_count++] = (trivet_seller){.most_seats = most_seats};
-    return trivet_market_add_seat(market, (uint32_t)market->seller_count - 1, error);
+    return add_sellers_seat(market, (uint32_t)market->seller_count - 1, error);
 }
 
 uint32_t trivet_market_seats_to_try(trivet_market *market, const trivet_bidder *bidder,
@@ -68,7 +68,7 @@ uint32_t trivet_market_seats_to_try(trivet_market *market, const trivet_bidder *
     const bool is_first = seller->search != market->search;
     const bool is_further = !is_first && seller->tried_distance <= distance;
     if (is_further && seller->tried_seats == seller->seat_count) return 0;
-    const uint32_t seats = (uint32_t)trivet_min(bidder->details[bid].seats, seller->seat_count);
+    const uint32_t seats = (uint32_t)trivet_min(trivet_bid_seats(bidder, bid), seller->seat_count);
     if (is_further && seller->tried_seats >= seats) return 0;
     if (is_first || seats >= seller->tried_seats) {
         seller->search = market->search;
@@ -90,12 +90,13 @@ uint32_t trivet_market_move_in(trivet_market *market, uint32_t seat) {
     return left;
 }
 
-trivet_status trivet_market_restock(trivet_market *market, uint32_t seat, trivet_error *error) {
+trivet_status trivet_market_add_next_seat(trivet_market *market, uint32_t seat,
+                                          trivet_error *error) {
     const uint32_t index = market->seats[seat].seller;
     if (index == TRIVET_NOBODY) return TRIVET_OK;
     const trivet_seller *seller = &market->sellers[index];
     const bool was_last = seller->seats[seller->seat_count - 1] == seat;
     return was_last && seller->seat_count < seller->most_seats
-               ? trivet_market_add_seat(market, index, error)
+               ? add_sellers_seat(market, index, error)
                : TRIVET_OK;
 }

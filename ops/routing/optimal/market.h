@@ -1,10 +1,10 @@
 /* An optimal assignment, as a market in which tasks bid for seats.
  *
- * A seat is one more unit of an agent's capacity. A task gains its score from the agent's first
- * seat, and the penalty less from each later one. It may also stay in a seat of its own, which
- * stands for no agent, at a loss that outweighs all scores together. Each seat has a price, which
- * is 0 while it is empty. When each task has a seat with its highest profit, gain less price, no
- * other seating has a higher total.
+ * The tasks are its bidders, and the agents its sellers. A seat is one more unit of an agent's
+ * capacity. A task gains its score from the agent's first seat, and the penalty less from each
+ * later one. It may also stay in a seat of its own, which stands for no agent, at a loss that
+ * outweighs all scores together. Each seat has a price, which is 0 while it is empty. When each
+ * task has a seat with its highest profit, gain less price, no other seating has a higher total.
  *
  * Prices are never negative, and a task's agents are listed best first. So a task's search for a
  * seat can stop partway down its list, and a list is fetched only as deep as some search needs.
@@ -42,16 +42,12 @@ static inline void trivet_bids_prefetch(const trivet_bid *bid) {
     __builtin_prefetch((const void *)((uintptr_t)bid + 2048));
 }
 
-/* Kept apart, since most of the time goes to scanning bids that are of no use. */
-typedef struct trivet_bid_detail {
-    uint32_t seats;                 /* it accepts this many of the agent's seats, from the first */
-    float similarity, model_output; /* to score the pick again */
-} trivet_bid_detail;
-
 typedef struct trivet_bidder {
     trivet_amount profit; /* from its seat */
     trivet_bid *bids;     /* best first */
-    trivet_bid_detail *details;
+    /* With a penalty, how many of its seller's seats each bid accepts, from the first. Otherwise
+     * NULL, for all. */
+    uint32_t *accepted;
     uint32_t bid_count;
     bool has_all;       /* no deeper list would matter */
     uint32_t seat, bid; /* its seat, and the bid for it; that is TRIVET_NOBODY for its own seat */
@@ -109,6 +105,10 @@ trivet_status trivet_market_add_seller(trivet_market *market, uint32_t most_seat
 /* Doubles an array's room if it has no more. Returns the array, or NULL and leaves it as it was. */
 void *trivet_market_grow(void *items, size_t count, size_t *room, size_t size);
 
+static inline uint32_t trivet_bid_seats(const trivet_bidder *bidder, size_t bid) {
+    return bidder->accepted ? bidder->accepted[bid] : UINT32_MAX;
+}
+
 /* What a bidder would lose by moving to the first seat of a bid, if that had no price. */
 static inline trivet_amount trivet_bid_loss(const trivet_bidder *bidder, const trivet_bid *bid) {
     return bidder->profit - trivet_amount_of(bid->score);
@@ -123,10 +123,9 @@ uint32_t trivet_market_seats_to_try(trivet_market *market, const trivet_bidder *
  * empty, or TRIVET_NOBODY. */
 uint32_t trivet_market_move_in(trivet_market *market, uint32_t seat);
 
-trivet_status trivet_market_add_seat(trivet_market *market, uint32_t seller, trivet_error *error);
-
 /* For a seat that was empty and has been taken: makes its seller's next. */
-trivet_status trivet_market_restock(trivet_market *market, uint32_t seat, trivet_error *error);
+trivet_status trivet_market_add_next_seat(trivet_market *market, uint32_t seat,
+                                          trivet_error *error);
 
 /* In seating.c. Seats every bidder, with the highest total. If that proves slow, it starts again
  * from estimated prices. */

@@ -27,7 +27,7 @@ static size_t list_winners(const trivet_market *market, uint32_t *taken, winner 
         const trivet_bidder *bidder = &market->bidders[task];
         if (bidder->bid == TRIVET_NOBODY) continue;
         const trivet_bid *bid = &bidder->bids[bidder->bid];
-        out_winners[count++] = (winner){bid->seller, bidder->details[bidder->bid].seats, task};
+        out_winners[count++] = (winner){bid->seller, trivet_bid_seats(bidder, bidder->bid), task};
         taken[bid->seller]++;
     }
     for (size_t at = 0; at < count; at++)

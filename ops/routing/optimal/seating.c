@@ -156,7 +156,7 @@ static trivet_status follow_chain(seat_search *search) {
     for (uint32_t seat = search->end;
          seat != TRIVET_NOBODY && market->seats[seat].from_bidder != TRIVET_NOBODY;)
         seat = trivet_market_move_in(market, seat);
-    return trivet_market_restock(market, search->end, search->error);
+    return trivet_market_add_next_seat(market, search->end, search->error);
 }
 
 static trivet_status seat_one(seat_search *search, uint32_t newcomer) {
@@ -171,8 +171,10 @@ static void lower(trivet_amount *price, trivet_amount by) {
     *price = *price > by ? *price - by : 0;
 }
 
-/* From outside, a seat is as far as its price. Once the chain has been followed, its first seat
- * costs what the whole chain did, and no held seat costs less. So that comes off every price. */
+/* Deals with the empty seats that have a price, one chain at a time. Such a chain begins by
+ * emptying any seat, at the cost of its price, and ends in one of those. Following it raises the
+ * first seat's price to the whole chain's cost, and leaves no held seat cheaper. That amount then
+ * comes off every price, so the seat that was emptied is free. */
 static trivet_status fill_priced_seats(seat_search *search) {
     trivet_market *market = search->market;
     search->needs_price = true;

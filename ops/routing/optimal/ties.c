@@ -125,7 +125,7 @@ static trivet_status turn_cycle(const cycle_search *search) {
         seat = trivet_market_move_in(market, seat);
         if (mover == search->bidder) break;
     }
-    return fills_empty ? trivet_market_restock(market, search->empty_seat, search->error)
+    return fills_empty ? trivet_market_add_next_seat(market, search->empty_seat, search->error)
                        : TRIVET_OK;
 }
 

@@ -26,27 +26,33 @@ pair best_of(const mirror *copy, const task *work, pair *pairs) {
     return count ? pairs[0] : (pair){0};
 }
 
-static size_t count_units(const task *work, member *agent) {
+static size_t count_units(const task *work, member *agent, float least) {
     const size_t held = agent->held;
     for (; agent->held < agent->agent.capacity && agent->held - held < MOST_TASKS; agent->held++) {
         pair scored = pair_of(work, agent);
         if (work->asked->model) add_model_term(work, &scored);
-        if (!reaches_least_scores(work, &scored)) break;
+        if (!reaches_least_scores(work, &scored) || scored.score < least) break;
     }
     const size_t units = agent->held - held;
     agent->held = held;
     return units;
 }
 
+static float least_within_margin(const task *work, pair best) {
+    const size_t capacity = best.member->agent.capacity;
+    const size_t room = capacity > best.member->held ? capacity - best.member->held : 0;
+    const size_t units = room < work->asked->tasks.count ? room : work->asked->tasks.count;
+    return fmaf(-work->asked->policy.penalty, (float)units, best.score) - work->asked->margin;
+}
+
 static choices choices_of(const mirror *copy, const task *work) {
     choices made = {.pairs = NEW(pair, copy->count), .units = NEW(size_t, copy->count)};
     made.best = best_of(copy, work, made.pairs);
     rank(copy, work, made.pairs, &made.count);
-    while (made.best.member && made.count &&
-           made.pairs[made.count - 1].score < made.best.score - work->asked->margin)
-        made.count--;
+    const float least = made.best.member ? least_within_margin(work, made.best) : -INFINITY;
+    while (made.count && made.pairs[made.count - 1].score < least) made.count--;
     for (size_t at = 0; at < made.count; at++)
-        made.units[at] = count_units(work, made.pairs[at].member);
+        made.units[at] = count_units(work, made.pairs[at].member, least);
     return made;
 }
 

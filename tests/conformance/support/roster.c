@@ -220,8 +220,8 @@ static void destroy_explanations(void *list) { trivet_explanations_destroy(list)
 
 static void expect_same_reasons(answer got, answer due) {
     for (size_t index = 0; index < due.queries; index++) {
-        EXPECT_THAT(got.better_busy[index] == due.better_busy[index], "task %zu's better_busy is %d",
-                    index, got.better_busy[index]);
+        EXPECT_THAT(got.better_busy[index] == due.better_busy[index],
+                    "task %zu's better_busy is %d", index, got.better_busy[index]);
         const trivet_explanation found = trivet_explanations_at(got.out.explanations, index);
         const trivet_explanation *expected = &due.explanations[index];
         if (expected->agent.position == TRIVET_NO_ID) continue;

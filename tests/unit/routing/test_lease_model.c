@@ -166,7 +166,8 @@ static void take_expired(void) {
     trivet_hold_list *list = NULL;
     ASSERT_OK(trivet_roster_take_expired(model.roster, &list, NULL));
     ck_assert(list->count == model.expired_count && !list->missed);
-    for (size_t at = 0; at < list->count; at++) ck_assert(list->holds[at].token == model.expired[at]);
+    for (size_t at = 0; at < list->count; at++)
+        ck_assert(list->holds[at].token == model.expired[at]);
     model.expired_count = 0;
     trivet_hold_list_destroy(list);
 }
@@ -238,7 +239,8 @@ enum { THREADS = 4, ROUNDS = 2000, CAPACITY = 2 };
 static trivet_roster *shared;
 static _Atomic size_t next_worker, ticks, failures;
 
-/* Each worker has a task of its own, and they all move the clock, so holds expire under any call. */
+/* Each worker has a task of its own, and they all move the clock, so holds expire under any call.
+ */
 static void *work(void *unused) {
     const trivet_given_id task = NUMBER(next_worker++);
     DECLARE(trivet_tasks, tasks);

@@ -156,6 +156,22 @@ START_TEST(expired_holds_that_nobody_takes_are_bounded_and_counted) {
     trivet_roster_destroy(roster);
 }
 
+START_TEST(a_loaded_roster_keeps_as_many_expired_holds) {
+    trivet_roster *roster = roster_of("{'id':'w','embedding':[1,0]}");
+    ASSERT_OK(trivet_roster_set_time(roster, 0, NULL));
+    for (size_t task = 0; task <= 9000; task++) take(roster, NUMBER(task), task ? 1 : 10);
+    ASSERT_OK(trivet_roster_set_time(roster, 2, NULL));
+    ck_assert_uint_eq(hold_count(roster), 1);
+    roster = reloaded(roster);
+    ASSERT_OK(trivet_roster_set_time(roster, 20, NULL));
+    trivet_hold_list *list = NULL;
+    ASSERT_OK(trivet_roster_take_expired(roster, &list, NULL));
+    ck_assert(list->count == 9001 && list->missed == 0);
+    trivet_hold_list_destroy(list);
+    ASSERT_REFUSED(trivet_roster_set_time(roster, 1.8e12, &why), ARGUMENT, "milliseconds");
+    trivet_roster_destroy(roster);
+}
+
 START_TEST(a_roster_from_an_old_save_repeats_no_token) {
     trivet_roster *roster = two_workers();
     ASSERT_OK(trivet_roster_set_time(roster, NAN, NULL));
@@ -202,7 +218,7 @@ START_TEST(listed_holds_are_restored_as_they_were) {
 }
 
 START_TEST(the_largest_tokens_leave_room_for_later_ones) {
-    for (trivet_hold_token token = (UINT64_C(1) << 61) - 1; token <= INT64_MAX;
+    for (trivet_hold_token token = (UINT64_C(1) << 52) - 1; token <= INT64_MAX;
          token += token + 1) {
         trivet_roster *roster = two_workers();
         DECLARE(trivet_hold, hold);
@@ -210,7 +226,7 @@ START_TEST(the_largest_tokens_leave_room_for_later_ones) {
         hold.token = token;
         ASSERT_OK(trivet_roster_restore_holds(roster, &hold, 1, NULL));
         hold.token = take(roster, NUMBER(1), 30);
-        ck_assert_uint_ne(hold.token, token);
+        ck_assert(hold.token != token && hold.token < UINT64_C(1) << 53);
         roster = reloaded(roster);
         ASSERT_OK(trivet_roster_restore_holds(roster, &hold, 1, NULL));
         trivet_roster_destroy(roster);
@@ -223,7 +239,7 @@ START_TEST(bad_times_are_refused) {
     for (size_t at = 0; at < TRIVET_COUNT(leases); at++)
         ASSERT_REFUSED(try_take(roster, NUMBER(1), leases[at], NULL), ARGUMENT, "must be over 0");
     ASSERT_REFUSED(trivet_roster_renew(roster, NULL, NULL, 0, -1, NULL, &why), ARGUMENT, "over 0");
-    ASSERT_REFUSED(trivet_roster_set_time(roster, INFINITY, &why), ARGUMENT, "infinite");
+    ASSERT_REFUSED(trivet_roster_set_time(roster, INFINITY, &why), ARGUMENT, "past the limit");
     DECLARE(trivet_hold, hold);
     hold.agent = STRING("w0");
     hold.taken_at = INFINITY;
@@ -239,5 +255,6 @@ UNIT_MAIN("leases", a_dead_workers_hold_ends_with_its_lease,
           a_renewal_runs_from_now_and_remembers_its_length, a_score_and_an_agents_load_see_expiry,
           an_expired_hold_outlives_its_agent_and_a_save,
           expired_holds_that_nobody_takes_are_bounded_and_counted,
-          a_roster_from_an_old_save_repeats_no_token, listed_holds_are_restored_as_they_were,
-          the_largest_tokens_leave_room_for_later_ones, bad_times_are_refused)
+          a_loaded_roster_keeps_as_many_expired_holds, a_roster_from_an_old_save_repeats_no_token,
+          listed_holds_are_restored_as_they_were, the_largest_tokens_leave_room_for_later_ones,
+          bad_times_are_refused)

@@ -13,7 +13,7 @@ typedef struct problem {
     float penalty;
     uint32_t capacities[MOST_SELLERS];
     trivet_bid bids[MOST_BIDDERS][MOST_SELLERS];
-    trivet_bid_detail details[MOST_BIDDERS][MOST_SELLERS];
+    uint32_t accepted[MOST_BIDDERS][MOST_SELLERS];
     uint32_t counts[MOST_BIDDERS];
 } problem;
 
@@ -55,7 +55,7 @@ static void draw_problem(void) {
         qsort(bids, *count, sizeof *bids, best_first);
         for (size_t at = 0; at < *count; at++) {
             const uint32_t capacity = given.capacities[bids[at].seller];
-            given.details[bidder][at].seats =
+            given.accepted[bidder][at] =
                 given.penalty && !below(4) ? 1 + below(capacity) : capacity;
         }
     }
@@ -77,7 +77,7 @@ static trivet_status solve(bool restarts, uint32_t *out_bids) {
         status = trivet_market_add_seller(&market, given.capacities[at], NULL);
     for (uint32_t at = 0; !status && at < given.bidders; at++) {
         market.bidders[at].bids = given.bids[at];
-        market.bidders[at].details = given.details[at];
+        market.bidders[at].accepted = given.penalty ? given.accepted[at] : NULL;
         status = deepen(&market, at, NULL);
     }
     if (!status && restarts) status = trivet_market_restart(&market, NULL);

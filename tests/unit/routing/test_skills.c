@@ -52,7 +52,8 @@ START_TEST(appended_skills_keep_the_earlier_ones_and_their_names) {
                           "{'id':'b','embedding':[0,-1],'text':'south','append':true}");
     for (size_t loads = 0; loads < 2; loads++, roster = reloaded(roster, NAN))
         ck_assert(similarity(roster, 1, 0, "east") == 1 && similarity(roster, 0, 1, NULL) == 1 &&
-                  similarity(roster, -1, 0, "west") == 1 && similarity(roster, 0, -1, "south") == 1);
+                  similarity(roster, -1, 0, "west") == 1 &&
+                  similarity(roster, 0, -1, "south") == 1);
     trivet_roster_destroy(roster);
 }
 
@@ -86,7 +87,8 @@ START_TEST(a_bad_skill_is_refused_under_a_blend_too) {
     DECLARE(trivet_roster_options, options);
     trivet_roster *roster = NULL;
     options.blend = -1;
-    ASSERT_REFUSED(trivet_roster_create(cpu(), 2, &options, &roster, &why), ARGUMENT, "blend is -1");
+    ASSERT_REFUSED(trivet_roster_create(cpu(), 2, &options, &roster, &why), ARGUMENT,
+                   "blend is -1");
     options.blend = 1;
     options.storage = TRIVET_FLOAT16;
     ASSERT_OK(trivet_roster_create(cpu(), 2, &options, &roster, NULL));
@@ -108,8 +110,13 @@ static trivet_status load_with_head(const float weights[4], trivet_roster **out_
     ASSERT_OK(trivet_roster_snapshot(plain, &snapshot, NULL));
     trivet_part part = {sizeof part, "head_weights", TRIVET_PART_FLOAT32, 2, 2, .data = weights};
     ASSERT_OK(trivet_snapshot_add(snapshot, &part, NULL, NULL));
-    part = (trivet_part){sizeof part, "head_biases", TRIVET_PART_FLOAT32, 2, 1,
-                         .flat = true, .data = (const float[]){0.125F, -0.5F}};
+    part = (trivet_part){sizeof part,
+                         "head_biases",
+                         TRIVET_PART_FLOAT32,
+                         2,
+                         1,
+                         .flat = true,
+                         .data = (const float[]){0.125F, -0.5F}};
     ASSERT_OK(trivet_snapshot_add(snapshot, &part, NULL, NULL));
     const trivet_status status = trivet_roster_restore(cpu(), snapshot, NULL, out_roster, &why);
     trivet_snapshot_destroy(snapshot);
@@ -140,6 +147,6 @@ START_TEST(a_head_scores_by_weights_and_bias_and_takes_no_new_skills) {
 
 UNIT_MAIN("skills", the_default_blend_follows_how_an_agent_was_given,
           appended_skills_keep_the_earlier_ones_and_their_names,
-          a_text_names_vectors_only_if_it_has_an_item_for_each, a_long_name_is_cut_between_characters,
-          a_bad_skill_is_refused_under_a_blend_too,
+          a_text_names_vectors_only_if_it_has_an_item_for_each,
+          a_long_name_is_cut_between_characters, a_bad_skill_is_refused_under_a_blend_too,
           a_head_scores_by_weights_and_bias_and_takes_no_new_skills)

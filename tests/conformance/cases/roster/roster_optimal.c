@@ -40,6 +40,15 @@ CASE(among_equal_totals_earlier_tasks_come_first, small) {
     EXPECT_OUTCOME(got, 3, ALL_BUSY);
 }
 
+CASE(a_margin_does_not_keep_a_penalty_from_spreading_tasks, small) {
+    request asked = optimally(repeated(MATRIX(2, 1, 0), 6));
+    asked.margin = 0.05F;
+    asked.policy.penalty = 0.1F;
+    const answer got = assign(roster_of(agents_with(MATRIX(2, 1, 0, 0.9F, 0.44F)), 2), &asked);
+    EXPECT_IDS(got, 3, 0);
+    EXPECT_IDS(got, 4, 1);
+}
+
 /* With few distinct vectors and values, most rounds have several optimal assignments. */
 static void try_every_way(size_t rounds) {
     static const float penalties[] = {0, 0, 0.25F, 0.1F};
