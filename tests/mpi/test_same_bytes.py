@@ -151,7 +151,7 @@ def test_a_fitted_roster(cluster, random):
     cluster.write_lines("agents.jsonl", agents)
     cluster.write_lines("tasks.jsonl", [{"embedding": own[7].tolist()} for own in skills])
     summary = cluster.alone("fit --agents agents.jsonl --output saved --json").ok()
-    assert json.loads(summary.stdout)["rule"] == "head"
+    assert json.loads(summary.output)["rule"] == "head"
     found = answers(cluster.same("route --agents saved --tasks tasks.jsonl -k 2 --explain --json"))
     assert [each["skills"][0]["text"] for each in found] == [f"{i}.7" for i in range(5)]
 
