@@ -17,7 +17,7 @@ enum { FAVOURITES = 12, MOST_OFFERS_PER_BIDDER = 256 };
  * scores have stretched the spread: to a share of the usual gap between a bidder's bids. */
 #define FIRST_STEP 0x1p-2
 #define STEP_FACTOR 0x1p-3
-#define LAST_STEP 0x1p-17
+#define LAST_STEP 0x1p-14
 #define LEAST_STEP 0x1p-44
 #define GAP_SHARE 0x1p-5
 

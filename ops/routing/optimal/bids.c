@@ -2,6 +2,8 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
 
 /* A deeper list is a new search, so lists grow by large steps. MOST_BIDS take up to 2 GB. */
 enum { FIRST_DEPTH = 32, GROWTH = 8, BLOCK = 64, MANY = 32, MOST_BIDS = 100000000 };
@@ -86,6 +88,22 @@ static bool make_room(trivet_bidding *bidding, size_t task, size_t count) {
     return !has_failed;
 }
 
+/* Equal tasks, as all are that go by attributes alone, compete the hardest. With one copy of their
+ * list, its many scans stay in the cache. A whole list never changes. */
+static void share_bids(trivet_bidding *bidding, size_t task) {
+    trivet_bidder *bidder = &bidding->market.bidders[task];
+    const size_t bytes = bidder->bid_count * sizeof *bidder->bids;
+    bidding->list_hashes[task] = XXH3_64bits(bidder->bids, bytes) / 2; /* never TRIVET_NO_ID */
+    const size_t other = trivet_id_index_add(&bidding->list_index, bidding->list_hashes, task);
+    if (other == TRIVET_NOWHERE) return;
+    const trivet_bidder *twin = &bidding->market.bidders[other];
+    if (twin->bid_count != bidder->bid_count || memcmp(twin->bids, bidder->bids, bytes) != 0)
+        return;
+    free(bidder->bids);
+    bidder->bids = twin->bids;
+    bidder->borrows_bids = true;
+}
+
 /* Extends a task's bids from a copy of its list, which begins with those that it has. */
 static trivet_status add_bids(trivet_bidding *bidding, size_t task, size_t count,
                               trivet_error *error) {
@@ -121,6 +139,7 @@ static trivet_status add_bids(trivet_bidding *bidding, size_t task, size_t count
                                &bids[at].seller, error));
         if (bidder->accepted) bidder->accepted[at] = count_seats(bidding, task, at);
     }
+    if (bidder->has_all) share_bids(bidding, task);
     return TRIVET_OK;
 }
 
@@ -217,6 +236,7 @@ static trivet_status enter_all(trivet_bidding *bidding, bidder_ids *ids, trivet_
     trivet_windows *windows = bidding->windows;
     const size_t count = windows->routing.tasks.count;
     TRIVET_TRY(trivet_id_index_resize(&ids->index, NULL, 0, count, error));
+    TRIVET_TRY(trivet_id_index_resize(&bidding->list_index, NULL, 0, count, error));
     windows->depth =
         windows->lists_candidates ? windows->needed : trivet_min(FIRST_DEPTH, deepest(windows));
     for (size_t task = 0; task < count;) {
@@ -239,9 +259,11 @@ trivet_status trivet_bidding_open(trivet_bidding *bidding, trivet_error *error) 
     bidding->market.deepen = deepen;
     TRIVET_TRY(trivet_market_open(&bidding->market, count, error));
     bidding->tasks = calloc(count + 1, sizeof *bidding->tasks);
+    bidding->list_hashes = calloc(count + 1, sizeof *bidding->list_hashes);
     bidder_ids ids = {.hashes = calloc(count + 1, sizeof *ids.hashes)};
-    const trivet_status status = bidding->tasks && ids.hashes ? enter_all(bidding, &ids, error)
-                                                              : trivet_out_of_memory(error);
+    const trivet_status status = bidding->tasks && bidding->list_hashes && ids.hashes
+                                     ? enter_all(bidding, &ids, error)
+                                     : trivet_out_of_memory(error);
     free(ids.hashes);
     trivet_id_index_clear(&ids.index);
     return status;
@@ -254,6 +276,8 @@ void trivet_bidding_close(trivet_bidding *bidding) {
     }
     trivet_market_close(&bidding->market);
     trivet_id_index_clear(&bidding->index);
+    trivet_id_index_clear(&bidding->list_index);
+    free(bidding->list_hashes);
     free(bidding->tasks);
     free(bidding->agents);
     free(bidding->positions);

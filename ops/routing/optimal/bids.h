@@ -25,6 +25,8 @@ typedef struct trivet_bidding {
     trivet_market market; /* first, so that its `deepen` finds the rest */
     trivet_windows *windows;
     trivet_bidding_task *tasks;
+    trivet_id *list_hashes; /* by task, of those whole lists that others may borrow */
+    trivet_id_index list_index;
     uint32_t demands[32]; /* for deeper lists, by the leading zeros of their depth */
     size_t usual_depth;   /* the greatest that many tasks have needed */
     /* By seller. */

@@ -33,7 +33,7 @@ trivet_status trivet_market_open(trivet_market *market, size_t bidders, trivet_e
 
 void trivet_market_close(trivet_market *market) {
     for (size_t at = 0; at < market->bidder_count; at++) {
-        free(market->bidders[at].bids);
+        if (!market->bidders[at].borrows_bids) free(market->bidders[at].bids);
         free(market->bidders[at].accepted);
     }
     for (size_t at = 0; at < market->seller_count; at++) free(market->sellers[at].seats);

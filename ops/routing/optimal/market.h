@@ -49,6 +49,7 @@ typedef struct trivet_bidder {
      * NULL, for all. */
     uint32_t *accepted;
     uint32_t bid_count;
+    bool borrows_bids;  /* from an equal bidder */
     bool has_all;       /* no deeper list would matter */
     uint32_t seat, bid; /* its seat, and the bid for it; that is TRIVET_NOBODY for its own seat */
 } trivet_bidder;

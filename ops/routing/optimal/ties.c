@@ -129,13 +129,20 @@ static trivet_status turn_cycle(const cycle_search *search) {
                        : TRIVET_OK;
 }
 
+/* Whether a seller's only seat has gone to an earlier bidder, which keeps it. */
+static bool is_settled(const cycle_search *search, uint32_t index) {
+    const trivet_seller *seller = &search->market->sellers[index];
+    return seller->most_seats == 1 && search->market->seats[*seller->seats].holder < search->bidder;
+}
+
 static trivet_status improve(cycle_search *search) {
     const trivet_bidder *bidder = &search->market->bidders[search->bidder];
     search->goal = bidder->seat;
     search->group = search->market->seats[search->goal].group;
     search->is_found = false;
     for (uint32_t bid = 0; bid < trivet_min(bidder->bid, bidder->bid_count); bid++) {
-        if (!may_tie(search->market, bidder, bid)) continue;
+        if (!may_tie(search->market, bidder, bid) || is_settled(search, bidder->bids[bid].seller))
+            continue;
         TRIVET_TRY(find_cycle(search, bid));
         if (search->is_found) return turn_cycle(search);
     }
