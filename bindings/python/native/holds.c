@@ -41,7 +41,8 @@ static bool read_named(trivet_py_call *call, PyObject *ids, PyObject *tokens, Py
             return trivet_py_refuse("token: expected one for each of %zu tasks, got %zu",
                                     named->count, count);
     }
-    named->accepted = trivet_py_output(call, Py_None, 1, &(npy_intp){(npy_intp)named->count}, NPY_BOOL);
+    named->accepted =
+        trivet_py_output(call, Py_None, 1, &(npy_intp){(npy_intp)named->count}, NPY_BOOL);
     if (!named->accepted || !trivet_py_ticket_read(call, ticket, &named->ticket)) return false;
     trivet_py_ticket_expect_accepted(&named->ticket, named->accepted);
     return true;
