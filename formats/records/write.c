@@ -90,9 +90,8 @@ static void add_skill(trivet_printer *text, const trivet_explanation *about) {
         trivet_printer_put(text, "null");
         return;
     }
-    const trivet_given_id index = trivet_id_of_number(about->skill);
     trivet_printer_put(text, "{");
-    trivet_printer_add_id(member(text, 0, "index"), &index);
+    add_count(text, 0, "index", about->skill);
     if (about->skill_name) add_string(member(text, 1, "text"), about->skill_name);
     trivet_printer_put(text, "}");
 }
@@ -137,8 +136,7 @@ static void add_pick(trivet_printer *text, const answer_row *row, size_t task,
     }
     if (row->results.explanations) add_explanations(text, row);
     const trivet_json_answer *answer = &row->answer;
-    const trivet_given_id token = trivet_id_of_number(answer->tokens ? answer->tokens[task] : 0);
-    if (token.number) trivet_printer_add_id(member(text, 1, "token"), &token);
+    if (answer->tokens && answer->tokens[task]) add_count(text, 1, "token", answer->tokens[task]);
     if (answer->better_busy && answer->better_busy[task])
         trivet_printer_put(member(text, 1, "better_busy"), "true");
     if (answer->replayed && answer->replayed[task])
@@ -249,12 +247,6 @@ static void add_texts(trivet_printer *text, trivet_texts texts) {
     trivet_printer_put(text, "]");
 }
 
-static void add_strings(trivet_printer *text, trivet_names strings) {
-    trivet_printer_put(text, "[");
-    for (size_t at = 0; at < strings.count; at++) add_string(item(text, at), strings.items[at]);
-    trivet_printer_put(text, "]");
-}
-
 static void add_agent(trivet_printer *text, const trivet_agent *agent) {
     const trivet_given_id id = agent->given_id ? *agent->given_id : trivet_id_of_number(agent->id);
     trivet_printer_put(text, "{\"id\":");
@@ -276,9 +268,7 @@ static void add_agent(trivet_printer *text, const trivet_agent *agent) {
             member(text, agent->attribute_count + at, agent->exact_attributes[at].name),
             agent->exact_attributes[at].value);
     trivet_printer_put(text, "}");
-    const trivet_given_id capacity = trivet_id_of_number(agent->capacity);
-    if (agent->capacity != TRIVET_UNLIMITED)
-        trivet_printer_add_id(member(text, 1, "capacity"), &capacity);
+    if (agent->capacity != TRIVET_UNLIMITED) add_count(text, 1, "capacity", agent->capacity);
     /* JSON has no infinity, and null would mean no least score. 1e39 rounds to it in float32. */
     if (agent->min_score == INFINITY)
         trivet_printer_put(member(text, 1, "min_score"), "1e39");

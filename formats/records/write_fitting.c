@@ -5,11 +5,6 @@
 #include "formats/records/writer.h"
 #include "ops/ids/given_id.h"
 
-static void add_count(trivet_printer *text, size_t index, const char *name, size_t count) {
-    const trivet_given_id number = trivet_id_of_number(count);
-    trivet_printer_add_id(member(text, index, name), &number);
-}
-
 /* Begins an object that is a list's item. */
 static trivet_printer *open_item(trivet_printer *text, size_t index) {
     trivet_printer_put(item(text, index), "{");
@@ -149,10 +144,9 @@ static void add_summary(trivet_printer *text, const trivet_fit_summary *summary)
         add_rule(open_item(text, at), &summary->candidates[at]);
         trivet_printer_put(text, "}");
     }
-    trivet_printer_put(text, "],\"notes\":[");
-    for (size_t at = 0; at < summary->notes.count; at++)
-        add_string(item(text, at), summary->notes.items[at]);
-    trivet_printer_put(text, "]}");
+    trivet_printer_put(text, "]");
+    add_strings(member(text, 1, "notes"), summary->notes);
+    trivet_printer_put(text, "}");
 }
 
 size_t trivet_json_write_fit_summary(const trivet_fit_summary *summary, char *out_text,

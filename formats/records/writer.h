@@ -2,6 +2,7 @@
 #ifndef TRIVET_FORMATS_RECORDS_WRITER_H
 #define TRIVET_FORMATS_RECORDS_WRITER_H
 
+#include "ops/ids/given_id.h"
 #include "runtime/base/float_mode.h"
 #include "runtime/base/locale.h"
 #include "runtime/json/strings.h"
@@ -37,6 +38,17 @@ static inline trivet_printer *member(trivet_printer *text, size_t index, const c
     add_string(item(text, index), name);
     trivet_printer_put(text, ":");
     return text;
+}
+
+static inline void add_count(trivet_printer *text, size_t index, const char *name, uint64_t count) {
+    const trivet_given_id number = trivet_id_of_number(count);
+    trivet_printer_add_id(member(text, index, name), &number);
+}
+
+static inline void add_strings(trivet_printer *text, trivet_names strings) {
+    trivet_printer_put(text, "[");
+    for (size_t at = 0; at < strings.count; at++) add_string(item(text, at), strings.items[at]);
+    trivet_printer_put(text, "]");
 }
 
 #endif

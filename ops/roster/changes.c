@@ -168,12 +168,10 @@ static trivet_status make_sets(const roster_revision *work, size_t *out_rows, tr
 }
 
 static trivet_status stage(roster_revision *work, const agent_change *change, trivet_error *error) {
-    trivet_matrix rows = change->fields.vectors;
+    trivet_matrix rows;
     float *memory = NULL;
     trivet_status status =
-        change->skills ? trivet_skill_set_rows(work->roster, change->skills, &rows, &memory, error)
-                       : TRIVET_OK;
-    rows = trivet_agent_rows(rows);
+        trivet_agent_rows(work->roster, &change->fields, change->skills, &rows, &memory, error);
     if (status == TRIVET_OK)
         status = trivet_revision_stage(&work->revision, &rows, "vector", error);
     free(memory);

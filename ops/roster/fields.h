@@ -35,11 +35,6 @@ trivet_status trivet_agent_fields_read_change(trivet_agent_fields *fields,
                                               const trivet_agent_change *changes, size_t index,
                                               trivet_error *error);
 
-/* The rows to store for these vectors: one zero row if there are none. */
-static inline trivet_matrix trivet_agent_rows(trivet_matrix vectors) {
-    return vectors.rows ? vectors : (trivet_matrix){.rows = 1};
-}
-
 static inline trivet_id_list trivet_agent_id(const trivet_agent_fields *fields) {
     return (trivet_id_list){&fields->identity.plain, fields->identity.given};
 }

@@ -9,10 +9,9 @@
 static trivet_status write_rows(const trivet_roster *roster, trivet_insertion *insertion,
                                 const trivet_agent_fields *agent, const trivet_skill_set *set,
                                 trivet_error *error) {
-    trivet_matrix rows = trivet_agent_rows(agent->vectors);
+    trivet_matrix rows;
     float *memory = NULL;
-    trivet_status status =
-        set ? trivet_skill_set_rows(roster, set, &rows, &memory, error) : TRIVET_OK;
+    trivet_status status = trivet_agent_rows(roster, agent, set, &rows, &memory, error);
     if (status == TRIVET_OK)
         status = trivet_insertion_write_rows(insertion, &rows, "vector", error);
     free(memory);

@@ -9,11 +9,6 @@ typedef struct nearest_offer {
     trivet_slot_facts facts;
 } nearest_offer;
 
-static trivet_status agree(const trivet_exchange *exchange, trivet_status status,
-                           trivet_error *error) {
-    return exchange->agree(exchange->context, status, &(uint64_t){0}, error);
-}
-
 static trivet_status merge_nearest(const trivet_exchange *exchange, const trivet_routing *routing,
                                    const trivet_offer_lists *lists, trivet_error *error) {
     const trivet_explanations *all = routing->results.explanations;
@@ -46,18 +41,19 @@ trivet_status trivet_shards_explain(const trivet_exchange *exchange, const trive
     const trivet_collection *collection = &routing->roster->collection;
     trivet_explanations *all = routing->results.explanations;
     trivet_offer_lists lists = {0};
-    trivet_status status =
-        agree(exchange,
-              trivet_offer_lists_open(&lists, collection->services->pool, routing->tasks.count, 1,
-                                      sizeof(nearest_offer), error),
-              error);
+    trivet_status status = trivet_shards_agree(
+        exchange,
+        trivet_offer_lists_open(&lists, collection->services->pool, routing->tasks.count, 1,
+                                sizeof(nearest_offer), error),
+        error);
     if (status == TRIVET_OK) status = merge_nearest(exchange, routing, &lists, error);
     trivet_offer_lists_close(&lists, collection->services->pool);
     TRIVET_TRY(status);
-    TRIVET_TRY(agree(exchange, trivet_explanations_match(routing, error), error));
+    TRIVET_TRY(trivet_shards_agree(exchange, trivet_explanations_match(routing, error), error));
     TRIVET_TRY(
         exchange->join(exchange->context, all->facts, all->slots * sizeof *all->facts, error));
-    TRIVET_TRY(agree(exchange, trivet_explanations_name(all, routing->roster, error), error));
+    TRIVET_TRY(trivet_shards_agree(exchange, trivet_explanations_name(all, routing->roster, error),
+                                   error));
     TRIVET_TRY(exchange->join(exchange->context, all->names, all->name_bytes, error));
     return trivet_shards_identify(exchange, collection,
                                   &(trivet_results){.identities = &all->agents}, true, all->slots,

@@ -2,6 +2,7 @@
  * leaves zeros for the rows that it does not have. */
 #include "ops/shards/identities.h"
 
+#include "ops/shards/lists.h"
 #include "runtime/base/support.h"
 
 #include <inttypes.h>
@@ -88,7 +89,7 @@ static trivet_status allocate(const trivet_exchange *exchange, size_t bytes, voi
                               trivet_error *error) {
     *out_memory = calloc(bytes + 1, 1);
     const trivet_status own = *out_memory ? TRIVET_OK : trivet_out_of_memory(error);
-    const trivet_status agreed = exchange->agree(exchange->context, own, &(uint64_t){0}, error);
+    const trivet_status agreed = trivet_shards_agree(exchange, own, error);
     return agreed != TRIVET_OK ? agreed : own;
 }
 
@@ -104,8 +105,7 @@ static trivet_status join_texts(const trivet_exchange *exchange, trivet_identiti
         status = exchange->join(exchange->context, text, bytes, error);
     }
     if (status == TRIVET_OK)
-        status = exchange->agree(exchange->context, read_others(list, all, text, error),
-                                 &(uint64_t){0}, error);
+        status = trivet_shards_agree(exchange, read_others(list, all, text, error), error);
     free(text);
     return status;
 }

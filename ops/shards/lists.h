@@ -3,6 +3,7 @@
 #define TRIVET_OPS_SHARDS_LISTS_H
 
 #include "ops/search/queries.h"
+#include "ops/shards/shards.h"
 
 /* Each entry of a list begins with this. */
 typedef struct trivet_offer {
@@ -16,6 +17,12 @@ typedef struct trivet_offer_list {
     uint16_t prevails; /* over any list that does not, as for a task that has a hold */
     trivet_offer offers[];
 } trivet_offer_list;
+
+/* Gives every rank the first rank's failure, if any failed. */
+static inline trivet_status trivet_shards_agree(const trivet_exchange *exchange,
+                                                trivet_status status, trivet_error *error) {
+    return exchange->agree(exchange->context, status, &(uint64_t){0}, error);
+}
 
 /* A zeroed struct is safe to close. */
 typedef struct trivet_offer_lists {

@@ -74,7 +74,7 @@ static trivet_status open_window(shard_route *run, trivet_view view, size_t coun
 
 static trivet_status agree(trivet_windows *windows, trivet_status status, trivet_error *error) {
     const trivet_exchange *exchange = ((shard_route *)windows)->exchange;
-    return exchange->agree(exchange->context, status, &(uint64_t){0}, error);
+    return trivet_shards_agree(exchange, status, error);
 }
 
 static trivet_status merge_offers(trivet_windows *windows, trivet_view view, size_t first,
@@ -304,9 +304,8 @@ trivet_status trivet_shards_route(const trivet_exchange *exchange, trivet_roster
     trivet_status status =
         trivet_routing_check(routing, &call->tasks, &call->policy, &call->results, error);
     /* After a failed check, this joins the agreement that the other ranks make in `route`. */
-    status = status == TRIVET_OK
-                 ? trivet_routing_run(routing, route, &run, error)
-                 : exchange->agree(exchange->context, status, &(uint64_t){0}, error);
+    status = status == TRIVET_OK ? trivet_routing_run(routing, route, &run, error)
+                                 : trivet_shards_agree(exchange, status, error);
     trivet_float_mode_leave(mode);
     call->results.identities = NULL;
     call->results.explanations = NULL;

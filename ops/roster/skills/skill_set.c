@@ -106,11 +106,12 @@ static trivet_matrix matrix_of(const trivet_roster *roster, const trivet_skill_s
     return trivet_stored_matrix(set->vectors, store->storage, set->count, store->dimension);
 }
 
-trivet_status trivet_skill_set_rows(const trivet_roster *roster, const trivet_skill_set *set,
-                                    trivet_matrix *out_rows, float **out_memory,
-                                    trivet_error *error) {
-    *out_rows = matrix_of(roster, set);
-    if (!is_blended(roster, set->count, set->from_text)) return TRIVET_OK;
+trivet_status trivet_agent_rows(const trivet_roster *roster, const trivet_agent_fields *fields,
+                                const trivet_skill_set *set, trivet_matrix *out_rows,
+                                float **out_memory, trivet_error *error) {
+    *out_rows = set ? matrix_of(roster, set) : fields->vectors;
+    if (!out_rows->rows) *out_rows = (trivet_matrix){.rows = 1};
+    if (!set || !is_blended(roster, set->count, set->from_text)) return TRIVET_OK;
     const size_t dimension = out_rows->columns;
     const size_t stride = trivet_blend_stride(dimension);
     float *rows = *out_memory = malloc((set->count + 1) * stride * sizeof *rows);

@@ -24,11 +24,12 @@ trivet_status trivet_skill_set_create(const trivet_roster *roster, const trivet_
 /* NULL is ignored. */
 void trivet_skill_set_destroy(trivet_skill_set *set);
 
-/* Gives the rows to store for a set that has vectors. They may be in `*out_memory`, which the
- * caller frees. */
-trivet_status trivet_skill_set_rows(const trivet_roster *roster, const trivet_skill_set *set,
-                                    trivet_matrix *out_rows, float **out_memory,
-                                    trivet_error *error);
+/* Gives the rows to store for an agent: those of its set, which has vectors or is NULL, or else
+ * those of its fields; and one zero row for none. They may be in `*out_memory`, which the caller
+ * frees. */
+trivet_status trivet_agent_rows(const trivet_roster *roster, const trivet_agent_fields *fields,
+                                const trivet_skill_set *set, trivet_matrix *out_rows,
+                                float **out_memory, trivet_error *error);
 
 /* Takes a set whose rows have been stored, and returns what is worth keeping of it, or NULL. */
 trivet_skill_set *trivet_skill_set_trim(const trivet_roster *roster, trivet_skill_set *set);
