@@ -120,8 +120,10 @@ static trivet_status try_blend(const fold_run *run, float blend, trivet_trials *
 static trivet_status try_given(fold_run *run, trivet_error *error) {
     trivet_validation *validation = run->validation;
     const float blend = validation->candidates[0].setting;
-    choose_skills(run, SKILLS_AS_GIVEN, false);
-    TRIVET_TRY(try_blend(run, blend, &validation->given, error));
+    if (validation->examples->added_count) {
+        choose_skills(run, SKILLS_AS_GIVEN, false);
+        TRIVET_TRY(try_blend(run, blend, &validation->given, error));
+    }
     if (!validation->examples->null_count) return TRIVET_OK;
     choose_skills(run, SKILLS_AS_GIVEN, true);
     return try_blend(run, blend, &validation->given_with_min_scores, error);
@@ -180,5 +182,7 @@ trivet_status trivet_validation_run(trivet_validation *validation, trivet_error 
         status = run_fold(&run, error);
         trivet_arena_clear(&run.memory);
     }
+    /* Unless tasks add skills, the first candidate is the roster as given. */
+    if (!validation->examples->added_count) validation->given = validation->trials[0];
     return status;
 }
