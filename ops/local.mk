@@ -22,23 +22,23 @@ core_sources += \
 	ops/encoder/network.c ops/encoder/network.h \
 	ops/encoder/operation.c \
 	ops/encoder/weights.c ops/encoder/weights.h \
-	ops/fitting/choice.c ops/fitting/choice.h \
-	ops/fitting/evaluate.c \
-	ops/fitting/examples.c ops/fitting/examples.h \
-	ops/fitting/figures.c ops/fitting/figures.h \
-	ops/fitting/fit.c \
-	ops/fitting/fitted.c ops/fitting/fitted.h \
-	ops/fitting/folds.c \
-	ops/fitting/head.c ops/fitting/head.h \
-	ops/fitting/left_out.c ops/fitting/left_out.h \
-	ops/fitting/min_scores.c ops/fitting/min_scores.h \
-	ops/fitting/minimise.c ops/fitting/minimise.h \
-	ops/fitting/own_similarity.c ops/fitting/own_similarity.h \
-	ops/fitting/regression.c ops/fitting/regression.h \
+	ops/fitting/evaluation/evaluate.c \
+	ops/fitting/evaluation/figures.c ops/fitting/evaluation/figures.h \
+	ops/fitting/evaluation/left_out.c ops/fitting/evaluation/left_out.h \
+	ops/fitting/evaluation/own_similarity.c ops/fitting/evaluation/own_similarity.h \
+	ops/fitting/evaluation/trade_offs.c \
+	ops/fitting/fit/choice.c ops/fitting/fit/choice.h \
+	ops/fitting/fit/examples.c ops/fitting/fit/examples.h \
+	ops/fitting/fit/fit.c \
+	ops/fitting/fit/fitted.c ops/fitting/fit/fitted.h \
+	ops/fitting/fit/folds.c \
+	ops/fitting/fit/min_scores.c ops/fitting/fit/min_scores.h \
+	ops/fitting/fit/validation.c ops/fitting/fit/validation.h \
+	ops/fitting/head/head.c ops/fitting/head/head.h \
+	ops/fitting/head/minimise.c ops/fitting/head/minimise.h \
+	ops/fitting/head/regression.c ops/fitting/head/regression.h \
 	ops/fitting/subject.c ops/fitting/subject.h \
-	ops/fitting/trade_offs.c \
 	ops/fitting/trials.c ops/fitting/trials.h \
-	ops/fitting/validation.c ops/fitting/validation.h \
 	ops/fitting/vectors.h \
 	ops/grid/grid.c ops/grid/grid.h \
 	ops/grid/operation.c \

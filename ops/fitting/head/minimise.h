@@ -1,6 +1,6 @@
 /* Minimises a smooth convex function by L-BFGS, from its gradient alone. */
-#ifndef TRIVET_OPS_FITTING_MINIMISE_H
-#define TRIVET_OPS_FITTING_MINIMISE_H
+#ifndef TRIVET_OPS_FITTING_HEAD_MINIMISE_H
+#define TRIVET_OPS_FITTING_HEAD_MINIMISE_H
 
 #include <trivet/status.h>
 

@@ -1,7 +1,7 @@
 /* What a fit learns from: the agents' skills and the labelled tasks, weighted and split into folds.
  */
-#ifndef TRIVET_OPS_FITTING_EXAMPLES_H
-#define TRIVET_OPS_FITTING_EXAMPLES_H
+#ifndef TRIVET_OPS_FITTING_FIT_EXAMPLES_H
+#define TRIVET_OPS_FITTING_FIT_EXAMPLES_H
 
 #include "ops/fitting/subject.h"
 

@@ -4,8 +4,8 @@
  *
  * Both matrix products of a gradient, and the softmax, are steps of Trivet's models, so the result
  * has the same bits on every backend. */
-#ifndef TRIVET_OPS_FITTING_REGRESSION_H
-#define TRIVET_OPS_FITTING_REGRESSION_H
+#ifndef TRIVET_OPS_FITTING_HEAD_REGRESSION_H
+#define TRIVET_OPS_FITTING_HEAD_REGRESSION_H
 
 #include <trivet/model.h>
 

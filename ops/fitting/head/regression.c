@@ -1,6 +1,6 @@
-#include "ops/fitting/regression.h"
+#include "ops/fitting/head/regression.h"
 
-#include "ops/fitting/minimise.h"
+#include "ops/fitting/head/minimise.h"
 #include "runtime/base/support.h"
 
 #include <math.h>

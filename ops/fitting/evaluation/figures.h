@@ -1,6 +1,6 @@
 /* Works out an evaluation's figures from its trials. */
-#ifndef TRIVET_OPS_FITTING_FIGURES_H
-#define TRIVET_OPS_FITTING_FIGURES_H
+#ifndef TRIVET_OPS_FITTING_EVALUATION_FIGURES_H
+#define TRIVET_OPS_FITTING_EVALUATION_FIGURES_H
 
 #include "ops/fitting/trials.h"
 

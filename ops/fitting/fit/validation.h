@@ -1,8 +1,8 @@
 /* Cross-validates rules. Each fold's examples are routed by a real roster, made from the others. */
-#ifndef TRIVET_OPS_FITTING_VALIDATION_H
-#define TRIVET_OPS_FITTING_VALIDATION_H
+#ifndef TRIVET_OPS_FITTING_FIT_VALIDATION_H
+#define TRIVET_OPS_FITTING_FIT_VALIDATION_H
 
-#include "ops/fitting/examples.h"
+#include "ops/fitting/fit/examples.h"
 #include "ops/fitting/trials.h"
 
 /* Every list of trials has the same examples in the same order, and is in the subject's memory. */

@@ -1,4 +1,4 @@
-#include "ops/fitting/minimise.h"
+#include "ops/fitting/head/minimise.h"
 
 #include "ops/fitting/vectors.h"
 #include "runtime/base/support.h"

@@ -4,7 +4,7 @@
  *   cosine(s, x + b c) = (s.x + b s.c) / sqrt(1 + 2 b x.c + b b)
  *
  * needs only the skills' cosines with each other, and their dot products with S. */
-#include "ops/fitting/own_similarity.h"
+#include "ops/fitting/evaluation/own_similarity.h"
 
 #include <trivet/cosine.h>
 

@@ -1,4 +1,4 @@
-#include "ops/fitting/choice.h"
+#include "ops/fitting/fit/choice.h"
 
 #include "ops/roster/skills/blend.h"
 

@@ -1,9 +1,9 @@
 /* Trains a roster's head on a fit's examples. Each agent that has an example is a class. */
-#ifndef TRIVET_OPS_FITTING_HEAD_H
-#define TRIVET_OPS_FITTING_HEAD_H
+#ifndef TRIVET_OPS_FITTING_HEAD_HEAD_H
+#define TRIVET_OPS_FITTING_HEAD_HEAD_H
 
-#include "ops/fitting/examples.h"
-#include "ops/fitting/regression.h"
+#include "ops/fitting/fit/examples.h"
+#include "ops/fitting/head/regression.h"
 
 /* Zeroed, it holds nothing. Close it even after a failure. */
 typedef struct trivet_head_trainer {

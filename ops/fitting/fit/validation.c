@@ -1,6 +1,6 @@
-#include "ops/fitting/validation.h"
+#include "ops/fitting/fit/validation.h"
 
-#include "ops/fitting/head.h"
+#include "ops/fitting/head/head.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* Decides each agent's least score in a fitted roster. */
-#ifndef TRIVET_OPS_FITTING_MIN_SCORES_H
-#define TRIVET_OPS_FITTING_MIN_SCORES_H
+#ifndef TRIVET_OPS_FITTING_FIT_MIN_SCORES_H
+#define TRIVET_OPS_FITTING_FIT_MIN_SCORES_H
 
-#include "ops/fitting/validation.h"
+#include "ops/fitting/fit/validation.h"
 
 /* Moves each finite least score to another rule's scale, where it turns away the same share of the
  * trials. `before` and `after` are the same tasks under the two rules. */

@@ -1,8 +1,8 @@
 /* Leaving a skill out changes only its own agent's score. So the roster ranks the other agents, and
  * that one is then put in its place among them. */
-#include "ops/fitting/left_out.h"
+#include "ops/fitting/evaluation/left_out.h"
 
-#include "ops/fitting/own_similarity.h"
+#include "ops/fitting/evaluation/own_similarity.h"
 #include "ops/fitting/vectors.h"
 #include "ops/roster/skills/blend.h"
 

@@ -1,6 +1,6 @@
 /* Routes each skill as a task, as if its agent did not have it. */
-#ifndef TRIVET_OPS_FITTING_LEFT_OUT_H
-#define TRIVET_OPS_FITTING_LEFT_OUT_H
+#ifndef TRIVET_OPS_FITTING_EVALUATION_LEFT_OUT_H
+#define TRIVET_OPS_FITTING_EVALUATION_LEFT_OUT_H
 
 #include "ops/fitting/trials.h"
 

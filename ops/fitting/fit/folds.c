@@ -1,5 +1,5 @@
 /* Weighs a fit's examples, and deals them into folds. */
-#include "ops/fitting/examples.h"
+#include "ops/fitting/fit/examples.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* The rules that a fit tries, and how it chooses one. */
-#ifndef TRIVET_OPS_FITTING_CHOICE_H
-#define TRIVET_OPS_FITTING_CHOICE_H
+#ifndef TRIVET_OPS_FITTING_FIT_CHOICE_H
+#define TRIVET_OPS_FITTING_FIT_CHOICE_H
 
-#include "ops/fitting/validation.h"
+#include "ops/fitting/fit/validation.h"
 
 enum { TRIVET_MOST_CANDIDATES = 11 };
 

@@ -1,4 +1,4 @@
-#include "ops/fitting/examples.h"
+#include "ops/fitting/fit/examples.h"
 
 #include "ops/fitting/vectors.h"
 #include "ops/routing/routing.h"

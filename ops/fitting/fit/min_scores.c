@@ -1,4 +1,4 @@
-#include "ops/fitting/min_scores.h"
+#include "ops/fitting/fit/min_scores.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* How near each of an agent's skills is to its other skills. */
-#ifndef TRIVET_OPS_FITTING_OWN_SIMILARITY_H
-#define TRIVET_OPS_FITTING_OWN_SIMILARITY_H
+#ifndef TRIVET_OPS_FITTING_EVALUATION_OWN_SIMILARITY_H
+#define TRIVET_OPS_FITTING_EVALUATION_OWN_SIMILARITY_H
 
 #include <trivet/matrix.h>
 #include <trivet/runtime.h>

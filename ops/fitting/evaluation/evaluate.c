@@ -1,6 +1,6 @@
 /* The public call that evaluates a roster. */
-#include "ops/fitting/figures.h"
-#include "ops/fitting/left_out.h"
+#include "ops/fitting/evaluation/figures.h"
+#include "ops/fitting/evaluation/left_out.h"
 #include "runtime/base/float_mode.h"
 #include "runtime/base/sized.h"
 

@@ -1,5 +1,5 @@
 /* What an evaluation's tally would be at other least scores. */
-#include "ops/fitting/figures.h"
+#include "ops/fitting/evaluation/figures.h"
 
 #include <math.h>
 

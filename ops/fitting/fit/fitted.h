@@ -1,8 +1,8 @@
 /* Makes the roster that a fit has decided on. */
-#ifndef TRIVET_OPS_FITTING_FITTED_H
-#define TRIVET_OPS_FITTING_FITTED_H
+#ifndef TRIVET_OPS_FITTING_FIT_FITTED_H
+#define TRIVET_OPS_FITTING_FIT_FITTED_H
 
-#include "ops/fitting/validation.h"
+#include "ops/fitting/fit/validation.h"
 
 /* Copies the subject's roster, adds the new tasks to its skills, and gives it the chosen rule and
  * these least scores, by agent. The caller destroys the result, even after a failure. */

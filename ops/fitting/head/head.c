@@ -1,4 +1,4 @@
-#include "ops/fitting/head.h"
+#include "ops/fitting/head/head.h"
 
 #include "ops/fitting/vectors.h"
 

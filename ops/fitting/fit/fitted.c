@@ -1,6 +1,6 @@
-#include "ops/fitting/fitted.h"
+#include "ops/fitting/fit/fitted.h"
 
-#include "ops/fitting/head.h"
+#include "ops/fitting/head/head.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "ops/fitting/figures.h"
+#include "ops/fitting/evaluation/figures.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* The public call that fits a roster: it gathers examples, cross-validates rules on them, chooses
  * one, and makes the new roster. */
-#include "ops/fitting/choice.h"
-#include "ops/fitting/fitted.h"
-#include "ops/fitting/head.h"
-#include "ops/fitting/min_scores.h"
+#include "ops/fitting/fit/choice.h"
+#include "ops/fitting/fit/fitted.h"
+#include "ops/fitting/fit/min_scores.h"
+#include "ops/fitting/head/head.h"
 #include "ops/roster/skills/blend.h"
 #include "runtime/base/float_mode.h"
 #include "runtime/base/sized.h"
