@@ -88,6 +88,16 @@ static trivet_status cut_items(const splitter *cut) {
     return cut_strings(cut, "names", cut->first, cut->end);
 }
 
+/* The holds that have expired and not been taken need no agent, so they stay together. */
+static trivet_status add_expired(const splitter *cut) {
+    trivet_part part;
+    trivet_part_init(&part, sizeof part);
+    for (size_t at = 0; trivet_snapshot_part(cut->whole, at, &part); at++)
+        if (strncmp(part.name, "expired_", strlen("expired_")) == 0)
+            TRIVET_TRY(add_rows(cut, part, 0, part.rows));
+    return TRIVET_OK;
+}
+
 /* Returns the index of `item`'s first vector. Saturates at SIZE_MAX, which no file reaches. */
 static size_t first_vector(const trivet_part *counts, size_t item) {
     if (!counts->name) return item;
@@ -262,6 +272,7 @@ static trivet_status cut_share(const trivet_mpi_group *group, splitter *cut) {
     cut->end = trivet_mpi_share(cut->ids.rows, group->rank + 1, group->size);
     cut->is_last = group->rank == group->size - 1;
     if (!group->rank) TRIVET_TRY(check_whole(cut, &agents));
+    if (!group->rank) TRIVET_TRY(add_expired(cut));
     TRIVET_TRY(cut_items(cut));
     TRIVET_TRY(cut_vectors(cut));
     trivet_status status = trivet_shards_cut_ids(cut->whole, cut->first, cut->end, !group->rank,

@@ -262,7 +262,32 @@ static void split_again(rosters *pair) {
     if (!rig.rank) EXPECT(remove(path) == 0);
 }
 
+/* An expired hold's agent may have gone, so such holds go to rank 0, which makes the calls. */
+static void split_expired_holds(void) {
+    rosters pair = {.count = 1};
+    trivet_agent agent;
+    trivet_agent_init(&agent, sizeof agent);
+    trivet_hold hold;
+    trivet_hold_init(&hold, sizeof hold);
+    hold.task = trivet_id_of_string("late");
+    hold.agent = trivet_id_of_number(0);
+    hold.taken_at = hold.lease = 1;
+    EXPECT_OK(trivet_roster_create(rig.runtime, DIMENSION, NULL, &pair.whole, &rig.error));
+    EXPECT_OK(trivet_roster_insert(pair.whole, &agent, 1, &rig.error));
+    EXPECT_OK(trivet_roster_restore_holds(pair.whole, &hold, 1, &rig.error));
+    EXPECT(trivet_roster_list_holds(pair.whole, NULL, NULL, 0) == 0);
+    split_again(&pair);
+    trivet_hold_list *expired = NULL;
+    EXPECT_OK(trivet_roster_take_expired(pair.shard, &expired, &rig.error));
+    EXPECT(expired->count == (rig.rank ? 0U : 1U));
+    EXPECT(rig.rank || trivet_id_equals(expired->holds->task, hold.task));
+    trivet_hold_list_destroy(expired);
+    trivet_roster_destroy(pair.shard);
+    trivet_roster_destroy(pair.whole);
+}
+
 void test_routing(void) {
+    split_expired_holds();
     rig.outcomes_seen = 0;
     for (uint32_t seed = 0; seed < CASES; seed++) {
         rig_seed(seed);
