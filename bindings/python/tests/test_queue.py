@@ -360,3 +360,31 @@ async def test_each_request_of_a_batch_gets_its_own_ids_and_names(rt, roster):
     assert (one.ids.tolist(), three.ids.tolist()) == ([["x"]], [[0, "x", None]])
     assert (one.names.tolist(), three.names.tolist()) == ([["X"]], [[None, "X", None]])
     assert (first.best, second.best, roster.holds()) == (["a"], ["b"], {"t": "a", "u": "b"})
+
+
+@pytest.mark.parametrize("has_finished", [False, True])
+@in_loop
+async def test_a_cancelled_caller_leaves_its_expired_holds_for_the_next(rt, roster, has_finished):
+    roster.set_time(1)
+    roster.restore_holds([trivet.Hold(n, "a", taken_at=0, lease=n) for n in (1, 2)])
+    taken, may_return = threading.Event(), threading.Event()
+
+    def take():
+        expired = roster.take_expired()
+        taken.set()
+        assert may_return.wait(60)
+        return expired
+
+    async with rt.queue() as queue:
+        (call,) = await started(queue.call(take))
+        assert taken.wait(60)
+        if has_finished:
+            may_return.set()
+            block_until_completed(rt, 1)
+        call.cancel()
+        await asyncio.wait([call])
+        may_return.set()
+    roster.set_time(2)
+    assert call.cancelled()
+    assert [hold.task for hold in roster.take_expired()] == [1, 2]
+    assert roster.take_expired() == []

@@ -2,6 +2,7 @@
 
 import contextvars
 import weakref
+from asyncio import CancelledError
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from functools import partial
@@ -22,7 +23,7 @@ from .._resource import Resource
 from .._results import Picks, SearchResult
 from .._roster import Roster
 from .._roster._claims import Claim
-from .._roster._holds import HoldCount, counted
+from .._roster._holds import ExpiredHolds, HoldCount, counted
 from .._table import Rows, Table, read_queries
 from .._tasks import TaskLines, Tasks, TaskSource, batch_of
 from .._types import Answer, Floats, HoldTokens, Id, Integers, Role, Routed, Texts, Ticket
@@ -30,6 +31,12 @@ from ._channel import Channel, Request
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
+
+
+def _give_back(outcome: Future[Any]) -> None:
+    """Expired holds are listed only once, so those of a cancelled caller wait for the next."""
+    if not outcome.exception() and isinstance(expired := outcome.result(), ExpiredHolds):
+        expired._give_back(expired)
 
 
 def _expect(given: object, kind: type) -> None:
@@ -250,7 +257,11 @@ class Queue(Resource):
         owner = getattr(function, "__self__", None)
         subject = owner if isinstance(owner, Resource) else None
         request = self._submit_call(subject, partial(function, *args, **kwargs))
-        await self._channel.wait(request, until_done=False)
+        try:
+            await self._channel.wait(request, until_done=False)
+        except CancelledError:
+            request.outputs.add_done_callback(_give_back)
+            raise
         return request.outputs.result()
 
     async def aclose(self, *, cancel_waiting: bool = False) -> None:

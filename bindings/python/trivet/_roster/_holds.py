@@ -1,6 +1,8 @@
 """A roster's holds: releasing and renewing them, listing and restoring them, and their clock."""
 
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from types import EllipsisType
@@ -8,8 +10,9 @@ from typing import final, overload
 
 from .. import _native
 from .._arguments import _ids
+from .._encoder._collection import Encoders
 from .._errors import WrongTypeError
-from .._types import Flags, HoldTokens, Id
+from .._types import EncoderInfo, Flags, HoldTokens, Id
 from ._draft import MaybeDraft
 
 
@@ -43,6 +46,10 @@ class ExpiredHolds(list[Hold]):
     """A list of holds. `missed` counts those that the roster dropped before they were taken."""
 
     missed: int
+    _give_back: Callable[["ExpiredHolds"], None]  # to its roster, if no caller is left to get it
+
+    def __getstate__(self) -> object:
+        return {"missed": self.missed}
 
 
 @final
@@ -61,6 +68,12 @@ def counted(tasks: Sequence[Id], accepted: Flags) -> HoldCount:
 
 class HoldKeeper(MaybeDraft):
     """The part of a roster that deals with its holds."""
+
+    def __init__(
+        self, encoders: Encoders, handle: _native.Handle, dimension: int, origin: EncoderInfo | None
+    ) -> None:
+        super().__init__(encoders, handle, dimension, origin)
+        self._given_back: deque[ExpiredHolds] = deque()
 
     @overload
     def release(self, tasks: Id | Iterable[Id]) -> int: ...
@@ -108,7 +121,12 @@ class HoldKeeper(MaybeDraft):
         """The holds that have expired since this was last called, in the order of their expiry."""
         holds, missed = _native.roster_holds(self._handle, True)
         expired = ExpiredHolds(Hold(*hold) for hold in holds)
-        expired.missed = missed
+        expired.missed, expired._give_back = missed, self._given_back.append
+        with suppress(IndexError):
+            while True:  # another thread may take the last between a test and the pop
+                earlier = self._given_back.pop()
+                expired[:0] = earlier
+                expired.missed += earlier.missed
         return expired
 
     def restore_holds(self, holds: Hold | Iterable[Hold]) -> None:
