@@ -1,11 +1,13 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir) $(CUDA_CPPFLAGS) \
-	$(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(PROTOBUF_C_CFLAGS) $(UTF8PROC_CFLAGS) $(XXHASH_CFLAGS) $(CHECK_CFLAGS)
+	$(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(PROTOBUF_C_CFLAGS) $(UTF8PROC_CFLAGS) $(XXHASH_CFLAGS) \
+	$(YAML_CFLAGS) $(ZIP_CFLAGS) $(CHECK_CFLAGS)
 # The defined arithmetic allows no fused operation that the source does not spell out.
 AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-fvisibility=hidden -ffp-contract=off -fno-math-errno $(WERROR_CFLAGS)
-LIBRARY_LIBS = $(HWLOC_LIBS) $(JANSSON_LIBS) $(PROTOBUF_C_LIBS) $(UTF8PROC_LIBS) $(XXHASH_LIBS)
+LIBRARY_LIBS = $(HWLOC_LIBS) $(JANSSON_LIBS) $(PROTOBUF_C_LIBS) $(UTF8PROC_LIBS) $(XXHASH_LIBS) \
+	$(YAML_LIBS) $(ZIP_LIBS)
 
 # Each folder's local.mk adds to these.
 core_sources =
@@ -24,7 +26,7 @@ pkginclude_HEADERS = include/trivet/base.h include/trivet/cosine.h include/trive
 	include/trivet/grid.h include/trivet/ids.h include/trivet/json.h include/trivet/meter.h \
 	include/trivet/encoder.h include/trivet/fitting.h include/trivet/probe.h \
 	include/trivet/matrix.h include/trivet/queue.h include/trivet/snapshot.h include/trivet/stats.h \
-	include/trivet/explanations.h include/trivet/holds.h \
+	include/trivet/explanations.h include/trivet/holds.h include/trivet/file_options.h include/trivet/libcsv.h \
 	include/trivet/memory.h include/trivet/model.h include/trivet/query.h include/trivet/roster.h \
 	include/trivet/runtime.h include/trivet/status.h include/trivet/table.h include/trivet/trivet.h
 
@@ -80,6 +82,7 @@ include backends/local.mk
 include backends/gpu/encoder/local.mk
 include formats/local.mk
 include formats/encoders/local.mk
+include formats/records/local.mk
 include cli/local.mk
 include cli/hub/local.mk
 include cli/evaluation/local.mk

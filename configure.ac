@@ -38,6 +38,11 @@ AS_IF([test -z "$PROTOC_C"],
     [AC_MSG_ERROR([protoc-c is missing; on Debian and Ubuntu, install protobuf-c-compiler])])
 TRIVET_REQUIRE_PACKAGE([UTF8PROC], [libutf8proc >= 2.5], [libutf8proc-dev])
 TRIVET_REQUIRE_PACKAGE([XXHASH], [libxxhash >= 0.8], [libxxhash-dev])
+TRIVET_REQUIRE_PACKAGE([YAML], [yaml-0.1 >= 0.2], [libyaml-dev])
+TRIVET_REQUIRE_PACKAGE([ZIP], [libzip >= 1.5], [libzip-dev])
+dnl libcsv is under the LGPL, so only programs link it, and libtrivet does not.
+AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])],
+    [AC_MSG_ERROR([libcsv is missing; on Debian and Ubuntu, install libcsv-dev])])
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [tests=yes],
     [tests="no: install check, then configure again"])
 AM_CONDITIONAL([HAVE_CHECK], [test "$tests" = yes])

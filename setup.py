@@ -16,8 +16,8 @@ from setuptools.command.build_ext import build_ext
 ROOT = Path(__file__).resolve().parent
 PACKAGES = (
     "build-essential autoconf automake libtool pkg-config python3-dev "
-    "libhwloc-dev libjansson-dev libprotobuf-c-dev libutf8proc-dev libxxhash-dev "
-    "protobuf-c-compiler"
+    "libcsv-dev libhwloc-dev libjansson-dev libprotobuf-c-dev libutf8proc-dev libxxhash-dev "
+    "libyaml-dev libzip-dev protobuf-c-compiler"
 )
 BUILD_PRODUCTS = shutil.ignore_patterns(".*", "*.o", "*.l[ao]", "config.status", "Makefile")
 

@@ -1,6 +1,6 @@
 bin_PROGRAMS += trivet
 dist_man1_MANS = cli/trivet.1
-trivet_LDADD = cli/hub/libclient.la libsink.la libspan.la libtrivet.la $(JANSSON_LIBS) $(XXHASH_LIBS)
+trivet_LDADD = cli/hub/libclient.la libsink.la libspan.la libtrivet.la $(CSV_LIBS) $(JANSSON_LIBS) $(XXHASH_LIBS)
 trivet_SOURCES = cli/main.c cli/base/single_rank.c $(cli_shared_sources)
 # For the fuzz targets, which must never use the network.
 cli_sources = cli/base/single_rank.c cli/hub/no_client.c $(cli_shared_sources)
@@ -28,6 +28,7 @@ cli_shared_sources = \
 	cli/commands/search.c \
 	cli/input/agents.c cli/input/agents.h \
 	cli/input/encoder_source.c cli/input/encoder_source.h \
+	cli/input/keys.c cli/input/keys.h \
 	cli/input/grid_file.c cli/input/grid_file.h \
 	cli/input/notes.c cli/input/notes.h \
 	cli/input/policy.c cli/input/policy.h \

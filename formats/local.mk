@@ -1,12 +1,11 @@
 core_sources += \
 	formats/arrays/array.c formats/arrays/array.h \
-	formats/arrays/fvecs.c formats/arrays/fvecs.h \
 	formats/arrays/npy.c formats/arrays/npy.h \
-	formats/arrays/reader.c \
 	formats/arrays/safetensors.c formats/arrays/safetensors.h \
 	formats/arrays/tensor_rows.c formats/arrays/tensor_rows.h \
 	formats/arrays/writer.c \
 	formats/io/describe.c formats/io/describe.h \
+	formats/io/key_option.c formats/io/key_option.h \
 	formats/io/source.c formats/io/source.h \
 	formats/io/support.c formats/io/support.h \
 	formats/models/layer_order.c \
@@ -14,26 +13,14 @@ core_sources += \
 	formats/models/load.c \
 	formats/models/loaders.h \
 	formats/models/state_dict.c \
-	formats/records/agents.c \
-	formats/records/embedded.c formats/records/embedded.h \
-	formats/records/fields.c formats/records/fields.h \
-	formats/records/filter.c formats/records/filter.h \
-	formats/records/labels.c formats/records/labels.h \
-	formats/records/number.c formats/records/number.h \
-	formats/records/policy.c \
-	formats/records/reader.c formats/records/reader.h \
-	formats/records/record.c formats/records/record.h \
-	formats/records/rows.c \
-	formats/records/skills.c formats/records/skills.h \
-	formats/records/stream.c formats/records/stream.h \
-	formats/records/tasks.c \
-	formats/records/texts.c formats/records/texts.h \
-	formats/records/vectors.c formats/records/vectors.h \
-	formats/records/write.c \
-	formats/records/write_fitting.c \
-	formats/records/writer.h \
 	formats/saved/save.c \
-	formats/saved/saved.c formats/saved/saved.h
+	formats/saved/saved.c formats/saved/saved.h \
+	formats/vectors/archive.c formats/vectors/archive.h \
+	formats/vectors/fbin.c formats/vectors/fbin.h \
+	formats/vectors/fvecs.c formats/vectors/fvecs.h \
+	formats/vectors/npz.c formats/vectors/npz.h \
+	formats/vectors/npz_labels.c \
+	formats/vectors/reader.c
 
 onnx_sources = \
 	formats/models/onnx.c \

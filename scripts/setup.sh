@@ -42,9 +42,9 @@ install_python_packages() {
 
 # Both of these install their arguments too, since one call of apt is quicker than several.
 install_build_tools() {
-    install_packages autoconf automake gcc libc6-dev libhwloc-dev libjansson-dev \
+    install_packages autoconf automake gcc libc6-dev libcsv-dev libhwloc-dev libjansson-dev \
         libopenblas0-pthread libprotobuf-c-dev libssl-dev libtool libutf8proc-dev libxxhash-dev \
-        make opencl-c-headers pkg-config protobuf-c-compiler "$@"
+        libyaml-dev libzip-dev make opencl-c-headers pkg-config protobuf-c-compiler "$@"
     # Its several builds exclude one another, and any will do.
     pkg-config --exists libcurl || install_packages ca-certificates libcurl4-openssl-dev
     # A GPU's maker may have supplied its own loader.

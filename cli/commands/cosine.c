@@ -6,6 +6,7 @@
 typedef struct cosine_job {
     session run;
     bool all_pairs;
+    key_choices keys;
     vector_file a, b;
     row_output output;
 } cosine_job;
@@ -67,14 +68,15 @@ static bool score_all(cosine_job *job) {
 }
 
 static bool run_cosine(const command *self, char **words) {
-    cosine_job job = {0};
+    cosine_job job = {.a.keys = {&job.keys, KEY_ALL}, .b.keys.choices = &job.keys};
     option options[] = {
         OPTION("A.npy", NULL, INPUT, &job.a.path, "vectors, one to a row", .required = true),
         OPTION("B.npy", NULL, INPUT, &job.b.path, "as many again, unless --all-pairs is given",
                .required = true),
         OPTION("--a-tensor", "NAME", TEXT, &job.a.tensor,
-               "which, if A is safetensors with several tensors"),
+               "which, if A has several tensors or arrays"),
         OPTION("--b-tensor", "NAME", TEXT, &job.b.tensor, "the same for B"),
+        VECTOR_KEY_OPTION(&job.keys),
         OPTION("--all-pairs", NULL, FLAG, &job.all_pairs,
                "compare each row of A with every row of B, which must fit in memory"),
         OUTPUT_OPTION(&job.output),
@@ -96,7 +98,7 @@ const command cosine_command = {
     .summary = "Give the cosine similarity of two files' rows",
     .synopsis = "A.npy B.npy [--all-pairs] [--output FILE] [OPTION]...",
     .details = "The output's shape is (rows,) or, with --all-pairs, (rows of A, rows of B).\n"
-               "Vectors are .npy, .fvecs, safetensors or JSON Lines.\n"
+               "Vectors are in any format that search takes, such as .npy, JSON or CSV.\n"
                "A file of - is standard input or output.\n\n"
                "examples:\n"
                "  trivet cosine before.npy after.npy\n"

@@ -25,6 +25,7 @@ typedef struct embed_job {
     const char *path, *output_path;
     choice role;
     size_t decimals; /* 0 to keep all */
+    key_choices keys;
     records input;
     line_notes notes;
     size_t dimension, text_count;
@@ -158,7 +159,8 @@ static bool names_json(const char *path) {
 static void parse(embed_job *job, const command *self, char **words) {
     option options[] = {
         OPTION("FILE", NULL, INPUT, &job->path,
-               "JSON Lines with a \"text\" in each (default: -, which is standard input)"),
+               "JSON, CSV, or a text on each line (default: -, which is standard input)"),
+        TEXT_KEY_OPTION(&job->keys),
         ENCODER_OPTIONS(&job->source),
         OPTION("--as", "ROLE", CHOICE, &job->role,
                "query or document: which prefix the texts get (default: neither)",
@@ -183,7 +185,8 @@ static void parse(embed_job *job, const command *self, char **words) {
 static bool run_embed(const command *self, char **words) {
     embed_job job = {.path = "-"};
     parse(&job, self, words);
-    const bool done = session_start(&job.run) && records_open(&job.input, job.path) &&
+    const bool done = session_start(&job.run) &&
+                      records_open(&job.input, job.path, (file_keys){.choices = &job.keys}) &&
                       encoder_load(&job.source, job.run.runtime, NULL) && open_output(&job) &&
                       embed_all(&job) && finish(&job);
     rows_close(&job.array);

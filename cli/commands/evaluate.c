@@ -12,6 +12,7 @@
 typedef struct evaluate_job {
     session run;
     encoder_source encoder;
+    key_choices keys;
     agent_file agents;
     labelled_file labelled;
     policy_terms terms;
@@ -61,11 +62,10 @@ static void parse(evaluate_job *job, const command *self, char **words) {
     trivet_policy_init(&job->policy, sizeof job->policy);
     trivet_evaluate_options_init(&job->options, sizeof job->options);
     option options[] = {
-        OPTION("--agents", "FILE", INPUT, &job->agents.path,
-               "JSON Lines, as for route, or a saved roster", .required = true),
+        OPTION("--agents", "FILE", INPUT, &job->agents.path, "as for route", .required = true),
         OPTION("--tasks", "FILE", INPUT, &job->labelled.path,
                "labelled tasks, as below (default: each skill, left out in turn)"),
-        LABEL_KEY_OPTION(&job->labelled),
+        KEY_OPTIONS(&job->keys),
         OPTION("--output", "FILE", OUTPUT, &job->page_path, "also write an HTML page, with charts"),
         OPTION("-k", "N", COUNT, &job->options.k,
                "also count labels among the best N agents (default: 3)"),
@@ -77,6 +77,7 @@ static void parse(evaluate_job *job, const command *self, char **words) {
         STORAGE_OPTION(&job->agents.storage),
         {0}};
     session_parse(&job->run, self, words, options);
+    job->agents.keys = (file_keys){&job->keys, job->labelled.path ? KEY_ALL : 0};
     if (!job->options.k) usage_error(self, "-k must be at least 1");
     if (job->run.json && job->page_path && strcmp(job->page_path, "-") == 0)
         usage_error(self, "--json and the page cannot both go to standard output");

@@ -12,6 +12,7 @@
 typedef struct fit_job {
     session run;
     encoder_source encoder;
+    key_choices keys;
     agent_file agents;
     labelled_file labelled;
     trivet_fit_options options;
@@ -100,11 +101,10 @@ static void print_json(const trivet_fit_summary *summary) {
 static void parse(fit_job *job, const command *self, char **words) {
     trivet_fit_options_init(&job->options, sizeof job->options);
     option options[] = {
-        OPTION("--agents", "FILE", INPUT, &job->agents.path,
-               "JSON Lines, as for route, or a saved roster", .required = true),
+        OPTION("--agents", "FILE", INPUT, &job->agents.path, "as for route", .required = true),
         OPTION("--tasks", "FILE", INPUT, &job->labelled.path,
                "labelled tasks, as for evaluate, to learn from as well"),
-        LABEL_KEY_OPTION(&job->labelled),
+        KEY_OPTIONS(&job->keys),
         OPTION("--null-share", "S", NUMBER, &job->options.null_share,
                "the share of real tasks that no agent should take (default: that in --tasks, "
                "or 0.2 if most of those are null)",
@@ -116,6 +116,7 @@ static void parse(fit_job *job, const command *self, char **words) {
         STORAGE_OPTION(&job->agents.storage),
         {0}};
     session_parse(&job->run, self, words, options);
+    job->agents.keys = (file_keys){&job->keys, job->labelled.path ? KEY_ALL : 0};
     if (job->options.null_share <= 0 || job->options.null_share >= 1)
         usage_error(self, "--null-share must be above 0 and below 1");
     if (strcmp(job->output, "-") == 0)

@@ -10,6 +10,7 @@ typedef struct predict_job {
     session run;
     model_source source;
     trivet_model *model;
+    key_choices keys;
     vector_file inputs;
     row_output output;
     size_t batch; /* in rows */
@@ -82,7 +83,7 @@ static bool predict_all(predict_job *job) {
 }
 
 static bool run_predict(const command *self, char **words) {
-    predict_job job = {.output.title = "outputs"};
+    predict_job job = {.output.title = "outputs", .inputs.keys.choices = &job.keys};
     model_source_init(&job.source);
     option options[] = {
         OPTION("--model", "FILE", INPUT, &job.source.path,
@@ -90,6 +91,7 @@ static bool run_predict(const command *self, char **words) {
         OPTION("--input", "FILE", INPUT, &job.inputs.path, "vectors, a row for each input",
                .required = true, .replaceable = true),
         TENSOR_OPTION("--input-tensor", &job.inputs),
+        VECTOR_KEY_OPTION(&job.keys),
         OUTPUT_OPTION(&job.output),
         MODEL_OPTIONS(&job.source),
         OPTION("--blas", NULL, FLAG, &job.source.options.allow_blas,
@@ -113,7 +115,7 @@ const command predict_command = {
     .name = "predict",
     .summary = "Run a feed-forward model on each row of a file",
     .synopsis = "--model FILE --input FILE [--output FILE] [OPTION]...",
-    .details = "Vectors are .npy, .fvecs, safetensors or JSON Lines.\n"
+    .details = "Vectors are in any format that search takes, such as .npy, JSON or CSV.\n"
                "A FILE of - is standard input or output.\n\n"
                "examples:\n"
                "  trivet predict --model mlp.onnx --input x.npy --output y.npy\n"

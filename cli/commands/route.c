@@ -29,6 +29,7 @@ typedef struct route_job {
     trivet_names model_attributes;
     size_t feature_count;
     encoder_source encoder;
+    key_choices keys;
     agent_file agents;
     records tasks;
     size_t task_count;
@@ -148,7 +149,7 @@ static bool route_all(route_job *job) {
     options.most = prepare_results(job);
     options.waits = options.lists_faults = job->assigning.optimal;
     options.all_agents = job->agents.all_agents;
-    if (!records_open(&job->tasks, job->tasks_path) ||
+    if (!records_open(&job->tasks, job->tasks_path, (file_keys){.choices = &job->keys}) ||
         !output_file_take_printed(&job->output, job->output_path))
         return false;
     job->notes.name = job->tasks.name;
@@ -163,7 +164,8 @@ static bool route_all(route_job *job) {
         const trivet_json_fault *fault = trivet_json_reader_fault(job->tasks.reader);
         const bool is_skipped = fault && fault->is_skipped;
         if (is_skipped) answer_fault(job, fault);
-        const bool goes_on = is_skipped || records_succeeded(&job->tasks, status, &error);
+        const bool goes_on =
+            is_skipped || records_succeeded(job->tasks.name, job->tasks.reader, status, &error);
         if (!session_flush(&job->run) || !goes_on) return false;
     }
 }
@@ -182,9 +184,12 @@ static void parse(route_job *job, const command *self, char **words) {
     model_source_init(&job->source);
     option options[] = {
         OPTION("--agents", "FILE", INPUT, &job->agents.path,
-               "JSON Lines, as below, or a saved roster", .required = true),
-        OPTION("--tasks", "FILE", INPUT, &job->tasks_path, "JSON Lines, as below",
+               "JSON as below, a catalogue of tools or routes, CSV of texts and labels, or a saved "
+               "roster",
                .required = true),
+        OPTION("--tasks", "FILE", INPUT, &job->tasks_path,
+               "JSON as below, CSV, or a text on each line", .required = true),
+        KEY_OPTIONS(&job->keys),
         PRINTED_OUTPUT_OPTION(&job->output_path),
         OPTION("-k", "N", COUNT, &job->k, "agents for each task, best first (default: 1)"),
         TERM_OPTIONS(&job->terms),
@@ -234,7 +239,8 @@ static void parse(route_job *job, const command *self, char **words) {
 }
 
 static bool run_route(const command *self, char **words) {
-    route_job job = {.k = 1, .agents.encoder = &job.encoder};
+    route_job job = {
+        .k = 1, .agents.encoder = &job.encoder, .agents.keys = {&job.keys, KEY_ALL & ~KEY_LABEL}};
     parse(&job, self, words);
     const bool done = session_start(&job.run) &&
                       agents_read(&job.agents, job.run.runtime, policy_use(&job.policy)) &&

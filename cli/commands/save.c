@@ -10,6 +10,7 @@ typedef struct save_job {
     session run;
     encoder_source encoder;
     bool has_no_encoder;
+    key_choices keys;
     table_file table;
     agent_file agents;
     model_source source;
@@ -54,7 +55,8 @@ static void parse(save_job *job, const command *self, char **words) {
     option options[] = {
         OPTION("--table", "FILE", INPUT, &job->table.rows.path, "texts or vectors, as for search"),
         TABLE_OPTIONS(&job->table),
-        OPTION("--agents", "FILE", INPUT, &job->agents.path, "JSON Lines, as for route"),
+        OPTION("--agents", "FILE", INPUT, &job->agents.path, "as for route"),
+        KEY_OPTIONS(&job->keys),
         OPTION("--no-encoder", NULL, FLAG, &job->has_no_encoder,
                "leave the agents' texts unencoded, for routing by attributes alone",
                .needs = "--agents"),
@@ -81,7 +83,9 @@ static void parse(save_job *job, const command *self, char **words) {
 }
 
 static bool run_save(const command *self, char **words) {
-    save_job job = {.table.encoder = &job.encoder};
+    save_job job = {.table.encoder = &job.encoder,
+                    .table.keys.choices = &job.keys,
+                    .agents.keys.choices = &job.keys};
     parse(&job, self, words);
     bool (*save)(save_job *) = job.agents.path ? save_roster : save_table;
     const bool done = session_start(&job.run) && (job.source.path ? save_model : save)(&job);

@@ -22,6 +22,7 @@ typedef struct search_job {
     size_t k;
     trivet_filter filter;
     encoder_source encoder;
+    key_choices keys;
     table_file source;
     vector_file queries;
     line_notes notes;
@@ -81,7 +82,7 @@ static bool open_queries(search_job *job) {
     if (!queries->path) return true;
     queries->table = job->source.table;
     if (!vectors_open(queries)) return false;
-    if (rows->needs_default_encoder && queries->reader)
+    if (rows->needs_default_encoder && !queries->lines)
         return FAIL("%s: has vectors of unknown origin; to look for them among texts, name the "
                     "encoder that made them (--encoder)",
                     queries->name);
@@ -240,6 +241,7 @@ static void parse(search_job *job, const command *self, char **words) {
         OPTION("--table", "FILE", INPUT, &job->source.rows.path,
                "texts or vectors, one to a row, or a saved table", .required = true),
         TABLE_OPTIONS(&job->source),
+        ROW_KEY_OPTIONS(&job->keys),
         STORAGE_OPTION(&job->source.storage),
         OPTION("--text", "WORDS", EACH, &job->texts, "a text to look for"),
         OPTION("--queries", "FILE", INPUT, &job->queries.path, "texts or vectors to look for"),
@@ -260,6 +262,8 @@ static void parse(search_job *job, const command *self, char **words) {
     session_parse(&job->run, self, words, options);
     if (!!job->queries.path + !!job->like.count + !!job->texts.count != 1)
         usage_error(self, "give one of --text, --queries and --like");
+    job->source.keys = (file_keys){&job->keys, job->queries.path ? KEY_TEXT | KEY_VECTOR : 0};
+    job->queries.keys = (file_keys){&job->keys, KEY_ID};
     job->source.is_searched_by_row = job->like.count;
     if (!job->k) usage_error(self, "-k must be at least 1");
     if (filter->max_distance < 0) usage_error(self, "--max-distance must not be negative");
@@ -286,11 +290,12 @@ const command search_command = {
     .name = "search",
     .summary = "Find each query's nearest rows, exactly",
     .synopsis = "--table FILE (--text WORDS | --queries FILE | --like NAME)\n       [OPTION]...",
-    .details = "Vectors are .npy, .fvecs, safetensors or JSON Lines. Texts are JSON Lines with a\n"
-               "\"text\" in each. To mix the two, name the --encoder that made the vectors. A\n"
-               "saved table uses the encoder that it records. A table in JSON Lines can be its\n"
-               "own --meta; without any, the rows' ids are 0, 1, 2... The options that take\n"
-               "WORDS, a TAG or a row's NAME can be repeated. A FILE of - is standard input.\n\n"
+    .details = "Vectors are in .npy, .npz, safetensors, .fvecs and the like, or in JSON, CSV or\n"
+               "GloVe's text. Texts are in JSON or CSV, or one on each line. To mix the two, name\n"
+               "the --encoder that made the vectors. A saved table uses the encoder that it\n"
+               "records. Rows have the ids and names that their file or --meta gives, or else\n"
+               "the ids 0, 1, 2... The options that take WORDS, a KEY, a TAG or a row's NAME can\n"
+               "be repeated. A FILE of - is standard input.\n\n"
                "examples:\n"
                "  trivet search --table pages.jsonl --text 'how do I get a refund?' -k 3\n"
                "  trivet search --table table.npy --queries queries.npy -k 3 --json\n"

@@ -12,11 +12,11 @@ static bool needs_all_agents(void) { return ranks_count() > 1 && !ranks_self(); 
 /* A bad text fails the whole insert, whose error could not name its line. */
 static bool check_texts(const agent_file *agents, const trivet_json_agents *found) {
     line_notes notes = {.name = agents->name};
-    for (size_t at = 0; at < found->count; at++) {
+    for (size_t at = 0, text = 0; at < found->count; at++) {
         const trivet_agent *agent = &found->agents[at];
-        for (size_t i = 0; i < agent->texts.count; i++)
+        for (size_t i = 0; i < agent->texts.count; i++, text++)
             if (trivet_text_is_bad(agent->verdicts[i]))
-                notes_add_text(&notes, agents->encoder->encoder, found->lines[at],
+                notes_add_text(&notes, agents->encoder->encoder, found->text_lines[text],
                                agent->verdicts[i]);
     }
     return notes_finish(&notes, found->text_count, "texts");
@@ -27,9 +27,10 @@ static bool warn_of_cuts(const agent_file *agents, const trivet_json_agents *fou
     if (!encoder) return true;
     arena memory = {0};
     size_t *lines = arena_take(&memory, found->count, sizeof *lines);
-    for (size_t at = 0; at < found->count; at++)
-        for (size_t i = 0; i < found->agents[at].texts.count; i++)
-            if (found->agents[at].verdicts[i] == TRIVET_TEXT_CUT) lines[at] = found->lines[at];
+    for (size_t at = 0, text = 0; at < found->count; at++)
+        for (size_t i = 0; i < found->agents[at].texts.count; i++, text++)
+            if (found->agents[at].verdicts[i] == TRIVET_TEXT_CUT && !lines[at])
+                lines[at] = found->text_lines[text];
     const bool ok = notes_tell_of_cuts(agents->name, encoder, lines, found->count, "agents");
     arena_free(&memory);
     return ok;
@@ -74,15 +75,15 @@ static bool read_lines(agent_file *agents, trivet_runtime *runtime, agents_use u
     options.storage = storage_of(agents->storage);
     encoder_source *source = agents->encoder;
     records input = {0};
-    bool ok = records_open(&input, agents->path) &&
+    bool ok = records_open(&input, agents->path, agents->keys) &&
               (!encoder_is_chosen(source, NULL) || encoder_load_on_all_ranks(source, runtime));
     options.encoder = source ? source->encoder : NULL;
     options.has_default_encoder = source;
     const trivet_json_agents *found = NULL;
     trivet_error error;
-    ok = ok &&
-         records_succeeded(
-             &input, trivet_json_read_agents(input.reader, NULL, &options, &found, &error), &error);
+    ok = ok && records_succeeded(
+                   input.name, input.reader,
+                   trivet_json_read_agents(input.reader, NULL, &options, &found, &error), &error);
     agents->name = input.name;
     agents->count = ok ? found->count : 0;
     const bool is_unasked = ok && found->needs_default_encoder;

@@ -1,14 +1,16 @@
-/* Loads a roster from a JSON file of agents, or from a saved roster. */
+/* Loads a roster from a file of agents, or from a saved roster. */
 #ifndef TRIVET_CLI_INPUT_AGENTS_H
 #define TRIVET_CLI_INPUT_AGENTS_H
 
 #include <trivet/roster.h>
 
 #include "cli/input/encoder_source.h"
+#include "cli/input/keys.h"
 
 /* A zeroed agent_file is safe to free. */
 typedef struct agent_file {
-    const char *path; /* set these four before agents_read */
+    const char *path; /* set these five before agents_read */
+    file_keys keys;
     choice storage;
     optional_number blend;
     encoder_source *encoder; /* or NULL, if "text" is only a label */

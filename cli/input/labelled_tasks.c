@@ -3,23 +3,18 @@
 #include "cli/base/message.h"
 #include "cli/input/notes.h"
 
-#include <string.h>
-
 bool labelled_read(labelled_file *file, session *run, agent_file *agents,
                    const trivet_policy *policy) {
     if (!file->path) return true;
-    if (!records_open(&file->input, file->path)) return false;
+    if (!records_open(&file->input, file->path, (file_keys){.choices = agents->keys.choices}))
+        return false;
     trivet_json_options options;
     trivet_json_options_init(&options, sizeof options);
-    options.label_key = file->label_key ? file->label_key : "label";
+    options.label_key = "label";
     trivet_error error;
     const trivet_status status = trivet_json_read_tasks(file->input.reader, agents->roster, policy,
                                                         &options, &file->read, &error);
-    const trivet_json_fault *fault = trivet_json_reader_fault(file->input.reader);
-    if (fault && fault->problem == TRIVET_JSON_MISSING && strcmp(fault->key, "label") == 0 &&
-        !file->label_key)
-        return FAIL("%s: %s; --label-key names another key", file->input.name, error.message);
-    if (!records_succeeded(&file->input, status, &error)) return false;
+    if (!records_succeeded(file->input.name, file->input.reader, status, &error)) return false;
     file->tasks = file->read->tasks;
     file->labels = file->read->labels;
     if (!file->tasks->count) return FAIL("%s: holds no tasks", file->input.name);

@@ -8,7 +8,7 @@
 
 /* Zeroed, it has no file. Close it with records_close on its `input`. */
 typedef struct labelled_file {
-    const char *path, *label_key; /* from the options */
+    const char *path;
     records input;
     /* These stay NULL if there is no file, which is how the library takes that. */
     const trivet_json_tasks *read;
@@ -16,10 +16,6 @@ typedef struct labelled_file {
     const trivet_given_id *labels;
     trivet_text_verdict *verdicts; /* for the library to fill */
 } labelled_file;
-
-#define LABEL_KEY_OPTION(file)                             \
-    OPTION("--label-key", "KEY", TEXT, &(file)->label_key, \
-           "the key that has each task's label (default: label)", .needs = "--tasks")
 
 /* Stops at the first bad record, and loads the roster's encoder if a task needs it. */
 bool labelled_read(labelled_file *file, session *run, agent_file *agents,

@@ -6,33 +6,35 @@
 
 #include <unistd.h>
 
-static void print_warning(void *user_data, const trivet_json_fault *warning) {
-    say("warning: %s: %s", ((const records *)user_data)->name, warning->message);
+static void print_warning(void *name, const trivet_json_fault *warning) {
+    say("%s: %s: %s", warning->problem == TRIVET_JSON_NOTE ? "note" : "warning",
+        *(const char **)name, warning->message);
 }
 
-static void show_progress(void *user_data, size_t count) {
-    progress_show(((const records *)user_data)->name, count, TRIVET_ALL_ROWS);
+static void show_progress(void *name, size_t count) {
+    progress_show(*(const char **)name, count, TRIVET_ALL_ROWS);
 }
 
-void records_resume(records *input, const char *name, int descriptor, const char *taken,
-                    size_t taken_bytes) {
-    *input = (records){.name = name, .descriptor = descriptor};
+trivet_json_reader_options records_printing_options(const char **name,
+                                                    const trivet_file_options *file_options) {
     trivet_json_reader_options options;
     trivet_json_reader_options_init(&options, sizeof options);
-    options.text = taken;
-    options.bytes = taken_bytes;
-    options.descriptor = descriptor;
     options.on_warning = print_warning;
     options.on_progress = show_progress;
-    options.user_data = input;
-    (void)allocated(trivet_json_reader_create(&options, &input->reader, NULL) == TRIVET_OK ? input
-                                                                                           : NULL);
+    options.user_data = (void *)name;
+    options.file = file_options;
+    return options;
 }
 
-bool records_open(records *input, const char *path) {
-    const int descriptor = open_input(path, &input->name);
-    if (descriptor >= 0) records_resume(input, input->name, descriptor, NULL, 0);
-    return descriptor >= 0;
+bool records_open(records *input, const char *path, file_keys keys) {
+    input->descriptor = open_input(path, &input->name);
+    if (input->descriptor < 0) return false;
+    const trivet_file_options file_options = keys_file_options(keys, input->name);
+    trivet_json_reader_options options = records_printing_options(&input->name, &file_options);
+    options.descriptor = input->descriptor;
+    trivet_error error;
+    return succeeded(trivet_json_reader_create(&options, &input->reader, &error), &error,
+                     input->name);
 }
 
 void records_close(records *input) {
@@ -53,9 +55,10 @@ const char *records_hint(const trivet_json_fault *fault) {
     return fault && fault->problem == TRIVET_JSON_NEEDS_ENCODER ? " (--encoder)" : "";
 }
 
-bool records_succeeded(const records *input, trivet_status status, const trivet_error *error) {
-    return status == TRIVET_OK || FAIL("%s: %s%s", input->name, error->message,
-                                       records_hint(trivet_json_reader_fault(input->reader)));
+bool records_succeeded(const char *name, const trivet_json_reader *reader, trivet_status status,
+                       const trivet_error *error) {
+    return status == TRIVET_OK ||
+           FAIL("%s: %s%s", name, error->message, records_hint(trivet_json_reader_fault(reader)));
 }
 
 bool warn_of_zero_vectors(const char *file_name, size_t zeros, size_t total) {

@@ -1,9 +1,11 @@
-/* A file of JSON records, which the library reads. This prints its warnings, faults and progress.
+/* A file of records, which the library reads. This prints its warnings, faults and progress.
  */
 #ifndef TRIVET_CLI_INPUT_RECORDS_H
 #define TRIVET_CLI_INPUT_RECORDS_H
 
 #include <trivet/json.h>
+
+#include "cli/input/keys.h"
 
 /* A zeroed one is safe to close. It must not move while it is open. */
 typedef struct records {
@@ -13,11 +15,11 @@ typedef struct records {
 } records;
 
 /* "-" is standard input. */
-bool records_open(records *input, const char *path);
+bool records_open(records *input, const char *path, file_keys keys);
 
-/* For a descriptor from which `taken_bytes` were read already. records_close closes it. */
-void records_resume(records *input, const char *name, int descriptor, const char *taken,
-                    size_t taken_bytes);
+/* Options that print the warnings and progress of the file whose name is at `name`. */
+trivet_json_reader_options records_printing_options(const char **name,
+                                                    const trivet_file_options *file_options);
 
 void records_close(records *input);
 
@@ -28,7 +30,8 @@ trivet_json_options records_shared_options(void);
 const char *records_hint(const trivet_json_fault *fault);
 
 /* Returns whether a read succeeded, and prints the error if not. */
-bool records_succeeded(const records *input, trivet_status status, const trivet_error *error);
+bool records_succeeded(const char *name, const trivet_json_reader *reader, trivet_status status,
+                       const trivet_error *error);
 
 /* Warns if any of a file's vectors are zero. Each rank gives the counts of its own share. */
 bool warn_of_zero_vectors(const char *file_name, size_t zeros, size_t total);

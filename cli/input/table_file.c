@@ -39,25 +39,32 @@ static bool restore(table_file *file, trivet_runtime *runtime) {
             table_load_encoder(file));
 }
 
-/* The --meta file must have a record for each row. */
-static bool read_meta(table_file *file) {
+/* There must be a record for each row. */
+static bool read_labels(table_file *file, const char *name, trivet_json_reader *reader) {
     const vector_file *rows = &file->rows;
     trivet_json_options options;
     trivet_json_options_init(&options, sizeof options);
     options.reads_vectors = false;
     options.most = rows->rows + 1;
     trivet_error error;
-    if (!records_open(&file->meta, file->meta_path) ||
-        !succeeded(trivet_json_read_rows(file->meta.reader, &options, &file->labels, &error),
-                   &error, file->meta.name))
+    if (!succeeded(trivet_json_read_rows(reader, &options, &file->labels, &error), &error, name))
         return false;
-    file->labels_name = file->meta.name;
+    file->labels_name = name;
     if (file->labels->count > rows->rows)
-        return FAIL("%s: has too many records: %s has only %zu rows", file->meta.name, rows->name,
-                    rows->rows);
-    return file->labels->count == rows->rows ||
-           FAIL("%s: describes %zu rows, but %s has %zu", file->meta.name, file->labels->count,
-                rows->name, rows->rows);
+        return FAIL("%s: has too many records: %s has only %zu rows", name, rows->name, rows->rows);
+    return file->labels->count == rows->rows || FAIL("%s: describes %zu rows, but %s has %zu", name,
+                                                     file->labels->count, rows->name, rows->rows);
+}
+
+static bool find_labels(table_file *file) {
+    const vector_file *rows = &file->rows;
+    file->labels = rows->all_lines;
+    if (file->labels) file->labels_name = rows->name;
+    if (file->meta_path)
+        return records_open(&file->meta, file->meta_path, file->keys) &&
+               read_labels(file, file->meta.name, file->meta.reader);
+    trivet_json_reader *own = trivet_reader_labels(rows->reader);
+    return !own || read_labels(file, rows->name, own);
 }
 
 /* A file of texts alone gets the default encoder, unless one was named. */
@@ -69,10 +76,11 @@ static bool open_rows(table_file *file) {
         rows->encoder = source->encoder;
     }
     rows->has_default_encoder = source;
+    rows->reads_ids = !file->meta_path;
+    rows->keys = (file_keys){file->keys.choices, file->meta_path ? KEY_ALL : file->keys.later};
     if (!vectors_open(rows)) return false;
     const bool may_be_texts = !rows->columns && (rows->encoder || rows->needs_default_encoder);
-    return (may_be_texts || vectors_check_dimension(rows)) &&
-           vectors_count(rows, !file->meta_path) &&
+    return (may_be_texts || vectors_check_dimension(rows)) && vectors_count(rows) &&
            (rows->rows || !may_be_texts || FAIL("%s: has no texts or vectors", rows->name)) &&
            (!rows->needs_default_encoder || encoder_load_on_all_ranks(source, file->runtime));
 }
@@ -86,9 +94,7 @@ bool table_open(table_file *file, trivet_runtime *runtime) {
     if (rows->own_rows > TRIVET_MAX_ROWS)
         return FAIL("%s: has %zu rows; the limit is %d%s", rows->name, rows->rows, TRIVET_MAX_ROWS,
                     ranks_count() > 1 ? " a rank" : "");
-    file->labels = rows->all_lines;
-    if (file->labels) file->labels_name = rows->name;
-    if (file->meta_path && !read_meta(file)) return false;
+    if (!find_labels(file)) return false;
     trivet_table_options options;
     trivet_table_options_init(&options, sizeof options);
     if (rows->rows_verified) options.expected_rows = rows->own_rows;

@@ -10,6 +10,7 @@
 typedef struct table_file {
     vector_file rows; /* for a saved table, only `name`, `rows` and `columns` are filled */
     const char *meta_path;
+    file_keys keys;
     choice metric, storage;
     encoder_source *encoder; /* or NULL, if "text" is only a label */
     bool is_searched_by_row; /* its own rows are queries, so it must take vectors */
@@ -20,17 +21,18 @@ typedef struct table_file {
     /* These last until table_fill. */
     saved_file saved;
     records meta;
-    const trivet_json_rows *labels; /* from --meta, or from the table's own JSON; or NULL */
+    const trivet_json_rows *labels; /* from --meta, or from the table's own file; or NULL */
     trivet_table *lookup;           /* see table_open_lookup */
 } table_file;
 
-#define TABLE_OPTIONS(file)                                                                       \
-    TENSOR_OPTION("--table-tensor", &(file)->rows),                                               \
-        OPTION("--meta", "FILE", INPUT, &(file)->meta_path,                                       \
-               "JSON Lines, with each row's \"id\", \"name\" and \"tags\", in the table's order", \
-               .needs = "--table"),                                                               \
-        OPTION("--metric", "NAME", CHOICE, &(file)->metric,                                       \
-               "cosine (the default), dot or euclidean", .choices = metric_words,                 \
+#define TABLE_OPTIONS(file)                                                                        \
+    TENSOR_OPTION("--table-tensor", &(file)->rows),                                                \
+        OPTION("--meta", "FILE", INPUT, &(file)->meta_path,                                        \
+               "each row's id, name and tags, in the table's order: JSON, CSV, or a name on each " \
+               "line",                                                                             \
+               .needs = "--table"),                                                                \
+        OPTION("--metric", "NAME", CHOICE, &(file)->metric,                                        \
+               "cosine (the default), dot or euclidean", .choices = metric_words,                  \
                .needs = "--table")
 
 /* Restores a saved table. For a file of vectors, reads the names and creates an empty table. */

@@ -6,38 +6,11 @@
 #include "cli/base/progress.h"
 #include "cli/base/ranks.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* A binary format that begins like JSON has a zero among this many first bytes. */
-enum { SNIFF_BYTES = 4 };
-
-static bool open_reader(vector_file *file, const char *taken, size_t taken_bytes) {
-    trivet_reader_options options;
-    trivet_reader_options_init(&options, sizeof options);
-    options.descriptor = file->descriptor;
-    options.taken = taken;
-    options.taken_bytes = taken_bytes;
-    options.tensor = file->tensor;
-    trivet_error error;
-    if (!succeeded(trivet_reader_create(file->name, &options, &file->reader, &error), &error,
-                   NULL)) {
-        if (strstr(error.message, "is text"))
-            say("JSON Lines are read too, in UTF-8 and with nothing before the first { or [");
-        if (strstr(error.message, "next_id"))
-            say("a saved table is read as one only by --table, and not from a pipe");
-        return false;
-    }
-    struct stat about;
-    file->rows_verified = fstat(file->descriptor, &about) == 0 && S_ISREG(about.st_mode);
-    file->rows = trivet_reader_rows(file->reader);
-    file->columns = trivet_reader_columns(file->reader);
-    return true;
-}
 
 static bool read_lines(vector_file *file, trivet_json_options *options,
                        const trivet_json_rows **out_rows) {
@@ -45,15 +18,14 @@ static bool read_lines(vector_file *file, trivet_json_options *options,
     options->encoder = file->encoder;
     options->has_default_encoder = file->has_default_encoder;
     trivet_error error;
-    const trivet_status status =
-        trivet_json_read_rows(file->lines.reader, options, out_rows, &error);
+    const trivet_status status = trivet_json_read_rows(file->lines, options, out_rows, &error);
     if (status == TRIVET_OK) file->needs_default_encoder = (*out_rows)->needs_default_encoder;
-    const trivet_json_fault *fault = trivet_json_reader_fault(file->lines.reader);
+    const trivet_json_fault *fault = trivet_json_reader_fault(file->lines);
     const bool takes_texts = file->table || file->has_default_encoder;
     if (!takes_texts && fault && fault->problem == TRIVET_JSON_NEEDS_ENCODER)
-        return FAIL("%s: line %zu: has no \"embedding\"; trivet embed makes one from \"text\"",
+        return FAIL("%s: line %zu: has no \"embedding\"; trivet embed makes one from a text",
                     file->name, fault->line);
-    return records_succeeded(&file->lines, status, &error);
+    return records_succeeded(file->name, file->lines, status, &error);
 }
 
 /* Rows that are all texts get a matrix with no data, which only counts them. */
@@ -74,7 +46,7 @@ static bool read_next_lines(vector_file *file, size_t count, bool waits) {
     trivet_json_options_init(&options, sizeof options);
     options.most = count;
     options.waits = waits;
-    options.reads_ids = false;
+    options.reads_ids = file->reads_ids;
     const trivet_json_rows *rows = NULL;
     if (!read_lines(file, &options, &rows)) return false;
     file->batch = matrix_of_lines(rows);
@@ -82,40 +54,50 @@ static bool read_next_lines(vector_file *file, size_t count, bool waits) {
     return true;
 }
 
-static bool open_lines(vector_file *file, const char *taken, size_t taken_bytes) {
-    if (file->tensor) return FAIL("%s: is JSON, which has no tensors to name", file->name);
-    records_resume(&file->lines, file->name, file->descriptor, taken, taken_bytes);
-    if (!read_next_lines(file, 0, true)) return false;
-    file->rows = TRIVET_ALL_ROWS;
-    file->columns = file->batch.columns;
-    return true;
+static bool open_reader(vector_file *file) {
+    const trivet_file_options file_options = keys_file_options(file->keys, file->name);
+    const trivet_json_reader_options printing =
+        records_printing_options(&file->name, &file_options);
+    trivet_reader_options options;
+    trivet_reader_options_init(&options, sizeof options);
+    options.descriptor = file->descriptor;
+    options.tensor = file->tensor;
+    options.records = &printing;
+    options.leaves_records = true;
+    options.reads_labels = file->reads_ids;
+    trivet_error error;
+    if (succeeded(trivet_reader_create(file->name, &options, &file->reader, &error), &error, NULL))
+        return true;
+    if (strstr(error.message, "next_id"))
+        say("a saved table is read as one only by --table, and not from a pipe");
+    return false;
 }
 
 bool vectors_open(vector_file *file) {
     file->descriptor = open_input(file->path, &file->name);
-    if (file->descriptor < 0) return false;
-    char start[SNIFF_BYTES];
-    size_t count = 0;
-    for (ssize_t got = 1; got && count < sizeof start; count += (size_t)got) {
-        got = read(file->descriptor, start + count, sizeof start - count);
-        if (got < 0) return FAIL("%s: cannot read: %s", file->name, strerror(errno));
-    }
-    const bool is_json = count && !memchr(start, 0, count) && strchr("{[ \t\r\n\xef", *start);
-    return (is_json ? open_lines : open_reader)(file, start, count);
+    if (file->descriptor < 0 || !open_reader(file)) return false;
+    file->lines = trivet_reader_records(file->reader);
+    if (file->lines && !read_next_lines(file, 0, true)) return false;
+    struct stat about;
+    file->rows_verified =
+        !file->lines && fstat(file->descriptor, &about) == 0 && S_ISREG(about.st_mode);
+    file->rows = trivet_reader_rows(file->reader);
+    file->columns = file->lines ? file->batch.columns : trivet_reader_columns(file->reader);
+    return true;
 }
 
 void vectors_close(vector_file *file) {
     trivet_reader_destroy(file->reader);
-    if (!file->lines.reader && file->descriptor > STDIN_FILENO) close(file->descriptor);
-    records_close(&file->lines);
+    if (file->descriptor > STDIN_FILENO) close(file->descriptor);
     file->reader = NULL;
+    file->lines = NULL;
     file->all_lines = NULL;
     file->descriptor = -1;
 }
 
 static bool read_batch(vector_file *file, size_t count, bool waits) {
     file->first += file->batch.rows;
-    if (file->lines.reader && !file->all_lines) return read_next_lines(file, count, waits);
+    if (file->lines && !file->all_lines) return read_next_lines(file, count, waits);
     progress_show(file->name, file->first, file->rows);
     if (file->held.data || file->all_lines) {
         file->batch = trivet_matrix_slice(&file->held, file->first, count);
@@ -140,15 +122,15 @@ bool vectors_seek(vector_file *file, size_t index) {
     return succeeded(trivet_reader_skip(file->reader, count, &error), &error, NULL);
 }
 
-bool vectors_count(vector_file *file, bool reads_ids) {
+bool vectors_count(vector_file *file) {
     if (file->rows != TRIVET_ALL_ROWS) {
         file->own_first = ranks_share(file->rows, ranks_self());
         file->own_rows = ranks_share(file->rows, ranks_self() + 1) - file->own_first;
         return vectors_seek(file, file->own_first);
     }
-    if (file->lines.reader) {
+    if (file->lines) {
         trivet_json_options options = records_shared_options();
-        options.reads_ids = reads_ids;
+        options.reads_ids = file->reads_ids;
         if (!read_lines(file, &options, &file->all_lines)) return false;
     } else if (!vectors_read(file, TRIVET_ALL_ROWS)) {
         return false;

@@ -1,5 +1,5 @@
-/* Reads vectors in the library's formats or in JSON Lines, which may have texts in their place. "-"
- * is standard input. */
+/* Reads a file of vectors, which if it has records may have texts in their place. "-" is standard
+ * input. */
 #ifndef TRIVET_CLI_INPUT_VECTORS_H
 #define TRIVET_CLI_INPUT_VECTORS_H
 
@@ -9,6 +9,8 @@
 /* A zeroed vector_file is safe to close. */
 typedef struct vector_file {
     const char *path, *tensor; /* set these before vectors_open */
+    file_keys keys;
+    bool reads_ids; /* with names and tags, into `all_lines` or by trivet_reader_labels */
     /* These too, to allow texts: see trivet_json_options. */
     const trivet_table *table;
     const trivet_encoder *encoder;
@@ -17,7 +19,7 @@ typedef struct vector_file {
     const char *name;
     bool needs_default_encoder;
     size_t rows;                /* TRIVET_ALL_ROWS if the file does not say */
-    size_t columns;             /* 0 for JSON Lines that have no vectors */
+    size_t columns;             /* 0 for records that have no vectors */
     bool rows_verified;         /* false for a pipe, whose header may overstate `rows` */
     trivet_matrix batch;        /* the rows that were read last */
     trivet_texts texts;         /* one for each of those rows, or none */
@@ -27,22 +29,21 @@ typedef struct vector_file {
 
     int descriptor;
     trivet_reader *reader;
-    records lines; /* its reader is NULL unless the file is JSON */
-    /* After vectors_count on JSON: all the rows, of which the ranks take turns at the vectors. */
+    trivet_json_reader *lines; /* of `reader`, if the file has records */
+    /* After vectors_count on records: all the rows, of which the ranks take turns at the vectors.
+     */
     const trivet_json_rows *all_lines;
     trivet_matrix held;
 } vector_file;
 
-#define TENSOR_OPTION(name, file)               \
-    OPTION(name, "NAME", TEXT, &(file)->tensor, \
-           "which, if that is safetensors with several tensors")
+#define TENSOR_OPTION(name, file) \
+    OPTION(name, "NAME", TEXT, &(file)->tensor, "which, if that has several tensors or arrays")
 
 bool vectors_open(vector_file *file);
 void vectors_close(vector_file *file);
 
-/* Sets `rows`, buffering the file if it has no row count, and moves to this rank's shard. With
- * `reads_ids`, the ids, names and tags of JSON records go to `all_lines` too. */
-bool vectors_count(vector_file *file, bool reads_ids);
+/* Sets `rows`, buffering the file if it has no row count, and moves to this rank's shard. */
+bool vectors_count(vector_file *file);
 
 /* Whether the file's row at `index` is in this rank's shard. */
 bool vectors_own(const vector_file *file, size_t index);
@@ -50,7 +51,7 @@ bool vectors_own(const vector_file *file, size_t index);
 /* Returns the index in the file of the batch's row `at`. */
 size_t vectors_file_row(const vector_file *file, size_t at);
 
-/* Skips forward to a later row. Not for JSON Lines. */
+/* Skips forward to a later row. Not for records. */
 bool vectors_seek(vector_file *file, size_t index);
 
 /* Reads `count` rows, or the rest, into file->batch, which is empty at the end. */

@@ -9,7 +9,11 @@
 static trivet_status finish(const trivet_array *array, trivet_source *source, trivet_error *error) {
     const trivet_status status =
         trivet_source_skip(source, array->bytes_after, "the tensors", error);
-    if (status != TRIVET_OK || trivet_source_ended(source)) return status;
+    if (status != TRIVET_OK) return status;
+    /* An archive's checksum is checked at its end. */
+    if (trivet_source_ended(source))
+        return source->failure ? REFUSE(error, FORMAT, "is damaged: %s", source->failure)
+                               : TRIVET_OK;
     if (array->is_tensor) return REFUSE(error, FORMAT, "more follows its last tensor");
     return REFUSE(error, FORMAT, "more follows %s; a file must hold one array only", array->label);
 }

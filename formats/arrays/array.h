@@ -9,7 +9,8 @@
 typedef struct trivet_array {
     size_t rows, columns; /* a shape that trivet_array_shape_fits allows */
     size_t item_bytes;
-    char kind; /* 'f' for IEEE floats, 'b' for bfloat16, 'i' or 'u' for (un)signed integers */
+    char kind;   /* 'f' for IEEE floats, 'b' for bfloat16, 'i' or 'u' for (un)signed integers */
+    size_t rank; /* 1 for one vector, which is one row */
     bool big_endian;
     bool fortran_order;
     bool is_tensor;       /* it is in a safetensors file */

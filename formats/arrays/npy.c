@@ -10,7 +10,7 @@
 
 #define MAGIC "\x93NUMPY"
 
-enum { MAGIC_BYTES = sizeof MAGIC - 1, MAX_DICTIONARY_BYTES = 65535 };
+enum { MAGIC_BYTES = sizeof MAGIC - 1, MAX_DICTIONARY_BYTES = 65535, MAX_STRING_LENGTH = 1 << 22 };
 
 bool trivet_is_npy(const unsigned char *start, size_t count) {
     return count >= MAGIC_BYTES && memcmp(start, MAGIC, MAGIC_BYTES) == 0;
@@ -30,7 +30,8 @@ static const char *find_value(const char *dictionary, const char *key) {
     return NULL;
 }
 
-static trivet_status parse_type(const char *value, trivet_array *array, trivet_error *error) {
+static trivet_status parse_type(const char *value, bool takes_strings, trivet_array *array,
+                                trivet_error *error) {
     if (!is_quote(*value))
         return REFUSE(error, UNSUPPORTED, "holds records with fields; save one array of numbers");
     const char *type = value + 1;
@@ -41,6 +42,13 @@ static trivet_status parse_type(const char *value, trivet_array *array, trivet_e
         return REFUSE(error, UNSUPPORTED,
                       "holds pickled Python objects; save an array of numbers, whose rows all "
                       "have one length");
+    const size_t characters =
+        takes_strings && (*code == 'U' || *code == 'S') ? strtoull(code + 1, NULL, 10) : 0;
+    if (characters && characters <= MAX_STRING_LENGTH) {
+        array->kind = *code;
+        array->item_bytes = characters * (*code == 'U' ? 4 : 1);
+        return TRIVET_OK;
+    }
     static const char *const known[] = {"f2", "f4", "f8", "i1", "i2", "i4",
                                         "i8", "u1", "u2", "u4", "u8", "b1"};
     for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
@@ -73,13 +81,14 @@ static trivet_status parse_shape(const char *value, trivet_array *array, trivet_
     if (!trivet_array_shape_fits(extents[0], extents[1]))
         return REFUSE(error, LIMIT, "its header claims the shape %.*s, which is too large", length,
                       value);
+    array->rank = rank;
     array->rows = extents[0];
     array->columns = extents[1];
     return TRIVET_OK;
 }
 
-static trivet_status parse_dictionary(const char *dictionary, trivet_array *array,
-                                      trivet_error *error) {
+static trivet_status parse_dictionary(const char *dictionary, bool takes_strings,
+                                      trivet_array *array, trivet_error *error) {
     const char *type = find_value(dictionary, "descr");
     const char *order = find_value(dictionary, "fortran_order");
     const char *shape = find_value(dictionary, "shape");
@@ -87,7 +96,7 @@ static trivet_status parse_dictionary(const char *dictionary, trivet_array *arra
     if (!type || !shape || !order || !(array->fortran_order || strncmp(order, "False", 5) == 0))
         return REFUSE(error, FORMAT,
                       "its header is damaged: it should give descr, fortran_order and shape");
-    const trivet_status status = parse_type(type, array, error);
+    const trivet_status status = parse_type(type, takes_strings, array, error);
     return status == TRIVET_OK ? parse_shape(shape, array, error) : status;
 }
 
@@ -108,15 +117,15 @@ static trivet_status read_dictionary_length(trivet_source *source, size_t *out_l
     return TRIVET_OK;
 }
 
-trivet_status trivet_npy_read_header(trivet_source *source, trivet_array *out_array,
-                                     trivet_error *error) {
+trivet_status trivet_npy_read_header(trivet_source *source, bool takes_strings,
+                                     trivet_array *out_array, trivet_error *error) {
     size_t length = 0;
     trivet_status status = read_dictionary_length(source, &length, error);
     if (status != TRIVET_OK) return status;
     char *dictionary = calloc(length + 1, 1);
     if (!dictionary) return NO_MEMORY(error);
     status = trivet_source_read(source, length, "the header", dictionary, error);
-    if (status == TRIVET_OK) status = parse_dictionary(dictionary, out_array, error);
+    if (status == TRIVET_OK) status = parse_dictionary(dictionary, takes_strings, out_array, error);
     free(dictionary);
     return status;
 }

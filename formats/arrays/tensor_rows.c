@@ -1,6 +1,7 @@
 #include "formats/arrays/tensor_rows.h"
 
 #include "formats/arrays/safetensors.h"
+#include "formats/io/key_option.h"
 #include "formats/io/support.h"
 
 #include <string.h>
@@ -13,19 +14,26 @@ static const struct {
              {"I16", 'i', 2}, {"I32", 'i', 4}, {"I64", 'i', 8},  {"U8", 'u', 1},  {"U16", 'u', 2},
              {"U32", 'u', 4}, {"U64", 'u', 8}, {"BOOL", 'u', 1}};
 
-static trivet_status choose(const trivet_safetensors *file, const char *name,
+static trivet_status choose(const trivet_safetensors *file, trivet_key_option *option,
                             const trivet_tensor **out_tensor, trivet_error *error) {
+    for (size_t key = 0; key < option->keys.count; key++)
+        for (*out_tensor = file->tensors; *out_tensor < file->tensors + file->tensor_count;
+             ++*out_tensor)
+            if (strcmp(option->keys.items[key], (*out_tensor)->name) == 0) {
+                trivet_key_option_found(option);
+                return TRIVET_OK;
+            }
     char names[512] = "";
-    for (size_t i = 0; i < file->tensor_count; i++) {
-        *out_tensor = &file->tensors[i];
-        if (name ? strcmp(name, file->tensors[i].name) == 0 : file->tensor_count == 1)
-            return TRIVET_OK;
+    for (size_t i = 0; i < file->tensor_count; i++)
         trivet_list_append(names, sizeof names, file->tensors[i].name);
-    }
     if (!file->tensor_count) return REFUSE(error, FORMAT, "holds no tensors");
-    if (name) return REFUSE(error, NOT_FOUND, "has no tensor \"%s\"; it holds %s", name, names);
-    return REFUSE(error, ARGUMENT, "holds %zu tensors, so name the one to read: %s",
-                  file->tensor_count, names);
+    if (option->keys.count && !option->is_optional)
+        return REFUSE(error, NOT_FOUND, "has no tensor \"%s\"; it holds %s", option->keys.items[0],
+                      names);
+    *out_tensor = file->tensors;
+    if (file->tensor_count == 1) return TRIVET_OK;
+    return REFUSE(error, ARGUMENT, "holds %zu tensors, so name the one to read (%s): %s",
+                  file->tensor_count, option->name, names);
 }
 
 static trivet_status lay_out(const trivet_tensor *tensor, trivet_array *array,
@@ -53,12 +61,12 @@ static trivet_status lay_out(const trivet_tensor *tensor, trivet_array *array,
     return trivet_tensor_check_bytes(tensor, array->item_bytes, error);
 }
 
-trivet_status trivet_tensor_rows_find(trivet_source *source, const char *name,
+trivet_status trivet_tensor_rows_find(trivet_source *source, trivet_key_option *option,
                                       trivet_array *out_array, trivet_error *error) {
     trivet_safetensors file;
     const trivet_tensor *tensor = NULL;
     trivet_status status = trivet_safetensors_read_header(source, &file, error);
-    if (status == TRIVET_OK) status = choose(&file, name, &tensor, error);
+    if (status == TRIVET_OK) status = choose(&file, option, &tensor, error);
     if (status == TRIVET_OK) status = lay_out(tensor, out_array, error);
     if (status == TRIVET_OK) {
         out_array->bytes_after = file.data_bytes - tensor->end;

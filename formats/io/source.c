@@ -13,24 +13,26 @@
 enum { FIRST_PIPE_BYTES = 1 << 20, LARGEST_READ = 1 << 30 };
 
 /* Reads from the file itself, until it has `count` bytes or the file ends. Negative on failure. */
-static ssize_t read_most(const trivet_source *source, uint64_t offset, size_t count,
+static ssize_t read_most(trivet_source *source, uint64_t offset, size_t count,
                          unsigned char *out_bytes) {
     size_t done = 0;
     while (done < count) {
         const size_t wanted = smaller(count - done, LARGEST_READ);
-        const ssize_t got = source->seekable ? pread(source->descriptor, out_bytes + done, wanted,
-                                                     (off_t)(source->origin + offset + done))
-                                             : read(source->descriptor, out_bytes + done, wanted);
+        const ssize_t got = source->read       ? source->read(source, out_bytes + done, wanted)
+                            : source->seekable ? pread(source->descriptor, out_bytes + done, wanted,
+                                                       (off_t)(source->origin + offset + done))
+                                               : read(source->descriptor, out_bytes + done, wanted);
         if (got == 0) break;
         if (got > 0) done += (size_t)got;
-        if (got < 0 && errno != EINTR) return -1;
+        if (got < 0 && (source->read || errno != EINTR)) return -1;
     }
     return (ssize_t)done;
 }
 
 trivet_status trivet_source_open(trivet_source *source, const char *path, int descriptor,
                                  trivet_error *error) {
-    return trivet_source_resume(source, path, descriptor, NULL, 0, error);
+    const trivet_status status = trivet_source_resume(source, path, descriptor, NULL, 0, error);
+    return status == TRIVET_OK ? trivet_source_peek(source, TRIVET_SIGNATURE_BYTES, error) : status;
 }
 
 trivet_status trivet_source_resume(trivet_source *source, const char *path, int descriptor,
@@ -50,10 +52,20 @@ trivet_status trivet_source_resume(trivet_source *source, const char *path, int 
         source->size = (uint64_t)file.st_size - source->origin;
     }
     if (taken_bytes) memcpy(source->start, taken, taken_bytes);
-    const ssize_t got = read_most(source, taken_bytes, sizeof source->start - taken_bytes,
-                                  source->start + taken_bytes);
-    if (got < 0) return REFUSE_ERRNO(error, "cannot read");
-    source->start_count = taken_bytes + (size_t)got;
+    source->start_count = taken_bytes;
+    return TRIVET_OK;
+}
+
+static trivet_status refuse_read(const trivet_source *source, trivet_error *error) {
+    return source->failure ? REFUSE(error, FORMAT, "is damaged: %s", source->failure)
+                           : REFUSE_ERRNO(error, "cannot read");
+}
+
+trivet_status trivet_source_peek(trivet_source *source, size_t count, trivet_error *error) {
+    const size_t had = source->start_count;
+    const ssize_t got = read_most(source, had, count > had ? count - had : 0, source->start + had);
+    if (got < 0) return refuse_read(source, error);
+    source->start_count += (size_t)got;
     return TRIVET_OK;
 }
 
@@ -86,7 +98,7 @@ static trivet_status advance(trivet_source *source, size_t count, unsigned char 
     }
     const ssize_t got =
         read_most(source, source->position + known, count - known, out_bytes + known);
-    if (got < 0) return REFUSE_ERRNO(error, "cannot read");
+    if (got < 0) return refuse_read(source, error);
     source->position += known + (size_t)got;
     return TRIVET_OK;
 }

@@ -6,6 +6,8 @@
 
 #include "formats/io/describe.h"
 
+#include <sys/types.h>
+
 typedef struct trivet_source {
     int descriptor;
     bool owned;
@@ -15,6 +17,10 @@ typedef struct trivet_source {
     uint64_t position; /* of the next read; the caller may move it if seekable */
     unsigned char start[TRIVET_SIGNATURE_BYTES]; /* a copy of the first bytes */
     size_t start_count;
+    /* In place of the descriptor: reads as read(2) does, and on failure sets `failure`. */
+    ssize_t (*read)(struct trivet_source *source, void *out_bytes, size_t count);
+    void *user_data;
+    const char *failure;
 } trivet_source;
 
 /* A buffer that is reused between reads. Zeroed, it is empty. Its owner frees `data`. */
@@ -27,9 +33,13 @@ typedef struct trivet_bytes {
 trivet_status trivet_source_open(trivet_source *source, const char *path, int descriptor,
                                  trivet_error *error);
 
-/* As above, but the caller has read the first `taken_bytes`, at most TRIVET_SIGNATURE_BYTES. */
+/* As above, but the caller has read the first `taken_bytes`, at most TRIVET_SIGNATURE_BYTES, and
+ * `start` gets no more than those. */
 trivet_status trivet_source_resume(trivet_source *source, const char *path, int descriptor,
                                    const void *taken, size_t taken_bytes, trivet_error *error);
+
+/* Before any read: fills `start` up to `count` bytes, or as far as the file goes. */
+trivet_status trivet_source_peek(trivet_source *source, size_t count, trivet_error *error);
 
 void trivet_source_close(trivet_source *source);
 

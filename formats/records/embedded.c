@@ -36,8 +36,8 @@ static const char *copy_as_one_line(trivet_json_reader *reader, trivet_span json
 }
 
 static bool keep_record(trivet_json_reader *reader) {
-    const char *begin = trivet_stream_record(&reader->stream);
-    const char *end = begin + reader->stream.length;
+    const char *begin = reader->record.json.begin;
+    const char *end = reader->record.json.end;
     trivet_span value = reader->values[TRIVET_KEY_EMBEDDING];
     const bool lacks_key = !value.begin;
     if (lacks_key) value = (trivet_span){end - 1, end - 1};
@@ -61,7 +61,8 @@ static bool note_start(trivet_json_reader *reader) {
 static bool read_texts(trivet_json_reader *reader, trivet_texts *out_texts) {
     static const trivet_text blank = {"", 0};
     if (!trivet_record_has(reader, TRIVET_KEY_TEXT))
-        return TRIVET_RECORD_FAIL(reader, MISSING, TRIVET_KEY_TEXT, "the record has no \"text\"");
+        return TRIVET_RECORD_FAIL(reader, MISSING, TRIVET_KEY_TEXT, "the record has no \"%s\"",
+                                  reader->key_names[TRIVET_KEY_TEXT]);
     if (trivet_record_value(reader, TRIVET_KEY_TEXT).begin &&
         !trivet_record_texts(reader, out_texts))
         return false;
@@ -85,15 +86,15 @@ static const trivet_json_texts *read_batch(trivet_json_reader *reader,
                                            const trivet_json_options *options) {
     trivet_text_records *batch = trivet_read_take(reader, 1, sizeof *batch);
     if (!batch || !note_start(reader)) return NULL;
-    const trivet_framing framing = {
-        .skips = true, .is_awaited = !options->waits, .takes_any_key = true};
+    const trivet_request request = {.content = TRIVET_CONTENT_TEXTS,
+                                    .keys = TRIVET_KEY_BIT(TEXT) | TRIVET_KEY_BIT(EMBEDDING),
+                                    .takes_texts = true,
+                                    .is_awaited = !options->waits};
     size_t count = 0;
-    for (size_t bytes = 0;
-         trivet_batch_has_room(reader, options, count, bytes) &&
-         trivet_record_next(reader, TRIVET_KEY_BIT(TEXT) | TRIVET_KEY_BIT(EMBEDDING), framing) &&
-         read_record(reader);
+    for (size_t bytes = 0; trivet_batch_has_room(reader, options, count, bytes) &&
+                           trivet_record_next(reader, &request) && read_record(reader);
          count++)
-        bytes += reader->stream.length;
+        bytes += trivet_span_length(reader->record.json);
     const trivet_list *lists = reader->lists;
     const size_t *starts = lists[STARTS].items;
     *batch = (trivet_text_records){.shown = {.size = sizeof batch->shown,

@@ -9,13 +9,13 @@
 enum { MOST_MEMBERS = 1024 };
 
 static bool refuse_type(trivet_json_reader *reader, trivet_key key, const char *type) {
-    return TRIVET_RECORD_FAIL(reader, TYPE, key, "\"%s\" should be %s", trivet_key_names[key],
+    return TRIVET_RECORD_FAIL(reader, TYPE, key, "\"%s\" should be %s", reader->key_names[key],
                               type);
 }
 
 static bool refuse_string(trivet_json_reader *reader, trivet_key key, const char *problem) {
     if (key == TRIVET_NO_KEY) return TRIVET_RECORD_FAIL(reader, SYNTAX, key, "a key %s", problem);
-    return TRIVET_RECORD_FAIL(reader, VALUE, key, "\"%s\" %s", trivet_key_names[key], problem);
+    return TRIVET_RECORD_FAIL(reader, VALUE, key, "\"%s\" %s", reader->key_names[key], problem);
 }
 
 static bool unquote(trivet_json_reader *reader, trivet_key key, trivet_span quoted,
@@ -93,7 +93,7 @@ bool trivet_field_names(trivet_json_reader *reader, trivet_key key, trivet_names
         if (strlen(names[at]) > TRIVET_MAX_NAME_BYTES)
             return TRIVET_RECORD_FAIL(
                 reader, LIMIT, key, "\"%s\": a %s is longer than the limit of %d bytes",
-                trivet_key_names[key], key == TRIVET_KEY_MODEL_ATTRIBUTES ? "name" : "tag",
+                reader->key_names[key], key == TRIVET_KEY_MODEL_ATTRIBUTES ? "name" : "tag",
                 TRIVET_MAX_NAME_BYTES);
     }
     *out_names = (trivet_names){names, count};
@@ -122,7 +122,7 @@ static bool read_number(trivet_json_reader *reader, trivet_key key, trivet_span 
                         double *out_number) {
     if (!trivet_value_number(json, out_number)) return refuse_type(reader, key, "a number");
     return !isnan(*out_number) ||
-           TRIVET_RECORD_FAIL(reader, VALUE, key, "\"%s\" is NaN", trivet_key_names[key]);
+           TRIVET_RECORD_FAIL(reader, VALUE, key, "\"%s\" is NaN", reader->key_names[key]);
 }
 
 bool trivet_field_float(trivet_json_reader *reader, trivet_key key, float *out_number) {
@@ -140,7 +140,7 @@ bool trivet_field_count(trivet_json_reader *reader, trivet_key key, uint64_t *ou
     if (!read_number(reader, key, json, &number)) return false;
     if (number < 0 || number != floor(number))
         return TRIVET_RECORD_FAIL(reader, VALUE, key, "\"%s\" should be a whole number, 0 or more",
-                                  trivet_key_names[key]);
+                                  reader->key_names[key]);
     /* Plain digits are read again, since a float64 does not hold every 64-bit number. */
     char *end = NULL;
     *out_count = strtoull(json.begin, &end, 10);
@@ -164,11 +164,11 @@ bool trivet_field_members(trivet_json_reader *reader, trivet_key key, trivet_mem
         if (*out_count == MOST_MEMBERS)
             return TRIVET_RECORD_FAIL(reader, LIMIT, key,
                                       "\"%s\" is past the limit of %d attributes",
-                                      trivet_key_names[key], TRIVET_MAX_ATTRIBUTES);
+                                      reader->key_names[key], TRIVET_MAX_ATTRIBUTES);
         for (size_t at = 0; at < *out_count; at++)
             if (strcmp(members[at].name, name) == 0)
                 return TRIVET_RECORD_FAIL(reader, VALUE, key, "\"%s\": \"%.200s\" is given twice",
-                                          trivet_key_names[key], name);
+                                          reader->key_names[key], name);
         members[(*out_count)++] = (trivet_member){name, value};
     }
     return trivet_field_end(reader, key, &cursor);
@@ -182,7 +182,7 @@ static void warn_if_rounded(trivet_json_reader *reader, trivet_key key, const ch
     const long long whole = strtoll(member.value.begin, &end, 10);
     if (end == member.value.end && whole != (long long)number &&
         trivet_record_should_warn(reader, "\"rounded\""))
-        trivet_record_warn(reader, trivet_record_here(reader), trivet_key_names[key],
+        trivet_record_warn(reader, trivet_record_here(reader), reader->key_names[key],
                            "the %s \"%.200s\" is rounded to %.0f, since float64 holds whole "
                            "numbers only up to 2^53; a tag matches exactly",
                            noun, member.name, number);
@@ -213,5 +213,5 @@ bool trivet_member_check(trivet_json_reader *reader, trivet_key key, const trive
     char hint[TRIVET_MESSAGE_BYTES];
     return TRIVET_RECORD_FAIL(
         reader, UNKNOWN, key, "\"%s\": the roster has no attribute \"%.200s\"%s",
-        trivet_key_names[key], name, trivet_suggest(name, (trivet_names){known, count}, hint));
+        reader->key_names[key], name, trivet_suggest(name, (trivet_names){known, count}, hint));
 }

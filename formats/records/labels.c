@@ -1,7 +1,10 @@
 #include "formats/records/labels.h"
 
+#include "formats/records/adapter/adapter.h"
 #include "formats/records/fields.h"
 #include "ops/ids/given_id.h"
+
+#include <stdio.h>
 
 static bool was_read(const trivet_labels *labels, const trivet_json_reader *reader,
                      trivet_given_id id) {
@@ -16,15 +19,34 @@ static bool was_read(const trivet_labels *labels, const trivet_json_reader *read
     }
 }
 
+static bool refuse_repeat(const trivet_labels *labels, trivet_json_reader *reader, trivet_key key) {
+    char hint[TRIVET_MESSAGE_BYTES / 2] = "";
+    const trivet_file_options *adapter = reader->adapter ? &reader->adapter->given : NULL;
+    if (adapter && !labels->are_agents)
+        (void)snprintf(hint, sizeof hint, "; %s names another key, or '' to number the rows",
+                       adapter->id.name);
+    else if (adapter && !reader->adapter->rewrites_agents)
+        (void)snprintf(hint, sizeof hint, ", or group the records with %s %s", adapter->label.name,
+                       reader->key_names[key]);
+    const char *advice = "";
+    if (key == TRIVET_KEY_INDEX)
+        advice = "; without an \"id\", the \"index\" is the id";
+    else if (labels->are_agents)
+        advice = trivet_record_has(reader, TRIVET_KEY_EMBEDDING)
+                     ? "; for several skills, list the vectors in one record, as \"embedding\": "
+                       "[[...], [...]]"
+                     : "; for several skills, list the texts in one record, as \"text\": [\"...\", "
+                       "\"...\"]";
+    return TRIVET_RECORD_FAIL(reader, VALUE, key, "the id %s is repeated%s%s",
+                              trivet_id_show(&reader->id).text, advice, hint);
+}
+
 /* 7 and "7" count as the same, since an option on a command line could not tell them apart. */
 static bool add_id(trivet_labels *labels, trivet_json_reader *reader, trivet_key key) {
     const trivet_given_id id = reader->id;
     char digits[TRIVET_ID_DIGITS];
     const trivet_given_id lookalike = trivet_id_lookalike(&id, digits);
-    if (was_read(labels, reader, id))
-        return TRIVET_RECORD_FAIL(
-            reader, VALUE, key, "the id %s is repeated%s", trivet_id_show(&id).text,
-            key == TRIVET_KEY_INDEX ? "; without an \"id\", the \"index\" is the id" : "");
+    if (was_read(labels, reader, id)) return refuse_repeat(labels, reader, key);
     if (was_read(labels, reader, lookalike))
         return TRIVET_RECORD_FAIL(reader, VALUE, key,
                                   "the ids %s and %s are too alike: change one of them",
@@ -59,6 +81,26 @@ static bool add_tags(trivet_labels *labels, trivet_json_reader *reader, trivet_n
     return true;
 }
 
+/* A name that an adapter took from another key, such as a text, is cut to fit and never refused. */
+static bool read_name(trivet_json_reader *reader, const char **out_name) {
+    const trivet_key key = TRIVET_KEY_NAME;
+    const trivet_span json = trivet_record_value(reader, key);
+    if (reader->key_names[key] == trivet_key_names[key])
+        return trivet_field_string(reader, key, out_name);
+    char *name = json.begin && *json.begin != '[' && *json.begin != '{'
+                     ? trivet_read_copy(reader, json)
+                     : NULL;
+    size_t length = trivet_span_length(json);
+    if (!name || (*name == '"' && trivet_unescape(json, name, &length))) return !reader->is_stuck;
+    size_t kept = 0;
+    for (size_t bytes; name[kept] && (bytes = trivet_char_bytes(name + kept, length - kept)) &&
+                       kept + bytes <= TRIVET_MAX_NAME_BYTES;)
+        kept += bytes;
+    name[kept] = '\0';
+    if (kept) *out_name = name;
+    return true;
+}
+
 bool trivet_labels_read(trivet_labels *labels, trivet_json_reader *reader, bool numbers,
                         const char **out_name, trivet_names *out_tags) {
     if (!trivet_record_identify(reader)) return false;
@@ -68,7 +110,7 @@ bool trivet_labels_read(trivet_labels *labels, trivet_json_reader *reader, bool 
     if (reader->id.kind == TRIVET_ID_NONE && numbers) reader->id.kind = TRIVET_ID_NUMBER;
     *out_name = NULL;
     *out_tags = (trivet_names){0};
-    return trivet_field_string(reader, TRIVET_KEY_NAME, out_name) &&
+    return read_name(reader, out_name) &&
            add_id(labels, reader, takes_index ? TRIVET_KEY_INDEX : TRIVET_KEY_ID) &&
            trivet_field_names(reader, TRIVET_KEY_TAGS, out_tags) &&
            add_tags(labels, reader, *out_tags);

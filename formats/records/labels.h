@@ -13,6 +13,7 @@ enum { TRIVET_LIST_IDS, TRIVET_LIST_HASHES, TRIVET_LABEL_LISTS };
 typedef struct trivet_labels {
     trivet_id_index index; /* of the ids' hashes */
     trivet_name_set tags;
+    bool are_agents;
 } trivet_labels;
 
 /* Appends the record's id to TRIVET_LIST_IDS: its "id", or else its "index", or else its place or,

@@ -1,5 +1,6 @@
 #include "formats/records/reader.h"
 
+#include "formats/records/adapter/adapter.h"
 #include "runtime/base/sized.h"
 
 #include <stdarg.h>
@@ -46,16 +47,11 @@ const char *const trivet_key_names[] = {
     [TRIVET_NO_KEY] = "",
 };
 
-static bool copy_other_keys(trivet_json_reader *reader) {
-    trivet_names *keys = &reader->options.other_keys;
-    const char **copies = trivet_arena_take(&reader->own_memory, keys->count, sizeof *copies);
-    for (size_t at = 0; copies && at < keys->count; at++) {
-        copies[at] =
-            trivet_arena_copy_string(&reader->own_memory, keys->items[at] ? keys->items[at] : "");
-        if (!copies[at]) return false;
-    }
-    keys->items = copies;
-    return copies;
+trivet_key trivet_key_find(uint32_t keys, trivet_span name) {
+    for (; keys; keys &= keys - 1)
+        if (trivet_span_is(name, trivet_key_names[__builtin_ctz(keys)]))
+            return (trivet_key)__builtin_ctz(keys);
+    return TRIVET_NO_KEY;
 }
 
 trivet_status trivet_json_reader_create(const trivet_json_reader_options *options,
@@ -75,9 +71,16 @@ trivet_status trivet_json_reader_create(const trivet_json_reader_options *option
                         .filled = known.bytes,
                         .line = 1,
                         .has_ended = known.descriptor < 0};
-    if (!reader->stream.buffer || !copy_other_keys(reader)) {
+    memcpy((void *)reader->key_names, (const void *)trivet_key_names, sizeof reader->key_names);
+    trivet_status status = TRIVET_OK;
+    if (!reader->stream.buffer ||
+        !trivet_arena_copy_names(&reader->own_memory, &reader->options.other_keys))
+        status = trivet_out_of_memory(error);
+    else if (known.file)
+        status = trivet_adapter_create(reader, known.file, error);
+    if (status != TRIVET_OK) {
         trivet_json_reader_destroy(reader);
-        return trivet_out_of_memory(error);
+        return status;
     }
     if (known.bytes) memcpy(reader->stream.buffer, known.text, known.bytes);
     reader->stream.buffer[known.bytes] = '\0';
@@ -88,6 +91,7 @@ trivet_status trivet_json_reader_create(const trivet_json_reader_options *option
 void trivet_json_reader_destroy(trivet_json_reader *reader) {
     if (!reader) return;
     for (size_t at = 0; at < TRIVET_READER_LISTS; at++) free(reader->lists[at].items);
+    trivet_adapter_destroy(reader->adapter);
     trivet_arena_clear(&reader->memory);
     trivet_arena_clear(&reader->own_memory);
     free(reader->stream.buffer);
@@ -151,17 +155,18 @@ trivet_status trivet_json_options_read(trivet_json_options *known, const trivet_
                        known->shard, known->shard_count);
 }
 
-static void *allocated(trivet_json_reader *reader, void *memory) {
+void *trivet_read_allocated(trivet_json_reader *reader, void *memory) {
     if (!memory) trivet_read_check(reader, trivet_out_of_memory(&reader->error));
     return memory;
 }
 
 void *trivet_read_take(trivet_json_reader *reader, size_t count, size_t size) {
-    return allocated(reader, trivet_arena_take(&reader->memory, count, size));
+    return trivet_read_allocated(reader, trivet_arena_take(&reader->memory, count, size));
 }
 
 void *trivet_read_append(trivet_json_reader *reader, size_t list, size_t count, size_t size) {
-    void *first = allocated(reader, trivet_list_reserve(&reader->lists[list], count, size));
+    void *first =
+        trivet_read_allocated(reader, trivet_list_reserve(&reader->lists[list], count, size));
     if (first) reader->lists[list].count += count;
     return first;
 }
@@ -176,15 +181,16 @@ char *trivet_read_copy(trivet_json_reader *reader, trivet_span text) {
 
 trivet_record_place trivet_record_here(const trivet_json_reader *reader) {
     const trivet_stream *stream = &reader->stream;
-    return (trivet_record_place){stream->count ? stream->count - 1 : 0, stream->line, reader->id};
+    return (trivet_record_place){stream->count ? stream->count - 1 : 0,
+                                 reader->record.line ? reader->record.line : stream->line,
+                                 reader->id};
 }
 
 /* The fault points at `cause`, and at the message that it writes to `out_error`. */
 static trivet_json_fault describe(const trivet_json_reader *reader, trivet_record_place place,
                                   trivet_status status, const char *cause,
                                   trivet_error *out_error) {
-    /* A whole array may be on one line, so give the item's number too. */
-    if (reader->stream.state == TRIVET_STREAM_AFTER_ITEM)
+    if (reader->record.is_item)
         trivet_error_set(out_error, status, "line %zu, item %zu: %s", place.line, place.index + 1,
                          cause);
     else
@@ -226,8 +232,9 @@ void trivet_record_refuse_at(trivet_json_reader *reader, trivet_record_place pla
 void trivet_record_expect(trivet_json_reader *reader, trivet_key key, const char *at,
                           const char *expected) {
     trivet_record_place place = trivet_record_here(reader);
-    place.line +=
-        trivet_span_count((trivet_span){reader->stream.buffer + reader->stream.start, at}, '\n');
+    const char *begin = reader->record.json.begin;
+    if (!begin) begin = reader->stream.buffer + reader->stream.start;
+    place.line += trivet_span_count((trivet_span){begin, at}, '\n');
     const int quoted = (int)trivet_min(strcspn(at, "\r\n"), QUOTED_BYTES);
     (void)snprintf(reader->cause, sizeof reader->cause, "expected %s%s%.*s", expected,
                    quoted ? ", and found: " : "", quoted, at);
@@ -243,6 +250,13 @@ bool trivet_record_should_warn(trivet_json_reader *reader, const char *topic) {
     return true;
 }
 
+static void pass_on(trivet_json_reader *reader, const trivet_json_fault *warning) {
+    if (!reader->options.on_warning) return;
+    leave_modes(reader);
+    reader->options.on_warning(reader->options.user_data, warning);
+    enter_modes(reader);
+}
+
 void trivet_record_warn(trivet_json_reader *reader, trivet_record_place place, const char *key,
                         const char *format, ...) {
     char cause[TRIVET_MESSAGE_BYTES];
@@ -254,7 +268,10 @@ void trivet_record_warn(trivet_json_reader *reader, trivet_record_place place, c
     trivet_json_fault warning = describe(reader, place, TRIVET_ERROR_FORMAT, cause, &message);
     warning.problem = TRIVET_JSON_WARNING;
     warning.key = key;
-    leave_modes(reader);
-    reader->options.on_warning(reader->options.user_data, &warning);
-    enter_modes(reader);
+    pass_on(reader, &warning);
+}
+
+void trivet_read_note(trivet_json_reader *reader, const char *note) {
+    const trivet_json_fault told = trivet_note_of(note);
+    pass_on(reader, &told);
 }

@@ -53,6 +53,9 @@ typedef enum trivet_key {
 
 extern const char *const trivet_key_names[TRIVET_KEY_COUNT + 1];
 
+/* Returns the key of this name among a set, or TRIVET_NO_KEY. */
+trivet_key trivet_key_find(uint32_t keys, trivet_span name);
+
 typedef enum trivet_stream_state {
     TRIVET_STREAM_AT_START,
     TRIVET_STREAM_IN_LINES,
@@ -62,18 +65,49 @@ typedef enum trivet_stream_state {
 } trivet_stream_state;
 
 typedef struct trivet_stream {
-    char *buffer; /* holds `filled` bytes and a NUL; the current record is `length` from `start` */
-    size_t capacity, filled, start, length;
-    size_t line;            /* where the current record begins */
-    size_t count;           /* records so far, the current one included */
+    char *buffer; /* holds `filled` bytes and a NUL; what is before `start` has been read */
+    size_t capacity, filled, start;
+    size_t line;  /* of `start` */
+    size_t count; /* records so far, the current one included */
+    bool has_ended;
+
+    /* The rest is for JSON, whose current value stays in the buffer. */
+    size_t length;          /* of that value, from `start` */
     size_t broken_end_line; /* the furthest line that a record with no end has taken in */
     trivet_stream_state state;
-    bool has_ended;
-    bool is_spread;  /* the current record has several lines */
-    bool has_spread; /* a whole record has had */
-    bool is_broken;  /* the current record has no end, so `length` does not hold */
-    bool is_unread;  /* the current record is also the next */
+    bool is_spread;  /* the current value has several lines */
+    bool has_spread; /* a whole one has had */
+    bool is_broken;  /* the current value has no end, so `length` does not hold */
 } trivet_stream;
+
+/* The current record. Whatever the file's format, it is JSON by now. */
+typedef struct trivet_record {
+    trivet_span json;
+    size_t line;    /* where it begins; 0 until that differs from the stream's line */
+    bool is_item;   /* of an array, all of which may be on one line */
+    bool is_unread; /* it is also the next */
+} trivet_record;
+
+typedef enum trivet_content {
+    TRIVET_CONTENT_OTHER, /* changes, a filter or a policy, which have no other forms */
+    TRIVET_CONTENT_ROWS,
+    TRIVET_CONTENT_AGENTS,
+    TRIVET_CONTENT_TASKS,
+    TRIVET_CONTENT_TEXTS
+} trivet_content;
+
+/* What a read asks of its records. */
+typedef struct trivet_request {
+    trivet_content content;
+    uint32_t keys; /* that a record may have; any other gets a warning, except among texts */
+    bool takes_vectors, takes_texts;
+    bool takes_ids;  /* with names and tags; such a read waits for the whole file */
+    bool is_awaited; /* the writer may be waiting for an answer to the line that it sent last */
+} trivet_request;
+
+static inline bool trivet_request_has_input(const trivet_request *request) {
+    return request->takes_vectors || request->takes_texts;
+}
 
 enum { TRIVET_MOST_WARNINGS = 100, TRIVET_READER_LISTS = 11 };
 
@@ -81,17 +115,20 @@ struct trivet_json_reader {
     trivet_json_reader_options options;
     trivet_arena own_memory; /* of the options' keys */
     trivet_stream stream;
-    size_t columns;                        /* of the first row's vector */
-    bool rows_are_texts;                   /* the first was, and no encoder is named */
-    uint64_t warned[TRIVET_MOST_WARNINGS]; /* the hashes of their topics */
+    struct trivet_adapter *adapter;              /* NULL unless there are file options */
+    const char *key_names[TRIVET_KEY_COUNT + 1]; /* what the file calls each key */
+    size_t columns;                              /* of the first row's vector */
+    bool rows_are_texts;                         /* the first was, and no encoder is named */
+    uint64_t warned[TRIVET_MOST_WARNINGS];       /* the hashes of their topics */
     size_t warning_count;
 
-    /* The current record. */
+    trivet_record record;
     trivet_span values[TRIVET_KEY_COUNT]; /* empty for a key that it lacks */
     trivet_given_id id;
 
     /* The current read. */
-    const char *label_key; /* if labels are read: the name that TRIVET_KEY_LABEL goes by */
+    const char *
+        label_key; /* if labels are read: the key that has them, unless the adapter finds another */
     locale_t callers_locale;
     trivet_float_mode callers_mode;
     trivet_arena memory;
@@ -121,6 +158,7 @@ trivet_status trivet_json_options_read(trivet_json_options *known, const trivet_
                                        trivet_error *error);
 
 /* These fail only if memory runs out. They return NULL then. */
+void *trivet_read_allocated(trivet_json_reader *reader, void *memory);
 void *trivet_read_take(trivet_json_reader *reader, size_t count, size_t size);
 void *trivet_read_append(trivet_json_reader *reader, size_t list, size_t count, size_t size);
 char *trivet_read_copy(trivet_json_reader *reader, trivet_span text);
@@ -144,6 +182,10 @@ void trivet_record_refuse(trivet_json_reader *reader, trivet_refusal why, trivet
 #define TRIVET_RECORD_FAIL(reader, why, key, ...) \
     (trivet_record_refuse(reader, TRIVET_REFUSE_##why, key, __VA_ARGS__), false)
 
+/* A refusal after which no next record can be found. */
+#define TRIVET_READ_STOP(reader, why, ...) \
+    ((reader)->is_stuck = true, TRIVET_RECORD_FAIL(reader, why, TRIVET_NO_KEY, __VA_ARGS__))
+
 /* The same, for bad syntax at `at`, which is in the current record. */
 void trivet_record_expect(trivet_json_reader *reader, trivet_key key, const char *at,
                           const char *expected);
@@ -165,5 +207,18 @@ bool trivet_record_should_warn(trivet_json_reader *reader, const char *topic);
 
 void trivet_record_warn(trivet_json_reader *reader, trivet_record_place place, const char *key,
                         const char *format, ...) TRIVET_PRINTF(4, 5);
+
+static inline trivet_json_fault trivet_note_of(const char *note) {
+    return (trivet_json_fault){.size = sizeof(trivet_json_fault),
+                               .problem = TRIVET_JSON_NOTE,
+                               .line = 1,
+                               .key = "",
+                               .id.number = TRIVET_NO_ID,
+                               .cause = note,
+                               .message = note};
+}
+
+/* Passes on a note about the whole file. */
+void trivet_read_note(trivet_json_reader *reader, const char *note);
 
 #endif

@@ -1,14 +1,14 @@
 #include "formats/records/record.h"
 
+#include "formats/records/adapter/adapter.h"
+#include "formats/records/adapter/items.h"
 #include "formats/records/fields.h"
+#include "formats/records/syntax/input.h"
+#include "formats/records/syntax/json.h"
 #include "ops/ids/given_id.h"
 
-static trivet_key find_key(uint32_t keys, trivet_span name) {
-    for (; keys; keys &= keys - 1)
-        if (trivet_span_is(name, trivet_key_names[__builtin_ctz(keys)]))
-            return (trivet_key)__builtin_ctz(keys);
-    return TRIVET_NO_KEY;
-}
+/* A batch with a `most` ends after this much JSON, which bounds its memory. */
+enum { MOST_BATCH_BYTES = 64 << 20 };
 
 static void warn_of_key(trivet_json_reader *reader, uint32_t keys, const char *name) {
     const trivet_names others = reader->options.other_keys;
@@ -39,11 +39,11 @@ static bool note_value(trivet_json_reader *reader, trivet_key key, const char *n
 
 static bool note_member(trivet_json_reader *reader, uint32_t keys, bool warns, trivet_span quoted,
                         trivet_span value) {
-    trivet_key key = find_key(keys, (trivet_span){quoted.begin + 1, quoted.end - 1});
+    trivet_key key = trivet_key_find(keys, (trivet_span){quoted.begin + 1, quoted.end - 1});
     const char *name = trivet_key_names[key];
     if (key == TRIVET_NO_KEY) {
         if (!trivet_field_unquote(reader, TRIVET_NO_KEY, quoted, &name)) return false;
-        key = find_key(keys, (trivet_span){name, name + strlen(name)});
+        key = trivet_key_find(keys, (trivet_span){name, name + strlen(name)});
     }
     /* The label may be under any key, even one such as "name" that keeps its own meaning too. */
     const bool is_label = reader->label_key && strcmp(name, reader->label_key) == 0;
@@ -59,21 +59,21 @@ static bool note_member(trivet_json_reader *reader, uint32_t keys, bool warns, t
 }
 
 static bool split(trivet_json_reader *reader, uint32_t keys, bool warns) {
-    const char *record = trivet_stream_record(&reader->stream);
-    if (*record == '[') {
-        reader->values[TRIVET_KEY_EMBEDDING] =
-            (trivet_span){record, record + reader->stream.length};
+    if (*reader->record.json.begin == '[') {
+        reader->values[TRIVET_KEY_EMBEDDING] = reader->record.json;
         return true;
     }
-    trivet_cursor cursor = {.at = record};
+    trivet_cursor cursor = {.at = reader->record.json.begin};
     for (trivet_span quoted, value; trivet_next_member(&cursor, &quoted, &value);)
         if (!note_member(reader, keys, warns, quoted, value)) return false;
     return trivet_field_end(reader, TRIVET_NO_KEY, &cursor);
 }
 
 void trivet_record_salvage_id(trivet_json_reader *reader) {
-    trivet_cursor cursor = {.at = trivet_stream_record(&reader->stream)};
-    if (!reader->fault.cause || *cursor.at != '{') return;
+    const char *record = reader->record.json.begin;
+    trivet_cursor cursor = {.at = record || reader->record.line ? record
+                                                                : trivet_input_at(&reader->stream)};
+    if (!reader->fault.cause || !cursor.at || *cursor.at != '{') return;
     for (trivet_span key, value; trivet_next_member(&cursor, &key, &value);) {
         if (!trivet_span_is(key, "\"id\"")) continue;
         /* A number that ends its line may have been cut short. */
@@ -86,24 +86,54 @@ void trivet_record_salvage_id(trivet_json_reader *reader) {
     }
 }
 
-bool trivet_record_next(trivet_json_reader *reader, uint32_t keys, trivet_framing framing) {
+static bool find_next(trivet_json_reader *reader, const trivet_request *request, bool has_adapter) {
+    if (reader->record.is_unread) {
+        reader->record.is_unread = false;
+        return true;
+    }
+    trivet_read_report_progress(reader);
+    reader->record = (trivet_record){0};
+    return has_adapter ? trivet_adapter_next(reader, request)
+                       : trivet_json_next(reader, request, false);
+}
+
+bool trivet_record_next(trivet_json_reader *reader, const trivet_request *request) {
     memset(reader->values, 0, sizeof reader->values);
     reader->id = (trivet_given_id){.number = TRIVET_NO_ID};
-    if (trivet_stream_next(reader, framing) && split(reader, keys, !framing.takes_any_key))
-        return true;
-    trivet_record_salvage_id(reader);
-    return false;
+    reader->key_names[TRIVET_KEY_LABEL] = reader->label_key;
+    const bool has_adapter = reader->adapter && request->content != TRIVET_CONTENT_OTHER;
+    if (!find_next(reader, request, has_adapter) ||
+        !split(reader, request->keys, request->content != TRIVET_CONTENT_TEXTS)) {
+        trivet_record_salvage_id(reader);
+        return false;
+    }
+    if (has_adapter) trivet_adapter_bind(reader);
+    return true;
+}
+
+bool trivet_record_is_ready(const trivet_json_reader *reader) {
+    const trivet_stream *stream = &reader->stream;
+    return reader->record.is_unread ||
+           (reader->adapter && trivet_items_are_left(reader->adapter->items)) ||
+           *trivet_skip_spaces(trivet_input_at(stream) + stream->length) ||
+           trivet_input_poll(reader, 0);
+}
+
+bool trivet_batch_has_room(const trivet_json_reader *reader, const trivet_json_options *options,
+                           size_t count, size_t bytes) {
+    return count < options->most && (bytes < MOST_BATCH_BYTES || options->most == SIZE_MAX) &&
+           (options->waits || !count || trivet_record_is_ready(reader));
 }
 
 bool trivet_record_expect_one(trivet_json_reader *reader, uint32_t keys, const char *noun) {
-    return trivet_record_next(reader, keys, (trivet_framing){0}) ||
+    return trivet_record_next(reader, &(trivet_request){.keys = keys}) ||
            (reader->error.status == TRIVET_OK &&
             TRIVET_RECORD_FAIL(reader, MISSING, TRIVET_NO_KEY, "there is no %s", noun));
 }
 
 bool trivet_record_note_line(trivet_json_reader *reader, size_t list) {
     size_t *line = trivet_read_append(reader, list, 1, sizeof *line);
-    if (line) *line = reader->stream.line;
+    if (line) *line = trivet_record_here(reader).line;
     return line;
 }
 
@@ -111,7 +141,7 @@ bool trivet_record_read_id(trivet_json_reader *reader, trivet_key key, trivet_sp
                            trivet_given_id *out_id) {
     char *text = trivet_read_take(reader, trivet_span_length(json) + 1, 1);
     if (!text) return false;
-    const char *name = key == TRIVET_KEY_LABEL ? reader->label_key : trivet_key_names[key];
+    const char *name = reader->key_names[key];
     trivet_given_id id;
     const char *problem = trivet_id_read(json, text, &id);
     if (problem) return TRIVET_RECORD_FAIL(reader, SYNTAX, key, "\"%.200s\" %s", name, problem);

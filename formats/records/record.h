@@ -2,17 +2,23 @@
 #ifndef TRIVET_FORMATS_RECORDS_RECORD_H
 #define TRIVET_FORMATS_RECORDS_RECORD_H
 
-#include "formats/records/stream.h"
+#include "formats/records/reader.h"
 
 /* What an embedding service's item has beside its vector. */
 #define TRIVET_SERVICE_KEYS (TRIVET_KEY_BIT(INDEX) | TRIVET_KEY_BIT(OBJECT))
 
-/* Moves to the next record, and fills the reader's `values`. `keys` is the set that it may have,
- * and any other gets a warning. A bare list is an "embedding". False at the end, and after a
- * failure. */
-bool trivet_record_next(trivet_json_reader *reader, uint32_t keys, trivet_framing framing);
+/* Moves to the next record, and fills the reader's `values`. A bare list is an "embedding". False
+ * at the end, and after a failure. */
+bool trivet_record_next(trivet_json_reader *reader, const trivet_request *request);
 
-/* The same where there must be one, such as "filter". */
+/* Whether more input has arrived. */
+bool trivet_record_is_ready(const trivet_json_reader *reader);
+
+/* Whether a batch of `count` records, from `bytes` of JSON, should take another. */
+bool trivet_batch_has_room(const trivet_json_reader *reader, const trivet_json_options *options,
+                           size_t count, size_t bytes);
+
+/* Moves to a record that there must be, such as a "filter". */
 bool trivet_record_expect_one(trivet_json_reader *reader, uint32_t keys, const char *noun);
 
 /* After a failure: gives the fault its record's id, if that stands before the damage. */

@@ -50,8 +50,8 @@ static bool read_vector(const row_read *work) {
         return trivet_record_refuse_missing(reader, work->rule,
                                             "\"embedding\" is missing or empty");
     if (shape.rows > 1)
-        return TRIVET_RECORD_FAIL(reader, VALUE, key,
-                                  "\"embedding\" has %zu vectors, and a row is one", shape.rows);
+        return TRIVET_RECORD_FAIL(reader, VALUE, key, "\"%s\" has %zu vectors, and a row is one",
+                                  reader->key_names[key], shape.rows);
     if (!reader->columns) reader->columns = shape.columns;
     return shape.columns == reader->columns ||
            TRIVET_RECORD_FAIL(
@@ -120,15 +120,16 @@ static void check_order(trivet_json_reader *reader) {
 
 static void read_rows(trivet_json_reader *reader, const trivet_json_options *options,
                       trivet_json_rows *rows) {
-    const trivet_framing framing = {.takes_lists = options->reads_vectors};
     row_read work = begin(reader, options);
+    trivet_request request =
+        trivet_request_of(TRIVET_CONTENT_ROWS, keys, options->reads_vectors, work.rule);
+    request.takes_ids = options->reads_ids;
     if (!options->most && options->reads_vectors && !reader->columns && !reader->rows_are_texts)
-        reader->stream.is_unread =
-            trivet_record_next(reader, keys, framing) && read_input(&work, false);
+        reader->record.is_unread = trivet_record_next(reader, &request) && read_input(&work, false);
     trivet_labels labels = {0};
     for (; rows->count < options->most &&
-           (options->waits || !rows->count || trivet_stream_is_ready(reader)) &&
-           trivet_record_next(reader, keys, framing);
+           (options->waits || !rows->count || trivet_record_is_ready(reader)) &&
+           trivet_record_next(reader, &request);
          rows->count++) {
         const bool is_own = (reader->stream.count - 1) % options->shard_count == options->shard;
         if (options->reads_ids && !read_labels(reader, &labels)) break;

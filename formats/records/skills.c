@@ -1,5 +1,6 @@
 #include "formats/records/skills.h"
 
+#include "formats/records/adapter/catalogue.h"
 #include "formats/records/fields.h"
 #include "formats/records/vectors.h"
 
@@ -120,8 +121,11 @@ static bool read_texts(trivet_skill_read *work, trivet_agent *agent) {
     const size_t count = agent->texts.count;
     agent->verdicts = trivet_read_take(work->reader, count, sizeof *agent->verdicts);
     if (agent->verdicts) memset(agent->verdicts, 0, count * sizeof *agent->verdicts);
+    size_t *lines = trivet_read_append(work->reader, TRIVET_LIST_TEXT_LINES, count, sizeof *lines);
+    for (size_t at = 0; lines && at < count; at++)
+        lines[at] = trivet_catalogue_text_line(work->reader, at);
     work->text_count += count;
-    return agent->verdicts;
+    return agent->verdicts && lines;
 }
 
 bool trivet_skill_read_take(trivet_skill_read *work, bool is_own, trivet_agent *agent) {
@@ -189,6 +193,7 @@ void trivet_skill_read_report(const trivet_skill_read *work, trivet_json_agents 
     out_found->vector_count = work->vector_count;
     out_found->zero_vectors = work->zero_vectors;
     out_found->text_count = work->text_count;
+    out_found->text_lines = work->reader->lists[TRIVET_LIST_TEXT_LINES].items;
     out_found->needs_default_encoder = work->rule == TRIVET_TEXTS_ONLY && !work->dimension;
     warn_of_unskilled(work);
 }

@@ -5,8 +5,8 @@
 #include "formats/records/labels.h"
 #include "formats/records/texts.h"
 
-/* The reader's list that this file fills. Other lists are numbered from TRIVET_SKILL_LISTS. */
-enum { TRIVET_LIST_NUMBERS = TRIVET_LABEL_LISTS, TRIVET_SKILL_LISTS };
+/* The reader's lists that this file fills. Other lists are numbered from TRIVET_SKILL_LISTS. */
+enum { TRIVET_LIST_NUMBERS = TRIVET_LABEL_LISTS, TRIVET_LIST_TEXT_LINES, TRIVET_SKILL_LISTS };
 
 typedef struct trivet_skill_read {
     trivet_json_reader *reader;

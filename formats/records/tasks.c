@@ -1,4 +1,5 @@
 /* Reads tasks, a batch at a time. */
+#include "formats/records/adapter/adapter.h"
 #include "formats/records/fields.h"
 #include "formats/records/filter.h"
 #include "formats/records/texts.h"
@@ -56,7 +57,7 @@ static bool read_identity(trivet_json_reader *reader) {
 /* Each task has one vector. `owner` says what requires `width`. */
 static bool check_shape(trivet_json_reader *reader, trivet_key key, trivet_vector_shape shape,
                         size_t width, const char *owner) {
-    const char *name = trivet_key_names[key];
+    const char *name = reader->key_names[key];
     if (shape.rows > 1)
         return TRIVET_RECORD_FAIL(reader, VALUE, key, "\"%s\" has %zu vectors, and a task has one",
                                   name, shape.rows);
@@ -136,6 +137,19 @@ static bool check_excluded(task_read *work, const trivet_filter *filter) {
     return true;
 }
 
+/* CSV cannot tell 7 from "7". */
+static bool take_lookalike(task_read *work, trivet_given_id *label) {
+    trivet_json_reader *reader = work->reader;
+    char *digits = reader->adapter && reader->adapter->csv
+                       ? trivet_read_take(reader, TRIVET_ID_DIGITS, 1)
+                       : NULL;
+    if (!digits) return false;
+    const trivet_given_id lookalike = trivet_id_lookalike(label, digits);
+    if (!has_agent(work, &lookalike)) return false;
+    *label = lookalike;
+    return true;
+}
+
 /* Reads the id of the agent that should take the task, or null. */
 static bool read_label(task_read *work) {
     trivet_json_reader *reader = work->reader;
@@ -146,12 +160,14 @@ static bool read_label(task_read *work) {
     if (!trivet_record_has(reader, key))
         return TRIVET_RECORD_FAIL(reader, MISSING, key,
                                   "the task has no \"%.200s\": an agent's id, or null if no agent "
-                                  "should take it",
-                                  reader->label_key);
+                                  "should take it%s%s%s",
+                                  reader->key_names[key], reader->adapter ? "; " : "",
+                                  reader->adapter ? reader->adapter->given.label.name : "",
+                                  reader->adapter ? " names another key" : "");
     const trivet_span json = trivet_record_value(reader, key);
     if (!json.begin) return true;
     if (!trivet_record_read_id(reader, key, json, label)) return false;
-    if (has_agent(work, label)) return true;
+    if (has_agent(work, label) || take_lookalike(work, label)) return true;
     if (reader->is_stuck ||
         !trivet_read_check(reader,
                            trivet_roster_list(work->all_agents, &work->found, &reader->error)))
@@ -159,7 +175,8 @@ static bool read_label(task_read *work) {
     char cause[TRIVET_MESSAGE_BYTES];
     if (!trivet_describe_unknown_agent(label, &work->found, cause))
         return trivet_read_check(reader, trivet_out_of_memory(&reader->error));
-    return TRIVET_RECORD_FAIL(reader, UNKNOWN, key, "\"%.200s\" is %s", reader->label_key, cause);
+    return TRIVET_RECORD_FAIL(reader, UNKNOWN, key, "\"%.200s\" is %s", reader->key_names[key],
+                              cause);
 }
 
 static bool read_task(task_read *work) {
@@ -216,12 +233,14 @@ static bool list_fault(const task_read *work) {
 
 static void read_all(task_read *work, const trivet_json_options *options) {
     trivet_json_reader *reader = work->reader;
-    const trivet_framing framing = {.skips = true, .is_awaited = !options->waits};
+    trivet_request request =
+        trivet_request_of(TRIVET_CONTENT_TASKS, keys, work->dimension, work->rule);
+    request.is_awaited = !options->waits;
     size_t bytes = 0;
     while (
         trivet_batch_has_room(reader, options, work->count + reader->lists[FAULTS].count, bytes)) {
-        if (trivet_record_next(reader, keys, framing) && read_task(work)) {
-            if (!options->lists_faults) bytes += reader->stream.length;
+        if (trivet_record_next(reader, &request) && read_task(work)) {
+            if (!options->lists_faults) bytes += trivet_span_length(reader->record.json);
             work->text_count += trivet_record_gives_text(reader, work->rule);
             work->count++;
         } else if (!options->lists_faults || !list_fault(work)) {

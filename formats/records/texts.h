@@ -17,6 +17,15 @@ trivet_input_rule trivet_rule_of_roster(const trivet_roster *roster);
 /* For a table or roster that does not exist yet. */
 trivet_input_rule trivet_rule_of_options(const trivet_json_options *options);
 
+/* A request for records that are given as the rule says. */
+static inline trivet_request trivet_request_of(trivet_content content, uint32_t keys,
+                                               bool reads_input, trivet_input_rule rule) {
+    return (trivet_request){.content = content,
+                            .keys = keys,
+                            .takes_vectors = reads_input && rule != TRIVET_TEXTS_ONLY,
+                            .takes_texts = reads_input && rule != TRIVET_VECTORS_ONLY};
+}
+
 /* Whether the record has a "text", and no vector to take its place. */
 bool trivet_record_is_text(const trivet_json_reader *reader);
 

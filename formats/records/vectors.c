@@ -6,7 +6,7 @@
 static bool refuse_type(trivet_json_reader *reader, trivet_key key) {
     return TRIVET_RECORD_FAIL(reader, TYPE, key,
                               "\"%s\" should be a list of numbers, or base64 of float32",
-                              trivet_key_names[key]);
+                              reader->key_names[key]);
 }
 
 /* Each digit's value plus one, so that any other byte has 0. */
@@ -91,6 +91,11 @@ static bool read_numbers(trivet_json_reader *reader, trivet_key key, trivet_span
 static bool read_vector(trivet_json_reader *reader, trivet_key key, trivet_span json, size_t list,
                         size_t *out_count) {
     if (*json.begin == '[') return read_numbers(reader, key, json, list, out_count);
+    /* A list in a string, as databases and converted CSV have it. */
+    if (*json.begin == '"' && json.begin[1] == '[' &&
+        trivet_span_of_value(json.begin + 1).end == json.end - 1)
+        return read_numbers(reader, key, (trivet_span){json.begin + 1, json.end - 1}, list,
+                            out_count);
     return *json.begin == '"' ? read_base64(reader, key, json, list, out_count)
                               : refuse_type(reader, key);
 }
@@ -105,7 +110,7 @@ static bool read_several(trivet_json_reader *reader, trivet_key key, trivet_span
         if (count != shape->columns)
             return TRIVET_RECORD_FAIL(reader, VALUE, key,
                                       "\"%s\": vector %zu has %zu numbers, and the first has %zu",
-                                      trivet_key_names[key], shape->rows, count, shape->columns);
+                                      reader->key_names[key], shape->rows, count, shape->columns);
     }
     return trivet_field_end(reader, key, &cursor);
 }

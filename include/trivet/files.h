@@ -4,6 +4,7 @@
 #ifndef TRIVET_FILES_H
 #define TRIVET_FILES_H
 
+#include <trivet/json.h>
 #include <trivet/snapshot.h>
 
 #ifdef __cplusplus
@@ -12,6 +13,11 @@ extern "C" {
 
 /* As a count to read, means all remaining rows. As a file's row count, means not known yet. */
 #define TRIVET_ALL_ROWS SIZE_MAX
+
+/* The arrays of a .npz file may expand to this many times its size, and this many bytes more. */
+#define TRIVET_MAX_EXPANSION 100
+#define TRIVET_FREE_EXPANSION_BYTES (64 << 20)
+#define TRIVET_MAX_PIPED_ARCHIVE_BYTES (1 << 30)
 
 typedef struct trivet_reader trivet_reader;
 typedef struct trivet_writer trivet_writer;
@@ -25,9 +31,17 @@ typedef struct trivet_reader_options {
      * pipe's format. The reader treats them as the file's first bytes. Default: none. */
     const void *taken;
     size_t taken_bytes;
-    /* Which tensor of a safetensors file to read. NULL, the default, reads the only tensor, and
-     * fails with TRIVET_ERROR_ARGUMENT if there are several. */
+    /* Which tensor of a safetensors file, or array of a .npz file, to read. NULL, the default,
+     * reads the only one. Several tensors fail with TRIVET_ERROR_ARGUMENT. */
     const char *tensor;
+    /* The file options and the callbacks, for a file of text or one with named parts. Its text and
+     * its descriptor are not used. Default: NULL, for any format but CSV, with no notes or
+     * warnings. */
+    const trivet_json_reader_options *records;
+    /* If true, a file of text is left for the caller to read with trivet_reader_records, and may
+     * hold texts in place of vectors. Default: false. */
+    bool leaves_records;
+    bool reads_labels; /* for trivet_reader_labels; default: false */
 } trivet_reader_options;
 
 typedef struct trivet_writer_options {
@@ -61,8 +75,8 @@ TRIVET_API void trivet_reader_options_init(trivet_reader_options *options, size_
 TRIVET_API void trivet_writer_options_init(trivet_writer_options *options, size_t size);
 TRIVET_API void trivet_model_load_options_init(trivet_model_load_options *options, size_t size);
 
-/* Opens a file or pipe of vectors, detecting the format from its content: NumPy's .npy or
- * safetensors (floats or integers), or .fvecs. One vector is one row. `options` may be NULL. */
+/* Opens a file or pipe of vectors in any format of docs/formats.md, such as .npy, .npz, .fvecs,
+ * JSON or CSV. One vector is one row. `options` may be NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_reader_create(const char *path,
                                                               const trivet_reader_options *options,
                                                               trivet_reader **out_reader,
@@ -73,8 +87,16 @@ TRIVET_API void trivet_reader_destroy(trivet_reader *reader);
 
 TRIVET_API size_t trivet_reader_columns(const trivet_reader *reader);
 
-/* Returns the file's row count, or TRIVET_ALL_ROWS if that is unknown, as for .fvecs in a pipe. */
+/* Returns the file's row count, or TRIVET_ALL_ROWS if that is unknown, as for text. */
 TRIVET_API size_t trivet_reader_rows(const trivet_reader *reader);
+
+/* With `leaves_records`: returns the reader of a file of text, whose rows have ids and names too,
+ * or NULL for a file of arrays. It lasts as long as `reader`. */
+TRIVET_API trivet_json_reader *trivet_reader_records(trivet_reader *reader);
+
+/* With `reads_labels`: returns a reader of the ids and names that a .npz file has for its rows, or
+ * NULL. Read them as rows, without `reads_vectors`. It lasts as long as `reader`. */
+TRIVET_API trivet_json_reader *trivet_reader_labels(trivet_reader *reader);
 
 /* Reads the next `count` rows, or fewer at the end of the file, and then none. The view may have
  * any type and strides, and is valid until the next read or until the reader is destroyed. Memory

@@ -10,6 +10,7 @@
 #define TRIVET_JSON_H
 
 #include <trivet/explanations.h>
+#include <trivet/file_options.h>
 #include <trivet/fitting.h>
 #include <trivet/roster.h>
 #include <trivet/table.h>
@@ -20,8 +21,9 @@ extern "C" {
 
 #define TRIVET_MAX_RECORD_BYTES (64 << 20) /* in a file or pipe */
 
-/* Reads a stream of records: objects one after another, or all in one array. Only one thread may
- * use it at a time. What a read gives is valid until the next read, or until it is destroyed. */
+/* Reads a stream of records: objects one after another, or all in one array. With file options, it
+ * reads other formats too. Only one thread may use it at a time. What a read gives is valid until
+ * the next read, or until it is destroyed. */
 typedef struct trivet_json_reader trivet_json_reader;
 
 typedef enum trivet_json_problem {
@@ -31,7 +33,8 @@ typedef enum trivet_json_problem {
     TRIVET_JSON_MISSING = 3, /* a key that is needed */
     TRIVET_JSON_WARNING = 4, /* the record was read all the same */
     /* It would mix texts with vectors of unknown origin. Naming the encoder allows that. */
-    TRIVET_JSON_NEEDS_ENCODER = 5
+    TRIVET_JSON_NEEDS_ENCODER = 5,
+    TRIVET_JSON_NOTE = 6 /* no fault: it says, once, which keys or columns the reader took */
 } trivet_json_problem;
 
 /* Where a record is at fault, and why. The library owns it, and it may gain fields. */
@@ -64,6 +67,9 @@ typedef struct trivet_json_reader_options {
     /* Called as each record begins, with how many came before it. May be NULL. */
     void (*on_progress)(void *user_data, size_t records);
     void *user_data;
+    /* For a user's file. The first read finds its format and its keys, so all reads must be of one
+     * kind. Default: NULL, for JSON with Trivet's own keys alone, as in a request. */
+    const trivet_file_options *file;
 } trivet_json_reader_options;
 
 /* Options for one read. Passing NULL means the defaults. */
@@ -126,6 +132,7 @@ typedef struct trivet_json_agents {
     size_t text_count;
     const size_t *lines;        /* where each agent begins, from 1 */
     bool needs_default_encoder; /* see `has_default_encoder`; the dimension is 0 then */
+    const size_t *text_lines;   /* for each of the `text_count` texts, its record's line */
 } trivet_json_agents;
 
 typedef struct trivet_json_tasks {

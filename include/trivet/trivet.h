@@ -6,6 +6,7 @@
 #include <trivet/cosine.h>
 #include <trivet/encoder.h>
 #include <trivet/explanations.h>
+#include <trivet/file_options.h>
 #include <trivet/files.h>
 #include <trivet/fitting.h>
 #include <trivet/grid.h>

@@ -36,6 +36,16 @@ char *trivet_arena_copy_string(trivet_arena *arena, const char *string) {
     return copy ? memcpy(copy, string, bytes) : NULL;
 }
 
+bool trivet_arena_copy_names(trivet_arena *arena, trivet_names *names) {
+    const char **copies = trivet_arena_take(arena, names->count, sizeof *copies);
+    for (size_t at = 0; copies && at < names->count; at++) {
+        copies[at] = trivet_arena_copy_string(arena, names->items[at] ? names->items[at] : "");
+        if (!copies[at]) return false;
+    }
+    names->items = copies;
+    return copies;
+}
+
 void trivet_arena_clear(trivet_arena *arena) {
     while (arena->blocks) {
         struct trivet_arena_block *block = arena->blocks;

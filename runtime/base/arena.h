@@ -2,7 +2,7 @@
 #ifndef TRIVET_RUNTIME_BASE_ARENA_H
 #define TRIVET_RUNTIME_BASE_ARENA_H
 
-#include <stddef.h>
+#include <trivet/base.h>
 
 /* For what must not move. Zeroed, it is empty. */
 typedef struct trivet_arena {
@@ -14,6 +14,8 @@ typedef struct trivet_arena {
 void *trivet_arena_take(trivet_arena *arena, size_t count, size_t size);
 void *trivet_arena_take_zeroed(trivet_arena *arena, size_t count, size_t size);
 char *trivet_arena_copy_string(trivet_arena *arena, const char *string);
+/* Points `names` at a copy of itself, in which NULL is "". */
+bool trivet_arena_copy_names(trivet_arena *arena, trivet_names *names);
 void trivet_arena_clear(trivet_arena *arena);
 
 /* An array that grows, and so moves. Zeroed, it is empty. */

@@ -36,6 +36,10 @@ static inline size_t trivet_span_length(trivet_span text) {
     return (size_t)(text.end - text.begin);
 }
 
+static inline trivet_span trivet_span_of(const char *string) {
+    return (trivet_span){string, string + strlen(string)};
+}
+
 static inline bool trivet_span_is(trivet_span text, const char *word) {
     return trivet_span_length(text) == strlen(word) && memcmp(text.begin, word, strlen(word)) == 0;
 }

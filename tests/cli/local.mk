@@ -38,14 +38,14 @@ EXTRA_DIST += $(cli_tests) tests/conftest.py tests/cli/conftest.py tests/cli/mod
 check_PROGRAMS += tests/cli/failing_disk_trivet
 tests_cli_failing_disk_trivet_SOURCES = $(trivet_SOURCES) tests/unit/failing_disk.c
 nodist_tests_cli_failing_disk_trivet_SOURCES = $(nodist_trivet_SOURCES)
-tests_cli_failing_disk_trivet_LDADD = cli/hub/libclient.la libcore.la $(JANSSON_LIBS) $(XXHASH_LIBS)
+tests_cli_failing_disk_trivet_LDADD = cli/hub/libclient.la libcore.la $(CSV_LIBS) $(JANSSON_LIBS) $(XXHASH_LIBS)
 tests_cli_failing_disk_trivet_LDFLAGS = $(failing_disk_ldflags)
 
 if WITH_CUDA
 check_PROGRAMS += tests/cli/faulty_trivet
 tests_cli_faulty_trivet_SOURCES = $(trivet_SOURCES) tests/cli/benchmarks/bench_faults.c
 nodist_tests_cli_faulty_trivet_SOURCES = $(nodist_trivet_SOURCES)
-tests_cli_faulty_trivet_LDADD = cli/hub/libclient.la $(fault_test_libs)
+tests_cli_faulty_trivet_LDADD = cli/hub/libclient.la $(CSV_LIBS) $(fault_test_libs)
 tests_cli_faulty_trivet_LDFLAGS = $(fault_test_ldflags) -Wl,--wrap=trivet_runtime_warm_up \
 	-Wl,--wrap=progress_show_text
 endif WITH_CUDA

@@ -5,7 +5,7 @@
 /* Returns SIZE_MAX for a file that is refused. */
 static size_t count_rows(const char *path, bool holds) {
     vector_file file = {.path = path};
-    bool ok = vectors_open(&file) && (!holds || vectors_count(&file, false));
+    bool ok = vectors_open(&file) && (!holds || vectors_count(&file));
     while (ok && (ok = vectors_read(&file, 2)) && file.batch.rows) {
         FUZZ_REQUIRE(file.batch.columns == file.columns);
         (void)vectors_check_finite(&file);

@@ -3,7 +3,7 @@ fuzz_targets = tests/fuzz/text_records \
 	tests/fuzz/encoders \
 	tests/fuzz/grids tests/fuzz/lines tests/fuzz/meta tests/fuzz/models \
 	tests/fuzz/report tests/fuzz/route tests/fuzz/saved tests/fuzz/tokeniser tests/fuzz/vectors
-fuzz_libs = tests/fuzz/libfuzz.la libcore.la
+fuzz_libs = tests/fuzz/libfuzz.la libcore.la $(CSV_LIBS)
 fuzz_ldflags = -fsanitize=fuzzer
 
 tests_fuzz_encoders_LDADD = $(fuzz_libs)

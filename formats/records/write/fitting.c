@@ -2,7 +2,7 @@
 #include <trivet/json.h>
 
 #include "formats/records/number.h"
-#include "formats/records/writer.h"
+#include "formats/records/write/writer.h"
 #include "ops/ids/given_id.h"
 
 /* Begins an object that is a list's item. */

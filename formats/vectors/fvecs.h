@@ -1,6 +1,7 @@
-/* The .fvecs format: for each row, its dimension as an int32 and then as many float32. */
-#ifndef TRIVET_FORMATS_ARRAYS_FVECS_H
-#define TRIVET_FORMATS_ARRAYS_FVECS_H
+/* The .fvecs format: for each row, its dimension as an int32 and then as many float32. In .ivecs
+ * they are int32, and in .bvecs unsigned bytes. */
+#ifndef TRIVET_FORMATS_VECTORS_FVECS_H
+#define TRIVET_FORMATS_VECTORS_FVECS_H
 
 #include <trivet/matrix.h>
 
@@ -9,8 +10,11 @@
 typedef struct trivet_fvecs {
     size_t rows; /* TRIVET_ALL_ROWS for a pipe */
     size_t columns;
-    bool has_floats; /* a normal float has been read, so the file is not .ivecs */
+    const char *ending; /* ".fvecs", ".ivecs" or ".bvecs" */
+    size_t item_bytes;
+    bool is_checked; /* its name says that it has integers, or a normal float has been read */
     bool ended;
+    trivet_bytes floats; /* the integers, converted; the owner frees it */
 } trivet_fvecs;
 
 /* Starts reading a source that trivet_is_fvecs accepts, and checks its length if that is known. */

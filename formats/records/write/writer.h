@@ -1,6 +1,6 @@
 /* What the files that write JSON share. */
-#ifndef TRIVET_FORMATS_RECORDS_WRITER_H
-#define TRIVET_FORMATS_RECORDS_WRITER_H
+#ifndef TRIVET_FORMATS_RECORDS_WRITE_WRITER_H
+#define TRIVET_FORMATS_RECORDS_WRITE_WRITER_H
 
 #include "ops/ids/given_id.h"
 #include "runtime/base/float_mode.h"

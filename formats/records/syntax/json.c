@@ -1,68 +1,19 @@
-#include "formats/records/stream.h"
+#include "formats/records/syntax/json.h"
 
 #include <trivet/files.h>
 
-#include "formats/io/support.h"
+#include "formats/records/syntax/input.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <stdlib.h>
-#include <unistd.h>
-
-enum { READ_BYTES = 1 << 18, QUOTED_BYTES = 20, PATIENCE_MS = 1000 };
-
-/* A batch with a `most` ends after this much JSON, which bounds its memory. */
-enum { MOST_BATCH_BYTES = 64 << 20 };
-
-/* A refusal after which no next record can be found. */
-#define STOP(reader, why, ...) \
-    ((reader)->is_stuck = true, TRIVET_RECORD_FAIL(reader, why, TRIVET_NO_KEY, __VA_ARGS__))
-
-static bool has_input(const trivet_json_reader *reader, int wait_ms) {
-    struct pollfd file = {.fd = reader->options.descriptor, .events = POLLIN};
-    return reader->stream.has_ended || poll(&file, 1, wait_ms) != 0;
-}
-
-/* Discards the bytes before `start`, and reads more. False at the end, and after a failure. */
-static bool read_more(trivet_json_reader *reader) {
-    trivet_stream *stream = &reader->stream;
-    if (stream->has_ended || reader->is_stuck) return false;
-    stream->filled -= stream->start;
-    if (stream->start) memmove(stream->buffer, stream->buffer + stream->start, stream->filled + 1);
-    stream->start = 0;
-    if (stream->filled + READ_BYTES > stream->capacity) {
-        const size_t capacity = 2 * stream->filled + READ_BYTES;
-        char *buffer = realloc(stream->buffer, capacity + 1);
-        if (!buffer) return trivet_read_check(reader, trivet_out_of_memory(&reader->error));
-        stream->buffer = buffer;
-        stream->capacity = capacity;
-    }
-    ssize_t got;
-    do got = read(reader->options.descriptor, stream->buffer + stream->filled, READ_BYTES);
-    while (got < 0 && (errno == EINTR || (errno == EAGAIN && has_input(reader, -1))));
-    if (got < 0) return trivet_read_check(reader, REFUSE_ERRNO(&reader->error, "cannot read"));
-    stream->has_ended = !got;
-    stream->filled += (size_t)got;
-    stream->buffer[stream->filled] = '\0';
-    return got > 0;
-}
-
-static size_t bytes_left(const trivet_stream *stream) { return stream->filled - stream->start; }
-
-static void consume(trivet_stream *stream, size_t bytes) {
-    const char *at = trivet_stream_record(stream);
-    stream->line += trivet_span_count((trivet_span){at, at + bytes}, '\n');
-    stream->start += bytes;
-}
+enum { QUOTED_BYTES = 20, PATIENCE_MS = 1000 };
 
 /* Moves to the start of the next line, or to the end. */
 static void drop_line(trivet_json_reader *reader) {
     trivet_stream *stream = &reader->stream;
     for (;;) {
-        const char *at = trivet_stream_record(stream);
-        const char *end = memchr(at, '\n', bytes_left(stream));
-        consume(stream, end ? (size_t)(end + 1 - at) : bytes_left(stream));
-        if (end || !read_more(reader)) return;
+        const char *at = trivet_input_at(stream);
+        const char *end = memchr(at, '\n', trivet_input_left(stream));
+        trivet_input_consume(stream, end ? (size_t)(end + 1 - at) : trivet_input_left(stream));
+        if (end || !trivet_input_read(reader)) return;
     }
 }
 
@@ -72,15 +23,14 @@ static bool find_content(trivet_json_reader *reader) {
     trivet_stream *stream = &reader->stream;
     const size_t mark = strlen(TRIVET_BYTE_ORDER_MARK);
     for (;;) {
-        const char *at = trivet_stream_record(stream);
-        consume(stream, (size_t)(trivet_skip_spaces(at) - at));
-        const size_t left = bytes_left(stream);
-        if (memcmp(trivet_stream_record(stream), TRIVET_BYTE_ORDER_MARK, trivet_min(left, mark)) !=
-            0)
+        const char *at = trivet_input_at(stream);
+        trivet_input_consume(stream, (size_t)(trivet_skip_spaces(at) - at));
+        const size_t left = trivet_input_left(stream);
+        if (memcmp(trivet_input_at(stream), TRIVET_BYTE_ORDER_MARK, trivet_min(left, mark)) != 0)
             return true;
         if (left >= mark)
-            consume(stream, mark);
-        else if (!read_more(reader))
+            trivet_input_consume(stream, mark);
+        else if (!trivet_input_read(reader))
             return left && !reader->is_stuck;
     }
 }
@@ -91,7 +41,7 @@ static void drop_broken(trivet_json_reader *reader) {
     trivet_stream *stream = &reader->stream;
     do drop_line(reader);
     while (stream->is_spread && find_content(reader) &&
-           strchr("\"]}[-0123456789", *trivet_stream_record(stream)));
+           strchr("\"]}[-0123456789", *trivet_input_at(stream)));
     stream->is_broken = false;
 }
 
@@ -106,7 +56,7 @@ static bool take_punctuation(trivet_stream *stream, char next) {
         stream->state = TRIVET_STREAM_AFTER_ARRAY;
     else
         return false;
-    consume(stream, 1);
+    trivet_input_consume(stream, 1);
     return true;
 }
 
@@ -123,12 +73,13 @@ static bool refuse_stray_text(trivet_json_reader *reader, bool skips) {
                                            [TRIVET_STREAM_AFTER_ITEM] = "',' or ']'",
                                            [TRIVET_STREAM_AFTER_ARRAY] = "nothing after the array"};
     trivet_stream *stream = &reader->stream;
-    const char *at = trivet_stream_record(stream);
+    const char *at = trivet_input_at(stream);
     /* A file of some other known kind would give nothing but bad lines. */
     if (skips && stream->state == TRIVET_STREAM_AT_START &&
-        strcmp(trivet_file_describe(at, bytes_left(stream)), "text") == 0)
+        strcmp(trivet_file_describe(at, trivet_input_left(stream)), "text") == 0)
         stream->state = TRIVET_STREAM_IN_LINES;
     if (stream->state != TRIVET_STREAM_AT_START) {
+        reader->record.is_item = stream->state == TRIVET_STREAM_AFTER_ITEM;
         stream->count +=
             stream->state == TRIVET_STREAM_IN_LINES || stream->state == TRIVET_STREAM_BEFORE_ITEM;
         trivet_record_expect(reader, TRIVET_NO_KEY, at, expected[stream->state]);
@@ -136,41 +87,53 @@ static bool refuse_stray_text(trivet_json_reader *reader, bool skips) {
     }
     int readable = 0;
     while (readable < QUOTED_BYTES && at[readable] >= ' ' && at[readable] <= '~') readable++;
-    return STOP(reader, SYNTAX,
-                "this is %s, not JSON Lines in UTF-8 with an object on each line%s%.*s",
-                trivet_file_describe(at, bytes_left(stream)), readable ? "; it begins: " : "",
-                readable, at);
+    return TRIVET_READ_STOP(reader, SYNTAX,
+                            "this is %s, not JSON Lines in UTF-8 with an object on each line%s%.*s",
+                            trivet_file_describe(at, trivet_input_left(stream)),
+                            readable ? "; it begins: " : "", readable, at);
 }
 
-/* Whether the bracket at `start` opens one record rather than the array of all records. */
-static bool opens_list(trivet_json_reader *reader) {
+/* Whether the bracket at `start` opens one vector rather than the array of all records. */
+static bool opens_vector(trivet_json_reader *reader) {
     const trivet_stream *stream = &reader->stream;
-    if (*trivet_stream_record(stream) != '[') return false;
+    if (*trivet_input_at(stream) != '[') return false;
     if (stream->state != TRIVET_STREAM_AT_START) return true;
-    while (!*trivet_skip_spaces(trivet_stream_record(stream) + 1) && stream->filled < READ_BYTES)
-        if (!read_more(reader)) break;
-    return !strchr("{[]", *trivet_skip_spaces(trivet_stream_record(stream) + 1));
+    while (!*trivet_skip_spaces(trivet_input_at(stream) + 1) && stream->filled < TRIVET_READ_BYTES)
+        if (!trivet_input_read(reader)) break;
+    return !strchr(reader->adapter ? "{[]\"" : "{[]",
+                   *trivet_skip_spaces(trivet_input_at(stream) + 1));
+}
+
+/* Whether a record that is not an object begins here. */
+static bool opens_bare_value(trivet_json_reader *reader, const trivet_request *request) {
+    const char next = *trivet_input_at(&reader->stream);
+    if (reader->adapter && reader->stream.state == TRIVET_STREAM_BEFORE_ITEM)
+        return next == '[' || next == '"';
+    return request->content == TRIVET_CONTENT_ROWS && trivet_request_has_input(request) &&
+           opens_vector(reader);
 }
 
 /* Moves to the brace that opens the next record. */
-static bool find_record(trivet_json_reader *reader, trivet_framing framing) {
+static bool find_record(trivet_json_reader *reader, const trivet_request *request) {
     trivet_stream *stream = &reader->stream;
     while (find_content(reader)) {
-        const char next = *trivet_stream_record(stream);
-        const bool is_list = framing.takes_lists && opens_list(reader);
+        const char next = *trivet_input_at(stream);
+        const bool is_bare = opens_bare_value(reader, request);
         if (reader->is_stuck) return false;
-        if (!is_list && take_punctuation(stream, next)) continue;
-        if ((next != '{' && !is_list) || stream->state >= TRIVET_STREAM_AFTER_ITEM)
-            return refuse_stray_text(reader, framing.skips);
+        if (!is_bare && take_punctuation(stream, next)) continue;
+        if ((next != '{' && !is_bare) || stream->state >= TRIVET_STREAM_AFTER_ITEM)
+            return refuse_stray_text(reader, request->content == TRIVET_CONTENT_TASKS ||
+                                                 request->content == TRIVET_CONTENT_TEXTS);
         stream->state = stream->state == TRIVET_STREAM_BEFORE_ITEM ? TRIVET_STREAM_AFTER_ITEM
                                                                    : TRIVET_STREAM_IN_LINES;
         stream->count++;
+        reader->record.is_item = stream->state == TRIVET_STREAM_AFTER_ITEM;
         return true;
     }
     if (reader->is_stuck ||
         (stream->state != TRIVET_STREAM_BEFORE_ITEM && stream->state != TRIVET_STREAM_AFTER_ITEM))
         return false;
-    return STOP(reader, SYNTAX, "the file is cut off: its array is not closed");
+    return TRIVET_READ_STOP(reader, SYNTAX, "the file is cut off: its array is not closed");
 }
 
 /* Whether the line after `line_end` begins another record, since no JSON could go on with it. */
@@ -188,13 +151,14 @@ static bool starts_with_brace(const char *line) { return line[strspn(line, " \t"
 static bool lacks_more_lines(trivet_json_reader *reader, const trivet_scan *scan, bool is_awaited) {
     trivet_stream *stream = &reader->stream;
     if (stream->state != TRIVET_STREAM_IN_LINES) return false;
-    if (scan->offset + 1 == bytes_left(stream)) {
-        const bool has_members = *trivet_skip_spaces(trivet_stream_record(stream) + 1);
-        if (is_awaited && has_members && !stream->has_spread && !has_input(reader, PATIENCE_MS))
+    if (scan->offset + 1 == trivet_input_left(stream)) {
+        const bool has_members = *trivet_skip_spaces(trivet_input_at(stream) + 1);
+        if (is_awaited && has_members && !stream->has_spread &&
+            !trivet_input_poll(reader, PATIENCE_MS))
             return true;
-        (void)read_more(reader);
+        (void)trivet_input_read(reader);
     }
-    const char *line_end = trivet_stream_record(stream) + scan->offset;
+    const char *line_end = trivet_input_at(stream) + scan->offset;
     /* Otherwise each of many lines that are cut alike would take in all those after it. */
     if (stream->line < stream->broken_end_line && starts_with_brace(line_end + 1)) return true;
     return begins_record(line_end, scan->depth);
@@ -203,7 +167,7 @@ static bool lacks_more_lines(trivet_json_reader *reader, const trivet_scan *scan
 static bool refuse_unclosed(trivet_json_reader *reader, const trivet_scan *scan,
                             const char *cause) {
     trivet_stream *stream = &reader->stream;
-    const char *record = trivet_stream_record(stream);
+    const char *record = trivet_input_at(stream);
     const size_t breaks = trivet_span_count((trivet_span){record, record + scan->offset}, '\n');
     stream->broken_end_line = trivet_max(stream->broken_end_line, stream->line + breaks);
     if (!reader->is_stuck)
@@ -230,23 +194,42 @@ static bool refuse_too_long(trivet_json_reader *reader) {
     return break_off(reader);
 }
 
+/* Whether so many bytes of an open object seem to be many records, and not one huge value. */
+static bool holds_many(trivet_span json) {
+    enum { MANY = 64 };
+    return trivet_span_count(json, ']') >= MANY || trivet_span_count(json, '"') >= MANY;
+}
+
+/* Raises `limit` for an object that wraps many records, or refuses the object. */
+static bool raise_limit(trivet_json_reader *reader, bool may_wrap, size_t *limit) {
+    const char *record = trivet_input_at(&reader->stream);
+    if (*limit == TRIVET_MAX_WRAPPER_BYTES)
+        return TRIVET_READ_STOP(
+            reader, LIMIT, "one object is past the limit of %d MiB; save its records as JSON Lines",
+            TRIVET_MAX_WRAPPER_BYTES >> 20);
+    if (!may_wrap || !holds_many((trivet_span){record, record + *limit}))
+        return refuse_too_long(reader);
+    *limit = TRIVET_MAX_WRAPPER_BYTES;
+    return true;
+}
+
 /* Reads until the record's closing brace is in the buffer. */
-static bool frame_record(trivet_json_reader *reader, bool is_awaited) {
+static bool frame_record(trivet_json_reader *reader, bool is_awaited, bool may_wrap) {
     trivet_stream *stream = &reader->stream;
     trivet_scan scan = {.stops_at_lines = true};
     /* A line that begins with a brace may be the next record, which was sent with a cut one. */
     bool may_be_one_line = true;
+    /* Text that the caller gave whole is in memory already. */
+    size_t limit = reader->options.descriptor < 0 ? SIZE_MAX : TRIVET_MAX_RECORD_BYTES;
     for (;;) {
-        const bool is_closed = trivet_scan_continue(&scan, trivet_stream_record(stream));
-        /* Text that the caller gave whole is in memory already. */
-        if (scan.offset > TRIVET_MAX_RECORD_BYTES && reader->options.descriptor >= 0)
-            return refuse_too_long(reader);
+        const bool is_closed = trivet_scan_continue(&scan, trivet_input_at(stream));
+        if (scan.offset > limit && !raise_limit(reader, may_wrap, &limit)) return false;
         if (is_closed) {
             stream->length = scan.offset;
             stream->has_spread = stream->has_spread || stream->is_spread;
             return true;
         }
-        const char *stop = trivet_stream_record(stream) + scan.offset;
+        const char *stop = trivet_input_at(stream) + scan.offset;
         stop += *stop == '\\';
         if (*stop == '\n') {
             if (scan.in_string)
@@ -256,14 +239,14 @@ static bool frame_record(trivet_json_reader *reader, bool is_awaited) {
                 return refuse_unclosed(reader, &scan, "cut off: the object is not closed");
             stream->is_spread = true;
             scan.offset++;
-            may_be_one_line = trivet_stream_record(stream)[scan.offset] == '{';
+            may_be_one_line = trivet_input_at(stream)[scan.offset] == '{';
         } else if (stop < stream->buffer + stream->filled) {
             (void)refuse_unclosed(reader, &scan,
                                   "holds a zero byte: the file is damaged, or is not UTF-8");
             /* In the first record it means another encoding, so no later line is any better. */
             if (stream->count == 1) reader->is_stuck = true;
             return false;
-        } else if (!read_more(reader)) {
+        } else if (!trivet_input_read(reader)) {
             return refuse_unclosed(reader, &scan, "cut off: the object is not closed");
         }
     }
@@ -274,9 +257,10 @@ static bool frame_record(trivet_json_reader *reader, bool is_awaited) {
 static bool check_line_end(trivet_json_reader *reader) {
     trivet_stream *stream = &reader->stream;
     if (stream->state != TRIVET_STREAM_IN_LINES) return true;
-    if (stream->length == bytes_left(stream) && has_input(reader, 0)) (void)read_more(reader);
+    if (stream->length == trivet_input_left(stream) && trivet_input_poll(reader, 0))
+        (void)trivet_input_read(reader);
     if (reader->is_stuck) return false;
-    const char *next = trivet_stream_record(stream) + stream->length;
+    const char *next = trivet_input_at(stream) + stream->length;
     next += strspn(next, " \t");
     if (strchr("\r\n{[" TRIVET_BYTE_ORDER_MARK, *next)) return true;
     trivet_record_expect(reader, TRIVET_NO_KEY, next, "the end of the line");
@@ -284,29 +268,30 @@ static bool check_line_end(trivet_json_reader *reader) {
     return break_off(reader);
 }
 
-bool trivet_stream_next(trivet_json_reader *reader, trivet_framing framing) {
+static bool take_value(trivet_json_reader *reader) {
+    const char *value = trivet_input_at(&reader->stream);
+    reader->record.json = (trivet_span){value, value + reader->stream.length};
+    return true;
+}
+
+bool trivet_json_next(trivet_json_reader *reader, const trivet_request *request, bool may_wrap) {
     trivet_stream *stream = &reader->stream;
-    if (stream->is_unread) {
-        stream->is_unread = false;
-        return true;
-    }
-    consume(stream, stream->length);
+    trivet_input_consume(stream, stream->length);
     stream->length = 0;
     if (stream->is_broken) drop_broken(reader);
     stream->is_spread = false;
-    trivet_read_report_progress(reader);
-    return find_record(reader, framing) && frame_record(reader, framing.is_awaited) &&
-           check_line_end(reader);
+    return find_record(reader, request) && frame_record(reader, request->is_awaited, may_wrap) &&
+           check_line_end(reader) && take_value(reader);
 }
 
-bool trivet_stream_is_ready(const trivet_json_reader *reader) {
+bool trivet_json_is_alone(trivet_json_reader *reader, const trivet_request *request) {
     const trivet_stream *stream = &reader->stream;
-    return *trivet_skip_spaces(trivet_stream_record(stream) + stream->length) ||
-           has_input(reader, 0);
-}
-
-bool trivet_batch_has_room(const trivet_json_reader *reader, const trivet_json_options *options,
-                           size_t count, size_t bytes) {
-    return count < options->most && (bytes < MOST_BATCH_BYTES || options->most == SIZE_MAX) &&
-           (options->waits || !count || trivet_stream_is_ready(reader));
+    if (stream->state != TRIVET_STREAM_IN_LINES || stream->count > 1) return false;
+    while (!*trivet_skip_spaces(reader->record.json.end) &&
+           trivet_input_left(stream) - stream->length < TRIVET_READ_BYTES) {
+        const bool has_more = trivet_input_look_ahead(reader, request);
+        (void)take_value(reader);
+        if (!has_more) return stream->has_ended;
+    }
+    return false;
 }

@@ -3,7 +3,7 @@
 
 #include "formats/records/embedded.h"
 #include "formats/records/number.h"
-#include "formats/records/writer.h"
+#include "formats/records/write/writer.h"
 #include "ops/ids/given_id.h"
 #include "runtime/base/matrix.h"
 #include "runtime/base/sized.h"

@@ -1,0 +1,146 @@
+#include "formats/records/adapter/examples.h"
+
+#include "formats/records/adapter/keys.h"
+
+#include <strings.h>
+
+static bool is_given(trivet_span json) { return json.begin && !trivet_span_is(json, "null"); }
+
+static trivet_span inside(trivet_span json) {
+    const size_t quote = *json.begin == '"';
+    return (trivet_span){json.begin + quote, json.end - quote};
+}
+
+static bool is_blank(trivet_span text) {
+    for (const char *at = text.begin; at < text.end; at++)
+        if (*at == '\\' && strchr("nrt", at[1]))
+            at++;
+        else if (*at != ' ')
+            return false;
+    return true;
+}
+
+static void open_text(trivet_examples *examples) {
+    trivet_json_text_separate(&examples->texts);
+    trivet_json_text_put(&examples->texts, "\"");
+    examples->count++;
+}
+
+/* YAML reads the example 42 as a number, so any scalar counts. */
+static void add_scalar(trivet_examples *examples, trivet_span json) {
+    if (!is_given(json) || *json.begin == '[' || *json.begin == '{' || is_blank(inside(json)))
+        return;
+    open_text(examples);
+    trivet_json_text_add(&examples->texts, inside(json));
+    trivet_json_text_put(&examples->texts, "\"");
+}
+
+/* Dialogflow's phrase comes in parts, which are cut at its entities. */
+static void add_parts(trivet_examples *examples, const char *parts) {
+    open_text(examples);
+    trivet_cursor cursor = {.at = parts};
+    for (trivet_span part; trivet_next_item(&cursor, &part);) {
+        const trivet_span text = trivet_value_at(part.begin, "text");
+        if (text.begin && *text.begin == '"') trivet_json_text_add(&examples->texts, inside(text));
+    }
+    trivet_json_text_put(&examples->texts, "\"");
+}
+
+static void add_item(trivet_examples *examples, trivet_span item) {
+    const trivet_span parts = trivet_value_at(item.begin, "parts");
+    if (parts.begin && *parts.begin == '[') add_parts(examples, parts.begin);
+    add_scalar(examples, item);
+    add_scalar(examples, trivet_value_at(item.begin, "text"));
+    add_scalar(examples, trivet_value_at(item.begin, "utterance"));
+}
+
+void trivet_examples_add(trivet_examples *examples, trivet_span json) {
+    if (!json.begin) return;
+    add_scalar(examples, json);
+    trivet_cursor cursor = {.at = json.begin};
+    for (trivet_span item; *json.begin == '[' && trivet_next_item(&cursor, &item);)
+        add_item(examples, item);
+}
+
+/* Rasa marks an entity as [Paris](city) or [Paris]{"entity":"city"}. Only "Paris" is said. */
+static void add_without_entities(trivet_json_text *texts, trivet_span line) {
+    for (const char *at = line.begin; (at = memchr(at, ']', (size_t)(line.end - at))); at++) {
+        const char *open = memrchr(line.begin, '[', (size_t)(at - line.begin));
+        const char *close = at[1] == '(' || at[1] == '{'
+                                ? memchr(at, at[1] == '(' ? ')' : '}', (size_t)(line.end - at))
+                                : NULL;
+        if (!open || !close) break;
+        trivet_json_text_add(texts, (trivet_span){line.begin, open});
+        trivet_json_text_add(texts, (trivet_span){open + 1, at});
+        line.begin = close + 1;
+        at = close;
+    }
+    trivet_json_text_add(texts, line);
+}
+
+/* Rasa has all of an intent's examples in one string, with "- " before each line. */
+static void add_lines(trivet_examples *examples, trivet_span text) {
+    for (const char *begin = text.begin, *end; begin < text.end; begin = end + 2) {
+        for (end = begin; end < text.end && !(*end == '\\' && end[1] == 'n');)
+            end += *end == '\\' ? 2 : 1;
+        const trivet_span line = {begin + strspn(begin, "- "), end};
+        if (!is_blank(line)) {
+            open_text(examples);
+            add_without_entities(&examples->texts, line);
+            trivet_json_text_put(&examples->texts, "\"");
+        }
+        if (end >= text.end) return;
+    }
+}
+
+static void add_card_skills(trivet_examples *examples, const char *skills) {
+    trivet_cursor cursor = {.at = skills};
+    for (trivet_span skill; trivet_next_item(&cursor, &skill);) {
+        const size_t before = examples->count;
+        add_scalar(examples, skill);
+        add_scalar(examples, trivet_value_at(skill.begin, "description"));
+        trivet_examples_add(examples, trivet_value_at(skill.begin, "examples"));
+        if (examples->count == before) add_scalar(examples, trivet_value_at(skill.begin, "name"));
+        const trivet_span tags = trivet_value_at(skill.begin, "tags");
+        if (!tags.begin || *tags.begin != '[' || !trivet_first_item(tags.begin).begin) continue;
+        trivet_json_text_separate(&examples->tags);
+        trivet_json_text_add(&examples->tags, (trivet_span){tags.begin + 1, tags.end - 1});
+    }
+}
+
+/* Adds the shallowest field with this meaning, and of this name if there is one, that has a text.
+ */
+static void add_first(trivet_examples *examples, const trivet_field *fields, size_t count,
+                      unsigned meaning, const char *name) {
+    const size_t before = examples->count;
+    for (const trivet_field *field = fields; field < fields + count && examples->count == before;
+         field++) {
+        if (!(field->meanings & meaning) ||
+            (name && strcasecmp(trivet_field_name(field), name) != 0))
+            continue;
+        if (meaning == TRIVET_MEANS_EXAMPLES && strncmp(field->value.begin, "\"- ", 3) == 0)
+            add_lines(examples, inside(field->value));
+        else
+            trivet_examples_add(examples, field->value);
+    }
+}
+
+void trivet_examples_find(trivet_examples *examples, const trivet_field *fields, size_t count) {
+    const size_t before = examples->count;
+    bool is_tool = false;
+    for (const trivet_field *field = fields; field < fields + count; field++) {
+        is_tool = is_tool || field->meanings & TRIVET_MEANS_SCHEMA ||
+                  trivet_span_is(field->value, "\"function\"");
+        if (strcmp(trivet_field_name(field), "skills") != 0 || *field->value.begin != '[') continue;
+        add_first(examples, fields, count, TRIVET_MEANS_DESCRIPTION, NULL);
+        add_card_skills(examples, field->value.begin);
+        break;
+    }
+    if (examples->count == before) add_first(examples, fields, count, TRIVET_MEANS_EXAMPLES, NULL);
+    if (examples->count == before)
+        add_first(examples, fields, count, TRIVET_MEANS_DESCRIPTION, NULL);
+    if (examples->count == before && is_tool)
+        add_first(examples, fields, count, TRIVET_MEANS_NAME, "title");
+    if (examples->count == before && is_tool)
+        add_first(examples, fields, count, TRIVET_MEANS_NAME, "name");
+}

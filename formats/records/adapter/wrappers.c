@@ -1,0 +1,291 @@
+#include "formats/records/adapter/wrappers.h"
+
+#include "formats/io/key_option.h"
+#include "formats/records/adapter/keys.h"
+
+#include <stdlib.h>
+
+/* No record has more members than this that are all alike, whatever their names. */
+enum { MOST_ALIKE = 32, SAMPLED_ITEMS = 4, MOST_WRAPPING = 2 };
+
+typedef struct search {
+    trivet_json_reader *reader;
+    const trivet_request *request;
+    bool wants_vectors; /* or else texts */
+    bool is_alone;
+} search;
+
+static bool is_for_agents(const search *work) {
+    return work->request->content == TRIVET_CONTENT_AGENTS;
+}
+
+static trivet_key_option *option_of(const search *work) {
+    trivet_file_options *given = &work->reader->adapter->given;
+    return work->wants_vectors ? &given->vector : &given->text;
+}
+
+/* Whether the field is the vector or the text of the object that has it. */
+static bool is_input(const search *work, const trivet_field *field) {
+    if (work->wants_vectors)
+        return trivet_may_be_vector(field) &&
+               (field->shape == TRIVET_SHAPE_VECTOR || is_for_agents(work));
+    return trivet_is_likely_text(work->reader, work->request, field) ||
+           ((is_for_agents(work) || work->request->content == TRIVET_CONTENT_TEXTS) &&
+            trivet_marks_catalogue(field));
+}
+
+static bool is_record(const search *work, const char *object) {
+    size_t count = 0;
+    trivet_field *fields = trivet_survey(work->reader, work->request, object, &count);
+    const search for_texts = {work->reader, work->request, false, false};
+    bool has_input = false;
+    bool has_sure_vector = false;
+    bool has_text = false;
+    for (size_t at = 0; at < count; at++) {
+        has_input = has_input || is_input(work, &fields[at]);
+        has_sure_vector = has_sure_vector || trivet_is_surely_vector(work->reader, &fields[at]);
+        has_text = has_text || is_input(&for_texts, &fields[at]);
+    }
+    free(fields);
+    return has_input &&
+           (!work->wants_vectors || has_sure_vector || !has_text || !work->request->takes_texts);
+}
+
+static bool is_single_row(const trivet_field *field) {
+    return field->shape == TRIVET_SHAPE_VECTORS && trivet_span_count(field->value, '[') == 2;
+}
+
+/* Whether the member could be a name with its vector, its texts or its record. */
+static bool is_entry(const search *work, const trivet_field *field, size_t index) {
+    if (field->shape == TRIVET_SHAPE_OBJECT)
+        return index >= SAMPLED_ITEMS || is_record(work, field->value.begin);
+    if (field->shape == TRIVET_SHAPE_BLANK) return index;
+    if (work->wants_vectors)
+        return field->shape == TRIVET_SHAPE_VECTOR || is_single_row(field) ||
+               (field->shape == TRIVET_SHAPE_VECTORS && is_for_agents(work));
+    return is_for_agents(work) &&
+           (field->shape == TRIVET_SHAPE_TEXT || field->shape == TRIVET_SHAPE_TEXTS);
+}
+
+/* Whether the member's name is that of a record's key, or of a wrapper's, and not a row's name. */
+static bool is_known(const search *work, const trivet_field *field) {
+    if (field->shape == TRIVET_SHAPE_OBJECT &&
+        field->meanings & (TRIVET_MEANS_AGENTS | TRIVET_MEANS_DETAIL))
+        return true;
+    return work->wants_vectors ? field->meanings & TRIVET_MEANS_VECTOR
+                               : field->meanings && field->shape != TRIVET_SHAPE_OBJECT;
+}
+
+/* Whether the value of `parent`, or else the object, is from names to what is wanted. */
+static bool is_map(const search *work, const trivet_field *parent, const char *object) {
+    const trivet_request keyless = {.content = work->request->content};
+    trivet_cursor cursor = {.at = object};
+    trivet_field field;
+    size_t count = 0;
+    size_t known = 0;
+    size_t objects = 0;
+    bool is_keyed = false;
+    for (;
+         count <= MOST_ALIKE && trivet_survey_member(work->reader, &keyless, NULL, &cursor, &field);
+         count++) {
+        if (!is_entry(work, &field, count)) return false;
+        known += is_known(work, &field);
+        objects += field.shape == TRIVET_SHAPE_OBJECT;
+        is_keyed =
+            is_keyed || trivet_field_is_named(&field, option_of(work)) ||
+            strcmp(field.path, "embedding") == 0 ||
+            (!work->wants_vectors &&
+             trivet_key_find(work->request->keys, trivet_span_of(field.path)) != TRIVET_NO_KEY);
+    }
+    if (!work->is_alone || (objects && objects < count)) return false;
+    /* One object within another is a wrapper more often than it is a map. */
+    if (count < (parent || objects ? 2 : 1)) return false;
+    return count > MOST_ALIKE || (!is_keyed && 2 * known <= count);
+}
+
+static size_t find_lists(const search *work, const char *object, size_t wrapping,
+                         trivet_field *out_lists);
+
+/* NOLINTNEXTLINE(misc-no-recursion): MOST_WRAPPING ends it. */
+static bool holds_records(const search *work, const char *list, size_t wrapping) {
+    const search within = {work->reader, work->request, work->wants_vectors, false};
+    trivet_cursor cursor = {.at = list};
+    trivet_span item;
+    for (size_t count = 0;
+         count < SAMPLED_ITEMS && trivet_next_item(&cursor, &item) && *item.begin == '{'; count++)
+        if (is_record(work, item.begin) ||
+            (wrapping + 1 < MOST_WRAPPING && find_lists(&within, item.begin, wrapping + 1, NULL)))
+            return true;
+    return false;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static bool is_list(const search *work, const trivet_field *field, size_t wrapping) {
+    if (field->meanings & (TRIVET_MEANS_SCHEMA | TRIVET_MEANS_DETAIL) ||
+        (field->key != TRIVET_NO_KEY && field->key != TRIVET_KEY_EMBEDDING &&
+         field->key != TRIVET_KEY_TEXT))
+        return false;
+    switch (field->shape) {
+    case TRIVET_SHAPE_VECTORS:
+        return work->wants_vectors &&
+               (work->is_alone || trivet_is_surely_vector(work->reader, field));
+    case TRIVET_SHAPE_TUPLES:
+        return !work->wants_vectors && work->is_alone;
+    case TRIVET_SHAPE_TEXTS:
+        return !work->wants_vectors && work->is_alone &&
+               !(field->meanings & (TRIVET_MEANS_ID | TRIVET_MEANS_LABEL)) &&
+               (field->is_prose || field->meanings & TRIVET_MEANS_TEXT ||
+                trivet_field_is_named(field, option_of(work)));
+    case TRIVET_SHAPE_OBJECTS:
+        return holds_records(work, field->value.begin, wrapping);
+    case TRIVET_SHAPE_OBJECT:
+        return is_map(work, field, field->value.begin);
+    default:
+        return false;
+    }
+}
+
+/* Counts the lists at any depth of an object. `out_lists`, unless it is NULL, gets them.
+ * NOLINTNEXTLINE(misc-no-recursion) */
+static size_t find_lists(const search *work, const char *object, size_t wrapping,
+                         trivet_field *out_lists) {
+    trivet_field path[TRIVET_MOST_NESTING];
+    trivet_cursor cursors[TRIVET_MOST_NESTING] = {{.at = object}};
+    size_t count = 0;
+    for (size_t depth = 0, seen = 0; seen < TRIVET_MOST_FIELDS && !work->reader->is_stuck; seen++) {
+        trivet_field *field = &path[depth];
+        if (!trivet_survey_member(work->reader, work->request, depth ? &path[depth - 1] : NULL,
+                                  &cursors[depth], field)) {
+            if (!depth--) break;
+        } else if (is_list(work, field, wrapping)) {
+            if (out_lists) out_lists[count] = *field;
+            count++;
+        } else if (trivet_field_is_searched(field)) {
+            cursors[++depth] = (trivet_cursor){.at = field->value.begin};
+        }
+    }
+    return count;
+}
+
+static bool is_named(const search *work, const trivet_field *list) {
+    return trivet_field_is_named(list, option_of(work));
+}
+
+static bool is_catalogue(const search *work, const trivet_field *list) {
+    return is_for_agents(work) && list->meanings & TRIVET_MEANS_AGENTS;
+}
+
+/* Keeps only the lists that pass the test, if any do. */
+static size_t prefer(const search *work, trivet_field *lists, size_t count,
+                     bool (*test)(const search *work, const trivet_field *list)) {
+    size_t kept = 0;
+    for (size_t at = 0; at < count; at++)
+        if (test(work, &lists[at])) lists[kept++] = lists[at];
+    return kept ? kept : count;
+}
+
+/* Whether an object that has such a list is one record all the same, as an agent's card is. */
+static bool is_record_with_list(const search *work, const char *object, const trivet_field *list) {
+    bool has_input = false;
+    bool has_identity = false;
+    bool has_catalogue = false;
+    trivet_cursor cursor = {.at = object};
+    for (trivet_field field;
+         trivet_survey_member(work->reader, work->request, NULL, &cursor, &field);) {
+        has_input =
+            has_input || (is_input(work, &field) &&
+                          (!work->wants_vectors || trivet_is_surely_vector(work->reader, &field)));
+        has_catalogue =
+            has_catalogue || (field.shape == TRIVET_SHAPE_OBJECTS && is_catalogue(work, &field));
+        has_identity =
+            has_identity ||
+            (field.shape != TRIVET_SHAPE_TEXTS && field.shape != TRIVET_SHAPE_VECTOR &&
+             field.meanings & (TRIVET_MEANS_ID | TRIVET_MEANS_NAME | TRIVET_MEANS_LABEL));
+    }
+    if (!is_for_agents(work))
+        return has_input &&
+               (!work->is_alone || (work->wants_vectors && list->shape != TRIVET_SHAPE_VECTORS));
+    return has_input && has_identity && !(work->is_alone && has_catalogue);
+}
+
+static bool choose_list(const search *work, const char *object, trivet_field *lists, size_t count,
+                        trivet_field *out_list) {
+    count = prefer(work, lists, prefer(work, lists, count, is_named), is_catalogue);
+    if (!count || is_record_with_list(work, object, lists)) return true;
+    if (is_named(work, lists)) trivet_key_option_found(option_of(work));
+    *out_list = lists[0];
+    if (count == 1) return true;
+    trivet_name_list candidates = {0};
+    for (size_t at = 0; at < count; at++) trivet_name_list_add(&candidates, lists[at].path);
+    trivet_error error;
+    (void)trivet_key_option_ask(option_of(work),
+                                work->wants_vectors ? "list of vectors" : "list of texts",
+                                &candidates, &error);
+    return TRIVET_READ_STOP(work->reader, VALUE, "%s", error.message);
+}
+
+static bool find(const search *work, trivet_span object, trivet_field *out_list) {
+    if (is_map(work, NULL, object.begin)) {
+        *out_list = (trivet_field){.shape = TRIVET_SHAPE_OBJECT, .value = object};
+        return true;
+    }
+    trivet_field *lists =
+        trivet_read_allocated(work->reader, malloc(TRIVET_MOST_FIELDS * sizeof *lists));
+    const bool is_good = lists && choose_list(work, object.begin, lists,
+                                              find_lists(work, object.begin, 0, lists), out_list);
+    free(lists);
+    return is_good && !work->reader->is_stuck;
+}
+
+/* A service or a server that has nothing to give still gives its list. */
+static void find_empty_list(const char *object, trivet_field *out_list) {
+    static const char *const paths[] = {"data",   "embeddings", "tools", "result.tools",
+                                        "routes", "intents",    "agents"};
+    for (size_t at = 0; at < TRIVET_COUNT(paths); at++) {
+        const trivet_span list = trivet_value_at(object, paths[at]);
+        if (list.begin && *list.begin == '[' && !trivet_first_item(list.begin).begin)
+            out_list->value = list;
+    }
+}
+
+bool trivet_is_own_record(const trivet_request *request, const char *object) {
+    const bool takes_lists =
+        request->content == TRIVET_CONTENT_AGENTS || request->content == TRIVET_CONTENT_TEXTS;
+    bool has_id = false;
+    bool has_list = false;
+    size_t count = 0;
+    trivet_cursor cursor = {.at = object};
+    bool is_own = false;
+    for (trivet_span quoted, value; trivet_next_member(&cursor, &quoted, &value);) {
+        const trivet_key key =
+            trivet_key_find(request->keys, (trivet_span){quoted.begin + 1, quoted.end - 1});
+        if (++count > MOST_ALIKE && *value.begin != '"') return false;
+        const bool is_input_key = key == TRIVET_KEY_EMBEDDING || key == TRIVET_KEY_TEXT;
+        const bool is_many =
+            *value.begin == '[' && strchr("[{\"", *trivet_skip_spaces(value.begin + 1));
+        has_id = has_id || (key == TRIVET_KEY_ID && *value.begin != '[' && *value.begin != '{');
+        has_list = has_list || (is_input_key && is_many);
+        is_own = is_own || (key == TRIVET_KEY_EMBEDDING && !is_many && *value.begin != '{') ||
+                 (key == TRIVET_KEY_TEXT &&
+                  (*value.begin == '"' || *value.begin == 'n' || (is_many && takes_lists))) ||
+                 (key == TRIVET_KEY_ATTRIBUTES && *value.begin == '{');
+    }
+    return is_own || cursor.expected ||
+           (has_id && (has_list || !trivet_request_has_input(request)));
+}
+
+bool trivet_wrapped_find(trivet_json_reader *reader, const trivet_request *request,
+                         trivet_span object, bool is_alone, trivet_wrapped *out_found) {
+    *out_found = (trivet_wrapped){0};
+    search work = {reader, request, true, is_alone};
+    if (request->content != TRIVET_CONTENT_TEXTS) {
+        if (!find(&work, object, &out_found->list)) return false;
+        out_found->has_vectors = out_found->list.value.begin;
+        if (out_found->has_vectors || is_record(&work, object.begin)) return !reader->is_stuck;
+    }
+    work.wants_vectors = false;
+    if (!find(&work, object, &out_found->list)) return false;
+    if (!out_found->list.value.begin && is_alone && !is_record(&work, object.begin))
+        find_empty_list(object.begin, &out_found->list);
+    return !reader->is_stuck;
+}

@@ -1,0 +1,17 @@
+/* Reads CSV and TSV as records. */
+#ifndef TRIVET_FORMATS_RECORDS_CSV_CSV_H
+#define TRIVET_FORMATS_RECORDS_CSV_CSV_H
+
+#include "formats/records/reader.h"
+
+struct trivet_csv;
+
+/* Returns whether the file is a table, and if so settles the adapter by its first rows. */
+bool trivet_csv_start(trivet_json_reader *reader, const trivet_request *request);
+
+bool trivet_csv_next(trivet_json_reader *reader, const trivet_request *request);
+
+/* NULL is ignored. */
+void trivet_csv_destroy(struct trivet_csv *csv);
+
+#endif

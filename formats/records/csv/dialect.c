@@ -1,0 +1,188 @@
+/* Finds a table's delimiter and its first row, and tells a table from plain text. */
+#include "formats/io/describe.h"
+#include "formats/records/csv/table.h"
+#include "formats/records/syntax/spellings.h"
+
+enum { MOST_TITLE_ROWS = 8, MOST_NAME_WORDS = 3 };
+
+typedef struct sampled_row {
+    trivet_line place;
+    size_t width, filled; /* cells, and those that are not blank */
+    bool is_header, is_title, has_numbers;
+} sampled_row;
+
+typedef struct dialect {
+    char delimiter;
+    sampled_row rows[TRIVET_SAMPLE_LINES];
+    size_t count, first; /* rows in the sample, and the first that is no title */
+    size_t width;        /* that most of the sample has, by its bytes */
+    double agreement;    /* the share that has it */
+    bool has_header, has_numbers;
+    bool is_spaced; /* each line has a space after a delimiter, as prose has */
+} dialect;
+
+static bool is_known_name(const trivet_json_reader *reader, const trivet_request *request,
+                          const char *name) {
+    const trivet_file_options *given = &reader->adapter->given;
+    trivet_field field;
+    return *name && trivet_field_begin(&field, request, NULL, name) &&
+           (field.key != TRIVET_NO_KEY ||
+            field.meanings & ~(unsigned)(TRIVET_MEANS_DETAIL | TRIVET_MEANS_SCHEMA) ||
+            (!trivet_is_spelt_integer(trivet_span_of(name)) &&
+             (trivet_field_is_named(&field, &given->id) ||
+              trivet_field_is_named(&field, &given->text) ||
+              trivet_field_is_named(&field, &given->vector) ||
+              trivet_field_is_named(&field, &given->label))));
+}
+
+bool trivet_csv_row_is_header(const trivet_json_reader *reader, const trivet_request *request) {
+    const trivet_csv *csv = reader->adapter->csv;
+    bool has_known_name = false;
+    for (size_t at = 0; at < trivet_min(csv->row.count, TRIVET_MOST_COLUMNS); at++) {
+        const trivet_span cell = trivet_csv_cell(csv, at);
+        if (trivet_span_count(cell, ' ') >= MOST_NAME_WORDS || *cell.begin == '[' ||
+            (trivet_csv_is_number(cell) && !trivet_is_spelt_integer(cell)))
+            return false;
+        has_known_name = has_known_name || is_known_name(reader, request, cell.begin);
+    }
+    return has_known_name;
+}
+
+static sampled_row describe_row(const trivet_json_reader *reader, const trivet_request *request) {
+    const trivet_csv *csv = reader->adapter->csv;
+    sampled_row row = {.place = csv->row.place,
+                       .width = csv->row.has_bad_quote ? 0 : csv->row.width};
+    size_t numbers = 0;
+    for (size_t at = 0; at < trivet_min(csv->row.count, TRIVET_MOST_COLUMNS); at++) {
+        const trivet_span cell = trivet_csv_cell(csv, at);
+        row.filled += cell.begin < cell.end;
+        numbers += trivet_csv_is_number(cell);
+        if (cell.begin < cell.end && strchr("[{", *cell.begin) &&
+            strchr("-0123456789 ", cell.begin[1]))
+            numbers += 2;
+    }
+    const char *line = trivet_line_text(&reader->stream, row.place).begin;
+    row.has_numbers = numbers > 1;
+    row.is_title =
+        strncmp(line, "# ", 2) == 0 || (row.filled == 1 && *trivet_csv_cell(csv, 0).begin);
+    row.is_header = strncmp(line, "# ", 2) != 0 && trivet_csv_row_is_header(reader, request);
+    return row;
+}
+
+static void measure(dialect *found) {
+    size_t total = 0;
+    size_t most = 0;
+    for (size_t at = 0; at < found->count; at++) {
+        size_t bytes = 0;
+        for (const sampled_row *row = found->rows; row < found->rows + found->count; row++)
+            if (row->width == found->rows[at].width) bytes += row->place.next - row->place.begin;
+        total += found->rows[at].place.next - found->rows[at].place.begin;
+        if (bytes <= most) continue;
+        most = bytes;
+        found->width = found->rows[at].width;
+    }
+    found->agreement = total ? (double)most / (double)total : 0;
+}
+
+/* A title is a row of one cell, or any that is emptier than a header after it. */
+static void find_first_row(dialect *found) {
+    const size_t most = trivet_min(found->count, MOST_TITLE_ROWS);
+    size_t fullest = 0;
+    for (size_t at = 0; at < most && !found->has_header; at++) {
+        const sampled_row *row = &found->rows[at];
+        found->has_header = row->is_header && row->width > 1 && (row->filled > fullest || !at) &&
+                            !row->is_title && (!at || row->width == found->width);
+        if (found->has_header) found->first = at;
+        if (!row->is_title) fullest = trivet_max(fullest, row->filled);
+    }
+    while (!found->has_header && found->first + 1 < most && found->rows[found->first].is_title)
+        found->first++;
+    found->has_numbers = found->count > found->first && found->rows[found->count - 1].has_numbers &&
+                         found->rows[trivet_min(found->first + 1, found->count - 1)].has_numbers;
+}
+
+static void try_delimiter(trivet_json_reader *reader, const trivet_request *request, char delimiter,
+                          dialect *out) {
+    trivet_csv *csv = reader->adapter->csv;
+    *out = (dialect){.delimiter = delimiter, .is_spaced = true};
+    csv->delimiter = delimiter;
+    csv->row.place = (trivet_line){0};
+    while (out->count < TRIVET_SAMPLE_LINES && trivet_csv_sample(reader, request)) {
+        out->rows[out->count++] = describe_row(reader, request);
+        const trivet_span text = trivet_line_text(&reader->stream, csv->row.place);
+        if (!memmem(text.begin, trivet_span_length(text), (char[]){delimiter, ' '}, 2))
+            out->is_spaced = false;
+    }
+    measure(out);
+    find_first_row(out);
+}
+
+static double score_of(const dialect *found) {
+    if (found->has_header) return 1 + found->agreement;
+    return found->width > 1 && found->agreement > 0.5 ? found->agreement : 0;
+}
+
+/* Excel's first line may be "sep=;". */
+static char take_stated_delimiter(trivet_json_reader *reader, const trivet_request *request) {
+    trivet_line line = {0};
+    if (!trivet_line_sample(reader, request, &line)) return '\0';
+    const char *text = trivet_line_text(&reader->stream, line).begin;
+    if (line.end - line.begin != 5 || strncmp(text, "sep=", 4) != 0 || text[4] == '"') return '\0';
+    const char delimiter = text[4];
+    trivet_lines_consume(&reader->stream, line.next);
+    return delimiter;
+}
+
+/* Lines of prose have commas too, so without the file's name it takes more than that. */
+static bool is_table(const trivet_json_reader *reader, const trivet_request *request,
+                     const dialect *found) {
+    const char *path = reader->adapter->given.path;
+    const bool is_even = found->agreement == 1;
+    if (trivet_path_has_ending(path, "csv tsv tab") || found->has_numbers ||
+        request->content == TRIVET_CONTENT_AGENTS)
+        return true;
+    if (found->has_header && !found->first)
+        return !found->is_spaced || (is_even && found->count > 1);
+    return is_even && (found->delimiter == '\t' || (!found->is_spaced && found->count > 1 &&
+                                                    !trivet_path_has_ending(path, "txt")));
+}
+
+static bool is_one_column(trivet_json_reader *reader, const trivet_request *request,
+                          const dialect *best) {
+    trivet_csv *csv = reader->adapter->csv;
+    const char *path = reader->adapter->given.path;
+    csv->delimiter = '\0';
+    csv->row.place = (trivet_line){0};
+    if (best->has_header || !trivet_csv_sample(reader, request)) return false;
+    const trivet_span first = trivet_csv_cell(csv, 0);
+    if (strpbrk(first.begin, ",;\t") && score_of(best) > 0) return false;
+    if (trivet_path_has_ending(path, "txt")) return false;
+    if (!trivet_path_has_ending(path, "csv tsv tab"))
+        return trivet_key_find(request->keys, first) != TRIVET_NO_KEY;
+    if (best->has_numbers && score_of(best) > 0 &&
+        !(trivet_meanings_of(first.begin) & TRIVET_MEANS_VECTOR))
+        return false;
+    /* The Embedding Projector's names, in one column of TSV, have no header and no quoting. */
+    return trivet_csv_row_is_header(reader, request) ||
+           (score_of(best) == 0 && trivet_path_has_ending(path, "csv"));
+}
+
+bool trivet_csv_find_dialect(trivet_json_reader *reader, const trivet_request *request) {
+    const char stated[] = {take_stated_delimiter(reader, request), '\0'};
+    dialect best = {0};
+    dialect tried;
+    /* Where two fit equally, the comma is the one within cells, as a decimal mark or in a list. */
+    for (const char *delimiter = *stated ? stated : "\t;,|"; *delimiter; delimiter++) {
+        try_delimiter(reader, request, *delimiter, &tried);
+        if (score_of(&tried) > score_of(&best)) best = tried;
+    }
+    if (is_one_column(reader, request, &best)) return true;
+    if (reader->is_stuck || score_of(&best) == 0 || (!*stated && !is_table(reader, request, &best)))
+        return false;
+    reader->adapter->csv->delimiter = best.delimiter;
+    trivet_lines_consume(&reader->stream, best.first ? best.rows[best.first - 1].place.next : 0);
+    if (best.first)
+        trivet_adapter_note(reader, "skipping the %s above the table",
+                            best.first > 1 ? "lines" : "line");
+    return true;
+}

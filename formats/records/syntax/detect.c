@@ -1,0 +1,124 @@
+/* Finds a text file's format from its first lines and, where they leave doubt, from its name. */
+#include "formats/io/describe.h"
+#include "formats/records/adapter/adapter.h"
+#include "formats/records/adapter/items.h"
+#include "formats/records/csv/csv.h"
+#include "formats/records/syntax/lines.h"
+
+static bool has_ending(const trivet_json_reader *reader, const char *endings) {
+    return trivet_path_has_ending(reader->adapter->given.path, endings);
+}
+
+/* Returns the offset of the first byte that is neither a space nor a byte-order mark. */
+static size_t find_content(trivet_json_reader *reader) {
+    const trivet_stream *stream = &reader->stream;
+    const size_t mark = strlen(TRIVET_BYTE_ORDER_MARK);
+    for (size_t offset = 0; offset < TRIVET_SAMPLE_BYTES;) {
+        const char *at = trivet_skip_spaces(trivet_input_at(stream) + offset);
+        offset = (size_t)(at - trivet_input_at(stream));
+        const size_t left = trivet_input_left(stream) - offset;
+        if (memcmp(at, TRIVET_BYTE_ORDER_MARK, trivet_min(left, mark)) != 0) return offset;
+        if (left >= mark)
+            offset += mark;
+        else if (!trivet_input_read(reader))
+            return offset;
+    }
+    return trivet_input_left(stream);
+}
+
+/* A text or a cell may begin with a bracket too, as in "[urgent] call me". */
+static bool begins_json(const trivet_json_reader *reader, const char *at) {
+    if (*at != '{' && *at != '[') return false;
+    const char *inside = trivet_skip_spaces(at + 1);
+    if (*at == '[' && !strchr("{[]\"-0123456789", *inside) && strncmp(inside, "NaN", 3) != 0 &&
+        strncmp(inside, "Inf", 3) != 0 && strncmp(inside, "null", 4) != 0)
+        return false;
+    if (!has_ending(reader, "txt csv tsv") || *inside == '"') return true;
+    const char *after = trivet_span_of_value(at).end;
+    return after == at || strchr("\r\n", after[strspn(after, " ")]);
+}
+
+/* Whether it is JSON Lines whose first lines are damaged. */
+static bool has_json_lines(trivet_json_reader *reader, const trivet_request *request) {
+    trivet_line line = {0};
+    for (size_t count = 0;
+         count < TRIVET_SAMPLE_LINES && trivet_line_sample(reader, request, &line); count++)
+        if (strncmp(trivet_line_text(&reader->stream, line).begin, "{\"", 2) == 0) return true;
+    return false;
+}
+
+/* Whether the first line that is no comment begins a document, a list or a mapping. */
+static bool begins_yaml(trivet_json_reader *reader, const trivet_request *request) {
+    for (trivet_line line = {0}; trivet_line_sample(reader, request, &line);) {
+        const char *at = trivet_span_trim(trivet_line_text(&reader->stream, line)).begin;
+        if (*at == '#') continue;
+        const size_t key = strcspn(at, ":,;\t\r\n");
+        return strncmp(at, "---", 3) == 0 || strncmp(at, "%YAML", 5) == 0 ||
+               strncmp(at, "- ", 2) == 0 || (at[key] == ':' && strchr(" \r\n", at[key + 1]));
+    }
+    return false;
+}
+
+static bool check_is_text(trivet_json_reader *reader, const trivet_request *request) {
+    const trivet_stream *stream = &reader->stream;
+    /* A first line that has come whole may be waiting for its answer. */
+    while (trivet_input_left(stream) < TRIVET_SIGNATURE_BYTES &&
+           (strchr(trivet_input_at(stream), '\n') ? trivet_input_look_ahead(reader, request)
+                                                  : trivet_input_read(reader)))
+        continue;
+    const char *start = trivet_input_at(stream);
+    if (reader->is_stuck || trivet_is_plain_text(start, trivet_input_left(stream)))
+        return !reader->is_stuck;
+    static const char *const wanted[] = {[TRIVET_CONTENT_ROWS] = "vectors or texts",
+                                         [TRIVET_CONTENT_AGENTS] = "agents",
+                                         [TRIVET_CONTENT_TASKS] = "tasks",
+                                         [TRIVET_CONTENT_TEXTS] = "texts"};
+    return trivet_read_check(
+        reader, trivet_refuse_file(start, trivet_input_left(stream), reader->adapter->given.path,
+                                   trivet_request_has_input(request) || !request->takes_ids ||
+                                           request->content != TRIVET_CONTENT_ROWS
+                                       ? wanted[request->content]
+                                       : "rows' names",
+                                   &reader->error));
+}
+
+static bool read_as(trivet_json_reader *reader, trivet_next_record *next, bool is_converted) {
+    reader->adapter->next = next;
+    reader->adapter->is_converted = is_converted;
+    return !reader->is_stuck;
+}
+
+static bool read_as_plain_text(trivet_json_reader *reader, const trivet_request *request) {
+    if (reader->is_stuck) return false;
+    if (request->content == TRIVET_CONTENT_AGENTS)
+        return TRIVET_READ_STOP(
+            reader, SYNTAX,
+            "this is plain text; agents are in JSON, in YAML, or in CSV with a text and a label");
+    if (request->content == TRIVET_CONTENT_ROWS && !request->takes_texts && request->takes_vectors)
+        return TRIVET_READ_STOP(reader, ORIGIN, "this is plain text, with no vectors in it");
+    if (!has_ending(reader, "txt"))
+        trivet_adapter_note(reader, "reading plain text, a line at a time");
+    return read_as(reader, trivet_plain_next, false);
+}
+
+bool trivet_format_detect(trivet_json_reader *reader, const trivet_request *request) {
+    const size_t offset = find_content(reader);
+    const bool is_named_yaml = has_ending(reader, "yaml yml");
+    if (offset == trivet_input_left(&reader->stream) ||
+        (!is_named_yaml && begins_json(reader, trivet_input_at(&reader->stream) + offset)))
+        return read_as(reader, trivet_items_next, false);
+    if (!check_is_text(reader, request)) return false;
+    if (has_ending(reader, "json jsonl ndjson")) return read_as(reader, trivet_items_next, false);
+    const bool is_named_csv = has_ending(reader, "csv tsv tab");
+    if (!is_named_csv && !is_named_yaml && has_json_lines(reader, request))
+        return read_as(reader, trivet_items_next, false);
+    if (is_named_yaml || (!is_named_csv && request->content == TRIVET_CONTENT_AGENTS &&
+                          begins_yaml(reader, request)))
+        return trivet_yaml_convert(reader) && read_as(reader, trivet_items_next, true);
+    if (request->content != TRIVET_CONTENT_TEXTS && trivet_request_has_input(request) &&
+        trivet_words_start(reader, request))
+        return read_as(reader, trivet_words_next, true);
+    if (!reader->is_stuck && trivet_csv_start(reader, request))
+        return read_as(reader, trivet_csv_next, true);
+    return read_as_plain_text(reader, request);
+}

@@ -1,0 +1,21 @@
+/* Reads plain text, with a text or a row's name on each line. */
+#include "formats/records/adapter/adapter.h"
+#include "formats/records/syntax/lines.h"
+
+bool trivet_plain_next(trivet_json_reader *reader, const trivet_request *request) {
+    trivet_line line;
+    if (!trivet_line_begin_record(reader, &line)) return false;
+    const trivet_span text = trivet_span_trim(trivet_line_text(&reader->stream, line));
+    trivet_lines_consume(&reader->stream, line.next);
+    /* A pipe of JSON Lines whose first line was bad. Its records must not pass for texts. */
+    if (strncmp(text.begin, "{\"", 2) == 0 && trivet_span_of_value(text.begin).end == text.end) {
+        reader->record.json = text;
+        return true;
+    }
+    trivet_json_text *record = &reader->adapter->built;
+    trivet_json_text_open(record);
+    trivet_json_text_key(record, request->takes_ids && !trivet_request_has_input(request) ? "name"
+                                                                                          : "text");
+    trivet_json_text_quote(record, text);
+    return trivet_json_text_give(record, reader);
+}
