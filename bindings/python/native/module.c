@@ -13,31 +13,20 @@ static bool add_function(PyObject *module, trivet_py_function *entry) {
 }
 
 static bool add_functions(PyObject *module) {
-    trivet_py_function *const parts[] = {trivet_py_cosine_functions,
-                                         trivet_py_encoder_functions,
-                                         trivet_py_explanation_functions,
-                                         trivet_py_file_functions,
-                                         trivet_py_fitting_functions,
-                                         trivet_py_grid_functions,
-                                         trivet_py_handle_functions,
-                                         trivet_py_hold_functions,
-                                         trivet_py_hold_list_functions,
-                                         trivet_py_id_functions,
-                                         trivet_py_mailbox_functions,
-                                         trivet_py_memory_functions,
-                                         trivet_py_model_functions,
-                                         trivet_py_probe_functions,
-                                         trivet_py_query_functions,
-                                         trivet_py_queue_functions,
-                                         trivet_py_roster_functions,
-                                         trivet_py_routing_functions,
-                                         trivet_py_runtime_functions,
-                                         trivet_py_search_functions,
-                                         trivet_py_snapshot_functions,
-                                         trivet_py_stats_functions,
-                                         trivet_py_table_functions,
-                                         trivet_py_text_functions,
-                                         NULL};
+    trivet_py_function *const parts[] = {
+        trivet_py_arrow_functions,   trivet_py_cosine_functions,
+        trivet_py_encoder_functions, trivet_py_explanation_functions,
+        trivet_py_file_functions,    trivet_py_fitting_functions,
+        trivet_py_grid_functions,    trivet_py_handle_functions,
+        trivet_py_hold_functions,    trivet_py_hold_list_functions,
+        trivet_py_id_functions,      trivet_py_mailbox_functions,
+        trivet_py_memory_functions,  trivet_py_model_functions,
+        trivet_py_probe_functions,   trivet_py_query_functions,
+        trivet_py_queue_functions,   trivet_py_roster_functions,
+        trivet_py_routing_functions, trivet_py_runtime_functions,
+        trivet_py_search_functions,  trivet_py_snapshot_functions,
+        trivet_py_stats_functions,   trivet_py_table_functions,
+        trivet_py_text_functions,    NULL};
     for (size_t i = 0; parts[i]; i++)
         for (trivet_py_function *entry = parts[i]; entry->body; entry++)
             if (!add_function(module, entry)) return false;

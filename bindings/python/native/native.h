@@ -48,15 +48,15 @@ typedef struct trivet_py_function {
     { {#name, trivet_py_enter, METH_VARARGS, NULL}, name }
 
 /* Each file's functions, ended by a zeroed entry. */
-extern trivet_py_function trivet_py_cosine_functions[], trivet_py_encoder_functions[],
-    trivet_py_explanation_functions[], trivet_py_file_functions[], trivet_py_fitting_functions[],
-    trivet_py_grid_functions[], trivet_py_handle_functions[], trivet_py_hold_functions[],
-    trivet_py_hold_list_functions[], trivet_py_id_functions[], trivet_py_mailbox_functions[],
-    trivet_py_memory_functions[], trivet_py_model_functions[], trivet_py_probe_functions[],
-    trivet_py_query_functions[], trivet_py_queue_functions[], trivet_py_roster_functions[],
-    trivet_py_routing_functions[], trivet_py_runtime_functions[], trivet_py_search_functions[],
-    trivet_py_snapshot_functions[], trivet_py_stats_functions[], trivet_py_table_functions[],
-    trivet_py_text_functions[];
+extern trivet_py_function trivet_py_arrow_functions[], trivet_py_cosine_functions[],
+    trivet_py_encoder_functions[], trivet_py_explanation_functions[], trivet_py_file_functions[],
+    trivet_py_fitting_functions[], trivet_py_grid_functions[], trivet_py_handle_functions[],
+    trivet_py_hold_functions[], trivet_py_hold_list_functions[], trivet_py_id_functions[],
+    trivet_py_mailbox_functions[], trivet_py_memory_functions[], trivet_py_model_functions[],
+    trivet_py_probe_functions[], trivet_py_query_functions[], trivet_py_queue_functions[],
+    trivet_py_roster_functions[], trivet_py_routing_functions[], trivet_py_runtime_functions[],
+    trivet_py_search_functions[], trivet_py_snapshot_functions[], trivet_py_stats_functions[],
+    trivet_py_table_functions[], trivet_py_text_functions[];
 
 /* `function` is a capsule of a trivet_py_function. */
 PyObject *trivet_py_enter(PyObject *function, PyObject *args);
@@ -144,8 +144,9 @@ void trivet_py_done(trivet_py_handle *handle);
 
 /* arrays.c */
 
-/* Fills `out_matrix` with a view of a vector or matrix, and returns the array that holds its
- * memory. Only what the library cannot read in place is copied. `name` is for messages. */
+/* Fills `out_matrix` with a view of a vector, a matrix or a column of vectors, and returns the
+ * array that holds its memory. Only what the library cannot read in place is copied. `name` is for
+ * messages. */
 PyArrayObject *trivet_py_view(trivet_py_call *call, PyObject *given, const char *name,
                               trivet_matrix *out_matrix);
 

@@ -23,6 +23,9 @@ Texts: TypeAlias = str | Iterable[str]
 Tokens: TypeAlias = NDArray[np.uint32]
 Verdicts: TypeAlias = NDArray[np.intc]  # the library's numbers for them
 
+# The levels of a chunk of an Arrow column, outermost first. A level of lists is (nulls, starts,
+# sizes), and the last level is (nulls, numbers). `nulls` has a flag for each item, or is None.
+ArrowChunk: TypeAlias = list[tuple[Any, ...]]
 # An encoder's name, precision, two prefixes, fingerprint, dimension and most tokens.
 EncoderInfo: TypeAlias = tuple[str, Precision, str, str, int, int, int]
 # Scores, a table's ids, counts, outcomes, terms, replays, the library's list of identities, the
