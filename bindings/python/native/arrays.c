@@ -49,11 +49,30 @@ static bool describe(PyArrayObject *array, const char *name, trivet_matrix *matr
     return true;
 }
 
+/* Whether its items may be rows or printed lists, which _columns.py stacks or explains. */
+static bool holds_objects(PyObject *array) {
+    const int type = PyArray_TYPE((PyArrayObject *)array);
+    return type == NPY_OBJECT || type == NPY_UNICODE;
+}
+
+/* Arrays and lists of numbers take a short cut. _columns.py converts or refuses all else. */
+static PyObject *to_array(trivet_py_call *call, PyObject *given, const char *name) {
+    if (PyArray_Check(given)) {
+        if (!holds_objects(given)) return trivet_py_keep(call, Py_NewRef(given));
+    } else if (PyList_Check(given) || PyTuple_Check(given)) {
+        PyObject *array = trivet_py_keep(call, PyArray_FROM_O(given));
+        if (array && !holds_objects(array)) return array;
+        if (!array && !PyErr_ExceptionMatches(PyExc_ValueError)) return NULL;
+        PyErr_Clear();
+    }
+    PyObject *module = trivet_py_keep(call, PyImport_ImportModule("trivet._arguments._columns"));
+    return module ? trivet_py_keep(call, PyObject_CallMethod(module, "as_array", "Os", given, name))
+                  : NULL;
+}
+
 PyArrayObject *trivet_py_view(trivet_py_call *call, PyObject *given, const char *name,
                               trivet_matrix *out_matrix) {
-    /* NumPy wraps any other buffer without copying. */
-    PyArrayObject *array = (PyArrayObject *)trivet_py_keep(
-        call, PyArray_Check(given) ? Py_NewRef(given) : PyArray_FROM_O(given));
+    PyArrayObject *array = (PyArrayObject *)to_array(call, given, name);
     if (array && !readable_in_place(array, &out_matrix->type)) {
         array = (PyArrayObject *)trivet_py_keep(call, to_float32(array, name));
         out_matrix->type = TRIVET_FLOAT32;

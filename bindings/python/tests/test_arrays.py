@@ -107,7 +107,7 @@ def test_no_rows(identity):
         (VALUES[None], trivet.ArgumentError, "3 axes"),
         (VALUES[0, :3], trivet.ArgumentError, "3, where 4"),
         (VALUES.T, trivet.ArgumentError, "6, where 4"),
-        ([[1, 2, 3, 4], [1]], ValueError, "inhomogeneous"),
+        ([[1, 2, 3, 4], [1]], trivet.ArgumentError, "1 in row 1, but 4 in row 0"),
     ],
 )
 def test_bad_inputs(identity, given, kind, message):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._arguments import _columns
 from ._errors import ArgumentError
 from ._types import Id, Names, Record, Texts
 
@@ -39,7 +40,7 @@ class Agents:
         min_score: float | Iterable[float | None] | None = None,
     ) -> None:
         given: dict[str, Any] = {
-            "embedding": embeddings,
+            "embedding": _columns.each_row(embeddings, "embeddings"),
             "text": texts,
             "id": ids,
             "name": names,
@@ -49,11 +50,11 @@ class Agents:
         }
         shared = {key: value for key, value in given.items() if np.isscalar(value)}
         columns = {
-            key: list(value)
+            key: list(_columns.items(value))
             for key, value in given.items()
             if value is not None and key not in shared
         }
-        values = {name: list(column) for name, column in (attributes or {}).items()}
+        values = {name: list(_columns.items(column)) for name, column in (attributes or {}).items()}
         count = _length(columns | {f"attribute {name}": values[name] for name in values})
         self._records: list[dict[str, Any]] = [
             shared

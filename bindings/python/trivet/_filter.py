@@ -10,7 +10,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from . import _native
-from ._arguments import _ids
+from ._arguments import _columns, _ids
 from ._errors import ArgumentError
 from ._types import Id, Names
 
@@ -20,7 +20,7 @@ Range = Sequence[float | None]
 def _names(given: Names | None) -> tuple[str, ...]:
     if given is None:
         return ()
-    return (given,) if isinstance(given, str) else tuple(given)
+    return (given,) if isinstance(given, str) else tuple(_columns.items(given))
 
 
 def _bounds(low: float | None, high: float | None) -> tuple[float, float]:

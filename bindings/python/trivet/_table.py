@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
-from ._arguments import _ids, _records
+from ._arguments import _columns, _ids, _records
 from ._arguments._texts import told_apart
 from ._encoder._collection import Collection, Encoders, EncoderSource
 from ._errors import ArgumentError, WrongTypeError
@@ -26,17 +26,26 @@ def _listed(ids: RowIds) -> tuple[Any, ...]:
     return _ids.listed(np.array(ids, object) if isinstance(ids, list | tuple) else ids)
 
 
+def _labels(
+    ids: tuple[Any, ...] | None, names: RowNames | None, tags: Iterable[Names] | None
+) -> tuple[Any, Any, Any]:
+    """Returns the rows' labels as the extension takes them."""
+    if names is None and tags is None:  # spares a hot call the rest
+        return ids, None, None
+    return ids, _columns.items(names), _columns.items(tags)
+
+
 def read_queries(given: Rows, filter: Filters) -> tuple[Any, tuple[str, ...] | None, object]:
     """Returns the vectors, the texts and their filters as the extension takes them."""
     is_floats = type(given) is np.ndarray and given.dtype.kind == "f"  # spares a hot call the rest
-    vectors, texts = (given, None) if is_floats else told_apart(given)
+    vectors, texts = (given, None) if is_floats else told_apart(given, "queries")
     if filter is None:
         return vectors, texts, None
     if isinstance(filter, Filter):
         return vectors, texts, filter._compiled
     if texts:
         return None, texts, compiled_filters(filter, len(texts))
-    array = np.asarray(vectors)
+    array = _columns.as_array(vectors, "queries")
     return array, None, compiled_filters(filter, row_count(array))
 
 
@@ -90,7 +99,7 @@ class Table(Collection):
         far, or starts at 0. Returns their ids.
         """
         given = None if ids is None else _listed(ids)
-        rows, labels = self._rows(vectors), (given, names, tags)
+        rows, labels = self._rows(vectors), _labels(given, names, tags)
         first, count, fit, verdicts = _native.table_insert(self._handle, *rows, labels, False)
         self._warn(verdicts, "row")
         if given is None:
@@ -106,7 +115,7 @@ class Table(Collection):
         tags: Iterable[Names] | None = None,
     ) -> None:
         """As `insert`, but a row whose id is in use replaces that row's vector, name and tags."""
-        rows, labels = self._rows(vectors), (_listed(ids), names, tags)
+        rows, labels = self._rows(vectors), _labels(_listed(ids), names, tags)
         self._warn(_native.table_insert(self._handle, *rows, labels, True)[3], "row")
 
     def update(
@@ -119,11 +128,13 @@ class Table(Collection):
     ) -> None:
         """Gives these rows new vectors or texts, names or lists of tags: all of them or none."""
         given, rows = _listed(ids), self._rows(vectors)
-        verdicts = _native.table_update(self._handle, len(given), *rows, (given, names, tags))
+        verdicts = _native.table_update(
+            self._handle, len(given), *rows, _labels(given, names, tags)
+        )
         self._warn(verdicts, "row")
 
     def _rows(self, given: Rows | None) -> tuple[Any, tuple[str, ...] | None]:
-        vectors, texts = told_apart(given)
+        vectors, texts = told_apart(given, "vectors")
         if texts:
             self._load_encoder()
         return vectors, texts
@@ -183,8 +194,8 @@ def make_table(
         lines, count = _records.as_text(given, "row"), len(given)
         are_texts = _records.has_texts(given) and not any(map(_records.has_embedding, given))
     else:
-        vectors, texts = told_apart(given)
-        given, are_texts = texts or np.asarray(vectors), bool(texts)
+        vectors, texts = told_apart(given, "vectors")
+        given, are_texts = texts or _columns.as_array(vectors, "vectors"), bool(texts)
         count = len(given) if texts or given.ndim == 2 else 0
         if dimension is None and encoder is None and not texts:
             if given.shape in ((), (0,)):

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arguments import _ids, _records, _texts
+from ._arguments import _columns, _ids, _records, _texts
 from ._errors import ArgumentError, WrongTypeError
 from ._filter import Filter, Filters, compiled_filters, row_count
 from ._types import Id, Record, Texts
@@ -38,8 +37,8 @@ class Tasks:
         if embeddings is not None and texts is not None:
             raise ArgumentError("give either embeddings or texts")
         words = None if texts is None else tuple(_texts.listed(texts)[0])
-        vectors = None if embeddings is None else _array(embeddings, "embeddings")
-        inputs = None if features is None else _array(features, "features")
+        vectors = None if embeddings is None else _columns.as_array(embeddings, "embeddings")
+        inputs = None if features is None else _columns.as_array(features, "features")
         named = None if ids is None else _ids.listed(ids)
         lengths = {row_count(array) for array in (vectors, inputs) if array is not None}
         lengths |= {len(column) for column in (words, named) if column is not None}
@@ -69,13 +68,6 @@ class Tasks:
         ), ()
 
 
-def _array(value: ArrayLike, name: str) -> NDArray[Any]:
-    try:
-        return np.asarray(value)
-    except ValueError:
-        raise ArgumentError(f"{name}: its rows differ in length") from None
-
-
 class TaskLines(NamedTuple):
     """Dicts as JSON Lines, which the library can read once it has the roster and the policy."""
 
@@ -100,13 +92,13 @@ def batch_of(given: TaskSource) -> Tasks | TaskLines:
     if isinstance(given, Tasks):
         return given
     items: Any = given
-    if not (isinstance(given, str | memoryview) or hasattr(given, "__array__")):
+    if not (isinstance(given, str | memoryview) or _columns.is_column(given)):
         items = _records.listed_records(items)
         if not items or isinstance(items[0], Mapping):
             text = _records.as_text(items, "task")
             excludes = any(item.get("exclude_agents") is not None for item in items)
             return TaskLines(text, excludes, _records.has_texts(items))
-    vectors, texts = _texts.told_apart(items)
+    vectors, texts = _texts.told_apart(items, "embeddings")
     return Tasks(vectors, texts=texts)
 
 

@@ -1,1 +1,1 @@
-"""Converts the caller's ids, dicts and grid steps into the forms that the extension takes."""
+"""Converts the caller's columns, ids, dicts and grid steps into what the extension takes."""

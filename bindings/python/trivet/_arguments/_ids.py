@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
+
+from . import _columns
 
 
 class Spelt(float):
@@ -35,13 +38,23 @@ def plain(id: Any) -> Any:
     return id.item() if isinstance(id, np.generic) else id
 
 
+def _array_of(column: Any) -> NDArray[Any]:
+    """NumPy would turn integers among which is a null into floats, which are other ids."""
+    dtype = getattr(column, "dtype", None)
+    if not isinstance(dtype, np.dtype) or dtype.kind == "O":
+        column = _columns.items(column)
+    return np.asarray(column, object if isinstance(column, list) else None)
+
+
 def listed(given: Any) -> tuple[Any, ...]:
     """Returns one id, or each in an iterable or an array of any shape, as Python's own values."""
     if isinstance(given, str | bytes) or not isinstance(given, Iterable):
         given = (given,)
     elif hasattr(given, "__array__"):
-        array = np.asarray(given)
+        array = given if type(given) is np.ndarray else _array_of(given)
         given = array.ravel().tolist()
         if array.dtype != object:
             return tuple(given)
+    elif type(given) is not list:
+        given = _columns.items(given)
     return tuple(map(plain, given))

@@ -65,6 +65,8 @@ def _vectors(value: Any) -> object:
     numbers = np.asarray(value)
     if numbers.ndim > 1:
         return [_vectors(row) for row in numbers]
+    if numbers.ndim and numbers.dtype == object:
+        return _vectors(numbers.tolist())
     if not numbers.ndim or not np.can_cast(numbers.dtype, np.float32, "same_kind"):
         return numbers.tolist()
     if numbers.dtype != np.float32:

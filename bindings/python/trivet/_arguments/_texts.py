@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _native
 from .._errors import ArgumentError, WrongTypeError
 from .._types import Texts, Tokens, Verdicts
+from . import _columns, _rows
 
 
 def listed(given: Texts) -> tuple[Iterable[str], bool]:
     """Returns the texts, whose types the extension checks, and whether a lone str was given."""
+    given = _columns.items(given)
     if hasattr(given, "__array__"):
         given = np.asanyarray(given).tolist()
     if isinstance(given, str):
@@ -23,13 +25,14 @@ def listed(given: Texts) -> tuple[Iterable[str], bool]:
     return given, False
 
 
-def told_apart(given: Any) -> tuple[Any, tuple[str, ...] | None]:
+def told_apart(given: Any, name: str) -> tuple[Any, tuple[str, ...] | None]:
     """Returns (vectors, None) or (None, texts), for an argument that may be either."""
-    if hasattr(given, "__array__"):
-        array = np.asanyarray(given)
-        if array.dtype.kind not in "OSTU":
-            return array, None
-        given = array.tolist()
+    if type(given) is np.ndarray and given.dtype.kind == "f":  # spares a hot call the rest
+        return given, None
+    original, given = given, _columns.unpacked(given, name)
+    if isinstance(given, np.ndarray):
+        return given, None
+    was_column = given is not original
     if isinstance(given, str):
         return None, (given,)
     if isinstance(given, Iterator | ValuesView | Set | deque):
@@ -42,6 +45,8 @@ def told_apart(given: Any) -> tuple[Any, tuple[str, ...] | None]:
     if isinstance(first, str | bytes) or (
         is_missing and any(isinstance(each, str) for each in given)
     ):
+        if was_column:
+            _rows.refuse_printed(given, name)
         return None, tuple(given)
     return given, None
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import _native
+from .._arguments._columns import as_array
 from .._arguments._grids import Cells, GridSteps, as_text
 from .._devices import Device, PoolStats, Report
 from .._encoder import Encoder
@@ -295,7 +296,7 @@ class Runtime(Resource):
 
     def array(self, values: ArrayLike) -> Floats:
         """A float32 copy of `values` in the pool's memory."""
-        source = np.asarray(values)
+        source = as_array(values, "values")
         copy = self.empty(source.shape)
         np.copyto(copy, source)
         return copy

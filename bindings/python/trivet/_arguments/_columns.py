@@ -1,0 +1,146 @@
+"""Turns the columns and frames of Arrow, pandas, polars and datasets into arrays or lists.
+
+They are known by their methods, so none of those libraries is imported. The methods are looked for
+on the type, because pandas offers a column's labels as attributes.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._errors import WrongTypeError
+from . import _rows
+from ._arrow import ArrowColumn, is_arrow
+
+_BUILT_IN = frozenset({list, tuple, str, type(None)})  # spares a hot call the other tests
+
+
+def _has(given: object, method: str) -> bool:
+    return hasattr(type(given), method)
+
+
+def _is_pandas(given: object) -> bool:
+    return _has(given, "isna")
+
+
+def _is_frame(given: object) -> bool:
+    return _has(given, "column_names") or _has(given, "columns")
+
+
+def _is_dataset_column(given: object) -> bool:
+    return type(given).__name__ == "Column" and hasattr(given, "column_name")
+
+
+def is_column(given: object) -> bool:
+    """Whether it is an array, a column or a frame, and so is not to be read by iterating."""
+    return type(given) not in _BUILT_IN and (
+        hasattr(given, "__array__")
+        or is_arrow(given)
+        or _has(given, "as_py")
+        or _is_dataset_column(given)
+    )
+
+
+def _unwrapped(given: Any) -> Any:
+    """Returns the Arrow column inside one of pandas or datasets, or an Arrow scalar's value."""
+    if _is_pandas(given):
+        if hasattr(given.dtype, "pyarrow_dtype"):
+            return getattr(given, "array", given).__arrow_array__()
+    elif _is_dataset_column(given):
+        dataset = given.source
+        if _has(dataset, "with_format") and dataset.format["type"] is None:
+            return dataset.with_format("arrow")[given.column_name]
+        return given[:]  # a format or a transform may change the values
+    elif _has(given, "as_py"):
+        return given.as_py()
+    return given
+
+
+def _read_arrow(column: object) -> ArrowColumn | None:
+    # pandas would import pyarrow, and convert its own column with that.
+    return None if _is_pandas(column) else ArrowColumn.read(column)
+
+
+def items(given: Any) -> Any:
+    """Returns a column's items as a list, with None for nulls. Anything else comes back as is."""
+    if not is_column(given) or isinstance(given, np.ndarray) or _is_frame(given):
+        return given
+    column = _unwrapped(given)
+    if _is_pandas(column):
+        return np.where(column.isna(), np.array(None), column.to_numpy(object)).tolist()
+    for method in ("to_pylist", "to_list"):
+        if _has(column, method):
+            return getattr(column, method)()
+    return column
+
+
+def _holds_lists(column: Any) -> bool:
+    count = _rows.SAMPLE_ROWS
+    sample = items(column.head(count) if _has(column, "head") else column[:count])
+    return not _is_frame(sample) and (
+        any(map(_rows.is_list, sample)) or _rows.first_printed(sample) is not None
+    )
+
+
+def _frame_array(frame: Any, name: str) -> NDArray[Any]:
+    """A frame is a matrix if it has a column for each dimension."""
+    labels = frame.column_names if _has(frame, "column_names") else frame.columns
+    array = None
+    if hasattr(frame, "__array__"):
+        with suppress(NotImplementedError, ValueError):  # as for some types of lists
+            array = np.asarray(frame)
+    if array is not None and array.dtype != object and array.shape[1:] == (len(labels),):
+        return array
+    if lists := [repr(label) for label in labels if _holds_lists(frame[label])]:
+        raise WrongTypeError(
+            f"{name}: got a whole {type(frame).__name__}; pass the column that has the vectors, "
+            f"as in data[{lists[0]}]. Its columns of lists are {', '.join(lists)}"
+        )
+    if array is None:
+        raise WrongTypeError(f"{name}: got a whole {type(frame).__name__}; pass one column of it")
+    return _rows.stacked(array.tolist(), name)
+
+
+def unpacked(given: Any, name: str) -> Any:
+    """Returns an array of numbers if that is what a column holds, or else a list of its items.
+
+    What is neither a column nor a frame comes back as is. `name` is for messages.
+    """
+    if type(given) in _BUILT_IN:
+        return given
+    if not isinstance(given, np.ndarray):
+        if _is_frame(given):
+            return _frame_array(given, name)
+        given = _unwrapped(given)
+        if (arrow := _read_arrow(given)) is not None:
+            return arrow.array(name)
+        if not (_is_pandas(given) and given.dtype.kind == "f"):  # there, NaN is a number
+            given = items(given)
+        if not hasattr(given, "__array__"):
+            return given
+    array = np.asanyarray(given)
+    return array.tolist() if array.dtype.kind in "OSTU" else array
+
+
+def as_array(given: Any, name: str) -> NDArray[Any]:
+    """Returns vectors in any form as an array. The extension calls this for all but plain ones."""
+    if type(given) is np.ndarray and given.dtype.kind == "f":
+        return given
+    found = unpacked(given, name)
+    return _rows.stacked(found, name) if isinstance(found, list | tuple) else np.asarray(found)
+
+
+def each_row(given: Any, name: str) -> Any:
+    """Returns an iterable of a column's rows, each a vector, several vectors, or None."""
+    if _is_frame(given):
+        return _frame_array(given, name)
+    if not is_column(given):
+        return given
+    column = _unwrapped(given)
+    if (arrow := _read_arrow(column)) is not None:
+        return arrow.rows()
+    rows = list(items(column))
+    _rows.refuse_printed(rows, name)
+    return rows
