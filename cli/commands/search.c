@@ -291,8 +291,8 @@ const command search_command = {
     .summary = "Find each query's nearest rows, exactly",
     .synopsis = "--table FILE (--text WORDS | --queries FILE | --like NAME)\n       [OPTION]...",
     .details = "Vectors are in .npy, .npz, safetensors, .fvecs and the like, or in JSON, CSV or\n"
-               "GloVe's text. Texts are in JSON or CSV, or one on each line. To mix the two, name\n"
-               "the --encoder that made the vectors. A saved table uses the encoder that it\n"
+               "GloVe's text. Texts are in JSON or CSV, or one on each line. To mix the two,\n"
+               "name the --encoder that made the vectors. A saved table uses the encoder that it\n"
                "records. Rows have the ids and names that their file or --meta gives, or else\n"
                "the ids 0, 1, 2... The options that take WORDS, a KEY, a TAG or a row's NAME can\n"
                "be repeated. A FILE of - is standard input.\n\n"

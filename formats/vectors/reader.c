@@ -139,7 +139,8 @@ static trivet_status start_by_content(trivet_reader *reader, opening *given, tri
     TRIVET_TRY((is_npz ? start_npz : start_array)(reader, given, error));
     if (given->reader.tensor && file_options->vector.keys.count &&
         !file_options->vector.is_optional)
-        return REFUSE(error, ARGUMENT, "is one array, which has no named parts such as \"%s\"",
+        return REFUSE(error, ARGUMENT, "is %s, which has no named parts such as \"%s\"",
+                      trivet_is_npy(source->start, source->start_count) ? ".npy" : "one array",
                       given->reader.tensor);
     const trivet_name_list none = {0};
     TRIVET_TRY(trivet_key_option_check(&file_options->vector, &none, error));

@@ -21,6 +21,13 @@ cli_tests = \
 	tests/cli/benchmarks/test_bench_command.py \
 	tests/cli/benchmarks/test_report.py \
 	tests/cli/benchmarks/test_report_files.py \
+	tests/cli/files/test_binary.py \
+	tests/cli/files/test_catalogues.py \
+	tests/cli/files/test_choices.py \
+	tests/cli/files/test_json_rows.py \
+	tests/cli/files/test_limits.py \
+	tests/cli/files/test_tables.py \
+	tests/cli/files/test_task_files.py \
 	tests/cli/models/test_manual.py \
 	tests/cli/models/test_onnx_exports.py \
 	tests/cli/models/test_onnx_files.py \
@@ -33,6 +40,7 @@ cli_tests = \
 TESTS += $(cli_tests)
 EXTRA_DIST += $(cli_tests) tests/conftest.py tests/cli/conftest.py tests/cli/models/exports \
 	tests/cli/models/graphs.py tests/cli/benchmarks/runs.py \
+	tests/cli/files/conftest.py tests/cli/files/samples.py \
 	tests/cli/texts/conftest.py tests/cli/texts/mock_hub.py
 
 check_PROGRAMS += tests/cli/failing_disk_trivet

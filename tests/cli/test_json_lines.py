@@ -140,7 +140,7 @@ def fails(trivet, name, *phrases):
         ('{"embedding":[1,"0"]}', "expected a number"),
         ('{"embedding":[1,0x1]}', "expected ',' or ']'"),
         ('{"embedding":[0,05]}', "expected a number"),
-        ('{"embedding":"[1,0]"}', "list of numbers"),
+        ('{"embedding":"1 and 0"}', "list of numbers"),
         ('{"embedding":[[1,0],[1]]}', "vector 2 has 1"),
         ('{"embedding":[[[1,0]]]}', "expected a number"),
         ('{"embedding":[1,0,0]}', "dimension 3"),

@@ -70,12 +70,6 @@ def test_no_rows(trivet):
     assert np.load("s.npy").shape == (4, 0)
 
 
-def zipped():
-    file = io.BytesIO()
-    np.savez(file, rows=ROWS)
-    return file.getvalue()
-
-
 BAD_FILES = {
     "is empty": b"",
     "cut off at byte 40": npy(ROWS)[:40],
@@ -91,8 +85,6 @@ BAD_FILES = {
     "pickled Python objects": npy(np.array([[1], [1, 2]], object)),
     "Git LFS": b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n",
     "binary data": np.full((4, 3), 0.6, np.float32).tobytes(),
-    "CSV": b"1,2,3\n4,5,6\n",
-    ".npz": zipped(),
     "gzip": gzip.compress(npy(ROWS)),
     "'<c8'": npy(ROWS.astype(np.complex64)),
     "fields": npy(np.zeros(3, [("shape", "f4")])),

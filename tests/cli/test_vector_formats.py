@@ -102,7 +102,7 @@ def test_one_of_several_tensors_is_named(trivet):
     trivet.refuses("cosine b a.npy", "3 tensors", "before, table, wanted")
     trivet.refuses("cosine b a.npy --a-tensor tabel", 'no tensor "tabel"', "table")
     trivet.refuses("cosine b a.npy --a-tensor table --b-tensor table", "a.npy: is .npy")
-    trivet.refuses("predict --model m --input - --input-tensor x", "is JSON", input=FORMS["lists"])
+    trivet.refuses("predict --model m --input - --input-tensor x", "is text", input=FORMS["lists"])
 
 
 def test_a_table_in_json_lines_describes_itself(trivet):
@@ -127,12 +127,12 @@ BAD = {
     "more follows": FORMS["safetensors"] + b"x",
     "has 3 dimensions": save({"v": ROWS.reshape(2, 2, 3)}),
     "line 2: the vector has dimension 2, and earlier ones have 3": b"[1,2,3]\n[1,2]\n",
-    'line 1: "embedding" is missing': lines([{"vector": [1, 2, 3]}]),
-    "has 2 vectors": lines([{"embedding": ROWS[:2].tolist()}]),
+    'line 1: "embedding" is missing': lines([{"count": 3}]),
+    "has 2 vectors": lines([{"id": 1, "embedding": ROWS[:2].tolist()}]),
     "line 2: expected a number": b'[1,2,3]\n[1,"2",3]\n',
     "line 2: cut off": b"[1,2,3]\n[1,2",
     "row 1, column 1 (counting from 0) is NaN": b"[1,2,3]\n[1,NaN,3]\n",
-    "nothing before the first {": b"# vectors\n[1,2,3]\n",
+    "it begins: # vectors": b"# vectors\n[1,2,3]\n",
     "has no vectors": b"[]\n",
 }
 

@@ -25,7 +25,7 @@ PLACES = {
 WRONG = {
     "pickle": pickle.dumps([[1, 0]]),
     "Git LFS": b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n",
-    "CSV": b"id,x,y\na,1,0\nb,0,1\n",
+    "HTML": b"<!DOCTYPE html><title>404</title>",
 }
 
 

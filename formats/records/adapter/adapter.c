@@ -112,8 +112,11 @@ bool trivet_adapter_next_object(trivet_json_reader *reader, const trivet_request
 bool trivet_adapter_next(trivet_json_reader *reader, const trivet_request *request) {
     if (trivet_catalogue_has_groups(reader->adapter->catalogue))
         return trivet_catalogue_next_group(reader);
-    return trivet_adapter_next_object(reader, request) &&
-           (!reader->adapter->rewrites_agents || trivet_catalogue_rewrite(reader, request));
+    do
+        if (!trivet_adapter_next_object(reader, request)) return false;
+    while (request->content == TRIVET_CONTENT_AGENTS && !reader->adapter->is_settled &&
+           trivet_catalogue_skips(reader));
+    return !reader->adapter->rewrites_agents || trivet_catalogue_rewrite(reader, request);
 }
 
 void trivet_adapter_bind(trivet_json_reader *reader) {

@@ -178,6 +178,19 @@ static agent *find_group(trivet_json_reader *reader, trivet_span id) {
     return group;
 }
 
+static void warn_of_no_id(trivet_json_reader *reader, const char *key) {
+    if (trivet_record_should_warn(reader, "\"no id\""))
+        trivet_record_warn(reader, trivet_record_here(reader), "id",
+                           "leaving out this record, and any other with no \"%s\"", key);
+}
+
+bool trivet_catalogue_skips(trivet_json_reader *reader) {
+    if (!value_at(reader, "type").begin || value_at(reader, "name").begin) return false;
+    warn_of_no_id(reader, "name");
+    reader->stream.count--;
+    return true;
+}
+
 /* A record with no id is an example that no agent should take, a provider's own tool, or the like.
  */
 static bool add_fields(trivet_json_reader *reader, const trivet_field *fields, size_t count,
@@ -186,10 +199,7 @@ static bool add_fields(trivet_json_reader *reader, const trivet_field *fields, s
     const trivet_span id = find_id(reader, fields, count);
     *out_is_added = id.begin || (!*choice->path && !reader->adapter->groups_agents);
     if (!*out_is_added) {
-        if (trivet_record_should_warn(reader, "\"no id\""))
-            trivet_record_warn(reader, trivet_record_here(reader), "id",
-                               "leaving out this record, and any other with no \"%s\"",
-                               choice->path);
+        warn_of_no_id(reader, choice->path);
         return true;
     }
     agent *to = reader->adapter->groups_agents ? find_group(reader, id) : add_agent(reader);

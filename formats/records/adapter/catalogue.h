@@ -11,6 +11,10 @@ typedef struct trivet_catalogue trivet_catalogue;
  * group. */
 bool trivet_catalogue_rewrite(trivet_json_reader *reader, const trivet_request *request);
 
+/* Leaves out the current record, with a warning, if it is a tool that its provider has built in,
+ * such as {"type":"web_search"}. Returns whether it is. */
+bool trivet_catalogue_skips(trivet_json_reader *reader);
+
 /* Whether the rows have been grouped, so that only trivet_catalogue_next_group gives more. */
 bool trivet_catalogue_has_groups(const trivet_catalogue *catalogue);
 bool trivet_catalogue_next_group(trivet_json_reader *reader);

@@ -19,7 +19,7 @@ typedef struct column {
 /* A wrapper that is being read. Its text stays in the stream's buffer meanwhile. */
 typedef struct level {
     trivet_cursor cursor;
-    bool is_map, has_vectors;
+    bool is_map, has_vectors, has_tuples;
     size_t count, taken;
     size_t first_index;  /* each of a file's responses counts its "index" from 0 */
     const char *line_at; /* a place in the text, */
@@ -33,6 +33,8 @@ typedef struct trivet_items {
     level levels[MOST_LEVELS];
     size_t depth;
     size_t record_depth; /* at which the first record was found */
+    bool has_tuples;     /* in an array that is the whole file */
+    bool has_next_page;  /* says the last of a server's lists */
 } trivet_items;
 
 bool trivet_items_are_left(const trivet_items *items) {
@@ -90,28 +92,19 @@ static bool find_columns(trivet_json_reader *reader, const trivet_request *reque
     return is_good;
 }
 
-static trivet_span find_request_id(const char *object, const trivet_field *list, size_t count) {
-    static const char *const keys[] = {"custom_id", "recordId", "key", "id"};
-    /* Beside a list of objects, "id" is the response's. */
-    const bool takes_id = list->shape == TRIVET_SHAPE_VECTORS && count == 1;
-    for (size_t at = 0; list->shape != TRIVET_SHAPE_OBJECT && at < TRIVET_COUNT(keys) - !takes_id;
-         at++) {
+static trivet_span find_request_id(const char *object) {
+    static const char *const keys[] = {"custom_id", "recordId", "key"};
+    for (size_t at = 0; at < TRIVET_COUNT(keys); at++) {
         const trivet_span id = trivet_value_at(object, keys[at]);
         if (id.begin && !strchr("[{n", *id.begin)) return id;
     }
     return (trivet_span){0};
 }
 
-static void tell_of_wrapper(trivet_json_reader *reader, const trivet_field *list) {
-    const char *object = reader->record.json.begin;
-    if (*list->path) trivet_adapter_note(reader, "reading the records in \"%s\"", list->path);
-    if (list->shape == TRIVET_SHAPE_OBJECT) trivet_adapter_note(reader, "taking each key as an id");
+static bool has_next_page(const char *object) {
     trivet_span next = trivet_value_at(object, "nextCursor");
     if (!next.begin) next = trivet_value_at(object, "result.nextCursor");
-    if (next.begin && *next.begin == '"' && trivet_record_should_warn(reader, "\"nextCursor\""))
-        trivet_record_warn(
-            reader, trivet_record_here(reader), "nextCursor",
-            "this is one page of the server's list; append the others, unless they follow");
+    return next.begin && *next.begin == '"';
 }
 
 static bool open_wrapper(trivet_json_reader *reader, const trivet_request *request,
@@ -119,20 +112,25 @@ static bool open_wrapper(trivet_json_reader *reader, const trivet_request *reque
     trivet_items *items = reader->adapter->items;
     const trivet_field *list = &found->list;
     level *wrapper = &items->levels[items->depth];
-    trivet_cursor end;
-    const size_t count = count_elements(list->value.begin, &end);
+    trivet_cursor last;
+    const size_t count = count_elements(list->value.begin, &last);
     *wrapper = (level){.cursor = {.at = list->value.begin},
                        .is_map = *list->value.begin == '{',
                        .has_vectors = found->has_vectors,
+                       .has_tuples = list->shape == TRIVET_SHAPE_TUPLES,
                        .count = count,
                        .first_index = reader->stream.count - 1,
                        .line_at = reader->record.json.begin,
                        .line = trivet_record_here(reader).line};
-    if (found->has_vectors) wrapper->id = find_request_id(reader->record.json.begin, list, count);
-    if (!trivet_field_end(reader, TRIVET_NO_KEY, &end) ||
+    if (found->has_vectors && !wrapper->is_map)
+        wrapper->id = find_request_id(reader->record.json.begin);
+    if (list->meanings & TRIVET_MEANS_AGENTS)
+        items->has_next_page = has_next_page(reader->record.json.begin);
+    if (!trivet_field_end(reader, TRIVET_NO_KEY, &last) ||
         !find_columns(reader, request, list, wrapper))
         return false;
-    tell_of_wrapper(reader, list);
+    if (*list->path) trivet_adapter_note(reader, "reading the records in \"%s\"", list->path);
+    if (wrapper->is_map) trivet_adapter_note(reader, "taking each key as an id");
     if (wrapper->id.begin) trivet_adapter_note(reader, "taking each request's id as its vector's");
     reader->adapter->is_converted = true;
     reader->stream.count--;
@@ -210,7 +208,7 @@ static bool build(trivet_json_reader *reader, level *wrapper, trivet_span key) {
     size_t index = wrapper->taken - 1;
     if (*value.begin == '{') {
         index = add_members(record, wrapper, &cursor, index);
-    } else if (*value.begin == '[' && !wrapper->is_map && trivet_is_tuple(value)) {
+    } else if (*value.begin == '[' && wrapper->has_tuples) {
         add_tuple(record, &cursor);
     } else {
         const bool is_vector = wrapper->has_vectors || (*value.begin == '[' && !wrapper->is_map);
@@ -271,10 +269,22 @@ static bool finish_record(trivet_json_reader *reader, level *wrapper, trivet_spa
             *json.begin == '{' && !wrapper->is_map && !wrapper->first_index && !wrapper->id.begin;
         return is_whole || build(reader, wrapper, key);
     }
+    trivet_items *items = reader->adapter->items;
+    if (*json.begin == '[' && reader->stream.count == 1)
+        items->has_tuples = reader->record.is_item && trivet_is_tuple(json);
     if (*json.begin == '{' ||
-        (*json.begin == '[' && reader->adapter->is_settled && !trivet_is_tuple(json)))
+        (*json.begin == '[' && reader->adapter->is_settled && !items->has_tuples))
         return true;
-    return build(reader, &(level){0}, key);
+    return build(reader, &(level){.has_tuples = items->has_tuples}, key);
+}
+
+static bool end(trivet_json_reader *reader) {
+    if (reader->adapter->items->has_next_page && reader->error.status == TRIVET_OK &&
+        trivet_record_should_warn(reader, "\"nextCursor\""))
+        trivet_record_warn(
+            reader, trivet_record_here(reader), "nextCursor",
+            "the server has more: this is one page of its list, so add the others to the file");
+    return false;
 }
 
 bool trivet_items_next(trivet_json_reader *reader, const trivet_request *request) {
@@ -294,7 +304,7 @@ bool trivet_items_next(trivet_json_reader *reader, const trivet_request *request
         if (wrapper)
             take_item(reader, wrapper, &key);
         else if (!trivet_json_next(reader, request, may_wrap))
-            return false;
+            return end(reader);
         trivet_wrapped found = {0};
         if (may_wrap && !key.begin && !look_inside(reader, request, &found)) return false;
         if (!adapter->is_settled) items->record_depth = items->depth;

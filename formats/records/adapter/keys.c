@@ -208,7 +208,8 @@ static bool means_index(const chooser *work, const trivet_field *field) {
 }
 
 static bool means_name(const chooser *work, const trivet_field *field) {
-    return means(work, field, TRIVET_MEANS_NAME | TRIVET_MEANS_ID) ||
+    return (field->key != TRIVET_KEY_ID &&
+            means(work, field, TRIVET_MEANS_NAME | TRIVET_MEANS_ID)) ||
            (field->shape == TRIVET_SHAPE_TEXT && means(work, field, TRIVET_MEANS_INDEX));
 }
 
@@ -234,17 +235,23 @@ static bool is_spare_string(const chooser *work, const trivet_field *field) {
     return is_spare_scalar(work, field) && field->shape == TRIVET_SHAPE_TEXT;
 }
 
+static bool is_own_setting(const chooser *work, const trivet_field *field) {
+    (void)work;
+    return field->key != TRIVET_NO_KEY && field->key != TRIVET_KEY_NAME;
+}
+
+static bool is_for_routing(const chooser *work, const trivet_field *field) {
+    (void)work;
+    return field->key == TRIVET_KEY_CAPACITY || field->key == TRIVET_KEY_ATTRIBUTES;
+}
+
 static bool choose_vector(chooser *work) {
     const trivet_field *embedding = own(work, TRIVET_KEY_EMBEDDING);
     if (!work->chosen[TRIVET_ROLE_VECTOR]) work->chosen[TRIVET_ROLE_VECTOR] = embedding;
     const bool has_text =
         work->chosen[TRIVET_ROLE_TEXT] || work->is_catalogue || any(work, is_likely_text);
     /* An agent that is routed by attributes may have a list of numbers for any purpose. */
-    const bool needs_proof =
-        (has_text && work->request->takes_texts) || own(work, TRIVET_KEY_CAPACITY) ||
-        trivet_value_at(work->reader->record.json.begin ? work->reader->record.json.begin : "",
-                        "attributes")
-            .begin;
+    const bool needs_proof = (has_text && work->request->takes_texts) || any(work, is_for_routing);
     if ((has_text && !work->request->takes_vectors) || (needs_proof && !any(work, is_sure_vector)))
         return true;
     const bool has_other_input = work->is_named[TRIVET_ROLE_TEXT] && work->request->takes_texts;
@@ -373,11 +380,15 @@ static bool is_used(const chooser *work, const trivet_field *field) {
 }
 
 static void note_choices(const chooser *work) {
+    const bool is_grouped =
+        work->request->content == TRIVET_CONTENT_AGENTS && work->chosen[TRIVET_ROLE_LABEL];
     char taken[TRIVET_MESSAGE_BYTES] = "";
     trivet_printer text = {taken, sizeof taken, 0};
     for (size_t role = 0; role < TRIVET_ROLE_COUNT; role++) {
         const trivet_field *field = work->chosen[role];
-        if (!field || work->is_named[role] || field->key == roles[role].key ||
+        if (!field || work->is_named[role] ||
+            strcmp(field->path, trivet_key_names[roles[role].key]) == 0 ||
+            role == TRIVET_ROLE_INDEX || (role == TRIVET_ROLE_LABEL && is_grouped) ||
             (role == TRIVET_ROLE_NAME && field == work->chosen[TRIVET_ROLE_TEXT]) ||
             (!work->is_foreign && field->key != TRIVET_NO_KEY))
             continue;
@@ -386,9 +397,13 @@ static void note_choices(const chooser *work) {
         for (size_t at = 0; at < TRIVET_COUNT(pieces); at++) trivet_printer_put(&text, pieces[at]);
     }
     if (trivet_printer_end(&text)) trivet_adapter_note(work->reader, "taking %s", taken);
-    if (work->request->content == TRIVET_CONTENT_AGENTS && work->chosen[TRIVET_ROLE_LABEL] &&
-        !work->is_named[TRIVET_ROLE_LABEL])
-        trivet_adapter_note(work->reader, "the rows of one label are one agent");
+    const trivet_field *index = work->chosen[TRIVET_ROLE_INDEX];
+    if (index && index->key != TRIVET_KEY_INDEX && !work->chosen[TRIVET_ROLE_ID] &&
+        work->request->takes_ids)
+        trivet_adapter_note(work->reader, "taking the rows' numbers as their ids");
+    if (is_grouped && !work->is_named[TRIVET_ROLE_LABEL])
+        trivet_adapter_note(work->reader, "making an agent of each \"%s\"",
+                            work->chosen[TRIVET_ROLE_LABEL]->path);
 }
 
 /* The note speaks for the first record's other keys, so they get no warning of their own. */
@@ -451,7 +466,11 @@ bool trivet_keys_choose(trivet_json_reader *reader, const trivet_request *reques
                                 request->takes_vectors ? "vectors" : "",
                                 request->takes_vectors && request->takes_texts ? " or " : "",
                                 request->takes_texts ? "texts" : "", list_fields(&work).text);
-    if (!has_input && needs_input) return true;
+    /* An agent may lack skills, and then a later one shows the keys, unless this has Trivet's own.
+     */
+    const bool shows_keys = !needs_input && (!trivet_request_has_input(request) ||
+                                             work.is_foreign || any(&work, is_own_setting));
+    if (!has_input && !shows_keys) return true;
     if (!choose_identity(&work)) return false;
     settle(&work);
     return true;

@@ -24,11 +24,15 @@ static trivet_key_option *option_of(const search *work) {
     return work->wants_vectors ? &given->vector : &given->text;
 }
 
+static bool is_single_row(const trivet_field *field) {
+    return field->shape == TRIVET_SHAPE_VECTORS && trivet_span_count(field->value, '[') == 2;
+}
+
 /* Whether the field is the vector or the text of the object that has it. */
 static bool is_input(const search *work, const trivet_field *field) {
     if (work->wants_vectors)
         return trivet_may_be_vector(field) &&
-               (field->shape == TRIVET_SHAPE_VECTOR || is_for_agents(work));
+               (field->shape == TRIVET_SHAPE_VECTOR || is_single_row(field) || is_for_agents(work));
     return trivet_is_likely_text(work->reader, work->request, field) ||
            ((is_for_agents(work) || work->request->content == TRIVET_CONTENT_TEXTS) &&
             trivet_marks_catalogue(field));
@@ -49,10 +53,6 @@ static bool is_record(const search *work, const char *object) {
     free(fields);
     return has_input &&
            (!work->wants_vectors || has_sure_vector || !has_text || !work->request->takes_texts);
-}
-
-static bool is_single_row(const trivet_field *field) {
-    return field->shape == TRIVET_SHAPE_VECTORS && trivet_span_count(field->value, '[') == 2;
 }
 
 /* Whether the member could be a name with its vector, its texts or its record. */
@@ -127,8 +127,11 @@ static bool is_list(const search *work, const trivet_field *field, size_t wrappi
         return false;
     switch (field->shape) {
     case TRIVET_SHAPE_VECTORS:
+        /* Among several records, a matrix is an agent's skills, or is in a service's response. */
         return work->wants_vectors &&
-               (work->is_alone || trivet_is_surely_vector(work->reader, field));
+               (work->is_alone || (trivet_is_surely_vector(work->reader, field) &&
+                                   !is_for_agents(work) && field->key == TRIVET_NO_KEY &&
+                                   (!is_single_row(field) || work->reader->adapter->is_settled)));
     case TRIVET_SHAPE_TUPLES:
         return !work->wants_vectors && work->is_alone;
     case TRIVET_SHAPE_TEXTS:
@@ -199,13 +202,14 @@ static bool is_record_with_list(const search *work, const char *object, const tr
             has_catalogue || (field.shape == TRIVET_SHAPE_OBJECTS && is_catalogue(work, &field));
         has_identity =
             has_identity ||
-            (field.shape != TRIVET_SHAPE_TEXTS && field.shape != TRIVET_SHAPE_VECTOR &&
+            ((field.shape == TRIVET_SHAPE_TEXT || field.shape == TRIVET_SHAPE_INTEGER) &&
              field.meanings & (TRIVET_MEANS_ID | TRIVET_MEANS_NAME | TRIVET_MEANS_LABEL));
     }
-    if (!is_for_agents(work))
-        return has_input &&
-               (!work->is_alone || (work->wants_vectors && list->shape != TRIVET_SHAPE_VECTORS));
-    return has_input && has_identity && !(work->is_alone && has_catalogue);
+    /* Once the keys are settled, an object is searched only if the first was a wrapper. */
+    if (!has_input || (work->reader->adapter->is_settled && !is_for_agents(work))) return false;
+    if (is_for_agents(work)) return has_identity && !(work->is_alone && has_catalogue);
+    return !work->is_alone || (work->wants_vectors && (list->shape != TRIVET_SHAPE_VECTORS ||
+                                                       (has_identity && is_single_row(list))));
 }
 
 static bool choose_list(const search *work, const char *object, trivet_field *lists, size_t count,
@@ -252,26 +256,30 @@ bool trivet_is_own_record(const trivet_request *request, const char *object) {
     const bool takes_lists =
         request->content == TRIVET_CONTENT_AGENTS || request->content == TRIVET_CONTENT_TEXTS;
     bool has_id = false;
-    bool has_list = false;
+    bool has_own_input = false;
+    bool has_own_list = false;
+    size_t other_keys = 0;
     size_t count = 0;
     trivet_cursor cursor = {.at = object};
-    bool is_own = false;
     for (trivet_span quoted, value; trivet_next_member(&cursor, &quoted, &value);) {
+        /* So many vectors are those of words, among which may be "text" and "embedding". */
+        count += *value.begin == '[' || *value.begin == '{';
+        if (count > MOST_ALIKE && !has_id) return false;
         const trivet_key key =
             trivet_key_find(request->keys, (trivet_span){quoted.begin + 1, quoted.end - 1});
-        if (++count > MOST_ALIKE && *value.begin != '"') return false;
-        const bool is_input_key = key == TRIVET_KEY_EMBEDDING || key == TRIVET_KEY_TEXT;
-        const bool is_many =
-            *value.begin == '[' && strchr("[{\"", *trivet_skip_spaces(value.begin + 1));
-        has_id = has_id || (key == TRIVET_KEY_ID && *value.begin != '[' && *value.begin != '{');
-        has_list = has_list || (is_input_key && is_many);
-        is_own = is_own || (key == TRIVET_KEY_EMBEDDING && !is_many && *value.begin != '{') ||
-                 (key == TRIVET_KEY_TEXT &&
-                  (*value.begin == '"' || *value.begin == 'n' || (is_many && takes_lists))) ||
-                 (key == TRIVET_KEY_ATTRIBUTES && *value.begin == '{');
+        if (key == TRIVET_NO_KEY || (*value.begin == '{' && key != TRIVET_KEY_ATTRIBUTES)) continue;
+        const bool is_list =
+            *value.begin == '[' &&
+            (key == TRIVET_KEY_TEXT || strchr("[{\"", *trivet_skip_spaces(value.begin + 1)));
+        if (key == TRIVET_KEY_EMBEDDING || key == TRIVET_KEY_TEXT || key == TRIVET_KEY_ATTRIBUTES)
+            *(is_list && !takes_lists ? &has_own_list : &has_own_input) = true;
+        else if (*value.begin != '[' ||
+                 !(key == TRIVET_KEY_ID || key == TRIVET_KEY_NAME || key == TRIVET_KEY_INDEX))
+            other_keys += key != TRIVET_KEY_OBJECT;
+        has_id = has_id || (key == TRIVET_KEY_ID && *value.begin != '[');
     }
-    return is_own || cursor.expected ||
-           (has_id && (has_list || !trivet_request_has_input(request)));
+    return has_own_input || cursor.expected || (has_own_list && other_keys) ||
+           (has_id && !trivet_request_has_input(request));
 }
 
 bool trivet_wrapped_find(trivet_json_reader *reader, const trivet_request *request,

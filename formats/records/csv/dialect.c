@@ -18,7 +18,7 @@ typedef struct dialect {
     size_t width;        /* that most of the sample has, by its bytes */
     double agreement;    /* the share that has it */
     bool has_header, has_numbers;
-    bool is_spaced; /* each line has a space after a delimiter, as prose has */
+    bool is_spaced; /* each line that has the delimiter has a space after one, as prose has */
 } dialect;
 
 static bool is_known_name(const trivet_json_reader *reader, const trivet_request *request,
@@ -110,7 +110,8 @@ static void try_delimiter(trivet_json_reader *reader, const trivet_request *requ
     while (out->count < TRIVET_SAMPLE_LINES && trivet_csv_sample(reader, request)) {
         out->rows[out->count++] = describe_row(reader, request);
         const trivet_span text = trivet_line_text(&reader->stream, csv->row.place);
-        if (!memmem(text.begin, trivet_span_length(text), (char[]){delimiter, ' '}, 2))
+        if (csv->row.width > 1 &&
+            !memmem(text.begin, trivet_span_length(text), (char[]){delimiter, ' '}, 2))
             out->is_spaced = false;
     }
     measure(out);

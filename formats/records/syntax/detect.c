@@ -38,12 +38,18 @@ static bool begins_json(const trivet_json_reader *reader, const char *at) {
     return after == at || strchr("\r\n", after[strspn(after, " ")]);
 }
 
+static bool is_json_line(trivet_span line) {
+    return strncmp(line.begin, "{\"", 2) == 0 ||
+           (*line.begin == '[' && strchr("-0123456789", line.begin[1]) &&
+            trivet_span_count(line, ',') && trivet_span_of_value(line.begin).end == line.end);
+}
+
 /* Whether it is JSON Lines whose first lines are damaged. */
 static bool has_json_lines(trivet_json_reader *reader, const trivet_request *request) {
     trivet_line line = {0};
     for (size_t count = 0;
          count < TRIVET_SAMPLE_LINES && trivet_line_sample(reader, request, &line); count++)
-        if (strncmp(trivet_line_text(&reader->stream, line).begin, "{\"", 2) == 0) return true;
+        if (is_json_line(trivet_line_text(&reader->stream, line))) return true;
     return false;
 }
 

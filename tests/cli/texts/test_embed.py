@@ -161,7 +161,7 @@ def test_wrong_usage(trivet, options, phrase):
 @pytest.mark.parametrize("name", ["v.npy", "v.jsonl"])
 def test_the_wrong_file_leaves_an_older_output(trivet, name):
     trivet.write(name, "older")
-    trivet.refuses(f"{EMBED} --output {name}", "line 1: ", input=b"id,text\n1,hello\n")
+    trivet.refuses(f"{EMBED} --output {name}", "line 1: ", input=b"id,year\n1,1999\n")
     assert (trivet.folder / name).read_text() == "older"
 
 

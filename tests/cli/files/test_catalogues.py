@@ -1,0 +1,337 @@
+"""Agents from the catalogues of other tools, and from tables of texts and labels."""
+
+import json
+
+import pytest
+
+pytestmark = pytest.mark.usefixtures("model")
+
+ABOUT = {"billing": "Refunds and invoices", "garden": "Advice on plants"}
+EXAMPLES = {"billing": ["I was charged twice", "send the invoice"], "garden": ["plant tulips"]}
+DESCRIBED = [{"id": id, "text": text} for id, text in ABOUT.items()]
+TAUGHT = [{"id": id, "text": texts} for id, texts in EXAMPLES.items()]
+ROWS = [(text, id) for id, texts in EXAMPLES.items() for text in texts]
+SCHEMA = {
+    "type": "object",
+    "properties": {"name": {"description": "Whose it is", "default": [0.5] * 9}},
+}
+
+
+def tools(schema_key, wrap=lambda tool: tool):
+    return [wrap({"name": n, "description": d, schema_key: SCHEMA}) for n, d in ABOUT.items()]
+
+
+def function(tool):
+    return {"type": "function", "function": tool}
+
+
+def intents(id_key, texts_key, spell=lambda text: text):
+    return [
+        {id_key: id, texts_key: list(map(spell, texts)), "responses": ["Let me see"]}
+        for id, texts in EXAMPLES.items()
+    ]
+
+
+@pytest.fixture
+def same_roster(saved):
+    def check(name, content, records, *more, warnings=()):
+        roster, told = saved("--agents", name, content, "--encoder=model", *more)
+        assert roster == saved("--agents", "expected.jsonl", records, "--encoder=model")[0]
+        assert sum(line.startswith("trivet: note: ") for line in told) <= 1
+        warned = [line for line in told if not line.startswith("trivet: note: ")]
+        assert len(warned) == len(warnings)
+        assert all(phrase in line for phrase, line in zip(warnings, warned, strict=True))
+
+    return check
+
+
+DOCUMENTS = {
+    "MCP": ({"tools": tools("inputSchema")}, DESCRIBED),
+    "MCP in JSON-RPC": (
+        {"jsonrpc": "2.0", "id": 1, "result": {"tools": tools("inputSchema")}},
+        DESCRIBED,
+    ),
+    "functions": (tools("parameters", function), DESCRIBED),
+    "flat functions": (tools("parameters", lambda tool: {"type": "function", **tool}), DESCRIBED),
+    "Anthropic's tools": (tools("input_schema"), DESCRIBED),
+    "a chat request": (
+        {
+            "messages": [{"role": "user", "content": "Hi there"}],
+            "tools": tools("parameters", function),
+        },
+        DESCRIBED,
+    ),
+    "Gemini's tools": ({"tools": [{"functionDeclarations": tools("parameters")}]}, DESCRIBED),
+    "wrapped functions": (
+        tools("parameters", lambda tool: {"tool": function(tool), "tags": ["t"]}),
+        [{"tags": ["t"], **agent} for agent in DESCRIBED],
+    ),
+    "one function": (tools("parameters", function)[0], DESCRIBED[:1]),
+    "name to description": (ABOUT, DESCRIBED),
+    "name to object": ({id: {"description": text} for id, text in ABOUT.items()}, DESCRIBED),
+    "name to examples": (EXAMPLES, TAUGHT),
+    "tags and patterns": ({"intents": intents("tag", "patterns")}, TAUGHT),
+    "intents with texts": ({"intents": intents("intent", "text")}, TAUGHT),
+    "Watson": ({"intents": intents("intent", "examples", lambda text: {"text": text})}, TAUGHT),
+    "Alexa": (
+        {"interactionModel": {"languageModel": {"intents": intents("name", "samples")}}},
+        TAUGHT,
+    ),
+    "Dialogflow": (
+        intents(
+            "displayName",
+            "trainingPhrases",
+            lambda t: {"parts": [{"text": t[:4]}, {"text": t[4:]}]},
+        ),
+        TAUGHT,
+    ),
+    "LUIS": (
+        {
+            "name": "app",
+            "intents": [{"name": id} for id in EXAMPLES],
+            "utterances": [{"text": t, "intent": id} for t, id in ROWS],
+        },
+        TAUGHT,
+    ),
+    "pairs": ({"train": ROWS}, TAUGHT),
+    "rows with labels": ([{"text": text, "label": id} for text, id in ROWS], TAUGHT),
+    "one of Trivet's own": (TAUGHT[0], TAUGHT[:1]),
+    "Trivet's own under a key": ({"agents": TAUGHT}, TAUGHT),
+}
+
+
+@pytest.mark.parametrize("case", DOCUMENTS)
+def test_document(same_roster, case):
+    document, records = DOCUMENTS[case]
+    same_roster("agents.json", json.dumps(document, indent=1), records)
+
+
+def test_an_mcp_tool_needs_only_a_name(same_roster):
+    listed = [
+        {"name": "ping", "inputSchema": {}},
+        {"name": "ls", "inputSchema": {}, "annotations": {"title": "List files"}},
+        {"name": "rm", "title": "Remove", "description": "Removes a file", "inputSchema": {}},
+    ]
+    records = [
+        {"id": "ping", "text": "ping"},
+        {"id": "ls", "text": "List files"},
+        {"id": "rm", "name": "Remove", "text": "Removes a file"},
+    ]
+    same_roster("tools.json", [{"tools": listed}], records)
+
+
+def test_pages_of_tools(same_roster):
+    first, second = tools("inputSchema")
+    pages = [{"tools": [first], "nextCursor": "2"}, {"tools": [second]}]
+    same_roster("pages.jsonl", pages, DESCRIBED)
+    same_roster("page.jsonl", pages[:1], DESCRIBED[:1], warnings=["one page"])
+    event = f"event: message\ndata: {json.dumps({'id': 1, 'result': pages[1]})}\n\n"
+    same_roster("reply", event, DESCRIBED[1:])
+
+
+def test_a_providers_own_tools_are_left_out(same_roster):
+    listed = [{"type": "web_search"}, *tools("parameters", function), {"type": "file_search"}]
+    same_roster("tools.json", json.dumps(listed), DESCRIBED, warnings=["leaving out this record"])
+
+
+def card(name):
+    skills = [
+        {
+            "id": "a",
+            "name": "Refund",
+            "description": "Pays back",
+            "tags": ["money"],
+            "examples": ["charged twice"],
+        },
+        {"id": "b", "name": "Invoice", "description": "Sends a copy", "tags": ["money", "mail"]},
+    ]
+    provider = {"organization": "Some Company", "url": "https://example.com"}
+    return {
+        "name": name,
+        "description": "Does billing",
+        "version": "1",
+        "provider": provider,
+        "defaultInputModes": ["text/plain"],
+        "skills": skills,
+    }
+
+
+def test_agent_cards(same_roster):
+    texts = ["Does billing", "Pays back", "charged twice", "Sends a copy"]
+    records = [{"id": name, "text": texts, "tags": ["money", "mail"]} for name in "ab"]
+    same_roster("card.json", json.dumps(card("a"), indent=2), records[:1])
+    same_roster("cards.jsonl", [card("a"), card("b")], records)
+    same_roster("cards.json", json.dumps({"agents": [card("a"), card("b")]}), records)
+
+
+ROUTES = [{"min_score": 0.3, **TAUGHT[0]}, TAUGHT[1]]
+YAML = """\
+# Written by RouterConfig.to_file
+encoder_name: all-MiniLM-L6-v2
+encoder_type: huggingface
+routes:
+- description: Refunds and invoices
+  function_schemas: null
+  llm: null
+  metadata: {}
+  name: billing
+  score_threshold: 0.3
+  utterances:
+  - I was charged
+    twice
+  - "send the invoice"
+- description: null
+  name: garden
+  score_threshold: null
+  utterances: [plant tulips]
+"""
+MERGED = """\
+defaults: &strict {score_threshold: .3, name: other}
+said: &said
+  - I was charged twice
+  - send the invoice
+routes:
+  - <<: *strict
+    name: billing
+    utterances: *said
+  - name: garden
+    <<: [{score_threshold: ~}, *strict]
+    utterances:
+      - >-
+        plant
+        tulips
+"""
+
+
+def test_routes(same_roster):
+    routes = [
+        {
+            "name": id,
+            "utterances": texts,
+            "description": ABOUT[id],
+            "score_threshold": least,
+            "metadata": {},
+        }
+        for (id, texts), least in zip(EXAMPLES.items(), [0.3, None], strict=True)
+    ]
+    same_roster("routes.json", json.dumps({"encoder_type": "local", "routes": routes}), ROUTES)
+    same_roster("routes.yaml", YAML, ROUTES)
+    same_roster("routes", "\ufeff" + YAML.replace("\n", "\r\n"), ROUTES)
+    same_roster("routes.yml", MERGED, ROUTES)
+
+
+def test_yaml_words_stay_texts(same_roster):
+    content = "---\nname: answer\nutterances: [yes, no, 42, true, 007, 1.10]\n---\n"
+    records = [{"id": "answer", "text": ["yes", "no", "42", "true", "007", "1.10"]}]
+    same_roster("route.yaml", content, records)
+
+
+def test_rasa(same_roster):
+    content = """\
+version: "3.1"
+nlu:
+- intent: billing
+  examples: |
+    - I was charged [twice](count)
+- synonym: rose
+  examples: |
+    - roses
+- intent: garden
+  examples: |
+    - plant [tulips]{"entity": "flower"}
+- intent: billing
+  examples: |
+    - send the invoice
+"""
+    same_roster("nlu.yml", content, TAUGHT, warnings=["line 6"])
+
+
+def rows(pattern, header=""):
+    order = [ROWS[0], ROWS[2], ROWS[1]]
+    return header + "".join(pattern.format(*row, at) + "\n" for at, row in enumerate(order))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        rows("{0},{1}", "text,label\n"),
+        rows("{1};{0}", "Intent;Utterance\n"),
+        rows("{2},{0},{1}", "id,sentence,label\n"),
+        rows("{2},{0},{1}", ",text,category\n"),
+        rows("{0},{1}", "Customer says,Desk\n"),
+        rows("{1},{0}", "id,text\n"),
+        rows("{0}\t{1}"),
+        rows("{0},{1}"),
+        "name,examples\n" + "".join(f'{id},"{texts}"\n' for id, texts in EXAMPLES.items()),
+    ],
+)
+@pytest.mark.parametrize("name", ["agents.csv", "agents"])
+def test_rows_of_one_label(same_roster, name, content):
+    same_roster(name, content, TAUGHT)
+
+
+def test_blank_cells_get_one_warning_each(same_roster):
+    content = rows("{0},{1}\nout of scope,\n,{1}", "text,label\n")
+    same_roster(
+        "agents.csv", content, TAUGHT, warnings=["line 3: leaving out", "line 4: leaving out"]
+    )
+
+
+def test_a_table_with_trivets_own_columns(same_roster):
+    content = "ID,Text,Tags,Capacity,Min score,attributes.load\n"
+    content += "a,Pays back,x|y,2,0.5,0.25\nb,Plants,,,,\n"
+    first = {"tags": ["x", "y"], "capacity": 2, "min_score": 0.5, "attributes": {"load": 0.25}}
+    same_roster(
+        "agents.csv",
+        content,
+        [{"id": "a", "text": "Pays back", **first}, {"id": "b", "text": "Plants"}],
+    )
+
+
+def test_a_repeated_id_says_how_to_list_the_vectors(trivet, saved):
+    vectors = [("a", [1, 0]), ("b", [0, 1]), ("a", [1, 1])]
+    lines = [{"id": id, "embedding": vector} for id, vector in vectors]
+    trivet.write("agents.jsonl", lines)
+    trivet.refuses("save --agents agents.jsonl --output out", '"embedding": [[', "--label-key id")
+    listed = [{"id": "a", "embedding": [[1, 0], [1, 1]]}, lines[1]]
+    assert saved("--agents", "rows", lines, "--label-key=id") == saved("--agents", "listed", listed)
+
+
+def test_an_agents_matrix_is_its_skills(saved):
+    skills = [[[1, 0], [0, 1]], [[1, 1]]]
+    expected = saved(
+        "--agents", "own", [{"id": at, "embedding": each} for at, each in enumerate(skills)]
+    )[0]
+    for key in ("embedding", "vectors"):
+        assert saved("--agents", "a", [{key: each} for each in skills])[0] == expected
+
+
+def test_in_trivets_own_format_a_name_is_no_id(trivet):
+    trivet.write("agents.jsonl", [{"name": "a", "embedding": [1], "label": "x"}])
+    trivet.write("tasks.jsonl", [{"embedding": [1]}])
+    (pick,) = trivet.answers("route --agents agents.jsonl --tasks tasks.jsonl")
+    assert (pick["agents"], pick["names"]) == ([0], ["a"])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "phrase"),
+    [
+        ("a.csv", "text,label\nhello,a\nhi,b\n\U0001f600,a\n", "a.csv: line 4: "),
+        ("a.csv", "id,text,capacity\na,hello,1\na,hi,2\n", 'line 3: "capacity" differs'),
+        ("a.json", [{"tools": tools("inputSchema") * 2}], 'item 3: the id "billing" is repeated'),
+        ("a.json", [{"tools": []}], "holds no agents"),
+        (
+            "a.json",
+            [{"id": 1, "error": {"code": -32601, "message": "Method not found"}}],
+            "Method not found",
+        ),
+        ("a.yaml", YAML.replace("0.3", "high"), 'line 5, item 1: "min_score" should be a number'),
+        ("a.yaml", YAML.replace("  llm", "\tllm"), "line 7: not valid YAML"),
+        ("a.yaml", "routes: *missing\n", "the alias *missing has no anchor"),
+        ("a.yaml", "routes: &loop [*loop]\n", "the alias *loop has no anchor"),
+        ("a.txt", "billing\ngarden\n", "this is plain text"),
+    ],
+)
+def test_refusals(trivet, name, content, phrase):
+    trivet.write(name, content)
+    trivet.refuses(f"save --agents {name} --encoder model --output out", phrase)
