@@ -83,6 +83,8 @@ typedef struct trivet_stream {
 /* The current record. Whatever the file's format, it is JSON by now. */
 typedef struct trivet_record {
     trivet_span json;
+    trivet_matrix
+        vector;     /* if it has rows: the "embedding", of which the JSON has only a stand-in */
     size_t line;    /* where it begins; 0 until that differs from the stream's line */
     bool is_item;   /* of an array, all of which may be on one line */
     bool is_unread; /* it is also the next */

@@ -120,6 +120,12 @@ bool trivet_field_vectors(trivet_json_reader *reader, trivet_key key, size_t lis
     const trivet_span json = trivet_record_value(reader, key);
     *out_shape = (trivet_vector_shape){0};
     if (!json.begin) return true;
+    const trivet_matrix *beside = &reader->record.vector;
+    if (beside->rows && key == TRIVET_KEY_EMBEDDING) {
+        float *numbers = trivet_read_append(reader, list, beside->columns, sizeof *numbers);
+        *out_shape = (trivet_vector_shape){1, beside->columns};
+        return numbers && memcpy(numbers, beside->data, beside->columns * sizeof *numbers);
+    }
     const char *first = trivet_skip_spaces(json.begin + 1);
     const bool is_nested = *json.begin == '[' && (*first == '[' || *first == '"');
     out_shape->rows = !is_nested;

@@ -309,6 +309,9 @@ static bool give_uses(const column_choice *work) {
         }
         csv->elements = work->runs + columns.first;
         csv->element_count = columns.count;
+        csv->vector =
+            trivet_arena_take(&work->reader->own_memory, columns.count, sizeof *csv->vector);
+        if (!trivet_read_allocated(work->reader, csv->vector)) return false;
         for (size_t i = 0; i < columns.count; i++)
             csv->needed_cells = trivet_max(csv->needed_cells, csv->elements[i] + 1);
     }

@@ -3,6 +3,7 @@
 
 #include "formats/io/describe.h"
 #include "formats/records/csv/table.h"
+#include "formats/records/number.h"
 #include "formats/records/syntax/spellings.h"
 
 #include <stdlib.h>
@@ -62,26 +63,60 @@ static bool refuse_number(trivet_json_reader *reader, const trivet_column *colum
 
 /* The first number with a decimal mark sets it for the file. Where semicolons separate the cells,
  * a comma is that mark even before three digits. */
-static bool add_number(trivet_csv *csv, trivet_json_text *record, trivet_span cell) {
-    if (!csv->decimal_mark) {
-        const char mark = trivet_csv_mark_of(cell);
-        if (mark == '?' && csv->delimiter != ';') return false;
-        if (trivet_csv_is_number(cell)) csv->decimal_mark = (char)(mark == '?' ? ',' : mark);
-    }
-    return trivet_spelt_number_add(record, cell, csv->decimal_mark == ',' ? ',' : '.');
+static bool find_decimal_mark(trivet_csv *csv, trivet_span cell) {
+    const char mark = trivet_csv_mark_of(cell);
+    if (csv->decimal_mark || !mark || (mark == '?' && csv->delimiter != ';') ||
+        !trivet_csv_is_number(cell))
+        return false;
+    csv->decimal_mark = mark == '.' ? '.' : ',';
+    return true;
 }
 
-static bool add_elements(trivet_json_reader *reader, trivet_json_text *record) {
+static bool copy_number(trivet_csv *csv, trivet_span cell, char **out) {
+    char *start = *out;
+    do {
+        /* Until the mark is known, a line break stands for it, which no number has. */
+        *out = start;
+        if (trivet_spelt_number_copy(
+                cell.begin, (char)(csv->decimal_mark ? csv->decimal_mark : '\n'), out) == cell.end)
+            return true;
+    } while (find_decimal_mark(csv, cell));
+    return false;
+}
+
+/* Most cells are as JSON would have them already. */
+static bool read_element(trivet_csv *csv, trivet_span cell, float *out_number) {
+    enum { MOST_BYTES = 400 };
+    const bool is_json =
+        trivet_number_read(cell.begin, out_number) == cell.end && *cell.begin != 'n';
+    if (is_json && (csv->decimal_mark == '.' || !csv->row.has_point)) return true;
+    char json[MOST_BYTES + TRIVET_NUMBER_GROWTH + 1];
+    char *end = json;
+    if (trivet_span_length(cell) > MOST_BYTES || !copy_number(csv, cell, &end)) return false;
+    *end = '\0';
+    return trivet_number_read(json, out_number);
+}
+
+/* The numbers go beside the record, which saves reading each twice. An agent's record may be
+ * joined with others, so it must have them itself. */
+static bool add_elements(trivet_json_reader *reader, const trivet_request *request,
+                         trivet_json_text *record) {
     trivet_csv *csv = reader->adapter->csv;
-    trivet_json_text_key(record, reader->adapter->choices[TRIVET_ROLE_VECTOR].path);
     for (size_t at = 0; at < csv->element_count; at++) {
-        char *separator = trivet_json_text_reserve(record, 1);
-        if (!separator) return true;
-        *separator = at ? ',' : '[';
-        record->bytes.count++;
         const trivet_span cell = trivet_csv_cell(csv, csv->elements[at]);
-        if (!add_number(csv, record, cell))
+        if (!read_element(csv, cell, &csv->vector[at]))
             return refuse_number(reader, &csv->columns[csv->elements[at]], cell);
+    }
+    const bool is_beside = request->content != TRIVET_CONTENT_AGENTS;
+    if (is_beside) reader->record.vector = trivet_matrix_of(csv->vector, 1, csv->element_count);
+    trivet_json_text_key(record, reader->adapter->choices[TRIVET_ROLE_VECTOR].path);
+    trivet_json_text_put(record, is_beside ? "[0" : "[");
+    for (size_t at = 0; !is_beside && at < csv->element_count; at++) {
+        char digits[32];
+        trivet_printer number = {digits, sizeof digits, 0};
+        trivet_printer_add_float(&number, csv->vector[at]);
+        trivet_json_text_separate(record);
+        trivet_json_text_add(record, (trivet_span){digits, digits + number.length});
     }
     trivet_json_text_put(record, "]");
     return true;
@@ -140,9 +175,12 @@ static void add_list(trivet_json_text *record, const trivet_column *column, triv
 
 /* What is no number is written as a string, for the record's reader to refuse by its key. */
 static void add_scalar(trivet_csv *csv, trivet_json_text *record, trivet_span cell) {
+    char *out = trivet_json_text_reserve(record, trivet_span_length(cell) + TRIVET_NUMBER_GROWTH);
     if (strcasecmp(cell.begin, "true") == 0 || strcasecmp(cell.begin, "false") == 0)
         trivet_json_text_put(record, trivet_span_length(cell) == strlen("true") ? "true" : "false");
-    else if (!add_number(csv, record, cell))
+    else if (out && copy_number(csv, cell, &out))
+        trivet_json_text_wrote(record, out);
+    else
         trivet_json_text_quote(record, cell);
 }
 
@@ -224,6 +262,6 @@ bool trivet_csv_next(trivet_json_reader *reader, const trivet_request *request) 
             return false;
     }
     if (request->content == TRIVET_CONTENT_AGENTS) add_attributes(csv, record);
-    return (!csv->element_count || add_elements(reader, record)) &&
+    return (!csv->element_count || add_elements(reader, request, record)) &&
            trivet_json_text_give(record, reader);
 }

@@ -2,30 +2,21 @@
 #include "formats/records/csv/table.h"
 #include "formats/records/syntax/spellings.h"
 
+/* A table of numbers has millions of short cells, so this checks for no room: `split` made it. */
 static void add_cell(void *cell, size_t bytes, void *user) {
     trivet_csv_row *row = user;
-    const trivet_span text =
-        bytes ? trivet_span_trim((trivet_span){cell, (char *)cell + bytes}) : trivet_span_of("");
-    const size_t length = trivet_span_length(text);
+    trivet_span text = {cell, (char *)cell + bytes};
+    if (bytes && ((signed char)*text.begin <= ' ' || (signed char)text.end[-1] <= ' '))
+        text = trivet_span_trim(text);
     row->width++;
-    if (length) row->count = row->width;
+    if (text.begin != text.end) row->count = row->width;
     if (row->width > TRIVET_MOST_COLUMNS) return;
-    char *copy = trivet_list_reserve(&row->text, length + 1, 1);
-    size_t *starts = trivet_list_reserve(&row->starts, 2, sizeof *starts);
-    if (!copy || !starts) row->lacks_memory = true;
-    if (row->lacks_memory) return;
-    memcpy(copy, text.begin, length);
+    char *copy = (char *)row->text.items + row->text.count;
+    const size_t length = trivet_span_length(text);
+    if (length) memcpy(copy, text.begin, length);
     copy[length] = '\0';
-    starts[0] = row->text.count;
-    starts[1] = row->text.count += length + 1;
-    row->starts.count++;
-}
-
-trivet_span trivet_csv_cell(const trivet_csv *csv, size_t column) {
-    if (column >= csv->row.starts.count) return trivet_span_of("");
-    const size_t *starts = csv->row.starts.items;
-    const char *text = csv->row.text.items;
-    return (trivet_span){text + starts[column], text + starts[column + 1] - 1};
+    row->text.count += length + 1;
+    ((size_t *)row->starts.items)[++row->starts.count] = row->text.count;
 }
 
 static bool split(trivet_json_reader *reader, trivet_line place, trivet_csv_quoting quoting) {
@@ -34,6 +25,16 @@ static bool split(trivet_json_reader *reader, trivet_line place, trivet_csv_quot
     row->place = place;
     row->text.count = row->starts.count = row->count = row->width = 0;
     const trivet_span text = trivet_line_text(&reader->stream, place);
+    /* No cell is longer than it is written, and each NUL takes the place of a delimiter. */
+    size_t *starts = trivet_list_reserve(
+        &row->starts, trivet_min(trivet_span_length(text), TRIVET_MOST_COLUMNS) + 2,
+        sizeof *starts);
+    if (!starts || !trivet_list_reserve(&row->text, trivet_span_length(text) + 1, 1)) {
+        row->lacks_memory = true;
+        return false;
+    }
+    *starts = 0;
+    row->has_point = memchr(text.begin, '.', trivet_span_length(text));
     const trivet_status status = reader->adapter->given.split_csv(
         text.begin, trivet_span_length(text), csv->delimiter, quoting, add_cell, row);
     if (status == TRIVET_ERROR_MEMORY) row->lacks_memory = true;

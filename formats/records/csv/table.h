@@ -18,6 +18,7 @@ typedef struct trivet_csv_row {
     trivet_list starts; /* of each cell in `text` */
     size_t count;       /* of the cells, up to the last that is not blank */
     size_t width;       /* of all the cells */
+    bool has_point;     /* anywhere in it */
     bool has_bad_quote, lacks_memory;
 } trivet_csv_row;
 
@@ -57,6 +58,7 @@ typedef struct trivet_csv {
     size_t needed_cells; /* up to the last column that is used */
     size_t *elements;    /* the columns that make the vector, in its order */
     size_t element_count;
+    float *vector; /* of the current row */
     trivet_csv_row row;
 } trivet_csv;
 
@@ -68,7 +70,12 @@ bool trivet_csv_split(trivet_json_reader *reader, const trivet_request *request,
 bool trivet_csv_sample(trivet_json_reader *reader, const trivet_request *request);
 
 /* A cell of the current row, which is empty past its end. A NUL follows it. */
-trivet_span trivet_csv_cell(const trivet_csv *csv, size_t column);
+static inline trivet_span trivet_csv_cell(const trivet_csv *csv, size_t column) {
+    if (column >= csv->row.starts.count) return trivet_span_of("");
+    const size_t *starts = csv->row.starts.items;
+    const char *text = csv->row.text.items;
+    return (trivet_span){text + starts[column], text + starts[column + 1] - 1};
+}
 
 /* Whether the current row has names that a header would, and no data. */
 bool trivet_csv_row_is_header(const trivet_json_reader *reader, const trivet_request *request);

@@ -55,6 +55,7 @@ typedef struct sample {
     size_t with_delimiter;
     trivet_line first;
     bool has_fraction;
+    bool is_table; /* of CSV, whose cells may be arrays that NumPy printed over many lines */
 } sample;
 
 static void take_sample(trivet_json_reader *reader, const trivet_request *request, sample *out) {
@@ -66,6 +67,9 @@ static void take_sample(trivet_json_reader *reader, const trivet_request *reques
         if (!out->count) out->first = line;
         out->shapes[out->count++] = shape;
         out->with_delimiter += has_delimiter(shape.word);
+        if ((out->count == 1 && out->with_delimiter) ||
+            memmem(text.begin, trivet_span_length(text), "\"[", 2))
+            out->is_table = true;
         out->has_fraction = out->has_fraction || shape.has_fraction;
     }
 }
@@ -105,7 +109,7 @@ bool trivet_words_start(trivet_json_reader *reader, const trivet_request *reques
     trivet_word_file *file = &reader->adapter->words;
     sample lines = {0};
     take_sample(reader, request, &lines);
-    if (lines.with_delimiter == lines.count) return false;
+    if (lines.is_table) return false;
     if (read_counts(&reader->stream, &lines, file)) {
         trivet_lines_consume(&reader->stream, lines.first.next);
         return true;

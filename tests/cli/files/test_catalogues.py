@@ -306,6 +306,12 @@ def test_an_agents_matrix_is_its_skills(saved):
         assert saved("--agents", "a", [{key: each} for each in skills])[0] == expected
 
 
+def test_rows_of_numbers_with_one_label(saved):
+    listed = [{"id": "a", "embedding": [[0.1, -1e-30], [1, 1]]}, {"id": "b", "embedding": [0, 1]}]
+    content = "label,x0,x1\na,0.1,-1e-30\nb,0,1\na,1,1\n"
+    assert saved("--agents", "a.csv", content)[0] == saved("--agents", "listed", listed)[0]
+
+
 def test_in_trivets_own_format_a_name_is_no_id(trivet):
     trivet.write("agents.jsonl", [{"name": "a", "embedding": [1], "label": "x"}])
     trivet.write("tasks.jsonl", [{"embedding": [1]}])

@@ -146,6 +146,14 @@ def test_every_bit_of_many_rows_is_kept(same_table, random):
     )
 
 
+@pytest.mark.parametrize("first", [[], ["id"]])
+def test_long_arrays_as_numpy_prints_them(same_table, random, first):
+    vectors = random.integers(-999, 999, (3, 384)) / 1000
+    rows = [[*[at][: len(first)], vector] for at, vector in enumerate(vectors)]
+    records = [{"embedding": row} for row in vectors.tolist()]
+    same_table("rows.csv", table([[*first, "embedding"], *rows]), records)
+
+
 @pytest.mark.parametrize(
     ("name", "meta"),
     [
