@@ -79,10 +79,17 @@ bool trivet_is_onnx(const unsigned char *start, size_t count) {
     return count > 2 && start[0] == 0x08 && start[1] < 0x20 && (start[2] & 7) == 2;
 }
 
-bool trivet_is_text(const unsigned char *start, size_t count) {
+/* Text from a terminal has escapes, for its colours. */
+static size_t count_controls(const unsigned char *start, size_t count) {
+    size_t controls = 0;
     for (size_t at = 0; at < count; at++)
-        if (start[at] < '\t' || (start[at] > '\r' && start[at] < ' ')) return false;
-    return true;
+        controls +=
+            start[at] < '\t' || (start[at] > '\r' && start[at] < ' ' && start[at] != '\033');
+    return controls;
+}
+
+bool trivet_is_text(const unsigned char *start, size_t count) {
+    return !count_controls(start, count);
 }
 
 bool trivet_is_fvecs(const unsigned char *start, size_t count) {
@@ -146,7 +153,9 @@ static kind kind_of(const unsigned char *start, size_t bytes) {
             "K.load_word2vec_format('FILE', binary=True).save_word2vec_format('words.vec')\""};
     if (count > 3 && start[0] && !start[1] && start[2] >= ' ' && !start[3])
         return (kind){"text in UTF-16", "iconv -f UTF-16LE -t UTF-8 FILE > plain"};
-    if (!trivet_is_text(start, count)) return (kind){"binary data of an unknown kind", NULL};
+    /* One stray byte is damage to a text, which its reader can place. */
+    if (count_controls(start, count) > 1 || !trivet_is_text(start, smaller(count, 4)))
+        return (kind){"binary data of an unknown kind", NULL};
     return (kind){is_markup(start, count) ? "HTML or XML" : NULL, NULL};
 }
 

@@ -1,4 +1,5 @@
 /* Reads the rows of a table, or queries. */
+#include "formats/records/adapter/adapter.h"
 #include "formats/records/labels.h"
 #include "formats/records/texts.h"
 #include "formats/records/vectors.h"
@@ -33,9 +34,12 @@ static row_read begin(trivet_json_reader *reader, const trivet_json_options *opt
 static void settle_rule(row_read *work) {
     trivet_json_reader *reader = work->reader;
     if (work->rule != TRIVET_EITHER_BUT_NOT_BOTH) return;
-    reader->rows_are_texts = trivet_record_is_text(reader);
+    /* A blank cell in a column of vectors does not make the table one of texts. */
+    const bool has_vectors = trivet_field_has_vectors(reader, TRIVET_KEY_EMBEDDING) ||
+                             trivet_adapter_has_vector_column(reader);
+    reader->rows_are_texts = !has_vectors && trivet_record_is_text(reader);
     if (reader->rows_are_texts) work->rule = TRIVET_TEXTS_ONLY;
-    if (trivet_field_has_vectors(reader, TRIVET_KEY_EMBEDDING)) work->rule = TRIVET_VECTORS_ONLY;
+    if (has_vectors) work->rule = TRIVET_VECTORS_ONLY;
 }
 
 static bool read_vector(const row_read *work) {

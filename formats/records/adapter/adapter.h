@@ -71,6 +71,11 @@ bool trivet_adapter_next(trivet_json_reader *reader, const trivet_request *reque
 /* Steps 1 and 2 alone. */
 bool trivet_adapter_next_object(trivet_json_reader *reader, const trivet_request *request);
 
+static inline bool trivet_adapter_has_vector_column(const trivet_json_reader *reader) {
+    return reader->adapter && reader->adapter->csv &&
+           reader->adapter->choices[TRIVET_ROLE_VECTOR].is_made;
+}
+
 /* Puts the values of the chosen keys among the reader's `values`. */
 void trivet_adapter_bind(trivet_json_reader *reader);
 

@@ -208,9 +208,13 @@ static bool means_index(const chooser *work, const trivet_field *field) {
 }
 
 static bool means_name(const chooser *work, const trivet_field *field) {
-    return (field->key != TRIVET_KEY_ID &&
-            means(work, field, TRIVET_MEANS_NAME | TRIVET_MEANS_ID)) ||
-           (field->shape == TRIVET_SHAPE_TEXT && means(work, field, TRIVET_MEANS_INDEX));
+    return field->key != TRIVET_KEY_ID && means(work, field, TRIVET_MEANS_NAME | TRIVET_MEANS_ID);
+}
+
+/* A frame that pandas indexed by name. */
+static bool is_index_of_names(const chooser *work, const trivet_field *field) {
+    return !field->depth && field->shape == TRIVET_SHAPE_TEXT &&
+           means(work, field, TRIVET_MEANS_INDEX);
 }
 
 static bool is_called_name(const chooser *work, const trivet_field *field) {
@@ -306,6 +310,7 @@ static bool choose_name(chooser *work) {
                                                               : own(work, TRIVET_KEY_TEXT);
     work->chosen[role] = text;
     if (!work->is_foreign) return true;
+    (void)take_only(work, role, is_index_of_names, LEAVE_DOUBT);
     return any(work, is_likely_text) ? take_only(work, role, is_likely_text, when_several)
                                      : take_only(work, role, is_spare_string, when_several);
 }
@@ -344,6 +349,7 @@ static bool choose_agent_id(chooser *work) {
     if (!take_only(work, TRIVET_ROLE_ID, is_called_name, REFUSE_DOUBT) ||
         !take_only(work, TRIVET_ROLE_ID, means_id, REFUSE_DOUBT))
         return false;
+    (void)take_only(work, TRIVET_ROLE_ID, is_index_of_names, LEAVE_DOUBT);
     if (!chosen[TRIVET_ROLE_ID] && !any(work, means_label) &&
         !take_only(work, TRIVET_ROLE_ID, means_name, REFUSE_DOUBT))
         return false;

@@ -89,11 +89,25 @@ static void survey_string(trivet_span json, bool is_for_vectors, trivet_field *f
     }
 }
 
+/* A vector whose first number is missing or in quotes is one all the same, so that its reader can
+ * name the fault. */
+static bool begins_vector(trivet_span first) {
+    if (*first.begin == '[' || *first.begin == '{') return false;
+    const char *after = trivet_skip_spaces(first.end);
+    const size_t quote = *first.begin == '"';
+    const trivet_span inside = {first.begin + quote, first.end - quote};
+    return begins_number(first.begin) ||
+           (*after == ',' && begins_number(trivet_skip_spaces(after + 1)) &&
+            memchr(after, '.', strcspn(after + 1, ",]") + 1)) ||
+           (trivet_is_spelt_number(inside, '.') &&
+            memchr(inside.begin, '.', trivet_span_length(inside)));
+}
+
 static void survey_list(trivet_span json, bool is_for_vectors, trivet_field *field) {
     const trivet_span first = trivet_first_item(json.begin);
     if (!first.begin) return;
     field->shape = TRIVET_SHAPE_OTHER;
-    if (begins_number(first.begin)) {
+    if (begins_vector(first)) {
         survey_vector(json, field);
     } else if (*first.begin == '{') {
         field->shape = TRIVET_SHAPE_OBJECTS;

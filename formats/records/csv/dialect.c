@@ -9,6 +9,7 @@ typedef struct sampled_row {
     trivet_line place;
     size_t width, filled; /* cells, and those that are not blank */
     bool is_header, is_title, has_numbers;
+    bool is_fact; /* such as "Exported,2026-01-02" */
 } sampled_row;
 
 typedef struct dialect {
@@ -63,6 +64,7 @@ static sampled_row describe_row(const trivet_json_reader *reader, const trivet_r
     }
     const char *line = trivet_line_text(&reader->stream, row.place).begin;
     row.has_numbers = numbers > 1;
+    row.is_fact = csv->row.count == 2 && row.filled == 2 && numbers < 2;
     row.is_title =
         strncmp(line, "# ", 2) == 0 || (row.filled == 1 && *trivet_csv_cell(csv, 0).begin);
     row.is_header = strncmp(line, "# ", 2) != 0 && trivet_csv_row_is_header(reader, request);
@@ -84,20 +86,32 @@ static void measure(dialect *found) {
     found->agreement = total ? (double)most / (double)total : 0;
 }
 
-/* A title is a row of one cell, or any that is emptier than a header after it. */
+/* Above a table may be a title, a few facts about it, or a row that groups its columns. */
 static void find_first_row(dialect *found) {
+    if (!found->count) return;
     const size_t most = trivet_min(found->count, MOST_TITLE_ROWS);
+    const sampled_row *last = &found->rows[found->count - 1];
     size_t fullest = 0;
-    for (size_t at = 0; at < most && !found->has_header; at++) {
+    for (size_t at = 0; at < most && !found->rows[at].has_numbers; at++) {
         const sampled_row *row = &found->rows[at];
-        found->has_header = row->is_header && row->width > 1 && (row->filled > fullest || !at) &&
-                            !row->is_title && (!at || row->width == found->width);
-        if (found->has_header) found->first = at;
+        /* Among texts, a row of data may look like a header. Above numbers, it cannot. */
+        const bool is_better = last->has_numbers ? row->filled >= fullest
+                                                 : !found->has_header && row->filled > fullest;
+        if (row->is_header && row->width > 1 && !row->is_title && is_better &&
+            (!at || row->width == found->width)) {
+            found->has_header = true;
+            found->first = at;
+        }
         if (!row->is_title) fullest = trivet_max(fullest, row->filled);
     }
-    while (!found->has_header && found->first + 1 < most && found->rows[found->first].is_title)
-        found->first++;
-    found->has_numbers = found->count > found->first && found->rows[found->count - 1].has_numbers &&
+    /* pandas' own header is numbers. */
+    found->has_header =
+        found->has_header || (found->rows[0].is_header && found->rows[0].has_numbers);
+    for (; !found->has_header && found->first + 1 < most; found->first++) {
+        const sampled_row *row = &found->rows[found->first];
+        if (!row->is_title && !(last->has_numbers && row->is_fact && last->filled > 2)) break;
+    }
+    found->has_numbers = last->has_numbers &&
                          found->rows[trivet_min(found->first + 1, found->count - 1)].has_numbers;
 }
 

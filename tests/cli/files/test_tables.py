@@ -77,6 +77,8 @@ WORD_LINES = "crème 1.0 0.0 0.0\noak 0.6 0.8 0.0\npier 0.0 0.0 2.0\n"
         ("a.tsv", NUMBERS.replace(",", "\t"), NUMBERED),
         ("a.txt", NUMBERS.replace(",", ", "), NUMBERED),
         ("a.csv", "# x,y,z\n" + NUMBERS, NUMBERED),
+        ("a.csv", "Exported,2026-01-02\nRows,3\n\n" + NUMBERS, NUMBERED),
+        ("a.csv", table([["Item", "Values", "", ""], *WIDE]), WITH_IDS),
         ("a.csv", "x,y,z\n" + NUMBERS, NUMBERED),
         ("a.csv", "0,1,2\n" + NUMBERS, NUMBERED),
         ("a.csv", NUMBERS.replace(",", ";").replace(".", ","), NUMBERED),
@@ -194,10 +196,11 @@ GOOD = "id,x0,x1\n" + "".join(f"r{at},0.5,1\n" for at in range(3))
             'id,vec\na,"[1, 2]"\nb,"[1, x]"\nc,"[1, 2]"\n',
             'line 3: "vec" should be a list of numbers, and has: x]',
         ),
+        ('text,vec\nfirst one,\nnext one,"[1, 2]"\n', 'line 2: "embedding" is missing or empty'),
         ("id,year\n1,1999\n", 'no column has vectors or texts; the columns are "id", "year"'),
         ("id,vec\ncaf\xe9,[1]\n".encode("cp1252"), 'line 2: "id" is not UTF-8'),
         (GOOD.encode("utf-16"), "iconv -f UTF-16 -t UTF-8 rows.csv"),
-        ((GOOD + "\n" * 30).encode() + b"b,1\0,2\n", "line 35: holds a zero byte"),
+        (GOOD.encode() + b"b,1\0,2\n", "line 5: holds a zero byte"),
     ],
 )
 def test_bad_tables(trivet, content, phrase):

@@ -63,6 +63,7 @@ def test_every_command_takes_the_texts(trivet, name):
         ["call 555 1234", "route 66 1"],
         ["question, then answer", "one more"],
         ["name", "message"],
+        ["\x1b[31mred\x1b[0m text"],
         ["<b>bold</b> claim"],
         ['"quoted" start', 'open "quote'],
     ],
