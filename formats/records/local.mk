@@ -1,23 +1,28 @@
 core_sources += \
+	formats/records/adapter/adapter.c formats/records/adapter/adapter.h \
+	formats/records/adapter/items.c formats/records/adapter/items.h \
+	formats/records/adapter/wrappers.c formats/records/adapter/wrappers.h \
 	formats/records/agents.c \
+	formats/records/catalogues/catalogue.c formats/records/catalogues/catalogue.h \
+	formats/records/catalogues/examples.c formats/records/catalogues/examples.h \
+	formats/records/catalogues/groups.c formats/records/catalogues/groups.h \
 	formats/records/csv/columns.c \
 	formats/records/csv/csv.c formats/records/csv/csv.h \
 	formats/records/csv/dialect.c \
 	formats/records/csv/header.c \
 	formats/records/csv/rows.c \
+	formats/records/csv/runs.c formats/records/csv/runs.h \
 	formats/records/csv/table.h \
 	formats/records/embedded.c formats/records/embedded.h \
 	formats/records/fields.c formats/records/fields.h \
 	formats/records/filter.c formats/records/filter.h \
+	formats/records/keys/chooser.c formats/records/keys/chooser.h \
+	formats/records/keys/identity.c \
+	formats/records/keys/input.c \
+	formats/records/keys/keys.c formats/records/keys/keys.h \
+	formats/records/keys/meanings.c formats/records/keys/meanings.h \
+	formats/records/keys/survey.c formats/records/keys/survey.h \
 	formats/records/labels.c formats/records/labels.h \
-	formats/records/adapter/catalogue.c formats/records/adapter/catalogue.h \
-	formats/records/adapter/examples.c formats/records/adapter/examples.h \
-	formats/records/adapter/items.c formats/records/adapter/items.h \
-	formats/records/adapter/keys.c formats/records/adapter/keys.h \
-	formats/records/adapter/adapter.c formats/records/adapter/adapter.h \
-	formats/records/adapter/meanings.c formats/records/adapter/meanings.h \
-	formats/records/adapter/survey.c formats/records/adapter/survey.h \
-	formats/records/adapter/wrappers.c formats/records/adapter/wrappers.h \
 	formats/records/number.c formats/records/number.h \
 	formats/records/policy.c \
 	formats/records/reader.c formats/records/reader.h \

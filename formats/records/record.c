@@ -7,6 +7,8 @@
 #include "formats/records/syntax/json.h"
 #include "ops/ids/given_id.h"
 
+#include <stdio.h>
+
 /* A batch with a `most` ends after this much JSON, which bounds its memory. */
 enum { MOST_BATCH_BYTES = 64 << 20 };
 
@@ -15,14 +17,18 @@ static void warn_of_key(trivet_json_reader *reader, uint32_t keys, const char *n
     for (size_t at = 0; at < others.count; at++)
         if (strcmp(others.items[at], name) == 0) return;
     if (!trivet_record_should_warn(reader, name)) return;
+    const bool may_group = reader->adapter && keys & TRIVET_KEY_BIT(CAPACITY);
     const char *known[TRIVET_KEY_COUNT];
     size_t count = 0;
     for (keys &= ~TRIVET_SERVICE_KEYS; keys; keys &= keys - 1)
         known[count++] = trivet_key_names[__builtin_ctz(keys)];
     char hint[TRIVET_MESSAGE_BYTES];
+    (void)trivet_suggest(name, (trivet_names){known, count}, hint);
+    if (may_group && trivet_meanings_of(name) & TRIVET_MEANS_SURE_LABEL)
+        (void)snprintf(hint, sizeof hint, "; to make an agent of each, name it with %s",
+                       reader->adapter->given.label.name);
     trivet_record_warn(reader, trivet_record_here(reader), name,
-                       "ignoring the unknown key \"%.200s\"%s", name,
-                       trivet_suggest(name, (trivet_names){known, count}, hint));
+                       "ignoring the unknown key \"%.200s\"%s", name, hint);
 }
 
 static bool is_whole_number(trivet_span json) {

@@ -1,6 +1,6 @@
 #include "formats/records/skills.h"
 
-#include "formats/records/adapter/catalogue.h"
+#include "formats/records/catalogues/catalogue.h"
 #include "formats/records/fields.h"
 #include "formats/records/vectors.h"
 

@@ -1,6 +1,7 @@
 # A target is NAME.c, and NAME_seeds.py, which writes its first inputs into the current folder.
 fuzz_targets = tests/fuzz/text_records \
 	tests/fuzz/encoders \
+	tests/fuzz/csv tests/fuzz/words tests/fuzz/wrappers tests/fuzz/yaml \
 	tests/fuzz/grids tests/fuzz/lines tests/fuzz/meta tests/fuzz/models \
 	tests/fuzz/report tests/fuzz/route tests/fuzz/saved tests/fuzz/tokeniser tests/fuzz/vectors
 fuzz_libs = tests/fuzz/libfuzz.la libcore.la $(CSV_LIBS)
@@ -42,11 +43,24 @@ tests_fuzz_text_records_LDFLAGS = $(fuzz_ldflags)
 tests_fuzz_tokeniser_LDADD = $(fuzz_libs)
 tests_fuzz_tokeniser_LDFLAGS = $(fuzz_ldflags)
 
+tests_fuzz_csv_LDADD = $(fuzz_libs)
+tests_fuzz_csv_LDFLAGS = $(fuzz_ldflags)
+
+tests_fuzz_words_LDADD = $(fuzz_libs)
+tests_fuzz_words_LDFLAGS = $(fuzz_ldflags)
+
+tests_fuzz_yaml_LDADD = $(fuzz_libs)
+tests_fuzz_yaml_LDFLAGS = $(fuzz_ldflags)
+
+tests_fuzz_wrappers_LDADD = $(fuzz_libs)
+tests_fuzz_wrappers_LDFLAGS = $(fuzz_ldflags)
+
 tests_fuzz_vectors_LDADD = $(fuzz_libs)
 tests_fuzz_vectors_LDFLAGS = $(fuzz_ldflags)
 
 check_LTLIBRARIES += tests/fuzz/libfuzz.la
-tests_fuzz_libfuzz_la_SOURCES = tests/fuzz/fuzz.c tests/fuzz/fuzz.h
+tests_fuzz_libfuzz_la_SOURCES = tests/fuzz/fuzz.c tests/fuzz/fuzz.h tests/fuzz/user_file.c \
+	tests/fuzz/user_file.h
 EXTRA_DIST += tests/fuzz/run $(fuzz_targets:=_seeds.py)
 
 # Only Clang can link them, as tests/fuzz/run does. Every build of the tests compiles them.

@@ -2,6 +2,7 @@
  * pipe must all give the same rows, or all be refused. */
 #include "tests/fuzz/fuzz.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -22,6 +23,7 @@ static uint64_t digest_of(const char *path, int descriptor, size_t count) {
     trivet_reader_options options;
     trivet_reader_options_init(&options, sizeof options);
     options.descriptor = descriptor;
+    options.reads_labels = true;
     trivet_reader *reader;
     trivet_error error;
     if (!fuzz_accepted(trivet_reader_create(path, &options, &reader, &error), &error, path))
@@ -42,13 +44,20 @@ static uint64_t digest_of(const char *path, int descriptor, size_t count) {
     return ok ? digest : 0;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    const char *path = fuzz_file(0, data, size);
-    const uint64_t whole = digest_of(path, -1, TRIVET_ALL_ROWS);
-    FUZZ_REQUIRE(digest_of(path, -1, 1) == whole);
+static void compare(const char *name, const uint8_t *data, size_t size) {
+    const int file = open(fuzz_file(0, data, size), O_RDONLY | O_CLOEXEC);
+    const uint64_t whole = digest_of(name, file, TRIVET_ALL_ROWS);
+    FUZZ_REQUIRE(lseek(file, 0, SEEK_SET) == 0 && digest_of(name, file, 1) == whole);
+    close(file);
     const int piped = fuzz_pipe(data, size);
-    if (piped < 0) return 0;
-    FUZZ_REQUIRE(digest_of("pipe", piped, 3) == whole);
+    if (piped < 0) return;
+    FUZZ_REQUIRE(digest_of(name, piped, 3) == whole);
     close(piped);
+}
+
+/* Each name allows .npy, .npz and safetensors too. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const char *const names[] = {"a.fvecs", "a.ivecs", "a.bvecs", "a.fbin", "a.i8bin"};
+    for (size_t at = 0; at < sizeof names / sizeof *names; at++) compare(names[at], data, size);
     return 0;
 }

@@ -1,9 +1,9 @@
 #include "formats/records/adapter/adapter.h"
 
-#include "formats/records/adapter/catalogue.h"
 #include "formats/records/adapter/items.h"
-#include "formats/records/adapter/keys.h"
+#include "formats/records/catalogues/catalogue.h"
 #include "formats/records/csv/csv.h"
+#include "formats/records/keys/keys.h"
 #include "formats/records/syntax/json.h"
 #include "runtime/base/sized.h"
 

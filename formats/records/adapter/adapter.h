@@ -2,13 +2,13 @@
  *
  *   1. The file's format gives JSON objects (syntax/, csv/). Those that wrap others are opened
  *      (items.c).
- *   2. The first object with a vector or a text settles which key plays each role (keys.c).
+ *   2. The first object with a vector or a text settles which key plays each role (keys/).
  *   3. Each object's values are bound to Trivet's keys, in place. Agents are written anew instead,
- *      since their skills come from several keys or rows (catalogue.c). */
+ *      since their skills come from several keys or rows (catalogues/). */
 #ifndef TRIVET_FORMATS_RECORDS_ADAPTER_ADAPTER_H
 #define TRIVET_FORMATS_RECORDS_ADAPTER_ADAPTER_H
 
-#include "formats/records/adapter/survey.h"
+#include "formats/records/keys/survey.h"
 #include "formats/records/syntax/formats.h"
 #include "formats/records/syntax/json_text.h"
 

@@ -1,12 +1,12 @@
 #include "formats/records/adapter/wrappers.h"
 
 #include "formats/io/key_option.h"
-#include "formats/records/adapter/keys.h"
+#include "formats/records/keys/keys.h"
 
 #include <stdlib.h>
 
 /* No record has more members than this that are all alike, whatever their names. */
-enum { MOST_ALIKE = 32, SAMPLED_ITEMS = 4, MOST_WRAPPING = 2 };
+enum { MOST_ALIKE = 32, MOST_STRINGS = 3, SAMPLED_ITEMS = 4, MOST_WRAPPING = 2 };
 
 typedef struct search {
     trivet_json_reader *reader;
@@ -63,8 +63,8 @@ static bool is_entry(const search *work, const trivet_field *field, size_t index
     if (work->wants_vectors)
         return field->shape == TRIVET_SHAPE_VECTOR || is_single_row(field) ||
                (field->shape == TRIVET_SHAPE_VECTORS && is_for_agents(work));
-    return is_for_agents(work) &&
-           (field->shape == TRIVET_SHAPE_TEXT || field->shape == TRIVET_SHAPE_TEXTS);
+    return field->shape == TRIVET_SHAPE_TEXT ||
+           (field->shape == TRIVET_SHAPE_TEXTS && is_for_agents(work));
 }
 
 /* Whether the member's name is that of a record's key, or of a wrapper's, and not a row's name. */
@@ -100,6 +100,9 @@ static bool is_map(const search *work, const trivet_field *parent, const char *o
     if (!work->is_alone || (objects && objects < count)) return false;
     /* One object within another is a wrapper more often than it is a map. */
     if (count < (parent || objects ? 2 : 1)) return false;
+    /* A few strings are likelier one task's or one row's keys. */
+    if (!work->wants_vectors && !objects && !is_for_agents(work) && count <= MOST_STRINGS)
+        return false;
     return count > MOST_ALIKE || (!is_keyed && 2 * known <= count);
 }
 
@@ -170,20 +173,22 @@ static size_t find_lists(const search *work, const char *object, size_t wrapping
     return count;
 }
 
-static bool is_named(const search *work, const trivet_field *list) {
-    return trivet_field_is_named(list, option_of(work));
-}
-
 static bool is_catalogue(const search *work, const trivet_field *list) {
     return is_for_agents(work) && list->meanings & TRIVET_MEANS_AGENTS;
 }
 
-/* Keeps only the lists that pass the test, if any do. */
-static size_t prefer(const search *work, trivet_field *lists, size_t count,
-                     bool (*test)(const search *work, const trivet_field *list)) {
+/* Keeps the lists of the first key that the user named and the file has; or else a catalogue's
+ * lists; or else all. */
+static size_t narrow(const search *work, trivet_field *lists, size_t count) {
+    const trivet_names keys = option_of(work)->keys;
     size_t kept = 0;
-    for (size_t at = 0; at < count; at++)
-        if (test(work, &lists[at])) lists[kept++] = lists[at];
+    for (size_t key = 0; key <= keys.count && !kept; key++)
+        for (size_t at = 0; at < count; at++)
+            if (key < keys.count
+                    ? trivet_field_is_named(&lists[at],
+                                            &(trivet_key_option){.keys = {&keys.items[key], 1}})
+                    : is_catalogue(work, &lists[at]))
+                lists[kept++] = lists[at];
     return kept ? kept : count;
 }
 
@@ -214,9 +219,9 @@ static bool is_record_with_list(const search *work, const char *object, const tr
 
 static bool choose_list(const search *work, const char *object, trivet_field *lists, size_t count,
                         trivet_field *out_list) {
-    count = prefer(work, lists, prefer(work, lists, count, is_named), is_catalogue);
+    count = narrow(work, lists, count);
     if (!count || is_record_with_list(work, object, lists)) return true;
-    if (is_named(work, lists)) trivet_key_option_found(option_of(work));
+    if (trivet_field_is_named(lists, option_of(work))) trivet_key_option_found(option_of(work));
     *out_list = lists[0];
     if (count == 1) return true;
     trivet_name_list candidates = {0};

@@ -3,7 +3,7 @@
 #ifndef TRIVET_FORMATS_RECORDS_ADAPTER_WRAPPERS_H
 #define TRIVET_FORMATS_RECORDS_ADAPTER_WRAPPERS_H
 
-#include "formats/records/adapter/survey.h"
+#include "formats/records/keys/survey.h"
 
 typedef struct trivet_wrapped {
     trivet_field list; /* its value is an array or an object, or begins at NULL if there is none */

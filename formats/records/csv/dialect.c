@@ -71,12 +71,25 @@ static sampled_row describe_row(const trivet_json_reader *reader, const trivet_r
     return row;
 }
 
+/* A long title must not outweigh a small table. */
+static size_t count_sure_titles(const dialect *found) {
+    size_t count = 0;
+    while (count < found->count && found->rows[count].is_title) count++;
+    return count < found->count &&
+                   (found->rows[count].is_header || found->rows[count].has_numbers) &&
+                   found->rows[count].width > 1 && count < MOST_TITLE_ROWS &&
+                   count + 1 < found->count
+               ? count
+               : 0;
+}
+
 static void measure(dialect *found) {
     size_t total = 0;
     size_t most = 0;
-    for (size_t at = 0; at < found->count; at++) {
+    for (size_t at = count_sure_titles(found); at < found->count; at++) {
         size_t bytes = 0;
-        for (const sampled_row *row = found->rows; row < found->rows + found->count; row++)
+        for (const sampled_row *row = found->rows + count_sure_titles(found);
+             row < found->rows + found->count; row++)
             if (row->width == found->rows[at].width) bytes += row->place.next - row->place.begin;
         total += found->rows[at].place.next - found->rows[at].place.begin;
         if (bytes <= most) continue;
@@ -152,7 +165,7 @@ static char take_stated_delimiter(trivet_json_reader *reader, const trivet_reque
 static bool is_table(const trivet_json_reader *reader, const trivet_request *request,
                      const dialect *found) {
     const char *path = reader->adapter->given.path;
-    const bool is_even = found->agreement == 1;
+    const bool is_even = found->agreement == 1 && !found->first;
     if (trivet_path_has_ending(path, "csv tsv tab") || found->has_numbers ||
         request->content == TRIVET_CONTENT_AGENTS)
         return true;

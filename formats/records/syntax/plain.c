@@ -8,9 +8,12 @@ bool trivet_plain_next(trivet_json_reader *reader, const trivet_request *request
     const trivet_span text = trivet_span_trim(trivet_line_text(&reader->stream, line));
     trivet_lines_consume(&reader->stream, line.next);
     /* A pipe of JSON Lines whose first line was bad. Its records must not pass for texts. */
-    if (strncmp(text.begin, "{\"", 2) == 0 && trivet_span_of_value(text.begin).end == text.end) {
+    if (*text.begin == '{' && text.begin[1 + strspn(text.begin + 1, " ")] == '"') {
+        trivet_scan scan = {.stops_at_lines = true};
         reader->record.json = text;
-        return true;
+        return (trivet_scan_continue(&scan, text.begin) && text.begin + scan.offset == text.end) ||
+               TRIVET_RECORD_FAIL(reader, SYNTAX, TRIVET_NO_KEY,
+                                  "it begins a JSON object, and is not one");
     }
     trivet_json_text *record = &reader->adapter->built;
     trivet_json_text_open(record);

@@ -55,13 +55,12 @@ static void begin_node(conversion *work) {
         trivet_json_text_put(&work->json, "\n ");
 }
 
+/* So that a copy does not move what follows to other lines. No string has a bare line break. */
 static void add_on_one_line(trivet_json_text *json, trivet_span value) {
-    const size_t begin = json->bytes.count;
+    for (const char *end; (end = memchr(value.begin, '\n', trivet_span_length(value)));
+         value.begin = end + 1)
+        trivet_json_text_add(json, (trivet_span){value.begin, end});
     trivet_json_text_add(json, value);
-    for (char *at = (char *)json->bytes.items + begin;
-         begin < json->bytes.count &&
-         (at = memchr(at, '\n', json->bytes.count - (size_t)(at - (char *)json->bytes.items)));)
-        *at = ' ';
 }
 
 static bool end_node(conversion *work, size_t begin, const char *anchor) {

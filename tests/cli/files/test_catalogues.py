@@ -67,6 +67,10 @@ DOCUMENTS = {
         [{"tags": ["t"], **agent} for agent in DESCRIBED],
     ),
     "one function": (tools("parameters", function)[0], DESCRIBED[:1]),
+    "prefixed keys": (
+        [{"tool_name": n, "tool_description": d} for n, d in ABOUT.items()],
+        DESCRIBED,
+    ),
     "name to description": (ABOUT, DESCRIBED),
     "name to object": ({id: {"description": text} for id, text in ABOUT.items()}, DESCRIBED),
     "name to examples": (EXAMPLES, TAUGHT),
@@ -310,6 +314,31 @@ def test_rows_of_numbers_with_one_label(saved):
     listed = [{"id": "a", "embedding": [[0.1, -1e-30], [1, 1]]}, {"id": "b", "embedding": [0, 1]}]
     content = "label,x0,x1\na,0.1,-1e-30\nb,0,1\na,1,1\n"
     assert saved("--agents", "a.csv", content)[0] == saved("--agents", "listed", listed)[0]
+
+
+@pytest.mark.parametrize("typed", ["Billing", "billing.", "\uff42illing"])
+def test_labels_that_look_alike_get_a_warning(same_roster, typed):
+    records = [{"id": "billing", "text": "hello"}, {"id": typed, "text": "hi"}]
+    content = f"text,label\nhello,billing\nhi,{typed}\n"
+    same_roster("a.csv", content, records, warnings=[f'line 3: "billing" and "{typed}" are two'])
+
+
+def test_a_data_set_with_ids_says_how_to_group_it(same_roster):
+    lines = [{"id": at, "text": text, "label": id} for at, (text, id) in enumerate(ROWS)]
+    own = [{"id": at, "text": text} for at, (text, _) in enumerate(ROWS)]
+    same_roster("a.jsonl", lines, own, warnings=["name it with --label-key"])
+    same_roster("a.jsonl", lines, TAUGHT, "--label-key=label")
+
+
+@pytest.mark.parametrize(
+    "other", [{"owner": "the night shift"}, {"hours": [9, 17]}, {"description": "On call"}]
+)
+def test_a_first_agent_without_skills_changes_nothing(saved, other):
+    agents = [{"id": "a", "capacity": 1}, {"id": "b", "embedding": [1, 0]}]
+    assert (
+        saved("--agents", "a", [agents[0] | other, agents[1]])[0]
+        == saved("--agents", "b", agents)[0]
+    )
 
 
 def test_in_trivets_own_format_a_name_is_no_id(trivet):

@@ -142,7 +142,10 @@ FAILED = {"custom_id": "b", "response": {"body": {"error": {"message": "Rate lim
         ('{"a": [1, 0], "b": [1, 0], "a": [0, 1]}', 'the id "a" is repeated'),
         (json.dumps(response(VECTORS), indent=1)[:150], "not closed"),
         ('{"data": [{"embedding": [1]}\n {"embedding": [2]}]}', "line 2: expected ',' or ']'"),
-        ('{"a": ["n/a", 0.5], "b": [1, 0]}', 'line 1, item 1: "embedding" should be a list of numbers'),
+        (
+            '{"a": ["n/a", 0.5], "b": [1, 0]}',
+            'line 1, item 1: "embedding" should be a list of numbers',
+        ),
         ('{"a": ["1.0", "0.5"], "b": ["1.0", "0.0"]}', "should be a list of numbers"),
         ('{"data": [{"embedding": [null, 0.5]}]}', "is NaN"),
         ([{"object": "list", "data": []}], "has no vectors"),

@@ -79,6 +79,21 @@ WORD_LINES = "crème 1.0 0.0 0.0\noak 0.6 0.8 0.0\npier 0.0 0.0 2.0\n"
         ("a.csv", "# x,y,z\n" + NUMBERS, NUMBERED),
         ("a.csv", "Exported,2026-01-02\nRows,3\n\n" + NUMBERS, NUMBERED),
         ("a.csv", table([["Item", "Values", "", ""], *WIDE]), WITH_IDS),
+        (
+            "a.csv",
+            "# Exported on the second of January\n# by the night shift\n" + NUMBERS,
+            NUMBERED,
+        ),
+        (
+            "a.csv",
+            table(
+                [
+                    [*[f"c{at}x" for at in range(200)], "id", "vec"],
+                    *([*[1] * 200, w, v] for w, v in PAIRS),
+                ]
+            ),
+            WITH_IDS,
+        ),
         ("a.csv", "x,y,z\n" + NUMBERS, NUMBERED),
         ("a.csv", "0,1,2\n" + NUMBERS, NUMBERED),
         ("a.csv", NUMBERS.replace(",", ";").replace(".", ","), NUMBERED),

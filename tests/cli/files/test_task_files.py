@@ -82,6 +82,20 @@ def test_a_quoted_line_break_is_part_of_the_text(trivet):
     ]
 
 
+def test_embed_keeps_every_column(trivet):
+    numbers = {f"x{at}": at + 0.5 for at in range(300)}
+    trivet.write(
+        "a.csv", f"{','.join(numbers)},text\n{','.join(map(str, numbers.values()))},hello\n"
+    )
+    (record,) = trivet.answers("embed --encoder model a.csv")
+    assert {**record, "embedding": 0} == {**numbers, "text": "hello", "embedding": 0}
+
+
+def test_an_object_from_ids_to_texts(trivet):
+    trivet.write("a.json", json.dumps({f"t{at}": "book a flight" for at in range(4)}))
+    assert [each["task"] for each in trivet.answers(f"{ROUTE} a.json")] == ["t0", "t1", "t2", "t3"]
+
+
 def test_a_tasks_own_columns(trivet):
     trivet.write("a.csv", "id,text,require,exclude_agents\nt1,hello,money,\nt2,hello,,billing\n")
     picks = trivet.answers(f"{ROUTE} a.csv")

@@ -1,11 +1,10 @@
-#include "formats/records/adapter/catalogue.h"
+#include "formats/records/catalogues/catalogue.h"
 
 #include "formats/records/adapter/adapter.h"
-#include "formats/records/adapter/examples.h"
+#include "formats/records/catalogues/examples.h"
+#include "formats/records/catalogues/groups.h"
 #include "formats/records/fields.h"
-#include "formats/records/syntax/spellings.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 
 /* The keys that an agent has once, each with the one that a catalogue may have in its place. */
@@ -26,7 +25,7 @@ typedef struct agent {
 struct trivet_catalogue {
     trivet_list agents; /* all the groups, or else only the current record */
     size_t current;
-    json_t *places; /* of the groups, by their ids */
+    trivet_groups groups;
     bool has_groups;
 };
 
@@ -49,7 +48,7 @@ void trivet_catalogue_destroy(trivet_catalogue *catalogue) {
     if (!catalogue) return;
     clear_agents(catalogue);
     free(catalogue->agents.items);
-    json_decref(catalogue->places);
+    trivet_groups_clear(&catalogue->groups);
     free(catalogue);
 }
 
@@ -111,7 +110,7 @@ static bool add_settings(trivet_json_reader *reader, agent *to, trivet_span id) 
         if (!value.begin) continue;
         if (!to->settings[at].bytes.count)
             trivet_json_text_add(&to->settings[at], value);
-        else if (!trivet_span_is(value, trivet_json_text_span(&to->settings[at]).begin))
+        else if (at != ID && !trivet_span_is(value, trivet_json_text_span(&to->settings[at]).begin))
             return TRIVET_RECORD_FAIL(
                 reader, VALUE, TRIVET_NO_KEY,
                 "\"%s\" differs from that in an earlier row of the agent on line %zu",
@@ -130,7 +129,9 @@ static void add_items(trivet_json_text *to, trivet_span json, bool is_list) {
 static bool add_skills(trivet_json_reader *reader, agent *to, const trivet_field *fields,
                        size_t count) {
     const trivet_choice *choices = reader->adapter->choices;
-    const trivet_span vectors = role_value(reader, TRIVET_ROLE_VECTOR);
+    const trivet_span vectors = choices[TRIVET_ROLE_VECTOR].is_made
+                                    ? role_value(reader, TRIVET_ROLE_VECTOR)
+                                    : value_at(reader, "embedding");
     add_items(&to->vectors, vectors,
               vectors.begin && *vectors.begin == '[' &&
                   strchr("[\"", *trivet_skip_spaces(vectors.begin + 1)));
@@ -165,17 +166,9 @@ static bool add_skills(trivet_json_reader *reader, agent *to, const trivet_field
 
 static agent *find_group(trivet_json_reader *reader, trivet_span id) {
     trivet_catalogue *catalogue = reader->adapter->catalogue;
-    char *key = trivet_read_allocated(reader, strndup(id.begin, trivet_span_length(id)));
-    if (!key) return NULL;
-    const json_t *place = json_object_get(catalogue->places, key);
-    agent *group =
-        place ? agent_at(catalogue, (size_t)json_integer_value(place)) : add_agent(reader);
-    if (group && !place &&
-        json_object_set_new_nocheck(catalogue->places, key,
-                                    json_integer((json_int_t)catalogue->agents.count - 1)))
-        group = trivet_read_allocated(reader, NULL);
-    free(key);
-    return group;
+    size_t number = 0;
+    if (!trivet_groups_find(&catalogue->groups, reader, id, &number)) return NULL;
+    return number < catalogue->agents.count ? agent_at(catalogue, number) : add_agent(reader);
 }
 
 static void warn_of_no_id(trivet_json_reader *reader, const char *key) {
@@ -266,9 +259,7 @@ bool trivet_catalogue_rewrite(trivet_json_reader *reader, const trivet_request *
     if (!adapter->catalogue)
         adapter->catalogue = trivet_read_allocated(reader, calloc(1, sizeof *adapter->catalogue));
     trivet_catalogue *catalogue = adapter->catalogue;
-    if (catalogue && !catalogue->places)
-        catalogue->places = trivet_read_allocated(reader, json_object());
-    if (!catalogue || !catalogue->places) return false;
+    if (!catalogue) return false;
     clear_agents(catalogue);
     do {
         bool is_added = false;

@@ -1,8 +1,8 @@
 /* Collects the texts that say what an agent of a catalogue takes. */
-#ifndef TRIVET_FORMATS_RECORDS_ADAPTER_EXAMPLES_H
-#define TRIVET_FORMATS_RECORDS_ADAPTER_EXAMPLES_H
+#ifndef TRIVET_FORMATS_RECORDS_CATALOGUES_EXAMPLES_H
+#define TRIVET_FORMATS_RECORDS_CATALOGUES_EXAMPLES_H
 
-#include "formats/records/adapter/survey.h"
+#include "formats/records/keys/survey.h"
 #include "formats/records/syntax/json_text.h"
 
 /* Strings with commas between them. */

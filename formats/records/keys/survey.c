@@ -1,4 +1,4 @@
-#include "formats/records/adapter/survey.h"
+#include "formats/records/keys/survey.h"
 
 #include "formats/records/adapter/adapter.h"
 #include "formats/records/number.h"

@@ -1,6 +1,6 @@
 /* What the name of a key or column suggests about its values. */
-#ifndef TRIVET_FORMATS_RECORDS_ADAPTER_MEANINGS_H
-#define TRIVET_FORMATS_RECORDS_ADAPTER_MEANINGS_H
+#ifndef TRIVET_FORMATS_RECORDS_KEYS_MEANINGS_H
+#define TRIVET_FORMATS_RECORDS_KEYS_MEANINGS_H
 
 enum {
     TRIVET_MEANS_ID = 1 << 0,

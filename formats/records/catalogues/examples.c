@@ -1,6 +1,6 @@
-#include "formats/records/adapter/examples.h"
+#include "formats/records/catalogues/examples.h"
 
-#include "formats/records/adapter/keys.h"
+#include "formats/records/keys/keys.h"
 
 #include <strings.h>
 

@@ -1,8 +1,8 @@
 /* Chooses which of a file's keys or columns is the vector, the text, the id, the name and the
  * label. The user's choice comes first, then Trivet's own key, and then the only one that can be
  * meant. */
-#ifndef TRIVET_FORMATS_RECORDS_ADAPTER_KEYS_H
-#define TRIVET_FORMATS_RECORDS_ADAPTER_KEYS_H
+#ifndef TRIVET_FORMATS_RECORDS_KEYS_KEYS_H
+#define TRIVET_FORMATS_RECORDS_KEYS_KEYS_H
 
 #include "formats/records/adapter/adapter.h"
 

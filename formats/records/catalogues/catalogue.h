@@ -1,7 +1,7 @@
 /* Writes Trivet's own record for an agent that a file has in another form: a tool of MCP's or of a
  * function list, an A2A card, a route of semantic-router's, an intent, or the rows of one label. */
-#ifndef TRIVET_FORMATS_RECORDS_ADAPTER_CATALOGUE_H
-#define TRIVET_FORMATS_RECORDS_ADAPTER_CATALOGUE_H
+#ifndef TRIVET_FORMATS_RECORDS_CATALOGUES_CATALOGUE_H
+#define TRIVET_FORMATS_RECORDS_CATALOGUES_CATALOGUE_H
 
 #include "formats/records/reader.h"
 

@@ -1,8 +1,8 @@
 /* Describes the values of a record without reading them, so that its keys can be chosen. */
-#ifndef TRIVET_FORMATS_RECORDS_ADAPTER_SURVEY_H
-#define TRIVET_FORMATS_RECORDS_ADAPTER_SURVEY_H
+#ifndef TRIVET_FORMATS_RECORDS_KEYS_SURVEY_H
+#define TRIVET_FORMATS_RECORDS_KEYS_SURVEY_H
 
-#include "formats/records/adapter/meanings.h"
+#include "formats/records/keys/meanings.h"
 #include "formats/records/reader.h"
 
 typedef enum trivet_shape {

@@ -1,4 +1,4 @@
-#include "formats/records/adapter/meanings.h"
+#include "formats/records/keys/meanings.h"
 
 #include "runtime/base/support.h"
 
@@ -14,7 +14,7 @@ static const struct {
     {TRIVET_MEANS_ID, " id customid recordid uid uuid guid "},
     {TRIVET_MEANS_INDEX, " index unnamed:0 indexlevel0 "},
     {TRIVET_MEANS_NAME,
-     " name displayname title word token term key item sku code slug url uri path file filename "},
+     " name nameformodel title word token term key item sku code slug url uri path file "},
     {TRIVET_MEANS_TEXT, " text content pagecontent body chunk passage paragraph document doc "
                         "sentence utterance phrase pattern "
                         "example query question answer prompt instruction input inputtext message "
@@ -42,6 +42,11 @@ static unsigned look_up(const char *word, size_t length) {
     return meanings;
 }
 
+static bool ends_in(const char *word, const char *ending) {
+    return strlen(word) >= strlen(ending) &&
+           strcmp(word + strlen(word) - strlen(ending), ending) == 0;
+}
+
 /* Such as "movie_id" or "ProductId". Its values may repeat, so it serves only as a name. */
 static bool ends_in_id(const char *name) {
     const size_t length = strlen(name);
@@ -61,7 +66,10 @@ unsigned trivet_meanings_of(const char *name) {
     unsigned meanings = look_up(word, length);
     if (!meanings && length > 1 && word[length - 1] == 's') meanings = look_up(word, length - 1);
     if (!meanings && strcmp(word, "queries") == 0) meanings = TRIVET_MEANS_TEXT;
-    if (!meanings && ends_in_id(name)) meanings = TRIVET_MEANS_NAME;
+    if (!meanings && (ends_in_id(name) || ends_in(word, "name"))) meanings = TRIVET_MEANS_NAME;
+    if (!meanings && ends_in(word, "description"))
+        meanings = TRIVET_MEANS_TEXT | TRIVET_MEANS_DESCRIPTION;
+    if (!meanings && ends_in(word, "text")) meanings = TRIVET_MEANS_TEXT;
     if (!meanings && (strstr(word, "embed") || strstr(word, "vector")))
         meanings = TRIVET_MEANS_VECTOR;
     return meanings;

@@ -1,0 +1,11 @@
+/* What the targets for users' text files share. */
+#ifndef TRIVET_TESTS_FUZZ_USER_FILE_H
+#define TRIVET_TESTS_FUZZ_USER_FILE_H
+
+#include "tests/fuzz/fuzz.h"
+
+/* Reads the bytes as rows, rows' names, agents, tasks and texts, as a file of this name. Each
+ * read must give the same from memory as from a file that arrives in two parts. */
+void fuzz_user_file(const char *path, const uint8_t *data, size_t size);
+
+#endif

@@ -1,0 +1,8 @@
+/* Fuzzes word vectors and plain text. */
+#include "tests/fuzz/user_file.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    fuzz_user_file("a.txt", data, size);
+    fuzz_user_file("a", data, size);
+    return 0;
+}
