@@ -11,6 +11,9 @@
 #define TRIVET_LN2_HIGH 0x1.62e43p-1F
 #define TRIVET_LN2_LOW (-0x1.05c61p-29F)
 
+#define TRIVET_SELU_ALPHA 0x1.ac5afap0F
+#define TRIVET_SELU_SCALE 0x1.0cfabep0F
+
 /* Adding this rounds to a whole number, and leaves that number in the low bits. */
 #define TRIVET_ROUNDER 0x1.8p23F
 
@@ -25,8 +28,23 @@ TRIVET_INLINE float trivet_clip(float x, float low, float high) {
     return trivet_at_most(trivet_at_least(x, low), high);
 }
 
-TRIVET_INLINE float trivet_zero_nan(float x) {
-    return trivet_magnitude_bits(x) > TRIVET_INFINITY_BITS ? 0.0F : x;
+TRIVET_INLINE bool trivet_is_nan(float x) {
+    return trivet_magnitude_bits(x) > TRIVET_INFINITY_BITS;
+}
+
+/* These two keep a NaN in either operand. */
+TRIVET_INLINE float trivet_larger(float a, float b) {
+    return trivet_is_nan(b) ? b : trivet_at_least(a, b);
+}
+
+TRIVET_INLINE float trivet_smaller(float a, float b) {
+    return trivet_is_nan(b) ? b : trivet_at_most(a, b);
+}
+
+TRIVET_INLINE float trivet_zero_nan(float x) { return trivet_is_nan(x) ? 0.0F : x; }
+
+TRIVET_INLINE float trivet_mask(float x, float scale, float bias) {
+    return trivet_fma(scale == 0.0F ? 0.0F : x, scale, bias);
 }
 
 TRIVET_INLINE float trivet_replace_infinity(float x, float low, float high) {
@@ -109,6 +127,19 @@ TRIVET_INLINE float trivet_elu(float x, float alpha) {
     return x < 0.0F ? below : x;
 }
 
+TRIVET_INLINE float trivet_selu(float x) {
+    return TRIVET_SELU_SCALE * trivet_elu(x, TRIVET_SELU_ALPHA);
+}
+
+/* max(x, 0) + ln(1 + e^-|x|). The quotient restores what rounding took from 1 + e^-|x|, which far
+ * below 0 is the whole result. */
+TRIVET_INLINE float trivet_softplus(float x, float threshold) {
+    const float power = trivet_exp(-trivet_absolute(x));
+    const float sum = 1.0F + power;
+    const float tail = trivet_ln(sum) + trivet_divide(power - (sum - 1.0F), sum);
+    return x > threshold ? x : trivet_relu(x) + tail;
+}
+
 TRIVET_INLINE float trivet_tanh(float x) {
     const float m = trivet_expm1(-2.0F * trivet_absolute(x));
     return trivet_divide(x < 0.0F ? m : -m, 2.0F + m);
@@ -175,8 +206,8 @@ TRIVET_INLINE float trivet_gelu(float x) {
 
 /* Normalisation works on a row times this power of two, so that its variance neither overflows nor
  * vanishes. `largest` is the row's largest magnitude. */
-TRIVET_INLINE float trivet_normalising_scale(float largest, float root_of_epsilon) {
-    return trivet_vector_scale(trivet_magnitude_bits(trivet_at_least(largest, root_of_epsilon)));
+TRIVET_INLINE float trivet_normalising_scale(float largest, float least_magnitude) {
+    return trivet_vector_scale(trivet_magnitude_bits(trivet_at_least(largest, least_magnitude)));
 }
 
 /* Returns 1 / standard deviation, from the sum of the scaled row's squared deviations. */
@@ -184,6 +215,26 @@ TRIVET_INLINE float trivet_inverse_deviation(float squares, float inverse_width,
                                              float scale) {
     const float variance = trivet_fma(squares, inverse_width, (epsilon * scale) * scale);
     return trivet_inverse_root(trivet_at_least(variance, 0x1p-126F));
+}
+
+/* Returns the L2 norm, from the sum of the scaled row's squares. */
+TRIVET_INLINE float trivet_l2_norm(float squares) {
+    const float inverse = trivet_inverse_root(trivet_at_least(squares, 0x1p-126F));
+    const float root = squares * inverse;
+    return trivet_fma(trivet_fma(-root, root, squares), 0.5F * inverse, root);
+}
+
+/* Returns the scaled row's largest magnitude. `largest` may be anything if the row holds NaN, which
+ * the sum of the scaled magnitudes then passes on. */
+TRIVET_INLINE float trivet_max_norm(float largest, float scale, float magnitudes) {
+    return trivet_fma(magnitudes, 0.0F, largest * scale);
+}
+
+/* Returns 1 / max(norm + epsilon, low), from the scaled row's norm. That divisor is at least 2^-22
+ * unless the row is zero, and then any finite result serves. */
+TRIVET_INLINE float trivet_inverse_of_norm(float norm, float epsilon, float low, float scale) {
+    const float divisor = trivet_at_least(trivet_fma(epsilon, scale, norm), low * scale);
+    return trivet_divide(0x1p24F, trivet_at_least(divisor * 0x1p24F, 1.0F));
 }
 
 #endif

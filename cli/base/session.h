@@ -58,7 +58,8 @@ typedef struct model_source {
            "the output to compute, where an ONNX model has several", .needs = "--model"),         \
         OPTION("--activations", "A,B,...", LIST, &(source)->load.activations,                     \
                "what follows each layer, unless the file says: none, relu, leaky_relu[:ALPHA], "  \
-               "elu[:ALPHA], gelu, gelu_tanh, silu, sigmoid, tanh, softmax or log_softmax",       \
+               "elu[:ALPHA], gelu, gelu_tanh, silu, sigmoid, tanh, softplus[:THRESHOLD], selu, "  \
+               "softmax or log_softmax",                                                          \
                .needs = "--model"),                                                               \
         OPTION("--layers", "A,B,...", LIST, &(source)->load.layers,                               \
                "the layers to run, in order, where their names leave doubt", .needs = "--model"), \

@@ -48,9 +48,9 @@ static trivet_status default_to_metadata(const trivet_safetensors *file, const c
 static trivet_status parse_alpha(const char *word, const char *number, trivet_step *step,
                                  trivet_error *error) {
     if (step->activation != TRIVET_ACTIVATION_LEAKY_RELU &&
-        step->activation != TRIVET_ACTIVATION_ELU)
-        return REFUSE(error, ARGUMENT, "activation \"%s\": only leaky_relu and elu take an alpha",
-                      word);
+        step->activation != TRIVET_ACTIVATION_ELU && step->activation != TRIVET_ACTIVATION_SOFTPLUS)
+        return REFUSE(error, ARGUMENT,
+                      "activation \"%s\": only leaky_relu, elu and softplus take an alpha", word);
     /* strtof would follow the host's locale. */
     json_t *alpha = json_loads(number, JSON_DECODE_ANY, NULL);
     const bool valid = json_is_number(alpha);

@@ -14,6 +14,7 @@ enum {
     WIDE_INPUTS = 133,
     WIDE_HIDDEN = 36,
     WIDE_OUTPUTS = 67,
+    /* Softplus and SELU are made of the same functions as these. */
     ACTIVATIONS = TRIVET_ACTIVATION_LOG_SOFTMAX,
     MOST_STEPS = 2 * ACTIVATIONS + 7,
     MOST_NUMBERS = (WIDE_INPUTS + WIDE_HIDDEN + 2) * WIDE_HIDDEN +

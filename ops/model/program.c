@@ -48,8 +48,10 @@ static trivet_status describe_steps(trivet_program *program, const trivet_step *
             trivet_step_describe(given, width, program->steps, index, error);
         TRIVET_TRY(name_step(status, index, error));
         drafts[index].last_reader = index;
-        if (given->kind == TRIVET_STEP_ADD) drafts[given->source].last_reader = index;
-        program->input_is_added |= given->kind == TRIVET_STEP_ADD && given->source == 0;
+        if (trivet_step_has_source(given->kind)) {
+            drafts[given->source].last_reader = index;
+            program->input_is_source |= given->source == 0;
+        }
         program->row_work += work_of(&program->steps[index]);
         width = program->steps[index].outputs;
     }
@@ -74,7 +76,7 @@ static void assign_slots(trivet_program *program, const draft_step *drafts) {
         trivet_program_step *step = &program->steps[index];
         step->from = index ? step[-1].to : 0;
         step->source = drafts[index].given.source;
-        step->addend = program->steps[step->source].from;
+        step->earlier = program->steps[step->source].from;
         step->to = free_slot(program, drafts, index);
         sizes[step->to] = trivet_max(sizes[step->to], trivet_program_stride(step->outputs));
         program->slot_count = trivet_max(program->slot_count, step->to + 1);
@@ -105,11 +107,12 @@ static void place_numbers(trivet_program *program, bool allow_blas) {
             step->blas_weights = take_numbers(program, step->outputs * step->inputs);
 }
 
-static trivet_status read_finite_row(const trivet_matrix *matrix, const char *name, size_t row,
-                                     float *out_row, trivet_error *error) {
+/* The values must be finite or, if `masks`, minus infinity. */
+static trivet_status read_row(const trivet_matrix *matrix, const char *name, size_t row, bool masks,
+                              float *out_row, trivet_error *error) {
     trivet_matrix_read(matrix, row, 1, matrix->columns, out_row);
     for (size_t column = 0; column < matrix->columns; column++)
-        if (!isfinite(out_row[column]))
+        if (!isfinite(out_row[column]) && !(masks && out_row[column] == -INFINITY))
             return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "%s: row %zu, column %zu is %s", name,
                                row, column,
                                isnan(out_row[column]) ? "NaN" : "infinite as a float32");
@@ -117,8 +120,9 @@ static trivet_status read_finite_row(const trivet_matrix *matrix, const char *na
 }
 
 static trivet_status copy_by_output(const trivet_matrix *given, const char *name, float absent,
-                                    size_t outputs, float *out_values, trivet_error *error) {
-    if (given->rows && given->columns) return read_finite_row(given, name, 0, out_values, error);
+                                    bool masks, size_t outputs, float *out_values,
+                                    trivet_error *error) {
+    if (given->rows && given->columns) return read_row(given, name, 0, masks, out_values, error);
     for (size_t output = 0; output < outputs; output++) out_values[output] = absent;
     return TRIVET_OK;
 }
@@ -129,12 +133,13 @@ static trivet_status copy_step(const trivet_step *given, const trivet_program_st
     const size_t inputs = step->inputs;
     const size_t outputs = step->outputs;
     if (trivet_step_has_scale(step->kind))
-        TRIVET_TRY(
-            copy_by_output(&given->scale, "scale", 1, outputs, numbers + step->scale, error));
+        TRIVET_TRY(copy_by_output(&given->scale, "scale", 1, false, outputs, numbers + step->scale,
+                                  error));
     if (trivet_step_has_bias(step->kind))
-        TRIVET_TRY(copy_by_output(&given->bias, "bias", 0, outputs, numbers + step->bias, error));
+        TRIVET_TRY(copy_by_output(&given->bias, "bias", 0, step->kind == TRIVET_STEP_MASK, outputs,
+                                  numbers + step->bias, error));
     for (size_t output = 0; step->kind == TRIVET_STEP_DENSE && output < outputs; output++) {
-        TRIVET_TRY(read_finite_row(&given->weights, "weights", output, row, error));
+        TRIVET_TRY(read_row(&given->weights, "weights", output, false, row, error));
         for (size_t input = 0; input < inputs; input++)
             numbers[step->weights + trivet_program_weight_at(inputs, output, input)] = row[input];
         if (step->blas_weights)

@@ -3,6 +3,7 @@
 #include "ops/snapshot/parts.h"
 #include "runtime/base/sized.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,15 +26,14 @@ static label label_of(size_t index, const char *array) {
 static void describe_step(const trivet_program_step *step, uint64_t *fields, float *constants) {
     trivet_step usual;
     trivet_step_init(&usual, sizeof usual);
-    const bool has_alpha = step->activation == TRIVET_ACTIVATION_LEAKY_RELU ||
-                           step->activation == TRIVET_ACTIVATION_ELU;
+    const bool has_alpha = !isnan(trivet_activation_default_alpha(step->activation));
     fields[KIND] = step->kind;
     fields[ACTIVATION] = step->activation;
     fields[SOURCE] = step->source;
     fields[FIRST] = step->first;
     fields[COUNT] = step->kind == TRIVET_STEP_SLICE ? step->outputs : 0;
     constants[ALPHA] = has_alpha ? step->alpha : usual.alpha;
-    constants[EPSILON] = step->kind == TRIVET_STEP_NORMALISE ? step->epsilon : usual.epsilon;
+    constants[EPSILON] = trivet_step_normalises(step->kind) ? step->epsilon : usual.epsilon;
     constants[LOW] = step->low;
     constants[HIGH] = step->high;
 }

@@ -20,6 +20,16 @@ static const char *const kind_names[] = {
     [TRIVET_STEP_CLIP] = "clip",
     [TRIVET_STEP_ZERO_NAN] = "zero NaN",
     [TRIVET_STEP_REPLACE_INFINITY] = "replace infinity",
+    [TRIVET_STEP_RMS_NORMALISE] = "RMS normalise",
+    [TRIVET_STEP_L2_NORMALISE] = "L2 normalise",
+    [TRIVET_STEP_L1_NORMALISE] = "L1 normalise",
+    [TRIVET_STEP_MAX_NORMALISE] = "max normalise",
+    [TRIVET_STEP_MASK] = "mask",
+    [TRIVET_STEP_RECALL] = "recall",
+    [TRIVET_STEP_CONCATENATE] = "concatenate",
+    [TRIVET_STEP_MULTIPLY] = "multiply",
+    [TRIVET_STEP_MAXIMUM] = "maximum",
+    [TRIVET_STEP_MINIMUM] = "minimum",
 };
 
 const char *trivet_activation_name(trivet_activation activation) {
@@ -35,16 +45,40 @@ const char *trivet_activation_name(trivet_activation activation) {
         [TRIVET_ACTIVATION_TANH] = "tanh",
         [TRIVET_ACTIVATION_SOFTMAX] = "softmax",
         [TRIVET_ACTIVATION_LOG_SOFTMAX] = "log_softmax",
+        [TRIVET_ACTIVATION_SOFTPLUS] = "softplus",
+        [TRIVET_ACTIVATION_SELU] = "selu",
     };
     return (size_t)activation < TRIVET_COUNT(names) ? names[activation] : NULL;
 }
 
+float trivet_activation_default_alpha(trivet_activation activation) {
+    switch (activation) {
+    case TRIVET_ACTIVATION_LEAKY_RELU:
+        return 0.01F;
+    case TRIVET_ACTIVATION_ELU:
+        return 1.0F;
+    case TRIVET_ACTIVATION_SOFTPLUS:
+        return 20.0F;
+    default:
+        return NAN;
+    }
+}
+
 bool trivet_step_has_scale(trivet_step_kind kind) {
-    return kind == TRIVET_STEP_SCALE_SHIFT || kind == TRIVET_STEP_NORMALISE;
+    return kind == TRIVET_STEP_SCALE_SHIFT || kind == TRIVET_STEP_MASK ||
+           trivet_step_normalises(kind);
 }
 
 bool trivet_step_has_bias(trivet_step_kind kind) {
     return kind == TRIVET_STEP_DENSE || trivet_step_has_scale(kind);
+}
+
+bool trivet_step_has_source(trivet_step_kind kind) {
+    return kind == TRIVET_STEP_ADD || (kind >= TRIVET_STEP_RECALL && kind <= TRIVET_STEP_MINIMUM);
+}
+
+static bool divides_by_norm(trivet_step_kind kind) {
+    return kind >= TRIVET_STEP_L2_NORMALISE && kind <= TRIVET_STEP_MAX_NORMALISE;
 }
 
 static bool has_bounds(trivet_step_kind kind) {
@@ -70,10 +104,10 @@ static trivet_status refuse_stray_fields(const trivet_step *given, trivet_error 
         {"weights", is_set(&given->weights), kind == TRIVET_STEP_DENSE},
         {"scale", is_set(&given->scale), trivet_step_has_scale(kind)},
         {"bias", is_set(&given->bias), trivet_step_has_bias(kind)},
-        {"epsilon", given->epsilon != DEFAULT_EPSILON, kind == TRIVET_STEP_NORMALISE},
-        {"low", given->low != -INFINITY, has_bounds(kind)},
+        {"epsilon", given->epsilon != DEFAULT_EPSILON, trivet_step_normalises(kind)},
+        {"low", given->low != -INFINITY, has_bounds(kind) || divides_by_norm(kind)},
         {"high", given->high != INFINITY, has_bounds(kind)},
-        {"source", given->source != 0, kind == TRIVET_STEP_ADD},
+        {"source", given->source != 0, trivet_step_has_source(kind)},
         {"first", given->first != 0, kind == TRIVET_STEP_SLICE},
         {"count", given->count != 0, kind == TRIVET_STEP_SLICE},
     };
@@ -88,18 +122,26 @@ static trivet_status refuse_stray_fields(const trivet_step *given, trivet_error 
 static trivet_status describe_activation(const trivet_step *given, trivet_program_step *step,
                                          trivet_error *error) {
     const char *name = trivet_activation_name(given->activation);
-    const bool leaky = given->activation == TRIVET_ACTIVATION_LEAKY_RELU;
+    const float usual = trivet_activation_default_alpha(given->activation);
     if (!name)
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "%d is not a trivet_activation",
                            (int)given->activation);
     step->activation = given->activation;
-    step->alpha = leaky ? 0.01F : 1.0F;
+    step->alpha = isnan(usual) ? 0.0F : usual;
     if (isnan(given->alpha)) return TRIVET_OK;
-    if (!leaky && given->activation != TRIVET_ACTIVATION_ELU)
+    if (isnan(usual))
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
                            "alpha is set, which the activation \"%s\" does not use", name);
     if (isinf(given->alpha)) return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "alpha is infinite");
     step->alpha = given->alpha;
+    return TRIVET_OK;
+}
+
+static trivet_status set_outputs(trivet_program_step *step, size_t outputs, trivet_error *error) {
+    if (outputs > TRIVET_MAX_WIDTH)
+        return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu outputs are past the limit of %d",
+                           outputs, TRIVET_MAX_WIDTH);
+    step->outputs = outputs;
     return TRIVET_OK;
 }
 
@@ -114,33 +156,40 @@ static trivet_status describe_dense(const trivet_matrix *weights, trivet_program
                            "%zu inputs%s",
                            weights->rows, weights->columns, step->inputs,
                            weights->rows == step->inputs ? "; are they transposed?" : "");
-    if (weights->rows > TRIVET_MAX_WIDTH)
-        return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu outputs are past the limit of %d",
-                           weights->rows, TRIVET_MAX_WIDTH);
-    step->outputs = weights->rows;
-    return TRIVET_OK;
+    return set_outputs(step, weights->rows, error);
 }
 
-static trivet_status describe_normalise(float epsilon, trivet_program_step *step,
+static trivet_status describe_normalise(const trivet_step *given, trivet_program_step *step,
                                         trivet_error *error) {
+    const float epsilon = given->epsilon;
     if (!isfinite(epsilon) || epsilon < 0)
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
                            "epsilon is %g; it must be finite and not negative", epsilon);
+    if (!(given->low < INFINITY))
+        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "low is %g, and cannot bound a norm",
+                           given->low);
     step->epsilon = epsilon;
-    step->root_of_epsilon = sqrtf(epsilon);
+    step->least_magnitude =
+        divides_by_norm(given->kind) ? fmaxf(epsilon, given->low) : sqrtf(epsilon);
     step->inverse_width = 1.0F / (float)step->inputs;
     return TRIVET_OK;
 }
 
-static trivet_status check_add(size_t source, const trivet_program_step *steps, size_t index,
-                               trivet_error *error) {
+static trivet_status describe_source(size_t source, trivet_program_step *steps, size_t index,
+                                     trivet_error *error) {
+    trivet_program_step *step = &steps[index];
     if (source > index)
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "source is %zu, which is a later step",
                            source);
-    if (steps[source].inputs != steps[index].inputs)
-        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
-                           "the input of step %zu has width %zu, and cannot be added to width %zu",
-                           source, steps[source].inputs, steps[index].inputs);
+    const size_t width = steps[source].inputs;
+    if (step->kind == TRIVET_STEP_RECALL) return set_outputs(step, width, error);
+    if (step->kind == TRIVET_STEP_CONCATENATE)
+        return set_outputs(step, width + step->inputs, error);
+    if (width != step->inputs)
+        return TRIVET_FAIL(
+            error, TRIVET_ERROR_ARGUMENT,
+            "the input of step %zu has width %zu, and cannot be %s width %zu", source, width,
+            step->kind == TRIVET_STEP_ADD ? "added to" : "paired with", step->inputs);
     return TRIVET_OK;
 }
 
@@ -166,13 +215,12 @@ static trivet_status check_clip(const trivet_step *given, trivet_error *error) {
 
 static trivet_status describe_kind(const trivet_step *given, trivet_program_step *steps,
                                    size_t index, trivet_error *error) {
+    if (trivet_step_normalises(given->kind)) return describe_normalise(given, &steps[index], error);
+    if (trivet_step_has_source(given->kind))
+        return describe_source(given->source, steps, index, error);
     switch (given->kind) {
     case TRIVET_STEP_DENSE:
         return describe_dense(&given->weights, &steps[index], error);
-    case TRIVET_STEP_NORMALISE:
-        return describe_normalise(given->epsilon, &steps[index], error);
-    case TRIVET_STEP_ADD:
-        return check_add(given->source, steps, index, error);
     case TRIVET_STEP_SLICE:
         return describe_slice(given, &steps[index], error);
     case TRIVET_STEP_CLIP:

@@ -13,6 +13,12 @@ trivet_status trivet_step_describe(const trivet_step *given, size_t inputs,
 bool trivet_step_has_scale(trivet_step_kind kind);
 bool trivet_step_has_bias(trivet_step_kind kind);
 
+/* Whether the kind reads the input of step `source`. */
+bool trivet_step_has_source(trivet_step_kind kind);
+
+/* Returns NaN if the activation takes no alpha. */
+float trivet_activation_default_alpha(trivet_activation activation);
+
 /* Writes a dense step's weights as outputs x inputs. */
 void trivet_step_unpack(const trivet_program_step *step, const float *numbers, float *out_weights);
 

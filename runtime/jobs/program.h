@@ -19,23 +19,24 @@ typedef struct trivet_program_step {
     trivet_activation activation;
     size_t inputs, outputs;
     size_t from, to; /* slots */
-    size_t source;   /* of an add: the step whose input it adds */
-    size_t addend;   /* of an add: the slot that holds that input */
+    size_t source;   /* the step whose input this one reads too, if its kind has a source */
+    size_t earlier;  /* the slot that holds that input */
     size_t first;    /* of a slice */
     /* Offsets into the numbers, where the kind has such an array. Defaults are filled in. */
     size_t weights, scale, bias;
     /* The weights again as outputs x inputs, if BLAS may run this step; otherwise 0. */
     size_t blas_weights;
     float alpha, low, high;
-    float epsilon, root_of_epsilon, inverse_width; /* of a normalisation */
+    /* Of a normalisation. A row is scaled as if its largest magnitude were at least the second. */
+    float epsilon, least_magnitude, inverse_width;
 } trivet_program_step;
 
 typedef struct trivet_program {
     size_t input_width, output_width;
     size_t step_count; /* at least 1 */
     trivet_program_step *steps;
-    bool input_is_added; /* an add reads the model's input, as well as step 0 */
-    double row_work;     /* about how many multiply-adds a row takes */
+    bool input_is_source; /* a step has the model's input as its source */
+    double row_work;      /* about how many multiply-adds a row takes */
 
     float *numbers;
     size_t defined_count; /* the numbers that our own kernels read, which come first */
@@ -57,6 +58,18 @@ static inline size_t trivet_program_stride(size_t width) {
 /* Where the weight from `input` to `output` is in a step's panels. */
 static inline size_t trivet_program_weight_at(size_t inputs, size_t output, size_t input) {
     return (output / TRIVET_PANEL * inputs + input) * TRIVET_PANEL + output % TRIVET_PANEL;
+}
+
+/* Whether the kind divides each row by a statistic of that row. */
+static inline bool trivet_step_normalises(trivet_step_kind kind) {
+    return kind == TRIVET_STEP_NORMALISE ||
+           (kind >= TRIVET_STEP_RMS_NORMALISE && kind <= TRIVET_STEP_MAX_NORMALISE);
+}
+
+/* The floats from one row to the next in the slot `earlier` of this step. */
+static inline size_t trivet_program_earlier_stride(const trivet_program *program,
+                                                   const trivet_program_step *step) {
+    return trivet_program_stride(program->steps[step->source].inputs);
 }
 
 /* Whether each result of the activation depends on the whole row. */

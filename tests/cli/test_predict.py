@@ -86,6 +86,16 @@ def test_activations_from_the_file_and_from_the_caller(trivet, x, stored):
     expect(trivet, "--activations leaky_relu:0.25,none --blas", leaky)
 
 
+def test_selu_and_softplus(trivet, x):
+    tensors = linear("0", 4, 6) | linear("2", 6, 3)
+    trivet.write("m", save(tensors))
+    hidden = apply(tensors, "0", x)
+    last = apply(tensors, "2", 1.050701 * np.where(hidden > 0, hidden, 1.673263 * np.expm1(hidden)))
+    soft = np.logaddexp(0, last)
+    expect(trivet, "--activations selu,softplus", soft)
+    expect(trivet, "--activations selu,softplus:1", np.where(last > 1, last, soft))
+
+
 def test_named_layers_whose_shapes_give_their_order(trivet, x):
     tensors = linear("stem", 4, 6) | vectors("norm", 6, "weight", "bias") | linear("head", 6, 2)
     trivet.write("m", save(tensors))

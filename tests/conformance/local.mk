@@ -10,6 +10,7 @@ conformance_sources = $(conformance_harness) \
 	tests/conformance/cases/grids.c \
 	tests/conformance/cases/histories.c \
 	tests/conformance/cases/inputs.c \
+	tests/conformance/cases/model/model_branches.c \
 	tests/conformance/cases/model/model_shapes.c \
 	tests/conformance/cases/model/model_steps.c \
 	tests/conformance/cases/model/model_weights.c \

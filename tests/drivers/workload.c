@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-enum { NARROW = 16, WIDE = 260, OUTPUTS = 8, ACTIVATIONS = TRIVET_ACTIVATION_LOG_SOFTMAX };
+enum { NARROW = 16, WIDE = 260, OUTPUTS = 8, ACTIVATIONS = TRIVET_ACTIVATION_SELU };
 
 typedef struct work {
     trivet_runtime *runtime;
@@ -42,11 +42,13 @@ static void add_other_steps(const work *self, trivet_step **next) {
                  (trivet_activation)activation);
     add_step(next, TRIVET_STEP_ADD, TRIVET_ACTIVATION_NONE)->source = 1;
     add_step(next, TRIVET_STEP_CLIP, TRIVET_ACTIVATION_NONE)->high = 2;
+    add_step(next, TRIVET_STEP_CONCATENATE, TRIVET_ACTIVATION_NONE)->source = 0;
+    add_step(next, TRIVET_STEP_L2_NORMALISE, TRIVET_ACTIVATION_NONE);
     add_step(next, TRIVET_STEP_SLICE, TRIVET_ACTIVATION_NONE)->count = NARROW;
 }
 
 static trivet_status predict(work *self, size_t width) {
-    trivet_step steps[ACTIVATIONS + 6];
+    trivet_step steps[ACTIVATIONS + 8];
     trivet_step *next = steps;
     const size_t inputs = self->shape->dimension;
     add_step(&next, TRIVET_STEP_DENSE, TRIVET_ACTIVATION_RELU)->weights =

@@ -21,6 +21,9 @@ static float defined_sigmoid(float x) { return trivet_sigmoid(x); }
 static float defined_silu(float x) { return trivet_silu(x); }
 static float defined_gelu(float x) { return trivet_gelu(x); }
 static float defined_gelu_tanh(float x) { return trivet_gelu_tanh(x); }
+static float defined_softplus(float x) { return trivet_softplus(x, 20.0F); }
+static float defined_selu(float x) { return trivet_selu(x); }
+static float defined_l2_norm(float x) { return trivet_l2_norm(x); }
 
 static double true_reciprocal(double x) { return 1 / x; }
 static double true_inverse_root(double x) { return 1 / sqrt(x); }
@@ -29,6 +32,11 @@ static double true_leaky_relu(double x) { return x < 0 ? 0.01F * x : x; }
 static double true_clip(double x) { return fmin(fmax(x, -1), 6); }
 static double true_elu(double x) { return x < 0 ? expm1(x) : x; }
 static double true_sigmoid(double x) { return 1 / (1 + exp(-x)); }
+static double true_softplus(double x) { return fmax(x, 0) + log1p(exp(-fabs(x))); }
+
+static double true_selu(double x) {
+    return 1.0507009873554805 * (x < 0 ? 1.6732632423543772 * expm1(x) : x);
+}
 
 /* The limit at minus infinity is 0. */
 static double gated(double x, double gate) { return gate == 0 ? 0 : x * gate; }
@@ -59,6 +67,9 @@ static const struct function {
     {"silu", defined_silu, true_silu, -INFINITY, INFINITY, 4},
     {"gelu", defined_gelu, true_gelu, -INFINITY, INFINITY, 7},
     {"gelu_tanh", defined_gelu_tanh, true_gelu_tanh, -INFINITY, INFINITY, 4},
+    {"softplus", defined_softplus, true_softplus, -INFINITY, INFINITY, 3},
+    {"selu", defined_selu, true_selu, -INFINITY, FLT_MAX / 2, 4},
+    {"L2 norm", defined_l2_norm, sqrt, 0x1p-64F, 0x1p64F, 0.6},
 };
 
 /* In units in the last place of a float32, denormals included. NaN if the result is. */
@@ -118,6 +129,11 @@ START_TEST(is_exact_where_users_look) {
     ck_assert_float_eq(trivet_tanh(INFINITY), 1);
     ck_assert_float_eq(trivet_tanh(-INFINITY), -1);
     ck_assert_float_eq(trivet_elu(-INFINITY, 2), -2);
+    ck_assert_float_eq(trivet_softplus(-INFINITY, 20), 0);
+    ck_assert_float_eq(trivet_selu(0), 0);
+    ck_assert_float_eq(trivet_selu(INFINITY), INFINITY);
+    ck_assert_float_eq(trivet_l2_norm(0), 0);
+    ck_assert_float_eq(trivet_l2_norm(49), 7);
     ck_assert_float_eq(trivet_silu(-INFINITY), 0);
     ck_assert_float_eq(trivet_gelu(-INFINITY), 0);
     ck_assert_float_eq(trivet_gelu_tanh(-INFINITY), 0);

@@ -102,10 +102,10 @@ START_TEST(a_bad_number_is_named) {
 }
 
 START_TEST(a_field_that_would_be_ignored_is_named) {
-    assert_bad_step(of_kind((trivet_step_kind)9), "9 is not a trivet_step_kind");
+    assert_bad_step(of_kind((trivet_step_kind)19), "19 is not a trivet_step_kind");
     trivet_step step = dense(WIDTH, WIDTH);
-    step.activation = (trivet_activation)11;
-    assert_bad_step(step, "11 is not a trivet_activation");
+    step.activation = (trivet_activation)13;
+    assert_bad_step(step, "13 is not a trivet_activation");
     step.activation = TRIVET_ACTIVATION_RELU;
     step.alpha = 0.2F;
     assert_bad_step(step, "alpha is set, which the activation \"relu\"");
@@ -126,7 +126,7 @@ START_TEST(a_slot_is_kept_until_its_last_add) {
         const size_t kept = program->steps[at / 4 * 4].from;
         ck_assert_uint_ne(program->steps[at].to, kept);
         ck_assert_uint_ne(program->steps[at].to, program->steps[at].from);
-        if (at % 4 == 3) ck_assert_uint_eq(program->steps[at].addend, kept);
+        if (at % 4 == 3) ck_assert_uint_eq(program->steps[at].earlier, kept);
     }
     trivet_program_destroy(program);
 }

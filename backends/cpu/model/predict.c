@@ -93,8 +93,8 @@ static void take_inputs(const prediction *call, size_t first, float *scratch,
                         trivet_cpu_rows *rows) {
     const trivet_program *program = call->program;
     const trivet_matrix *inputs = &call->job->inputs;
-    const bool in_place = program->steps[0].kind == TRIVET_STEP_DENSE && !program->input_is_added &&
-                          inputs->row_stride > 0 && !call->use_blas;
+    const bool in_place = program->steps[0].kind == TRIVET_STEP_DENSE &&
+                          !program->input_is_source && inputs->row_stride > 0 && !call->use_blas;
     rows->x = in_place ? trivet_matrix_direct_row(inputs, first) : NULL;
     rows->x_stride = (size_t)inputs->row_stride / sizeof(float);
     if (rows->x) return;
@@ -119,7 +119,8 @@ static void run_block(void *context, size_t block, size_t slot) {
     for (size_t index = 0; index < program->step_count; index++) {
         const trivet_program_step *step = &program->steps[index];
         rows.step = step;
-        rows.addend = scratch + room * starts[step->addend];
+        rows.earlier = scratch + room * starts[step->earlier];
+        rows.earlier_stride = trivet_program_earlier_stride(program, step);
         rows.y = scratch + room * starts[step->to];
         rows.y_stride = trivet_program_stride(step->outputs);
         rows.end_output = step->outputs;

@@ -20,7 +20,8 @@ typedef struct trivet_cpu_rows {
     size_t count;
     const float *x;
     size_t x_stride;
-    const float *addend; /* with the stride of `x` */
+    const float *earlier; /* the input of the step's source */
+    size_t earlier_stride;
     float *y;
     size_t y_stride;
     size_t first_output, end_output; /* the range to do, from a whole panel */

@@ -50,15 +50,18 @@ TRIVET_INLINE float largest_of(const float *row, size_t width, bool by_magnitude
     return most[0];
 }
 
-/* The defined sum of a row, or of its squares: 32 interleaved lanes, then folded in halves. */
-TRIVET_INLINE float sum_of(const float *row, size_t width, bool squares) {
+typedef enum terms { VALUES, MAGNITUDES, SQUARES } terms;
+
+/* The defined sum over a row: 32 interleaved lanes, then folded in halves. */
+TRIVET_INLINE float sum_of(const float *row, size_t width, terms of) {
     trivet_floats sums[TRIVET_LANE_VECTORS] = {0};
     for (size_t base = 0; base < width; base += TRIVET_LANES) {
         TRIVET_UNROLL for (size_t v = 0; v < TRIVET_LANE_VECTORS; v++) {
             const size_t first = base + v * TRIVET_WIDTH;
             if (first >= width) continue;
-            const trivet_floats values = load_within(row, first, width, 0.0F);
-            sums[v] = squares ? trivet_fma_floats(values, values, sums[v]) : sums[v] + values;
+            trivet_floats values = load_within(row, first, width, 0.0F);
+            if (of == MAGNITUDES) values = trivet_select(values < 0.0F, -values, values);
+            sums[v] = of == SQUARES ? trivet_fma_floats(values, values, sums[v]) : sums[v] + values;
         }
     }
     TRIVET_UNROLL for (size_t half = TRIVET_LANE_VECTORS / 2; half; half /= 2) {
@@ -81,9 +84,9 @@ TRIVET_INLINE trivet_cpu_rows group_at(const trivet_cpu_rows *rows, size_t first
     return group;
 }
 
-TRIVET_INLINE void sum_rows(trivet_cpu_rows group, bool squares, float *out_sums) {
+TRIVET_INLINE void sum_rows(trivet_cpu_rows group, terms of, float *out_sums) {
     for (size_t row = 0; row < group.count; row++)
-        out_sums[row] = sum_of(group.y + row * group.y_stride, group.end_output, squares);
+        out_sums[row] = sum_of(group.y + row * group.y_stride, group.end_output, of);
 }
 
 TRIVET_INLINE void find_largest(trivet_cpu_rows group, float *out_largest) {
@@ -104,7 +107,7 @@ TRIVET_INLINE void softmax_of_width(const trivet_cpu_rows *rows, size_t width) {
         float sums[TRIVET_WIDTH] = {0};
         find_largest(group, largest);
         FOR_EACH_OUTPUT(group, exp_below(value, largest[row]))
-        sum_rows(group, false, sums);
+        sum_rows(group, VALUES, sums);
         for (size_t row = 0; row < TRIVET_WIDTH; row++) sums[row] = trivet_divide(1.0F, sums[row]);
         FOR_EACH_OUTPUT(group, value * sums[row])
     }
@@ -129,7 +132,7 @@ TRIVET_INLINE float sum_of_exponentials(const float *row, size_t width, float la
             values[lane] = exp_below(row[first + lane], largest);
         trivet_store_floats(lanes, trivet_load(lanes) + load_within(values, 0, width - first, 0));
     }
-    return sum_of(sums, TRIVET_LANES, false);
+    return sum_of(sums, TRIVET_LANES, VALUES);
 }
 
 static void log_softmax(const trivet_cpu_rows *rows) {
@@ -146,83 +149,142 @@ static void log_softmax(const trivet_cpu_rows *rows) {
     }
 }
 
-static void normalise(const trivet_cpu_rows *rows) {
-    const trivet_program_step step = *rows->step;
+/* What multiplies a scaled row, given the sum of its squares or, for the last two, magnitudes. */
+TRIVET_INLINE float normalising_factor(const trivet_program_step *step, float largest, float power,
+                                       float sum) {
+    switch (step->kind) {
+    case TRIVET_STEP_NORMALISE:
+    case TRIVET_STEP_RMS_NORMALISE:
+        return trivet_inverse_deviation(sum, step->inverse_width, step->epsilon, power);
+    case TRIVET_STEP_L2_NORMALISE:
+        return trivet_inverse_of_norm(trivet_l2_norm(sum), step->epsilon, step->low, power);
+    case TRIVET_STEP_L1_NORMALISE:
+        return trivet_inverse_of_norm(sum, step->epsilon, step->low, power);
+    default:
+        return trivet_inverse_of_norm(trivet_max_norm(largest, power, sum), step->epsilon,
+                                      step->low, power);
+    }
+}
+
+TRIVET_INLINE void normalise_as(const trivet_cpu_rows *rows, trivet_step_kind kind) {
+    trivet_program_step step = *rows->step;
+    step.kind = kind;
     const float *scale = rows->numbers + step.scale;
     const float *bias = rows->numbers + step.bias;
+    const bool centres = kind == TRIVET_STEP_NORMALISE;
+    const bool squares = kind != TRIVET_STEP_L1_NORMALISE && kind != TRIVET_STEP_MAX_NORMALISE;
     for (size_t first_row = 0; first_row < rows->count; first_row += TRIVET_WIDTH) {
         const trivet_cpu_rows group = group_at(rows, first_row);
+        float largest[TRIVET_WIDTH] = {0};
         float powers[TRIVET_WIDTH] = {0};
         float pivots[TRIVET_WIDTH] = {0};
         float sums[TRIVET_WIDTH] = {0};
         for (size_t row = 0; row < group.count; row++) {
             const float *x = group.x + row * group.x_stride;
-            powers[row] =
-                trivet_normalising_scale(largest_of(x, step.inputs, true), step.root_of_epsilon);
-            pivots[row] = x[0] * powers[row];
+            largest[row] = largest_of(x, step.inputs, true);
+            powers[row] = trivet_normalising_scale(largest[row], step.least_magnitude);
+            if (centres) pivots[row] = x[0] * powers[row];
         }
         FOR_EACH_OUTPUT(group, group.x[row * group.x_stride + at] * powers[row] - pivots[row])
-        sum_rows(group, false, sums);
-        FOR_EACH_OUTPUT(group, value - sums[row] * step.inverse_width)
-        sum_rows(group, true, sums);
+        if (centres) {
+            sum_rows(group, VALUES, sums);
+            FOR_EACH_OUTPUT(group, value - sums[row] * step.inverse_width)
+        }
+        sum_rows(group, squares ? SQUARES : MAGNITUDES, sums);
         for (size_t row = 0; row < TRIVET_WIDTH; row++)
-            sums[row] =
-                trivet_inverse_deviation(sums[row], step.inverse_width, step.epsilon, powers[row]);
+            sums[row] = normalising_factor(&step, largest[row], powers[row], sums[row]);
         FOR_EACH_OUTPUT(group, trivet_fma(value * sums[row], scale[at], bias[at]))
     }
 }
 
-static void map(const trivet_cpu_rows *given) {
-    const trivet_cpu_rows rows = *given;
-    const trivet_program_step step = *rows.step;
-    const float *scale = rows.numbers + step.scale;
-    const float *bias = rows.numbers + step.bias;
-    const size_t stride = rows.x_stride;
-    switch (step.kind) {
-    case TRIVET_STEP_SCALE_SHIFT:
-        FOR_EACH_OUTPUT(rows, trivet_fma(rows.x[row * stride + at], scale[at], bias[at]))
-        break;
-    case TRIVET_STEP_NORMALISE:
-        normalise(given);
-        break;
-    case TRIVET_STEP_ADD:
-        FOR_EACH_OUTPUT(rows, rows.x[row * stride + at] + rows.addend[row * stride + at])
-        break;
-    case TRIVET_STEP_CLIP:
-        FOR_EACH_OUTPUT(rows, trivet_clip(rows.x[row * stride + at], step.low, step.high))
-        break;
-    case TRIVET_STEP_ZERO_NAN:
-        FOR_EACH_OUTPUT(rows, trivet_zero_nan(rows.x[row * stride + at]))
-        break;
-    case TRIVET_STEP_REPLACE_INFINITY:
-        FOR_EACH_OUTPUT(rows,
-                        trivet_replace_infinity(rows.x[row * stride + at], step.low, step.high))
-        break;
-    default: /* a slice, or all of the row */
-        for (size_t row = 0; row < rows.count; row++) {
-            float *y = rows.y + row * rows.y_stride;
-            trivet_store_floats(y + (step.outputs - 1) / TRIVET_WIDTH * TRIVET_WIDTH,
-                                trivet_splat(0));
-            memcpy(y, rows.x + row * stride + step.first, step.outputs * sizeof *y);
-        }
+/* Copies values of the source's input, and then values of `x`, to fill each row. */
+static void copy_rows(const trivet_cpu_rows *rows, size_t from_earlier) {
+    const trivet_program_step *step = rows->step;
+    for (size_t row = 0; row < rows->count; row++) {
+        float *y = rows->y + row * rows->y_stride;
+        trivet_store_floats(y + (step->outputs - 1) / TRIVET_WIDTH * TRIVET_WIDTH, trivet_splat(0));
+        if (from_earlier)
+            memcpy(y, rows->earlier + row * rows->earlier_stride, from_earlier * sizeof *y);
+        memcpy(y + from_earlier, rows->x + row * rows->x_stride + step->first,
+               (step->outputs - from_earlier) * sizeof *y);
     }
 }
 
-#define DEFINE_ACTIVATION(name, expression)                           \
-    static void name(const trivet_cpu_rows *given) {                  \
-        const trivet_cpu_rows rows = *given;                          \
-        __attribute__((unused)) const float alpha = rows.step->alpha; \
-        FOR_EACH_OUTPUT(rows, expression)                             \
+static void copy_input(const trivet_cpu_rows *rows) { copy_rows(rows, 0); }
+
+static void recall(const trivet_cpu_rows *rows) { copy_rows(rows, rows->step->outputs); }
+
+static void concatenate(const trivet_cpu_rows *rows) {
+    copy_rows(rows, rows->step->outputs - rows->step->inputs);
+}
+
+/* Each kind gets its own copy of the loops, with no choices left in them. */
+#define DEFINE_NORMALISATION(name, kind) \
+    static void name(const trivet_cpu_rows *rows) { normalise_as(rows, kind); }
+
+DEFINE_NORMALISATION(normalise, TRIVET_STEP_NORMALISE)
+DEFINE_NORMALISATION(rms_normalise, TRIVET_STEP_RMS_NORMALISE)
+DEFINE_NORMALISATION(l2_normalise, TRIVET_STEP_L2_NORMALISE)
+DEFINE_NORMALISATION(l1_normalise, TRIVET_STEP_L1_NORMALISE)
+DEFINE_NORMALISATION(max_normalise, TRIVET_STEP_MAX_NORMALISE)
+
+/* A step that works value by value. Its expression may use these, and `step`. */
+#define X rows.x[row * rows.x_stride + at]
+#define EARLIER rows.earlier[row * rows.earlier_stride + at]
+#define SCALE rows.numbers[step.scale + at]
+#define BIAS rows.numbers[step.bias + at]
+#define DEFINE_MAP(name, expression)                                         \
+    static void name(const trivet_cpu_rows *given) {                         \
+        const trivet_cpu_rows rows = *given;                                 \
+        __attribute__((unused)) const trivet_program_step step = *rows.step; \
+        FOR_EACH_OUTPUT(rows, expression)                                    \
     }
 
-DEFINE_ACTIVATION(relu, trivet_relu(value))
-DEFINE_ACTIVATION(leaky_relu, trivet_leaky_relu(value, alpha))
-DEFINE_ACTIVATION(elu, trivet_elu(value, alpha))
-DEFINE_ACTIVATION(gelu, trivet_gelu(value))
-DEFINE_ACTIVATION(gelu_tanh, trivet_gelu_tanh(value))
-DEFINE_ACTIVATION(silu, trivet_silu(value))
-DEFINE_ACTIVATION(sigmoid, trivet_sigmoid(value))
-DEFINE_ACTIVATION(hyperbolic_tangent, trivet_tanh(value))
+DEFINE_MAP(scale_shift, trivet_fma(X, SCALE, BIAS))
+DEFINE_MAP(mask, trivet_mask(X, SCALE, BIAS))
+DEFINE_MAP(clip, trivet_clip(X, step.low, step.high))
+DEFINE_MAP(zero_nan, trivet_zero_nan(X))
+DEFINE_MAP(replace_infinity, trivet_replace_infinity(X, step.low, step.high))
+DEFINE_MAP(add, (X + EARLIER))
+DEFINE_MAP(multiply, (X * EARLIER))
+DEFINE_MAP(maximum, trivet_larger(X, EARLIER))
+DEFINE_MAP(minimum, trivet_smaller(X, EARLIER))
+
+static void map(const trivet_cpu_rows *rows) {
+    static trivet_cpu_step *const kinds[] = {
+        [TRIVET_STEP_ACTIVATION] = copy_input,
+        [TRIVET_STEP_SCALE_SHIFT] = scale_shift,
+        [TRIVET_STEP_NORMALISE] = normalise,
+        [TRIVET_STEP_ADD] = add,
+        [TRIVET_STEP_SLICE] = copy_input,
+        [TRIVET_STEP_CLIP] = clip,
+        [TRIVET_STEP_ZERO_NAN] = zero_nan,
+        [TRIVET_STEP_REPLACE_INFINITY] = replace_infinity,
+        [TRIVET_STEP_RMS_NORMALISE] = rms_normalise,
+        [TRIVET_STEP_L2_NORMALISE] = l2_normalise,
+        [TRIVET_STEP_L1_NORMALISE] = l1_normalise,
+        [TRIVET_STEP_MAX_NORMALISE] = max_normalise,
+        [TRIVET_STEP_MASK] = mask,
+        [TRIVET_STEP_RECALL] = recall,
+        [TRIVET_STEP_CONCATENATE] = concatenate,
+        [TRIVET_STEP_MULTIPLY] = multiply,
+        [TRIVET_STEP_MAXIMUM] = maximum,
+        [TRIVET_STEP_MINIMUM] = minimum,
+    };
+    kinds[rows->step->kind](rows);
+}
+
+/* An activation works in place, on `value`. */
+DEFINE_MAP(relu, trivet_relu(value))
+DEFINE_MAP(leaky_relu, trivet_leaky_relu(value, step.alpha))
+DEFINE_MAP(elu, trivet_elu(value, step.alpha))
+DEFINE_MAP(gelu, trivet_gelu(value))
+DEFINE_MAP(gelu_tanh, trivet_gelu_tanh(value))
+DEFINE_MAP(silu, trivet_silu(value))
+DEFINE_MAP(sigmoid, trivet_sigmoid(value))
+DEFINE_MAP(hyperbolic_tangent, trivet_tanh(value))
+DEFINE_MAP(softplus, trivet_softplus(value, step.alpha))
+DEFINE_MAP(selu, trivet_selu(value))
 
 static void activate(const trivet_cpu_rows *rows) {
     static trivet_cpu_step *const activations[] = {
@@ -236,6 +298,8 @@ static void activate(const trivet_cpu_rows *rows) {
         [TRIVET_ACTIVATION_TANH] = hyperbolic_tangent,
         [TRIVET_ACTIVATION_SOFTMAX] = softmax,
         [TRIVET_ACTIVATION_LOG_SOFTMAX] = log_softmax,
+        [TRIVET_ACTIVATION_SOFTPLUS] = softplus,
+        [TRIVET_ACTIVATION_SELU] = selu,
     };
     if (rows->step->activation != TRIVET_ACTIVATION_NONE) activations[rows->step->activation](rows);
 }

@@ -28,13 +28,13 @@ static size_t write_step(char *text, trivet_kernel_step step) {
     return (size_t)snprintf(
         text, LINE_BYTES,
         " { const trivet_kernel_step step = {%" PRIu64 ", %" PRIu64 ", %" PRIu64
-        ", %u, %u, %u, %u, %u, %u, %u, %u, %u, %u, 0, 0,"
+        ", %u, %u, %u, %u, %u, %u, %u, %u, %u, %u, %u, 0, 0,"
         " trivet_float(%uU), trivet_float(%uU), trivet_float(%uU),"
         " trivet_float(%uU), trivet_float(%uU), trivet_float(%uU)}; RUN(step); }",
         step.weights, step.scale, step.bias, step.kind, step.activation, step.rows, step.inputs,
-        step.outputs, step.x, step.addend, step.y, step.x_stride, step.y_stride,
-        trivet_bits(step.alpha), trivet_bits(step.low), trivet_bits(step.high),
-        trivet_bits(step.epsilon), trivet_bits(step.root_of_epsilon),
+        step.outputs, step.x, step.earlier, step.y, step.x_stride, step.earlier_stride,
+        step.y_stride, trivet_bits(step.alpha), trivet_bits(step.low), trivet_bits(step.high),
+        trivet_bits(step.epsilon), trivet_bits(step.least_magnitude),
         trivet_bits(step.inverse_width));
 }
 

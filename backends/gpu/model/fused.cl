@@ -67,7 +67,7 @@ TRIVET_INLINE void run_step(const trivet_kernel_step step, NUMBER_SPACE const fl
                             __local float *slots, __local float *exchange) {
     const uint row = get_local_id(0) / ROW_THREADS;
     __local const float *x = slots + step.x + row * step.x_stride;
-    __local const float *addend = slots + step.addend + row * step.x_stride;
+    __local const float *earlier = slots + step.earlier + row * step.earlier_stride;
     __local float *y = slots + step.y + row * step.y_stride;
     const bool dense = step.kind == TRIVET_STEP_DENSE;
     if (dense) {
@@ -76,13 +76,13 @@ TRIVET_INLINE void run_step(const trivet_kernel_step step, NUMBER_SPACE const fl
         if (step.activation == TRIVET_ACTIVATION_NONE || step.activation == TRIVET_ACTIVATION_RELU)
             return;
     }
-    if (step.kind == TRIVET_STEP_NORMALISE) {
+    if (normalises(step.kind)) {
         normalise_row(step, numbers, x, y, step.outputs, exchange);
     } else {
 #pragma unroll 2
         for (uint at = row_member(); at < step.outputs; at += ROW_THREADS)
             y[at] = activate(step.activation, step.alpha,
-                             dense ? y[at] : map_value(step, numbers, addend, at, x[at]));
+                             dense ? y[at] : map_value(step, numbers, x, earlier, at));
     }
     if (spans_row(step.activation)) softmax_row(step.activation, y, y, step.outputs, exchange);
     barrier(CLK_LOCAL_MEM_FENCE);

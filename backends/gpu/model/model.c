@@ -21,6 +21,15 @@ static void write_constants(char *text, size_t size) {
         CONSTANT(TRIVET_STEP_CLIP),
         CONSTANT(TRIVET_STEP_ZERO_NAN),
         CONSTANT(TRIVET_STEP_REPLACE_INFINITY),
+        CONSTANT(TRIVET_STEP_RMS_NORMALISE),
+        CONSTANT(TRIVET_STEP_L2_NORMALISE),
+        CONSTANT(TRIVET_STEP_MAX_NORMALISE),
+        CONSTANT(TRIVET_STEP_MASK),
+        CONSTANT(TRIVET_STEP_RECALL),
+        CONSTANT(TRIVET_STEP_CONCATENATE),
+        CONSTANT(TRIVET_STEP_MULTIPLY),
+        CONSTANT(TRIVET_STEP_MAXIMUM),
+        CONSTANT(TRIVET_STEP_MINIMUM),
         CONSTANT(TRIVET_ACTIVATION_NONE),
         CONSTANT(TRIVET_ACTIVATION_RELU),
         CONSTANT(TRIVET_ACTIVATION_LEAKY_RELU),
@@ -32,6 +41,8 @@ static void write_constants(char *text, size_t size) {
         CONSTANT(TRIVET_ACTIVATION_TANH),
         CONSTANT(TRIVET_ACTIVATION_SOFTMAX),
         CONSTANT(TRIVET_ACTIVATION_LOG_SOFTMAX),
+        CONSTANT(TRIVET_ACTIVATION_SOFTPLUS),
+        CONSTANT(TRIVET_ACTIVATION_SELU),
     };
 #undef CONSTANT
     size_t length = 0;
@@ -44,7 +55,7 @@ trivet_status trivet_model_kernel_build(trivet_gpu *gpu, const char *name, size_
                                         const char *defines, const char *text,
                                         const char *second_text, trivet_model_kernel *kernel,
                                         trivet_error *error) {
-    char constants[1024];
+    char constants[2048];
     write_constants(constants, sizeof constants);
     const char *const texts[] = {constants,
                                  trivet_text_arithmetic_arithmetic_h,
@@ -87,14 +98,15 @@ trivet_kernel_step trivet_kernel_step_of(const trivet_program *program, size_t i
         .inputs = (uint32_t)step->inputs,
         .outputs = (uint32_t)step->outputs,
         .x = slot_start(program, step->from, rows, padding) + (uint32_t)step->first,
-        .addend = slot_start(program, step->addend, rows, padding),
+        .earlier = slot_start(program, step->earlier, rows, padding),
         .y = slot_start(program, step->to, rows, padding),
         .x_stride = (uint32_t)(trivet_program_stride(step->inputs) + padding),
+        .earlier_stride = (uint32_t)(trivet_program_earlier_stride(program, step) + padding),
         .y_stride = (uint32_t)(trivet_program_stride(step->outputs) + padding),
         .alpha = step->alpha,
         .low = step->low,
         .high = step->high,
         .epsilon = step->epsilon,
-        .root_of_epsilon = step->root_of_epsilon,
+        .least_magnitude = step->least_magnitude,
         .inverse_width = step->inverse_width};
 }

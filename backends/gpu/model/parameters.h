@@ -11,11 +11,11 @@ typedef struct trivet_kernel_step {
     uint64_t weights, scale, bias; /* in the model's numbers */
     uint32_t kind, activation;
     uint32_t rows, inputs, outputs;
-    uint32_t x, addend, y; /* in scratch; a slice's `x` is its first value */
-    uint32_t x_stride, y_stride;
+    uint32_t x, earlier, y; /* in scratch; a slice's `x` is its first value */
+    uint32_t x_stride, earlier_stride, y_stride;
     uint32_t from_input, to_output; /* whether `x` is the piece's input, and `y` its output */
     float alpha, low, high;
-    float epsilon, root_of_epsilon, inverse_width;
+    float epsilon, least_magnitude, inverse_width;
 } trivet_kernel_step;
 
 #ifdef TRIVET_DEVICE

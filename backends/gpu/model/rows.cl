@@ -1,12 +1,17 @@
 /* Operations on a value or a row, for both the fused kernel and the step-by-step kernels.
  *
  * ROW_THREADS adjacent threads share a row, which is in the address space ROW_SPACE. The model's
- * numbers are in NUMBER_SPACE. Member m alone touches values m, m + ROW_THREADS and so on.
+ * numbers are in NUMBER_SPACE. Member m alone writes values m, m + ROW_THREADS and so on.
  * ROW_THREADS divides the 32 lanes of the defined sum, so each member keeps whole lanes. Every
  * thread of a work-group must call the functions that take `exchange` together. */
 
 TRIVET_INLINE bool spans_row(uint activation) {
     return activation == TRIVET_ACTIVATION_SOFTMAX || activation == TRIVET_ACTIVATION_LOG_SOFTMAX;
+}
+
+TRIVET_INLINE bool normalises(uint kind) {
+    return kind == TRIVET_STEP_NORMALISE ||
+           (kind >= TRIVET_STEP_RMS_NORMALISE && kind <= TRIVET_STEP_MAX_NORMALISE);
 }
 
 /* Activations that span the row return x unchanged; softmax_row applies those. */
@@ -28,6 +33,10 @@ TRIVET_INLINE float activate(uint activation, float alpha, float x) {
         return trivet_sigmoid(x);
     case TRIVET_ACTIVATION_TANH:
         return trivet_tanh(x);
+    case TRIVET_ACTIVATION_SOFTPLUS:
+        return trivet_softplus(x, alpha);
+    case TRIVET_ACTIVATION_SELU:
+        return trivet_selu(x);
     default:
         return x;
     }
@@ -35,22 +44,36 @@ TRIVET_INLINE float activate(uint activation, float alpha, float x) {
 
 /* Value `at` of a step that works value by value, before its activation. */
 TRIVET_INLINE float map_value(const trivet_kernel_step step, NUMBER_SPACE const float *numbers,
-                              ROW_SPACE const float *addend, uint at, float x) {
+                              ROW_SPACE const float *x, ROW_SPACE const float *earlier, uint at) {
     switch (step.kind) {
     case TRIVET_STEP_SCALE_SHIFT:
-        return trivet_fma(x, numbers[step.scale + at], numbers[step.bias + at]);
+        return trivet_fma(x[at], numbers[step.scale + at], numbers[step.bias + at]);
+    case TRIVET_STEP_MASK:
+        return trivet_mask(x[at], numbers[step.scale + at], numbers[step.bias + at]);
     case TRIVET_STEP_DENSE:
-        return x + numbers[step.bias + at];
-    case TRIVET_STEP_ADD:
-        return x + addend[at];
+        return x[at] + numbers[step.bias + at];
     case TRIVET_STEP_CLIP:
-        return trivet_clip(x, step.low, step.high);
+        return trivet_clip(x[at], step.low, step.high);
     case TRIVET_STEP_ZERO_NAN:
-        return trivet_zero_nan(x);
+        return trivet_zero_nan(x[at]);
     case TRIVET_STEP_REPLACE_INFINITY:
-        return trivet_replace_infinity(x, step.low, step.high);
+        return trivet_replace_infinity(x[at], step.low, step.high);
+    case TRIVET_STEP_ADD:
+        return x[at] + earlier[at];
+    case TRIVET_STEP_MULTIPLY:
+        return x[at] * earlier[at];
+    case TRIVET_STEP_MAXIMUM:
+        return trivet_larger(x[at], earlier[at]);
+    case TRIVET_STEP_MINIMUM:
+        return trivet_smaller(x[at], earlier[at]);
+    case TRIVET_STEP_RECALL:
+        return earlier[at];
+    case TRIVET_STEP_CONCATENATE: {
+        const uint before = step.outputs - step.inputs;
+        return at < before ? earlier[at] : x[at - before];
+    }
     default:
-        return x;
+        return x[at];
     }
 }
 
@@ -91,7 +114,7 @@ TRIVET_INLINE float row_largest(ROW_SPACE const float *row, uint width, bool by_
     return row_fold(most, true, exchange);
 }
 
-enum { SUM_OF_VALUES, SUM_OF_SQUARES, SUM_OF_EXPONENTIALS };
+enum { SUM_OF_VALUES, SUM_OF_MAGNITUDES, SUM_OF_SQUARES, SUM_OF_EXPONENTIALS };
 
 /* The defined sum over (x * power - pivot) - mean. */
 TRIVET_INLINE float row_sum(ROW_SPACE const float *row, uint width, uint terms, float power,
@@ -107,23 +130,39 @@ TRIVET_INLINE float row_sum(ROW_SPACE const float *row, uint width, uint terms, 
             const float value = (row[first + lane * ROW_THREADS] * power - pivot) - mean;
             if (terms == SUM_OF_SQUARES)
                 lanes[lane] = trivet_fma(value, value, lanes[lane]);
+            else if (terms == SUM_OF_MAGNITUDES)
+                lanes[lane] += trivet_absolute(value);
             else
                 lanes[lane] += terms == SUM_OF_EXPONENTIALS ? trivet_exp(value) : value;
         }
     return row_fold(fold(lanes, TRIVET_LANES / ROW_THREADS, false), false, exchange);
 }
 
-/* Threads with no row pass a width of 0. */
+/* What multiplies a scaled row, given the sums of its magnitudes and of its squares. */
+TRIVET_INLINE float normalising_factor(const trivet_kernel_step step, float largest, float power,
+                                       float magnitudes, float squares) {
+    if (step.kind == TRIVET_STEP_NORMALISE || step.kind == TRIVET_STEP_RMS_NORMALISE)
+        return trivet_inverse_deviation(squares, step.inverse_width, step.epsilon, power);
+    float norm = magnitudes;
+    if (step.kind == TRIVET_STEP_L2_NORMALISE) norm = trivet_l2_norm(squares);
+    if (step.kind == TRIVET_STEP_MAX_NORMALISE) norm = trivet_max_norm(largest, power, magnitudes);
+    return trivet_inverse_of_norm(norm, step.epsilon, step.low, power);
+}
+
+/* Threads with no row pass a width of 0. Every kind takes both sums, so that no barrier depends on
+ * the kind. */
 TRIVET_INLINE void normalise_row(const trivet_kernel_step step, NUMBER_SPACE const float *numbers,
                                  ROW_SPACE const float *x, ROW_SPACE float *y, uint width,
                                  __local float *exchange) {
-    const float power =
-        trivet_normalising_scale(row_largest(x, width, true, exchange), step.root_of_epsilon);
-    const float pivot = width ? x[0] * power : 0.0F;
-    const float mean =
-        row_sum(x, width, SUM_OF_VALUES, power, pivot, 0.0F, exchange) * step.inverse_width;
+    const bool centres = step.kind == TRIVET_STEP_NORMALISE;
+    const float largest = row_largest(x, width, true, exchange);
+    const float power = trivet_normalising_scale(largest, step.least_magnitude);
+    const float pivot = width && centres ? x[0] * power : 0.0F;
+    const float sum = row_sum(x, width, centres ? SUM_OF_VALUES : SUM_OF_MAGNITUDES, power, pivot,
+                              0.0F, exchange);
+    const float mean = centres ? sum * step.inverse_width : 0.0F;
     const float squares = row_sum(x, width, SUM_OF_SQUARES, power, pivot, mean, exchange);
-    const float factor = trivet_inverse_deviation(squares, step.inverse_width, step.epsilon, power);
+    const float factor = normalising_factor(step, largest, power, sum, squares);
     for (uint at = row_member(); at < width; at += ROW_THREADS) {
         const float value = trivet_fma(((x[at] * power - pivot) - mean) * factor,
                                        numbers[step.scale + at], numbers[step.bias + at]);

@@ -237,7 +237,7 @@ static trivet_status run_step(const trivet_gpu_piece *piece, size_t index, size_
         TRIVET_TRY(run_blas(piece, step, own->blas_weights, error));
         step = reading_own_results(step);
     }
-    if (own->kind == TRIVET_STEP_NORMALISE) {
+    if (trivet_step_normalises(own->kind)) {
         TRIVET_TRY(run_by_rows(piece, model->normalise, step, error));
         if (!spans) left = TRIVET_ACTIVATION_NONE;
     } else if (own->kind != TRIVET_STEP_DENSE || by_blas) {

@@ -16,8 +16,8 @@ TRIVET_KERNEL(model_map, THREADS, trivet_kernel_step) {
     float value = 0.0F;
     if (at < p.outputs)
         value = activate(p.activation, p.alpha,
-                         map_value(p, numbers, slots + p.addend + row * p.x_stride, at,
-                                   x[row * p.x_stride + at]));
+                         map_value(p, numbers, x + row * p.x_stride,
+                                   slots + p.earlier + row * p.earlier_stride, at));
     y[row * p.y_stride + at] = trivet_canonical(value);
 }
 

@@ -129,3 +129,25 @@ def test_steps_that_replace_nan_and_infinity(rt):
     steps = [trivet.steps.ZeroNan(), trivet.steps.ReplaceInfinity(-2, 3)]
     inputs = [np.nan, -np.inf, np.inf, 7]
     assert rt.model(steps, input_width=4).predict(inputs).tolist() == [0, -2, 3, 7]
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ([trivet.steps.RmsNormalise(scale=[1, 2], epsilon=3.5)], [0.75, -2]),
+        ([trivet.steps.L2Normalise()], [0.6, -0.8]),
+        ([trivet.steps.L1Normalise(low=10)], [0.3, -0.4]),
+        ([trivet.steps.MaxNormalise(bias=[1, 1])], [1.75, 0]),
+        ([trivet.steps.Mask(bias=[-np.inf, 0], activation="softmax")], [0, 1]),
+        ([trivet.steps.Activation("softplus", alpha=2)], [3, np.log1p(np.exp(-4))]),
+        ([trivet.steps.Activation("selu")], [3.152103, -1.725899]),
+        ([trivet.steps.Dense([[1, 1]]), trivet.steps.Recall(0)], [3, -4]),
+        ([trivet.steps.Dense([[1, 1]]), trivet.steps.Concatenate(0)], [3, -4, -1]),
+        ([trivet.steps.Multiply(0)], [9, 16]),
+        ([trivet.steps.ScaleShift([2, 2]), trivet.steps.Maximum(0)], [6, -4]),
+        ([trivet.steps.ScaleShift([2, 2]), trivet.steps.Minimum(0)], [3, -8]),
+    ],
+)
+def test_norms_masks_and_branches(rt, steps, expected):
+    found = rt.model(steps, input_width=2).predict([3, -4])
+    np.testing.assert_allclose(found, expected, rtol=1e-6)

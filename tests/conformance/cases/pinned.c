@@ -75,6 +75,12 @@ CASE(pinned_steps, large) {
     EXPECT_CHECKSUM(sum, 0x4B02D3679A98ADC4U);
 }
 
+CASE(pinned_branches_and_norms, large) {
+    seed_from("pinned", 9);
+    const uint64_t sum = checksum_of(branches_and_norms(333), 16);
+    EXPECT_CHECKSUM(sum, 0x736FA53E9D0669D8U);
+}
+
 static uint64_t checksum_of_encoder(tiny_options shape, trivet_precision precision) {
     const encoder *made = encoder_of(weights_of(shape), precision);
     const text_batch texts = TEXTS_OF(made, 1, 7, 16, 17, 40);

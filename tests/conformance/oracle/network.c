@@ -30,6 +30,10 @@ static double activated(const trivet_step *step, double x) {
         return 1 / (1 + exp(-x));
     case TRIVET_ACTIVATION_TANH:
         return tanh(x);
+    case TRIVET_ACTIVATION_SOFTPLUS:
+        return x > (isnan(step->alpha) ? 20 : step->alpha) ? x : log1p(exp(x));
+    case TRIVET_ACTIVATION_SELU:
+        return 1.0507009873554805 * (x < 0 ? 1.6732632423543772 * expm1(x) : x);
     default:
         return x;
     }
@@ -57,16 +61,50 @@ static void standardise(layer x, double epsilon, double *out_values) {
         out_values[at] = (x.values[at] - mean) / sqrt(variance + epsilon);
 }
 
+/* A row of zeros stays so, and a row that is not finite becomes NaN. */
+static void divide_by_norm(const trivet_step *step, layer x, double *out_values) {
+    double squares = 0;
+    double magnitudes = 0;
+    double largest = 0;
+    for (size_t at = 0; at < x.width; at++) {
+        squares += x.values[at] * x.values[at];
+        magnitudes += fabs(x.values[at]);
+        largest = fmax(largest, fabs(x.values[at]));
+    }
+    double norm = step->kind == TRIVET_STEP_L1_NORMALISE ? magnitudes : largest;
+    if (step->kind == TRIVET_STEP_L2_NORMALISE) norm = sqrt(squares);
+    double divisor = step->kind == TRIVET_STEP_RMS_NORMALISE
+                         ? sqrt(squares / (double)x.width + step->epsilon)
+                         : fmax(norm + step->epsilon, step->low);
+    if (!isfinite(magnitudes)) divisor = NAN;
+    for (size_t at = 0; at < x.width; at++)
+        out_values[at] = divisor == 0 ? 0 : x.values[at] / divisor;
+}
+
+static double extreme(double (*choose)(double, double), double a, double b) {
+    return isnan(a) || isnan(b) ? NAN : choose(a, b);
+}
+
 /* One output before its activation. `inputs` holds the input of every step up to this one. */
 static double mapped(const trivet_step *step, const layer *inputs, layer x, size_t at) {
     double sum = element_or(&step->bias, at, 0);
+    const layer source = inputs[step->source];
     switch (step->kind) {
     case TRIVET_STEP_DENSE:
         for (size_t input = 0; input < x.width; input++)
             sum += element(&step->weights, at, input) * x.values[input];
         return sum;
     case TRIVET_STEP_ADD:
-        return x.values[at] + inputs[step->source].values[at];
+        return x.values[at] + source.values[at];
+    case TRIVET_STEP_MULTIPLY:
+        return x.values[at] * source.values[at];
+    case TRIVET_STEP_MAXIMUM:
+        return extreme(fmax, x.values[at], source.values[at]);
+    case TRIVET_STEP_MINIMUM:
+        return extreme(fmin, x.values[at], source.values[at]);
+    case TRIVET_STEP_RECALL:
+    case TRIVET_STEP_CONCATENATE:
+        return at < source.width ? source.values[at] : x.values[at - source.width];
     case TRIVET_STEP_SLICE:
         return x.values[step->first + at];
     case TRIVET_STEP_CLIP:
@@ -77,6 +115,7 @@ static double mapped(const trivet_step *step, const layer *inputs, layer x, size
         if (x.values[at] == -INFINITY) return step->low;
         return x.values[at] == INFINITY ? step->high : x.values[at];
     default:
+        if (step->kind == TRIVET_STEP_MASK && element_or(&step->scale, at, 1) == 0) return sum;
         return x.values[at] * element_or(&step->scale, at, 1) + sum;
     }
 }
@@ -85,14 +124,20 @@ static layer after(const trivet_step *step, const layer *inputs, layer x) {
     layer y = {NULL, x.width};
     if (step->kind == TRIVET_STEP_DENSE) y.width = step->weights.rows;
     if (step->kind == TRIVET_STEP_SLICE) y.width = step->count;
+    if (step->kind == TRIVET_STEP_RECALL) y.width = inputs[step->source].width;
+    if (step->kind == TRIVET_STEP_CONCATENATE) y.width += inputs[step->source].width;
     y.values = NEW(double, y.width);
     if (step->kind == TRIVET_STEP_NORMALISE) {
         standardise(x, step->epsilon, y.values);
         x = y;
+    } else if (step->kind >= TRIVET_STEP_RMS_NORMALISE && step->kind <= TRIVET_STEP_MAX_NORMALISE) {
+        divide_by_norm(step, x, y.values);
+        x = y;
     }
     for (size_t at = 0; at < y.width; at++)
         y.values[at] = activated(step, mapped(step, inputs, x, at));
-    if (step->activation >= TRIVET_ACTIVATION_SOFTMAX)
+    if (step->activation == TRIVET_ACTIVATION_SOFTMAX ||
+        step->activation == TRIVET_ACTIVATION_LOG_SOFTMAX)
         softmax(y, step->activation == TRIVET_ACTIVATION_LOG_SOFTMAX);
     return y;
 }

@@ -79,6 +79,45 @@ model *every_kind_of_step(size_t width) {
     return net;
 }
 
+static trivet_step *add_scaled(model *to, trivet_step_kind kind, trivet_activation activation,
+                               size_t width) {
+    trivet_step *step = add_step(to, kind, activation);
+    step->scale = gaussians(1, width);
+    step->bias = gaussians(1, width);
+    return step;
+}
+
+model *branches_and_norms(size_t width) {
+    const trivet_activation none = TRIVET_ACTIVATION_NONE;
+    model *net = new_model(width);
+    add_dense(net, width + 3, TRIVET_ACTIVATION_SELU);
+    add_scaled(net, TRIVET_STEP_RMS_NORMALISE, TRIVET_ACTIVATION_SOFTPLUS, width + 3);
+    add_step(net, TRIVET_STEP_RECALL, TRIVET_ACTIVATION_TANH)->source = 0;
+    add_scaled(net, TRIVET_STEP_MAX_NORMALISE, none, width)->epsilon = 0.5F;
+    add_step(net, TRIVET_STEP_CONCATENATE, none)->source = 2;
+    add_scaled(net, TRIVET_STEP_L2_NORMALISE, none, 2 * width + 3)->low = 0.1F;
+    net->net.output_width = 2 * width + 3;
+    add_dense(net, width, TRIVET_ACTIVATION_SOFTPLUS)->alpha = 1;
+    add_step(net, TRIVET_STEP_MULTIPLY, none)->source = 0;
+    add_step(net, TRIVET_STEP_MAXIMUM, none)->source = 3;
+    add_step(net, TRIVET_STEP_MINIMUM, TRIVET_ACTIVATION_SELU)->source = 4;
+    add_step(net, TRIVET_STEP_L1_NORMALISE, none);
+    add_step(net, TRIVET_STEP_ADD, none)->source = 10;
+    const trivet_step *mask = add_scaled(net, TRIVET_STEP_MASK, TRIVET_ACTIVATION_SOFTMAX, width);
+    row_of(mask->scale, 0)[width - 1] = 0;
+    row_of(mask->bias, 0)[width - 1] = -INFINITY;
+    add_step(net, TRIVET_STEP_ADD, none)->source = 7;
+    return net;
+}
+
+model *new_unfused_model(size_t input_width) {
+    enum { MOST_FUSED_STEPS = 24 };
+    model *net = new_model(input_width);
+    while (net->net.step_count < MOST_FUSED_STEPS)
+        add_step(net, TRIVET_STEP_ACTIVATION, TRIVET_ACTIVATION_NONE);
+    return net;
+}
+
 static void destroy(void *handle) { trivet_model_destroy(handle); }
 
 static trivet_status build_on(trivet_runtime *runtime, const model *from,

@@ -31,9 +31,15 @@ model *perceptron(trivet_activation last, const size_t *widths, size_t count);
 /* 32-64-32-16-8, with a softmax. */
 model *reference_model(void);
 
-/* Each keeps its input's width, which is at least 2. */
+/* Each keeps its input's width, which is at least 2. Checksums pin the first two, so the steps and
+ * activations that they lack are in the third. */
 model *every_activation(size_t width);
 model *every_kind_of_step(size_t width);
+model *branches_and_norms(size_t width);
+
+/* A GPU runs a narrow model in one kernel. This one starts with so many steps that do nothing that
+ * a GPU runs it with a kernel for each step. */
+model *new_unfused_model(size_t input_width);
 
 /* Creates the library's model, or gives the reason in `why`. */
 trivet_status try_build(model *from);

@@ -55,6 +55,13 @@ CASE(alpha_sets_the_slope_below_zero, large) {
     }
 }
 
+CASE(softplus_gives_its_input_above_alpha, large) {
+    model *net = activation_alone(7, TRIVET_ACTIVATION_SOFTPLUS);
+    net->net.steps[0].alpha = 1;
+    const float *got = predict(net, MATRIX(7, 1, 1.25F, 0, -3, 30, -200, 0.5F));
+    EXPECT(got[0] > 1.3F && got[1] == 1.25F);
+}
+
 CASE(huge_logits_give_a_finite_softmax, small) {
     const trivet_matrix logits = MATRIX(7, 1e4F, -1e4F, 0, 1e4F, 9999, -1, 1, /* all equal: */
                                         -1e4F, -1e4F, -1e4F, -1e4F, -1e4F, -1e4F, -1e4F);
@@ -142,11 +149,7 @@ CASE(nan_and_infinity_pass_through_each_activation, large) {
     }
 }
 
-/* A GPU runs a narrow model in one kernel, and one of over 24 steps with a kernel for each. */
-static void replace_special_values(size_t idle_steps) {
-    model *net = new_model(7);
-    for (size_t at = 0; at < idle_steps; at++)
-        add_step(net, TRIVET_STEP_ACTIVATION, TRIVET_ACTIVATION_NONE);
+static void replace_special_values(model *net) {
     add_step(net, TRIVET_STEP_ZERO_NAN, TRIVET_ACTIVATION_NONE);
     trivet_step *step = add_step(net, TRIVET_STEP_REPLACE_INFINITY, TRIVET_ACTIVATION_LEAKY_RELU);
     step->low = -6;
@@ -161,9 +164,11 @@ static void replace_special_values(size_t idle_steps) {
     expect_same_floats(predict(net, row), due, COUNT(due));
 }
 
-CASE(special_values_are_replaced_in_a_narrow_model, small) { replace_special_values(0); }
+CASE(special_values_are_replaced_in_a_narrow_model, small) { replace_special_values(new_model(7)); }
 
-CASE(special_values_are_replaced_in_a_wide_model, large) { replace_special_values(23); }
+CASE(special_values_are_replaced_in_a_wide_model, large) {
+    replace_special_values(new_unfused_model(7));
+}
 
 CASE(infinity_is_not_multiplied_by_padding, large) {
     const size_t widths[] = {7, 301};

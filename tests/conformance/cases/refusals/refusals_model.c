@@ -26,9 +26,16 @@ CASE(a_step_must_fit_its_input, small) {
     STEP_REFUSED(SCALE_SHIFT, scale, zeros(1, 3), ARGUMENT, "scale");
     STEP_REFUSED(ADD, source, 0, ARGUMENT, "width");
     STEP_REFUSED(ADD, source, 2, ARGUMENT, "source");
+    STEP_REFUSED(MULTIPLY, source, 0, ARGUMENT, "width");
+    STEP_REFUSED(MAXIMUM, source, 0, ARGUMENT, "width");
+    STEP_REFUSED(RECALL, source, 2, ARGUMENT, "source");
+    STEP_REFUSED(CONCATENATE, source, SIZE_MAX, ARGUMENT, "source");
     STEP_REFUSED(SLICE, count, 0, ARGUMENT, "slice");
     STEP_REFUSED(SLICE, first, 3, ARGUMENT, "slice");
     STEP_REFUSED(SLICE, first, SIZE_MAX, ARGUMENT, "slice");
+    model *doubled = new_model(TRIVET_MAX_WIDTH / 2 + 1);
+    add_step(doubled, TRIVET_STEP_CONCATENATE, TRIVET_ACTIVATION_NONE);
+    REFUSED(try_build(doubled), LIMIT, "65536");
 }
 
 CASE(a_steps_numbers_must_make_sense, small) {
@@ -37,6 +44,12 @@ CASE(a_steps_numbers_must_make_sense, small) {
     STEP_REFUSED(NORMALISE, scale, MATRIX(4, 1, 1, 1, -INFINITY), ARGUMENT, "scale");
     STEP_REFUSED(NORMALISE, epsilon, -1, ARGUMENT, "epsilon");
     STEP_REFUSED(NORMALISE, epsilon, NAN, ARGUMENT, "epsilon");
+    STEP_REFUSED(RMS_NORMALISE, epsilon, -1, ARGUMENT, "epsilon");
+    STEP_REFUSED(L2_NORMALISE, low, NAN, ARGUMENT, "low");
+    STEP_REFUSED(L1_NORMALISE, low, INFINITY, ARGUMENT, "low");
+    STEP_REFUSED(SCALE_SHIFT, bias, MATRIX(4, 0, 0, 0, -INFINITY), ARGUMENT, "bias");
+    STEP_REFUSED(MASK, bias, MATRIX(4, 0, 0, 0, INFINITY), ARGUMENT, "bias");
+    STEP_REFUSED(MASK, scale, MATRIX(4, 1, 1, 1, -INFINITY), ARGUMENT, "scale");
     STEP_REFUSED(CLIP, low, NAN, ARGUMENT, "low");
     STEP_REFUSED(CLIP, high, -INFINITY, ARGUMENT, "high");
     STEP_REFUSED(DENSE, kind, 99, ARGUMENT, "kind");
@@ -50,6 +63,8 @@ CASE(a_steps_numbers_must_make_sense, small) {
 CASE(a_field_that_a_step_would_ignore_is_refused, small) {
     STEP_REFUSED(ACTIVATION, weights, zeros(4, 4), ARGUMENT, "weights");
     STEP_REFUSED(DENSE, scale, zeros(1, 2), ARGUMENT, "scale");
+    STEP_REFUSED(RMS_NORMALISE, low, 0, ARGUMENT, "low");
+    STEP_REFUSED(L2_NORMALISE, high, 1, ARGUMENT, "high");
     STEP_REFUSED(ZERO_NAN, low, 0, ARGUMENT, "low");
     STEP_REFUSED(CLIP, bias, zeros(1, 4), ARGUMENT, "bias");
     STEP_REFUSED(DENSE, alpha, 0.1F, ARGUMENT, "alpha");

@@ -41,9 +41,9 @@ CASE(the_pool_needs_its_arguments, small) {
 
 CASE(outcomes_and_activations_have_their_words, small) {
     const char *outcomes[] = {"ok", "bad_input", "none_eligible", "all_busy", "below_threshold"};
-    const char *activations[] = {"none", "relu",      "leaky_relu", "elu",
-                                 "gelu", "gelu_tanh", "silu",       "sigmoid",
-                                 "tanh", "softmax",   "log_softmax"};
+    const char *activations[] = {"none",        "relu",     "leaky_relu", "elu",  "gelu",
+                                 "gelu_tanh",   "silu",     "sigmoid",    "tanh", "softmax",
+                                 "log_softmax", "softplus", "selu"};
     for (trivet_outcome outcome = 0; outcome < COUNT(outcomes); outcome++)
         EXPECT(strcmp(trivet_outcome_name(outcome), outcomes[outcome]) == 0);
     for (trivet_activation kind = 0; kind < COUNT(activations); kind++)
