@@ -34,11 +34,15 @@ onnx_sources = \
 	formats/onnx/operators/activations.c \
 	formats/onnx/operators/arithmetic.c \
 	formats/onnx/operators/choices.c \
+	formats/onnx/operators/combine.c \
 	formats/onnx/operators/layers.c \
+	formats/onnx/operators/normalisations.c \
 	formats/onnx/operators/operator.c \
 	formats/onnx/operators/reductions.c \
 	formats/onnx/operators/selections.c \
 	formats/onnx/operators/shapes.c \
+	formats/onnx/patterns/guards.c \
+	formats/onnx/patterns/norms.c \
 	formats/onnx/patterns/product.c \
 	formats/onnx/patterns/sides.c \
 	formats/onnx/patterns/sum.c \
@@ -50,6 +54,7 @@ core_sources += $(onnx_sources) \
 	formats/onnx/tensor.h \
 	formats/onnx/term.h \
 	formats/onnx/value.h \
+	formats/onnx/patterns/matching.h \
 	formats/onnx/patterns/patterns.h
 EXTRA_DIST += formats/onnx/onnx.proto
 CLEANFILES += onnx.pb-c.c onnx.pb-c.h

@@ -139,6 +139,6 @@ bool session_load_model(session *run, model_source *source, trivet_model **out_m
     if (strstr(error.message, "give one for each"))
         say("for example: --activations relu,relu,none");
     if (strstr(error.message, "layers to run")) say("for example: --layers hidden,output");
-    if (strstr(error.message, "name the output")) say("give one of them to --output-name");
+    if (strstr(error.message, "name the output")) say("give the name to --output-name");
     return false;
 }

@@ -22,11 +22,20 @@ enum {
 typedef struct evaluation {
     onnx_import *import;
     onnx_graph graph;
-    const onnx_name *input;
     bool row_is_last_axis; /* of the input; otherwise a row is all but the first axis */
 } evaluation;
 
+/* Whether every node is of ai.onnx.ml, or an Identity, so that the main opset does not matter. */
+static bool is_all_classical(const TrivetOnnx__Graph *graph) {
+    for (size_t at = 0; at < graph->n_nodes; at++)
+        if (strcmp(graph->nodes[at]->domain, "ai.onnx.ml") != 0 &&
+            strcmp(graph->nodes[at]->op, "Identity") != 0)
+            return false;
+    return true;
+}
+
 static bool take_opset(onnx_import *import, const TrivetOnnx__Model *model) {
+    if (model->graph && model->n_opsets && is_all_classical(model->graph)) return true;
     for (size_t at = 0; at < model->n_opsets; at++)
         if (!model->opsets[at]->domain[0] || strcmp(model->opsets[at]->domain, "ai.onnx") == 0)
             import->opset = model->opsets[at]->version;
@@ -66,16 +75,11 @@ static bool shape_input(const evaluation *self, const TrivetOnnx__Port *port,
 
 static bool take_input(evaluation *self, onnx_name *name) {
     onnx_import *import = self->import;
-    if (self->input)
-        return UNSUPPORTED(import, "it needs a second input: \"%.80s\" beside \"%.80s\"",
-                           name->text, self->input->text);
-    self->input = name;
     const onnx_node *user = import->node;
     import->node = NULL;
-    onnx_term *term = trivet_onnx_alloc(import, 1, sizeof *term);
+    onnx_term *term = trivet_onnx_leaf(import, ONNX_INPUT, 0);
     if (!term || !shape_input(self, name->input, &name->value.shape)) return false;
     term->width = (size_t)(trivet_onnx_span(&name->value.shape, 0) / import->batch);
-    trivet_step_init(&term->step, sizeof term->step);
     name->value.term = term;
     if (term->width > TRIVET_MAX_WIDTH)
         trivet_onnx_fail(import, TRIVET_ERROR_LIMIT,
@@ -104,6 +108,7 @@ static bool apply_node(evaluation *self, const onnx_operator *known) {
         if (name && !evaluate_name(self, name)) return false;
         inputs[at] = name ? &name->value : NULL;
     }
+    if (!trivet_onnx_align(import, known, inputs)) return false;
     const onnx_call call = {import, inputs, node->n_inputs, outputs, known->variant};
     if (!known->apply(&call) || import->status != TRIVET_OK) return false;
     for (size_t at = 0; at < node->n_outputs; at++) {
@@ -113,6 +118,13 @@ static bool apply_node(evaluation *self, const onnx_operator *known) {
     return true;
 }
 
+/* Whether the model may output labels as well as probabilities. */
+static bool is_classifier(const TrivetOnnx__Model *model) {
+    for (size_t at = 0; at < model->graph->n_nodes; at++)
+        if (strcmp(model->graph->nodes[at]->op, "LinearClassifier") == 0) return true;
+    return model->producer && strcmp(model->producer, "skl2onnx") == 0;
+}
+
 static const onnx_term *evaluate(onnx_import *import, const TrivetOnnx__Model *model,
                                  const char *output_name, bool row_is_last_axis) {
     evaluation self = {.import = import, .row_is_last_axis = row_is_last_axis};
@@ -120,9 +132,7 @@ static const onnx_term *evaluate(onnx_import *import, const TrivetOnnx__Model *m
         return NULL;
     for (size_t at = 0; at < model->graph->n_weights; at++)
         import->has_halves |= onnx_is_half(model->graph->weights[at]->type);
-    /* A scikit-learn classifier outputs labels as well as probabilities. */
-    const bool skips_labels = model->producer && strcmp(model->producer, "skl2onnx") == 0;
-    onnx_name *output = trivet_onnx_choose(import, &self.graph, output_name, skips_labels);
+    onnx_name *output = trivet_onnx_choose(import, &self.graph, output_name, is_classifier(model));
     if (!output) return NULL;
     /* The first pass only looks for unknown operators, to report them before any weights load. */
     for (int applies = 0; applies <= 1; applies++)

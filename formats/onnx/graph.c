@@ -2,6 +2,7 @@
 
 #include "formats/io/support.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,8 +10,8 @@ typedef struct onnx_visit {
     enum { UNSEEN, OPEN, DONE } state;
     size_t next_input;
     size_t caller;
-    bool computes;  /* it depends on an input, and is not just a copy of one */
-    bool has_input; /* it depends on an input */
+    bool computes;          /* it depends on an input, and is not just a copy of one */
+    const onnx_name *input; /* an input that it depends on, or NULL */
 } onnx_visit;
 
 #define NO_CALLER SIZE_MAX
@@ -68,12 +69,17 @@ onnx_name *trivet_onnx_find(const onnx_graph *graph, const char *text) {
                    compare_text);
 }
 
+static const onnx_name *input_behind(const onnx_graph *graph, const onnx_name *name) {
+    if (!name || name->weights) return NULL;
+    return name->node ? graph->visits[name->node_index].input : name;
+}
+
 static void note_source(const onnx_graph *graph, const onnx_name *source, size_t index) {
-    const onnx_visit *made = source->node ? &graph->visits[source->node_index] : NULL;
-    const bool has_input = source->input || (made && made->has_input);
+    const onnx_name *input = input_behind(graph, source);
     const bool copies = strcmp(graph->file->nodes[index]->op, "Identity") == 0;
-    graph->visits[index].has_input |= has_input;
-    graph->visits[index].computes |= copies ? made && made->computes : has_input;
+    if (input) graph->visits[index].input = input;
+    graph->visits[index].computes |=
+        copies ? source->node && graph->visits[source->node_index].computes : input != NULL;
 }
 
 /* Appends the unvisited nodes that `root` needs, inputs first. Not all exporters sort nodes. */
@@ -139,6 +145,40 @@ static const char *only_output(onnx_import *import, onnx_graph *graph, bool skip
     return NULL;
 }
 
+/* `a` and `b` meet in a node, and come from different inputs. The input that the file lists first
+ * is taken for the main one, since exporters list a mask or a state after the observation. */
+static bool refuse_inputs(onnx_import *import, const onnx_graph *graph, const onnx_name *a,
+                          const onnx_name *b) {
+    TrivetOnnx__Port *const *port = graph->file->inputs;
+    while (*port != input_behind(graph, a)->input && *port != input_behind(graph, b)->input) port++;
+    const onnx_name *chief = *port == input_behind(graph, a)->input ? a : b;
+    char shorter[160] = "";
+    if (chief->node)
+        (void)snprintf(shorter, sizeof shorter,
+                       "; or, to stop before it and apply it yourself, name the output \"%.80s\"",
+                       chief->text);
+    return UNSUPPORTED(import,
+                       "it needs a second input: \"%.80s\" beside \"%.80s\". A model takes one, so "
+                       "export it with that as a constant, or with both joined in one row%s",
+                       input_behind(graph, chief == a ? b : a)->text, (*port)->name, shorter);
+}
+
+static bool check_one_input(onnx_import *import, const onnx_graph *graph) {
+    for (size_t at = 0; at < graph->needed; at++) {
+        const onnx_node *node = import->node = graph->file->nodes[graph->order[at]];
+        const onnx_name *first = NULL;
+        for (size_t input = 0; input < node->n_inputs; input++) {
+            const onnx_name *name = trivet_onnx_find(graph, node->inputs[input]);
+            if (!input_behind(graph, name)) continue;
+            if (!first) first = name;
+            if (input_behind(graph, name) != input_behind(graph, first))
+                return refuse_inputs(import, graph, first, name);
+        }
+    }
+    import->node = NULL;
+    return true;
+}
+
 onnx_name *trivet_onnx_choose(onnx_import *import, onnx_graph *graph, const char *named,
                               bool skips_labels) {
     const TrivetOnnx__Graph *file = graph->file;
@@ -155,5 +195,5 @@ onnx_name *trivet_onnx_choose(onnx_import *import, onnx_graph *graph, const char
     }
     memset(graph->visits, 0, file->n_nodes * sizeof *graph->visits);
     graph->needed = 0;
-    return visit(import, graph, output) ? output : NULL;
+    return visit(import, graph, output) && check_one_input(import, graph) ? output : NULL;
 }

@@ -29,7 +29,8 @@ bool trivet_onnx_index(onnx_import *import, const TrivetOnnx__Graph *file, onnx_
 onnx_name *trivet_onnx_find(const onnx_graph *graph, const char *text);
 
 /* Returns the tensor to compute: `named` or, for NULL, the only output that is computed from the
- * input. Lists the nodes that it needs in `order`, each after its inputs. */
+ * input. Lists the nodes that it needs in `order`, each after its inputs. Fails if
+ * they need several of the graph's inputs. */
 onnx_name *trivet_onnx_choose(onnx_import *import, onnx_graph *graph, const char *named,
                               bool skips_labels);
 

@@ -16,6 +16,7 @@ typedef struct onnx_import {
     double rounding;       /* the relative precision of the coarsest constant so far */
     bool has_halves;       /* the model has 16-bit weights, which are run in float32 */
     const onnx_node *node; /* the node being evaluated, which a failure names; or NULL */
+    size_t term_count;
     size_t bytes_left;
     struct onnx_block *blocks;
     trivet_status status;

@@ -31,7 +31,9 @@ cli_tests = \
 	tests/cli/models/test_manual.py \
 	tests/cli/models/test_onnx_exports.py \
 	tests/cli/models/test_onnx_files.py \
+	tests/cli/models/test_onnx_functions.py \
 	tests/cli/models/test_onnx_graphs.py \
+	tests/cli/models/test_onnx_layers.py \
 	tests/cli/models/test_onnx_random.py \
 	tests/cli/texts/test_embed.py \
 	tests/cli/texts/test_fit_from_text.py \

@@ -8,7 +8,9 @@ from safetensors.numpy import save_file
 TESTS = Path(__file__).parent.parent / "cli/models"
 sys.path.append(str(TESTS))
 
-from test_onnx_graphs import READ  # noqa: E402
+import test_onnx_functions  # noqa: E402
+import test_onnx_graphs  # noqa: E402
+import test_onnx_layers  # noqa: E402
 
 
 def linear(name, outputs, inputs, dtype="f4"):
@@ -31,7 +33,7 @@ save_file(
 save_file(
     linear("hidden", 3, 2) | vectors("norm", 3, "weight", "bias") | linear("output", 1, 3),
     "named",
-    {"activations": '["relu", "none", "tanh"]'},
+    {"activations": '["selu", "none", "softplus:5"]'},
 )
 save_file(
     linear("fc1", 2, 2)
@@ -42,7 +44,12 @@ save_file(
     {"activations": "elu:2,silu", "layers": "fc1,bn1"},
 )
 
-for at, model in enumerate(READ.values()):
+graphs = [
+    *(test_onnx_graphs.READ | test_onnx_layers.READ | test_onnx_functions.READ).values(),
+    *(model for model, _ in test_onnx_layers.BY_HAND),
+    *(test_onnx_layers.graph(old, "N,2,2,2", opset=6) for old, _ in test_onnx_layers.OLD),
+]
+for at, model in enumerate(graphs):
     Path(f"graph-{at}").write_bytes(model.SerializeToString())
 for path in TESTS.glob("exports/*.onnx"):
     shutil.copy(path, ".")

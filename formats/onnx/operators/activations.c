@@ -22,6 +22,26 @@ static bool with_alpha(const onnx_call *call) {
                     trivet_onnx_real(call->import, "alpha", NAN));
 }
 
+/* With other constants, it is a multiple of an ELU. */
+static bool selu(const onnx_call *call) {
+    const float usual_alpha = 1.67326319F;
+    const float usual_gamma = 1.05070102F;
+    const float alpha = trivet_onnx_real(call->import, "alpha", usual_alpha);
+    const double gamma = trivet_onnx_real(call->import, "gamma", usual_gamma);
+    if (alpha == usual_alpha && gamma == usual_gamma)
+        return activate(call, TRIVET_ACTIVATION_SELU, NAN);
+    return activate(call, TRIVET_ACTIVATION_ELU, alpha) &&
+           trivet_onnx_then(call->import, call->outputs, '*', (onnx_value){.numbers = &gamma});
+}
+
+static bool mish(const onnx_call *call) {
+    onnx_import *import = call->import;
+    const onnx_term *x = trivet_onnx_rows(call);
+    const onnx_term *gate = trivet_onnx_activate(import, x, TRIVET_ACTIVATION_SOFTPLUS, NAN);
+    gate = trivet_onnx_activate(import, gate, TRIVET_ACTIVATION_TANH, NAN);
+    return trivet_onnx_yield(call, trivet_onnx_multiply(import, x, gate));
+}
+
 static bool gelu(const onnx_call *call) {
     const char *way = trivet_onnx_text(call->import, "approximate", "none");
     if (strcmp(way, "none") == 0) return activate(call, TRIVET_ACTIVATION_GELU, NAN);
@@ -40,18 +60,10 @@ static bool swish(const onnx_call *call) {
 
 static bool softmax(const onnx_call *call) {
     onnx_import *import = call->import;
-    const onnx_value *x = call->inputs[0];
+    if (import->opset >= FIRST_OPSET_OF_ONE_AXIS)
+        return trivet_onnx_along_row(call, trivet_onnx_integer(import, "axis", -1)) && plain(call);
     /* Earlier opsets take the axis together with all that follow it. */
-    const bool is_one_axis = import->opset >= FIRST_OPSET_OF_ONE_AXIS;
-    size_t axis = 0;
-    if (!trivet_onnx_rows(call) ||
-        !trivet_onnx_axis(import, trivet_onnx_integer(import, "axis", is_one_axis ? -1 : 1),
-                          x->shape.rank, &axis) ||
-        !trivet_onnx_spans_row(import, x, axis))
-        return false;
-    if (is_one_axis && trivet_onnx_span(&x->shape, axis + 1) != 1)
-        return UNSUPPORTED(import, "it works along an axis that is not the whole of a row");
-    return plain(call);
+    return trivet_onnx_rest_is_row(call, trivet_onnx_integer(import, "axis", 1)) && plain(call);
 }
 
 /* Reads a parameter that must be uniform over `x`. Leaves `*number` unchanged if it is absent. */
@@ -77,27 +89,14 @@ static bool parametric_relu(const onnx_call *call) {
            activate(call, TRIVET_ACTIVATION_LEAKY_RELU, slope);
 }
 
-static bool clamp(const onnx_call *call, const onnx_value *x, float low, float high) {
-    *call->outputs = *x;
-    if (high == INFINITY &&
-        (low == -INFINITY || (low == 0 && trivet_onnx_is_variance(call->import, x->term))))
-        return true;
-    onnx_term *term = trivet_onnx_step(call->import, TRIVET_STEP_CLIP, x->term);
-    if (!term) return false;
-    term->step.low = fminf(low, high);
-    term->step.high = high;
-    call->outputs[0] = (onnx_value){.shape = x->shape, .term = term};
-    return true;
-}
-
 /* Exporters clip constants, for example to keep a standard deviation away from 0. */
 static bool clip_constant(const onnx_call *call) {
     const onnx_value low = trivet_onnx_setting(call, 1, "min");
     const onnx_value high = trivet_onnx_setting(call, 2, "max");
     onnx_value *y = call->outputs;
     *y = *call->inputs[0];
-    return (!low.numbers || trivet_onnx_combine(call->import, y, ONNX_LARGER, &low, y)) &&
-           (!high.numbers || trivet_onnx_combine(call->import, y, ONNX_SMALLER, &high, y));
+    return trivet_onnx_then(call->import, y, ONNX_LARGER, low) &&
+           trivet_onnx_then(call->import, y, ONNX_SMALLER, high);
 }
 
 static bool clip(const onnx_call *call) {
@@ -107,35 +106,7 @@ static bool clip(const onnx_call *call) {
     float high = FLT_MAX;
     return one_number(call, x, trivet_onnx_setting(call, 1, "min"), &low) &&
            one_number(call, x, trivet_onnx_setting(call, 2, "max"), &high) &&
-           clamp(call, x, low, high);
-}
-
-static bool extreme_of_rows(const onnx_call *call) {
-    onnx_import *import = call->import;
-    const onnx_value *a = call->inputs[0];
-    const onnx_value *b = call->inputs[1];
-    onnx_shape shape;
-    if (!trivet_onnx_broadcast(import, &a->shape, &b->shape, &shape)) return false;
-    if (trivet_onnx_span(&shape, 0) != trivet_onnx_span(&a->shape, 0))
-        return UNSUPPORTED(import, ONNX_MIXES_ROWS);
-    const onnx_term_kind kind = call->variant == ONNX_LARGER ? ONNX_MAXIMUM : ONNX_MINIMUM;
-    const onnx_term *term =
-        trivet_onnx_by_sides(import, trivet_onnx_pair(import, kind, b->term, a->term));
-    *call->outputs = (onnx_value){.shape = shape, .term = term};
-    return term || UNSUPPORTED(import, "it is read only with a constant, or as a leaky ReLU");
-}
-
-static bool extreme(const onnx_call *call) {
-    const onnx_value a = trivet_onnx_as_operand(call->inputs[0], call->inputs[1]);
-    const onnx_value b = trivet_onnx_as_operand(call->inputs[1], call->inputs[0]);
-    if (a.term && b.term) return extreme_of_rows(call);
-    if (!a.term && !b.term)
-        return trivet_onnx_combine(call->import, &a, call->variant, &b, call->outputs);
-    const onnx_value *x = a.term ? &a : &b;
-    float bound = 0;
-    if (!one_number(call, x, a.term ? b : a, &bound)) return false;
-    return call->variant == ONNX_LARGER ? clamp(call, x, bound, INFINITY)
-                                        : clamp(call, x, -INFINITY, bound);
+           trivet_onnx_yield(call, trivet_onnx_clip(call->import, x->term, low, high));
 }
 
 static bool hard_sigmoid(const onnx_call *call) {
@@ -143,7 +114,7 @@ static bool hard_sigmoid(const onnx_call *call) {
     const onnx_term *term = trivet_onnx_by_number(import, ONNX_SCALE, trivet_onnx_rows(call),
                                                   trivet_onnx_real(import, "alpha", 0.2F));
     term = trivet_onnx_by_number(import, ONNX_SHIFT, term, trivet_onnx_real(import, "beta", 0.5F));
-    return term && clamp(call, &(onnx_value){.shape = call->inputs[0]->shape, .term = term}, 0, 1);
+    return trivet_onnx_yield(call, trivet_onnx_clip(import, term, 0, 1));
 }
 
 const onnx_operator trivet_onnx_activations[] = {
@@ -152,6 +123,9 @@ const onnx_operator trivet_onnx_activations[] = {
     {"Tanh", plain, TRIVET_ACTIVATION_TANH, 1, 1, ""},
     {"LeakyRelu", with_alpha, TRIVET_ACTIVATION_LEAKY_RELU, 1, 1, "alpha "},
     {"Elu", with_alpha, TRIVET_ACTIVATION_ELU, 1, 1, "alpha "},
+    {"Selu", selu, 0, 1, 1, "alpha gamma "},
+    {"Softplus", plain, TRIVET_ACTIVATION_SOFTPLUS, 1, 1, ""},
+    {"Mish", mish, 0, 1, 1, ""},
     {"PRelu", parametric_relu, 0, 2, 2, ""},
     {"Gelu", gelu, 0, 1, 1, "approximate "},
     {"Swish", swish, 0, 1, 1, "alpha "},
@@ -159,7 +133,5 @@ const onnx_operator trivet_onnx_activations[] = {
     {"LogSoftmax", softmax, TRIVET_ACTIVATION_LOG_SOFTMAX, 1, 1, "axis "},
     {"HardSigmoid", hard_sigmoid, 0, 1, 1, "alpha beta "},
     {"Clip", clip, 0, 1, 3, "min max "},
-    {"Max", extreme, ONNX_LARGER, 2, 2, ""},
-    {"Min", extreme, ONNX_SMALLER, 2, 2, ""},
     {0},
 };

@@ -1,145 +1,179 @@
-/* Operators with weights: dense layers, normalisations and scalers. */
+/* Operators that are a dense layer: matrix products, convolutions whose kernel covers the input,
+ * and the linear models of ai.onnx.ml. */
 #include "formats/onnx/operators/operator.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
-#define DEFAULT_EPSILON 1e-5F
-
-/* Combines the output so far with `constant` by the operation `sign`, unless it is absent. */
-static bool then_apply(const onnx_call *call, int sign, onnx_value constant) {
-    if (!constant.numbers && !constant.term) return call->import->status == TRIVET_OK;
-    return trivet_onnx_combine(call->import, call->outputs, sign, &constant, call->outputs);
-}
-
-static bool check_weights(onnx_import *import, const onnx_value *weights, int64_t outputs) {
-    if (outputs < 1 || outputs > TRIVET_MAX_WIDTH) {
-        trivet_onnx_fail(import, TRIVET_ERROR_LIMIT,
-                         "it has %" PRId64 " outputs, and a layer has 1 to %d", outputs,
-                         TRIVET_MAX_WIDTH);
-        return false;
-    }
-    for (int64_t at = trivet_onnx_span(&weights->shape, 0); at--;)
-        if (!isfinite((float)weights->numbers[at]) ||
-            trivet_onnx_depends_on_batch(weights->numbers[at]))
-            return UNSUPPORTED(import, "one of its weights is %g", weights->numbers[at]);
-    return true;
-}
-
-/* The weights are inputs x outputs, or a vector for one output. */
-static bool dense(const onnx_call *call, bool is_transposed) {
-    onnx_import *import = call->import;
-    const onnx_value *x = call->inputs[0];
-    if (!trivet_onnx_rows(call)) return false;
-    const onnx_value weights = trivet_onnx_setting(call, 1, NULL);
-    if (!weights.numbers) return false;
-    if (!x->shape.rank || weights.shape.rank < 1U + is_transposed || weights.shape.rank > 2)
+/* Multiplies the last axis of `x`. The weights are inputs x outputs, or a vector for one output. */
+static bool dense(onnx_import *import, onnx_value x, onnx_value weights, bool is_transposed,
+                  onnx_value *out_value) {
+    if (!x.term || !weights.numbers) return false;
+    if (!x.shape.rank || weights.shape.rank < 1U + is_transposed || weights.shape.rank > 2)
         return UNSUPPORTED(import, "its weights are not one matrix");
-    if (!trivet_onnx_spans_row(import, x, x->shape.rank - 1)) return false;
+    if (!trivet_onnx_spans_row(import, &x, x.shape.rank - 1)) return false;
     const int64_t inputs = weights.shape.dims[is_transposed];
     const int64_t outputs = weights.shape.rank == 2 ? weights.shape.dims[!is_transposed] : 1;
-    if ((size_t)inputs != x->term->width)
+    if ((size_t)inputs != x.term->width)
         return MALFORMED(import, "its weights take %" PRId64 " inputs, and it is given %zu", inputs,
-                         x->term->width);
-    onnx_term *term = trivet_onnx_step(import, TRIVET_STEP_DENSE, x->term);
-    if (!term || !check_weights(import, &weights, outputs)) return false;
-    const ptrdiff_t one = sizeof(double);
-    term->width = (size_t)outputs;
-    term->step.weights = (trivet_matrix){.data = weights.numbers,
-                                         .rows = term->width,
-                                         .columns = (size_t)inputs,
-                                         .row_stride = is_transposed ? inputs * one : one,
-                                         .column_stride = is_transposed ? one : outputs * one,
-                                         .type = TRIVET_FLOAT64};
-    *call->outputs = (onnx_value){.shape = x->shape, .term = term};
-    call->outputs->shape.rank--;
-    return weights.shape.rank == 1 || trivet_onnx_extend(import, &call->outputs->shape, outputs);
+                         x.term->width);
+    *out_value = (onnx_value){
+        .shape = x.shape,
+        .term = trivet_onnx_dense(import, x.term, weights.numbers, outputs, is_transposed)};
+    out_value->shape.rank--;
+    return out_value->term &&
+           (weights.shape.rank == 1 || trivet_onnx_extend(import, &out_value->shape, outputs));
 }
 
-static bool matrix_product(const onnx_call *call) { return dense(call, false); }
+/* The value with all its axes but the first made into one. */
+static onnx_value flattened(onnx_value value) {
+    if (value.shape.rank > 2)
+        value.shape = (onnx_shape){2, {value.shape.dims[0], trivet_onnx_span(&value.shape, 1)}};
+    return value;
+}
+
+static bool matrix_product(const onnx_call *call) {
+    return trivet_onnx_rows(call) &&
+           dense(call->import, *call->inputs[0], trivet_onnx_setting(call, 1, NULL), false,
+                 call->outputs);
+}
 
 static bool general_product(const onnx_call *call) {
     onnx_import *import = call->import;
     const double alpha = trivet_onnx_real(import, "alpha", 1);
     const double beta = trivet_onnx_real(import, "beta", 1);
+    const bool is_transposed = trivet_onnx_integer(import, "transB", 0) != 0;
     if (trivet_onnx_integer(import, "transA", 0))
         return UNSUPPORTED(import, "it transposes the batch (transA)");
-    if (!dense(call, trivet_onnx_integer(import, "transB", 0) != 0) ||
-        !then_apply(call, '*', (onnx_value){.numbers = &alpha}))
+    if (!trivet_onnx_rows(call)) return false;
+    const onnx_value weights = trivet_onnx_setting(call, 1, NULL);
+    onnx_value x = *call->inputs[0];
+    /* Old exporters leave it to Gemm to flatten an image. */
+    if (trivet_onnx_span(&x.shape, 1) == weights.shape.dims[is_transposed]) x = flattened(x);
+    if (!dense(import, x, weights, is_transposed, call->outputs) ||
+        !trivet_onnx_then(import, call->outputs, '*', (onnx_value){.numbers = &alpha}))
         return false;
     if (call->input_count < 3 || !call->inputs[2] || beta == 0) return true;
-    onnx_value addend;
-    return trivet_onnx_combine(import, call->inputs[2], '*', &(onnx_value){.numbers = &beta},
-                               &addend) &&
-           trivet_onnx_combine(import, call->outputs, '+', &addend, call->outputs);
+    onnx_value addend = *call->inputs[2];
+    return trivet_onnx_then(import, &addend, '*', (onnx_value){.numbers = &beta}) &&
+           trivet_onnx_then(import, call->outputs, '+', addend);
 }
 
-/* Shapes an input vector to broadcast along axis 1, the channels. Keras 2 exports a layer
- * normalisation as a batch normalisation with a channel per row, and that row's mean and
- * variance. */
-static onnx_value by_channel(const onnx_call *call, size_t input) {
-    onnx_value vector = *call->inputs[input];
-    if (vector.shape.rank != 1)
-        trivet_onnx_fail(call->import, TRIVET_ERROR_FORMAT, "its input %zu is not a vector", input);
-    double number = 0;
-    if (trivet_onnx_is_uniform(&vector, &number))
-        return (onnx_value){.numbers = vector.term ? vector.term->row.numbers : vector.numbers};
-    while (vector.shape.rank + 1 < call->inputs[0]->shape.rank)
-        vector.shape.dims[vector.shape.rank++] = 1;
-    return vector;
-}
+#define ONLY_DENSE "; a convolution is read only where it is a dense layer"
 
-static bool take_root(onnx_import *import, onnx_value *value) {
-    static const double half = 0.5;
-    if (!value->term)
-        return trivet_onnx_combine(import, value, '^', &(onnx_value){.numbers = &half}, value);
-    value->term = trivet_onnx_term(import, ONNX_ROOT, value->term);
-    return value->term != NULL;
-}
-
-static bool batch_normalisation(const onnx_call *call) {
+/* Refuses unless the kernel is applied at one place, where it covers the input exactly. */
+static bool check_covers(const onnx_call *call, const onnx_shape *input, const onnx_shape *kernel) {
     onnx_import *import = call->import;
-    const double epsilon = trivet_onnx_real(import, "epsilon", DEFAULT_EPSILON);
-    const bool trains =
-        trivet_onnx_integer(import, "training_mode", 0) || import->node->n_outputs > 1;
-    if (!trivet_onnx_check_inference(import, trains)) return false;
-    if (!trivet_onnx_integer(import, "spatial", 1)) return UNSUPPORTED(import, "it is not spatial");
-    onnx_value scale = by_channel(call, 1);
-    onnx_value spread = by_channel(call, 4);
-    return trivet_onnx_combine(import, &spread, '+', &(onnx_value){.numbers = &epsilon}, &spread) &&
-           take_root(import, &spread) &&
-           trivet_onnx_combine(import, &scale, '/', &spread, &scale) &&
-           trivet_onnx_yield(call, trivet_onnx_rows(call)) &&
-           then_apply(call, '-', by_channel(call, 3)) && then_apply(call, '*', scale) &&
-           then_apply(call, '+', by_channel(call, 2));
+    const onnx_list pads = trivet_onnx_list(call, SIZE_MAX, "pads");
+    const onnx_list strides = trivet_onnx_list(call, SIZE_MAX, "strides");
+    const onnx_list dilations = trivet_onnx_list(call, SIZE_MAX, "dilations");
+    const bool keeps_size = strncmp(trivet_onnx_text(import, "auto_pad", ""), "SAME", 4) == 0;
+    if (trivet_onnx_integer(import, "group", 1) != 1)
+        return UNSUPPORTED(import, "it has groups" ONLY_DENSE);
+    for (size_t at = 0; at < pads.count; at++)
+        if (pads.items[at]) return UNSUPPORTED(import, "it pads its input" ONLY_DENSE);
+    for (size_t axis = 2; axis < input->rank; axis++) {
+        const size_t at = axis - 2;
+        const int64_t size = input->dims[axis];
+        if (kernel->dims[axis] != size)
+            return UNSUPPORTED(import,
+                               "its kernel covers %" PRId64 " of the %" PRId64
+                               " places along axis %zu" ONLY_DENSE,
+                               kernel->dims[axis], size, axis);
+        if (size > 1 && at < dilations.count && dilations.items[at] != 1)
+            return UNSUPPORTED(import, "its kernel is dilated" ONLY_DENSE);
+        if (keeps_size && size > (at < strides.count ? strides.items[at] : 1))
+            return UNSUPPORTED(import, "it pads its input" ONLY_DENSE);
+    }
+    return true;
 }
 
-static bool layer_normalisation(const onnx_call *call) {
+static bool convolution(const onnx_call *call) {
     onnx_import *import = call->import;
     const onnx_value *x = call->inputs[0];
-    onnx_term *term = trivet_onnx_step(import, TRIVET_STEP_NORMALISE, trivet_onnx_rows(call));
-    size_t axis = 0;
-    if (!term ||
-        !trivet_onnx_axis(import, trivet_onnx_integer(import, "axis", -1), x->shape.rank, &axis) ||
-        !trivet_onnx_spans_row(import, x, axis))
+    const onnx_value weights = trivet_onnx_setting(call, 1, NULL);
+    const onnx_value bias = trivet_onnx_setting(call, 2, NULL);
+    if (!trivet_onnx_rows(call) || !weights.numbers) return false;
+    if (x->shape.rank < 3 || weights.shape.rank != x->shape.rank)
+        return MALFORMED(import, "its input has %zu axes, and its weights have %zu", x->shape.rank,
+                         weights.shape.rank);
+    if (bias.numbers && (bias.shape.rank != 1 || bias.shape.dims[0] != weights.shape.dims[0]))
+        return MALFORMED(import, "its bias does not have one number for each output");
+    if (!check_covers(call, &x->shape, &weights.shape) ||
+        !dense(import, flattened(*x), flattened(weights), true, call->outputs) ||
+        !trivet_onnx_then(import, call->outputs, '+', bias))
         return false;
-    term->step.epsilon = trivet_onnx_real(import, "epsilon", DEFAULT_EPSILON);
-    return trivet_onnx_yield(call, term) &&
-           then_apply(call, '*', trivet_onnx_setting(call, 1, NULL)) &&
-           then_apply(call, '+', trivet_onnx_setting(call, 2, NULL));
+    onnx_shape *shape = &call->outputs->shape;
+    while (shape->rank < x->shape.rank) shape->dims[shape->rank++] = 1;
+    return true;
 }
 
-static bool scaler(const onnx_call *call) {
-    return trivet_onnx_yield(call, trivet_onnx_rows(call)) &&
-           then_apply(call, '-', trivet_onnx_attribute(call->import, "offset")) &&
-           then_apply(call, '*', trivet_onnx_attribute(call->import, "scale"));
+static bool linear_scores(const onnx_call *call, onnx_value *out_scores) {
+    onnx_import *import = call->import;
+    const onnx_term *x = trivet_onnx_rows(call);
+    onnx_value weights = trivet_onnx_attribute(import, "coefficients");
+    const onnx_value bias = trivet_onnx_attribute(import, "intercepts");
+    if (!x) return false;
+    const int64_t inputs = (int64_t)x->width;
+    const int64_t count = weights.numbers ? trivet_onnx_span(&weights.shape, 0) : 0;
+    const int64_t biases = bias.numbers ? trivet_onnx_span(&bias.shape, 0) : 0;
+    if (!trivet_onnx_rest_is_row(call, -1)) return false;
+    if (!count || count % inputs || (biases && biases != count / inputs))
+        return MALFORMED(import,
+                         "its %" PRId64 " coefficients and %" PRId64
+                         " intercepts do not fit %" PRId64 " inputs",
+                         count, biases, inputs);
+    weights.shape = (onnx_shape){2, {count / inputs, inputs}};
+    return dense(import, *call->inputs[0], weights, true, out_scores) &&
+           (!biases || trivet_onnx_then(import, out_scores, '+', bias));
+}
+
+static bool transform_scores(onnx_import *import, onnx_value *scores) {
+    const char *name = trivet_onnx_text(import, "post_transform", "NONE");
+    const bool is_softmax = strcmp(name, "SOFTMAX") == 0;
+    if (strcmp(name, "NONE") == 0) return true;
+    if (!is_softmax && strcmp(name, "LOGISTIC") != 0)
+        return UNSUPPORTED(
+            import, "its post_transform is %.40s; only NONE, LOGISTIC and SOFTMAX are read", name);
+    scores->term = trivet_onnx_activate(
+        import, scores->term, is_softmax ? TRIVET_ACTIVATION_SOFTMAX : TRIVET_ACTIVATION_SIGMOID,
+        NAN);
+    return scores->term != NULL;
+}
+
+static bool linear_regressor(const onnx_call *call) {
+    const int64_t targets = trivet_onnx_integer(call->import, "targets", 1);
+    if (!linear_scores(call, call->outputs)) return false;
+    if ((int64_t)call->outputs->term->width != targets)
+        return MALFORMED(call->import, "it has %" PRId64 " targets, and coefficients for %zu",
+                         targets, call->outputs->term->width);
+    return transform_scores(call->import, call->outputs);
+}
+
+/* The first output, the label, is not computed. One score s for two classes stands for -s and s. */
+static bool linear_classifier(const onnx_call *call) {
+    static const double signs[] = {-1, 1};
+    onnx_import *import = call->import;
+    if (import->node->n_outputs != 2) return MALFORMED(import, "it does not have two outputs");
+    onnx_value *scores = &call->outputs[1];
+    const size_t classes = trivet_onnx_count(import, "classlabels_ints") +
+                           trivet_onnx_count(import, "classlabels_strings");
+    if (!linear_scores(call, scores)) return false;
+    if (classes == 2 && scores->term->width == 1 &&
+        !dense(import, *scores, (onnx_value){.shape = {2, {1, 2}}, .numbers = signs}, false,
+               scores))
+        return false;
+    return transform_scores(import, scores);
 }
 
 const onnx_operator trivet_onnx_layers[] = {
     {"MatMul", matrix_product, 0, 2, 2, ""},
-    {"Gemm", general_product, 0, 2, 3, "alpha beta transA transB "},
-    {"BatchNormalization", batch_normalisation, 0, 5, 5, "epsilon momentum spatial training_mode "},
-    {"LayerNormalization", layer_normalisation, 0, 2, 3, "axis epsilon stash_type "},
-    {"ai.onnx.ml.Scaler", scaler, 0, 1, 1, "offset scale "},
+    {"Gemm", general_product, 0, 2, 3, "alpha beta broadcast transA transB "},
+    {"Conv", convolution, 0, 2, 3, "auto_pad dilations group kernel_shape pads strides "},
+    {"ai.onnx.ml.LinearRegressor", linear_regressor, 0, 1, 1,
+     "coefficients intercepts post_transform targets "},
+    {"ai.onnx.ml.LinearClassifier", linear_classifier, 0, 1, 1,
+     "classlabels_ints classlabels_strings coefficients intercepts multi_class post_transform "},
     {0},
 };

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { REAL = 1, INTEGER = 2, TEXT = 3, TENSOR = 4, REALS = 6, INTEGERS = 7 };
+enum { REAL = 1, INTEGER = 2, TEXT = 3, TENSOR = 4, REALS = 6, INTEGERS = 7, TEXTS = 8 };
 
 static bool is_listed(const char *list, const char *name) {
     for (; *list; list = strchr(list, ' ') + 1)
@@ -31,8 +31,9 @@ static bool fits(onnx_import *import, const onnx_operator *known) {
 
 const onnx_operator *trivet_onnx_operator(onnx_import *import) {
     static const onnx_operator *const tables[] = {
-        trivet_onnx_activations, trivet_onnx_arithmetic, trivet_onnx_choices, trivet_onnx_layers,
-        trivet_onnx_reductions,  trivet_onnx_selections, trivet_onnx_shapes,  NULL};
+        trivet_onnx_activations, trivet_onnx_arithmetic,     trivet_onnx_choices,
+        trivet_onnx_layers,      trivet_onnx_normalisations, trivet_onnx_reductions,
+        trivet_onnx_selections,  trivet_onnx_shapes,         NULL};
     const char *domain = strcmp(import->node->domain, "ai.onnx") ? import->node->domain : "";
     char name[128];
     (void)snprintf(name, sizeof name, "%.60s%s%.60s", domain, domain[0] ? "." : "",
@@ -50,7 +51,7 @@ static const TrivetOnnx__Attribute *find(onnx_import *import, const char *name, 
     for (size_t at = 0; at < import->node->n_attributes; at++) {
         const TrivetOnnx__Attribute *attribute = import->node->attributes[at];
         if (strcmp(attribute->name, name) != 0) continue;
-        if ((unsigned)attribute->type <= INTEGERS && types >> attribute->type & 1) return attribute;
+        if ((unsigned)attribute->type <= TEXTS && types >> attribute->type & 1) return attribute;
         trivet_onnx_fail(import, TRIVET_ERROR_FORMAT, "its attribute \"%s\" has the wrong type",
                          name);
     }
@@ -72,6 +73,30 @@ float trivet_onnx_real(onnx_import *import, const char *name, float absent) {
 const char *trivet_onnx_text(onnx_import *import, const char *name, const char *absent) {
     const TrivetOnnx__Attribute *found = find(import, name, 1U << TEXT);
     return found ? found->text : absent;
+}
+
+size_t trivet_onnx_count(onnx_import *import, const char *name) {
+    const TrivetOnnx__Attribute *found = find(import, name, 1U << INTEGERS | 1U << TEXTS);
+    return found ? found->n_integers + found->n_texts : 0;
+}
+
+bool trivet_onnx_align(onnx_import *import, const onnx_operator *known, const onnx_value **inputs) {
+    if (strcmp(known->attributes, ONNX_OLD_BROADCAST) != 0 ||
+        !trivet_onnx_integer(import, "broadcast", 0))
+        return true;
+    const int64_t given = trivet_onnx_integer(import, "axis", -1);
+    const size_t rank = inputs[0]->shape.rank;
+    size_t axis = 0;
+    if (given == -1 || trivet_onnx_span(&inputs[1]->shape, 0) == 1) return true;
+    if (!trivet_onnx_axis(import, given, rank, &axis)) return false;
+    if (axis + inputs[1]->shape.rank > rank)
+        return MALFORMED(import, "its second operand does not fit from axis %zu on", axis);
+    onnx_value *aligned = trivet_onnx_alloc(import, 1, sizeof *aligned);
+    if (!aligned) return false;
+    *aligned = *inputs[1];
+    while (axis + aligned->shape.rank < rank) aligned->shape.dims[aligned->shape.rank++] = 1;
+    inputs[1] = aligned;
+    return true;
 }
 
 onnx_value trivet_onnx_attribute(onnx_import *import, const char *name) {
@@ -131,7 +156,7 @@ bool trivet_onnx_mark_axes(onnx_import *import, onnx_list axes, size_t rank, uns
 }
 
 bool trivet_onnx_check_inference(onnx_import *import, bool trains) {
-    return (!trains && import->opset >= 7) ||
+    return (!trains && trivet_onnx_integer(import, "is_test", import->opset >= 7)) ||
            UNSUPPORTED(import, "it is in training mode; export the model for evaluation");
 }
 
@@ -145,4 +170,22 @@ const onnx_term *trivet_onnx_rows(const onnx_call *call) {
 bool trivet_onnx_yield(const onnx_call *call, const onnx_term *term) {
     call->outputs[0] = (onnx_value){.shape = call->inputs[0]->shape, .term = term};
     return term != NULL;
+}
+
+static bool row_from(const onnx_call *call, int64_t given_axis, size_t *out_axis) {
+    const onnx_value *x = call->inputs[0];
+    return trivet_onnx_rows(call) &&
+           trivet_onnx_axis(call->import, given_axis, x->shape.rank, out_axis) &&
+           trivet_onnx_spans_row(call->import, x, *out_axis);
+}
+
+bool trivet_onnx_rest_is_row(const onnx_call *call, int64_t axis) {
+    return row_from(call, axis, &(size_t){0});
+}
+
+bool trivet_onnx_along_row(const onnx_call *call, int64_t axis) {
+    size_t found = 0;
+    return row_from(call, axis, &found) &&
+           (trivet_onnx_span(&call->inputs[0]->shape, found + 1) == 1 ||
+            UNSUPPORTED(call->import, "it works along an axis that is not the whole of a row"));
 }

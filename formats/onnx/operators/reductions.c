@@ -1,16 +1,18 @@
 /* Operators that reduce a whole row to one number. */
 #include "formats/onnx/operators/operator.h"
 
-enum { MEAN, SUM, SUM_OF_SQUARES, LARGEST, LOG_SUM_EXP };
+enum { MEAN, SUM, SUM_OF_SQUARES, L1, L2, LARGEST, LOG_SUM_EXP };
 
 static const onnx_term *statistic(onnx_import *import, int variant, const onnx_term *x) {
     const double width = (double)x->width;
-    if (variant == SUM_OF_SQUARES) x = trivet_onnx_multiply(import, x, x);
+    if (variant == L1) x = trivet_onnx_absolute(import, x);
+    if (variant == SUM_OF_SQUARES || variant == L2) x = trivet_onnx_multiply(import, x, x);
     if (variant == LOG_SUM_EXP) x = trivet_onnx_term(import, ONNX_EXP, x);
     onnx_term *term = trivet_onnx_term(import, variant == LARGEST ? ONNX_LARGEST : ONNX_MEAN, x);
     if (term) term->width = 1;
     if (variant == MEAN || variant == LARGEST) return term;
     const onnx_term *sum = trivet_onnx_by_number(import, ONNX_SCALE, term, width);
+    if (variant == L2) return trivet_onnx_term(import, ONNX_ROOT, sum);
     return variant == LOG_SUM_EXP ? trivet_onnx_term(import, ONNX_LOG, sum) : sum;
 }
 
@@ -80,6 +82,8 @@ const onnx_operator trivet_onnx_reductions[] = {
     {"ReduceMean", reduce, MEAN, 1, 2, ATTRIBUTES},
     {"ReduceSum", reduce, SUM, 1, 2, ATTRIBUTES},
     {"ReduceSumSquare", reduce, SUM_OF_SQUARES, 1, 2, ATTRIBUTES},
+    {"ReduceL1", reduce, L1, 1, 2, ATTRIBUTES},
+    {"ReduceL2", reduce, L2, 1, 2, ATTRIBUTES},
     {"ReduceMax", reduce, LARGEST, 1, 2, ATTRIBUTES},
     {"ReduceLogSumExp", reduce, LOG_SUM_EXP, 1, 2, ATTRIBUTES},
     {"GlobalAveragePool", pool, MEAN, 1, 1, ""},

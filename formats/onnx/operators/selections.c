@@ -118,24 +118,36 @@ static bool axis_of(const onnx_call *call, size_t *out_axis) {
                             call->inputs[0]->shape.rank, out_axis);
 }
 
-static bool gather(const onnx_call *call) {
+/* `part` is the shape that the indexes give to the axis. */
+static bool gather_along(const onnx_call *call, size_t axis, const onnx_shape *part) {
     const onnx_list indices = trivet_onnx_list(call, 1, NULL);
-    size_t axis = 0;
-    if (!indices.is_given || !axis_of(call, &axis)) return false;
+    if (!indices.is_given) return false;
     const int64_t size = call->inputs[0]->shape.dims[axis];
     for (size_t at = 0; at < indices.count; at++)
         if (indices.items[at] < -size || indices.items[at] >= size)
             return MALFORMED(call->import, "index %" PRId64 " is past its axis", indices.items[at]);
     onnx_value x = *call->inputs[0];
     /* jax2onnx takes a column as a row of the transpose. */
-    if (x.term && x.term->kind == ONNX_COLUMNS && axis == 0 && !call->inputs[1]->shape.rank &&
-        x.shape.rank == 2 && x.shape.dims[1] == call->import->batch) {
+    if (x.term && x.term->kind == ONNX_COLUMNS && axis == 0 && !part->rank && x.shape.rank == 2 &&
+        x.shape.dims[1] == call->import->batch) {
         x = (onnx_value){.shape = {2, {x.shape.dims[1], size}}, .term = x.term->from};
         axis = 1;
     }
     return pick(call->import, &x, axis,
-                (places){.count = (int64_t)indices.count, .listed = indices.items},
-                &call->inputs[1]->shape, call->outputs);
+                (places){.count = (int64_t)indices.count, .listed = indices.items}, part,
+                call->outputs);
+}
+
+static bool gather(const onnx_call *call) {
+    size_t axis = 0;
+    return axis_of(call, &axis) && gather_along(call, axis, &call->inputs[1]->shape);
+}
+
+static bool extract_features(const onnx_call *call) {
+    const onnx_shape part = {1, {trivet_onnx_span(&call->inputs[1]->shape, 0)}};
+    size_t axis = 0;
+    return trivet_onnx_axis(call->import, -1, call->inputs[0]->shape.rank, &axis) &&
+           gather_along(call, axis, &part);
 }
 
 static bool split(const onnx_call *call) {
@@ -162,30 +174,55 @@ static bool split(const onnx_call *call) {
     return true;
 }
 
+/* Returns p if every part is a multiple of that one value, plus a constant; else NULL. */
+static const onnx_term *common_value(const onnx_call *call) {
+    const onnx_term *base = trivet_onnx_line_of(call->inputs[0]->term).base;
+    for (size_t at = 1; at < call->input_count; at++)
+        if (trivet_onnx_line_of(call->inputs[at]->term).base != base) return NULL;
+    return base->width == 1 ? base : NULL;
+}
+
 /* scikit-learn concatenates 1 - p and p for two classes, which equals a dense layer on p. */
-static bool join_rows(const onnx_call *call, size_t axis, const onnx_shape *shape) {
-    onnx_import *import = call->import;
+static const onnx_term *join_multiples(const onnx_call *call, const onnx_term *base) {
     const size_t count = call->input_count;
-    double *lines = trivet_onnx_alloc(import, 2 * count, sizeof *lines);
-    if (!lines) return false;
-    const onnx_term *base = NULL;
+    double *lines = trivet_onnx_alloc(call->import, 2 * count, sizeof *lines);
+    if (!lines) return NULL;
     for (size_t at = 0; at < count; at++) {
-        const onnx_term *part = call->inputs[at]->term;
-        const onnx_line line = part ? trivet_onnx_line_of(part) : (onnx_line){0};
-        if (!line.base || line.base->width != 1 || (base && line.base != base))
-            return UNSUPPORTED(import, "it joins several branches, and a model has one");
-        if (!trivet_onnx_spans_row(import, call->inputs[at], axis)) return false;
-        base = line.base;
+        const onnx_line line = trivet_onnx_line_of(call->inputs[at]->term);
         lines[at] = line.slope;
         lines[count + at] = line.offset;
     }
-    onnx_term *dense = trivet_onnx_step(import, TRIVET_STEP_DENSE, base);
-    if (!dense) return false;
-    dense->width = count;
-    dense->step.weights = (trivet_matrix){lines, count, 1, sizeof *lines, 0, TRIVET_FLOAT64};
+    const onnx_term *dense = trivet_onnx_dense(call->import, base, lines, (int64_t)count, true);
+    return trivet_onnx_by_row(call->import, ONNX_SHIFT, dense, (onnx_row){lines + count, 1});
+}
+
+/* From the last part back, since a step puts an earlier branch before the latest. */
+static const onnx_term *join_branches(const onnx_call *call) {
+    const onnx_term *whole = call->inputs[call->input_count - 1]->term;
+    for (size_t at = call->input_count - 1; at--;) {
+        const onnx_term *part = call->inputs[at]->term;
+        onnx_term *longer = trivet_onnx_pair(call->import, ONNX_JOINED, whole, part);
+        if (!longer) return NULL;
+        longer->width = part->width + whole->width;
+        whole = longer;
+    }
+    if (whole->width <= TRIVET_MAX_WIDTH) return whole;
+    trivet_onnx_fail(call->import, TRIVET_ERROR_LIMIT,
+                     "it makes a row of %zu values, past the limit of %d", whole->width,
+                     TRIVET_MAX_WIDTH);
+    return NULL;
+}
+
+static bool join_rows(const onnx_call *call, size_t axis, const onnx_shape *shape) {
+    for (size_t at = 0; at < call->input_count; at++) {
+        const onnx_value *part = call->inputs[at];
+        if (!part->term || part->term->kind == ONNX_FILLED)
+            return UNSUPPORTED(call->import, "it joins a constant to a row");
+        if (!trivet_onnx_spans_row(call->import, part, axis)) return false;
+    }
+    const onnx_term *base = common_value(call);
     call->outputs->shape = *shape;
-    call->outputs->term =
-        trivet_onnx_by_row(import, ONNX_SHIFT, dense, (onnx_row){lines + count, 1});
+    call->outputs->term = base ? join_multiples(call, base) : join_branches(call);
     return call->outputs->term != NULL;
 }
 
@@ -227,6 +264,7 @@ static bool concatenate(const onnx_call *call) {
 const onnx_operator trivet_onnx_selections[] = {
     {"Slice", slice, 0, 1, 5, "starts ends axes "},
     {"Gather", gather, 0, 2, 2, "axis "},
+    {"ai.onnx.ml.ArrayFeatureExtractor", extract_features, 0, 2, 2, ""},
     {"Split", split, 0, 1, 2, "axis split num_outputs "},
     {"Concat", concatenate, 0, 1, SIZE_MAX, "axis "},
     {0},

@@ -41,10 +41,35 @@ static bool convert(const onnx_call *call, bool to_integer) {
     return numbers != NULL;
 }
 
+/* Makes the output a batch of this shape, whose rows are all `row`. */
+static bool fill_rows(const onnx_call *call, const onnx_shape *shape, onnx_row row) {
+    const size_t width = (size_t)(trivet_onnx_span(shape, 0) / call->import->batch);
+    onnx_term *term = trivet_onnx_leaf(call->import, ONNX_FILLED, width);
+    if (term) term->row = row;
+    *call->outputs = (onnx_value){.shape = *shape, .term = term};
+    return term != NULL;
+}
+
+/* For a mask: a constant, which may have been expanded to the batch. */
+static bool to_truths(const onnx_call *call) {
+    const onnx_value *x = call->inputs[0];
+    if (x->term && x->term->kind != ONNX_FILLED)
+        return UNSUPPORTED(call->import, "it turns a row's values into booleans");
+    const double *given = x->term ? x->term->row.numbers : x->numbers;
+    size_t count = (size_t)trivet_onnx_span(&x->shape, 0);
+    if (x->term) count = x->term->row.stride ? x->term->width : 1;
+    double *truths = trivet_onnx_alloc(call->import, count, sizeof *truths);
+    if (!truths) return false;
+    for (size_t at = 0; at < count; at++) truths[at] = given[at] != 0;
+    *call->outputs = (onnx_value){.shape = x->shape, .numbers = truths, .is_integer = true};
+    return !x->term || fill_rows(call, &x->shape, (onnx_row){truths, count > 1});
+}
+
 static bool cast(const onnx_call *call) {
     const int64_t type = trivet_onnx_integer(call->import, "to", 0);
     if (onnx_is_half(type) && !call->import->has_halves)
         return UNSUPPORTED(call->import, "it rounds to 16 bits, in a model with no such weights");
+    if (type == ONNX_BOOL) return to_truths(call);
     if (onnx_is_float(type) || type == ONNX_INT32 || type == ONNX_INT64)
         return convert(call, !onnx_is_float(type));
     return UNSUPPORTED(call->import, "it converts to element type %" PRId64, type);
@@ -109,6 +134,23 @@ static bool unsqueeze(const onnx_call *call) {
     return reshape_to(call, &shape);
 }
 
+/* A transposition that keeps each row to itself, as from channels last to channels first. */
+static const onnx_term *permuted(onnx_import *import, const onnx_term *x, onnx_shape shape,
+                                 const int64_t *strides) {
+    if (trivet_onnx_span(&shape, 1) != (int64_t)x->width ||
+        (shape.dims[0] > 1 && strides[0] != (int64_t)x->width)) {
+        trivet_onnx_fail(import, TRIVET_ERROR_UNSUPPORTED, ONNX_REORDERS);
+        return NULL;
+    }
+    double *places = trivet_onnx_alloc(import, x->width, sizeof *places);
+    onnx_term *term = trivet_onnx_term(import, ONNX_PERMUTED, x);
+    if (!places || !term) return NULL;
+    for (size_t at = 0; at < x->width; at++) places[at] = (double)at;
+    shape.dims[0] = 1;
+    term->row = (onnx_row){trivet_onnx_rearrange(import, places, &shape, strides), 1};
+    return term->row.numbers ? term : NULL;
+}
+
 static bool transpose(const onnx_call *call) {
     onnx_import *import = call->import;
     const onnx_value *x = call->inputs[0];
@@ -129,10 +171,11 @@ static bool transpose(const onnx_call *call) {
     for (size_t axis = 0; axis < shape.rank; axis++)
         moves |= shape.dims[axis] > 1 && strides[axis] != trivet_onnx_span(&shape, axis + 1);
     if (moves && x->term) {
-        if (shape.rank != 2 || shape.dims[1] != import->batch)
-            return UNSUPPORTED(import, ONNX_REORDERS);
+        const bool by_column = shape.rank == 2 && shape.dims[1] == import->batch;
         *call->outputs =
-            (onnx_value){.shape = shape, .term = trivet_onnx_term(import, ONNX_COLUMNS, x->term)};
+            (onnx_value){.shape = shape,
+                         .term = by_column ? trivet_onnx_term(import, ONNX_COLUMNS, x->term)
+                                           : permuted(import, x->term, shape, strides)};
         return call->outputs->term != NULL;
     }
     if (!reshape_to(call, &shape)) return false;
@@ -150,14 +193,7 @@ static bool fill_batch(const onnx_call *call, const onnx_value *x, const onnx_sh
     if (!(is_uniform || is_row) || width > TRIVET_MAX_WIDTH ||
         trivet_onnx_span(shape, 0) % import->batch)
         return UNSUPPORTED(import, "it is read only where it repeats one number or one row");
-    onnx_term *term = trivet_onnx_alloc(import, 1, sizeof *term);
-    if (!term) return false;
-    *term = (onnx_term){.kind = ONNX_FILLED,
-                        .node = import->node,
-                        .width = (size_t)width,
-                        .row = {x->numbers, !is_uniform}};
-    *call->outputs = (onnx_value){.shape = *shape, .term = term};
-    return true;
+    return fill_rows(call, shape, (onnx_row){x->numbers, !is_uniform});
 }
 
 /* Broadcasts `x` to the shape that input number `input` lists. */
@@ -217,7 +253,7 @@ static bool constant(const onnx_call *call) {
 const onnx_operator trivet_onnx_shapes[] = {
     {"Identity", identity, 0, 1, 1, ""},
     {"ai.onnx.ml.ZipMap", identity, 0, 1, 1, "classlabels_int64s classlabels_strings "},
-    {"Dropout", dropout, 0, 1, 3, "ratio seed "},
+    {"Dropout", dropout, 0, 1, 3, "is_test ratio seed "},
     {"Cast", cast, 0, 1, 1, "to saturate round_mode "},
     {"CastLike", cast_like, 0, 2, 2, "saturate round_mode "},
     {"Flatten", flatten, 0, 1, 1, "axis "},

@@ -23,6 +23,17 @@ const onnx_term *trivet_onnx_whole_product(onnx_import *import, const onnx_term 
 const onnx_term *trivet_onnx_whole_sum(onnx_import *import, const onnx_term *a, double sign,
                                        const onnx_term *b);
 
+/* The RMS or unit normalisation that equals x * by, or NULL likewise. */
+const onnx_term *trivet_onnx_by_norm(onnx_import *import, const onnx_term *x, const onnx_term *by);
+
+/* `factor`, if it is exp(x) - 1 and `by` is Kahan's correction x / log(exp(x)); else NULL. */
+const onnx_term *trivet_onnx_corrected_expm1(onnx_import *import, const onnx_term *factor,
+                                             const onnx_term *by);
+
+/* The function that Where(truth, a, b) only guards, or NULL without failing. */
+const onnx_term *trivet_onnx_guarded(onnx_import *import, const onnx_term *truth,
+                                     const onnx_term *a, const onnx_term *b);
+
 /* Whether the term is a variance, so that clipping it at 0 only guards against rounding. */
 bool trivet_onnx_is_variance(const onnx_import *import, const onnx_term *term);
 

@@ -32,8 +32,8 @@ static bool polynomial_in(const onnx_term *base, const onnx_term *term, int nest
     polynomial inner = {{0, 1}};
     if (line.base != base) {
         polynomial other;
-        if (!line.base->other || nesting == MAX_NESTING ||
-            !polynomial_in(base, line.base->from, nesting + 1, &inner) ||
+        if ((line.base->kind != ONNX_SUM && line.base->kind != ONNX_PRODUCT) ||
+            nesting == MAX_NESTING || !polynomial_in(base, line.base->from, nesting + 1, &inner) ||
             !polynomial_in(base, line.base->other, nesting + 1, &other) ||
             (line.base->kind == ONNX_PRODUCT && !multiply(inner, other, &inner)))
             return false;
@@ -51,10 +51,6 @@ static bool agree(const onnx_import *import, polynomial a, polynomial b) {
     for (int power = 0; power <= DEGREE; power++)
         same &= fabs(a.of[power] - b.of[power]) <= 4 * import->rounding * fabs(b.of[power]);
     return same;
-}
-
-static bool is_activation(const onnx_term *term, trivet_activation activation) {
-    return term->kind == ONNX_STEP && term->step.activation == activation;
 }
 
 /* outer * activation(inner * from) */
@@ -83,14 +79,15 @@ static const onnx_term *gated(onnx_import *import, const onnx_term *factor, cons
     const double ratio = x.slope / found.of[1];
     const bool is_multiple =
         ratio != 0 && agree(import, found, (polynomial){{x.offset / ratio, x.slope / ratio}});
-    if (is_multiple && gate.offset == 0 && is_activation(gate.base, TRIVET_ACTIVATION_SIGMOID))
+    if (is_multiple && gate.offset == 0 && onnx_is_activation(gate.base, TRIVET_ACTIVATION_SIGMOID))
         return scaled(import, gate.slope * ratio, TRIVET_ACTIVATION_SILU, 1, argument);
     if (gate.offset != gate.slope) return NULL;
     if (is_multiple && gate.base->kind == ONNX_ERF)
         return scaled(import, gate.slope * ratio * M_SQRT2, TRIVET_ACTIVATION_GELU, M_SQRT2,
                       argument);
     /* The factor is x, or half of it. */
-    for (int times = 1; is_activation(gate.base, TRIVET_ACTIVATION_TANH) && times <= 2; times++)
+    for (int times = 1; onnx_is_activation(gate.base, TRIVET_ACTIVATION_TANH) && times <= 2;
+         times++)
         if (agree(import, found, tanh_argument(times * x.slope, times * x.offset)))
             return scaled(import, gate.slope * 2 / times, TRIVET_ACTIVATION_GELU_TANH, times,
                           factor);
@@ -98,10 +95,15 @@ static const onnx_term *gated(onnx_import *import, const onnx_term *factor, cons
 }
 
 static const onnx_term *known_product(onnx_import *import, const onnx_term *a, const onnx_term *b) {
-    const onnx_term *known = gated(import, a, b);
-    if (!known) known = gated(import, b, a);
-    if (!known) known = trivet_onnx_whole_product(import, a, b);
-    return known ? known : trivet_onnx_whole_product(import, b, a);
+    static const onnx_term *(*const patterns[])(onnx_import *, const onnx_term *,
+                                                const onnx_term *) = {
+        gated, trivet_onnx_whole_product, trivet_onnx_by_norm, trivet_onnx_corrected_expm1};
+    const onnx_term *known = NULL;
+    for (size_t at = 0; !known && at < sizeof patterns / sizeof *patterns; at++) {
+        known = patterns[at](import, a, b);
+        if (!known) known = patterns[at](import, b, a);
+    }
+    return known;
 }
 
 /* A gain, such as a normalisation's, may be applied to a factor before the product is taken. */

@@ -1,51 +1,26 @@
 /* Recognises layer normalisation and softmax, which depend on statistics of a whole row. */
 #include "formats/onnx/patterns/patterns.h"
 
+#include "formats/onnx/patterns/matching.h"
+
 #include <math.h>
-
-static bool is_near(const onnx_import *import, double found, double expected) {
-    return fabs(found - expected) <= 2 * import->rounding * fabs(expected);
-}
-
-/* As trivet_onnx_line_of, but it also looks through ONNX_REPEATED. */
-static onnx_line line_of(const onnx_term *term) {
-    onnx_line line = trivet_onnx_line_of(term);
-    while (line.base->kind == ONNX_REPEATED) {
-        const onnx_line inner = trivet_onnx_line_of(line.base->from);
-        line = (onnx_line){inner.base, line.slope * inner.slope,
-                           line.offset + line.slope * inner.offset};
-    }
-    return line;
-}
-
-/* Strips scales that cancel, such as a sum and its division by the width. */
-static const onnx_term *unscaled(const onnx_import *import, const onnx_term *term) {
-    if (!term) return NULL;
-    const onnx_line line = line_of(term);
-    return line.offset == 0 && is_near(import, line.slope, 1) ? line.base : term;
-}
-
-static const onnx_term *operand_of(const onnx_import *import, const onnx_term *term,
-                                   onnx_term_kind kind) {
-    term = unscaled(import, term);
-    return term && term->kind == kind ? term->from : NULL;
-}
 
 /* Returns x if the term is the square of kind(x), or of x itself for ONNX_INPUT; else NULL. */
 static const onnx_term *squared(const onnx_import *import, const onnx_term *term,
                                 onnx_term_kind kind) {
-    const onnx_term *a = operand_of(import, term, ONNX_PRODUCT);
+    const onnx_term *a = onnx_operand_of(import, term, ONNX_PRODUCT);
     if (!a) return NULL;
-    const onnx_term *b = unscaled(import, term)->other;
+    const onnx_term *b = onnx_unscaled(import, term)->other;
     if (kind == ONNX_INPUT) return a == b ? a : NULL;
-    return operand_of(import, a, kind) == operand_of(import, b, kind) ? operand_of(import, a, kind)
-                                                                      : NULL;
+    return onnx_operand_of(import, a, kind) == onnx_operand_of(import, b, kind)
+               ? onnx_operand_of(import, a, kind)
+               : NULL;
 }
 
 /* Returns x if the term is the variance of x; else NULL. */
 static const onnx_term *variance_operand(const onnx_import *import, const onnx_term *term) {
-    const onnx_term *x = operand_of(import, term, ONNX_VARIANCE);
-    if (!x) return squared(import, operand_of(import, term, ONNX_MEAN), ONNX_CENTRED);
+    const onnx_term *x = onnx_operand_of(import, term, ONNX_VARIANCE);
+    if (!x) return squared(import, onnx_operand_of(import, term, ONNX_MEAN), ONNX_CENTRED);
     return x->kind == ONNX_CENTRED ? x->from : x;
 }
 
@@ -56,13 +31,13 @@ bool trivet_onnx_is_variance(const onnx_import *import, const onnx_term *term) {
 /* (x - mean(x)) / sqrt(slope * variance(x) + epsilon) */
 static const onnx_term *normalised(onnx_import *import, const onnx_term *factor,
                                    const onnx_term *by) {
-    const onnx_term *x = operand_of(import, factor, ONNX_CENTRED);
+    const onnx_term *x = onnx_operand_of(import, factor, ONNX_CENTRED);
     const onnx_term *under_root =
-        operand_of(import, operand_of(import, by, ONNX_RECIPROCAL), ONNX_ROOT);
+        onnx_operand_of(import, onnx_operand_of(import, by, ONNX_RECIPROCAL), ONNX_ROOT);
     if (!x || !under_root || x->width == 1) return NULL;
-    onnx_line variance = line_of(under_root);
+    onnx_line variance = onnx_repeated_line_of(under_root);
     if (variance.slope <= 0 || variance_operand(import, variance.base) != x) return NULL;
-    if (is_near(import, variance.slope, 1)) variance.slope = 1;
+    if (onnx_is_near(import, variance.slope, 1)) variance.slope = 1;
     onnx_term *step = trivet_onnx_step(import, TRIVET_STEP_NORMALISE, x);
     if (step) step->step.epsilon = (float)(variance.offset / variance.slope);
     return trivet_onnx_by_number(import, ONNX_SCALE, step, 1 / sqrt(variance.slope));
@@ -71,9 +46,9 @@ static const onnx_term *normalised(onnx_import *import, const onnx_term *factor,
 /* Whether `total` is the sum of exp(x) over the row. */
 static bool is_sum_of_exp(const onnx_import *import, const onnx_term *total, const onnx_term *x) {
     if (!total || !x) return false;
-    const onnx_line line = line_of(total);
-    return line.offset == 0 && is_near(import, line.slope, (double)x->width) &&
-           operand_of(import, operand_of(import, line.base, ONNX_MEAN), ONNX_EXP) == x;
+    const onnx_line line = onnx_repeated_line_of(total);
+    return line.offset == 0 && onnx_is_near(import, line.slope, (double)x->width) &&
+           onnx_operand_of(import, onnx_operand_of(import, line.base, ONNX_MEAN), ONNX_EXP) == x;
 }
 
 static const onnx_term *softmax_of(onnx_import *import, const onnx_term *x,
@@ -84,8 +59,8 @@ static const onnx_term *softmax_of(onnx_import *import, const onnx_term *x,
 
 const onnx_term *trivet_onnx_whole_product(onnx_import *import, const onnx_term *factor,
                                            const onnx_term *by) {
-    const onnx_term *x = operand_of(import, factor, ONNX_EXP);
-    if (is_sum_of_exp(import, operand_of(import, by, ONNX_RECIPROCAL), x))
+    const onnx_term *x = onnx_operand_of(import, factor, ONNX_EXP);
+    if (is_sum_of_exp(import, onnx_operand_of(import, by, ONNX_RECIPROCAL), x))
         return softmax_of(import, x, TRIVET_ACTIVATION_SOFTMAX);
     return normalised(import, factor, by);
 }
@@ -94,7 +69,7 @@ const onnx_term *trivet_onnx_whole_product(onnx_import *import, const onnx_term 
 static const onnx_term *distributed(onnx_import *import, const onnx_term *a, double sign,
                                     const onnx_term *b) {
     const bool is_shifted = sign > 0 && b->kind == ONNX_SHIFT;
-    const onnx_line line = line_of(is_shifted ? b->from : b);
+    const onnx_line line = onnx_repeated_line_of(is_shifted ? b->from : b);
     const onnx_term *part = line.base;
     if (a->kind != ONNX_PRODUCT || part->kind != ONNX_PRODUCT || sign * line.slope != -1 ||
         line.offset != 0)
@@ -104,7 +79,8 @@ static const onnx_term *distributed(onnx_import *import, const onnx_term *a, dou
     for (int order = 0; order < 4; order++) {
         const onnx_term *x = left[order / 2];
         const onnx_term *gain = left[1 - order / 2];
-        if (gain != right[order % 2] || operand_of(import, right[1 - order % 2], ONNX_MEAN) != x)
+        if (gain != right[order % 2] ||
+            onnx_operand_of(import, right[1 - order % 2], ONNX_MEAN) != x)
             continue;
         const onnx_term *centred = trivet_onnx_term(import, ONNX_CENTRED, x);
         const onnx_term *term = trivet_onnx_multiply(import, centred, gain);
@@ -119,13 +95,14 @@ static const onnx_term *distributed(onnx_import *import, const onnx_term *a, dou
 const onnx_term *trivet_onnx_whole_sum(onnx_import *import, const onnx_term *a, double sign,
                                        const onnx_term *b) {
     if (sign > 0) return distributed(import, a, sign, b);
-    if (operand_of(import, b, ONNX_MEAN) == a) return trivet_onnx_term(import, ONNX_CENTRED, a);
-    if (operand_of(import, b, ONNX_LARGEST) == a)
+    if (onnx_operand_of(import, b, ONNX_MEAN) == a)
+        return trivet_onnx_term(import, ONNX_CENTRED, a);
+    if (onnx_operand_of(import, b, ONNX_LARGEST) == a)
         return trivet_onnx_term(import, ONNX_MINUS_LARGEST, a);
-    if (is_sum_of_exp(import, operand_of(import, b, ONNX_LOG), a))
+    if (is_sum_of_exp(import, onnx_operand_of(import, b, ONNX_LOG), a))
         return softmax_of(import, a, TRIVET_ACTIVATION_LOG_SOFTMAX);
     const onnx_term *x = squared(import, b, ONNX_MEAN);
-    if (!x || x != squared(import, operand_of(import, a, ONNX_MEAN), ONNX_INPUT))
+    if (!x || x != squared(import, onnx_operand_of(import, a, ONNX_MEAN), ONNX_INPUT))
         return distributed(import, a, sign, b);
     onnx_term *variance = trivet_onnx_term(import, ONNX_VARIANCE, x);
     if (variance) variance->width = 1;

@@ -9,13 +9,16 @@ from onnx import numpy_helper
 
 onnxruntime.set_default_logger_severity(4)
 
-CONSTANT = re.compile(r"(?<![\w.])(?:([RP])(\d+(?:x\d+)*)|([FI])(\[[^]]*\]|-?[\d.]+(?:e-?\d+)?))")
+CONSTANT = re.compile(
+    r"(?<![\w.])(?:([RP])(\d+(?:x\d+)*)|([FIB])(\[[^]]*\]|-?[\d.]+(?:e-?\d+)?|-inf))"
+)
 
 
 def graph(body, shape="N,4", opset=17, dtype="f4", inputs="", outputs="y"):
     """The nodes, parted by semicolons, lead from x to y.
 
-    R4x3 stands for random weights and P3 for positive ones; F0.5 and I[1,2] are literal.
+    R4x3 stands for random weights and P3 for positive ones; F0.5, I[1,2] and the booleans
+    B[0,1] are literal.
     """
     random = np.random.default_rng(0)
     weights = []
@@ -27,6 +30,7 @@ def graph(body, shape="N,4", opset=17, dtype="f4", inputs="", outputs="y"):
         else:
             literal = re.findall(r"[^][, ]+", match[4]) if "[" in match[4] else match[4]
             values = np.array(literal).astype(dtype if match[3] == "F" else "i8")
+            values = values != 0 if match[3] == "B" else values
         weights.append(numpy_helper.from_array(values, f"c{len(weights)}"))
         return weights[-1].name
 
@@ -66,8 +70,12 @@ def reference(model, output=None, draw=None):
 
 
 def assert_close(found, expected, tolerance=1e-5):
+    """NaN and the infinities must be in the same places."""
     expected = expected.astype("f8")
     assert found.shape == expected.shape
+    finite = np.isfinite(expected)
+    assert np.array_equal(found[~finite], expected[~finite], equal_nan=True)
+    found, expected = found[finite], expected[finite]
     assert np.linalg.norm(found - expected) <= tolerance * np.linalg.norm(expected)
 
 
@@ -96,6 +104,12 @@ def assert_matches(trivet, model, *options, output=None, tolerance=1e-5, draw=No
     result, found = predict(trivet, model, x, *options)
     assert found is not None, result.stderr
     assert_close(found, expected, tolerance)
+
+
+def outputs_of(trivet, model, x):
+    result, found = predict(trivet, model, np.array(x, "f4"))
+    assert found is not None, result.stderr
+    return found
 
 
 def assert_refused(trivet, model, *phrases, options=""):

@@ -56,6 +56,15 @@ def listing():
         ("LogSoftmax(x)", "log_softmax(x)"),
         ("MatMul(x, F[" + "0.3," * 39 + "0.3])", "[dense(x, [0.3] * 40, 0)]"),
         ("LayerNormalization(x, F0.3, F0.1)", "normalise(x, [0.3] * 40, [0.1] * 40, F(1e-5))"),
+        ("Selu(x)", "map(selu, x)"),
+        ("Softplus(x)", "[softplus(v, 20) for v in x]"),
+        ("RMSNormalization(x, F0.3)", "normalise(x, [0.3] * 40, [0] * 40, F(1e-5), rms=True)"),
+        ("LpNormalization<p=1>(x)", "divide_by(l1_norm, x, [1] * 40, [0] * 40, F(0), F(0))"),
+        ("ai.onnx.ml.Normalizer(x)", "divide_by(max_norm, x, [1] * 40, [0] * 40, F(0), F(0))"),
+        (
+            "Div(x, d); n = ReduceL2(x, I[1]); e = Add(n, F0.1); d = Max(e, F0.3)",
+            "divide_by(l2_norm, x, [1] * 40, [0] * 40, F(0.1), F(0.3))",
+        ),
     ],
 )
 def test_the_listing(trivet, random, listing, node, formula):

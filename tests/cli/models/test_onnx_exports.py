@@ -48,6 +48,8 @@ split_variable_parts_default_axis squeeze squeeze_negative_axes sub_bcast sub_ex
 sum_one_input sum_two_inputs tanh tanh_example transpose_all_permutations_0 unsqueeze_axis_0
 unsqueeze_axis_1 unsqueeze_axis_2 unsqueeze_axis_3 unsqueeze_negative_axes unsqueeze_three_axes
 unsqueeze_two_axes unsqueeze_unsorted_axes
+abs max_example max_one_input max_two_inputs min_example min_one_input min_two_inputs selu
+selu_default selu_example
 """
 
 
@@ -61,7 +63,7 @@ def test_exports(trivet, path):
             assert_matches(trivet, path, f"--output-name={output}", output=output)
 
 
-@pytest.mark.parametrize("name", ["flax", "keras2", "sklearn_two_classes"])
+@pytest.mark.parametrize("name", ["flax", "keras2", "sklearn_two_classes", "keras3_jax_blocks"])
 def test_every_backend_gives_the_same_bits(trivet, backend, name):
     [path] = [each for each in EXPORTS if each.stem == name]
     x, _ = reference(path)
@@ -95,7 +97,10 @@ def test_ml_agents(trivet, public):
     ball, basic = path.read_bytes(), (public / "mlagents_basic.onnx").read_bytes()
     assert_refused(trivet, ball, f"(continuous_actions, {output})")
     assert_refused(trivet, basic, "2 outputs")
-    assert_refused(trivet, basic, "(Multinomial)", options="--output-name discrete_actions")
+    advice = 'second input: "action_masks"', 'name the output "logits"', "--output-name"
+    assert_refused(trivet, basic, *advice, options="--output-name discrete_actions")
+    _, logits = predict(trivet, public / "mlagents_basic.onnx", np.eye(20), "--output-name=logits")
+    assert logits.shape == (20, 3)
 
 
 def passes_node_test(trivet, folder):
@@ -105,7 +110,10 @@ def passes_node_test(trivet, folder):
     if not model.graph.input or not all(port.type.HasField("tensor_type") for port in ports):
         return False
     data = folder / "test_data_set_0"
+    stored = {each.name for each in model.graph.initializer}
     for at, port in enumerate(model.graph.input[1:], start=1):
+        if port.name in stored:
+            continue
         model.graph.initializer.append(onnx.load_tensor(data / f"input_{at}.pb"))
         model.graph.initializer[-1].name = port.name
     x, y = (numpy_helper.to_array(onnx.load_tensor(data / f"{at}put_0.pb")) for at in ("in", "out"))
@@ -118,12 +126,9 @@ def passes_node_test(trivet, folder):
     if found is None:
         return False
     print(folder.name)
-    expected = y.reshape(rows, -1).astype("f8")
-    finite = np.isfinite(expected)
-    assert np.array_equal(found[~finite], expected[~finite], equal_nan=True)
     # A model of float16 is run in float32.
     tolerance = 1e-5 if y.dtype.itemsize > 2 else 1e-3
-    assert_close(found[finite], expected[finite], tolerance)
+    assert_close(found, y.reshape(rows, -1), tolerance)
     return True
 
 
@@ -137,6 +142,13 @@ def test_node_tests(trivet, sample):
     names = [*expressed, *sample(sorted(present - expressed), 10, 100)]
     passed = {name for name in names if passes_node_test(trivet, NODE_TESTS / name)}
     assert expressed - passed == set()
+
+
+@pytest.mark.parametrize("name", ["Linear", "SELU", "Softplus", "GLU", "BatchNorm2d_eval"])
+def test_exports_in_opset_6(trivet, name):
+    if not NODE_TESTS.exists():
+        pytest.skip("libonnx-testdata is not installed")
+    assert passes_node_test(trivet, NODE_TESTS.parent / f"pytorch-converted/test_{name}")
 
 
 def test_gelu_node_tests(trivet, public):

@@ -49,6 +49,9 @@ READ = {
         "q = Mul(x, x); d = Mul(q, F0.044715); e = Add(d, F1); f = Mul(x, F0.79788456);"
         "a = Mul(e, f); t = Tanh(a); g = Add(t, F1); y = Mul(x, g)"
     ),
+    "nearly a tanh gelu": graph(TANH.replace("0.044715", "0.05") + "y = Mul(x, g)"),
+    "nearly a silu": graph("a = Add(x, F1); s = Sigmoid(a); y = Mul(x, s)"),
+    "a gate on another value": graph("a = Relu(x); s = Sigmoid(a); y = Mul(x, s)"),
     "gelu as a residual": graph(ERF + "p = Mul(x, g); h = Mul(p, F0.5); y = Add(x, h)"),
     "clips": graph("a = Clip(x, , F1); b = Max(F-1, a); y = Min(b, F[0.5])"),
     "a clip whose bounds cross": graph("y = Clip(x, F2, F1)"),
@@ -162,6 +165,15 @@ BOUNDS = [
         for slope in (0, 0.2, 3)
         for operands in ("x, l", "l, x")
     ),
+    *(
+        f"y = {bound}({operands})"
+        for bound in ("Max", "Min")
+        for operands in ("x", "F1, x, F-1", "x, R4", "R4, F0.5, x", "x, x, x")
+    ),
+    "h = Tanh(x); n = Neg(x); y = Max(h, n, F0.5)",
+    "y = Abs(x)",
+    "y = Softplus(x)",
+    "y = Selu(x)",
     "y = Clip(x, F-1, F2)",
     "y = HardSigmoid(x)",
     "y = Relu(x)",
@@ -263,7 +275,7 @@ REFUSED = [
     (graph("t = Transpose(x); y = Gather<axis=1>(t, I2)", "4,4"), "reorders"),
     (graph("t = Transpose(x); y = Gather(t, I[1,2])", "4,4"), "across the rows"),
     (graph("y = Add(x, R4x4)", "4,4"), "another for each row"),
-    (graph("y = Add(x, R3)", "N,1"), "repeats a row's values"),
+    (graph("y = Add(x, R3x1)", "N,1,2"), "repeats a row's values"),
     (graph("y = Div(x, F[1,1,0,1])"), "not finite"),
     (graph("y = Reshape(x, I[1,4])"), "any size"),
     (graph("y = Slice(x, I[0], I[1], I[0])"), "across the rows"),
@@ -275,13 +287,9 @@ REFUSED = [
     (graph("y = Cast<to=7>(x)"), "into integers"),
     (graph("h = Cast<to=10>(x); y = Cast<to=1>(h)"), "rounds to 16 bits"),
     (graph("y = PRelu(x, R4)"), "one number for the whole"),
-    (graph("y = Mul(x, x)"), PART),
     (graph("y = Div(F1, x)"), PART),
     (graph("y = Erf(x)"), PART),
-    (graph("a = Relu(x); s = Sigmoid(a); y = Mul(x, s)"), PART),
-    (graph("a = Add(x, F1); s = Sigmoid(a); y = Mul(x, s)"), PART),
     (graph(ERF.replace("F1)", "F1.1)") + "y = Mul(x, g)"), PART),
-    (graph(TANH.replace("0.044715", "0.0448") + "y = Mul(x, g)"), PART),
     (graph(CENTRE + "q = Mul(x, x);" + SPREAD + "y = Div(c, s)"), PART),
     (graph("m = ReduceMean<axes=[0]>(x); y = Sub(x, m)"), "across the rows"),
     (graph("m = ReduceMean(x); y = Sub(x, m)"), "across the rows"),
@@ -293,8 +301,9 @@ REFUSED = [
         graph(POWERS.replace("ReduceSum(e, I[1])", "ReduceMean<axes=[1]>(e)") + "y = Div(e, t)"),
         PART,
     ),
-    (graph(POWERS + "l = Log(t); y = Sub(x, l)"), "widths 4 and 1"),
-    (graph("p = Greater(x, F1); l = Mul(x, F0.2); y = Where(p, x, l)"), "with 0"),
+    (graph(POWERS + "l = Log(t); y = Sub(x, l)"), PART),
+    (graph("p = Greater(x, F1); l = Mul(x, F0.2); y = Where(p, x, l)"), PART),
+    (graph("p = Greater(x, R4); y = Where(p, x, F0)"), "with one number"),
     (graph(ABOVE + "y = Where(p, x, F1)"), PART),
     (graph(ABOVE + "h = Tanh(x); y = Where(p, x, h)"), PART),
     (
@@ -309,17 +318,13 @@ REFUSED = [
         ),
         PART,
     ),
-    (graph("h = Tanh(x); y = Max(x, h)"), "only with a constant"),
     (graph("e = Exp(x); d = Add(e, F2); y = Div(F1, d)"), PART),
     (graph("y = Mod<fmod=1>(x, F2)"), "constant integers"),
-    (graph("s = Mul(x, F1e-9); a = Tanh(x); b = Relu(a); y = Add(s, b)"), "adds two branches"),
     (graph(ABOVE + "l = Mul(x, R4); y = Where(p, x, l)"), PART),
     (graph(ABOVE + BELOW.replace("F1", "F2") + "y = Where(p, x, d)"), PART),
     (graph(ABOVE + "y = Cast<to=1>(p)"), PART),
     (graph("s = Shape(x); y = ConstantOfShape(s)"), PART),
     (graph("m = ReduceMean<axes=[1]>(x); f = Reshape(m, I[4]); y = Sub(x, f)", "4,4"), "mixes"),
-    (graph("a = Relu(x); b = Tanh(x); y = Add(a, b)"), "adds two branches"),
-    (graph("a = Relu(x); y = Concat<axis=1>(a, x)"), "several branches"),
     (graph("y = Add(x, z)", inputs=", float[N,4] z"), 'second input: "z" beside "x"'),
     (graph("y = Relu(x)", "N,T,4"), 'axis 1 of its input "x"'),
     (graph("y = Relu(x)", "N,65537"), "past the limit of 65536"),
@@ -340,6 +345,9 @@ def test_the_rest_is_refused(trivet, model, cause):
 def test_too_many_steps_are_refused(trivet, count):
     body = "".join(f"h{at + 1} = Tanh(h{at});" for at in range(count))
     assert_refused(trivet, graph(f"h0 = Identity(x); {body} y = Identity(h{count})"), "1024")
+    branches = "".join(f"h{at} = Tanh(x);" for at in range(count))
+    names = ", ".join(f"h{at}" for at in range(count))
+    assert_refused(trivet, graph(f"{branches} y = Sum({names})"), "1024")
 
 
 def test_one_of_several_outputs_must_be_named(trivet):

@@ -11,6 +11,8 @@ SHAPES = ["N,4", "N,4", "4,4", "1,4", "N,1", "2,2", "N,2,2", "N,1,4", "N,4,1", "
 CHOICES = {
     "{c}": ["F2", "F0.5", "F1", "F-1", "R1", "R2", "R4", "P4", "R1x4", "R4x1", "R2x1", "R2x2"],
     "{w}": ["R4x4", "R4x4", "R4x2", "R2x2", "R2x4", "R4x1", "R1x4", "R4"],
+    "{cube}": ["-1,2,2", "-1,2,2", "-1,1,4", "-1,4,1", "-1,2,1"],
+    "{kernel}": ["R2x2x2", "R4x1x4", "R2x4x1", "R2x2x1"],
     "{axis}": ["0", "1", "1", "-1", "-1", "2", "-2"],
     "{place}": ["0", "1", "2", "-1", "-2", "9"],
     "{shape}": ["-1,4", "-1,2", "-1,1", "0,-1", "-1", "0,2,2", "4,-1", "1,-1", "-1,1,4"],
@@ -18,7 +20,7 @@ CHOICES = {
     "{op}": ["Add", "Add", "Sub", "Mul"],
     "{test}": ["Greater", "GreaterOrEqual", "Less", "LessOrEqual"],
     "{bound}": ["Max", "Min"],
-    "{f}": ["Relu", "Tanh", "Sigmoid", "Sigmoid", "Elu", "Neg"],
+    "{f}": ["Relu", "Tanh", "Sigmoid", "Sigmoid", "Elu", "Neg", "Selu", "Softplus", "Abs"],
 }
 NODES = [
     "{y} = {f}({a})",
@@ -61,6 +63,18 @@ NODES = [
     "{y}l = Mul({b}, {c}); {y} = {op}({y}l, {a})",
     "{y}s = Shape({b}); {y}k = Expand({c}, {y}s); {y} = {op}({a}, {y}k)",
     "{y}s = Shape({b}); {y} = Expand({a}, {y}s)",
+    "{y}m = MatMul({b}, {w}); {y} = {op}({a}, {y}m)",
+    "{y}f = {f}({b}); {y} = Concat<axis={axis}>({y}f, {a}, {b})",
+    "{y} = {bound}({a}, {c}, {b})",
+    "{y}r = Reshape({a}, I[{cube}]); {y} = Conv({y}r, {kernel})",
+    "{y}r = Reshape({a}, I[{cube}]); {y}t = Transpose<perm=[0,2,1]>({y}r);"
+    "{y} = Conv({y}t, {kernel})",
+    "{y} = LpNormalization<axis={axis}>({a})",
+    "{y}n = ReduceL2<axes=[{axis}], keepdims={bit}>({b}); {y}e = {bound}({y}n, F2);"
+    "{y} = Div({a}, {y}e)",
+    "{y}m = ReduceMean<axes=[{axis}], keepdims={bit}>({b}); {y} = {op}({a}, {y}m)",
+    "{y}p = {test}({c}, F0); {y} = Where({y}p, {a}, {c})",
+    "{y}p = {test}({c}, F0); {y} = Where({y}p, {b}, {a})",
 ]
 
 
