@@ -128,9 +128,9 @@ static bool where(const onnx_call *call) {
     const onnx_value b = trivet_onnx_as_operand(inputs[2], inputs[1]);
     const onnx_value truth = trivet_onnx_as_operand(inputs[0], a.term ? &a : &b);
     double always = NAN;
-    const onnx_value *chosen =
-        trivet_onnx_is_uniform(&truth, &always) ? inputs[always != 0 ? 1 : 2] : NULL;
-    if (chosen && trivet_onnx_span(&chosen->shape, 0) == count) {
+    const bool is_settled = trivet_onnx_is_uniform(&truth, &always);
+    const onnx_value *chosen = inputs[always != 0 ? 1 : 2];
+    if (is_settled && trivet_onnx_span(&chosen->shape, 0) == count) {
         *call->outputs = *chosen;
     } else if (!truth.term) {
         call->outputs->term = by_mask(import, &truth, &a, &b, &shape);

@@ -52,6 +52,14 @@ static bool fold(onnx_import *import, const onnx_value *a, int sign, const onnx_
     return true;
 }
 
+/* An export for a fixed batch may hold a constant row once for each row of the batch. */
+static bool repeats_row(const onnx_value *constant, size_t length, size_t width) {
+    bool repeats = length % width == 0 && (size_t)trivet_onnx_span(&constant->shape, 0) == length;
+    for (size_t at = width; repeats && at < length; at++)
+        repeats = constant->numbers[at] == constant->numbers[at - width];
+    return repeats;
+}
+
 /* Returns the values that a constant applies to each row, negated for - and inverted for /. */
 static onnx_row row_of(onnx_import *import, const onnx_value *constant, int sign,
                        const onnx_shape *shape, size_t width) {
@@ -61,7 +69,7 @@ static onnx_row row_of(onnx_import *import, const onnx_value *constant, int sign
     for (size_t axis = 0; axis < period.rank; axis++)
         period.dims[axis] = shape->dims[shape->rank - period.rank + axis];
     const size_t length = (size_t)trivet_onnx_span(&period, 0);
-    if (width % length) {
+    if (width % length && !repeats_row(constant, length, width)) {
         trivet_onnx_fail(import, TRIVET_ERROR_UNSUPPORTED,
                          "its constant is another for each row of the batch");
         return (onnx_row){0};

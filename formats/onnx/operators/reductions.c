@@ -1,5 +1,7 @@
-/* Operators that reduce a whole row to one number. */
+/* Operators that reduce a whole row to one number, or reduce a constant along some axes. */
 #include "formats/onnx/operators/operator.h"
+
+#include <math.h>
 
 enum { MEAN, SUM, SUM_OF_SQUARES, L1, L2, LARGEST, LOG_SUM_EXP };
 
@@ -25,19 +27,48 @@ static onnx_shape reduced(const onnx_shape *old, unsigned marks, bool keeps_axes
     return shape;
 }
 
+/* Exporters may leave weights to be normalised in the graph, as in a cosine classifier. */
+static bool sum_constant(const onnx_call *call, unsigned marks, const onnx_shape *shape) {
+    const onnx_value *x = call->inputs[0];
+    const int64_t count = trivet_onnx_span(&x->shape, 0);
+    const bool squares = call->variant == SUM_OF_SQUARES || call->variant == L2;
+    double *sums = trivet_onnx_constant(call->import, shape, false, call->outputs);
+    if (!sums) return false;
+    for (int64_t at = 0; at < count; at++) {
+        int64_t place = 0;
+        int64_t stride = 1;
+        int64_t rest = at;
+        for (size_t axis = x->shape.rank; axis--; rest /= x->shape.dims[axis]) {
+            if (marks >> axis & 1) continue;
+            place += rest % x->shape.dims[axis] * stride;
+            stride *= x->shape.dims[axis];
+        }
+        const double number = x->numbers[at];
+        if (trivet_onnx_depends_on_batch(number))
+            return UNSUPPORTED(call->import, "its result depends on the size of the batch");
+        sums[place] += squares ? number * number : call->variant == L1 ? fabs(number) : number;
+    }
+    for (int64_t at = trivet_onnx_span(shape, 0); call->variant == L2 && at--;)
+        sums[at] = sqrt(sums[at]);
+    return true;
+}
+
 static bool reduce_marked(const onnx_call *call, unsigned marks) {
     onnx_import *import = call->import;
     const onnx_value *x = call->inputs[0];
-    if (!trivet_onnx_rows(call)) return false;
+    const onnx_shape shape =
+        reduced(&x->shape, marks, trivet_onnx_integer(import, "keepdims", 1) != 0);
+    if (!x->term && call->variant >= SUM && call->variant <= L2)
+        return sum_constant(call, marks, &shape);
+    const onnx_term *rows = trivet_onnx_rows(call);
+    if (!rows) return false;
     size_t first = 0;
     while (first < x->shape.rank && !(marks >> first & 1 && x->shape.dims[first] > 1)) first++;
     const onnx_shape kept = reduced(&x->shape, marks, true);
     if (!trivet_onnx_spans_row(import, x, first)) return false;
     if (trivet_onnx_span(&kept, first) != 1)
         return UNSUPPORTED(import, "it works along an axis that is not the whole of a row");
-    *call->outputs = (onnx_value){
-        .shape = reduced(&x->shape, marks, trivet_onnx_integer(import, "keepdims", 1) != 0),
-        .term = statistic(import, call->variant, x->term)};
+    *call->outputs = (onnx_value){.shape = shape, .term = statistic(import, call->variant, rows)};
     return call->outputs->term != NULL;
 }
 

@@ -106,6 +106,19 @@ READ = {
     "the largest magnitude": graph("a = Abs(x); n = ReduceMax<axes=[1]>(a); y = Div(x, n)"),
     "the largest of values above 0": graph("s = Sigmoid(x); y = ai.onnx.ml.Normalizer(s)"),
     "probabilities over their sum": graph("s = Sigmoid(x); t = ReduceSum(s, I[1]); y = Div(s, t)"),
+    "a cosine classifier": graph(
+        "w = Identity(R3x4); n = ReduceL2<axes=[1]>(w); c = Clip(n, F1e-12); s = Shape(w);"
+        "e = Expand(c, s); u = Div(w, e); v = LpNormalization(x); y = Gemm<transB=1>(v, u)"
+    ),
+    "sums of constants": graph(
+        "a = ReduceL1<axes=[0,2], keepdims=0>(R2x4x3); b = ReduceSum(R3x4, I[0]);"
+        "c = ReduceSumSquare(R2x2); m = Mul(x, a); s = Add(m, b); y = Div(s, c)"
+    ),
+    "a mask for a fixed batch": graph(
+        "k = Expand(B[0,1,0,0], I[3,4]); f = Expand(F-inf, I[3,4]); m = Where(k, f, x);"
+        "y = Softmax(m)",
+        "3,4",
+    ),
     "rms inside a residual": graph(ROOT + "u = Div(x, s); m = MatMul(u, R4x4); y = Add(x, m)"),
     "softplus with a beta": graph(SCALED + "p = Greater(z, F20); y = Where(p, x, d)"),
     "softplus in two parts": graph(
