@@ -68,7 +68,7 @@ static const struct function {
     {"gelu", defined_gelu, true_gelu, -INFINITY, INFINITY, 7},
     {"gelu_tanh", defined_gelu_tanh, true_gelu_tanh, -INFINITY, INFINITY, 4},
     {"softplus", defined_softplus, true_softplus, -INFINITY, INFINITY, 3},
-    {"selu", defined_selu, true_selu, -INFINITY, FLT_MAX / 2, 4},
+    {"selu", defined_selu, true_selu, -INFINITY, FLT_MAX / 2, 3},
     {"L2 norm", defined_l2_norm, sqrt, 0x1p-64F, 0x1p64F, 0.6},
 };
 
