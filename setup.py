@@ -74,6 +74,7 @@ setup(
             "trivet._native",
             sorted(str(file.relative_to(ROOT)) for file in ROOT.glob("bindings/python/native/*.c")),
             include_dirs=["include", numpy.get_include()],
+            libraries=["csv"],  # under the LGPL, so it stays a shared library
             extra_compile_args=["-std=c11", "-fvisibility=hidden"],
             # Keeps this copy of the library apart from any other in the process.
             extra_link_args=["-Wl,--exclude-libs,ALL"],

@@ -86,6 +86,18 @@ bool trivet_py_optional_view(trivet_py_call *call, PyObject *given, const char *
     return given == Py_None || trivet_py_view(call, given, name, out_matrix);
 }
 
+PyObject *trivet_py_matrix_copy(trivet_py_call *call, const trivet_matrix *matrix) {
+    static const int types[] = {[TRIVET_FLOAT32] = NPY_FLOAT32,
+                                [TRIVET_FLOAT64] = NPY_FLOAT64,
+                                [TRIVET_FLOAT16] = NPY_FLOAT16,
+                                [TRIVET_BFLOAT16] = NPY_UINT16};
+    const npy_intp shape[] = {(npy_intp)matrix->rows, (npy_intp)matrix->columns};
+    const npy_intp strides[] = {matrix->row_stride, matrix->column_stride};
+    PyObject *view = trivet_py_keep(call, PyArray_New(&PyArray_Type, 2, shape, types[matrix->type],
+                                                      strides, (void *)matrix->data, 0, 0, NULL));
+    return view ? PyArray_NewCopy((PyArrayObject *)view, NPY_CORDER) : NULL;
+}
+
 static bool fits(PyObject *out, int rank, const npy_intp *shape, int type) {
     PyArrayObject *array = (PyArrayObject *)out;
     if (PyArray_Check(out) && PyArray_ISCARRAY(array) && PyArray_NDIM(array) == rank &&

@@ -1,51 +1,85 @@
 /* Readers and writers. The Python classes let one thread at a time use each. */
 #include "native.h"
 
-static void destroy_reader(void *reader, void *Py_UNUSED(owner)) { trivet_reader_destroy(reader); }
+/* The reader's callbacks have the address of the records, so the two are kept together. */
+typedef struct open_reader {
+    trivet_reader *reader;
+    trivet_py_records records;
+} open_reader;
+
+static void destroy_reader(void *object, void *Py_UNUSED(owner)) {
+    open_reader *file = object;
+    trivet_reader_destroy(file->reader);
+    free(file);
+}
+
 static void destroy_writer(void *writer, void *Py_UNUSED(owner)) { trivet_writer_destroy(writer); }
 
 static const trivet_py_kind reader_kind = {"reader", destroy_reader};
 static const trivet_py_kind writer_kind = {"writer", destroy_writer};
 
+PyObject *trivet_py_reader_open(trivet_py_call *call, PyObject *source,
+                                trivet_reader_options options, trivet_py_records **out_records,
+                                trivet_reader **out_reader) {
+    open_reader *file = calloc(1, sizeof *file);
+    if (!file) {
+        PyErr_NoMemory();
+        return NULL;
+    }
+    PyObject *handle = trivet_py_keep(call, trivet_py_wrap(&reader_kind, file, NULL));
+    trivet_py_records *records = &file->records;
+    trivet_json_reader_options text_options;
+    if (!handle || !trivet_py_records_prepare(call, source, "row", records, &text_options))
+        return NULL;
+    options.descriptor = text_options.descriptor;
+    options.records = &text_options;
+    if (!READS(records, trivet_reader_create(records->path, &options, &file->reader, &call->error)))
+        return NULL;
+    *out_records = records;
+    *out_reader = file->reader;
+    return handle;
+}
+
+/* The caller must keep the source for as long as it reads. */
 static PyObject *reader_create(trivet_py_call *call, PyObject *args) {
     trivet_reader_options options;
     trivet_reader_options_init(&options, sizeof options);
-    const char *path = NULL;
+    PyObject *source = NULL;
+    if (!PyArg_ParseTuple(args, "Oz", &source, &options.tensor)) return NULL;
+    trivet_py_records *records = NULL;
     trivet_reader *reader = NULL;
-    if (!PyArg_ParseTuple(args, "yiz", &path, &options.descriptor, &options.tensor) ||
-        !SUCCEEDS(call, trivet_reader_create(path, &options, &reader, &call->error)))
-        return NULL;
-    const size_t columns = trivet_reader_columns(reader);
-    const size_t rows = trivet_reader_rows(reader);
-    PyObject *handle = trivet_py_keep(call, trivet_py_wrap(&reader_kind, reader, NULL));
+    PyObject *handle = trivet_py_reader_open(call, source, options, &records, &reader);
     if (!handle) return NULL;
+    records->path = ""; /* it ends with this call, and the reader has its own copy */
+    const size_t rows = trivet_reader_rows(reader);
     return Py_BuildValue("ONn", handle,
                          rows == TRIVET_ALL_ROWS ? Py_NewRef(Py_None) : PyLong_FromSize_t(rows),
-                         (Py_ssize_t)columns);
+                         (Py_ssize_t)trivet_reader_columns(reader));
 }
 
-/* Returns a copy in the file's own type, with bfloat16 as its bits. */
+/* Parses a reader and a count of rows. */
+static open_reader *use_reader(trivet_py_call *call, PyObject *args, size_t *out_count) {
+    *out_count = TRIVET_ALL_ROWS;
+    open_reader *file = PARSE_AND_USE(call, args, &reader_kind, "O&", trivet_py_size, out_count);
+    if (file) file->records.call = call;
+    return file;
+}
+
 static PyObject *reader_read(trivet_py_call *call, PyObject *args) {
-    static const int types[] = {[TRIVET_FLOAT32] = NPY_FLOAT32,
-                                [TRIVET_FLOAT64] = NPY_FLOAT64,
-                                [TRIVET_FLOAT16] = NPY_FLOAT16,
-                                [TRIVET_BFLOAT16] = NPY_UINT16};
-    size_t count = TRIVET_ALL_ROWS;
-    trivet_reader *reader = PARSE_AND_USE(call, args, &reader_kind, "O&", trivet_py_size, &count);
+    size_t count = 0;
+    const open_reader *file = use_reader(call, args, &count);
     trivet_matrix rows;
-    if (!reader || !SUCCEEDS(call, trivet_reader_read(reader, count, &rows, &call->error)))
+    if (!file ||
+        !READS(&file->records, trivet_reader_read(file->reader, count, &rows, &call->error)))
         return NULL;
-    const npy_intp shape[] = {(npy_intp)rows.rows, (npy_intp)trivet_reader_columns(reader)};
-    const npy_intp strides[] = {rows.row_stride, rows.column_stride};
-    PyObject *view = trivet_py_keep(call, PyArray_New(&PyArray_Type, 2, shape, types[rows.type],
-                                                      strides, (void *)rows.data, 0, 0, NULL));
-    return view ? PyArray_NewCopy((PyArrayObject *)view, NPY_CORDER) : NULL;
+    return trivet_py_matrix_copy(call, &rows);
 }
 
 static PyObject *reader_skip(trivet_py_call *call, PyObject *args) {
-    size_t count = TRIVET_ALL_ROWS;
-    trivet_reader *reader = PARSE_AND_USE(call, args, &reader_kind, "O&", trivet_py_size, &count);
-    if (!reader || !SUCCEEDS(call, trivet_reader_skip(reader, count, &call->error))) return NULL;
+    size_t count = 0;
+    const open_reader *file = use_reader(call, args, &count);
+    if (!file || !READS(&file->records, trivet_reader_skip(file->reader, count, &call->error)))
+        return NULL;
     return Py_NewRef(Py_None);
 }
 

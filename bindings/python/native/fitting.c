@@ -19,25 +19,19 @@ static bool read_labels(trivet_py_call *call, PyObject *given, labelled *read) {
                                              read->tasks->count, count));
 }
 
-/* `tasks` is None, JSON Lines or a tuple of columns. `labels` is a tuple or, for JSON Lines, may be
- * the key under which each record has its own. */
-static bool read_labelled(trivet_py_call *call, trivet_roster *roster, const trivet_policy *policy,
-                          PyObject *tasks, PyObject *labels, labelled *read,
+/* `tasks` is None, or as for trivet_py_tasks. `labels` is a tuple, or None for records that were
+ * read with theirs. */
+static bool read_labelled(trivet_py_call *call, PyObject *tasks, PyObject *labels, labelled *read,
                           trivet_text_verdict **out_verdicts) {
     *read = (labelled){.verdicts = Py_None};
     if (tasks == Py_None) return true;
-    const char *key = NULL;
-    if (PyUnicode_Check(tasks)) {
-        if (PyUnicode_Check(labels) && !trivet_py_name(call, labels, &key)) return false;
-        read->records = trivet_py_task_records(call, roster, policy, tasks, key);
-        if (!read->records) return false;
-        read->tasks = read->records->tasks;
+    if (!trivet_py_tasks(call, tasks, &read->columns)) return false;
+    read->tasks = &read->columns;
+    if (PyCapsule_CheckExact(tasks)) {
+        read->records = trivet_py_task_records(tasks);
         read->labels = read->records->labels;
-    } else {
-        if (!trivet_py_tasks(call, tasks, &read->columns)) return false;
-        read->tasks = &read->columns;
     }
-    if (!key && !read_labels(call, labels, read)) return false;
+    if (labels != Py_None && !read_labels(call, labels, read)) return false;
     if (read->tasks->texts.count)
         read->verdicts = trivet_py_verdicts(call, read->tasks->count, out_verdicts);
     return read->verdicts;
@@ -67,7 +61,7 @@ static PyObject *roster_evaluate(trivet_py_call *call, PyObject *args) {
     labelled read;
     trivet_evaluation *evaluation = NULL;
     if (!roster || !trivet_py_policy(call, given_policy, model, &policy) ||
-        !read_labelled(call, roster, &policy, tasks, labels, &read, &options.verdicts) ||
+        !read_labelled(call, tasks, labels, &read, &options.verdicts) ||
         !SUCCEEDS(call, trivet_roster_evaluate(roster, read.tasks, read.labels, &policy, &options,
                                                &evaluation, &call->error)))
         return NULL;
@@ -97,7 +91,7 @@ static PyObject *roster_fit(trivet_py_call *call, PyObject *args) {
     trivet_roster *fitted = NULL;
     trivet_fit_summary *summary = NULL;
     if (!roster || !trivet_py_float(null_share, "null_share", &options.null_share) ||
-        !read_labelled(call, roster, NULL, tasks, labels, &read, &options.verdicts) ||
+        !read_labelled(call, tasks, labels, &read, &options.verdicts) ||
         !SUCCEEDS(call, trivet_roster_fit(roster, read.tasks, read.labels, &options, &fitted,
                                           &summary, &call->error)))
         return NULL;

@@ -26,7 +26,8 @@ static bool add_functions(PyObject *module) {
         trivet_py_routing_functions, trivet_py_runtime_functions,
         trivet_py_search_functions,  trivet_py_snapshot_functions,
         trivet_py_stats_functions,   trivet_py_table_functions,
-        trivet_py_text_functions,    NULL};
+        trivet_py_text_functions,    trivet_py_agent_functions,
+        trivet_py_content_functions, NULL};
     for (size_t i = 0; parts[i]; i++)
         for (trivet_py_function *entry = parts[i]; entry->body; entry++)
             if (!add_function(module, entry)) return false;

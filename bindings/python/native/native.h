@@ -48,15 +48,16 @@ typedef struct trivet_py_function {
     { {#name, trivet_py_enter, METH_VARARGS, NULL}, name }
 
 /* Each file's functions, ended by a zeroed entry. */
-extern trivet_py_function trivet_py_arrow_functions[], trivet_py_cosine_functions[],
-    trivet_py_encoder_functions[], trivet_py_explanation_functions[], trivet_py_file_functions[],
-    trivet_py_fitting_functions[], trivet_py_grid_functions[], trivet_py_handle_functions[],
-    trivet_py_hold_functions[], trivet_py_hold_list_functions[], trivet_py_id_functions[],
-    trivet_py_mailbox_functions[], trivet_py_memory_functions[], trivet_py_model_functions[],
-    trivet_py_probe_functions[], trivet_py_query_functions[], trivet_py_queue_functions[],
-    trivet_py_roster_functions[], trivet_py_routing_functions[], trivet_py_runtime_functions[],
-    trivet_py_search_functions[], trivet_py_snapshot_functions[], trivet_py_stats_functions[],
-    trivet_py_table_functions[], trivet_py_text_functions[];
+extern trivet_py_function trivet_py_agent_functions[], trivet_py_arrow_functions[],
+    trivet_py_content_functions[], trivet_py_cosine_functions[], trivet_py_encoder_functions[],
+    trivet_py_explanation_functions[], trivet_py_file_functions[], trivet_py_fitting_functions[],
+    trivet_py_grid_functions[], trivet_py_handle_functions[], trivet_py_hold_functions[],
+    trivet_py_hold_list_functions[], trivet_py_id_functions[], trivet_py_mailbox_functions[],
+    trivet_py_memory_functions[], trivet_py_model_functions[], trivet_py_probe_functions[],
+    trivet_py_query_functions[], trivet_py_queue_functions[], trivet_py_roster_functions[],
+    trivet_py_routing_functions[], trivet_py_runtime_functions[], trivet_py_search_functions[],
+    trivet_py_snapshot_functions[], trivet_py_stats_functions[], trivet_py_table_functions[],
+    trivet_py_text_functions[];
 
 /* `function` is a capsule of a trivet_py_function. */
 PyObject *trivet_py_enter(PyObject *function, PyObject *args);
@@ -161,6 +162,9 @@ PyArrayObject *trivet_py_output(trivet_py_call *call, PyObject *out, int rank,
 
 bool trivet_py_check_apart(PyArrayObject *output, const trivet_matrix *input);
 
+/* A new array of the matrix's own type, with bfloat16 as its bits. */
+PyObject *trivet_py_matrix_copy(trivet_py_call *call, const trivet_matrix *matrix);
+
 /* memory.c */
 
 /* Returns a new reference. */
@@ -209,7 +213,7 @@ bool trivet_py_utf8(trivet_py_call *call, PyObject *string, trivet_text *out_tex
 /* Views each str of an iterable, and refuses any other item by its index. None is no texts. */
 bool trivet_py_texts(trivet_py_call *call, PyObject *given, trivet_texts *out_texts);
 
-/* Views the texts or, if they are None, the vectors. */
+/* Views the vectors, the texts, or both. With both, the text of a row that is a vector is None. */
 bool trivet_py_view_rows(trivet_py_call *call, PyObject *vectors, PyObject *texts, const char *name,
                          trivet_matrix *out_vectors, trivet_texts *out_texts);
 
@@ -250,16 +254,27 @@ PyObject *trivet_py_id_list(trivet_py_call *call, const trivet_identities *list)
 PyObject *trivet_py_row_ids(trivet_py_call *call, const trivet_identities *list,
                             PyArrayObject *plain_ids, bool is_callers);
 
-/* records.c */
+/* records.c. A source is a str of JSON Lines with Trivet's own keys, or a Python Source, which may
+ * be in any format. */
+
+enum { TRIVET_PY_KEY_OPTIONS = 4 };
 
 typedef struct trivet_py_records {
     trivet_py_call *call;
+    PyObject *source; /* borrowed */
     const char *noun; /* such as "agent", for messages */
+    const char *path; /* empty unless the source is a file */
     trivet_json_reader *reader;
+    bool found[TRIVET_PY_KEY_OPTIONS]; /* whether the source has each option's key */
 } trivet_py_records;
 
-/* Opens a reader of a string of JSON Lines. The call keeps the reader, and so what it has read. */
-bool trivet_py_records_open(trivet_py_call *call, PyObject *text, const char *noun,
+/* Gives the options for a reader of the source. The records must not move while that reads. */
+bool trivet_py_records_prepare(trivet_py_call *call, PyObject *source, const char *noun,
+                               trivet_py_records *out_records,
+                               trivet_json_reader_options *out_options);
+
+/* Opens a reader of the source. The call keeps the reader, and so what it has read. */
+bool trivet_py_records_open(trivet_py_call *call, PyObject *source, const char *noun,
                             trivet_py_records *out_records);
 bool trivet_py_records_resume(const trivet_py_records *records, trivet_status status);
 
@@ -267,7 +282,25 @@ bool trivet_py_records_resume(const trivet_py_records *records, trivet_status st
 #define READS(records, expression) \
     (trivet_py_pause((records)->call), trivet_py_records_resume(records, expression))
 
+/* Returns an array of the records' line numbers. */
+PyObject *trivet_py_lines(trivet_py_call *call, const size_t *lines, size_t count);
+
 bool trivet_py_warn_of_zeros(trivet_py_call *call, size_t zeros, size_t total);
+
+/* files.c */
+
+/* Opens a reader of a file of vectors, and returns the handle that owns it and the records. */
+PyObject *trivet_py_reader_open(trivet_py_call *call, PyObject *source,
+                                trivet_reader_options options, trivet_py_records **out_records,
+                                trivet_reader **out_reader);
+
+/* agents.c */
+
+/* `given` is a source, or a capsule from agents_read. `roster` is NULL for the agents of a roster
+ * that is yet to be made with the `planned` options. Without an encoder, their texts are labels. */
+const trivet_json_agents *trivet_py_agents(trivet_py_call *call, PyObject *given,
+                                           const trivet_roster *roster,
+                                           const trivet_roster_options *planned);
 
 /* query.c */
 
@@ -304,10 +337,8 @@ PyObject *trivet_py_wrap_roster(trivet_py_call *call, trivet_roster *roster, PyO
 bool trivet_py_policy(trivet_py_call *call, PyObject *capsule, PyObject *model,
                       trivet_policy *out_policy);
 
-/* Reads a string of JSON Lines. `policy` and `label_key` may be NULL. */
-const trivet_json_tasks *trivet_py_task_records(trivet_py_call *call, trivet_roster *roster,
-                                                const trivet_policy *policy, PyObject *text,
-                                                const char *label_key);
+/* The records in a capsule from tasks_read. */
+const trivet_json_tasks *trivet_py_task_records(PyObject *capsule);
 
 /* `given` is a capsule from tasks_read, or a tuple of columns. */
 bool trivet_py_tasks(trivet_py_call *call, PyObject *given, trivet_tasks *out_tasks);

@@ -22,25 +22,6 @@ PyObject *trivet_py_wrap_roster(trivet_py_call *call, trivet_roster *roster, PyO
                          trivet_py_encoder_info(trivet_roster_origin(roster)));
 }
 
-/* `roster` is NULL for the agents of a roster that is yet to be made with those options. */
-static const trivet_json_agents *read_agents(trivet_py_call *call, PyObject *text,
-                                             const trivet_roster *roster,
-                                             const trivet_roster_options *planned) {
-    trivet_json_options options;
-    trivet_json_options_init(&options, sizeof options);
-    options.storage = roster ? trivet_roster_storage(roster) : planned->storage;
-    options.has_default_encoder = !roster && planned->texts_only;
-    if (!roster && !planned->texts_only) options.encoder = planned->encoder;
-    trivet_py_records records;
-    const trivet_json_agents *read = NULL;
-    return trivet_py_records_open(call, text, "agent", &records) &&
-                   READS(&records, trivet_json_read_agents(records.reader, roster, &options, &read,
-                                                           &call->error)) &&
-                   trivet_py_warn_of_zeros(call, read->zero_vectors, read->vector_count)
-               ? read
-               : NULL;
-}
-
 /* A write that succeeded had no bad text, so an agent is whole or cut. */
 static trivet_text_verdict agent_verdict(const trivet_text_verdict *verdicts, trivet_texts texts) {
     for (size_t at = 0; at < texts.count; at++)
@@ -64,7 +45,7 @@ static PyObject *write_agents(trivet_py_call *call, trivet_roster *roster,
 /* The dimension and the attributes are the agents' own where they are None. Returns the roster and
  * the verdicts. */
 static PyObject *roster_create(trivet_py_call *call, PyObject *args) {
-    PyObject *text = NULL;
+    PyObject *agents = NULL;
     PyObject *given_dimension = NULL;
     PyObject *attributes = NULL;
     PyObject *blend = NULL;
@@ -72,14 +53,14 @@ static PyObject *roster_create(trivet_py_call *call, PyObject *args) {
     int texts_only = 0;
     trivet_roster_options options;
     trivet_roster_options_init(&options, sizeof options);
-    trivet_runtime *runtime = PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OOOO&OOp", &text,
-                                            &given_dimension, &attributes, trivet_py_storage,
-                                            &options.storage, &blend, &encoder, &texts_only);
+    trivet_runtime *runtime = PARSE_AND_USE(
+        call, args, &trivet_py_runtime_kind, "OOOO&OOp", &agents, &given_dimension, &attributes,
+        trivet_py_storage, &options.storage, &blend, &encoder, &texts_only);
     if (!runtime || !trivet_py_float(blend, "blend", &options.blend) ||
         !trivet_py_optional_encoder(call, encoder, &options.encoder))
         return NULL;
     options.texts_only = texts_only;
-    const trivet_json_agents *read = read_agents(call, text, NULL, &options);
+    const trivet_json_agents *read = trivet_py_agents(call, agents, NULL, &options);
     if (!read) return NULL;
     size_t dimension = read->dimension;
     options.attributes = read->attributes;
@@ -105,11 +86,11 @@ static PyObject *roster_set_encoder(trivet_py_call *call, PyObject *args) {
 }
 
 static PyObject *roster_insert(trivet_py_call *call, PyObject *args) {
-    PyObject *text = NULL;
+    PyObject *agents = NULL;
     int replaces = 0;
     trivet_roster *roster =
-        PARSE_AND_USE(call, args, &trivet_py_roster_kind, "Op", &text, &replaces);
-    const trivet_json_agents *read = roster ? read_agents(call, text, roster, NULL) : NULL;
+        PARSE_AND_USE(call, args, &trivet_py_roster_kind, "Op", &agents, &replaces);
+    const trivet_json_agents *read = roster ? trivet_py_agents(call, agents, roster, NULL) : NULL;
     return read ? Py_XNewRef(write_agents(call, roster, read, replaces)) : NULL;
 }
 

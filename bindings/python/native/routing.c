@@ -47,22 +47,16 @@ bool trivet_py_policy(trivet_py_call *call, PyObject *capsule, PyObject *model,
     return out_policy->model;
 }
 
-/* Parses (roster, policy, model, one more argument if `out_more` is given). */
-static trivet_roster *use_with_policy(trivet_py_call *call, PyObject *args,
-                                      trivet_policy *out_policy, PyObject **out_more) {
-    PyObject *policy = NULL;
-    PyObject *model = NULL;
-    trivet_roster *roster =
-        PARSE_AND_USE(call, args, &trivet_py_roster_kind, "OO|O", &policy, &model, out_more);
-    return roster && trivet_py_policy(call, policy, model, out_policy) ? roster : NULL;
-}
-
 /* Returns a name for each term of a score, or None where the policy does not use it. */
 static PyObject *term_names(trivet_py_call *call, PyObject *args) {
+    PyObject *rules = NULL;
+    PyObject *model = NULL;
+    const trivet_roster *roster =
+        PARSE_AND_USE(call, args, &trivet_py_roster_kind, "OO", &rules, &model);
     trivet_policy policy;
-    const trivet_roster *roster = use_with_policy(call, args, &policy, &(PyObject *){NULL});
-    const size_t count = roster ? trivet_roster_term_count(roster) : 0;
-    PyObject *names = roster ? trivet_py_keep(call, PyList_New((Py_ssize_t)count)) : NULL;
+    if (!roster || !trivet_py_policy(call, rules, model, &policy)) return NULL;
+    const size_t count = trivet_roster_term_count(roster);
+    PyObject *names = trivet_py_keep(call, PyList_New((Py_ssize_t)count));
     for (size_t at = 0; names && at < count; at++) {
         PyObject *item = trivet_py_optional_text(trivet_roster_term_name(roster, &policy, at));
         if (!item || PyList_SetItem(names, (Py_ssize_t)at, item) < 0) return NULL;
@@ -78,43 +72,45 @@ static PyObject *shown_id(const trivet_json_tasks *batch, size_t task) {
     return index ? PyLong_FromString(index, NULL, 10) : PyLong_FromSize_t(task);
 }
 
-const trivet_json_tasks *trivet_py_task_records(trivet_py_call *call, trivet_roster *roster,
-                                                const trivet_policy *policy, PyObject *text,
-                                                const char *label_key) {
-    trivet_json_options options;
-    trivet_json_options_init(&options, sizeof options);
-    options.label_key = label_key;
-    trivet_py_records records;
-    const trivet_json_tasks *batch = NULL;
-    return trivet_py_records_open(call, text, "task", &records) &&
-                   READS(&records, trivet_json_read_tasks(records.reader, roster, policy, &options,
-                                                          &batch, &call->error))
-               ? batch
-               : NULL;
+const trivet_json_tasks *trivet_py_task_records(PyObject *capsule) {
+    return PyCapsule_GetPointer(capsule, tasks_name);
 }
 
-/* Reads JSON Lines, and returns (tasks, ids). */
+/* Reads a source, with labels unless their key is None. Returns the tasks, their ids, and whether
+ * any is a text. */
 static PyObject *tasks_read(trivet_py_call *call, PyObject *args) {
-    PyObject *text = Py_None;
+    PyObject *rules = NULL;
+    PyObject *model = NULL;
+    PyObject *source = NULL;
+    PyObject *label_key = NULL;
+    trivet_roster *roster = PARSE_AND_USE(call, args, &trivet_py_roster_kind, "OOOO", &rules,
+                                          &model, &source, &label_key);
     trivet_policy policy;
-    trivet_roster *roster = use_with_policy(call, args, &policy, &text);
-    const trivet_json_tasks *batch =
-        roster ? trivet_py_task_records(call, roster, &policy, text, NULL) : NULL;
-    if (!batch) return NULL;
+    trivet_json_options options;
+    trivet_json_options_init(&options, sizeof options);
+    trivet_py_records records;
+    const trivet_json_tasks *batch = NULL;
+    if (!roster || !trivet_py_policy(call, rules, model, &policy) ||
+        (label_key != Py_None && !trivet_py_name(call, label_key, (void *)&options.label_key)) ||
+        !trivet_py_records_open(call, source, "task", &records) ||
+        !READS(&records, trivet_json_read_tasks(records.reader, roster, &policy, &options, &batch,
+                                                &call->error)))
+        return NULL;
     PyObject *ids = trivet_py_keep(call, PyTuple_New((Py_ssize_t)batch->tasks->count));
     if (!ids) return NULL;
     for (size_t at = 0; at < batch->tasks->count; at++) {
         PyObject *id = shown_id(batch, at);
         if (!id || PyTuple_SetItem(ids, (Py_ssize_t)at, id) < 0) return NULL;
     }
-    return Py_BuildValue("NO", trivet_py_capsule(call, (void *)batch->tasks, tasks_name), ids);
+    return Py_BuildValue("NON", trivet_py_capsule(call, (void *)batch, tasks_name), ids,
+                         PyBool_FromLong(batch->tasks->texts.count > 0));
 }
 
 bool trivet_py_tasks(trivet_py_call *call, PyObject *given, trivet_tasks *out_tasks) {
     trivet_tasks *tasks = out_tasks;
     if (PyCapsule_CheckExact(given)) {
-        const trivet_tasks *read = PyCapsule_GetPointer(given, tasks_name);
-        if (read) *tasks = *read;
+        const trivet_json_tasks *read = trivet_py_task_records(given);
+        if (read) *tasks = *read->tasks;
         return read && trivet_py_keep(call, Py_NewRef(given));
     }
     trivet_tasks_init(tasks, sizeof *tasks);

@@ -24,70 +24,22 @@ static PyObject *wrap_table(trivet_table *table, PyObject *owner) {
                          metric, storage, origin);
 }
 
-/* Inserts or upserts, and warns of zero rows. Returns the verdicts on the texts. */
-static PyObject *write_rows(trivet_py_call *call, trivet_table *table, const trivet_matrix *vectors,
-                            trivet_insert_options options, bool replaces) {
-    size_t zeros = 0;
-    options.zero_rows = &zeros;
-    options.id_limit = (trivet_id)INT64_MAX + 1;
-    PyObject *verdicts = trivet_py_verdicts(call, options.texts.count, &options.verdicts);
-    return verdicts &&
-                   SUCCEEDS(call, (replaces ? trivet_table_upsert : trivet_table_insert)(
-                                      table, vectors, &options, &call->error)) &&
-                   trivet_py_warn_of_zeros(call, zeros, trivet_py_row_count(vectors, options.texts))
-               ? verdicts
-               : NULL;
-}
-
-static const trivet_json_rows *read_rows(trivet_py_call *call, PyObject *text,
-                                         const trivet_table_options *table) {
-    trivet_json_options options;
-    trivet_json_options_init(&options, sizeof options);
-    options.encoder = table->texts_only ? NULL : table->encoder;
-    options.has_default_encoder = true;
-    trivet_py_records records;
-    const trivet_json_rows *rows = NULL;
-    return trivet_py_records_open(call, text, "row", &records) &&
-                   READS(&records,
-                         trivet_json_read_rows(records.reader, &options, &rows, &call->error))
-               ? rows
-               : NULL;
-}
-
-/* The text is None, or the first rows as JSON Lines, whose dimension is then the default. Returns
- * the table, and None or the verdicts on those rows. */
 static PyObject *table_create(trivet_py_call *call, PyObject *args) {
     trivet_table_options options;
     trivet_table_options_init(&options, sizeof options);
-    PyObject *text = NULL;
-    PyObject *given_dimension = NULL;
+    size_t dimension = 0;
     PyObject *encoder = NULL;
     int texts_only = 0;
     trivet_runtime *runtime =
-        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OOO&O&O&Op", &text, &given_dimension,
+        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "O&O&O&O&Op", trivet_py_size, &dimension,
                       trivet_py_size, &options.expected_rows, metric_named, &options.metric,
                       trivet_py_storage, &options.storage, &encoder, &texts_only);
     if (!runtime || !trivet_py_optional_encoder(call, encoder, &options.encoder)) return NULL;
     options.texts_only = texts_only;
-    const trivet_json_rows *rows = text == Py_None ? NULL : read_rows(call, text, &options);
-    if (text != Py_None && !rows) return NULL;
-    size_t dimension = rows ? rows->vectors.columns : 0;
     trivet_table *table = NULL;
-    if (!trivet_py_size(given_dimension, &dimension) ||
-        !SUCCEEDS(call, trivet_table_create(runtime, dimension, &options, &table, &call->error)))
+    if (!SUCCEEDS(call, trivet_table_create(runtime, dimension, &options, &table, &call->error)))
         return NULL;
-    PyObject *made =
-        trivet_py_keep(call, wrap_table(table, options.encoder ? encoder : call->subject));
-    if (!made) return NULL;
-    if (!rows) return PyTuple_Pack(2, made, Py_None);
-    trivet_insert_options labels;
-    trivet_insert_options_init(&labels, sizeof labels);
-    labels.given_ids = rows->ids;
-    labels.names = rows->names;
-    labels.tags = rows->tags;
-    labels.texts = rows->texts;
-    PyObject *verdicts = write_rows(call, table, &rows->vectors, labels, false);
-    return verdicts ? PyTuple_Pack(2, made, verdicts) : NULL;
+    return wrap_table(table, options.encoder ? encoder : call->subject);
 }
 
 static PyObject *table_set_encoder(trivet_py_call *call, PyObject *args) {
@@ -142,15 +94,28 @@ static bool are_int64(const trivet_given_id *ids, size_t count) {
     return true;
 }
 
-/* Returns the first row's plain id, the number of rows, whether int64 holds their ids, and the
- * verdicts. */
+/* Returns the array for the texts' verdicts: `given`, unless that is None. */
+static PyObject *verdicts_in(trivet_py_call *call, PyObject *given,
+                             trivet_insert_options *options) {
+    if (given == Py_None) return trivet_py_verdicts(call, options->texts.count, &options->verdicts);
+    const npy_intp count = (npy_intp)options->texts.count;
+    PyArrayObject *array = trivet_py_output(call, given, 1, &count, NPY_INT);
+    if (array) options->verdicts = PyArray_DATA(array);
+    return (PyObject *)array;
+}
+
+/* Inserts or upserts, and warns of zero rows. Returns the first row's plain id, the number of rows,
+ * whether int64 holds their ids, and the verdicts. */
 static PyObject *table_insert(trivet_py_call *call, PyObject *args) {
     PyObject *given = NULL;
     PyObject *texts = NULL;
     PyObject *given_labels = NULL;
+    PyObject *given_verdicts = Py_None;
     int replaces = 0;
-    trivet_table *table = PARSE_AND_USE(call, args, &trivet_py_table_kind, "OOOp", &given, &texts,
-                                        &given_labels, &replaces);
+    int may_tie_by_id = 1;
+    trivet_table *table =
+        PARSE_AND_USE(call, args, &trivet_py_table_kind, "OOOp|pO", &given, &texts, &given_labels,
+                      &replaces, &may_tie_by_id, &given_verdicts);
     trivet_insert_options options;
     trivet_insert_options_init(&options, sizeof options);
     trivet_matrix vectors;
@@ -164,9 +129,17 @@ static PyObject *table_insert(trivet_py_call *call, PyObject *args) {
     options.given_ids = labels.ids;
     options.names = labels.names;
     options.tags = labels.tags;
-    const bool fits = options.ties_by_id = !labels.ids || are_int64(labels.ids, rows);
-    PyObject *verdicts = write_rows(call, table, &vectors, options, replaces);
-    if (!verdicts) return NULL;
+    const bool fits = !labels.ids || are_int64(labels.ids, rows);
+    options.ties_by_id = fits && may_tie_by_id;
+    size_t zeros = 0;
+    options.zero_rows = &zeros;
+    options.id_limit = (trivet_id)INT64_MAX + 1;
+    PyObject *verdicts = verdicts_in(call, given_verdicts, &options);
+    if (!verdicts ||
+        !SUCCEEDS(call, (replaces ? trivet_table_upsert : trivet_table_insert)(
+                            table, &vectors, &options, &call->error)) ||
+        !trivet_py_warn_of_zeros(call, zeros, rows))
+        return NULL;
     return Py_BuildValue("LnNO", (long long)first_id, (Py_ssize_t)rows, PyBool_FromLong(fits),
                          verdicts);
 }

@@ -19,7 +19,8 @@ bool trivet_py_utf8(trivet_py_call *call, PyObject *string, trivet_text *out_tex
     return true;
 }
 
-bool trivet_py_texts(trivet_py_call *call, PyObject *given, trivet_texts *out_texts) {
+static bool view_texts(trivet_py_call *call, PyObject *given, bool has_gaps,
+                       trivet_texts *out_texts) {
     *out_texts = (trivet_texts){0};
     if (given == Py_None) return true;
     PyObject *items = trivet_py_keep(call, PySequence_Tuple(given));
@@ -28,6 +29,8 @@ bool trivet_py_texts(trivet_py_call *call, PyObject *given, trivet_texts *out_te
     trivet_text *texts = trivet_py_allocate(call, count, sizeof *texts);
     for (size_t at = 0; texts && at < count; at++) {
         PyObject *item = PyTuple_GetItem(items, (Py_ssize_t)at);
+        texts[at] = (trivet_text){0};
+        if (has_gaps && item == Py_None) continue;
         if (!PyUnicode_Check(item))
             return trivet_py_refuse_type("text at index %zu: expected a str, got %.40R", at, item);
         if (!trivet_py_utf8(call, item, &texts[at])) return false;
@@ -36,11 +39,15 @@ bool trivet_py_texts(trivet_py_call *call, PyObject *given, trivet_texts *out_te
     return texts;
 }
 
+bool trivet_py_texts(trivet_py_call *call, PyObject *given, trivet_texts *out_texts) {
+    return view_texts(call, given, false, out_texts);
+}
+
 bool trivet_py_view_rows(trivet_py_call *call, PyObject *vectors, PyObject *texts, const char *name,
                          trivet_matrix *out_vectors, trivet_texts *out_texts) {
-    *out_vectors = (trivet_matrix){0};
-    return texts == Py_None ? trivet_py_view(call, vectors, name, out_vectors) != NULL
-                            : trivet_py_texts(call, texts, out_texts);
+    if (texts == Py_None) return trivet_py_view(call, vectors, name, out_vectors);
+    return trivet_py_optional_view(call, vectors, name, out_vectors) &&
+           view_texts(call, texts, vectors != Py_None, out_texts);
 }
 
 PyObject *trivet_py_verdicts(trivet_py_call *call, size_t count,

@@ -169,7 +169,8 @@ CASES = {
 
 
 def cause(message):
-    """Drops the place, which each front end gives in its own way."""
+    """Drops the place, which each front end gives in its own way, and hints at key options."""
+    message = re.sub(r"(; |, or group the records with )--\w+-key .*", "", message)
     program = r"(trivet: )?(warning: )?(\w+\.jsonl: )?(line \d+: )?"
     python = r'((agent|task|row) (at index \d+|"[^"]*"|\S+): )?'
     return re.sub(f"^{program}{python}", "", message)

@@ -17,6 +17,7 @@ from ._errors import (
     Error,
     ExistsError,
     FileError,
+    FileNote,
     FormatError,
     LimitError,
     NotFoundError,
@@ -28,6 +29,7 @@ from ._errors import (
     WrongTypeError,
 )
 from ._files import Reader, Writer
+from ._files._file import File
 from ._filter import Filter
 from ._model import Model
 from ._policy import Policy
@@ -60,7 +62,9 @@ __all__ = [
     "Error",
     "ExistsError",
     "ExpiredHolds",
+    "File",
     "FileError",
+    "FileNote",
     "Filter",
     "FormatError",
     "Hold",

@@ -1,4 +1,8 @@
-"""One exception for each of the library's statuses, and the warning about texts."""
+"""One exception for each of the library's statuses, and the warnings."""
+
+import os
+import sys
+import warnings
 
 
 class Error(Exception):
@@ -99,6 +103,10 @@ class TextWarning(UserWarning):
     """A text was cut, or is bad input."""
 
 
+class FileNote(UserWarning):
+    """Says which keys or columns were taken from records that are not in Trivet's own shape."""
+
+
 _KINDS: list[type[Error]] = [*Error.__subclasses__(), ClosedError, DeviceTimeoutError]
 _BY_STATUS = {kind.status: kind for kind in _KINDS}
 
@@ -106,3 +114,15 @@ _BY_STATUS = {kind.status: kind for kind in _KINDS}
 def from_status(status: str, message: str) -> Error:
     """The exception for a status. The extension calls this."""
     return _BY_STATUS.get(status, Error)(message)
+
+
+def warn(message: str, *, names_id: bool = False, kind: type[Warning] = UserWarning) -> None:
+    """Warns, and attributes the warning to the first caller outside this package."""
+    package = os.path.dirname(__file__) + os.sep
+    frame = sys._getframe()
+    while frame.f_code.co_filename.startswith(package) and frame.f_back:
+        frame = frame.f_back
+    # Python remembers each text that it has shown, which with ids in them would grow for ever.
+    shown = None if names_id else frame.f_globals.setdefault("__warningregistry__", {})
+    place = frame.f_code.co_filename, frame.f_lineno, frame.f_globals.get("__name__", "")
+    warnings.warn_explicit(message, kind, *place, shown)

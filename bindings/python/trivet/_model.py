@@ -3,6 +3,7 @@
 from numpy.typing import ArrayLike
 
 from ._devices import Report
+from ._files._file import AnyFile
 from ._native import Handle, model_predict, model_set_weights, model_snapshot
 from ._resource import Resource
 from ._snapshot import Saveable, Snapshot
@@ -25,7 +26,7 @@ class Model(Saveable):
 
     def predict(
         self,
-        inputs: ArrayLike,
+        inputs: ArrayLike | AnyFile,
         out: Floats | None = None,
         pooled: bool = False,
         report: Report | None = None,

@@ -4,6 +4,8 @@ from typing import Any, TypeAlias, final
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._arguments._grids import Cells
+from ._files._file import AnyFile
+from ._files._source import Source
 from ._types import (
     Answer,
     ArrowChunk,
@@ -13,23 +15,25 @@ from ._types import (
     Floats,
     Id,
     Ids,
+    Lines,
     Metric,
     Names,
     Precision,
     Role,
     Routed,
+    RowLabels,
     Ticket,
     Tokens,
     Verdicts,
 )
 
-# Filters, policies, ids, tasks and the library's lists are capsules. An output is an array, a
-# runtime (for its pool) or None. A `text` is records as JSON Lines.
+# Filters, policies, ids, agents, tasks and the library's lists are capsules. An output is an array,
+# a runtime (for its pool) or None. A `text`, or a `source` that is a str, is records as JSON Lines.
 _Capsule: TypeAlias = object
 _Output: TypeAlias = Floats | Handle | None
 _Snapshot: TypeAlias = tuple[Handle, str, int]  # with its kind and version
 _Origin: TypeAlias = EncoderInfo | None
-_Texts: TypeAlias = Iterable[str] | None  # in place of vectors
+_Texts: TypeAlias = Iterable[str | None] | None  # in place of vectors, or of some of them
 _Table: TypeAlias = tuple[Handle, int, Metric, str, _Origin]  # dimension, metric and storage
 _Roster: TypeAlias = tuple[Handle, int, tuple[str, ...], str, _Origin]  # attributes for the metric
 _Labels: TypeAlias = tuple[Iterable[Id] | None, Iterable[str | None] | None, Iterable[Names] | None]
@@ -91,8 +95,8 @@ def grid_run(
 ) -> Cells | list[Cells]: ...
 def cosine(
     runtime: Handle,
-    a: ArrayLike,
-    b: ArrayLike,
+    a: ArrayLike | AnyFile,
+    b: ArrayLike | AnyFile,
     all_pairs: bool,
     out: _Output,
     report: object,
@@ -118,7 +122,12 @@ def model_restore(
 ) -> tuple[Handle, int, int]: ...
 def model_set_weights(model: Handle, other: Handle, /) -> None: ...
 def model_predict(
-    model: Handle, inputs: ArrayLike, out: _Output, report: object, ticket: Ticket | None, /
+    model: Handle,
+    inputs: ArrayLike | AnyFile,
+    out: _Output,
+    report: object,
+    ticket: Ticket | None,
+    /,
 ) -> Floats: ...
 def encoder_file_names() -> list[str]: ...
 def encoder_load(
@@ -162,7 +171,6 @@ def filter_create(
 ) -> _Capsule: ...
 def table_create(
     runtime: Handle,
-    text: str | None,
     dimension: int | None,
     expected_rows: int,
     metric: Metric,
@@ -170,10 +178,17 @@ def table_create(
     encoder: Handle | None,
     texts_only: bool,
     /,
-) -> tuple[_Table, Verdicts | None]: ...
+) -> _Table: ...
 def table_set_encoder(table: Handle, encoder: Handle, /) -> None: ...
 def table_insert(
-    table: Handle, vectors: ArrayLike | None, texts: _Texts, labels: _Labels, replaces: bool, /
+    table: Handle,
+    vectors: ArrayLike | None,
+    texts: _Texts,
+    labels: _Labels,
+    replaces: bool,
+    may_tie_by_id: bool = True,
+    verdicts: Verdicts | None = None,
+    /,
 ) -> tuple[int, int, bool, Verdicts]: ...
 def table_update(
     table: Handle, count: int, vectors: ArrayLike | None, texts: _Texts, labels: _Labels, /
@@ -212,11 +227,35 @@ def policy_create(
 ) -> _Capsule: ...
 def term_names(roster: Handle, policy: _Capsule, model: Handle | None, /) -> list[str | None]: ...
 def tasks_read(
-    roster: Handle, policy: _Capsule, model: Handle | None, text: str, /
-) -> tuple[_Capsule, Sequence[Id]]: ...
+    roster: Handle,
+    policy: _Capsule,
+    model: Handle | None,
+    source: Source | str,
+    label_key: str | None,
+    /,
+) -> tuple[_Capsule, Sequence[Id], bool]: ...
+def agents_read(
+    source: Source,
+    roster: Handle | None,
+    storage: DTypeLike = ...,
+    encoder: Handle | None = None,
+    has_default_encoder: bool = False,
+    /,
+) -> tuple[_Capsule, int, Verdicts, Lines]: ...
+def rows_read(
+    source: Source | str,
+    is_file: bool,
+    table: Handle | None,
+    encoder: Handle | None,
+    has_default_encoder: bool,
+    reads_ids: bool,
+    /,
+) -> tuple[NDArray[Any], tuple[str | None, ...], RowLabels | None, Lines, bool, bytes]: ...
+def labels_read(source: Source, most: int, /) -> RowLabels | None: ...
+def texts_read(source: Source, /) -> tuple[str, ...]: ...
 def roster_create(
     runtime: Handle,
-    text: str,
+    agents: str | _Capsule,
     dimension: int | None,
     attributes: Names | None,
     storage: DTypeLike,
@@ -226,7 +265,7 @@ def roster_create(
     /,
 ) -> tuple[_Roster, Verdicts]: ...
 def roster_set_encoder(roster: Handle, encoder: Handle, /) -> None: ...
-def roster_insert(roster: Handle, text: str, replaces: bool, /) -> Verdicts: ...
+def roster_insert(roster: Handle, agents: str | _Capsule, replaces: bool, /) -> Verdicts: ...
 def roster_update(roster: Handle, text: str, /) -> Verdicts: ...
 def roster_remove(roster: Handle, ids: Iterable[Id], /) -> tuple[int, list[Id | None]]: ...
 def roster_snapshot(roster: Handle, /) -> _Snapshot: ...
@@ -297,9 +336,7 @@ def queue_call(object: Handle | None, function: Callable[[], None], ticket: Tick
 def queue_fetch(queue: Handle, wait: bool, /) -> list[Completion]: ...
 def queue_cancel(queue: Handle, id: int, /) -> bool: ...
 def queue_close(queue: Handle, cancel_waiting: bool, /) -> None: ...
-def reader_create(
-    path: bytes, descriptor: int, tensor: str | None, /
-) -> tuple[Handle, int | None, int]: ...
+def reader_create(source: Source, tensor: str | None, /) -> tuple[Handle, int | None, int]: ...
 def reader_skip(reader: Handle, count: int, /) -> None: ...
 def reader_read(reader: Handle, count: int | None, /) -> NDArray[Any]: ...
 def writer_create(

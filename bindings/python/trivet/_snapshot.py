@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._errors import Error
+from ._errors import Error, FormatError
+from ._files._saved import hint_if_unsaved
 from ._resource import Resource
 from ._types import Path
 
@@ -84,13 +85,22 @@ class Saveable(Resource, ABC):
 
 
 @contextmanager
-def opened(source: Path | Snapshot) -> Iterator[Snapshot]:
-    """Yields a snapshot to restore from. Errors in the block get its path, if it has one."""
+def opened(source: Path | Snapshot, kind: str | None = None) -> Iterator[Snapshot]:
+    """Yields a snapshot to restore from. Errors in the block get its path, if it has one.
+
+    `kind` is "table" or "roster" if a file that was not saved could make one by another call.
+    """
     if isinstance(source, Snapshot):
         with source._lock:
             yield source
         return
-    with Snapshot.load(source) as snapshot:
+    try:
+        snapshot = Snapshot.load(source)
+    except FormatError as error:
+        if kind:
+            error.args = (f"{error}{hint_if_unsaved(source, kind)}",)
+        raise
+    with snapshot:
         try:
             yield snapshot
         except Error as error:

@@ -10,15 +10,20 @@ from . import _native
 from ._arguments import _columns, _ids, _records
 from ._arguments._texts import told_apart
 from ._encoder._collection import Collection, Encoders, EncoderSource
-from ._errors import ArgumentError, WrongTypeError
+from ._errors import ArgumentError, ExistsError, FormatError, WrongTypeError
+from ._files._contents import ReadRows, rows_of_file, rows_of_source
+from ._files._faults import blaming
+from ._files._file import AnyFile, File, as_file, file_named_by
+from ._files._saved import refuse_saved
 from ._filter import Filter, Filters, compiled_filters, row_count
 from ._results import SearchResult
 from ._snapshot import Snapshot
-from ._types import EncoderInfo, Floats, Id, Ids, Integers, Metric, Names, Record, Texts
+from ._types import EncoderInfo, Floats, Id, Ids, Integers, Metric, Names, Record, Texts, Verdicts
 
-Rows = ArrayLike | Texts
+Rows = ArrayLike | Texts | AnyFile
 RowIds = ArrayLike | Iterable[Id | None]
 RowNames = Iterable[str | None]
+Labels = tuple[RowIds | None, RowNames | None, Iterable[Names] | None]  # ids, names and tags
 
 
 def _listed(ids: RowIds) -> tuple[Any, ...]:
@@ -35,16 +40,20 @@ def _labels(
     return ids, _columns.items(names), _columns.items(tags)
 
 
-def read_queries(given: Rows, filter: Filters) -> tuple[Any, tuple[str, ...] | None, object]:
+def read_queries(table: "Table", given: Rows, filter: Filters) -> tuple[Any, Any, object]:
     """Returns the vectors, the texts and their filters as the extension takes them."""
-    is_floats = type(given) is np.ndarray and given.dtype.kind == "f"  # spares a hot call the rest
-    vectors, texts = (given, None) if is_floats else told_apart(given, "queries")
+    if type(given) is np.ndarray and given.dtype.kind == "f":  # spares a hot call the rest
+        vectors, texts = given, None
+    elif file := as_file(given):
+        vectors, texts = rows_of_file(file, table._handle, reads_ids=False).inputs
+    else:
+        vectors, texts = told_apart(given, "queries")
     if filter is None:
         return vectors, texts, None
     if isinstance(filter, Filter):
         return vectors, texts, filter._compiled
     if texts:
-        return None, texts, compiled_filters(filter, len(texts))
+        return vectors, texts, compiled_filters(filter, len(texts))
     array = _columns.as_array(vectors, "queries")
     return array, None, compiled_filters(filter, row_count(array))
 
@@ -95,28 +104,75 @@ class Table(Collection):
     ) -> Ids:
         """Inserts all the rows or none, with an id, a name and a list of tags for each.
 
-        The rows are vectors or texts. Without `ids`, numbering continues after the highest id so
-        far, or starts at 0. Returns their ids.
+        The rows are vectors, texts or a file. Without `ids`, numbering continues after the highest
+        id so far, or starts at 0, unless a file gives the ids. Returns their ids.
         """
+        if file := as_file(vectors):
+            return self._write_file(file, (ids, names, tags), replaces=False)
         given = None if ids is None else _listed(ids)
         rows, labels = self._rows(vectors), _labels(given, names, tags)
-        first, count, fit, verdicts = _native.table_insert(self._handle, *rows, labels, False)
-        self._warn(verdicts, "row")
-        if given is None:
-            return np.arange(count, dtype=np.int64) + first
-        return np.array(given, np.int64 if fit else object)
+        return self._written(given, *_native.table_insert(self._handle, *rows, labels, False))
 
     def upsert(
         self,
         vectors: Rows,
         *,
-        ids: RowIds,
+        ids: RowIds | None = None,
         names: RowNames | None = None,
         tags: Iterable[Names] | None = None,
     ) -> None:
         """As `insert`, but a row whose id is in use replaces that row's vector, name and tags."""
+        if file := as_file(vectors):
+            self._write_file(file, (ids, names, tags), replaces=True)
+            return
+        if ids is None:
+            raise WrongTypeError("upsert needs ids=, or a file that has ids")
         rows, labels = self._rows(vectors), _labels(_listed(ids), names, tags)
         self._warn(_native.table_insert(self._handle, *rows, labels, True)[3], "row")
+
+    def _written(
+        self, ids: tuple[Any, ...] | None, first: int, count: int, fit: bool, verdicts: Verdicts
+    ) -> Ids:
+        """Warns of the texts of an insert, and returns its rows' ids."""
+        self._warn(verdicts, "row")
+        if ids is None:
+            return np.arange(count, dtype=np.int64) + first
+        return np.array(ids, np.int64 if fit else object)
+
+    def _write_file(self, file: File, labels: Labels, *, replaces: bool) -> Ids:
+        _refuse_saved_rows(file)
+        rows = rows_of_file(file, self._handle, reads_ids=labels[0] is None)
+        if replaces and file.id_key is None:
+            _refuse_places(rows)
+        has_no_ids = file.id_key in ("", ("",))
+        try:
+            return self._write_rows(rows, labels, replaces=replaces, keeps_ids=not has_no_ids)
+        except ExistsError as error:
+            if labels[0] is None:
+                error.args = (f'{error}; File(id_key="") numbers its rows after the table\'s',)
+            raise
+
+    def _write_rows(
+        self, rows: ReadRows, labels: Labels, *, replaces: bool = False, keeps_ids: bool = True
+    ) -> Ids:
+        """Writes rows that the library has read. With their own ids, they tie in that order."""
+        ids, names, tags = labels
+        if rows.labels is None:
+            columns = _labels(None if ids is None else _listed(ids), names, tags)
+        elif names is None and tags is None:
+            columns = rows.labels if keeps_ids else (None, *rows.labels[1:])
+        else:
+            raise ArgumentError(f"{rows.name} has its own labels; to replace them, give ids= too")
+        if replaces and columns[0] is None:
+            raise ArgumentError(f"upsert needs ids=, since {rows.name} gives none")
+        if rows.texts:
+            self._load_encoder()
+        verdicts = np.zeros(len(rows.texts), np.intc)
+        with blaming(rows.name, verdicts, rows.lines):
+            written = _native.table_insert(
+                self._handle, *rows.inputs, columns, replaces, rows.labels is None, verdicts
+            )
+        return self._written(columns[0], *written)
 
     def update(
         self,
@@ -161,7 +217,7 @@ class Table(Collection):
         Cosines and dot products come highest first, and Euclidean distances lowest first.
         One vector or str is a batch of one. `filter` is a Filter, or a list with one for each.
         """
-        vectors, texts, filters = read_queries(queries, filter)
+        vectors, texts, filters = read_queries(self, queries, filter)
         if texts:
             self._load_encoder()
         target = self._runtime._handle if pooled and out is None else out
@@ -175,42 +231,75 @@ class Table(Collection):
         return _native.table_has_tag(self._handle, tag)
 
 
+def _refuse_saved_rows(file: File) -> None:
+    """A saved table is more than its vectors, so they are read alone only if they are named."""
+    if file.vector_key is None:
+        refuse_saved(file)
+
+
+def _refuse_places(rows: ReadRows) -> None:
+    """The library numbers rows without ids, which must not replace a table's first rows."""
+    if rows.length and rows.labels and rows.labels[0] == tuple(range(rows.length)):
+        raise ArgumentError(
+            f"{rows.name}: the rows' ids count from 0, and may be only their places; "
+            "to upsert them, give id_key= or ids="
+        )
+
+
+def _read_rows(given: Any, labels: Labels, encoder: _native.Handle | None) -> ReadRows | None:
+    """Reads a new table's rows if they are a file or dicts."""
+    if file := file_named_by(given) if isinstance(given, str) else as_file(given):
+        _refuse_saved_rows(file)
+        return rows_of_file(file, None, encoder, reads_ids=labels[0] is None)
+    records = [given] if isinstance(given, Mapping) else given
+    if not (isinstance(records, list | tuple) and records and isinstance(records[0], Mapping)):
+        return None
+    if any(column is not None for column in labels):
+        raise ArgumentError("rows that are dicts have their own ids, names and tags")
+    return rows_of_source(_records.as_source(records, "row"), None, encoder, reads_ids=True)
+
+
 def make_table(
     encoders: Encoders,
-    rows: Rows | Sequence[Record] | None,
-    labels: tuple[RowIds | None, RowNames | None, Iterable[Names] | None],
+    source: Rows | Record | Sequence[Record] | None,
+    labels: Labels,
     dimension: int | None,
     expected_rows: int,
     metric: Metric,
     storage: DTypeLike,
     encoder: EncoderSource | None,
 ) -> Table:
-    """As Runtime.table. The labels are the ids, the names and the tags."""
-    given: Any = [] if rows is None else rows
-    lines = None
-    if isinstance(given, list | tuple) and given and isinstance(given[0], Mapping):
-        if any(column is not None for column in labels):
-            raise ArgumentError("rows that are dicts have their own ids, names and tags")
-        lines, count = _records.as_text(given, "row"), len(given)
-        are_texts = _records.has_texts(given) and not any(map(_records.has_embedding, given))
+    """As Runtime.table."""
+    given: Any = [] if source is None else source
+    named = encoders.named(encoder)
+    rows = _read_rows(given, labels, named._handle if named else None)
+    if rows:
+        count, texts_only = rows.length, rows.needs_default_encoder
+        if dimension is None and not texts_only:
+            dimension = rows.vectors.shape[1]
+            if not dimension and rows.name:
+                raise FormatError(f"{rows.name}: has no vectors")
     else:
         vectors, texts = told_apart(given, "vectors")
-        given, are_texts = texts or _columns.as_array(vectors, "vectors"), bool(texts)
+        given, texts_only = (
+            texts or _columns.as_array(vectors, "vectors"),
+            bool(texts and not named),
+        )
         count = len(given) if texts or given.ndim == 2 else 0
-        if dimension is None and encoder is None and not texts:
+        if dimension is None and not named and not texts:
             if given.shape in ((), (0,)):
                 raise ArgumentError("a table needs a matrix of vectors, texts, or a dimension")
             dimension = given.shape[-1]
-    texts_only = are_texts and encoder is None
-    chosen = encoders.default() if texts_only else encoders.named(encoder)
+    chosen = encoders.default() if texts_only else named
     shape = dimension, max(expected_rows, count), metric, storage
-    made, verdicts = _native.table_create(
-        encoders.runtime._handle, lines, *shape, chosen._handle if chosen else None, texts_only
+    made = _native.table_create(
+        encoders.runtime._handle, *shape, chosen._handle if chosen else None, texts_only
     )
     table = Table(encoders, *made)
     table._encoder = chosen
-    table._warn(verdicts, "row")
-    if lines is None:
+    if rows:
+        table._write_rows(rows, labels)
+    else:
         ids, names, tags = labels
         table.insert(given, ids=ids, names=names, tags=tags)
     return table

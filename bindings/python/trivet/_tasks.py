@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._arguments import _columns, _ids, _records, _texts
 from ._errors import ArgumentError, WrongTypeError
+from ._files._file import AnyFile, File, as_file
 from ._filter import Filter, Filters, compiled_filters, row_count
 from ._types import Id, Record, Texts
 
@@ -26,11 +27,11 @@ class Tasks:
 
     def __init__(
         self,
-        embeddings: ArrayLike | None = None,
+        embeddings: ArrayLike | AnyFile | None = None,
         *,
-        texts: Texts | None = None,
+        texts: Texts | AnyFile | None = None,
         ids: Id | Iterable[Id] | None = None,
-        features: ArrayLike | None = None,
+        features: ArrayLike | AnyFile | None = None,
         filter: Filters = None,
         count: int | None = None,
     ) -> None:
@@ -76,8 +77,10 @@ class TaskLines(NamedTuple):
     has_texts: bool
 
 
+Batch = Tasks | TaskLines | File
 TaskSource = (
     Tasks
+    | AnyFile
     | Texts
     | Record
     | Iterable[Record]
@@ -87,10 +90,12 @@ TaskSource = (
 )
 
 
-def batch_of(given: TaskSource) -> Tasks | TaskLines:
-    """From embeddings, texts, or one dict or several in the shape that `trivet route` reads."""
+def batch_of(given: TaskSource) -> Batch:
+    """From embeddings, texts, a file, or dicts in the shape that `trivet route` reads."""
     if isinstance(given, Tasks):
         return given
+    if file := as_file(given):
+        return file
     items: Any = given
     if not (isinstance(given, str | memoryview) or _columns.is_column(given)):
         items = _records.listed_records(items)
@@ -105,18 +110,12 @@ def batch_of(given: TaskSource) -> Tasks | TaskLines:
 Labels = Id | Iterable[Id | None]
 
 
-def labelled(
-    batch: Tasks | TaskLines | None, labels: Labels | None, key: str
-) -> tuple[object, object]:
-    """Returns the tasks, and their labels or the key that holds each dict's, for the extension."""
+def checked_labels(batch: Batch | None, labels: Labels | None, key: str) -> tuple[Any, ...] | None:
+    """Returns the labels as the extension takes them, or None if the tasks have their own."""
     if not isinstance(key, str):
         raise WrongTypeError(f"label_key: expected a str, got {type(key).__name__}")
-    if batch is None:
-        if labels is not None:
-            raise ArgumentError("labels: there are no tasks to go with them")
-        return None, None
-    if isinstance(batch, TaskLines):
-        return batch.text, key if labels is None else _ids.listed(labels)
-    if labels is None:
+    if batch is None and labels is not None:
+        raise ArgumentError("labels: there are no tasks to go with them")
+    if isinstance(batch, Tasks) and labels is None:
         raise ArgumentError("labels: give an agent's id or None for each task that is not a dict")
-    return batch._compiled, _ids.listed(labels)
+    return None if labels is None else _ids.listed(labels)

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import WrongTypeError
+from .._files._contents import read_vectors
+from .._files._file import as_file
 from . import _rows
 from ._arrow import ArrowColumn, is_arrow
 
@@ -106,11 +108,13 @@ def _frame_array(frame: Any, name: str) -> NDArray[Any]:
 def unpacked(given: Any, name: str) -> Any:
     """Returns an array of numbers if that is what a column holds, or else a list of its items.
 
-    What is neither a column nor a frame comes back as is. `name` is for messages.
+    A file gives its vectors, and anything else comes back as is. `name` is for messages.
     """
     if type(given) in _BUILT_IN:
         return given
     if not isinstance(given, np.ndarray):
+        if file := as_file(given):
+            return read_vectors(file)
         if _is_frame(given):
             return _frame_array(given, name)
         given = _unwrapped(given)

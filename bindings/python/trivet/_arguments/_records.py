@@ -1,22 +1,24 @@
-"""Writes dicts as JSON Lines for the library to read and check, and reports what it finds."""
+"""Writes dicts as JSON Lines for the library to read and check."""
 
 import array
 import json
-import os
-import sys
-import warnings
 from binascii import b2a_base64
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from decimal import Decimal
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from .._errors import ArgumentError, ExistsError, WrongTypeError, from_status
-from .._types import Id, Record
+from .._errors import WrongTypeError
+from .._files._source import Source
+from .._types import Record
 from ._ids import Spelt, listed
+from ._rows import is_list
 
+AGENT_KEYS = frozenset(
+    {"id", "name", "text", "embedding", "tags", "attributes", "capacity", "min_score", "from_text"}
+)
 _VECTOR_KEYS = {"embedding", "features"}
 _LIST_KEYS = {"tags", "text", "require", "any", "forbid", "exclude_agents"}
 
@@ -86,14 +88,14 @@ def _spelt_member(key: str, value: object) -> str | None:
     return f'"{key}":[{",".join(items)}]'
 
 
-def _line(record: Record) -> str:
+def _line(record: Record, vector_keys: Set[str] = _VECTOR_KEYS) -> str:
     for key in ("id", "label", "exclude_agents"):
         if key in record and (member := _spelt_member(key, record[key])):
-            rest = _line({name: value for name, value in record.items() if name != key})
+            rest = _line({name: each for name, each in record.items() if name != key}, vector_keys)
             return f"{{{member}{',' * (rest != '{}')}{rest[1:]}"
     fields = dict(record)
     for key, value in record.items():
-        if key in _VECTOR_KEYS:
+        if key in vector_keys:
             fields[key] = _vectors(value)
         elif key in _LIST_KEYS and isinstance(value, Iterator):
             fields[key] = list(value)
@@ -115,6 +117,23 @@ def as_text(records: Iterable[Record], noun: str) -> str:
     return "\n".join(lines)
 
 
+def as_source(
+    records: Sequence[Record], noun: str, own_keys: Set[str] = frozenset()
+) -> Source | str:
+    """Returns dicts for a new table or roster: as JSON Lines if they are in Trivet's own shape.
+
+    The first dict decides. It is in that shape if it has an id and an input, or only `own_keys`.
+    """
+    first = records[0] if records else None
+    if not isinstance(first, Mapping) or first.keys() <= own_keys:
+        return as_text(records, noun)
+    if "id" in first and not is_list(first["id"]) and ("embedding" in first or "text" in first):
+        return as_text(records, noun)
+    # The keys of a lone dict may be names, whose vectors must not become base64.
+    text = _line(first, frozenset()) if len(records) == 1 else as_text(records, noun)
+    return Source(None, text.encode())
+
+
 def listed_records(given: Record | Iterable[Record]) -> list[Record]:
     return [given] if isinstance(given, Mapping) else list(given)
 
@@ -127,40 +146,3 @@ def has_embedding(record: Record) -> bool:
 def has_texts(records: Iterable[Record]) -> bool:
     """Whether the library could have a text to encode, so that an encoder should be at hand."""
     return any(record.get("text") is not None and not has_embedding(record) for record in records)
-
-
-def warn(message: str, *, names_id: bool = False, kind: type[Warning] = UserWarning) -> None:
-    """Warns, and attributes the warning to the first caller outside this package."""
-    package = os.path.dirname(os.path.dirname(__file__)) + os.sep
-    frame = sys._getframe()
-    while frame.f_code.co_filename.startswith(package) and frame.f_back:
-        frame = frame.f_back
-    # Python remembers each text that it has shown, which with ids in them would grow for ever.
-    shown = None if names_id else frame.f_globals.setdefault("__warningregistry__", {})
-    place = frame.f_code.co_filename, frame.f_lineno, frame.f_globals.get("__name__", "")
-    warnings.warn_explicit(message, kind, *place, shown)
-
-
-def report(
-    noun: str,
-    id: Id | None,
-    index: int,
-    status: str | None,
-    is_wrong_type: bool,
-    key: str,
-    cause: str,
-    hint: str,
-) -> None:
-    """Raises a record's fault or, without a status, warns of it. The extension calls this."""
-    place = f"at index {index}" if id is None else json.dumps(id, ensure_ascii=False)
-    message = f"{noun} {place}: {cause}{hint}"
-    if status is None:
-        warn(message, names_id=id is not None)
-    elif status != "format":
-        raise from_status(status, message)
-    elif is_wrong_type:
-        raise WrongTypeError(message)
-    elif key in ("id", "index") and id is not None:
-        raise ExistsError(message)  # an id that could be read is at fault only if it is taken
-    else:
-        raise ArgumentError(message)

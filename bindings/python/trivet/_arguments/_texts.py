@@ -9,13 +9,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _native
 from .._errors import ArgumentError, WrongTypeError
+from .._files._contents import read_texts
+from .._files._file import AnyFile, as_file
 from .._types import Texts, Tokens, Verdicts
 from . import _columns, _rows
 
 
-def listed(given: Texts) -> tuple[Iterable[str], bool]:
+def listed(source: Texts | AnyFile) -> tuple[Iterable[str], bool]:
     """Returns the texts, whose types the extension checks, and whether a lone str was given."""
-    given = _columns.items(given)
+    if file := as_file(source):
+        return read_texts(file), False
+    given = _columns.items(source)
     if hasattr(given, "__array__"):
         given = np.asanyarray(given).tolist()
     if isinstance(given, str):

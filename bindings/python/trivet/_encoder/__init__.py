@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _native
 from .._arguments import _texts
-from .._arguments._records import warn
 from .._devices import Report
-from .._errors import FileError, TextWarning
+from .._errors import FileError, TextWarning, warn
+from .._files._file import AnyFile
 from .._resource import Resource
 from .._types import Floats, Path, Precision, Role, Texts, Tokens, Verdicts
 from ._hub import locate
@@ -91,7 +91,7 @@ class Encoder(Resource):
 
     def encode(
         self,
-        texts: Texts,
+        texts: Texts | AnyFile,
         role: Role = "plain",
         *,
         out: Floats | None = None,
@@ -117,11 +117,15 @@ class Encoder(Resource):
 
     @overload
     def tokenise(
-        self, texts: Iterable[str], role: Role = "plain", *, report: TextReport | None = None
+        self,
+        texts: Iterable[str] | AnyFile,
+        role: Role = "plain",
+        *,
+        report: TextReport | None = None,
     ) -> list[Tokens]: ...
 
     def tokenise(
-        self, texts: Texts, role: Role = "plain", *, report: TextReport | None = None
+        self, texts: Texts | AnyFile, role: Role = "plain", *, report: TextReport | None = None
     ) -> Tokens | list[Tokens]:
         """The token ids that `encode` would use: an array for each text, or one for one str."""
         listed, is_one = _texts.listed(texts)

@@ -13,8 +13,7 @@ from contextlib import suppress
 from http import HTTPStatus
 
 from .. import _native
-from .._arguments._records import warn
-from .._errors import Error, FileError, FormatError, NotFoundError, UnsupportedError
+from .._errors import Error, FileError, FormatError, NotFoundError, UnsupportedError, warn
 from .._types import Path
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)

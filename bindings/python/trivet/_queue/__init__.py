@@ -16,6 +16,7 @@ from .._arguments import _ids, _texts
 from .._arguments._grids import Cells, GridSteps, as_text
 from .._devices import Report
 from .._encoder import Encoder
+from .._files._file import AnyFile, File
 from .._filter import Filters
 from .._model import Model
 from .._policy import Policy, PolicyOptions, chosen
@@ -25,7 +26,7 @@ from .._roster import Roster
 from .._roster._claims import Claim
 from .._roster._holds import ExpiredHolds, HoldCount, counted
 from .._table import Rows, Table, read_queries
-from .._tasks import TaskLines, Tasks, TaskSource, batch_of
+from .._tasks import Batch, TaskLines, TaskSource, batch_of
 from .._types import Answer, Floats, HoldTokens, Id, Integers, Role, Routed, Texts, Ticket
 from ._channel import Channel, Request
 
@@ -78,7 +79,7 @@ class Queue(Resource):
     ) -> SearchResult:
         """As Table.search."""
         _expect(table, Table)
-        vectors, texts, filters = read_queries(queries, filter)
+        vectors, texts, filters = read_queries(table, queries, filter)
         target = table._runtime._handle if pooled and out is None else out
         start = partial(_native.table_search, table._handle, vectors, texts, k, filters, target)
         if texts and table._lacks_encoder:
@@ -102,7 +103,7 @@ class Queue(Resource):
     async def encode(
         self,
         encoder: Encoder,
-        texts: Texts,
+        texts: Texts | AnyFile,
         role: Role = "plain",
         *,
         out: Floats | None = None,
@@ -121,7 +122,7 @@ class Queue(Resource):
     async def predict(
         self,
         model: Model,
-        inputs: ArrayLike,
+        inputs: ArrayLike | AnyFile,
         out: Floats | None = None,
         pooled: bool = False,
         report: Report | None = None,
@@ -134,8 +135,8 @@ class Queue(Resource):
 
     async def cosine(
         self,
-        a: ArrayLike,
-        b: ArrayLike,
+        a: ArrayLike | AnyFile,
+        b: ArrayLike | AnyFile,
         *,
         all_pairs: bool = False,
         out: Floats | None = None,
@@ -336,7 +337,7 @@ class Queue(Resource):
         self,
         roster: Roster,
         call: Callable[..., Routed],
-        batch: Tasks | TaskLines,
+        batch: Batch,
         policy: Policy,
         k: int,
         explain: bool,
@@ -349,9 +350,11 @@ class Queue(Resource):
         if roster._draft and not (policy._uses_similarity or self.outstanding):
             roster._prepare(batch, policy)
         excludes = isinstance(batch, TaskLines) and batch.excludes_agents
-        if excludes or roster._draft or (batch.has_texts and roster._lacks_encoder):
-            # Looking agents up, or loading an encoder, must follow the earlier writes and must not
-            # block the loop. With a model, the call must also stay in order with changes to that.
+        may_block = isinstance(batch, File) or (batch.has_texts and roster._lacks_encoder)
+        if excludes or roster._draft or may_block:
+            # Looking agents up, reading a file or loading an encoder must follow the earlier writes
+            # and must not block the loop. With a model, the call must also stay in order with
+            # changes to that.
             called = self._submit_call(None if policy._model else roster, route)
             try:
                 await self._channel.wait(called, until_done=until_done)

@@ -1,26 +1,27 @@
 """Rosters of agents, scored against tasks and assigned to them."""
 
 import json
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from .. import _native
 from .._arguments import _ids
 from .._arguments._records import as_text, has_texts, listed_records
-from .._encoder._collection import Encoders, EncoderSource
-from .._errors import ArgumentError
+from .._encoder._collection import Encoders
+from .._errors import ArgumentError, FormatError
+from .._files._contents import ReadAgents
+from .._files._file import File, name_of
+from .._files._source import opened
 from .._policy import Policy, PolicyOptions, chosen
 from .._results import Picks
 from .._snapshot import Snapshot
-from .._tasks import Labels, TaskLines, Tasks, TaskSource, batch_of, labelled
+from .._tasks import Batch, Labels, Tasks, TaskSource, batch_of, checked_labels
 from .._types import EncoderInfo, Id, Record, Routed, Ticket, Verdicts
+from ._agents import AgentSource, agents_file, opened_agents, read_and_write, write_read
 from ._claims import Claim, Claims
-from ._draft import Draft
 from ._holds import HoldKeeper
 
 
@@ -77,13 +78,13 @@ class Roster(HoldKeeper):
         """Whether a fitted head gives its similarities. If so, it takes no new skills."""
         return _native.roster_has_head(self._handle)
 
-    def insert(self, agents: Record | Iterable[Record]) -> None:
-        """Inserts copies of the agents, from dicts or Agents. On failure, none is inserted."""
-        self._write_agents(_native.roster_insert, agents, False)
+    def insert(self, agents: AgentSource) -> None:
+        """Inserts copies of the agents, from dicts, Agents or a file: all of them or none."""
+        self._insert(agents, replaces=False)
 
-    def upsert(self, agents: Record | Iterable[Record]) -> None:
+    def upsert(self, agents: AgentSource) -> None:
         """As `insert`, but one whose id is in use replaces that agent, and keeps its holds."""
-        self._write_agents(_native.roster_insert, agents, True)
+        self._insert(agents, replaces=True)
 
     def update(self, agents: Record | Iterable[Record]) -> None:
         """Sets each dict's keys on the agent with its id. On failure, nothing changes.
@@ -108,6 +109,20 @@ class Roster(HoldKeeper):
         self._settle_draft()
         return Snapshot._of(_native.roster_snapshot(self._handle))
 
+    def _insert(self, agents: Any, *, replaces: bool) -> None:
+        if not (file := agents_file(agents)):
+            self._write_agents(_native.roster_insert, agents, replaces)
+            return
+        with opened_agents(file) as source:
+            if self._draft:  # which makes the write again if it is encoded
+                verdicts = self._write(read_and_write, source.in_memory(), replaces)
+            else:
+                read = ReadAgents(*_native.agents_read(source, self._handle))
+                if len(read.lines):
+                    self._load_encoder()
+                verdicts = write_read(self._handle, source.name, read, replaces)
+        self._warn(verdicts, "agent")
+
     def _write_agents(
         self, call: Callable[..., Verdicts], agents: Record | Iterable[Record], *options: object
     ) -> None:
@@ -117,10 +132,25 @@ class Roster(HoldKeeper):
             self._load_encoder()
         self._warn(self._write(call, text, *options), "agent")
 
+    def _read_tasks(
+        self, batch: Batch, policy: Policy, label_key: str | None = None
+    ) -> tuple[object, Sequence[Id]]:
+        """Returns the tasks as the extension takes them, and their ids."""
+        if isinstance(batch, Tasks):
+            return batch._compiled, batch.ids
+        subject = self._handle, policy._compiled, policy._model
+        if not isinstance(batch, File):
+            return _native.tasks_read(*subject, batch.text, label_key)[:2]
+        with opened(batch) as source:
+            tasks, ids, has_texts = _native.tasks_read(*subject, source, label_key)
+        if has_texts:
+            self._load_encoder()
+        return tasks, ids
+
     def _route(
         self,
         call: Callable[..., Routed],
-        batch: Tasks | TaskLines,
+        batch: Batch,
         policy: Policy,
         k: int,
         explain: bool,
@@ -132,12 +162,8 @@ class Roster(HoldKeeper):
         if self._draft or self._lacks_encoder:
             self._prepare(batch, policy)
         handle, rules, model = self._handle, policy._compiled, policy._model
-        tasks: object
         try:
-            if isinstance(batch, Tasks):
-                tasks, ids = batch._compiled, batch.ids
-            else:
-                tasks, ids = _native.tasks_read(handle, rules, model, batch.text)
+            tasks, ids = self._read_tasks(batch, policy)
             term_names = _native.term_names(handle, rules, model) if explain else ()
             if claim:
                 claim.cover(handle, ids)
@@ -210,8 +236,8 @@ class Roster(HoldKeeper):
         """Measures how often tasks reach the right agent, as `trivet evaluate --json` does.
 
         A label is the id of the agent that should take a task, or None if none should. Give
-        `labels`, or dicts that each have one under `label_key`. With no tasks, each skill in turn
-        is taken from its agent and routed. Holds and capacities do not count.
+        `labels`, or dicts or a file with one for each task under `label_key`. With no tasks, each
+        skill in turn is taken from its agent and routed. Holds and capacities do not count.
         """
         policy = chosen(policy, options)
         given = self._labelled(tasks, labels, label_key, policy)
@@ -257,12 +283,22 @@ class Roster(HoldKeeper):
     ) -> tuple[object, object]:
         """Returns tasks and labels as the extension takes them, and readies the roster for them."""
         batch = None if tasks is None else batch_of(tasks)
-        given = labelled(batch, labels, key)
-        if batch is not None:
-            self._prepare(batch, policy)
-        elif policy._uses_similarity:
-            self._encode_draft()
-        return given
+        given = checked_labels(batch, labels, key)
+        if batch is None:
+            if policy._uses_similarity:
+                self._encode_draft()
+            return None, None
+        if isinstance(batch, File) and key != "label":
+            batch = replace(batch, label_key=batch.label_key or key)
+        self._prepare(batch, policy)
+        try:
+            read, ids = self._read_tasks(batch, policy, key if given is None else None)
+        except ArgumentError as error:
+            self._add_hint(error, policy)
+            raise
+        if isinstance(batch, File) and not ids:
+            raise FormatError(f"{name_of(batch.path)}: holds no tasks")
+        return read, given
 
     def agent(self, id: Id) -> AgentInfo:
         """Describes one agent, with the units that it holds now."""
@@ -277,26 +313,3 @@ class Roster(HoldKeeper):
     def has_tag(self, tag: str) -> bool:
         """Whether any agent has the tag."""
         return _native.roster_has_tag(self._handle, tag)
-
-
-def make_roster(
-    encoders: Encoders,
-    agents: Record | Iterable[Record],
-    dimension: int | None,
-    attributes: list[str] | None,
-    storage: DTypeLike,
-    blend: float | None,
-    encoder: EncoderSource | None,
-) -> Roster:
-    """As Runtime.roster."""
-    records = listed_records(agents)
-    text, named = as_text(records, "agent"), encoders.named(encoder)
-    runtime = encoders.runtime._handle
-    create = partial(_native.roster_create, runtime, text, dimension, attributes, storage, blend)
-    made, verdicts = create(named._handle if named else None, False)
-    roster = Roster(encoders, *made)
-    roster._encoder = named
-    if dimension is None and not roster.dimension and has_texts(records):
-        roster._draft = Draft(create)
-    roster._warn(verdicts, "agent")
-    return roster

@@ -14,9 +14,10 @@ import numpy as np
 from .. import _native
 from .._encoder import Encoder
 from .._encoder._collection import Collection, Encoders, lock
-from .._errors import ArgumentError, ClosedError, FileError
+from .._errors import ArgumentError, ClosedError, FileError, FormatError
+from .._files._file import File
 from .._policy import Policy
-from .._tasks import TaskLines, Tasks
+from .._tasks import Batch, TaskLines
 from .._types import EncoderInfo
 
 _Result = TypeVar("_Result")
@@ -43,7 +44,7 @@ class Draft:
                 result = call(roster, *arguments)
                 if isinstance(result, np.ndarray):  # the verdicts on the agents that it wrote
                     encoder._warn(result, "agent")
-        except ArgumentError as error:
+        except (ArgumentError, FormatError) as error:
             error.args = (f"{error}, so the roster cannot be encoded, and must be made again",)
             raise
         return roster, dimension
@@ -84,10 +85,17 @@ class MaybeDraft(Collection):
             self._handle = handle
             self.dimension, self._encoder, self._draft = dimension, encoder, None
 
-    def _prepare(self, batch: Tasks | TaskLines, policy: Policy) -> None:
-        """Loads an encoder if these tasks need one, and settles what a draft is to be."""
-        is_empty = not (batch.text if isinstance(batch, TaskLines) else batch)
-        if policy._uses_similarity and (batch.has_texts or (self._draft and is_empty)):
+    def _prepare(self, batch: Batch, policy: Policy) -> None:
+        """Loads an encoder if these tasks need one, and settles what a draft is to be.
+
+        What a file needs is known only once it has been read, and that takes a settled roster.
+        """
+        if isinstance(batch, File):
+            has_texts, is_unknown = False, True
+        else:
+            has_texts = batch.has_texts
+            is_unknown = not (batch.text if isinstance(batch, TaskLines) else batch)
+        if policy._uses_similarity and (has_texts or (self._draft and is_unknown)):
             self._load_encoder()
         elif self._draft and not policy._uses_similarity:
             with lock:
@@ -97,7 +105,7 @@ class MaybeDraft(Collection):
         """Encodes a draft for a call that cannot tell whether its texts are only labels."""
         try:
             self._encode_draft()
-        except (ArgumentError, FileError) as error:
+        except (ArgumentError, FileError, FormatError) as error:
             if not isinstance(error, ClosedError):
                 error.args = (f"{error}; if its texts are only labels, make it with dimension=0",)
             raise

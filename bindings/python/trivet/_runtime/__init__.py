@@ -16,11 +16,14 @@ from .._devices import Device, PoolStats, Report
 from .._encoder import Encoder
 from .._encoder._collection import Encoders, EncoderSource
 from .._errors import ArgumentError
+from .._files._file import AnyFile
 from .._model import Model
 from .._probe import Meter, Probe
 from .._queue import Queue
 from .._resource import Resource
-from .._roster import Roster, make_roster
+from .._roster import Roster
+from .._roster._agents import AgentSource
+from .._roster._making import Settings, make_roster
 from .._snapshot import Snapshot, opened
 from .._table import RowIds, RowNames, Rows, Table, make_table
 from .._types import Floats, Metric, Names, Path, Precision, Record
@@ -118,7 +121,7 @@ class Runtime(Resource):
 
     def table(
         self,
-        vectors: Rows | Sequence[Record] | None = None,
+        vectors: Rows | Record | Sequence[Record] | None = None,
         *,
         ids: RowIds | None = None,
         names: RowNames | None = None,
@@ -131,17 +134,17 @@ class Runtime(Resource):
     ) -> Table:
         """A table of vectors or texts, as by Table.insert, or an empty one.
 
-        `vectors` may also be a list of dicts, in the shape that `trivet search` reads. With
-        `storage` float16, rows are rounded on insertion, and answers are exact for the rounded
-        rows. `encoder` is an Encoder, a folder or a name on the hub. Without it, a table of texts
-        has the default one, and refuses vectors.
+        `vectors` may also be dicts in any shape that `trivet search` reads. A lone str is a path if
+        there is such a file. With `storage` float16, rows are rounded on insertion, and answers are
+        exact for the rounded rows. `encoder` is an Encoder, a folder or a name on the hub. Without
+        it, a table of texts has the default one, and refuses vectors.
         """
         labels, shape = (ids, names, tags), (dimension, expected_rows, metric, storage)
         return self._adopt(make_table(Encoders(self), vectors, labels, *shape, encoder))
 
     def roster(
         self,
-        agents: Record | Iterable[Record] = (),
+        agents: AgentSource = (),
         *,
         dimension: int | None = None,
         attributes: Names | None = None,
@@ -149,16 +152,17 @@ class Runtime(Resource):
         blend: float | None = None,
         encoder: EncoderSource | None = None,
     ) -> Roster:
-        """A roster of dicts or Agents. The dimension and sorted attributes default to theirs.
+        """A roster of dicts, Agents or a file. The dimension and attributes default to theirs.
 
+        Dicts may be in any shape that `trivet route` reads, such as a list of tools.
         `encoder` is an Encoder, a folder or a name on the hub. Without it, agents that have only
         texts get the default one when similarity first needs it. `blend` is how far each skill is
         drawn towards the mean of its agent's skills. The default is 0.5 for agents given as text,
         and 0 for those given as vectors.
         """
         names = None if attributes is None else _listed(attributes)
-        settings = dimension, names, storage, blend
-        return self._adopt(make_roster(Encoders(self), agents, *settings, encoder))
+        settings = Settings(dimension, names, storage, blend)
+        return self._adopt(make_roster(Encoders(self), agents, settings, encoder))
 
     def load_table(
         self,
@@ -168,7 +172,7 @@ class Runtime(Resource):
         encoder: EncoderSource | None = None,
     ) -> Table:
         """Loads a saved table. Without `encoder`, it loads its own when a text first needs it."""
-        with opened(source) as snapshot:
+        with opened(source, "table") as snapshot:
             made = _native.table_restore(
                 self._handle, snapshot._handle, expected_rows, encoder is None
             )
@@ -188,7 +192,7 @@ class Runtime(Resource):
 
         A `blend` replaces the saved one, and drops a fitted head.
         """
-        with opened(source) as snapshot:
+        with opened(source, "roster") as snapshot:
             names = _listed(attributes)
             made = _native.roster_restore(
                 self._handle, snapshot._handle, names, blend, encoder is None
@@ -239,8 +243,8 @@ class Runtime(Resource):
 
     def cosine(
         self,
-        a: ArrayLike,
-        b: ArrayLike,
+        a: ArrayLike | AnyFile,
+        b: ArrayLike | AnyFile,
         *,
         all_pairs: bool = False,
         out: Floats | None = None,

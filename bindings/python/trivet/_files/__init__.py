@@ -2,36 +2,45 @@
 
 import os
 import threading
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _native
-from ._resource import Resource
-from ._types import Floats, Path
-
-
-def _path_and_fd(file: Path | int) -> tuple[bytes, int]:
-    return (b"descriptor %d" % file, file) if isinstance(file, int) else (os.fsencode(file), -1)
+from .. import _native
+from .._errors import ArgumentError
+from .._resource import Resource
+from .._types import Floats, Path
+from ._contents import widened
+from ._file import File, name_of
+from ._source import source_of
 
 
 class Reader(Resource):
-    """Reads .npy, .fvecs or safetensors from a path, or a descriptor that it does not close.
+    """Reads vectors in any format from a path, or from a descriptor that it does not close.
 
-    `tensor` names one of several in a safetensors file. `rows` is None for .fvecs in a pipe.
+    `vector_key` names the key, column or array with the vectors, as in File. `tensor` names one of
+    several in a safetensors or .npz file. `rows` is None for text, and for .fvecs in a pipe.
     """
 
-    def __init__(self, file: Path | int, *, tensor: str | None = None) -> None:
-        self._handle, self.rows, self.columns = _native.reader_create(*_path_and_fd(file), tensor)
+    def __init__(
+        self,
+        file: Path | int,
+        *,
+        tensor: str | None = None,
+        vector_key: str | Sequence[str] | None = None,
+    ) -> None:
+        if tensor is not None and vector_key is not None:
+            raise ArgumentError("give either tensor or vector_key")
+        self._source = source_of(File(file, vector_key=vector_key))
+        self._handle, self.rows, self.columns = _native.reader_create(self._source, tensor)
         self._lock = threading.Lock()
 
     def read(self, count: int | None = None) -> Floats:
         """The next `count` rows, or all that are left. There are fewer only where the file ends."""
         with self._lock:
             rows = _native.reader_read(self._handle, count)
-        if rows.dtype == np.uint16:  # bfloat16, which is the top half of a float32
-            return (rows.astype(np.uint32) << 16).view(np.float32)
-        return rows.astype(np.float32, copy=False)
+        return widened(rows).astype(np.float32, copy=False)
 
     def skip(self, count: int) -> None:
         """Skips `count` rows, or all that are left. It seeks in a file and reads through a pipe."""
@@ -49,7 +58,8 @@ class Writer(Resource):
     def __init__(
         self, file: Path | int, columns: int, *, rows: int | None = None, flat: bool = False
     ) -> None:
-        self._handle = _native.writer_create(*_path_and_fd(file), columns, rows, flat)
+        path, descriptor = os.fsencode(name_of(file)), file if isinstance(file, int) else -1
+        self._handle = _native.writer_create(path, descriptor, columns, rows, flat)
         self._lock = threading.Lock()
         self._open = True
 
