@@ -52,7 +52,7 @@ install_build_tools() {
 }
 
 install_test_tools() {
-    install_build_tools check g++ libonnx-testdata libudev-dev pocl-opencl-icd python3-venv "$@"
+    install_build_tools check g++ libbz2-dev libonnx-testdata libudev-dev pocl-opencl-icd python3-venv "$@"
     install_packages oclgrind || echo "Going on without Oclgrind; its test will say so." >&2
     install_python_packages numpy onnx onnxruntime pytest safetensors scipy
 }

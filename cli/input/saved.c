@@ -3,30 +3,14 @@
 #include "cli/base/message.h"
 #include "cli/base/ranks.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-/* A safetensors header follows its length, and begins with the metadata. */
-enum { LENGTH_BYTES = 8, SNIFF_BYTES = 4096 };
 
 static const char *path_of(const char *given, const char *standard) {
     return strcmp(given, "-") == 0 ? standard : given;
 }
 
-bool saved_is_at(const char *path) {
-    path = path_of(path, "/dev/stdin");
-    struct stat about;
-    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode)) return false;
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) return false;
-    char start[SNIFF_BYTES] = "";
-    const bool has_header = pread(descriptor, start, sizeof start - 1, 0) > LENGTH_BYTES &&
-                            !start[LENGTH_BYTES - 1] && start[LENGTH_BYTES] == '{';
-    close(descriptor);
-    return has_header && strstr(start + LENGTH_BYTES, "\"trivet.kind\"");
-}
+bool saved_is_at(const char *path) { return trivet_file_saved_kind(path_of(path, "/dev/stdin")); }
 
 bool saved_open(saved_file *file, const char *path) {
     file->name = path_of(path, "/dev/stdin");

@@ -2,8 +2,9 @@
 #   docker build -f examples/orchestrator/Dockerfile -t trivet-orchestrator .
 FROM debian:12-slim AS build
 RUN apt-get update && apt-get install -y --no-install-recommends \
-    autoconf automake gcc libc6-dev libevent-dev libhwloc-dev libjansson-dev libprotobuf-c-dev \
-    libtool libutf8proc-dev libxxhash-dev make opencl-c-headers pkg-config protobuf-c-compiler
+    autoconf automake gcc libc6-dev libcsv-dev libevent-dev libhwloc-dev libjansson-dev \
+    libprotobuf-c-dev libtool libutf8proc-dev libxxhash-dev libyaml-dev libzip-dev make \
+    opencl-c-headers pkg-config protobuf-c-compiler
 COPY . /source
 WORKDIR /build
 RUN /source/configure --disable-static --without-curl && make -j"$(nproc)" install && \
@@ -13,7 +14,7 @@ RUN /source/configure --disable-static --without-curl && make -j"$(nproc)" insta
 FROM debian:12-slim
 RUN apt-get update && apt-get install -y --no-install-recommends \
     libevent-2.1-7 libhwloc15 libjansson4 libprotobuf-c1 libutf8proc2 libxxhash0 \
-    ocl-icd-libopencl1 && \
+    libcsv3 libyaml-0-2 libzip4 ocl-icd-libopencl1 && \
     rm -rf /var/lib/apt/lists/*
 COPY --from=build /usr/local /usr/local
 # NVIDIA's container runtime brings in its OpenCL driver, which this file names to the loader.

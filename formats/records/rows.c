@@ -111,6 +111,12 @@ static bool read_labels(trivet_json_reader *reader, trivet_labels *labels) {
     return name && tags && trivet_labels_read(labels, reader, true, name, tags);
 }
 
+/* An "index" that is the row's place says no more than the place does. */
+static bool has_own_id(const trivet_json_reader *reader) {
+    return trivet_record_value(reader, TRIVET_KEY_ID).begin ||
+           reader->id.number != trivet_record_here(reader).index;
+}
+
 static void check_order(trivet_json_reader *reader) {
     const trivet_given_id index = trivet_record_index(reader);
     const trivet_record_place here = trivet_record_here(reader);
@@ -137,6 +143,7 @@ static void read_rows(trivet_json_reader *reader, const trivet_json_options *opt
          rows->count++) {
         const bool is_own = (reader->stream.count - 1) % options->shard_count == options->shard;
         if (options->reads_ids && !read_labels(reader, &labels)) break;
+        if (options->reads_ids && !rows->has_ids) rows->has_ids = has_own_id(reader);
         if (!options->reads_ids) check_order(reader);
         if (options->reads_vectors && !read_input(&work, is_own)) break;
     }

@@ -6,6 +6,9 @@
 #include "formats/saved/saved.h"
 #include "ops/shards/shards.h"
 
+#include <string.h>
+#include <sys/stat.h>
+
 trivet_status trivet_snapshot_save(const trivet_snapshot *snapshot, const char *path,
                                    trivet_error *error) {
     if (!snapshot || !path) return REFUSE(error, ARGUMENT, "snapshot or path is NULL");
@@ -15,6 +18,28 @@ trivet_status trivet_snapshot_save(const trivet_snapshot *snapshot, const char *
     if (status == TRIVET_OK) status = trivet_sink_commit(&sink, error);
     trivet_sink_close(&sink);
     return trivet_prefix_path(path, status, error);
+}
+
+const char *trivet_file_saved_kind(const char *path) {
+    enum { SNIFF_BYTES = 4096 };
+    static const char key[] = "\"trivet.kind\"";
+    static const char *const kinds[] = {"table", "roster", "model"};
+    struct stat about;
+    if (!path || stat(path, &about) != 0 || !S_ISREG(about.st_mode)) return NULL;
+    /* A safetensors header begins with the metadata. */
+    char start[SNIFF_BYTES + 1] = "";
+    trivet_source source = {0};
+    const bool is_read = trivet_source_open(&source, path, -1, NULL) == TRIVET_OK &&
+                         trivet_is_safetensors(source.start, source.start_count) &&
+                         trivet_source_read(&source, smaller(source.size, SNIFF_BYTES), "", start,
+                                            NULL) == TRIVET_OK;
+    trivet_source_close(&source);
+    const char *value = is_read ? strstr(start + sizeof(uint64_t), key) : NULL;
+    if (!value) return NULL;
+    value += strlen(key) + strspn(value + strlen(key), ": \"");
+    for (size_t at = 0; at < sizeof kinds / sizeof *kinds; at++)
+        if (strncmp(value, kinds[at], strlen(kinds[at])) == 0) return kinds[at];
+    return NULL;
 }
 
 static trivet_status read_snapshot(trivet_source *source, const char *omitted,

@@ -1,5 +1,5 @@
 /* Lets a reader take a file as its owner keeps it: CSV, YAML, plain text, word vectors, or JSON
- * with other keys than Trivet's. docs/formats.md lists the files, and how a key is chosen. */
+ * with other keys than Trivet's. docs/formats.md lists the files, and docs/reading.md the rules. */
 #ifndef TRIVET_FILE_OPTIONS_H
 #define TRIVET_FILE_OPTIONS_H
 

@@ -168,6 +168,10 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_snapshot_load(const char *path,
                                                               trivet_snapshot **out_snapshot,
                                                               trivet_error *error);
 
+/* Returns "table", "roster" or "model" for a regular file that begins as a saved one does, or else
+ * NULL. It never reads a pipe. */
+TRIVET_API const char *trivet_file_saved_kind(const char *path);
+
 /* Guesses a file's type from its first bytes (64 are enough). Returns a static phrase to follow
  * "is" in a message, such as "a Python pickle". The wording may change between releases. */
 TRIVET_API const char *trivet_file_describe(const void *start, size_t bytes);

@@ -118,6 +118,7 @@ typedef struct trivet_json_rows {
     trivet_texts texts;  /* of this shard's rows, to go with `vectors`; none if all have vectors */
     const size_t *lines; /* where each of this shard's rows begins, from 1 */
     bool needs_default_encoder; /* see `has_default_encoder`; the vectors have no columns then */
+    bool has_ids;               /* false if the `ids` are only the rows' places */
 } trivet_json_rows;
 
 typedef struct trivet_json_agents {

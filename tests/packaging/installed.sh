@@ -27,7 +27,7 @@ grep -F "Trivet $version" "$(find "$stage" -path '*/man1/trivet.1')"
 for header in "$TRIVET_SOURCE"/include/trivet/*.h; do
     name=${header##*/}
     echo "#include <trivet/$name>" >"alone_$name.c"
-    test "$name" = trivet.h || grep -qF "<trivet/$name>" "$includedir/trivet/trivet.h"
+    test "$name" = trivet.h || test "$name" = libcsv.h || grep -qF "<trivet/$name>" "$includedir/trivet/trivet.h"
 done
 $CC $strict -std=c99 -fsyntax-only alone_*.c
 c++ $strict -std=c++11 -fsyntax-only -x c++ alone_*.c

@@ -36,7 +36,7 @@ tiny/write
 for source in *.c; do
     name=${source%.c}
     echo "$name"
-    link -std=c99 -Wall -Wextra -pedantic -Werror -ffp-contract=off "$source" -o "$name"
+    link -std=c99 -Wall -Wextra -pedantic -Werror -ffp-contract=off "$source" -lcsv -o "$name"
     "./$name" >"$name.found"
     diff "$name.due" "$name.found"
 done

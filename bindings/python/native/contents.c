@@ -37,11 +37,14 @@ static PyObject *texts_of(trivet_py_call *call, trivet_texts texts) {
     return trivet_py_keep(call, tuple_of(texts.items, texts.count, sizeof *texts.items, make_text));
 }
 
-/* Returns the ids, names and tags, or None if they were not read. */
+/* Returns the ids, names and tags, or None if they were not read. The ids are None if the rows have
+ * only their places. */
 static PyObject *labels_of(trivet_py_call *call, const trivet_json_rows *rows) {
     if (!rows->ids) return Py_None;
     const size_t count = rows->count;
-    PyObject *ids = trivet_py_keep(call, tuple_of(rows->ids, count, sizeof *rows->ids, make_id));
+    PyObject *ids =
+        rows->has_ids ? trivet_py_keep(call, tuple_of(rows->ids, count, sizeof *rows->ids, make_id))
+                      : Py_None;
     if (!ids) return NULL;
     PyObject *names = trivet_py_keep(
         call, tuple_of((const void *)rows->names, count, sizeof *rows->names, make_name));

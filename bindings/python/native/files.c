@@ -115,10 +115,14 @@ static PyObject *writer_commit(trivet_py_call *call, PyObject *args) {
     return Py_NewRef(Py_None);
 }
 
-trivet_py_function trivet_py_file_functions[] = {FUNCTION(reader_create),
-                                                 FUNCTION(reader_read),
-                                                 FUNCTION(reader_skip),
-                                                 FUNCTION(writer_create),
-                                                 FUNCTION(writer_write),
-                                                 FUNCTION(writer_commit),
-                                                 {{0}, NULL}};
+static PyObject *saved_kind(trivet_py_call *Py_UNUSED(call), PyObject *args) {
+    const char *path = NULL;
+    return PyArg_ParseTuple(args, "y", &path)
+               ? trivet_py_optional_text(trivet_file_saved_kind(path))
+               : NULL;
+}
+
+trivet_py_function trivet_py_file_functions[] = {FUNCTION(saved_kind),    FUNCTION(reader_create),
+                                                 FUNCTION(reader_read),   FUNCTION(reader_skip),
+                                                 FUNCTION(writer_create), FUNCTION(writer_write),
+                                                 FUNCTION(writer_commit), {{0}, NULL}};

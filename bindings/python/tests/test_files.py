@@ -450,18 +450,16 @@ def test_rows_are_inserted_from_files(rt):
     named, bare = write("named.json", json.dumps(dict(ROWS))), write("rows.npy", npy(MATRIX))
     text = write("bare.tsv", VECTOR_FILES["projector.tsv"])
     assert table.insert(bare, tags=[["x"]] * 3).tolist() == [0, 1, 2]
-    with pytest.raises(trivet.ExistsError, match=r'^bare\.tsv: .*id_key=""'):
-        table.insert(text)
-    assert table.insert(File(text, id_key="")).tolist() == [3, 4, 5]
+    assert table.insert(text).tolist() == [3, 4, 5]
     assert table.insert(named).tolist() == NAMES
     assert table.insert(named, ids=[7, 8, 9]).tolist() == [7, 8, 9]
     table.upsert(write("new.json", '{"oak": [0, -1, 0], "elm": [0, -1, 1]}'))
     assert (len(table), table.search([0, -1, 0], k=2).ids.tolist()) == (13, [["oak", "elm"]])
     with pytest.raises(trivet.ArgumentError, match="upsert needs ids="):
         table.upsert(bare)
-    with pytest.raises(trivet.ArgumentError, match="may be only their places"):
+    with pytest.raises(trivet.ArgumentError, match="upsert needs ids="):
         table.upsert(text)
-    table.upsert(File(write("zero.csv", "id,x,y,z\n0,0.0,0,-1\n"), id_key="id"))
+    table.upsert(write("zero.csv", "id,x,y,z\n0,0.0,0,-1\n"))
     assert table.search([0, 0, -1], k=1).scores.tolist() == [[1]]
     with pytest.raises(TypeError, match="upsert needs ids="):
         table.upsert(MATRIX)

@@ -10,7 +10,7 @@ from . import _native
 from ._arguments import _columns, _ids, _records
 from ._arguments._texts import told_apart
 from ._encoder._collection import Collection, Encoders, EncoderSource
-from ._errors import ArgumentError, ExistsError, FormatError, WrongTypeError
+from ._errors import ArgumentError, FormatError, WrongTypeError
 from ._files._contents import ReadRows, rows_of_file, rows_of_source
 from ._files._faults import blaming
 from ._files._file import AnyFile, File, as_file, file_named_by
@@ -142,25 +142,15 @@ class Table(Collection):
     def _write_file(self, file: File, labels: Labels, *, replaces: bool) -> Ids:
         _refuse_saved_rows(file)
         rows = rows_of_file(file, self._handle, reads_ids=labels[0] is None)
-        if replaces and file.id_key is None:
-            _refuse_places(rows)
-        has_no_ids = file.id_key in ("", ("",))
-        try:
-            return self._write_rows(rows, labels, replaces=replaces, keeps_ids=not has_no_ids)
-        except ExistsError as error:
-            if labels[0] is None:
-                error.args = (f'{error}; File(id_key="") numbers its rows after the table\'s',)
-            raise
+        return self._write_rows(rows, labels, replaces=replaces)
 
-    def _write_rows(
-        self, rows: ReadRows, labels: Labels, *, replaces: bool = False, keeps_ids: bool = True
-    ) -> Ids:
+    def _write_rows(self, rows: ReadRows, labels: Labels, *, replaces: bool = False) -> Ids:
         """Writes rows that the library has read. With their own ids, they tie in that order."""
         ids, names, tags = labels
         if rows.labels is None:
             columns = _labels(None if ids is None else _listed(ids), names, tags)
         elif names is None and tags is None:
-            columns = rows.labels if keeps_ids else (None, *rows.labels[1:])
+            columns = rows.labels
         else:
             raise ArgumentError(f"{rows.name} has its own labels; to replace them, give ids= too")
         if replaces and columns[0] is None:
@@ -168,9 +158,10 @@ class Table(Collection):
         if rows.texts:
             self._load_encoder()
         verdicts = np.zeros(len(rows.texts), np.intc)
+        by_id = rows.labels is None or columns[0] is None
         with blaming(rows.name, verdicts, rows.lines):
             written = _native.table_insert(
-                self._handle, *rows.inputs, columns, replaces, rows.labels is None, verdicts
+                self._handle, *rows.inputs, columns, replaces, by_id, verdicts
             )
         return self._written(columns[0], *written)
 
@@ -235,15 +226,6 @@ def _refuse_saved_rows(file: File) -> None:
     """A saved table is more than its vectors, so they are read alone only if they are named."""
     if file.vector_key is None:
         refuse_saved(file)
-
-
-def _refuse_places(rows: ReadRows) -> None:
-    """The library numbers rows without ids, which must not replace a table's first rows."""
-    if rows.length and rows.labels and rows.labels[0] == tuple(range(rows.length)):
-        raise ArgumentError(
-            f"{rows.name}: the rows' ids count from 0, and may be only their places; "
-            "to upsert them, give id_key= or ids="
-        )
 
 
 def _read_rows(given: Any, labels: Labels, encoder: _native.Handle | None) -> ReadRows | None:

@@ -20,7 +20,9 @@ Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Precision: TypeAlias = Literal["int16"] | Literal["int8"]
 Record: TypeAlias = Mapping[str, Any]
 Role: TypeAlias = Literal["plain"] | Literal["query"] | Literal["document"]
-RowLabels: TypeAlias = tuple[tuple[Id, ...], tuple[str | None, ...], tuple[tuple[str, ...], ...]]
+RowLabels: TypeAlias = tuple[
+    tuple[Id, ...] | None, tuple[str | None, ...], tuple[tuple[str, ...], ...]
+]
 Texts: TypeAlias = str | Iterable[str]
 Tokens: TypeAlias = NDArray[np.uint32]
 Verdicts: TypeAlias = NDArray[np.intc]  # the library's numbers for them

@@ -1,4 +1,4 @@
-"""The limits of docs/formats.md on what a small file may expand to, and on a large one."""
+"""The limits of docs/reading.md on what a small file may expand to, and on a large one."""
 
 import io
 import json

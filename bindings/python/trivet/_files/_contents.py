@@ -63,7 +63,7 @@ def rows_of_source(
 
 
 def _check_count(rows: ReadRows, labels: RowLabels | None, name: str) -> None:
-    count = len(labels[0]) if labels else rows.length
+    count = len(labels[1]) if labels else rows.length
     if count > rows.length:
         raise FormatError(f"{name}: has too many records: {rows.name} has only {rows.length} rows")
     if count < rows.length:

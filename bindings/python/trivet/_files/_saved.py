@@ -1,31 +1,21 @@
 """Tells the files that Trivet saved from others, to say which call takes a file."""
 
 import os
-import re
-from contextlib import suppress
 
+from .. import _native
 from .._errors import FormatError
 from .._types import Path
 from ._file import File, name_of
 
-# A safetensors header follows its length, and begins with the metadata.
-_HEADER = re.compile(rb'.{7}\0\{[^\0]*?"trivet\.kind": ?"(table|roster|model)"', re.DOTALL)
-_HEADER_BYTES = 4096
 _LOADERS = {"table": "load_table", "roster": "load_roster", "model": "model"}
 
 
-def _start(place: Path | int) -> bytes:
-    """Returns a regular file's first bytes. A pipe cannot be read twice, so it gives none."""
-    with suppress(OSError):
-        if os.path.isfile(place):
-            with open(place, "rb", closefd=not isinstance(place, int)) as stream:
-                return os.pread(stream.fileno(), _HEADER_BYTES, 0)
-    return b""
+def _saved_kind(place: Path | int) -> str | None:
+    return _native.saved_kind(os.fsencode(f"/dev/fd/{place}" if isinstance(place, int) else place))
 
 
 def refuse_saved(file: File) -> None:
-    if saved := _HEADER.match(_start(file.path)):
-        kind = saved[1].decode()
+    if kind := _saved_kind(file.path):
         raise FormatError(
             f"{name_of(file.path)}: is a saved {kind}; Runtime.{_LOADERS[kind]} loads it"
         )
@@ -33,7 +23,6 @@ def refuse_saved(file: File) -> None:
 
 def hint_if_unsaved(path: Path, kind: str) -> str:
     """Returns the end of a message for a file that could not be loaded as a table or roster."""
-    start = _start(path)
-    if not start or _HEADER.match(start):
+    if not os.path.isfile(path) or _saved_kind(path):
         return ""
     return f"; Runtime.{kind} reads files that Trivet did not save"
