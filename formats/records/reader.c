@@ -190,7 +190,9 @@ trivet_record_place trivet_record_here(const trivet_json_reader *reader) {
 static trivet_json_fault describe(const trivet_json_reader *reader, trivet_record_place place,
                                   trivet_status status, const char *cause,
                                   trivet_error *out_error) {
-    if (reader->record.is_item)
+    if (reader->adapter && reader->adapter->has_rows)
+        trivet_error_set(out_error, status, "row %zu (counting from 0): %s", place.index, cause);
+    else if (reader->record.is_item)
         trivet_error_set(out_error, status, "line %zu, item %zu: %s", place.line, place.index + 1,
                          cause);
     else

@@ -28,10 +28,18 @@ static int likelihood(const trivet_array *array) {
 static bool is_by_name(const trivet_archive *archive) {
     for (const trivet_archive_entry *entry = archive->entries;
          entry < archive->entries + archive->count; entry++)
-        if (!has_numbers(&entry->array) || entry->array.rank != 1 ||
-            entry->array.columns != archive->entries->array.columns)
+        if (!has_numbers(&entry->array) || entry->array.rows != 1 ||
+            entry->array.columns != archive->entries->array.columns ||
+            (entry->array.rank > 1 && entry->array.columns == 1))
             return false;
     return archive->count > 1;
+}
+
+bool trivet_npz_is_column(const trivet_npz *npz, const trivet_archive_entry *entry) {
+    const trivet_array *array = &entry->array;
+    return entry != npz->matrix && array->kind && array->kind != 'f' &&
+           array->rows * array->columns == npz->matrix->array.rows &&
+           (array->rank == 1 || array->columns == 1);
 }
 
 static trivet_status choose(trivet_npz *npz, const trivet_key_option *option, trivet_error *error) {
@@ -51,7 +59,8 @@ static trivet_status choose(trivet_npz *npz, const trivet_key_option *option, tr
     for (const trivet_archive_entry *entry = archive->entries; entry < end; entry++) {
         if (best && likelihood(&entry->array) == best)
             trivet_name_list_add(&candidates, entry->name);
-        if (!entry->array.kind) trivet_name_list_add(&unread, entry->name);
+        if (entry != npz->matrix && !trivet_npz_is_column(npz, entry))
+            trivet_name_list_add(&unread, entry->name);
     }
     /* What could not be read may have been the vectors, and opening it says why. */
     for (const trivet_archive_entry *entry = archive->entries; entry < end && best < 3; entry++)
@@ -61,10 +70,11 @@ static trivet_status choose(trivet_npz *npz, const trivet_key_option *option, tr
         }
     if (candidates.count > 1) return trivet_key_option_ask(option, "vectors", &candidates, error);
     if (archive->count > 1)
-        (void)snprintf(npz->note, sizeof npz->note, "taking \"%.200s\" as the vectors%s%s",
-                       npz->matrix->name,
-                       unread.count ? "; ignoring what is pickled, or is no list or matrix: " : "",
-                       unread.text);
+        (void)snprintf(
+            npz->note, sizeof npz->note, "taking \"%.200s\" as the vectors%s%s", npz->matrix->name,
+            unread.count ? "; ignoring what is pickled, or has no string or integer for each row: "
+                         : "",
+            unread.text);
     return TRIVET_OK;
 }
 

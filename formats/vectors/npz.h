@@ -26,6 +26,9 @@ void trivet_npz_close(trivet_npz *npz);
 trivet_status trivet_npz_read(trivet_npz *npz, size_t count, trivet_bytes *bytes,
                               trivet_matrix *out_rows, trivet_error *error);
 
+/* Whether the entry has a string or an integer for each of the matrix's rows. */
+bool trivet_npz_is_column(const trivet_npz *npz, const trivet_archive_entry *entry);
+
 /* Makes a reader of a record for each row, from the arrays that have a string or an integer for
  * each. It takes over the note. `out_reader` stays NULL if there are none. */
 trivet_status trivet_npz_read_labels(trivet_npz *npz, const trivet_json_reader_options *options,

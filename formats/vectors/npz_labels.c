@@ -17,12 +17,6 @@ typedef struct column {
     trivet_array array;
 } column;
 
-static bool is_column(const trivet_npz *npz, const trivet_archive_entry *entry) {
-    const trivet_array *array = &entry->array;
-    return entry != npz->matrix && array->kind && array->kind != 'f' &&
-           array->rows * array->columns == npz->rows && (array->rank == 1 || array->columns == 1);
-}
-
 /* Converts in place, since no character is longer in UTF-8. NULs pad a string. */
 static size_t convert_utf32(unsigned char *item, const trivet_array *array) {
     size_t length = 0;
@@ -75,7 +69,12 @@ static trivet_status write_columns(trivet_npz *npz, trivet_json_text *json, triv
     for (size_t at = 0; status == TRIVET_OK && at < npz->archive.count && count < MOST_COLUMNS;
          at++) {
         const trivet_archive_entry *entry = &npz->archive.entries[at];
-        if (!is_column(npz, entry)) continue;
+        const size_t items = entry->array.rows * entry->array.columns;
+        if (entry->array.rank == 1 && items != npz->rows &&
+            trivet_meanings_of(entry->name) & TRIVET_MEANS_ID)
+            status = REFUSE(error, FORMAT, "\"%.200s\" has %zu items, and there are %zu rows",
+                            entry->name, items, npz->rows);
+        if (!trivet_npz_is_column(npz, entry)) continue;
         column *added = &columns[count++];
         added->name = entry->name;
         status =

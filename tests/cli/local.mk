@@ -26,6 +26,7 @@ cli_tests = \
 	tests/cli/files/test_choices.py \
 	tests/cli/files/test_json_rows.py \
 	tests/cli/files/test_limits.py \
+	tests/cli/files/test_own_format.py \
 	tests/cli/files/test_tables.py \
 	tests/cli/files/test_task_files.py \
 	tests/cli/models/test_manual.py \

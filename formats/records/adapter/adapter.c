@@ -80,8 +80,13 @@ static bool next_line(trivet_json_reader *reader, const trivet_request *request)
 
 void trivet_adapter_of_columns(trivet_json_reader *reader, const char *note) {
     reader->adapter->next = next_line;
-    reader->adapter->is_converted = true;
+    reader->adapter->is_converted = reader->adapter->has_rows = true;
     trivet_adapter_note(reader, "%s", note);
+}
+
+static bool is_whole_agent(const char *object) {
+    return trivet_value_at(object, "id").begin &&
+           (trivet_value_at(object, "embedding").begin || trivet_value_at(object, "text").begin);
 }
 
 static bool settle(trivet_json_reader *reader, const trivet_request *request) {
@@ -89,6 +94,13 @@ static bool settle(trivet_json_reader *reader, const trivet_request *request) {
     trivet_cursor cursor = {.at = reader->record.json.begin};
     for (trivet_span key, value; trivet_next_member(&cursor, &key, &value);) continue;
     if (cursor.expected) return true;
+    /* An agent needs no key at all, so the first may not show that a file is in Trivet's own
+     * format. */
+    trivet_adapter *adapter = reader->adapter;
+    if (request->content == TRIVET_CONTENT_AGENTS && !adapter->is_converted &&
+        reader->stream.count == 1 && !is_whole_agent(reader->record.json.begin))
+        adapter->later_keys = trivet_json_later_keys(reader, request);
+    if (reader->is_stuck) return false;
     size_t count = 0;
     trivet_field *fields = trivet_survey(reader, request, reader->record.json.begin, &count);
     const bool is_good = fields && trivet_keys_choose(reader, request, fields, count);

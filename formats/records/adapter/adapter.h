@@ -42,6 +42,9 @@ typedef struct trivet_adapter {
     struct trivet_csv *csv;
     struct trivet_items *items;
 
+    uint32_t later_keys; /* for agents: see trivet_json_later_keys */
+    bool has_rows;       /* and no lines, so messages count those */
+
     bool is_settled;
     trivet_choice choices[TRIVET_ROLE_COUNT];
     bool rewrites_agents;

@@ -27,11 +27,13 @@ typedef struct level {
     trivet_span id;      /* that a batch gives the request for these records; or none */
     column columns[MOST_COLUMNS];
     size_t column_count;
+    const char *names; /* of a tuple's values, as pandas' "columns" gives them; or NULL */
 } level;
 
 typedef struct trivet_items {
     level levels[MOST_LEVELS];
     size_t depth;
+    bool is_alone;       /* the first object was, so a pipe may bring more of its kind */
     size_t record_depth; /* at which the first record was found */
     bool has_tuples;     /* in an array that is the whole file */
     bool has_next_page;  /* says the last of a server's lists */
@@ -101,6 +103,23 @@ static trivet_span find_request_id(const char *object) {
     return (trivet_span){0};
 }
 
+/* Takes the names that pandas gives with orient="split". Rows of numbers alone are vectors, so none
+ * of those may be an id. */
+static bool find_names(trivet_json_reader *reader, const trivet_field *list, level *wrapper) {
+    const trivet_span names = trivet_value_at(reader->record.json.begin, "columns");
+    if (!names.begin || *names.begin != '[') return true;
+    wrapper->names = names.begin;
+    char name[TRIVET_PATH_BYTES];
+    trivet_cursor cursor = {.at = names.begin};
+    for (trivet_span item; list->shape == TRIVET_SHAPE_VECTORS && trivet_next_item(&cursor, &item);)
+        if (*item.begin == '"' && trivet_key_spell(item, name) &&
+            trivet_meanings_of(name) & (TRIVET_MEANS_ID | TRIVET_MEANS_NAME | TRIVET_MEANS_LABEL))
+            return TRIVET_READ_STOP(
+                reader, VALUE,
+                "the column \"%s\" is among the numbers of each row; save the table as CSV", name);
+    return true;
+}
+
 static bool has_next_page(const char *object) {
     trivet_span next = trivet_value_at(object, "nextCursor");
     if (!next.begin) next = trivet_value_at(object, "result.nextCursor");
@@ -127,7 +146,7 @@ static bool open_wrapper(trivet_json_reader *reader, const trivet_request *reque
     if (list->meanings & TRIVET_MEANS_AGENTS)
         items->has_next_page = has_next_page(reader->record.json.begin);
     if (!trivet_field_end(reader, TRIVET_NO_KEY, &last) ||
-        !find_columns(reader, request, list, wrapper))
+        !find_columns(reader, request, list, wrapper) || !find_names(reader, list, wrapper))
         return false;
     if (*list->path) trivet_adapter_note(reader, "reading the records in \"%s\"", list->path);
     if (wrapper->is_map) trivet_adapter_note(reader, "taking each key as an id");
@@ -179,13 +198,16 @@ static size_t add_members(trivet_json_text *record, const level *wrapper, trivet
     return place;
 }
 
-/* A tuple's values are named as the columns of CSV without a header are. */
-static void add_tuple(trivet_json_text *record, trivet_cursor *cursor) {
+/* Without names, a tuple's values are numbered as the columns of CSV without a header are. */
+static void add_tuple(trivet_json_text *record, const level *wrapper, trivet_cursor *cursor) {
+    trivet_cursor names = {.at = wrapper->names};
     trivet_span value;
     for (size_t place = 1; trivet_next_item(cursor, &value); place++) {
-        char key[32];
-        (void)snprintf(key, sizeof key, "\"%zu\"", place);
-        trivet_json_text_member(record, trivet_span_of(key), value);
+        char number[32];
+        (void)snprintf(number, sizeof number, "\"%zu\"", place);
+        trivet_span key;
+        if (names.at && (!trivet_next_item(&names, &key) || *key.begin != '"')) names.at = NULL;
+        trivet_json_text_member(record, names.at ? key : trivet_span_of(number), value);
     }
 }
 
@@ -209,7 +231,7 @@ static bool build(trivet_json_reader *reader, level *wrapper, trivet_span key) {
     if (*value.begin == '{') {
         index = add_members(record, wrapper, &cursor, index);
     } else if (*value.begin == '[' && wrapper->has_tuples) {
-        add_tuple(record, &cursor);
+        add_tuple(record, wrapper, &cursor);
     } else {
         const bool is_vector = wrapper->has_vectors || (*value.begin == '[' && !wrapper->is_map);
         trivet_json_text_member(record, trivet_span_of(is_vector ? "\"embedding\"" : "\"text\""),
@@ -235,6 +257,7 @@ static bool build(trivet_json_reader *reader, level *wrapper, trivet_span key) {
 static bool check_is_no_error(trivet_json_reader *reader) {
     static const char *const paths[] = {"error.message", "response.body.error.message",
                                         "error.errorMessage"};
+    const trivet_span status = trivet_value_at(reader->record.json.begin, "response.status_code");
     for (size_t at = 0; at < TRIVET_COUNT(paths); at++) {
         const trivet_span message = trivet_value_at(reader->record.json.begin, paths[at]);
         if (message.begin)
@@ -242,19 +265,26 @@ static bool check_is_no_error(trivet_json_reader *reader) {
                 reader, MISSING, TRIVET_NO_KEY, "holds a service's error, and no result: %.*s",
                 (int)trivet_min(trivet_span_length(message), SHOWN_BYTES), message.begin);
     }
-    return true;
+    return !status.begin || trivet_span_is(status, "200") ||
+           TRIVET_RECORD_FAIL(
+               reader, MISSING, TRIVET_NO_KEY, "the request failed, with the status %.*s",
+               (int)trivet_min(trivet_span_length(status), SHOWN_BYTES), status.begin);
 }
 
 static bool look_inside(trivet_json_reader *reader, const trivet_request *request,
                         trivet_wrapped *out_found) {
-    const size_t depth = reader->adapter->items->depth;
+    trivet_items *items = reader->adapter->items;
     if (*reader->record.json.begin != '{' ||
         trivet_is_own_record(request, reader->record.json.begin))
         return true;
-    const bool is_alone =
-        !depth && !reader->adapter->is_settled && trivet_json_is_alone(reader, request);
+    if (!items->depth && !reader->adapter->is_settled)
+        items->is_alone = trivet_json_is_alone(reader, request);
+    /* With no vector or text to look for, any list in a record could pass for the records. */
+    if (!trivet_request_has_input(request) && (!items->is_alone || items->depth))
+        return !reader->is_stuck;
     return !reader->is_stuck &&
-           trivet_wrapped_find(reader, request, reader->record.json, is_alone, out_found) &&
+           trivet_wrapped_find(reader, request, reader->record.json,
+                               items->is_alone && !items->depth, out_found) &&
            (out_found->list.value.begin || check_is_no_error(reader));
 }
 

@@ -67,13 +67,26 @@ static bool is_entry(const search *work, const trivet_field *field, size_t index
            (field->shape == TRIVET_SHAPE_TEXTS && is_for_agents(work));
 }
 
-/* Whether the member's name is that of a record's key, or of a wrapper's, and not a row's name. */
+/* Whether the member's name is that of a record's key, or of a wrapper's, and not a row's name. An
+ * agent may well be called "review" or "code", but no id or name has several words. */
 static bool is_known(const search *work, const trivet_field *field) {
     if (field->shape == TRIVET_SHAPE_OBJECT &&
         field->meanings & (TRIVET_MEANS_AGENTS | TRIVET_MEANS_DETAIL))
         return true;
-    return work->wants_vectors ? field->meanings & TRIVET_MEANS_VECTOR
-                               : field->meanings && field->shape != TRIVET_SHAPE_OBJECT;
+    if (work->wants_vectors) return field->meanings & TRIVET_MEANS_VECTOR;
+    return field->meanings && field->shape != TRIVET_SHAPE_OBJECT &&
+           !(field->is_prose && is_for_agents(work));
+}
+
+/* Whether the member alone shows that its object is a record. */
+static bool is_record_key(const search *work, const trivet_field *field) {
+    if (trivet_field_is_named(field, option_of(work)) || strcmp(field->path, "embedding") == 0)
+        return true;
+    if (work->wants_vectors || field->shape == TRIVET_SHAPE_OBJECT) return false;
+    const trivet_key key = trivet_key_find(work->request->keys, trivet_span_of(field->path));
+    return key == TRIVET_KEY_TEXT ||
+           field->meanings & (TRIVET_MEANS_DESCRIPTION | TRIVET_MEANS_EXAMPLES) ||
+           (key != TRIVET_NO_KEY && !(field->shape == TRIVET_SHAPE_TEXTS && field->is_prose));
 }
 
 /* Whether the value of `parent`, or else the object, is from names to what is wanted. */
@@ -85,21 +98,21 @@ static bool is_map(const search *work, const trivet_field *parent, const char *o
     size_t known = 0;
     size_t objects = 0;
     bool is_keyed = false;
+    bool is_nameless = false;
     for (;
          count <= MOST_ALIKE && trivet_survey_member(work->reader, &keyless, NULL, &cursor, &field);
          count++) {
         if (!is_entry(work, &field, count)) return false;
         known += is_known(work, &field);
         objects += field.shape == TRIVET_SHAPE_OBJECT;
-        is_keyed =
-            is_keyed || trivet_field_is_named(&field, option_of(work)) ||
-            strcmp(field.path, "embedding") == 0 ||
-            (!work->wants_vectors &&
-             trivet_key_find(work->request->keys, trivet_span_of(field.path)) != TRIVET_NO_KEY);
+        is_keyed = is_keyed || is_record_key(work, &field);
+        is_nameless = !count && !trivet_value_at(field.value.begin, "name").begin &&
+                      !trivet_value_at(field.value.begin, "id").begin;
     }
     if (!work->is_alone || (objects && objects < count)) return false;
-    /* One object within another is a wrapper more often than it is a map. */
-    if (count < (parent || objects ? 2 : 1)) return false;
+    /* One object within another is in a wrapper, unless it is an agent that has no other name. */
+    if (count < (parent || (objects && !(is_for_agents(work) && is_nameless)) ? 2 : 1))
+        return false;
     /* A few strings are likelier one task's or one row's keys. */
     if (!work->wants_vectors && !objects && !is_for_agents(work) && count <= MOST_STRINGS)
         return false;
@@ -132,9 +145,10 @@ static bool is_list(const search *work, const trivet_field *field, size_t wrappi
     case TRIVET_SHAPE_VECTORS:
         /* Among several records, a matrix is an agent's skills, or is in a service's response. */
         return work->wants_vectors &&
-               (work->is_alone || (trivet_is_surely_vector(work->reader, field) &&
-                                   !is_for_agents(work) && field->key == TRIVET_NO_KEY &&
-                                   (!is_single_row(field) || work->reader->adapter->is_settled)));
+               ((work->is_alone && trivet_request_has_input(work->request)) ||
+                (trivet_is_surely_vector(work->reader, field) && !is_for_agents(work) &&
+                 field->key == TRIVET_NO_KEY &&
+                 (!is_single_row(field) || work->reader->adapter->is_settled)));
     case TRIVET_SHAPE_TUPLES:
         return !work->wants_vectors && work->is_alone;
     case TRIVET_SHAPE_TEXTS:
@@ -284,7 +298,7 @@ bool trivet_is_own_record(const trivet_request *request, const char *object) {
         has_id = has_id || (key == TRIVET_KEY_ID && *value.begin != '[');
     }
     return has_own_input || cursor.expected || (has_own_list && other_keys) ||
-           (has_id && !trivet_request_has_input(request));
+           (other_keys && !trivet_request_has_input(request));
 }
 
 bool trivet_wrapped_find(trivet_json_reader *reader, const trivet_request *request,

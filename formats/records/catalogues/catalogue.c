@@ -4,6 +4,7 @@
 #include "formats/records/catalogues/examples.h"
 #include "formats/records/catalogues/groups.h"
 #include "formats/records/fields.h"
+#include "formats/records/keys/keys.h"
 
 #include <stdlib.h>
 
@@ -74,6 +75,14 @@ static trivet_span role_value(const trivet_json_reader *reader, trivet_role role
                     choice->is_made && (*choice->path || !choice->is_named) ? choice->path : NULL);
 }
 
+/* Trivet's own key comes before one that the user did not name. */
+static trivet_span input_value(const trivet_json_reader *reader, trivet_role role) {
+    const trivet_span own = reader->adapter->choices[role].is_named
+                                ? (trivet_span){0}
+                                : value_at(reader, trivet_key_names[trivet_key_of_role(role)]);
+    return own.begin && *own.begin != '{' ? own : role_value(reader, role);
+}
+
 static trivet_role id_role(const trivet_json_reader *reader) {
     return reader->adapter->choices[TRIVET_ROLE_LABEL].is_made ? TRIVET_ROLE_LABEL : TRIVET_ROLE_ID;
 }
@@ -129,18 +138,14 @@ static void add_items(trivet_json_text *to, trivet_span json, bool is_list) {
 static bool add_skills(trivet_json_reader *reader, agent *to, const trivet_field *fields,
                        size_t count) {
     const trivet_choice *choices = reader->adapter->choices;
-    const trivet_span vectors = choices[TRIVET_ROLE_VECTOR].is_made
-                                    ? role_value(reader, TRIVET_ROLE_VECTOR)
-                                    : value_at(reader, "embedding");
+    const trivet_span vectors = input_value(reader, TRIVET_ROLE_VECTOR);
     add_items(&to->vectors, vectors,
               vectors.begin && *vectors.begin == '[' &&
                   strchr("[\"", *trivet_skip_spaces(vectors.begin + 1)));
     const trivet_span tags = value_at(reader, "tags");
     add_items(&to->examples.tags, tags, tags.begin && *tags.begin == '[');
     const size_t before = to->examples.count;
-    trivet_examples_add(&to->examples, choices[TRIVET_ROLE_TEXT].is_made
-                                           ? role_value(reader, TRIVET_ROLE_TEXT)
-                                           : value_at(reader, "text"));
+    trivet_examples_add(&to->examples, input_value(reader, TRIVET_ROLE_TEXT));
     if (to->examples.count == before && !vectors.begin && !choices[TRIVET_ROLE_TEXT].is_named &&
         !reader->adapter->csv)
         trivet_examples_find(&to->examples, fields, count);

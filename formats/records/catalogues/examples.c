@@ -2,6 +2,7 @@
 
 #include "formats/records/keys/keys.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 static bool is_given(trivet_span json) { return json.begin && !trivet_span_is(json, "null"); }
@@ -47,11 +48,13 @@ static void add_parts(trivet_examples *examples, const char *parts) {
 }
 
 static void add_item(trivet_examples *examples, trivet_span item) {
+    static const char *const keys[] = {"text", "utterance", "input", "query", "content"};
+    const size_t before = examples->count;
     const trivet_span parts = trivet_value_at(item.begin, "parts");
     if (parts.begin && *parts.begin == '[') add_parts(examples, parts.begin);
     add_scalar(examples, item);
-    add_scalar(examples, trivet_value_at(item.begin, "text"));
-    add_scalar(examples, trivet_value_at(item.begin, "utterance"));
+    for (size_t at = 0; at < TRIVET_COUNT(keys) && examples->count == before; at++)
+        add_scalar(examples, trivet_value_at(item.begin, keys[at]));
 }
 
 void trivet_examples_add(trivet_examples *examples, trivet_span json) {
@@ -69,7 +72,7 @@ static void add_without_entities(trivet_json_text *texts, trivet_span line) {
         const char *close = at[1] == '(' || at[1] == '{'
                                 ? memchr(at, at[1] == '(' ? ')' : '}', (size_t)(line.end - at))
                                 : NULL;
-        if (!open || !close) break;
+        if (!open || !close) continue;
         trivet_json_text_add(texts, (trivet_span){line.begin, open});
         trivet_json_text_add(texts, (trivet_span){open + 1, at});
         line.begin = close + 1;
@@ -83,7 +86,8 @@ static void add_lines(trivet_examples *examples, trivet_span text) {
     for (const char *begin = text.begin, *end; begin < text.end; begin = end + 2) {
         for (end = begin; end < text.end && !(*end == '\\' && end[1] == 'n');)
             end += *end == '\\' ? 2 : 1;
-        const trivet_span line = {begin + strspn(begin, "- "), end};
+        const char *dash = begin + strspn(begin, " ");
+        const trivet_span line = {*dash == '-' ? dash + 1 + strspn(dash + 1, " ") : dash, end};
         if (!is_blank(line)) {
             open_text(examples);
             add_without_entities(&examples->texts, line);
@@ -108,39 +112,62 @@ static void add_card_skills(trivet_examples *examples, const char *skills) {
     }
 }
 
-/* Adds the shallowest field with this meaning, and of this name if there is one, that has a text.
- */
-static void add_first(trivet_examples *examples, const trivet_field *fields, size_t count,
-                      unsigned meaning, const char *name) {
-    const size_t before = examples->count;
-    for (const trivet_field *field = fields; field < fields + count && examples->count == before;
-         field++) {
-        if (!(field->meanings & meaning) ||
-            (name && strcasecmp(trivet_field_name(field), name) != 0))
+static void add_field(trivet_examples *examples, const trivet_field *field) {
+    if (strcmp(trivet_field_name(field), "skills") == 0 && *field->value.begin == '[')
+        add_card_skills(examples, field->value.begin);
+    else if (field->meanings & TRIVET_MEANS_EXAMPLES && strncmp(field->value.begin, "\"- ", 3) == 0)
+        add_lines(examples, inside(field->value));
+    else
+        trivet_examples_add(examples, field->value);
+}
+
+/* Adds the fields with this meaning, and of this name if there is one, from the least depth that
+ * has a text. */
+static void add_fields(trivet_examples *examples, const trivet_field *fields, size_t count,
+                       unsigned meaning, const char *name) {
+    size_t depth = SIZE_MAX;
+    for (size_t at = 0; at < count && fields[at].depth <= depth; at++) {
+        if (!(fields[at].meanings & meaning) ||
+            (name && strcasecmp(trivet_field_name(&fields[at]), name) != 0))
             continue;
-        if (meaning == TRIVET_MEANS_EXAMPLES && strncmp(field->value.begin, "\"- ", 3) == 0)
-            add_lines(examples, inside(field->value));
-        else
-            trivet_examples_add(examples, field->value);
+        const size_t before = examples->count;
+        add_field(examples, &fields[at]);
+        if (examples->count == before) continue;
+        depth = fields[at].depth;
+        if (examples->sources) examples->sources[at] = true;
     }
 }
 
 void trivet_examples_find(trivet_examples *examples, const trivet_field *fields, size_t count) {
     const size_t before = examples->count;
     bool is_tool = false;
+    bool is_card = false;
+    bool is_route = false;
     for (const trivet_field *field = fields; field < fields + count; field++) {
         is_tool = is_tool || field->meanings & TRIVET_MEANS_SCHEMA ||
                   trivet_span_is(field->value, "\"function\"");
-        if (strcmp(trivet_field_name(field), "skills") != 0 || *field->value.begin != '[') continue;
-        add_first(examples, fields, count, TRIVET_MEANS_DESCRIPTION, NULL);
-        add_card_skills(examples, field->value.begin);
-        break;
+        is_card = is_card ||
+                  (strcmp(trivet_field_name(field), "skills") == 0 && *field->value.begin == '[');
+        is_route = is_route || (field->meanings & TRIVET_MEANS_EXAMPLES &&
+                                field->shape != TRIVET_SHAPE_OBJECTS);
     }
-    if (examples->count == before) add_first(examples, fields, count, TRIVET_MEANS_EXAMPLES, NULL);
+    /* A tool's examples are of its arguments. */
+    if (is_card || (is_tool && !is_route))
+        add_fields(examples, fields, count, TRIVET_MEANS_DESCRIPTION, NULL);
+    if (is_card || examples->count == before)
+        add_fields(examples, fields, count, TRIVET_MEANS_EXAMPLES, NULL);
     if (examples->count == before)
-        add_first(examples, fields, count, TRIVET_MEANS_DESCRIPTION, NULL);
+        add_fields(examples, fields, count, TRIVET_MEANS_DESCRIPTION, NULL);
     if (examples->count == before && is_tool)
-        add_first(examples, fields, count, TRIVET_MEANS_NAME, "title");
+        add_fields(examples, fields, count, TRIVET_MEANS_NAME, "title");
     if (examples->count == before && is_tool)
-        add_first(examples, fields, count, TRIVET_MEANS_NAME, "name");
+        add_fields(examples, fields, count, TRIVET_MEANS_NAME, "name");
+}
+
+void trivet_examples_mark_sources(const trivet_field *fields, size_t count, bool *out_sources) {
+    trivet_examples examples = {0};
+    examples.sources = out_sources;
+    trivet_examples_find(&examples, fields, count);
+    free(examples.texts.bytes.items);
+    free(examples.tags.bytes.items);
 }

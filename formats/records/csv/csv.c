@@ -228,7 +228,9 @@ static bool check_row(trivet_json_reader *reader) {
     if (row->has_bad_quote)
         return TRIVET_RECORD_FAIL(reader, SYNTAX, TRIVET_NO_KEY,
                                   "a quote is not closed; within a quoted cell, write one as \"\"");
-    if (row->count <= csv->column_count && row->width >= csv->needed_cells) return true;
+    if (row->count <= csv->column_count && row->width <= csv->most_cells &&
+        row->width >= csv->needed_cells)
+        return true;
     return TRIVET_RECORD_FAIL(
         reader, SYNTAX, TRIVET_NO_KEY, "has %zu cell%s, and the %s has %zu%s", row->width,
         row->width == 1 ? "" : "s", csv->has_header ? "header" : "first row", csv->column_count,

@@ -3,12 +3,12 @@
 #include "formats/records/csv/table.h"
 #include "formats/records/syntax/spellings.h"
 
-enum { MOST_TITLE_ROWS = 8, MOST_NAME_WORDS = 3 };
+enum { MOST_TITLE_ROWS = 24, MOST_NAME_WORDS = 3 };
 
 typedef struct sampled_row {
     trivet_line place;
     size_t width, filled; /* cells, and those that are not blank */
-    bool is_header, is_title, has_numbers;
+    bool is_header, is_sure_header, is_title, has_numbers;
     bool is_fact; /* such as "Exported,2026-01-02" */
 } sampled_row;
 
@@ -36,17 +36,23 @@ static bool is_known_name(const trivet_json_reader *reader, const trivet_request
               trivet_field_is_named(&field, &given->label))));
 }
 
-bool trivet_csv_row_is_header(const trivet_json_reader *reader, const trivet_request *request) {
+/* Counts the names that a header would have, Trivet's own keys twice. Any data makes it 0. */
+static size_t weigh_as_header(const trivet_json_reader *reader, const trivet_request *request) {
     const trivet_csv *csv = reader->adapter->csv;
-    bool has_known_name = false;
+    size_t weight = 0;
     for (size_t at = 0; at < trivet_min(csv->row.count, TRIVET_MOST_COLUMNS); at++) {
         const trivet_span cell = trivet_csv_cell(csv, at);
         if (trivet_span_count(cell, ' ') >= MOST_NAME_WORDS || *cell.begin == '[' ||
             (trivet_csv_is_number(cell) && !trivet_is_spelt_integer(cell)))
-            return false;
-        has_known_name = has_known_name || is_known_name(reader, request, cell.begin);
+            return 0;
+        weight += is_known_name(reader, request, cell.begin) +
+                  (trivet_key_find(request->keys, cell) != TRIVET_NO_KEY);
     }
-    return has_known_name;
+    return weight;
+}
+
+bool trivet_csv_row_is_header(const trivet_json_reader *reader, const trivet_request *request) {
+    return weigh_as_header(reader, request);
 }
 
 static sampled_row describe_row(const trivet_json_reader *reader, const trivet_request *request) {
@@ -67,7 +73,9 @@ static sampled_row describe_row(const trivet_json_reader *reader, const trivet_r
     row.is_fact = csv->row.count == 2 && row.filled == 2 && numbers < 2;
     row.is_title =
         strncmp(line, "# ", 2) == 0 || (row.filled == 1 && *trivet_csv_cell(csv, 0).begin);
-    row.is_header = strncmp(line, "# ", 2) != 0 && trivet_csv_row_is_header(reader, request);
+    const size_t weight = strncmp(line, "# ", 2) == 0 ? 0 : weigh_as_header(reader, request);
+    row.is_header = weight;
+    row.is_sure_header = weight > 1;
     return row;
 }
 
@@ -147,7 +155,18 @@ static void try_delimiter(trivet_json_reader *reader, const trivet_request *requ
 
 static double score_of(const dialect *found) {
     if (found->has_header) return 1 + found->agreement;
-    return found->width > 1 && found->agreement > 0.5 ? found->agreement : 0;
+    const bool is_prose = found->is_spaced && !found->has_numbers && found->agreement < 1;
+    return found->width > 1 && found->agreement > 0.5 && !is_prose ? found->agreement : 0;
+}
+
+static void skip_comments(trivet_json_reader *reader, const trivet_request *request) {
+    for (trivet_line line = {0}; trivet_line_sample(reader, request, &line);
+         line = (trivet_line){0}) {
+        const trivet_span text = trivet_line_text(&reader->stream, line);
+        if (*text.begin != '#' || !strchr(" #\r\n", text.begin[1])) return;
+        trivet_lines_consume(&reader->stream, line.next);
+        trivet_adapter_note(reader, "skipping the comments above the table");
+    }
 }
 
 /* Excel's first line may be "sep=;". */
@@ -170,7 +189,7 @@ static bool is_table(const trivet_json_reader *reader, const trivet_request *req
         request->content == TRIVET_CONTENT_AGENTS)
         return true;
     if (found->has_header && !found->first)
-        return !found->is_spaced || (is_even && found->count > 1);
+        return found->rows[0].is_sure_header || (is_even && found->count > 1 && !found->is_spaced);
     return is_even && (found->delimiter == '\t' || (!found->is_spaced && found->count > 1 &&
                                                     !trivet_path_has_ending(path, "txt")));
 }
@@ -186,7 +205,9 @@ static bool is_one_column(trivet_json_reader *reader, const trivet_request *requ
     if (strpbrk(first.begin, ",;\t") && score_of(best) > 0) return false;
     if (trivet_path_has_ending(path, "txt")) return false;
     if (!trivet_path_has_ending(path, "csv tsv tab"))
-        return trivet_key_find(request->keys, first) != TRIVET_NO_KEY;
+        return trivet_key_find(request->keys, first) != TRIVET_NO_KEY ||
+               (trivet_meanings_of(first.begin) & TRIVET_MEANS_TEXT && !trivet_is_prose(first) &&
+                trivet_csv_sample(reader, request) && trivet_is_prose(trivet_csv_cell(csv, 0)));
     if (best->has_numbers && score_of(best) > 0 &&
         !(trivet_meanings_of(first.begin) & TRIVET_MEANS_VECTOR))
         return false;
@@ -196,6 +217,8 @@ static bool is_one_column(trivet_json_reader *reader, const trivet_request *requ
 }
 
 bool trivet_csv_find_dialect(trivet_json_reader *reader, const trivet_request *request) {
+    if (trivet_path_has_ending(reader->adapter->given.path, "csv tsv tab"))
+        skip_comments(reader, request);
     const char stated[] = {take_stated_delimiter(reader, request), '\0'};
     dialect best = {0};
     dialect tried;

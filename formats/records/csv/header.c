@@ -29,6 +29,7 @@ static void count_cell(trivet_json_reader *reader, trivet_span cell, trivet_colu
                                : list.has_brackets && list.count > 1;
     column->vectors += is_vector;
     column->texts += !is_vector;
+    column->capitals += isupper((unsigned char)*cell.begin) != 0;
     column->prose += !is_vector && trivet_is_prose(cell);
     if (!is_vector && trivet_is_base64_vector(cell)) column->has_base64 = true;
     if (is_vector) column->vector_length = list.count;
@@ -40,8 +41,10 @@ static void count_cell(trivet_json_reader *reader, trivet_span cell, trivet_colu
 static size_t sample_rows(trivet_json_reader *reader, const trivet_request *request) {
     trivet_csv *csv = reader->adapter->csv;
     size_t wider = 0;
+    size_t padded = 0;
     for (; csv->sampled_rows < TRIVET_SAMPLE_LINES && trivet_csv_sample(reader, request);
          csv->sampled_rows++) {
+        padded += csv->row.width > csv->column_count;
         wider += csv->row.count == csv->column_count + 1 &&
                  trivet_csv_is_number(trivet_csv_cell(csv, csv->column_count));
         for (size_t at = 0; at < csv->column_count; at++) {
@@ -55,6 +58,12 @@ static size_t sample_rows(trivet_json_reader *reader, const trivet_request *requ
                 column->counts_rows = false;
         }
     }
+    /* An unquoted delimiter pushes a row's last cell past the header. If that cell may be blank,
+     * only the count of cells shows it. */
+    const trivet_column *last = &csv->columns[csv->column_count - 1];
+    const bool is_always_filled = last->numbers + last->vectors + last->texts == csv->sampled_rows;
+    csv->most_cells =
+        is_always_filled || padded == csv->sampled_rows ? SIZE_MAX : csv->column_count;
     return wider;
 }
 
@@ -82,7 +91,8 @@ typedef struct evidence {
     size_t data;       /* cells of the first row that are numbers or vectors */
     size_t counting;   /* those that are 0, 1, 2... in order */
     bool has_integers; /* under those */
-    bool has_sentence, has_repeat;
+    bool has_sentence, has_repeat; /* so the first row is data */
+    bool has_other_style;          /* a word above sentences, or a capital above none */
 } evidence;
 
 static evidence weigh(trivet_json_reader *reader) {
@@ -105,6 +115,9 @@ static evidence weigh(trivet_json_reader *reader) {
         found.has_sentence = found.has_sentence ||
                              trivet_span_count(cell, ' ') > MOST_HEADER_SPACES ||
                              strpbrk(cell.begin, "?!,");
+        found.has_other_style = found.has_other_style ||
+                                (2 * column->prose > column->texts && !first.prose) ||
+                                (column->texts && !column->capitals && first.capitals);
         found.has_repeat = found.has_repeat || column->repeats_first;
     }
     return found;
@@ -129,7 +142,13 @@ static bool decide(trivet_json_reader *reader, const trivet_request *request,
     } else {
         const bool is_names = csv->column_count == 1 && !trivet_request_has_input(request);
         csv->has_header = !found.data && csv->sampled_rows && !found.has_sentence &&
-                          !found.has_repeat && !is_names;
+                          !found.has_repeat && !is_names &&
+                          (found.has_other_style || csv->column_count > 1);
+        if (csv->has_header && !found.has_other_style)
+            return TRIVET_READ_STOP(reader, VALUE,
+                                    "it may be a header or a row; begin the file with a header "
+                                    "that names a column \"%s\"",
+                                    trivet_request_has_input(request) ? "text" : "name");
     }
     if (csv->has_header && !has_known_names)
         trivet_adapter_note(reader, "taking line %zu as the header", reader->record.line);
@@ -179,7 +198,9 @@ bool trivet_csv_read_header(trivet_json_reader *reader, const trivet_request *re
     const trivet_line first = csv->row.place;
     const bool has_known_names = trivet_csv_row_is_header(reader, request);
     /* A header says too little alone, and its writer cannot be waiting for an answer to it. */
-    if (has_known_names) (void)trivet_line_find(reader, first.next, &(trivet_line){0});
+    if (has_known_names || (csv->column_count > 1 && strcmp(csv->columns[0].name, "0") == 0 &&
+                            strcmp(csv->columns[1].name, "1") == 0))
+        (void)trivet_line_find(reader, first.next, &(trivet_line){0});
     /* R gives no name to the column of the rows' names. */
     if (sample_rows(reader, request) == csv->sampled_rows && csv->sampled_rows &&
         !trivet_csv_is_number(trivet_span_of(csv->columns[csv->column_count - 1].name)) &&

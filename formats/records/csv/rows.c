@@ -59,16 +59,34 @@ static bool close_quotes(trivet_json_reader *reader, const trivet_request *reque
     return quotes % 2 == 0;
 }
 
+/* In TSV without quoting, two stray quotes can pair up. Then each line between has a whole row's
+ * tabs. */
+static bool has_swallowed_rows(const trivet_json_reader *reader) {
+    const trivet_csv *csv = reader->adapter->csv;
+    const trivet_span text = trivet_line_text(&reader->stream, csv->row.place);
+    const size_t first = trivet_span_count(
+        (trivet_span){text.begin, text.begin + strcspn(text.begin, "\r\n")}, '\t');
+    if (csv->delimiter != '\t' || !first || trivet_span_count(text, '\t') < csv->row.width)
+        return false;
+    for (const char *at = text.begin; at < text.end; at += strspn(at, "\r\n")) {
+        const trivet_span line = {at, at + strcspn(at, "\r\n")};
+        if (trivet_span_count(line, '\t') != first) return false;
+        at = line.end;
+    }
+    return true;
+}
+
 /* A quote within a cell, as in 5" disk, is common, but only a row that keeps strictly to the rules
  * may take in more lines. Otherwise one stray quote would swallow rows. Much TSV has no quoting. */
 bool trivet_csv_split(trivet_json_reader *reader, const trivet_request *request, trivet_line line,
                       bool waits) {
     trivet_csv *csv = reader->adapter->csv;
     trivet_line lines = line;
-    csv->row.has_bad_quote = !split(reader, line, TRIVET_CSV_LENIENT) &&
-                             !(close_quotes(reader, request, waits, &lines) &&
-                               split(reader, lines, TRIVET_CSV_STRICT)) &&
-                             !(csv->delimiter == '\t' && split(reader, line, TRIVET_CSV_UNQUOTED));
+    csv->row.has_bad_quote =
+        !split(reader, line, TRIVET_CSV_LENIENT) &&
+        !(close_quotes(reader, request, waits, &lines) && split(reader, lines, TRIVET_CSV_STRICT) &&
+          !has_swallowed_rows(reader)) &&
+        !(csv->delimiter == '\t' && split(reader, line, TRIVET_CSV_UNQUOTED));
     if (csv->row.has_bad_quote) csv->row.place = line;
     return !reader->is_stuck && trivet_read_allocated(reader, csv->row.lacks_memory ? NULL : csv);
 }

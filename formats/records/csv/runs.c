@@ -93,8 +93,8 @@ static size_t list_numbered(const trivet_column_fields *work, numbered *out) {
         while (digits > column->name && isdigit((unsigned char)digits[-1])) digits--;
         /* Without a header, a first column that counts the rows is their index. */
         const bool is_index = !csv->has_header && !at && column->counts_rows &&
-                              csv->sampled_rows > 2 && csv->column_count > 1 &&
-                              column[1].integers < csv->sampled_rows;
+                              csv->column_count > 1 && csv->sampled_rows > 1 &&
+                              column[1].integers < (csv->sampled_rows > 2 ? csv->sampled_rows : 1);
         const bool may_have_numbers =
             has_numbers(column) || (csv->has_header && !column->vectors && !column->prose);
         trivet_field field;
@@ -167,8 +167,7 @@ static void add_named_range(trivet_column_fields *work) {
     }
 }
 
-/* Columns such as x, y and z. Beside a text, two of them or whole numbers are likelier its details.
- */
+/* Columns such as x, y and z. Beside a text, a few with other names are likelier its details. */
 static void add_other_numbers(trivet_column_fields *work) {
     const trivet_csv *csv = work->csv;
     for (size_t at = 0; at < csv->column_count; at++) {
@@ -179,7 +178,11 @@ static void add_other_numbers(trivet_column_fields *work) {
         }
         if (has_numbers(column) && is_spare(work, column)) work->runs[work->run_columns++] = at;
     }
-    const bool is_sure = work->run_columns > 2 && has_fractions(work, 0);
+    bool are_letters = true;
+    for (size_t at = 0; at < work->run_columns; at++)
+        are_letters = are_letters && strlen(csv->columns[work->runs[at]].name) == 1;
+    const bool is_sure =
+        has_fractions(work, 0) && work->run_columns >= (are_letters ? 3 : TRIVET_SURE_LENGTH);
     if (work->run_columns > (size_t)work->request->takes_texts) add_run(work, 0, NULL, is_sure);
     if (work->count) work->fields[0].has_fraction = is_sure;
 }

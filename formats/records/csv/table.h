@@ -39,7 +39,7 @@ typedef struct trivet_column {
     const char *name;
     trivet_column_use use;
     /* Of its cells in the sample: how many are of each kind. Integers are among the numbers. */
-    size_t numbers, integers, vectors, texts, prose;
+    size_t numbers, integers, vectors, texts, prose, capitals;
     size_t vector_length;
     bool has_fraction;  /* in a vector */
     bool has_base64;    /* or texts that look like it */
@@ -55,6 +55,7 @@ typedef struct trivet_csv {
     const char *header; /* as it is written, to find it again where files were joined */
     trivet_column *columns;
     size_t column_count, sampled_rows;
+    size_t most_cells;   /* that a row may have, if those past the header are blank */
     size_t needed_cells; /* up to the last column that is used */
     size_t *elements;    /* the columns that make the vector, in its order */
     size_t element_count;

@@ -16,6 +16,7 @@ typedef struct trivet_chooser {
     bool is_named[TRIVET_ROLE_COUNT];
     bool has_no_ids; /* by the user's choice */
     bool is_catalogue;
+    bool gives_skills[TRIVET_MOST_FIELDS]; /* in a catalogue, for each field */
     /* The records are not in Trivet's own format, in which a key that it does not know, or "name",
      * is never the id. */
     bool is_foreign;

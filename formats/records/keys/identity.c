@@ -109,7 +109,8 @@ static bool choose_agent_id(trivet_chooser *work) {
     const bool is_described =
         work->is_catalogue ||
         (chosen[TRIVET_ROLE_TEXT] && chosen[TRIVET_ROLE_TEXT]->meanings & TRIVET_MEANS_DESCRIPTION);
-    const bool has_identity = id || trivet_chooser_any(work, is_called_name);
+    const bool has_identity = id || work->adapter->later_keys & TRIVET_KEY_BIT(ID) ||
+                              trivet_chooser_any(work, is_called_name);
     if (has_identity && !work->is_foreign) return true;
     if (!has_identity || !is_described)
         if (!trivet_choose_only(work, TRIVET_ROLE_LABEL, means_sure_label, TRIVET_REFUSE_DOUBT))

@@ -1,9 +1,6 @@
 /* The rules that find a record's vector or text. */
 #include "formats/records/keys/chooser.h"
 
-/* A list of so many fractions is an embedding, whatever it is called. */
-enum { SURE_LENGTH = 8 };
-
 static bool is_text(const trivet_field *field) {
     return field->shape == TRIVET_SHAPE_TEXT || field->shape == TRIVET_SHAPE_TEXTS;
 }
@@ -14,8 +11,9 @@ bool trivet_may_be_vector(const trivet_field *field) {
 }
 
 bool trivet_is_surely_vector(const trivet_json_reader *reader, const trivet_field *field) {
-    return trivet_may_be_vector(field) && (trivet_field_is_for_vectors(reader, field) ||
-                                           (field->has_fraction && field->length >= SURE_LENGTH));
+    return trivet_may_be_vector(field) &&
+           (trivet_field_is_for_vectors(reader, field) ||
+            (field->has_fraction && field->length >= TRIVET_SURE_LENGTH));
 }
 
 bool trivet_is_likely_text(const trivet_json_reader *reader, const trivet_request *request,
@@ -112,6 +110,14 @@ bool trivet_choose_input(trivet_chooser *work) {
     work->is_catalogue = request->content == TRIVET_CONTENT_AGENTS && !work->adapter->csv &&
                          trivet_chooser_any(work, marks_catalogue);
     if (!trivet_request_has_input(request)) return true;
+    if (work->adapter->later_keys & (TRIVET_KEY_BIT(EMBEDDING) | TRIVET_KEY_BIT(TEXT))) {
+        work->is_catalogue = false;
+        if (!work->chosen[TRIVET_ROLE_VECTOR])
+            work->chosen[TRIVET_ROLE_VECTOR] = trivet_chooser_own(work, TRIVET_KEY_EMBEDDING);
+        if (!work->chosen[TRIVET_ROLE_TEXT])
+            work->chosen[TRIVET_ROLE_TEXT] = trivet_chooser_own(work, TRIVET_KEY_TEXT);
+        return true;
+    }
     if ((request->content != TRIVET_CONTENT_TEXTS && !choose_vector(work)) || !choose_text(work))
         return false;
     const trivet_field *input =

@@ -1,4 +1,5 @@
 /* Settles the keys, and tells the user what was assumed. */
+#include "formats/records/catalogues/examples.h"
 #include "formats/records/keys/chooser.h"
 
 static bool is_own_setting(const trivet_chooser *work, const trivet_field *field) {
@@ -6,17 +7,26 @@ static bool is_own_setting(const trivet_chooser *work, const trivet_field *field
     return field->key != TRIVET_NO_KEY && field->key != TRIVET_KEY_NAME;
 }
 
+static bool holds(const trivet_field *field, const trivet_field *inner) {
+    const size_t length = strlen(field->path);
+    return inner == field ||
+           (inner && inner->depth && strncmp(inner->path, field->path, length) == 0 &&
+            inner->path[length] == '.');
+}
+
 /* Whether the field is chosen, or holds one that is. */
 static bool is_used(const trivet_chooser *work, const trivet_field *field) {
-    const size_t length = strlen(field->path);
-    for (size_t role = 0; role < TRIVET_ROLE_COUNT; role++) {
-        const trivet_field *chosen = work->chosen[role];
-        if (chosen == field ||
-            (chosen && chosen->depth && strncmp(chosen->path, field->path, length) == 0 &&
-             chosen->path[length] == '.'))
-            return true;
-    }
-    return false;
+    for (size_t role = 0; role < TRIVET_ROLE_COUNT; role++)
+        if (holds(field, work->chosen[role])) return true;
+    for (size_t at = 0; at < work->count; at++)
+        if (work->gives_skills[at] && holds(field, &work->fields[at])) return true;
+    return work->adapter->rewrites_agents &&
+           (strcmp(field->path, "score_threshold") == 0 || strcmp(field->path, "title") == 0);
+}
+
+static void add_choice(trivet_printer *text, const trivet_field *field, const char *noun) {
+    const char *pieces[] = {text->length ? ", \"" : "\"", field->path, "\" as ", noun};
+    for (size_t at = 0; at < TRIVET_COUNT(pieces); at++) trivet_printer_put(text, pieces[at]);
 }
 
 static void note_choices(const trivet_chooser *work) {
@@ -32,10 +42,11 @@ static void note_choices(const trivet_chooser *work) {
             (role == TRIVET_ROLE_NAME && field == work->chosen[TRIVET_ROLE_TEXT]) ||
             (!work->is_foreign && field->key != TRIVET_NO_KEY))
             continue;
-        const char *pieces[] = {text.length ? ", \"" : "\"", field->path, "\" as the ",
-                                trivet_role_noun(role)};
-        for (size_t at = 0; at < TRIVET_COUNT(pieces); at++) trivet_printer_put(&text, pieces[at]);
+        add_choice(&text, field, "the ");
+        trivet_printer_put(&text, trivet_role_noun(role));
     }
+    for (size_t at = 0; at < work->count; at++)
+        if (work->gives_skills[at]) add_choice(&text, &work->fields[at], "skills");
     if (trivet_printer_end(&text)) trivet_adapter_note(work->reader, "taking %s", taken);
     const trivet_field *index = work->chosen[TRIVET_ROLE_INDEX];
     if (index && index->key != TRIVET_KEY_INDEX && !work->chosen[TRIVET_ROLE_ID] &&
@@ -55,11 +66,11 @@ static void note_other_keys(const trivet_chooser *work) {
         if (!is_unused || work->is_foreign)
             (void)trivet_record_should_warn(work->reader, field->path);
         if (is_unused && trivet_chooser_is_free(work, field) &&
-            !(field->meanings & TRIVET_MEANS_INDEX))
+            !(field->meanings & (TRIVET_MEANS_INDEX | TRIVET_MEANS_SCHEMA)) &&
+            (field->shape != TRIVET_SHAPE_BLANK || !work->is_catalogue))
             trivet_name_list_add(&ignored, field->path);
     }
-    if (ignored.count && work->is_foreign && !work->is_catalogue &&
-        work->request->content != TRIVET_CONTENT_TEXTS)
+    if (ignored.count && work->is_foreign && work->request->content != TRIVET_CONTENT_TEXTS)
         trivet_adapter_note(work->reader, "ignoring %s", ignored.text);
 }
 
@@ -113,10 +124,13 @@ bool trivet_keys_choose(trivet_json_reader *reader, const trivet_request *reques
     /* An agent may lack skills, and then a later one shows the keys, unless this has Trivet's own.
      */
     const bool shows_keys =
-        !needs_input && (!trivet_request_has_input(request) || work.is_foreign ||
-                         trivet_chooser_any(&work, is_own_setting));
+        !needs_input &&
+        (!trivet_request_has_input(request) || work.is_foreign ||
+         trivet_chooser_any(&work, is_own_setting) ||
+         reader->adapter->later_keys & (TRIVET_KEY_BIT(EMBEDDING) | TRIVET_KEY_BIT(TEXT)));
     if (!has_input && !shows_keys) return true;
     if (!trivet_choose_identity(&work)) return false;
+    if (work.is_catalogue) trivet_examples_mark_sources(fields, count, work.gives_skills);
     settle(&work);
     return true;
 }

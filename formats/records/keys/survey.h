@@ -20,6 +20,9 @@ typedef enum trivet_shape {
 
 enum { TRIVET_PATH_BYTES = 200, TRIVET_MOST_NESTING = 5, TRIVET_MOST_FIELDS = 128 };
 
+/* A list of so many fractions is an embedding, whatever it is called. */
+enum { TRIVET_SURE_LENGTH = 8 };
+
 /* A key of a record, at any depth, or a column. */
 typedef struct trivet_field {
     char path[TRIVET_PATH_BYTES]; /* "a.b" for b within a */

@@ -44,13 +44,14 @@ static bool is_json_line(trivet_span line) {
             trivet_span_count(line, ',') && trivet_span_of_value(line.begin).end == line.end);
 }
 
-/* Whether it is JSON Lines whose first lines are damaged. */
+/* Whether it is JSON Lines whose first lines are damaged. Text may quote a few such lines. */
 static bool has_json_lines(trivet_json_reader *reader, const trivet_request *request) {
-    trivet_line line = {0};
-    for (size_t count = 0;
+    size_t count = 0;
+    size_t json = 0;
+    for (trivet_line line = {0};
          count < TRIVET_SAMPLE_LINES && trivet_line_sample(reader, request, &line); count++)
-        if (is_json_line(trivet_line_text(&reader->stream, line))) return true;
-    return false;
+        json += is_json_line(trivet_line_text(&reader->stream, line));
+    return has_ending(reader, "txt") ? 2 * json > count : json;
 }
 
 /* Whether the first line that is no comment begins a document, a list or a mapping. */

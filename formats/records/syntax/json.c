@@ -284,14 +284,36 @@ bool trivet_json_next(trivet_json_reader *reader, const trivet_request *request,
            check_line_end(reader) && take_value(reader);
 }
 
+/* Reads on, and keeps the current record, which may have been built elsewhere. */
+static bool look_ahead(trivet_json_reader *reader, const trivet_request *request) {
+    const bool is_in_buffer = reader->record.json.begin == trivet_input_at(&reader->stream);
+    const bool has_more = trivet_input_look_ahead(reader, request);
+    if (is_in_buffer) (void)take_value(reader);
+    return has_more;
+}
+
 bool trivet_json_is_alone(trivet_json_reader *reader, const trivet_request *request) {
     const trivet_stream *stream = &reader->stream;
     if (stream->state != TRIVET_STREAM_IN_LINES || stream->count > 1) return false;
     while (!*trivet_skip_spaces(reader->record.json.end) &&
-           trivet_input_left(stream) - stream->length < TRIVET_READ_BYTES) {
-        const bool has_more = trivet_input_look_ahead(reader, request);
-        (void)take_value(reader);
-        if (!has_more) return stream->has_ended;
-    }
+           trivet_input_left(stream) - stream->length < TRIVET_READ_BYTES)
+        if (!look_ahead(reader, request)) return true;
     return false;
+}
+
+uint32_t trivet_json_later_keys(trivet_json_reader *reader, const trivet_request *request) {
+    enum { MOST_BYTES = 16 << 20 };
+    const trivet_stream *stream = &reader->stream;
+    while (trivet_input_left(stream) < MOST_BYTES && look_ahead(reader, request)) continue;
+    uint32_t keys = 0;
+    for (const char *at = trivet_input_at(stream) + stream->length;
+         *(at += strspn(at, " \t\r\n,")) == '{';) {
+        trivet_cursor cursor = {.at = at};
+        for (trivet_span name, value; trivet_next_member(&cursor, &name, &value);)
+            keys |=
+                1U << trivet_key_find(request->keys, (trivet_span){name.begin + 1, name.end - 1});
+        if (cursor.expected) break;
+        at = cursor.at + 1;
+    }
+    return keys & request->keys;
 }

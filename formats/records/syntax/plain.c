@@ -1,4 +1,5 @@
 /* Reads plain text, with a text or a row's name on each line. */
+#include "formats/io/describe.h"
 #include "formats/records/adapter/adapter.h"
 #include "formats/records/syntax/lines.h"
 
@@ -8,7 +9,8 @@ bool trivet_plain_next(trivet_json_reader *reader, const trivet_request *request
     const trivet_span text = trivet_span_trim(trivet_line_text(&reader->stream, line));
     trivet_lines_consume(&reader->stream, line.next);
     /* A pipe of JSON Lines whose first line was bad. Its records must not pass for texts. */
-    if (*text.begin == '{' && text.begin[1 + strspn(text.begin + 1, " ")] == '"') {
+    if (!trivet_path_has_ending(reader->adapter->given.path, "txt") && *text.begin == '{' &&
+        text.begin[1 + strspn(text.begin + 1, " ")] == '"') {
         trivet_scan scan = {.stops_at_lines = true};
         reader->record.json = text;
         return (trivet_scan_continue(&scan, text.begin) && text.begin + scan.offset == text.end) ||

@@ -86,6 +86,8 @@ typedef struct list_copy {
     char open[MOST_OPEN];
     size_t open_count, depth; /* the depth counts only lists */
     bool follows_item;
+    bool follows_comma, has_commas; /* between numbers: before the next, and so far */
+    size_t gaps;
     trivet_spelt_list found;
 } list_copy;
 
@@ -126,7 +128,9 @@ static bool close_bracket(list_copy *copy) {
 
 static void pass_separator(list_copy *copy) {
     copy->at = trivet_skip_spaces(copy->at);
-    if (*copy->at == ',') copy->at = trivet_skip_spaces(copy->at + 1);
+    if (*copy->at != ',') return;
+    copy->at = trivet_skip_spaces(copy->at + 1);
+    copy->follows_comma = true;
 }
 
 static bool copy_number(list_copy *copy) {
@@ -135,6 +139,10 @@ static bool copy_number(list_copy *copy) {
     out += copy->follows_item || !copy->found.has_brackets;
     const char *end = trivet_spelt_number_copy(copy->at, '.', &out);
     if (!end || (*end != ',' && !strchr(" ])}\r\n\t", *end))) return false;
+    /* In "[0,6 0,8]" the commas are decimal marks. */
+    if (copy->follows_item && copy->gaps++ && copy->follows_comma != copy->has_commas) return false;
+    if (copy->follows_item) copy->has_commas = copy->follows_comma;
+    copy->follows_comma = false;
     copy->at = end;
     copy->out = out;
     copy->follows_item = true;
@@ -157,7 +165,8 @@ static trivet_spelt_verdict copy_list(list_copy *copy) {
     }
     if (copy->depth) return TRIVET_SPELT_UNCLOSED;
     /* Within a call, the rest is such as "dtype=float32)". */
-    return copy->open_count || !*copy->at ? TRIVET_SPELT_WHOLE : TRIVET_SPELT_OTHER;
+    return (copy->open_count && !strchr(copy->at, '[')) || !*copy->at ? TRIVET_SPELT_WHOLE
+                                                                      : TRIVET_SPELT_OTHER;
 }
 
 trivet_spelt_list trivet_spelt_list_add(trivet_json_text *json, const char *text) {

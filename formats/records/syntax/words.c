@@ -67,7 +67,7 @@ static void take_sample(trivet_json_reader *reader, const trivet_request *reques
         if (!out->count) out->first = line;
         out->shapes[out->count++] = shape;
         out->with_delimiter += has_delimiter(shape.word);
-        if ((out->count == 1 && out->with_delimiter) ||
+        if ((out->count == 1 && out->with_delimiter && shape.numbers < 2) ||
             memmem(text.begin, trivet_span_length(text), "\"[", 2))
             out->is_table = true;
         out->has_fraction = out->has_fraction || shape.has_fraction;

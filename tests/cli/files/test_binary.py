@@ -51,6 +51,7 @@ def npy(array):
             [{"id": id, **row} for id, row in zip([5, -6, 7], NUMBERED, strict=True)],
         ),
         ({word: np.array(vector) for word, vector in PAIRS}, WITH_IDS),
+        ({word: np.array([vector]) for word, vector in PAIRS}, WITH_IDS),
     ],
 )
 def test_npz(same_table, save, arrays, records):
@@ -59,7 +60,9 @@ def test_npz(same_table, save, arrays, records):
 
 def test_pickled_names_are_left_out_and_that_is_said(same_table):
     content = npz(x=MATRIX, texts=np.array(WORDS, object))
-    assert 'pickled, or is no list or matrix: "texts"' in same_table("rows.npz", content, MATRIX)
+    assert 'pickled, or has no string or integer for each row: "texts"' in same_table(
+        "rows.npz", content, MATRIX
+    )
 
 
 def test_npz_in_batches_and_from_a_pipe(trivet, random):
@@ -95,6 +98,8 @@ scipy.sparse.save_npz(SPARSE, scipy.sparse.csr_matrix(MATRIX))
             npz(x=np.array([[1.0], [1.0, 2.0]], object), ids=np.arange(2)),
             '"x": holds pickled Python',
         ),
+        (npz(x=MATRIX, ids=np.arange(2)), '"ids" has 2 items, and there are 3 rows'),
+        (npz(x=MATRIX, ids=np.array([1, 2, 1])), "row 2 (counting from 0): the id 1 is repeated"),
         (npz(x=np.zeros((2, 2, 2))), '"x": its shape is (2, 2, 2)'),
         (zipped({"rows.csv": "1,2\n"}), "unzip rows.npz"),
         (SPARSE.getvalue(), "sparse matrix"),

@@ -72,6 +72,23 @@ DOCUMENTS = {
         DESCRIBED,
     ),
     "name to description": (ABOUT, DESCRIBED),
+    "names that are also keys": (
+        {"code": "Write code", "review": "Review code"},
+        [{"id": "code", "text": "Write code"}, {"id": "review", "text": "Review code"}],
+    ),
+    "an intent called name": (
+        EXAMPLES | {"name": ["who are you"]},
+        [*TAUGHT, {"id": "name", "text": "who are you"}],
+    ),
+    "one name to an object": ({"billing": {"description": ABOUT["billing"]}}, DESCRIBED[:1]),
+    "two lists of examples": (
+        {"name": "billing", "examples": [{"input": ROWS[0][0]}], "patterns": [ROWS[1][0]]},
+        TAUGHT[:1],
+    ),
+    "examples of arguments": (
+        tools("parameters", lambda tool: tool | {"examples": [{"query": "x"}]}),
+        DESCRIBED,
+    ),
     "name to object": ({id: {"description": text} for id, text in ABOUT.items()}, DESCRIBED),
     "name to examples": (EXAMPLES, TAUGHT),
     "tags and patterns": ({"intents": intents("tag", "patterns")}, TAUGHT),
@@ -122,6 +139,12 @@ def test_an_mcp_tool_needs_only_a_name(same_roster):
         {"id": "rm", "name": "Remove", "text": "Removes a file"},
     ]
     same_roster("tools.json", [{"tools": listed}], records)
+
+
+def test_the_note_says_what_became_skills(saved):
+    agent = {"id": "a", "description": "Handles money", "examples": ["refund me"], "capcity": 1}
+    (note,) = saved("--agents", "a.json", [agent], "--encoder=model")[1]
+    assert note.endswith('taking "examples" as skills; ignoring "description", "capcity"')
 
 
 def test_pages_of_tools(same_roster):
@@ -250,6 +273,11 @@ nlu:
     same_roster("nlu.yml", content, TAUGHT, warnings=["line 6"])
 
 
+def test_rasa_keeps_what_is_no_markup(same_roster):
+    content = "nlu:\n- intent: a\n  examples: |\n    - -5 degrees [x] in [Paris](city)\n"
+    same_roster("nlu.yml", content, [{"id": "a", "text": "-5 degrees [x] in Paris"}])
+
+
 def rows(pattern, header=""):
     order = [ROWS[0], ROWS[2], ROWS[1]]
     return header + "".join(pattern.format(*row, at) + "\n" for at, row in enumerate(order))
@@ -364,6 +392,12 @@ def test_in_trivets_own_format_a_name_is_no_id(trivet):
         ("a.yaml", YAML.replace("  llm", "\tllm"), "line 7: not valid YAML"),
         ("a.yaml", "routes: *missing\n", "the alias *missing has no anchor"),
         ("a.yaml", "routes: &loop [*loop]\n", "the alias *loop has no anchor"),
+        ("a.csv", "text,label,notes\nrefund me,a,\nhello, refund me,a,\n", "line 3: has 4 cells"),
+        (
+            "a.csv",
+            "Cancel order,orders\nWhere is it?,post\nI want a refund,bills\n",
+            "may be a header or a row",
+        ),
         ("a.txt", "billing\ngarden\n", "this is plain text"),
     ],
 )

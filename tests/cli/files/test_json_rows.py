@@ -51,6 +51,10 @@ DOCUMENTS = {
         [{"": at, "text": w, "embeddings": v} for at, (w, v) in enumerate(PAIRS)],
         NAMED,
     ),
+    "pandas' split": (
+        {"columns": ["vec", "id"], "index": [0, 1, 2], "data": [pair[::-1] for pair in PAIRS]},
+        WITH_IDS,
+    ),
     "pairs": (PAIRS, NAMED),
     "list in a string": ([{"id": w, "embedding": json.dumps(v)} for w, v in PAIRS], WITH_IDS),
     "token ids beside": ([{"_id": w, "vec": v, "tokens": [101, 7]} for w, v in PAIRS], WITH_IDS),
@@ -148,6 +152,8 @@ FAILED = {"custom_id": "b", "response": {"body": {"error": {"message": "Rate lim
         ),
         ('{"a": ["1.0", "0.5"], "b": ["1.0", "0.0"]}', "should be a list of numbers"),
         ('{"data": [{"embedding": [null, 0.5]}]}', "is NaN"),
+        ([{"columns": ["id", "a"], "data": [[101, 0.5], [102, 0.1]]}], '"id" is among the numbers'),
+        ([batch_line("a", VECTORS[:1]), {"response": {"status_code": 500}}], "the status 500"),
         ([{"object": "list", "data": []}], "has no vectors"),
     ],
 )

@@ -136,7 +136,20 @@ def test_layouts(same_table, name, content, records):
 
 
 def test_odd_words(same_table):
-    words = ["the", ",", '"', "1990", ". . .", "at name@domain.com", "nan", "</s>", "{", "the", "#"]
+    words = [
+        "1,000",
+        "the",
+        ",",
+        '"',
+        "1990",
+        ". . .",
+        "at name@domain.com",
+        "nan",
+        "</s>",
+        "{",
+        "the",
+        "#",
+    ]
     lines = "".join(f"{word} {at}.5 -1e-3\n" for at, word in enumerate(words))
     records = [{"name": word, "embedding": [at + 0.5, -1e-3]} for at, word in enumerate(words)]
     same_table("glove.txt", lines, records)
@@ -212,6 +225,8 @@ GOOD = "id,x0,x1\n" + "".join(f"r{at},0.5,1\n" for at in range(3))
             'line 3: "vec" should be a list of numbers, and has: x]',
         ),
         ('text,vec\nfirst one,\nnext one,"[1, 2]"\n', 'line 2: "embedding" is missing or empty'),
+        ("name;vec\na;[0,6 0,8]\n", "should be a list of numbers"),
+        ('id,vec\na,"array([1., 2.]), array([3., 4.])"\n', "should be a list of numbers"),
         ("id,year\n1,1999\n", 'no column has vectors or texts; the columns are "id", "year"'),
         ("id,vec\ncaf\xe9,[1]\n".encode("cp1252"), 'line 2: "id" is not UTF-8'),
         (GOOD.encode("utf-16"), "iconv -f UTF-16 -t UTF-8 rows.csv"),

@@ -26,6 +26,10 @@ FILES = {
     "one.csv": "text\n" + "\n".join(QUOTED),
     "typed.csv": "Question\n" + "\n".join(TEXTS),
     "bare.csv": "\n".join(QUOTED),
+    "asked": "question\n" + "\n".join(TEXTS),
+    "comments.csv": "# exported\n" * 40 + "text\n" + "\n".join(QUOTED),
+    "details.csv": "text,year,rating,votes\n"
+    + "\n".join(f"{each},1999,4.5,100" for each in QUOTED),
     "piped": "text\n" + "\n".join(QUOTED),
     "wide.csv": "when;prompt;year\n"
     + "\n".join(f"2026-01-02 10:00;{each};1999" for each in QUOTED),
@@ -63,6 +67,9 @@ def test_every_command_takes_the_texts(trivet, name):
         ["call 555 1234", "route 66 1"],
         ["question, then answer", "one more"],
         ["name", "message"],
+        ["Hello, team", "refund me, now"],
+        ["Review,please", "one more", "and another"],
+        ["one text", "[1,2,3]", '{"a":1} is JSON', "two texts", "three texts"],
         ["\x1b[31mred\x1b[0m text"],
         ["<b>bold</b> claim"],
         ['"quoted" start', 'open "quote'],
@@ -71,6 +78,20 @@ def test_every_command_takes_the_texts(trivet, name):
 def test_prose_is_not_taken_for_another_format(trivet, lines):
     trivet.write("lines.txt", "\n".join(lines))
     assert [each["text"] for each in trivet.answers("embed --encoder model lines.txt")] == lines
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "texts"),
+    [
+        ("a.tsv", "id\ttext\n", ['"Hello', "world two", 'disk of 5"', "four things"]),
+        ("a.csv", "", ["I want a refund now", "Hello, water my plants and then feed them"]),
+    ],
+)
+def test_no_line_is_lost_to_a_quote_or_a_comma(trivet, name, header, texts):
+    lines = (f"{at}\t{text}" if header else text for at, text in enumerate(texts))
+    trivet.write(name, header + "\n".join(lines))
+    records = trivet.answers(f"embed --encoder model {name}")
+    assert [each.get("text", each.get("1")) for each in records] == texts
 
 
 def test_a_quoted_line_break_is_part_of_the_text(trivet):
@@ -135,6 +156,7 @@ def test_labelled_tasks(trivet, header, options):
     [
         ("hi\n", "book a flight\n"),
         ("id,text\nt1,hello\n", "t2,book\n"),
+        ('{"input":["book a flight"]}\n', '{"input":["hello there"]}\n'),
         ('{"prompt":"hi"}\n', '{"prompt":"book"}\n'),
     ],
 )
