@@ -2,10 +2,26 @@
 
 #include <trivet/libcsv.h>
 
+/* So `--text-key train --text-key test` gives one file's two lists to the agents and the tasks. */
+static size_t put_taken_last(key_choice *given) {
+    const key_choice before = *given;
+    size_t count = 0;
+    for (int is_taken = 0; is_taken < 2; is_taken++)
+        for (size_t at = 0; at < given->keys.count; at++) {
+            if (before.is_taken[at] != is_taken) continue;
+            given->order[count] = before.order[0] ? before.order[at] : given->keys.items[at];
+            given->is_taken[count++] = is_taken;
+        }
+    return count;
+}
+
 static void choose(trivet_key_option *target, key_choice *given, bool has_later_file) {
-    target->keys = given->keys;
-    target->is_optional = given->is_found || has_later_file;
-    target->found = &given->is_found;
+    if (given->keys.count > MOST_KEYS)
+        usage_error(NULL, "%s takes at most %d keys", target->name, MOST_KEYS);
+    const size_t count = put_taken_last(given);
+    target->keys = (trivet_names){given->order, count};
+    target->is_optional = has_later_file || (count && given->is_taken[count - 1]);
+    target->found = given->is_taken;
 }
 
 trivet_file_options keys_file_options(file_keys keys, const char *name) {

@@ -1,5 +1,6 @@
 /* The options that name a key or column where a file leaves doubt. They serve all of a command's
- * files: each takes the first of an option's keys that it has, and some file must have one. */
+ * files: each takes the first of an option's keys that it has, trying first those that no earlier
+ * file took. Some file must have one. */
 #ifndef TRIVET_CLI_INPUT_KEYS_H
 #define TRIVET_CLI_INPUT_KEYS_H
 
@@ -7,9 +8,12 @@
 
 #include "cli/base/options.h"
 
+enum { MOST_KEYS = 8 };
+
 typedef struct key_choice {
     trivet_names keys;
-    bool is_found;
+    bool is_taken[MOST_KEYS]; /* for each of `order` */
+    const char *order[MOST_KEYS];
 } key_choice;
 
 typedef struct key_choices {

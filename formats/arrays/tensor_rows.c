@@ -20,7 +20,7 @@ static trivet_status choose(const trivet_safetensors *file, trivet_key_option *o
         for (*out_tensor = file->tensors; *out_tensor < file->tensors + file->tensor_count;
              ++*out_tensor)
             if (strcmp(option->keys.items[key], (*out_tensor)->name) == 0) {
-                trivet_key_option_found(option);
+                trivet_key_option_found(option, key);
                 return TRIVET_OK;
             }
     char names[512] = "";

@@ -58,6 +58,10 @@ static const struct {
     {MAGIC("IxFI"), {"a FAISS index", FROM_FAISS}},
     {MAGIC("IxF2"), {"a FAISS index", FROM_FAISS}},
     {MAGIC("IHNf"), {"a FAISS index", FROM_FAISS}},
+    {MAGIC("\xba\x16\x4f\x2f"),
+     {"a fastText model",
+      "python -c \"from gensim.models.fasttext import load_facebook_vectors as load; "
+      "load('FILE').save_word2vec_format('words.vec')\""}},
     {MAGIC("GGUF"), {"a GGUF file", NULL}},
     {MAGIC("%PDF-"), {"a PDF file", "pdftotext FILE plain.txt"}},
     {MAGIC("\xff\xfe\0\0"), {"text in UTF-32", "iconv -f UTF-32 -t UTF-8 FILE > plain"}},
@@ -142,6 +146,12 @@ static kind kind_of(const unsigned char *start, size_t bytes) {
     if (trivet_is_onnx(start, count)) return (kind){"an ONNX model", NULL};
     if (trivet_is_zip(start, count) && kind_of_archive(start, count).description)
         return kind_of_archive(start, count);
+    if (*start == 0x80 && has_text(start, count, "pandas"))
+        return (kind){
+            "a Python pickle of pandas'",
+            "python -c \"import json, pandas; [print(json.dumps(r, default=lambda v: v.tolist() if "
+            "hasattr(v, 'tolist') else str(v))) for r in "
+            "pandas.read_pickle('FILE').to_dict('records')]\" > rows.jsonl"};
     for (size_t i = 0; i < sizeof signatures / sizeof *signatures; i++)
         if (count >= signatures[i].length &&
             memcmp(start, signatures[i].magic, signatures[i].length) == 0)
@@ -189,7 +199,9 @@ trivet_status trivet_refuse_kind(const char *description, const char *remedy, co
         path = "FILE";
     const char *place = strstr(remedy, "FILE");
     return REFUSE(error, FORMAT, "is %s, which is not read; %s converts it: %.*s%s%s", description,
-                  strstr(remedy, "pickle") ? "if it holds an array and you trust it, this" : "this",
+                  strstr(remedy, "pickle.load") ? "if it holds an array and you trust it, this"
+                  : strstr(remedy, "pickle")    ? "if you trust it, this"
+                                                : "this",
                   (int)(place - remedy), remedy, path, place + strlen("FILE"));
 }
 

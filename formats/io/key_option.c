@@ -11,8 +11,8 @@ void trivet_name_list_add(trivet_name_list *list, const char *name) {
     list->count++;
 }
 
-void trivet_key_option_found(trivet_key_option *option) {
-    if (option->found) *option->found = true;
+void trivet_key_option_found(trivet_key_option *option, size_t key) {
+    if (option->found) option->found[key] = true;
     option->is_optional = true;
 }
 

@@ -13,7 +13,7 @@ typedef struct trivet_name_list {
 void trivet_name_list_add(trivet_name_list *list, const char *name);
 
 /* Records that the file has one of the option's keys, so that it need not have another. */
-void trivet_key_option_found(trivet_key_option *option);
+void trivet_key_option_found(trivet_key_option *option, size_t key);
 
 /* Fails if the option needs a key that has not been found. `known` are the file's. */
 trivet_status trivet_key_option_check(const trivet_key_option *option,

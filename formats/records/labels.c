@@ -81,11 +81,12 @@ static bool add_tags(trivet_labels *labels, trivet_json_reader *reader, trivet_n
     return true;
 }
 
-/* A name that an adapter took from another key, such as a text, is cut to fit and never refused. */
+/* A word, or a name that was taken from another key, is cut to fit and never refused. */
 static bool read_name(trivet_json_reader *reader, const char **out_name) {
     const trivet_key key = TRIVET_KEY_NAME;
     const trivet_span json = trivet_record_value(reader, key);
-    if (reader->key_names[key] == trivet_key_names[key])
+    const bool is_word = reader->adapter && reader->adapter->words.has_words;
+    if (reader->key_names[key] == trivet_key_names[key] && !is_word)
         return trivet_field_string(reader, key, out_name);
     char *name = json.begin && *json.begin != '[' && *json.begin != '{'
                      ? trivet_read_copy(reader, json)
@@ -96,6 +97,11 @@ static bool read_name(trivet_json_reader *reader, const char **out_name) {
     for (size_t bytes; name[kept] && (bytes = trivet_char_bytes(name + kept, length - kept)) &&
                        kept + bytes <= TRIVET_MAX_NAME_BYTES;)
         kept += bytes;
+    if (name[kept] && !trivet_char_bytes(name + kept, length - kept) &&
+        trivet_record_should_warn(reader, "\"UTF-8\""))
+        trivet_record_warn(
+            reader, trivet_record_here(reader), "name",
+            "this row's name is not UTF-8, so it is cut short, as any other such name will be");
     name[kept] = '\0';
     if (kept) *out_name = name;
     return true;

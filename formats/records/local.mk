@@ -1,11 +1,13 @@
 core_sources += \
 	formats/records/adapter/adapter.c formats/records/adapter/adapter.h \
 	formats/records/adapter/items.c formats/records/adapter/items.h \
+	formats/records/adapter/wide.c formats/records/adapter/wide.h \
 	formats/records/adapter/wrappers.c formats/records/adapter/wrappers.h \
 	formats/records/agents.c \
 	formats/records/catalogues/catalogue.c formats/records/catalogues/catalogue.h \
 	formats/records/catalogues/examples.c formats/records/catalogues/examples.h \
 	formats/records/catalogues/groups.c formats/records/catalogues/groups.h \
+	formats/records/catalogues/phrases.c formats/records/catalogues/phrases.h \
 	formats/records/csv/columns.c \
 	formats/records/csv/csv.c formats/records/csv/csv.h \
 	formats/records/csv/dialect.c \

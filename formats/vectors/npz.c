@@ -79,9 +79,10 @@ static trivet_status choose(trivet_npz *npz, const trivet_key_option *option, tr
 }
 
 static trivet_status choose_named(trivet_npz *npz, trivet_key_option *option, trivet_error *error) {
-    for (size_t at = 0; !npz->matrix && at < option->keys.count; at++)
+    for (size_t at = 0; !npz->matrix && at < option->keys.count; at++) {
         npz->matrix = find(&npz->archive, option->keys.items[at]);
-    if (npz->matrix) trivet_key_option_found(option);
+        if (npz->matrix) trivet_key_option_found(option, at);
+    }
     trivet_name_list known = {0};
     for (size_t at = 0; at < npz->archive.count; at++)
         trivet_name_list_add(&known, npz->archive.entries[at].name);

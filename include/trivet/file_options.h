@@ -33,7 +33,8 @@ typedef struct trivet_key_option {
     trivet_names keys;
     const char *name; /* for messages that ask for a choice, such as "--text-key"; may be NULL */
     bool is_optional; /* a file with none of the keys is read as if there were none */
-    bool *found;      /* if not NULL, becomes true when the file has one of the keys */
+    bool *
+        found; /* NULL, or a flag for each key, which becomes true when the reader takes that key */
 } trivet_key_option;
 
 /* A reader copies this and its strings. */

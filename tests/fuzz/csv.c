@@ -2,8 +2,7 @@
 #include "tests/fuzz/user_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    fuzz_user_file("a.csv", data, size);
-    fuzz_user_file("a.tsv", data, size);
-    fuzz_user_file("a", data, size);
+    static const char *const names[] = {"a.csv", "a.tsv", "a"};
+    fuzz_user_file(names[size % 3], data, size);
     return 0;
 }

@@ -13,4 +13,5 @@ SEEDS = [
 ]
 
 for number, seed in enumerate(SEEDS):
-    Path(f"seed-{number}").write_bytes(seed.encode())
+    for kind in range(5):
+        Path(f"seed-{number}-{kind}").write_bytes(bytes([kind]) + seed.encode())

@@ -128,12 +128,11 @@ static uint64_t digest_of(read_all *read_kind, const char *path, const uint8_t *
 
 void fuzz_user_file(const char *path, const uint8_t *data, size_t size) {
     static read_all *const kinds[] = {read_rows, read_names, read_agents, read_tasks, read_texts};
+    if (!size--) return;
+    read_all *read_kind = kinds[*data++ % (sizeof kinds / sizeof *kinds)];
     const size_t taken = size / 2;
     const int rest = open(fuzz_file(0, data + taken, size - taken), O_RDONLY | O_CLOEXEC);
-    for (size_t at = 0; at < sizeof kinds / sizeof *kinds; at++) {
-        FUZZ_REQUIRE(lseek(rest, 0, SEEK_SET) == 0);
-        FUZZ_REQUIRE(digest_of(kinds[at], path, data, size, -1) ==
-                     digest_of(kinds[at], path, data, taken, rest));
-    }
+    FUZZ_REQUIRE(digest_of(read_kind, path, data, size, -1) ==
+                 digest_of(read_kind, path, data, taken, rest));
     close(rest);
 }

@@ -2,7 +2,6 @@
 #include "tests/fuzz/user_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    fuzz_user_file("a.txt", data, size);
-    fuzz_user_file("a", data, size);
+    fuzz_user_file(size % 2 ? "a.txt" : "a", data, size);
     return 0;
 }

@@ -13,7 +13,11 @@ SEEDS = [
     '[["a b","c"],["d e",null]]',
     '["a","b"]',
     '{"vector":[1,2],"label":null,"_id":7}',
+    '{"x0":0.5,"x1":1,"name":"a"}',
+    '{"a":[{"data":[{"text":"b "},{"text":"c","entity":"d"}]}]}',
+    '{"columns":["id","v"],"index":[0],"data":[["a",[1,2]]]}',
 ]
 
 for number, seed in enumerate(SEEDS):
-    Path(f"seed-{number}").write_bytes(seed.encode())
+    for kind in range(5):
+        Path(f"seed-{number}-{kind}").write_bytes(bytes([kind]) + seed.encode())

@@ -155,8 +155,13 @@ static PyObject *rows_read(trivet_py_call *call, PyObject *args) {
     PyObject *lines =
         labels ? trivet_py_lines(call, rows.lines, rows.lines ? rows.count : 0) : NULL;
     if (!lines) return NULL;
+    char found[TRIVET_PY_KEY_OPTIONS];
+    for (size_t at = 0; at < sizeof found; at++) {
+        const trivet_key_option *option = records->keys[at];
+        found[at] = (char)(option && memchr(option->found, true, option->keys.count));
+    }
     return Py_BuildValue("OOOONy#", vectors, texts, labels, lines,
-                         PyBool_FromLong(rows.needs_default_encoder), (const char *)records->found,
+                         PyBool_FromLong(rows.needs_default_encoder), found,
                          (Py_ssize_t)TRIVET_PY_KEY_OPTIONS);
 }
 

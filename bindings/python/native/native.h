@@ -265,7 +265,7 @@ typedef struct trivet_py_records {
     const char *noun; /* such as "agent", for messages */
     const char *path; /* empty unless the source is a file */
     trivet_json_reader *reader;
-    bool found[TRIVET_PY_KEY_OPTIONS]; /* whether the source has each option's key */
+    const trivet_key_option *keys[TRIVET_PY_KEY_OPTIONS]; /* NULL for dicts in Trivet's own shape */
 } trivet_py_records;
 
 /* Gives the options for a reader of the source. The records must not move while that reads. */

@@ -41,7 +41,9 @@ static bool read_key_option(trivet_py_call *call, PyObject *given, trivet_key_op
     int is_optional = 0;
     if (!PyArg_ParseTuple(given, "Osp", &keys, &option->name, &is_optional)) return false;
     option->is_optional = is_optional;
-    return trivet_py_names(call, keys, &option->keys);
+    if (!trivet_py_names(call, keys, &option->keys)) return false;
+    option->found = trivet_py_allocate(call, option->keys.count + 1, sizeof *option->found);
+    return option->found && memset(option->found, 0, option->keys.count * sizeof *option->found);
 }
 
 static bool read_source(trivet_py_records *records, trivet_json_reader_options *options) {
@@ -62,7 +64,7 @@ static bool read_source(trivet_py_records *records, trivet_json_reader_options *
     trivet_key_option *const targets[] = {&file->id, &file->text, &file->vector, &file->label};
     for (size_t at = 0; at < TRIVET_PY_KEY_OPTIONS; at++) {
         if (!read_key_option(call, keys[at], targets[at])) return false;
-        targets[at]->found = &records->found[at];
+        records->keys[at] = targets[at];
     }
     return true;
 }

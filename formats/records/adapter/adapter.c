@@ -54,6 +54,7 @@ void trivet_adapter_destroy(trivet_adapter *adapter) {
     if (!adapter) return;
     trivet_csv_destroy(adapter->csv);
     trivet_catalogue_destroy(adapter->catalogue);
+    trivet_wide_clear(&adapter->wide);
     free(adapter->items);
     free(adapter->built.bytes.items);
     free(adapter);
@@ -101,6 +102,11 @@ static bool settle(trivet_json_reader *reader, const trivet_request *request) {
         reader->stream.count == 1 && !is_whole_agent(reader->record.json.begin))
         adapter->later_keys = trivet_json_later_keys(reader, request);
     if (reader->is_stuck) return false;
+    if (request->takes_vectors && !adapter->wide.count &&
+        !(adapter->later_keys & TRIVET_KEY_BIT(EMBEDDING)) &&
+        (!trivet_wide_start(&adapter->wide, reader, request) ||
+         (adapter->wide.count && !trivet_wide_gather(&adapter->wide, reader))))
+        return false;
     size_t count = 0;
     trivet_field *fields = trivet_survey(reader, request, reader->record.json.begin, &count);
     const bool is_good = fields && trivet_keys_choose(reader, request, fields, count);
@@ -112,7 +118,10 @@ bool trivet_adapter_next_object(trivet_json_reader *reader, const trivet_request
     trivet_adapter *adapter = reader->adapter;
     reader->record = (trivet_record){0};
     if ((!adapter->next && !trivet_format_detect(reader, request)) ||
-        !adapter->next(reader, request) || (!adapter->is_settled && !settle(reader, request)))
+        !adapter->next(reader, request) ||
+        (adapter->wide.count && *reader->record.json.begin == '{' &&
+         !trivet_wide_gather(&adapter->wide, reader)) ||
+        (!adapter->is_settled && !settle(reader, request)))
         return false;
     if (adapter->is_settled && *adapter->note) {
         trivet_read_note(reader, adapter->note);

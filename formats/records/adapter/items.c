@@ -2,6 +2,7 @@
 
 #include "formats/records/adapter/adapter.h"
 #include "formats/records/adapter/wrappers.h"
+#include "formats/records/catalogues/phrases.h"
 #include "formats/records/fields.h"
 #include "formats/records/syntax/json.h"
 
@@ -36,6 +37,7 @@ typedef struct trivet_items {
     bool is_alone;       /* the first object was, so a pipe may bring more of its kind */
     size_t record_depth; /* at which the first record was found */
     bool has_tuples;     /* in an array that is the whole file */
+    bool has_phrases;    /* in parts */
     bool has_next_page;  /* says the last of a server's lists */
 } trivet_items;
 
@@ -120,10 +122,18 @@ static bool find_names(trivet_json_reader *reader, const trivet_field *list, lev
     return true;
 }
 
-static bool has_next_page(const char *object) {
+/* Looks at what a catalogue says of all its agents. */
+static void check_catalogue(trivet_json_reader *reader) {
+    const char *object = reader->record.json.begin;
     trivet_span next = trivet_value_at(object, "nextCursor");
     if (!next.begin) next = trivet_value_at(object, "result.nextCursor");
-    return next.begin && *next.begin == '"';
+    reader->adapter->items->has_next_page = next.begin && *next.begin == '"';
+    const trivet_span least = trivet_value_at(object, "confidence_threshold");
+    if (least.begin && *least.begin != 'n' &&
+        trivet_record_should_warn(reader, "confidence_threshold"))
+        trivet_record_warn(
+            reader, trivet_record_here(reader), "confidence_threshold",
+            "ignoring the router's own \"confidence_threshold\"; give it as the least score");
 }
 
 static bool open_wrapper(trivet_json_reader *reader, const trivet_request *request,
@@ -143,8 +153,7 @@ static bool open_wrapper(trivet_json_reader *reader, const trivet_request *reque
                        .line = trivet_record_here(reader).line};
     if (found->has_vectors && !wrapper->is_map)
         wrapper->id = find_request_id(reader->record.json.begin);
-    if (list->meanings & TRIVET_MEANS_AGENTS)
-        items->has_next_page = has_next_page(reader->record.json.begin);
+    if (list->meanings & TRIVET_MEANS_AGENTS) check_catalogue(reader);
     if (!trivet_field_end(reader, TRIVET_NO_KEY, &last) ||
         !find_columns(reader, request, list, wrapper) || !find_names(reader, list, wrapper))
         return false;
@@ -288,12 +297,30 @@ static bool look_inside(trivet_json_reader *reader, const trivet_request *reques
            (out_found->list.value.begin || check_is_no_error(reader));
 }
 
+static bool join_phrase(trivet_json_reader *reader, const char *parts) {
+    trivet_json_text *record = &reader->adapter->built;
+    reader->adapter->items->has_phrases = reader->adapter->is_converted = true;
+    trivet_adapter_note(reader, "joining each phrase's parts");
+    trivet_json_text_open(record);
+    trivet_cursor cursor = {.at = reader->record.json.begin};
+    for (trivet_span key, value; trivet_next_member(&cursor, &key, &value);)
+        if (value.begin != parts) trivet_json_text_member(record, key, value);
+    trivet_json_text_key(record, "text");
+    trivet_phrase_add(record, parts);
+    return trivet_field_end(reader, TRIVET_NO_KEY, &cursor) &&
+           trivet_json_text_give(record, reader);
+}
+
 static bool finish_record(trivet_json_reader *reader, level *wrapper, trivet_span key) {
     const trivet_span json = reader->record.json;
     if (trivet_span_length(json) > TRIVET_MAX_RECORD_BYTES && reader->options.descriptor >= 0)
         return TRIVET_RECORD_FAIL(reader, LIMIT, TRIVET_NO_KEY,
                                   "the record is past the limit of %d MiB",
                                   TRIVET_MAX_RECORD_BYTES >> 20);
+    const char *parts = !reader->adapter->is_settled || reader->adapter->items->has_phrases
+                            ? trivet_phrase_parts(json.begin)
+                            : NULL;
+    if (parts && !trivet_value_at(json.begin, "text").begin) return join_phrase(reader, parts);
     if (wrapper) {
         const bool is_whole =
             *json.begin == '{' && !wrapper->is_map && !wrapper->first_index && !wrapper->id.begin;

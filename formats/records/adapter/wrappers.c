@@ -1,6 +1,7 @@
 #include "formats/records/adapter/wrappers.h"
 
 #include "formats/io/key_option.h"
+#include "formats/records/catalogues/phrases.h"
 #include "formats/records/keys/keys.h"
 
 #include <stdlib.h>
@@ -39,6 +40,7 @@ static bool is_input(const search *work, const trivet_field *field) {
 }
 
 static bool is_record(const search *work, const char *object) {
+    if (!work->wants_vectors && trivet_phrase_parts(object)) return true;
     size_t count = 0;
     trivet_field *fields = trivet_survey(work->reader, work->request, object, &count);
     const search for_texts = {work->reader, work->request, false, false};
@@ -63,8 +65,10 @@ static bool is_entry(const search *work, const trivet_field *field, size_t index
     if (work->wants_vectors)
         return field->shape == TRIVET_SHAPE_VECTOR || is_single_row(field) ||
                (field->shape == TRIVET_SHAPE_VECTORS && is_for_agents(work));
+    const bool has_phrases = field->shape == TRIVET_SHAPE_OBJECTS &&
+                             trivet_phrase_parts(trivet_first_item(field->value.begin).begin);
     return field->shape == TRIVET_SHAPE_TEXT ||
-           (field->shape == TRIVET_SHAPE_TEXTS && is_for_agents(work));
+           ((field->shape == TRIVET_SHAPE_TEXTS || has_phrases) && is_for_agents(work));
 }
 
 /* Whether the member's name is that of a record's key, or of a wrapper's, and not a row's name. An
@@ -111,10 +115,17 @@ static bool is_map(const search *work, const trivet_field *parent, const char *o
     }
     if (!work->is_alone || (objects && objects < count)) return false;
     /* One object within another is in a wrapper, unless it is an agent that has no other name. */
-    if (count < (parent || (objects && !(is_for_agents(work) && is_nameless)) ? 2 : 1))
-        return false;
+    const bool may_be_one = objects ? is_for_agents(work) && is_nameless &&
+                                          (!parent || parent->meanings & TRIVET_MEANS_AGENTS)
+                                    : !parent;
+    if (count < (may_be_one ? 1 : 2)) return false;
     /* A few strings are likelier one task's or one row's keys. */
-    if (!work->wants_vectors && !objects && !is_for_agents(work) && count <= MOST_STRINGS)
+    const bool is_text_column = parent && (parent->meanings & TRIVET_MEANS_TEXT ||
+                                           trivet_field_is_named(parent, option_of(work)));
+    if (!work->wants_vectors && !objects && !is_text_column &&
+        ((count <= MOST_STRINGS && !is_for_agents(work)) ||
+         (parent && parent->meanings & (TRIVET_MEANS_ID | TRIVET_MEANS_NAME | TRIVET_MEANS_LABEL) &&
+          !(parent->meanings & TRIVET_MEANS_AGENTS))))
         return false;
     return count > MOST_ALIKE || (!is_keyed && 2 * known <= count);
 }
@@ -157,7 +168,9 @@ static bool is_list(const search *work, const trivet_field *field, size_t wrappi
                (field->is_prose || field->meanings & TRIVET_MEANS_TEXT ||
                 trivet_field_is_named(field, option_of(work)));
     case TRIVET_SHAPE_OBJECTS:
-        return holds_records(work, field->value.begin, wrapping);
+        /* The turns of a chat are one example. */
+        return !trivet_value_at(trivet_first_item(field->value.begin).begin, "role").begin &&
+               holds_records(work, field->value.begin, wrapping);
     case TRIVET_SHAPE_OBJECT:
         return is_map(work, field, field->value.begin);
     default:
@@ -187,8 +200,22 @@ static size_t find_lists(const search *work, const char *object, size_t wrapping
     return count;
 }
 
+/* Whether it is a list of agents, or of texts that have their labels. */
 static bool is_catalogue(const search *work, const trivet_field *list) {
-    return is_for_agents(work) && list->meanings & TRIVET_MEANS_AGENTS;
+    if (!is_for_agents(work)) return false;
+    if (list->meanings & TRIVET_MEANS_AGENTS) return true;
+    if (list->shape != TRIVET_SHAPE_OBJECTS) return false;
+    trivet_cursor cursor = {.at = trivet_first_item(list->value.begin).begin};
+    for (trivet_field field;
+         trivet_survey_member(work->reader, work->request, NULL, &cursor, &field);)
+        if (field.meanings & TRIVET_MEANS_SURE_LABEL ||
+            trivet_field_is_named(&field, &work->reader->adapter->given.label))
+            return true;
+    return false;
+}
+
+static bool is_named_by(const trivet_field *list, const trivet_key_option *option, size_t key) {
+    return trivet_field_is_named(list, &(trivet_key_option){.keys = {&option->keys.items[key], 1}});
 }
 
 /* Keeps the lists of the first key that the user named and the file has; or else a catalogue's
@@ -198,10 +225,8 @@ static size_t narrow(const search *work, trivet_field *lists, size_t count) {
     size_t kept = 0;
     for (size_t key = 0; key <= keys.count && !kept; key++)
         for (size_t at = 0; at < count; at++)
-            if (key < keys.count
-                    ? trivet_field_is_named(&lists[at],
-                                            &(trivet_key_option){.keys = {&keys.items[key], 1}})
-                    : is_catalogue(work, &lists[at]))
+            if (key < keys.count ? is_named_by(&lists[at], option_of(work), key)
+                                 : is_catalogue(work, &lists[at]))
                 lists[kept++] = lists[at];
     return kept ? kept : count;
 }
@@ -235,7 +260,9 @@ static bool choose_list(const search *work, const char *object, trivet_field *li
                         trivet_field *out_list) {
     count = narrow(work, lists, count);
     if (!count || is_record_with_list(work, object, lists)) return true;
-    if (trivet_field_is_named(lists, option_of(work))) trivet_key_option_found(option_of(work));
+    trivet_key_option *option = option_of(work);
+    for (size_t key = 0; key < option->keys.count; key++)
+        if (is_named_by(lists, option, key)) trivet_key_option_found(option, key);
     *out_list = lists[0];
     if (count == 1) return true;
     trivet_name_list candidates = {0};
@@ -277,6 +304,7 @@ bool trivet_is_own_record(const trivet_request *request, const char *object) {
     bool has_id = false;
     bool has_own_input = false;
     bool has_own_list = false;
+    bool has_labels = false; /* in a list, so it is a data set's columns */
     size_t other_keys = 0;
     size_t count = 0;
     trivet_cursor cursor = {.at = object};
@@ -286,6 +314,8 @@ bool trivet_is_own_record(const trivet_request *request, const char *object) {
         if (count > MOST_ALIKE && !has_id) return false;
         const trivet_key key =
             trivet_key_find(request->keys, (trivet_span){quoted.begin + 1, quoted.end - 1});
+        has_labels = has_labels || (*value.begin == '[' && (trivet_span_is(quoted, "\"label\"") ||
+                                                            trivet_span_is(quoted, "\"intent\"")));
         if (key == TRIVET_NO_KEY || (*value.begin == '{' && key != TRIVET_KEY_ATTRIBUTES)) continue;
         const bool is_list =
             *value.begin == '[' &&
@@ -297,6 +327,8 @@ bool trivet_is_own_record(const trivet_request *request, const char *object) {
             other_keys += key != TRIVET_KEY_OBJECT;
         has_id = has_id || (key == TRIVET_KEY_ID && *value.begin != '[');
     }
+    if (has_labels && request->content == TRIVET_CONTENT_AGENTS && !other_keys)
+        return cursor.expected;
     return has_own_input || cursor.expected || (has_own_list && other_keys) ||
            (other_keys && !trivet_request_has_input(request));
 }
@@ -304,6 +336,7 @@ bool trivet_is_own_record(const trivet_request *request, const char *object) {
 bool trivet_wrapped_find(trivet_json_reader *reader, const trivet_request *request,
                          trivet_span object, bool is_alone, trivet_wrapped *out_found) {
     *out_found = (trivet_wrapped){0};
+    if (trivet_phrase_parts(object.begin)) return true;
     search work = {reader, request, true, is_alone};
     if (request->content != TRIVET_CONTENT_TEXTS) {
         if (!find(&work, object, &out_found->list)) return false;

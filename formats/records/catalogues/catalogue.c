@@ -8,11 +8,14 @@
 
 #include <stdlib.h>
 
-/* The keys that an agent has once, each with the one that a catalogue may have in its place. */
-static const char *const settings[][2] = {{"id", NULL},         {"index", NULL},
-                                          {"name", "title"},    {"capacity", NULL},
-                                          {"attributes", NULL}, {"min_score", "score_threshold"},
-                                          {"from_text", NULL}};
+/* The keys that an agent has once, each with those that a catalogue may have in its place. */
+static const char *const settings[][3] = {{"id"},
+                                          {"index"},
+                                          {"name", "title"},
+                                          {"capacity"},
+                                          {"attributes"},
+                                          {"from_text"},
+                                          {"min_score", "score_threshold", "confidence_threshold"}};
 enum { ID, INDEX, NAME, SETTING_COUNT = TRIVET_COUNT(settings) };
 
 typedef struct agent {
@@ -106,7 +109,9 @@ static trivet_span setting_value(const trivet_json_reader *reader, size_t settin
         return id.begin ? (trivet_span){0} : role_value(reader, TRIVET_ROLE_INDEX);
     if (setting == NAME && id_role(reader) == TRIVET_ROLE_LABEL) return (trivet_span){0};
     trivet_span value = value_at(reader, settings[setting][0]);
-    if (!value.begin || value.begin == id.begin) value = value_at(reader, settings[setting][1]);
+    for (size_t at = 1; at < TRIVET_COUNT(*settings) && (!value.begin || value.begin == id.begin);
+         at++)
+        value = value_at(reader, settings[setting][at]);
     const bool is_unfit = setting == NAME && value.begin &&
                           (*value.begin != '"' || value.begin == id.begin ||
                            trivet_span_length(value) > TRIVET_MAX_NAME_BYTES);
@@ -182,6 +187,13 @@ static void warn_of_no_id(trivet_json_reader *reader, const char *key) {
                            "leaving out this record, and any other with no \"%s\"", key);
 }
 
+bool trivet_catalogue_reads_key(const char *name) {
+    for (size_t setting = 0; setting < SETTING_COUNT; setting++)
+        for (size_t at = 1; at < TRIVET_COUNT(*settings); at++)
+            if (settings[setting][at] && strcmp(settings[setting][at], name) == 0) return true;
+    return false;
+}
+
 bool trivet_catalogue_skips(trivet_json_reader *reader) {
     if (!value_at(reader, "type").begin || value_at(reader, "name").begin) return false;
     warn_of_no_id(reader, "name");
@@ -200,6 +212,10 @@ static bool add_fields(trivet_json_reader *reader, const trivet_field *fields, s
         warn_of_no_id(reader, choice->path);
         return true;
     }
+    if (id.begin && (*id.begin == '[' || *id.begin == '{'))
+        return TRIVET_RECORD_FAIL(reader, TYPE, TRIVET_KEY_ID,
+                                  "\"%s\" should name one agent, with a string or a number",
+                                  choice->path);
     agent *to = reader->adapter->groups_agents ? find_group(reader, id) : add_agent(reader);
     return to && add_settings(reader, to, id) && add_skills(reader, to, fields, count);
 }

@@ -11,6 +11,9 @@ typedef struct trivet_catalogue trivet_catalogue;
  * group. */
 bool trivet_catalogue_rewrite(trivet_json_reader *reader, const trivet_request *request);
 
+/* Whether it reads this key in place of one of Trivet's own. */
+bool trivet_catalogue_reads_key(const char *name);
+
 /* Leaves out the current record, with a warning, if it is a tool that its provider has built in,
  * such as {"type":"web_search"}. Returns whether it is. */
 bool trivet_catalogue_skips(trivet_json_reader *reader);

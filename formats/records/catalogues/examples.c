@@ -1,5 +1,6 @@
 #include "formats/records/catalogues/examples.h"
 
+#include "formats/records/catalogues/phrases.h"
 #include "formats/records/keys/keys.h"
 
 #include <stdlib.h>
@@ -36,22 +37,15 @@ static void add_scalar(trivet_examples *examples, trivet_span json) {
     trivet_json_text_put(&examples->texts, "\"");
 }
 
-/* Dialogflow's phrase comes in parts, which are cut at its entities. */
-static void add_parts(trivet_examples *examples, const char *parts) {
-    open_text(examples);
-    trivet_cursor cursor = {.at = parts};
-    for (trivet_span part; trivet_next_item(&cursor, &part);) {
-        const trivet_span text = trivet_value_at(part.begin, "text");
-        if (text.begin && *text.begin == '"') trivet_json_text_add(&examples->texts, inside(text));
-    }
-    trivet_json_text_put(&examples->texts, "\"");
-}
-
 static void add_item(trivet_examples *examples, trivet_span item) {
     static const char *const keys[] = {"text", "utterance", "input", "query", "content"};
     const size_t before = examples->count;
-    const trivet_span parts = trivet_value_at(item.begin, "parts");
-    if (parts.begin && *parts.begin == '[') add_parts(examples, parts.begin);
+    const char *parts = trivet_phrase_parts(item.begin);
+    if (parts) {
+        trivet_json_text_separate(&examples->texts);
+        trivet_phrase_add(&examples->texts, parts);
+        examples->count++;
+    }
     add_scalar(examples, item);
     for (size_t at = 0; at < TRIVET_COUNT(keys) && examples->count == before; at++)
         add_scalar(examples, trivet_value_at(item.begin, keys[at]));

@@ -34,8 +34,11 @@ static void add_columns(trivet_column_fields *work) {
         if (at >= TRIVET_MOST_FIELDS / 2 && column->numbers && !field->meanings &&
             field->key == TRIVET_NO_KEY && !is_named(work, field))
             continue;
-        if (!csv->has_header && !at && field->shape == TRIVET_SHAPE_INTEGER)
-            field->meanings = column->counts_rows ? TRIVET_MEANS_INDEX : 0;
+        if (!at && trivet_csv_begins_with_ids(csv) &&
+            (column->counts_rows || work->request->content != TRIVET_CONTENT_AGENTS))
+            field->meanings = column->counts_rows                             ? TRIVET_MEANS_INDEX
+                              : work->request->content == TRIVET_CONTENT_ROWS ? TRIVET_MEANS_NAME
+                                                                              : 0;
         field->length = column->vector_length;
         field->has_fraction = column->has_fraction;
         field->is_prose = 2 * column->prose > column->texts;

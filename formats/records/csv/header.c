@@ -201,9 +201,10 @@ bool trivet_csv_read_header(trivet_json_reader *reader, const trivet_request *re
     if (has_known_names || (csv->column_count > 1 && strcmp(csv->columns[0].name, "0") == 0 &&
                             strcmp(csv->columns[1].name, "1") == 0))
         (void)trivet_line_find(reader, first.next, &(trivet_line){0});
-    /* R gives no name to the column of the rows' names. */
+    /* R, and pandas with index_label=False, give no name to the column of the rows' names. */
     if (sample_rows(reader, request) == csv->sampled_rows && csv->sampled_rows &&
-        !trivet_csv_is_number(trivet_span_of(csv->columns[csv->column_count - 1].name)) &&
+        (!trivet_csv_is_number(trivet_span_of(csv->columns[csv->column_count - 1].name)) ||
+         (csv->columns->texts && strcmp(csv->columns->name, "0") == 0)) &&
         read_first_row(reader, request, 1))
         (void)sample_rows(reader, request);
     if (reader->is_stuck) return false;

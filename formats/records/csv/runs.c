@@ -82,6 +82,17 @@ static int compare_numbered(const void *left, const void *right) {
     return order ? order : (a->number > b->number) - (a->number < b->number);
 }
 
+bool trivet_csv_begins_with_ids(const trivet_csv *csv) {
+    const trivet_column *first = csv->columns;
+    if (csv->has_header || csv->column_count < 2 || csv->sampled_rows < 2 ||
+        first->integers < csv->sampled_rows)
+        return false;
+    size_t integers = 0;
+    for (size_t at = 1; at < csv->column_count; at++) integers += first[at].integers;
+    return !integers ||
+           (first->counts_rows && csv->sampled_rows > 2 && first[1].integers < csv->sampled_rows);
+}
+
 static size_t list_numbered(const trivet_column_fields *work, numbered *out) {
     const trivet_csv *csv = work->csv;
     size_t count = 0;
@@ -91,17 +102,14 @@ static size_t list_numbered(const trivet_column_fields *work, numbered *out) {
         end -= end > column->name && end[-1] == ']';
         const char *digits = end;
         while (digits > column->name && isdigit((unsigned char)digits[-1])) digits--;
-        /* Without a header, a first column that counts the rows is their index. */
-        const bool is_index = !csv->has_header && !at && column->counts_rows &&
-                              csv->column_count > 1 && csv->sampled_rows > 1 &&
-                              column[1].integers < (csv->sampled_rows > 2 ? csv->sampled_rows : 1);
         const bool may_have_numbers =
             has_numbers(column) || (csv->has_header && !column->vectors && !column->prose);
         trivet_field field;
         const bool is_free = trivet_field_begin(&field, work->request, NULL, column->name) &&
                              !(field.meanings & TRIVET_MEANS_INDEX) &&
                              (is_spare(work, column) || field.meanings & TRIVET_MEANS_VECTOR);
-        if (digits < end && may_have_numbers && !is_index && is_free && !column->is_element)
+        if (digits < end && may_have_numbers && !(!at && trivet_csv_begins_with_ids(csv)) &&
+            is_free && !column->is_element)
             out[count++] = (numbered){{column->name, digits}, strtoull(digits, NULL, 10), at};
     }
     return count;
@@ -176,7 +184,9 @@ static void add_other_numbers(trivet_column_fields *work) {
             work->run_columns = 0;
             return;
         }
-        if (has_numbers(column) && is_spare(work, column)) work->runs[work->run_columns++] = at;
+        if (has_numbers(column) && is_spare(work, column) &&
+            (at || !trivet_csv_begins_with_ids(csv)))
+            work->runs[work->run_columns++] = at;
     }
     bool are_letters = true;
     for (size_t at = 0; at < work->run_columns; at++)

@@ -22,6 +22,10 @@ typedef struct trivet_column_fields {
     size_t run_columns;
 } trivet_column_fields;
 
+/* Whether a table with no header has integers in its first column that are no part of the vector.
+ */
+bool trivet_csv_begins_with_ids(const trivet_csv *csv);
+
 /* Adds a field for each run, and marks its columns as elements. */
 bool trivet_csv_add_runs(trivet_column_fields *work);
 

@@ -71,8 +71,8 @@ bool trivet_choose_named(trivet_chooser *work, trivet_role role) {
         if (!is_none) work->chosen[role] = trivet_chooser_find(work, option->keys.items[at]);
         work->has_no_ids = work->has_no_ids || is_none;
         work->is_named[role] = is_none || work->chosen[role];
+        if (work->is_named[role]) trivet_key_option_found(option, at);
     }
-    if (work->is_named[role]) trivet_key_option_found(option);
     const trivet_name_list known = trivet_chooser_list(work);
     trivet_error error;
     return trivet_key_option_check(option, &known, &error) == TRIVET_OK || stop(work, &error);

@@ -115,6 +115,11 @@ static bool choose_agent_id(trivet_chooser *work) {
     if (!has_identity || !is_described)
         if (!trivet_choose_only(work, TRIVET_ROLE_LABEL, means_sure_label, TRIVET_REFUSE_DOUBT))
             return false;
+    const bool has_row_numbers =
+        id && id->shape == TRIVET_SHAPE_INTEGER && !trivet_chooser_any(work, is_called_name);
+    if (has_row_numbers && !is_described &&
+        !trivet_choose_only(work, TRIVET_ROLE_LABEL, means_label, TRIVET_REFUSE_DOUBT))
+        return false;
     if (chosen[TRIVET_ROLE_LABEL]) return true;
     if (!work->is_foreign) return trivet_chooser_own(work, TRIVET_KEY_INDEX) || choose_label(work);
     chosen[TRIVET_ROLE_ID] = id;

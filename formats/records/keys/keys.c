@@ -1,4 +1,5 @@
 /* Settles the keys, and tells the user what was assumed. */
+#include "formats/records/catalogues/catalogue.h"
 #include "formats/records/catalogues/examples.h"
 #include "formats/records/keys/chooser.h"
 
@@ -20,8 +21,7 @@ static bool is_used(const trivet_chooser *work, const trivet_field *field) {
         if (holds(field, work->chosen[role])) return true;
     for (size_t at = 0; at < work->count; at++)
         if (work->gives_skills[at] && holds(field, &work->fields[at])) return true;
-    return work->adapter->rewrites_agents &&
-           (strcmp(field->path, "score_threshold") == 0 || strcmp(field->path, "title") == 0);
+    return work->adapter->rewrites_agents && trivet_catalogue_reads_key(field->path);
 }
 
 static void add_choice(trivet_printer *text, const trivet_field *field, const char *noun) {

@@ -26,7 +26,7 @@ static const struct {
     {TRIVET_MEANS_SURE_LABEL, " label intent "},
     {TRIVET_MEANS_DESCRIPTION, " description desc descriptionformodel "},
     {TRIVET_MEANS_EXAMPLES,
-     " skill example utterance sampleutterance pattern sample phrase trainingphrase "},
+     " skill example utterance sampleutterance pattern sample phrase trainingphrase usersay "},
     {TRIVET_MEANS_AGENTS, " agent tool function functiondeclaration route intent nlu "},
     {TRIVET_MEANS_SCHEMA, " inputschema outputschema parameter functionschema schema "},
     {TRIVET_MEANS_DETAIL, " object type model version jsonrpc event usage column statistic error "

@@ -54,14 +54,15 @@ static bool has_json_lines(trivet_json_reader *reader, const trivet_request *req
     return has_ending(reader, "txt") ? 2 * json > count : json;
 }
 
-/* Whether the first line that is no comment begins a document, a list or a mapping. */
+/* Whether the first line that is no comment begins a document or a mapping, even in a list. */
 static bool begins_yaml(trivet_json_reader *reader, const trivet_request *request) {
     for (trivet_line line = {0}; trivet_line_sample(reader, request, &line);) {
         const char *at = trivet_span_trim(trivet_line_text(&reader->stream, line)).begin;
         if (*at == '#') continue;
+        if (strncmp(at, "- ", 2) == 0) at += 2;
         const size_t key = strcspn(at, ":,;\t\r\n");
         return strncmp(at, "---", 3) == 0 || strncmp(at, "%YAML", 5) == 0 ||
-               strncmp(at, "- ", 2) == 0 || (at[key] == ':' && strchr(" \r\n", at[key + 1]));
+               (at[key] == ':' && strchr(" \r\n", at[key + 1]));
     }
     return false;
 }

@@ -86,7 +86,7 @@ typedef struct list_copy {
     char open[MOST_OPEN];
     size_t open_count, depth; /* the depth counts only lists */
     bool follows_item;
-    bool follows_comma, has_commas; /* between numbers: before the next, and so far */
+    char separator, earlier_separator; /* between numbers; NUL for spaces alone */
     size_t gaps;
     trivet_spelt_list found;
 } list_copy;
@@ -128,9 +128,9 @@ static bool close_bracket(list_copy *copy) {
 
 static void pass_separator(list_copy *copy) {
     copy->at = trivet_skip_spaces(copy->at);
-    if (*copy->at != ',') return;
+    if (*copy->at != ',' && *copy->at != ';' && *copy->at != '|') return;
+    copy->separator = *copy->at;
     copy->at = trivet_skip_spaces(copy->at + 1);
-    copy->follows_comma = true;
 }
 
 static bool copy_number(list_copy *copy) {
@@ -138,11 +138,12 @@ static bool copy_number(list_copy *copy) {
     *out = copy->follows_item ? ',' : '[';
     out += copy->follows_item || !copy->found.has_brackets;
     const char *end = trivet_spelt_number_copy(copy->at, '.', &out);
-    if (!end || (*end != ',' && !strchr(" ])}\r\n\t", *end))) return false;
+    if (!end || (*end != ',' && !strchr(" ;|])}\r\n\t", *end))) return false;
     /* In "[0,6 0,8]" the commas are decimal marks. */
-    if (copy->follows_item && copy->gaps++ && copy->follows_comma != copy->has_commas) return false;
-    if (copy->follows_item) copy->has_commas = copy->follows_comma;
-    copy->follows_comma = false;
+    if (copy->follows_item && copy->gaps++ && copy->separator != copy->earlier_separator)
+        return false;
+    if (copy->follows_item) copy->earlier_separator = copy->separator;
+    copy->separator = '\0';
     copy->at = end;
     copy->out = out;
     copy->follows_item = true;

@@ -12,7 +12,8 @@ typedef struct line_shape {
     size_t numbers; /* at the line's end */
     size_t tokens;
     trivet_span word; /* all that is before those numbers */
-    bool has_fraction;
+    size_t integers;  /* among those numbers */
+    bool begins_with_integer, has_fraction;
 } line_shape;
 
 static trivet_span last_token(trivet_span text) {
@@ -33,7 +34,9 @@ static line_shape shape_of(trivet_span line) {
         const trivet_span token = last_token(line);
         if (!shape.word.begin && trivet_is_spelt_number(token, '.')) {
             shape.numbers++;
-            shape.has_fraction = shape.has_fraction || !trivet_is_spelt_integer(token);
+            shape.begins_with_integer = trivet_is_spelt_integer(token);
+            shape.integers += shape.begins_with_integer;
+            shape.has_fraction = shape.integers < shape.numbers;
         } else if (!shape.word.begin) {
             shape.word = line;
         }
@@ -105,6 +108,15 @@ static bool find_columns(const sample *lines, trivet_word_file *file) {
     return most && 2 * most >= lines->count;
 }
 
+/* Nodes' and items' vectors have a number as their word, which alone has no point. */
+static bool has_numbered_words(const sample *lines) {
+    for (const line_shape *shape = lines->shapes; shape < lines->shapes + lines->count; shape++)
+        if (shape->word.begin || shape->numbers < 3 || shape->integers != 1 ||
+            !shape->begins_with_integer)
+            return false;
+    return lines->count > 1;
+}
+
 bool trivet_words_start(trivet_json_reader *reader, const trivet_request *request) {
     trivet_word_file *file = &reader->adapter->words;
     sample lines = {0};
@@ -120,6 +132,12 @@ bool trivet_words_start(trivet_json_reader *reader, const trivet_request *reques
     const bool is_sure = (lines.has_fraction && file->columns > 1) ||
                          (is_rows && lines.count > 1 && (file->columns > 2 || !file->has_words));
     if (request->takes_texts && !is_sure) return false;
+    if (has_numbered_words(&lines)) {
+        file->has_words = true;
+        file->columns--;
+        trivet_adapter_note(reader, "taking each line's first number as its name");
+    }
+    if (file->columns == 1) trivet_adapter_note(reader, "taking each number as a row");
     trivet_lines_consume(&reader->stream, lines.first.begin);
     return true;
 }
@@ -162,7 +180,8 @@ static bool build(trivet_json_text *record, trivet_span line, trivet_span word, 
         trivet_json_text_quote(record, word);
     }
     trivet_json_text_key(record, "embedding");
-    return add_numbers(record, word.end + strspn(word.end, " "), line.end) == columns ||
+    return add_numbers(record, trim_spaces((trivet_span){word.end, line.end}).begin, line.end) ==
+               columns ||
            record->has_failed;
 }
 

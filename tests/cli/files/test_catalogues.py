@@ -25,6 +25,11 @@ def function(tool):
     return {"type": "function", "function": tool}
 
 
+def in_parts(text):
+    first, _, rest = text.partition(" ")
+    return {"data": [{"text": first + " "}, {"text": rest, "entity": "thing"}]}
+
+
 def intents(id_key, texts_key, spell=lambda text: text):
     return [
         {id_key: id, texts_key: list(map(spell, texts)), "responses": ["Let me see"]}
@@ -111,6 +116,29 @@ DOCUMENTS = {
             "name": "app",
             "intents": [{"name": id} for id in EXAMPLES],
             "utterances": [{"text": t, "intent": id} for t, id in ROWS],
+        },
+        TAUGHT,
+    ),
+    "Snips": ({id: list(map(in_parts, texts)) for id, texts in EXAMPLES.items()}, TAUGHT),
+    "Snips' data set": (
+        {"intents": {id: {"utterances": list(map(in_parts, t))} for id, t in EXAMPLES.items()}},
+        TAUGHT,
+    ),
+    "Dialogflow's first export": (intents("name", "userSays", in_parts), TAUGHT),
+    "a corpus with a description": (
+        {
+            "name": "Corpus",
+            "desc": "See the site",
+            "notes": [{"pattern": "a b"}],
+            "sentences": [{"text": t, "intent": id} for t, id in ROWS],
+        },
+        TAUGHT,
+    ),
+    "columns": ({"text": [text for text, _ in ROWS], "label": [id for _, id in ROWS]}, TAUGHT),
+    "pandas' columns": (
+        {
+            key: {at: row[column] for at, row in enumerate(ROWS)}
+            for column, key in enumerate(["text", "label"])
         },
         TAUGHT,
     ),
@@ -244,6 +272,10 @@ def test_routes(same_roster):
     same_roster("routes.json", json.dumps({"encoder_type": "local", "routes": routes}), ROUTES)
     same_roster("routes.yaml", YAML, ROUTES)
     same_roster("routes", "\ufeff" + YAML.replace("\n", "\r\n"), ROUTES)
+    same_roster("routes.yaml", YAML.replace("score_thr", "confidence_thr"), ROUTES)
+    same_roster(
+        "routes.yaml", YAML + "confidence_threshold: 0.5", ROUTES, warnings=["router's own"]
+    )
     same_roster("routes.yml", MERGED, ROUTES)
 
 
@@ -289,6 +321,7 @@ def rows(pattern, header=""):
         rows("{0},{1}", "text,label\n"),
         rows("{1};{0}", "Intent;Utterance\n"),
         rows("{2},{0},{1}", "id,sentence,label\n"),
+        rows("{0},{1},{2}", "text,category,id\n"),
         rows("{2},{0},{1}", ",text,category\n"),
         rows("{0},{1}", "Customer says,Desk\n"),
         rows("{1},{0}", "id,text\n"),
@@ -397,6 +430,12 @@ def test_in_trivets_own_format_a_name_is_no_id(trivet):
             "a.csv",
             "Cancel order,orders\nWhere is it?,post\nI want a refund,bills\n",
             "may be a header or a row",
+        ),
+        ("nlu.md", "## intent:billing\n- refund me\n", "this is plain text"),
+        (
+            "a.json",
+            [{"query": "a b", "label": "x"}, {"query": "c d", "label": ["x", "y"]}],
+            '"label" should name one agent',
         ),
         ("a.txt", "billing\ngarden\n", "this is plain text"),
     ],

@@ -55,6 +55,10 @@ DOCUMENTS = {
         {"columns": ["vec", "id"], "index": [0, 1, 2], "data": [pair[::-1] for pair in PAIRS]},
         WITH_IDS,
     ),
+    "a key for each number": (
+        [{"d10": c, "word": w, "d8": a, "d9": b} for w, (a, b, c) in PAIRS],
+        NAMED,
+    ),
     "pairs": (PAIRS, NAMED),
     "list in a string": ([{"id": w, "embedding": json.dumps(v)} for w, v in PAIRS], WITH_IDS),
     "token ids beside": ([{"_id": w, "vec": v, "tokens": [101, 7]} for w, v in PAIRS], WITH_IDS),
@@ -154,6 +158,7 @@ FAILED = {"custom_id": "b", "response": {"body": {"error": {"message": "Rate lim
         ('{"data": [{"embedding": [null, 0.5]}]}', "is NaN"),
         ([{"columns": ["id", "a"], "data": [[101, 0.5], [102, 0.1]]}], '"id" is among the numbers'),
         ([batch_line("a", VECTORS[:1]), {"response": {"status_code": 500}}], "the status 500"),
+        ([{"x0": 0.5, "x1": 1}, {"x0": 0.5}], 'line 2: has no "x1"'),
         ([{"object": "list", "data": []}], "has no vectors"),
     ],
 )

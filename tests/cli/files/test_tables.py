@@ -57,6 +57,7 @@ def test_spellings(same_table, spelling, rows, name):
         lambda v: f"tensor({v}, grad_fn=<DivBackward0>)",
         lambda v: str(tuple(v)),
         lambda v: str([v]),
+        lambda v: "|".join(map(str, v)),
         lambda v: "{" + ",".join(f"{x:g}" for x in v) + "}",
         lambda v: " ".join(f"{x:+.3E}" for x in v),
         lambda v: ",".join(f"{x:.1f}".removeprefix("0") for x in v),
@@ -67,6 +68,7 @@ def test_lists_as_they_are_printed(same_table, spell):
 
 
 NUMBERS = "1.0,0.0,0.0\n0.6,0.8,0.0\n0.0,0.0,2.0\n"
+BY_NUMBER = [{"name": str(10 * at + 5), **row} for at, row in enumerate(NUMBERED)]
 WORD_LINES = "crème 1.0 0.0 0.0\noak 0.6 0.8 0.0\npier 0.0 0.0 2.0\n"
 
 
@@ -93,6 +95,13 @@ WORD_LINES = "crème 1.0 0.0 0.0\noak 0.6 0.8 0.0\npier 0.0 0.0 2.0\n"
                 ]
             ),
             WITH_IDS,
+        ),
+        ("a.csv", table([[0, 1, 2], *WIDE[1:]]), NAMED),
+        ("a.csv", table([10 * at + 5, *v] for at, v in enumerate(VECTORS)), BY_NUMBER),
+        (
+            "a.txt",
+            table(([10 * at + 5, *v] for at, v in enumerate(VECTORS)), delimiter=" "),
+            BY_NUMBER,
         ),
         ("a.csv", "x,y,z\n" + NUMBERS, NUMBERED),
         ("a.csv", "0,1,2\n" + NUMBERS, NUMBERED),
@@ -153,6 +162,17 @@ def test_odd_words(same_table):
     lines = "".join(f"{word} {at}.5 -1e-3\n" for at, word in enumerate(words))
     records = [{"name": word, "embedding": [at + 0.5, -1e-3]} for at, word in enumerate(words)]
     same_table("glove.txt", lines, records)
+
+
+def test_a_word_that_is_not_utf8_gets_one_warning(trivet):
+    trivet.write("a.vec", b"3 2\ncaf\xe9 1.0 0.0\n\xe8 0.5 0.5\noak 0.0 1.0\n")
+    result = trivet.ok("search --table a.vec --like oak --json")
+    assert b'"names":[null,"caf"]' in result.stdout
+    assert (
+        result.stderr.count("line 2: this row's name is not UTF-8")
+        == result.stderr.count("warning")
+        == 1
+    )
 
 
 def test_ids_names_and_tags_keep_their_spelling(same_table):
@@ -242,6 +262,7 @@ def test_bad_tables(trivet, content, phrase):
     ("content", "phrase"),
     [
         ("4 3\n" + WORD_LINES, "gives 4 rows, and the file has 3"),
+        (WORD_LINES + "elm  \n", "line 4: has 0 numbers"),
         (WORD_LINES + "elm 1.0 0.5\n", "line 4: has 2 numbers, and the file's rows have 3"),
         ("elm 1.0 0.5 0.5 0.5\n" + WORD_LINES, "line 1: has 4 numbers, and the file's rows have 3"),
         (WORD_LINES + "elm 1.0 0.5x 1.0\n", 'line 4: "0.5x" is not a number'),

@@ -40,6 +40,9 @@ FILES = {
     "nested.json": json.dumps(
         {"about": "My own tasks", "rows": [{"row": {"body": t}} for t in TEXTS]}
     ),
+    "parts.json": json.dumps(
+        [{"data": [{"text": text[:3]}, {"text": text[3:], "alias": "a"}]} for text in TEXTS]
+    ),
     "list.yaml": "".join(f"- {json.dumps(text)}\n" for text in TEXTS),
 }
 
@@ -115,6 +118,25 @@ def test_embed_keeps_every_column(trivet):
 def test_an_object_from_ids_to_texts(trivet):
     trivet.write("a.json", json.dumps({f"t{at}": "book a flight" for at in range(4)}))
     assert [each["task"] for each in trivet.answers(f"{ROUTE} a.json")] == ["t0", "t1", "t2", "t3"]
+
+
+def test_one_file_gives_agents_and_tasks_their_own_lists(trivet):
+    splits = {
+        "train": [["refund my card", "a"], ["book a flight", "b"]],
+        "test": [["book a flight", "a"]],
+    }
+    trivet.write("a.json", [splits])
+    line = (
+        "evaluate --agents a.json --tasks a.json --encoder model --text-key train --text-key test"
+    )
+    (figures,) = trivet.answers(line)
+    assert (figures["tasks"], figures["accuracy"]) == (1, 0)
+
+
+def test_the_turns_of_a_chat_are_not_tasks(trivet):
+    turns = [{"role": "system", "content": "Be kind"}, {"role": "user", "content": "hello there"}]
+    trivet.write("a.jsonl", [{"messages": turns}])
+    assert len(trivet.skips(f"{ROUTE} a.jsonl", 'there is no "text"')) == 1
 
 
 def test_a_tasks_own_columns(trivet):
