@@ -108,11 +108,13 @@ bool trivet_is_fvecs(const unsigned char *start, size_t count) {
 
 /* A line with the counts of rows and columns, and then a word and its floats. */
 static bool is_binary_word2vec(const unsigned char *start, size_t count) {
-    enum { ENOUGH_BYTES = 256 };
+
     size_t at = 0;
-    while (at < count && start[at] && strchr("0123456789 ", start[at])) at++;
+    while (at < smaller(count, TRIVET_SIGNATURE_BYTES) && start[at] &&
+           strchr("0123456789 ", start[at]))
+        at++;
     return at > 2 && at < count && start[at] == '\n' && memchr(start, ' ', at) &&
-           !trivet_is_text(start, smaller(count, ENOUGH_BYTES));
+           !trivet_is_text(start, smaller(count, TRIVET_TEXT_SIGNATURE_BYTES));
 }
 
 static bool is_markup(const unsigned char *start, size_t count) {

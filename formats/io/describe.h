@@ -4,8 +4,8 @@
 
 #include <trivet/status.h>
 
-/* Detection reads at most this many bytes. */
-enum { TRIVET_SIGNATURE_BYTES = 64 };
+/* Detection reads at most this many bytes, and the second count to see that a file is text. */
+enum { TRIVET_SIGNATURE_BYTES = 64, TRIVET_TEXT_SIGNATURE_BYTES = 256 };
 
 bool trivet_is_safetensors(const unsigned char *start, size_t count);
 /* Test this first, because some .fvecs files begin like safetensors or a pickle. */

@@ -63,7 +63,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     agent_file agents = {.path = fuzz_file(0, data, first)};
     records tasks = {0};
     if (agents_read(&agents, fuzz_runtime(), AGENTS_BY_SIMILARITY) &&
-        records_open(&tasks, fuzz_file(1, data + second, size - second)))
+        records_open(&tasks, fuzz_file(1, data + second, size - second), (file_keys){0}))
         route(agents.roster, &tasks, size);
     records_close(&tasks);
     agents_free(&agents);

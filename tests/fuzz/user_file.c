@@ -7,7 +7,9 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-/* Returns a digest of what was read. */
+enum { REFUSED = 1 };
+
+/* Returns a digest of what was read, or REFUSED after any fault. */
 typedef uint64_t read_all(trivet_json_reader *reader, trivet_json_options *options);
 
 static uint64_t mix(uint64_t digest, const void *bytes, size_t count) {
@@ -30,7 +32,7 @@ static uint64_t mix_id(uint64_t digest, trivet_given_id id) {
 
 static uint64_t refusal(trivet_status status, const trivet_error *error) {
     FUZZ_REQUIRE(status == error->status && status != TRIVET_ERROR_MEMORY && *error->message);
-    return 1;
+    return REFUSED;
 }
 
 static uint64_t read_rows(trivet_json_reader *reader, trivet_json_options *options) {
@@ -78,7 +80,7 @@ static uint64_t read_tasks(trivet_json_reader *reader, trivet_json_options *opti
         const trivet_json_tasks *batch = NULL;
         const trivet_status status =
             trivet_json_read_tasks(reader, roster, NULL, options, &batch, NULL);
-        digest = mix_matrix(digest + status, batch->tasks->vectors);
+        digest = status || digest == REFUSED ? REFUSED : mix_matrix(digest, batch->tasks->vectors);
         if (!goes_on(reader, status, batch->tasks->count)) return digest;
     }
 }
@@ -87,7 +89,7 @@ static uint64_t read_texts(trivet_json_reader *reader, trivet_json_options *opti
     for (uint64_t digest = 0;;) {
         const trivet_json_texts *batch = NULL;
         const trivet_status status = trivet_json_read_texts(reader, options, &batch, NULL);
-        digest = mix_texts(digest + status, batch->texts);
+        digest = status || digest == REFUSED ? REFUSED : mix_texts(digest, batch->texts);
         for (size_t at = 0; at < batch->count; at++)
             FUZZ_REQUIRE(trivet_json_write_embedded(batch, at, NULL, NULL, 0));
         if (!goes_on(reader, status, batch->count)) return digest;

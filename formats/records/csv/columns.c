@@ -46,6 +46,23 @@ static void add_columns(trivet_column_fields *work) {
     }
 }
 
+/* A column such as "doc_id" has the rows' own ids if no other could, and its first does not repeat.
+ */
+static void mark_only_id(trivet_column_fields *work) {
+    size_t only = 0;
+    size_t count = 0;
+    for (size_t at = 0; at < work->count; at++) {
+        if (!(work->fields[at].meanings &
+              (TRIVET_MEANS_ID | TRIVET_MEANS_INDEX | TRIVET_MEANS_SOME_ID)))
+            continue;
+        only = at;
+        count++;
+    }
+    if (count == 1 && work->fields[only].meanings & TRIVET_MEANS_SOME_ID &&
+        !work->csv->columns[work->extents[only].first].repeats_second)
+        work->fields[only].meanings = TRIVET_MEANS_ID;
+}
+
 static trivet_column_use use_of_key(const trivet_column_fields *work, trivet_key key) {
     const trivet_content content = work->request->content;
     switch (key) {
@@ -149,5 +166,6 @@ bool trivet_csv_choose_columns(trivet_json_reader *reader, const trivet_request 
     *work = (trivet_column_fields){.reader = reader, .request = request, .csv = csv, .runs = runs};
     if (request->content != TRIVET_CONTENT_TEXTS && !trivet_csv_add_runs(work)) return false;
     add_columns(work);
+    if (request->content == TRIVET_CONTENT_ROWS) mark_only_id(work);
     return trivet_keys_choose(reader, request, work->fields, work->count) && give_uses(work);
 }

@@ -52,6 +52,9 @@ static size_t sample_rows(trivet_json_reader *reader, const trivet_request *requ
             const trivet_span cell = trivet_csv_cell(csv, at);
             count_cell(reader, cell, column);
             if (*cell.begin && strcmp(cell.begin, column->name) == 0) column->repeats_first = true;
+            if (column->second && strcmp(cell.begin, column->second) == 0)
+                column->repeats_second = true;
+            if (!column->second) column->second = trivet_read_copy(reader, cell);
             if (!trivet_is_spelt_integer(cell) ||
                 strtoull(cell.begin, NULL, 10) !=
                     strtoull(column->name, NULL, 10) + csv->sampled_rows + 1)

@@ -41,11 +41,13 @@ typedef struct trivet_column {
     /* Of its cells in the sample: how many are of each kind. Integers are among the numbers. */
     size_t numbers, integers, vectors, texts, prose, capitals;
     size_t vector_length;
-    bool has_fraction;  /* in a vector */
-    bool has_base64;    /* or texts that look like it */
-    bool counts_rows;   /* it has 0, 1, 2 or 1, 2, 3 */
-    bool repeats_first; /* a later row has the first row's cell */
-    bool is_element;    /* it has one number of each row's vector, or could have */
+    bool has_fraction;   /* in a vector */
+    bool has_base64;     /* or texts that look like it */
+    bool counts_rows;    /* it has 0, 1, 2 or 1, 2, 3 */
+    bool repeats_first;  /* a later row has the cell of the file's first row, */
+    bool repeats_second; /* or of its second */
+    const char *second;
+    bool is_element; /* it has one number of each row's vector, or could have */
 } trivet_column;
 
 typedef struct trivet_csv {

@@ -47,7 +47,7 @@ static bool ends_in(const char *word, const char *ending) {
            strcmp(word + strlen(word) - strlen(ending), ending) == 0;
 }
 
-/* Such as "movie_id" or "ProductId". Its values may repeat, so it serves only as a name. */
+/* Such as "movie_id" or "ProductId". */
 static bool ends_in_id(const char *name) {
     const size_t length = strlen(name);
     if (length < 3 || tolower((unsigned char)name[length - 1]) != 'd') return false;
@@ -66,7 +66,8 @@ unsigned trivet_meanings_of(const char *name) {
     unsigned meanings = look_up(word, length);
     if (!meanings && length > 1 && word[length - 1] == 's') meanings = look_up(word, length - 1);
     if (!meanings && strcmp(word, "queries") == 0) meanings = TRIVET_MEANS_TEXT;
-    if (!meanings && (ends_in_id(name) || ends_in(word, "name"))) meanings = TRIVET_MEANS_NAME;
+    if (!meanings && ends_in_id(name)) meanings = TRIVET_MEANS_NAME | TRIVET_MEANS_SOME_ID;
+    if (!meanings && ends_in(word, "name")) meanings = TRIVET_MEANS_NAME;
     if (!meanings && ends_in(word, "description"))
         meanings = TRIVET_MEANS_TEXT | TRIVET_MEANS_DESCRIPTION;
     if (!meanings && ends_in(word, "text")) meanings = TRIVET_MEANS_TEXT;

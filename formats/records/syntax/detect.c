@@ -34,8 +34,9 @@ static bool begins_json(const trivet_json_reader *reader, const char *at) {
         strncmp(inside, "Inf", 3) != 0 && strncmp(inside, "null", 4) != 0)
         return false;
     if (!has_ending(reader, "txt csv tsv") || *inside == '"') return true;
-    const char *after = trivet_span_of_value(at).end;
-    return after == at || strchr("\r\n", after[strspn(after, " ")]);
+    trivet_scan line = {.stops_at_lines = true};
+    return !trivet_scan_continue(&line, at) ||
+           strchr("\r\n", at[line.offset + strspn(at + line.offset, " ")]);
 }
 
 static bool is_json_line(trivet_span line) {
@@ -67,13 +68,28 @@ static bool begins_yaml(trivet_json_reader *reader, const trivet_request *reques
     return false;
 }
 
+/* So that the format does not depend on where a read ended. */
+static void read_first_line(trivet_json_reader *reader, const trivet_request *request,
+                            size_t offset) {
+    const trivet_stream *stream = &reader->stream;
+    while (trivet_input_left(stream) < offset + TRIVET_SAMPLE_BYTES) {
+        const char *content = trivet_input_at(stream) + offset;
+        const char *inside =
+            *content == '[' || *content == '{' ? trivet_skip_spaces(content + 1) : content;
+        const bool has_line = strchr(inside, '\n');
+        /* JSON says what it is in its first line, and its writer may be waiting. */
+        if (has_line && (begins_json(reader, content) ||
+                         trivet_input_left(stream) >= TRIVET_TEXT_SIGNATURE_BYTES))
+            return;
+        if (!(has_line || *content == '{' || *content == '['
+                  ? trivet_input_look_ahead(reader, request)
+                  : trivet_input_read(reader)))
+            return;
+    }
+}
+
 static bool check_is_text(trivet_json_reader *reader, const trivet_request *request) {
     const trivet_stream *stream = &reader->stream;
-    /* A first line that has come whole may be waiting for its answer. */
-    while (trivet_input_left(stream) < TRIVET_SIGNATURE_BYTES &&
-           (strchr(trivet_input_at(stream), '\n') ? trivet_input_look_ahead(reader, request)
-                                                  : trivet_input_read(reader)))
-        continue;
     const char *start = trivet_input_at(stream);
     if (reader->is_stuck || trivet_is_plain_text(start, trivet_input_left(stream)))
         return !reader->is_stuck;
@@ -111,6 +127,7 @@ static bool read_as_plain_text(trivet_json_reader *reader, const trivet_request 
 
 bool trivet_format_detect(trivet_json_reader *reader, const trivet_request *request) {
     const size_t offset = find_content(reader);
+    read_first_line(reader, request, offset);
     const bool is_named_yaml = has_ending(reader, "yaml yml");
     if (offset == trivet_input_left(&reader->stream) ||
         (!is_named_yaml && begins_json(reader, trivet_input_at(&reader->stream) + offset)))
