@@ -151,6 +151,7 @@ json_tests = \
 	tests/unit/json/test_locale \
 	tests/unit/json/test_read \
 	tests/unit/json/test_streams \
+	tests/unit/json/test_user_files \
 	tests/unit/json/test_write
 check_PROGRAMS += $(json_tests)
 TESTS += $(json_tests)
@@ -158,5 +159,9 @@ tests_unit_json_test_faults_LDADD = $(unit_test_libs)
 tests_unit_json_test_locale_LDADD = $(unit_test_libs)
 tests_unit_json_test_read_LDADD = $(unit_test_libs)
 tests_unit_json_test_streams_LDADD = $(unit_test_libs)
+tests_unit_json_test_user_files_SOURCES = tests/unit/json/test_user_files.c \
+	tests/dispatch/allocations.c tests/dispatch/allocations.h
+tests_unit_json_test_user_files_LDADD = $(unit_test_libs) $(CSV_LIBS)
+tests_unit_json_test_user_files_LDFLAGS = $(allocation_ldflags)
 tests_unit_json_test_write_LDADD = $(unit_test_libs)
 tests_unit_json_test_streams_LDFLAGS = -Wl,--wrap=read
