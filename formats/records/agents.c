@@ -94,8 +94,9 @@ static bool begin(agent_read *work, trivet_json_reader *reader, const trivet_ros
 static const trivet_json_agents *read_agents(agent_read *work, const trivet_json_options *options) {
     trivet_json_reader *reader = work->reader;
     trivet_labels labels = {.are_agents = true};
-    trivet_request request = trivet_request_of(TRIVET_CONTENT_AGENTS, keys | TRIVET_SERVICE_KEYS,
-                                               options->reads_vectors, work->skills.rule);
+    trivet_read_request request =
+        trivet_read_request_of(TRIVET_CONTENT_AGENTS, keys | TRIVET_SERVICE_KEYS,
+                               options->reads_vectors, work->skills.rule);
     request.takes_ids = true;
     while (trivet_record_next(reader, &request)) {
         const size_t place = reader->stream.count - 1;
@@ -199,8 +200,8 @@ trivet_status trivet_json_read_changes(trivet_json_reader *reader, const trivet_
     TRIVET_REQUIRE(roster, error);
     agent_read work;
     for (bool is_good = begin(&work, reader, roster, NULL);
-         is_good &&
-         trivet_record_next(reader, &(trivet_request){.keys = keys | TRIVET_KEY_BIT(APPEND)});) {
+         is_good && trivet_record_next(
+                        reader, &(trivet_read_request){.keys = keys | TRIVET_KEY_BIT(APPEND)});) {
         trivet_agent_change *change = trivet_read_append(reader, CHANGES, 1, sizeof *change);
         is_good = change && read_change(&work, change);
     }

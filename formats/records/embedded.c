@@ -86,10 +86,10 @@ static const trivet_json_texts *read_batch(trivet_json_reader *reader,
                                            const trivet_json_options *options) {
     trivet_text_records *batch = trivet_read_take(reader, 1, sizeof *batch);
     if (!batch || !note_start(reader)) return NULL;
-    const trivet_request request = {.content = TRIVET_CONTENT_TEXTS,
-                                    .keys = TRIVET_KEY_BIT(TEXT) | TRIVET_KEY_BIT(EMBEDDING),
-                                    .takes_texts = true,
-                                    .is_awaited = !options->waits};
+    const trivet_read_request request = {.content = TRIVET_CONTENT_TEXTS,
+                                         .keys = TRIVET_KEY_BIT(TEXT) | TRIVET_KEY_BIT(EMBEDDING),
+                                         .takes_texts = true,
+                                         .is_awaited = !options->waits};
     size_t count = 0;
     for (size_t bytes = 0; trivet_batch_has_room(reader, options, count, bytes) &&
                            trivet_record_next(reader, &request) && read_record(reader);

@@ -99,15 +99,15 @@ typedef enum trivet_content {
 } trivet_content;
 
 /* What a read asks of its records. */
-typedef struct trivet_request {
+typedef struct trivet_read_request {
     trivet_content content;
     uint32_t keys; /* that a record may have; any other gets a warning, except among texts */
     bool takes_vectors, takes_texts;
     bool takes_ids;  /* with names and tags; such a read waits for the whole file */
     bool is_awaited; /* the writer may be waiting for an answer to the line that it sent last */
-} trivet_request;
+} trivet_read_request;
 
-static inline bool trivet_request_has_input(const trivet_request *request) {
+static inline bool trivet_read_request_has_input(const trivet_read_request *request) {
     return request->takes_vectors || request->takes_texts;
 }
 

@@ -92,7 +92,8 @@ void trivet_record_salvage_id(trivet_json_reader *reader) {
     }
 }
 
-static bool find_next(trivet_json_reader *reader, const trivet_request *request, bool has_adapter) {
+static bool find_next(trivet_json_reader *reader, const trivet_read_request *request,
+                      bool has_adapter) {
     if (reader->record.is_unread) {
         reader->record.is_unread = false;
         return true;
@@ -103,7 +104,7 @@ static bool find_next(trivet_json_reader *reader, const trivet_request *request,
                        : trivet_json_next(reader, request, false);
 }
 
-bool trivet_record_next(trivet_json_reader *reader, const trivet_request *request) {
+bool trivet_record_next(trivet_json_reader *reader, const trivet_read_request *request) {
     memset(reader->values, 0, sizeof reader->values);
     reader->id = (trivet_given_id){.number = TRIVET_NO_ID};
     reader->key_names[TRIVET_KEY_LABEL] = reader->label_key;
@@ -132,7 +133,7 @@ bool trivet_batch_has_room(const trivet_json_reader *reader, const trivet_json_o
 }
 
 bool trivet_record_expect_one(trivet_json_reader *reader, uint32_t keys, const char *noun) {
-    return trivet_record_next(reader, &(trivet_request){.keys = keys}) ||
+    return trivet_record_next(reader, &(trivet_read_request){.keys = keys}) ||
            (reader->error.status == TRIVET_OK &&
             TRIVET_RECORD_FAIL(reader, MISSING, TRIVET_NO_KEY, "there is no %s", noun));
 }

@@ -9,7 +9,7 @@
 
 /* Moves to the next record, and fills the reader's `values`. A bare list is an "embedding". False
  * at the end, and after a failure. */
-bool trivet_record_next(trivet_json_reader *reader, const trivet_request *request);
+bool trivet_record_next(trivet_json_reader *reader, const trivet_read_request *request);
 
 /* Whether more input has arrived. */
 bool trivet_record_is_ready(const trivet_json_reader *reader);

@@ -131,8 +131,8 @@ static void check_order(trivet_json_reader *reader) {
 static void read_rows(trivet_json_reader *reader, const trivet_json_options *options,
                       trivet_json_rows *rows) {
     row_read work = begin(reader, options);
-    trivet_request request =
-        trivet_request_of(TRIVET_CONTENT_ROWS, keys, options->reads_vectors, work.rule);
+    trivet_read_request request =
+        trivet_read_request_of(TRIVET_CONTENT_ROWS, keys, options->reads_vectors, work.rule);
     request.takes_ids = options->reads_ids;
     if (!options->most && options->reads_vectors && !reader->columns && !reader->rows_are_texts)
         reader->record.is_unread = trivet_record_next(reader, &request) && read_input(&work, false);

@@ -233,8 +233,8 @@ static bool list_fault(const task_read *work) {
 
 static void read_all(task_read *work, const trivet_json_options *options) {
     trivet_json_reader *reader = work->reader;
-    trivet_request request =
-        trivet_request_of(TRIVET_CONTENT_TASKS, keys, work->dimension, work->rule);
+    trivet_read_request request =
+        trivet_read_request_of(TRIVET_CONTENT_TASKS, keys, work->dimension, work->rule);
     request.is_awaited = !options->waits;
     size_t bytes = 0;
     while (

@@ -18,12 +18,12 @@ trivet_input_rule trivet_rule_of_roster(const trivet_roster *roster);
 trivet_input_rule trivet_rule_of_options(const trivet_json_options *options);
 
 /* A request for records that are given as the rule says. */
-static inline trivet_request trivet_request_of(trivet_content content, uint32_t keys,
-                                               bool reads_input, trivet_input_rule rule) {
-    return (trivet_request){.content = content,
-                            .keys = keys,
-                            .takes_vectors = reads_input && rule != TRIVET_TEXTS_ONLY,
-                            .takes_texts = reads_input && rule != TRIVET_VECTORS_ONLY};
+static inline trivet_read_request trivet_read_request_of(trivet_content content, uint32_t keys,
+                                                         bool reads_input, trivet_input_rule rule) {
+    return (trivet_read_request){.content = content,
+                                 .keys = keys,
+                                 .takes_vectors = reads_input && rule != TRIVET_TEXTS_ONLY,
+                                 .takes_texts = reads_input && rule != TRIVET_VECTORS_ONLY};
 }
 
 /* Whether the record has a "text", and no vector to take its place. */

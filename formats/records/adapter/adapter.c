@@ -75,7 +75,7 @@ void trivet_adapter_note(trivet_json_reader *reader, const char *format, ...) {
     (void)trivet_printer_end(&text);
 }
 
-static bool next_line(trivet_json_reader *reader, const trivet_request *request) {
+static bool next_line(trivet_json_reader *reader, const trivet_read_request *request) {
     return trivet_json_next(reader, request, false);
 }
 
@@ -90,7 +90,7 @@ static bool is_whole_agent(const char *object) {
            (trivet_value_at(object, "embedding").begin || trivet_value_at(object, "text").begin);
 }
 
-static bool settle(trivet_json_reader *reader, const trivet_request *request) {
+static bool settle(trivet_json_reader *reader, const trivet_read_request *request) {
     /* A record that is not whole shows only some of its keys, and its reader will say so. */
     trivet_cursor cursor = {.at = reader->record.json.begin};
     for (trivet_span key, value; trivet_next_member(&cursor, &key, &value);) continue;
@@ -114,7 +114,7 @@ static bool settle(trivet_json_reader *reader, const trivet_request *request) {
     return is_good;
 }
 
-bool trivet_adapter_next_object(trivet_json_reader *reader, const trivet_request *request) {
+bool trivet_adapter_next_object(trivet_json_reader *reader, const trivet_read_request *request) {
     trivet_adapter *adapter = reader->adapter;
     reader->record = (trivet_record){0};
     if ((!adapter->next && !trivet_format_detect(reader, request)) ||
@@ -130,7 +130,7 @@ bool trivet_adapter_next_object(trivet_json_reader *reader, const trivet_request
     return true;
 }
 
-bool trivet_adapter_next(trivet_json_reader *reader, const trivet_request *request) {
+bool trivet_adapter_next(trivet_json_reader *reader, const trivet_read_request *request) {
     if (trivet_catalogue_has_groups(reader->adapter->catalogue))
         return trivet_catalogue_next_group(reader);
     do

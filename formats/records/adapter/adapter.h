@@ -31,7 +31,7 @@ typedef struct trivet_choice {
 } trivet_choice;
 
 /* Makes the next object the current record. False at the end, and after a failure. */
-typedef bool trivet_next_record(trivet_json_reader *reader, const trivet_request *request);
+typedef bool trivet_next_record(trivet_json_reader *reader, const trivet_read_request *request);
 
 typedef struct trivet_adapter {
     trivet_file_options given; /* an option is optional from when its key has been found */
@@ -71,10 +71,10 @@ void trivet_adapter_destroy(trivet_adapter *adapter);
 void trivet_adapter_of_columns(trivet_json_reader *reader, const char *note);
 
 /* As trivet_next_record, through all three steps but the binding. */
-bool trivet_adapter_next(trivet_json_reader *reader, const trivet_request *request);
+bool trivet_adapter_next(trivet_json_reader *reader, const trivet_read_request *request);
 
 /* Steps 1 and 2 alone. */
-bool trivet_adapter_next_object(trivet_json_reader *reader, const trivet_request *request);
+bool trivet_adapter_next_object(trivet_json_reader *reader, const trivet_read_request *request);
 
 static inline bool trivet_adapter_has_vector_column(const trivet_json_reader *reader) {
     return reader->adapter && reader->adapter->csv &&

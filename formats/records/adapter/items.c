@@ -80,7 +80,7 @@ static bool add_column(trivet_json_reader *reader, level *wrapper, const trivet_
     return true;
 }
 
-static bool find_columns(trivet_json_reader *reader, const trivet_request *request,
+static bool find_columns(trivet_json_reader *reader, const trivet_read_request *request,
                          const trivet_field *list, level *wrapper) {
     if (list->shape == TRIVET_SHAPE_OBJECTS || list->value.begin == reader->record.json.begin)
         return true;
@@ -136,7 +136,7 @@ static void check_catalogue(trivet_json_reader *reader) {
             "ignoring the router's own \"confidence_threshold\"; give it as the least score");
 }
 
-static bool open_wrapper(trivet_json_reader *reader, const trivet_request *request,
+static bool open_wrapper(trivet_json_reader *reader, const trivet_read_request *request,
                          const trivet_wrapped *found) {
     trivet_items *items = reader->adapter->items;
     const trivet_field *list = &found->list;
@@ -280,7 +280,7 @@ static bool check_is_no_error(trivet_json_reader *reader) {
                (int)trivet_min(trivet_span_length(status), SHOWN_BYTES), status.begin);
 }
 
-static bool look_inside(trivet_json_reader *reader, const trivet_request *request,
+static bool look_inside(trivet_json_reader *reader, const trivet_read_request *request,
                         trivet_wrapped *out_found) {
     trivet_items *items = reader->adapter->items;
     if (*reader->record.json.begin != '{' ||
@@ -289,7 +289,7 @@ static bool look_inside(trivet_json_reader *reader, const trivet_request *reques
     if (!items->depth && !reader->adapter->is_settled)
         items->is_alone = trivet_json_is_alone(reader, request);
     /* With no vector or text to look for, any list in a record could pass for the records. */
-    if (!trivet_request_has_input(request) && (!items->is_alone || items->depth))
+    if (!trivet_read_request_has_input(request) && (!items->is_alone || items->depth))
         return !reader->is_stuck;
     return !reader->is_stuck &&
            trivet_wrapped_find(reader, request, reader->record.json,
@@ -344,7 +344,7 @@ static bool end(trivet_json_reader *reader) {
     return false;
 }
 
-bool trivet_items_next(trivet_json_reader *reader, const trivet_request *request) {
+bool trivet_items_next(trivet_json_reader *reader, const trivet_read_request *request) {
     trivet_adapter *adapter = reader->adapter;
     if (!adapter->items)
         adapter->items = trivet_read_allocated(reader, calloc(1, sizeof *adapter->items));

@@ -6,7 +6,7 @@
 
 struct trivet_items;
 
-bool trivet_items_next(trivet_json_reader *reader, const trivet_request *request);
+bool trivet_items_next(trivet_json_reader *reader, const trivet_read_request *request);
 
 /* Whether a wrapper has more records. NULL has none. */
 bool trivet_items_are_left(const struct trivet_items *items);

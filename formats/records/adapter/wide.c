@@ -17,7 +17,7 @@ static size_t cut_number(char *name) {
 }
 
 bool trivet_wide_start(trivet_wide *wide, trivet_json_reader *reader,
-                       const trivet_request *request) {
+                       const trivet_read_request *request) {
     trivet_wide found = {.first = SIZE_MAX};
     size_t last = 0;
     bool has_fraction = false;

@@ -16,7 +16,7 @@ typedef struct trivet_wide {
 
 /* Starts on such records, if the current one is and has no other vector. */
 bool trivet_wide_start(trivet_wide *wide, trivet_json_reader *reader,
-                       const trivet_request *request);
+                       const trivet_read_request *request);
 
 /* Replaces the current record with one that has an "embedding". */
 bool trivet_wide_gather(trivet_wide *wide, trivet_json_reader *reader);

@@ -11,7 +11,7 @@ enum { MOST_ALIKE = 32, MOST_STRINGS = 3, SAMPLED_ITEMS = 4, MOST_WRAPPING = 2 }
 
 typedef struct search {
     trivet_json_reader *reader;
-    const trivet_request *request;
+    const trivet_read_request *request;
     bool wants_vectors; /* or else texts */
     bool is_alone;
 } search;
@@ -95,7 +95,7 @@ static bool is_record_key(const search *work, const trivet_field *field) {
 
 /* Whether the value of `parent`, or else the object, is from names to what is wanted. */
 static bool is_map(const search *work, const trivet_field *parent, const char *object) {
-    const trivet_request keyless = {.content = work->request->content};
+    const trivet_read_request keyless = {.content = work->request->content};
     trivet_cursor cursor = {.at = object};
     trivet_field field;
     size_t count = 0;
@@ -156,7 +156,7 @@ static bool is_list(const search *work, const trivet_field *field, size_t wrappi
     case TRIVET_SHAPE_VECTORS:
         /* Among several records, a matrix is an agent's skills, or is in a service's response. */
         return work->wants_vectors &&
-               ((work->is_alone && trivet_request_has_input(work->request)) ||
+               ((work->is_alone && trivet_read_request_has_input(work->request)) ||
                 (trivet_is_surely_vector(work->reader, field) && !is_for_agents(work) &&
                  field->key == TRIVET_NO_KEY &&
                  (!is_single_row(field) || work->reader->adapter->is_settled)));
@@ -298,7 +298,7 @@ static void find_empty_list(const char *object, trivet_field *out_list) {
     }
 }
 
-bool trivet_is_own_record(const trivet_request *request, const char *object) {
+bool trivet_is_own_record(const trivet_read_request *request, const char *object) {
     const bool takes_lists =
         request->content == TRIVET_CONTENT_AGENTS || request->content == TRIVET_CONTENT_TEXTS;
     bool has_id = false;
@@ -330,10 +330,10 @@ bool trivet_is_own_record(const trivet_request *request, const char *object) {
     if (has_labels && request->content == TRIVET_CONTENT_AGENTS && !other_keys)
         return cursor.expected;
     return has_own_input || cursor.expected || (has_own_list && other_keys) ||
-           (other_keys && !trivet_request_has_input(request));
+           (other_keys && !trivet_read_request_has_input(request));
 }
 
-bool trivet_wrapped_find(trivet_json_reader *reader, const trivet_request *request,
+bool trivet_wrapped_find(trivet_json_reader *reader, const trivet_read_request *request,
                          trivet_span object, bool is_alone, trivet_wrapped *out_found) {
     *out_found = (trivet_wrapped){0};
     if (trivet_phrase_parts(object.begin)) return true;

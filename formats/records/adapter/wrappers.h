@@ -12,11 +12,11 @@ typedef struct trivet_wrapped {
 
 /* Whether the object has Trivet's own key for its text or vector, and so is a record. It is quick.
  */
-bool trivet_is_own_record(const trivet_request *request, const char *object);
+bool trivet_is_own_record(const trivet_read_request *request, const char *object);
 
 /* `is_alone` says that the object is all that the file holds, which decides where it could be one
  * record or many. False after a failure, such as when several lists could be meant. */
-bool trivet_wrapped_find(trivet_json_reader *reader, const trivet_request *request,
+bool trivet_wrapped_find(trivet_json_reader *reader, const trivet_read_request *request,
                          trivet_span object, bool is_alone, trivet_wrapped *out_found);
 
 #endif

@@ -220,7 +220,7 @@ static bool add_fields(trivet_json_reader *reader, const trivet_field *fields, s
     return to && add_settings(reader, to, id) && add_skills(reader, to, fields, count);
 }
 
-static bool add_record(trivet_json_reader *reader, const trivet_request *request,
+static bool add_record(trivet_json_reader *reader, const trivet_read_request *request,
                        bool *out_is_added) {
     const char *object = reader->record.json.begin;
     if (*object != '{')
@@ -275,7 +275,7 @@ bool trivet_catalogue_next_group(trivet_json_reader *reader) {
     return give_agent(reader, agent_at(catalogue, catalogue->current));
 }
 
-bool trivet_catalogue_rewrite(trivet_json_reader *reader, const trivet_request *request) {
+bool trivet_catalogue_rewrite(trivet_json_reader *reader, const trivet_read_request *request) {
     trivet_adapter *adapter = reader->adapter;
     if (!adapter->catalogue)
         adapter->catalogue = trivet_read_allocated(reader, calloc(1, sizeof *adapter->catalogue));

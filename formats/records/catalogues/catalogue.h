@@ -9,7 +9,7 @@ typedef struct trivet_catalogue trivet_catalogue;
 
 /* Replaces the current record. If rows are grouped, it reads all the rest and gives the first
  * group. */
-bool trivet_catalogue_rewrite(trivet_json_reader *reader, const trivet_request *request);
+bool trivet_catalogue_rewrite(trivet_json_reader *reader, const trivet_read_request *request);
 
 /* Whether it reads this key in place of one of Trivet's own. */
 bool trivet_catalogue_reads_key(const char *name);

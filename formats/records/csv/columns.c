@@ -78,8 +78,8 @@ static trivet_column_use use_of_key(const trivet_column_fields *work, trivet_key
         return TRIVET_USE_TEXT;
     case TRIVET_KEY_EMBEDDING:
     case TRIVET_KEY_FEATURES:
-        return key == TRIVET_KEY_EMBEDDING &&
-                       (content == TRIVET_CONTENT_TEXTS || !trivet_request_has_input(work->request))
+        return key == TRIVET_KEY_EMBEDDING && (content == TRIVET_CONTENT_TEXTS ||
+                                               !trivet_read_request_has_input(work->request))
                    ? TRIVET_USE_NONE
                    : TRIVET_USE_VECTOR;
     case TRIVET_KEY_TAGS:
@@ -157,7 +157,7 @@ static bool give_uses(const trivet_column_fields *work) {
     return true;
 }
 
-bool trivet_csv_choose_columns(trivet_json_reader *reader, const trivet_request *request) {
+bool trivet_csv_choose_columns(trivet_json_reader *reader, const trivet_read_request *request) {
     trivet_csv *csv = reader->adapter->csv;
     trivet_column_fields *work = trivet_read_take(reader, 1, sizeof *work);
     size_t *runs = trivet_read_allocated(

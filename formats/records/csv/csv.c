@@ -22,7 +22,7 @@ void trivet_csv_destroy(trivet_csv *csv) {
     free(csv);
 }
 
-bool trivet_csv_start(trivet_json_reader *reader, const trivet_request *request) {
+bool trivet_csv_start(trivet_json_reader *reader, const trivet_read_request *request) {
     trivet_adapter *adapter = reader->adapter;
     if (!adapter->given.split_csv) {
         const char *text = trivet_input_at(&reader->stream);
@@ -99,7 +99,7 @@ static bool read_element(trivet_csv *csv, trivet_span cell, float *out_number) {
 
 /* The numbers go beside the record, which saves reading each twice. An agent's record may be
  * joined with others, so it must have them itself. */
-static bool add_elements(trivet_json_reader *reader, const trivet_request *request,
+static bool add_elements(trivet_json_reader *reader, const trivet_read_request *request,
                          trivet_json_text *record) {
     trivet_csv *csv = reader->adapter->csv;
     for (size_t at = 0; at < csv->element_count; at++) {
@@ -237,7 +237,7 @@ static bool check_row(trivet_json_reader *reader) {
         row->width > csv->column_count ? "; a cell with the delimiter in it needs quotes" : "");
 }
 
-static bool next_row(trivet_json_reader *reader, const trivet_request *request) {
+static bool next_row(trivet_json_reader *reader, const trivet_read_request *request) {
     const trivet_csv *csv = reader->adapter->csv;
     for (trivet_line line;
          trivet_line_begin_record(reader, &line) && trivet_csv_split(reader, request, line, true);
@@ -252,7 +252,7 @@ static bool next_row(trivet_json_reader *reader, const trivet_request *request) 
     return false;
 }
 
-bool trivet_csv_next(trivet_json_reader *reader, const trivet_request *request) {
+bool trivet_csv_next(trivet_json_reader *reader, const trivet_read_request *request) {
     trivet_csv *csv = reader->adapter->csv;
     trivet_json_text *record = &reader->adapter->built;
     if (!next_row(reader, request) || !check_row(reader)) return false;

@@ -7,9 +7,9 @@
 struct trivet_csv;
 
 /* Returns whether the file is a table, and if so settles the adapter by its first rows. */
-bool trivet_csv_start(trivet_json_reader *reader, const trivet_request *request);
+bool trivet_csv_start(trivet_json_reader *reader, const trivet_read_request *request);
 
-bool trivet_csv_next(trivet_json_reader *reader, const trivet_request *request);
+bool trivet_csv_next(trivet_json_reader *reader, const trivet_read_request *request);
 
 /* NULL is ignored. */
 void trivet_csv_destroy(struct trivet_csv *csv);

@@ -22,7 +22,7 @@ typedef struct dialect {
     bool is_spaced; /* each line that has the delimiter has a space after one, as prose has */
 } dialect;
 
-static bool is_known_name(const trivet_json_reader *reader, const trivet_request *request,
+static bool is_known_name(const trivet_json_reader *reader, const trivet_read_request *request,
                           const char *name) {
     const trivet_file_options *given = &reader->adapter->given;
     trivet_field field;
@@ -37,7 +37,8 @@ static bool is_known_name(const trivet_json_reader *reader, const trivet_request
 }
 
 /* Counts the names that a header would have, Trivet's own keys twice. Any data makes it 0. */
-static size_t weigh_as_header(const trivet_json_reader *reader, const trivet_request *request) {
+static size_t weigh_as_header(const trivet_json_reader *reader,
+                              const trivet_read_request *request) {
     const trivet_csv *csv = reader->adapter->csv;
     size_t weight = 0;
     for (size_t at = 0; at < trivet_min(csv->row.count, TRIVET_MOST_COLUMNS); at++) {
@@ -51,11 +52,13 @@ static size_t weigh_as_header(const trivet_json_reader *reader, const trivet_req
     return weight;
 }
 
-bool trivet_csv_row_is_header(const trivet_json_reader *reader, const trivet_request *request) {
+bool trivet_csv_row_is_header(const trivet_json_reader *reader,
+                              const trivet_read_request *request) {
     return weigh_as_header(reader, request);
 }
 
-static sampled_row describe_row(const trivet_json_reader *reader, const trivet_request *request) {
+static sampled_row describe_row(const trivet_json_reader *reader,
+                                const trivet_read_request *request) {
     const trivet_csv *csv = reader->adapter->csv;
     sampled_row row = {.place = csv->row.place,
                        .width = csv->row.has_bad_quote ? 0 : csv->row.width};
@@ -136,8 +139,8 @@ static void find_first_row(dialect *found) {
                          found->rows[trivet_min(found->first + 1, found->count - 1)].has_numbers;
 }
 
-static void try_delimiter(trivet_json_reader *reader, const trivet_request *request, char delimiter,
-                          dialect *out) {
+static void try_delimiter(trivet_json_reader *reader, const trivet_read_request *request,
+                          char delimiter, dialect *out) {
     trivet_csv *csv = reader->adapter->csv;
     *out = (dialect){.delimiter = delimiter, .is_spaced = true};
     csv->delimiter = delimiter;
@@ -159,7 +162,7 @@ static double score_of(const dialect *found) {
     return found->width > 1 && found->agreement > 0.5 && !is_prose ? found->agreement : 0;
 }
 
-static void skip_comments(trivet_json_reader *reader, const trivet_request *request) {
+static void skip_comments(trivet_json_reader *reader, const trivet_read_request *request) {
     for (trivet_line line = {0}; trivet_line_sample(reader, request, &line);
          line = (trivet_line){0}) {
         const trivet_span text = trivet_line_text(&reader->stream, line);
@@ -170,7 +173,7 @@ static void skip_comments(trivet_json_reader *reader, const trivet_request *requ
 }
 
 /* Excel's first line may be "sep=;". */
-static char take_stated_delimiter(trivet_json_reader *reader, const trivet_request *request) {
+static char take_stated_delimiter(trivet_json_reader *reader, const trivet_read_request *request) {
     trivet_line line = {0};
     if (!trivet_line_sample(reader, request, &line)) return '\0';
     const char *text = trivet_line_text(&reader->stream, line).begin;
@@ -181,7 +184,7 @@ static char take_stated_delimiter(trivet_json_reader *reader, const trivet_reque
 }
 
 /* Lines of prose have commas too, so without the file's name it takes more than that. */
-static bool is_table(const trivet_json_reader *reader, const trivet_request *request,
+static bool is_table(const trivet_json_reader *reader, const trivet_read_request *request,
                      const dialect *found) {
     const char *path = reader->adapter->given.path;
     const bool is_even = found->agreement == 1 && !found->first;
@@ -194,7 +197,7 @@ static bool is_table(const trivet_json_reader *reader, const trivet_request *req
                                                     !trivet_path_has_ending(path, "txt")));
 }
 
-static bool is_one_column(trivet_json_reader *reader, const trivet_request *request,
+static bool is_one_column(trivet_json_reader *reader, const trivet_read_request *request,
                           const dialect *best) {
     trivet_csv *csv = reader->adapter->csv;
     const char *path = reader->adapter->given.path;
@@ -216,7 +219,7 @@ static bool is_one_column(trivet_json_reader *reader, const trivet_request *requ
            (score_of(best) == 0 && trivet_path_has_ending(path, "csv"));
 }
 
-bool trivet_csv_find_dialect(trivet_json_reader *reader, const trivet_request *request) {
+bool trivet_csv_find_dialect(trivet_json_reader *reader, const trivet_read_request *request) {
     if (trivet_path_has_ending(reader->adapter->given.path, "csv tsv tab"))
         skip_comments(reader, request);
     const char stated[] = {take_stated_delimiter(reader, request), '\0'};

@@ -38,7 +38,7 @@ static void count_cell(trivet_json_reader *reader, trivet_span cell, trivet_colu
 
 /* Counts the cells of the rows after the first, whose cells are the columns' names for now. Returns
  * how many of those rows are wider than the first by one. */
-static size_t sample_rows(trivet_json_reader *reader, const trivet_request *request) {
+static size_t sample_rows(trivet_json_reader *reader, const trivet_read_request *request) {
     trivet_csv *csv = reader->adapter->csv;
     size_t wider = 0;
     size_t padded = 0;
@@ -126,7 +126,7 @@ static evidence weigh(trivet_json_reader *reader) {
     return found;
 }
 
-static bool decide(trivet_json_reader *reader, const trivet_request *request,
+static bool decide(trivet_json_reader *reader, const trivet_read_request *request,
                    bool has_known_names) {
     trivet_csv *csv = reader->adapter->csv;
     const evidence found = weigh(reader);
@@ -143,7 +143,7 @@ static bool decide(trivet_json_reader *reader, const trivet_request *request,
                                     "it counts 0, 1, ..., so it may be a header or a row; give the "
                                     "columns names, such as x0, x1");
     } else {
-        const bool is_names = csv->column_count == 1 && !trivet_request_has_input(request);
+        const bool is_names = csv->column_count == 1 && !trivet_read_request_has_input(request);
         csv->has_header = !found.data && csv->sampled_rows && !found.has_sentence &&
                           !found.has_repeat && !is_names &&
                           (found.has_other_style || csv->column_count > 1);
@@ -151,7 +151,7 @@ static bool decide(trivet_json_reader *reader, const trivet_request *request,
             return TRIVET_READ_STOP(reader, VALUE,
                                     "it may be a header or a row; begin the file with a header "
                                     "that names a column \"%s\"",
-                                    trivet_request_has_input(request) ? "text" : "name");
+                                    trivet_read_request_has_input(request) ? "text" : "name");
     }
     if (csv->has_header && !has_known_names)
         trivet_adapter_note(reader, "taking line %zu as the header", reader->record.line);
@@ -159,7 +159,7 @@ static bool decide(trivet_json_reader *reader, const trivet_request *request,
 }
 
 /* A header has "ID" or "Text" as often as Trivet's own spelling. */
-static bool tidy_name(trivet_json_reader *reader, const trivet_request *request,
+static bool tidy_name(trivet_json_reader *reader, const trivet_read_request *request,
                       trivet_column *column) {
     const size_t length = strlen(column->name);
     if (!trivet_is_utf8(column->name, length, false))
@@ -185,7 +185,7 @@ static bool number_column(trivet_json_reader *reader, size_t index) {
     return column->name;
 }
 
-static bool read_first_row(trivet_json_reader *reader, const trivet_request *request,
+static bool read_first_row(trivet_json_reader *reader, const trivet_read_request *request,
                            size_t blanks_before) {
     trivet_csv *csv = reader->adapter->csv;
     csv->row.place = (trivet_line){0};
@@ -194,7 +194,7 @@ static bool read_first_row(trivet_json_reader *reader, const trivet_request *req
     return take_first_row(reader, blanks_before);
 }
 
-bool trivet_csv_read_header(trivet_json_reader *reader, const trivet_request *request) {
+bool trivet_csv_read_header(trivet_json_reader *reader, const trivet_read_request *request) {
     trivet_csv *csv = reader->adapter->csv;
     trivet_stream *stream = &reader->stream;
     if (!read_first_row(reader, request, 0)) return false;

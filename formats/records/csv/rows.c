@@ -42,7 +42,7 @@ static bool split(trivet_json_reader *reader, trivet_line place, trivet_csv_quot
 }
 
 /* Takes in lines until the quotes pair up. */
-static bool close_quotes(trivet_json_reader *reader, const trivet_request *request, bool waits,
+static bool close_quotes(trivet_json_reader *reader, const trivet_read_request *request, bool waits,
                          trivet_line *place) {
     const trivet_stream *stream = &reader->stream;
     size_t quotes = trivet_span_count(trivet_line_text(stream, *place), '"');
@@ -78,8 +78,8 @@ static bool has_swallowed_rows(const trivet_json_reader *reader) {
 
 /* A quote within a cell, as in 5" disk, is common, but only a row that keeps strictly to the rules
  * may take in more lines. Otherwise one stray quote would swallow rows. Much TSV has no quoting. */
-bool trivet_csv_split(trivet_json_reader *reader, const trivet_request *request, trivet_line line,
-                      bool waits) {
+bool trivet_csv_split(trivet_json_reader *reader, const trivet_read_request *request,
+                      trivet_line line, bool waits) {
     trivet_csv *csv = reader->adapter->csv;
     trivet_line lines = line;
     csv->row.has_bad_quote =
@@ -91,7 +91,7 @@ bool trivet_csv_split(trivet_json_reader *reader, const trivet_request *request,
     return !reader->is_stuck && trivet_read_allocated(reader, csv->row.lacks_memory ? NULL : csv);
 }
 
-bool trivet_csv_sample(trivet_json_reader *reader, const trivet_request *request) {
+bool trivet_csv_sample(trivet_json_reader *reader, const trivet_read_request *request) {
     const trivet_csv_row *row = &reader->adapter->csv->row;
     for (trivet_line line = row->place; trivet_line_sample(reader, request, &line) &&
                                         trivet_csv_split(reader, request, line, false);

@@ -200,6 +200,6 @@ static void add_other_numbers(trivet_column_fields *work) {
 bool trivet_csv_add_runs(trivet_column_fields *work) {
     if (!add_numbered_runs(work)) return false;
     add_named_range(work);
-    if (!work->count && trivet_request_has_input(work->request)) add_other_numbers(work);
+    if (!work->count && trivet_read_request_has_input(work->request)) add_other_numbers(work);
     return true;
 }

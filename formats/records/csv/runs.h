@@ -13,7 +13,7 @@ typedef struct trivet_column_extent {
 /* A table as the fields among which its keys are chosen. */
 typedef struct trivet_column_fields {
     trivet_json_reader *reader;
-    const trivet_request *request;
+    const trivet_read_request *request;
     trivet_csv *csv;
     trivet_field fields[TRIVET_MOST_FIELDS];
     trivet_column_extent extents[TRIVET_MOST_FIELDS];

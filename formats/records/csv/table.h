@@ -66,11 +66,11 @@ typedef struct trivet_csv {
 } trivet_csv;
 
 /* Splits the row that begins with `line` into the table's `row`. False after a failure. */
-bool trivet_csv_split(trivet_json_reader *reader, const trivet_request *request, trivet_line line,
-                      bool waits);
+bool trivet_csv_split(trivet_json_reader *reader, const trivet_read_request *request,
+                      trivet_line line, bool waits);
 
 /* Moves on to the next row that is not blank, as trivet_line_sample does. */
-bool trivet_csv_sample(trivet_json_reader *reader, const trivet_request *request);
+bool trivet_csv_sample(trivet_json_reader *reader, const trivet_read_request *request);
 
 /* A cell of the current row, which is empty past its end. A NUL follows it. */
 static inline trivet_span trivet_csv_cell(const trivet_csv *csv, size_t column) {
@@ -81,16 +81,16 @@ static inline trivet_span trivet_csv_cell(const trivet_csv *csv, size_t column) 
 }
 
 /* Whether the current row has names that a header would, and no data. */
-bool trivet_csv_row_is_header(const trivet_json_reader *reader, const trivet_request *request);
+bool trivet_csv_row_is_header(const trivet_json_reader *reader, const trivet_read_request *request);
 
 /* Returns whether the file is a table. If so, sets the delimiter and consumes any title. */
-bool trivet_csv_find_dialect(trivet_json_reader *reader, const trivet_request *request);
+bool trivet_csv_find_dialect(trivet_json_reader *reader, const trivet_read_request *request);
 
 /* Names and describes the columns, and consumes any header. */
-bool trivet_csv_read_header(trivet_json_reader *reader, const trivet_request *request);
+bool trivet_csv_read_header(trivet_json_reader *reader, const trivet_read_request *request);
 
 /* Settles the adapter, and gives each column its use. */
-bool trivet_csv_choose_columns(trivet_json_reader *reader, const trivet_request *request);
+bool trivet_csv_choose_columns(trivet_json_reader *reader, const trivet_read_request *request);
 
 /* Returns the decimal mark that a number shows, '?' if it has a comma that may separate thousands,
  * or NUL. */

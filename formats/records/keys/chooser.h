@@ -8,7 +8,7 @@
 
 typedef struct trivet_chooser {
     trivet_json_reader *reader;
-    const trivet_request *request;
+    const trivet_read_request *request;
     trivet_adapter *adapter;
     const trivet_field *fields;
     size_t count;

@@ -16,7 +16,7 @@ bool trivet_is_surely_vector(const trivet_json_reader *reader, const trivet_fiel
             (field->has_fraction && field->length >= TRIVET_SURE_LENGTH));
 }
 
-bool trivet_is_likely_text(const trivet_json_reader *reader, const trivet_request *request,
+bool trivet_is_likely_text(const trivet_json_reader *reader, const trivet_read_request *request,
                            const trivet_field *field) {
     if (trivet_field_is_named(field, &reader->adapter->given.text))
         return field->shape != TRIVET_SHAPE_OBJECT;
@@ -106,10 +106,10 @@ static bool choose_text(trivet_chooser *work) {
 }
 
 bool trivet_choose_input(trivet_chooser *work) {
-    const trivet_request *request = work->request;
+    const trivet_read_request *request = work->request;
     work->is_catalogue = request->content == TRIVET_CONTENT_AGENTS && !work->adapter->csv &&
                          trivet_chooser_any(work, marks_catalogue);
-    if (!trivet_request_has_input(request)) return true;
+    if (!trivet_read_request_has_input(request)) return true;
     if (work->adapter->later_keys & (TRIVET_KEY_BIT(EMBEDDING) | TRIVET_KEY_BIT(TEXT))) {
         work->is_catalogue = false;
         if (!work->chosen[TRIVET_ROLE_VECTOR])

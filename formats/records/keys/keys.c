@@ -95,7 +95,7 @@ static void settle(const trivet_chooser *work) {
     adapter->is_settled = true;
 }
 
-bool trivet_keys_choose(trivet_json_reader *reader, const trivet_request *request,
+bool trivet_keys_choose(trivet_json_reader *reader, const trivet_read_request *request,
                         const trivet_field *fields, size_t count) {
     trivet_chooser work = {.reader = reader,
                            .request = request,
@@ -114,7 +114,7 @@ bool trivet_keys_choose(trivet_json_reader *reader, const trivet_request *reques
     const bool has_input =
         work.chosen[TRIVET_ROLE_VECTOR] || work.chosen[TRIVET_ROLE_TEXT] || work.is_catalogue;
     const bool needs_input =
-        trivet_request_has_input(request) && request->content != TRIVET_CONTENT_AGENTS;
+        trivet_read_request_has_input(request) && request->content != TRIVET_CONTENT_AGENTS;
     if (!has_input && needs_input && reader->adapter->csv)
         return TRIVET_READ_STOP(reader, VALUE, "no column has %s%s%s; the columns are %s",
                                 request->takes_vectors ? "vectors" : "",
@@ -125,7 +125,7 @@ bool trivet_keys_choose(trivet_json_reader *reader, const trivet_request *reques
      */
     const bool shows_keys =
         !needs_input &&
-        (!trivet_request_has_input(request) || work.is_foreign ||
+        (!trivet_read_request_has_input(request) || work.is_foreign ||
          trivet_chooser_any(&work, is_own_setting) ||
          reader->adapter->later_keys & (TRIVET_KEY_BIT(EMBEDDING) | TRIVET_KEY_BIT(TEXT)));
     if (!has_input && !shows_keys) return true;

@@ -9,7 +9,7 @@
 trivet_key trivet_key_of_role(trivet_role role);
 
 /* Settles the adapter, unless the fields have nothing that the read needs. */
-bool trivet_keys_choose(trivet_json_reader *reader, const trivet_request *request,
+bool trivet_keys_choose(trivet_json_reader *reader, const trivet_read_request *request,
                         const trivet_field *fields, size_t count);
 
 /* Whether the field may be a record's vector, and whether it is so even beside a text. */
@@ -17,7 +17,7 @@ bool trivet_may_be_vector(const trivet_field *field);
 bool trivet_is_surely_vector(const trivet_json_reader *reader, const trivet_field *field);
 
 /* Whether the field's name or its words show that it may be a record's text. */
-bool trivet_is_likely_text(const trivet_json_reader *reader, const trivet_request *request,
+bool trivet_is_likely_text(const trivet_json_reader *reader, const trivet_read_request *request,
                            const trivet_field *field);
 
 /* Whether it shows that the record is a tool, a route, an intent or an agent's card. */

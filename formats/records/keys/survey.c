@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-bool trivet_field_begin(trivet_field *field, const trivet_request *request,
+bool trivet_field_begin(trivet_field *field, const trivet_read_request *request,
                         const trivet_field *parent, const char *name) {
     *field = (trivet_field){.meanings = trivet_meanings_of(name), .key = TRIVET_NO_KEY};
     if (parent) {
@@ -121,7 +121,7 @@ static void survey_list(trivet_span json, bool is_for_vectors, trivet_field *fie
     }
 }
 
-bool trivet_survey_member(const trivet_json_reader *reader, const trivet_request *request,
+bool trivet_survey_member(const trivet_json_reader *reader, const trivet_read_request *request,
                           const trivet_field *parent, trivet_cursor *cursor,
                           trivet_field *out_field) {
     char name[TRIVET_PATH_BYTES];
@@ -151,7 +151,7 @@ bool trivet_field_is_searched(const trivet_field *field) {
             field->key == TRIVET_KEY_TEXT);
 }
 
-trivet_field *trivet_survey(trivet_json_reader *reader, const trivet_request *request,
+trivet_field *trivet_survey(trivet_json_reader *reader, const trivet_read_request *request,
                             const char *object, size_t *out_count) {
     trivet_field *fields =
         trivet_read_allocated(reader, malloc(TRIVET_MOST_FIELDS * sizeof *fields));

@@ -43,7 +43,7 @@ static inline const char *trivet_field_name(const trivet_field *field) {
 
 /* Describes the member `name` of `parent`, or of the record for NULL, but not its value. False if
  * the path is too long. */
-bool trivet_field_begin(trivet_field *field, const trivet_request *request,
+bool trivet_field_begin(trivet_field *field, const trivet_read_request *request,
                         const trivet_field *parent, const char *name);
 
 /* Whether it is one of the keys that the user named. */
@@ -56,7 +56,7 @@ bool trivet_is_prose(trivet_span text);
 bool trivet_is_base64_vector(trivet_span text);
 
 /* Describes the next member of an object, which is the value of `parent` or a record. */
-bool trivet_survey_member(const trivet_json_reader *reader, const trivet_request *request,
+bool trivet_survey_member(const trivet_json_reader *reader, const trivet_read_request *request,
                           const trivet_field *parent, trivet_cursor *cursor,
                           trivet_field *out_field);
 
@@ -65,7 +65,7 @@ bool trivet_field_is_searched(const trivet_field *field);
 
 /* Lists an object's fields and those of the objects within it, up to TRIVET_MOST_FIELDS. The caller
  * frees them. NULL after a failure. */
-trivet_field *trivet_survey(trivet_json_reader *reader, const trivet_request *request,
+trivet_field *trivet_survey(trivet_json_reader *reader, const trivet_read_request *request,
                             const char *object, size_t *out_count);
 
 /* Gives the name that a quoted key spells, or false if it is too long or not valid. */

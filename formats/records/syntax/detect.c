@@ -46,7 +46,7 @@ static bool is_json_line(trivet_span line) {
 }
 
 /* Whether it is JSON Lines whose first lines are damaged. Text may quote a few such lines. */
-static bool has_json_lines(trivet_json_reader *reader, const trivet_request *request) {
+static bool has_json_lines(trivet_json_reader *reader, const trivet_read_request *request) {
     size_t count = 0;
     size_t json = 0;
     for (trivet_line line = {0};
@@ -56,7 +56,7 @@ static bool has_json_lines(trivet_json_reader *reader, const trivet_request *req
 }
 
 /* Whether the first line that is no comment begins a document or a mapping, even in a list. */
-static bool begins_yaml(trivet_json_reader *reader, const trivet_request *request) {
+static bool begins_yaml(trivet_json_reader *reader, const trivet_read_request *request) {
     for (trivet_line line = {0}; trivet_line_sample(reader, request, &line);) {
         const char *at = trivet_span_trim(trivet_line_text(&reader->stream, line)).begin;
         if (*at == '#') continue;
@@ -69,7 +69,7 @@ static bool begins_yaml(trivet_json_reader *reader, const trivet_request *reques
 }
 
 /* So that the format does not depend on where a read ended. */
-static void read_first_line(trivet_json_reader *reader, const trivet_request *request,
+static void read_first_line(trivet_json_reader *reader, const trivet_read_request *request,
                             size_t offset) {
     const trivet_stream *stream = &reader->stream;
     while (trivet_input_left(stream) < offset + TRIVET_SAMPLE_BYTES) {
@@ -88,7 +88,7 @@ static void read_first_line(trivet_json_reader *reader, const trivet_request *re
     }
 }
 
-static bool check_is_text(trivet_json_reader *reader, const trivet_request *request) {
+static bool check_is_text(trivet_json_reader *reader, const trivet_read_request *request) {
     const trivet_stream *stream = &reader->stream;
     const char *start = trivet_input_at(stream);
     if (reader->is_stuck || trivet_is_plain_text(start, trivet_input_left(stream)))
@@ -99,7 +99,7 @@ static bool check_is_text(trivet_json_reader *reader, const trivet_request *requ
                                          [TRIVET_CONTENT_TEXTS] = "texts"};
     return trivet_read_check(
         reader, trivet_refuse_file(start, trivet_input_left(stream), reader->adapter->given.path,
-                                   trivet_request_has_input(request) || !request->takes_ids ||
+                                   trivet_read_request_has_input(request) || !request->takes_ids ||
                                            request->content != TRIVET_CONTENT_ROWS
                                        ? wanted[request->content]
                                        : "rows' names",
@@ -112,7 +112,7 @@ static bool read_as(trivet_json_reader *reader, trivet_next_record *next, bool i
     return !reader->is_stuck;
 }
 
-static bool read_as_plain_text(trivet_json_reader *reader, const trivet_request *request) {
+static bool read_as_plain_text(trivet_json_reader *reader, const trivet_read_request *request) {
     if (reader->is_stuck) return false;
     if (request->content == TRIVET_CONTENT_AGENTS)
         return TRIVET_READ_STOP(
@@ -125,7 +125,7 @@ static bool read_as_plain_text(trivet_json_reader *reader, const trivet_request 
     return read_as(reader, trivet_plain_next, false);
 }
 
-bool trivet_format_detect(trivet_json_reader *reader, const trivet_request *request) {
+bool trivet_format_detect(trivet_json_reader *reader, const trivet_read_request *request) {
     const size_t offset = find_content(reader);
     read_first_line(reader, request, offset);
     const bool is_named_yaml = has_ending(reader, "yaml yml");
@@ -140,7 +140,7 @@ bool trivet_format_detect(trivet_json_reader *reader, const trivet_request *requ
     if (is_named_yaml || (!is_named_csv && request->content == TRIVET_CONTENT_AGENTS &&
                           begins_yaml(reader, request)))
         return trivet_yaml_convert(reader) && read_as(reader, trivet_items_next, true);
-    if (request->content != TRIVET_CONTENT_TEXTS && trivet_request_has_input(request) &&
+    if (request->content != TRIVET_CONTENT_TEXTS && trivet_read_request_has_input(request) &&
         trivet_words_start(reader, request))
         return read_as(reader, trivet_words_next, true);
     if (!reader->is_stuck && trivet_csv_start(reader, request))

@@ -43,7 +43,7 @@ void trivet_input_consume(trivet_stream *stream, size_t bytes) {
     stream->start += bytes;
 }
 
-bool trivet_input_look_ahead(trivet_json_reader *reader, const trivet_request *request) {
+bool trivet_input_look_ahead(trivet_json_reader *reader, const trivet_read_request *request) {
     return (request->takes_ids || trivet_input_poll(reader, LOOK_AHEAD_MS)) &&
            trivet_input_read(reader);
 }

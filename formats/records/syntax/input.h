@@ -22,7 +22,7 @@ bool trivet_input_read(trivet_json_reader *reader);
 
 /* The same, for a look at what follows. It gives up on a silent pipe whose writer may be waiting
  * for an answer. */
-bool trivet_input_look_ahead(trivet_json_reader *reader, const trivet_request *request);
+bool trivet_input_look_ahead(trivet_json_reader *reader, const trivet_read_request *request);
 
 void trivet_input_consume(trivet_stream *stream, size_t bytes);
 

@@ -105,16 +105,16 @@ static bool opens_vector(trivet_json_reader *reader) {
 }
 
 /* Whether a record that is not an object begins here. */
-static bool opens_bare_value(trivet_json_reader *reader, const trivet_request *request) {
+static bool opens_bare_value(trivet_json_reader *reader, const trivet_read_request *request) {
     const char next = *trivet_input_at(&reader->stream);
     if (reader->adapter && reader->stream.state == TRIVET_STREAM_BEFORE_ITEM)
         return next == '[' || next == '"';
-    return request->content == TRIVET_CONTENT_ROWS && trivet_request_has_input(request) &&
+    return request->content == TRIVET_CONTENT_ROWS && trivet_read_request_has_input(request) &&
            opens_vector(reader);
 }
 
 /* Moves to the brace that opens the next record. */
-static bool find_record(trivet_json_reader *reader, const trivet_request *request) {
+static bool find_record(trivet_json_reader *reader, const trivet_read_request *request) {
     trivet_stream *stream = &reader->stream;
     while (find_content(reader)) {
         const char next = *trivet_input_at(stream);
@@ -274,7 +274,8 @@ static bool take_value(trivet_json_reader *reader) {
     return true;
 }
 
-bool trivet_json_next(trivet_json_reader *reader, const trivet_request *request, bool may_wrap) {
+bool trivet_json_next(trivet_json_reader *reader, const trivet_read_request *request,
+                      bool may_wrap) {
     trivet_stream *stream = &reader->stream;
     trivet_input_consume(stream, stream->length);
     stream->length = 0;
@@ -285,14 +286,14 @@ bool trivet_json_next(trivet_json_reader *reader, const trivet_request *request,
 }
 
 /* Reads on, and keeps the current record, which may have been built elsewhere. */
-static bool look_ahead(trivet_json_reader *reader, const trivet_request *request) {
+static bool look_ahead(trivet_json_reader *reader, const trivet_read_request *request) {
     const bool is_in_buffer = reader->record.json.begin == trivet_input_at(&reader->stream);
     const bool has_more = trivet_input_look_ahead(reader, request);
     if (is_in_buffer) (void)take_value(reader);
     return has_more;
 }
 
-bool trivet_json_is_alone(trivet_json_reader *reader, const trivet_request *request) {
+bool trivet_json_is_alone(trivet_json_reader *reader, const trivet_read_request *request) {
     const trivet_stream *stream = &reader->stream;
     if (stream->state != TRIVET_STREAM_IN_LINES || stream->count > 1) return false;
     while (!*trivet_skip_spaces(reader->record.json.end) &&
@@ -301,7 +302,7 @@ bool trivet_json_is_alone(trivet_json_reader *reader, const trivet_request *requ
     return false;
 }
 
-uint32_t trivet_json_later_keys(trivet_json_reader *reader, const trivet_request *request) {
+uint32_t trivet_json_later_keys(trivet_json_reader *reader, const trivet_read_request *request) {
     enum { MOST_BYTES = 16 << 20 };
     const trivet_stream *stream = &reader->stream;
     while (trivet_input_left(stream) < MOST_BYTES && look_ahead(reader, request)) continue;

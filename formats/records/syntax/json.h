@@ -7,13 +7,14 @@
 
 /* Makes the next value the current record. If it `may_wrap` others, it may pass a record's limit on
  * size. False at the end, and after a failure. */
-bool trivet_json_next(trivet_json_reader *reader, const trivet_request *request, bool may_wrap);
+bool trivet_json_next(trivet_json_reader *reader, const trivet_read_request *request,
+                      bool may_wrap);
 
 /* Whether the current value is all that the file holds, or that a silent pipe has brought. */
-bool trivet_json_is_alone(trivet_json_reader *reader, const trivet_request *request);
+bool trivet_json_is_alone(trivet_json_reader *reader, const trivet_read_request *request);
 
 /* Returns the set of Trivet's own keys that the objects after the current one have, as far as a
  * bounded look ahead shows. */
-uint32_t trivet_json_later_keys(trivet_json_reader *reader, const trivet_request *request);
+uint32_t trivet_json_later_keys(trivet_json_reader *reader, const trivet_read_request *request);
 
 #endif

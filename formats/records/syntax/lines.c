@@ -60,7 +60,7 @@ static bool is_blank(const trivet_stream *stream, trivet_line line) {
     return !trivet_span_length(trivet_span_trim(trivet_line_text(stream, line)));
 }
 
-bool trivet_line_sample(trivet_json_reader *reader, const trivet_request *request,
+bool trivet_line_sample(trivet_json_reader *reader, const trivet_read_request *request,
                         trivet_line *line) {
     const trivet_stream *stream = &reader->stream;
     const bool is_first = !line->next;

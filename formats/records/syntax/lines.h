@@ -17,7 +17,7 @@ bool trivet_line_find(trivet_json_reader *reader, size_t offset, trivet_line *ou
 
 /* Moves `line` on to the next that is not blank. Start with a zeroed one. For all but the first
  * line it waits as trivet_input_look_ahead does, and it ends with the sample's bytes. */
-bool trivet_line_sample(trivet_json_reader *reader, const trivet_request *request,
+bool trivet_line_sample(trivet_json_reader *reader, const trivet_read_request *request,
                         trivet_line *line);
 
 /* Consumes blank lines, and begins a record at the next. */

@@ -3,7 +3,7 @@
 #include "formats/records/adapter/adapter.h"
 #include "formats/records/syntax/lines.h"
 
-bool trivet_plain_next(trivet_json_reader *reader, const trivet_request *request) {
+bool trivet_plain_next(trivet_json_reader *reader, const trivet_read_request *request) {
     trivet_line line;
     if (!trivet_line_begin_record(reader, &line)) return false;
     const trivet_span text = trivet_span_trim(trivet_line_text(&reader->stream, line));
@@ -19,8 +19,8 @@ bool trivet_plain_next(trivet_json_reader *reader, const trivet_request *request
     }
     trivet_json_text *record = &reader->adapter->built;
     trivet_json_text_open(record);
-    trivet_json_text_key(record, request->takes_ids && !trivet_request_has_input(request) ? "name"
-                                                                                          : "text");
+    trivet_json_text_key(
+        record, request->takes_ids && !trivet_read_request_has_input(request) ? "name" : "text");
     trivet_json_text_quote(record, text);
     return trivet_json_text_give(record, reader);
 }

@@ -61,7 +61,8 @@ typedef struct sample {
     bool is_table; /* of CSV, whose cells may be arrays that NumPy printed over many lines */
 } sample;
 
-static void take_sample(trivet_json_reader *reader, const trivet_request *request, sample *out) {
+static void take_sample(trivet_json_reader *reader, const trivet_read_request *request,
+                        sample *out) {
     trivet_line line = {0};
     while (out->count < TRIVET_SAMPLE_LINES && trivet_line_sample(reader, request, &line)) {
         const trivet_span text = trivet_line_text(&reader->stream, line);
@@ -117,7 +118,7 @@ static bool has_numbered_words(const sample *lines) {
     return lines->count > 1;
 }
 
-bool trivet_words_start(trivet_json_reader *reader, const trivet_request *request) {
+bool trivet_words_start(trivet_json_reader *reader, const trivet_read_request *request) {
     trivet_word_file *file = &reader->adapter->words;
     sample lines = {0};
     take_sample(reader, request, &lines);
@@ -194,7 +195,7 @@ static bool check_count(trivet_json_reader *reader) {
         reader->stream.count);
 }
 
-bool trivet_words_next(trivet_json_reader *reader, const trivet_request *request) {
+bool trivet_words_next(trivet_json_reader *reader, const trivet_read_request *request) {
     (void)request;
     const trivet_word_file *file = &reader->adapter->words;
     trivet_json_text *record = &reader->adapter->built;
