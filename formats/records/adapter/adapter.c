@@ -142,8 +142,8 @@ bool trivet_adapter_next(trivet_json_reader *reader, const trivet_read_request *
 
 void trivet_adapter_bind(trivet_json_reader *reader) {
     const trivet_adapter *adapter = reader->adapter;
-    for (trivet_role role = 0; !adapter->rewrites_agents && role < TRIVET_ROLE_COUNT; role++) {
-        const trivet_choice *choice = &adapter->choices[role];
+    for (trivet_key_role role = 0; !adapter->rewrites_agents && role < TRIVET_ROLE_COUNT; role++) {
+        const trivet_key_choice *choice = &adapter->choices[role];
         const trivet_key key = trivet_key_of_role(role);
         if (!choice->is_made || strcmp(choice->path, trivet_key_names[key]) == 0) continue;
         const bool is_none = choice->is_named && !*choice->path;

@@ -13,7 +13,7 @@
 #include "formats/records/syntax/formats.h"
 #include "formats/records/syntax/json_text.h"
 
-typedef enum trivet_role {
+typedef enum trivet_key_role {
     TRIVET_ROLE_VECTOR,
     TRIVET_ROLE_TEXT,
     TRIVET_ROLE_ID,
@@ -21,14 +21,14 @@ typedef enum trivet_role {
     TRIVET_ROLE_NAME,
     TRIVET_ROLE_LABEL,
     TRIVET_ROLE_COUNT
-} trivet_role;
+} trivet_key_role;
 
 /* The key that plays a role. */
-typedef struct trivet_choice {
+typedef struct trivet_key_choice {
     bool is_made;
     bool is_named; /* by the user, so Trivet's own key does not stand in for it */
     char path[TRIVET_PATH_BYTES];
-} trivet_choice;
+} trivet_key_choice;
 
 /* Makes the next object the current record. False at the end, and after a failure. */
 typedef bool trivet_next_record(trivet_json_reader *reader, const trivet_read_request *request);
@@ -48,7 +48,7 @@ typedef struct trivet_adapter {
     bool has_rows;       /* and no lines, so messages count those */
 
     bool is_settled;
-    trivet_choice choices[TRIVET_ROLE_COUNT];
+    trivet_key_choice choices[TRIVET_ROLE_COUNT];
     bool rewrites_agents;
     bool groups_agents; /* the records that share an id are one agent */
     struct trivet_catalogue *catalogue;

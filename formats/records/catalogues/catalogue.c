@@ -21,7 +21,7 @@ enum { ID, INDEX, NAME, SETTING_COUNT = TRIVET_COUNT(settings) };
 typedef struct agent {
     size_t line;
     trivet_json_text settings[SETTING_COUNT];
-    trivet_examples examples;
+    trivet_skill_texts examples;
     trivet_json_text vectors; /* with commas between them */
     trivet_list text_lines;
 } agent;
@@ -72,28 +72,28 @@ static trivet_span value_at(const trivet_json_reader *reader, const char *path) 
                                                                           : value;
 }
 
-static trivet_span role_value(const trivet_json_reader *reader, trivet_role role) {
-    const trivet_choice *choice = &reader->adapter->choices[role];
+static trivet_span role_value(const trivet_json_reader *reader, trivet_key_role role) {
+    const trivet_key_choice *choice = &reader->adapter->choices[role];
     return value_at(reader,
                     choice->is_made && (*choice->path || !choice->is_named) ? choice->path : NULL);
 }
 
 /* Trivet's own key comes before one that the user did not name. */
-static trivet_span input_value(const trivet_json_reader *reader, trivet_role role) {
+static trivet_span input_value(const trivet_json_reader *reader, trivet_key_role role) {
     const trivet_span own = reader->adapter->choices[role].is_named
                                 ? (trivet_span){0}
                                 : value_at(reader, trivet_key_names[trivet_key_of_role(role)]);
     return own.begin && *own.begin != '{' ? own : role_value(reader, role);
 }
 
-static trivet_role id_role(const trivet_json_reader *reader) {
+static trivet_key_role id_role(const trivet_json_reader *reader) {
     return reader->adapter->choices[TRIVET_ROLE_LABEL].is_made ? TRIVET_ROLE_LABEL : TRIVET_ROLE_ID;
 }
 
 /* A list may mix tools that have their names at different depths. */
 static trivet_span find_id(const trivet_json_reader *reader, const trivet_field *fields,
                            size_t count) {
-    const trivet_choice *choice = &reader->adapter->choices[id_role(reader)];
+    const trivet_key_choice *choice = &reader->adapter->choices[id_role(reader)];
     const char *dot = strrchr(choice->path, '.');
     trivet_span id = role_value(reader, id_role(reader));
     for (size_t at = 0; !id.begin && *choice->path && at < count; at++)
@@ -142,7 +142,7 @@ static void add_items(trivet_json_text *to, trivet_span json, bool is_list) {
 
 static bool add_skills(trivet_json_reader *reader, agent *to, const trivet_field *fields,
                        size_t count) {
-    const trivet_choice *choices = reader->adapter->choices;
+    const trivet_key_choice *choices = reader->adapter->choices;
     const trivet_span vectors = input_value(reader, TRIVET_ROLE_VECTOR);
     add_items(&to->vectors, vectors,
               vectors.begin && *vectors.begin == '[' &&
@@ -150,17 +150,17 @@ static bool add_skills(trivet_json_reader *reader, agent *to, const trivet_field
     const trivet_span tags = value_at(reader, "tags");
     add_items(&to->examples.tags, tags, tags.begin && *tags.begin == '[');
     const size_t before = to->examples.count;
-    trivet_examples_add(&to->examples, input_value(reader, TRIVET_ROLE_TEXT));
+    trivet_skill_texts_add(&to->examples, input_value(reader, TRIVET_ROLE_TEXT));
     if (to->examples.count == before && !vectors.begin && !choices[TRIVET_ROLE_TEXT].is_named &&
         !reader->adapter->csv)
-        trivet_examples_find(&to->examples, fields, count);
+        trivet_skill_texts_find(&to->examples, fields, count);
     const size_t added = to->examples.count - before;
     size_t *lines =
         trivet_read_allocated(reader, trivet_list_reserve(&to->text_lines, added, sizeof *lines));
     if (!lines) return false;
     for (size_t at = 0; at < added; at++) lines[at] = trivet_record_here(reader).line;
     to->text_lines.count += added;
-    const trivet_role role =
+    const trivet_key_role role =
         choices[TRIVET_ROLE_VECTOR].is_made ? TRIVET_ROLE_VECTOR : TRIVET_ROLE_TEXT;
     const bool is_empty = role == TRIVET_ROLE_VECTOR ? !vectors.begin : !added;
     if (!is_empty || !reader->adapter->groups_agents || !choices[role].is_made) return true;
@@ -205,7 +205,7 @@ bool trivet_catalogue_skips(trivet_json_reader *reader) {
  */
 static bool add_fields(trivet_json_reader *reader, const trivet_field *fields, size_t count,
                        bool *out_is_added) {
-    const trivet_choice *choice = &reader->adapter->choices[id_role(reader)];
+    const trivet_key_choice *choice = &reader->adapter->choices[id_role(reader)];
     const trivet_span id = find_id(reader, fields, count);
     *out_is_added = id.begin || (!*choice->path && !reader->adapter->groups_agents);
     if (!*out_is_added) {

@@ -22,14 +22,14 @@ static bool is_blank(trivet_span text) {
     return true;
 }
 
-static void open_text(trivet_examples *examples) {
+static void open_text(trivet_skill_texts *examples) {
     trivet_json_text_separate(&examples->texts);
     trivet_json_text_put(&examples->texts, "\"");
     examples->count++;
 }
 
 /* YAML reads the example 42 as a number, so any scalar counts. */
-static void add_scalar(trivet_examples *examples, trivet_span json) {
+static void add_scalar(trivet_skill_texts *examples, trivet_span json) {
     if (!is_given(json) || *json.begin == '[' || *json.begin == '{' || is_blank(inside(json)))
         return;
     open_text(examples);
@@ -37,7 +37,7 @@ static void add_scalar(trivet_examples *examples, trivet_span json) {
     trivet_json_text_put(&examples->texts, "\"");
 }
 
-static void add_item(trivet_examples *examples, trivet_span item) {
+static void add_item(trivet_skill_texts *examples, trivet_span item) {
     static const char *const keys[] = {"text", "utterance", "input", "query", "content"};
     const size_t before = examples->count;
     const char *parts = trivet_phrase_parts(item.begin);
@@ -51,7 +51,7 @@ static void add_item(trivet_examples *examples, trivet_span item) {
         add_scalar(examples, trivet_value_at(item.begin, keys[at]));
 }
 
-void trivet_examples_add(trivet_examples *examples, trivet_span json) {
+void trivet_skill_texts_add(trivet_skill_texts *examples, trivet_span json) {
     if (!json.begin) return;
     add_scalar(examples, json);
     trivet_cursor cursor = {.at = json.begin};
@@ -76,7 +76,7 @@ static void add_without_entities(trivet_json_text *texts, trivet_span line) {
 }
 
 /* Rasa has all of an intent's examples in one string, with "- " before each line. */
-static void add_lines(trivet_examples *examples, trivet_span text) {
+static void add_lines(trivet_skill_texts *examples, trivet_span text) {
     for (const char *begin = text.begin, *end; begin < text.end; begin = end + 2) {
         for (end = begin; end < text.end && !(*end == '\\' && end[1] == 'n');)
             end += *end == '\\' ? 2 : 1;
@@ -91,13 +91,13 @@ static void add_lines(trivet_examples *examples, trivet_span text) {
     }
 }
 
-static void add_card_skills(trivet_examples *examples, const char *skills) {
+static void add_card_skills(trivet_skill_texts *examples, const char *skills) {
     trivet_cursor cursor = {.at = skills};
     for (trivet_span skill; trivet_next_item(&cursor, &skill);) {
         const size_t before = examples->count;
         add_scalar(examples, skill);
         add_scalar(examples, trivet_value_at(skill.begin, "description"));
-        trivet_examples_add(examples, trivet_value_at(skill.begin, "examples"));
+        trivet_skill_texts_add(examples, trivet_value_at(skill.begin, "examples"));
         if (examples->count == before) add_scalar(examples, trivet_value_at(skill.begin, "name"));
         const trivet_span tags = trivet_value_at(skill.begin, "tags");
         if (!tags.begin || *tags.begin != '[' || !trivet_first_item(tags.begin).begin) continue;
@@ -106,18 +106,18 @@ static void add_card_skills(trivet_examples *examples, const char *skills) {
     }
 }
 
-static void add_field(trivet_examples *examples, const trivet_field *field) {
+static void add_field(trivet_skill_texts *examples, const trivet_field *field) {
     if (strcmp(trivet_field_name(field), "skills") == 0 && *field->value.begin == '[')
         add_card_skills(examples, field->value.begin);
     else if (field->meanings & TRIVET_MEANS_EXAMPLES && strncmp(field->value.begin, "\"- ", 3) == 0)
         add_lines(examples, inside(field->value));
     else
-        trivet_examples_add(examples, field->value);
+        trivet_skill_texts_add(examples, field->value);
 }
 
 /* Adds the fields with this meaning, and of this name if there is one, from the least depth that
  * has a text. */
-static void add_fields(trivet_examples *examples, const trivet_field *fields, size_t count,
+static void add_fields(trivet_skill_texts *examples, const trivet_field *fields, size_t count,
                        unsigned meaning, const char *name) {
     size_t depth = SIZE_MAX;
     for (size_t at = 0; at < count && fields[at].depth <= depth; at++) {
@@ -132,7 +132,8 @@ static void add_fields(trivet_examples *examples, const trivet_field *fields, si
     }
 }
 
-void trivet_examples_find(trivet_examples *examples, const trivet_field *fields, size_t count) {
+void trivet_skill_texts_find(trivet_skill_texts *examples, const trivet_field *fields,
+                             size_t count) {
     const size_t before = examples->count;
     bool is_tool = false;
     bool is_card = false;
@@ -158,10 +159,10 @@ void trivet_examples_find(trivet_examples *examples, const trivet_field *fields,
         add_fields(examples, fields, count, TRIVET_MEANS_NAME, "name");
 }
 
-void trivet_examples_mark_sources(const trivet_field *fields, size_t count, bool *out_sources) {
-    trivet_examples examples = {0};
+void trivet_skill_texts_mark_sources(const trivet_field *fields, size_t count, bool *out_sources) {
+    trivet_skill_texts examples = {0};
     examples.sources = out_sources;
-    trivet_examples_find(&examples, fields, count);
+    trivet_skill_texts_find(&examples, fields, count);
     free(examples.texts.bytes.items);
     free(examples.tags.bytes.items);
 }

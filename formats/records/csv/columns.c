@@ -101,8 +101,8 @@ static trivet_column_use use_of_key(const trivet_column_fields *work, trivet_key
 }
 
 static trivet_column_use use_of(const trivet_column_fields *work, const trivet_field *field) {
-    for (trivet_role role = 0; role < TRIVET_ROLE_COUNT; role++) {
-        const trivet_choice *choice = &work->reader->adapter->choices[role];
+    for (trivet_key_role role = 0; role < TRIVET_ROLE_COUNT; role++) {
+        const trivet_key_choice *choice = &work->reader->adapter->choices[role];
         if (choice->is_made && strcmp(choice->path, field->path) == 0)
             return use_of_key(work, trivet_key_of_role(role));
     }

@@ -12,9 +12,9 @@ static const struct {
              [TRIVET_ROLE_NAME] = {TRIVET_KEY_NAME, "name"},
              [TRIVET_ROLE_LABEL] = {TRIVET_KEY_LABEL, "label"}};
 
-trivet_key trivet_key_of_role(trivet_role role) { return roles[role].key; }
+trivet_key trivet_key_of_role(trivet_key_role role) { return roles[role].key; }
 
-const char *trivet_role_noun(trivet_role role) { return roles[role].noun; }
+const char *trivet_role_noun(trivet_key_role role) { return roles[role].noun; }
 
 bool trivet_chooser_has(const trivet_chooser *work, const trivet_field *field) {
     for (size_t role = 0; role < TRIVET_ROLE_COUNT; role++)
@@ -34,7 +34,7 @@ const trivet_field *trivet_chooser_own(const trivet_chooser *work, trivet_key ke
     return NULL;
 }
 
-static trivet_key_option *option_of(const trivet_chooser *work, trivet_role role) {
+static trivet_key_option *option_of(const trivet_chooser *work, trivet_key_role role) {
     trivet_file_options *given = &work->adapter->given;
     if (role == TRIVET_ROLE_VECTOR) return &given->vector;
     if (role == TRIVET_ROLE_TEXT) return &given->text;
@@ -64,7 +64,7 @@ const trivet_field *trivet_chooser_find(const trivet_chooser *work, const char *
     return NULL;
 }
 
-bool trivet_choose_named(trivet_chooser *work, trivet_role role) {
+bool trivet_choose_named(trivet_chooser *work, trivet_key_role role) {
     trivet_key_option *option = option_of(work, role);
     for (size_t at = 0; at < option->keys.count && !work->is_named[role]; at++) {
         const bool is_none = role == TRIVET_ROLE_ID && !*option->keys.items[at];
@@ -84,7 +84,7 @@ bool trivet_chooser_any(const trivet_chooser *work, trivet_field_test *test) {
     return false;
 }
 
-bool trivet_choose_only(trivet_chooser *work, trivet_role role, trivet_field_test *test,
+bool trivet_choose_only(trivet_chooser *work, trivet_key_role role, trivet_field_test *test,
                         trivet_doubt when_several) {
     if (work->chosen[role]) return true;
     const trivet_field *first = NULL;

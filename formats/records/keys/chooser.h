@@ -28,7 +28,7 @@ typedef bool trivet_field_test(const trivet_chooser *work, const trivet_field *f
 typedef enum trivet_doubt { TRIVET_REFUSE_DOUBT, TRIVET_LEAVE_DOUBT } trivet_doubt;
 
 /* What messages call the role, such as "vector". */
-const char *trivet_role_noun(trivet_role role);
+const char *trivet_role_noun(trivet_key_role role);
 
 /* Whether the field has a role already. */
 bool trivet_chooser_has(const trivet_chooser *work, const trivet_field *field);
@@ -44,11 +44,11 @@ bool trivet_chooser_any(const trivet_chooser *work, trivet_field_test *test);
 trivet_name_list trivet_chooser_list(const trivet_chooser *work);
 
 /* Gives the role to the field that the user named, if any. */
-bool trivet_choose_named(trivet_chooser *work, trivet_role role);
+bool trivet_choose_named(trivet_chooser *work, trivet_key_role role);
 
 /* Gives the role, unless it has a field, to the only one that passes the test. For all but the
  * vector and the text, a field within an object gives way to one that is not. */
-bool trivet_choose_only(trivet_chooser *work, trivet_role role, trivet_field_test *test,
+bool trivet_choose_only(trivet_chooser *work, trivet_key_role role, trivet_field_test *test,
                         trivet_doubt when_several);
 
 /* Whether the field has no role yet, and is likely a text. */

@@ -64,7 +64,7 @@ static bool choose_id(trivet_chooser *work) {
 
 /* A row with no id gets a name if it can, so that its answers show what it is. */
 static bool choose_name(trivet_chooser *work) {
-    const trivet_role role = TRIVET_ROLE_NAME;
+    const trivet_key_role role = TRIVET_ROLE_NAME;
     const bool has_id = work->chosen[TRIVET_ROLE_ID] || work->has_no_ids;
     work->chosen[role] = trivet_chooser_own(work, TRIVET_KEY_NAME);
     if (has_id && !work->is_foreign) return true;
@@ -85,7 +85,7 @@ static bool choose_name(trivet_chooser *work) {
 }
 
 static bool choose_label(trivet_chooser *work) {
-    const trivet_role role = TRIVET_ROLE_LABEL;
+    const trivet_key_role role = TRIVET_ROLE_LABEL;
     return trivet_choose_only(work, role, means_sure_label, TRIVET_REFUSE_DOUBT) &&
            trivet_choose_only(work, role, means_label, TRIVET_REFUSE_DOUBT) &&
            (!work->is_foreign ||

@@ -80,9 +80,9 @@ static void settle(const trivet_chooser *work) {
         const bool is_none =
             work->has_no_ids && (role == TRIVET_ROLE_ID || role == TRIVET_ROLE_INDEX);
         const trivet_field *field = is_none ? NULL : work->chosen[role];
-        trivet_choice *choice = &adapter->choices[role];
-        *choice = (trivet_choice){.is_made = field || is_none,
-                                  .is_named = is_none || work->is_named[role]};
+        trivet_key_choice *choice = &adapter->choices[role];
+        *choice = (trivet_key_choice){.is_made = field || is_none,
+                                      .is_named = is_none || work->is_named[role]};
         if (field) memcpy(choice->path, field->path, sizeof choice->path);
     }
     if (work->request->content == TRIVET_CONTENT_AGENTS) {
@@ -130,7 +130,7 @@ bool trivet_keys_choose(trivet_json_reader *reader, const trivet_read_request *r
          reader->adapter->later_keys & (TRIVET_KEY_BIT(EMBEDDING) | TRIVET_KEY_BIT(TEXT)));
     if (!has_input && !shows_keys) return true;
     if (!trivet_choose_identity(&work)) return false;
-    if (work.is_catalogue) trivet_examples_mark_sources(fields, count, work.gives_skills);
+    if (work.is_catalogue) trivet_skill_texts_mark_sources(fields, count, work.gives_skills);
     settle(&work);
     return true;
 }

@@ -6,7 +6,7 @@
 
 #include "formats/records/adapter/adapter.h"
 
-trivet_key trivet_key_of_role(trivet_role role);
+trivet_key trivet_key_of_role(trivet_key_role role);
 
 /* Settles the adapter, unless the fields have nothing that the read needs. */
 bool trivet_keys_choose(trivet_json_reader *reader, const trivet_read_request *request,
