@@ -104,7 +104,11 @@ WORD_LINES = "crème 1.0 0.0 0.0\noak 0.6 0.8 0.0\npier 0.0 0.0 2.0\n"
             BY_NUMBER,
         ),
         ("a.csv", table([["doc_id", "vec"], *LISTS[1:]]), WITH_IDS),
-        ("a.csv", table([["doc_id", "vec"], *([7, v] for v in VECTORS)]), [{"name": "7", **row} for row in NUMBERED]),
+        (
+            "a.csv",
+            table([["doc_id", "vec"], *([7, v] for v in VECTORS)]),
+            [{"name": "7", **row} for row in NUMBERED],
+        ),
         ("a.csv", "x,y,z\n" + NUMBERS, NUMBERED),
         ("a.csv", "0,1,2\n" + NUMBERS, NUMBERED),
         ("a.csv", NUMBERS.replace(",", ";").replace(".", ","), NUMBERED),
