@@ -1,6 +1,7 @@
 core_sources += \
 	formats/records/adapter/adapter.c formats/records/adapter/adapter.h \
 	formats/records/adapter/items.c formats/records/adapter/items.h \
+	formats/records/adapter/order.c formats/records/adapter/order.h \
 	formats/records/adapter/wide.c formats/records/adapter/wide.h \
 	formats/records/adapter/wrappers.c formats/records/adapter/wrappers.h \
 	formats/records/agents.c \

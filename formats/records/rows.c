@@ -4,6 +4,8 @@
 #include "formats/records/texts.h"
 #include "formats/records/vectors.h"
 
+#include <stdio.h>
+
 enum { NUMBERS = TRIVET_LABEL_LISTS, NAMES, TAGS, TEXTS, LINES };
 
 static const uint32_t keys = TRIVET_KEY_BIT(ID) | TRIVET_KEY_BIT(NAME) | TRIVET_KEY_BIT(TEXT) |
@@ -50,9 +52,12 @@ static bool read_vector(const row_read *work) {
         !trivet_read_pad(reader, NUMBERS, work->own * reader->columns) ||
         !trivet_field_vectors(reader, key, NUMBERS, &shape))
         return false;
-    if (!shape.rows)
-        return trivet_record_refuse_missing(reader, work->rule,
-                                            "\"embedding\" is missing or empty");
+    if (!shape.rows) {
+        char complaint[TRIVET_MESSAGE_BYTES];
+        (void)snprintf(complaint, sizeof complaint, "\"%s\" is missing or empty",
+                       reader->key_names[key]);
+        return trivet_record_refuse_missing(reader, work->rule, complaint);
+    }
     if (shape.rows > 1)
         return TRIVET_RECORD_FAIL(reader, VALUE, key, "\"%s\" has %zu vectors, and a row is one",
                                   reader->key_names[key], shape.rows);

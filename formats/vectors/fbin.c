@@ -25,9 +25,8 @@ bool trivet_has_fbin_length(const trivet_source *source) {
     if (!source->seekable || source->start_count <= HEADER_BYTES || source->size % WORD_BYTES)
         return false;
     const uint64_t rows = little_endian(source->start, WORD_BYTES);
-    const uint64_t words = source->size / WORD_BYTES;
-    return words - 2 == rows * little_endian(source->start + WORD_BYTES, WORD_BYTES) &&
-           words % (rows + 1);
+    return source->size / WORD_BYTES - 2 ==
+           rows * little_endian(source->start + WORD_BYTES, WORD_BYTES);
 }
 
 trivet_status trivet_fbin_read_header(trivet_source *source, const char *path,

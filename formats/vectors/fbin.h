@@ -7,7 +7,8 @@
 
 bool trivet_is_named_fbin(const char *path);
 
-/* Under any name, whether the file's length fits .fbin, and does not fit .fvecs. */
+/* Under any name, whether the file's length fits .fbin. No float of .fvecs is so small as a count.
+ */
 bool trivet_has_fbin_length(const trivet_source *source);
 
 /* Stops at the first number. */

@@ -2,6 +2,7 @@
 
 #include "formats/io/key_option.h"
 #include "formats/io/support.h"
+#include "formats/records/keys/meanings.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,7 +33,9 @@ static bool is_by_name(const trivet_archive *archive) {
             entry->array.columns != archive->entries->array.columns ||
             (entry->array.rank > 1 && entry->array.columns == 1))
             return false;
-    return archive->count > 1;
+    const char *first = archive->entries->name;
+    return archive->count > 1 || (strlen(first) > 1 && strcmp(first, "arr_0") != 0 &&
+                                  !trivet_meanings_of(first) && archive->entries->array.rank == 1);
 }
 
 bool trivet_npz_is_column(const trivet_npz *npz, const trivet_archive_entry *entry) {
@@ -46,8 +49,8 @@ static trivet_status choose(trivet_npz *npz, const trivet_key_option *option, tr
     const trivet_archive *archive = &npz->archive;
     const trivet_archive_entry *end = archive->entries + archive->count;
     if (is_by_name(archive)) {
-        (void)snprintf(npz->note, sizeof npz->note, "taking each of the %zu arrays as a row",
-                       archive->count);
+        (void)snprintf(npz->note, sizeof npz->note,
+                       "taking each array as a row, and its name as the id");
         return TRIVET_OK;
     }
     npz->matrix = archive->entries;

@@ -74,9 +74,10 @@ def test_an_index_gives_way_to_an_id(trivet):
     assert trivet.answers(SEARCH)[0]["ids"] == [2, 1, 0]
 
 
-def test_queries_out_of_order_get_a_warning(trivet):
+def test_queries_are_answered_in_the_order_of_their_index(trivet):
     trivet.write("rows.json", SHUFFLED)
-    assert '"index" is 2' in trivet.ok("search --table rows.json --queries rows.json").stderr
+    answers = trivet.answers("search --table rows.json --queries rows.json -k 1")
+    assert [each["ids"] for each in answers] == [[0], [1], [2]]
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ static uint64_t read_rows(trivet_json_reader *reader, trivet_json_options *optio
     const trivet_status status = trivet_json_read_rows(reader, options, &rows, &error);
     if (status != TRIVET_OK) return refusal(status, &error);
     uint64_t digest = mix_texts(mix_matrix(rows->count, rows->vectors), rows->texts);
-    for (size_t at = 0; at < rows->count; at++) {
+    for (size_t at = 0; rows->ids && at < rows->count; at++) {
         digest = mix_id(digest, rows->ids[at]);
         if (rows->names[at]) digest = mix(digest, rows->names[at], strlen(rows->names[at]));
     }
@@ -50,6 +50,11 @@ static uint64_t read_rows(trivet_json_reader *reader, trivet_json_options *optio
 
 static uint64_t read_names(trivet_json_reader *reader, trivet_json_options *options) {
     options->reads_vectors = false;
+    return read_rows(reader, options);
+}
+
+static uint64_t read_queries(trivet_json_reader *reader, trivet_json_options *options) {
+    options->reads_ids = false;
     return read_rows(reader, options);
 }
 
@@ -129,7 +134,8 @@ static uint64_t digest_of(read_all *read_kind, const char *path, const uint8_t *
 }
 
 void fuzz_user_file(const char *path, const uint8_t *data, size_t size) {
-    static read_all *const kinds[] = {read_rows, read_names, read_agents, read_tasks, read_texts};
+    static read_all *const kinds[] = {read_rows,  read_names, read_agents,
+                                      read_tasks, read_texts, read_queries};
     if (!size--) return;
     read_all *read_kind = kinds[*data++ % (sizeof kinds / sizeof *kinds)];
     const size_t taken = size / 2;

@@ -4,8 +4,9 @@
 
 #include "tests/fuzz/fuzz.h"
 
-/* Reads the bytes, as a file of this name, for its rows, rows' names, agents, tasks or texts. The
- * first byte chooses. It must give the same from memory as from a file that arrives in two parts.
+/* Reads the bytes, as a file of this name, for its rows, rows' names, agents, tasks, texts or
+ * queries. The first byte chooses. It must give the same from memory as from a file that arrives in
+ * two parts.
  */
 void fuzz_user_file(const char *path, const uint8_t *data, size_t size);
 

@@ -8,5 +8,5 @@ SEEDS = [
 ]
 
 for number, seed in enumerate(SEEDS):
-    for kind in range(5):
+    for kind in range(6):
         Path(f"seed-{number}-{kind}").write_bytes(bytes([kind]) + seed.encode())

@@ -16,8 +16,9 @@ SEEDS = [
     '{"x0":0.5,"x1":1,"name":"a"}',
     '{"a":[{"data":[{"text":"b "},{"text":"c","entity":"d"}]}]}',
     '{"columns":["id","v"],"index":[0],"data":[["a",[1,2]]]}',
+    '{"data":[{"index":2,"embedding":[1]},{"index":0,"embedding":[2]},{"index":1,"embedding":[3]}]}',
 ]
 
 for number, seed in enumerate(SEEDS):
-    for kind in range(5):
+    for kind in range(6):
         Path(f"seed-{number}-{kind}").write_bytes(bytes([kind]) + seed.encode())

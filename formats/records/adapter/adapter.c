@@ -55,6 +55,7 @@ void trivet_adapter_destroy(trivet_adapter *adapter) {
     trivet_csv_destroy(adapter->csv);
     trivet_catalogue_destroy(adapter->catalogue);
     trivet_wide_clear(&adapter->wide);
+    trivet_order_clear(&adapter->order);
     free(adapter->items);
     free(adapter->built.bytes.items);
     free(adapter);
@@ -133,6 +134,9 @@ bool trivet_adapter_next_object(trivet_json_reader *reader, const trivet_read_re
 bool trivet_adapter_next(trivet_json_reader *reader, const trivet_read_request *request) {
     if (trivet_catalogue_has_groups(reader->adapter->catalogue))
         return trivet_catalogue_next_group(reader);
+    if (request->content == TRIVET_CONTENT_ROWS && !request->takes_ids && !reader->adapter->csv &&
+        !reader->adapter->words.columns)
+        return trivet_order_next(&reader->adapter->order, reader, request);
     do
         if (!trivet_adapter_next_object(reader, request)) return false;
     while (request->content == TRIVET_CONTENT_AGENTS && !reader->adapter->is_settled &&

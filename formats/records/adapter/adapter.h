@@ -8,6 +8,7 @@
 #ifndef TRIVET_FORMATS_RECORDS_ADAPTER_ADAPTER_H
 #define TRIVET_FORMATS_RECORDS_ADAPTER_ADAPTER_H
 
+#include "formats/records/adapter/order.h"
 #include "formats/records/adapter/wide.h"
 #include "formats/records/keys/survey.h"
 #include "formats/records/syntax/formats.h"
@@ -43,6 +44,7 @@ typedef struct trivet_adapter {
     struct trivet_csv *csv;
     struct trivet_items *items;
     trivet_wide wide;
+    trivet_order order;
 
     uint32_t later_keys; /* for agents: see trivet_json_later_keys */
     bool has_rows;       /* and no lines, so messages count those */

@@ -280,6 +280,22 @@ static bool check_is_no_error(trivet_json_reader *reader) {
                (int)trivet_min(trivet_span_length(status), SHOWN_BYTES), status.begin);
 }
 
+/* Whether the file has an object of one name on each line: {"oak":[1,0]}, and then another name. */
+static bool begins_entries(const trivet_json_reader *reader, const trivet_read_request *request) {
+    trivet_cursor first = {.at = reader->record.json.begin};
+    const char *second = trivet_skip_spaces(reader->record.json.end);
+    trivet_span key;
+    trivet_span value;
+    if (*second != '{' || !trivet_next_member(&first, &key, &value) ||
+        *trivet_skip_spaces(value.end) != '}')
+        return false;
+    const trivet_span next_key = trivet_span_of_value(trivet_skip_spaces(second + 1));
+    if (*next_key.begin != '"' || trivet_span_length(next_key) < 2) return false;
+    const trivet_span name = {next_key.begin + 1, next_key.end - 1};
+    return trivet_key_find(request->keys, name) == TRIVET_NO_KEY &&
+           strncmp(key.begin, next_key.begin, trivet_span_length(key)) != 0;
+}
+
 static bool look_inside(trivet_json_reader *reader, const trivet_read_request *request,
                         trivet_wrapped *out_found) {
     trivet_items *items = reader->adapter->items;
@@ -287,7 +303,7 @@ static bool look_inside(trivet_json_reader *reader, const trivet_read_request *r
         trivet_is_own_record(request, reader->record.json.begin))
         return true;
     if (!items->depth && !reader->adapter->is_settled)
-        items->is_alone = trivet_json_is_alone(reader, request);
+        items->is_alone = trivet_json_is_alone(reader, request) || begins_entries(reader, request);
     /* With no vector or text to look for, any list in a record could pass for the records. */
     if (!trivet_read_request_has_input(request) && (!items->is_alone || items->depth))
         return !reader->is_stuck;

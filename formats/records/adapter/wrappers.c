@@ -50,7 +50,7 @@ static bool is_record(const search *work, const char *object) {
     for (size_t at = 0; at < count; at++) {
         has_input = has_input || is_input(work, &fields[at]);
         has_sure_vector = has_sure_vector || trivet_is_surely_vector(work->reader, &fields[at]);
-        has_text = has_text || is_input(&for_texts, &fields[at]);
+        has_text = has_text || (is_input(&for_texts, &fields[at]) && fields[at].meanings);
     }
     free(fields);
     return has_input &&
@@ -61,7 +61,8 @@ static bool is_record(const search *work, const char *object) {
 static bool is_entry(const search *work, const trivet_field *field, size_t index) {
     if (field->shape == TRIVET_SHAPE_OBJECT)
         return index >= SAMPLED_ITEMS || is_record(work, field->value.begin);
-    if (field->shape == TRIVET_SHAPE_BLANK) return index;
+    if (field->shape == TRIVET_SHAPE_BLANK)
+        return index || (work->wants_vectors && !field->meanings);
     if (work->wants_vectors)
         return field->shape == TRIVET_SHAPE_VECTOR || is_single_row(field) ||
                (field->shape == TRIVET_SHAPE_VECTORS && is_for_agents(work));
@@ -84,10 +85,14 @@ static bool is_known(const search *work, const trivet_field *field) {
 
 /* Whether the member alone shows that its object is a record. */
 static bool is_record_key(const search *work, const trivet_field *field) {
-    if (trivet_field_is_named(field, option_of(work)) || strcmp(field->path, "embedding") == 0)
+    if (trivet_field_is_named(field, option_of(work)) ||
+        (strcmp(field->path, "shape") == 0 && !field->has_fraction))
         return true;
-    if (work->wants_vectors || field->shape == TRIVET_SHAPE_OBJECT) return false;
     const trivet_key key = trivet_key_find(work->request->keys, trivet_span_of(field->path));
+    if (field->shape == TRIVET_SHAPE_OBJECT)
+        return key == TRIVET_KEY_ATTRIBUTES || key == TRIVET_KEY_RANGES ||
+               key == TRIVET_KEY_WEIGHTS || key == TRIVET_KEY_DEFAULTS;
+    if (work->wants_vectors) return false;
     return key == TRIVET_KEY_TEXT ||
            field->meanings & (TRIVET_MEANS_DESCRIPTION | TRIVET_MEANS_EXAMPLES) ||
            (key != TRIVET_NO_KEY && !(field->shape == TRIVET_SHAPE_TEXTS && field->is_prose));
@@ -101,23 +106,32 @@ static bool is_map(const search *work, const trivet_field *parent, const char *o
     size_t count = 0;
     size_t known = 0;
     size_t objects = 0;
+    size_t blanks = 0;
     bool is_keyed = false;
     bool is_nameless = false;
+    bool has_embedding = false;
+    bool is_even = true; /* all are vectors of one length */
+    size_t length = 0;
     for (;
          count <= MOST_ALIKE && trivet_survey_member(work->reader, &keyless, NULL, &cursor, &field);
          count++) {
         if (!is_entry(work, &field, count)) return false;
         known += is_known(work, &field);
         objects += field.shape == TRIVET_SHAPE_OBJECT;
+        blanks += field.shape == TRIVET_SHAPE_BLANK;
         is_keyed = is_keyed || is_record_key(work, &field);
+        has_embedding = has_embedding || strcmp(field.path, "embedding") == 0;
+        if (!count) length = field.length;
+        is_even = is_even && field.shape == TRIVET_SHAPE_VECTOR && field.length == length;
         is_nameless = !count && !trivet_value_at(field.value.begin, "name").begin &&
                       !trivet_value_at(field.value.begin, "id").begin;
     }
-    if (!work->is_alone || (objects && objects < count)) return false;
-    /* One object within another is in a wrapper, unless it is an agent that has no other name. */
-    const bool may_be_one = objects ? is_for_agents(work) && is_nameless &&
-                                          (!parent || parent->meanings & TRIVET_MEANS_AGENTS)
-                                    : !parent;
+    if (!work->is_alone || (objects && objects < count) || blanks == count) return false;
+    /* One object within another is in a wrapper, unless it has no other name. */
+    const bool is_in_list =
+        !parent || parent->meanings & (TRIVET_MEANS_AGENTS | TRIVET_MEANS_VECTOR);
+    const bool may_be_one =
+        is_in_list && (!objects || (is_nameless && (is_for_agents(work) || work->wants_vectors)));
     if (count < (may_be_one ? 1 : 2)) return false;
     /* A few strings are likelier one task's or one row's keys. */
     const bool is_text_column = parent && (parent->meanings & TRIVET_MEANS_TEXT ||
@@ -127,7 +141,8 @@ static bool is_map(const search *work, const trivet_field *parent, const char *o
          (parent && parent->meanings & (TRIVET_MEANS_ID | TRIVET_MEANS_NAME | TRIVET_MEANS_LABEL) &&
           !(parent->meanings & TRIVET_MEANS_AGENTS))))
         return false;
-    return count > MOST_ALIKE || (!is_keyed && 2 * known <= count);
+    return count > MOST_ALIKE ||
+           (!is_keyed && (!has_embedding || (is_even && count > 2)) && 2 * known <= count);
 }
 
 static size_t find_lists(const search *work, const char *object, size_t wrapping,
@@ -305,12 +320,15 @@ bool trivet_is_own_record(const trivet_read_request *request, const char *object
     bool has_own_input = false;
     bool has_own_list = false;
     bool has_labels = false; /* in a list, so it is a data set's columns */
+    bool has_text = false;
+    size_t members = 0;
     size_t other_keys = 0;
     size_t count = 0;
     trivet_cursor cursor = {.at = object};
     for (trivet_span quoted, value; trivet_next_member(&cursor, &quoted, &value);) {
         /* So many vectors are those of words, among which may be "text" and "embedding". */
         count += *value.begin == '[' || *value.begin == '{';
+        members += 1 + (*value.begin == '{');
         if (count > MOST_ALIKE && !has_id) return false;
         const trivet_key key =
             trivet_key_find(request->keys, (trivet_span){quoted.begin + 1, quoted.end - 1});
@@ -325,8 +343,12 @@ bool trivet_is_own_record(const trivet_read_request *request, const char *object
         else if (*value.begin != '[' ||
                  !(key == TRIVET_KEY_ID || key == TRIVET_KEY_NAME || key == TRIVET_KEY_INDEX))
             other_keys += key != TRIVET_KEY_OBJECT;
+        has_text = has_text ||
+                   (key == TRIVET_KEY_TEXT && memchr(value.begin, '"', trivet_span_length(value)));
         has_id = has_id || (key == TRIVET_KEY_ID && *value.begin != '[');
     }
+    /* So are a few, if there is nothing else. */
+    if (count == members && count > 2 && !other_keys && !has_text) return cursor.expected;
     if (has_labels && request->content == TRIVET_CONTENT_AGENTS && !other_keys)
         return cursor.expected;
     return has_own_input || cursor.expected || (has_own_list && other_keys) ||

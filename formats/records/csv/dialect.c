@@ -19,6 +19,7 @@ typedef struct dialect {
     size_t width;        /* that most of the sample has, by its bytes */
     double agreement;    /* the share that has it */
     bool has_header, has_numbers;
+    bool has_codes; /* each row begins or ends with a cell such as an id or a label */
     bool is_spaced; /* each line that has the delimiter has a space after one, as prose has */
 } dialect;
 
@@ -28,7 +29,8 @@ static bool is_known_name(const trivet_json_reader *reader, const trivet_read_re
     trivet_field field;
     return *name && trivet_field_begin(&field, request, NULL, name) &&
            (field.key != TRIVET_NO_KEY ||
-            field.meanings & ~(unsigned)(TRIVET_MEANS_DETAIL | TRIVET_MEANS_SCHEMA) ||
+            field.meanings & ~(unsigned)(TRIVET_MEANS_DETAIL | TRIVET_MEANS_SCHEMA |
+                                         TRIVET_MEANS_OTHER_NUMBERS) ||
             (!trivet_is_spelt_integer(trivet_span_of(name)) &&
              (trivet_field_is_named(&field, &given->id) ||
               trivet_field_is_named(&field, &given->text) ||
@@ -139,18 +141,27 @@ static void find_first_row(dialect *found) {
                          found->rows[trivet_min(found->first + 1, found->count - 1)].has_numbers;
 }
 
+static bool is_code(trivet_span cell) {
+    return !cell.begin[strspn(cell.begin,
+                              "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")];
+}
+
 static void try_delimiter(trivet_json_reader *reader, const trivet_read_request *request,
                           char delimiter, dialect *out) {
     trivet_csv *csv = reader->adapter->csv;
-    *out = (dialect){.delimiter = delimiter, .is_spaced = true};
+    *out = (dialect){.delimiter = delimiter, .is_spaced = true, .has_codes = true};
     csv->delimiter = delimiter;
     csv->row.place = (trivet_line){0};
     while (out->count < TRIVET_SAMPLE_LINES && trivet_csv_sample(reader, request)) {
         out->rows[out->count++] = describe_row(reader, request);
+        if (!is_code(trivet_csv_cell(csv, 0)) && !is_code(trivet_csv_cell(csv, csv->row.width - 1)))
+            out->has_codes = false;
         const trivet_span text = trivet_line_text(&reader->stream, csv->row.place);
         if (csv->row.width > 1 &&
             !memmem(text.begin, trivet_span_length(text), (char[]){delimiter, ' '}, 2))
             out->is_spaced = false;
+        else if (csv->row.width > 1)
+            out->has_codes = false;
     }
     measure(out);
     find_first_row(out);
@@ -193,7 +204,7 @@ static bool is_table(const trivet_json_reader *reader, const trivet_read_request
         return true;
     if (found->has_header && !found->first)
         return found->rows[0].is_sure_header || (is_even && found->count > 1 && !found->is_spaced);
-    return is_even && (found->delimiter == '\t' || (!found->is_spaced && found->count > 1 &&
+    return is_even && (found->delimiter == '\t' || (found->has_codes && found->count > 1 &&
                                                     !trivet_path_has_ending(path, "txt")));
 }
 
@@ -228,7 +239,10 @@ bool trivet_csv_find_dialect(trivet_json_reader *reader, const trivet_read_reque
     /* Where two fit equally, the comma is the one within cells, as a decimal mark or in a list. */
     for (const char *delimiter = *stated ? stated : "\t;,|"; *delimiter; delimiter++) {
         try_delimiter(reader, request, *delimiter, &tried);
-        if (score_of(&tried) > score_of(&best)) best = tried;
+        const bool denies_name = *delimiter != '\t' &&
+                                 trivet_path_has_ending(reader->adapter->given.path, "tsv") &&
+                                 !tried.has_header && !tried.has_numbers;
+        if (score_of(&tried) > score_of(&best) && !denies_name) best = tried;
     }
     if (is_one_column(reader, request, &best)) return true;
     if (reader->is_stuck || score_of(&best) == 0 || (!*stated && !is_table(reader, request, &best)))

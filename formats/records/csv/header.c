@@ -24,9 +24,10 @@ static void count_cell(trivet_json_reader *reader, trivet_span cell, trivet_colu
     trivet_json_text_open(scratch);
     const trivet_spelt_list list = trivet_spelt_list_add(scratch, cell.begin);
     const bool has_fraction = strchr(cell.begin, '.');
-    const bool is_vector = list.verdict == TRIVET_SPELT_WHOLE
-                               ? list.has_brackets || has_fraction || list.count > 2
-                               : list.has_brackets && list.count > 1;
+    const bool is_vector =
+        list.verdict == TRIVET_SPELT_WHOLE
+            ? list.has_brackets || has_fraction || list.count > 2
+            : list.has_brackets && list.count > (list.verdict != TRIVET_SPELT_UNCLOSED);
     column->vectors += is_vector;
     column->texts += !is_vector;
     column->capitals += isupper((unsigned char)*cell.begin) != 0;
@@ -112,6 +113,7 @@ static evidence weigh(trivet_json_reader *reader) {
                 ? !is_data && (first.texts || column == csv->columns)
                 : counts && column->texts)
             found.contrasts++;
+        if (column == csv->columns && !*cell.begin && column->texts) found.contrasts++;
         found.data += is_data;
         found.counting += counts;
         found.has_integers = found.has_integers || (counts && column->integers);

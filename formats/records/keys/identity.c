@@ -26,6 +26,11 @@ static bool means_name(const trivet_chooser *work, const trivet_field *field) {
     return field->key != TRIVET_KEY_ID && means(work, field, TRIVET_MEANS_NAME | TRIVET_MEANS_ID);
 }
 
+static bool means_plain_name(const trivet_chooser *work, const trivet_field *field) {
+    return field->meanings & TRIVET_MEANS_NAME && !(field->meanings & TRIVET_MEANS_SOME_ID) &&
+           means_name(work, field);
+}
+
 /* A frame that pandas indexed by name. */
 static bool is_index_of_names(const trivet_chooser *work, const trivet_field *field) {
     return !field->depth && field->shape == TRIVET_SHAPE_TEXT &&
@@ -72,6 +77,8 @@ static bool choose_name(trivet_chooser *work) {
                                 !work->chosen[TRIVET_ROLE_TEXT];
     const trivet_doubt when_several = is_only_handle ? TRIVET_REFUSE_DOUBT : TRIVET_LEAVE_DOUBT;
     if (!trivet_choose_only(work, role, means_name, when_several)) return false;
+    if (!work->is_foreign)
+        (void)trivet_choose_only(work, role, means_plain_name, TRIVET_LEAVE_DOUBT);
     if (has_id || work->chosen[role]) return true;
     const trivet_field *text = work->chosen[TRIVET_ROLE_TEXT]
                                    ? work->chosen[TRIVET_ROLE_TEXT]
@@ -84,12 +91,26 @@ static bool choose_name(trivet_chooser *work) {
                : trivet_choose_only(work, role, is_spare_string, when_several);
 }
 
+static bool is_called_label(const trivet_chooser *work, const trivet_field *field) {
+    return means_label(work, field) && strcasecmp(field->path, "label") == 0;
+}
+
+static bool choose_called_label(trivet_chooser *work) {
+    return trivet_choose_only(work, TRIVET_ROLE_LABEL, is_called_label, TRIVET_REFUSE_DOUBT) &&
+           trivet_choose_only(work, TRIVET_ROLE_LABEL, means_label, TRIVET_REFUSE_DOUBT);
+}
+
+/* A column such as "row_id" counts the rows. */
+static bool may_be_label(const trivet_chooser *work, const trivet_field *field) {
+    return is_spare_scalar(work, field) &&
+           !(field->meanings & TRIVET_MEANS_SOME_ID && field->shape == TRIVET_SHAPE_INTEGER);
+}
+
 static bool choose_label(trivet_chooser *work) {
-    const trivet_key_role role = TRIVET_ROLE_LABEL;
-    return trivet_choose_only(work, role, means_sure_label, TRIVET_REFUSE_DOUBT) &&
-           trivet_choose_only(work, role, means_label, TRIVET_REFUSE_DOUBT) &&
+    return choose_called_label(work) &&
            (!work->is_foreign ||
-            trivet_choose_only(work, role, is_spare_scalar, TRIVET_REFUSE_DOUBT));
+            (trivet_choose_only(work, TRIVET_ROLE_LABEL, may_be_label, TRIVET_REFUSE_DOUBT) &&
+             trivet_choose_only(work, TRIVET_ROLE_LABEL, is_spare_scalar, TRIVET_REFUSE_DOUBT)));
 }
 
 static bool choose_task_label(trivet_chooser *work) {
@@ -98,36 +119,45 @@ static bool choose_task_label(trivet_chooser *work) {
     return choose_label(work);
 }
 
-/* A row of a data set has its own id, and its label is the agent. A tool has a name, and may have
- * a category. */
+static bool is_row_number(const trivet_chooser *work, const trivet_field *field) {
+    return field->shape == TRIVET_SHAPE_INTEGER &&
+           means(work, field, TRIVET_MEANS_ID | TRIVET_MEANS_SOME_ID);
+}
+
+/* Whether the records are a data set's rows, whose label is the agent even if each has an id of its
+ * own. A tool has a name and a description, and may have a category. */
+static bool are_labelled_rows(const trivet_chooser *work) {
+    const trivet_field *text = work->chosen[TRIVET_ROLE_TEXT];
+    const bool is_described =
+        work->is_catalogue || (text && text->meanings & TRIVET_MEANS_DESCRIPTION);
+    const bool has_name = trivet_chooser_any(work, is_called_name);
+    const bool is_numbered = !has_name && trivet_chooser_any(work, is_row_number);
+    if (trivet_chooser_any(work, means_sure_label))
+        return !is_described || is_numbered ||
+               (!has_name && !trivet_chooser_own(work, TRIVET_KEY_ID));
+    return is_numbered && !is_described &&
+           (trivet_chooser_any(work, means_label) ||
+            (text && !trivet_chooser_own(work, TRIVET_KEY_ID) &&
+             trivet_chooser_any(work, may_be_label)));
+}
+
 static bool choose_agent_id(trivet_chooser *work) {
     const trivet_field **chosen = work->chosen;
     const trivet_field *id = trivet_chooser_own(work, TRIVET_KEY_ID);
     if (id && chosen[TRIVET_ROLE_LABEL] && chosen[TRIVET_ROLE_LABEL]->key == TRIVET_KEY_NAME)
         chosen[TRIVET_ROLE_LABEL] = NULL;
     if (chosen[TRIVET_ROLE_LABEL] || work->is_named[TRIVET_ROLE_ID]) return true;
-    const bool is_described =
-        work->is_catalogue ||
-        (chosen[TRIVET_ROLE_TEXT] && chosen[TRIVET_ROLE_TEXT]->meanings & TRIVET_MEANS_DESCRIPTION);
-    const bool has_identity = id || work->adapter->later_keys & TRIVET_KEY_BIT(ID) ||
-                              trivet_chooser_any(work, is_called_name);
-    if (has_identity && !work->is_foreign) return true;
-    if (!has_identity || !is_described)
-        if (!trivet_choose_only(work, TRIVET_ROLE_LABEL, means_sure_label, TRIVET_REFUSE_DOUBT))
-            return false;
-    const bool has_row_numbers =
-        id && id->shape == TRIVET_SHAPE_INTEGER && !trivet_chooser_any(work, is_called_name);
-    if (has_row_numbers && !is_described &&
-        !trivet_choose_only(work, TRIVET_ROLE_LABEL, means_label, TRIVET_REFUSE_DOUBT))
-        return false;
-    if (chosen[TRIVET_ROLE_LABEL]) return true;
-    if (!work->is_foreign) return trivet_chooser_own(work, TRIVET_KEY_INDEX) || choose_label(work);
+    if (!work->is_foreign)
+        return id || work->adapter->later_keys & TRIVET_KEY_BIT(ID) ||
+               trivet_chooser_any(work, is_called_name) ||
+               trivet_chooser_own(work, TRIVET_KEY_INDEX) || choose_label(work);
+    if (are_labelled_rows(work)) return choose_label(work);
     chosen[TRIVET_ROLE_ID] = id;
     if (!trivet_choose_only(work, TRIVET_ROLE_ID, is_called_name, TRIVET_REFUSE_DOUBT) ||
         !trivet_choose_only(work, TRIVET_ROLE_ID, means_id, TRIVET_REFUSE_DOUBT))
         return false;
     (void)trivet_choose_only(work, TRIVET_ROLE_ID, is_index_of_names, TRIVET_LEAVE_DOUBT);
-    if (!chosen[TRIVET_ROLE_ID] && !trivet_chooser_any(work, means_label) &&
+    if (!trivet_chooser_any(work, means_label) &&
         !trivet_choose_only(work, TRIVET_ROLE_ID, means_name, TRIVET_REFUSE_DOUBT))
         return false;
     return chosen[TRIVET_ROLE_ID] ||

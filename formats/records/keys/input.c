@@ -13,7 +13,7 @@ bool trivet_may_be_vector(const trivet_field *field) {
 bool trivet_is_surely_vector(const trivet_json_reader *reader, const trivet_field *field) {
     return trivet_may_be_vector(field) &&
            (trivet_field_is_for_vectors(reader, field) ||
-            (field->has_fraction && field->length >= TRIVET_SURE_LENGTH));
+            (field->has_fraction && field->length >= (field->meanings ? TRIVET_SURE_LENGTH : 3)));
 }
 
 bool trivet_is_likely_text(const trivet_json_reader *reader, const trivet_read_request *request,
@@ -43,7 +43,9 @@ static bool is_sure_vector(const trivet_chooser *work, const trivet_field *field
 /* Beside a sure vector, a list of integers of another length is no rival. */
 static bool is_vector(const trivet_chooser *work, const trivet_field *field) {
     if (trivet_chooser_has(work, field) || !trivet_may_be_vector(field)) return false;
-    if (field->has_fraction || !trivet_chooser_any(work, is_sure_vector)) return true;
+    if (!trivet_chooser_any(work, is_sure_vector)) return true;
+    if (field->meanings & TRIVET_MEANS_OTHER_NUMBERS && !is_sure_vector(work, field)) return false;
+    if (field->has_fraction) return true;
     for (size_t at = 0; at < work->count; at++)
         if (is_sure_vector(work, &work->fields[at]) && work->fields[at].length == field->length)
             return true;
@@ -74,14 +76,24 @@ static bool is_for_routing(const trivet_chooser *work, const trivet_field *field
     return field->key == TRIVET_KEY_CAPACITY || field->key == TRIVET_KEY_ATTRIBUTES;
 }
 
+/* Whether the record is a whole agent as it stands, so that a host's name or a list of ports beside
+ * it is not to be taken for a skill. */
+static bool is_own_agent(const trivet_chooser *work, trivet_key key) {
+    return work->request->content == TRIVET_CONTENT_AGENTS && !work->is_foreign &&
+           trivet_chooser_own(work, key);
+}
+
 static bool choose_vector(trivet_chooser *work) {
     const trivet_field *embedding = trivet_chooser_own(work, TRIVET_KEY_EMBEDDING);
     if (!work->chosen[TRIVET_ROLE_VECTOR]) work->chosen[TRIVET_ROLE_VECTOR] = embedding;
     const bool has_text = work->chosen[TRIVET_ROLE_TEXT] || work->is_catalogue ||
                           trivet_chooser_any(work, trivet_chooser_is_text);
 
-    const bool needs_proof =
-        (has_text && work->request->takes_texts) || trivet_chooser_any(work, is_for_routing);
+    const bool has_called_text = work->chosen[TRIVET_ROLE_TEXT] || work->is_catalogue ||
+                                 trivet_chooser_any(work, is_called_text);
+    const bool needs_proof = (has_called_text && work->request->takes_texts) ||
+                             trivet_chooser_any(work, is_for_routing) ||
+                             is_own_agent(work, TRIVET_KEY_TAGS);
     if ((has_text && !work->request->takes_vectors) ||
         (needs_proof && !trivet_chooser_any(work, is_sure_vector)))
         return true;
@@ -102,7 +114,8 @@ static bool choose_text(trivet_chooser *work) {
         return trivet_choose_only(work, TRIVET_ROLE_TEXT, is_called_text, when_several);
     if (trivet_chooser_any(work, trivet_chooser_is_text))
         return trivet_choose_only(work, TRIVET_ROLE_TEXT, trivet_chooser_is_text, when_several);
-    return trivet_choose_only(work, TRIVET_ROLE_TEXT, is_unexplained_text, when_several);
+    return is_own_agent(work, TRIVET_KEY_ID) || is_own_agent(work, TRIVET_KEY_TAGS) ||
+           trivet_choose_only(work, TRIVET_ROLE_TEXT, is_unexplained_text, when_several);
 }
 
 bool trivet_choose_input(trivet_chooser *work) {

@@ -51,7 +51,7 @@ static void note_choices(const trivet_chooser *work) {
     const trivet_field *index = work->chosen[TRIVET_ROLE_INDEX];
     if (index && index->key != TRIVET_KEY_INDEX && !work->chosen[TRIVET_ROLE_ID] &&
         work->request->takes_ids)
-        trivet_adapter_note(work->reader, "taking the rows' numbers as their ids");
+        trivet_adapter_note(work->reader, "taking the index as the id");
     if (is_grouped && !work->is_named[TRIVET_ROLE_LABEL])
         trivet_adapter_note(work->reader, "making an agent of each \"%s\"",
                             work->chosen[TRIVET_ROLE_LABEL]->path);

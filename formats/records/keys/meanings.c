@@ -11,7 +11,8 @@ static const struct {
     unsigned meaning;
     const char *words;
 } vocabulary[] = {
-    {TRIVET_MEANS_ID, " id customid recordid uid uuid guid "},
+    {TRIVET_MEANS_ID,
+     " id customid recordid uid uuid guid taskid requestid queryid qid ticketid messageid "},
     {TRIVET_MEANS_INDEX, " index unnamed:0 indexlevel0 "},
     {TRIVET_MEANS_NAME,
      " name nameformodel title word token term key item sku code slug url uri path file "},
@@ -20,7 +21,7 @@ static const struct {
                         "example query question answer prompt instruction input inputtext message "
                         "request task subject title headline "
                         "summary abstract review comment tweet caption description "},
-    {TRIVET_MEANS_VECTOR, " emb vec value feature dim float "},
+    {TRIVET_MEANS_VECTOR, " emb vec value feature dim float int8 uint8 binary ubinary base64 "},
     {TRIVET_MEANS_LABEL,
      " label intent intentname category class target tag topic agent route tool team "},
     {TRIVET_MEANS_SURE_LABEL, " label intent "},
@@ -28,6 +29,8 @@ static const struct {
     {TRIVET_MEANS_EXAMPLES,
      " skill example utterance sampleutterance pattern sample phrase trainingphrase usersay "},
     {TRIVET_MEANS_AGENTS, " agent tool function functiondeclaration route intent nlu "},
+    {TRIVET_MEANS_OTHER_NUMBERS, " bbox box span offset range position location coordinate shape "
+                                 "size score distance probability "},
     {TRIVET_MEANS_SCHEMA, " inputschema outputschema parameter functionschema schema "},
     {TRIVET_MEANS_DETAIL, " object type model version jsonrpc event usage column statistic error "
                           "date timestamp createdat "},
@@ -71,7 +74,8 @@ unsigned trivet_meanings_of(const char *name) {
     if (!meanings && ends_in(word, "description"))
         meanings = TRIVET_MEANS_TEXT | TRIVET_MEANS_DESCRIPTION;
     if (!meanings && ends_in(word, "text")) meanings = TRIVET_MEANS_TEXT;
-    if (!meanings && (strstr(word, "embed") || strstr(word, "vector")))
+    if (!meanings && (strstr(word, "embed") || strstr(word, "vec") ||
+                      strncmp(word, "emb", 3) == 0 || ends_in(word, "emb")))
         meanings = TRIVET_MEANS_VECTOR;
     return meanings;
 }

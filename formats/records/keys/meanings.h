@@ -15,8 +15,9 @@ enum {
     TRIVET_MEANS_AGENTS = 1 << 9,   /* a catalogue's list */
     TRIVET_MEANS_SCHEMA = 1 << 10,  /* of a tool's arguments, in which nothing is looked for */
     TRIVET_MEANS_DETAIL = 1 << 11,  /* of the file or of the service that wrote it */
+    TRIVET_MEANS_OTHER_NUMBERS = 1 << 12, /* than an embedding's */
     TRIVET_MEANS_SOME_ID =
-        1 << 12 /* perhaps another thing's, such as a document's for each of its chunks */
+        1 << 13 /* perhaps another thing's, such as a document's for each of its chunks */
 };
 
 /* Returns a set of those. Case, a plural's "s", spaces, '_' and '-' make no difference. */

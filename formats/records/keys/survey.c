@@ -54,14 +54,14 @@ bool trivet_is_prose(trivet_span text) {
 /* Base64 of whole floats has 16 n, 16 n + 8 or 16 n + 12 digits, padding included. */
 bool trivet_is_base64_vector(trivet_span text) {
     size_t digits = 0;
-    size_t capitals = 0;
+    size_t unlike_word = 0;
     for (const char *at = text.begin; at < text.end; at++) {
         if (*at == '\\') continue;
         if (!isalnum((unsigned char)*at) && !strchr("+/=", *at)) return false;
         digits++;
-        capitals += isupper((unsigned char)*at) != 0;
+        unlike_word += digits > 1 && !islower((unsigned char)*at);
     }
-    return capitals > 1 && digits % 4 == 0 && digits % 16 != 4;
+    return unlike_word && digits % 4 == 0 && digits % 16 != 4;
 }
 
 static bool begins_number(const char *at) {

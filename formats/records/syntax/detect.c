@@ -5,6 +5,8 @@
 #include "formats/records/csv/csv.h"
 #include "formats/records/syntax/lines.h"
 
+#include <ctype.h>
+
 static bool has_ending(const trivet_json_reader *reader, const char *endings) {
     return trivet_path_has_ending(reader->adapter->given.path, endings);
 }
@@ -33,7 +35,8 @@ static bool begins_json(const trivet_json_reader *reader, const char *at) {
     if (*at == '[' && !strchr("{[]\"-0123456789", *inside) && strncmp(inside, "NaN", 3) != 0 &&
         strncmp(inside, "Inf", 3) != 0 && strncmp(inside, "null", 4) != 0)
         return false;
-    if (!has_ending(reader, "txt csv tsv") || *inside == '"') return true;
+    const bool is_word = *at == '{' && isalpha((unsigned char)*inside);
+    if ((!is_word && !has_ending(reader, "txt csv tsv")) || *inside == '"') return true;
     trivet_scan line = {.stops_at_lines = true};
     return !trivet_scan_continue(&line, at) ||
            strchr("\r\n", at[line.offset + strspn(at + line.offset, " ")]);

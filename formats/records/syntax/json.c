@@ -296,9 +296,10 @@ static bool look_ahead(trivet_json_reader *reader, const trivet_read_request *re
 bool trivet_json_is_alone(trivet_json_reader *reader, const trivet_read_request *request) {
     const trivet_stream *stream = &reader->stream;
     if (stream->state != TRIVET_STREAM_IN_LINES || stream->count > 1) return false;
-    while (!*trivet_skip_spaces(reader->record.json.end) &&
+    /* It reads on to the end of the next line, whose start the caller may look at. */
+    while (!strchr(trivet_skip_spaces(reader->record.json.end), '\n') &&
            trivet_input_left(stream) - stream->length < TRIVET_READ_BYTES)
-        if (!look_ahead(reader, request)) return true;
+        if (!look_ahead(reader, request)) return !*trivet_skip_spaces(reader->record.json.end);
     return false;
 }
 

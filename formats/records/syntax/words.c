@@ -57,7 +57,7 @@ typedef struct sample {
     line_shape shapes[TRIVET_SAMPLE_LINES]; /* whose words only show that there is one */
     size_t with_delimiter;
     trivet_line first;
-    bool has_fraction;
+    bool has_fraction, has_phrase; /* the second in place of a word */
     bool is_table; /* of CSV, whose cells may be arrays that NumPy printed over many lines */
 } sample;
 
@@ -75,6 +75,7 @@ static void take_sample(trivet_json_reader *reader, const trivet_read_request *r
             memmem(text.begin, trivet_span_length(text), "\"[", 2))
             out->is_table = true;
         out->has_fraction = out->has_fraction || shape.has_fraction;
+        out->has_phrase = out->has_phrase || shape.tokens > shape.numbers + 1;
     }
 }
 
@@ -131,14 +132,17 @@ bool trivet_words_start(trivet_json_reader *reader, const trivet_read_request *r
     /* "call 555 1234" and "42" are texts where those are likely. */
     const bool is_rows = request->content == TRIVET_CONTENT_ROWS;
     const bool is_sure = (lines.has_fraction && file->columns > 1) ||
-                         (is_rows && lines.count > 1 && (file->columns > 2 || !file->has_words));
+                         (is_rows && (lines.count > 1 || file->columns > 2) && !lines.has_phrase) ||
+                         (is_rows && lines.count > 1 && file->columns > 2);
     if (request->takes_texts && !is_sure) return false;
     if (has_numbered_words(&lines)) {
         file->has_words = true;
         file->columns--;
         trivet_adapter_note(reader, "taking each line's first number as its name");
     }
-    if (file->columns == 1) trivet_adapter_note(reader, "taking each number as a row");
+    if (!file->has_words)
+        trivet_adapter_note(reader, "taking all of each line as its vector, of dimension %zu",
+                            file->columns);
     trivet_lines_consume(&reader->stream, lines.first.begin);
     return true;
 }

@@ -51,6 +51,7 @@ def npy(array):
             [{"id": id, **row} for id, row in zip([5, -6, 7], NUMBERED, strict=True)],
         ),
         ({word: np.array(vector) for word, vector in PAIRS}, WITH_IDS),
+        ({WORDS[0]: MATRIX[0]}, WITH_IDS[:1]),
         ({word: np.array([vector]) for word, vector in PAIRS}, WITH_IDS),
     ],
 )
@@ -119,6 +120,7 @@ SMALL = np.array([[5, 0, 0], [3, 4, 0], [0, 0, 127]])
     [
         ("a.fbin", "<f4", MATRIX),
         ("base.bin", "<f4", MATRIX),
+        ("plain", "<f4", MATRIX[:2, :2]),
         ("a.f16bin", "<f2", SMALL),
         ("a.ibin", "<i4", -SMALL),
         ("a.u8bin", "u1", 2 * SMALL),

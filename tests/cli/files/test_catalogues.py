@@ -142,6 +142,10 @@ DOCUMENTS = {
         },
         TAUGHT,
     ),
+    "numbered intents": (
+        [{"id": at, **each} for at, each in enumerate(intents("intent", "examples"))],
+        TAUGHT,
+    ),
     "pairs": ({"train": ROWS}, TAUGHT),
     "rows with labels": ([{"text": text, "label": id} for text, id in ROWS], TAUGHT),
     "one of Trivet's own": (TAUGHT[0], TAUGHT[:1]),
@@ -322,6 +326,7 @@ def rows(pattern, header=""):
         rows("{1};{0}", "Intent;Utterance\n"),
         rows("{2},{0},{1}", "id,sentence,label\n"),
         rows("{0},{1},{2}", "text,category,id\n"),
+        rows("{2},{0},{1}", "row_id,message,queue\n"),
         rows("{2},{0},{1}", ",text,category\n"),
         rows("{0},{1}", "Customer says,Desk\n"),
         rows("{1},{0}", "id,text\n"),
@@ -437,6 +442,7 @@ def test_in_trivets_own_format_a_name_is_no_id(trivet):
             [{"query": "a b", "label": "x"}, {"query": "c d", "label": ["x", "y"]}],
             '"label" should name one agent',
         ),
+        ("a.csv", "text,category,intent\nhello there,a,b\n", '"category", "intent"; --label-key'),
         ("a.txt", "billing\ngarden\n", "this is plain text"),
     ],
 )

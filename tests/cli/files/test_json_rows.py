@@ -59,6 +59,17 @@ DOCUMENTS = {
         [{"d10": c, "word": w, "d8": a, "d9": b} for w, (a, b, c) in PAIRS],
         NAMED,
     ),
+    "a word called embedding": (
+        dict(zip(["a", "embedding", "b"], VECTORS, strict=True)),
+        [{"id": id, **row} for id, row in zip(["a", "embedding", "b"], NUMBERED, strict=True)],
+    ),
+    "one name to an object": ({WORDS[0]: NUMBERED[0]}, WITH_IDS[:1]),
+    "one name under a key": ({"vectors": dict(PAIRS[:1])}, WITH_IDS[:1]),
+    "a matrix with its shape": ({"shape": [1, 3], "matrix": VECTORS[:1]}, NUMBERED[:1]),
+    "a short vector beside a text": (
+        [{"text": w, "v": v, "bbox": [0.5] * 4} for w, v in PAIRS],
+        NAMED,
+    ),
     "pairs": (PAIRS, NAMED),
     "list in a string": ([{"id": w, "embedding": json.dumps(v)} for w, v in PAIRS], WITH_IDS),
     "token ids beside": ([{"_id": w, "vec": v, "tokens": [101, 7]} for w, v in PAIRS], WITH_IDS),
@@ -84,6 +95,7 @@ def test_document(same_table, case, indent):
         ([{"name": word, "embedding": [v]} for word, v in PAIRS], NAMED),
         ([{"word": word, "vectors": [v]} for word, v in PAIRS], NAMED),
         ([{"embeddings": VECTORS[:2]}, {"embeddings": VECTORS[2:]}], NUMBERED),
+        ([{word: v} for word, v in PAIRS], WITH_IDS),
         ([{"embedding": {"values": v}} for v in VECTORS], NUMBERED),
         ([{"recordId": w, "modelOutput": {"embedding": v}} for w, v in PAIRS], WITH_IDS),
         (
@@ -103,6 +115,31 @@ def test_an_index_within_a_response_is_the_id(same_table):
     document = response(VECTORS)
     document["data"].reverse()
     same_table("rows.json", json.dumps(document), [{"id": at, **NUMBERED[at]} for at in (2, 1, 0)])
+
+
+@pytest.mark.parametrize("order", [(2, 0, 1), (1, 0, 2), (2, 1, 0), (0, 2, 1)])
+def test_a_services_items_are_put_in_order_where_only_places_count(trivet, order):
+    items = [response(VECTORS)["data"][at] for at in order]
+    trivet.write("expected.npy", np.array(VECTORS))
+    for content in (json.dumps(items), items, [{"data": items}]):
+        trivet.write("items.json", content)
+        result = trivet.ok("cosine items.json expected.npy --json")
+        assert [json.loads(line)["score"] for line in result.stdout.splitlines()] == [1, 1, 1]
+        assert "warning" not in result.stderr
+
+
+def test_no_item_is_lost_for_a_missing_index(trivet):
+    trivet.write("items.jsonl", response(VECTORS)["data"][:0:-1])
+    trivet.write("expected.npy", np.array(VECTORS[1:]))
+    assert [each["score"] for each in trivet.answers("cosine items.jsonl expected.npy")] == [1, 1]
+
+
+def test_any_floats_in_base64(same_table, random):
+    vectors = random.standard_normal((300, 2)).astype(np.float32)
+    lines = [batch_line(str(at), [packed(v)]) for at, v in enumerate(vectors)]
+    same_table(
+        "a.jsonl", lines, [{"id": str(at), "embedding": v} for at, v in enumerate(vectors.tolist())]
+    )
 
 
 def test_words_that_are_also_keys(same_table):
@@ -159,6 +196,8 @@ FAILED = {"custom_id": "b", "response": {"body": {"error": {"message": "Rate lim
         ([{"columns": ["id", "a"], "data": [[101, 0.5], [102, 0.1]]}], '"id" is among the numbers'),
         ([batch_line("a", VECTORS[:1]), {"response": {"status_code": 500}}], "the status 500"),
         ([{"x0": 0.5, "x1": 1}, {"x0": 0.5}], 'line 2: has no "x1"'),
+        ('{"a": null, "b": [1, 0]}', 'item 1: "embedding" is missing'),
+        ([{"embeddings": {"float": [[0.5]], "int8": [[1]]}}], "--vector-key picks one"),
         ([{"object": "list", "data": []}], "has no vectors"),
     ],
 )

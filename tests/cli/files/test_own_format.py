@@ -22,6 +22,21 @@ def test_agents(saved, first, other):
     )
 
 
+@pytest.mark.parametrize(
+    "own, other",
+    [
+        ({"tags": ["x"]}, {"label": "g", "host": "h1"}),
+        ({"tags": ["x"]}, {"ports": [80, 443]}),
+        ({}, {"host": "h1"}),
+        ({}, {"owner": "al", "host": "h1"}),
+    ],
+)
+def test_agents_without_skills(saved, own, other):
+    agents = [{"id": name} | own for name in "ab"]
+    expected = saved("--agents", "a", agents)[0]
+    assert saved("--agents", "b", [agent | other for agent in agents])[0] == expected
+
+
 @pytest.mark.parametrize("count", [1, 2])
 @pytest.mark.parametrize(
     "other", [{"reviews": [{"text": "very good"}]}, {"error": {"message": "x"}}]

@@ -69,6 +69,7 @@ def test_lists_as_they_are_printed(same_table, spell):
 
 NUMBERS = "1.0,0.0,0.0\n0.6,0.8,0.0\n0.0,0.0,2.0\n"
 BY_NUMBER = [{"name": str(10 * at + 5), **row} for at, row in enumerate(NUMBERED)]
+SMALL = [{"name": "oak", "embedding": [1, 0]}, {"name": "elm", "embedding": [3, 4]}]
 WORD_LINES = "crème 1.0 0.0 0.0\noak 0.6 0.8 0.0\npier 0.0 0.0 2.0\n"
 
 
@@ -109,6 +110,9 @@ WORD_LINES = "crème 1.0 0.0 0.0\noak 0.6 0.8 0.0\npier 0.0 0.0 2.0\n"
             table([["doc_id", "vec"], *([7, v] for v in VECTORS)]),
             [{"name": "7", **row} for row in NUMBERED],
         ),
+        ("a.csv", ",0,1\noak,1,0\nelm,3,4\n", SMALL),
+        ("a.txt", "oak 1 0\nelm 3 4\n", SMALL),
+        ("a.csv", 'coords,product\n"[1, 0]",red oak\n', [{"name": "red oak", "embedding": [1, 0]}]),
         ("a.csv", "x,y,z\n" + NUMBERS, NUMBERED),
         ("a.csv", "0,1,2\n" + NUMBERS, NUMBERED),
         ("a.csv", NUMBERS.replace(",", ";").replace(".", ","), NUMBERED),
@@ -250,9 +254,10 @@ GOOD = "id,x0,x1\n" + "".join(f"r{at},0.5,1\n" for at in range(3))
             'id,vec\na,"[1, 2]"\nb,"[1, x]"\nc,"[1, 2]"\n',
             'line 3: "vec" should be a list of numbers, and has: x]',
         ),
-        ('text,vec\nfirst one,\nnext one,"[1, 2]"\n', 'line 2: "embedding" is missing or empty'),
+        ('text,vec\nfirst one,\nnext one,"[1, 2]"\n', 'line 2: "vec" is missing or empty'),
         ("name;vec\na;[0,6 0,8]\n", "should be a list of numbers"),
         ('id,vec\na,"array([1., 2.]), array([3., 4.])"\n', "should be a list of numbers"),
+        ("id,vec\na,[1,0,0]\n", "needs quotes"),
         ("id,year\n1,1999\n", 'no column has vectors or texts; the columns are "id", "year"'),
         ("id,vec\ncaf\xe9,[1]\n".encode("cp1252"), 'line 2: "id" is not UTF-8'),
         (GOOD.encode("utf-16"), "iconv -f UTF-16 -t UTF-8 rows.csv"),

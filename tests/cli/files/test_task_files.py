@@ -97,6 +97,14 @@ def test_no_line_is_lost_to_a_quote_or_a_comma(trivet, name, header, texts):
     assert [each.get("text", each.get("1")) for each in records] == texts
 
 
+@pytest.mark.parametrize(
+    "text", ["I paid 1,000 dollars\nsend 2,000 back", "{name} wants it\nand more"]
+)
+def test_nor_is_prose_in_a_pipe(trivet, text):
+    records = trivet.answers("embed --encoder model", input=text.encode())
+    assert [each["text"] for each in records] == text.splitlines()
+
+
 def test_a_quoted_line_break_is_part_of_the_text(trivet):
     trivet.write("a.csv", 'id,text,n\n007,"one\r\n\r\ntwo",5\n8,42,x\n')
     records = trivet.answers("embed --encoder model a.csv")
