@@ -419,6 +419,37 @@ def test_a_whole_frame_is_refused_with_its_columns_of_lists(rt, make):
             rt.table(make({"v": only}))
 
 
+@pytest.mark.parametrize("index", [[7, 2, 5], pd.Index(list("abc"), name="key")])
+def test_an_index_that_pandas_stored_is_no_dimension(rt, index):
+    stored = pa.table(pd.DataFrame(VALUES[:3], columns=list("wxyz"), index=index))
+    assert stored.num_columns == 5
+    assert bits(rt.array(stored)) == bits(VALUES[:3])
+
+
+@pytest.mark.parametrize("make", [pa.table, pl.DataFrame, pd.DataFrame])
+def test_ids_and_dates_are_no_dimensions(rt, make):
+    with pytest.raises(WrongTypeError, match="the column 'ID' would become a dimension"):
+        rt.table(make({"ID": [7, 8], "x": [1.0, 0.0]}))
+    with pytest.raises(WrongTypeError, match="expected real numbers"):
+        rt.table(make({"x": [1.0], "day": np.array(["2020-01-01"], "datetime64[ms]")}))
+
+
+@pytest.mark.parametrize("make", [pa.table, pl.DataFrame])
+def test_a_null_in_a_frame_is_refused(rt, make):
+    with pytest.raises(ArgumentError, match=r"row 2 has .* at index 1"):
+        rt.array(make({"a": [1.0, 2.0, 3.0], "b": [1, 2, None]}))
+
+
+def test_a_null_among_pandas_floats_is_refused(rt):
+    with pytest.raises(ArgumentError, match="^values: .* 1"):
+        rt.array(pd.Series([1, None], dtype="Float32"))
+
+
+def test_a_frame_of_agents_is_refused_with_the_way_to_pass_it(rt):
+    with pytest.raises(WrongTypeError, match=r"whole DataFrame.*to_dict\('records'\)"):
+        rt.roster(pd.DataFrame({"id": ["a"], "text": ["billing"]}))
+
+
 def test_a_table_with_list_views_is_refused_likewise(rt):
     with pytest.raises(WrongTypeError, match=r"as in data\['v'\]"):
         rt.table(pa.table({"v": views(VALUES)}))

@@ -4,6 +4,7 @@ They are known by their methods, so none of those libraries is imported. The met
 on the type, because pandas offers a column's labels as attributes.
 """
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +18,7 @@ from . import _rows
 from ._arrow import ArrowColumn, is_arrow
 
 _BUILT_IN = frozenset({list, tuple, str, type(None)})  # spares a hot call the other tests
+_NOT_A_DIMENSION = re.compile(r"_?id|index|unnamed: 0|__index_level_\d+__", re.IGNORECASE)
 
 
 def _has(given: object, method: str) -> bool:
@@ -27,7 +29,7 @@ def _is_pandas(given: object) -> bool:
     return _has(given, "isna")
 
 
-def _is_frame(given: object) -> bool:
+def is_frame(given: object) -> bool:
     return _has(given, "column_names") or _has(given, "columns")
 
 
@@ -67,7 +69,7 @@ def _read_arrow(column: object) -> ArrowColumn | None:
 
 def items(given: Any) -> Any:
     """Returns a column's items as a list, with None for nulls. Anything else comes back as is."""
-    if not is_column(given) or isinstance(given, np.ndarray) or _is_frame(given):
+    if not is_column(given) or isinstance(given, np.ndarray) or is_frame(given):
         return given
     column = _unwrapped(given)
     if _is_pandas(column):
@@ -81,25 +83,53 @@ def items(given: Any) -> Any:
 def _holds_lists(column: Any) -> bool:
     count = _rows.SAMPLE_ROWS
     sample = items(column.head(count) if _has(column, "head") else column[:count])
-    return not _is_frame(sample) and (
+    return not is_frame(sample) and (
         any(map(_rows.is_list, sample)) or _rows.first_printed(sample) is not None
     )
 
 
+def _dimension_labels(frame: Any) -> list[Any]:
+    """Returns a frame's labels, but for those under which pandas stored its index."""
+    labels = frame.column_names if _has(frame, "column_names") else frame.columns
+    schema = frame.schema if _has(frame, "schema") else None
+    index = (getattr(schema, "pandas_metadata", None) or {}).get("index_columns", [])
+    return [label for label in labels if label not in index]
+
+
+def _check_dimensions(frame: Any, labels: list[Any], name: str) -> None:
+    """Refuses what NumPy would turn into numbers unasked: ids, dates and nulls."""
+    for at, label in enumerate(labels):
+        if isinstance(label, str) and _NOT_A_DIMENSION.fullmatch(label):
+            raise WrongTypeError(
+                f"{name}: the column {label!r} would become a dimension; drop it, and pass it as "
+                "ids if they are wanted"
+            )
+        if _is_pandas(frame):
+            continue  # which gives objects for the others
+        column = frame[label]
+        if (kind := np.asarray(column[:1]).dtype).kind in "mM":
+            raise WrongTypeError(f"{name}: expected real numbers, but {label!r} is of {kind}")
+        if len(nulls := np.flatnonzero(column.is_null())):
+            raise _rows.not_a_number(name, nulls[0], at, None)
+
+
 def _frame_array(frame: Any, name: str) -> NDArray[Any]:
     """A frame is a matrix if it has a column for each dimension."""
-    labels = frame.column_names if _has(frame, "column_names") else frame.columns
+    labels = _dimension_labels(frame)
     array = None
     if hasattr(frame, "__array__"):
-        with suppress(NotImplementedError, ValueError):  # as for some types of lists
-            array = np.asarray(frame)
+        with suppress(NotImplementedError, TypeError, ValueError):  # as for dates, or some lists
+            array = np.asarray(frame.select(labels) if _has(frame, "column_names") else frame)
     if array is not None and array.dtype != object and array.shape[1:] == (len(labels),):
+        _check_dimensions(frame, labels, name)
         return array
     if lists := [repr(label) for label in labels if _holds_lists(frame[label])]:
         raise WrongTypeError(
             f"{name}: got a whole {type(frame).__name__}; pass the column that has the vectors, "
             f"as in data[{lists[0]}]. Its columns of lists are {', '.join(lists)}"
         )
+    if hasattr(frame, "__array__"):
+        _check_dimensions(frame, labels, name)
     if array is None:
         raise WrongTypeError(f"{name}: got a whole {type(frame).__name__}; pass one column of it")
     return _rows.stacked(array.tolist(), name)
@@ -115,12 +145,13 @@ def unpacked(given: Any, name: str) -> Any:
     if not isinstance(given, np.ndarray):
         if file := as_file(given):
             return read_vectors(file)
-        if _is_frame(given):
+        if is_frame(given):
             return _frame_array(given, name)
         given = _unwrapped(given)
         if (arrow := _read_arrow(given)) is not None:
             return arrow.array(name)
-        if not (_is_pandas(given) and given.dtype.kind == "f"):  # there, NaN is a number
+        # Among NumPy's floats, NaN is a number and not pandas' mark for a null.
+        if not (_is_pandas(given) and given.dtype in (np.float16, np.float32, np.float64)):
             given = items(given)
         if not hasattr(given, "__array__"):
             return given
@@ -138,7 +169,7 @@ def as_array(given: Any, name: str) -> NDArray[Any]:
 
 def each_row(given: Any, name: str) -> Any:
     """Returns an iterable of a column's rows, each a vector, several vectors, or None."""
-    if _is_frame(given):
+    if is_frame(given):
         return _frame_array(given, name)
     if not is_column(given):
         return given

@@ -13,6 +13,7 @@ import numpy as np
 from .._errors import WrongTypeError
 from .._files._source import Source
 from .._types import Record
+from ._columns import is_frame
 from ._ids import Spelt, listed
 from ._rows import is_list
 
@@ -135,6 +136,11 @@ def as_source(
 
 
 def listed_records(given: Record | Iterable[Record]) -> list[Record]:
+    if is_frame(given):
+        raise WrongTypeError(
+            f"expected dicts, got a whole {type(given).__name__}; pass its rows, as with "
+            "to_dict('records'), or its columns to Agents or Tasks"
+        )
     return [given] if isinstance(given, Mapping) else list(given)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from numpy.typing import DTypeLike
 
 from .. import _native
-from .._arguments._records import AGENT_KEYS, as_source, has_texts, listed_records
+from .._arguments._records import AGENT_KEYS, as_source, as_text, has_texts, listed_records
 from .._encoder._collection import Encoders, EncoderSource
 from .._errors import FormatError
 from .._files._contents import ReadAgents
@@ -59,7 +59,11 @@ def make_roster(
             create, may_be_draft = _read_once(runtime, opened, settings, handle)
     else:
         records = listed_records(agents)
-        source = as_source(records, "agent", AGENT_KEYS)
+        source = (
+            as_text(records, "agent")  # with no skills to look for, other keys mean nothing
+            if settings.dimension == 0
+            else as_source(records, "agent", AGENT_KEYS)
+        )
         if isinstance(source, Source):
             create, may_be_draft = _read_once(runtime, source, settings, handle)
         else:
