@@ -45,6 +45,7 @@ onnx_sources = \
 	formats/onnx/patterns/norms.c \
 	formats/onnx/patterns/product.c \
 	formats/onnx/patterns/sides.c \
+	formats/onnx/patterns/softmax.c \
 	formats/onnx/patterns/sum.c \
 	formats/onnx/patterns/whole_row.c
 core_sources += $(onnx_sources) \

@@ -71,7 +71,7 @@ static void continue_from(plan *self, const onnx_term *operand) {
 
 /* Multiplies or adds a term's row into a scale or a bias. */
 static bool fold_row(onnx_import *import, const onnx_term *term, trivet_matrix *into) {
-    const onnx_row old = {into->data, into->column_stride != 0};
+    const onnx_row old = onnx_row_in(*into);
     onnx_row row = term->row;
     if (old.numbers) {
         const size_t count = old.stride || row.stride ? term->width : 1;

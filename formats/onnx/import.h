@@ -14,6 +14,7 @@ typedef struct onnx_import {
     int64_t opset;
     int64_t batch;         /* the batch size that shapes assume; see ONNX_ANY_BATCH */
     double rounding;       /* the relative precision of the coarsest constant so far */
+    bool has_float64;      /* whether a constant so far is of that type */
     bool has_halves;       /* the model has 16-bit weights, which are run in float32 */
     const onnx_node *node; /* the node being evaluated, which a failure names; or NULL */
     size_t term_count;

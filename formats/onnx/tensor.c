@@ -91,6 +91,7 @@ bool trivet_onnx_read_tensor(onnx_import *import, const TrivetOnnx__Tensor *tens
     double *numbers = trivet_onnx_constant(import, &shape, !onnx_is_float(tensor->type), out_value);
     for (size_t at = 0; numbers && at < count; at++)
         numbers[at] = number_at(tensor->type, found.data + at * found.stride);
+    import->has_float64 |= tensor->type == ONNX_FLOAT64;
     if (onnx_is_half(tensor->type))
         import->rounding = fmax(import->rounding, tensor->type == ONNX_FLOAT16 ? 0x1p-11 : 0x1p-8);
     return numbers != NULL;

@@ -2,6 +2,7 @@
 
 #include "formats/onnx/value.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -77,9 +78,12 @@ static bool check_weights(onnx_import *import, const double *weights, size_t inp
                          TRIVET_MAX_WIDTH);
         return false;
     }
-    for (size_t at = inputs * (size_t)outputs; at--;)
-        if (!isfinite((float)weights[at]) || trivet_onnx_depends_on_batch(weights[at]))
+    for (size_t at = inputs * (size_t)outputs; at--;) {
+        if (trivet_onnx_depends_on_batch(weights[at]))
+            return UNSUPPORTED(import, ONNX_DEPENDS_ON_BATCH);
+        if (!isfinite((float)weights[at]))
             return UNSUPPORTED(import, "one of its weights is %g", weights[at]);
+    }
     return true;
 }
 
@@ -112,16 +116,22 @@ static bool is_usable(onnx_import *import, double number) {
     if (!isfinite((float)number))
         return UNSUPPORTED(import, "it scales or shifts by %g, which is not finite in float32",
                            number);
-    return !trivet_onnx_depends_on_batch(number) ||
-           UNSUPPORTED(import, "its result depends on the size of the batch");
+    return !trivet_onnx_depends_on_batch(number) || UNSUPPORTED(import, ONNX_DEPENDS_ON_BATCH);
 }
 
 const onnx_term *trivet_onnx_mask(onnx_import *import, const onnx_term *from, onnx_row scale,
                                   onnx_row bias) {
     if (!from || !scale.numbers || !bias.numbers) return NULL;
-    for (size_t at = 0; at < (bias.stride ? from->width : 1); at++)
-        if ((float)bias.numbers[at] != -INFINITY && !is_usable(import, bias.numbers[at]))
-            return NULL;
+    const size_t count = bias.stride ? from->width : 1;
+    double *held = trivet_onnx_alloc(import, count, sizeof *held);
+    if (!held) return NULL;
+    for (size_t at = 0; at < count; at++) {
+        held[at] = bias.numbers[at];
+        /* A mask that is finite in float64 stays so, or a softmax of it alone would give NaN. */
+        if (import->has_float64 && isfinite(held[at])) held[at] = fmax(held[at], -FLT_MAX);
+        if ((float)held[at] != -INFINITY && !is_usable(import, held[at])) return NULL;
+    }
+    bias.numbers = held;
     onnx_term *term = trivet_onnx_step(import, TRIVET_STEP_MASK, from);
     if (!term) return NULL;
     term->step.scale = trivet_onnx_matrix_of(scale, term->width);

@@ -8,6 +8,7 @@
 #include "formats/onnx/import.h"
 
 #define ONNX_MIXES_ROWS "it repeats a row's values, or mixes the rows of a batch"
+#define ONNX_DEPENDS_ON_BATCH "its result depends on the size of the batch"
 #define ONNX_TOO_MANY_STEPS "the model is past the limit of %d steps"
 #define ONNX_REORDERS "it reorders the values of the batch"
 
@@ -85,6 +86,11 @@ const onnx_term *trivet_onnx_absolute(onnx_import *import, const onnx_term *from
 
 /* The row as a step's scale or bias. */
 trivet_matrix trivet_onnx_matrix_of(onnx_row row, size_t width);
+
+/* The inverse of trivet_onnx_matrix_of. */
+static inline onnx_row onnx_row_in(trivet_matrix matrix) {
+    return (onnx_row){matrix.data, matrix.column_stride != 0};
+}
 
 /* A dense step with no bias. The weights are inputs x outputs, unless `is_transposed`. */
 const onnx_term *trivet_onnx_dense(onnx_import *import, const onnx_term *from,

@@ -19,6 +19,8 @@ bool trivet_onnx_extend(onnx_import *import, onnx_shape *shape, int64_t size) {
     int64_t room = MAX_ELEMENTS;
     for (size_t axis = 0; axis < shape->rank; axis++)
         if (shape->dims[axis]) room /= shape->dims[axis];
+    if (size > room && size % ONNX_ANY_BATCH == 0) return UNSUPPORTED(import, ONNX_MIXES_ROWS);
+    if (size < 0 && size % ONNX_ANY_BATCH == 0) return UNSUPPORTED(import, ONNX_DEPENDS_ON_BATCH);
     if (size < 0 || size > room)
         return MALFORMED(import, "a tensor cannot have an axis of %" PRId64, size);
     shape->dims[shape->rank++] = size;

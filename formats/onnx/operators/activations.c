@@ -60,10 +60,14 @@ static bool swish(const onnx_call *call) {
 
 static bool softmax(const onnx_call *call) {
     onnx_import *import = call->import;
-    if (import->opset >= FIRST_OPSET_OF_ONE_AXIS)
-        return trivet_onnx_along_row(call, trivet_onnx_integer(import, "axis", -1)) && plain(call);
     /* Earlier opsets take the axis together with all that follow it. */
-    return trivet_onnx_rest_is_row(call, trivet_onnx_integer(import, "axis", 1)) && plain(call);
+    const bool is_whole_row =
+        import->opset >= FIRST_OPSET_OF_ONE_AXIS
+            ? trivet_onnx_along_row(call, trivet_onnx_integer(import, "axis", -1))
+            : trivet_onnx_rest_is_row(call, trivet_onnx_integer(import, "axis", 1));
+    return is_whole_row &&
+           trivet_onnx_yield(call, trivet_onnx_softmax(import, trivet_onnx_rows(call),
+                                                       (trivet_activation)call->variant));
 }
 
 /* Reads a parameter that must be uniform over `x`. Leaves `*number` unchanged if it is absent. */

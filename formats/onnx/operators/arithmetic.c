@@ -40,6 +40,16 @@ static bool absolute(const onnx_call *call) {
     return negate(call) && trivet_onnx_then(call->import, call->outputs, ONNX_LARGER, *x);
 }
 
+/* The root of a reciprocal becomes the reciprocal of a root, which is how the patterns know it. */
+static const onnx_term *root_of(onnx_import *import, const onnx_term *x) {
+    const onnx_line line = trivet_onnx_line_of(x);
+    if (line.base->kind != ONNX_RECIPROCAL || line.slope <= 0 || line.offset != 0)
+        return trivet_onnx_term(import, ONNX_ROOT, x);
+    const onnx_term *root = trivet_onnx_term(import, ONNX_ROOT, line.base->from);
+    return trivet_onnx_by_number(import, ONNX_SCALE,
+                                 trivet_onnx_term(import, ONNX_RECIPROCAL, root), sqrt(line.slope));
+}
+
 static bool raise_to(const onnx_call *call, const onnx_value *exponent) {
     onnx_import *import = call->import;
     const onnx_value *x = call->inputs[0];
@@ -48,7 +58,7 @@ static bool raise_to(const onnx_call *call, const onnx_value *exponent) {
         trivet_onnx_span(&exponent->shape, 0) == 1 && exponent->shape.rank <= x->shape.rank;
     const double power = is_one_number ? *exponent->numbers : NAN;
     if (power == 1) return trivet_onnx_yield(call, x->term);
-    if (power == 0.5) return trivet_onnx_yield(call, trivet_onnx_term(import, ONNX_ROOT, x->term));
+    if (power == 0.5) return trivet_onnx_yield(call, root_of(import, x->term));
     if (power == -0.5)
         return trivet_onnx_yield(call,
                                  trivet_onnx_term(import, ONNX_RECIPROCAL,
@@ -76,6 +86,13 @@ static bool fixed_power(const onnx_call *call) {
     return raise_to(call, &(onnx_value){.numbers = &exponent});
 }
 
+/* log(sigmoid(x)) = -softplus(-x) */
+static const onnx_term *log_sigmoid(onnx_import *import, const onnx_term *x) {
+    x = trivet_onnx_by_number(import, ONNX_SCALE, x, -1);
+    x = trivet_onnx_activate(import, x, TRIVET_ACTIVATION_SOFTPLUS, NAN);
+    return trivet_onnx_by_number(import, ONNX_SCALE, x, -1);
+}
+
 /* Erf, Exp and Log, which are valid only within a pattern. The variant is the term's kind. */
 static bool pattern_term(const onnx_call *call) {
     static const double base = M_E;
@@ -93,6 +110,8 @@ static bool pattern_term(const onnx_call *call) {
         x = trivet_onnx_activate(call->import, x->from, TRIVET_ACTIVATION_SOFTMAX, NAN);
     else if (call->variant == ONNX_LOG && last == TRIVET_ACTIVATION_SOFTMAX)
         x = trivet_onnx_activate(call->import, x->from, TRIVET_ACTIVATION_LOG_SOFTMAX, NAN);
+    else if (call->variant == ONNX_LOG && last == TRIVET_ACTIVATION_SIGMOID)
+        x = log_sigmoid(call->import, x->from);
     else if (call->variant == ONNX_LOG && line.base->kind == ONNX_EXP && line.slope == 1 &&
              line.offset == 1)
         x = trivet_onnx_activate(call->import, line.base->from, TRIVET_ACTIVATION_SOFTPLUS, NAN);

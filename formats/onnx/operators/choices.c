@@ -54,13 +54,15 @@ static bool compare(const onnx_call *call) {
     return call->outputs->term != NULL;
 }
 
-/* The value where the truth holds, and 0 elsewhere. */
+/* The value where the truth holds, and 0 elsewhere. NULL, without failing, for a constant that no
+ * activation has. */
 static const onnx_term *masked(onnx_import *import, const onnx_term *truth,
                                const onnx_value *value) {
     double number = NAN;
-    return trivet_onnx_is_uniform(value, &number)
-               ? trivet_onnx_by_number(import, ONNX_SCALE, truth, number)
-               : trivet_onnx_pair(import, ONNX_MASKED, truth, value->term);
+    if (!trivet_onnx_is_uniform(value, &number))
+        return trivet_onnx_pair(import, ONNX_MASKED, truth, value->term);
+    return isfinite((float)number) ? trivet_onnx_by_number(import, ONNX_SCALE, truth, number)
+                                   : NULL;
 }
 
 static const onnx_term *activation_of(onnx_import *import, const onnx_term *truth,
@@ -140,8 +142,8 @@ static bool where(const onnx_call *call) {
     }
     call->outputs->shape = shape;
     return call->outputs->term || call->outputs->numbers ||
-           UNSUPPORTED(import, "it is read only as a part of a known activation, or with a "
-                               "constant mask, and this is neither");
+           UNSUPPORTED(import, "its mask depends on the input, and such a mask is read only as a "
+                               "part of a known activation");
 }
 
 const onnx_operator trivet_onnx_choices[] = {

@@ -1,6 +1,7 @@
 /* Combines two values element by element, with broadcasting: constants, rows, or one of each. */
 #include "formats/onnx/operators/operator.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -47,7 +48,7 @@ static bool fold(onnx_import *import, const onnx_value *a, int sign, const onnx_
         if (sign == '=' && (left[at] < 0 || right[at] < 0)) continue;
         if ((trivet_onnx_depends_on_batch(left[at]) || trivet_onnx_depends_on_batch(right[at])) &&
             !trivet_onnx_depends_on_batch(exact))
-            return UNSUPPORTED(import, "its result depends on the size of the batch");
+            return UNSUPPORTED(import, ONNX_DEPENDS_ON_BATCH);
     }
     return true;
 }
@@ -103,7 +104,7 @@ const onnx_term *trivet_onnx_clip(onnx_import *import, const onnx_term *x, float
 }
 
 /* One bound is a clip. A bound for each value becomes a branch, made by a mask that keeps nothing.
- * Upper bounds pass through it negated, since a mask may hold only minus infinity. */
+ * A bound of infinity passes through it negated, since a mask may hold only minus infinity. */
 static const onnx_term *bounded(onnx_import *import, const onnx_term *x, int sign,
                                 const onnx_value *bounds, const onnx_shape *shape) {
     static const double nothing = 0;
@@ -112,9 +113,17 @@ static const onnx_term *bounded(onnx_import *import, const onnx_term *x, int sig
     if (trivet_onnx_is_uniform(bounds, &bound) && !isnan(bound))
         return trivet_onnx_clip(import, x, is_lower ? (float)bound : -INFINITY,
                                 is_lower ? INFINITY : (float)bound);
-    const onnx_row row = row_of(import, bounds, is_lower ? '+' : '-', shape, x->width);
-    const onnx_term *term = trivet_onnx_mask(import, x, (onnx_row){&nothing, 0}, row);
-    term = trivet_onnx_by_number(import, ONNX_SCALE, term, is_lower ? 1 : -1);
+    const onnx_row row = row_of(import, bounds, '+', shape, x->width);
+    double *held = row.numbers ? trivet_onnx_alloc(import, 2 * x->width, sizeof *held) : NULL;
+    if (!held) return NULL;
+    double *signs = held + x->width;
+    for (size_t at = 0; at < x->width; at++) {
+        signs[at] = row.numbers[at * row.stride] > FLT_MAX ? -1 : 1;
+        held[at] = signs[at] * row.numbers[at * row.stride];
+    }
+    const onnx_term *term =
+        trivet_onnx_mask(import, x, (onnx_row){&nothing, 0}, (onnx_row){held, 1});
+    term = trivet_onnx_by_row(import, ONNX_SCALE, term, (onnx_row){signs, 1});
     return trivet_onnx_pair(import, is_lower ? ONNX_MAXIMUM : ONNX_MINIMUM, term, x);
 }
 

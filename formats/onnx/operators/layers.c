@@ -76,6 +76,7 @@ static bool check_covers(const onnx_call *call, const onnx_shape *input, const o
     for (size_t axis = 2; axis < input->rank; axis++) {
         const size_t at = axis - 2;
         const int64_t size = input->dims[axis];
+        if (trivet_onnx_depends_on_batch((double)size)) return UNSUPPORTED(import, ONNX_MIXES_ROWS);
         if (kernel->dims[axis] != size)
             return UNSUPPORTED(import,
                                "its kernel covers %" PRId64 " of the %" PRId64

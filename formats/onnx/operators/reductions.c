@@ -45,7 +45,7 @@ static bool sum_constant(const onnx_call *call, unsigned marks, const onnx_shape
         }
         const double number = x->numbers[at];
         if (trivet_onnx_depends_on_batch(number))
-            return UNSUPPORTED(call->import, "its result depends on the size of the batch");
+            return UNSUPPORTED(call->import, ONNX_DEPENDS_ON_BATCH);
         sums[place] += squares ? number * number : call->variant == L1 ? fabs(number) : number;
     }
     for (int64_t at = trivet_onnx_span(shape, 0); call->variant == L2 && at--;)

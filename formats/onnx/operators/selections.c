@@ -105,7 +105,7 @@ static bool slice(const onnx_call *call) {
         /* Only the batch's own axis may end at the batch's size, and it must reach that far. */
         if (trivet_onnx_depends_on_batch((double)starts.items[at]) ||
             (trivet_onnx_depends_on_batch((double)ends.items[at]) && ends.items[at] != size))
-            return UNSUPPORTED(import, "its result depends on the size of the batch");
+            return UNSUPPORTED(import, ONNX_DEPENDS_ON_BATCH);
         if (!pick_run(import, result, axis, run_of(starts.items[at], ends.items[at], step, size),
                       result))
             return false;
@@ -123,9 +123,12 @@ static bool gather_along(const onnx_call *call, size_t axis, const onnx_shape *p
     const onnx_list indices = trivet_onnx_list(call, 1, NULL);
     if (!indices.is_given) return false;
     const int64_t size = call->inputs[0]->shape.dims[axis];
-    for (size_t at = 0; at < indices.count; at++)
+    for (size_t at = 0; at < indices.count; at++) {
+        if (trivet_onnx_depends_on_batch((double)indices.items[at]))
+            return UNSUPPORTED(call->import, ONNX_DEPENDS_ON_BATCH);
         if (indices.items[at] < -size || indices.items[at] >= size)
             return MALFORMED(call->import, "index %" PRId64 " is past its axis", indices.items[at]);
+    }
     onnx_value x = *call->inputs[0];
     /* jax2onnx takes a column as a row of the transpose. */
     if (x.term && x.term->kind == ONNX_COLUMNS && axis == 0 && !part->rank && x.shape.rank == 2 &&

@@ -3,10 +3,13 @@
 #include "formats/onnx/patterns/matching.h"
 #include "formats/onnx/patterns/patterns.h"
 
+#include <float.h>
+
 /* From here on, softplus(x) rounds to x. */
 #define HARMLESS_THRESHOLD 20
 
-/* Where(z > threshold, z / beta, softplus(z) / beta), with the test either way round. */
+/* Where(z > threshold, z / beta, softplus(z) / beta), with the test either way round. The
+ * softplus may take z capped at the threshold or above, which keeps its exp(z) finite. */
 static const onnx_term *thresholded(onnx_import *import, const onnx_term *truth,
                                     const onnx_term *linear, const onnx_term *curved, int sign) {
     const onnx_line outer = trivet_onnx_line_of(curved);
@@ -14,19 +17,28 @@ static const onnx_term *thresholded(onnx_import *import, const onnx_term *truth,
         !onnx_is_activation(outer.base, TRIVET_ACTIVATION_SOFTPLUS) ||
         !isnan(outer.base->step.alpha) || outer.offset != 0)
         return NULL;
-    const onnx_line z = trivet_onnx_line_of(outer.base->from);
     const onnx_line test = trivet_onnx_line_of(truth->from);
+    const onnx_term *argument = outer.base->from;
+    float cap = INFINITY;
+    if (argument != test.base && onnx_is_clip(argument) && argument->step.low <= -FLT_MAX) {
+        cap = argument->step.high;
+        argument = argument->from;
+    }
+    const onnx_line z = trivet_onnx_line_of(argument);
     const onnx_line x = trivet_onnx_line_of(linear);
     if (test.base != z.base || x.base != z.base || sign * test.slope * z.slope <= 0 ||
         !onnx_is_near(import, outer.slope * z.slope, x.slope) ||
         !onnx_is_near(import, outer.slope * z.offset, x.offset))
         return NULL;
     float threshold = (float)(z.offset - test.offset * z.slope / test.slope);
-    if (threshold >= HARMLESS_THRESHOLD) return curved;
-    if ((truth->kind == ONNX_AT_LEAST_ZERO) == (sign > 0))
+    if (cap < threshold) return NULL;
+    if (threshold >= HARMLESS_THRESHOLD && argument == outer.base->from) return curved;
+    if (threshold >= HARMLESS_THRESHOLD)
+        threshold = NAN;
+    else if ((truth->kind == ONNX_AT_LEAST_ZERO) == (sign > 0))
         threshold = nextafterf(threshold, -INFINITY);
     const onnx_term *term =
-        trivet_onnx_activate(import, outer.base->from, TRIVET_ACTIVATION_SOFTPLUS, threshold);
+        trivet_onnx_activate(import, argument, TRIVET_ACTIVATION_SOFTPLUS, threshold);
     return trivet_onnx_by_number(import, ONNX_SCALE, term, outer.slope);
 }
 

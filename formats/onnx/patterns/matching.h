@@ -36,4 +36,19 @@ static inline const onnx_term *onnx_operand_of(const onnx_import *import, const 
     return term && term->kind == kind ? term->from : NULL;
 }
 
+/* A mask's scale is 1 or 0 for each value. */
+static inline bool onnx_is_mask(const onnx_term *term) {
+    return term->kind == ONNX_STEP && term->step.kind == TRIVET_STEP_MASK;
+}
+
+static inline bool onnx_is_clip(const onnx_term *term) {
+    return term->kind == ONNX_STEP && term->step.kind == TRIVET_STEP_CLIP;
+}
+
+static inline bool onnx_is_within(onnx_row row, size_t width, double low, double high) {
+    for (size_t at = 0; at < (row.stride ? width : 1); at++)
+        if (row.numbers[at] < low || row.numbers[at] > high) return false;
+    return true;
+}
+
 #endif

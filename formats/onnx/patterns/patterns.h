@@ -15,13 +15,25 @@ const onnx_term *trivet_onnx_add(onnx_import *import, const onnx_term *a, double
  * before it if the term treats NaN or an infinity differently. */
 const onnx_term *trivet_onnx_by_sides(onnx_import *import, const onnx_term *term);
 
-/* The softmax or layer normalisation that equals factor * by, or NULL without failing. */
+/* The layer normalisation that equals factor * by, or NULL without failing. */
 const onnx_term *trivet_onnx_whole_product(onnx_import *import, const onnx_term *factor,
                                            const onnx_term *by);
 
-/* The log-softmax or stage of a normalisation that equals a + sign * b, or NULL likewise. */
+/* The stage of a layer normalisation that equals a + sign * b, or NULL likewise. */
 const onnx_term *trivet_onnx_whole_sum(onnx_import *import, const onnx_term *a, double sign,
                                        const onnx_term *b);
+
+/* The softmax or log-softmax of x, less any subtraction of the row's largest value. */
+const onnx_term *trivet_onnx_softmax(onnx_import *import, const onnx_term *x,
+                                     trivet_activation activation);
+
+/* The softmax that equals factor * by, or NULL without failing. */
+const onnx_term *trivet_onnx_softmax_product(onnx_import *import, const onnx_term *factor,
+                                             const onnx_term *by);
+
+/* The log-softmax or ONNX_MINUS_LARGEST that equals a - b, or NULL likewise. */
+const onnx_term *trivet_onnx_softmax_difference(onnx_import *import, const onnx_term *a,
+                                                const onnx_term *b);
 
 /* The RMS or unit normalisation that equals x * by, or NULL likewise. */
 const onnx_term *trivet_onnx_by_norm(onnx_import *import, const onnx_term *x, const onnx_term *by);

@@ -97,7 +97,8 @@ static const onnx_term *gated(onnx_import *import, const onnx_term *factor, cons
 static const onnx_term *known_product(onnx_import *import, const onnx_term *a, const onnx_term *b) {
     static const onnx_term *(*const patterns[])(onnx_import *, const onnx_term *,
                                                 const onnx_term *) = {
-        gated, trivet_onnx_whole_product, trivet_onnx_by_norm, trivet_onnx_corrected_expm1};
+        gated, trivet_onnx_softmax_product, trivet_onnx_whole_product, trivet_onnx_by_norm,
+        trivet_onnx_corrected_expm1};
     const onnx_term *known = NULL;
     for (size_t at = 0; !known && at < sizeof patterns / sizeof *patterns; at++) {
         known = patterns[at](import, a, b);

@@ -23,6 +23,13 @@ static bool is_constant(formula p) { return p.linear == 0 && p.power == 0; }
 
 static bool is_multiple(formula p) { return p.constant == 0 && p.power == 0; }
 
+/* Whether the formula is 0 at 0 and monotonic, as are the multiples of x and of exp(x) - 1. Its
+ * sign is then the same throughout each side. */
+static bool has_sign(formula p) { return p.constant == -p.power && p.linear * p.power >= 0; }
+
+/* A number with the sign of a formula that has one. */
+static double sign_of(formula p, const side *on) { return (p.linear + p.power) * on->sign; }
+
 static formula times(formula p, double factor) {
     return (formula){p.constant * factor, p.linear * factor, p.power * factor};
 }
@@ -64,8 +71,8 @@ static bool evaluate(side *on, const onnx_term *term, formula *p) {
     if (++on->visits > MAX_VISITS || !term->from || term->row.stride ||
         !evaluate(on, term->from, p) || (term->other && !evaluate(on, term->other, &other)))
         return false;
-    const bool is_above = p->linear * on->sign > 0;
-    const bool has_sign = is_multiple(*p);
+    const bool is_above = sign_of(*p, on) > 0;
+    const bool is_signed = has_sign(*p);
     switch (term->kind) {
     case ONNX_SCALE:
         *p = times(*p, term->row.numbers[0]);
@@ -79,8 +86,8 @@ static bool evaluate(side *on, const onnx_term *term, formula *p) {
     case ONNX_MAXIMUM:
     case ONNX_MINIMUM: {
         const formula excess = plus(other, times(*p, -1));
-        if ((excess.linear * on->sign > 0) == (term->kind == ONNX_MAXIMUM)) *p = other;
-        return is_multiple(excess);
+        if ((sign_of(excess, on) > 0) == (term->kind == ONNX_MAXIMUM)) *p = other;
+        return has_sign(excess);
     }
     case ONNX_MASKED:
     case ONNX_PRODUCT:
@@ -89,14 +96,14 @@ static bool evaluate(side *on, const onnx_term *term, formula *p) {
         return true;
     case ONNX_POSITIVE:
         *p = (formula){.constant = is_above};
-        return has_sign;
+        return is_signed;
     case ONNX_AT_LEAST_ZERO:
-        *p = (formula){.constant = p->linear * on->sign >= 0};
-        return has_sign;
+        *p = (formula){.constant = sign_of(*p, on) >= 0};
+        return is_signed;
     case ONNX_EXP:
         return raise_e(p);
     case ONNX_STEP:
-        return has_sign && apply_step(&term->step, is_above, p);
+        return is_signed && apply_step(&term->step, is_above, p);
     default:
         return false;
     }

@@ -10,6 +10,7 @@ const onnx_term *trivet_onnx_add(onnx_import *import, const onnx_term *a, double
                                  const onnx_term *b) {
     const onnx_term *known = trivet_onnx_whole_sum(import, a, sign, b);
     if (!known && sign > 0) known = trivet_onnx_whole_sum(import, b, 1, a);
+    if (!known && sign < 0) known = trivet_onnx_softmax_difference(import, a, b);
     if (known) return known;
     const bool is_residual = precedes(a, b) || precedes(b, a);
     const onnx_term *sum =

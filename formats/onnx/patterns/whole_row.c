@@ -1,4 +1,4 @@
-/* Recognises layer normalisation and softmax, which depend on statistics of a whole row. */
+/* Recognises layer normalisation, which depends on the mean and variance of a whole row. */
 #include "formats/onnx/patterns/patterns.h"
 
 #include "formats/onnx/patterns/matching.h"
@@ -29,8 +29,8 @@ bool trivet_onnx_is_variance(const onnx_import *import, const onnx_term *term) {
 }
 
 /* (x - mean(x)) / sqrt(slope * variance(x) + epsilon) */
-static const onnx_term *normalised(onnx_import *import, const onnx_term *factor,
-                                   const onnx_term *by) {
+const onnx_term *trivet_onnx_whole_product(onnx_import *import, const onnx_term *factor,
+                                           const onnx_term *by) {
     const onnx_term *x = onnx_operand_of(import, factor, ONNX_CENTRED);
     const onnx_term *under_root =
         onnx_operand_of(import, onnx_operand_of(import, by, ONNX_RECIPROCAL), ONNX_ROOT);
@@ -41,28 +41,6 @@ static const onnx_term *normalised(onnx_import *import, const onnx_term *factor,
     onnx_term *step = trivet_onnx_step(import, TRIVET_STEP_NORMALISE, x);
     if (step) step->step.epsilon = (float)(variance.offset / variance.slope);
     return trivet_onnx_by_number(import, ONNX_SCALE, step, 1 / sqrt(variance.slope));
-}
-
-/* Whether `total` is the sum of exp(x) over the row. */
-static bool is_sum_of_exp(const onnx_import *import, const onnx_term *total, const onnx_term *x) {
-    if (!total || !x) return false;
-    const onnx_line line = onnx_repeated_line_of(total);
-    return line.offset == 0 && onnx_is_near(import, line.slope, (double)x->width) &&
-           onnx_operand_of(import, onnx_operand_of(import, line.base, ONNX_MEAN), ONNX_EXP) == x;
-}
-
-static const onnx_term *softmax_of(onnx_import *import, const onnx_term *x,
-                                   trivet_activation activation) {
-    return trivet_onnx_activate(import, x->kind == ONNX_MINUS_LARGEST ? x->from : x, activation,
-                                NAN);
-}
-
-const onnx_term *trivet_onnx_whole_product(onnx_import *import, const onnx_term *factor,
-                                           const onnx_term *by) {
-    const onnx_term *x = onnx_operand_of(import, factor, ONNX_EXP);
-    if (is_sum_of_exp(import, onnx_operand_of(import, by, ONNX_RECIPROCAL), x))
-        return softmax_of(import, x, TRIVET_ACTIVATION_SOFTMAX);
-    return normalised(import, factor, by);
 }
 
 /* Matches x g + (shift - mean(x) g), which is how TensorFlow writes a normalisation. */
@@ -97,10 +75,6 @@ const onnx_term *trivet_onnx_whole_sum(onnx_import *import, const onnx_term *a, 
     if (sign > 0) return distributed(import, a, sign, b);
     if (onnx_operand_of(import, b, ONNX_MEAN) == a)
         return trivet_onnx_term(import, ONNX_CENTRED, a);
-    if (onnx_operand_of(import, b, ONNX_LARGEST) == a)
-        return trivet_onnx_term(import, ONNX_MINUS_LARGEST, a);
-    if (is_sum_of_exp(import, onnx_operand_of(import, b, ONNX_LOG), a))
-        return softmax_of(import, a, TRIVET_ACTIVATION_LOG_SOFTMAX);
     const onnx_term *x = squared(import, b, ONNX_MEAN);
     if (!x || x != squared(import, onnx_operand_of(import, a, ONNX_MEAN), ONNX_INPUT))
         return distributed(import, a, sign, b);

@@ -11,6 +11,10 @@ NORM = "n = ReduceL2<axes=[1]>(x);"
 SCALED = "z = Mul(x, F2); s = Softplus(z); d = Div(s, F2);"
 ELU = "p = Greater(x, F0); z = Where(p, F0, x); e = Exp(z); m = Sub(e, F1);"
 SELU = "a = Mul(F1.67326319, w); b = Where(p, x, a); y = Mul(F1.05070102, b)"
+EXPM1 = "e = Exp(x); m = Sub(e, F1);"
+CAPPED = "c = Min(x, F20); e = Exp(c); a = Add(e, F1); s = Log(a);"
+CENTRED = "g = ReduceMax<axes=[1]>(z); c = Sub(z, g);"
+SHARES = "t = ReduceSum(w, I[1]); y = Div(w, t)"
 LOGITS = "h = Gemm(x, R4x4, R4);"
 LOWEST = "-3.4028234e38"
 
@@ -24,6 +28,12 @@ SPELLINGS = {
         ROOT + "r = Div(F1, s); g = Mul(r, R4); y = Mul(x, g)",
         ROOT + "g = Mul(x, R4); y = Div(g, s)",
         SQUARES + "m = Div(t, F4); e = Add(m, F0.3); r = Pow(e, F-0.5); u = Mul(r, x);"
+        "y = Mul(u, R4)",
+        MEAN + "e = Add(t, F0.3); r = Div(F1, e); s = Sqrt(r); u = Mul(x, s); y = Mul(u, R4)",
+        MEAN + "e = Add(t, F0.3); r = Reciprocal(e); s = Sqrt(r); u = Mul(x, s); y = Mul(u, R4)",
+        "q = Mul(x, x); e = Add(q, F0.3); t = ReduceMean<axes=[1]>(e); s = Sqrt(t); u = Div(x, s);"
+        "y = Mul(u, R4)",
+        NORM + "q = Pow(n, F2); t = Div(q, F4); e = Add(t, F0.3); s = Sqrt(e); u = Div(x, s);"
         "y = Mul(u, R4)",
     ],
     "rms without epsilon": [
@@ -52,16 +62,41 @@ SPELLINGS = {
         "y = Softplus(x)",
         "e = Exp(x); s = Add(F1, e); y = Log(s)",
         "s = Softplus(x); p = Greater(x, F20); y = Where(p, x, s)",
+        CAPPED + "p = Greater(x, F20); y = Where(p, x, s)",
+    ],
+    "log-sigmoid": ["n = Neg(x); s = Softplus(n); y = Neg(s)", "s = Sigmoid(x); y = Log(s)"],
+    "softmax": ["y = Softmax(x)", "z = Identity(x);" + CENTRED + "y = Softmax(c)"],
+    "log-softmax": ["y = LogSoftmax(x)", "z = Identity(x);" + CENTRED + "y = LogSoftmax(c)"],
+    "masked softmax": [
+        "z = Add(x, F[0,-inf,0,-inf]); y = Softmax(z)",
+        "z = Add(x, F[0,-inf,0,-inf]);" + CENTRED + "y = Softmax(c)",
+        "z = Where(B[1,0,1,0], x, F-inf);" + CENTRED + "y = Softmax(c)",
+        "z = Min(x, F[inf,-inf,inf,-inf]); y = Softmax(z)",
+        "e = Exp(x); w = Mul(e, F[1,0,1,0]);" + SHARES,
+        "z = Identity(x);" + CENTRED + "e = Exp(c); w = Mul(F[1,0,1,0], e);" + SHARES,
+        "z = Identity(x);" + CENTRED + "e = Exp(c); w = Where(B[1,0,1,0], e, F0);" + SHARES,
+        "e = Exp(x); v = Where(B[0,1,0,0], F0, e); w = Mul(v, F[1,1,1,0]);" + SHARES,
+    ],
+    "elu": [
+        "y = Elu(x)",
+        EXPM1 + "a = Max(x, F0); b = Min(F0, m); y = Add(a, b)",
+        EXPM1 + "p = Greater(m, F0); y = Where(p, x, m)",
     ],
     "softplus with a low threshold": [
         SCALED + "p = Greater(z, F1); y = Where(p, x, d)",
         SCALED + "p = Greater(x, F0.5); y = Where(p, x, d)",
         SCALED + "p = LessOrEqual(z, F1); y = Where(p, d, x)",
+        "z = Mul(x, F2); c = Min(z, F1); s = Softplus(c); d = Div(s, F2); p = Greater(z, F1);"
+        "y = Where(p, x, d)",
     ],
     "selu": [
         "y = Selu(x)",
         "e = Elu<alpha=1.67326319>(x); y = Mul(e, F1.05070102)",
         ELU + "w = Identity(m);" + SELU,
+        EXPM1 + "a = Max(F0, x); w = Mul(F1.67326319, m); b = Min(F0, w); s = Add(a, b);"
+        "y = Mul(F1.05070102, s)",
+        "a = Relu(x); e = Exp(x); m = Sub(F1, e); r = Relu(m); b = Mul(F1.67326319, r);"
+        "s = Sub(a, b); y = Mul(F1.05070102, s)",
         # With Kahan's exp(x) - 1, as jax2onnx has it.
         ELU + "l = Log(e); r = Div(z, l); k = Mul(m, r); u = Equal(m, F-1); v = Equal(e, F[inf]);"
         "o = Or(u, v); g = Where(o, m, k); n = Equal(e, F1); w = Where(n, z, g);" + SELU,
@@ -106,6 +141,21 @@ READ = {
     "the largest magnitude": graph("a = Abs(x); n = ReduceMax<axes=[1]>(a); y = Div(x, n)"),
     "the largest of values above 0": graph("s = Sigmoid(x); y = ai.onnx.ml.Normalizer(s)"),
     "probabilities over their sum": graph("s = Sigmoid(x); t = ReduceSum(s, I[1]); y = Div(s, t)"),
+    "masked probabilities": graph("s = Softmax(x); w = Mul(s, F[1,0,1,0]);" + SHARES),
+    "chosen probabilities": graph("s = Softmax(x); w = Where(B[1,0,1,0], s, F0.1);" + SHARES),
+    "mixed probabilities": graph(
+        "s = Softmax(x); r = Max(x, F0); a = Add(s, r); w = Add(a, P4);" + SHARES
+    ),
+    "weighted exponentials": graph("e = Exp(x); w = Mul(e, F[0.5,0,3,1]);" + SHARES),
+    "a softmax with a gain": graph(
+        "e = Exp(x); w = Mul(e, P4); t = ReduceSum(e, I[1]); y = Div(w, t)"
+    ),
+    "a norm of shifted magnitudes": graph(
+        "a = Abs(x); b = Mul(a, F3); c = Add(b, F2); n = ReduceSum(c, I[1]); y = Div(x, n)"
+    ),
+    "the root of a scaled reciprocal": graph(
+        SQUARES + "e = Add(t, F1); r = Div(F3, e); s = Sqrt(r); y = Mul(x, s)"
+    ),
     "a cosine classifier": graph(
         "w = Identity(R3x4); n = ReduceL2<axes=[1]>(w); c = Clip(n, F1e-12); s = Shape(w);"
         "e = Expand(c, s); u = Div(w, e); v = LpNormalization(x); y = Gemm<transB=1>(v, u)"
@@ -180,6 +230,33 @@ def test_a_mask_treats_special_values_as_the_graph_defines(trivet, mask):
     assert_matches(trivet, graph(mask + "y = Identity(m)"), draw=lambda *_: rows)
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        *SPELLINGS["elu"][:2],
+        *SPELLINGS["selu"][3:5],
+        *SPELLINGS["softplus"][2:],
+        *(f"y = {bound}(x, F[inf,-inf,1,inf])" for bound in ("Min", "Max")),
+    ],
+)
+def test_extreme_values_come_out_as_the_graph_defines(trivet, body):
+    rows = np.repeat([[np.nan], [np.inf], [-np.inf], [100], [-100], [0]], 4, axis=1)
+    assert_matches(trivet, graph(body), draw=lambda *_: rows)
+
+
+@pytest.mark.parametrize("low", ["-1e100", "-1.7976931348623157e308"])
+@pytest.mark.parametrize(
+    "mask", ["m = Add(x, F{});", "k = Where(B[0,0,0,1], F-inf, x); m = Add(k, F{});"]
+)
+def test_a_finite_mask_of_float64_stays_finite(trivet, low, mask):
+    model = graph(mask.format(low) + "y = Softmax(m)", dtype="f8")
+    assert_matches(trivet, model)
+
+
+def test_a_mask_of_float32_may_overflow(trivet):
+    assert_matches(trivet, graph(f"m = Mul(F[0,{LOWEST},0,0], F2); y = Add(x, m)"))
+
+
 def test_a_mask_that_is_an_input_is_refused_with_advice(trivet):
     model = graph(LOGITS + "m = Add(mask, h); y = Softmax(m)", inputs=", float[N,4] mask")
     advice = 'second input: "mask" beside "x"', "as a constant", 'name the output "h"'
@@ -204,6 +281,22 @@ REFUSED = [
     (graph("e = Exp(x); s = Add(F2, e); y = Log(s)"), PART),
     (graph(SCALED + "p = Greater(z, F20); y = Where(p, z, d)"), PART),
     (graph(SCALED + "p = Less(z, F20); y = Where(p, x, d)"), PART),
+    (graph(CAPPED + "p = Greater(x, F21); y = Where(p, x, s)"), PART),
+    (graph(EXPM1 + "y = Max(x, m)"), PART),
+    (graph(EXPM1 + "y = Min(m, F0)"), PART),
+    (graph("e = Exp(x); w = Mul(e, F[1,-1,1,1]);" + SHARES), PART),
+    (graph("e = Exp(x); w = Where(B[1,0,1,0], e, F1);" + SHARES), PART),
+    (graph("s = Softmax(x); w = Mul(s, F[1,-1,1,1]);" + SHARES), PART),
+    (graph("s = Softmax(x); w = Where(B[1,0,1,0], s, F-1);" + SHARES), PART),
+    (graph("z = Identity(x);" + CENTRED + "w = Mul(c, R4); y = Softmax(w)"), PART),
+    (
+        graph(NORM + "e = Add(n, F1); q = Mul(e, e); a = Add(q, F1); s = Sqrt(a); y = Div(x, s)"),
+        PART,
+    ),
+    (
+        graph("p = Greater(x, F0); m = Where(p, x, F-inf); y = Softmax(m)"),
+        "mask depends on the input",
+    ),
     (graph("y = Add(x, F[0,inf,0,0])"), "not finite"),
     (graph("y = Where(B[0,1,0,0], F[nan], x)"), "not finite"),
     (graph("y = Cast<to=9>(x)"), "into booleans"),

@@ -56,6 +56,11 @@ NODES = [
     "{y}v = Sub({y}a, {y}b); {y}e = Add({y}v, F0.5); {y}r = Pow({y}e, F-0.5);"
     "{y}g = Mul({y}r, {c}); {y} = Mul({y}c, {y}g)",
     "{y}e = Exp({a}); {y}t = ReduceSum<keepdims={bit}>({y}e, I[{axis}]); {y} = Div({y}e, {y}t)",
+    "{y}e = Exp({a}); {y}w = {op}({y}e, {c}); {y}t = ReduceSum({y}w, I[{axis}]);"
+    "{y} = Div({y}w, {y}t)",
+    "{y}m = ReduceMax<axes=[{axis}]>({b}); {y}c = Sub({a}, {y}m); {y} = Softmax({y}c)",
+    "{y}e = Exp({b}); {y}d = Sub({y}e, F1); {y}l = Mul({y}d, {c}); {y}b = {bound}({y}l, F0);"
+    "{y}r = Relu({a}); {y} = {op}({y}r, {y}b)",
     "{y}p = {test}({a}, F0); {y}l = Mul({b}, {c}); {y} = Where({y}p, {a}, {y}l)",
     "{y}p = {test}(F0, {b}); {y}m = Cast<to=1>({y}p); {y} = Mul({a}, {y}m)",
     "{y}l = Mul({b}, {c}); {y} = {bound}({a}, {y}l)",
