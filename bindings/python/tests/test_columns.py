@@ -441,7 +441,7 @@ def test_a_null_in_a_frame_is_refused(rt, make):
 
 
 def test_a_null_among_pandas_floats_is_refused(rt):
-    with pytest.raises(ArgumentError, match="^values: .* 1"):
+    with pytest.raises(ArgumentError, match=r"^values: .* 1"):
         rt.array(pd.Series([1, None], dtype="Float32"))
 
 

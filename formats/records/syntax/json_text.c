@@ -21,7 +21,7 @@ void trivet_json_text_quote(trivet_json_text *text, trivet_span string) {
     for (const char *at = string.begin; at < string.end; at++) {
         const unsigned char byte = (unsigned char)*at;
         if (byte >= ' ' && byte != '"' && byte != '\\') continue;
-        char escape[8] = {'\\', byte == '\n' ? 'n' : *at};
+        char escape[8] = {'\\', (char)(byte == '\n' ? 'n' : *at)};
         if (byte < ' ' && byte != '\n') (void)snprintf(escape, sizeof escape, "\\u%04x", byte);
         trivet_json_text_add(text, (trivet_span){string.begin, at});
         trivet_json_text_put(text, escape);

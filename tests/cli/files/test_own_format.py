@@ -23,7 +23,7 @@ def test_agents(saved, first, other):
 
 
 @pytest.mark.parametrize(
-    "own, other",
+    ("own", "other"),
     [
         ({"tags": ["x"]}, {"label": "g", "host": "h1"}),
         ({"tags": ["x"]}, {"ports": [80, 443]}),
