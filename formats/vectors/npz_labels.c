@@ -32,7 +32,7 @@ static size_t convert_utf32(unsigned char *item, const trivet_array *array) {
 
 static void add_integer(trivet_json_text *json, const unsigned char *item,
                         const trivet_array *array) {
-    const unsigned unused_bits = 64 - 8 * (unsigned)array->item_bytes;
+    const unsigned unused_bits = (64 - 8 * (unsigned)array->item_bytes) % 64;
     uint64_t bits = little_endian(item, array->item_bytes);
     if (array->big_endian) bits = __builtin_bswap64(bits) >> unused_bits;
     char digits[32];

@@ -119,7 +119,7 @@ bool trivet_adapter_next_object(trivet_json_reader *reader, const trivet_read_re
     trivet_adapter *adapter = reader->adapter;
     reader->record = (trivet_record){0};
     if ((!adapter->next && !trivet_format_detect(reader, request)) ||
-        !adapter->next(reader, request) ||
+        !reader->adapter->next(reader, request) ||
         (adapter->wide.count && *reader->record.json.begin == '{' &&
          !trivet_wide_gather(&adapter->wide, reader)) ||
         (!adapter->is_settled && !settle(reader, request)))
