@@ -84,10 +84,21 @@ static void assert_ptx_is_final(void) {
         ck_assert_msg(!strstr(ptx, banned[i]), "the PTX has %.200s", strstr(ptx, banned[i]));
 }
 
-/* The texts depend on a card only through its shared memory, so like cards share a run. */
+static bool builds_warp_groups(void) {
+    trivet_cuda_compiler compiler;
+    trivet_cuda_target chosen;
+    return trivet_cuda_load_nvrtc(NULL, NULL) == TRIVET_OK &&
+           trivet_cuda_read_compiler(&compiler, NULL) == TRIVET_OK &&
+           trivet_cuda_choose_target(&compiler, INT_MAX, 90, &chosen, NULL) == TRIVET_OK &&
+           chosen.has_warp_groups;
+}
+
+/* The texts depend on a card only through its shared memory and its warp groups, so like cards
+ * share a run. Of those without warp groups, 8.0 has the most shared memory. */
 static const char *stand_in_for(int capability) {
-    if (capability == 90 || capability / 10 == 10) return "90";
-    return capability == 75 ? "75" : capability == 80 ? "80" : "86";
+    if (capability == 90 && holds_in_a_child(builds_warp_groups)) return "90";
+    if (capability == 80 || capability == 90 || capability / 10 == 10) return "80";
+    return capability == 75 ? "75" : "86";
 }
 
 static void assert_all_compile(int capability) {
