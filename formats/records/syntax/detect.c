@@ -100,13 +100,16 @@ static bool check_is_text(trivet_json_reader *reader, const trivet_read_request 
                                          [TRIVET_CONTENT_AGENTS] = "agents",
                                          [TRIVET_CONTENT_TASKS] = "tasks",
                                          [TRIVET_CONTENT_TEXTS] = "texts"};
-    return trivet_read_check(
-        reader, trivet_refuse_file(start, trivet_input_left(stream), reader->adapter->given.path,
-                                   trivet_read_request_has_input(request) || !request->takes_ids ||
-                                           request->content != TRIVET_CONTENT_ROWS
-                                       ? wanted[request->content]
-                                       : "rows' names",
-                                   &reader->error));
+    const bool wants_names = !trivet_read_request_has_input(request) && request->takes_ids &&
+                             request->content == TRIVET_CONTENT_ROWS;
+    trivet_error whole = {0};
+    whole.status =
+        trivet_refuse_file(start, trivet_input_left(stream), reader->adapter->given.path,
+                           wants_names ? "rows' names" : wanted[request->content], &whole);
+    /* The input is at fault as it is after any bad record, but the message needs no line. */
+    (void)TRIVET_READ_STOP(reader, SYNTAX, "%s", whole.message);
+    reader->error = whole;
+    return false;
 }
 
 static bool read_as(trivet_json_reader *reader, trivet_next_record *next, bool is_converted) {

@@ -44,6 +44,20 @@ START_TEST(csv_needs_a_splitter) {
     ASSERT_OK(read_rows("id,x,y\na,1,2\n", &file, &error));
 }
 
+/* A server tells a client's mistake from its own by the fault. */
+START_TEST(bytes_that_are_no_text_are_a_fault) {
+    DECLARE(trivet_file_options, file);
+    trivet_json_reader *reader = NULL;
+    const trivet_json_rows *rows = NULL;
+    trivet_error error;
+    ASSERT_OK(open_file("\x01\x02\x03\x04", &file, &reader));
+    ck_assert_int_eq(trivet_json_read_rows(reader, NULL, &rows, &error), TRIVET_ERROR_FORMAT);
+    const trivet_json_fault *fault = trivet_json_reader_fault(reader);
+    ck_assert(fault && !fault->is_skipped);
+    ck_assert_str_eq(fault->message, error.message);
+    trivet_json_reader_destroy(reader);
+}
+
 START_TEST(the_key_that_was_taken_is_flagged) {
     static const char *const keys[] = {"missing", "b", "a"};
     bool found[TRIVET_COUNT(keys)] = {false};
@@ -113,4 +127,5 @@ START_TEST(lack_of_memory_is_an_error_and_never_another_result) {
 }
 
 UNIT_MAIN("users' files", without_file_options_nothing_is_guessed, csv_needs_a_splitter,
-          the_key_that_was_taken_is_flagged, lack_of_memory_is_an_error_and_never_another_result)
+          bytes_that_are_no_text_are_a_fault, the_key_that_was_taken_is_flagged,
+          lack_of_memory_is_an_error_and_never_another_result)
