@@ -146,8 +146,8 @@ static kind kind_of(const unsigned char *start, size_t bytes) {
     if (trivet_is_fvecs(start, count)) return (kind){"binary data, perhaps .fvecs", NULL};
     if (trivet_is_safetensors(start, count)) return (kind){"a safetensors file", NULL};
     if (trivet_is_onnx(start, count)) return (kind){"an ONNX model", NULL};
-    if (trivet_is_zip(start, count) && kind_of_archive(start, count).description)
-        return kind_of_archive(start, count);
+    const kind archive = trivet_is_zip(start, count) ? kind_of_archive(start, count) : (kind){0};
+    if (archive.description) return archive;
     if (*start == 0x80 && has_text(start, count, "pandas"))
         return (kind){
             "a Python pickle of pandas'",

@@ -111,6 +111,11 @@ static inline bool trivet_read_request_has_input(const trivet_read_request *requ
     return request->takes_vectors || request->takes_texts;
 }
 
+/* Whether a record may have a list of texts or of vectors, and not just one. */
+static inline bool trivet_read_request_takes_lists(const trivet_read_request *request) {
+    return request->content == TRIVET_CONTENT_AGENTS || request->content == TRIVET_CONTENT_TEXTS;
+}
+
 enum { TRIVET_MOST_WARNINGS = 100, TRIVET_READER_LISTS = 11 };
 
 struct trivet_json_reader {

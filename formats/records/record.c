@@ -45,7 +45,7 @@ static bool note_value(trivet_json_reader *reader, trivet_key key, const char *n
 
 static bool note_member(trivet_json_reader *reader, uint32_t keys, bool warns, trivet_span quoted,
                         trivet_span value) {
-    trivet_key key = trivet_key_find(keys, (trivet_span){quoted.begin + 1, quoted.end - 1});
+    trivet_key key = trivet_key_find(keys, trivet_span_inside(quoted));
     const char *name = trivet_key_names[key];
     if (key == TRIVET_NO_KEY) {
         if (!trivet_field_unquote(reader, TRIVET_NO_KEY, quoted, &name)) return false;

@@ -45,7 +45,7 @@ static size_t decode_base64(trivet_span text, uint8_t *out_bytes) {
 
 static bool read_base64(trivet_json_reader *reader, trivet_key key, trivet_span quoted, size_t list,
                         size_t *out_count) {
-    trivet_span text = {quoted.begin + 1, quoted.end - 1};
+    trivet_span text = trivet_span_inside(quoted);
     /* Some writers escape '/' or '+'. */
     if (memchr(text.begin, '\\', trivet_span_length(text))) {
         if (!trivet_field_unquote(reader, key, quoted, &text.begin)) return false;
@@ -94,8 +94,7 @@ static bool read_vector(trivet_json_reader *reader, trivet_key key, trivet_span 
     /* A list in a string, as databases and converted CSV have it. */
     if (*json.begin == '"' && json.begin[1] == '[' &&
         trivet_span_of_value(json.begin + 1).end == json.end - 1)
-        return read_numbers(reader, key, (trivet_span){json.begin + 1, json.end - 1}, list,
-                            out_count);
+        return read_numbers(reader, key, trivet_span_inside(json), list, out_count);
     return *json.begin == '"' ? read_base64(reader, key, json, list, out_count)
                               : refuse_type(reader, key);
 }

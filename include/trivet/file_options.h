@@ -33,8 +33,8 @@ typedef struct trivet_key_option {
     trivet_names keys;
     const char *name; /* for messages that ask for a choice, such as "--text-key"; may be NULL */
     bool is_optional; /* a file with none of the keys is read as if there were none */
-    bool *
-        found; /* NULL, or a flag for each key, which becomes true when the reader takes that key */
+    /* NULL, or a flag for each key, which becomes true when the reader takes that key. */
+    bool *found;
 } trivet_key_option;
 
 /* A reader copies this and its strings. */

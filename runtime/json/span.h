@@ -40,6 +40,16 @@ static inline trivet_span trivet_span_of(const char *string) {
     return (trivet_span){string, string + strlen(string)};
 }
 
+/* What is between a value's quotes or brackets. */
+static inline trivet_span trivet_span_inside(trivet_span json) {
+    return (trivet_span){json.begin + 1, json.end - 1};
+}
+
+/* The same for a string. Any other value stays whole. */
+static inline trivet_span trivet_span_unquoted(trivet_span json) {
+    return *json.begin == '"' ? trivet_span_inside(json) : json;
+}
+
 static inline bool trivet_span_is(trivet_span text, const char *word) {
     return trivet_span_length(text) == strlen(word) && memcmp(text.begin, word, strlen(word)) == 0;
 }

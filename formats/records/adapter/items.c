@@ -184,11 +184,10 @@ static void add_request_id(trivet_json_text *record, const level *wrapper, size_
         trivet_json_text_add(record, wrapper->id);
         return;
     }
-    const size_t quote = *wrapper->id.begin == '"';
     char ending[32];
     (void)snprintf(ending, sizeof ending, "/%zu\"", index);
     trivet_json_text_put(record, "\"");
-    trivet_json_text_add(record, (trivet_span){wrapper->id.begin + quote, wrapper->id.end - quote});
+    trivet_json_text_add(record, trivet_span_unquoted(wrapper->id));
     trivet_json_text_put(record, ending);
 }
 
@@ -291,7 +290,7 @@ static bool begins_entries(const trivet_json_reader *reader, const trivet_read_r
         return false;
     const trivet_span next_key = trivet_span_of_value(trivet_skip_spaces(second + 1));
     if (*next_key.begin != '"' || trivet_span_length(next_key) < 2) return false;
-    const trivet_span name = {next_key.begin + 1, next_key.end - 1};
+    const trivet_span name = trivet_span_inside(next_key);
     return trivet_key_find(request->keys, name) == TRIVET_NO_KEY &&
            strncmp(key.begin, next_key.begin, trivet_span_length(key)) != 0;
 }

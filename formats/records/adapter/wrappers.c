@@ -35,8 +35,7 @@ static bool is_input(const search *work, const trivet_field *field) {
         return trivet_may_be_vector(field) &&
                (field->shape == TRIVET_SHAPE_VECTOR || is_single_row(field) || is_for_agents(work));
     return trivet_is_likely_text(work->reader, work->request, field) ||
-           ((is_for_agents(work) || work->request->content == TRIVET_CONTENT_TEXTS) &&
-            trivet_marks_catalogue(field));
+           (trivet_read_request_takes_lists(work->request) && trivet_marks_catalogue(field));
 }
 
 static bool is_record(const search *work, const char *object) {
@@ -314,8 +313,7 @@ static void find_empty_list(const char *object, trivet_field *out_list) {
 }
 
 bool trivet_is_own_record(const trivet_read_request *request, const char *object) {
-    const bool takes_lists =
-        request->content == TRIVET_CONTENT_AGENTS || request->content == TRIVET_CONTENT_TEXTS;
+    const bool takes_lists = trivet_read_request_takes_lists(request);
     bool has_id = false;
     bool has_own_input = false;
     bool has_own_list = false;
@@ -330,8 +328,7 @@ bool trivet_is_own_record(const trivet_read_request *request, const char *object
         count += *value.begin == '[' || *value.begin == '{';
         members += 1 + (*value.begin == '{');
         if (count > MOST_ALIKE && !has_id) return false;
-        const trivet_key key =
-            trivet_key_find(request->keys, (trivet_span){quoted.begin + 1, quoted.end - 1});
+        const trivet_key key = trivet_key_find(request->keys, trivet_span_inside(quoted));
         has_labels = has_labels || (*value.begin == '[' && (trivet_span_is(quoted, "\"label\"") ||
                                                             trivet_span_is(quoted, "\"intent\"")));
         if (key == TRIVET_NO_KEY || (*value.begin == '{' && key != TRIVET_KEY_ATTRIBUTES)) continue;

@@ -8,11 +8,6 @@
 
 static bool is_given(trivet_span json) { return json.begin && !trivet_span_is(json, "null"); }
 
-static trivet_span inside(trivet_span json) {
-    const size_t quote = *json.begin == '"';
-    return (trivet_span){json.begin + quote, json.end - quote};
-}
-
 static bool is_blank(trivet_span text) {
     for (const char *at = text.begin; at < text.end; at++)
         if (*at == '\\' && strchr("nrt", at[1]))
@@ -30,10 +25,11 @@ static void open_text(trivet_skill_texts *examples) {
 
 /* YAML reads the example 42 as a number, so any scalar counts. */
 static void add_scalar(trivet_skill_texts *examples, trivet_span json) {
-    if (!is_given(json) || *json.begin == '[' || *json.begin == '{' || is_blank(inside(json)))
+    if (!is_given(json) || *json.begin == '[' || *json.begin == '{' ||
+        is_blank(trivet_span_unquoted(json)))
         return;
     open_text(examples);
-    trivet_json_text_add(&examples->texts, inside(json));
+    trivet_json_text_add(&examples->texts, trivet_span_unquoted(json));
     trivet_json_text_put(&examples->texts, "\"");
 }
 
@@ -102,7 +98,7 @@ static void add_card_skills(trivet_skill_texts *examples, const char *skills) {
         const trivet_span tags = trivet_value_at(skill.begin, "tags");
         if (!tags.begin || *tags.begin != '[' || !trivet_first_item(tags.begin).begin) continue;
         trivet_json_text_separate(&examples->tags);
-        trivet_json_text_add(&examples->tags, (trivet_span){tags.begin + 1, tags.end - 1});
+        trivet_json_text_add(&examples->tags, trivet_span_inside(tags));
     }
 }
 
@@ -110,7 +106,7 @@ static void add_field(trivet_skill_texts *examples, const trivet_field *field) {
     if (strcmp(trivet_field_name(field), "skills") == 0 && *field->value.begin == '[')
         add_card_skills(examples, field->value.begin);
     else if (field->meanings & TRIVET_MEANS_EXAMPLES && strncmp(field->value.begin, "\"- ", 3) == 0)
-        add_lines(examples, inside(field->value));
+        add_lines(examples, trivet_span_unquoted(field->value));
     else
         trivet_skill_texts_add(examples, field->value);
 }

@@ -10,9 +10,7 @@ static bool is_part(const char *object) {
     trivet_cursor cursor = {.at = object};
     for (trivet_span key, value; trivet_next_member(&cursor, &key, &value);) {
         size_t at = 0;
-        while (at < TRIVET_COUNT(keys) &&
-               !trivet_span_is((trivet_span){key.begin + 1, key.end - 1}, keys[at]))
-            at++;
+        while (at < TRIVET_COUNT(keys) && !trivet_span_is(trivet_span_inside(key), keys[at])) at++;
         if (at == TRIVET_COUNT(keys)) return false;
     }
     return true;
@@ -42,7 +40,7 @@ void trivet_phrase_add(trivet_json_text *json, const char *parts) {
     trivet_cursor cursor = {.at = parts};
     for (trivet_span part; trivet_next_item(&cursor, &part);) {
         const trivet_span text = trivet_value_at(part.begin, "text");
-        trivet_json_text_add(json, (trivet_span){text.begin + 1, text.end - 1});
+        trivet_json_text_add(json, trivet_span_inside(text));
     }
     trivet_json_text_put(json, "\"");
 }

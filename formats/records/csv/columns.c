@@ -71,9 +71,7 @@ static trivet_column_use use_of_key(const trivet_column_fields *work, trivet_key
     case TRIVET_KEY_LABEL:
         return TRIVET_USE_ID;
     case TRIVET_KEY_TEXT:
-        return content == TRIVET_CONTENT_AGENTS || content == TRIVET_CONTENT_TEXTS
-                   ? TRIVET_USE_TEXTS
-                   : TRIVET_USE_TEXT;
+        return trivet_read_request_takes_lists(work->request) ? TRIVET_USE_TEXTS : TRIVET_USE_TEXT;
     case TRIVET_KEY_NAME:
         return TRIVET_USE_TEXT;
     case TRIVET_KEY_EMBEDDING:

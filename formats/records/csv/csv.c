@@ -22,12 +22,16 @@ void trivet_csv_destroy(trivet_csv *csv) {
     free(csv);
 }
 
+bool trivet_csv_is_named(const trivet_json_reader *reader) {
+    return trivet_path_has_ending(reader->adapter->given.path, "csv tsv tab");
+}
+
 bool trivet_csv_start(trivet_json_reader *reader, const trivet_read_request *request) {
     trivet_adapter *adapter = reader->adapter;
     if (!adapter->given.split_csv) {
         const char *text = trivet_input_at(&reader->stream);
         const bool may_be_table =
-            trivet_path_has_ending(adapter->given.path, "csv tsv tab") ||
+            trivet_csv_is_named(reader) ||
             (!trivet_path_has_ending(adapter->given.path, "txt") &&
              strchr(",;\t", text[strcspn(text, ",;\t\n")]) && text[strcspn(text, ",;\t\n")]);
         return may_be_table &&

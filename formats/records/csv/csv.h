@@ -6,6 +6,9 @@
 
 struct trivet_csv;
 
+/* Whether the file's ending is that of a table. */
+bool trivet_csv_is_named(const trivet_json_reader *reader);
+
 /* Returns whether the file is a table, and if so settles the adapter by its first rows. */
 bool trivet_csv_start(trivet_json_reader *reader, const trivet_read_request *request);
 

@@ -1,5 +1,6 @@
 /* Finds a table's delimiter and its first row, and tells a table from plain text. */
 #include "formats/io/describe.h"
+#include "formats/records/csv/csv.h"
 #include "formats/records/csv/table.h"
 #include "formats/records/syntax/spellings.h"
 
@@ -99,10 +100,10 @@ static size_t count_sure_titles(const dialect *found) {
 static void measure(dialect *found) {
     size_t total = 0;
     size_t most = 0;
-    for (size_t at = count_sure_titles(found); at < found->count; at++) {
+    const size_t titles = count_sure_titles(found);
+    for (size_t at = titles; at < found->count; at++) {
         size_t bytes = 0;
-        for (const sampled_row *row = found->rows + count_sure_titles(found);
-             row < found->rows + found->count; row++)
+        for (const sampled_row *row = found->rows + titles; row < found->rows + found->count; row++)
             if (row->width == found->rows[at].width) bytes += row->place.next - row->place.begin;
         total += found->rows[at].place.next - found->rows[at].place.begin;
         if (bytes <= most) continue;
@@ -199,7 +200,7 @@ static bool is_table(const trivet_json_reader *reader, const trivet_read_request
                      const dialect *found) {
     const char *path = reader->adapter->given.path;
     const bool is_even = found->agreement == 1 && !found->first;
-    if (trivet_path_has_ending(path, "csv tsv tab") || found->has_numbers ||
+    if (trivet_csv_is_named(reader) || found->has_numbers ||
         request->content == TRIVET_CONTENT_AGENTS)
         return true;
     if (found->has_header && !found->first)
@@ -218,7 +219,7 @@ static bool is_one_column(trivet_json_reader *reader, const trivet_read_request 
     const trivet_span first = trivet_csv_cell(csv, 0);
     if (strpbrk(first.begin, ",;\t") && score_of(best) > 0) return false;
     if (trivet_path_has_ending(path, "txt")) return false;
-    if (!trivet_path_has_ending(path, "csv tsv tab"))
+    if (!trivet_csv_is_named(reader))
         return trivet_key_find(request->keys, first) != TRIVET_NO_KEY ||
                (trivet_meanings_of(first.begin) & TRIVET_MEANS_TEXT && !trivet_is_prose(first) &&
                 trivet_csv_sample(reader, request) && trivet_is_prose(trivet_csv_cell(csv, 0)));
@@ -231,8 +232,7 @@ static bool is_one_column(trivet_json_reader *reader, const trivet_read_request 
 }
 
 bool trivet_csv_find_dialect(trivet_json_reader *reader, const trivet_read_request *request) {
-    if (trivet_path_has_ending(reader->adapter->given.path, "csv tsv tab"))
-        skip_comments(reader, request);
+    if (trivet_csv_is_named(reader)) skip_comments(reader, request);
     const char stated[] = {take_stated_delimiter(reader, request), '\0'};
     dialect best = {0};
     dialect tried;

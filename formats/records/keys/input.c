@@ -22,8 +22,7 @@ bool trivet_is_likely_text(const trivet_json_reader *reader, const trivet_read_r
         return field->shape != TRIVET_SHAPE_OBJECT;
     if (field->key != TRIVET_NO_KEY)
         return field->key == TRIVET_KEY_TEXT && field->shape != TRIVET_SHAPE_OBJECT;
-    const bool takes_lists =
-        request->content == TRIVET_CONTENT_AGENTS || request->content == TRIVET_CONTENT_TEXTS;
+    const bool takes_lists = trivet_read_request_takes_lists(request);
     const bool fits = field->shape == TRIVET_SHAPE_TEXT || field->shape == TRIVET_SHAPE_BLANK ||
                       (field->shape == TRIVET_SHAPE_TEXTS && takes_lists);
     return fits && (field->meanings & TRIVET_MEANS_TEXT || (field->is_prose && !field->meanings));
@@ -83,9 +82,14 @@ static bool is_own_agent(const trivet_chooser *work, trivet_key key) {
            trivet_chooser_own(work, key);
 }
 
+/* Gives the role to Trivet's own key for it, unless the user has named another. */
+static void choose_own(trivet_chooser *work, trivet_key_role role) {
+    if (!work->chosen[role])
+        work->chosen[role] = trivet_chooser_own(work, trivet_key_of_role(role));
+}
+
 static bool choose_vector(trivet_chooser *work) {
-    const trivet_field *embedding = trivet_chooser_own(work, TRIVET_KEY_EMBEDDING);
-    if (!work->chosen[TRIVET_ROLE_VECTOR]) work->chosen[TRIVET_ROLE_VECTOR] = embedding;
+    choose_own(work, TRIVET_ROLE_VECTOR);
     const bool has_text = work->chosen[TRIVET_ROLE_TEXT] || work->is_catalogue ||
                           trivet_chooser_any(work, trivet_chooser_is_text);
 
@@ -103,8 +107,7 @@ static bool choose_vector(trivet_chooser *work) {
 }
 
 static bool choose_text(trivet_chooser *work) {
-    if (!work->chosen[TRIVET_ROLE_TEXT])
-        work->chosen[TRIVET_ROLE_TEXT] = trivet_chooser_own(work, TRIVET_KEY_TEXT);
+    choose_own(work, TRIVET_ROLE_TEXT);
     if (work->chosen[TRIVET_ROLE_VECTOR] || work->chosen[TRIVET_ROLE_TEXT])
         work->is_catalogue = false;
     if (work->chosen[TRIVET_ROLE_VECTOR] || work->is_catalogue) return true;
@@ -125,10 +128,8 @@ bool trivet_choose_input(trivet_chooser *work) {
     if (!trivet_read_request_has_input(request)) return true;
     if (work->adapter->later_keys & (TRIVET_KEY_BIT(EMBEDDING) | TRIVET_KEY_BIT(TEXT))) {
         work->is_catalogue = false;
-        if (!work->chosen[TRIVET_ROLE_VECTOR])
-            work->chosen[TRIVET_ROLE_VECTOR] = trivet_chooser_own(work, TRIVET_KEY_EMBEDDING);
-        if (!work->chosen[TRIVET_ROLE_TEXT])
-            work->chosen[TRIVET_ROLE_TEXT] = trivet_chooser_own(work, TRIVET_KEY_TEXT);
+        choose_own(work, TRIVET_ROLE_VECTOR);
+        choose_own(work, TRIVET_ROLE_TEXT);
         return true;
     }
     if ((request->content != TRIVET_CONTENT_TEXTS && !choose_vector(work)) || !choose_text(work))

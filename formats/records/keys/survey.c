@@ -75,7 +75,7 @@ static void survey_vector(trivet_span list, trivet_field *field) {
 }
 
 static void survey_string(trivet_span json, bool is_for_vectors, trivet_field *field) {
-    const trivet_span text = {json.begin + 1, json.end - 1};
+    const trivet_span text = trivet_span_inside(json);
     const bool is_list = *text.begin == '[' && text.end[-1] == ']' &&
                          begins_number(trivet_skip_spaces(text.begin + 1));
     if (is_list && (is_for_vectors || trivet_span_count(text, ',') > 0)) {
@@ -94,8 +94,7 @@ static void survey_string(trivet_span json, bool is_for_vectors, trivet_field *f
 static bool begins_vector(trivet_span first) {
     if (*first.begin == '[' || *first.begin == '{') return false;
     const char *after = trivet_skip_spaces(first.end);
-    const size_t quote = *first.begin == '"';
-    const trivet_span inside = {first.begin + quote, first.end - quote};
+    const trivet_span inside = trivet_span_unquoted(first);
     return begins_number(first.begin) ||
            (*after == ',' && begins_number(trivet_skip_spaces(after + 1)) &&
             memchr(after, '.', strcspn(after + 1, ",]") + 1)) ||

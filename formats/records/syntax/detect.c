@@ -140,7 +140,7 @@ bool trivet_format_detect(trivet_json_reader *reader, const trivet_read_request 
         return read_as(reader, trivet_items_next, false);
     if (!check_is_text(reader, request)) return false;
     if (has_ending(reader, "json jsonl ndjson")) return read_as(reader, trivet_items_next, false);
-    const bool is_named_csv = has_ending(reader, "csv tsv tab");
+    const bool is_named_csv = trivet_csv_is_named(reader);
     if (!is_named_csv && !is_named_yaml && has_json_lines(reader, request))
         return read_as(reader, trivet_items_next, false);
     if (is_named_yaml || (!is_named_csv && request->content == TRIVET_CONTENT_AGENTS &&

@@ -312,8 +312,7 @@ uint32_t trivet_json_later_keys(trivet_json_reader *reader, const trivet_read_re
          *(at += strspn(at, " \t\r\n,")) == '{';) {
         trivet_cursor cursor = {.at = at};
         for (trivet_span name, value; trivet_next_member(&cursor, &name, &value);)
-            keys |=
-                1U << trivet_key_find(request->keys, (trivet_span){name.begin + 1, name.end - 1});
+            keys |= 1U << trivet_key_find(request->keys, trivet_span_inside(name));
         if (cursor.expected) break;
         at = cursor.at + 1;
     }
