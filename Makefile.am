@@ -22,7 +22,7 @@ EXTRA_DIST = CHANGELOG.md LICENSE README.md build-aux/embed configure.generated 
 	libtrivet.map scripts $(kernel_texts)
 CLEANFILES = kernel_texts.c
 
-pkginclude_HEADERS = include/trivet/base.h include/trivet/cosine.h include/trivet/files.h \
+pkginclude_HEADERS = include/trivet/base.h include/trivet/cancel.h include/trivet/cosine.h include/trivet/files.h \
 	include/trivet/grid.h include/trivet/ids.h include/trivet/json.h include/trivet/meter.h \
 	include/trivet/encoder.h include/trivet/fitting.h include/trivet/probe.h \
 	include/trivet/matrix.h include/trivet/queue.h include/trivet/snapshot.h include/trivet/stats.h \

@@ -11,6 +11,7 @@ core_sources += \
 	runtime/base/locale.c runtime/base/locale.h \
 	runtime/base/log.c runtime/base/log.h \
 	runtime/base/matrix.c runtime/base/matrix.h \
+	runtime/base/pin_notice.c runtime/base/pin_notice.h \
 	runtime/base/sized.c runtime/base/sized.h \
 	runtime/base/status.c \
 	runtime/base/suggest.c \
@@ -64,6 +65,7 @@ core_sources += \
 	runtime/memory/pool.c runtime/memory/pool.h \
 	runtime/memory/pool_internal.h \
 	runtime/memory/pool_spaces.c \
+	runtime/os/cancel.c runtime/os/cancel.h \
 	runtime/os/cpu_budget.c runtime/os/cpu_budget.h \
 	runtime/os/fork.c runtime/os/fork.h \
 	runtime/os/library.c runtime/os/library.h \

@@ -11,6 +11,9 @@ extern "C" {
 
 #define TRIVET_MAX_ROWS 2000000000 /* vectors in one table or roster */
 #define TRIVET_MAX_TAGS 1024       /* distinct tags in one table or roster */
+#define TRIVET_MAX_ATTRIBUTES 16
+/* The largest magnitude of an attribute, weight or penalty, so that no score overflows. */
+#define TRIVET_MAX_MAGNITUDE 1e18F
 
 /* Texts for the encoder of a table or roster. Zeroed, there are none. It never gains fields.
  *
@@ -22,7 +25,7 @@ typedef struct trivet_texts {
     size_t count;
 } trivet_texts;
 
-/* Passes agents that have the attribute, or a default for it, with low <= value <= high. */
+/* Passes rows or agents that have the attribute, or a default for it, with low <= value <= high. */
 typedef struct trivet_exact_range {
     const char *attribute;
     double low, high;
@@ -43,7 +46,7 @@ typedef struct trivet_filter {
     trivet_names forbid;  /* has none of these */
     const trivet_id *excluded;
     size_t excluded_count;
-    const trivet_range *ranges; /* rosters only */
+    const trivet_range *ranges;
     size_t range_count;
     float min_score;    /* lowest score; not for a Euclidean table; default: -infinity */
     float max_distance; /* largest distance; only for a Euclidean table; default: infinity */
@@ -53,6 +56,12 @@ typedef struct trivet_filter {
     size_t excluded_given_count;
     const trivet_exact_range *exact_ranges;
     size_t exact_range_count;
+    /* Unless both are NULL, only the rows or agents in these lists pass, so an empty list that is
+     * not NULL passes nothing. "7" for 7 is an error, as in `excluded_given`. */
+    const trivet_id *only;
+    size_t only_count;
+    const trivet_given_id *only_given;
+    size_t only_given_count;
 } trivet_filter;
 
 /* The outcome of one query or task. If several apply, the first in this list is reported. */

@@ -15,9 +15,6 @@
 extern "C" {
 #endif
 
-#define TRIVET_MAX_ATTRIBUTES 16
-/* The largest magnitude of an attribute, weight or penalty, so that no score overflows. */
-#define TRIVET_MAX_MAGNITUDE 1e18F
 #define TRIVET_UNLIMITED SIZE_MAX
 #define TRIVET_MAX_BLEND 1000
 

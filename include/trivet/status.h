@@ -23,7 +23,7 @@ typedef enum trivet_status {
     TRIVET_ERROR_DEVICE = 10,     /* a device failed, and no other was allowed */
     TRIVET_ERROR_TIMEOUT = 11,    /* a device did not answer, and no other was allowed */
     TRIVET_ERROR_BUSY = 12,       /* the queue is full for now */
-    TRIVET_ERROR_CANCELLED = 13,  /* the request never ran */
+    TRIVET_ERROR_CANCELLED = 13,  /* the call or request was ended, and changed nothing */
     TRIVET_ERROR_CLOSED = 14      /* the queue takes no more requests */
 } trivet_status;
 

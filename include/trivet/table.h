@@ -35,7 +35,14 @@ typedef struct trivet_table_options {
     /* For an encoder that the user did not name: vectors are refused, since another may have made
      * them. A table that is restored refuses them only if the saved one did. Default: false. */
     bool texts_only;
+    trivet_names attributes; /* names that rows may have numbers for, which ranges then filter by */
 } trivet_table_options;
+
+/* One attribute's value for each row of a call, or NaN for none. It never gains fields. */
+typedef struct trivet_attribute_column {
+    const char *name;
+    const double *values;
+} trivet_attribute_column;
 
 typedef struct trivet_insert_options {
     size_t size;
@@ -60,9 +67,11 @@ typedef struct trivet_insert_options {
     trivet_texts texts; /* rows to encode as documents. A bad one fails the call */
     /* If not NULL, gets the verdict on each of `texts`, even if a bad one fails the call. */
     trivet_text_verdict *verdicts;
+    const trivet_attribute_column *attributes; /* the rows lack those that are not listed */
+    size_t attribute_count;
 } trivet_insert_options;
 
-/* New vectors, tags or names, for existing rows. */
+/* New vectors, tags, names or attributes, for existing rows. */
 typedef struct trivet_row_changes {
     size_t size;
     size_t count;
@@ -73,6 +82,8 @@ typedef struct trivet_row_changes {
     const char *const *names; /* a new name or NULL for each id, or NULL to keep the names */
     trivet_texts texts;       /* new vectors to encode; these two are as in an insert's options */
     trivet_text_verdict *verdicts;
+    const trivet_attribute_column *attributes; /* to set, or with NaN unset; the others are kept */
+    size_t attribute_count;
 } trivet_row_changes;
 
 typedef struct trivet_search_options {
@@ -125,8 +136,8 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_table_insert(trivet_table *table
                                                              const trivet_insert_options *options,
                                                              trivet_error *error);
 
-/* As trivet_table_insert, but a row whose id is in use replaces that row's vector, tags and name,
- * and keeps its position. Of rows with the same id, the last wins. No search sees a part of it. */
+/* As trivet_table_insert, but a row whose id is in use replaces all of that row except its
+ * position. Of rows with the same id, the last wins. No search sees a part of it. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_table_upsert(trivet_table *table,
                                                              const trivet_matrix *vectors,
                                                              const trivet_insert_options *options,
@@ -162,6 +173,9 @@ TRIVET_API size_t trivet_table_dimension(const trivet_table *table);
 TRIVET_API trivet_metric trivet_table_metric(const trivet_table *table);
 TRIVET_API trivet_type trivet_table_storage(const trivet_table *table);
 TRIVET_API size_t trivet_table_row_count(trivet_table *table);
+
+/* Returns the name of attribute `index`, or NULL past the last. It lives as long as the table. */
+TRIVET_API const char *trivet_table_attribute_name(const trivet_table *table, size_t index);
 
 TRIVET_API bool trivet_table_has_id(trivet_table *table, trivet_id id);
 

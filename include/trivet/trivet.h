@@ -3,6 +3,7 @@
 #define TRIVET_TRIVET_H
 
 #include <trivet/base.h>
+#include <trivet/cancel.h>
 #include <trivet/cosine.h>
 #include <trivet/encoder.h>
 #include <trivet/explanations.h>

@@ -24,7 +24,7 @@ typedef struct trivet_collection {
     size_t unchecked_rows; /* rows changed since the centre was last checked */
     trivet_id_index index; /* of the items' positions */
     trivet_directory directory;
-    trivet_name_set tags;
+    trivet_name_set tags, attributes;
     size_t tagged_rows[TRIVET_MAX_TAGS];
     trivet_snapshot *kept_parts; /* see trivet_parts_keep_unread; it never changes */
     trivet_origin origin;

@@ -169,6 +169,12 @@ trivet_type trivet_table_storage(const trivet_table *table) {
     return table ? table->collection.store.storage : TRIVET_FLOAT32;
 }
 
+const char *trivet_table_attribute_name(const trivet_table *table, size_t index) {
+    return table && index < table->collection.attributes.count
+               ? table->collection.attributes.names[index]
+               : NULL;
+}
+
 size_t trivet_table_row_count(trivet_table *table) {
     return table ? trivet_collection_item_count(&table->collection) : 0;
 }
