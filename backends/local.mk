@@ -66,7 +66,8 @@ core_sources += \
 	backends/gpu/search/search.c backends/gpu/search/search.h \
 	backends/gpu/store/layout.h \
 	backends/gpu/store/patch.c \
-	backends/gpu/store/store.h \
+	backends/gpu/store/contents.c backends/gpu/store/contents.h \
+	backends/gpu/store/store.c backends/gpu/store/store.h \
 	backends/gpu/store/upload.c \
 	backends/opencl/screen.c
 

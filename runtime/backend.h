@@ -61,14 +61,15 @@ typedef struct trivet_backend_operation {
     /* Optional, with destroy_replica. Compiles. Reads only the host copy's constant fields. */
     trivet_status (*create_replica)(void *device, const void *host_copy, void **out_replica,
                                     trivet_error *error);
-    /* Optional. Uploads the data. No job runs on the replica meanwhile, and nothing writes the host
-     * copy. After a failure the replica can be updated again or destroyed. */
+    /* Optional. Uploads the data, which nothing writes meanwhile. No job runs on the replica then,
+     * unless it has `follows`. After a failure the replica can be updated again or destroyed. */
     trivet_status (*update_replica)(void *device, void *replica, const void *host_copy,
                                     trivet_error *error);
     void (*destroy_replica)(void *device, void *replica);
 
-    /* Optional. Called after a write to the host copy of an up-to-date replica. True if `start` can
-     * apply the write, with no upload. It must return at once, without calling the driver. */
+    /* Only for a host copy with versions. `start` must bring the replica to the job's version,
+     * while other jobs may be running on others. This tells whether that takes only a small patch;
+     * if not, an update would help. It must return at once, without calling the driver. */
     bool (*follows)(const void *replica, const void *host_copy);
 
     /* Starts a job. If it gives no ticket, the job has finished. After a failure there is no
@@ -84,8 +85,8 @@ typedef struct trivet_backend_operation {
     void (*hold_rows)(void *replica, trivet_interval rows);
 } trivet_backend_operation;
 
-/* After TRIVET_ERROR_MEMORY, _LIMIT or _UNSUPPORTED from any entry, the device is still usable.
- * After any other failure it is not. The CPU has every operation, and keeps no replicas. */
+/* After TRIVET_ERROR_MEMORY, _LIMIT, _UNSUPPORTED or _CANCELLED from any entry, the device is still
+ * usable. After any other failure it is not. The CPU has every operation, and keeps no replicas. */
 typedef struct trivet_backend {
     const char *name;
 

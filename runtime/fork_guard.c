@@ -1,6 +1,7 @@
 #include "runtime/fork_guard.h"
 
 #include "runtime/devices/device.h"
+#include "runtime/devices/replica.h"
 #include "runtime/dispatch/placement.h"
 #include "runtime/dispatch/sharing/layout.h"
 
@@ -49,7 +50,7 @@ static void in_child(void *context) {
     TRIVET_EACH_DEVICE (device, runtime) inherit_device(device);
     trivet_resident *resident;
     LIST_FOREACH (resident, &runtime->residents, link) {
-        trivet_rwlock_init(&resident->lock);
+        trivet_resident_init_locks(resident);
         if (resident->placement) trivet_placement_reset(resident->placement);
         if (resident->layout) trivet_layout_reset(resident->layout);
         resident->pins = 1;

@@ -12,6 +12,7 @@ core_sources += \
 	runtime/base/log.c runtime/base/log.h \
 	runtime/base/matrix.c runtime/base/matrix.h \
 	runtime/base/pin_notice.c runtime/base/pin_notice.h \
+	runtime/base/shared.h \
 	runtime/base/sized.c runtime/base/sized.h \
 	runtime/base/status.c \
 	runtime/base/suggest.c \
@@ -59,12 +60,12 @@ core_sources += \
 	runtime/jobs/program.h \
 	runtime/jobs/search_job.h \
 	runtime/jobs/search_types.h \
-	runtime/jobs/stamps.h \
-	runtime/jobs/store.h \
+	runtime/jobs/store.c runtime/jobs/store.h \
 	runtime/json/strings.c runtime/json/strings.h \
 	runtime/memory/pool.c runtime/memory/pool.h \
 	runtime/memory/pool_internal.h \
 	runtime/memory/pool_spaces.c \
+	runtime/memory/slabs.c runtime/memory/slabs.h \
 	runtime/os/cancel.c runtime/os/cancel.h \
 	runtime/os/cpu_budget.c runtime/os/cpu_budget.h \
 	runtime/os/fork.c runtime/os/fork.h \

@@ -112,7 +112,7 @@ tests_unit_test_seam_SOURCES = $(conformance_harness) tests/conformance/altered_
 	tests/unit/seam/ranges.c tests/unit/seam/survivors.c \
 	tests/unit/seam/trial.c tests/unit/seam/trial.h
 tests_unit_test_seam_LDADD = $(fault_test_libs)
-tests_unit_test_seam_LDFLAGS = $(fault_test_ldflags) -Wl,--wrap=trivet_gpu_start \
+tests_unit_test_seam_LDFLAGS = $(fault_test_ldflags) \
 	-Wl,--wrap=trivet_cpu_rescore -Wl,--wrap=trivet_gpu_run_to_end -Wl,--wrap=trivet_gpu_upload
 
 id_tests = \

@@ -47,9 +47,10 @@ typedef struct trivet_frame {
 #ifndef TRIVET_DEVICE
 /* At most 10 sums of dimension / 32 + 8 roundings each, and 60 more roundings, leave a third of the
  * slack to spare. */
-static inline trivet_frame trivet_frame_of(const trivet_store *store) {
-    return (trivet_frame){store->metric, (0.5F * (float)store->dimension + 256.0F) * 0x1p-24F,
-                          store->centre_norm, store->centre_inverse_square};
+static inline trivet_frame trivet_frame_of(const trivet_store_shape *shape,
+                                           const trivet_centre *centre) {
+    return (trivet_frame){shape->metric, (0.5F * (float)shape->dimension + 256.0F) * 0x1p-24F,
+                          centre->norm, centre->inverse_square};
 }
 #endif
 

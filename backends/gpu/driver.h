@@ -87,7 +87,6 @@ typedef struct trivet_gpu_setup {
     /* Whether the host and kernels see each other's writes to that memory automatically. If not,
      * the memory is copied onto itself, which makes OpenCL synchronise it. */
     bool is_coherent;
-    bool shares_memory; /* kernels read host memory as fast as device memory */
 } trivet_gpu_setup;
 
 /* Completes a backend's `open`. Takes ownership of the context, and closes it on failure. */

@@ -24,6 +24,7 @@ typedef struct trivet_gpu_limits {
     size_t shared_bytes;         /* that a kernel may declare */
     size_t dynamic_shared_bytes; /* that a launch may ask for; 0 in OpenCL */
     size_t allocation_bytes;     /* in one block */
+    bool shares_memory;          /* kernels read host memory as fast as device memory */
     bool has_tensor_cores;       /* kernels are CUDA's, and may be C++ */
     bool has_bfloat16;           /* in its tensor cores */
     bool has_warp_groups;        /* kernels are built with Hopper's own instructions */
@@ -95,11 +96,6 @@ typedef struct trivet_gpu_span {
 trivet_status trivet_gpu_upload(trivet_gpu *gpu, trivet_block *block, const trivet_gpu_span *spans,
                                 size_t count, trivet_error *error);
 
-/* Lets kernels read the present contents of a resident host block in place. The handle lasts as
- * long as the block. It is 0 if the device has separate memory or cannot map the block. */
-trivet_status trivet_gpu_map_host(trivet_gpu *gpu, trivet_block *host_block, uintptr_t *out_handle,
-                                  trivet_error *error);
-
 typedef struct trivet_gpu_plan {
     size_t pieces;
     /* The most that any piece needs. */
@@ -138,6 +134,8 @@ typedef struct trivet_gpu_steps {
     trivet_status (*submit)(const trivet_gpu_piece *piece, trivet_error *error);
     /* Hands a finished piece's output to the caller. Pieces are collected in order. */
     trivet_status (*collect)(const trivet_gpu_piece *piece, trivet_error *error);
+    /* Optional. Asked between pieces: true ends the job with those that have been submitted. */
+    bool (*stops)(void *replica, const trivet_job *job);
 } trivet_gpu_steps;
 
 /* Implements an operation's `start`: takes a stream, plans the job and submits its first piece. */
@@ -165,7 +163,6 @@ typedef struct trivet_gpu_launch {
     const trivet_block *resident; /* may be NULL */
     const void *parameters;
     size_t parameter_bytes;     /* at most 1,000, which every OpenCL device accepts */
-    uintptr_t mapped_input;     /* from trivet_gpu_map_host, to replace the piece's input; or 0 */
     const trivet_block *target; /* a replica's block, to replace the piece's output; or NULL */
 } trivet_gpu_launch;
 

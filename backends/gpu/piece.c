@@ -166,11 +166,10 @@ static uintptr_t handle_of(const trivet_block *block) { return block ? block->ha
 trivet_status trivet_gpu_run(const trivet_gpu_piece *piece, const trivet_gpu_launch *launch,
                              trivet_error *error) {
     const trivet_gpu_stream *stream = piece->stream;
-    const uintptr_t input = launch->mapped_input ? launch->mapped_input : stream->input.handle;
     const uintptr_t output = launch->target ? launch->target->handle : stream->output.handle;
     const uintptr_t arrays[TRIVET_GPU_ARRAYS] = {[TRIVET_GPU_RESIDENT] =
                                                      handle_of(launch->resident),
-                                                 [TRIVET_GPU_INPUT] = input,
+                                                 [TRIVET_GPU_INPUT] = stream->input.handle,
                                                  [TRIVET_GPU_SCRATCH] = handle_of(stream->scratch),
                                                  [TRIVET_GPU_OUTPUT] = output};
     trivet_gpu_stream_note_launch(piece->gpu, piece->stream, launch->kernel);

@@ -2,6 +2,7 @@
 #include "backends/gpu/state.h"
 
 #include "runtime/base/support.h"
+#include "runtime/os/cancel.h"
 
 enum {
     LARGEST_BUDGET = 128 << 20, /* the pool's default cache holds three streams of this size */
@@ -39,7 +40,7 @@ static trivet_status collect_next(trivet_gpu_ticket *ticket, uint64_t patience_n
 /* Whether a failure affects only the job, so that the device stays in use. */
 static bool is_harmless(trivet_status status) {
     return status == TRIVET_ERROR_MEMORY || status == TRIVET_ERROR_LIMIT ||
-           status == TRIVET_ERROR_UNSUPPORTED;
+           status == TRIVET_ERROR_UNSUPPORTED || status == TRIVET_ERROR_CANCELLED;
 }
 
 /* After a harmless failure, waits for the job's streams so that their memory can be reused. Returns
@@ -108,6 +109,11 @@ static trivet_status finish_pieces(trivet_gpu_ticket *ticket, uint64_t patience_
                                    trivet_error *error) {
     TRIVET_TRY(add_streams(ticket, error));
     while (ticket->collected < ticket->plan.pieces) {
+        if (ticket->collected) TRIVET_TRY(trivet_check_cancelled(error));
+        if (ticket->collected && ticket->steps->stops &&
+            ticket->steps->stops(ticket->replica, ticket->job))
+            ticket->plan.pieces = ticket->submitted;
+        if (ticket->collected == ticket->plan.pieces) break;
         const bool can_submit = ticket->submitted < ticket->plan.pieces &&
                                 ticket->submitted - ticket->collected < ticket->stream_count;
         TRIVET_TRY(can_submit ? submit_next(ticket, error)

@@ -1,4 +1,4 @@
-/* Uploads and host mappings, as jobs with no kernels. A piece uploads one window of a block. */
+/* Uploads, as jobs with no kernels. A piece uploads one window of a block. */
 #include "backends/gpu/state.h"
 
 #include "runtime/base/support.h"
@@ -71,27 +71,4 @@ trivet_status trivet_gpu_upload(trivet_gpu *gpu, trivet_block *block, const triv
     while (self.count && !self.spans[self.count - 1].bytes) self.count--;
     for (; self.count && !self.spans->bytes; self.count--) self.spans++;
     return self.count ? trivet_gpu_run_to_end(gpu, &steps, &self, NULL, error) : TRIVET_OK;
-}
-
-static void plan_one_piece(const trivet_gpu *gpu, const void *replica, const trivet_job *job,
-                           size_t budget_bytes, void *out_layout, trivet_gpu_plan *out_plan) {
-    (void)gpu, (void)replica, (void)job, (void)budget_bytes, (void)out_layout;
-    *out_plan = (trivet_gpu_plan){.pieces = 1};
-}
-
-static trivet_status submit_copy(const trivet_gpu_piece *piece, trivet_error *error) {
-    return piece->gpu->setup.driver->copy_in(piece->stream->handle, piece->replica, error);
-}
-
-trivet_status trivet_gpu_map_host(trivet_gpu *gpu, trivet_block *host_block, uintptr_t *out_handle,
-                                  trivet_error *error) {
-    static const trivet_gpu_steps steps = {.plan = plan_one_piece, .submit = submit_copy};
-    trivet_gpu_copy onto_itself = {.host = host_block->host, .bytes = host_block->bytes};
-    const bool is_mapped =
-        gpu->setup.shares_memory && host_block->bytes < gpu->setup.limits.allocation_bytes &&
-        trivet_pool_lock_resident(gpu->services->pool, gpu->space, host_block, &onto_itself.device);
-    *out_handle = is_mapped ? onto_itself.device : 0;
-    return is_mapped && !gpu->setup.is_coherent
-               ? trivet_gpu_run_to_end(gpu, &steps, &onto_itself, NULL, error)
-               : TRIVET_OK;
 }

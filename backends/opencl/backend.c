@@ -40,10 +40,10 @@ static trivet_status open_device(const trivet_services *services, const trivet_c
         .limits = {.compute_units = traits->units,
                    .group_threads = traits->group_threads,
                    .shared_bytes = traits->local_bytes,
-                   .allocation_bytes = traits->allocation_bytes},
+                   .allocation_bytes = traits->allocation_bytes,
+                   .shares_memory = traits->shares_memory},
         .mapped_input_bytes = mapped_bytes,
         .mapped_output_bytes = mapped_bytes,
-        .shares_memory = traits->shares_memory,
     };
     return trivet_gpu_open(services, candidate, &setup, timeout_ns, out_device, error);
 }

@@ -21,7 +21,7 @@ static trivet_status load_saved(trivet_runtime *runtime, trivet_source *source,
         return REFUSE(error, ARGUMENT,
                       "was saved by Trivet, and has its own activations, layers and epsilon");
     trivet_snapshot *snapshot = NULL;
-    trivet_status status = trivet_saved_read(source, file, NULL, &snapshot, error);
+    trivet_status status = trivet_saved_read(source, file, TRIVET_VECTORS_KEPT, &snapshot, error);
     if (status == TRIVET_OK)
         status = trivet_model_restore(runtime, snapshot, options->model, out_model, error);
     trivet_snapshot_destroy(snapshot);

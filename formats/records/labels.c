@@ -71,9 +71,9 @@ static bool add_id(trivet_labels *labels, trivet_json_reader *reader, trivet_key
 static bool add_tags(trivet_labels *labels, trivet_json_reader *reader, trivet_names tags) {
     for (size_t at = 0; at < tags.count; at++) {
         if (trivet_name_set_find(&labels->tags, tags.items[at]) != TRIVET_NOWHERE) continue;
-        if (labels->tags.count == TRIVET_MAX_TAGS)
+        if (labels->tags.count == TRIVET_MAX_NAMES)
             return TRIVET_RECORD_FAIL(reader, LIMIT, TRIVET_KEY_TAGS,
-                                      "more than the limit of %d distinct tags", TRIVET_MAX_TAGS);
+                                      "more than the limit of %d distinct tags", TRIVET_MAX_NAMES);
         if (!trivet_read_check(reader,
                                trivet_name_set_add(&labels->tags, tags.items[at], &reader->error)))
             return false;

@@ -11,8 +11,8 @@ extern "C" {
 /* Zeroed, it never cancels. It never gains fields. */
 typedef struct trivet_cancel_check {
     /* Returns true to cancel. It runs on the thread that made the call, about every 10 ms, and
-     * never while other calls are locked out. To cancel from another thread or from a signal
-     * handler, have it read a flag. */
+     * must not change an object that the call is using. To cancel from another thread or from a
+     * signal handler, have it read a flag. */
     bool (*is_cancelled)(void *user_data);
     void *user_data;
 } trivet_cancel_check;

@@ -15,7 +15,7 @@ typedef enum trivet_obstacle {
     TRIVET_OBSTACLE_NONE = 0,
     TRIVET_OBSTACLE_TAGS = 1,      /* the agent fails the filter's tags */
     TRIVET_OBSTACLE_RANGE = 2,     /* or one of its ranges */
-    TRIVET_OBSTACLE_EXCLUDED = 3,  /* the filter names it */
+    TRIVET_OBSTACLE_EXCLUDED = 3,  /* the filter excludes it, or lists only others */
     TRIVET_OBSTACLE_ATTRIBUTE = 4, /* it lacks one that the policy uses */
     TRIVET_OBSTACLE_MIN_SCORE = 5,
     TRIVET_OBSTACLE_CAPACITY = 6,

@@ -10,7 +10,7 @@ extern "C" {
 #endif
 
 #define TRIVET_MAX_ROWS 2000000000 /* vectors in one table or roster */
-#define TRIVET_MAX_TAGS 1024       /* distinct tags in one table or roster */
+#define TRIVET_MAX_TAGS 16777216   /* distinct tags in one table or roster */
 #define TRIVET_MAX_ATTRIBUTES 16
 /* The largest magnitude of an attribute, weight or penalty, so that no score overflows. */
 #define TRIVET_MAX_MAGNITUDE 1e18F

@@ -38,8 +38,8 @@ typedef struct trivet_part {
 
 TRIVET_API void trivet_part_init(trivet_part *part, size_t size);
 
-/* Each copies the object under its read lock, so a write waits for the copy, and later calls wait
- * for that write. A roster's snapshot includes its holds. */
+/* Each copies one whole state of the object. Calls on a table or roster go on meanwhile. A roster's
+ * snapshot includes its holds. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_model_snapshot(trivet_model *model,
                                                                trivet_snapshot **out_snapshot,
                                                                trivet_error *error);

@@ -23,8 +23,7 @@ typedef enum trivet_metric {
 
 typedef struct trivet_table_options {
     size_t size;
-    /* Rows to reserve memory for permanently, which saves copying as the table fills. Default:
-     * 0. */
+    /* Rows that are to come, so that their memory is allocated in large blocks. Default: 0. */
     size_t expected_rows;
     trivet_metric metric; /* default: TRIVET_METRIC_COSINE */
     /* TRIVET_FLOAT32, the default, or TRIVET_FLOAT16, which rounds rows as they are inserted and

@@ -1,84 +1,91 @@
-/* What a table and a roster share: the store, its memory, and its indexes of ids and tags. */
+/* What a table and a roster share: a series of versions, of which calls read the latest. */
 #ifndef TRIVET_OPS_COLLECTION_COLLECTION_H
 #define TRIVET_OPS_COLLECTION_COLLECTION_H
 
 #include "ops/collection/names.h"
 #include "ops/collection/origin.h"
-#include "ops/ids/identities.h"
+#include "ops/collection/version/version.h"
 #include "runtime/dispatch/dispatch.h"
 #include "runtime/jobs/host.h"
 
 #include <trivet/snapshot.h>
 
+/* For an owner that keeps arrays by row apart from the versions. Both run with the lock, as a write
+ * ends. */
+typedef struct trivet_seating {
+    /* Makes room for this many tiles, and may free the rest. Nothing fails after it. */
+    bool (*resize)(void *owner, size_t tiles);
+    /* The latest version has other agents, or other capacities, in this tile. */
+    void (*update)(void *owner, size_t tile);
+} trivet_seating;
+
+typedef struct trivet_tile_numbers {
+    uint32_t *items;
+    size_t count, room;
+} trivet_tile_numbers;
+
 typedef struct trivet_collection {
-    trivet_store store;
+    /* These are fixed before another thread has it. */
+    trivet_store_shape shape;
     const trivet_services *services;
     const trivet_host_arithmetic *host;
-    trivet_resident *resident; /* its lock guards everything here, and the owner's state */
-    bool grouped;              /* an item may have many rows */
+    trivet_resident *resident; /* it has the latest version, the lock and the writers' turn */
+    trivet_name_set attributes;
+    const trivet_seating *seating; /* or NULL; the owner begins with its collection */
+    trivet_snapshot *kept_parts;   /* see trivet_parts_keep_unread */
+    trivet_store_version empty;
 
-    size_t row_room, item_room;
-    size_t least_room; /* the rows that the caller expects; shrinking keeps room for them */
-    size_t vacant_rows, vacant_items;
-    size_t centred_rows;   /* the row count when the centre was computed */
-    size_t unchecked_rows; /* rows changed since the centre was last checked */
-    trivet_id_index index; /* of the items' positions */
-    trivet_directory directory;
-    trivet_name_set tags, attributes;
-    size_t tagged_rows[TRIVET_MAX_TAGS];
-    trivet_snapshot *kept_parts; /* see trivet_parts_keep_unread; it never changes */
     trivet_origin origin;
+    trivet_slabs slabs[TRIVET_PAGE_OF_VECTORS + 1];
+    _Atomic uint64_t last_stamp, last_tag;
+
+    /* For the writer that has the turn. */
+    trivet_journal journal;
+    trivet_tile_numbers touched;
+    trivet_id_numbering reserved; /* a long write may be using the numbers under these */
 } trivet_collection;
 
-typedef struct trivet_collection_shape {
-    size_t dimension, attribute_count;
+typedef struct trivet_collection_options {
+    size_t dimension;
+    trivet_names attributes;
     trivet_metric metric;
     trivet_type storage;
     bool grouped;
     trivet_encoder *encoder; /* with `texts_only`, as in a table's options */
     bool texts_only;
-} trivet_collection_shape;
+} trivet_collection_options;
 
 /* `collection` is zeroed. After a failure it must still be closed. */
 trivet_status trivet_collection_open(trivet_collection *collection, trivet_runtime *runtime,
-                                     trivet_collection_shape shape, trivet_error *error);
-/* The same without a resident, for a collection that one thread uses and never dispatches. */
+                                     trivet_collection_options options, trivet_error *error);
+/* The same without a resident, for a caller that keeps its own versions, starting from `empty`. */
 trivet_status trivet_collection_init(trivet_collection *collection, const trivet_services *services,
-                                     trivet_collection_shape shape, trivet_error *error);
-/* If the collection has a resident, call this only from that resident's trivet_release. */
+                                     trivet_collection_options options, trivet_error *error);
+/* If the collection has a resident, call this only when that resident frees its owner. */
 void trivet_collection_close(trivet_collection *collection);
 
 /* The call behind trivet_table_set_encoder. */
 trivet_status trivet_collection_set_encoder(trivet_collection *collection, trivet_encoder *encoder,
                                             trivet_error *error);
 
-/* Makes room for this many rows and items in total. The caller holds the write lock. */
-trivet_status trivet_collection_reserve(trivet_collection *collection, size_t rows, size_t items,
-                                        trivet_error *error);
-
-/* Shrinks a store that is at most half full, if memory allows. The caller holds the write lock. */
-void trivet_collection_shrink(trivet_collection *collection);
-
-/* Gives an item of a roster the rows from `first`, where the item before ends, to `end`. */
-void trivet_collection_group(trivet_collection *collection, size_t item, size_t first, size_t end);
-
-/* `memory` is the store's block when the write began. A device may have mapped that block, so if
- * the store has moved, even a failed write makes the replicas stale. */
-static inline void trivet_collection_end_write(trivet_collection *collection,
-                                               const trivet_block *memory, bool changed) {
-    trivet_resident_end_write(collection->resident, changed || memory != collection->store.memory);
+/* Returns the latest version, for the caller to release. */
+static inline const trivet_store_version *
+trivet_collection_pin(const trivet_collection *collection) {
+    return trivet_resident_pin_version(collection->resident);
 }
 
-static inline size_t trivet_tiles_of(size_t rows) {
-    return (rows + TRIVET_TILE_ROWS - 1) / TRIVET_TILE_ROWS;
+/* The same with no reference, for a caller that has the lock or the turn, or the only thread. */
+static inline trivet_store_version *trivet_collection_latest(const trivet_collection *collection) {
+    return trivet_resident_latest_version(collection->resident);
 }
 
-/* The item at this position, or TRIVET_NOWHERE. The caller holds the lock. */
-static inline size_t trivet_collection_item_at(const trivet_collection *collection,
-                                               uint64_t position) {
-    return trivet_id_index_find(&collection->index, collection->store.positions, position);
+/* "row" or "agent", and "table" or "roster", for messages. */
+static inline const char *trivet_item_noun(const trivet_store_shape *shape) {
+    return shape->grouped ? "agent" : "row";
 }
 
-bool trivet_collection_has_tag(trivet_collection *collection, const char *tag);
+static inline const char *trivet_collection_noun(const trivet_store_shape *shape) {
+    return shape->grouped ? "roster" : "table";
+}
 
 #endif

@@ -14,27 +14,36 @@ static inline trivet_given_id trivet_id_list_at(trivet_id_list ids, size_t index
     return ids.given ? ids.given[index] : trivet_id_of_number(ids.plain[index]);
 }
 
-/* For the next three, the caller holds the lock. */
+/* These three return an item, or TRIVET_NOWHERE. */
+size_t trivet_item_at(const trivet_store_version *version, uint64_t position);
+size_t trivet_item_find(const trivet_store_version *version, trivet_id_list ids, size_t index);
+/* The one whose id is "7" for 7, or 7 for "7". */
+size_t trivet_item_find_lookalike(const trivet_store_version *version, const trivet_given_id *id);
 
-/* The item that has the id at `index`, or TRIVET_NOWHERE. */
-static inline size_t trivet_collection_find(const trivet_collection *collection, trivet_id_list ids,
-                                            size_t index) {
-    const trivet_directory *directory = &collection->directory;
-    return trivet_collection_item_at(
-        collection, ids.given ? trivet_directory_locate(directory, &ids.given[index])
-                              : trivet_directory_locate_plain(directory, ids.plain[index]));
+/* These two return NULL if nothing is stored, and no reference. */
+static inline trivet_stored_identity *trivet_stored_identity_of(const trivet_store_version *version,
+                                                                size_t item) {
+    if (!version->identity_count || item == TRIVET_NOWHERE) return NULL;
+    return trivet_store_object(&version->store, TRIVET_ARRAY_IDENTITIES, item);
 }
 
-/* The item whose id is "7" for 7, or 7 for "7"; or TRIVET_NOWHERE. */
-size_t trivet_collection_find_lookalike(const trivet_collection *collection,
-                                        const trivet_given_id *id);
+static inline trivet_stored_identity *trivet_stored_identity_at(const trivet_store_version *version,
+                                                                uint64_t position) {
+    if (!version->identity_count) return NULL;
+    return trivet_stored_identity_of(version, trivet_item_at(version, position));
+}
 
-/* Its pointers last as long as the lock. */
-trivet_identity trivet_collection_identity(const trivet_collection *collection, size_t item);
+/* Its pointers last as long as the version. */
+trivet_identity trivet_item_identity(const trivet_store_version *version, size_t item);
 
-/* The rest take the read lock. They do the work of the public calls of tables and rosters. */
+trivet_id_traits trivet_version_traits(const trivet_store_version *version);
 
-size_t trivet_collection_item_count(trivet_collection *collection);
+/* Completes a list whose first `count` positions have been written. */
+void trivet_identities_look_up(trivet_identities *list, size_t count,
+                               const trivet_store_version *version);
+
+/* The rest pin the latest version. They do the work of the public calls of tables and rosters. */
+
 size_t trivet_collection_list_ids(trivet_collection *collection, trivet_id *out_ids, size_t most);
 trivet_status trivet_collection_list(trivet_collection *collection, trivet_identities *out_list,
                                      trivet_error *error);
@@ -43,5 +52,6 @@ trivet_status trivet_collection_list_with_ids(trivet_collection *collection,
                                               trivet_identities *out_list, trivet_error *error);
 trivet_status trivet_collection_list_named(trivet_collection *collection, const char *name,
                                            trivet_identities *out_list, trivet_error *error);
+bool trivet_collection_has_tag(trivet_collection *collection, const char *tag);
 
 #endif

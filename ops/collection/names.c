@@ -39,14 +39,6 @@ trivet_status trivet_name_set_add(trivet_name_set *set, const char *name, trivet
     return TRIVET_OK;
 }
 
-void trivet_name_set_remove(trivet_name_set *set, size_t number) {
-    free(set->names[number]);
-    set->names[number] = set->names[--set->count];
-    memset(set->slots, 0, sizeof set->slots);
-    for (size_t at = 0; at < set->count; at++)
-        set->slots[probe(set, set->names[at])] = (uint16_t)(at + 1);
-}
-
 void trivet_name_set_clear(trivet_name_set *set) {
     while (set->count) free(set->names[--set->count]);
     memset(set->slots, 0, sizeof set->slots);

@@ -1,4 +1,4 @@
-/* Numbers a set of tags or attributes, from 0. */
+/* Checks names, and numbers a small set of them from 0. */
 #ifndef TRIVET_OPS_COLLECTION_NAMES_H
 #define TRIVET_OPS_COLLECTION_NAMES_H
 
@@ -6,11 +6,13 @@
 
 #include <trivet/query.h>
 
+enum { TRIVET_MAX_NAMES = 1024 };
+
 /* Zeroed, it is empty. */
 typedef struct trivet_name_set {
     size_t count;
-    char *names[TRIVET_MAX_TAGS];
-    uint16_t slots[2 * TRIVET_MAX_TAGS]; /* a number plus one, or 0 */
+    char *names[TRIVET_MAX_NAMES];
+    uint16_t slots[2 * TRIVET_MAX_NAMES]; /* a number plus one, or 0 */
 } trivet_name_set;
 
 static inline trivet_names trivet_name_set_list(const trivet_name_set *set) {
@@ -28,9 +30,6 @@ size_t trivet_name_set_find(const trivet_name_set *set, const char *name);
 
 /* Adds a copy of a new name, numbered with the old count. The set must have room. */
 trivet_status trivet_name_set_add(trivet_name_set *set, const char *name, trivet_error *error);
-
-/* Removes a name. The last name in the set takes over its number. */
-void trivet_name_set_remove(trivet_name_set *set, size_t number);
 
 void trivet_name_set_clear(trivet_name_set *set);
 

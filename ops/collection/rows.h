@@ -1,4 +1,4 @@
-/* Reads, moves and clears a collection's rows. The caller holds the lock. */
+/* Reads a store's vectors back. */
 #ifndef TRIVET_OPS_COLLECTION_ROWS_H
 #define TRIVET_OPS_COLLECTION_ROWS_H
 
@@ -8,8 +8,8 @@
 void trivet_rows_read(const trivet_store *store, size_t row, float *out_vector);
 
 /* The bytes of a vector in the store's type, with no padding. */
-static inline size_t trivet_vector_bytes(const trivet_store *store) {
-    return store->dimension * (store->storage == TRIVET_FLOAT16 ? sizeof(uint16_t) : sizeof(float));
+static inline size_t trivet_vector_bytes(const trivet_store_shape *shape) {
+    return shape->dimension * (shape->storage == TRIVET_FLOAT16 ? sizeof(uint16_t) : sizeof(float));
 }
 
 /* As trivet_rows_read, for `count` rows, which stay in the store's type. */
@@ -18,15 +18,5 @@ void trivet_rows_copy(const trivet_store *store, size_t first, size_t count, cha
 /* Describes such vectors. */
 trivet_matrix trivet_stored_matrix(const void *data, trivet_type storage, size_t rows,
                                    size_t columns);
-
-/* Zeroes the rows from `first` to `end`, except for their entries in row_items. */
-void trivet_rows_clear(trivet_collection *collection, size_t first, size_t end);
-
-/* Moves the row `from` into the cleared row `to`, and clears `from`. */
-void trivet_rows_move(trivet_collection *collection, size_t from, size_t to);
-
-/* Zeroes the padding that kernels read past the end of a store that is about to have these counts.
- * If the new end is in an existing tile, the rest of that tile must be clear already. */
-void trivet_rows_pad(trivet_collection *collection, size_t end_row, size_t end_item);
 
 #endif

@@ -13,7 +13,7 @@ trivet_status trivet_inputs_read(trivet_inputs *inputs, const trivet_collection 
     *inputs = (trivet_inputs){.texts = texts};
     if (texts.count) TRIVET_REQUIRE(texts.items, error);
     if (texts.count && (!vectors || !vectors->rows)) return TRIVET_OK;
-    TRIVET_TRY(trivet_matrix_check_width(vectors, name, collection->store.dimension, error));
+    TRIVET_TRY(trivet_matrix_check_width(vectors, name, collection->shape.dimension, error));
     if (texts.count && texts.count != vectors->rows)
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
                            "%s: %zu rows with %zu texts; to mix them, give as many of each", name,
@@ -25,7 +25,7 @@ trivet_status trivet_inputs_read(trivet_inputs *inputs, const trivet_collection 
 trivet_status trivet_encoded_open(trivet_encoded *encoded, const trivet_collection *collection,
                                   trivet_text_scratch *scratch, trivet_error *error) {
     const size_t rows = scratch->row_count;
-    const size_t dimension = collection->store.dimension;
+    const size_t dimension = collection->shape.dimension;
     if (rows > TRIVET_MAX_ROWS)
         return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu texts are past the limit of %d", rows,
                            TRIVET_MAX_ROWS);
@@ -98,7 +98,7 @@ static trivet_status encode(trivet_encoded *encoded, const trivet_collection *co
         if (is_text(inputs, row)) scratch.texts[text++] = inputs->texts.items[row];
     const trivet_float_mode mode = trivet_float_mode_enter();
     const trivet_status status = trivet_encoded_run(encoded, collection, &scratch, role, error);
-    if (status == TRIVET_OK) place_rows(inputs, &scratch, collection->store.dimension);
+    if (status == TRIVET_OK) place_rows(inputs, &scratch, collection->shape.dimension);
     trivet_float_mode_leave(mode);
     return status;
 }

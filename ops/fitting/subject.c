@@ -72,12 +72,12 @@ size_t trivet_subject_index(const trivet_subject *subject, uint64_t position) {
 
 static trivet_status find_label(const trivet_subject *subject, const trivet_given_id *label,
                                 size_t task, size_t *out_agent, trivet_error *error) {
-    const trivet_collection *collection = &subject->roster->collection;
+    const trivet_store_version *version = trivet_collection_latest(&subject->roster->collection);
     *out_agent = TRIVET_NO_AGENT;
     if (trivet_id_is_absent(label)) return TRIVET_OK;
-    const size_t item = trivet_collection_find(collection, (trivet_id_list){.given = label}, 0);
+    const size_t item = trivet_item_find(version, (trivet_id_list){.given = label}, 0);
     if (item != TRIVET_NOWHERE) {
-        *out_agent = trivet_subject_index(subject, collection->store.positions[item]);
+        *out_agent = trivet_subject_index(subject, trivet_store_position(&version->store, item));
         return TRIVET_OK;
     }
     char cause[TRIVET_MESSAGE_BYTES];

@@ -12,7 +12,7 @@ trivet_status trivet_identities_create(trivet_identities **out_list, trivet_erro
 
 static void empty(trivet_identities *list) {
     for (size_t at = 0; list->traits.has_stored && at < list->count; at++)
-        trivet_stored_identity_release(list->stored[at]);
+        trivet_release(list->stored[at]);
     list->count = 0;
     list->traits = (trivet_id_traits){0};
 }
@@ -41,20 +41,10 @@ trivet_status trivet_identities_reserve(trivet_identities *list, size_t count,
     return TRIVET_OK;
 }
 
-trivet_id_traits trivet_directory_traits(const trivet_directory *directory) {
-    return (trivet_id_traits){.has_stored = directory->count > 0,
-                              .has_names = directory->name_count > 0,
-                              .has_text = directory->text_count > 0,
-                              .ids_differ = directory->numbering.ids_differ};
-}
-
-void trivet_identities_look_up(trivet_identities *list, size_t count,
-                               const trivet_directory *directory) {
+void trivet_identities_keep(trivet_identities *list, size_t count, trivet_id_traits traits) {
     list->count = count;
-    list->traits = trivet_directory_traits(directory);
-    for (size_t at = 0; list->traits.has_stored && at < count; at++)
-        list->stored[at] =
-            trivet_stored_identity_share(trivet_directory_at(directory, list->positions[at]));
+    list->traits = traits;
+    for (size_t at = 0; traits.has_stored && at < count; at++) trivet_retain(list->stored[at]);
 }
 
 void trivet_identities_add_task(trivet_identities *list, trivet_id hash,
@@ -63,7 +53,7 @@ void trivet_identities_add_task(trivet_identities *list, trivet_id hash,
     list->traits.has_names |= stored && stored->name;
     list->traits.has_text |= stored && trivet_id_is_text(&stored->id);
     list->positions[list->count] = hash;
-    list->stored[list->count++] = trivet_stored_identity_share(stored);
+    list->stored[list->count++] = trivet_retain(stored);
 }
 
 void trivet_identities_append(trivet_identities *list, const trivet_identities *from, size_t first,
@@ -71,8 +61,7 @@ void trivet_identities_append(trivet_identities *list, const trivet_identities *
     list->traits = from->traits;
     for (size_t at = first; at < first + count; at++, list->count++) {
         list->positions[list->count] = from->positions[at];
-        if (from->traits.has_stored)
-            list->stored[list->count] = trivet_stored_identity_share(from->stored[at]);
+        if (from->traits.has_stored) list->stored[list->count] = trivet_retain(from->stored[at]);
     }
 }
 

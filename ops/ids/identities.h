@@ -2,9 +2,9 @@
 #ifndef TRIVET_OPS_IDS_IDENTITIES_H
 #define TRIVET_OPS_IDS_IDENTITIES_H
 
-#include "ops/ids/directory.h"
+#include "ops/ids/stored_identity.h"
 
-/* What a list remembers of the directory that it was filled from. */
+/* What a list remembers of the version that it was filled from. */
 typedef struct trivet_id_traits {
     bool has_stored; /* if not, the list's `stored` is not even initialised */
     bool has_names, has_text, ids_differ;
@@ -24,11 +24,8 @@ void trivet_identities_clear(trivet_identities *list);
 /* Empties a list, and makes room for `count`. NULL is ignored. */
 trivet_status trivet_identities_reserve(trivet_identities *list, size_t count, trivet_error *error);
 
-trivet_id_traits trivet_directory_traits(const trivet_directory *directory);
-
-/* Completes a list whose first `count` positions have been written. */
-void trivet_identities_look_up(trivet_identities *list, size_t count,
-                               const trivet_directory *directory);
+/* Completes a list whose first `count` slots have been written, and retains their identities. */
+void trivet_identities_keep(trivet_identities *list, size_t count, trivet_id_traits traits);
 
 /* Adds a task's id and name to a list that has room. `stored` may be NULL. */
 void trivet_identities_add_task(trivet_identities *list, trivet_id hash,

@@ -14,8 +14,7 @@ struct trivet_model {
     trivet_snapshot *kept_parts; /* see trivet_parts_keep_unread; it never changes */
 };
 
-/* NULL is ignored. Lock a model before a roster. A fork waits for a call that is changing a roster,
- * and blocks writers meanwhile, so such a call must not wait for another lock. */
+/* NULL is ignored. Lock a model before a roster. */
 static inline void trivet_model_begin_read(trivet_model *model) {
     if (model) trivet_resident_begin_read(model->resident);
 }

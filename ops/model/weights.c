@@ -60,7 +60,7 @@ trivet_status trivet_model_set_weights(trivet_model *model, trivet_model *from,
     }
     trivet_resident_begin_write(model->resident);
     memcpy(program->numbers, numbers, bytes);
-    trivet_resident_end_write(model->resident, true);
+    trivet_resident_end_write(model->resident);
     trivet_pool_release(pool, memory);
     return TRIVET_OK;
 }

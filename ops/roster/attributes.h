@@ -2,6 +2,7 @@
 #ifndef TRIVET_OPS_ROSTER_ATTRIBUTES_H
 #define TRIVET_OPS_ROSTER_ATTRIBUTES_H
 
+#include "ops/collection/attributes.h"
 #include "ops/roster/roster.h"
 
 /* A caller's two lists, which apply together. */
@@ -16,11 +17,5 @@ typedef struct trivet_named_values {
  * or repeated name, and a value past the limit. `what` is a word such as "weight". */
 trivet_status trivet_roster_read_values(const trivet_roster *roster, trivet_named_values given,
                                         const char *what, double *values, trivet_error *error);
-
-trivet_status trivet_roster_find_attribute(const trivet_roster *roster, const char *name,
-                                           size_t *out_attribute, trivet_error *error);
-
-/* Refuses NaN, and a magnitude that rounds past TRIVET_MAX_MAGNITUDE. */
-trivet_status trivet_check_magnitude(double value, const char *what, trivet_error *error);
 
 #endif

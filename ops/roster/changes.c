@@ -1,235 +1,191 @@
-/* Updates and upserts a roster's agents. An upsert adds a blank agent for each id that is new, and
- * is from then on an update of every field. */
+/* An insert or an upsert adds a blank agent for each id that is new, and is from then on an update
+ * of every field. */
+#include "ops/roster/changes.h"
+
+#include "ops/collection/change.h"
 #include "ops/collection/rows.h"
-#include "ops/collection/tags.h"
-#include "ops/roster/layout.h"
+#include "ops/collection/write/tagging.h"
+#include "ops/collection/write/vectors.h"
 #include "ops/roster/skills/skill_set.h"
 #include "ops/roster/skills/texts.h"
+#include "runtime/base/float_mode.h"
 
 #include <stdlib.h>
 
-typedef struct agent_change {
-    trivet_agent_fields fields;
-    uint64_t position;               /* of its agent, once that is found */
-    trivet_stored_identity *renamed; /* see trivet_revision_prepare_name */
-    trivet_skill_set *skills;        /* all that its agent will have, or NULL */
-} agent_change;
-
-typedef struct roster_revision {
+typedef struct roster_change {
     trivet_roster *roster;
-    trivet_revision revision;
-    agent_change *changes;
-    size_t count;
-    bool adds;    /* it is an upsert */
-    bool appends; /* some change does */
-} roster_revision;
+    trivet_skills given;
+    bool only_adds;           /* it is an insert */
+    trivet_vector_feed *feed; /* or NULL */
+} roster_change;
 
-static size_t row_count_of(const trivet_store *store, size_t item) {
-    return store->item_rows[item + 1] - store->item_rows[item];
-}
-
-static void apply(trivet_roster *roster, trivet_revision *revision, agent_change *change) {
-    const trivet_agent_fields *fields = &change->fields;
-    trivet_store *store = &roster->collection.store;
-    size_t item = trivet_collection_item_at(&roster->collection, change->position);
-    if (fields->rows && fields->rows != row_count_of(store, item))
-        item = trivet_roster_regroup(roster, revision, item, fields->rows);
-    const uint32_t *rows = store->item_rows + item;
-    trivet_agent_state *agent = &roster->agents[item];
-    if (fields->rows) {
-        trivet_revision_put(revision, rows[0], rows[1]);
-        trivet_skill_set_destroy(agent->skills);
-        agent->skills = trivet_skill_set_trim(roster, change->skills);
-        agent->bias = 0;
-        change->skills = NULL;
-        trivet_roster_mark_rows(roster, item, !fields->vectors.rows);
-    }
-    if (fields->sets_tags) trivet_revision_retag(revision, fields->tags, rows[0], rows[1]);
-    for (size_t at = 0; at < store->attribute_count; at++) {
-        if (fields->values[at] == TRIVET_KEPT_VALUE) continue;
-        trivet_roster_set_attribute(roster, item, at, fields->values[at]);
-        revision->changed = true;
-    }
-    if (fields->sets_min_score) {
-        store->min_scores[item] = fields->min_score;
-        trivet_stamp_labels(&store->stamps, rows[0], rows[1]);
-        roster->has_min_scores = roster->has_min_scores || fields->min_score > -INFINITY;
-        revision->changed = true;
-    }
-    if (fields->sets_capacity) {
-        agent->capacity = fields->capacity;
-        trivet_roster_set_held(roster, item, agent->held);
-    }
-    if (fields->sets_name) trivet_revision_rename(revision, item, &change->renamed);
-}
-
-/* Counts the rows and items that new and moved agents take. An id may repeat, so this
- * overestimates. */
-static void count_room(const roster_revision *work, size_t *rows, size_t *items) {
-    const trivet_collection *collection = &work->roster->collection;
-    for (size_t at = 0; at < work->count; at++) {
-        const trivet_agent_fields *fields = &work->changes[at].fields;
-        if (!fields->rows) continue;
-        const size_t item = trivet_collection_find(collection, trivet_agent_id(fields), 0);
-        if (!*items && item != TRIVET_NOWHERE &&
-            fields->rows == row_count_of(&collection->store, item))
-            continue;
-        *rows += fields->rows;
-        ++*items;
-    }
-}
-
-/* Finds or adds the change's agent, and does the rest of what can fail. */
-static trivet_status prepare(roster_revision *work, trivet_insertion *insertion,
-                             agent_change *change, trivet_error *error) {
-    trivet_roster *roster = work->roster;
-    const trivet_agent_fields *fields = &change->fields;
-    size_t item;
-    const trivet_status found =
-        trivet_roster_find_agent(roster, trivet_agent_id(fields), &item, work->adds ? NULL : error);
-    if (found != TRIVET_OK) {
-        if (!work->adds) return found;
-        item = insertion->next_item;
-        TRIVET_TRY(trivet_insertion_add(insertion, &fields->identity, (trivet_names){0},
-                                        fields->rows, error));
-        roster->agents[item] = (trivet_agent_state){0};
-    }
-    change->position = roster->collection.store.positions[item];
-    TRIVET_TRY(trivet_tags_number(&roster->collection, fields->tags, error));
-    if (!fields->sets_name) return TRIVET_OK;
-    return trivet_revision_prepare_name(&work->revision, item, fields->identity.name,
-                                        &change->renamed, error);
-}
-
-static trivet_status prepare_all(roster_revision *work, trivet_error *error) {
-    size_t rows = 0;
-    size_t items = 0;
-    count_room(work, &rows, &items);
-    trivet_insertion insertion;
-    TRIVET_TRY(trivet_insertion_begin(&insertion, &work->roster->collection, rows, items, error));
-    trivet_status status = trivet_roster_match_room(work->roster, error);
-    for (size_t at = 0; status == TRIVET_OK && at < work->count; at++) {
-        agent_change *change = &work->changes[at];
-        status = trivet_about_agent(&change->fields, at, prepare(work, &insertion, change, error),
-                                    error);
-    }
-    trivet_insertion_end_blank(&insertion, status == TRIVET_OK);
-    return status;
-}
-
-/* Makes the set of a change that appends to the skills which its agent has in the roster. */
-static trivet_status extend_stored(const trivet_roster *roster, size_t item, agent_change *change,
-                                   trivet_error *error) {
-    const trivet_skill_set *own = roster->agents[item].skills;
-    trivet_skill_set whole = own ? *own : (trivet_skill_set){0};
-    whole.count = trivet_roster_skill_count(roster, item);
-    whole.vectors = malloc(whole.count * trivet_vector_bytes(&roster->collection.store) + 1);
+/* Makes the set of a change that appends to the skills which its agent has. */
+static trivet_status extend(const trivet_roster *roster, const trivet_store *store, size_t item,
+                            const trivet_agent_fields *fields, trivet_skill_set **out_set,
+                            trivet_error *error) {
+    const trivet_skill_set *own = trivet_skills_of(store, item);
+    trivet_skill_set whole = {.count = trivet_skill_count(store, item),
+                              .from_text = own && own->from_text,
+                              .names = own ? own->names : NULL};
+    whole.vectors = malloc(whole.count * trivet_vector_bytes(store->shape) + 1);
     if (!whole.vectors) return trivet_out_of_memory(error);
-    trivet_roster_copy_skills(roster, item, whole.vectors);
-    const trivet_status status =
-        trivet_skill_set_create(roster, &whole, &change->fields, &change->skills, error);
+    trivet_skills_copy(store, item, 0, whole.count, whole.vectors);
+    const trivet_status status = trivet_skill_set_create(roster, &whole, fields, out_set, error);
     free(whole.vectors);
     return status;
 }
 
-/* `latest` has, by item, the skills that the call's earlier changes have left an agent, or NULL. */
-static trivet_status follow_skills(const trivet_roster *roster, agent_change *change,
-                                   const trivet_skill_set **latest, trivet_error *error) {
-    trivet_agent_fields *fields = &change->fields;
-    size_t item;
-    TRIVET_TRY(trivet_roster_find_agent(roster, trivet_agent_id(fields), &item, error));
-    TRIVET_TRY(fields->appends && !latest[item]
-                   ? extend_stored(roster, item, change, error)
-                   : trivet_skill_set_create(roster, fields->appends ? latest[item] : NULL, fields,
-                                             &change->skills, error));
-    latest[item] = change->skills;
-    fields->rows = trivet_max(change->skills->count, 1);
-    return TRIVET_OK;
-}
-
-/* Makes the changes' sets, and counts their rows. */
-static trivet_status make_sets(const roster_revision *work, size_t *out_rows, trivet_error *error) {
-    const trivet_roster *roster = work->roster;
-    const trivet_skill_set **latest = NULL;
-    if (work->appends) latest = calloc(roster->collection.store.item_count + 1, sizeof(void *));
-    if (work->appends && !latest) return trivet_out_of_memory(error);
-    trivet_status status = TRIVET_OK;
-    for (size_t at = 0; status == TRIVET_OK && at < work->count; at++) {
-        agent_change *change = &work->changes[at];
-        if (latest && change->fields.rows)
-            status = follow_skills(roster, change, latest, error);
-        else if (trivet_skills_need_set(roster, &change->fields))
-            status = trivet_skill_set_create(roster, NULL, &change->fields, &change->skills, error);
-        status = trivet_about_agent(&change->fields, at, status, error);
-        *out_rows += change->fields.rows;
-    }
-    free((void *)latest);
-    return status;
-}
-
-static trivet_status stage(roster_revision *work, const agent_change *change, trivet_error *error) {
-    trivet_matrix rows;
+static trivet_status write_rows(const trivet_roster *roster, trivet_write *write, size_t item,
+                                const trivet_agent_fields *fields, const trivet_skill_set *set,
+                                trivet_error *error) {
+    trivet_new_vectors rows = {.first_row = item, .noun = "vector"};
     float *memory = NULL;
-    trivet_status status =
-        trivet_agent_rows(work->roster, &change->fields, change->skills, &rows, &memory, error);
-    if (status == TRIVET_OK)
-        status = trivet_revision_stage(&work->revision, &rows, "vector", error);
+    trivet_status status = trivet_agent_rows(roster, fields, set, &rows.matrix, &memory, error);
+    if (status == TRIVET_OK) status = trivet_write_vectors(write, &rows, error);
     free(memory);
     return status;
 }
 
-static trivet_status revise(roster_revision *work, trivet_error *error) {
-    /* An append starts from the roster's skills, so it cannot be staged before the lock. */
-    if (work->appends) trivet_revision_begin_write(&work->revision);
-    size_t rows = 0;
-    TRIVET_TRY(make_sets(work, &rows, error));
-    TRIVET_TRY(trivet_revision_reserve(&work->revision, rows, error));
-    for (size_t at = 0; at < work->count; at++) {
-        const agent_change *change = &work->changes[at];
-        if (change->fields.rows)
-            TRIVET_TRY(trivet_about_agent(&change->fields, at, stage(work, change, error), error));
+/* Gives an agent its skills, which may move it. The caller releases `*set`. */
+static trivet_status write_skills(const roster_change *self, trivet_write *write, size_t index,
+                                  const trivet_agent_fields *fields, size_t *item,
+                                  trivet_skill_set **set, trivet_error *error) {
+    const trivet_roster *roster = self->roster;
+    const trivet_store *store = &write->version->store;
+    if (fields->appends)
+        TRIVET_TRY(extend(roster, store, *item, fields, set, error));
+    else if (trivet_skills_need_set(roster, fields))
+        TRIVET_TRY(trivet_skill_set_create(roster, NULL, fields, set, error));
+    const size_t rows = fields->appends && *set ? (*set)->count : fields->rows;
+    if (rows != trivet_store_item_end(store, *item) - *item)
+        TRIVET_TRY(trivet_write_regroup(write, item, rows, error));
+    const trivet_head *head = *set ? self->given.head : NULL;
+    TRIVET_TRY(head ? trivet_head_write_row(head, index, write, *item, error)
+                    : write_rows(roster, write, *item, fields, *set, error));
+    for (size_t row = *item; row < *item + rows; row++)
+        TRIVET_SET_STORED(float, write, BIASES, row, head ? head->biases[index] : 0);
+    *set = trivet_skill_set_trim(roster, *set);
+    trivet_write_object(write, TRIVET_ARRAY_SKILLS, *item, *set);
+    trivet_write_vectorless(write, *item, !fields->vectors.rows);
+    return trivet_write_status(write, error);
+}
+
+static trivet_status write_fields(trivet_write *write, size_t item,
+                                  const trivet_agent_fields *fields, trivet_error *error) {
+    const trivet_store *store = &write->version->store;
+    const size_t end = trivet_store_item_end(store, item);
+    trivet_write_stamp_item(write, item);
+    for (size_t at = 0; at < store->shape->attribute_count; at++)
+        if (fields->values[at] != TRIVET_KEPT_VALUE)
+            trivet_write_attribute(write, item, at, fields->values[at]);
+    if (fields->sets_min_score) {
+        TRIVET_SET_STORED(float, write, MIN_SCORES, item, fields->min_score);
+        write->version->has_min_scores |= fields->min_score > -INFINITY;
     }
-    if (!work->appends) trivet_revision_begin_write(&work->revision);
-    TRIVET_TRY(prepare_all(work, error));
-    for (size_t at = 0; at < work->count; at++)
-        apply(work->roster, &work->revision, &work->changes[at]);
-    trivet_roster_compact(work->roster, &work->revision);
+    for (size_t row = item; fields->sets_capacity && row < end; row++)
+        TRIVET_SET_STORED(uint64_t, write, CAPACITIES, row, fields->capacity);
+    if (fields->sets_name) trivet_write_rename(write, item, fields->identity.name);
+    if (fields->sets_tags) trivet_write_clear_tags(write, item, end);
+    return trivet_write_add_tags(write, fields->tags, item, end, error);
+}
+
+static trivet_status find_or_add(const roster_change *self, trivet_write *write,
+                                 const trivet_agent_fields *fields, size_t *out_item,
+                                 trivet_error *error) {
+    const trivet_id_list id = trivet_agent_id(fields);
+    if (self->given.changes) return trivet_find_agent(write->version, id, out_item, error);
+    *out_item = self->only_adds ? TRIVET_NOWHERE : trivet_item_find(write->version, id, 0);
+    if (*out_item != TRIVET_NOWHERE) return TRIVET_OK;
+    *out_item = write->version->store.row_count;
+    TRIVET_TRY(trivet_write_append(write, fields->rows, error));
+    return trivet_write_add_item(write, *out_item, fields->rows, &fields->identity, error);
+}
+
+static trivet_status write_agent(const roster_change *self, trivet_write *write, size_t index,
+                                 const trivet_agent_fields *fields, trivet_error *error) {
+    size_t item;
+    TRIVET_TRY(find_or_add(self, write, fields, &item, error));
+    trivet_skill_set *set = NULL;
+    const trivet_status status =
+        fields->rows ? write_skills(self, write, index, fields, &item, &set, error) : TRIVET_OK;
+    trivet_release(set);
+    TRIVET_TRY(status);
+    TRIVET_TRY(write_fields(write, item, fields, error));
+    TRIVET_TRY(trivet_write_status(write, error));
+    return trivet_check_cancelled(error);
+}
+
+static trivet_status write_agents(trivet_write *write, void *context, trivet_error *error) {
+    roster_change *self = context;
+    self->given.next_row = 0;
+    for (size_t at = 0, fed = 0; at < self->given.count; at++) {
+        trivet_agent_fields fields;
+        TRIVET_TRY(trivet_skills_read(&self->given, self->roster, at, &fields, error));
+        if (self->feed)
+            TRIVET_TRY(trivet_vector_feed_take(self->feed, fed, fields.vectors.rows,
+                                               &fields.vectors, error));
+        fed += fields.vectors.rows;
+        TRIVET_TRY(
+            trivet_about_agent(&fields, at, write_agent(self, write, at, &fields, error), error));
+    }
     return TRIVET_OK;
 }
 
-static trivet_status read_and_revise(roster_revision *work, trivet_skills *given,
-                                     trivet_error *error) {
+size_t trivet_roster_guess_rows(const trivet_roster *roster, size_t agents) {
+    const trivet_store_version *version = trivet_collection_pin(&roster->collection);
+    const size_t each = version->store.row_count / trivet_max(version->store.item_count, 1);
+    trivet_release(version);
+    return trivet_min(agents, TRIVET_MAX_ROWS) * trivet_max(each, 1);
+}
+
+static trivet_status encode_and_write(roster_change *self, trivet_error *error) {
+    const trivet_skills *given = &self->given;
     size_t rows;
-    TRIVET_TRY(trivet_skills_encode(given, work->roster, &rows, error));
-    for (size_t at = 0; at < work->count; at++) {
-        TRIVET_TRY(trivet_skills_read(given, work->roster, at, &work->changes[at].fields, error));
-        if (work->changes[at].fields.appends) work->appends = true;
-    }
-    trivet_status status =
-        trivet_revision_open(&work->revision, &work->roster->collection, 0, error);
-    if (status == TRIVET_OK) status = revise(work, error);
-    trivet_revision_close(&work->revision);
+    TRIVET_TRY(trivet_skills_encode(&self->given, self->roster, &rows, error));
+    if (rows > TRIVET_MAX_ROWS)
+        return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu more rows are past the limit of %d",
+                           rows, TRIVET_MAX_ROWS);
+    const bool adds = given->agents;
+    const size_t touched =
+        adds ? given->count : trivet_roster_guess_rows(self->roster, given->count);
+    const trivet_change change = {.apply = write_agents,
+                                  .context = self,
+                                  .items = touched,
+                                  .vectors = rows + (given->appends ? touched : 0),
+                                  .tags = given->tag_count,
+                                  .adds = adds,
+                                  .appends = self->only_adds,
+                                  .replaces = adds && !self->only_adds};
+    return trivet_collection_change(&self->roster->collection, &change, error);
+}
+
+static trivet_status run(roster_change self, trivet_error *error) {
+    if (self.given.count > TRIVET_MAX_ROWS)
+        return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu %s are past the limit of %d",
+                           self.given.count, self.only_adds ? "agents" : "changes",
+                           TRIVET_MAX_ROWS);
+    const trivet_float_mode mode = trivet_float_mode_enter();
+    const trivet_status status = encode_and_write(&self, error);
+    trivet_encoded_close(&self.given.encoded);
+    trivet_float_mode_leave(mode);
     return status;
 }
 
-/* `given` has agents for an upsert, and changes for an update. */
-static trivet_status run(trivet_roster *roster, trivet_skills given, trivet_error *error) {
-    roster_revision work = {.roster = roster, .count = given.count, .adds = given.agents};
-    if (work.count > TRIVET_MAX_ROWS)
-        return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu changes are past the limit of %d",
-                           work.count, TRIVET_MAX_ROWS);
-    work.changes = calloc(work.count, sizeof *work.changes);
-    if (!work.changes) return trivet_out_of_memory(error);
-    const trivet_float_mode mode = trivet_float_mode_enter();
-    const trivet_status status = read_and_revise(&work, &given, error);
-    trivet_encoded_close(&given.encoded);
-    trivet_float_mode_leave(mode);
-    for (size_t at = 0; at < work.count; at++) {
-        trivet_stored_identity_release(work.changes[at].renamed);
-        trivet_skill_set_destroy(work.changes[at].skills);
-    }
-    free(work.changes);
-    return status;
+trivet_status trivet_roster_fill(trivet_roster *roster, const trivet_agent *agents, size_t count,
+                                 const trivet_head *head, trivet_vector_feed *vectors,
+                                 trivet_error *error) {
+    if (head) roster->has_head = true;
+    if (!count) return TRIVET_OK;
+    TRIVET_REQUIRE(agents, error);
+    return run(
+        (roster_change){roster, {.agents = agents, .count = count, .head = head}, true, vectors},
+        error);
+}
+
+trivet_status trivet_roster_insert(trivet_roster *roster, const trivet_agent *agents, size_t count,
+                                   trivet_error *error) {
+    TRIVET_REQUIRE(roster, error);
+    return trivet_roster_fill(roster, agents, count, NULL, NULL, error);
 }
 
 trivet_status trivet_roster_update(trivet_roster *roster, const trivet_agent_change *changes,
@@ -237,7 +193,8 @@ trivet_status trivet_roster_update(trivet_roster *roster, const trivet_agent_cha
     TRIVET_REQUIRE(roster, error);
     if (!count) return TRIVET_OK;
     TRIVET_REQUIRE(changes, error);
-    return run(roster, (trivet_skills){.changes = changes, .count = count}, error);
+    return run((roster_change){.roster = roster, .given = {.changes = changes, .count = count}},
+               error);
 }
 
 trivet_status trivet_roster_upsert(trivet_roster *roster, const trivet_agent *agents, size_t count,
@@ -245,5 +202,6 @@ trivet_status trivet_roster_upsert(trivet_roster *roster, const trivet_agent *ag
     TRIVET_REQUIRE(roster, error);
     if (!count) return TRIVET_OK;
     TRIVET_REQUIRE(agents, error);
-    return run(roster, (trivet_skills){.agents = agents, .count = count}, error);
+    return run((roster_change){.roster = roster, .given = {.agents = agents, .count = count}},
+               error);
 }

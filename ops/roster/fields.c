@@ -10,7 +10,7 @@ TRIVET_DEFINE_INIT(trivet_agent_change, .name = NULL)
 
 trivet_status trivet_about_agent(const trivet_agent_fields *fields, size_t index,
                                  trivet_status status, trivet_error *error) {
-    if (status == TRIVET_OK || !error) return status;
+    if (status == TRIVET_OK || status == TRIVET_ERROR_CANCELLED || !error) return status;
     const trivet_given_id *id = fields->identity.given;
     if (id && trivet_id_is_set(id) && trivet_id_check(id, NULL) == TRIVET_OK)
         return TRIVET_FAIL(error, status, "agent %s: %s", trivet_id_show(id).text, error->message);
@@ -19,7 +19,7 @@ trivet_status trivet_about_agent(const trivet_agent_fields *fields, size_t index
 
 static trivet_status read_vectors(trivet_agent_fields *fields, const trivet_roster *roster,
                                   const trivet_matrix *vectors, trivet_error *error) {
-    const size_t dimension = roster->collection.store.dimension;
+    const size_t dimension = roster->collection.shape.dimension;
     TRIVET_TRY(trivet_matrix_check_width(vectors, "vectors", dimension, error));
     if (vectors->rows && !dimension)
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
@@ -60,7 +60,8 @@ static trivet_status unset_values(trivet_agent_fields *fields, const trivet_rost
     TRIVET_TRY(trivet_names_check(unset, "an attribute's name", error));
     for (size_t at = 0; at < unset.count; at++) {
         size_t attribute;
-        TRIVET_TRY(trivet_roster_find_attribute(roster, unset.items[at], &attribute, error));
+        TRIVET_TRY(
+            trivet_attribute_find(&roster->collection, unset.items[at], "", &attribute, error));
         if (isfinite(fields->values[attribute]))
             return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
                                "attribute \"%.200s\" is both set and unset", unset.items[at]);

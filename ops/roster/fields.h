@@ -1,8 +1,8 @@
-/* Checks an agent's fields, or a change to some of them, before the roster is locked. */
+/* Checks an agent's fields, or a change to some of them, before a write begins. */
 #ifndef TRIVET_OPS_ROSTER_FIELDS_H
 #define TRIVET_OPS_ROSTER_FIELDS_H
 
-#include "ops/collection/insertion.h"
+#include "ops/collection/write/items.h"
 #include "ops/roster/roster.h"
 
 #include <math.h>

@@ -1,45 +1,56 @@
 /* Removes a roster's agents, and the holds on them. */
+#include "ops/collection/change.h"
+#include "ops/collection/write/items.h"
+#include "ops/roster/changes.h"
 #include "ops/roster/holds/leases.h"
-#include "ops/roster/layout.h"
 
-static size_t count_holds(const trivet_roster *roster, trivet_id_list ids, size_t count) {
-    size_t held = 0;
-    for (size_t at = 0; at < count; at++) {
-        const size_t item = trivet_collection_find(&roster->collection, ids, at);
-        if (item != TRIVET_NOWHERE) held += roster->agents[item].held;
-    }
-    return trivet_min(held, roster->holds.count); /* an id may repeat */
-}
+#include <stdlib.h>
 
-static void drop_orphaned_holds(trivet_roster *roster, trivet_identities *out_tasks) {
-    trivet_holds *holds = &roster->holds;
-    for (size_t place = 0; place < holds->count;) {
-        const trivet_stored_hold *hold = &holds->items[place];
-        if (trivet_collection_item_at(&roster->collection, hold->agent) != TRIVET_NOWHERE) {
-            place++;
-            continue;
+typedef struct removal {
+    trivet_roster *roster;
+    trivet_id_list ids;
+    size_t count;
+    trivet_identities *tasks; /* or NULL */
+    uint64_t *positions;      /* of the agents that were removed */
+    size_t removed;
+} removal;
+
+static trivet_status remove_agents(trivet_write *write, void *context, trivet_error *error) {
+    removal *self = context;
+    self->removed = 0;
+    for (size_t at = 0; at < self->count; at++) {
+        const size_t item = trivet_item_find(write->version, self->ids, at);
+        if (item != TRIVET_NOWHERE) {
+            self->positions[self->removed++] = trivet_store_position(&write->version->store, item);
+            trivet_write_remove_item(write, item);
         }
-        if (out_tasks) trivet_identities_add_task(out_tasks, holds->hashes[place], hold->task);
-        trivet_roster_end_hold(roster, place);
+        TRIVET_TRY(trivet_write_progress(write, at, error));
     }
+    return TRIVET_OK;
 }
 
-static trivet_status remove_agents(trivet_roster *roster, trivet_revision *revision,
-                                   trivet_id_list ids, size_t count, size_t *removed,
-                                   trivet_identities *out_tasks, trivet_error *error) {
-    trivet_revision_begin_write(revision);
-    (void)trivet_roster_expire(roster);
-    const size_t held = count_holds(roster, ids, count);
-    TRIVET_TRY(trivet_identities_reserve(out_tasks, held, error));
-    for (size_t at = 0; at < count; at++) {
-        const size_t item = trivet_collection_find(&roster->collection, ids, at);
-        if (item == TRIVET_NOWHERE) continue;
-        trivet_roster_vacate(roster, revision, item);
-        ++*removed;
+static trivet_status reserve_tasks(void *context, trivet_error *error) {
+    const removal *self = context;
+    size_t held = 0;
+    for (size_t at = 0; self->tasks && at < self->removed; at++)
+        held += trivet_holds_on(&self->roster->holds, self->positions[at]).count;
+    return trivet_identities_reserve(self->tasks, held, error);
+}
+
+/* The tasks are listed agent by agent, each one's in the order that they took their holds. */
+static void drop_holds(void *context) {
+    const removal *self = context;
+    trivet_holds *holds = &self->roster->holds;
+    for (size_t at = 0; holds->count && at < self->removed; at++) {
+        size_t next = self->tasks ? trivet_holds_on(holds, self->positions[at]).latest : 0;
+        while (next && holds->items[next - 1].earlier) next = holds->items[next - 1].earlier;
+        for (; next; next = holds->items[next - 1].later)
+            trivet_identities_add_task(self->tasks, holds->hashes[next - 1],
+                                       holds->items[next - 1].task);
+        while ((next = trivet_holds_on(holds, self->positions[at]).latest))
+            trivet_roster_end_hold(self->roster, next - 1);
     }
-    if (held) drop_orphaned_holds(roster, out_tasks);
-    trivet_roster_compact(roster, revision);
-    return TRIVET_OK;
+    trivet_roster_shrink_holds(self->roster);
 }
 
 static trivet_status remove_listed(trivet_roster *roster, trivet_id_list ids, size_t count,
@@ -48,13 +59,18 @@ static trivet_status remove_listed(trivet_roster *roster, trivet_id_list ids, si
     TRIVET_REQUIRE(roster, error);
     if (count && !ids.plain && !ids.given)
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "ids is NULL");
-    size_t removed = 0;
-    trivet_revision revision;
-    trivet_status status = trivet_revision_open(&revision, &roster->collection, 0, error);
-    if (status == TRIVET_OK)
-        status = remove_agents(roster, &revision, ids, count, &removed, out_tasks, error);
-    trivet_revision_close(&revision);
-    if (out_removed) *out_removed = removed;
+    if (out_removed) *out_removed = 0;
+    removal self = {roster, ids, count, out_tasks, calloc(count + !count, sizeof(uint64_t)), 0};
+    if (!self.positions) return trivet_out_of_memory(error);
+    trivet_roster_end_due(roster);
+    const trivet_change change = {.apply = remove_agents,
+                                  .prepare = reserve_tasks,
+                                  .conclude = drop_holds,
+                                  .context = &self,
+                                  .items = 2 * trivet_roster_guess_rows(roster, count)};
+    const trivet_status status = trivet_collection_change(&roster->collection, &change, error);
+    if (out_removed && status == TRIVET_OK) *out_removed = self.removed;
+    free(self.positions);
     return status;
 }
 

@@ -2,28 +2,23 @@
 #include "ops/roster/roster.h"
 
 #include "ops/roster/skills/blend.h"
-#include "ops/roster/skills/skill_set.h"
 #include "runtime/base/sized.h"
-#include "runtime/jobs/filter.h"
 
 #include <stdlib.h>
 
 TRIVET_DEFINE_INIT(trivet_roster_options, .blend = NAN)
 
-static trivet_status declare_attributes(trivet_roster *roster, trivet_names names,
-                                        trivet_error *error) {
-    if (names.count > TRIVET_MAX_ATTRIBUTES)
-        return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu attributes are past the limit of %d",
-                           names.count, TRIVET_MAX_ATTRIBUTES);
-    TRIVET_TRY(trivet_names_check(names, "an attribute's name", error));
-    for (size_t at = 0; at < names.count; at++) {
-        if (trivet_name_set_find(&roster->attributes, names.items[at]) != TRIVET_NOWHERE)
-            return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "attribute \"%.200s\" is repeated",
-                               names.items[at]);
-        TRIVET_TRY(trivet_name_set_add(&roster->attributes, names.items[at], error));
-    }
-    return TRIVET_OK;
+static bool resize_loads(void *owner, size_t tiles) {
+    return trivet_loads_resize(&((trivet_roster *)owner)->loads, tiles);
 }
+
+static void count_loads(void *owner, size_t tile) {
+    trivet_roster *roster = owner;
+    trivet_loads_count(&roster->loads, &trivet_collection_latest(&roster->collection)->store,
+                       &roster->holds, tile);
+}
+
+static const trivet_seating seating = {resize_loads, count_loads};
 
 trivet_status trivet_roster_create(trivet_runtime *runtime, size_t dimension,
                                    const trivet_roster_options *options, trivet_roster **out_roster,
@@ -42,15 +37,14 @@ trivet_status trivet_roster_create(trivet_runtime *runtime, size_t dimension,
     roster->head_scale.slope = 1;
     roster->given_time = NAN;
     roster->next_expiry = INFINITY;
-    trivet_status status = declare_attributes(roster, known.attributes, error);
-    const trivet_collection_shape shape = {.dimension = dimension,
-                                           .attribute_count = known.attributes.count,
-                                           .storage = known.storage,
-                                           .grouped = true,
-                                           .encoder = known.encoder,
-                                           .texts_only = known.texts_only};
-    if (status == TRIVET_OK)
-        status = trivet_collection_open(&roster->collection, runtime, shape, error);
+    roster->collection.seating = &seating;
+    const trivet_collection_options shape = {.dimension = dimension,
+                                             .attributes = known.attributes,
+                                             .storage = known.storage,
+                                             .grouped = true,
+                                             .encoder = known.encoder,
+                                             .texts_only = known.texts_only};
+    const trivet_status status = trivet_collection_open(&roster->collection, runtime, shape, error);
     if (status == TRIVET_OK)
         *out_roster = roster;
     else
@@ -60,18 +54,10 @@ trivet_status trivet_roster_create(trivet_runtime *runtime, size_t dimension,
 
 static void free_roster(void *owner) {
     trivet_roster *roster = owner;
-    for (size_t item = 0; item < roster->collection.store.item_count; item++)
-        trivet_skill_set_destroy(roster->agents[item].skills);
     trivet_collection_close(&roster->collection);
-    trivet_name_set_clear(&roster->attributes);
     trivet_holds_clear(&roster->holds);
     trivet_expired_clear(&roster->expired);
-    free(roster->agents);
-    free(roster->held);
-    free(roster->biases);
-    free(roster->busy);
-    free(roster->vectorless);
-    free(roster->following);
+    trivet_loads_clear(&roster->loads);
     free(roster);
 }
 
@@ -79,18 +65,9 @@ void trivet_roster_destroy(trivet_roster *roster) {
     if (roster) trivet_resident_destroy(roster->collection.resident, free_roster, roster);
 }
 
-void trivet_roster_set_held(trivet_roster *roster, size_t item, size_t held) {
-    const uint32_t *rows = roster->collection.store.item_rows + item;
-    trivet_agent_state *agent = &roster->agents[item];
-    agent->held = held;
-    for (size_t row = rows[0]; row < rows[1]; row++) roster->held[row] = (float)held;
-    trivet_bits_fill(roster->busy, trivet_tiles_of(roster->row_room), rows[0], rows[1],
-                     held >= agent->capacity);
-}
-
-trivet_status trivet_roster_find_agent(const trivet_roster *roster, trivet_id_list ids,
-                                       size_t *out_item, trivet_error *error) {
-    *out_item = trivet_collection_find(&roster->collection, ids, 0);
+trivet_status trivet_find_agent(const trivet_store_version *version, trivet_id_list ids,
+                                size_t *out_item, trivet_error *error) {
+    *out_item = trivet_item_find(version, ids, 0);
     if (*out_item != TRIVET_NOWHERE) return TRIVET_OK;
     if (!error) return TRIVET_ERROR_NOT_FOUND;
     const trivet_given_id id = trivet_id_list_at(ids, 0);
@@ -139,15 +116,15 @@ const trivet_origin *trivet_origin_of_roster(const trivet_roster *roster) {
 }
 
 size_t trivet_roster_dimension(const trivet_roster *roster) {
-    return roster ? roster->collection.store.dimension : 0;
+    return roster ? roster->collection.shape.dimension : 0;
 }
 
 trivet_type trivet_roster_storage(const trivet_roster *roster) {
-    return roster ? roster->collection.store.storage : TRIVET_FLOAT32;
+    return roster ? roster->collection.shape.storage : TRIVET_FLOAT32;
 }
 
 size_t trivet_roster_agent_count(trivet_roster *roster) {
-    return roster ? trivet_collection_item_count(&roster->collection) : 0;
+    return roster ? trivet_collection_list_ids(&roster->collection, NULL, 0) : 0;
 }
 
 float trivet_roster_blend(const trivet_roster *roster) { return roster ? roster->blend : NAN; }
@@ -155,11 +132,13 @@ float trivet_roster_blend(const trivet_roster *roster) { return roster ? roster-
 bool trivet_roster_has_head(const trivet_roster *roster) { return roster && roster->has_head; }
 
 const char *trivet_roster_attribute_name(const trivet_roster *roster, size_t index) {
-    return roster && index < roster->attributes.count ? roster->attributes.names[index] : NULL;
+    return roster && index < roster->collection.attributes.count
+               ? roster->collection.attributes.names[index]
+               : NULL;
 }
 
 size_t trivet_roster_term_count(const trivet_roster *roster) {
-    return TRIVET_TERM_ATTRIBUTES + (roster ? roster->attributes.count : 0);
+    return TRIVET_TERM_ATTRIBUTES + (roster ? roster->collection.attributes.count : 0);
 }
 
 bool trivet_roster_has_tag(trivet_roster *roster, const char *tag) {

@@ -1,6 +1,7 @@
 #include "ops/roster/holds/saved_holds.h"
 #include "ops/roster/skills/blend.h"
 #include "ops/roster/skills/saved_skills.h"
+#include "ops/snapshot/stream.h"
 #include "runtime/base/float_mode.h"
 #include "runtime/base/sized.h"
 
@@ -8,47 +9,38 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void add_agents(const trivet_roster *roster, trivet_part_writer *writer) {
-    const trivet_store *store = &roster->collection.store;
-    const size_t count = store->item_count - roster->collection.vacant_items;
-    const size_t width = store->attribute_count;
+static void add_agents(const trivet_store *store, trivet_part_writer *writer) {
     uint64_t *capacities =
-        trivet_parts_add(writer, "capacities", TRIVET_PART_UINT64, count, TRIVET_FLAT);
+        trivet_parts_add(writer, "capacities", TRIVET_PART_UINT64, store->item_count, TRIVET_FLAT);
     float *min_scores =
-        trivet_parts_add(writer, "min_scores", TRIVET_PART_FLOAT32, count, TRIVET_FLAT);
-    float *values = trivet_parts_add(writer, "attributes", TRIVET_PART_FLOAT32, count, width);
-    double *exact =
-        width ? trivet_parts_add(writer, "exact_attributes", TRIVET_PART_UINT64, count, width)
-              : NULL;
-    if (writer->status != TRIVET_OK) return;
-    for (size_t item = 0, at = 0; item < store->item_count; item++) {
-        if (store->positions[item] == TRIVET_NO_ID) continue;
-        capacities[at] = roster->agents[item].capacity;
-        min_scores[at++] = store->min_scores[item];
-        for (size_t column = 0; column < width; column++) {
-            *values++ = store->attributes[column][store->item_rows[item]];
-            *exact++ = trivet_store_attribute(store, column, store->item_rows[item]);
-        }
+        trivet_parts_add(writer, "min_scores", TRIVET_PART_FLOAT32, store->item_count, TRIVET_FLAT);
+    if (!capacities || !min_scores) return;
+    TRIVET_EACH_ITEM(item, store) {
+        *capacities++ = TRIVET_STORED(uint64_t, store, CAPACITIES, item);
+        *min_scores++ = TRIVET_STORED(float, store, MIN_SCORES, item);
     }
-    trivet_parts_add_strings(writer, "attribute_names",
-                             trivet_name_set_list(&roster->attributes).items, width);
 }
 
-trivet_status trivet_roster_snapshot(trivet_roster *roster, trivet_snapshot **out_snapshot,
-                                     trivet_error *error) {
+trivet_status trivet_roster_stream(trivet_roster *roster, trivet_snapshot **out_snapshot,
+                                   trivet_error *error) {
     TRIVET_REQUIRE(out_snapshot, error);
     *out_snapshot = NULL;
     TRIVET_REQUIRE(roster, error);
     trivet_part_writer writer = trivet_parts_begin("roster", error);
     const trivet_float_mode mode = trivet_float_mode_enter();
-    trivet_resident_begin_read(roster->collection.resident);
-    trivet_skills_add_parts(roster, &writer);
-    trivet_collection_add_parts(&roster->collection, &writer);
-    add_agents(roster, &writer);
-    trivet_holds_add_parts(roster, &writer);
-    trivet_resident_end_read(roster->collection.resident);
+    const trivet_store_version *version = trivet_holds_add_parts(roster, &writer);
+    trivet_skills_add_parts(roster, version, &writer);
+    trivet_collection_add_parts(&roster->collection, version, &writer);
+    add_agents(&version->store, &writer);
+    trivet_release(version);
     trivet_float_mode_leave(mode);
     return trivet_parts_end(&writer, roster->collection.kept_parts, out_snapshot);
+}
+
+trivet_status trivet_roster_snapshot(trivet_roster *roster, trivet_snapshot **out_snapshot,
+                                     trivet_error *error) {
+    return trivet_snapshot_drain(trivet_roster_stream(roster, out_snapshot, error), out_snapshot,
+                                 error);
 }
 
 /* The saved attributes, by agent and then by attribute. */
@@ -87,24 +79,26 @@ static trivet_exact_attribute *share_out_values(const trivet_roster *roster,
         trivet_exact_attribute *own = attributes + at / width * width;
         agent->exact_attributes = own;
         own[agent->exact_attribute_count++] =
-            (trivet_exact_attribute){roster->attributes.names[at % width], value};
+            (trivet_exact_attribute){roster->collection.attributes.names[at % width], value};
     }
     return attributes;
 }
 
-/* No other thread has the roster yet, and no device has a copy, so this takes no lock. */
-static void mark_rounded(trivet_store *store, const saved_values *values) {
-    for (size_t at = 0; at < values->count; at++) {
-        if (isnan(values->rounded[at]) || is_exact(values, at)) continue;
-        const uint32_t *rows = store->item_rows + at / values->width;
-        for (size_t row = rows[0]; row < rows[1]; row++)
-            store->exact_attributes[at % values->width][row] =
-                trivet_rounded_key(values->rounded[at]);
+/* No other thread has the roster yet, and no device has a copy, so this writes in place. */
+static void mark_rounded(const trivet_store *store, const saved_values *values) {
+    size_t at = 0;
+    TRIVET_EACH_ITEM(item, store) {
+        for (size_t column = 0; column < values->width; column++, at++) {
+            if (isnan(values->rounded[at]) || is_exact(values, at)) continue;
+            for (size_t row = item; row < trivet_store_item_end(store, item); row++)
+                *(double *)trivet_store_entry(store, TRIVET_ARRAY_EXACT_ATTRIBUTES, column, row) =
+                    trivet_rounded_key(values->rounded[at]);
+        }
     }
 }
 
 /* `width` is how many attributes were saved. */
-static void restore_agents(trivet_roster *roster, size_t width, const trivet_saved_items *items,
+static void restore_agents(trivet_roster *roster, size_t width, trivet_saved_items *items,
                            trivet_part_reader *reader) {
     const size_t count = items->count;
     const uint64_t *capacities =
@@ -120,32 +114,17 @@ static void restore_agents(trivet_roster *roster, size_t width, const trivet_sav
         agent->id = agent->position = items->positions[at];
         if (items->given.ids) agent->given_id = &items->given.ids[at];
         agent->name = items->names.items[at];
-        agent->tags = items->tags[at];
+        if (items->tags.of_items) agent->tags = items->tags.of_items[at];
         agent->capacity = capacities[at];
         agent->min_score = min_scores[at];
     }
     const saved_values values = get_values(count, width, reader);
     trivet_exact_attribute *attributes = share_out_values(roster, &values, agents, reader);
     trivet_skills_restore(roster, items, agents, reader);
-    if (reader->status == TRIVET_OK) mark_rounded(&roster->collection.store, &values);
+    if (reader->status == TRIVET_OK)
+        mark_rounded(&trivet_collection_latest(&roster->collection)->store, &values);
     free(attributes);
     free(agents);
-}
-
-static trivet_status create(trivet_runtime *runtime, size_t dimension, trivet_names saved,
-                            trivet_roster_options options, trivet_roster **out_roster,
-                            trivet_error *error) {
-    /* One extra entry lets trivet_roster_create see, and refuse, too many attributes. */
-    const char *names[TRIVET_MAX_ATTRIBUTES + 1];
-    size_t count = 0;
-    for (; count < saved.count; count++) names[count] = saved.items[count];
-    for (size_t at = 0; at < options.attributes.count && count < TRIVET_COUNT(names); at++) {
-        size_t place = 0;
-        while (place < count && strcmp(names[place], options.attributes.items[at]) != 0) place++;
-        if (place == count) names[count++] = options.attributes.items[at];
-    }
-    options.attributes = (trivet_names){names, count};
-    return trivet_roster_create(runtime, dimension, &options, out_roster, error);
 }
 
 trivet_status trivet_roster_restore(trivet_runtime *runtime, const trivet_snapshot *snapshot,
@@ -163,14 +142,17 @@ trivet_status trivet_roster_restore(trivet_runtime *runtime, const trivet_snapsh
     trivet_saved_items items = trivet_saved_items_get(&reader);
     const trivet_names saved =
         trivet_parts_get_strings(&reader, "attribute_names", 0, TRIVET_MAX_ATTRIBUTES);
-    known.storage = items.vectors.type;
+    known.storage = items.vectors.all.type;
+    const char *names[TRIVET_MAX_ATTRIBUTES + 1];
+    known.attributes = trivet_join_attributes(saved, known.attributes, names);
     /* It is set last, when the saved origin is there to refuse it. */
     trivet_encoder *encoder = known.encoder;
     known.encoder = NULL;
     trivet_roster *roster = NULL;
     const trivet_float_mode mode = trivet_float_mode_enter();
     if (reader.status == TRIVET_OK)
-        reader.status = create(runtime, items.vectors.columns, saved, known, &roster, error);
+        reader.status =
+            trivet_roster_create(runtime, items.vectors.all.columns, &known, &roster, error);
     if (reader.status == TRIVET_OK) restore_agents(roster, saved.count, &items, &reader);
     if (reader.status == TRIVET_OK) trivet_holds_restore(roster, saved.count, &reader);
     if (reader.status == TRIVET_OK)

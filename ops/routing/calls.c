@@ -6,6 +6,7 @@
 #include "ops/routing/shortlist.h"
 #include "runtime/base/float_mode.h"
 #include "runtime/base/sized.h"
+#include "runtime/os/cancel.h"
 
 #include <math.h>
 
@@ -51,7 +52,7 @@ static void replay(const trivet_routing *routing, size_t task, const trivet_stor
 
 /* Writes a task's results, and takes its hold. `count` may be TRIVET_BAD_QUERY. */
 static void conclude(trivet_windows *windows, size_t task, const trivet_hit *hits, size_t count) {
-    const trivet_routing *routing = &windows->routing;
+    trivet_routing *routing = &windows->routing;
     const trivet_results *results = &routing->results;
     trivet_ruling ruling = {.better_busy = windows->better_busy};
     if (count == TRIVET_BAD_QUERY) {
@@ -69,7 +70,7 @@ static void conclude(trivet_windows *windows, size_t task, const trivet_hit *hit
         memset(terms + count * width, 0, (routing->k - count) * width * sizeof(float));
     }
     if (routing->assigns && count)
-        ruling.token = trivet_picks_take(&windows->picks, routing, task, hits, ruling.better_busy);
+        ruling.token = trivet_picks_take(routing, task, hits, ruling.better_busy);
     trivet_routing_write(routing, task, hits, count, false, ruling);
 }
 
@@ -92,9 +93,7 @@ static bool answer_task(trivet_windows *windows, size_t task) {
 
 static void give_pick(trivet_windows *windows, size_t task, const trivet_hit *pick) {
     trivet_hit hit = pick ? *pick : (trivet_hit){0};
-    if (pick)
-        hit.item =
-            (uint32_t)trivet_collection_item_at(&windows->routing.roster->collection, hit.tie_key);
+    if (pick) hit.item = (uint32_t)trivet_item_at(windows->routing.version, hit.tie_key);
     conclude(windows, task, &hit, pick != NULL);
 }
 
@@ -124,9 +123,8 @@ static trivet_status choose_agents(trivet_windows *windows, trivet_error *error)
     TRIVET_TRY(trivet_routing_open(routing, error));
     if (!routing->assigns && !routing->policy.model) return search_once(windows, error);
     windows->steps = &steps;
-    windows->agent_count = routing->roster->collection.store.item_count;
+    windows->agent_count = routing->version->store.item_count;
     windows->lists_candidates = routing->policy.model;
-    TRIVET_TRY(trivet_picks_open(&windows->picks, routing, error));
     trivet_windows_open(windows);
     return routing->options.optimal ? trivet_assign_optimally(windows, error)
                                     : trivet_windows_run(windows, 0, routing->tasks.count, error);
@@ -136,22 +134,24 @@ static trivet_status explain(const trivet_routing *routing, trivet_error *error)
     trivet_explanations *list = routing->results.explanations;
     if (!list) return TRIVET_OK;
     TRIVET_TRY(trivet_explanations_match(routing, error));
-    TRIVET_TRY(trivet_explanations_name(list, routing->roster, error));
-    trivet_identities_look_up(&list->agents, list->slots, &routing->roster->collection.directory);
+    TRIVET_TRY(trivet_explanations_name(list, routing->version, error));
+    trivet_identities_look_up(&list->agents, list->slots, routing->version);
     return TRIVET_OK;
 }
 
 static trivet_status answer_tasks(void *context, trivet_error *error) {
     roster_call *call = context;
-    const trivet_routing *routing = &call->windows.routing;
+    trivet_routing *routing = &call->windows.routing;
     trivet_status status = choose_agents(&call->windows, error);
     if (status == TRIVET_OK) status = explain(routing, error);
-    trivet_picks_close(&call->windows.picks, routing, status);
+    if (status == TRIVET_OK && trivet_routing_keeps_holds(routing))
+        status = trivet_check_cancelled(error);
+    if (status == TRIVET_OK) status = trivet_picks_commit(routing, error);
     for (size_t view = 0; view < TRIVET_COUNT(call->lists); view++)
         trivet_shortlist_close(&call->lists[view], routing);
-    if (status == TRIVET_OK)
+    if (status == TRIVET_OK && !routing->has_conflict)
         trivet_results_identify(&routing->results, routing->tasks.count * routing->k,
-                                &routing->roster->collection.directory);
+                                routing->version);
     return status;
 }
 

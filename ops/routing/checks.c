@@ -42,7 +42,7 @@ static trivet_status check_model(trivet_routing *routing, trivet_error *error) {
 
     const trivet_names *names = policy->model_attributes;
     if (names && names->count) TRIVET_REQUIRE(policy->model_attributes->items, error);
-    const size_t count = names ? names->count : roster->attributes.count;
+    const size_t count = names ? names->count : roster->collection.attributes.count;
     if (count > TRIVET_MAX_ATTRIBUTES)
         return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT,
                            "%zu model attributes are past the limit of %d", count,
@@ -50,8 +50,8 @@ static trivet_status check_model(trivet_routing *routing, trivet_error *error) {
     for (size_t at = 0; at < count; at++) {
         routing->model_attributes[at] = at;
         if (names)
-            TRIVET_TRY(trivet_roster_find_attribute(roster, names->items[at],
-                                                    &routing->model_attributes[at], error));
+            TRIVET_TRY(trivet_attribute_find(&roster->collection, names->items[at], "",
+                                             &routing->model_attributes[at], error));
     }
     const size_t inputs = trivet_model_input_width(policy->model);
     const size_t given = routing->tasks.features.rows ? routing->tasks.features.columns : 0;
@@ -87,7 +87,7 @@ static trivet_status check_policy(trivet_routing *routing, trivet_error *error) 
     if (isnan(policy->min_score))
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "the policy's min_score is NaN");
     if (policy->model) TRIVET_TRY(check_model(routing, error));
-    if (policy->similarity_weight != 0 && !routing->roster->collection.store.dimension)
+    if (policy->similarity_weight != 0 && !routing->roster->collection.shape.dimension)
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
                            "the roster's dimension is 0, so similarity_weight must be 0");
     return TRIVET_OK;

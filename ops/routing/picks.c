@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+enum { MOST_KEPT_BYTES = 4 << 20 }; /* more is not left in the pool, since such calls are rare */
+
 static trivet_status check_ids(const trivet_routing *routing, trivet_error *error) {
     const trivet_tasks *tasks = &routing->tasks;
     if (!routing->options.keep_holds || routing->options.holds_without_ids ||
@@ -19,30 +21,49 @@ static trivet_status check_ids(const trivet_routing *routing, trivet_error *erro
     return TRIVET_OK;
 }
 
-trivet_status trivet_picks_open(trivet_picks *picks, const trivet_routing *routing,
-                                trivet_error *error) {
-    trivet_roster *roster = routing->roster;
+/* `slots` is a hash table of tasks, counted from 1. */
+static void find_repeats(const trivet_routing *routing, uint32_t *slots, size_t slot_count) {
+    for (size_t task = 0; task < routing->tasks.count; task++) {
+        const trivet_given_id id = trivet_routing_task_id(routing, task);
+        routing->picks.first_tasks[task] = (uint32_t)task;
+        if (!trivet_id_is_set(&id)) continue;
+        size_t slot = trivet_id_home(trivet_id_hash(&id), slots, slot_count);
+        while (slots[slot] &&
+               !trivet_id_equals(id, trivet_routing_task_id(routing, slots[slot] - 1)))
+            slot = (slot + 1) & (slot_count - 1);
+        if (!slots[slot]) slots[slot] = (uint32_t)task + 1;
+        routing->picks.first_tasks[task] = slots[slot] - 1;
+    }
+}
+
+trivet_status trivet_picks_open(trivet_routing *routing, trivet_error *error) {
+    trivet_picks *picks = &routing->picks;
     const trivet_tasks *tasks = &routing->tasks;
+    const size_t count = tasks->count;
+    const bool keeps = routing->options.keep_holds;
     if (!routing->assigns) return TRIVET_OK;
     TRIVET_TRY(check_ids(routing, error));
-    const bool keeps = routing->options.keep_holds;
-    picks->now = trivet_roster_expire(roster);
-    if (keeps || tasks->ids || tasks->given_ids)
-        TRIVET_TRY(trivet_roster_reserve_holds(
-            roster, tasks->count, keeps && routing->options.lease < INFINITY ? tasks->count : 0,
-            error));
-    const size_t identity_bytes =
-        tasks->given_ids || tasks->names ? tasks->count * sizeof(void *) : 0;
-    TRIVET_TRY(trivet_pool_acquire(roster->collection.services->pool, NULL,
-                                   identity_bytes + (tasks->count + 1) * sizeof *picks->items,
-                                   TRIVET_USE_SCRATCH, &picks->memory, error));
-    picks->items = (void *)((char *)picks->memory->host + identity_bytes);
-    picks->earlier_holds = roster->holds.count;
-    picks->earlier_next_token = roster->next_token;
-    if (keeps) picks->first_token = trivet_roster_issue_tokens(roster, tasks->count, picks->now);
-    if (!identity_bytes) return TRIVET_OK;
-    picks->identities = memset(picks->memory->host, 0, identity_bytes);
-    for (size_t task = 0; task < tasks->count; task++) {
+    if (!keeps && !tasks->ids && !tasks->given_ids) return TRIVET_OK;
+    if (count > TRIVET_MAX_ROWS)
+        return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu more holds are past the limit of %d",
+                           count, TRIVET_MAX_ROWS);
+    size_t slot_count = 2;
+    while (slot_count < 2 * count) slot_count *= 2;
+    const size_t identity_count = keeps && (tasks->given_ids || tasks->names) ? count : 0;
+    size_t bytes = identity_count * sizeof(void *);
+    const size_t places = trivet_place(&bytes, (count + slot_count) * sizeof(uint32_t));
+    const size_t first_tasks = trivet_place(&bytes, count * sizeof *picks->first_tasks);
+    const size_t items = trivet_place(&bytes, count * sizeof *picks->items);
+    TRIVET_TRY(trivet_pool_acquire(
+        routing->roster->collection.services->pool, NULL, bytes,
+        bytes > MOST_KEPT_BYTES ? TRIVET_USE_RESIDENT : TRIVET_USE_SCRATCH, &picks->memory, error));
+    char *base = memset(picks->memory->host, 0, first_tasks);
+    picks->identities = identity_count ? (void *)base : NULL;
+    picks->places = (void *)(base + places);
+    picks->first_tasks = (void *)(base + first_tasks);
+    picks->items = (void *)(base + items);
+    find_repeats(routing, picks->places + count, slot_count);
+    for (size_t task = 0; task < identity_count; task++) {
         const trivet_given_id id = trivet_routing_task_id(routing, task);
         TRIVET_TRY(trivet_task_identity(&id, tasks->names ? tasks->names[task] : NULL,
                                         &picks->identities[task], error));
@@ -50,47 +71,141 @@ trivet_status trivet_picks_open(trivet_picks *picks, const trivet_routing *routi
     return TRIVET_OK;
 }
 
-trivet_hold_token trivet_picks_take(trivet_picks *picks, const trivet_routing *routing, size_t task,
-                                    const trivet_hit *hit, bool better_busy) {
-    trivet_roster *roster = routing->roster;
-    const trivet_given_id id = trivet_routing_task_id(routing, task);
-    const bool keeps = routing->options.keep_holds;
-    /* Even if holds are not kept, a later task of this call may have the same id. */
-    if (!keeps && id.kind == TRIVET_ID_NONE) {
-        picks->items[picks->count++] = hit->item;
-        trivet_roster_set_held(roster, hit->item, roster->agents[hit->item].held + 1);
-        return TRIVET_NO_TOKEN;
-    }
-    const double lease = keeps ? routing->options.lease : INFINITY;
-    trivet_stored_hold hold = {.agent = roster->collection.store.positions[hit->item],
-                               .filter = trivet_routing_fingerprint(routing, task),
-                               .token = keeps ? picks->first_token + task : TRIVET_NO_TOKEN,
-                               .taken_at = picks->now,
-                               .lease = lease,
-                               .expires_at = picks->now + lease,
-                               .better_busy = better_busy,
-                               .score = hit->score};
-    trivet_routing_terms(routing, hit, hold.terms);
-    if (picks->identities) {
-        hold.task = picks->identities[task];
-        picks->identities[task] = NULL;
-    }
-    trivet_roster_add_hold(roster, hit->item, trivet_task_hash(&id), &hold);
-    return hold.token;
+static void add_pick(trivet_picks *picks, size_t task, const trivet_pick *pick) {
+    picks->items[picks->count++] = *pick;
+    picks->places[picks->first_tasks[task]] = (uint32_t)picks->count;
 }
 
-void trivet_picks_close(trivet_picks *picks, const trivet_routing *routing, trivet_status status) {
+void trivet_picks_find_holds(trivet_routing *routing) {
+    trivet_picks *picks = &routing->picks;
+    const trivet_roster *roster = routing->roster;
     if (!picks->memory) return;
-    const bool keep = status == TRIVET_OK && routing->options.keep_holds;
-    trivet_roster *roster = routing->roster;
-    while (picks->count) {
-        const size_t item = picks->items[--picks->count];
-        trivet_roster_set_held(roster, item, roster->agents[item].held - 1);
+    picks->began_at = trivet_roster_time(roster);
+    picks->first_token = trivet_roster_next_token(roster, picks->began_at);
+    for (size_t task = 0; roster->holds.count && task < routing->tasks.count; task++) {
+        const trivet_given_id id = trivet_routing_task_id(routing, task);
+        const size_t place = picks->first_tasks[task] == task
+                                 ? trivet_holds_find(&roster->holds, &id)
+                                 : TRIVET_NOWHERE;
+        if (place == TRIVET_NOWHERE) continue;
+        add_pick(picks, task, &(trivet_pick){.hold = roster->holds.items[place]});
+        picks->items[picks->earlier_count++].hold.task = NULL;
     }
-    while (!keep && roster->holds.count > picks->earlier_holds)
-        trivet_roster_end_hold(roster, roster->holds.count - 1);
-    if (!keep) roster->next_token = picks->earlier_next_token;
+}
+
+static trivet_status make_room(const trivet_routing *routing, size_t count, trivet_error *error) {
+    return trivet_roster_reserve_holds(routing->roster, count,
+                                       routing->options.lease < INFINITY ? count : 0, error);
+}
+
+trivet_status trivet_picks_reserve(trivet_routing *routing, trivet_error *error) {
+    if (!routing->has_turn) return TRIVET_OK;
+    trivet_resident_begin_exclusive(routing->roster->collection.resident);
+    routing->roster->keeps_room = true;
+    const trivet_status status = make_room(routing, routing->tasks.count, error);
+    trivet_resident_end_exclusive(routing->roster->collection.resident);
+    return status;
+}
+
+const trivet_stored_hold *trivet_routing_hold(const trivet_routing *routing, size_t task) {
+    const trivet_picks *picks = &routing->picks;
+    const size_t place = picks->memory ? picks->places[picks->first_tasks[task]] : 0;
+    return place ? &picks->items[place - 1].hold : NULL;
+}
+
+trivet_hold_token trivet_picks_take(trivet_routing *routing, size_t task, const trivet_hit *hit,
+                                    bool better_busy) {
+    trivet_picks *picks = &routing->picks;
+    const trivet_store *store = &routing->version->store;
+    const uint32_t held = routing->loads.held[hit->item];
+    /* Even if holds are not kept, a later task of this call may have the same id. */
+    trivet_pick pick = {.task = (uint32_t)task, .item = hit->item, .held = held};
+    if (picks->memory) {
+        pick.hold = (trivet_stored_hold){
+            .agent = trivet_store_position(store, hit->item),
+            .filter = trivet_routing_fingerprint(routing, task),
+            .token = routing->options.keep_holds ? picks->first_token + task : TRIVET_NO_TOKEN,
+            .lease = routing->options.lease,
+            .better_busy = better_busy,
+            .score = hit->score};
+        trivet_routing_terms(routing, hit, pick.hold.terms);
+        add_pick(picks, task, &pick);
+    }
+    trivet_loads_set(&routing->loads, store, hit->item, held + 1);
+    return pick.hold.token;
+}
+
+/* Returns the item that the pick's agent has now, or TRIVET_NOWHERE if the pick no longer stands.
+ * Other calls' holds only lower scores, so they matter only if they are on this agent. */
+static size_t confirm(const trivet_routing *routing, const trivet_pick *pick,
+                      const trivet_given_id *id) {
+    const trivet_roster *roster = routing->roster;
+    const trivet_store_version *latest = trivet_collection_latest(&roster->collection);
+    const size_t item =
+        latest == routing->version ? pick->item : trivet_item_at(latest, pick->hold.agent);
+    if (item == TRIVET_NOWHERE) return item;
+    const size_t held = roster->loads.held[item];
+    const bool stands = held < TRIVET_STORED(uint64_t, &latest->store, CAPACITIES, item) &&
+                        (held <= pick->held || routing->policy.penalty == 0);
+    const size_t other = trivet_holds_find(&roster->holds, id);
+    return stands && other == TRIVET_NOWHERE ? item : TRIVET_NOWHERE;
+}
+
+static trivet_status add_holds(trivet_routing *routing, trivet_error *error) {
+    trivet_roster *roster = routing->roster;
+    const trivet_picks *picks = &routing->picks;
+    const double now = trivet_roster_expire(roster);
+    TRIVET_TRY(make_room(routing, picks->count - picks->earlier_count, error));
+    const size_t earlier_holds = roster->holds.count;
+    const trivet_hold_token earlier_token = roster->next_token;
+    const trivet_hold_token shift =
+        trivet_roster_issue_tokens(roster, routing->tasks.count, picks->began_at) -
+        picks->first_token;
+    for (size_t at = picks->earlier_count; at < picks->count; at++) {
+        trivet_pick *pick = &picks->items[at];
+        const trivet_given_id id = trivet_routing_task_id(routing, pick->task);
+        const size_t item = confirm(routing, pick, &id);
+        if (item == TRIVET_NOWHERE) {
+            routing->has_conflict = true;
+            while (roster->holds.count > earlier_holds)
+                trivet_roster_end_hold(roster, roster->holds.count - 1);
+            roster->next_token = earlier_token;
+            return TRIVET_OK;
+        }
+        pick->hold.token += shift;
+        pick->hold.taken_at = now;
+        pick->hold.expires_at = now + pick->hold.lease;
+        if (picks->identities) pick->hold.task = trivet_retain(picks->identities[pick->task]);
+        trivet_roster_add_hold(roster, item, trivet_task_hash(&id), &pick->hold);
+    }
+    trivet_hold_token *tokens = routing->options.tokens;
+    for (size_t task = 0; shift && tokens && task < routing->tasks.count; task++)
+        if (tokens[task] && picks->places[picks->first_tasks[task]] > picks->earlier_count)
+            tokens[task] += shift;
+    return TRIVET_OK;
+}
+
+trivet_status trivet_picks_commit(trivet_routing *routing, trivet_error *error) {
+    if (!trivet_routing_keeps_holds(routing)) return TRIVET_OK;
+    trivet_resident *resident = routing->roster->collection.resident;
+    if (!routing->has_turn) trivet_resident_begin_turn(resident);
+    trivet_resident_begin_exclusive(resident);
+    const trivet_status status = add_holds(routing, error);
+    trivet_resident_end_exclusive(resident);
+    if (!routing->has_turn) trivet_resident_end_turn(resident);
+    return status;
+}
+
+void trivet_picks_close(trivet_routing *routing) {
+    trivet_picks *picks = &routing->picks;
+    trivet_roster *roster = routing->roster;
+    if (routing->has_turn && roster->keeps_room) {
+        trivet_resident_begin_exclusive(roster->collection.resident);
+        roster->keeps_room = false;
+        trivet_roster_end_exclusive(roster);
+    }
     for (size_t task = 0; picks->identities && task < routing->tasks.count; task++)
-        trivet_stored_identity_release(picks->identities[task]);
+        trivet_release(picks->identities[task]);
     trivet_pool_release(roster->collection.services->pool, picks->memory);
+    *picks = (trivet_picks){0};
 }

@@ -7,14 +7,6 @@
 
 enum { SEED_REQUIRE = 1, SEED_ANY, SEED_FORBID, SEED_MIN_SCORE };
 
-const trivet_stored_hold *trivet_routing_hold(const trivet_routing *routing, size_t task) {
-    if (!routing->assigns) return NULL;
-    const trivet_holds *holds = &routing->roster->holds;
-    const trivet_given_id id = trivet_routing_task_id(routing, task);
-    const size_t place = trivet_holds_find(holds, &id);
-    return place == TRIVET_NOWHERE ? NULL : &holds->items[place];
-}
-
 /* The filters have been compiled, so reading one cannot fail. */
 static trivet_filter filter_of(const trivet_tasks *tasks, size_t task) {
     trivet_filter filter;
@@ -57,15 +49,10 @@ uint64_t trivet_routing_fingerprint(const trivet_routing *routing, size_t task) 
 
 bool trivet_routing_rules_out(const trivet_routing *routing, size_t task,
                               const trivet_stored_hold *hold) {
-    const trivet_collection *collection = &routing->roster->collection;
-    trivet_query_filter filter = trivet_search_query(&routing->job, task)->filter;
-    if (hold->filter == trivet_routing_fingerprint(routing, task))
-        filter = (trivet_query_filter){.first_word = filter.end_word - 2 * filter.excluded_count,
-                                       .excluded_count = filter.excluded_count,
-                                       .end_word = filter.end_word};
-    else if (hold->score < filter_of(&routing->tasks, task).min_score)
-        return true;
-    const size_t row =
-        collection->store.item_rows[trivet_collection_item_at(collection, hold->agent)];
-    return !trivet_routing_passes(routing, filter, row);
+    const trivet_query_filter filter = trivet_search_query(&routing->job, task)->filter;
+    const size_t row = trivet_item_at(routing->version, hold->agent);
+    if (hold->filter != trivet_routing_fingerprint(routing, task))
+        return hold->score < filter_of(&routing->tasks, task).min_score ||
+               !trivet_routing_passes(routing, filter, row);
+    return !trivet_routing_passes_lists(routing, filter, row);
 }

@@ -7,9 +7,6 @@
 
 #include "ops/routing/routing.h"
 
-/* In an assignment, the hold that a task has already; or NULL. */
-const trivet_stored_hold *trivet_routing_hold(const trivet_routing *routing, size_t task);
-
 /* A hash of the task's tags, ranges and least score, in any order. It is never 0. Saved holds have
  * it, so it must not change. */
 uint64_t trivet_routing_fingerprint(const trivet_routing *routing, size_t task);

@@ -3,6 +3,7 @@
 #include "ops/model/model.h"
 #include "ops/roster/holds/leases.h"
 #include "ops/routing/explain/explanations.h"
+#include "runtime/base/pin_notice.h"
 #include "runtime/base/support.h"
 #include "runtime/jobs/filter.h"
 #include "runtime/os/platform.h"
@@ -10,31 +11,42 @@
 #include <math.h>
 #include <string.h>
 
-static void rule_out(float *terms, const uint64_t *rows, size_t tiles) {
-    for (size_t tile = 0; tile < tiles; tile++)
-        for (uint64_t bits = rows[tile]; bits; bits &= bits - 1)
-            terms[tile * TRIVET_TILE_ROWS + (size_t)__builtin_ctzll(bits)] = TRIVET_NEVER;
+/* After this many conflicts, an assignment keeps other writers waiting until it has committed. */
+enum { MOST_CONFLICTS = 1 };
+
+static void rule_out(float *terms, uint64_t rows) {
+    for (; rows; rows &= rows - 1) terms[__builtin_ctzll(rows)] = TRIVET_NEVER;
 }
 
 /* Each row's terms but the penalty. Without `attributes`, that is only a head's bias. */
 static void make_terms(const trivet_routing *routing, bool attributes, float *out_terms) {
     const trivet_roster *roster = routing->roster;
-    const trivet_store *store = &roster->collection.store;
-    const size_t tiles = trivet_tiles_of(store->row_count);
+    const trivet_store *store = &routing->version->store;
     const float weight = routing->policy.similarity_weight;
     bool for_model[TRIVET_MAX_ATTRIBUTES] = {0};
     for (size_t at = 0; at < routing->model_attribute_count; at++)
         for_model[routing->model_attributes[at]] = true;
     trivet_term_column columns[TRIVET_MAX_ATTRIBUTES + 1];
+    size_t column_attributes[TRIVET_MAX_ATTRIBUTES + 1];
     size_t count = 0;
-    if (roster->biases) columns[count++] = (trivet_term_column){roster->biases, weight, 0};
-    for (size_t at = 0; attributes && at < store->attribute_count; at++)
-        if (routing->weights[at] != 0 || for_model[at])
-            columns[count++] = (trivet_term_column){store->attributes[at], routing->weights[at],
-                                                    (float)routing->defaults[at]};
-    roster->collection.host->add_terms(NULL, columns, count, tiles, out_terms);
-    if (weight != 0) rule_out(out_terms, roster->vectorless, tiles);
-    if (weight <= 0) rule_out(out_terms, roster->following, tiles);
+    if (roster->has_head) columns[count++] = (trivet_term_column){.weight = weight};
+    for (size_t at = 0; attributes && at < store->shape->attribute_count; at++) {
+        if (routing->weights[at] == 0 && !for_model[at]) continue;
+        column_attributes[count] = at;
+        columns[count++] = (trivet_term_column){.weight = routing->weights[at],
+                                                .fallback = (float)routing->defaults[at]};
+    }
+    for (size_t row = 0; row < store->row_count; row += TRIVET_TILE_ROWS) {
+        const trivet_tile *tile = trivet_tile_of_row(store, row);
+        if (roster->has_head)
+            columns->values = trivet_tile_entry(store->shape, tile, TRIVET_ARRAY_BIASES, 0, 0);
+        for (size_t at = roster->has_head; at < count; at++)
+            columns[at].values = trivet_tile_entry(store->shape, tile, TRIVET_ARRAY_ATTRIBUTES,
+                                                   column_attributes[at], 0);
+        roster->collection.host->add_terms(NULL, columns, count, 1, out_terms + row);
+        rule_out(out_terms + row,
+                 (weight != 0 ? tile->vectorless : 0) | (weight <= 0 ? tile->following : 0));
+    }
 }
 
 static trivet_id tie_number(const trivet_routing *routing, size_t task) {
@@ -42,9 +54,28 @@ static trivet_id tie_number(const trivet_routing *routing, size_t task) {
     return trivet_id_is_text(&id) ? trivet_id_hash(&id) : id.number;
 }
 
-trivet_status trivet_routing_open(trivet_routing *routing, trivet_error *error) {
+/* With the read lock: takes what the call needs of the roster, and its memory by row. */
+static trivet_status take_state(trivet_routing *routing, size_t entries, trivet_error *error) {
     const trivet_roster *roster = routing->roster;
-    const trivet_collection *collection = &roster->collection;
+    routing->version = trivet_retain(trivet_collection_latest(&roster->collection));
+    const size_t tiles = trivet_tiles_of(routing->version->store.row_count);
+    size_t bytes = tiles * TRIVET_TILE_ROWS * sizeof(float);
+    const size_t terms = trivet_place(&bytes, tiles * TRIVET_TILE_ROWS * sizeof(float));
+    const size_t loads = trivet_place(&bytes, trivet_loads_bytes(tiles));
+    const size_t least_scores = trivet_place(&bytes, entries * sizeof(float));
+    TRIVET_TRY(trivet_pool_acquire(roster->collection.services->pool, NULL, bytes,
+                                   TRIVET_USE_SCRATCH, &routing->memory, error));
+    char *base = routing->memory->host;
+    routing->attribute_terms = (void *)base;
+    routing->terms = (void *)(base + terms);
+    routing->loads = trivet_loads_copy(&roster->loads, tiles, base + loads);
+    routing->least_scores = routing->policy.model ? (void *)(base + least_scores) : NULL;
+    trivet_picks_find_holds(routing);
+    return TRIVET_OK;
+}
+
+trivet_status trivet_routing_open(trivet_routing *routing, trivet_error *error) {
+    const trivet_collection *collection = &routing->roster->collection;
     const trivet_policy *policy = &routing->policy;
     const trivet_tasks *tasks = &routing->tasks;
     const trivet_query_request request = {.count = tasks->count,
@@ -53,7 +84,7 @@ trivet_status trivet_routing_open(trivet_routing *routing, trivet_error *error) 
                                           .k = routing->k,
                                           .min_score = policy->min_score,
                                           .separate = policy->seeded,
-                                          .attributes = &roster->attributes,
+
                                           .attribute_defaults = routing->defaults,
                                           .task_ids = tasks->given_ids};
     trivet_search_job *job = &routing->job;
@@ -61,19 +92,15 @@ trivet_status trivet_routing_open(trivet_routing *routing, trivet_error *error) 
         trivet_identities_reserve(routing->results.identities, tasks->count * routing->k, error));
     TRIVET_TRY(trivet_explanations_reserve(routing->results.explanations, tasks->count * routing->k,
                                            error));
-    TRIVET_TRY(trivet_query_list_open(&routing->list, collection, &request, job, error));
-
+    TRIVET_TRY(trivet_picks_open(routing, error));
+    trivet_roster_begin_read(routing->roster);
+    const trivet_status status = take_state(routing, policy->model ? tasks->count + 1 : 0, error);
+    trivet_resident_end_read(collection->resident);
+    TRIVET_TRY(status);
+    if (!trivet_routing_keeps_holds(routing)) trivet_give_pin_notice();
+    TRIVET_TRY(
+        trivet_query_list_open(&routing->list, collection, routing->version, &request, job, error));
     const size_t entries = job->query_step ? tasks->count : 1;
-    const size_t tiles = trivet_tiles_of(collection->store.row_count);
-    size_t bytes = tiles * TRIVET_TILE_ROWS * sizeof(float);
-    const size_t terms = trivet_place(&bytes, tiles * TRIVET_TILE_ROWS * sizeof(float));
-    const size_t least_scores = trivet_place(&bytes, entries * sizeof(float));
-    TRIVET_TRY(trivet_pool_acquire(collection->services->pool, NULL, bytes, TRIVET_USE_SCRATCH,
-                                   &routing->memory, error));
-    char *base = routing->memory->host;
-    routing->attribute_terms = (void *)base;
-    routing->terms = (void *)(base + terms);
-    routing->least_scores = policy->model ? (void *)(base + least_scores) : NULL;
     make_terms(routing, true, routing->attribute_terms);
 
     for (size_t at = 0; at < entries; at++) {
@@ -88,7 +115,7 @@ trivet_status trivet_routing_open(trivet_routing *routing, trivet_error *error) 
     job->vectors = tasks->vectors;
     job->weight = policy->similarity_weight;
     job->seeded = policy->seeded;
-    job->use_min_scores = roster->has_min_scores && !policy->model;
+    job->use_min_scores = routing->version->has_min_scores && !policy->model;
     return TRIVET_OK;
 }
 
@@ -103,24 +130,37 @@ trivet_status trivet_routing_encode(trivet_routing *routing, trivet_encoded *enc
     return TRIVET_OK;
 }
 
+static void close_routing(trivet_routing *routing) {
+    const trivet_collection *collection = &routing->roster->collection;
+    trivet_picks_close(routing);
+    if (routing->has_turn) trivet_resident_end_turn(collection->resident);
+    trivet_query_list_close(&routing->list, collection);
+    trivet_pool_release(collection->services->pool, routing->memory);
+    trivet_release(routing->version);
+    routing->list = (trivet_query_list){0};
+    routing->memory = NULL;
+    routing->version = NULL;
+}
+
 trivet_status trivet_routing_run(trivet_routing *routing,
                                  trivet_status (*work)(void *context, trivet_error *error),
                                  void *context, trivet_error *error) {
-    const trivet_collection *collection = &routing->roster->collection;
-    trivet_resident *resident = collection->resident;
+    trivet_resident *resident = routing->roster->collection.resident;
     trivet_model_begin_read(routing->policy.model);
-    if (routing->assigns)
-        trivet_resident_begin_exclusive(resident);
-    else
-        trivet_roster_begin_read(routing->roster);
     const uint64_t start_ticks = trivet_ticks();
-    const trivet_status status = work(context, error);
+    trivet_status status = TRIVET_OK;
+    do {
+        routing->has_conflict = false;
+        routing->has_turn = trivet_routing_keeps_holds(routing) &&
+                            (routing->is_collective || routing->conflicts >= MOST_CONFLICTS);
+        if (routing->has_turn) trivet_resident_begin_turn(resident);
+        status = work(context, error);
+        close_routing(routing);
+        routing->conflicts++;
+    } while (routing->has_conflict);
     trivet_trace_count(&routing->trace, resident,
                        routing->assigns ? TRIVET_CALL_ASSIGN : TRIVET_CALL_SCORE,
                        routing->tasks.count, start_ticks, status);
-    trivet_query_list_close(&routing->list, collection);
-    trivet_pool_release(collection->services->pool, routing->memory);
-    (routing->assigns ? trivet_resident_end_exclusive : trivet_resident_end_read)(resident);
     trivet_model_end_read(routing->policy.model);
     return status;
 }
@@ -128,20 +168,23 @@ trivet_status trivet_routing_run(trivet_routing *routing,
 /* Each row's term under the current holds. */
 static const float *current_terms(const trivet_routing *routing, trivet_view view) {
     const trivet_roster *roster = routing->roster;
-    const size_t tiles = trivet_tiles_of(roster->collection.store.row_count);
+    const size_t tiles = trivet_tiles_of(routing->version->store.row_count);
     if (view == TRIVET_VIEW_SKILLED) {
         make_terms(routing, false, routing->terms);
         return routing->terms;
     }
     uint64_t busy = 0;
     for (size_t tile = 0; tile < tiles && view == TRIVET_VIEW_FREE; tile++)
-        busy |= roster->busy[tile];
+        busy |= routing->loads.busy[tile];
     if (!busy && routing->policy.penalty == 0) return routing->attribute_terms;
-    const trivet_term_column penalty = {
-        .values = roster->held, .weight = -routing->policy.penalty, .fallback = NAN};
+    const trivet_term_column penalty = {.values = routing->loads.held,
+                                        .weight = -routing->policy.penalty,
+                                        .fallback = NAN,
+                                        .are_counts = true};
     roster->collection.host->add_terms(routing->attribute_terms, &penalty, 1, tiles,
                                        routing->terms);
-    if (busy) rule_out(routing->terms, roster->busy, tiles);
+    for (size_t tile = 0; busy && tile < tiles; tile++)
+        rule_out(routing->terms + tile * TRIVET_TILE_ROWS, routing->loads.busy[tile]);
     return routing->terms;
 }
 
@@ -167,8 +210,7 @@ trivet_status trivet_routing_search(trivet_routing *routing, trivet_view view, s
 }
 
 float trivet_routing_attribute(const trivet_routing *routing, size_t item, size_t attribute) {
-    const trivet_store *store = &routing->roster->collection.store;
-    const float value = store->attributes[attribute][store->item_rows[item]];
+    const float value = trivet_store_rounded_attribute(&routing->version->store, attribute, item);
     return isnan(value) ? (float)routing->defaults[attribute] : value;
 }
 
@@ -182,14 +224,15 @@ void trivet_routing_terms(const trivet_routing *routing, const trivet_hit *hit, 
     const trivet_host_arithmetic *host = routing->roster->collection.host;
     const trivet_policy *policy = &routing->policy;
     const trivet_roster *roster = routing->roster;
-    out_terms[TRIVET_TERM_SIMILARITY] =
-        host->add_term(host->add_term(0, policy->similarity_weight, roster->agents[hit->item].bias),
-                       policy->similarity_weight, hit->similarity);
+    out_terms[TRIVET_TERM_SIMILARITY] = host->add_term(
+        host->add_term(0, policy->similarity_weight,
+                       TRIVET_STORED(float, &routing->version->store, BIASES, hit->item)),
+        policy->similarity_weight, hit->similarity);
     out_terms[TRIVET_TERM_MODEL] =
         policy->model ? host->add_term(0, policy->model_weight, hit->model_output) : 0;
     out_terms[TRIVET_TERM_PENALTY] =
-        host->add_term(0, -policy->penalty, (float)roster->agents[hit->item].held);
-    for (size_t at = 0; at < roster->attributes.count; at++) {
+        host->add_term(0, -policy->penalty, (float)routing->loads.held[hit->item]);
+    for (size_t at = 0; at < roster->collection.attributes.count; at++) {
         const float weight = routing->weights[at];
         out_terms[TRIVET_TERM_ATTRIBUTES + at] =
             weight != 0
@@ -205,25 +248,35 @@ bool trivet_routing_passes(const trivet_routing *routing, trivet_query_filter fi
     return trivet_bit(&passing, row % TRIVET_TILE_ROWS);
 }
 
+bool trivet_routing_passes_lists(const trivet_routing *routing, trivet_query_filter filter,
+                                 size_t row) {
+    const trivet_query_filter only = {.first_word = filter.first_word,
+                                      .only_count = filter.only_count};
+    const trivet_query_filter excluded = {.first_word = filter.end_word - 2 * filter.excluded_count,
+                                          .excluded_count = filter.excluded_count};
+    return trivet_routing_passes(routing, only, row) &&
+           trivet_routing_passes(routing, excluded, row);
+}
+
 trivet_outcome trivet_routing_why_none(const trivet_routing *routing, size_t task) {
     return trivet_search_why_empty(&routing->roster->collection, &routing->job, task,
                                    routing->attribute_terms,
-                                   routing->include_busy ? NULL : routing->roster->busy);
+                                   routing->include_busy ? NULL : routing->loads.busy);
 }
 
 void trivet_routing_write(const trivet_routing *routing, size_t task, const trivet_hit *hits,
                           size_t count, bool by_position, trivet_ruling ruling) {
     const trivet_assign_options *options = &routing->options;
-    const uint64_t *positions =
-        by_position || !routing->job.seeded ? NULL : routing->roster->collection.store.positions;
-    trivet_results_write(&routing->results, routing->roster->collection.store.metric, positions,
-                         routing->k, task, hits, count, ruling.outcome);
+    trivet_hit_form form = routing->job.seeded ? TRIVET_HITS_SEEDED : TRIVET_HITS_PLAIN;
+    if (by_position) form = TRIVET_HITS_OF_OTHERS;
+    trivet_results_write(&routing->results, routing->version, form, routing->k, task, hits, count,
+                         ruling.outcome);
     if (options->replayed) options->replayed[task] = ruling.is_replay;
     if (options->tokens) options->tokens[task] = ruling.token;
     if (options->better_busy) options->better_busy[task] = ruling.better_busy;
     trivet_explanations *explanations = routing->results.explanations;
     if (!explanations) return;
-    trivet_hits_write_positions(positions, hits, count, routing->k,
+    trivet_hits_write_positions(routing->version, form, hits, count, routing->k,
                                 explanations->agents.positions + task * routing->k);
     explanations->facts[task * routing->k].lacks_agent =
         !count && !ruling.is_replay && ruling.outcome != TRIVET_OUTCOME_BAD_INPUT;

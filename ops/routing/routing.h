@@ -3,7 +3,7 @@
 #define TRIVET_OPS_ROUTING_ROUTING_H
 
 #include "ops/collection/texts.h"
-#include "ops/roster/roster.h"
+#include "ops/routing/picks.h"
 #include "ops/search/queries.h"
 
 /* Which agents a search ranks. Each view has more than the one before. */
@@ -23,6 +23,7 @@ typedef struct trivet_routing {
     bool include_busy;             /* if it scores */
     trivet_assign_options options; /* if it assigns */
     bool tells_of_busy;            /* some caller wants `better_busy` */
+    bool is_collective;            /* other processes take part, so it cannot start again */
 
     trivet_tasks tasks;
     trivet_inputs inputs; /* the tasks' vectors and texts, or none at similarity_weight 0 */
@@ -36,7 +37,14 @@ typedef struct trivet_routing {
     size_t model_attributes[TRIVET_MAX_ATTRIBUTES];
     size_t model_attribute_count, feature_count;
 
+    size_t conflicts;  /* so far */
+    bool has_turn;     /* no other call can change the agents, or take a hold */
+    bool has_conflict; /* the commit found a pick that no longer stands */
+
     /* From trivet_routing_open. */
+    const trivet_store_version *version;
+    trivet_loads loads; /* as they were with that version, and with the call's own picks */
+    trivet_picks picks;
     trivet_search_job job;
     trivet_query_list list;
     trivet_block *memory;
@@ -62,12 +70,17 @@ trivet_status trivet_routing_check(trivet_routing *routing, const trivet_tasks *
 trivet_status trivet_routing_encode(trivet_routing *routing, trivet_encoded *encoded,
                                     trivet_error *error);
 
-/* Calls `work` with the model and the roster locked, counts the call, and closes the routing. */
+static inline bool trivet_routing_keeps_holds(const trivet_routing *routing) {
+    return routing->assigns && routing->options.keep_holds;
+}
+
+/* Calls `work` with the model locked, and again after each conflict. Counts the call, and closes
+ * the routing. */
 trivet_status trivet_routing_run(trivet_routing *routing,
                                  trivet_status (*work)(void *context, trivet_error *error),
                                  void *context, trivet_error *error);
 
-/* For `work`: makes the search job, all but its delivery. */
+/* For `work`: takes the roster's present state, and makes the search job, all but its delivery. */
 trivet_status trivet_routing_open(trivet_routing *routing, trivet_error *error);
 
 /* Searches for `depth` agents for each of these tasks, under the holds as they stand. */
@@ -98,6 +111,10 @@ void trivet_routing_terms(const trivet_routing *routing, const trivet_hit *hit, 
 
 /* Whether one row passes a filter that was compiled for this call. */
 bool trivet_routing_passes(const trivet_routing *routing, trivet_query_filter filter, size_t row);
+
+/* The same for the filter's lists of ids alone: those that are excluded, and the only ones. */
+bool trivet_routing_passes_lists(const trivet_routing *routing, trivet_query_filter filter,
+                                 size_t row);
 
 /* Why no agent of this roster can take a task that is valid. */
 trivet_outcome trivet_routing_why_none(const trivet_routing *routing, size_t task);

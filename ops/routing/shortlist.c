@@ -90,7 +90,7 @@ trivet_status trivet_shortlist_make(trivet_shortlist *list, trivet_routing *rout
                                     trivet_error *error) {
     const trivet_collection *collection = &routing->roster->collection;
     trivet_shortlist_close(list, routing);
-    depth = trivet_max(trivet_min(depth, collection->store.item_count), 1);
+    depth = trivet_max(trivet_min(depth, routing->version->store.item_count), 1);
     *list = (trivet_shortlist){.first = first,
                                .count = trivet_min(count, trivet_max(MOST_HITS / depth, 1)),
                                .depth = depth};

@@ -86,11 +86,12 @@ trivet_status trivet_windows_run(trivet_windows *windows, size_t first, size_t e
 }
 
 trivet_standing trivet_own_standing(const trivet_windows *windows, size_t item) {
-    const trivet_roster *roster = windows->routing.roster;
-    const trivet_store *store = &roster->collection.store;
-    return (trivet_standing){windows->routing.attribute_terms[store->item_rows[item]],
-                             store->min_scores[item], roster->agents[item].held,
-                             roster->agents[item].capacity, store->positions[item]};
+    const trivet_routing *routing = &windows->routing;
+    const trivet_store *store = &routing->version->store;
+    return (trivet_standing){
+        routing->attribute_terms[item], TRIVET_STORED(float, store, MIN_SCORES, item),
+        routing->loads.held[item], TRIVET_STORED(uint64_t, store, CAPACITIES, item),
+        trivet_store_position(store, item)};
 }
 
 /* The usual function is called by name, so that it is inlined and a full agent costs two loads. */

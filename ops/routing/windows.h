@@ -13,7 +13,7 @@
 #ifndef TRIVET_OPS_ROUTING_WINDOWS_H
 #define TRIVET_OPS_ROUTING_WINDOWS_H
 
-#include "ops/routing/picks.h"
+#include "ops/routing/routing.h"
 
 typedef struct trivet_windows trivet_windows;
 
@@ -64,7 +64,6 @@ struct trivet_windows {
     /* The lists are the model's candidates: ranked without its term, and held to no least score.
      * Otherwise they are ranked by the final score. */
     bool lists_candidates;
-    trivet_picks picks;
 
     size_t needed;     /* how many agents a task chooses among */
     size_t depth;      /* the length of the current window's lists */

@@ -4,6 +4,7 @@
 
 #include "ops/collection/collection.h"
 #include "ops/search/results.h"
+#include "ops/search/row_sets.h"
 
 typedef struct trivet_query_request {
     size_t count;
@@ -13,20 +14,21 @@ typedef struct trivet_query_request {
     float min_score; /* for every query, in addition to its filter's */
     bool separate;   /* give each query an entry of its own even if they are alike */
     /* NULL for a table. */
-    const trivet_name_set *attributes;
     const double *attribute_defaults; /* NaN for none */
     const trivet_given_id *task_ids;  /* for messages, or NULL */
 } trivet_query_request;
 
 typedef struct trivet_query_list {
     trivet_block *memory;
+    trivet_row_sets sets;
     trivet_query *queries; /* the job's, for the owner to adjust */
     trivet_query single;
 } trivet_query_list;
 
-/* Fills a job for all the queries over the whole collection. The caller holds the read lock, and
+/* Fills a job for all the queries over the whole version, which the caller keeps pinned. It
  * then sets the vectors, terms and delivery. Close the list after a failure too. */
 trivet_status trivet_query_list_open(trivet_query_list *list, const trivet_collection *collection,
+                                     const trivet_store_version *version,
                                      const trivet_query_request *request,
                                      trivet_search_job *out_job, trivet_error *error);
 void trivet_query_list_close(trivet_query_list *list, const trivet_collection *collection);

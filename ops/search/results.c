@@ -41,26 +41,47 @@ trivet_status trivet_results_read(trivet_results *known, const trivet_results *g
     return TRIVET_OK;
 }
 
-void trivet_hits_write_positions(const uint64_t *positions, const trivet_hit *hits, size_t count,
-                                 size_t k, uint64_t *out_positions) {
+void trivet_hits_write_positions(const trivet_store_version *version, trivet_hit_form form,
+                                 const trivet_hit *hits, size_t count, size_t k,
+                                 uint64_t *out_positions) {
     for (size_t at = 0; at < count; at++)
-        out_positions[at] = positions ? positions[hits[at].item] : hits[at].tie_key;
+        out_positions[at] = form == TRIVET_HITS_SEEDED
+                                ? trivet_store_position(&version->store, hits[at].item)
+                                : hits[at].tie_key;
     for (size_t at = count; at < k; at++) out_positions[at] = TRIVET_NO_ID;
 }
 
-void trivet_results_write(const trivet_results *results, trivet_metric metric,
-                          const uint64_t *positions, size_t k, size_t query, const trivet_hit *hits,
+static void write_identities(const trivet_results *results, const trivet_store_version *version,
+                             trivet_hit_form form, size_t first_slot, size_t k,
+                             const trivet_hit *hits, size_t count) {
+    const bool changes_ids = results->ids && version->numbering.ids_differ;
+    for (size_t at = 0; (changes_ids || results->identities) && at < k; at++) {
+        trivet_stored_identity *stored = NULL;
+        if (at < count)
+            stored = form == TRIVET_HITS_OF_OTHERS
+                         ? trivet_stored_identity_at(version, hits[at].tie_key)
+                         : trivet_stored_identity_of(version, hits[at].item);
+        const size_t slot = first_slot + at;
+        if (results->identities) results->identities->stored[slot] = stored;
+        if (changes_ids) results->ids[slot] = trivet_plain_id(stored, results->ids[slot], true);
+    }
+}
+
+void trivet_results_write(const trivet_results *results, const trivet_store_version *version,
+                          trivet_hit_form form, size_t k, size_t query, const trivet_hit *hits,
                           size_t count, trivet_outcome outcome) {
     if (results->ids)
-        trivet_hits_write_positions(positions, hits, count, k, results->ids + query * k);
+        trivet_hits_write_positions(version, form, hits, count, k, results->ids + query * k);
     if (results->identities)
-        trivet_hits_write_positions(positions, hits, count, k,
+        trivet_hits_write_positions(version, form, hits, count, k,
                                     results->identities->positions + query * k);
+    if (version->identity_count)
+        write_identities(results, version, form, query * k, k, hits, count);
     if (results->scores) {
         float *scores = results->scores + query * k;
         for (size_t at = 0; at < count; at++) scores[at] = hits[at].score;
         for (size_t at = count; at < k; at++) scores[at] = -INFINITY;
-        if (metric == TRIVET_METRIC_EUCLIDEAN)
+        if (version->store.shape->metric == TRIVET_METRIC_EUCLIDEAN)
             for (size_t at = 0; at < k; at++) scores[at] = trivet_distance_at(scores[at]);
     }
     if (results->counts) results->counts[query] = count;
@@ -68,8 +89,7 @@ void trivet_results_write(const trivet_results *results, trivet_metric metric,
 }
 
 void trivet_results_identify(const trivet_results *results, size_t slots,
-                             const trivet_directory *directory) {
-    if (results->identities) trivet_identities_look_up(results->identities, slots, directory);
-    for (size_t at = 0; results->ids && directory->numbering.ids_differ && at < slots; at++)
-        results->ids[at] = trivet_directory_plain_id(directory, results->ids[at]);
+                             const trivet_store_version *version) {
+    if (results->identities)
+        trivet_identities_keep(results->identities, slots, trivet_version_traits(version));
 }

@@ -52,10 +52,10 @@ trivet_status trivet_shards_explain(const trivet_exchange *exchange, const trive
     TRIVET_TRY(trivet_shards_agree(exchange, trivet_explanations_match(routing, error), error));
     TRIVET_TRY(
         exchange->join(exchange->context, all->facts, all->slots * sizeof *all->facts, error));
-    TRIVET_TRY(trivet_shards_agree(exchange, trivet_explanations_name(all, routing->roster, error),
+    TRIVET_TRY(trivet_shards_agree(exchange, trivet_explanations_name(all, routing->version, error),
                                    error));
     TRIVET_TRY(exchange->join(exchange->context, all->names, all->name_bytes, error));
-    return trivet_shards_identify(exchange, collection,
+    return trivet_shards_identify(exchange, routing->version,
                                   &(trivet_results){.identities = &all->agents}, true, all->slots,
                                   votes, error);
 }

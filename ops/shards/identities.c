@@ -21,17 +21,17 @@ typedef struct joined_entries {
     entry entries[];
 } joined_entries;
 
-uint64_t trivet_shards_vote(const trivet_directory *directory, const trivet_shards_call *call) {
-    return directory->numbering.ids_differ || (directory->count && call->identifies)
+uint64_t trivet_shards_vote(const trivet_store_version *version, const trivet_shards_call *call) {
+    return version->numbering.ids_differ || (version->identity_count && call->identifies)
                ? TRIVET_IDENTITY_VOTE
                : 0;
 }
 
-static void describe_own(const trivet_collection *collection, const trivet_identities *list,
+static void describe_own(const trivet_store_version *version, const trivet_identities *list,
                          joined_entries *all) {
     all->traits = list->traits;
     for (size_t at = 0; at < list->count; at++) {
-        if (trivet_collection_item_at(collection, list->positions[at]) == TRIVET_NOWHERE) continue;
+        if (trivet_item_at(version, list->positions[at]) == TRIVET_NOWHERE) continue;
         const trivet_identity own = trivet_identities_at(list, at);
         const bool is_stored = trivet_needs_identity(&own.id, own.name, own.position);
         const uint64_t hash = trivet_id_hash(&own.id);
@@ -111,18 +111,18 @@ static trivet_status join_texts(const trivet_exchange *exchange, trivet_identiti
 }
 
 trivet_status trivet_shards_identify(const trivet_exchange *exchange,
-                                     const trivet_collection *collection,
+                                     const trivet_store_version *version,
                                      const trivet_results *results, bool identifies, size_t slots,
                                      uint64_t votes, trivet_error *error) {
     trivet_identities *list = results->identities;
     if (votes >= TRIVET_IDENTITY_VOTE || identifies)
-        trivet_identities_look_up(list, slots, &collection->directory);
+        trivet_identities_look_up(list, slots, version);
     if (votes < TRIVET_IDENTITY_VOTE) return TRIVET_OK;
     const size_t bytes = sizeof(joined_entries) + slots * sizeof(entry);
     void *all = NULL;
     trivet_status status = allocate(exchange, bytes, &all, error);
     if (status == TRIVET_OK) {
-        describe_own(collection, list, all);
+        describe_own(version, list, all);
         status = exchange->join(exchange->context, all, bytes, error);
     }
     if (status == TRIVET_OK) status = check_positions(list, all, error);

@@ -12,7 +12,7 @@ static void offer_hits(const trivet_windows *windows, const trivet_hit *hits, si
         trivet_agent_offer *offer = &trivet_agent_offers(list)[at];
         offer->rank.tie_key = hits[at].tie_key;
         offer->rank.score = hits[at].score;
-        offer->position = routing->roster->collection.store.positions[hits[at].item];
+        offer->position = agent.position;
         offer->attribute_term = agent.attribute_term;
         offer->similarity = hits[at].similarity;
         offer->model_output = routing->policy.model ? hits[at].model_output : 0;
@@ -40,7 +40,7 @@ trivet_status trivet_offers_make(trivet_offer_lists *lists, trivet_windows *wind
     TRIVET_TRY(trivet_offer_lists_open(lists, collection->services->pool, count, windows->depth,
                                        sizeof(trivet_agent_offer), error));
     const bool models_all = routing->policy.model && !windows->lists_candidates;
-    const size_t depth = models_all ? collection->store.item_count : windows->depth;
+    const size_t depth = models_all ? routing->version->store.item_count : windows->depth;
     trivet_shortlist own = {0};
     trivet_status status = TRIVET_OK;
     for (size_t done = 0; status == TRIVET_OK && done < count; done += own.count) {

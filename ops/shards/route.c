@@ -150,7 +150,7 @@ static void replay(const shard_route *run, size_t task) {
  * this shard, notes its terms and takes its hold. `count` may be TRIVET_BAD_QUERY. */
 static void conclude(shard_route *run, size_t task, const trivet_hit *hits, size_t count) {
     trivet_windows *windows = &run->windows;
-    const trivet_routing *routing = &windows->routing;
+    trivet_routing *routing = &windows->routing;
     const size_t width = trivet_roster_term_count(routing->roster);
     task_note *note = note_of(run, task);
     trivet_ruling ruling = {0};
@@ -166,13 +166,12 @@ static void conclude(shard_route *run, size_t task, const trivet_hit *hits, size
     trivet_routing_write(routing, task, hits, count, true, ruling);
     for (size_t at = 0; at < count; at++) {
         trivet_hit hit = hits[at];
-        const size_t item = trivet_collection_item_at(&routing->roster->collection, hit.tie_key);
+        const size_t item = trivet_item_at(routing->version, hit.tie_key);
         if (item == TRIVET_NOWHERE) continue;
         hit.item = (uint32_t)item;
         if (run->call->has_terms) trivet_routing_terms(routing, &hit, note->terms + at * width);
         if (routing->assigns)
-            note->token =
-                trivet_picks_take(&windows->picks, routing, task, &hit, note->better_busy);
+            note->token = trivet_picks_take(routing, task, &hit, note->better_busy);
     }
 }
 
@@ -227,7 +226,7 @@ static trivet_status open_shard(shard_route *run, trivet_error *error) {
     trivet_routing *routing = &run->windows.routing;
     const trivet_shards_call *call = run->call;
     TRIVET_TRY(trivet_routing_open(routing, error));
-    TRIVET_TRY(trivet_picks_open(&run->windows.picks, routing, error));
+    TRIVET_TRY(trivet_picks_reserve(routing, error));
     const size_t terms = call->has_terms && routing->tasks.count
                              ? call->k * trivet_roster_term_count(routing->roster)
                              : 0;
@@ -250,11 +249,11 @@ static trivet_status route(void *context, trivet_error *error) {
     shard_route *run = context;
     trivet_windows *windows = &run->windows;
     const trivet_policy *policy = &windows->routing.policy;
-    const trivet_collection *collection = &windows->routing.roster->collection;
-    uint64_t sum =
-        collection->store.item_count + trivet_shards_vote(&collection->directory, run->call);
-    trivet_status status =
-        run->exchange->agree(run->exchange->context, open_shard(run, error), &sum, error);
+    trivet_routing *routing = &windows->routing;
+    trivet_status status = open_shard(run, error);
+    const trivet_store_version *version = routing->version;
+    uint64_t sum = version ? version->store.item_count + trivet_shards_vote(version, run->call) : 0;
+    status = run->exchange->agree(run->exchange->context, status, &sum, error);
     windows->agent_count = sum % TRIVET_IDENTITY_VOTE;
     windows->steps = &steps;
     /* If every agent goes to the model, each shard ranks its own first, which keeps the lists
@@ -262,19 +261,18 @@ static trivet_status route(void *context, trivet_error *error) {
     windows->lists_candidates = policy->model && policy->model_candidates &&
                                 policy->model_candidates < windows->agent_count;
     trivet_windows_open(windows);
-    const trivet_routing *routing = &windows->routing;
     if (status == TRIVET_OK)
         status = routing->options.optimal
                      ? trivet_assign_optimally(windows, error)
                      : trivet_windows_run(windows, 0, routing->tasks.count, error);
     if (status == TRIVET_OK) status = join_notes(run, error);
     if (status == TRIVET_OK)
-        status = trivet_shards_identify(run->exchange, collection, &routing->results,
-                                        run->call->identifies, routing->tasks.count * routing->k,
-                                        sum, error);
+        status =
+            trivet_shards_identify(run->exchange, version, &routing->results, run->call->identifies,
+                                   routing->tasks.count * routing->k, sum, error);
     if (status == TRIVET_OK && run->call->explains)
         status = trivet_shards_explain(run->exchange, routing, sum, error);
-    trivet_picks_close(&windows->picks, &windows->routing, status);
+    if (status == TRIVET_OK) status = trivet_picks_commit(routing, error);
     trivet_id_index_clear(&run->taken_index);
     trivet_id_index_clear(&run->task_index);
     for (size_t view = 0; view < TRIVET_COUNT(run->lists); view++)
@@ -291,7 +289,8 @@ trivet_status trivet_shards_route(const trivet_exchange *exchange, trivet_roster
                                            .assigns = assigns,
                                            .include_busy = call->include_busy,
                                            .options = call->options,
-                                           .tells_of_busy = call->tells_of_busy},
+                                           .tells_of_busy = call->tells_of_busy,
+                                           .is_collective = true},
                        .exchange = exchange,
                        .call = call};
     trivet_routing *routing = &run.windows.routing;

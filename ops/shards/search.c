@@ -11,6 +11,7 @@
 
 typedef struct shard_search {
     trivet_collection *collection;
+    const trivet_store_version *version;
     trivet_search_job job;
     trivet_offer_lists lists;
     trivet_block *hits; /* room for one answer */
@@ -39,7 +40,7 @@ static trivet_status search_own(shard_search *search, trivet_shards_call *call,
     const trivet_matrix *queries = &call->tasks.vectors;
     trivet_pool *pool = collection->services->pool;
     trivet_results checked;
-    TRIVET_TRY(trivet_matrix_check_width(queries, "queries", collection->store.dimension, error));
+    TRIVET_TRY(trivet_matrix_check_width(queries, "queries", collection->shape.dimension, error));
     TRIVET_TRY(trivet_results_read(&checked, &call->results, queries->rows, call->k, error));
     if (call->explains)
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "a table's results have no terms");
@@ -55,7 +56,8 @@ static trivet_status search_own(shard_search *search, trivet_shards_call *call,
                                           .min_score = -INFINITY};
     trivet_query_list list;
     trivet_trace trace = {0};
-    trivet_status status = trivet_query_list_open(&list, collection, &request, &search->job, error);
+    trivet_status status =
+        trivet_query_list_open(&list, collection, search->version, &request, &search->job, error);
     search->job.vectors = *queries;
     search->job.deliver = deliver;
     search->job.context = search;
@@ -74,7 +76,7 @@ static void answer(const shard_search *search, const trivet_shards_call *call) {
         for (size_t at = 0; at < list->count; at++)
             hits[at] =
                 (trivet_hit){.tie_key = list->offers[at].tie_key, .score = list->offers[at].score};
-        trivet_results_write(&call->results, search->collection->store.metric, NULL, call->k, query,
+        trivet_results_write(&call->results, search->version, TRIVET_HITS_OF_OTHERS, call->k, query,
                              hits, list->count,
                              list->count ? TRIVET_OUTCOME_OK
                                          : trivet_outcome_of_shards(list->outcomes));
@@ -85,12 +87,11 @@ trivet_status trivet_shards_search(const trivet_exchange *exchange, trivet_table
                                    trivet_shards_call *call, trivet_error *error) {
     shard_search search = {.collection = &shard->collection};
     trivet_offer_lists *lists = &search.lists;
-    const trivet_directory *directory = &search.collection->directory;
     trivet_identities own = {0};
     if (!call->results.identities) call->results.identities = &own;
     const trivet_float_mode mode = trivet_float_mode_enter();
-    trivet_resident_begin_read(search.collection->resident);
-    uint64_t votes = trivet_shards_vote(directory, call);
+    search.version = trivet_collection_pin(search.collection);
+    uint64_t votes = trivet_shards_vote(search.version, call);
     trivet_status status =
         exchange->agree(exchange->context, search_own(&search, call, error), &votes, error);
     if (status == TRIVET_OK)
@@ -98,10 +99,10 @@ trivet_status trivet_shards_search(const trivet_exchange *exchange, trivet_table
                                  error);
     if (status == TRIVET_OK && search.hits) {
         answer(&search, call);
-        status = trivet_shards_identify(exchange, search.collection, &call->results,
-                                        call->identifies, lists->count * call->k, votes, error);
+        status = trivet_shards_identify(exchange, search.version, &call->results, call->identifies,
+                                        lists->count * call->k, votes, error);
     }
-    trivet_resident_end_read(search.collection->resident);
+    trivet_release(search.version);
     call->results.identities = NULL;
     trivet_identities_clear(&own);
     trivet_float_mode_leave(mode);

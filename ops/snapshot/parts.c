@@ -10,7 +10,9 @@
 /* The format version that a kind is saved in. Raise it for any change that an older release
  * misreads, and for any new part that describes rows, which an older release would save again out
  * of date. Each version so far has only added optional parts, so one reader serves them all. */
-static uint32_t latest_version(const char *kind) { return strcmp(kind, "roster") == 0 ? 2 : 1; }
+static uint32_t latest_version(const char *kind) {
+    return strcmp(kind, "roster") == 0 ? 3 : strcmp(kind, "table") == 0 ? 2 : 1;
+}
 
 bool trivet_parts_knows_version(const trivet_snapshot *snapshot) {
     const uint32_t version = trivet_snapshot_version(snapshot);

@@ -1,7 +1,9 @@
 #include "ops/snapshot/snapshot.h"
 
+#include "ops/snapshot/stream.h"
 #include "runtime/base/sized.h"
 #include "runtime/base/support.h"
+#include "runtime/os/cancel.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +20,8 @@ struct trivet_snapshot {
     char kind[TRIVET_MAX_PART_NAME_BYTES + 1];
     uint32_t version;
     size_t count;
+    trivet_part_source source; /* zeroed unless a part is streamed */
+    size_t streamed;           /* the index of that part */
     owned_part *parts[TRIVET_MAX_PARTS];
 };
 
@@ -47,7 +51,13 @@ trivet_status trivet_snapshot_create(const char *kind, uint32_t version,
     return TRIVET_OK;
 }
 
+static void close_source(trivet_part_source *source) {
+    if (source->close) source->close(source->context);
+    *source = (trivet_part_source){0};
+}
+
 void trivet_snapshot_destroy(trivet_snapshot *snapshot) {
+    if (snapshot) close_source(&snapshot->source);
     for (size_t at = 0; snapshot && at < snapshot->count; at++) free(snapshot->parts[at]);
     free(snapshot);
 }
@@ -120,6 +130,52 @@ trivet_status trivet_snapshot_add_replaceable(trivet_snapshot *snapshot, const t
     TRIVET_TRY(trivet_snapshot_add(snapshot, part, NULL, error));
     snapshot->parts[trivet_snapshot_index(snapshot, part->name)]->is_replaceable = true;
     return TRIVET_OK;
+}
+
+trivet_status trivet_snapshot_add_streamed(trivet_snapshot *snapshot, const trivet_part *part,
+                                           trivet_part_source source, trivet_error *error) {
+    snapshot->source = source;
+    TRIVET_TRY(measure(part, &(size_t){0}, error));
+    trivet_part empty = *part;
+    empty.rows = 0;
+    TRIVET_TRY(trivet_snapshot_add(snapshot, &empty, NULL, error));
+    snapshot->streamed = trivet_snapshot_index(snapshot, part->name);
+    snapshot->parts[snapshot->streamed]->part.rows = part->rows;
+    snapshot->parts[snapshot->streamed]->part.data = NULL;
+    return TRIVET_OK;
+}
+
+trivet_status trivet_snapshot_read(const trivet_snapshot *snapshot, size_t first, size_t count,
+                                   void *out_rows, trivet_error *error) {
+    TRIVET_TRY(trivet_check_cancelled(error));
+    return snapshot->source.read(snapshot->source.context, first, count, out_rows, error);
+}
+
+static trivet_status read_streamed(trivet_snapshot *snapshot, trivet_error *error) {
+    enum { STRETCH_BYTES = 4 << 20 };
+    snapshot->parts[snapshot->streamed]->is_replaceable = true;
+    const trivet_part part = snapshot->parts[snapshot->streamed]->part;
+    size_t bytes;
+    void *data = NULL;
+    TRIVET_TRY(measure(&part, &bytes, error));
+    TRIVET_TRY(trivet_snapshot_add(snapshot, &part, &data, error));
+    const size_t row_bytes = bytes / trivet_max(part.rows, 1);
+    const size_t step = STRETCH_BYTES / (row_bytes + 1) + 1;
+    for (size_t row = 0; row < part.rows; row += step)
+        TRIVET_TRY(trivet_snapshot_read(snapshot, row, trivet_min(step, part.rows - row),
+                                        (char *)data + row * row_bytes, error));
+    close_source(&snapshot->source);
+    return TRIVET_OK;
+}
+
+trivet_status trivet_snapshot_drain(trivet_status status, trivet_snapshot **snapshot,
+                                    trivet_error *error) {
+    if (status != TRIVET_OK) return status;
+    status = read_streamed(*snapshot, error);
+    if (status == TRIVET_OK) return status;
+    trivet_snapshot_destroy(*snapshot);
+    *snapshot = NULL;
+    return status;
 }
 
 bool trivet_snapshot_part(const trivet_snapshot *snapshot, size_t index, trivet_part *out_part) {

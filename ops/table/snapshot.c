@@ -1,53 +1,89 @@
-#include "ops/collection/snapshot.h"
+#include "ops/collection/saving/snapshot.h"
 #include "ops/collection/rows.h"
+#include "ops/snapshot/stream.h"
 #include "ops/table/table.h"
 #include "runtime/base/float_mode.h"
+#include "runtime/base/pin_notice.h"
 #include "runtime/base/sized.h"
 #include "runtime/base/support.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-trivet_status trivet_table_snapshot(trivet_table *table, trivet_snapshot **out_snapshot,
-                                    trivet_error *error) {
+static size_t count_vectors(const trivet_store *store, size_t row) {
+    (void)store, (void)row;
+    return 1;
+}
+
+static void copy_vectors(const trivet_store *store, size_t row, size_t first, size_t count,
+                         char *out_vectors) {
+    trivet_rows_copy(store, row + first, count, out_vectors);
+}
+
+trivet_status trivet_table_stream(trivet_table *table, trivet_snapshot **out_snapshot,
+                                  trivet_error *error) {
+    static const trivet_vector_reader reader = {count_vectors, copy_vectors};
     TRIVET_REQUIRE(out_snapshot, error);
     *out_snapshot = NULL;
     TRIVET_REQUIRE(table, error);
+    const trivet_collection *collection = &table->collection;
+    const trivet_store_version *version = trivet_collection_pin(collection);
+    trivet_give_pin_notice();
     trivet_part_writer writer = trivet_parts_begin("table", error);
     trivet_id *next_id = trivet_parts_add(&writer, "next_id", TRIVET_PART_UINT64, 1, TRIVET_FLAT);
-    const char *metric = trivet_metric_name(table->collection.store.metric);
+    if (next_id) *next_id = version->numbering.next_id;
+    const char *metric = trivet_metric_name(collection->shape.metric);
     trivet_parts_add_strings(&writer, "metric", &metric, 1);
-    trivet_resident_begin_read(table->collection.resident);
-    if (next_id) *next_id = table->collection.directory.numbering.next_id;
-    const trivet_store *store = &table->collection.store;
-    char *vectors = trivet_add_vectors_part(store, store->row_count, &writer);
+    trivet_add_vectors_part(version, version->store.row_count, &reader, &writer);
     const trivet_float_mode mode = trivet_float_mode_enter();
-    if (vectors) trivet_rows_copy(store, 0, store->row_count, vectors);
+    trivet_collection_add_parts(collection, version, &writer);
     trivet_float_mode_leave(mode);
-    trivet_collection_add_parts(&table->collection, &writer);
-    trivet_resident_end_read(table->collection.resident);
-    return trivet_parts_end(&writer, table->collection.kept_parts, out_snapshot);
+    trivet_release(version);
+    return trivet_parts_end(&writer, collection->kept_parts, out_snapshot);
 }
 
-static trivet_status fill(trivet_table *table, const trivet_saved_items *items, trivet_id next_id,
-                          trivet_error *error) {
-    if (items->vectors.rows != items->count)
+trivet_status trivet_table_snapshot(trivet_table *table, trivet_snapshot **out_snapshot,
+                                    trivet_error *error) {
+    return trivet_snapshot_drain(trivet_table_stream(table, out_snapshot, error), out_snapshot,
+                                 error);
+}
+
+/* `width` is how many attributes were saved. */
+static trivet_status fill(trivet_table *table, trivet_saved_items *items, const double *values,
+                          size_t width, trivet_id next_id, trivet_error *error) {
+    if (items->vectors.all.rows != items->count)
         return TRIVET_FAIL(error, TRIVET_ERROR_FORMAT, "it has %zu vectors for %zu ids",
-                           items->vectors.rows, items->count);
+                           items->vectors.all.rows, items->count);
+    trivet_collection *collection = &table->collection;
+    trivet_attribute_column columns[TRIVET_MAX_ATTRIBUTES];
+    for (size_t at = 0; items->count && at < width; at++)
+        columns[at] = (trivet_attribute_column){collection->attributes.names[at], values + at};
     trivet_insert_options options;
     trivet_insert_options_init(&options, sizeof options);
     options.ids = options.positions = items->positions;
     options.given_ids = items->given.ids;
     options.names = items->names.items;
-    options.tags = items->tags;
+    options.tags = items->tags.of_items;
+    options.attributes = columns;
+    options.attribute_count = width;
     /* Set beforehand, or the positions of text ids would count as ids that have been used. */
-    trivet_id_numbering *numbering = &table->collection.directory.numbering;
-    numbering->ids_differ =
+    trivet_collection_latest(collection)->numbering.ids_differ =
         items->given.ids && (items->given.ids_differ ||
                              trivet_ids_differ(items->given.ids, items->positions, items->count));
-    TRIVET_TRY(trivet_table_insert(table, &items->vectors, &options, error));
+    TRIVET_TRY(trivet_table_fill(table, &items->vectors, &options, width, error));
+    trivet_id_numbering *numbering = &trivet_collection_latest(collection)->numbering;
     numbering->next_id = trivet_max(numbering->next_id, next_id);
     return TRIVET_OK;
+}
+
+/* Returns the values, by row and then by attribute. The caller frees the list of names. */
+static const double *get_attributes(trivet_part_reader *reader, size_t rows,
+                                    trivet_names *out_names) {
+    if (!trivet_parts_has(reader, "attribute_names")) return NULL;
+    *out_names = trivet_parts_get_strings(reader, "attribute_names", 1, TRIVET_MAX_ATTRIBUTES);
+    (void)trivet_parts_get(reader, "attributes", TRIVET_PART_FLOAT32, rows, out_names->count);
+    return trivet_parts_get(reader, "exact_attributes", TRIVET_PART_UINT64, rows, out_names->count)
+        .data;
 }
 
 /* A snapshot with no "metric" part uses the cosine. */
@@ -74,21 +110,29 @@ trivet_status trivet_table_restore(trivet_runtime *runtime, const trivet_snapsho
     TRIVET_REQUIRE(snapshot, error);
     trivet_table_options known;
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_table_options, &known, options, error));
+    TRIVET_TRY(trivet_names_check(known.attributes, "an attribute's name", error));
     trivet_part_reader reader = trivet_parts_open(snapshot, "table", error);
     trivet_saved_items items = trivet_saved_items_get(&reader);
     const trivet_id *next_id =
         trivet_parts_get(&reader, "next_id", TRIVET_PART_UINT64, 1, TRIVET_FLAT).data;
     known.metric = get_metric(&reader);
-    known.storage = items.vectors.type;
+    known.storage = items.vectors.all.type;
+    trivet_names saved = {0};
+    const double *values = get_attributes(&reader, items.count, &saved);
+    const char *names[TRIVET_MAX_ATTRIBUTES + 1];
+    known.attributes = trivet_join_attributes(saved, known.attributes, names);
     /* It is set last, when the saved origin is there to refuse it. */
     trivet_encoder *encoder = known.encoder;
     known.encoder = NULL;
     trivet_table *table = NULL;
     if (reader.status == TRIVET_OK)
-        reader.status = trivet_table_create(runtime, items.vectors.columns, &known, &table, error);
-    if (reader.status == TRIVET_OK) reader.status = fill(table, &items, *next_id, error);
+        reader.status =
+            trivet_table_create(runtime, items.vectors.all.columns, &known, &table, error);
+    if (reader.status == TRIVET_OK)
+        reader.status = fill(table, &items, values, saved.count, *next_id, error);
     if (reader.status == TRIVET_OK)
         trivet_collection_end_restore(&table->collection, &items, known.texts_only, &reader);
+    free((void *)saved.items);
     trivet_saved_items_free(&items);
     trivet_status status = trivet_parts_status(&reader);
     if (status == TRIVET_OK && encoder) status = trivet_table_set_encoder(table, encoder, error);

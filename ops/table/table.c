@@ -1,9 +1,10 @@
 #include "ops/table/table.h"
 
-#include "ops/collection/lookup.h"
+#include "ops/collection/change.h"
 #include "ops/collection/texts.h"
 #include "ops/search/queries.h"
 #include "runtime/base/float_mode.h"
+#include "runtime/base/pin_notice.h"
 #include "runtime/base/sized.h"
 #include "runtime/base/support.h"
 
@@ -33,22 +34,20 @@ trivet_status trivet_table_create(trivet_runtime *runtime, size_t dimension,
     if (!dimension && !known.encoder)
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
                            "the dimension is 0, where at least 1 is needed");
+    if (known.expected_rows > TRIVET_MAX_ROWS)
+        return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu rows are past the limit of %d",
+                           known.expected_rows, TRIVET_MAX_ROWS);
     trivet_table *table = calloc(1, sizeof *table);
     if (!table) return trivet_out_of_memory(error);
     trivet_collection *collection = &table->collection;
-    const trivet_collection_shape shape = {.dimension = dimension,
-                                           .metric = known.metric,
-                                           .storage = known.storage,
-                                           .encoder = known.encoder,
-                                           .texts_only = known.texts_only};
-    trivet_status status = trivet_collection_open(collection, runtime, shape, error);
-    if (status == TRIVET_OK) {
-        trivet_resident_begin_write(collection->resident);
-        collection->least_room = known.expected_rows;
-        status =
-            trivet_collection_reserve(collection, known.expected_rows, known.expected_rows, error);
-        trivet_resident_end_write(collection->resident, false);
-    }
+    const trivet_collection_options shape = {.dimension = dimension,
+                                             .attributes = known.attributes,
+                                             .metric = known.metric,
+                                             .storage = known.storage,
+                                             .encoder = known.encoder,
+                                             .texts_only = known.texts_only};
+    const trivet_status status = trivet_collection_open(collection, runtime, shape, error);
+    if (status == TRIVET_OK) trivet_collection_expect(collection, known.expected_rows);
     if (status == TRIVET_OK)
         *out_table = table;
     else
@@ -80,8 +79,8 @@ static void deliver(void *context, size_t query, const trivet_hit *hits, size_t 
         outcome = TRIVET_OUTCOME_BAD_INPUT;
     else if (!count && search->results.outcomes)
         outcome = trivet_search_why_empty(search->collection, &search->job, query, NULL, NULL);
-    trivet_results_write(&search->results, search->collection->store.metric, NULL, search->k, query,
-                         hits, count == TRIVET_BAD_QUERY ? 0 : count, outcome);
+    trivet_results_write(&search->results, search->job.job.host_copy, TRIVET_HITS_PLAIN, search->k,
+                         query, hits, count == TRIVET_BAD_QUERY ? 0 : count, outcome);
 }
 
 static trivet_status find_rows(table_search *search, const trivet_matrix *queries,
@@ -97,18 +96,19 @@ static trivet_status find_rows(table_search *search, const trivet_matrix *querie
                                           .min_score = -INFINITY};
     trivet_query_list list;
     const trivet_float_mode mode = trivet_float_mode_enter();
-    trivet_resident_begin_read(collection->resident);
-    trivet_status status = trivet_query_list_open(&list, collection, &request, &search->job, error);
+    const trivet_store_version *version = trivet_collection_pin(collection);
+    trivet_give_pin_notice();
+    trivet_status status =
+        trivet_query_list_open(&list, collection, version, &request, &search->job, error);
     if (status == TRIVET_OK) {
         search->job.vectors = *queries;
         search->job.deliver = deliver;
         search->job.context = search;
         status = trivet_search_run(collection, &search->job, 0, queries->rows, trace, error);
     }
-    if (status == TRIVET_OK)
-        trivet_results_identify(&search->results, slots, &collection->directory);
+    if (status == TRIVET_OK) trivet_results_identify(&search->results, slots, version);
     trivet_query_list_close(&list, collection);
-    trivet_resident_end_read(collection->resident);
+    trivet_release(version);
     trivet_float_mode_leave(mode);
     return status;
 }
@@ -158,15 +158,15 @@ const trivet_origin *trivet_origin_of_table(const trivet_table *table) {
 }
 
 size_t trivet_table_dimension(const trivet_table *table) {
-    return table ? table->collection.store.dimension : 0;
+    return table ? table->collection.shape.dimension : 0;
 }
 
 trivet_metric trivet_table_metric(const trivet_table *table) {
-    return table ? table->collection.store.metric : TRIVET_METRIC_COSINE;
+    return table ? table->collection.shape.metric : TRIVET_METRIC_COSINE;
 }
 
 trivet_type trivet_table_storage(const trivet_table *table) {
-    return table ? table->collection.store.storage : TRIVET_FLOAT32;
+    return table ? table->collection.shape.storage : TRIVET_FLOAT32;
 }
 
 const char *trivet_table_attribute_name(const trivet_table *table, size_t index) {
@@ -176,15 +176,15 @@ const char *trivet_table_attribute_name(const trivet_table *table, size_t index)
 }
 
 size_t trivet_table_row_count(trivet_table *table) {
-    return table ? trivet_collection_item_count(&table->collection) : 0;
+    return table ? trivet_collection_list_ids(&table->collection, NULL, 0) : 0;
 }
 
 bool trivet_table_has_id(trivet_table *table, trivet_id id) {
     if (!table) return false;
-    trivet_resident_begin_read(table->collection.resident);
-    const bool found = trivet_collection_find(&table->collection, (trivet_id_list){.plain = &id},
-                                              0) != TRIVET_NOWHERE;
-    trivet_resident_end_read(table->collection.resident);
+    const trivet_store_version *version = trivet_collection_pin(&table->collection);
+    const bool found =
+        trivet_item_find(version, (trivet_id_list){.plain = &id}, 0) != TRIVET_NOWHERE;
+    trivet_release(version);
     return found;
 }
 

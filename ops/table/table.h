@@ -1,4 +1,4 @@
-/* A table's state, for the files that make it up. The collection's lock guards all of it. */
+/* A table's state, for the files that make it up. */
 #ifndef TRIVET_OPS_TABLE_TABLE_H
 #define TRIVET_OPS_TABLE_TABLE_H
 
@@ -9,5 +9,13 @@
 struct trivet_table {
     trivet_collection collection;
 };
+
+struct trivet_vector_feed;
+
+/* trivet_table_insert, for a table that is being restored, with complete options. The attributes of
+ * a row are `stride` values apart. */
+trivet_status trivet_table_fill(trivet_table *table, struct trivet_vector_feed *vectors,
+                                const trivet_insert_options *options, size_t stride,
+                                trivet_error *error);
 
 #endif

@@ -42,6 +42,12 @@ static inline int trivet_compare_strings(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+/* For qsort, on an array of uint64_t. */
+static inline int trivet_compare_numbers(const void *a, const void *b) {
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
 /* Lays arrays out in one block: returns the next one's offset and moves `*end` past it. */
 static inline size_t trivet_place(size_t *end, size_t bytes) {
     const size_t offset = trivet_round_up(*end, 256);

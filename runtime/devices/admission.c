@@ -46,7 +46,7 @@ static trivet_status run_on_gpu(tester *self, const trivet_job *job, trivet_erro
     if (is_new)
         TRIVET_TRY(trivet_replica_build(device, job->operation, job->host_copy, replica, error));
     begin_test(device);
-    if (is_new || !trivet_replica_follows(replica, job->host_copy))
+    if (is_new || !replica->built->follows)
         TRIVET_TRY(
             trivet_replica_upload(device, replica, job->host_copy, TRIVET_WHOLE_STORE, error));
     return run_job(device, replica->handle, job, error);

@@ -2,6 +2,7 @@
 
 #include "runtime/devices/device_thread.h"
 #include "runtime/devices/events.h"
+#include "runtime/os/cancel.h"
 #include "runtime/os/platform.h"
 
 #include <stdio.h>
@@ -118,31 +119,52 @@ void trivet_device_wake(trivet_device *device) {
         trivet_device_fail(device, error.message);
 }
 
-void trivet_device_wait(trivet_device *device) {
+static void wait_at_most(trivet_device *device, uint64_t ns) {
     const uint64_t now_ns = trivet_now_ns();
     const uint64_t deadline_ns = device->deadline_ns;
-    /* The thread sets deadlines without notifying, but always at least one time-out ahead. */
-    uint64_t ns = device->runtime->timeout_ns;
     if (deadline_ns && deadline_ns < now_ns + ns)
         ns = deadline_ns > now_ns ? deadline_ns - now_ns : 0;
     trivet_process_wait(ns);
     trivet_device_check(device);
 }
 
+/* The thread sets deadlines without notifying, but always at least one time-out ahead. */
+void trivet_device_wait(trivet_device *device) {
+    wait_at_most(device, device->runtime->timeout_ns);
+}
+
+bool trivet_device_wait_or_cancel(trivet_device *device) {
+    enum { CHECK_NS = 10000000 };
+    const uint64_t timeout_ns = device->runtime->timeout_ns;
+    const bool checks = trivet_may_be_cancelled();
+    wait_at_most(device, checks ? trivet_min(CHECK_NS, timeout_ns) : timeout_ns);
+    if (!checks) return true;
+    trivet_process_unlock();
+    const bool is_cancelled = trivet_is_cancelled();
+    trivet_process_lock();
+    return !is_cancelled;
+}
+
 static bool is_closing(const trivet_device *device) {
     return device->running && !trivet_device_is_overdue(device, trivet_now_ns());
 }
 
-void trivet_device_await(trivet_device *device) {
+void trivet_device_await_or_cancel(trivet_device *device) {
     /* Other threads may restart the device many times, so wait for one attempt only. */
     const unsigned earlier_starts = device->starts;
     trivet_device_wake(device);
     while (device->starts == earlier_starts && is_due(device) && is_closing(device))
-        trivet_device_wait(device);
+        if (!trivet_device_wait_or_cancel(device)) return;
     if (device->starts == earlier_starts) trivet_device_wake(device);
     const unsigned start = device->starts;
     while (device->state == TRIVET_DEVICE_STARTING && device->starts == start && device->running)
-        trivet_device_wait(device);
+        if (!trivet_device_wait_or_cancel(device)) return;
+}
+
+void trivet_device_await(trivet_device *device) {
+    trivet_cancel_defer();
+    trivet_device_await_or_cancel(device);
+    trivet_cancel_resume();
 }
 
 bool trivet_device_enter(trivet_device *device) {

@@ -70,6 +70,10 @@ void trivet_device_await(trivet_device *device);
 /* Releases the lock until any state changes or the device's deadline passes, then checks it. */
 void trivet_device_wait(trivet_device *device);
 
+/* The same two, for a call that may be cancelled. They then return early, the second with false. */
+void trivet_device_await_or_cancel(trivet_device *device);
+bool trivet_device_wait_or_cancel(trivet_device *device);
+
 /* Without the lock: keeps a ready device open for a job. False if it is not ready. */
 bool trivet_device_enter(trivet_device *device);
 void trivet_device_leave(trivet_device *device);

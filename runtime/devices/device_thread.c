@@ -60,12 +60,15 @@ static trivet_status upload(trivet_device *device, trivet_replica *replica, triv
     trivet_device_begin_step(device, "uploading", trivet_long_timeout_ns(device->runtime));
     const uint64_t start_ns = trivet_now_ns();
     trivet_admission admission = {0};
-    trivet_status status = trivet_replica_upload(device, replica, resident->host_copy, rows, error);
+    const void *host_copy = trivet_resident_take_host_copy(resident);
+    trivet_status status = trivet_replica_upload(device, replica, host_copy, rows, error);
+    trivet_resident_return_host_copy(resident, host_copy);
     if (status == TRIVET_OK) status = trivet_admit_replica(device, resident, &admission, error);
     resident->upload_ns = trivet_now_ns() - start_ns;
     resident->demand_ns = 0;
     trivet_process_lock();
     resident->uploads--;
+    if (status != TRIVET_OK) replica->version = 0;
     TRIVET_TRY(status);
     if (*admission.reason && device->state == TRIVET_DEVICE_READY) {
         device->inexact_operations |= 1U << resident->operation;

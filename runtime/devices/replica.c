@@ -40,7 +40,31 @@ void trivet_replica_free(trivet_replica *replica) {
     free(replica);
 }
 
+void trivet_resident_init_locks(trivet_resident *resident) {
+    trivet_rwlock_init(&resident->lock);
+    trivet_rwlock_init(&resident->turn);
+    trivet_rwlock_init(&resident->long_turn);
+}
+
+const void *trivet_resident_take_host_copy(trivet_resident *resident) {
+    if (!resident->is_versioned) return resident->host_copy;
+    trivet_rwlock_begin_read(&resident->lock);
+    const void *version = trivet_retain(resident->latest);
+    trivet_rwlock_end_read(&resident->lock);
+    return version;
+}
+
+bool trivet_resident_serves(const trivet_resident *resident, trivet_device *device,
+                            const void *version) {
+    if (!resident->is_versioned) return trivet_resident_is_on(resident, device);
+    if (!trivet_device_enter(device)) return false;
+    const bool is_near = trivet_resident_is_near(resident, device, version);
+    trivet_device_leave(device);
+    return is_near;
+}
+
 void trivet_resident_free(trivet_resident *resident) {
+    trivet_release(resident->latest);
     if (resident->release) resident->release(resident->owner);
     free(resident->placement);
     free(resident->balance);
@@ -77,10 +101,10 @@ void trivet_replica_fail(trivet_device *device, trivet_replica *replica, double 
 }
 
 trivet_status trivet_replica_request(trivet_device *device, trivet_resident *resident,
-                                     trivet_error *error) {
+                                     const void *version, trivet_error *error) {
     if (device->state != TRIVET_DEVICE_READY)
         return TRIVET_FAIL(error, TRIVET_ERROR_DEVICE, "%s", device->info.reason);
-    if (trivet_resident_is_on(resident, device)) return TRIVET_OK;
+    if (trivet_resident_is_near(resident, device, version)) return TRIVET_OK;
     trivet_replica *replica = resident->replicas[device->slot];
     if (!replica) {
         replica = calloc(1, sizeof *replica);
@@ -96,8 +120,8 @@ trivet_status trivet_replica_request(trivet_device *device, trivet_resident *res
 }
 
 trivet_status trivet_replica_await(trivet_device *device, trivet_resident *resident,
-                                   trivet_error *error) {
-    TRIVET_TRY(trivet_replica_request(device, resident, error));
+                                   const void *version, trivet_error *error) {
+    TRIVET_TRY(trivet_replica_request(device, resident, version, error));
     return trivet_replica_await_after(device, resident, resident->replicas[device->slot]->attempts,
                                       error);
 }
@@ -108,7 +132,8 @@ trivet_status trivet_replica_await_after(trivet_device *device, const trivet_res
     while (replica->wanted && replica->attempts == attempts &&
            device->state == TRIVET_DEVICE_READY) {
         TRIVET_TRY(trivet_device_thread_wake(device, error));
-        trivet_device_wait(device);
+        if (!trivet_device_wait_or_cancel(device))
+            return TRIVET_FAIL(error, TRIVET_ERROR_CANCELLED, "the call was cancelled");
     }
     if (trivet_resident_is_on(resident, device)) return TRIVET_OK;
     /* A successful upload may be stale already, if the caller has not locked the resident. */

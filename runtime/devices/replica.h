@@ -2,8 +2,20 @@
 #ifndef TRIVET_RUNTIME_DEVICES_REPLICA_H
 #define TRIVET_RUNTIME_DEVICES_REPLICA_H
 
+#include "runtime/base/shared.h"
 #include "runtime/devices/state.h"
 #include "runtime/os/platform.h"
+
+/* Also for the child of a fork. */
+void trivet_resident_init_locks(trivet_resident *resident);
+
+/* Without the lock: gives the host copy or, if it has versions, pins the latest. */
+const void *trivet_resident_take_host_copy(trivet_resident *resident);
+
+static inline void trivet_resident_return_host_copy(const trivet_resident *resident,
+                                                    const void *host_copy) {
+    if (resident->is_versioned) trivet_release(host_copy);
+}
 
 /* With the lock: drops a reference. The last frees the resident, releasing the lock meanwhile. */
 void trivet_resident_unpin(trivet_resident *resident);
@@ -18,13 +30,31 @@ static inline bool trivet_resident_is_on(const trivet_resident *resident,
     return replica && replica->version == resident->version;
 }
 
-/* With the lock: asks a ready device's thread to bring its replica up to date. */
-trivet_status trivet_replica_request(trivet_device *device, trivet_resident *resident,
-                                     trivet_error *error);
+/* Whether they can start at once on this version, with at most a small patch. NULL stands for the
+ * latest, which that is never known of. The device is ready, and the caller has the lock or has
+ * entered it. */
+static inline bool trivet_resident_is_near(const trivet_resident *resident,
+                                           const trivet_device *device, const void *version) {
+    if (!trivet_resident_is_on(resident, device)) return false;
+    const trivet_replica *replica = resident->replicas[device->slot];
+    const trivet_backend_operation *operation = replica->built;
+    if (!resident->is_versioned || !operation->follows) return true;
+    return version && operation->follows(replica->handle, version);
+}
 
-/* The same, and waits until the update has finished, failed or timed out. */
+/* The same, for a caller that has neither. */
+bool trivet_resident_serves(const trivet_resident *resident, trivet_device *device,
+                            const void *version);
+
+/* With the lock: asks a ready device's thread to bring its replica up to date, unless it is near
+ * `version`. */
+trivet_status trivet_replica_request(trivet_device *device, trivet_resident *resident,
+                                     const void *version, trivet_error *error);
+
+/* The same, and waits until the update has finished, failed or timed out, or the call is cancelled.
+ */
 trivet_status trivet_replica_await(trivet_device *device, trivet_resident *resident,
-                                   trivet_error *error);
+                                   const void *version, trivet_error *error);
 
 /* Waits for an earlier request. `attempts` is the replica's count when the request was made. */
 trivet_status trivet_replica_await_after(trivet_device *device, const trivet_resident *resident,
@@ -62,11 +92,5 @@ trivet_status trivet_replica_upload(const trivet_device *device, const trivet_re
                                     const void *host_copy, trivet_interval rows,
                                     trivet_error *error);
 void trivet_replica_unbuild(const trivet_device *device, trivet_replica *replica);
-
-/* Whether a replica that was up to date can catch up with a write by itself, with no upload. */
-static inline bool trivet_replica_follows(const trivet_replica *replica, const void *host_copy) {
-    const trivet_backend_operation *operation = replica->built;
-    return operation && operation->follows && operation->follows(replica->handle, host_copy);
-}
 
 #endif

@@ -96,7 +96,10 @@ struct trivet_device {
 struct trivet_resident {
     trivet_runtime *runtime;
     trivet_operation operation;
-    const void *host_copy;
+    const void *host_copy; /* if it has versions, only what none of them changes */
+    bool is_versioned;
+    void *latest; /* a reference; the resident's own lock guards the pointer */
+    /* Counts the changes to a host copy that has no versions. */
     _Atomic(uint64_t) version;
     /* Dispatch's own state. Each is NULL or one block from malloc. */
     struct trivet_placement *placement; /* under "auto" */
@@ -117,6 +120,7 @@ struct trivet_resident {
     _Atomic(uint64_t) demand_ns;
     _Atomic(uint64_t) upload_ns; /* how long that upload took */
     trivet_rwlock lock;
+    trivet_rwlock turn, long_turn; /* only ever taken to write */
 };
 
 /* Such as "cuda:0,cuda:1,cpu". Callers' reports point to it, so it lasts as long as the runtime. */

@@ -10,6 +10,7 @@
 #include "runtime/dispatch/failover.h"
 #include "runtime/dispatch/placement.h"
 #include "runtime/dispatch/sharing/share.h"
+#include "runtime/os/cancel.h"
 #include "runtime/os/platform.h"
 
 /* While a device warms up, the CPU runs a long job in ranges of this many multiply-adds a thread
@@ -54,7 +55,7 @@ static trivet_reason await_device(call *self, trivet_device *device) {
         (device->state == TRIVET_DEVICE_SET_ASIDE && trivet_now_ns() < device->retry_at_ns))
         return TRIVET_REASON_SET_ASIDE;
     trivet_process_lock();
-    trivet_device_await(device);
+    trivet_device_await_or_cancel(device);
     trivet_events_deliver_and_unlock(self->runtime);
     return device->state == TRIVET_DEVICE_READY ? TRIVET_REASON_PREFERRED : TRIVET_REASON_SET_ASIDE;
 }
@@ -86,21 +87,24 @@ static trivet_reason request_device(call *self, trivet_device *device) {
 static trivet_reason await_replica(call *self, trivet_device *device) {
     trivet_error error;
     trivet_process_lock();
-    const trivet_status status = trivet_replica_await(device, self->resident, &error);
+    const trivet_status status =
+        trivet_replica_await(device, self->resident, self->job->host_copy, &error);
     trivet_events_deliver_and_unlock(self->runtime);
     if (status == TRIVET_OK) return TRIVET_REASON_PREFERRED;
-    trivet_failure_log(device, error.message);
+    if (status != TRIVET_ERROR_CANCELLED) trivet_failure_log(device, error.message);
     return trivet_failure_note(&self->failure, device, status, error.message);
 }
 
-/* Requests an upload once the CPU time that it could have saved is twice the last upload's. */
+/* Under "auto", requests an upload only once the CPU time that it could have saved is twice the
+ * last upload's. */
 static trivet_reason request_replica(call *self, trivet_device *device) {
     trivet_resident *resident = self->resident;
     const trivet_replica *replica = resident->replicas[device->slot];
     if (!self->warming && !(replica && replica->wanted) &&
-        resident->demand_ns >= trivet_max(WORTH_UPLOAD_NS, 2 * resident->upload_ns)) {
+        (!self->runtime->choice.automatic ||
+         resident->demand_ns >= trivet_max(WORTH_UPLOAD_NS, 2 * resident->upload_ns))) {
         trivet_process_lock();
-        (void)trivet_replica_request(device, resident, NULL);
+        (void)trivet_replica_request(device, resident, self->job->host_copy, NULL);
         trivet_events_deliver_and_unlock(self->runtime);
     }
     self->warming = true;
@@ -122,14 +126,28 @@ static bool lacks_room(const call *self, const trivet_device *device) {
            has_alternative(self, device);
 }
 
+static bool may_move_to_host(const trivet_runtime *runtime) {
+    return trivet_runtime_may_move_calls(runtime) && trivet_device_is_in_play(runtime->host);
+}
+
+/* A named device is waited for, unless another's large write has left it far behind. */
+static bool waits_for_replica(const call *self, const trivet_device *device) {
+    return !self->runtime->choice.automatic &&
+           !(self->job->skips_updates && trivet_resident_is_on(self->resident, device) &&
+             may_move_to_host(self->runtime));
+}
+
 static trivet_reason make_ready(call *self, trivet_device *device) {
     const bool automatic = self->runtime->choice.automatic;
+    if (self->warming && !automatic) return TRIVET_REASON_WARMING;
     if (lacks_room(self, device)) return TRIVET_REASON_NO_MEMORY;
     const trivet_reason reason = (automatic ? request_device : await_device)(self, device);
     if (reason != TRIVET_REASON_PREFERRED) return reason;
     if (!trivet_device_can_run(device, self->job->operation)) return TRIVET_REASON_INEXACT;
-    if (trivet_resident_is_on(self->resident, device)) return TRIVET_REASON_PREFERRED;
-    const trivet_reason obstacle = (automatic ? request_replica : await_replica)(self, device);
+    if (trivet_resident_serves(self->resident, device, self->job->host_copy))
+        return TRIVET_REASON_PREFERRED;
+    const trivet_reason obstacle =
+        (waits_for_replica(self, device) ? await_replica : request_replica)(self, device);
     /* A new replica may have failed its known-answer test. */
     return trivet_device_can_run(device, self->job->operation) ? obstacle : TRIVET_REASON_INEXACT;
 }
@@ -254,7 +272,8 @@ static trivet_status walk_until_done(trivet_resident *resident, trivet_job *job,
                  .may_probe = true,
                  .failure = {.cause = &cause}};
     for (size_t rows = self.left.rows; rows && walk(&self); rows = self.left.rows)
-        if (self.warming) add_demand(&self, rows - self.left.rows);
+        if (self.warming && self.runtime->choice.automatic)
+            add_demand(&self, rows - self.left.rows);
     *job = whole;
     return self.left.rows ? trivet_failure_explain(&self.failure, self.runtime, error) : TRIVET_OK;
 }
@@ -272,6 +291,8 @@ static trivet_status place(trivet_resident *resident, trivet_job *job, trivet_tr
     const trivet_runtime *runtime = resident->runtime;
     if (runtime->host_only)
         return run_on_host(runtime->host, job, TRIVET_REASON_PREFERRED, trace, error);
+    if (job->suits_host && may_move_to_host(runtime))
+        return run_on_host(runtime->host, job, TRIVET_REASON_FASTER, trace, error);
     if (runtime->choice.shares) return trivet_share(resident, job, trace, error);
     if (runtime->choice.automatic && job->work < TRIVET_TINY_WORK)
         return run_on_host(runtime->host, job, TRIVET_REASON_FASTER, trace, error);
@@ -282,6 +303,7 @@ trivet_status trivet_dispatch(trivet_resident *resident, trivet_job *job, trivet
                               trivet_error *error) {
     trivet_trace unasked = {0};
     if (!trace) trace = &unasked;
+    TRIVET_TRY(trivet_check_cancelled(error));
     if (job->is_uncounted) return place(resident, job, trace, error);
     const uint64_t start_ticks = trivet_ticks();
     const trivet_status status = place(resident, job, trace, error);

@@ -3,6 +3,7 @@
 #define TRIVET_RUNTIME_DISPATCH_DISPATCH_H
 
 #include "runtime/backend.h"
+#include "runtime/base/shared.h"
 
 /* The runtime's record of a host copy: its lock, its version and its replicas. */
 typedef struct trivet_resident trivet_resident;
@@ -17,12 +18,19 @@ trivet_status trivet_resident_create(trivet_runtime *runtime, trivet_operation o
                                      const void *host_copy, trivet_resident **out_resident,
                                      trivet_error *error);
 
-typedef void trivet_release(void *owner);
+/* The same for a host copy that is a series of versions, each of which begins with a trivet_shared.
+ * A job names the version that it reads. Kernels are compiled for `shape`, which never changes. It
+ * takes the reference to `first`, after a failure too. */
+trivet_status trivet_resident_create_versioned(trivet_runtime *runtime, trivet_operation operation,
+                                               const void *shape, void *first,
+                                               trivet_resident **out_resident, trivet_error *error);
+
+typedef void trivet_free_owner(void *owner);
 
 /* A stuck driver or a long compilation may still be reading the host copy, so `release(owner)`
  * frees it: usually at once, else later on another thread, while the runtime's services still
  * exist. `resident` may be NULL, and so may `release`. */
-void trivet_resident_destroy(trivet_resident *resident, trivet_release *release, void *owner);
+void trivet_resident_destroy(trivet_resident *resident, trivet_free_owner *release, void *owner);
 
 bool trivet_resident_belongs_to(const trivet_resident *resident, const trivet_runtime *runtime);
 
@@ -33,15 +41,32 @@ trivet_resident *trivet_runtime_resident(trivet_runtime *runtime, trivet_operati
 void trivet_resident_begin_read(trivet_resident *resident);
 void trivet_resident_end_read(trivet_resident *resident);
 
-/* Excludes all other callers, to change state that backends do not copy, such as holds. The host
- * copy must not change. So this does not wait for uploads, and the caller may dispatch. */
+/* Excludes all other callers. It does not wait for uploads, so it is for a versioned host copy, or
+ * for state that backends do not copy. */
 void trivet_resident_begin_exclusive(trivet_resident *resident);
 void trivet_resident_end_exclusive(trivet_resident *resident);
 
-/* The same, to change the host copy: waits for uploads too, and the caller must not dispatch. */
+/* The same, to change a host copy that has no versions. It waits for uploads too, the caller must
+ * not dispatch, and the end makes every replica stale. */
 void trivet_resident_begin_write(trivet_resident *resident);
-/* `changed` makes every replica stale. */
-void trivet_resident_end_write(trivet_resident *resident, bool changed);
+void trivet_resident_end_write(trivet_resident *resident);
+
+/* The writers of a versioned host copy take turns, which readers do not wait for. So do those that
+ * write a long draft. Take that first, then the turn, then the lock. A fork waits for neither. */
+void trivet_resident_begin_long_write(trivet_resident *resident);
+void trivet_resident_end_long_write(trivet_resident *resident);
+void trivet_resident_begin_turn(trivet_resident *resident);
+void trivet_resident_end_turn(trivet_resident *resident);
+
+/* Takes the read lock for a moment, and returns the latest version for the caller to release. */
+const void *trivet_resident_pin_version(trivet_resident *resident);
+
+/* With the lock or the turn. */
+void *trivet_resident_latest_version(const trivet_resident *resident);
+
+/* With the turn and the exclusive lock: takes the caller's reference. The caller has one to the
+ * earlier version too, so that this frees nothing. */
+void trivet_resident_publish(trivet_resident *resident, void *version);
 
 /* Where the jobs of one call ran. It starts as zeros, and only dispatch reads its fields. */
 typedef struct trivet_trace {
@@ -54,7 +79,8 @@ typedef struct trivet_trace {
 
 /* Chooses a device and runs the job there, and on later devices if that fails. The job may be cut
  * into ranges on the way, and is unchanged afterwards. The caller is in the defined float mode, and
- * holds the resident's lock unless the host copy never changes. `trace` may be NULL. */
+ * has pinned the job's version, or holds the resident's lock if its host copy can change. `trace`
+ * may be NULL. */
 trivet_status trivet_dispatch(trivet_resident *resident, trivet_job *job, trivet_trace *trace,
                               trivet_error *error);
 

@@ -25,6 +25,7 @@ void trivet_failure_log(const trivet_device *device, const char *message) {
 
 trivet_status trivet_failure_explain(const trivet_failure *failure, trivet_runtime *runtime,
                                      trivet_error *error) {
+    TRIVET_TRY(trivet_check_cancelled(error));
     if (failure->status != TRIVET_OK)
         return TRIVET_FAIL(error, failure->status, "%s", failure->cause->message);
     trivet_process_lock();
@@ -48,6 +49,7 @@ static trivet_reason run_entered(const trivet_resident *resident, trivet_device 
         if (replica) trivet_replica_succeed(device, replica, job->work);
         return TRIVET_REASON_PREFERRED;
     }
+    if (status == TRIVET_ERROR_CANCELLED) return TRIVET_REASON_FAILED;
     trivet_process_lock();
     if (replica) trivet_replica_fail(device, replica, job->work, status, error.message);
     const trivet_reason reason = trivet_failure_note(failure, device, status, error.message);

@@ -4,6 +4,7 @@
 #define TRIVET_RUNTIME_DISPATCH_FAILOVER_H
 
 #include "runtime/devices/state.h"
+#include "runtime/os/cancel.h"
 
 /* How far a reason is from a call's first choice. */
 static inline int trivet_reason_distance(trivet_reason reason) {
@@ -24,9 +25,10 @@ static inline bool trivet_reason_is_failure(trivet_reason reason) {
     return trivet_reason_distance(reason) >= trivet_reason_distance(TRIVET_REASON_SET_ASIDE);
 }
 
-/* Whether a call that has met this obstacle must fail, in place of moving on. */
+/* Whether a call that has met this obstacle must fail, in place of moving on. It may run
+ * the caller's check for cancelling. */
 static inline bool trivet_must_stop(const trivet_runtime *runtime, trivet_reason obstacle) {
-    return trivet_reason_is_failure(obstacle) && !runtime->fallback;
+    return trivet_reason_is_failure(obstacle) && (!runtime->fallback || trivet_is_cancelled());
 }
 
 /* The last failure of a call. If the call has several threads, the process lock guards it. */

@@ -27,14 +27,25 @@ static bool create_dispatch_state(trivet_resident *resident) {
 trivet_status trivet_resident_create(trivet_runtime *runtime, trivet_operation operation,
                                      const void *host_copy, trivet_resident **out_resident,
                                      trivet_error *error) {
+    return trivet_resident_create_versioned(runtime, operation, host_copy, NULL, out_resident,
+                                            error);
+}
+
+trivet_status trivet_resident_create_versioned(trivet_runtime *runtime, trivet_operation operation,
+                                               const void *shape, void *first,
+                                               trivet_resident **out_resident,
+                                               trivet_error *error) {
     trivet_resident *resident = calloc(1, sizeof *resident);
+    if (!resident) trivet_release(first);
     if (!resident) return trivet_out_of_memory(error);
     resident->runtime = runtime;
     resident->operation = operation;
-    resident->host_copy = host_copy;
+    resident->host_copy = shape;
+    resident->is_versioned = first;
+    resident->latest = first;
     resident->version = 1;
     resident->pins = 1;
-    trivet_rwlock_init(&resident->lock);
+    trivet_resident_init_locks(resident);
     if (!create_dispatch_state(resident)) {
         trivet_resident_free(resident);
         return trivet_out_of_memory(error);
@@ -65,7 +76,7 @@ static void retire(trivet_resident *resident) {
     trivet_events_deliver_and_unlock(runtime);
 }
 
-void trivet_resident_destroy(trivet_resident *resident, trivet_release *release, void *owner) {
+void trivet_resident_destroy(trivet_resident *resident, trivet_free_owner *release, void *owner) {
     if (!resident) {
         if (release) release(owner);
         return;
@@ -111,21 +122,43 @@ void trivet_resident_begin_write(trivet_resident *resident) {
     trivet_process_unlock();
 }
 
-void trivet_resident_end_write(trivet_resident *resident, bool changed) {
+void trivet_resident_end_write(trivet_resident *resident) {
     trivet_process_lock();
     resident->changing = false;
+    resident->version++;
     TRIVET_EACH_DEVICE (device, resident->runtime) {
-        if (device->role != TRIVET_ROLE_DEVICE) continue;
-        trivet_replica *replica = resident->replicas[device->slot];
-        if (!replica) continue;
-        if (changed && device->state == TRIVET_DEVICE_READY &&
-            trivet_resident_is_on(resident, device) &&
-            trivet_replica_follows(replica, resident->host_copy))
-            replica->version++;
-        if (replica->wanted && trivet_device_thread_wake(device, NULL) != TRIVET_OK)
+        trivet_replica *replica =
+            device->role == TRIVET_ROLE_DEVICE ? resident->replicas[device->slot] : NULL;
+        if (replica && replica->wanted && trivet_device_thread_wake(device, NULL) != TRIVET_OK)
             replica->wanted = false;
     }
-    if (changed) resident->version++;
     trivet_process_unlock();
     trivet_resident_end_exclusive(resident);
+}
+
+void trivet_resident_begin_long_write(trivet_resident *resident) {
+    trivet_rwlock_begin_write(&resident->long_turn);
+}
+
+void trivet_resident_end_long_write(trivet_resident *resident) {
+    trivet_rwlock_end_write(&resident->long_turn);
+}
+
+void trivet_resident_begin_turn(trivet_resident *resident) {
+    trivet_rwlock_begin_write(&resident->turn);
+}
+
+void trivet_resident_end_turn(trivet_resident *resident) {
+    trivet_rwlock_end_write(&resident->turn);
+}
+
+const void *trivet_resident_pin_version(trivet_resident *resident) {
+    return trivet_resident_take_host_copy(resident);
+}
+
+void *trivet_resident_latest_version(const trivet_resident *resident) { return resident->latest; }
+
+void trivet_resident_publish(trivet_resident *resident, void *version) {
+    trivet_release(resident->latest);
+    resident->latest = version;
 }

@@ -35,7 +35,8 @@ static trivet_status prepare(trivet_resident *resident, trivet_error *error) {
         if (device->state == TRIVET_DEVICE_IDLE) trivet_device_await(device);
         if (device->state == TRIVET_DEVICE_READY) {
             if (!trivet_device_can_run(device, resident->operation)) continue;
-            status = trivet_replica_await(device, resident, error);
+            status = trivet_replica_await(device, resident, NULL, error);
+            if (status == TRIVET_ERROR_CANCELLED) return status;
             if (!trivet_device_can_run(device, resident->operation)) continue;
             if (status == TRIVET_OK || resident->retired) return TRIVET_OK;
             if (error) trivet_error_set(error, status, "%s: %s", device->info.name, error->message);

@@ -7,9 +7,10 @@
 
 /* A NaN value is replaced by `fallback`; if that is NaN too, the row gets TRIVET_NEVER. */
 typedef struct trivet_term_column {
-    const float *values; /* by row */
+    const void *values; /* by row */
     float weight;
     float fallback;
+    bool are_counts; /* the values are int32_t, and not float */
 } trivet_term_column;
 
 typedef struct trivet_host_arithmetic {
@@ -27,8 +28,10 @@ typedef struct trivet_host_arithmetic {
     /* The defined dot product of two padded vectors. */
     float (*dot)(const float *a, const float *b, size_t dimension);
 
-    /* Writes a stored row's codes and bounds. `scratch` has room for a padded vector. */
-    void (*quantise)(const trivet_store *store, size_t row, float *scratch);
+    /* Writes a stored row's entries in a tile's bounds, and in the codes that follow those.
+     * `scratch` has room for a padded vector. */
+    void (*quantise)(const trivet_store *store, size_t row, const trivet_centre *centre,
+                     float *scratch, trivet_tile_bounds *out_bounds);
 
     /* score + weight * value, rounded once. */
     float (*add_term)(float score, float weight, float value);

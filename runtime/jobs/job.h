@@ -23,6 +23,10 @@ typedef struct trivet_job {
     bool screen_only;
     /* Dispatch leaves the job out of the statistics, since ops/ counts the whole call. */
     bool is_uncounted;
+    /* Where calls may move: the CPU does it with far less work than a device would ... */
+    bool suits_host;
+    /* ... or the host copy is so large that it should not wait for a device to catch up. */
+    bool skips_updates;
 } trivet_job;
 
 /* Returns `rows`, raised as far as it takes for the job to be cut that far after row `first`. */

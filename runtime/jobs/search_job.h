@@ -27,7 +27,8 @@ typedef struct trivet_search_job {
     const trivet_query *queries;
     size_t query_step; /* 1, or 0 if the first entry applies to every query */
     size_t largest_k;
-    const uint32_t *filter_words;
+    const uint32_t *filter_words, *set_words;
+    size_t set_word_count;
     bool filtered;      /* some query's filter can reject a row */
     bool shared_filter; /* all the queries have the same one */
     bool seeded;

@@ -24,16 +24,32 @@ enum {
     TRIVET_RANGE_WORDS
 };
 
+/* The words that refer to a set of rows: those with a tag, or those of a list of ids. Its data is
+ * in the job's set words, where queries share it. A sparse set has its tiles' numbers, ascending,
+ * and then two words of bits for each. A dense one has only the bits, for every tile of the store.
+ */
+enum {
+    TRIVET_SET_OFFSET,
+    TRIVET_SET_TILES, /* or TRIVET_SET_IS_DENSE */
+    TRIVET_SET_ROWS,  /* of a sparse set */
+    TRIVET_SET_WORDS
+};
+#define TRIVET_SET_IS_DENSE 0xFFFFFFFFU
+
 /* A filter's lists follow one another in the job's words, in the order of these counts. */
 typedef struct trivet_query_filter {
     uint32_t first_word;
-    uint32_t require_count; /* tag numbers */
+    uint32_t only_count; /* sets: 0 or 1 of listed ids, and then tags */
+    uint32_t require_count;
     uint32_t any_count;
     uint32_t forbid_count;
     uint32_t range_count;
     uint32_t excluded_count; /* pairs of first and end row, ascending */
     uint32_t needs_any;      /* a row must have one of the `any` tags, even if there are none */
     uint32_t end_word;
+    /* If not 0, the place from 1 of a set that has every row that passes, and so few rows that
+     * scoring them all is faster than a screen. */
+    uint32_t short_set;
 } trivet_query_filter;
 
 typedef struct trivet_query {
@@ -47,7 +63,7 @@ typedef struct trivet_hit {
     uint64_t tie_key; /* the item's position, unless the job is seeded */
     float score;
     float similarity;
-    uint32_t item;
+    uint32_t item;      /* its first row */
     float model_output; /* used only by ops/ */
 } trivet_hit;
 

@@ -309,17 +309,6 @@ bool trivet_pool_find_locked(trivet_pool *pool, trivet_space *space, const void 
     return locked;
 }
 
-bool trivet_pool_lock_resident(trivet_pool *pool, trivet_space *space, trivet_block *block,
-                               uintptr_t *out_handle) {
-    trivet_pool_block *own = (trivet_pool_block *)block;
-    if (!own->mapped) return false;
-    trivet_lock_brief_mutex(&pool->lock);
-    const bool locked = trivet_space_pin(pool, space, own, out_handle, NULL) == TRIVET_OK;
-    pthread_mutex_unlock(&pool->lock);
-    trivet_pages_keep_in_children(block->host, own->capacity);
-    return locked;
-}
-
 void trivet_pool_trim(trivet_pool *pool, size_t keep_bytes) {
     trivet_lock_brief_mutex(&pool->lock);
     trim(pool, keep_bytes);

@@ -75,11 +75,6 @@ void trivet_pool_release_buffer(trivet_pool *pool, void *buffer);
 bool trivet_pool_find_locked(trivet_pool *pool, trivet_space *space, const void *host, size_t bytes,
                              uintptr_t *out_handle, size_t *out_offset);
 
-/* Page-locks a large resident host block for `space` until it is released. False if it cannot be.
- */
-bool trivet_pool_lock_resident(trivet_pool *pool, trivet_space *space, trivet_block *block,
-                               uintptr_t *out_handle);
-
 /* The driver is copied; `context` must last until the space is removed. */
 trivet_status trivet_pool_add_space(trivet_pool *pool, const trivet_space_driver *driver,
                                     void *context, trivet_space **out_space, trivet_error *error);

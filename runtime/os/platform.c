@@ -228,13 +228,7 @@ void *trivet_pages_map(size_t bytes) {
 
 void trivet_pages_unmap(void *pages, size_t bytes) { munmap(pages, bytes); }
 
-void trivet_pages_keep_in_children(void *pages, size_t bytes) {
-#ifdef MADV_DOFORK
-    madvise(pages, bytes, MADV_DOFORK);
-#else
-    (void)pages, (void)bytes;
-#endif
-}
+void trivet_pages_discard(void *pages, size_t bytes) { madvise(pages, bytes, MADV_DONTNEED); }
 
 bool trivet_request_amx(void) {
 #if defined(__linux__) && defined(__x86_64__)

@@ -56,8 +56,8 @@ size_t trivet_page_bytes(void);
 void *trivet_pages_map(size_t bytes);
 void trivet_pages_unmap(void *pages, size_t bytes);
 
-/* Some drivers keep pages that they lock out of a fork's child. This undoes that. */
-void trivet_pages_keep_in_children(void *pages, size_t bytes);
+/* Gives the memory of whole pages back to the system. They stay mapped, and lose their contents. */
+void trivet_pages_discard(void *pages, size_t bytes);
 
 /* An environment variable; NULL if it is unset or empty, or if the program is set-user-ID. */
 const char *trivet_environment(const char *name);

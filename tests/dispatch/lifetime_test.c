@@ -92,8 +92,8 @@ START_TEST(replica_is_built_once_and_follows_changes) {
     begin("alpha");
     for (int call = 0; call < 6; call++) {
         if (call == 3) mock_table_change(table);
-        trivet_resident_begin_write(table->resident);
-        trivet_resident_end_write(table->resident, false);
+        trivet_resident_begin_exclusive(table->resident);
+        trivet_resident_end_exclusive(table->resident);
         ck_assert_str_eq(mock_where(table, 4), "alpha:0 preferred");
     }
     ck_assert_uint_eq(alpha.calls[MOCK_COMPILE], 1);

@@ -89,7 +89,7 @@ mock_table *mock_table_create(trivet_runtime *runtime, trivet_operation operatio
 void mock_table_change(mock_table *table) {
     trivet_resident_begin_write(table->resident);
     table->offset++;
-    trivet_resident_end_write(table->resident, true);
+    trivet_resident_end_write(table->resident);
 }
 
 static void free_table(void *table) {

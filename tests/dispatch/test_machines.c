@@ -112,9 +112,9 @@ static void expect_own_id(trivet_table *table, const trivet_matrix *rows, size_t
     ck_assert_float_eq_tol(score, 1, 1e-6F);
 }
 
-/* PoCL, undisguised. A refused insert that makes the table grow moves the rows too. */
-START_TEST(device_that_shares_memory_reads_rows_in_place) {
-    enum { ROWS = 2000, HALF = ROWS / 2, DIMENSION = 256 };
+/* PoCL, undisguised. It keeps the vectors of the first half, which are few enough. */
+START_TEST(device_that_shares_memory_keeps_no_copy_of_many_vectors) {
+    enum { ROWS = 36000, HALF = ROWS / 2, DIMENSION = 256 };
     static float values[ROWS][DIMENSION];
     for (size_t row = 0; row < ROWS; row++)
         for (size_t at = 0; at < DIMENSION; at++)
@@ -279,7 +279,7 @@ int main(void) {
                                   child_works_on_the_cpu_and_parent_keeps_its_gpu,
                                   device_that_flushes_denormals_only_screens,
                                   a_tile_between_segments_is_kept_current_for_screening,
-                                  device_that_shares_memory_reads_rows_in_place};
+                                  device_that_shares_memory_keeps_no_copy_of_many_vectors};
     /* The last three need PoCL: a compiler that is told it may flush denormals need not. */
     const size_t left_out = trivet_environment("TRIVET_TEST_REAL_GPU") ? 3 : 0;
     /* The first compiles every kernel with no cache, so a sample has it one time in four. */

@@ -156,7 +156,7 @@ static trivet_status collect(const trivet_gpu_piece *piece, trivet_error *error)
     return TRIVET_OK;
 }
 
-const trivet_gpu_steps rig_steps = {plan, submit, collect};
+const trivet_gpu_steps rig_steps = {.plan = plan, .submit = submit, .collect = collect};
 
 trivet_status rig_run(rig *self, const trivet_gpu_steps *steps, const rig_job *job,
                       trivet_error *error) {

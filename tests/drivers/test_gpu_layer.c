@@ -132,8 +132,10 @@ START_TEST(an_upload_puts_each_span_in_its_place) {
     ASSERT_OK(trivet_gpu_upload(self.gpu, self.resident, spans, 1, NULL));
     ASSERT_OK(trivet_gpu_upload(self.gpu, self.resident, spans, COUNT, NULL));
 
-    ASSERT_OK(
-        rig_run(&self, &(trivet_gpu_steps){plan_read, submit_read, collect_read}, &job, NULL));
+    ASSERT_OK(rig_run(
+        &self,
+        &(trivet_gpu_steps){.plan = plan_read, .submit = submit_read, .collect = collect_read},
+        &job, NULL));
     size_t wrong = job.outputs[2] != values[2];
     for (size_t i = 0; i < COUNT; i++)
         for (size_t j = 0; j < places[i][1]; j++)
@@ -162,9 +164,12 @@ START_TEST(a_product_is_row_major_or_is_refused_harmlessly) {
     rig_job job = rig_job_create(1, 1);
     const bool has_blas = trivet_gpu_load_blas(self.gpu);
     ck_assert(has_blas == (on->kind == TARGET_CUDA));
-    ck_assert_int_eq(
-        rig_run(&self, &(trivet_gpu_steps){plan_read, submit_product, collect_read}, &job, NULL),
-        has_blas ? TRIVET_OK : TRIVET_ERROR_UNSUPPORTED);
+    ck_assert_int_eq(rig_run(&self,
+                             &(trivet_gpu_steps){.plan = plan_read,
+                                                 .submit = submit_product,
+                                                 .collect = collect_read},
+                             &job, NULL),
+                     has_blas ? TRIVET_OK : TRIVET_ERROR_UNSUPPORTED);
     for (size_t row = 0; has_blas && row < 2; row++)
         for (size_t output = 0; output < 3; output++) {
             float sum = 0;

@@ -98,7 +98,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     trivet_safetensors file = {0};
     if (!snapshot && trivet_source_open(&source, path, -1, NULL) == TRIVET_OK &&
         trivet_safetensors_read_header(&source, &file, NULL) == TRIVET_OK)
-        (void)trivet_saved_read(&source, &file, NULL, &snapshot, NULL);
+        (void)trivet_saved_read(&source, &file, TRIVET_VECTORS_KEPT, &snapshot, NULL);
     if (snapshot) restore(snapshot);
     trivet_snapshot_destroy(snapshot);
     trivet_safetensors_free(&file);

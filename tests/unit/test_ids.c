@@ -104,7 +104,7 @@ START_TEST(holds_follow_a_plain_list) {
         const size_t key = below(KEYS);
         const size_t position = scan(tasks, count, id_of(key));
         if (adds && position == TRIVET_NOWHERE) {
-            ASSERT_OK(trivet_holds_reserve(&holds, 1 + below(3), NULL));
+            ASSERT_OK(trivet_holds_reserve(&holds, 1 + below(3), KEYS, NULL));
             trivet_holds_add(&holds, id_of(key), &(trivet_stored_hold){.agent = key});
             tasks[count++] = id_of(key);
         } else if (!adds && position != TRIVET_NOWHERE) {
@@ -113,7 +113,7 @@ START_TEST(holds_follow_a_plain_list) {
         }
         if (!holds_match(&holds, tasks, count)) ck_abort_msg("step %zu", step);
     }
-    ck_assert_int_eq(trivet_holds_reserve(&holds, SIZE_MAX, NULL), TRIVET_ERROR_LIMIT);
+    ck_assert_int_eq(trivet_holds_reserve(&holds, SIZE_MAX, KEYS, NULL), TRIVET_ERROR_LIMIT);
     ck_assert(holds_match(&holds, tasks, count));
     trivet_holds_clear(&holds);
     ck_assert(holds_match(&holds, tasks, 0));

@@ -223,7 +223,7 @@ static trivet_status restore_roster(uint32_t version, const char *name, const vo
 
 START_TEST(parts_that_do_not_fit_are_refused) {
     ASSERT_OK(restore_roster(1, "python.ids", NULL));
-    ASSERT_REFUSED(restore_roster(3, "", NULL), UNSUPPORTED, "format version 3");
+    ASSERT_REFUSED(restore_roster(4, "", NULL), UNSUPPORTED, "format version 4");
     ASSERT_REFUSED(restore_roster(1, "names", NULL), FORMAT, "lacks \"names\"");
     ASSERT_REFUSED(restore_roster(1, "ids", (uint64_t[]){0, 1, 1}), FORMAT,
                    "position 1 is repeated");

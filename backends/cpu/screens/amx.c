@@ -43,8 +43,8 @@ TRIVET_INLINE void multiply_corner(const uint8_t *queries, size_t code_stride, c
 /* `lines` are prefetched after each half of a step. */
 static void multiply_narrow(const trivet_screen_call *call, trivet_prefetcher ahead, size_t lines) {
     const uint8_t *queries = trivet_screen_codes(call, 0);
-    const int8_t *rows = trivet_screen_tile(call);
-    const size_t stride = call->store->stride;
+    const int8_t *rows = call->tile_codes;
+    const size_t stride = call->stride;
     const size_t code_stride = call->code_stride;
     trivet_tiles_clear();
     for (size_t element = 0; element < stride; element += TRIVET_CODE_STEP) {
@@ -65,10 +65,10 @@ static void multiply_narrow(const trivet_screen_call *call, trivet_prefetcher ah
 
 static void multiply_wide(const trivet_screen_call *call, trivet_prefetcher ahead, size_t lines) {
     const uint8_t *queries = trivet_screen_codes(call, 0);
-    const size_t stride = call->store->stride;
+    const size_t stride = call->stride;
     const size_t code_stride = call->code_stride;
     for (size_t row = 0; row < TRIVET_TILE_ROWS; row += 2 * SIDE) {
-        const int8_t *rows = trivet_screen_tile(call) + 4 * row;
+        const int8_t *rows = call->tile_codes + 4 * row;
         trivet_tiles_clear();
         for (size_t element = 0; element < stride; element += TRIVET_CODE_STEP) {
             const int8_t *step = rows + element * TRIVET_TILE_ROWS;

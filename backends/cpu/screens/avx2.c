@@ -24,8 +24,8 @@ TRIVET_INLINE AVX2 void multiply_rows(const trivet_screen_call *call, size_t cou
             _mm256_setzero_si256();
     }
     const __m256i ones = _mm256_set1_epi16(1);
-    const __m256i *tile = (const __m256i *)(const void *)trivet_screen_tile(call) + first_vector;
-    const size_t stride = call->store->stride;
+    const __m256i *tile = (const __m256i *)(const void *)call->tile_codes + first_vector;
+    const size_t stride = call->stride;
     for (size_t element = 0; element < stride; element += 4, tile += TILE_VECTORS) {
         UNROLL for (size_t at = 0; at < vectors; at += 2) trivet_prefetch(ahead);
         UNROLL for (size_t query = 0; query < count; query++) {

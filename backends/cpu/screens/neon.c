@@ -11,10 +11,10 @@
 enum { QUERIES = 6, VECTORS = 4, PASS_ROWS = 4 * VECTORS };
 
 TRIVET_INLINE void multiply_some(const trivet_screen_call *call, size_t count) {
-    const size_t stride = call->store->stride;
+    const size_t stride = call->stride;
     trivet_prefetcher ahead = trivet_prefetcher_for(call, trivet_tile_lines(call));
     for (size_t first_row = 0; first_row < TRIVET_TILE_ROWS; first_row += PASS_ROWS) {
-        const int8_t *tile = trivet_screen_tile(call) + 4 * first_row;
+        const int8_t *tile = call->tile_codes + 4 * first_row;
         const uint8_t *queries[QUERIES];
         int32x4_t sums[QUERIES][VECTORS];
         UNROLL for (size_t query = 0; query < count; query++) {

@@ -18,10 +18,10 @@ static void multiply(const trivet_screen_call *call) {
     float queries[TRIVET_SCREEN_QUERIES][STEP];
     float rows[TRIVET_TILE_ROWS][STEP];
     float sums[TRIVET_SCREEN_QUERIES][TRIVET_TILE_ROWS];
-    const int8_t *tile = trivet_screen_tile(call);
+    const int8_t *tile = call->tile_codes;
     memset(call->products, 0, call->count * sizeof *call->products);
-    for (size_t first = 0; first < call->store->stride; first += STEP) {
-        const size_t count = trivet_min(STEP, call->store->stride - first);
+    for (size_t first = 0; first < call->stride; first += STEP) {
+        const size_t count = trivet_min(STEP, call->stride - first);
         for (size_t query = 0; query < call->count; query++)
             widen((const int8_t *)trivet_screen_codes(call, query) + first, count, queries[query]);
         for (size_t word = 0; word < count; word += 4) {

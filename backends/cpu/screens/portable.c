@@ -5,9 +5,9 @@ static bool is_supported(void) { return true; }
 
 static void multiply(const trivet_screen_call *call) {
     const int8_t *query = (const int8_t *)trivet_screen_codes(call, 0);
-    const int8_t *tile = trivet_screen_tile(call);
+    const int8_t *tile = call->tile_codes;
     int32_t sums[TRIVET_TILE_ROWS] = {0};
-    for (size_t element = 0; element < call->store->stride; element += 4) {
+    for (size_t element = 0; element < call->stride; element += 4) {
         const int8_t *codes = query + element;
         for (size_t row = 0; row < TRIVET_TILE_ROWS; row++, tile += 4)
             sums[row] +=

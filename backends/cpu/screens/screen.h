@@ -13,8 +13,9 @@ enum {
 };
 
 typedef struct trivet_screen_call {
-    const trivet_store *store;
+    size_t stride; /* of the store */
     size_t tile;
+    const int8_t *tile_codes;
     /* The codes of a block of queries, with room for one more call's worth after the last. */
     const uint8_t *codes;
     size_t code_stride;
@@ -47,12 +48,8 @@ typedef struct trivet_cpu_screen {
 extern const trivet_cpu_screen trivet_screen_amx, trivet_screen_vnni, trivet_screen_avx2,
     trivet_screen_neon, trivet_screen_openblas, trivet_screen_portable;
 
-static inline const int8_t *trivet_screen_tile(const trivet_screen_call *call) {
-    return call->store->codes + call->tile * TRIVET_TILE_ROWS * call->store->stride;
-}
-
 static inline size_t trivet_tile_lines(const trivet_screen_call *call) {
-    return call->store->stride * TRIVET_TILE_ROWS / TRIVET_LINE_BYTES;
+    return call->stride * TRIVET_TILE_ROWS / TRIVET_LINE_BYTES;
 }
 
 static inline const uint8_t *trivet_screen_codes(const trivet_screen_call *call, size_t at) {

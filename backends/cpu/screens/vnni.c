@@ -25,8 +25,8 @@ TRIVET_INLINE VNNI void multiply_some(const trivet_screen_call *call, size_t fir
         queries[query] = trivet_screen_codes(call, first + query);
         UNROLL for (size_t at = 0; at < VECTORS; at++) sums[query][at] = _mm512_setzero_si512();
     }
-    const __m512i *tile = (const __m512i *)(const void *)trivet_screen_tile(call);
-    const size_t stride = call->store->stride;
+    const __m512i *tile = (const __m512i *)(const void *)call->tile_codes;
+    const size_t stride = call->stride;
     for (size_t element = 0; element < stride; element += 4, tile += VECTORS) {
         __m512i rows[VECTORS];
         UNROLL for (size_t at = 0; at < VECTORS; at++) {
@@ -55,7 +55,7 @@ TRIVET_INLINE VNNI void multiply_some(const trivet_screen_call *call, size_t fir
 }
 
 static VNNI void multiply(const trivet_screen_call *call) {
-    const size_t steps = trivet_divide_up(call->count, QUERIES) * (call->store->stride / 4);
+    const size_t steps = trivet_divide_up(call->count, QUERIES) * (call->stride / 4);
     const bool sparing =
         call->count % QUERIES == 0 && call->ahead_bytes <= steps * TRIVET_LINE_BYTES;
     trivet_prefetcher ahead = trivet_prefetcher_for(call, sparing ? steps : steps * VECTORS);

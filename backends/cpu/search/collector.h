@@ -80,6 +80,10 @@ typedef struct trivet_cpu_collectors {
     void (*offer)(const trivet_collector_space *space, trivet_collector *collector, size_t tile,
                   uint64_t mask, const float *bounds);
 
+    /* Scores these rows at once. */
+    void (*score)(const trivet_collector_space *space, trivet_collector *collector,
+                  const uint32_t *rows, size_t count);
+
     /* Adds what another collector of the same query has found among other rows. */
     void (*merge)(const trivet_collector_space *space, trivet_collector *collector,
                   const trivet_collector *other);

@@ -12,6 +12,11 @@ enum {
     DENSE_ROWS = 28
 };
 
+/* Items are numbered by their first rows, which are often a power of two apart. */
+TRIVET_INLINE size_t memory_slot(size_t item) {
+    return (uint64_t)(uint32_t)(item * 0x9E3779B9U) * TRIVET_ITEM_MEMORY >> 32;
+}
+
 static void settle(const trivet_collector_space *space, trivet_collector *collector) {
     const size_t k = collector->query->k;
     const size_t count = trivet_hits_settle(collector->hits, collector->sorted_count,
@@ -35,18 +40,18 @@ TRIVET_INLINE void add_hit(const trivet_collector_space *space, trivet_collector
     const float score = trivet_add_term(job->terms ? job->terms[row] : 0, job->weight, similarity);
     if (score < collector->floor) return;
     const size_t item = trivet_store_item_of(store, row);
-    if (job->use_min_scores && score < store->min_scores[item]) return;
+    if (job->use_min_scores && score < TRIVET_STORED(float, store, MIN_SCORES, item)) return;
     trivet_hit *hit = &collector->hits[collector->hit_count];
-    *hit = (trivet_hit){.tie_key =
-                            trivet_tie_key(store->positions[item], job->seeded, query->tie_salt),
-                        .score = score,
-                        .similarity = similarity,
-                        .item = (uint32_t)item};
+    *hit = (trivet_hit){
+        .tie_key = trivet_tie_key(trivet_store_position(store, row), job->seeded, query->tie_salt),
+        .score = score,
+        .similarity = similarity,
+        .item = (uint32_t)item};
     if (collector->sorted_count == query->k &&
         !trivet_hit_precedes(hit, &collector->hits[query->k - 1]))
         return;
     if (space->seen) {
-        const size_t slot = item % TRIVET_ITEM_MEMORY;
+        const size_t slot = memory_slot(item);
         if (collector->best_of[slot].item == item && score < collector->best_of[slot].score) return;
         collector->best_of[slot].item = hit->item;
         collector->best_of[slot].score = score;
@@ -58,9 +63,10 @@ TRIVET_INLINE void add_hit(const trivet_collector_space *space, trivet_collector
 TRIVET_INLINE bool matters_to_item(const trivet_collector_space *space,
                                    const trivet_collector *collector, size_t row, float bound) {
     const trivet_store *store = space->job->job.host_copy;
-    const size_t item = store->row_items[row];
-    const size_t slot = item % TRIVET_ITEM_MEMORY;
-    if (space->job->use_min_scores && bound < store->min_scores[item]) return false;
+    const size_t item = TRIVET_STORED(uint32_t, store, FIRST_ROWS, row);
+    const size_t slot = memory_slot(item);
+    if (space->job->use_min_scores && bound < TRIVET_STORED(float, store, MIN_SCORES, item))
+        return false;
     return !space->seen || collector->best_of[slot].item != item ||
            bound >= collector->best_of[slot].score;
 }
@@ -68,7 +74,7 @@ TRIVET_INLINE bool matters_to_item(const trivet_collector_space *space,
 /* Under a negative weight the first row stands for the item, whose nearest row counts. */
 static float nearest_of_item(const trivet_store *store, trivet_scaled query, size_t row,
                              float nearest) {
-    const size_t end = trivet_store_first_row(store, trivet_store_item_of(store, row) + 1);
+    const size_t end = trivet_store_item_end(store, row);
     for (row++; row < end; row += TRIVET_TILE_ROWS) {
         const size_t count = trivet_min(end - row, TRIVET_TILE_ROWS);
         uint32_t rows[TRIVET_TILE_ROWS];
@@ -90,7 +96,7 @@ static void score_rows(const trivet_collector_space *space, trivet_collector *co
         const uint32_t *some = rows + first;
         const size_t taken = trivet_min(count - first, TRIVET_TILE_ROWS);
         for (size_t at = 0; at < taken; at++)
-            __builtin_prefetch(store->positions + trivet_store_item_of(store, some[at]));
+            __builtin_prefetch(trivet_store_entry(store, TRIVET_ARRAY_POSITIONS, 0, some[at]));
         float similarities[TRIVET_TILE_ROWS];
         if (weight != 0)
             TRIVET_SIMD(trivet_cpu_vectors)
@@ -113,7 +119,8 @@ static size_t one_for_each_item(const trivet_store *store, const trivet_collecto
     size_t kept = 0;
     for (size_t at = 0; at < count; at++) {
         const uint32_t place = places[at];
-        if (!kept || store->row_items[rows[place]] != store->row_items[rows[places[kept - 1]]])
+        if (!kept || trivet_store_item_of(store, rows[place]) !=
+                         trivet_store_item_of(store, rows[places[kept - 1]]))
             places[kept++] = place;
         else if (bounds[place] > bounds[places[kept - 1]])
             places[kept - 1] = place;
@@ -220,14 +227,14 @@ typedef struct dense_queries {
  * Gives up and returns DENSE_ROWS once the list is that long. */
 static size_t list_distinct(const trivet_store *store, size_t first_row,
                             uint32_t out_rows[DENSE_ROWS], uint8_t out_places[TRIVET_TILE_ROWS]) {
-    const float *residuals = store->bounds[first_row / TRIVET_TILE_ROWS].residual;
+    const float *residuals = trivet_tile_bounds_of(trivet_tile_of_row(store, first_row))->residual;
     size_t count = 0;
     for (size_t at = 0; at < TRIVET_TILE_ROWS && count < DENSE_ROWS; at++) {
         const size_t row = first_row + at;
         size_t place = 0;
         while (place < count && residuals[out_rows[place] - first_row] != residuals[at]) place++;
         if (place == count || memcmp(trivet_store_row(store, out_rows[place]),
-                                     trivet_store_row(store, row), store->row_bytes) != 0) {
+                                     trivet_store_row(store, row), store->shape->row_bytes) != 0) {
             place = count++;
             out_rows[place] = (uint32_t)row;
         }
@@ -263,12 +270,11 @@ static void score_dense(const trivet_collector_space *space, const dense_queries
     dense_similarities(store, dense, first_row, similarities);
     /* Among equal rows, a tile whose ids all come after the k-th hit's has nothing to add. */
     trivet_id lowest_id = 0;
-    if (!job->seeded && !store->row_items) {
+    if (!job->seeded && !store->shape->grouped) {
+        const uint64_t *positions = trivet_store_entry(store, TRIVET_ARRAY_POSITIONS, 0, first_row);
         lowest_id = TRIVET_NO_ID;
         for (size_t at = 0; at < TRIVET_TILE_ROWS; at++)
-            lowest_id = store->positions[first_row + at] < lowest_id
-                            ? store->positions[first_row + at]
-                            : lowest_id;
+            lowest_id = positions[at] < lowest_id ? positions[at] : lowest_id;
     }
     for (size_t query = 0; query < dense->count; query++) {
         trivet_collector *collector = dense->collectors[query];
@@ -393,5 +399,9 @@ static void finish(const trivet_collector_space *space, trivet_collector *collec
     if (collector->hit_count > collector->sorted_count) settle(space, collector);
 }
 
-const trivet_cpu_collectors TRIVET_SIMD(trivet_cpu_collectors) = {
-    .prune = prune, .score_all = score_all, .offer = offer, .merge = merge, .finish = finish};
+const trivet_cpu_collectors TRIVET_SIMD(trivet_cpu_collectors) = {.prune = prune,
+                                                                  .score_all = score_all,
+                                                                  .offer = offer,
+                                                                  .score = score_rows,
+                                                                  .merge = merge,
+                                                                  .finish = finish};

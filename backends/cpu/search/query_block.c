@@ -17,8 +17,8 @@ static layout lay_out(const trivet_search_job *job, size_t count) {
     const trivet_store *store = job->job.host_copy;
     const size_t k = job->largest_k;
     layout at = {
-        .vector_stride = trivet_padded(store->dimension),
-        .code_stride = trivet_round_up(store->dimension, TRIVET_CODE_STEP),
+        .vector_stride = trivet_padded(store->shape->dimension),
+        .code_stride = trivet_round_up(store->shape->dimension, TRIVET_CODE_STEP),
         /* Each round of scoring then covers about 16 times as many rows as the last. */
         .candidate_room =
             trivet_round_up(trivet_min(16 * k + 256, job->end_row - job->first_row + 1), 16),
@@ -106,8 +106,8 @@ void trivet_query_block_open(trivet_query_block *block, const trivet_search_job 
         float inverse_norm = 1;
         if (job->weight != 0) {
             trivet_matrix_read(&job->vectors, first + query, 1, at.vector_stride, values);
-            inverse_norm =
-                block->vectors->host.scale(store->metric, values, store->dimension, NULL);
+            inverse_norm = block->vectors->host.scale(store->shape->metric, values,
+                                                      store->shape->dimension, NULL);
         }
         /* A bad query may still be multiplied, beside good ones. */
         if (isnan(inverse_norm)) {
@@ -119,16 +119,17 @@ void trivet_query_block_open(trivet_query_block *block, const trivet_search_job 
     }
 }
 
-void trivet_query_block_quantise(trivet_query_block *block, trivet_code_format format) {
+void trivet_query_block_quantise(trivet_query_block *block, const trivet_centre *centre,
+                                 trivet_code_format format) {
     const trivet_search_job *job = block->space.job;
     const trivet_store *store = job->job.host_copy;
     if (job->weight == 0) return;
     float *scratch = block->values + block->count * block->vector_stride;
     memset(block->codes, 0, block->count * block->code_stride);
     for (size_t query = 0; query < block->count; query++)
-        block->collectors[query].bounds =
-            block->vectors->quantise_query(store, block->queries[query], job->weight, format,
-                                           scratch, block->codes + query * block->code_stride);
+        block->collectors[query].bounds = block->vectors->quantise_query(
+            store, centre, block->queries[query], job->weight, format, scratch,
+            block->codes + query * block->code_stride);
 }
 
 void trivet_query_block_prefetch(const trivet_query_block *block, size_t query) {

@@ -31,8 +31,9 @@ trivet_collector_space trivet_query_block_space(const trivet_search_job *job, vo
 void trivet_query_block_open(trivet_query_block *block, const trivet_search_job *job,
                              trivet_simd simd, size_t first, size_t count, void *scratch);
 
-/* Computes the queries' codes and bound factors for a screen. */
-void trivet_query_block_quantise(trivet_query_block *block, trivet_code_format format);
+/* Computes the queries' codes and bound factors, for a screen of tiles that have this centre. */
+void trivet_query_block_quantise(trivet_query_block *block, const trivet_centre *centre,
+                                 trivet_code_format format);
 
 static inline bool trivet_query_is_bad(const trivet_query_block *block, size_t query) {
     return !(block->queries[query].inverse_norm > 0);

@@ -1,19 +1,24 @@
 #include "backends/cpu/search/scan.h"
 
 #include "runtime/jobs/filter.h"
+#include "runtime/os/cancel.h"
 
 #include <string.h>
 
 /* After this many tiles in a row with nothing ruled out, only a chunk's first tile is screened. */
 enum { MOST_UNPRUNED_TILES = 32 };
+/* Queries times chunks, between checks for cancelling. */
+enum { CHECKED_WORK = 128 };
 
 typedef struct scan {
     const trivet_cpu_screen *screen;
     trivet_query_block *block;
+    const trivet_store *store;
+    const trivet_centre *centre; /* that the queries are quantised for, or NULL */
     trivet_screen_call call;
     trivet_tile_view view;
     uint8_t chosen[TRIVET_BLOCK_QUERIES];
-    size_t unpruned_tiles;
+    size_t unpruned_tiles, unchecked_work;
 } scan;
 
 static bool are_coprime(size_t a, size_t b) {
@@ -68,14 +73,18 @@ TRIVET_INLINE void prefetch_numbers(const scan *run) {
         __builtin_prefetch(terms + run->call.tile * TRIVET_TILE_ROWS + at);
 }
 
-static void scan_tile(scan *run, size_t next_tile, bool screened) {
+static void scan_tile(scan *run, const trivet_tile *tile, const int8_t *next_codes, bool screened) {
     trivet_query_block *block = run->block;
     trivet_screen_call *call = &run->call;
     const size_t count = choose_queries(run);
     if (!count) return;
     const size_t most = screened ? run->screen->queries : TRIVET_SCREEN_QUERIES;
-    const size_t tile_bytes = call->store->stride * TRIVET_TILE_ROWS;
-    call->ahead = call->store->codes + next_tile * tile_bytes;
+    const size_t tile_bytes = call->stride * TRIVET_TILE_ROWS;
+    if (screened && tile->centre != run->centre)
+        trivet_query_block_quantise(block, run->centre = tile->centre, run->screen->format);
+    run->view.bounds = trivet_tile_bounds_of(tile);
+    call->tile_codes = trivet_codes_after(run->view.bounds);
+    call->ahead = next_codes;
     call->ahead_bytes = tile_bytes / trivet_divide_up(count, most);
     if (screened) prefetch_numbers(run);
     bool pruned = false;
@@ -97,9 +106,22 @@ static void scan_chunk(scan *run, size_t first_tile, size_t tiles, size_t next_c
     trivet_query_block *block = run->block;
     const trivet_search_job *job = block->space.job;
     const size_t stride = run->view.mask_stride;
-    for (size_t query = 0; query < (stride ? block->count : 1); query++)
-        trivet_filter_tiles(&block->vectors->host, job, &block->collectors[query].query->filter,
-                            first_tile, tiles, block->masks + query * stride);
+    uint64_t any = 0;
+    for (size_t query = 0; query < (stride ? block->count : 1); query++) {
+        const trivet_query_filter *filter = &block->collectors[query].query->filter;
+        uint64_t *masks = block->masks + query * stride;
+        if (filter->short_set)
+            memset(masks, 0, tiles * sizeof *masks);
+        else
+            trivet_filter_tiles(&block->vectors->host, job, filter, first_tile, tiles, masks);
+        for (size_t tile = 0; tile < tiles && !any; tile++) any = masks[tile];
+    }
+    if (!any) return;
+    /* All at once, so that their cache misses overlap. */
+    const int8_t *codes[TRIVET_CHUNK_TILES + 1];
+    for (size_t tile = 0; tile <= tiles; tile++)
+        codes[tile] = trivet_codes_after(trivet_tile_bounds_of(
+            trivet_store_tile(run->store, tile < tiles ? first_tile + tile : next_chunk)));
     for (size_t query = 0; query < block->count && block->collectors->shared_floor; query++)
         trivet_collector_share_floor(&block->collectors[query]);
 
@@ -107,14 +129,27 @@ static void scan_chunk(scan *run, size_t first_tile, size_t tiles, size_t next_c
         while (!stride && next < tiles && !block->masks[next]) next++;
         run->call.tile = first_tile + tile;
         run->view.masks = block->masks + tile;
-        run->view.bounds = &run->call.store->bounds[run->call.tile];
-        scan_tile(run, next < tiles ? first_tile + next : next_chunk,
+        scan_tile(run, trivet_store_tile(run->store, run->call.tile), codes[next],
                   tile == 0 || run->unpruned_tiles < MOST_UNPRUNED_TILES);
     }
 }
 
+/* The caller's check may use the screen's registers. */
+static bool is_cancelled(const scan *run) {
+    if (!trivet_may_be_cancelled()) return trivet_is_cancelled();
+    if (run->screen->end) run->screen->end();
+    const bool stops = trivet_is_cancelled();
+    if (run->screen->begin) run->screen->begin();
+    return stops;
+}
+
 static void scan_queue(scan *run, trivet_tile_queue *queue) {
     while (!trivet_tile_queue_is_empty(queue)) {
+        run->unchecked_work += run->block->count;
+        if (run->unchecked_work >= CHECKED_WORK) {
+            run->unchecked_work = 0;
+            if (is_cancelled(run)) return;
+        }
         const size_t turn = atomic_fetch_add_explicit(&queue->turn, 1, memory_order_relaxed);
         if (turn >= queue->chunks) return;
         const size_t tile = tile_at_turn(queue, turn);
@@ -126,12 +161,18 @@ static void scan_queue(scan *run, trivet_tile_queue *queue) {
 void trivet_scan(const trivet_cpu_screen *screen, trivet_query_block *block,
                  trivet_tile_queue *queues, size_t count, size_t first) {
     const trivet_search_job *job = block->space.job;
+    const trivet_store *store = job->job.host_copy;
+    size_t short_queries = 0;
+    while (short_queries < block->count && block->collectors[short_queries].query->filter.short_set)
+        short_queries++;
+    if (short_queries == block->count) return;
     _Alignas(TRIVET_LINE_BYTES) int32_t products[TRIVET_SCREEN_QUERIES][TRIVET_TILE_ROWS];
     if (job->weight == 0) memset(products, 0, sizeof products);
     scan run = {
         .screen = screen,
         .block = block,
-        .call = {.store = job->job.host_copy,
+        .store = store,
+        .call = {.stride = store->shape->stride,
                  .codes = block->codes,
                  .code_stride = block->code_stride,
                  .products = products},
@@ -142,4 +183,39 @@ void trivet_scan(const trivet_cpu_screen *screen, trivet_query_block *block,
     if (screen->begin) screen->begin();
     for (size_t turn = 0; turn < count; turn++) scan_queue(&run, &queues[(first + turn) % count]);
     if (screen->end) screen->end();
+}
+
+static void score_short_set(trivet_query_block *block, size_t query, const uint32_t *set) {
+    const trivet_search_job *job = block->space.job;
+    trivet_collector *collector = &block->collectors[query];
+    const uint32_t *tiles = job->set_words + set[TRIVET_SET_OFFSET];
+    const size_t listed = set[TRIVET_SET_TILES];
+    /* The set's own bits are at hand, so only the rest of the filter needs looking up. */
+    trivet_query_filter filter = collector->query->filter;
+    if (filter.end_word - filter.first_word == TRIVET_SET_WORDS &&
+        filter.needs_any == filter.any_count)
+        filter = (trivet_query_filter){0};
+    uint32_t rows[2 * TRIVET_TILE_ROWS];
+    size_t count = 0;
+    for (size_t at = 0; at < listed; at++) {
+        uint64_t mask;
+        uint64_t own;
+        memcpy(&own, tiles + listed + 2 * at, sizeof own);
+        trivet_filter_tiles(&block->vectors->host, job, &filter, tiles[at], 1, &mask);
+        for (mask &= own; mask; mask &= mask - 1) {
+            rows[count] = tiles[at] * TRIVET_TILE_ROWS + (uint32_t)__builtin_ctzll(mask);
+            count += !job->terms || job->terms[rows[count]] != TRIVET_NEVER;
+        }
+        if (count < TRIVET_TILE_ROWS && at + 1 < listed) continue;
+        block->kernels->score(&block->space, collector, rows, count);
+        count = 0;
+    }
+}
+
+void trivet_score_short_sets(trivet_query_block *block) {
+    for (size_t query = 0; block->space.job->filtered && query < block->count; query++) {
+        const uint32_t *set = trivet_short_set(block->space.job, block->collectors[query].query);
+        if (set && !trivet_query_is_bad(block, query) && !trivet_is_cancelled())
+            score_short_set(block, query, set);
+    }
 }

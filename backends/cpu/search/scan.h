@@ -20,8 +20,12 @@ static inline bool trivet_tile_queue_is_empty(const trivet_tile_queue *queue) {
     return atomic_load_explicit(&queue->turn, memory_order_relaxed) >= queue->chunks;
 }
 
-/* Scans `count` queues, starting at `first` and wrapping. Quantise the block for `screen` first. */
+/* Scans `count` queues, starting at `first` and wrapping. It leaves out the queries that
+ * have a short set, and stops early if the call is cancelled. */
 void trivet_scan(const trivet_cpu_screen *screen, trivet_query_block *block,
                  trivet_tile_queue *queues, size_t count, size_t first);
+
+/* Scores the rows of each query that has a short set, with no screen. */
+void trivet_score_short_sets(trivet_query_block *block);
 
 #endif

@@ -3,6 +3,8 @@
  * Each query's collectors are merged at the end. */
 #include "backends/cpu/operations.h"
 #include "backends/cpu/search/scan.h"
+#include "runtime/jobs/filter.h"
+#include "runtime/os/cancel.h"
 
 /* Costs are counted in bytes of rows that could be read in the time. */
 enum {
@@ -22,7 +24,7 @@ enum {
 
 typedef struct search_split {
     _Alignas(TRIVET_LINE_BYTES) atomic_bool taken;
-    trivet_query_block block; /* empty if the other splits took all its rows */
+    trivet_query_block block; /* empty if the others took all its rows, unless it is the first */
 } search_split;
 
 typedef struct search {
@@ -67,9 +69,12 @@ static void plan(search *run) {
     const trivet_search_job *job = run->job;
     const trivet_store *store = job->job.host_copy;
     const size_t count = job->job.count;
-    const size_t bytes =
-        run->tiles * TRIVET_TILE_ROWS * ((job->weight != 0 ? store->stride : 0) + ROW_COST);
+    const size_t row_bytes = (job->weight != 0 ? store->shape->stride : 0) + ROW_COST;
+    const size_t short_rows = trivet_search_short_rows(job);
+    const bool screens = short_rows == SIZE_MAX;
+    const size_t bytes = screens ? run->tiles * TRIVET_TILE_ROWS * row_bytes : 0;
     const double cost = (double)bytes * (1 + (double)(count - 1) / QUERIES_PER_READ) +
+                        (screens ? 0 : (double)short_rows * (double)(sizeof(float) * row_bytes)) +
                         (double)(count * job->largest_k) * SPLIT_HIT_COST;
     const size_t threads = trivet_workers_threads(run->cpu->services->workers);
     run->threads =
@@ -94,17 +99,19 @@ static void open_block(const search *run, trivet_query_block *block, size_t inde
     trivet_query_block_open(block, run->job, run->cpu->simd, job->first + offset,
                             trivet_min(run->block_queries, job->count - offset),
                             run->slots + slot * run->slot_bytes);
-    trivet_query_block_quantise(block, run->screen->format);
 }
 
 static void search_block(void *context, size_t index, size_t slot) {
     const search *run = context;
+    if (trivet_is_cancelled()) return;
     trivet_query_block block;
     open_block(run, &block, index, slot);
+    trivet_score_short_sets(&block);
     trivet_tile_queue queue;
     trivet_tile_queue_init(&queue, run->first_tile, run->first_tile + run->tiles,
                            TRIVET_CHUNK_TILES);
     trivet_scan(run->screen, &block, &queue, 1, 0);
+    if (trivet_is_cancelled()) return;
     for (size_t query = 0; query < block.count; query++)
         trivet_query_block_deliver(&block, &block.space, query, run->cpu->services->host_counters);
 }
@@ -128,10 +135,11 @@ static void scan_split(void *context, size_t piece, size_t slot) {
     const size_t split = own % run->block_splits;
     trivet_query_block *block = &run->splits[own].block;
     block->count = 0;
-    if (trivet_tile_queue_is_empty(&run->queues[own])) return;
+    if (split && trivet_tile_queue_is_empty(&run->queues[own])) return;
 
     open_block(run, block, own / run->block_splits, own);
     share_floors(run, block, split);
+    if (!split) trivet_score_short_sets(block);
     trivet_scan(run->screen, block, &run->queues[own - split], run->block_splits, split);
     /* If one thread would merge everything, the splits score first: more rows, but in parallel. */
     if (run->job->job.count > MERGE_QUERIES) return;
@@ -143,7 +151,6 @@ static void merge_query(const search *run, const trivet_collector_space *space, 
     const search_split *splits = run->splits + index / run->block_queries * run->block_splits;
     const search_split *end = splits + run->block_splits;
     const size_t query = index % run->block_queries;
-    while (!splits->block.count) splits++;
     for (const search_split *other = splits; other < end; other++)
         if (other->block.count) trivet_query_block_prefetch(&other->block, query);
     const trivet_query_block *block = &splits->block;
@@ -178,6 +185,7 @@ static void search_in_splits(search *run) {
     }
     trivet_workers *workers = run->cpu->services->workers;
     trivet_workers_run(workers, run->threads, run->threads, scan_split, run);
+    if (trivet_is_cancelled()) return;
     trivet_workers_run(workers, trivet_divide_up(count, MERGE_QUERIES), run->threads, merge_splits,
                        run);
 }
@@ -214,7 +222,7 @@ static trivet_status start(void *device, void *replica, const trivet_job *job, v
     else
         trivet_workers_run(services->workers, run.blocks, run.threads, search_block, &run);
     trivet_pool_release(services->pool, scratch);
-    return TRIVET_OK;
+    return trivet_check_cancelled(error);
 }
 
 const trivet_backend_operation trivet_cpu_search = {.start = start};

@@ -59,12 +59,12 @@ static void read_row(const trivet_store *store, size_t row, float *out_vector) {
 }
 
 /* out = factor * vector - along * centre, for a padded vector, which `out` may be. */
-static void subtract_centre(const trivet_store *store, const float *vector, float factor,
-                            float along, float *out) {
-    for (size_t at = 0; at < trivet_padded(store->dimension); at += TRIVET_WIDTH)
+static void subtract_centre(const trivet_centre *centre, size_t dimension, const float *vector,
+                            float factor, float along, float *out) {
+    for (size_t at = 0; at < trivet_padded(dimension); at += TRIVET_WIDTH)
         trivet_store_floats(out + at,
                             trivet_fma_floats(trivet_load(vector + at), trivet_splat(factor),
-                                              -along * trivet_load(store->centre + at)));
+                                              -along * trivet_load(centre->values + at)));
 }
 
 typedef struct rounding {
@@ -93,22 +93,25 @@ static rounding round_to_codes(float *vector, size_t dimension, int limit) {
     return (rounding){step, trivet_sum_lanes(trivet_fold_vectors(squares))};
 }
 
-static void quantise_row(const trivet_store *store, size_t row, float *scratch) {
-    const size_t dimension = store->dimension;
+static void quantise_row(const trivet_store *store, size_t row, const trivet_centre *centre,
+                         float *scratch, trivet_tile_bounds *bounds) {
+    const size_t dimension = store->shape->dimension;
     const size_t place = row % TRIVET_TILE_ROWS;
-    trivet_tile_bounds *bounds = &store->bounds[row / TRIVET_TILE_ROWS];
     read_row(store, row, scratch);
-    subtract_centre(store, scratch, store->inverse_norms[row], 1, scratch);
+    subtract_centre(centre, dimension, scratch, TRIVET_STORED(float, store, INVERSE_NORMS, row), 1,
+                    scratch);
     bounds->along[place] = trivet_dot(
-        scratch, store->metric == TRIVET_METRIC_EUCLIDEAN ? scratch : store->centre, dimension);
+        scratch, store->shape->metric == TRIVET_METRIC_EUCLIDEAN ? scratch : centre->values,
+        dimension);
     const rounding rounded = round_to_codes(scratch, dimension, INT8_MAX);
     bounds->scale[place] = rounded.step;
     bounds->residual[place] = sqrtf(rounded.residual_square);
     bounds->norm[place] = rounded.step * sqrtf(trivet_dot(scratch, scratch, dimension));
 
-    int8_t *codes = store->codes + (row - place) * store->stride + place * 4;
+    int8_t *codes = (int8_t *)trivet_codes_after(bounds) + place * 4;
+    const size_t stride = store->shape->stride;
     int32_t sum = 0;
-    for (size_t first = 0; first < store->stride; first += 4) {
+    for (size_t first = 0; first < stride; first += 4) {
         int8_t word[4];
         TRIVET_UNROLL for (size_t at = 0; at < 4; at++) {
             word[at] = (int8_t)scratch[first + at];
@@ -119,19 +122,20 @@ static void quantise_row(const trivet_store *store, size_t row, float *scratch) 
     bounds->code_sum[place] = sum;
 }
 
-static trivet_query_bounds quantise_query(const trivet_store *store, trivet_scaled query,
-                                          float weight, trivet_code_format format, float *scratch,
+static trivet_query_bounds quantise_query(const trivet_store *store, const trivet_centre *centre,
+                                          trivet_scaled query, float weight,
+                                          trivet_code_format format, float *scratch,
                                           uint8_t *restrict out_codes) {
-    const size_t dimension = store->dimension;
-    const size_t stride = store->stride;
+    const size_t dimension = store->shape->dimension;
+    const size_t stride = store->shape->stride;
     const float factor = copysignf(query.inverse_norm, weight);
-    const trivet_frame frame = trivet_frame_of(store);
+    const trivet_frame frame = trivet_frame_of(store->shape, centre);
     trivet_query_sizes sizes = {.centre_dot =
-                                    factor * trivet_dot(query.values, store->centre, dimension)};
+                                    factor * trivet_dot(query.values, centre->values, dimension)};
     if (frame.metric == TRIVET_METRIC_DOT)
         sizes.square = trivet_dot(query.values, query.values, dimension);
-    subtract_centre(store, query.values, factor, trivet_centre_multiple(frame, sizes.centre_dot),
-                    scratch);
+    subtract_centre(centre, dimension, query.values, factor,
+                    trivet_centre_multiple(frame, sizes.centre_dot), scratch);
     sizes.centred_square = trivet_dot(scratch, scratch, dimension);
     const rounding rounded = round_to_codes(scratch, dimension, format.limit);
     sizes.step = rounded.step;

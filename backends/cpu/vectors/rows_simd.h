@@ -12,11 +12,11 @@ typedef struct trivet_row_form {
 } trivet_row_form;
 
 #define TRIVET_CALL_IN_FORM(store, kernel, ...)                        \
-    ((store)->storage == TRIVET_FLOAT16                                \
-         ? ((store)->metric == TRIVET_METRIC_EUCLIDEAN                 \
+    ((store)->shape->storage == TRIVET_FLOAT16                         \
+         ? ((store)->shape->metric == TRIVET_METRIC_EUCLIDEAN          \
                 ? kernel((trivet_row_form){true, true}, __VA_ARGS__)   \
                 : kernel((trivet_row_form){true, false}, __VA_ARGS__)) \
-         : ((store)->metric == TRIVET_METRIC_EUCLIDEAN                 \
+         : ((store)->shape->metric == TRIVET_METRIC_EUCLIDEAN          \
                 ? kernel((trivet_row_form){false, true}, __VA_ARGS__)  \
                 : kernel((trivet_row_form){false, false}, __VA_ARGS__)))
 
@@ -32,9 +32,11 @@ typedef struct trivet_row {
     float factor;
 } trivet_row;
 
+/* As far as the end of the row's page. */
 TRIVET_INLINE trivet_rows trivet_rows_from(const trivet_store *store, size_t first) {
-    return (trivet_rows){trivet_store_row(store, first), store->factors + first, store->row_bytes,
-                         store->dimension};
+    return (trivet_rows){trivet_store_row(store, first),
+                         trivet_store_entry(store, TRIVET_ARRAY_FACTORS, 0, first),
+                         store->shape->row_bytes, store->shape->dimension};
 }
 
 TRIVET_INLINE trivet_row trivet_row_at(trivet_row_form form, trivet_rows rows, size_t row) {

@@ -44,7 +44,7 @@ static void rescore_close(const trivet_store *store, const float *query, const u
     int any_is_close = 0;
     for (size_t at = 0; at < count; at++)
         any_is_close |= trivet_is_close(TRIVET_METRIC_EUCLIDEAN, similarities[at]);
-    const trivet_row_form form = {store->storage == TRIVET_FLOAT16, true};
+    const trivet_row_form form = {store->shape->storage == TRIVET_FLOAT16, true};
     for (size_t at = 0; any_is_close && at < count; at++)
         if (trivet_is_close(TRIVET_METRIC_EUCLIDEAN, similarities[at]))
             similarities[at] = trivet_close_nearness_of(sum_close_pair(
@@ -126,12 +126,14 @@ static void cosines(const trivet_scaled *a, size_t a_count, const float *b,
 
 static void tile_similarities(const trivet_store *store, const trivet_scaled *queries, size_t count,
                               size_t first_row, float *out) {
-    TRIVET_CALL_IN_FORM(store, sum_all_pairs, queries, count, trivet_rows_from(store, first_row),
-                        TRIVET_TILE_ROWS, out, TRIVET_TILE_ROWS);
+    for (size_t row = 0; row < TRIVET_TILE_ROWS; row += TRIVET_PAGE_VECTORS)
+        TRIVET_CALL_IN_FORM(store, sum_all_pairs, queries, count,
+                            trivet_rows_from(store, first_row + row), TRIVET_PAGE_VECTORS,
+                            out + row, TRIVET_TILE_ROWS);
     for (size_t at = 0; at < count; at++, out += TRIVET_TILE_ROWS) {
-        finish_sums(store->metric, out, TRIVET_TILE_ROWS, queries[at].inverse_norm,
-                    store->inverse_norms + first_row);
-        if (store->metric == TRIVET_METRIC_EUCLIDEAN)
+        finish_sums(store->shape->metric, out, TRIVET_TILE_ROWS, queries[at].inverse_norm,
+                    trivet_store_entry(store, TRIVET_ARRAY_INVERSE_NORMS, 0, first_row));
+        if (store->shape->metric == TRIVET_METRIC_EUCLIDEAN)
             rescore_close(store, queries[at].values, NULL, first_row, TRIVET_TILE_ROWS, out);
     }
 }
@@ -163,33 +165,38 @@ TRIVET_INLINE void score_listed(trivet_row_form form, const trivet_store *store,
                                 trivet_scaled query, const uint32_t *rows, size_t count,
                                 float *out) {
     enum { ROWS_AHEAD = 4 };
-    const trivet_rows all = trivet_rows_from(store, 0);
+    const trivet_store_shape *shape = store->shape;
     for (size_t first = 0; first < count; first += TRIVET_WIDTH) {
         /* Places past the end repeat the last row. */
         trivet_row values[TRIVET_WIDTH + ROWS_AHEAD];
         float inverse_norms[TRIVET_WIDTH + ROWS_AHEAD];
         for (size_t at = 0; at < TRIVET_WIDTH + ROWS_AHEAD; at++) {
             const size_t row = rows[trivet_min(first + at, count - 1)];
-            values[at] = trivet_row_at(form, all, row);
-            inverse_norms[at] = store->inverse_norms[row];
+            const trivet_tile *tile = trivet_tile_of_row(store, row);
+            const float *factor = trivet_tile_entry(shape, tile, TRIVET_ARRAY_FACTORS, 0, row);
+            values[at] = (trivet_row){trivet_tile_entry(shape, tile, TRIVET_ARRAY_VECTORS, 0, row),
+                                      form.is_half ? *factor : 1};
+            inverse_norms[at] =
+                *(const float *)trivet_tile_entry(shape, tile, TRIVET_ARRAY_INVERSE_NORMS, 0, row);
         }
         trivet_floats sums[TRIVET_WIDTH];
         for (size_t at = 0; at < TRIVET_WIDTH; at += ROW_GROUP) {
             if (first + at < count)
-                sum_group(form, query.values, values + at, values + at + ROWS_AHEAD, all.dimension,
-                          sums + at);
+                sum_group(form, query.values, values + at, values + at + ROWS_AHEAD,
+                          shape->dimension, sums + at);
             else
                 memset(sums + at, 0, ROW_GROUP * sizeof *sums);
         }
         trivet_store_floats(out + first, trivet_sum_each(sums));
-        finish_sums(store->metric, out + first, TRIVET_WIDTH, query.inverse_norm, inverse_norms);
+        finish_sums(store->shape->metric, out + first, TRIVET_WIDTH, query.inverse_norm,
+                    inverse_norms);
     }
 }
 
 static void row_similarities(const trivet_store *store, trivet_scaled query, const uint32_t *rows,
                              size_t count, float *out) {
     TRIVET_CALL_IN_FORM(store, score_listed, store, query, rows, count, out);
-    if (store->metric == TRIVET_METRIC_EUCLIDEAN)
+    if (store->shape->metric == TRIVET_METRIC_EUCLIDEAN)
         rescore_close(store, query.values, rows, 0, count, out);
 }
 

@@ -21,9 +21,10 @@ typedef struct trivet_code_format {
 typedef struct trivet_cpu_vectors {
     trivet_host_arithmetic host;
 
-    /* Writes store->stride codes. `scratch` has room for a padded vector. */
-    trivet_query_bounds (*quantise_query)(const trivet_store *store, trivet_scaled query,
-                                          float weight, trivet_code_format format, float *scratch,
+    /* Writes store->shape->stride codes. `scratch` has room for a padded vector. */
+    trivet_query_bounds (*quantise_query)(const trivet_store *store, const trivet_centre *centre,
+                                          trivet_scaled query, float weight,
+                                          trivet_code_format format, float *scratch,
                                           uint8_t *out_codes);
 
     float (*cosine)(trivet_scaled a, trivet_scaled b, size_t dimension);

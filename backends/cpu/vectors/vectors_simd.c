@@ -31,7 +31,10 @@ static void add_terms(const float *scores, const trivet_term_column *columns, si
         for (size_t column = 0; column < count; column++) {
             const trivet_term_column term = columns[column];
             TRIVET_UNROLL for (size_t at = 0; at < VECTORS; at++) {
-                trivet_floats values = trivet_load(term.values + row + at * TRIVET_WIDTH);
+                trivet_floats values =
+                    trivet_load((const float *)term.values + row + at * TRIVET_WIDTH);
+                if (term.are_counts)
+                    values = __builtin_convertvector((trivet_ints)values, trivet_floats);
                 if (!isnan(term.fallback)) values = or_else(values, trivet_splat(term.fallback));
                 sums[at] = trivet_fma_floats(trivet_splat(term.weight), values, sums[at]);
             }

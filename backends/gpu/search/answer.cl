@@ -51,7 +51,7 @@ typedef struct row_details {
 TRIVET_INLINE row_details details_of(SEARCH_ARGUMENTS, uint row) {
     row_details found;
     found.item = item_of(SEARCH_CONTEXT, row);
-    const uint place = found.item - p.segment.first_item;
+    const uint place = found.item - p.segment.origin;
     found.id = AT(const ulong, resident, p.segment.ids)[place];
     found.term = row_term(SEARCH_CONTEXT, row);
     found.least = p.use_min_scores ? AT(const float, resident, p.segment.min_scores)[place]

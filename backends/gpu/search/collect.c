@@ -30,7 +30,7 @@ static bool is_sound(const trivet_search_job *job, const trivet_answer_header *a
     const trivet_hit *hits = (const void *)(answer + 1);
     if (answer->count > k) return answer->count == TRIVET_BAD_COUNT;
     bool sound = true;
-    for (size_t at = 0; at < answer->count; at++) sound &= hits[at].item < store->item_count;
+    for (size_t at = 0; at < answer->count; at++) sound &= hits[at].item < store->row_count;
     return sound;
 }
 
@@ -87,6 +87,7 @@ trivet_status trivet_gpu_search_collect(const trivet_gpu_piece *piece, trivet_er
     const trivet_search_layout *at = piece->layout;
     const size_t count = trivet_piece_queries(piece);
     const trivet_services *services = trivet_gpu_services(piece->gpu);
+    ((trivet_search_stretch *)job)->done += count;
     if (ends_on_host(piece))
         return services->host->rescore(services, job, trivet_piece_first_query(piece), count,
                                        piece->output, 2 * (size_t)at->parameters.groups, error);

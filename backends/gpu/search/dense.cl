@@ -17,7 +17,7 @@ SEARCH_KERNEL(score_each, THREADS) {
     const uint place = get_group_id(0) * (THREADS / ROW_THREADS) + own;
     const uint row = first_row_of(p, 0) + place;
     const float inverse_norm = AT(const float, resident, p.segment.inverse_norms)[row];
-    __global const char *rows = stored_rows(SEARCH_CONTEXT, input);
+    __global const char *rows = stored_rows(SEARCH_CONTEXT);
     lanes[own][get_local_id(0) % ROW_THREADS] = sum_row(SEARCH_CONTEXT, rows, query, row);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (get_local_id(0) % ROW_THREADS) return;
@@ -188,7 +188,7 @@ SEARCH_KERNEL(score_all, THREADS) {
     TRIVET_SHARED slab slabs[2];
     const uint team = get_group_id(1) * TEAMS + get_local_id(0) / TRIVET_LANES;
     const uint first_row = first_row_of(p, 0) + get_group_id(0) * TILE_ROWS;
-    __global const char *rows = stored_rows(SEARCH_CONTEXT, input);
+    __global const char *rows = stored_rows(SEARCH_CONTEXT);
     uint column[TEAM_ROWS];
     fetch_column(p, rows, first_row, 0, column);
     uint turn = 0;

@@ -42,7 +42,7 @@ typedef struct trivet_search_parameters {
     trivet_query every_query; /* if query_step is 0 */
 
     /* In the input, after the vectors. */
-    uint64_t raw_queries, filter_words, raw_terms;
+    uint64_t raw_queries, filter_words, set_words, raw_terms;
     /* In scratch. Masks and summaries have `groups` entries for each query, from first_tile on. */
     uint64_t vectors, codes, screen_codes, prepared, masks, terms, summaries, lists;
     uint64_t similarities; /* of each query with each row of those groups, if all are scored */

@@ -62,7 +62,7 @@ static void plan_guess(const trivet_gpu *gpu, const trivet_search_job *job,
     at->few = at->queries * at->splits <= trivet_gpu_limits_of(gpu)->compute_units;
     /* An item's rows are adjacent, so one good item fills this many of the best groups. */
     const size_t item_groups =
-        p->many_rows ? store->row_count / store->item_count / TRIVET_GROUP_ROWS : 0;
+        p->many_rows ? store->row_count / trivet_max(store->item_count, 1) / TRIVET_GROUP_ROWS : 0;
     const size_t wanted =
         job->largest_k * (item_groups + (at->few ? FEW_ROWS_PER_HIT : MANY_ROWS_PER_HIT)) +
         SPARE_ROWS;
@@ -149,6 +149,17 @@ size_t trivet_gpu_search_scratch_bytes(const trivet_gpu_store *store) {
     return 2 * (floats + floats / sizeof(float)) + SMALL_ARRAYS_BYTES;
 }
 
+size_t trivet_search_set_words(const trivet_search_job *job, size_t first, size_t count) {
+    size_t words = 0;
+    const size_t end = first + (job->shared_filter ? 1 : count);
+    for (size_t query = first; query < end && words < job->set_word_count; query++) {
+        const trivet_query_filter *filter = &trivet_search_query(job, query)->filter;
+        for (size_t at = 0; at < trivet_filter_set_count(filter); at++)
+            words += trivet_set_size(job->job.host_copy, trivet_filter_set(job, filter, at));
+    }
+    return trivet_min(words, job->set_word_count);
+}
+
 static void size_piece(const trivet_gpu *gpu, const trivet_search_replica *replica,
                        const trivet_search_job *job, trivet_search_layout *at,
                        trivet_gpu_plan *plan) {
@@ -158,9 +169,13 @@ static void size_piece(const trivet_gpu *gpu, const trivet_search_replica *repli
     const size_t term_bytes = job->terms ? at->tiles * TRIVET_TILE_ROWS * sizeof(float) : 0;
     const size_t summary_bytes = queries * p->groups * 2 * sizeof(uint32_t);
     size_t words = 0;
-    for (size_t first = 0; job->filtered && first < job->job.count; first += queries)
-        words = trivet_max(words, trivet_search_words(job, job->job.first + first,
-                                                      trivet_min(queries, job->job.count - first)));
+    size_t set_words = 0;
+    for (size_t first = 0; job->filtered && first < job->job.count; first += queries) {
+        const size_t count = trivet_min(queries, job->job.count - first);
+        words = trivet_max(words, trivet_search_words(job, job->job.first + first, count));
+        set_words =
+            trivet_max(set_words, trivet_search_set_words(job, job->job.first + first, count));
+    }
     choose_method(gpu, replica, job, at);
     at->splits = count_splits(gpu, at);
     plan_guess(gpu, job, at);
@@ -173,6 +188,7 @@ static void size_piece(const trivet_gpu *gpu, const trivet_search_replica *repli
         trivet_place(&plan->input_bytes, job->query_step * queries * sizeof(trivet_query));
     p->raw_terms = trivet_place(&plan->input_bytes, term_bytes);
     p->filter_words = trivet_place(&plan->input_bytes, words * sizeof(uint32_t));
+    p->set_words = trivet_place(&plan->input_bytes, set_words * sizeof(uint32_t));
     p->vectors = trivet_place(&plan->scratch_bytes, vector_bytes(&replica->store, queries));
     p->codes = trivet_place(&plan->scratch_bytes, room * p->code_chunks * TRIVET_CHUNK_CODES);
     p->screen_codes =
@@ -213,11 +229,11 @@ void trivet_gpu_search_plan(const trivet_gpu *gpu, const void *replica, const tr
                                  .low_memory = budget_bytes <= TRIVET_GPU_LAST_BUDGET};
     find_segments(&copy->store, asked, at);
     at->parameters = (trivet_search_parameters){
-        .dimension = (uint32_t)store->dimension,
-        .stride = (uint32_t)store->stride,
+        .dimension = (uint32_t)store->shape->dimension,
+        .stride = (uint32_t)store->shape->stride,
         .steps = (uint32_t)copy->store.steps,
-        .has_halves = store->storage == TRIVET_FLOAT16,
-        .frame = trivet_frame_of(store),
+        .has_halves = store->shape->storage == TRIVET_FLOAT16,
+        .frame = trivet_frame_of(store->shape, copy->store.centre),
         .weight = asked->weight,
         .query_step = (uint32_t)asked->query_step,
         .groups = (uint32_t)(at->tiles * TRIVET_TILE_GROUPS),

@@ -184,17 +184,41 @@ TRIVET_INLINE uint rows_in_range(SEARCH_ARGUMENTS, __global const uint *range, u
     return mask;
 }
 
+/* A bit for each of a group's rows that is in the set. The group is counted in the whole store. */
+TRIVET_INLINE uint rows_in_set(__global const uint *set_words, __global const uint *set, uint group) {
+    __global const uint *data = set_words + set[TRIVET_SET_OFFSET];
+    const uint listed = set[TRIVET_SET_TILES];
+    if (listed == TRIVET_SET_IS_DENSE) return data[group];
+    uint first = 0;
+    for (uint end = listed; first < end;) {
+        const uint middle = (first + end) / 2;
+        if (data[middle] < group / TILE_GROUPS)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    if (first == listed || data[first] != group / TILE_GROUPS) return 0;
+    return data[listed + first * TILE_GROUPS + group % TILE_GROUPS];
+}
+
 TRIVET_INLINE uint filter_group(SEARCH_ARGUMENTS, trivet_query_filter filter,
-                                __global const uint *words, uint group) {
+                                __global const uint *words, __global const uint *set_words,
+                                uint group) {
     const uint group_row = first_row_of(p, group);
-    __global const uint *bits =
-        AT(const uint, resident, p.segment.tag_bits) + group_row / TRIVET_GROUP_ROWS;
-    const ulong column = (ulong)p.segment.tiles * TILE_GROUPS;
+    const uint kept = filter.only_count + filter.require_count;
     uint mask = rows_between(group_row, p.first_row, p.end_row);
     uint any = filter.needs_any ? 0U : ~0U;
-    for (uint at = 0; at < filter.require_count; at++) mask &= bits[*words++ * column];
-    for (uint at = 0; at < filter.any_count; at++) any |= bits[*words++ * column];
-    for (uint at = 0; at < filter.forbid_count; at++) mask &= ~bits[*words++ * column];
+    for (uint at = 0; at < kept + filter.any_count + filter.forbid_count; at++) {
+        const uint rows =
+            rows_in_set(set_words, words, (p.segment.origin + group_row) / TRIVET_GROUP_ROWS);
+        words += TRIVET_SET_WORDS;
+        if (at < kept)
+            mask &= rows;
+        else if (at < kept + filter.any_count)
+            any |= rows;
+        else
+            mask &= ~rows;
+    }
     for (uint at = 0; at < filter.range_count; at++, words += TRIVET_RANGE_WORDS)
         mask &= rows_in_range(SEARCH_CONTEXT, words, group_row);
     return mask & any;
@@ -226,7 +250,9 @@ TRIVET_INLINE void make_mask(SEARCH_ARGUMENTS, __global const char *restrict inp
          at += THREADS)
         AT(uint, scratch, p.masks)
     [(ulong)query * p.groups + first_group + at] =
-        filter_group(SEARCH_CONTEXT, filter, words, first_group + at) & ~excluded[at];
+        filter_group(SEARCH_CONTEXT, filter, words, AT(const uint, input, p.set_words),
+                     first_group + at) &
+        ~excluded[at];
 }
 
 SEARCH_KERNEL(prepare, THREADS) {

@@ -9,13 +9,12 @@ typedef struct shared_sums {
 } shared_sums;
 
 TRIVET_INLINE uint item_of(SEARCH_ARGUMENTS, uint row) {
-    return p.segment.has_items ? AT(const uint, resident, p.segment.row_items)[row]
+    return p.segment.has_items ? AT(const uint, resident, p.segment.first_rows)[row]
                                : p.segment.origin + row;
 }
 
-TRIVET_INLINE __global const char *stored_rows(SEARCH_ARGUMENTS,
-                                               __global const char *restrict input) {
-    return (p.segment.rows_are_input ? input : resident) + p.segment.rows;
+TRIVET_INLINE __global const char *stored_rows(SEARCH_ARGUMENTS) {
+    return resident + p.segment.rows;
 }
 
 TRIVET_INLINE float4 widen4(uint2 halves, float factor) {

@@ -3,8 +3,12 @@
 
 #include "backends/gpu/operations.h"
 #include "runtime/base/matrix.h"
+#include "runtime/os/cancel.h"
+#include "runtime/os/platform.h"
 
 #include <string.h>
+
+enum { CANCELLABLE_STRETCH_NS = 30000000 };
 
 /* Scales the queries on the host, since a device that flushes denormals sees tiny ones as zero. */
 static trivet_status send_scaled(const trivet_gpu_piece *piece, trivet_error *error) {
@@ -22,6 +26,32 @@ static trivet_status send_scaled(const trivet_gpu_piece *piece, trivet_error *er
     }
     return trivet_gpu_send(piece, 0, trivet_piece_queries(piece) * dimension * sizeof(float),
                            error);
+}
+
+/* Stages the sets that a piece's filters refer to, and returns how many words that took. `words`
+ * are the piece's copy of the filters' own. */
+static size_t stage_sets(const trivet_search_job *job, size_t first, size_t count, uint32_t *words,
+                         uint32_t *out_sets) {
+    if (trivet_search_set_words(job, first, count) == job->set_word_count) {
+        if (job->set_word_count)
+            memcpy(out_sets, job->set_words, job->set_word_count * sizeof *words);
+        return job->set_word_count;
+    }
+    size_t staged = 0;
+    const size_t first_word = trivet_search_query(job, first)->filter.first_word;
+    for (size_t query = first; query < first + (job->shared_filter ? 1 : count); query++) {
+        const trivet_query_filter *filter = &trivet_search_query(job, query)->filter;
+        for (size_t at = 0; at < trivet_filter_set_count(filter); at++) {
+            const uint32_t *set = trivet_filter_set(job, filter, at);
+            const size_t size = trivet_set_size(job->job.host_copy, set);
+            memcpy(out_sets + staged, job->set_words + set[TRIVET_SET_OFFSET],
+                   size * sizeof *words);
+            words[(size_t)(set - job->filter_words) - first_word + TRIVET_SET_OFFSET] =
+                (uint32_t)staged;
+            staged += size;
+        }
+    }
+    return staged;
 }
 
 static trivet_status send_input(const trivet_gpu_piece *piece, trivet_error *error) {
@@ -44,8 +74,13 @@ static trivet_status send_input(const trivet_gpu_piece *piece, trivet_error *err
         memcpy(input + p->raw_terms, job->terms + at->first_tile * TRIVET_TILE_ROWS,
                at->tiles * TRIVET_TILE_ROWS * sizeof(float));
     memcpy(input + p->filter_words, job->filter_words + queries->filter.first_word, word_bytes);
-    return trivet_gpu_send(piece, p->raw_queries, p->filter_words + word_bytes - p->raw_queries,
-                           error);
+    const size_t set_words = word_bytes
+                                 ? stage_sets(job, first, count, (void *)(input + p->filter_words),
+                                              (void *)(input + p->set_words))
+                                 : 0;
+    const size_t end =
+        set_words ? p->set_words + set_words * sizeof(uint32_t) : p->filter_words + word_bytes;
+    return trivet_gpu_send(piece, p->raw_queries, end - p->raw_queries, error);
 }
 
 static trivet_search_parameters parameters_for(const trivet_gpu_piece *piece, size_t index) {
@@ -132,7 +167,6 @@ static trivet_status search_segment(const trivet_gpu_piece *piece, size_t index,
     select.kernel = at->dense ? replica->select_scored
                     : at->few ? replica->select_few
                               : replica->select;
-    select.mapped_input = replica->store.mapped_store;
     select.groups[0] = p.count;
     select.groups[1] = at->splits;
     TRIVET_TRY(trivet_gpu_run(piece, &prepare, error));
@@ -160,13 +194,53 @@ static bool has_ranges(const trivet_search_job *job) {
     return false;
 }
 
+static bool stops(void *replica, const trivet_job *job) {
+    const trivet_search_stretch *stretch = (const trivet_search_stretch *)job;
+    const uint64_t now_ns = trivet_now_ns();
+    return now_ns >= stretch->ends_at_ns ||
+           (now_ns >= stretch->yields_at_ns && trivet_gpu_store_is_wanted(replica));
+}
+
+/* Runs some of the job's first queries, with the replica held at the job's version. */
+static trivet_status run_stretch(trivet_gpu *gpu, trivet_gpu_store *replica,
+                                 trivet_search_stretch *stretch, bool reads_attributes,
+                                 bool may_be_cancelled, trivet_error *error) {
+    static const trivet_gpu_steps steps = {.plan = trivet_gpu_search_plan,
+                                           .submit = submit,
+                                           .collect = trivet_gpu_search_collect,
+                                           .stops = stops};
+    trivet_job *job = &stretch->job.job;
+    uint64_t patch_ns = 0;
+    TRIVET_TRY(trivet_gpu_store_enter(gpu, replica, job, reads_attributes, &patch_ns, error));
+    /* It runs for at least as long as it took to get its version back. */
+    const uint64_t now_ns = job->count > 1 ? trivet_now_ns() : 0;
+    stretch->yields_at_ns = now_ns + patch_ns;
+    stretch->ends_at_ns = may_be_cancelled ? now_ns + CANCELLABLE_STRETCH_NS : UINT64_MAX;
+    job->screen_only |= !replica->has_vectors;
+    const trivet_status status = trivet_gpu_run_to_end(gpu, &steps, replica, job, error);
+    trivet_gpu_store_leave(replica);
+    return status;
+}
+
 static trivet_status start(void *device, void *replica, const trivet_job *job, void **out_ticket,
                            trivet_error *error) {
-    static const trivet_gpu_steps steps = {
-        .plan = trivet_gpu_search_plan, .submit = submit, .collect = trivet_gpu_search_collect};
+    *out_ticket = NULL;
     const bool reads_attributes = has_ranges((const trivet_search_job *)job);
-    TRIVET_TRY(trivet_gpu_store_catch_up(device, replica, job, reads_attributes, error));
-    return trivet_gpu_start(device, &steps, replica, job, out_ticket, error);
+    const bool may_be_cancelled = trivet_may_be_cancelled();
+    for (size_t done = 0; done < job->count;) {
+        if (done) TRIVET_TRY(trivet_check_cancelled(error));
+        trivet_search_stretch stretch = {.job = *(const trivet_search_job *)job};
+        stretch.job.job.first += done;
+        stretch.job.job.count -= done;
+        /* The caller's check must not run while other jobs wait for the replica. */
+        trivet_cancel_defer();
+        const trivet_status status =
+            run_stretch(device, replica, &stretch, reads_attributes, may_be_cancelled, error);
+        trivet_cancel_resume();
+        TRIVET_TRY(status);
+        done += stretch.done;
+    }
+    return TRIVET_OK;
 }
 
 static size_t rows_that_fit(void *device, const void *replica, const void *host_copy) {

@@ -5,7 +5,7 @@
 
 #include "backends/gpu/search/screen.h"
 #include "backends/gpu/store/store.h"
-#include "runtime/jobs/search_job.h"
+#include "runtime/jobs/filter.h"
 
 enum {
     TRIVET_MASK_GROUPS_PER_THREAD = 4,
@@ -31,6 +31,14 @@ typedef struct trivet_search_replica {
 trivet_status trivet_gpu_search_create(void *device, const void *host_copy, void **out_replica,
                                        trivet_error *error);
 void trivet_gpu_search_destroy(void *device, void *replica);
+
+/* The job as this backend runs it: it may stop early, to let a job on another version in. */
+typedef struct trivet_search_stretch {
+    trivet_search_job job;
+    uint64_t yields_at_ns; /* from when it stops if another waits */
+    uint64_t ends_at_ns;   /* when it stops anyway */
+    size_t done;           /* the queries that have been delivered */
+} trivet_search_stretch;
 
 typedef struct trivet_search_layout {
     trivet_search_parameters parameters; /* except those that vary by piece or segment */
@@ -64,6 +72,10 @@ static inline size_t trivet_search_words(const trivet_search_job *job, size_t fi
     return trivet_search_query(job, first + count - 1)->filter.end_word -
            trivet_search_query(job, first)->filter.first_word;
 }
+
+/* The words of the sets that these queries refer to, with a copy for each reference; or, if they
+ * are no more, all the job's set words. */
+size_t trivet_search_set_words(const trivet_search_job *job, size_t first, size_t count);
 
 static inline size_t trivet_piece_first_query(const trivet_gpu_piece *piece) {
     return piece->job->first +

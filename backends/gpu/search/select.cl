@@ -64,7 +64,7 @@ TRIVET_INLINE bool matters_to_item(SEARCH_ARGUMENTS, __local shared_work *shared
     if (!p.many_rows && !p.use_min_scores) return true;
     const uint item = item_of(SEARCH_CONTEXT, row);
     if (p.use_min_scores &&
-        bound < AT(const float, resident, p.segment.min_scores)[item - p.segment.first_item])
+        bound < AT(const float, resident, p.segment.min_scores)[item - p.segment.origin])
         return false;
     for (uint at = 0; p.many_rows && at < min(state->best.count, (uint)LEADERS); at++)
         if (shared->list.leader_items[at] == item && bound < shared->list.leader_scores[at])
@@ -178,9 +178,7 @@ TRIVET_INLINE void score_rows(SEARCH_ARGUMENTS, __local shared_work *shared, con
             count = p.weight != 0;
             /* Under a negative weight an item's first row stands for all of its rows. */
             if (p.many_rows && p.weight < 0)
-                count = AT(const uint, resident,
-                           p.segment.item_rows)[found.item - p.segment.first_item + 1] -
-                        p.segment.origin - row;
+                count = AT(const uint, resident, p.segment.end_rows)[row] - p.segment.origin - row;
         }
         const float similarity =
             best_similarity(SEARCH_CONTEXT, &shared->sums, &shared->longest_item, rows,
@@ -277,7 +275,7 @@ TRIVET_INLINE void find_best(SEARCH_ARGUMENTS, __local shared_work *shared, sele
 TRIVET_INLINE void answer_query(SEARCH_ARGUMENTS, __global const char *restrict input,
                                 __global char *output, __local shared_work *shared) {
     selection state = begin_selection(SEARCH_CONTEXT, output, &shared->list);
-    find_best(SEARCH_CONTEXT, shared, &state, stored_rows(SEARCH_CONTEXT, input));
+    find_best(SEARCH_CONTEXT, shared, &state, stored_rows(SEARCH_CONTEXT));
     write_answer(p, output, &state);
 }
 

@@ -11,14 +11,12 @@
  * row. The screen chooses the number of rows in a run. */
 typedef struct trivet_segment_layout {
     uint64_t codes, bounds, rows, inverse_norms, centre, ids;
-    uint64_t factors;              /* of float16 rows only */
-    uint64_t tag_bits, attributes; /* one column after another; attributes are float64 */
-    uint64_t row_items, item_rows, min_scores;
-    uint32_t origin;     /* the store's number for row 0 */
-    uint32_t first_item; /* the store's number for item 0 */
+    uint64_t factors;    /* of float16 rows only */
+    uint64_t attributes; /* one column of float64 after another */
+    uint64_t first_rows, end_rows, min_scores;
+    uint32_t origin; /* the store's number for row 0 */
     uint32_t tiles;
-    uint32_t has_items;      /* the roster's arrays are present */
-    uint32_t rows_are_input; /* scoring kernels get the host's rows as their input */
+    uint32_t has_items; /* the roster's arrays are present */
     uint32_t padding;
 } trivet_segment_layout;
 

@@ -1,36 +1,30 @@
-/* Brings a replica up to date after small writes. The next job gathers all the changes into one
- * transfer, and a kernel scatters them. For a changed tile, the small per-row arrays are sent
- * whole, but vectors and codes only for the rows that changed. */
-#include "backends/gpu/store/store.h"
+/* Brings a replica to another version, by comparing stamps. The rows that differ are gathered into
+ * one transfer, and a kernel scatters them. Attributes are sent for whole tiles. */
+#include "backends/gpu/store/contents.h"
 
 #include <string.h>
 
 enum {
     MOST_CELLS = 1 << 17, /* in one transfer */
     CELL_BYTES = sizeof(((trivet_patch_cell *)0)->words),
-    /* Beyond this many changed rows, a full upload costs O(1) for each, and delays no caller. */
-    PATCHED_DIVISOR = 8,
-    ALWAYS_PATCHED_ROWS = 1024
+    BOUNDS_SENT = 4 /* the arrays of trivet_tile_bounds that kernels read */
 };
-
-bool trivet_gpu_store_follows(const void *replica, const void *host_copy) {
-    const trivet_gpu_store *self = replica;
-    const trivet_store *store = host_copy;
-    return self->seen >= store->stamps.invalidated_at && trivet_gpu_store_has_room(self, store) &&
-           store->stamps.clock - self->seen <=
-               ALWAYS_PATCHED_ROWS + store->row_count / PATCHED_DIVISOR;
-}
 
 typedef struct patch {
     trivet_gpu *gpu;
     const trivet_gpu_store *replica;
     const trivet_job *job;
     const trivet_store *store;
-    uint64_t seen, seen_attributes;
-    const trivet_segment *segment;
+    size_t kinds; /* of stamps to compare */
+    trivet_segment *segment;
+    trivet_device_array arrays[TRIVET_MOST_DEVICE_ARRAYS];
+    size_t array_count;
+    /* A first pass sends what differs and forgets its stamps. Only after that has arrived does a
+     * second record them. */
+    bool records;
     trivet_patch_cell *cells;
     size_t count;
-    bool has_vectors;
+    char *scratch;
     trivet_status status; /* after a failure, nothing more is sent */
     trivet_error *error;
 } patch;
@@ -78,136 +72,109 @@ static void add(patch *self, size_t offset, const void *host, size_t bytes) {
     }
 }
 
-/* Adds elements `first` to `end` of a host array. The segment's copy starts at element `origin`. */
-#define ADD_ELEMENTS(self, offset, array, origin, first, end)                       \
-    add(self, (offset) + ((first) - (origin)) * sizeof *(array), (array) + (first), \
-        ((end) - (first)) * sizeof *(array))
+static bool is_attribute(const trivet_device_array *array) {
+    return trivet_array_forms[array->array].traits & TRIVET_BY_ATTRIBUTE;
+}
 
-static void add_vector(patch *self, size_t row) {
+static void add_entries(patch *self, const trivet_device_array *array, size_t row, size_t count) {
+    add(self, array->offset + (row - self->segment->layout.origin) * array->entry_bytes,
+        trivet_store_entry(self->store, array->array, array->column, row),
+        count * array->entry_bytes);
+}
+
+static void add_row(patch *self, const trivet_tile_bounds *bounds, size_t row) {
     const trivet_segment_layout *at = &self->segment->layout;
     const size_t own = row - at->origin;
     const size_t run = self->replica->run_rows;
     for (size_t chunk = 0; chunk < self->replica->chunks; chunk++) {
         uint32_t words[4];
-        trivet_read_chunk(self->store, row, chunk, words);
+        trivet_read_chunk(bounds, self->store->shape->stride, row, chunk, words);
         const size_t place = (own - own % run) * self->replica->chunks + chunk * run + own % run;
         add(self, at->codes + place * sizeof words, words, sizeof words);
     }
-    const size_t bytes = self->store->row_bytes;
-    if (!at->rows_are_input)
-        add(self, at->rows + own * bytes, trivet_store_row(self->store, row), bytes);
-    self->has_vectors = true;
+    for (size_t array = 0; array < BOUNDS_SENT; array++) {
+        const size_t offset = (array * TRIVET_TILE_ROWS + row % TRIVET_TILE_ROWS) * sizeof(float);
+        add(self, at->bounds + own / TRIVET_TILE_ROWS * sizeof *bounds + offset,
+            (const char *)bounds + offset, sizeof(float));
+    }
+    for (size_t array = 0; array < self->array_count && !is_attribute(&self->arrays[array]);
+         array++)
+        add_entries(self, &self->arrays[array], row, 1);
 }
 
-static void add_items(patch *self, size_t first_row, size_t end_row) {
-    if (first_row >= end_row) return;
-    const trivet_store *store = self->store;
-    const trivet_segment_layout *at = &self->segment->layout;
-    const size_t first = trivet_store_item_of(store, first_row);
-    const size_t end = trivet_store_item_of(store, end_row - 1) + 1;
-    ADD_ELEMENTS(self, at->ids, store->positions, at->first_item, first, end);
-    if (!at->has_items) return;
-    ADD_ELEMENTS(self, at->row_items, store->row_items, at->origin, first_row, end_row);
-    ADD_ELEMENTS(self, at->item_rows, store->item_rows, at->first_item, first, end + 1);
-    ADD_ELEMENTS(self, at->min_scores, store->min_scores, at->first_item, first, end);
+/* Returns whether the stamp differs, and forgets or records it. */
+static bool compare(const patch *self, uint64_t *held, uint64_t stamp) {
+    if (*held == stamp) return false;
+    *held = self->records ? stamp : 0;
+    return true;
 }
 
-static void add_tag(patch *self, size_t tag, size_t first_tile, size_t end_tile) {
-    const trivet_segment_layout *at = &self->segment->layout;
-    ADD_ELEMENTS(self, at->tag_bits + tag * at->tiles * sizeof(uint64_t),
-                 self->store->tag_bits[tag], at->origin / TRIVET_TILE_ROWS, first_tile, end_tile);
-}
-
-static bool is_new_tag(const patch *self, size_t tag) {
-    return self->store->stamps.tags[tag] > self->seen;
-}
-
-static void add_contents(patch *self, size_t tile) {
-    const trivet_store *store = self->store;
-    const trivet_segment *segment = self->segment;
-    const trivet_segment_layout *at = &segment->layout;
+static void patch_rows(patch *self, size_t tile, struct trivet_held_tile *held) {
     const size_t first = tile * TRIVET_TILE_ROWS;
-    const size_t end = first + TRIVET_TILE_ROWS;
-    const size_t end_row = trivet_min(end, store->row_count);
-    for (size_t row = first; row < end_row; row++)
-        if (trivet_vector_is_newer(&store->stamps, row, self->seen)) add_vector(self, row);
-    ADD_ELEMENTS(self, at->bounds, store->bounds, at->origin / TRIVET_TILE_ROWS, tile, tile + 1);
-    ADD_ELEMENTS(self, at->inverse_norms, store->inverse_norms, at->origin, first, end);
-    if (store->storage == TRIVET_FLOAT16)
-        ADD_ELEMENTS(self, at->factors, store->factors, at->origin, first, end);
-    for (size_t tag = 0; tag < store->tag_count; tag++)
-        if (!is_new_tag(self, tag)) add_tag(self, tag, tile, tile + 1);
-    add_items(self, trivet_max(first, segment->first_row), trivet_min(end_row, segment->end_row));
+    const uint64_t *stamps = trivet_store_entry(self->store, TRIVET_ARRAY_ROW_STAMPS, 0, first);
+    uint64_t rows = 0;
+    for (size_t at = 0; at < trivet_min(TRIVET_TILE_ROWS, self->store->row_count - first); at++)
+        rows |= (uint64_t)compare(self, &held->row_stamps[at], stamps[at]) << at;
+    if (self->records || !rows) return;
+    const trivet_tile_bounds *bounds =
+        trivet_codes_for(self->gpu, self->replica, self->store, tile, rows, self->scratch);
+    for (; rows; rows &= rows - 1) add_row(self, bounds, first + (size_t)__builtin_ctzll(rows));
 }
 
-static void add_attributes(patch *self, size_t tile) {
-    const trivet_segment_layout *at = &self->segment->layout;
-    const size_t first = tile * TRIVET_TILE_ROWS;
-    for (size_t column = 0; column < self->store->attribute_count; column++)
-        ADD_ELEMENTS(self, at->attributes + column * at->tiles * TRIVET_TILE_ROWS * sizeof(double),
-                     self->store->exact_attributes[column], at->origin, first,
-                     first + TRIVET_TILE_ROWS);
+static void patch_tile(patch *self, size_t tile, size_t kind) {
+    struct trivet_held_tile *held =
+        &self->segment->tiles[tile - self->segment->layout.origin / TRIVET_TILE_ROWS];
+    if (!compare(self, &held->stamps[kind], trivet_store_tile(self->store, tile)->stamps[kind]))
+        return;
+    if (kind == TRIVET_STAMP_OF_ROWS) patch_rows(self, tile, held);
+    for (size_t at = 0; kind != TRIVET_STAMP_OF_ROWS && !self->records && at < self->array_count;
+         at++)
+        if (is_attribute(&self->arrays[at]))
+            add_entries(self, &self->arrays[at], tile * TRIVET_TILE_ROWS, TRIVET_TILE_ROWS);
 }
 
 static void patch_segment(patch *self) {
-    const trivet_store *store = self->store;
     const size_t first = self->segment->layout.origin / TRIVET_TILE_ROWS;
-    const size_t end = first + trivet_segment_used_tiles(self->segment, store);
-    for (size_t tile = first; tile < end; tile++) {
-        const trivet_tile_stamps stamps = store->stamps.tiles[tile];
-        if (stamps.contents > self->seen) add_contents(self, tile);
-        if (stamps.contents > self->seen || stamps.attributes > self->seen_attributes)
-            add_attributes(self, tile);
+    const size_t end = first + trivet_segment_used_tiles(self->segment, self->store);
+    for (size_t tile = first, next; tile < end; tile = next) {
+        const size_t index = tile / TRIVET_SEGMENT_TILES;
+        next = trivet_min((index + 1) * TRIVET_SEGMENT_TILES, end);
+        uint64_t *held = self->segment->stamps[index - first / TRIVET_SEGMENT_TILES];
+        for (size_t kind = 0; kind < self->kinds; kind++) {
+            if (!compare(self, &held[kind], self->store->list->segments[index]->stamps[kind]))
+                continue;
+            for (size_t at = tile; at < next; at++) patch_tile(self, at, kind);
+        }
     }
-    for (size_t tag = 0; tag < store->tag_count; tag++)
-        if (is_new_tag(self, tag)) add_tag(self, tag, first, end);
-    flush(self);
 }
 
-static bool is_behind(const trivet_gpu_store *replica, const trivet_store *store,
-                      bool reads_attributes) {
-    return replica->seen != store->stamps.clock ||
-           (replica->seen_attributes != store->stamps.attribute_clock && reads_attributes);
-}
-
-static trivet_status send_changes(trivet_gpu *gpu, trivet_gpu_store *replica, const trivet_job *job,
-                                  bool reads_attributes, trivet_error *error) {
+trivet_status trivet_gpu_store_patch(trivet_gpu *gpu, trivet_gpu_store *replica,
+                                     const trivet_store *store, const trivet_job *job,
+                                     bool sends_attributes, trivet_error *error) {
+    static const trivet_job update = {.operation = TRIVET_OPERATION_SEARCH};
     trivet_pool *pool = trivet_gpu_services(gpu)->pool;
-    const trivet_store *store = job->host_copy;
+    const size_t cell_bytes = MOST_CELLS * sizeof(trivet_patch_cell);
     trivet_block *memory = NULL;
-    TRIVET_TRY(trivet_pool_acquire(pool, NULL, MOST_CELLS * sizeof(trivet_patch_cell),
+    TRIVET_TRY(trivet_pool_acquire(pool, NULL, cell_bytes + trivet_recoding_bytes(store->shape),
                                    TRIVET_USE_SCRATCH, &memory, error));
     patch self = {.gpu = gpu,
                   .replica = replica,
-                  .job = job,
+                  .job = job ? job : &update,
                   .store = store,
-                  .seen = replica->seen,
-                  .seen_attributes = reads_attributes ? replica->seen_attributes : UINT64_MAX,
+                  .kinds = sends_attributes ? TRIVET_COUNT(replica->stamps) : 1,
                   .cells = memory->host,
+                  .scratch = (char *)memory->host + cell_bytes,
                   .error = error};
-    for (size_t at = 0; at < replica->segment_count; at++) {
+    for (size_t at = 0; at < replica->segment_count && self.status == TRIVET_OK; at++) {
         self.segment = &replica->segments[at];
+        self.array_count = trivet_segment_arrays(store->shape, replica->has_vectors,
+                                                 &self.segment->layout, self.arrays);
+        self.records = false;
         patch_segment(&self);
+        flush(&self);
+        self.records = true;
+        if (self.status == TRIVET_OK) patch_segment(&self);
     }
     trivet_pool_release(pool, memory);
-    TRIVET_TRY(self.status);
-    if (self.has_vectors && replica->mapped_store)
-        TRIVET_TRY(trivet_gpu_map_host(gpu, store->memory, &(uintptr_t){0}, error));
-    if (reads_attributes) replica->seen_attributes = store->stamps.attribute_clock;
-    replica->seen = store->stamps.clock;
-    return TRIVET_OK;
-}
-
-/* A write waits for running jobs, and every later job calls this before it starts. So no kernel is
- * reading the memory that a patch writes. */
-trivet_status trivet_gpu_store_catch_up(trivet_gpu *gpu, trivet_gpu_store *replica,
-                                        const trivet_job *job, bool reads_attributes,
-                                        trivet_error *error) {
-    if (!is_behind(replica, job->host_copy, reads_attributes)) return TRIVET_OK;
-    pthread_mutex_lock(&replica->patching);
-    trivet_status status = TRIVET_OK;
-    if (is_behind(replica, job->host_copy, reads_attributes))
-        status = send_changes(gpu, replica, job, reads_attributes, error);
-    pthread_mutex_unlock(&replica->patching);
-    return status;
+    return self.status;
 }

@@ -1,4 +1,7 @@
-/* A store's rows, or a shard of them, on a GPU, in as few blocks as the device allows. */
+/* A store's rows, or a shard of them, on a GPU, in as few blocks as the device allows.
+ *
+ * The replica holds one version at a time. A job on another waits for those that are running, which
+ * stop early if they are long, and then patches the replica, forwards or backwards. */
 #ifndef TRIVET_BACKENDS_GPU_STORE_STORE_H
 #define TRIVET_BACKENDS_GPU_STORE_STORE_H
 
@@ -14,8 +17,15 @@
  * range includes room to grow, so the store may end before the range ends, or even begins. */
 typedef struct trivet_segment {
     trivet_segment_layout layout;
-    size_t first_row, end_row, end_item;
+    size_t first_row, end_row;
     trivet_block *block;
+    /* The stamps of what the block holds, or 0 where that is not known: for each of its tiles, and
+     * for each segment of the store that it meets. */
+    struct trivet_held_tile {
+        uint64_t stamps[TRIVET_STAMP_OF_ATTRIBUTES + 1];
+        uint64_t row_stamps[TRIVET_TILE_ROWS];
+    } * tiles;
+    uint64_t (*stamps)[TRIVET_STAMP_OF_ATTRIBUTES + 1];
 } trivet_segment;
 
 typedef struct trivet_gpu_store {
@@ -25,17 +35,28 @@ typedef struct trivet_gpu_store {
     trivet_gpu_kernel *patch;
     size_t patch_threads;
 
-    size_t steps, chunks;     /* in a row: steps of 32 elements, and chunks of 16 codes */
-    trivet_interval rows;     /* the rows to hold */
-    trivet_segment *segments; /* none if the store has no rows in that range */
+    size_t steps, chunks; /* in a row: steps of 32 elements, and chunks of 16 codes */
+    atomic_size_t bytes;  /* of the segments */
+
+    /* The mutex guards the queue and `rows`. The rest is changed only by the thread whose turn it
+     * is, once no job is running: with the mutex, or else with `is_updating` set. */
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+    atomic_size_t next_ticket, turn;
+    size_t jobs;
+    bool is_updating;
+    trivet_interval rows; /* the rows to hold */
+    bool has_moved;       /* those have changed since the last upload */
+
+    const trivet_centre
+        *centre;              /* a reference, to that of all its codes; NULL if it has no upload */
+    trivet_segment *segments; /* none if the store had no rows in that range */
     size_t segment_count;
-    atomic_size_t bytes;    /* of the segments */
-    uintptr_t mapped_store; /* the host's memory, if kernels read the rows there; or 0 */
-    size_t tag_room;
-    bool grows; /* the store has outgrown an upload, so later uploads leave spare room */
-    /* The store's clocks at the last update. A patch holds `patching` to set them. */
-    _Atomic(uint64_t) seen, seen_attributes;
-    pthread_mutex_t patching;
+    /* If not, the host scores what the device screens, which saves a copy in the same memory. */
+    bool has_vectors;
+    bool grows; /* the store has outgrown an upload, so later uploads leave more room */
+    uint64_t stamps[TRIVET_STAMP_OF_ATTRIBUTES + 1];
+    uint64_t most_added_rows, rewritten_rows;
 } trivet_gpu_store;
 
 /* Returns an empty copy of the store, which owns nothing until it is updated. */
@@ -52,41 +73,17 @@ void trivet_gpu_store_hold_rows(void *replica, trivet_interval rows);
 size_t trivet_gpu_store_rows_that_fit(trivet_gpu *gpu, const trivet_gpu_store *old,
                                       const trivet_store *store, size_t scratch_bytes);
 
-/* Sends the changes to the job's store since the last update or catch-up, and waits for them. A
- * change to attributes alone is sent only if the job reads attributes. */
-trivet_status trivet_gpu_store_catch_up(trivet_gpu *gpu, trivet_gpu_store *replica,
-                                        const trivet_job *job, bool reads_attributes,
-                                        trivet_error *error);
+/* Keeps the replica at the job's version until trivet_gpu_store_leave, which is not called after a
+ * failure. Attributes are brought up to date only if the job reads them. `*out_ns` gets how long
+ * the patch took, if there was one. */
+trivet_status trivet_gpu_store_enter(trivet_gpu *gpu, trivet_gpu_store *replica,
+                                     const trivet_job *job, bool reads_attributes, uint64_t *out_ns,
+                                     trivet_error *error);
+void trivet_gpu_store_leave(trivet_gpu_store *replica);
 
-static inline bool trivet_gpu_store_has_room(const trivet_gpu_store *replica,
-                                             const trivet_store *store) {
-    if (!replica->segment_count) return !store->item_count;
-    const trivet_segment *last = &replica->segments[replica->segment_count - 1];
-    const bool has_rows =
-        last->end_row >= replica->rows.end ||
-        (store->row_count <= last->end_row && store->item_count <= last->end_item);
-    return has_rows && store->tag_count <= replica->tag_room;
-}
-
-/* Counts the tiles that hold rows. The first tile counts even if none of its rows belongs to the
- * segment yet, since the segment screens that whole tile. */
-static inline size_t trivet_segment_used_tiles(const trivet_segment *segment,
-                                               const trivet_store *store) {
-    const size_t end_row = trivet_min(segment->end_row, store->row_count);
-    return end_row > segment->layout.origin
-               ? trivet_divide_up(end_row - segment->layout.origin, TRIVET_TILE_ROWS)
-               : 0;
-}
-
-/* Gathers 16 of a row's codes from the host's layout. */
-static inline void trivet_read_chunk(const trivet_store *store, size_t row, size_t chunk,
-                                     uint32_t out_words[4]) {
-    const size_t stored = store->stride / 4;
-    const size_t place = row % TRIVET_TILE_ROWS;
-    const uint32_t *from =
-        (const uint32_t *)(const void *)store->codes + (row - place) * stored + place;
-    for (size_t at = 0, word = 4 * chunk; at < 4; at++, word++)
-        out_words[at] = word < stored ? from[word * TRIVET_TILE_ROWS] : 0;
+/* Whether another job or an update is waiting for the running jobs. */
+static inline bool trivet_gpu_store_is_wanted(const trivet_gpu_store *replica) {
+    return replica->next_ticket != replica->turn;
 }
 
 #endif

@@ -70,7 +70,7 @@ static trivet_status add_tasks(trivet_examples *examples, trivet_subject *subjec
     if (!halves) return trivet_out_of_memory(error);
     for (size_t task = 0; task < tasks->count; task++) {
         float *vector = vectors + task * dimension;
-        const bool fits = collection->store.storage != TRIVET_FLOAT16 ||
+        const bool fits = collection->shape.storage != TRIVET_FLOAT16 ||
                           collection->host->narrow(vector, dimension, halves);
         trivet_example *example = fits ? add(examples, vector, dimension, labels[task]) : NULL;
         examples->bad_inputs += !example;

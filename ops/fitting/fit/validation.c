@@ -85,7 +85,7 @@ static trivet_status make_roster(const fold_run *run, float blend, trivet_roster
     const trivet_subject *subject = run->validation->subject;
     trivet_roster_options options;
     trivet_roster_options_init(&options, sizeof options);
-    options.attributes = trivet_name_set_list(&subject->roster->attributes);
+    options.attributes = trivet_name_set_list(&subject->roster->collection.attributes);
     options.storage = trivet_roster_storage(subject->roster);
     options.blend = blend;
     TRIVET_TRY(trivet_roster_create(subject->roster->runtime, subject->dimension, &options,

@@ -26,7 +26,7 @@ static size_t release(trivet_roster *roster, trivet_id_list ids, const trivet_ho
         if (out_released) out_released[at] = true;
         released++;
     }
-    trivet_resident_end_exclusive(roster->collection.resident);
+    trivet_roster_end_exclusive(roster);
     trivet_float_mode_leave(mode);
     return released;
 }
@@ -74,7 +74,7 @@ trivet_status trivet_roster_renew(trivet_roster *roster, const trivet_given_id *
     const trivet_float_mode mode = trivet_float_mode_enter();
     trivet_resident_begin_exclusive(roster->collection.resident);
     const trivet_status status = renew(roster, task_ids, tokens, count, lease, out_renewed, error);
-    trivet_resident_end_exclusive(roster->collection.resident);
+    trivet_roster_end_exclusive(roster);
     trivet_float_mode_leave(mode);
     return status;
 }
@@ -84,12 +84,16 @@ size_t trivet_roster_list_holds(trivet_roster *roster, trivet_id *out_task_ids,
     if (!roster) return 0;
     const trivet_holds *holds = &roster->holds;
     trivet_roster_begin_read(roster);
+    const trivet_store_version *version = trivet_collection_latest(&roster->collection);
     const size_t count = holds->count;
     for (size_t at = 0; at < trivet_min(most, count); at++) {
         if (out_task_ids) out_task_ids[at] = holds->hashes[at];
+        const uint64_t agent = holds->items[at].agent;
         if (out_agent_ids)
             out_agent_ids[at] =
-                trivet_directory_plain_id(&roster->collection.directory, holds->items[at].agent);
+                version->numbering.ids_differ
+                    ? trivet_plain_id(trivet_stored_identity_at(version, agent), agent, true)
+                    : agent;
     }
     trivet_resident_end_read(roster->collection.resident);
     return count;
@@ -108,7 +112,7 @@ trivet_status trivet_roster_find_holds(trivet_roster *roster, const trivet_given
         out_agents->positions[at] =
             place == TRIVET_NOWHERE ? TRIVET_NO_ID : roster->holds.items[place].agent;
     }
-    trivet_identities_look_up(out_agents, count, &roster->collection.directory);
+    trivet_identities_look_up(out_agents, count, trivet_collection_latest(&roster->collection));
     trivet_resident_end_read(roster->collection.resident);
     return TRIVET_OK;
 }

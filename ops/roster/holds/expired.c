@@ -7,18 +7,18 @@
 enum { LEAST_KEPT = 4096 };
 
 trivet_hold_record trivet_hold_record_of(const trivet_holds *holds, size_t place,
-                                         const trivet_directory *agents) {
+                                         const trivet_store_version *agents) {
     const trivet_stored_hold *hold = &holds->items[place];
-    (void)trivet_stored_identity_share(hold->task);
+    trivet_retain(hold->task);
     return (trivet_hold_record){
         *hold, holds->hashes[place],
-        trivet_stored_identity_share(trivet_directory_at(agents, hold->agent))};
+        agents ? trivet_retain(trivet_stored_identity_at(agents, hold->agent)) : NULL};
 }
 
 void trivet_hold_records_release(const trivet_hold_record *records, size_t count) {
     for (size_t at = 0; at < count; at++) {
-        trivet_stored_identity_release(records[at].hold.task);
-        trivet_stored_identity_release(records[at].agent);
+        trivet_release(records[at].hold.task);
+        trivet_release(records[at].agent);
     }
 }
 
@@ -43,6 +43,15 @@ trivet_status trivet_expired_reserve(trivet_expired *expired, const trivet_holds
     expired->records = records;
     expired->room = room;
     return TRIVET_OK;
+}
+
+void trivet_expired_shrink(trivet_expired *expired, const trivet_holds *holds) {
+    const size_t room = 2 * trivet_max(expired->count + holds->expiring_count, LEAST_KEPT);
+    trivet_hold_record *records =
+        2 * room <= expired->room ? realloc(expired->records, room * sizeof *records) : NULL;
+    if (!records) return;
+    expired->records = records;
+    expired->room = room;
 }
 
 void trivet_expired_add(trivet_expired *expired, const trivet_hold_record *record) {

@@ -4,6 +4,7 @@
 #ifndef TRIVET_OPS_ROSTER_HOLDS_EXPIRED_H
 #define TRIVET_OPS_ROSTER_HOLDS_EXPIRED_H
 
+#include "ops/collection/lookup.h"
 #include "ops/roster/holds/holds.h"
 
 /* A hold apart from its roster. It has its own references to its task and its agent. */
@@ -13,8 +14,9 @@ typedef struct trivet_hold_record {
     trivet_stored_identity *agent; /* NULL if the agent's id is its position */
 } trivet_hold_record;
 
+/* With no `agents`, the record has no agent. */
 trivet_hold_record trivet_hold_record_of(const trivet_holds *holds, size_t place,
-                                         const trivet_directory *agents);
+                                         const trivet_store_version *agents);
 void trivet_hold_records_release(const trivet_hold_record *records, size_t count);
 
 /* Zeroed, it is empty. */
@@ -30,6 +32,9 @@ void trivet_expired_clear(trivet_expired *expired);
 /* Expiry cannot fail, so this makes room beforehand, for when `holds` has `more` further leases. */
 trivet_status trivet_expired_reserve(trivet_expired *expired, const trivet_holds *holds,
                                      size_t more, trivet_error *error);
+
+/* Gives room back, if most of a large amount cannot be needed. */
+void trivet_expired_shrink(trivet_expired *expired, const trivet_holds *holds);
 
 /* Takes over the record's references. */
 void trivet_expired_add(trivet_expired *expired, const trivet_hold_record *record);

@@ -5,35 +5,119 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { KEPT_ROOM = 4096, SHRINK_DIVISOR = 4 };
+
 void trivet_holds_clear(trivet_holds *holds) {
-    for (size_t place = 0; place < holds->count; place++)
-        trivet_stored_identity_release(holds->items[place].task);
+    for (size_t place = 0; place < holds->count; place++) trivet_release(holds->items[place].task);
     trivet_id_index_clear(&holds->index);
+    trivet_id_index_clear(&holds->agent_index);
+    free(holds->positions);
+    free(holds->of_agents);
     free(holds->hashes);
     free(holds->items);
     free(holds->expiring);
     *holds = (trivet_holds){0};
 }
 
-trivet_status trivet_holds_reserve(trivet_holds *holds, size_t more, trivet_error *error) {
+/* If it fails, returns the old array and clears `*ok`. */
+static void *resized(void *array, size_t count, size_t size, bool *ok) {
+    void *moved = realloc(array, count * size);
+    if (!moved) *ok = false;
+    return moved ? moved : array;
+}
+
+static bool resize_holds(trivet_holds *holds, size_t room) {
+    bool ok = true;
+    holds->hashes = resized(holds->hashes, room, sizeof *holds->hashes, &ok);
+    holds->items = resized(holds->items, room, sizeof *holds->items, &ok);
+    holds->expiring = resized(holds->expiring, room, sizeof *holds->expiring, &ok);
+    if (ok || room < holds->room) holds->room = room;
+    return ok;
+}
+
+static bool resize_agents(trivet_holds *holds, size_t room) {
+    bool ok = true;
+    holds->positions = resized(holds->positions, room, sizeof *holds->positions, &ok);
+    holds->of_agents = resized(holds->of_agents, room, sizeof *holds->of_agents, &ok);
+    if (ok || room < holds->agent_room) holds->agent_room = room;
+    return ok;
+}
+
+trivet_status trivet_holds_reserve(trivet_holds *holds, size_t more, size_t agents,
+                                   trivet_error *error) {
     if (more > TRIVET_MAX_ROWS - holds->count)
         return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu more holds are past the limit of %d",
                            more, TRIVET_MAX_ROWS);
     const size_t wanted = holds->count + more;
-    if (wanted > holds->room) {
-        const size_t room = trivet_max(wanted, 2 * holds->room);
-        trivet_id *hashes = realloc(holds->hashes, room * sizeof *hashes);
-        if (!hashes) return trivet_out_of_memory(error);
-        holds->hashes = hashes;
-        trivet_stored_hold *items = realloc(holds->items, room * sizeof *items);
-        if (!items) return trivet_out_of_memory(error);
-        holds->items = items;
-        uint32_t *expiring = realloc(holds->expiring, room * sizeof *expiring);
-        if (!expiring) return trivet_out_of_memory(error);
-        holds->expiring = expiring;
-        holds->room = room;
-    }
+    agents = trivet_min(agents, holds->agent_count + more);
+    if ((wanted > holds->room && !resize_holds(holds, trivet_max(wanted, 2 * holds->room))) ||
+        (agents > holds->agent_room &&
+         !resize_agents(holds, trivet_max(agents, 2 * holds->agent_room))))
+        return trivet_out_of_memory(error);
+    TRIVET_TRY(trivet_id_index_reserve(&holds->agent_index, holds->positions, holds->agent_count,
+                                       agents, error));
     return trivet_id_index_reserve(&holds->index, holds->hashes, holds->count, wanted, error);
+}
+
+/* A failure only leaves more room than is needed. */
+void trivet_holds_shrink(trivet_holds *holds) {
+    if (holds->room <= KEPT_ROOM || holds->count > holds->room / SHRINK_DIVISOR) return;
+    const size_t room = trivet_max(2 * holds->count, KEPT_ROOM);
+    resize_holds(holds, room);
+    (void)trivet_id_index_resize(&holds->index, holds->hashes, holds->count, room, NULL);
+    if (holds->agent_room <= room) return;
+    resize_agents(holds, room);
+    (void)trivet_id_index_resize(&holds->agent_index, holds->positions, holds->agent_count, room,
+                                 NULL);
+}
+
+trivet_agent_holds trivet_holds_on(const trivet_holds *holds, uint64_t agent) {
+    const size_t at = trivet_id_index_find(&holds->agent_index, holds->positions, agent);
+    return at == TRIVET_NOWHERE ? (trivet_agent_holds){0} : holds->of_agents[at];
+}
+
+static void join_agent(trivet_holds *holds, size_t place) {
+    trivet_stored_hold *hold = &holds->items[place];
+    size_t at = trivet_id_index_find(&holds->agent_index, holds->positions, hold->agent);
+    if (at == TRIVET_NOWHERE) {
+        at = holds->agent_count++;
+        holds->positions[at] = hold->agent;
+        holds->of_agents[at] = (trivet_agent_holds){0};
+        trivet_id_index_append(&holds->agent_index, holds->positions, at);
+    }
+    trivet_agent_holds *agent = &holds->of_agents[at];
+    hold->earlier = agent->latest;
+    hold->later = 0;
+    agent->latest = (uint32_t)place + 1;
+    agent->count++;
+    if (hold->earlier) holds->items[hold->earlier - 1].later = agent->latest;
+}
+
+static void leave_agent(trivet_holds *holds, size_t place) {
+    const trivet_stored_hold *hold = &holds->items[place];
+    const size_t at = trivet_id_index_find(&holds->agent_index, holds->positions, hold->agent);
+    trivet_agent_holds *agent = &holds->of_agents[at];
+    if (hold->earlier) holds->items[hold->earlier - 1].later = hold->later;
+    *(hold->later ? &holds->items[hold->later - 1].earlier : &agent->latest) = hold->earlier;
+    if (--agent->count) return;
+    const size_t last = --holds->agent_count;
+    trivet_id_index_remove(&holds->agent_index, holds->positions, at);
+    if (at == last) return;
+    trivet_id_index_remove(&holds->agent_index, holds->positions, last);
+    holds->positions[at] = holds->positions[last];
+    *agent = holds->of_agents[last];
+    trivet_id_index_append(&holds->agent_index, holds->positions, at);
+}
+
+/* Tells a hold's neighbours that it has moved here. */
+static void relink(trivet_holds *holds, size_t place) {
+    const trivet_stored_hold *hold = &holds->items[place];
+    if (hold->earlier) holds->items[hold->earlier - 1].later = (uint32_t)place + 1;
+    if (hold->later)
+        holds->items[hold->later - 1].earlier = (uint32_t)place + 1;
+    else
+        holds->of_agents[trivet_id_index_find(&holds->agent_index, holds->positions, hold->agent)]
+            .latest = (uint32_t)place + 1;
 }
 
 trivet_status trivet_task_identity(const trivet_given_id *task, const char *name,
@@ -115,6 +199,7 @@ void trivet_holds_add(trivet_holds *holds, trivet_id hash, const trivet_stored_h
     holds->hashes[place] = hash;
     holds->items[place] = *hold;
     enter(holds, place);
+    join_agent(holds, place);
     schedule(holds, place);
 }
 
@@ -131,13 +216,15 @@ trivet_given_id trivet_hold_task(const trivet_stored_hold *hold, trivet_id hash)
 
 void trivet_holds_remove(trivet_holds *holds, size_t place) {
     const size_t last = --holds->count;
-    trivet_stored_identity_release(holds->items[place].task);
+    trivet_release(holds->items[place].task);
     unschedule(holds, place);
     withdraw(holds, place);
+    leave_agent(holds, place);
     if (place == last) return;
     withdraw(holds, last);
     holds->hashes[place] = holds->hashes[last];
     holds->items[place] = holds->items[last];
     enter(holds, place);
+    relink(holds, place);
     if (holds->items[place].expires_at < INFINITY) set_turn(holds, holds->items[place].turn, place);
 }

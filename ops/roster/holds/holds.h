@@ -2,8 +2,8 @@
 #ifndef TRIVET_OPS_ROSTER_HOLDS_HOLDS_H
 #define TRIVET_OPS_ROSTER_HOLDS_HOLDS_H
 
-#include "ops/ids/directory.h"
 #include "ops/ids/id_index.h"
+#include "ops/ids/stored_identity.h"
 
 #include <trivet/holds.h>
 
@@ -16,11 +16,17 @@ typedef struct trivet_stored_hold {
     trivet_hold_token token;
     double taken_at, lease, expires_at; /* the last two are infinity if it has no lease */
     uint32_t turn;                      /* its index in `expiring`, if it is there */
+    uint32_t earlier, later; /* the places, from 1, of its neighbours among its agent's holds */
     bool has_only_hash; /* it was saved without its task's id, so any id with that hash matches */
     bool better_busy;
     float score;
     float terms[TRIVET_TERM_ATTRIBUTES + TRIVET_MAX_ATTRIBUTES];
 } trivet_stored_hold;
+
+typedef struct trivet_agent_holds {
+    uint32_t count;
+    uint32_t latest; /* the place, from 1, of the last to be added */
+} trivet_agent_holds;
 
 /* Zeroed, it is empty. Places are dense, and new holds go last. */
 typedef struct trivet_holds {
@@ -31,12 +37,23 @@ typedef struct trivet_holds {
     /* The places of the holds that have leases: a binary heap, with the first to expire on top. */
     uint32_t *expiring;
     size_t expiring_count;
+    /* The agents that have holds. */
+    size_t agent_count, agent_room;
+    uint64_t *positions;
+    trivet_agent_holds *of_agents;
+    trivet_id_index agent_index;
 } trivet_holds;
 
 void trivet_holds_clear(trivet_holds *holds);
 
-/* Makes room for `more` further holds. */
-trivet_status trivet_holds_reserve(trivet_holds *holds, size_t more, trivet_error *error);
+/* Makes room for `more` further holds, in a roster of this many agents. */
+trivet_status trivet_holds_reserve(trivet_holds *holds, size_t more, size_t agents,
+                                   trivet_error *error);
+
+/* Gives room back, if most of a large amount is unused. */
+void trivet_holds_shrink(trivet_holds *holds);
+
+trivet_agent_holds trivet_holds_on(const trivet_holds *holds, uint64_t agent);
 
 static inline trivet_id trivet_task_hash(const trivet_given_id *task) {
     return trivet_id_is_set(task) ? trivet_id_hash(task) : TRIVET_NO_ID;

@@ -64,39 +64,60 @@ double trivet_roster_expire(trivet_roster *roster) {
     const double now = trivet_roster_time(roster);
     while (trivet_roster_next_expiry(roster) <= now) {
         const size_t place = *roster->holds.expiring;
-        const trivet_hold_record record =
-            trivet_hold_record_of(&roster->holds, place, &roster->collection.directory);
+        const trivet_hold_record record = trivet_hold_record_of(
+            &roster->holds, place, trivet_collection_latest(&roster->collection));
         trivet_expired_add(&roster->expired, &record);
         trivet_roster_end_hold(roster, place);
     }
     return now;
 }
 
-void trivet_roster_begin_read(trivet_roster *roster) {
-    trivet_resident *resident = roster->collection.resident;
+void trivet_roster_shrink_holds(trivet_roster *roster) {
+    if (roster->keeps_room) return;
+    trivet_holds_shrink(&roster->holds);
+    trivet_expired_shrink(&roster->expired, &roster->holds);
+}
+
+void trivet_roster_end_exclusive(trivet_roster *roster) {
+    trivet_roster_shrink_holds(roster);
+    trivet_resident_end_exclusive(roster->collection.resident);
+}
+
+void trivet_roster_end_due(trivet_roster *roster) {
     const double next = trivet_roster_next_expiry(roster);
-    if (next < INFINITY && next <= trivet_roster_time(roster)) {
-        const trivet_float_mode mode = trivet_float_mode_enter();
-        trivet_resident_begin_exclusive(resident);
-        (void)trivet_roster_expire(roster);
-        trivet_resident_end_exclusive(resident);
-        trivet_float_mode_leave(mode);
-    }
-    trivet_resident_begin_read(resident);
+    if (next == INFINITY || next > trivet_roster_time(roster)) return;
+    const trivet_float_mode mode = trivet_float_mode_enter();
+    trivet_resident_begin_exclusive(roster->collection.resident);
+    (void)trivet_roster_expire(roster);
+    trivet_roster_end_exclusive(roster);
+    trivet_float_mode_leave(mode);
+}
+
+void trivet_roster_begin_read(trivet_roster *roster) {
+    trivet_roster_end_due(roster);
+    trivet_resident_begin_read(roster->collection.resident);
+}
+
+static const trivet_store *latest_store(const trivet_roster *roster) {
+    return &trivet_collection_latest(&roster->collection)->store;
 }
 
 trivet_status trivet_roster_reserve_holds(trivet_roster *roster, size_t more, size_t leased,
                                           trivet_error *error) {
-    TRIVET_TRY(trivet_holds_reserve(&roster->holds, more, error));
+    TRIVET_TRY(trivet_holds_reserve(&roster->holds, more, latest_store(roster)->item_count, error));
     return trivet_expired_reserve(&roster->expired, &roster->holds, leased, error);
 }
 
 /* A roster that is loaded from an old save has forgotten the tokens issued since, and workers may
  * still have them. So tokens also keep up with the clock's microseconds. */
-trivet_hold_token trivet_roster_issue_tokens(trivet_roster *roster, size_t count, double now) {
+trivet_hold_token trivet_roster_next_token(const trivet_roster *roster, double now) {
     const trivet_hold_token by_clock =
         (trivet_hold_token)fmin(fmax(now * 1e6, 1), LATEST_TIME * 1e6);
-    const trivet_hold_token first = by_clock > roster->next_token ? by_clock : roster->next_token;
+    return by_clock > roster->next_token ? by_clock : roster->next_token;
+}
+
+trivet_hold_token trivet_roster_issue_tokens(trivet_roster *roster, size_t count, double now) {
+    const trivet_hold_token first = trivet_roster_next_token(roster, now);
     roster->next_token = first + count;
     return first;
 }
@@ -104,7 +125,7 @@ trivet_hold_token trivet_roster_issue_tokens(trivet_roster *roster, size_t count
 void trivet_roster_add_hold(trivet_roster *roster, size_t item, trivet_id hash,
                             const trivet_stored_hold *hold) {
     trivet_holds_add(&roster->holds, hash, hold);
-    trivet_roster_set_held(roster, item, roster->agents[item].held + 1);
+    trivet_loads_set(&roster->loads, latest_store(roster), item, roster->loads.held[item] + 1);
     /* Later tokens go on from a restored one, unless that is too high for them ever to reach. */
     if (hold->token && hold->token >= roster->next_token && hold->token < MOST_COUNTED_FROM)
         roster->next_token = hold->token + 1;
@@ -112,9 +133,10 @@ void trivet_roster_add_hold(trivet_roster *roster, size_t item, trivet_id hash,
 }
 
 void trivet_roster_end_hold(trivet_roster *roster, size_t place) {
-    const size_t item =
-        trivet_collection_item_at(&roster->collection, roster->holds.items[place].agent);
-    if (item != TRIVET_NOWHERE) trivet_roster_set_held(roster, item, roster->agents[item].held - 1);
+    const size_t item = trivet_item_at(trivet_collection_latest(&roster->collection),
+                                       roster->holds.items[place].agent);
+    if (item != TRIVET_NOWHERE)
+        trivet_loads_set(&roster->loads, latest_store(roster), item, roster->loads.held[item] - 1);
     trivet_holds_remove(&roster->holds, place);
     publish_expiry(roster);
 }

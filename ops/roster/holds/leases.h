@@ -1,5 +1,5 @@
 /* A roster's time, and the taking and ending of its holds. The caller is in the defined float mode
- * and, unless a comment says otherwise, has the roster to itself. */
+ * and, unless a comment says otherwise, holds the lock exclusively. */
 #ifndef TRIVET_OPS_ROSTER_HOLDS_LEASES_H
 #define TRIVET_OPS_ROSTER_HOLDS_LEASES_H
 
@@ -14,6 +14,13 @@ trivet_status trivet_hold_check(const trivet_stored_hold *hold, trivet_error *er
 /* Ends the holds that are due, and returns the time. */
 double trivet_roster_expire(trivet_roster *roster);
 
+/* Ends the holds that are due, and takes the lock only if there are any. It needs no float mode. */
+void trivet_roster_end_due(trivet_roster *roster);
+
+/* Gives back the memory of holds that have ended. The second also releases the lock. */
+void trivet_roster_shrink_holds(trivet_roster *roster);
+void trivet_roster_end_exclusive(trivet_roster *roster);
+
 /* Takes the read lock, once the holds that are due have ended. It needs no float mode. */
 void trivet_roster_begin_read(trivet_roster *roster);
 
@@ -21,7 +28,9 @@ void trivet_roster_begin_read(trivet_roster *roster);
 trivet_status trivet_roster_reserve_holds(trivet_roster *roster, size_t more, size_t leased,
                                           trivet_error *error);
 
-/* Returns the first of `count` tokens in a row that no hold has had. */
+/* Returns the first of `count` tokens in a row that no hold has had. The first only looks, and
+ * needs only the read lock. */
+trivet_hold_token trivet_roster_next_token(const trivet_roster *roster, double now);
 trivet_hold_token trivet_roster_issue_tokens(trivet_roster *roster, size_t count, double now);
 
 /* Adds a hold on the agent `item`, as trivet_holds_add does. */

@@ -67,9 +67,14 @@ trivet_status trivet_roster_holds(trivet_roster *roster, trivet_hold_list **out_
     const size_t count = roster->holds.count;
     whole_list *whole = allocate(count);
     for (size_t at = 0; whole && at < count; at++)
-        whole->records[at] =
-            trivet_hold_record_of(&roster->holds, at, &roster->collection.directory);
+        whole->records[at] = trivet_hold_record_of(&roster->holds, at, NULL);
+    const trivet_store_version *version =
+        trivet_retain(trivet_collection_latest(&roster->collection));
     trivet_resident_end_read(roster->collection.resident);
+    for (size_t at = 0; whole && at < count; at++)
+        whole->records[at].agent =
+            trivet_retain(trivet_stored_identity_at(version, whole->records[at].hold.agent));
+    trivet_release(version);
     if (whole) qsort(whole->records, count, sizeof *whole->records, compare_ages);
     const trivet_status status =
         hand_over(roster, whole, trivet_roster_time(roster), out_list, error);
@@ -92,7 +97,7 @@ trivet_status trivet_roster_take_expired(trivet_roster *roster, trivet_hold_list
         whole->list.missed = expired->missed;
         expired->count = expired->missed = 0;
     }
-    trivet_resident_end_exclusive(roster->collection.resident);
+    trivet_roster_end_exclusive(roster);
     const trivet_status status = hand_over(roster, whole, INFINITY, out_list, error);
     trivet_float_mode_leave(mode);
     return status;
@@ -110,13 +115,13 @@ static trivet_status restore_hold(trivet_roster *roster, const trivet_hold *hold
     TRIVET_TRY(trivet_id_check(&given.task, error));
     TRIVET_TRY(trivet_id_check(&given.agent, error));
     if (given.term_count) TRIVET_REQUIRE(given.terms, error);
+    const trivet_store_version *version = trivet_collection_latest(&roster->collection);
     size_t item;
-    TRIVET_TRY(
-        trivet_roster_find_agent(roster, (trivet_id_list){.given = &given.agent}, &item, error));
+    TRIVET_TRY(trivet_find_agent(version, (trivet_id_list){.given = &given.agent}, &item, error));
     if (trivet_holds_find(&roster->holds, &given.task) != TRIVET_NOWHERE)
         return TRIVET_FAIL(error, TRIVET_ERROR_EXISTS, "task %s has a hold already",
                            trivet_id_show(&given.task).text);
-    trivet_stored_hold hold = {.agent = roster->collection.store.positions[item],
+    trivet_stored_hold hold = {.agent = trivet_store_position(&version->store, item),
                                .filter = given.filter,
                                .token = given.token ? given.token
                                                     : trivet_roster_issue_tokens(roster, 1, now),
@@ -154,9 +159,11 @@ trivet_status trivet_roster_restore_holds(trivet_roster *roster, const trivet_ho
     TRIVET_REQUIRE(roster, error);
     if (count) TRIVET_REQUIRE(holds, error);
     const trivet_float_mode mode = trivet_float_mode_enter();
+    trivet_resident_begin_turn(roster->collection.resident);
     trivet_resident_begin_exclusive(roster->collection.resident);
     const trivet_status status = restore_all(roster, holds, count, error);
-    trivet_resident_end_exclusive(roster->collection.resident);
+    trivet_roster_end_exclusive(roster);
+    trivet_resident_end_turn(roster->collection.resident);
     trivet_float_mode_leave(mode);
     return status;
 }

@@ -3,6 +3,7 @@
 #include "ops/roster/holds/saved_holds.h"
 
 #include "ops/roster/holds/leases.h"
+#include "runtime/base/pin_notice.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -22,19 +23,11 @@ static part_name name_of(bool is_expired, const char *suffix) {
 }
 
 typedef struct hold_writer {
-    const trivet_roster *roster;
+    const trivet_hold_record *records;
     bool is_expired;
-    size_t count;
+    size_t count, width;
     trivet_part_writer *parts;
 } hold_writer;
-
-static const trivet_stored_hold *hold_at(const hold_writer *to, size_t at) {
-    return to->is_expired ? &to->roster->expired.records[at].hold : &to->roster->holds.items[at];
-}
-
-static trivet_id hash_at(const hold_writer *to, size_t at) {
-    return to->is_expired ? to->roster->expired.records[at].hash : to->roster->holds.hashes[at];
-}
 
 static void *add(const hold_writer *to, const char *suffix, trivet_part_type type, size_t columns) {
     return trivet_parts_add(to->parts, name_of(to->is_expired, suffix).text, type, to->count,
@@ -44,10 +37,9 @@ static void *add(const hold_writer *to, const char *suffix, trivet_part_type typ
 /* An id that its number stands for is left empty. */
 static size_t write_ids(const hold_writer *to, bool of_agents, trivet_printer text) {
     for (size_t at = 0; at < to->count; at++) {
-        const trivet_stored_hold *hold = hold_at(to, at);
-        const trivet_given_id task = trivet_hold_task(hold, hash_at(to, at));
-        const trivet_stored_identity *agent =
-            of_agents ? to->roster->expired.records[at].agent : NULL;
+        const trivet_stored_hold *hold = &to->records[at].hold;
+        const trivet_given_id task = trivet_hold_task(hold, to->records[at].hash);
+        const trivet_stored_identity *agent = of_agents ? to->records[at].agent : NULL;
         if (of_agents ? agent != NULL : !hold->has_only_hash)
             trivet_printer_add_id(&text, agent ? &agent->id : &task);
         trivet_printer_add(&text, "", 1);
@@ -72,7 +64,7 @@ static void add_details(const hold_writer *to) {
     const char **names = trivet_parts_scratch(to->parts, to->count, sizeof *names);
     if (!names) return;
     for (size_t at = 0; at < to->count; at++) {
-        const trivet_stored_hold *hold = hold_at(to, at);
+        const trivet_stored_hold *hold = &to->records[at].hold;
         filters[at] = hold->filter;
         tokens[at] = hold->token;
         *times++ = hold->taken_at;
@@ -86,14 +78,14 @@ static void add_details(const hold_writer *to) {
 }
 
 static void add_holds(const hold_writer *to) {
-    const size_t width = trivet_roster_term_count(to->roster);
+    const size_t width = to->width;
     trivet_id *hashes = add(to, "tasks", TRIVET_PART_UINT64, TRIVET_FLAT);
     uint64_t *agents = add(to, "agents", TRIVET_PART_UINT64, TRIVET_FLAT);
     float *scores = add(to, "scores", TRIVET_PART_FLOAT32, TRIVET_FLAT);
     float *terms = add(to, "terms", TRIVET_PART_FLOAT32, width);
     for (size_t at = 0; to->parts->status == TRIVET_OK && at < to->count; at++) {
-        const trivet_stored_hold *hold = hold_at(to, at);
-        hashes[at] = hash_at(to, at);
+        const trivet_stored_hold *hold = &to->records[at].hold;
+        hashes[at] = to->records[at].hash;
         agents[at] = hold->agent;
         scores[at] = hold->score;
         memcpy(terms + at * width, hold->terms, width * sizeof *terms);
@@ -106,15 +98,40 @@ static void add_word(trivet_part_writer *writer, const char *name, const void *w
     if (data) memcpy(data, word, sizeof(uint64_t));
 }
 
-void trivet_holds_add_parts(const trivet_roster *roster, trivet_part_writer *writer) {
-    const trivet_expired *expired = &roster->expired;
+/* The holds are only copied under the lock, and written out after it. */
+const trivet_store_version *trivet_holds_add_parts(trivet_roster *roster,
+                                                   trivet_part_writer *writer) {
+    trivet_resident_begin_read(roster->collection.resident);
+    const trivet_store_version *version =
+        trivet_retain(trivet_collection_latest(&roster->collection));
+    const trivet_expired expired = roster->expired;
+    const trivet_hold_token next_token = roster->next_token;
     const double time = roster->given_time;
-    add_holds(&(hold_writer){roster, false, roster->holds.count, writer});
-    if (expired->count) add_holds(&(hold_writer){roster, true, expired->count, writer});
-    if (expired->missed) add_word(writer, "expired_missed", &expired->missed);
-    if (expired->most_holds) add_word(writer, "most_holds", &expired->most_holds);
-    if (roster->next_token) add_word(writer, "next_token", &roster->next_token);
+    const size_t live = roster->holds.count;
+    trivet_hold_record *records =
+        trivet_parts_scratch(writer, live + expired.count, sizeof *records);
+    for (size_t at = 0; records && at < live; at++)
+        records[at] = trivet_hold_record_of(&roster->holds, at, NULL);
+    for (size_t at = 0; records && at < expired.count; at++) {
+        records[live + at] = expired.records[at];
+        trivet_retain(expired.records[at].hold.task);
+        trivet_retain(expired.records[at].agent);
+    }
+    trivet_resident_end_read(roster->collection.resident);
+    trivet_give_pin_notice();
+    if (!records) return version;
+
+    const size_t width = trivet_roster_term_count(roster);
+    add_holds(&(hold_writer){records, false, live, width, writer});
+    if (expired.count)
+        add_holds(&(hold_writer){records + live, true, expired.count, width, writer});
+    if (expired.missed) add_word(writer, "expired_missed", &expired.missed);
+    if (expired.most_holds) add_word(writer, "most_holds", &expired.most_holds);
+    if (next_token) add_word(writer, "next_token", &next_token);
     if (!isnan(time)) add_word(writer, "time", &time);
+    trivet_hold_records_release(records, live + expired.count);
+    free(records);
+    return version;
 }
 
 typedef struct saved_holds {
@@ -221,9 +238,11 @@ static trivet_status read_hold(trivet_roster *roster, const saved_holds *saved, 
 }
 
 static trivet_status restore_live(trivet_roster *roster, const saved_holds *saved, double now) {
-    TRIVET_TRY(trivet_holds_reserve(&roster->holds, saved->count, saved->reader->error));
+    const trivet_store_version *version = trivet_collection_latest(&roster->collection);
+    TRIVET_TRY(trivet_holds_reserve(&roster->holds, saved->count, version->store.item_count,
+                                    saved->reader->error));
     for (size_t at = 0; at < saved->count; at++) {
-        const size_t item = trivet_collection_item_at(&roster->collection, saved->agents[at]);
+        const size_t item = trivet_item_at(version, saved->agents[at]);
         if (item == TRIVET_NOWHERE) return refuse(saved, at);
         trivet_stored_hold hold;
         TRIVET_TRY(read_hold(roster, saved, at, now, &hold));

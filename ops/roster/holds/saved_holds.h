@@ -5,8 +5,9 @@
 #include "ops/roster/roster.h"
 #include "ops/snapshot/parts.h"
 
-/* The caller holds the read lock. */
-void trivet_holds_add_parts(const trivet_roster *roster, trivet_part_writer *writer);
+/* Takes the lock, and returns the version that goes with those holds, for the caller to release. */
+const trivet_store_version *trivet_holds_add_parts(trivet_roster *roster,
+                                                   trivet_part_writer *writer);
 
 /* For a roster that has its agents, and that no other thread has yet. `attribute_count` is how many
  * attributes were saved. */

@@ -8,7 +8,7 @@
 #ifndef TRIVET_OPS_ROSTER_SKILLS_HEAD_H
 #define TRIVET_OPS_ROSTER_SKILLS_HEAD_H
 
-#include "ops/collection/insertion.h"
+#include "ops/collection/write/write.h"
 #include "ops/roster/roster.h"
 
 /* Each has an entry for each agent of an insert. */
@@ -17,12 +17,8 @@ typedef struct trivet_head {
     const float *biases;
 } trivet_head;
 
-/* Writes the row of the insertion's next item, which is the head's agent `index`. */
-trivet_status trivet_head_write_row(const trivet_head *head, size_t index,
-                                    trivet_insertion *insertion, trivet_error *error);
-
-/* trivet_roster_insert, for a new roster that then has this head unless that is NULL. */
-trivet_status trivet_roster_fill(trivet_roster *roster, const trivet_agent *agents, size_t count,
-                                 const trivet_head *head, trivet_error *error);
+/* Writes the row of `item`, which is the head's agent `index`. */
+trivet_status trivet_head_write_row(const trivet_head *head, size_t index, trivet_write *write,
+                                    size_t item, trivet_error *error);
 
 #endif

@@ -1,6 +1,7 @@
 #include "ops/roster/skills/saved_skills.h"
 
 #include "ops/collection/rows.h"
+#include "ops/roster/changes.h"
 #include "ops/roster/skills/blend.h"
 #include "ops/roster/skills/skill_set.h"
 
@@ -8,28 +9,29 @@
 #include <stdlib.h>
 
 typedef struct skill_totals {
-    size_t agents, skills;
+    size_t skills;
     bool has_names, has_texts;
 } skill_totals;
 
-static skill_totals add_up(const trivet_roster *roster) {
-    const trivet_store *store = &roster->collection.store;
-    skill_totals totals = {.agents = store->item_count - roster->collection.vacant_items};
-    for (size_t item = 0; item < store->item_count; item++) {
-        const trivet_skill_set *set = roster->agents[item].skills;
-        totals.skills += trivet_roster_skill_count(roster, item);
+static skill_totals add_up(const trivet_store *store) {
+    skill_totals totals = {0};
+    TRIVET_EACH_ITEM(item, store) {
+        const trivet_skill_set *set = trivet_skills_of(store, item);
+        totals.skills += trivet_skill_count(store, item);
         if (set && set->names) totals.has_names = true;
         if (set && set->from_text) totals.has_texts = true;
     }
     return totals;
 }
 
-static void add_names(const trivet_roster *roster, size_t count, trivet_part_writer *writer) {
+static void add_names(const trivet_store *store, size_t count, trivet_part_writer *writer) {
     const char **names = trivet_parts_scratch(writer, count, sizeof *names);
     if (!names) return;
-    for (size_t item = 0, at = 0; item < roster->collection.store.item_count; item++)
-        for (size_t skill = 0; skill < trivet_roster_skill_count(roster, item); skill++)
-            names[at++] = trivet_roster_skill_name(roster, item, skill);
+    size_t at = 0;
+    TRIVET_EACH_ITEM(item, store) {
+        for (size_t skill = 0; skill < trivet_skill_count(store, item); skill++)
+            names[at++] = trivet_skill_name(store, item, skill);
+    }
     trivet_parts_add_strings(writer, "skill_names", names, count);
     free((void *)names);
 }
@@ -40,39 +42,44 @@ static void add_floats(trivet_part_writer *writer, const char *name, const float
     if (part) memcpy(part, values, count * sizeof *values);
 }
 
-static void add_head(const trivet_roster *roster, size_t count, trivet_part_writer *writer) {
-    const trivet_store *store = &roster->collection.store;
+static void add_head(const trivet_roster *roster, const trivet_store *store,
+                     trivet_part_writer *writer) {
+    const size_t count = store->item_count;
+    const size_t dimension = store->shape->dimension;
     float *weights =
-        trivet_parts_add(writer, "head_weights", TRIVET_PART_FLOAT32, count, store->dimension);
+        trivet_parts_add(writer, "head_weights", TRIVET_PART_FLOAT32, count, dimension);
     float *biases =
         trivet_parts_add(writer, "head_biases", TRIVET_PART_FLOAT32, count, TRIVET_FLAT);
-    for (size_t item = 0, at = 0; biases && item < store->item_count; item++) {
-        if (store->positions[item] == TRIVET_NO_ID) continue;
-        trivet_rows_read(store, store->item_rows[item], weights + at * store->dimension);
-        biases[at++] = roster->agents[item].bias;
+    if (!weights || !biases) return;
+    TRIVET_EACH_ITEM(item, store) {
+        trivet_rows_read(store, item, weights);
+        weights += dimension;
+        *biases++ = TRIVET_STORED(float, store, BIASES, item);
     }
     const trivet_head_scale *scale = &roster->head_scale;
     add_floats(writer, "head_scale", (const float[]){scale->score, scale->cosine, scale->slope}, 3);
 }
 
-void trivet_skills_add_parts(const trivet_roster *roster, trivet_part_writer *writer) {
-    const trivet_store *store = &roster->collection.store;
-    const skill_totals totals = add_up(roster);
-    char *vectors = trivet_add_vectors_part(store, totals.skills, writer);
+void trivet_skills_add_parts(const trivet_roster *roster, const trivet_store_version *version,
+                             trivet_part_writer *writer) {
+    static const trivet_vector_reader reader = {trivet_skill_count, trivet_skills_copy};
+    const trivet_store *store = &version->store;
+    const size_t agents = store->item_count;
+    const skill_totals totals = add_up(store);
+    trivet_add_vectors_part(version, totals.skills, &reader, writer);
     uint64_t *counts =
-        trivet_parts_add(writer, "vector_counts", TRIVET_PART_UINT64, totals.agents, TRIVET_FLAT);
+        trivet_parts_add(writer, "vector_counts", TRIVET_PART_UINT64, agents, TRIVET_FLAT);
     uint8_t *from_text = totals.has_texts ? trivet_parts_add(writer, "from_text", TRIVET_PART_UINT8,
-                                                             totals.agents, TRIVET_FLAT)
+                                                             agents, TRIVET_FLAT)
                                           : NULL;
-    for (size_t item = 0, at = 0; counts && item < store->item_count; item++) {
-        if (store->positions[item] == TRIVET_NO_ID) continue;
-        const trivet_skill_set *set = roster->agents[item].skills;
-        vectors = trivet_roster_copy_skills(roster, item, vectors);
-        if (from_text) from_text[at] = set && set->from_text;
-        counts[at++] = trivet_roster_skill_count(roster, item);
+    if (!counts) return;
+    TRIVET_EACH_ITEM(item, store) {
+        const trivet_skill_set *set = trivet_skills_of(store, item);
+        if (from_text) *from_text++ = set && set->from_text;
+        *counts++ = trivet_skill_count(store, item);
     }
-    if (totals.has_names) add_names(roster, totals.skills, writer);
-    if (roster->has_head) add_head(roster, totals.agents, writer);
+    if (totals.has_names) add_names(store, totals.skills, writer);
+    if (roster->has_head) add_head(roster, store, writer);
     if (!isnan(roster->blend)) add_floats(writer, "blend", &roster->blend, 1);
     if (roster->fitted_min_score > -INFINITY)
         add_floats(writer, "fitted_min_score", &roster->fitted_min_score, 1);
@@ -80,7 +87,7 @@ void trivet_skills_add_parts(const trivet_roster *roster, trivet_part_writer *wr
 
 static void share_out(const trivet_saved_items *items, trivet_names names, trivet_agent *agents,
                       trivet_part_reader *reader) {
-    const trivet_matrix *vectors = &items->vectors;
+    const trivet_matrix *vectors = &items->vectors.all;
     const size_t count = items->count;
     const uint64_t *counts =
         trivet_parts_get(reader, "vector_counts", TRIVET_PART_UINT64, count, TRIVET_FLAT).data;
@@ -90,7 +97,10 @@ static void share_out(const trivet_saved_items *items, trivet_names names, trive
     size_t row = 0;
     size_t at = 0;
     for (; at < count && counts[at] <= vectors->rows - row; row += counts[at++]) {
-        agents[at].vectors = trivet_matrix_slice(vectors, row, counts[at]);
+        /* Only the shape counts, since the rows are fed as each agent is written. */
+        agents[at].vectors = *vectors;
+        agents[at].vectors.data = counts;
+        agents[at].vectors.rows = counts[at];
         if (names.count) agents[at].skill_names = (trivet_names){names.items + row, counts[at]};
         agents[at].from_text = from_text && from_text[at];
     }
@@ -126,12 +136,12 @@ static float as_cosine(trivet_head_scale scale, float score) {
     return (float)fmin(fmax(cosine, -FLT_MAX), FLT_MAX);
 }
 
-void trivet_skills_restore(trivet_roster *roster, const trivet_saved_items *items,
-                           trivet_agent *agents, trivet_part_reader *reader) {
+void trivet_skills_restore(trivet_roster *roster, trivet_saved_items *items, trivet_agent *agents,
+                           trivet_part_reader *reader) {
     const trivet_names names =
-        trivet_parts_get_optional_strings(reader, "skill_names", items->vectors.rows);
+        trivet_parts_get_optional_strings(reader, "skill_names", items->vectors.all.rows);
     share_out(items, names, agents, reader);
-    const trivet_head head = get_head(items->count, items->vectors.columns, reader);
+    const trivet_head head = get_head(items->count, items->vectors.all.columns, reader);
     const float *scale = get_floats(reader, "head_scale", 3);
     const float *fitted = get_floats(reader, "fitted_min_score", 1);
     const float *blend = get_floats(reader, "blend", 1);
@@ -146,8 +156,9 @@ void trivet_skills_restore(trivet_roster *roster, const trivet_saved_items *item
             agents[at].min_score = as_cosine(roster->head_scale, agents[at].min_score);
     }
     if (reader->status == TRIVET_OK)
-        reader->status = trivet_roster_fill(
-            roster, agents, items->count, head.biases && is_as_saved ? &head : NULL, reader->error);
+        reader->status = trivet_roster_fill(roster, agents, items->count,
+                                            head.biases && is_as_saved ? &head : NULL,
+                                            &items->vectors, reader->error);
     roster->fitted_min_score = fitted_min_score; /* last, since the saved agents have their own */
     free((void *)names.items);
 }

@@ -3,15 +3,16 @@
 #ifndef TRIVET_OPS_ROSTER_SKILLS_SAVED_SKILLS_H
 #define TRIVET_OPS_ROSTER_SKILLS_SAVED_SKILLS_H
 
-#include "ops/collection/snapshot.h"
+#include "ops/collection/saving/snapshot.h"
 #include "ops/roster/skills/head.h"
 
-/* The caller holds the read lock, and is in the defined float mode. */
-void trivet_skills_add_parts(const trivet_roster *roster, trivet_part_writer *writer);
+/* The caller is in the defined float mode. */
+void trivet_skills_add_parts(const trivet_roster *roster, const trivet_store_version *version,
+                             trivet_part_writer *writer);
 
 /* Gives the agents their skills, and inserts them in a new roster. That takes the saved blend and
  * head, unless it has a blend of its own. */
-void trivet_skills_restore(trivet_roster *roster, const trivet_saved_items *items,
-                           trivet_agent *agents, trivet_part_reader *reader);
+void trivet_skills_restore(trivet_roster *roster, trivet_saved_items *items, trivet_agent *agents,
+                           trivet_part_reader *reader);
 
 #endif

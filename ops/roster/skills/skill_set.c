@@ -3,7 +3,6 @@
 #include "ops/collection/rows.h"
 #include "ops/roster/skills/blend.h"
 #include "runtime/base/matrix.h"
-#include "runtime/jobs/filter.h"
 
 #include <stdlib.h>
 
@@ -39,13 +38,18 @@ static trivet_text name_of(const trivet_skill_set *earlier, const trivet_agent_f
     return name;
 }
 
+static void destroy(void *object) {
+    free(((trivet_skill_set *)object)->vectors);
+    free(object);
+}
+
 /* One allocation: the set, then the list of names, then their bytes. */
 static trivet_skill_set *allocate_named(const trivet_skill_set *earlier,
                                         const trivet_agent_fields *fields, size_t count) {
     size_t bytes = 0;
     for (size_t at = 0; at < count; at++) bytes += name_of(earlier, fields, at).bytes;
-    trivet_skill_set *set =
-        calloc(1, sizeof *set + (bytes ? count * (sizeof *set->names + 1) + bytes : 0));
+    trivet_skill_set *set = trivet_shared_init(
+        calloc(1, sizeof *set + (bytes ? count * (sizeof *set->names + 1) + bytes : 0)), destroy);
     if (!set || !bytes) return set;
     set->names = (const char **)(set + 1);
     char *next = (char *)(set->names + count);
@@ -61,7 +65,7 @@ static trivet_skill_set *allocate_named(const trivet_skill_set *earlier,
 static trivet_status round_vectors(const trivet_collection *collection,
                                    const trivet_matrix *vectors, uint16_t *out_halves,
                                    trivet_error *error) {
-    const size_t dimension = collection->store.dimension;
+    const size_t dimension = collection->shape.dimension;
     float *row = malloc(dimension * sizeof *row);
     if (!row) return trivet_out_of_memory(error);
     for (size_t at = 0; at < vectors->rows; at++, out_halves += dimension) {
@@ -75,14 +79,14 @@ static trivet_status round_vectors(const trivet_collection *collection,
 trivet_status trivet_skill_set_create(const trivet_roster *roster, const trivet_skill_set *earlier,
                                       const trivet_agent_fields *fields, trivet_skill_set **out_set,
                                       trivet_error *error) {
-    const trivet_store *store = &roster->collection.store;
+    const trivet_store_shape *shape = &roster->collection.shape;
     const size_t had = earlier ? earlier->count : 0;
     const size_t added = fields->vectors.rows;
     if (added > TRIVET_MAX_ROWS - had)
         return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "its vectors are past the limit of %d",
                            TRIVET_MAX_ROWS);
     trivet_skill_set *set = *out_set = allocate_named(earlier, fields, had + added);
-    const size_t bytes = trivet_vector_bytes(store);
+    const size_t bytes = trivet_vector_bytes(shape);
     if (set) set->vectors = malloc((had + added) * bytes + 1);
     if (!set || !set->vectors) return trivet_out_of_memory(error);
     set->count = had + added;
@@ -90,26 +94,20 @@ trivet_status trivet_skill_set_create(const trivet_roster *roster, const trivet_
     if (had) memcpy(set->vectors, earlier->vectors, had * bytes);
     void *rest = set->vectors + had * bytes;
     if (!added) return TRIVET_OK;
-    if (store->storage == TRIVET_FLOAT16)
+    if (shape->storage == TRIVET_FLOAT16)
         return round_vectors(&roster->collection, &fields->vectors, rest, error);
-    trivet_matrix_read(&fields->vectors, 0, added, store->dimension, rest);
+    trivet_matrix_read(&fields->vectors, 0, added, shape->dimension, rest);
     return TRIVET_OK;
 }
 
-void trivet_skill_set_destroy(trivet_skill_set *set) {
-    if (set) free(set->vectors);
-    free(set);
-}
-
-static trivet_matrix matrix_of(const trivet_roster *roster, const trivet_skill_set *set) {
-    const trivet_store *store = &roster->collection.store;
-    return trivet_stored_matrix(set->vectors, store->storage, set->count, store->dimension);
+static trivet_matrix matrix_of(const trivet_store_shape *shape, const trivet_skill_set *set) {
+    return trivet_stored_matrix(set->vectors, shape->storage, set->count, shape->dimension);
 }
 
 trivet_status trivet_agent_rows(const trivet_roster *roster, const trivet_agent_fields *fields,
                                 const trivet_skill_set *set, trivet_matrix *out_rows,
                                 float **out_memory, trivet_error *error) {
-    *out_rows = set ? matrix_of(roster, set) : fields->vectors;
+    *out_rows = set ? matrix_of(&roster->collection.shape, set) : fields->vectors;
     if (!out_rows->rows) *out_rows = (trivet_matrix){.rows = 1};
     if (!set || !is_blended(roster, set->count, set->from_text)) return TRIVET_OK;
     const size_t dimension = out_rows->columns;
@@ -134,36 +132,34 @@ trivet_skill_set *trivet_skill_set_trim(const trivet_roster *roster, trivet_skil
     return NULL;
 }
 
-size_t trivet_roster_skill_count(const trivet_roster *roster, size_t item) {
-    const uint32_t *rows = roster->collection.store.item_rows + item;
-    if (roster->agents[item].skills) return roster->agents[item].skills->count;
-    return trivet_bit(roster->vectorless, rows[0]) ? 0 : rows[1] - rows[0];
+size_t trivet_skill_count(const trivet_store *store, size_t item) {
+    const trivet_skill_set *set = trivet_skills_of(store, item);
+    if (set) return set->count;
+    if (trivet_tile_of_row(store, item)->vectorless >> item % TRIVET_TILE_ROWS & 1) return 0;
+    return trivet_store_item_end(store, item) - item;
 }
 
-const char *trivet_roster_skill_name(const trivet_roster *roster, size_t item, size_t skill) {
-    const trivet_skill_set *set = roster->agents[item].skills;
+const char *trivet_skill_name(const trivet_store *store, size_t item, size_t skill) {
+    const trivet_skill_set *set = trivet_skills_of(store, item);
     return set && set->names ? set->names[skill] : "";
 }
 
-void trivet_roster_read_skill(const trivet_roster *roster, size_t item, size_t skill,
-                              float *out_vector) {
-    const trivet_store *store = &roster->collection.store;
-    const trivet_skill_set *set = roster->agents[item].skills;
+void trivet_skill_read(const trivet_store *store, size_t item, size_t skill, float *out_vector) {
+    const trivet_skill_set *set = trivet_skills_of(store, item);
     if (!set || !set->vectors) {
-        trivet_rows_read(store, store->item_rows[item] + skill, out_vector);
+        trivet_rows_read(store, item + skill, out_vector);
         return;
     }
-    const trivet_matrix vectors = matrix_of(roster, set);
-    trivet_matrix_read(&vectors, skill, 1, store->dimension, out_vector);
+    const trivet_matrix vectors = matrix_of(store->shape, set);
+    trivet_matrix_read(&vectors, skill, 1, store->shape->dimension, out_vector);
 }
 
-char *trivet_roster_copy_skills(const trivet_roster *roster, size_t item, char *out_vectors) {
-    const trivet_store *store = &roster->collection.store;
-    const trivet_skill_set *set = roster->agents[item].skills;
-    const size_t count = trivet_roster_skill_count(roster, item);
+void trivet_skills_copy(const trivet_store *store, size_t item, size_t first, size_t count,
+                        char *out_vectors) {
+    const trivet_skill_set *set = trivet_skills_of(store, item);
+    const size_t bytes = trivet_vector_bytes(store->shape);
     if (set && set->vectors)
-        memcpy(out_vectors, set->vectors, count * trivet_vector_bytes(store));
+        memcpy(out_vectors, set->vectors + first * bytes, count * bytes);
     else
-        trivet_rows_copy(store, store->item_rows[item], count, out_vectors);
-    return out_vectors + count * trivet_vector_bytes(store);
+        trivet_rows_copy(store, item + first, count, out_vectors);
 }

@@ -5,7 +5,9 @@
 
 #include "ops/roster/fields.h"
 
+/* It never changes once a version has it. */
 typedef struct trivet_skill_set {
+    trivet_shared shared;
     size_t count;
     bool from_text;
     char *vectors;      /* in the roster's storage type; NULL if they are the agent's rows */
@@ -16,13 +18,10 @@ typedef struct trivet_skill_set {
 bool trivet_skills_need_set(const trivet_roster *roster, const trivet_agent_fields *fields);
 
 /* Makes a set, with vectors, of the skills in `fields` after those of `earlier`, which has vectors
- * too or is NULL. The caller is in the defined float mode, and destroys it even after a failure. */
+ * too or is NULL. The caller is in the defined float mode, and releases it even after a failure. */
 trivet_status trivet_skill_set_create(const trivet_roster *roster, const trivet_skill_set *earlier,
                                       const trivet_agent_fields *fields, trivet_skill_set **out_set,
                                       trivet_error *error);
-
-/* NULL is ignored. */
-void trivet_skill_set_destroy(trivet_skill_set *set);
 
 /* Gives the rows to store for an agent: those of its set, which has vectors or is NULL, or else
  * those of its fields; and one zero row for none. They may be in `*out_memory`, which the caller
@@ -34,19 +33,23 @@ trivet_status trivet_agent_rows(const trivet_roster *roster, const trivet_agent_
 /* Takes a set whose rows have been stored, and returns what is worth keeping of it, or NULL. */
 trivet_skill_set *trivet_skill_set_trim(const trivet_roster *roster, trivet_skill_set *set);
 
-/* The rest read an agent's skills, with or without a set. The caller holds the lock, and is in the
- * defined float mode. */
+/* The rest read an agent's skills, with or without a set. The caller is in the defined float mode.
+ */
 
-size_t trivet_roster_skill_count(const trivet_roster *roster, size_t item);
+static inline const trivet_skill_set *trivet_skills_of(const trivet_store *store, size_t item) {
+    return trivet_store_object(store, TRIVET_ARRAY_SKILLS, item);
+}
+
+size_t trivet_skill_count(const trivet_store *store, size_t item);
 
 /* Empty if it has none. */
-const char *trivet_roster_skill_name(const trivet_roster *roster, size_t item, size_t skill);
+const char *trivet_skill_name(const trivet_store *store, size_t item, size_t skill);
 
 /* Writes one skill as float32. */
-void trivet_roster_read_skill(const trivet_roster *roster, size_t item, size_t skill,
-                              float *out_vector);
+void trivet_skill_read(const trivet_store *store, size_t item, size_t skill, float *out_vector);
 
-/* Writes them all in the roster's storage type, and returns where they end. */
-char *trivet_roster_copy_skills(const trivet_roster *roster, size_t item, char *out_vectors);
+/* Writes `count` of them in the roster's storage type. */
+void trivet_skills_copy(const trivet_store *store, size_t item, size_t first, size_t count,
+                        char *out_vectors);
 
 #endif

@@ -38,7 +38,7 @@ static trivet_status gather_texts(const trivet_skills *skills, const trivet_rost
 static trivet_status place_rows(const trivet_skills *skills, const trivet_roster *roster,
                                 trivet_error *error) {
     const trivet_text_scratch *scratch = &skills->scratch;
-    const size_t dimension = roster->collection.store.dimension;
+    const size_t dimension = roster->collection.shape.dimension;
     trivet_status status = TRIVET_OK;
     for (size_t at = 0, row = 0, first = 0; at < skills->count; at++) {
         trivet_agent_fields fields;
@@ -69,6 +69,8 @@ trivet_status trivet_skills_encode(trivet_skills *skills, const trivet_roster *r
         trivet_agent_fields fields;
         TRIVET_TRY(read_fields(skills, roster, at, &fields, error));
         *out_rows += fields.rows;
+        skills->tag_count += trivet_min(fields.tags.count, TRIVET_MAX_TAGS);
+        skills->appends |= fields.appends;
         scratch->text_count += fields.texts.count;
         if (fields.texts.count) scratch->row_count += fields.rows;
     }

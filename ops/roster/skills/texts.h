@@ -15,6 +15,8 @@ typedef struct trivet_skills {
     trivet_text_scratch scratch;
     trivet_encoded encoded; /* the caller closes it */
     size_t next_row;
+    size_t tag_count; /* of all the agents */
+    bool appends;     /* some change does */
 } trivet_skills;
 
 /* Checks each agent's fields, and encodes their texts. `out_rows` gets the rows that they take in
@@ -22,7 +24,8 @@ typedef struct trivet_skills {
 trivet_status trivet_skills_encode(trivet_skills *skills, const trivet_roster *roster,
                                    size_t *out_rows, trivet_error *error);
 
-/* Reads an agent's fields, with its texts turned to vectors. Call it once for each, in order. */
+/* Reads an agent's fields, with its texts turned to vectors. Call it once for each, in order,
+ * with `next_row` at 0 for the first. */
 trivet_status trivet_skills_read(trivet_skills *skills, const trivet_roster *roster, size_t index,
                                  trivet_agent_fields *out_fields, trivet_error *error);
 

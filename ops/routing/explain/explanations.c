@@ -68,23 +68,23 @@ typedef struct scaled {
 
 /* The row that gave the agent's similarity or, since a head has no row for each skill, the skill
  * that is nearest. Of equals it is the first. `room` is for a padded vector. */
-static size_t match_skill(const trivet_roster *roster, size_t item, scaled task, float *room) {
-    const trivet_store *store = &roster->collection.store;
+static size_t match_skill(const trivet_roster *roster, const trivet_store *store, size_t item,
+                          scaled task, float *room) {
     const trivet_host_arithmetic *host = roster->collection.host;
-    const size_t count = trivet_roster_skill_count(roster, item);
+    const size_t count = trivet_skill_count(store, item);
     size_t best = 0;
     float highest = -INFINITY;
     for (size_t skill = 0; count > 1 && skill < count; skill++) {
         float inverse_norm;
         if (roster->has_head) {
-            trivet_roster_read_skill(roster, item, skill, room);
-            inverse_norm = host->scale(TRIVET_METRIC_COSINE, room, store->dimension, NULL);
+            trivet_skill_read(store, item, skill, room);
+            inverse_norm = host->scale(TRIVET_METRIC_COSINE, room, store->shape->dimension, NULL);
         } else {
-            host->read_row(store, store->item_rows[item] + skill, room);
-            inverse_norm = store->inverse_norms[store->item_rows[item] + skill];
+            host->read_row(store, item + skill, room);
+            inverse_norm = TRIVET_STORED(float, store, INVERSE_NORMS, item + skill);
         }
-        const float cosine =
-            host->dot(task.values, room, store->dimension) * (task.inverse_norm * inverse_norm);
+        const float cosine = host->dot(task.values, room, store->shape->dimension) *
+                             (task.inverse_norm * inverse_norm);
         if (cosine <= highest) continue;
         best = skill;
         highest = cosine;
@@ -95,19 +95,20 @@ static size_t match_skill(const trivet_roster *roster, size_t item, scaled task,
 static void match_task(const trivet_routing *routing, size_t task, float *room, size_t padded) {
     const trivet_roster *roster = routing->roster;
     const trivet_collection *collection = &roster->collection;
+    const trivet_store *store = &routing->version->store;
     const trivet_explanations *list = routing->results.explanations;
     scaled vector = {.values = room + padded};
     trivet_matrix_read(&routing->tasks.vectors, task, 1, padded, vector.values);
     vector.inverse_norm = collection->host->scale(TRIVET_METRIC_COSINE, vector.values,
-                                                  collection->store.dimension, NULL);
+                                                  collection->shape.dimension, NULL);
     /* A replay may have a bad vector, or an agent that has since lost its skills. */
     if (!(vector.inverse_norm > 0)) return;
     for (size_t slot = task * routing->k; slot < (task + 1) * routing->k; slot++) {
         if (list->agents.positions[slot] == TRIVET_NO_ID) return;
-        const size_t item = trivet_collection_item_at(collection, list->agents.positions[slot]);
-        if (item == TRIVET_NOWHERE || !trivet_roster_skill_count(roster, item)) continue;
-        const size_t skill = match_skill(roster, item, vector, room);
-        const size_t length = strlen(trivet_roster_skill_name(roster, item, skill));
+        const size_t item = trivet_item_at(routing->version, list->agents.positions[slot]);
+        if (item == TRIVET_NOWHERE || !trivet_skill_count(store, item)) continue;
+        const size_t skill = match_skill(roster, store, item, vector, room);
+        const size_t length = strlen(trivet_skill_name(store, item, skill));
         list->facts[slot].skill = (uint32_t)skill + 1;
         list->facts[slot].name_bytes = length ? (uint32_t)length + 1 : 0;
     }
@@ -118,7 +119,7 @@ trivet_status trivet_explanations_match(const trivet_routing *routing, trivet_er
         return TRIVET_FAIL(error, routing->explaining.status, "%s", routing->explaining.message);
     if (routing->policy.similarity_weight == 0) return TRIVET_OK;
     const size_t padded =
-        trivet_round_up(routing->roster->collection.store.dimension, TRIVET_STEP_ELEMENTS);
+        trivet_round_up(routing->roster->collection.shape.dimension, TRIVET_STEP_ELEMENTS);
     float *room = calloc(2 * padded, sizeof *room);
     if (!room) return trivet_out_of_memory(error);
     for (size_t task = 0; task < routing->tasks.count; task++)
@@ -127,8 +128,9 @@ trivet_status trivet_explanations_match(const trivet_routing *routing, trivet_er
     return TRIVET_OK;
 }
 
-trivet_status trivet_explanations_name(trivet_explanations *list, const trivet_roster *roster,
-                                       trivet_error *error) {
+trivet_status trivet_explanations_name(trivet_explanations *list,
+                                       const trivet_store_version *version, trivet_error *error) {
+    const trivet_store *store = &version->store;
     for (size_t slot = 0; slot < list->slots; slot++) {
         list->facts[slot].name_start = list->name_bytes;
         list->name_bytes += list->facts[slot].name_bytes;
@@ -138,13 +140,11 @@ trivet_status trivet_explanations_name(trivet_explanations *list, const trivet_r
     for (size_t slot = 0; slot < list->slots; slot++) {
         const trivet_slot_facts *facts = &list->facts[slot];
         if (!facts->name_bytes) continue;
-        const size_t item =
-            trivet_collection_item_at(&roster->collection, list->agents.positions[slot]);
+        const size_t item = trivet_item_at(version, list->agents.positions[slot]);
         /* Two shards that share a position may have joined their facts into nonsense. */
-        if (item != TRIVET_NOWHERE && facts->skill <= trivet_roster_skill_count(roster, item))
+        if (item != TRIVET_NOWHERE && facts->skill <= trivet_skill_count(store, item))
             strncpy(list->names + facts->name_start,
-                    trivet_roster_skill_name(roster, item, facts->skill - 1),
-                    facts->name_bytes - 1);
+                    trivet_skill_name(store, item, facts->skill - 1), facts->name_bytes - 1);
     }
     return TRIVET_OK;
 }

@@ -38,7 +38,7 @@ trivet_status trivet_explanations_reserve(trivet_explanations *list, size_t slot
 trivet_status trivet_explanations_match(const trivet_routing *routing, trivet_error *error);
 
 /* Then copies those skills' names. */
-trivet_status trivet_explanations_name(trivet_explanations *list, const trivet_roster *roster,
-                                       trivet_error *error);
+trivet_status trivet_explanations_name(trivet_explanations *list,
+                                       const trivet_store_version *version, trivet_error *error);
 
 #endif

@@ -6,10 +6,12 @@
 
 typedef struct trivet_device_group {
     trivet_resident *resident;
-    trivet_device_set ready;  /* the GPUs that can run the operation now */
-    trivet_device_set failed; /* in this call */
-    trivet_device_set barred; /* failed devices whose shards must go to other devices */
-    trivet_reason reason;     /* the furthest so far */
+    const void *host_copy;     /* the job's */
+    trivet_device_set ready;   /* the GPUs that can run the operation now */
+    trivet_device_set failed;  /* in this call */
+    trivet_device_set updated; /* in this call */
+    trivet_device_set barred;  /* failed devices whose shards must go to other devices */
+    trivet_reason reason;      /* the furthest so far */
     trivet_failure failure;
 } trivet_device_group;
 

@@ -34,27 +34,43 @@ static const trivet_backend_operation *operation_on(const trivet_resident *resid
 }
 
 /* NULL unless the resident is one that these devices can hold in shards. */
-static const trivet_store *store_of(const trivet_resident *resident, trivet_device_set devices) {
-    TRIVET_EACH_DEVICE_OF (device, resident->runtime, devices) {
-        const trivet_backend_operation *operation = operation_on(resident, device);
+static const trivet_store *store_of(const trivet_device_group *group, trivet_device_set devices) {
+    TRIVET_EACH_DEVICE_OF (device, group->resident->runtime, devices) {
+        const trivet_backend_operation *operation = operation_on(group->resident, device);
         if (!operation || !operation->rows_that_fit) return NULL;
     }
-    return devices ? resident->host_copy : NULL;
+    return devices ? group->host_copy : NULL;
 }
 
-static bool are_uploaded(const trivet_resident *resident, trivet_device_set devices) {
+/* A job on a version older than the replica's gains nothing by an update, so once this call has had
+ * one, it goes on. */
+static bool are_uploaded(const trivet_device_group *group, trivet_device_set devices) {
+    const trivet_resident *resident = group->resident;
     TRIVET_EACH_DEVICE_OF (device, resident->runtime, devices) {
-        if (!trivet_resident_is_on(resident, device)) return false;
+        if (!(group->updated & trivet_device_bit(device)
+                  ? trivet_resident_is_on(resident, device)
+                  : trivet_resident_serves(resident, device, group->host_copy)))
+            return false;
+    }
+    return true;
+}
+
+static bool cuts_between_items(const trivet_resident *resident, const trivet_store *store) {
+    const trivet_layout *layout = resident->layout;
+    TRIVET_EACH_DEVICE_OF (device, resident->runtime, layout->holders) {
+        const trivet_interval rows = layout->rows[device->slot];
+        if (!trivet_store_has_edge(store, rows.first) || !trivet_store_has_edge(store, rows.end))
+            return false;
     }
     return true;
 }
 
 /* Whether the shards still end on item boundaries, and are about the size that was planned. */
-static bool is_still_valid(const trivet_layout *layout, const trivet_store *store) {
-    const size_t drift = layout->row_count / DRIFT_DIVISOR;
-    return !store || (store->stamps.invalidated_at == layout->invalidated_at &&
-                      store->row_count <= layout->row_count + drift &&
-                      store->row_count >= layout->row_count - drift);
+static bool is_still_valid(const trivet_resident *resident, const trivet_store *store) {
+    const size_t planned = resident->layout->row_count;
+    return !store || (store->row_count <= planned + planned / DRIFT_DIVISOR &&
+                      store->row_count >= planned - planned / DRIFT_DIVISOR &&
+                      cuts_between_items(resident, store));
 }
 
 static bool is_settled(const trivet_device_group *group) {
@@ -62,8 +78,8 @@ static bool is_settled(const trivet_device_group *group) {
     const trivet_layout *layout = resident->layout;
     const bool wants_room = layout->is_sharded || layout->holders != layout->ready;
     return layout->is_planned && layout->ready == group->ready &&
-           are_uploaded(resident, layout->holders) &&
-           is_still_valid(layout, store_of(resident, layout->ready)) &&
+           are_uploaded(group, layout->holders) &&
+           is_still_valid(resident, store_of(group, layout->ready)) &&
            (!wants_room || layout->discards == resident->runtime->discards) &&
            (!layout->retry_at_ns || trivet_now_ns() < layout->retry_at_ns);
 }
@@ -97,8 +113,8 @@ static bool keeps_shards(const trivet_device_group *group, const trivet_store *s
     const trivet_resident *resident = group->resident;
     const trivet_layout *layout = resident->layout;
     const trivet_device_set kept = layout->holders & group->ready;
-    if (!layout->is_sharded || !kept || !is_still_valid(layout, store) ||
-        !are_uploaded(resident, kept))
+    if (!layout->is_sharded || !kept || !is_still_valid(resident, store) ||
+        !are_uploaded(group, kept))
         return false;
     size_t planned = 0;
     size_t held = 0;
@@ -117,7 +133,7 @@ static void assign(trivet_resident *resident, trivet_device *device, trivet_inte
     replica->version = 0;
     /* Uploading no rows frees an unused replica's memory. Nothing waits for it. */
     if (!rows.end && replica->built && operation_on(resident, device)->hold_rows)
-        (void)trivet_replica_request(device, resident, NULL);
+        (void)trivet_replica_request(device, resident, NULL, NULL);
 }
 
 /* `shards` has an entry for each ready device. With NULL, they keep their current rows. */
@@ -143,7 +159,7 @@ static void adopt(trivet_device_group *group, const trivet_shard *shards) {
 static void plan(trivet_device_group *group) {
     trivet_resident *resident = group->resident;
     trivet_layout *layout = resident->layout;
-    const trivet_store *store = store_of(resident, group->ready);
+    const trivet_store *store = store_of(group, group->ready);
     layout->is_planned = true;
     layout->ready = group->ready;
     layout->discards = resident->runtime->discards;
@@ -159,17 +175,15 @@ static void plan(trivet_device_group *group) {
     adopt(group, is_kept ? NULL : shards);
     if (!store || is_kept) return;
     layout->row_count = store->row_count;
-    layout->invalidated_at = store->stamps.invalidated_at;
 }
 
 /* Another process may have the memory that the device seemed to have free. */
-static void lower_ceiling(trivet_resident *resident, const trivet_device *device,
+static void lower_ceiling(const trivet_device_group *group, const trivet_device *device,
                           const trivet_error *refusal) {
-    trivet_layout *layout = resident->layout;
+    trivet_layout *layout = group->resident->layout;
     const size_t slot = device->slot;
     const bool may_halve = layout->refusals[slot]++ < MOST_HALVINGS &&
-                           refusal->status == TRIVET_ERROR_MEMORY &&
-                           store_of(resident, layout->ready);
+                           refusal->status == TRIVET_ERROR_MEMORY && store_of(group, layout->ready);
     layout->ceilings[slot] = may_halve ? rows_held(layout->rows[slot], layout->row_count) / 2 : 0;
     trivet_error_set(&layout->refusal, refusal->status, "%s: %s", device->info.name,
                      refusal->message);
@@ -178,7 +192,7 @@ static void lower_ceiling(trivet_resident *resident, const trivet_device *device
 static void note_upload(trivet_device_group *group, const trivet_device *device,
                         const trivet_error *error) {
     if (trivet_is_refusal(error->status))
-        lower_ceiling(group->resident, device, error);
+        lower_ceiling(group, device, error);
     else
         group->reason =
             trivet_further(group->reason, trivet_failure_note(&group->failure, device,
@@ -192,7 +206,7 @@ static void upload(trivet_device_group *group) {
     trivet_error error;
     trivet_process_lock();
     TRIVET_EACH_DEVICE_OF (device, resident->runtime, resident->layout->holders) {
-        if (trivet_replica_request(device, resident, &error) != TRIVET_OK) {
+        if (trivet_replica_request(device, resident, group->host_copy, &error) != TRIVET_OK) {
             note_upload(group, device, &error);
             continue;
         }
@@ -204,6 +218,7 @@ static void upload(trivet_device_group *group) {
             TRIVET_OK)
             note_upload(group, device, &error);
     }
+    group->updated |= asked;
     trivet_events_deliver_and_unlock(resident->runtime);
 }
 
@@ -258,11 +273,17 @@ void trivet_layout_enter(trivet_device_group *group) {
     trivet_device_group_find_ready(group);
     trivet_rwlock_begin_read(lock);
     if (is_settled(group) && !(group->barred & group->resident->layout->holders)) return;
-    trivet_rwlock_end_read(lock);
-    trivet_rwlock_begin_write(lock);
-    settle(group);
-    trivet_rwlock_end_write(lock);
-    trivet_rwlock_begin_read(lock);
+    /* While the lock is let go, a call on another version may move the shards' edges again. */
+    do {
+        trivet_rwlock_end_read(lock);
+        trivet_rwlock_begin_write(lock);
+        trivet_cancel_defer();
+        settle(group);
+        trivet_cancel_resume();
+        trivet_rwlock_end_write(lock);
+        trivet_rwlock_begin_read(lock);
+    } while (group->resident->layout->is_sharded &&
+             !cuts_between_items(group->resident, group->host_copy));
 }
 
 void trivet_layout_leave(const trivet_device_group *group) {
@@ -280,7 +301,7 @@ bool trivet_layout_spills(const trivet_device_group *group) {
     const trivet_resident *resident = group->resident;
     const trivet_layout *layout = resident->layout;
     if (!layout->is_sharded) return layout->ready && !layout->holders;
-    const size_t rows = ((const trivet_store *)resident->host_copy)->row_count;
+    const size_t rows = ((const trivet_store *)group->host_copy)->row_count;
     return !trivet_device_group_has_host(resident->runtime) &&
            rows_on_devices(resident, rows) < rows;
 }
@@ -288,7 +309,7 @@ bool trivet_layout_spills(const trivet_device_group *group) {
 void trivet_layout_note_spill(trivet_device_group *group) {
     const trivet_resident *resident = group->resident;
     const trivet_layout *layout = resident->layout;
-    const trivet_store *store = store_of(resident, layout->ready);
+    const trivet_store *store = store_of(group, layout->ready);
     /* A device's failure is the better explanation. */
     if (trivet_reason_is_failure(group->reason)) return;
     if (layout->refusal.status != TRIVET_OK || !store)

@@ -18,7 +18,7 @@ typedef struct trivet_layout {
     bool is_planned;
     trivet_device_set ready;
     size_t row_count;
-    uint64_t invalidated_at, discards;
+    uint64_t discards;
 
     /* By slot: how many uploads ran out of memory, and the most rows to try next. */
     unsigned char refusals[TRIVET_MAX_DEVICES];
@@ -35,8 +35,8 @@ trivet_layout *trivet_layout_create(void);
 void trivet_layout_reset(trivet_layout *layout);
 
 /* Finds the ready devices, reassigns rows if needed, and waits for the uploads. The layout is then
- * fixed until trivet_layout_leave, though a holder may fail at any time. The caller holds the
- * resident's read lock. */
+ * fixed until trivet_layout_leave, though a holder may fail at any time. The caller has pinned
+ * the host copy, or holds the resident's read lock. */
 void trivet_layout_enter(trivet_device_group *group);
 void trivet_layout_leave(const trivet_device_group *group);
 

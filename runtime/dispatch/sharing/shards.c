@@ -18,9 +18,7 @@ static size_t level_for(size_t rows, bool with_host, const trivet_shard *shards,
 }
 
 static size_t item_start(const trivet_store *store, size_t row) {
-    return row >= store->row_count
-               ? store->row_count
-               : trivet_store_first_row(store, trivet_store_item_of(store, row));
+    return row >= store->row_count ? store->row_count : trivet_store_item_of(store, row);
 }
 
 void trivet_shards_plan(const trivet_store *store, trivet_spread spread, trivet_shard *shards,

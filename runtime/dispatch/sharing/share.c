@@ -206,11 +206,12 @@ trivet_status trivet_share(trivet_resident *resident, const trivet_job *job, tri
         return TRIVET_OK;
     }
     trivet_error cause;
-    call self = {.group = {.resident = resident, .failure = {.cause = &cause}},
-                 .runtime = runtime,
-                 .job = job,
-                 .left = {{job->first, job->first + job->count}},
-                 .left_count = 1};
+    call self = {
+        .group = {.resident = resident, .host_copy = job->host_copy, .failure = {.cause = &cause}},
+        .runtime = runtime,
+        .job = job,
+        .left = {{job->first, job->first + job->count}},
+        .left_count = 1};
     while (self.left_count)
         if (!run_next(&self)) return trivet_failure_explain(&self.group.failure, runtime, error);
     trace_devices(trace, runtime, self.served, self.group.reason);
@@ -219,13 +220,16 @@ trivet_status trivet_share(trivet_resident *resident, const trivet_job *job, tri
 
 trivet_status trivet_share_prepare(trivet_resident *resident, trivet_error *error) {
     trivet_error cause;
-    trivet_device_group group = {.resident = resident, .failure = {.cause = &cause}};
-    trivet_resident_begin_read(resident);
+    trivet_device_group group = {.resident = resident,
+                                 .host_copy = trivet_resident_take_host_copy(resident),
+                                 .failure = {.cause = &cause}};
+    if (!resident->is_versioned) trivet_resident_begin_read(resident);
     /* Where every device only screens, there is nothing to prepare and nothing has failed. */
     const bool is_usable =
         enter_layout(&group) && (resident->layout->holders || may_use_host(&group) ||
                                  !trivet_reason_is_failure(group.reason));
     trivet_layout_leave(&group);
-    trivet_resident_end_read(resident);
+    if (!resident->is_versioned) trivet_resident_end_read(resident);
+    trivet_resident_return_host_copy(resident, group.host_copy);
     return is_usable ? TRIVET_OK : trivet_failure_explain(&group.failure, resident->runtime, error);
 }

@@ -162,7 +162,7 @@ static float score_of(const subject *on, size_t query, size_t row) {
 
 static const float *random_terms(const subject *on) {
     const float sizes[] = {0, FLT_TRUE_MIN, 1e-30F, 1e-7F, 1, 1e7F, 1e37F};
-    float *terms = new_terms(&on->run->collection->store);
+    float *terms = new_terms(&on->run->version->store);
     for (size_t row = 0; row < ROWS; row++) {
         const float cancelling = -on->run->job.weight * on->similarities[below(QUERIES)][row];
         terms[row] = canonical(one_in(4) ? cancelling : ANY_OF(sizes) * uniform(-1, 1));
@@ -287,16 +287,17 @@ CASE(unscaled_bounds_hold_at_dimension_33, small) { expect_sound_unscaled_bounds
 
 CASE(unscaled_bounds_hold_at_dimension_385, large) { expect_sound_unscaled_bounds(WIDE, 4); }
 
-static void shrink_residuals(trivet_store *store) {
-    for (size_t row = 0; row < store->row_count; row++)
-        store->bounds[row / TRIVET_TILE_ROWS].residual[row % TRIVET_TILE_ROWS] *= 0.8F;
+static void shrink_residual(float *inverse_norm, float *residual) {
+    (void)inverse_norm;
+    *residual *= 0.8F;
 }
 
 /* If probes bypassed the screen, the cases above would pass whatever the bound. */
 CASE(probes_notice_a_short_bound, small) {
     for (trivet_metric metric = 0; metric <= TRIVET_METRIC_EUCLIDEAN; metric++) {
-        const subject *on = subject_of(row_residuals_along_the_query(NARROW), metric);
-        tamper(on->run->collection, shrink_residuals);
+        subject *on = subject_of(row_residuals_along_the_query(NARROW), metric);
+        tamper(on->run->collection, shrink_residual);
+        on->run = trial_on(on->run->collection, on->run->job.vectors, 1, NULL);
         EXPECT_THAT(count_short_bounds(on, 16) > 0, "%s", trivet_metric_name(metric));
     }
 }

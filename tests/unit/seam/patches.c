@@ -7,18 +7,10 @@
 
 enum { ROWS = 800 }; /* two blocks, where a block is held to 1 MiB */
 
-static atomic_size_t uploads, patches;
+static atomic_size_t uploads;
 
-__typeof__(trivet_gpu_run_to_end) real_run __asm__("__real_trivet_gpu_run_to_end");
-__typeof__(trivet_gpu_run_to_end) count_patch __asm__("__wrap_trivet_gpu_run_to_end");
 __typeof__(trivet_gpu_upload) real_upload __asm__("__real_trivet_gpu_upload");
 __typeof__(trivet_gpu_upload) count_upload __asm__("__wrap_trivet_gpu_upload");
-
-trivet_status count_patch(trivet_gpu *gpu, const trivet_gpu_steps *steps, void *context,
-                          const trivet_job *job, trivet_error *error) {
-    patches += job != NULL;
-    return real_run(gpu, steps, context, job, error);
-}
 
 trivet_status count_upload(trivet_gpu *gpu, trivet_block *block, const trivet_gpu_span *spans,
                            size_t count, trivet_error *error) {
@@ -29,7 +21,7 @@ trivet_status count_upload(trivet_gpu *gpu, trivet_block *block, const trivet_gp
 /* Checks the transfers since the last call. There is one patch for each block that has changed. */
 static void expect_traffic(bool uploaded, size_t least_patches, size_t most_patches) {
     const size_t uploads_seen = atomic_exchange(&uploads, 0);
-    const size_t patches_seen = atomic_exchange(&patches, 0);
+    const size_t patches_seen = atomic_exchange(&patch_transfers, 0);
     EXPECT_THAT(!on_gpu() || ((uploads_seen > 0) == uploaded && patches_seen >= least_patches &&
                               patches_seen <= most_patches),
                 "%zu uploads and %zu patches", uploads_seen, patches_seen);
@@ -79,18 +71,24 @@ CASE(a_large_write_is_uploaded, small) {
     expect_traffic(true, 0, 0);
 }
 
-static void near_the_wrap(trivet_store *store) { store->stamps.clock = UINT32_MAX - 8; }
-
-CASE(row_stamps_may_wrap, small) {
+CASE(a_device_goes_back_to_a_pinned_version_by_a_patch, small) {
     table *in = uploaded_table();
-    tamper(collection_of(in), near_the_wrap);
-    read_all(in);
-    expect_traffic(true, 0, 0);
+    const trivet_matrix queries = gaussians(1, WIDE);
+    trial *before = trial_on(collection_of(in), queries, ROWS, NULL);
+    run_trial(before, 0, 1);
+    const trivet_hit *due = copy_of(before->hits, ROWS * sizeof *due);
     for (trivet_id id = 0; id < 15; id += 5) {
-        const trivet_matrix rows = gaussians(5, WIDE);
-        update(in, ids_from(id, 5), 5, &rows, NULL);
+        const trivet_matrix rows = gaussians(3, WIDE);
+        update(in, ids_from(id, 3), 3, &rows, NULL);
+        remove_rows(in, ids_from(id + 3, 2), 2);
         read_all(in);
-        expect_traffic(false, 1, 1);
+        expect_traffic(false, 1, 2);
+        run_trial(before, 0, 1);
+        expect_traffic(false, 1, 2);
+        EXPECT(before->counts[0] == ROWS);
+        for (size_t at = 0; at < ROWS; at++)
+            EXPECT(before->hits[at].tie_key == due[at].tie_key &&
+                   bits_of(before->hits[at].score) == bits_of(due[at].score));
     }
 }
 

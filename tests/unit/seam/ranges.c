@@ -19,11 +19,10 @@ static void expect_hits(const trivet_hit *found, size_t count, const trivet_hit 
 
 /* The subset's hits must be the first k of the whole ranking that lie in its rows. */
 static void expect_subset_of(const trial *whole, const trial *subset, size_t query) {
-    const trivet_store *store = &whole->collection->store;
     trivet_hit due[MOST_K];
     size_t count = whole->counts[query] == TRIVET_BAD_QUERY ? TRIVET_BAD_QUERY : 0;
     for (size_t at = 0; at < whole->counts[query] && count < subset->queries[query].k; at++) {
-        const size_t row = trivet_store_first_row(store, hits_of(whole, query)[at].item);
+        const size_t row = hits_of(whole, query)[at].item;
         if (row >= subset->job.first_row && row < subset->job.end_row)
             due[count++] = hits_of(whole, query)[at];
     }
@@ -56,7 +55,7 @@ static void search_shard(const trial *whole, trial *subset, trivet_hit *merged, 
 
 /* `whole` ranks every item, and `subset` is the same job with MOST_K. */
 static void expect_shards_merge(trial *whole, trial *subset) {
-    const trivet_store *store = &whole->collection->store;
+    const trivet_store *store = &whole->version->store;
     const size_t queries = subset->job.vectors.rows;
     run_trial(whole, 0, queries);
     for (size_t query = 0; query < queries; query++)
@@ -64,11 +63,12 @@ static void expect_shards_merge(trial *whole, trial *subset) {
     trivet_hit *merged = NEW(trivet_hit, queries * 2 * MOST_K);
     size_t *counts = NEW(size_t, queries);
     const size_t empty_shard = below(SHARDS - 1);
-    for (size_t shard = 0, item = 0; shard < SHARDS; shard++) {
-        subset->job.first_row = trivet_store_first_row(store, item);
-        if (shard != empty_shard) item += below(store->item_count - item + 1);
-        if (shard + 1 == SHARDS) item = store->item_count;
-        subset->job.end_row = trivet_store_first_row(store, item);
+    for (size_t shard = 0, row = 0; shard < SHARDS; shard++) {
+        subset->job.first_row = row;
+        if (shard != empty_shard) row += below(store->row_count - row + 1);
+        if (shard + 1 == SHARDS) row = store->row_count;
+        while (!trivet_store_has_edge(store, row)) row++;
+        subset->job.end_row = row;
         search_shard(whole, subset, merged, counts);
     }
     for (size_t query = 0; query < queries; query++) {
@@ -104,12 +104,12 @@ static void cut_roster(float weight, size_t agent_count, size_t task_count) {
     const trivet_matrix tasks = with_a_bad_query(gaussians(task_count, NARROW));
     roster *in = roster_of(random_agents(agent_count, skills, 9, usual_attributes), agent_count);
     trivet_collection *agents = &in->handle->collection;
-    const trivet_store *store = &agents->store;
+    const trivet_store *store = &trivet_collection_latest(agents)->store;
     float *terms = new_terms(store);
-    for (size_t item = 0; item < agent_count; item++) {
+    TRIVET_EACH_ITEM(item, store) {
         const float term = one_in(10) ? TRIVET_NEVER : (float)below(4) / 16;
-        for (size_t row = store->item_rows[item]; row < store->item_rows[item + 1]; row++)
-            terms[row] = weight > 0 || row == store->item_rows[item] ? term : TRIVET_NEVER;
+        for (size_t row = item; row < trivet_store_item_end(store, item); row++)
+            terms[row] = weight > 0 || row == item ? term : TRIVET_NEVER;
     }
     trial *both[] = {trial_on(agents, tasks, agent_count, NULL),
                      trial_on(agents, tasks, MOST_K, NULL)};
@@ -141,18 +141,3 @@ CASE(ranges_of_a_roster_merge_to_the_whole, small) {
 }
 
 CASE(ranges_of_a_long_roster_merge_to_the_whole, small) { cut_roster(1, 1500, 3); }
-
-CASE(rows_past_the_last_are_zero_after_removals, small) {
-    roster *in = roster_of(agents_with(near(gaussians(1, NARROW), 40, 0.1F)), 40);
-    dismiss(in, ids_from(39, 1), 1);
-    const trivet_matrix elsewhere = near(gaussians(1, NARROW), 1, 0);
-    trivet_agent_change *changes = changes_for(ids_from(0, 39), 39);
-    for (size_t at = 0; at < 39; at++) changes[at].vectors = &elsewhere;
-    change(in, changes, 39);
-    dismiss(in, ids_from(0, 10), 10);
-
-    const trivet_store *store = &in->handle->collection.store;
-    EXPECT(store->row_count == 29);
-    for (size_t row = store->row_count; row < TRIVET_TILE_ROWS; row++)
-        EXPECT(store->bounds->scale[row] == 0 && store->bounds->along[row] == 0);
-}

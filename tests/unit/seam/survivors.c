@@ -5,8 +5,9 @@
 enum { ROWS = 62423, QUERIES = 8, K = 10 };
 
 /* Any row with a positive product then scores 1, if it is scored at all. */
-static void inflate_scores(trivet_store *store) {
-    for (size_t row = 0; row < store->row_count; row++) store->inverse_norms[row] *= 1e6F;
+static void inflate_score(float *inverse_norm, float *residual) {
+    (void)residual;
+    *inverse_norm *= 1e6F;
 }
 
 static trivet_matrix same_on_each_target(spread kind) {
@@ -33,11 +34,11 @@ static void expect_few_in(const table *in, trivet_matrix queries, size_t usual) 
     trial *exact = trial_on(rows, queries, K, NULL);
     run_trial(exact, 0, QUERIES);
 
+    if (!on_gpu()) tamper(rows, inflate_score);
     trial *run = trial_on(rows, queries, 8 * usual, NULL);
     for (size_t query = 0; query < QUERIES; query++)
         run->queries[query].min_score = hits_of(exact, query)[K - 1].score;
     run->screen_only = on_gpu();
-    if (!on_gpu()) tamper(rows, inflate_scores);
     run_trial(run, 0, QUERIES);
     size_t sum = 0;
     for (size_t query = 0; query < QUERIES; query++) sum += survivors_of(run, query);

@@ -21,13 +21,14 @@ typedef struct trial {
     bool summarised;
 
     trivet_collection *collection;
+    const trivet_store_version *version;
     trivet_query_list list;
 } trial;
 
 trivet_collection *collection_of(const table *rows);
 
-/* Creates a trial over all the rows, at weight 1, which lasts until the run ends. `filters` has one
- * for each query, or is NULL. */
+/* Creates a trial over all the rows of the latest version, at weight 1, which lasts until the run
+ * ends. `filters` has one for each query, or is NULL. */
 trial *trial_on(trivet_collection *collection, trivet_matrix vectors, size_t k,
                 const trivet_filter *filters);
 
@@ -40,8 +41,12 @@ static inline const trivet_hit *hits_of(const trial *run, size_t query) {
 /* Returns a zero term for each row, to the end of the last tile. */
 float *new_terms(const trivet_store *store);
 
-/* Lets `alter` change the store in ways that no insert would, and makes devices upload it again. */
-void tamper(trivet_collection *collection, void (*alter)(trivet_store *store));
+/* Changes each row in ways that no insert would. Trials that exist keep their version. */
+typedef void row_tamperer(float *inverse_norm, float *residual);
+void tamper(trivet_collection *collection, row_tamperer *alter);
+
+/* How many transfers have patched a GPU's copy. */
+extern atomic_size_t patch_transfers;
 
 bool on_gpu(void);
 
