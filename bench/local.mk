@@ -8,6 +8,11 @@ bench_live_LDADD = libtrivet.la
 noinst_PROGRAMS += bench/queue
 bench_queue_SOURCES = bench/queue.c bench/timing.h
 bench_queue_LDADD = libtrivet.la
+noinst_PROGRAMS += bench/footprint bench/waiting
+bench_footprint_SOURCES = bench/footprint.c bench/stores.h bench/timing.h
+bench_footprint_LDADD = libtrivet.la
+bench_waiting_SOURCES = bench/waiting.c bench/stores.h bench/timing.h
+bench_waiting_LDADD = libtrivet.la
 
 if X86_64
 noinst_PROGRAMS += bench/peak
