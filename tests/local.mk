@@ -69,6 +69,7 @@ packaging_tests = tests/packaging/exports.sh tests/packaging/float_flags.sh \
 TESTS += $(packaging_tests)
 EXTRA_DIST += $(packaging_tests) tests/packaging/route_demo.py tests/packaging/test_abi.py \
 	tests/packaging/user.c tests/packaging/old_program.c tests/packaging/trivet-0.1.0.h
+include tests/cancel/local.mk
 include tests/conformance/local.mk
 include tests/drivers/local.mk
 include tests/dispatch/local.mk

@@ -1,19 +1,19 @@
 #include "formats/arrays/array.h"
 
 #include "formats/io/support.h"
+#include "runtime/os/cancel.h"
 
 #include <stdio.h>
 #include <string.h>
 
+enum { DECODED_AT_ONCE = 1 << 20 };
+
 /* Skips any later tensors, and checks that the file ends there. */
 static trivet_status finish(const trivet_array *array, trivet_source *source, trivet_error *error) {
-    const trivet_status status =
-        trivet_source_skip(source, array->bytes_after, "the tensors", error);
-    if (status != TRIVET_OK) return status;
-    /* An archive's checksum is checked at its end. */
-    if (trivet_source_ended(source))
-        return source->failure ? REFUSE(error, FORMAT, "is damaged: %s", source->failure)
-                               : TRIVET_OK;
+    bool has_ended = false;
+    trivet_status status = trivet_source_skip(source, array->bytes_after, "the tensors", error);
+    if (status == TRIVET_OK) status = trivet_source_ended(source, &has_ended, error);
+    if (status != TRIVET_OK || has_ended) return status;
     if (array->is_tensor) return REFUSE(error, FORMAT, "more follows its last tensor");
     return REFUSE(error, FORMAT, "more follows %s; a file must hold one array only", array->label);
 }
@@ -40,14 +40,15 @@ static void reverse_each(unsigned char *data, size_t count, size_t item_bytes) {
 }
 
 /* Converts in place from the end, so that no double overwrites an integer that is still unread. */
-static void widen_integers(const trivet_array *array, unsigned char *data, size_t count) {
+static void widen_integers(const trivet_array *array, unsigned char *data, size_t first,
+                           size_t end) {
     const size_t item_bytes = array->item_bytes;
     const uint64_t sign = UINT64_C(1) << (8 * item_bytes - 1);
-    while (count--) {
-        const uint64_t bits = little_endian(data + count * item_bytes, item_bytes);
+    for (size_t at = end; at-- > first;) {
+        const uint64_t bits = little_endian(data + at * item_bytes, item_bytes);
         const double value =
             array->kind == 'i' ? (double)(int64_t)((bits ^ sign) - sign) : (double)bits;
-        memcpy(data + count * sizeof value, &value, sizeof value);
+        memcpy(data + at * sizeof value, &value, sizeof value);
     }
 }
 
@@ -55,14 +56,18 @@ static void widen_integers(const trivet_array *array, unsigned char *data, size_
 static trivet_status decode(const trivet_array *array, trivet_bytes *bytes, size_t rows,
                             trivet_matrix *out_rows, trivet_error *error) {
     const size_t count = rows * array->columns;
-    size_t item_bytes = array->item_bytes;
-    if (array->big_endian) reverse_each(bytes->data, count, item_bytes);
-    if (array->kind == 'i' || array->kind == 'u') {
-        item_bytes = sizeof(double);
-        const trivet_status status = trivet_bytes_reserve(bytes, count * item_bytes, error);
-        if (status != TRIVET_OK) return status;
-        widen_integers(array, bytes->data, count);
+    const bool widens = array->kind == 'i' || array->kind == 'u';
+    const size_t item_bytes = widens ? sizeof(double) : array->item_bytes;
+    trivet_status status = trivet_bytes_reserve(bytes, count * item_bytes, error);
+    for (size_t end = count; status == TRIVET_OK && end;) {
+        const size_t first = end - smaller(end, DECODED_AT_ONCE);
+        if (array->big_endian)
+            reverse_each(bytes->data + first * array->item_bytes, end - first, array->item_bytes);
+        if (widens) widen_integers(array, bytes->data, first, end);
+        end = first;
+        status = trivet_check_cancelled(error);
     }
+    if (status != TRIVET_OK) return status;
     static const trivet_type types[] = {
         [2] = TRIVET_FLOAT16, [4] = TRIVET_FLOAT32, [8] = TRIVET_FLOAT64};
     *out_rows = (trivet_matrix){

@@ -108,7 +108,9 @@ trivet_status trivet_safetensors_read_data(trivet_source *source, trivet_safeten
 }
 
 trivet_status trivet_safetensors_expect_end(trivet_source *source, trivet_error *error) {
-    if (trivet_source_ended(source)) return TRIVET_OK;
+    bool has_ended = false;
+    const trivet_status status = trivet_source_ended(source, &has_ended, error);
+    if (status != TRIVET_OK || has_ended) return status;
     return REFUSE(error, FORMAT, "more follows its last tensor, from byte %" PRIu64,
                   source->position);
 }

@@ -4,6 +4,7 @@
 #include "formats/arrays/npy.h"
 #include "formats/io/sink.h"
 #include "formats/io/support.h"
+#include "runtime/os/cancel.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -107,8 +108,10 @@ static trivet_status append(trivet_writer *writer, const trivet_matrix *rows, tr
         const trivet_matrix slice = trivet_matrix_slice(rows, first, writer->chunk_rows);
         trivet_status status = trivet_matrix_copy(&slice, writer->chunk, error);
         if (status != TRIVET_OK) return status;
-        status = put(writer->spool ? writer->spool : writer->sink.stream, writer->chunk,
-                     slice.rows * slice.columns * sizeof(float), error);
+        status = trivet_check_cancelled(error);
+        if (status == TRIVET_OK)
+            status = put(writer->spool ? writer->spool : writer->sink.stream, writer->chunk,
+                         slice.rows * slice.columns * sizeof(float), error);
         if (status != TRIVET_OK) {
             finish(writer);
             return status;

@@ -4,6 +4,7 @@
 #include "ops/text/unicode.h"
 #include "runtime/base/support.h"
 #include "runtime/json/strings.h"
+#include "runtime/os/cancel.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -99,6 +100,7 @@ static trivet_status read_entry(const char **at, trivet_tokeniser *tokeniser, tr
     trivet_text piece = {0};
     uint64_t id = tokeniser->is_unigram ? vocabulary->count : 0;
     double score = 0;
+    TRIVET_TRY(trivet_check_cancelled_at(vocabulary->count, 1024, error));
     const bool is_read = tokeniser->is_unigram
                              ? take(at, '[') && take_piece(at, &piece) && take(at, ',') &&
                                    take_score(at, &score) && take(at, ']')

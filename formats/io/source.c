@@ -1,22 +1,40 @@
 #include "formats/io/source.h"
 
 #include "formats/io/support.h"
+#include "runtime/os/cancel.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FIRST_PIPE_BYTES = 1 << 20, LARGEST_READ = 1 << 30 };
+enum {
+    FIRST_PIPE_BYTES = 1 << 20,
+    LARGEST_READ = 1 << 20 /* a read cannot be cancelled, and an archive's may inflate slowly */
+};
+
+trivet_status trivet_await_input(int descriptor, trivet_error *error) {
+    struct pollfd watch = {.fd = descriptor, .events = POLLIN};
+    while (trivet_may_be_cancelled() && !trivet_is_cancelled()) {
+        const int ready = poll(&watch, 1, TRIVET_CANCEL_INTERVAL_NS / 1000000);
+        if (ready > 0 || (ready < 0 && errno != EINTR)) break;
+    }
+    return trivet_check_cancelled(error);
+}
 
 /* Reads from the file itself, until it has `count` bytes or the file ends. Negative on failure. */
 static ssize_t read_most(trivet_source *source, uint64_t offset, size_t count,
                          unsigned char *out_bytes) {
     size_t done = 0;
     while (done < count) {
+        if (source->read || source->seekable
+                ? trivet_is_cancelled()
+                : trivet_await_input(source->descriptor, NULL) != TRIVET_OK)
+            return -1;
         const size_t wanted = smaller(count - done, LARGEST_READ);
         const ssize_t got = source->read       ? source->read(source, out_bytes + done, wanted)
                             : source->seekable ? pread(source->descriptor, out_bytes + done, wanted,
@@ -35,16 +53,26 @@ trivet_status trivet_source_open(trivet_source *source, const char *path, int de
     return status == TRIVET_OK ? trivet_source_peek(source, TRIVET_SIGNATURE_BYTES, error) : status;
 }
 
+/* Opening a named pipe waits for a writer. A call that may be cancelled waits for the first byte
+ * instead. */
+static trivet_status open_path(trivet_source *source, const char *path, trivet_error *error) {
+    struct stat file;
+    const bool polls =
+        trivet_may_be_cancelled() && stat(path, &file) == 0 && S_ISFIFO(file.st_mode);
+    source->descriptor = open(path, O_RDONLY | O_CLOEXEC | (polls ? O_NONBLOCK : 0));
+    source->owned = source->descriptor >= 0;
+    if (!source->owned || (polls && fcntl(source->descriptor, F_SETFL, 0) != 0))
+        return REFUSE_ERRNO(error, "cannot open");
+    return polls ? trivet_await_input(source->descriptor, error) : TRIVET_OK;
+}
+
 trivet_status trivet_source_resume(trivet_source *source, const char *path, int descriptor,
                                    const void *taken, size_t taken_bytes, trivet_error *error) {
     *source = (trivet_source){.descriptor = descriptor};
-    if (descriptor < 0) {
-        source->descriptor = open(path, O_RDONLY | O_CLOEXEC);
-        source->owned = source->descriptor >= 0;
-    }
+    const trivet_status status = descriptor < 0 ? open_path(source, path, error) : TRIVET_OK;
+    if (status != TRIVET_OK) return status;
     struct stat file;
-    if (source->descriptor < 0 || fstat(source->descriptor, &file) != 0)
-        return REFUSE_ERRNO(error, "cannot open");
+    if (fstat(source->descriptor, &file) != 0) return REFUSE_ERRNO(error, "cannot open");
     const off_t origin = S_ISREG(file.st_mode) ? lseek(source->descriptor, 0, SEEK_CUR) : -1;
     if (origin >= (off_t)taken_bytes && origin - (off_t)taken_bytes < file.st_size) {
         source->seekable = true;
@@ -57,6 +85,9 @@ trivet_status trivet_source_resume(trivet_source *source, const char *path, int 
 }
 
 static trivet_status refuse_read(const trivet_source *source, trivet_error *error) {
+    const int cause = errno;
+    if (trivet_is_cancelled()) return trivet_check_cancelled(error);
+    errno = cause;
     return source->failure ? REFUSE(error, FORMAT, "is damaged: %s", source->failure)
                            : REFUSE_ERRNO(error, "cannot read");
 }
@@ -155,10 +186,12 @@ trivet_status trivet_source_skip(trivet_source *source, uint64_t count, const ch
     return status;
 }
 
-bool trivet_source_ended(trivet_source *source) {
+trivet_status trivet_source_ended(trivet_source *source, bool *out_has_ended, trivet_error *error) {
     unsigned char byte;
-    return source->position >= source->start_count &&
-           read_most(source, source->position, 1, &byte) <= 0;
+    const ssize_t got =
+        source->position < source->start_count ? 1 : read_most(source, source->position, 1, &byte);
+    *out_has_ended = got == 0;
+    return got < 0 ? refuse_read(source, error) : TRIVET_OK;
 }
 
 trivet_status trivet_bytes_reserve(trivet_bytes *bytes, size_t count, trivet_error *error) {

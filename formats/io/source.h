@@ -63,8 +63,13 @@ trivet_status trivet_source_fill_most(trivet_source *source, size_t count, trive
 trivet_status trivet_source_skip(trivet_source *source, uint64_t count, const char *label,
                                  trivet_error *error);
 
-/* Whether nothing is left. On a pipe this waits, and uses up a byte if there is one. */
-bool trivet_source_ended(trivet_source *source);
+/* Finds whether nothing is left. On a pipe this waits, and uses up a byte if there is one. An
+ * archive checks its checksum here. */
+trivet_status trivet_source_ended(trivet_source *source, bool *out_has_ended, trivet_error *error);
+
+/* Call this before a read that may block. If the call may be cancelled, it waits until the read
+ * would not, or until the call is cancelled. */
+trivet_status trivet_await_input(int descriptor, trivet_error *error);
 
 /* Makes room for `count` bytes, and keeps the content. */
 trivet_status trivet_bytes_reserve(trivet_bytes *bytes, size_t count, trivet_error *error);

@@ -1,6 +1,7 @@
 #include "formats/onnx/import.h"
 
 #include "formats/io/support.h"
+#include "runtime/os/cancel.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -33,11 +34,19 @@ void trivet_onnx_fail(onnx_import *import, trivet_status status, const char *for
                          node->n_outputs ? node->outputs[0] : "", node->op, cause);
 }
 
+bool trivet_onnx_may_go_on(onnx_import *import) {
+    trivet_error cause;
+    if (trivet_check_cancelled(&cause) == TRIVET_OK) return true;
+    trivet_onnx_fail(import, cause.status, "%s", cause.message);
+    return false;
+}
+
 void trivet_onnx_allow_for(onnx_import *import, size_t file_bytes) {
     import->bytes_left += file_bytes * BYTES_PER_FILE_BYTE;
 }
 
 void *trivet_onnx_alloc(onnx_import *import, size_t count, size_t size) {
+    if (!trivet_onnx_may_go_on(import)) return NULL;
     if (count > import->bytes_left / size) {
         trivet_onnx_fail(import, TRIVET_ERROR_LIMIT,
                          "it would take over %d times the memory that the model's files do",

@@ -32,6 +32,9 @@ trivet_onnx_fail(onnx_import *import, trivet_status status, const char *format, 
 #define UNSUPPORTED(import, ...) \
     (trivet_onnx_fail(import, TRIVET_ERROR_UNSUPPORTED, __VA_ARGS__), false)
 
+/* Fails if the call has been cancelled. Every allocation asks this too. */
+bool trivet_onnx_may_go_on(onnx_import *import);
+
 /* Raises the import's memory limit in proportion to the bytes that were read from a file. */
 void trivet_onnx_allow_for(onnx_import *import, size_t file_bytes);
 

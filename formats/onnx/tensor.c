@@ -89,8 +89,10 @@ bool trivet_onnx_read_tensor(onnx_import *import, const TrivetOnnx__Tensor *tens
                          tensor->name, found.count, count);
 
     double *numbers = trivet_onnx_constant(import, &shape, !onnx_is_float(tensor->type), out_value);
-    for (size_t at = 0; numbers && at < count; at++)
+    for (size_t at = 0; numbers && at < count; at++) {
+        if (at % 65536 == 0 && !trivet_onnx_may_go_on(import)) return false;
         numbers[at] = number_at(tensor->type, found.data + at * found.stride);
+    }
     import->has_float64 |= tensor->type == ONNX_FLOAT64;
     if (onnx_is_half(tensor->type))
         import->rounding = fmax(import->rounding, tensor->type == ONNX_FLOAT16 ? 0x1p-11 : 0x1p-8);

@@ -142,7 +142,9 @@ trivet_status trivet_archive_open(trivet_archive *archive, trivet_source *file,
         const bool is_damaged = !source.user_data || source.failure || entry->array.rank ||
                                 !trivet_is_npy(source.start, source.start_count);
         trivet_archive_end(&source);
-        if (status == TRIVET_OK || status == TRIVET_ERROR_MEMORY || is_damaged) continue;
+        if (status == TRIVET_OK || status == TRIVET_ERROR_MEMORY ||
+            status == TRIVET_ERROR_CANCELLED || is_damaged)
+            continue;
         entry->array = (trivet_array){0};
         status = TRIVET_OK;
     }

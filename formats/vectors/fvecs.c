@@ -3,6 +3,7 @@
 #include <trivet/files.h>
 
 #include "formats/io/support.h"
+#include "runtime/os/cancel.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -68,11 +69,12 @@ static trivet_status check_row(trivet_fvecs *file, const unsigned char *row, siz
 
 static trivet_status convert_integers(trivet_fvecs *file, trivet_matrix *rows,
                                       trivet_error *error) {
-    const trivet_status status =
+    trivet_status status =
         trivet_bytes_reserve(&file->floats, rows->rows * rows->columns * sizeof(float), error);
     if (status != TRIVET_OK) return status;
     float *floats = (float *)(void *)file->floats.data;
-    for (size_t row = 0; row < rows->rows; row++) {
+    for (size_t row = 0; status == TRIVET_OK && row < rows->rows; row++) {
+        status = trivet_check_cancelled_at(row, 64, error);
         const unsigned char *items = (const unsigned char *)rows->data + row * row_bytes(file);
         for (size_t column = 0; column < rows->columns; column++)
             floats[row * rows->columns + column] =
@@ -81,7 +83,7 @@ static trivet_status convert_integers(trivet_fvecs *file, trivet_matrix *rows,
                     : (float)(int32_t)little_endian(items + column * WORD_BYTES, WORD_BYTES);
     }
     *rows = trivet_matrix_of(floats, rows->rows, rows->columns);
-    return TRIVET_OK;
+    return status;
 }
 
 trivet_status trivet_fvecs_read(trivet_fvecs *file, trivet_source *source, size_t count,

@@ -89,9 +89,11 @@ static trivet_status write_columns(trivet_npz *npz, trivet_json_text *json, triv
     }
     free(item.data);
     for (column *each = columns; each < columns + count; each++) {
-        if (status == TRIVET_OK && trivet_source_ended(&each->source) && each->source.failure)
-            status = REFUSE(error, FORMAT, "\"%.200s\": is damaged: %s", each->name,
-                            each->source.failure);
+        if (status == TRIVET_OK) {
+            status = trivet_source_ended(&each->source, &(bool){false}, error);
+            if (status != TRIVET_OK && error)
+                trivet_error_set(error, status, "\"%.200s\": %s", each->name, error->message);
+        }
         trivet_archive_end(&each->source);
     }
     return status;

@@ -12,7 +12,10 @@ extern "C" {
 typedef struct trivet_cancel_check {
     /* Returns true to cancel. It runs on the thread that made the call, about every 10 ms, and
      * must not change an object that the call is using. To cancel from another thread or from a
-     * signal handler, have it read a flag. */
+     * signal handler, have it read a flag.
+     *
+     * It may call the library otherwise, and those calls start with no check. If it forks, the
+     * child must not return from it. */
     bool (*is_cancelled)(void *user_data);
     void *user_data;
 } trivet_cancel_check;

@@ -5,6 +5,7 @@
 #include "runtime/base/float_mode.h"
 #include "runtime/base/sized.h"
 #include "runtime/base/support.h"
+#include "runtime/os/cancel.h"
 #include "runtime/os/platform.h"
 #include "runtime/stats/counters.h"
 
@@ -15,6 +16,7 @@ enum {
     WINDOW_TEXTS = 4096,
     WINDOW_IDS = 1 << 21, /* each text needs room for the most that it could have */
     MOST_PIECE_TEXTS = 16,
+    LONG_TEXT_BYTES = 4096, /* a piece of such texts may outlast a cancellation */
     PIECES_PER_THREAD = 4
 };
 
@@ -36,6 +38,7 @@ static void tokenise_piece(void *context, size_t piece, size_t slot) {
     const size_t first = piece * own->piece_texts;
     uint32_t *ids = own->ids + first * most;
     for (size_t i = first; i < trivet_min(first + own->piece_texts, own->count); i++) {
+        if (own->texts[i].bytes > LONG_TEXT_BYTES && trivet_is_cancelled()) return;
         trivet_tokens tokens = {.ids = ids, .most = most};
         if (trivet_tokenise(own->encoder->tokeniser, own->prefix, own->texts[i], &tokens, NULL) !=
             TRIVET_OK) {
@@ -52,8 +55,9 @@ static trivet_status tokenise_window(window *own, trivet_error *error) {
     const size_t threads = trivet_workers_threads(workers);
     own->piece_texts =
         trivet_min(trivet_divide_up(own->count, threads * PIECES_PER_THREAD), MOST_PIECE_TEXTS);
-    trivet_workers_run(workers, trivet_divide_up(own->count, own->piece_texts), threads,
-                       tokenise_piece, own);
+    TRIVET_TRY(trivet_workers_run_cancellable(workers,
+                                              trivet_divide_up(own->count, own->piece_texts),
+                                              threads, tokenise_piece, own, error));
     return own->lacks_memory ? trivet_out_of_memory(error) : TRIVET_OK;
 }
 

@@ -231,11 +231,12 @@ trivet_status trivet_network_fill(trivet_network *network, const trivet_services
     self->coder = services->host->coder(services);
     self->failed = SIZE_MAX;
     list_arrays(self);
-    trivet_workers_run(services->workers, self->pieces, threads, run_piece, self);
+    trivet_status status = trivet_workers_run_cancellable(services->workers, self->pieces, threads,
+                                                          run_piece, self, error);
     network->fingerprint += self->hash;
 
-    trivet_status status = TRIVET_OK;
-    for (const workspace *space = self->workspaces; space < self->workspaces + threads; space++)
+    for (const workspace *space = self->workspaces;
+         status == TRIVET_OK && space < self->workspaces + threads; space++)
         if (space->error.status != TRIVET_OK && space->failed == self->failed)
             status = TRIVET_FAIL(error, space->error.status, "%s", space->error.message);
     free(self);

@@ -3,6 +3,7 @@
 #include "ops/ids/given_id.h"
 #include "ops/ids/unknown_agent.h"
 #include "runtime/base/sized.h"
+#include "runtime/os/cancel.h"
 
 #include <math.h>
 
@@ -50,10 +51,12 @@ trivet_status trivet_subject_read_agents(trivet_subject *subject, trivet_error *
     subject->copies =
         trivet_arena_take_zeroed(&subject->memory, subject->count, sizeof(trivet_agent_copy *));
     if (!subject->copies) return trivet_out_of_memory(error);
-    for (size_t at = 0; at < subject->count; at++)
+    for (size_t at = 0; at < subject->count; at++) {
+        TRIVET_TRY(trivet_check_cancelled(error));
         TRIVET_TRY(trivet_roster_copy_agent(subject->roster,
                                             trivet_identities_at(subject->identities, at).id,
                                             &subject->copies[at], error));
+    }
     return TRIVET_OK;
 }
 

@@ -14,14 +14,10 @@ struct trivet_model {
     trivet_snapshot *kept_parts; /* see trivet_parts_keep_unread; it never changes */
 };
 
-/* NULL is ignored. Lock a model before a roster. */
-static inline void trivet_model_begin_read(trivet_model *model) {
-    if (model) trivet_resident_begin_read(model->resident);
-}
-
-static inline void trivet_model_end_read(trivet_model *model) {
-    if (model) trivet_resident_end_read(model->resident);
-}
+/* NULL is ignored. Lock a model before a roster. These nest, since a cancel check runs under the
+ * lock, and may use the model itself. */
+void trivet_model_begin_read(trivet_model *model);
+void trivet_model_end_read(trivet_model *model);
 
 static inline trivet_predict_job
 trivet_predict_job_of(const trivet_program *program, const trivet_matrix *inputs, float *outputs) {

@@ -3,6 +3,7 @@
 #include "ops/model/step.h"
 #include "runtime/base/matrix.h"
 #include "runtime/base/sized.h"
+#include "runtime/os/cancel.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,7 +13,8 @@ enum {
     /* A layer with fewer inputs or outputs than this is never worth a call to BLAS. */
     BLAS_LEAST_WIDTH = 128,
     /* About how many multiply-adds a value costs in an activation that takes an exponential. */
-    EXPONENTIAL_WORK = 24
+    EXPONENTIAL_WORK = 24,
+    CLEARED_AT_ONCE = 1 << 20 /* bytes */
 };
 
 typedef struct owned_program {
@@ -139,6 +141,7 @@ static trivet_status copy_step(const trivet_step *given, const trivet_program_st
         TRIVET_TRY(copy_by_output(&given->bias, "bias", 0, step->kind == TRIVET_STEP_MASK, outputs,
                                   numbers + step->bias, error));
     for (size_t output = 0; step->kind == TRIVET_STEP_DENSE && output < outputs; output++) {
+        TRIVET_TRY(trivet_check_cancelled_at(output, TRIVET_PANEL, error));
         TRIVET_TRY(read_row(&given->weights, "weights", output, false, row, error));
         for (size_t input = 0; input < inputs; input++)
             numbers[step->weights + trivet_program_weight_at(inputs, output, input)] = row[input];
@@ -154,7 +157,12 @@ static trivet_status copy_numbers(owned_program *owned, const draft_step *drafts
     const size_t bytes = trivet_max(program->number_count, 1) * sizeof(float);
     TRIVET_TRY(
         trivet_pool_acquire(owned->pool, NULL, bytes, TRIVET_USE_RESIDENT, &owned->numbers, error));
-    program->numbers = memset(owned->numbers->host, 0, bytes);
+    program->numbers = owned->numbers->host;
+    /* In parts, since touching fresh pages takes most of a large model's time. */
+    for (size_t at = 0; at < bytes; at += CLEARED_AT_ONCE) {
+        TRIVET_TRY(trivet_check_cancelled(error));
+        memset((char *)program->numbers + at, 0, trivet_min(bytes - at, CLEARED_AT_ONCE));
+    }
 
     float *row = malloc(program->slot_starts[program->slot_count] * sizeof *row);
     trivet_status status = row ? TRIVET_OK : trivet_out_of_memory(error);

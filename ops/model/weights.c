@@ -1,10 +1,38 @@
-/* Copies one model's weights into another, whose steps and compiled kernels stay as they are. */
+/* Guards a model's weights, and replaces them with another's. Its steps and compiled kernels stay
+ * as they are. */
 #include "ops/model/model.h"
 #include "ops/model/step.h"
 #include "runtime/base/float_mode.h"
 
 #include <math.h>
 #include <string.h>
+
+enum { MOST_NESTED_READS = 16 };
+
+/* The models that this thread is reading, outermost first. */
+static _Thread_local struct {
+    size_t depth;
+    const trivet_model *models[MOST_NESTED_READS];
+} reading;
+
+static bool is_reading(const trivet_model *model) {
+    for (size_t at = 0; at < trivet_min(reading.depth, MOST_NESTED_READS); at++)
+        if (reading.models[at] == model) return true;
+    return false;
+}
+
+void trivet_model_begin_read(trivet_model *model) {
+    if (!model) return;
+    if (!is_reading(model)) trivet_resident_begin_read(model->resident);
+    if (reading.depth < MOST_NESTED_READS) reading.models[reading.depth] = model;
+    reading.depth++;
+}
+
+void trivet_model_end_read(trivet_model *model) {
+    if (!model) return;
+    reading.depth--;
+    if (!is_reading(model)) trivet_resident_end_read(model->resident);
+}
 
 static bool same_bound(float a, float b) { return a == b || (isnan(a) && isnan(b)); }
 
@@ -39,6 +67,10 @@ trivet_status trivet_model_set_weights(trivet_model *model, trivet_model *from,
                                        trivet_error *error) {
     TRIVET_REQUIRE(model, error);
     TRIVET_REQUIRE(from, error);
+    if (is_reading(model))
+        return TRIVET_FAIL(
+            error, TRIVET_ERROR_BUSY,
+            "the weights cannot change now: the call that this one interrupted is using them");
     const trivet_program *program = model->program;
     const trivet_float_mode mode = trivet_float_mode_enter();
     const trivet_status status = check_alike(program, from->program, error);

@@ -40,11 +40,14 @@ sigset_t trivet_block_signals(void) {
     return before;
 }
 
-uint64_t trivet_now_ns(void) {
+static uint64_t read_clock(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
+
+uint64_t trivet_now_ns(void) { return read_clock(CLOCK_MONOTONIC); }
+uint64_t trivet_coarse_ns(void) { return read_clock(CLOCK_MONOTONIC_COARSE); }
 
 static double tick_ns;
 

@@ -13,6 +13,9 @@ struct hwloc_bitmap_s;
 /* A monotonic clock. */
 uint64_t trivet_now_ns(void);
 
+/* The same clock as of the kernel's last tick, some milliseconds ago. It is far quicker to read. */
+uint64_t trivet_coarse_ns(void);
+
 /* The processor's own counter, which takes half as long to read. It is for statistics only. */
 static inline uint64_t trivet_ticks(void) {
 #if defined(__x86_64__)

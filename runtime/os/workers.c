@@ -6,6 +6,7 @@
 
 #include "runtime/base/float_mode.h"
 #include "runtime/base/support.h"
+#include "runtime/os/cancel.h"
 #include "runtime/os/cpu_budget.h"
 #include "runtime/os/platform.h"
 
@@ -42,6 +43,7 @@ typedef struct run {
     trivet_work *work;
     void *context;
     size_t pieces;
+    const atomic_bool *cancelled; /* the caller's flag, or NULL */
     atomic_size_t mask_words;
     atomic_uint_least64_t unclaimed[MASK_WORDS]; /* bit h is helper h, which works in slot h + 1 */
     alignas(LINE_BYTES) atomic_size_t helpers_done;
@@ -134,7 +136,9 @@ static bool join(run *shared, size_t *helper) {
 }
 
 static void help(trivet_workers *workers, run *shared, size_t helper) {
+    trivet_cancel_follow(shared->cancelled);
     do_pieces(shared, helper + 1);
+    trivet_cancel_follow(NULL);
     atomic_fetch_add(&shared->helpers_done, 1);
     if (!atomic_load(&shared->caller_sleeps)) return;
     pthread_mutex_lock(&workers->lock);
@@ -250,6 +254,21 @@ static size_t withdraw_slots(run *shared) {
     return open;
 }
 
+/* Called with the lock. Only the caller can run its check, and so tell the helpers to stop. */
+static void sleep_until_helped(trivet_workers *workers, run *shared, size_t joined) {
+    if (!trivet_may_be_cancelled()) {
+        /* NOLINTNEXTLINE(bugprone-spuriously-wake-up-functions,cert-con36-c): its caller loops. */
+        pthread_cond_wait(&shared->done, &workers->lock);
+        return;
+    }
+    pthread_mutex_unlock(&workers->lock);
+    (void)trivet_is_cancelled();
+    pthread_mutex_lock(&workers->lock);
+    if (atomic_load(&shared->helpers_done) != joined)
+        trivet_condition_wait_until(&shared->done, &workers->lock,
+                                    trivet_now_ns() + TRIVET_CANCEL_INTERVAL_NS);
+}
+
 static void wait_for_helpers(trivet_workers *workers, run *shared, size_t joined) {
     spin spun = {0};
     do {
@@ -258,7 +277,7 @@ static void wait_for_helpers(trivet_workers *workers, run *shared, size_t joined
     pthread_mutex_lock(&workers->lock);
     atomic_store(&shared->caller_sleeps, true);
     while (atomic_load(&shared->helpers_done) != joined)
-        pthread_cond_wait(&shared->done, &workers->lock);
+        sleep_until_helped(workers, shared, joined);
     atomic_store(&shared->caller_sleeps, false);
     pthread_mutex_unlock(&workers->lock);
 }
@@ -276,6 +295,8 @@ void trivet_workers_run(trivet_workers *workers, size_t pieces, size_t slots, tr
     shared->work = work;
     shared->context = context;
     shared->pieces = pieces;
+    atomic_bool cancelled;
+    shared->cancelled = trivet_cancel_share(&cancelled);
     atomic_store_explicit(&shared->helpers_done, 0, memory_order_relaxed);
     atomic_store_explicit(&shared->pieces_left, (long long)pieces, memory_order_relaxed);
     atomic_store_explicit(&workers->caller_cpu, trivet_current_cpu(), memory_order_relaxed);
@@ -286,8 +307,30 @@ void trivet_workers_run(trivet_workers *workers, size_t pieces, size_t slots, tr
     do_pieces(shared, 0);
 
     wait_for_helpers(workers, shared, helpers - withdraw_slots(shared));
+    trivet_cancel_unshare(&cancelled);
     atomic_fetch_sub(&workers->demand, helpers);
     atomic_fetch_and(&workers->runs_in_use, ~(UINT64_C(1) << (shared - workers->runs)));
+}
+
+typedef struct cancellable_work {
+    trivet_work *work;
+    void *context;
+} cancellable_work;
+
+static void work_unless_cancelled(void *context, size_t piece, size_t slot) {
+    const cancellable_work *given = context;
+    if (!trivet_is_cancelled()) given->work(given->context, piece, slot);
+}
+
+trivet_status trivet_workers_run_cancellable(trivet_workers *workers, size_t pieces, size_t slots,
+                                             trivet_work *work, void *context,
+                                             trivet_error *error) {
+    if (trivet_may_be_cancelled())
+        trivet_workers_run(workers, pieces, slots, work_unless_cancelled,
+                           &(cancellable_work){work, context});
+    else
+        trivet_workers_run(workers, pieces, slots, work, context);
+    return trivet_check_cancelled(error);
 }
 
 size_t trivet_workers_threads(trivet_workers *workers) {
@@ -302,8 +345,7 @@ static void reset(trivet_workers *workers, size_t threads) {
     atomic_init(&workers->threads, threads);
     workers->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     workers->wake = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    for (size_t i = 0; i < MAX_RUNS; i++)
-        workers->runs[i].done = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    for (size_t i = 0; i < MAX_RUNS; i++) trivet_condition_init(&workers->runs[i].done);
 }
 
 trivet_status trivet_workers_create(size_t threads, trivet_workers **out_workers,

@@ -25,9 +25,15 @@ size_t trivet_workers_threads(trivet_workers *workers);
 /* Runs pieces 0 to `pieces` - 1, handed out in order, on the caller and on any idle workers. Every
  * slot is less than `slots`. Any number of threads may call this at once, even from within a piece.
  * It cannot fail: if no worker is available, the caller runs every piece. Workers compute in the
- * defined float mode. */
+ * defined float mode. In a piece, trivet_is_cancelled speaks for the caller, whose check may also
+ * run while it waits for the workers. */
 void trivet_workers_run(trivet_workers *workers, size_t pieces, size_t slots, trivet_work *work,
                         void *context);
+
+/* The same, for work that can be abandoned. Once the call is cancelled it skips the pieces that
+ * have not begun, and fails. */
+trivet_status trivet_workers_run_cancellable(trivet_workers *workers, size_t pieces, size_t slots,
+                                             trivet_work *work, void *context, trivet_error *error);
 
 /* For pthread_atfork. The child starts workers of its own when it first needs them. */
 void trivet_workers_before_fork(trivet_workers *workers);

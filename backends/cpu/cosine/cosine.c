@@ -98,10 +98,11 @@ static trivet_status start(void *device, void *replica, const trivet_job *job, v
     TRIVET_TRY(trivet_pool_acquire(services->pool, NULL, threads * run.slot_floats * sizeof(float),
                                    TRIVET_USE_SCRATCH, &scratch, error));
     run.slots = scratch->host;
-    trivet_workers_run(services->workers, trivet_divide_up(job->count, run.block_rows) * run.spans,
-                       threads, asked->all_pairs ? score_all_pairs : score_pairs, &run);
+    const trivet_status status = trivet_workers_run_cancellable(
+        services->workers, trivet_divide_up(job->count, run.block_rows) * run.spans, threads,
+        asked->all_pairs ? score_all_pairs : score_pairs, &run, error);
     trivet_pool_release(services->pool, scratch);
-    return TRIVET_OK;
+    return status;
 }
 
 const trivet_backend_operation trivet_cpu_cosine = {.start = start};

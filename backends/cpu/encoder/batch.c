@@ -138,6 +138,12 @@ static size_t even_chunk_tokens(const trivet_cpu_batch_plan *plan, size_t count)
     return trivet_min(trivet_round_up(even, plan->products->least_rows), plan->chunk_tokens);
 }
 
+/* False if the call was cancelled. */
+static bool run_all(batch *self, size_t pieces, size_t threads, trivet_work *work) {
+    return trivet_workers_run_cancellable(self->plan->workers, pieces, threads, work, self, NULL) ==
+           TRIVET_OK;
+}
+
 void trivet_cpu_batch_run(const trivet_cpu_batch_plan *plan, size_t first_text, size_t end_text,
                           void *scratch) {
     const trivet_network *network = plan->network;
@@ -158,10 +164,11 @@ void trivet_cpu_batch_run(const trivet_cpu_batch_plan *plan, size_t first_text, 
                   .attended = rows_at(start + at.attended, network->heads_stride),
                   .chunk_scratch = start + at.chunks};
     for (;; self.layer++) {
-        trivet_workers_run(plan->workers, trivet_divide_up(count, self.chunk_tokens),
-                           plan->chunk_threads, run_chunk, &self);
+        if (!run_all(&self, trivet_divide_up(count, self.chunk_tokens), plan->chunk_threads,
+                     run_chunk))
+            return;
         if (self.layer == network->shape.layers) break;
-        trivet_workers_run(plan->workers, texts * self.parts, threads, attend, &self);
+        if (!run_all(&self, texts * self.parts, threads, attend)) return;
     }
     trivet_workers_run(plan->workers, texts, threads, pool, &self);
 }

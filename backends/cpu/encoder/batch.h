@@ -23,7 +23,8 @@ typedef struct trivet_cpu_batch_plan {
 
 size_t trivet_cpu_batch_scratch_bytes(const trivet_cpu_batch_plan *plan);
 
-/* Encodes the job's texts from `first_text` up to `end_text`, which is larger. */
+/* Encodes the job's texts from `first_text` up to `end_text`, which is larger. It stops early if
+ * the call is cancelled. */
 void trivet_cpu_batch_run(const trivet_cpu_batch_plan *plan, size_t first_text, size_t end_text,
                           void *scratch);
 

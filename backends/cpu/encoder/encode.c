@@ -116,9 +116,10 @@ static trivet_status start(void *device, void *replica, const trivet_job *job, v
     TRIVET_TRY(trivet_pool_acquire(cpu->services->pool, NULL, threads * self.scratch_bytes,
                                    TRIVET_USE_SCRATCH, &scratch, error));
     self.scratch = scratch->host;
-    trivet_workers_run(self.plan.workers, self.batches, threads, run_batch, &self);
+    const trivet_status status = trivet_workers_run_cancellable(self.plan.workers, self.batches,
+                                                                threads, run_batch, &self, error);
     trivet_pool_release(cpu->services->pool, scratch);
-    return TRIVET_OK;
+    return status;
 }
 
 const trivet_backend_operation trivet_cpu_encode = {.start = start};

@@ -4,6 +4,7 @@
 
 #include "backends/cpu/operations.h"
 #include "runtime/base/support.h"
+#include "runtime/os/cancel.h"
 
 enum { PIECE_CELLS = 16 << 10, WORK_PER_THREAD = 1 << 18 };
 
@@ -18,7 +19,9 @@ typedef struct grid_run {
 static void mark_grid(const grid_run *run, size_t at, size_t slot) {
     const trivet_grid_job *job = run->job;
     const trivet_grid view = trivet_grid_orient(job->pipeline, job->grids[at]);
-    for (size_t marking = 0; marking < job->pipeline->markings; marking++)
+    const bool is_large = view.rows * view.columns > PIECE_CELLS;
+    for (size_t marking = 0;
+         marking < job->pipeline->markings && !(is_large && trivet_is_cancelled()); marking++)
         run->kernels->mark(job->pipeline->marks[marking], job->cells + job->offsets[at], view.rows,
                            view.columns, run->slots + slot * run->slot_bytes);
 }
@@ -65,10 +68,11 @@ static trivet_status start(void *device, void *replica, const trivet_job *job, v
                                        TRIVET_USE_SCRATCH, &scratch, error));
         run.slots = scratch->host;
     }
-    trivet_workers_run(services->workers, trivet_divide_up(job->count, run.piece_grids), threads,
-                       run_piece, &run);
+    const trivet_status status = trivet_workers_run_cancellable(
+        services->workers, trivet_divide_up(job->count, run.piece_grids), threads, run_piece, &run,
+        error);
     trivet_pool_release(services->pool, scratch);
-    return TRIVET_OK;
+    return status;
 }
 
 const trivet_backend_operation trivet_cpu_grid = {.start = start};

@@ -6,6 +6,7 @@
 #include "backends/cpu/blas.h"
 #include "backends/cpu/operations.h"
 #include "runtime/base/matrix.h"
+#include "runtime/os/cancel.h"
 
 #include <stdalign.h>
 #include <string.h>
@@ -16,6 +17,7 @@ enum {
     MOST_BLOCK_ROWS = 8 * TRIVET_DENSE_ROWS,
     BLAS_LEAST_ROWS = 64,     /* BLAS packs the weights on each call, so it needs this many */
     THREAD_WORK = 1 << 18,    /* multiply-adds that pay for calling on another thread */
+    PIECE_WORK = 1 << 27,     /* multiply-adds that a cancelled call may have to finish */
     CACHED_NUMBERS = 1 << 17, /* a model this small stays in each core's own cache */
     LOAD_ROWS = 8             /* loading a weight costs about as much as using it on these rows */
 };
@@ -29,6 +31,7 @@ typedef struct prediction {
     size_t block_rows;
     size_t row_threads;    /* that take blocks */
     size_t output_threads; /* that share a step; one of the two counts is 1 */
+    bool is_tiny;          /* one row, too little work to share or to cancel */
     bool use_blas;
     float *scratch; /* one block's scratch per row thread; NULL if it is on their stacks */
 } prediction;
@@ -72,20 +75,25 @@ static void run_dense_piece(void *context, size_t piece, size_t slot) {
     run_dense_range(shared->call, &rows);
 }
 
-static void run_dense(const prediction *call, const trivet_cpu_rows *rows) {
+/* False if the call was cancelled. */
+static bool run_dense(const prediction *call, const trivet_cpu_rows *rows) {
     const trivet_program_step *step = rows->step;
     const size_t work = (rows->count + LOAD_ROWS) * step->inputs * step->outputs;
     const size_t threads = trivet_min(call->output_threads, work / THREAD_WORK);
-    if (threads > 1) {
-        const size_t each = trivet_divide_up(step->outputs, threads);
+    if (threads > 1 || (threads && !call->is_tiny && trivet_may_be_cancelled())) {
+        const size_t rounds = trivet_may_be_cancelled() ? work / threads / PIECE_WORK + 1 : 1;
+        const size_t each = trivet_divide_up(step->outputs, threads * rounds);
         const size_t unit = each >= TRIVET_DENSE_OUTPUTS ? TRIVET_DENSE_OUTPUTS : TRIVET_PANEL;
         shared_step shared = {call, rows, trivet_round_up(each, unit)};
-        trivet_workers_run(call->workers, trivet_divide_up(step->outputs, shared.piece_outputs),
-                           threads, run_dense_piece, &shared);
+        if (trivet_workers_run_cancellable(call->workers,
+                                           trivet_divide_up(step->outputs, shared.piece_outputs),
+                                           threads, run_dense_piece, &shared, NULL) != TRIVET_OK)
+            return false;
     } else {
         run_dense_range(call, rows);
     }
     if (trivet_activation_spans_row(step->activation)) call->rowwise->activate(rows);
+    return true;
 }
 
 /* Points `x` at the block's inputs: in place if only a dense step reads them, else at a copy. */
@@ -125,7 +133,7 @@ static void run_block(void *context, size_t block, size_t slot) {
         rows.y_stride = trivet_program_stride(step->outputs);
         rows.end_output = step->outputs;
         if (step->kind == TRIVET_STEP_DENSE) {
-            run_dense(call, &rows);
+            if (!run_dense(call, &rows)) return;
         } else {
             call->rowwise->map(&rows);
             call->rowwise->activate(&rows);
@@ -151,7 +159,8 @@ static void plan(prediction *call) {
     const size_t numbers = call->program->defined_count;
     const double worth = (call->job->job.work + (double)numbers * LOAD_ROWS) / THREAD_WORK;
     call->row_threads = call->output_threads = call->block_rows = 1;
-    if (count == 1 && worth < 2) return;
+    call->is_tiny = count == 1 && worth < 2;
+    if (call->is_tiny) return;
 
     const size_t available = trivet_workers_threads(call->workers);
     const size_t threads = worth < (double)available ? (size_t)worth : available;
@@ -195,12 +204,14 @@ static trivet_status start(void *device, void *replica, const trivet_job *job, v
         call.scratch = scratch->host;
     }
     const size_t blocks = trivet_divide_up(job->count, call.block_rows);
-    if (call.row_threads > 1)
-        trivet_workers_run(call.workers, blocks, call.row_threads, run_block, &call);
+    trivet_status status = TRIVET_OK;
+    if (call.is_tiny)
+        run_block(&call, 0, 0);
     else
-        for (size_t block = 0; block < blocks; block++) run_block(&call, block, 0);
+        status = trivet_workers_run_cancellable(call.workers, blocks, call.row_threads, run_block,
+                                                &call, error);
     trivet_pool_release(cpu->services->pool, scratch);
-    return TRIVET_OK;
+    return status;
 }
 
 const trivet_backend_operation trivet_cpu_predict = {.start = start};

@@ -5,6 +5,7 @@
 #include "ops/fitting/evaluation/own_similarity.h"
 #include "ops/fitting/vectors.h"
 #include "ops/roster/skills/blend.h"
+#include "runtime/os/cancel.h"
 
 typedef struct left_out_run {
     trivet_subject *subject;
@@ -23,6 +24,7 @@ static trivet_status add_skills(left_out_run *run, size_t index, float *vectors,
     const trivet_agent *agent = trivet_subject_agent(subject, index);
     const size_t dimension = subject->dimension;
     const size_t first = run->trials.count;
+    TRIVET_TRY(trivet_check_cancelled(error));
     size_t count = 0;
     for (size_t skill = 0; skill < agent->vectors.rows; skill++)
         count += trivet_inverse_norm64(trivet_row_of(&agent->vectors, skill), dimension) != 0;

@@ -3,6 +3,7 @@
 #include "ops/fitting/vectors.h"
 #include "ops/routing/routing.h"
 #include "runtime/base/sized.h"
+#include "runtime/os/cancel.h"
 
 #include <stdlib.h>
 #include <xxhash.h>
@@ -69,6 +70,7 @@ static trivet_status add_tasks(trivet_examples *examples, trivet_subject *subjec
     uint16_t *halves = trivet_arena_take(&subject->memory, dimension, sizeof *halves);
     if (!halves) return trivet_out_of_memory(error);
     for (size_t task = 0; task < tasks->count; task++) {
+        TRIVET_TRY(trivet_check_cancelled(error));
         float *vector = vectors + task * dimension;
         const bool fits = collection->shape.storage != TRIVET_FLOAT16 ||
                           collection->host->narrow(vector, dimension, halves);
@@ -118,8 +120,10 @@ trivet_status trivet_examples_gather(trivet_examples *examples, trivet_subject *
     if (!examples->items || !examples->starts) return trivet_out_of_memory(error);
     for (size_t agent = 0; agent < subject->count; agent++) {
         const trivet_matrix *skills = &trivet_subject_agent(subject, agent)->vectors;
-        for (size_t row = 0; row < skills->rows; row++)
+        for (size_t row = 0; row < skills->rows; row++) {
+            TRIVET_TRY(trivet_check_cancelled(error));
             (void)add(examples, trivet_row_of(skills, row), subject->dimension, agent);
+        }
     }
     if (tasks->count) TRIVET_TRY(add_tasks(examples, subject, tasks, labels, out_verdicts, error));
     arrange(examples, subject->count);

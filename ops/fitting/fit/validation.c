@@ -1,6 +1,7 @@
 #include "ops/fitting/fit/validation.h"
 
 #include "ops/fitting/head/head.h"
+#include "runtime/os/cancel.h"
 
 #include <math.h>
 
@@ -54,7 +55,8 @@ static trivet_status open_fold(fold_run *run, trivet_error *error) {
 }
 
 /* Sets the fold's agents: the subject's, with other skills. */
-static void choose_skills(fold_run *run, skill_choice choice, bool keeps_min_scores) {
+static trivet_status choose_skills(fold_run *run, skill_choice choice, bool keeps_min_scores,
+                                   trivet_error *error) {
     const trivet_subject *subject = run->validation->subject;
     const trivet_examples *examples = run->validation->examples;
     const size_t dimension = subject->dimension;
@@ -71,12 +73,14 @@ static void choose_skills(fold_run *run, skill_choice choice, bool keeps_min_sco
             if (!trivet_example_trains(example, run->fold) ||
                 (example->is_task && (choice == SKILLS_AS_GIVEN || !example->is_new)))
                 continue;
+            TRIVET_TRY(trivet_check_cancelled(error));
             memcpy(next, example->vector, dimension * sizeof *next);
             next += dimension;
             agent->vectors.rows++;
             if (choice == SKILLS_FOR_HEAD) break;
         }
     }
+    return TRIVET_OK;
 }
 
 /* Makes a roster of the fold's agents. The caller destroys it, even after a failure. */
@@ -121,11 +125,11 @@ static trivet_status try_given(fold_run *run, trivet_error *error) {
     trivet_validation *validation = run->validation;
     const float blend = validation->candidates[0].setting;
     if (validation->examples->added_count) {
-        choose_skills(run, SKILLS_AS_GIVEN, false);
+        TRIVET_TRY(choose_skills(run, SKILLS_AS_GIVEN, false, error));
         TRIVET_TRY(try_blend(run, blend, &validation->given, error));
     }
     if (!validation->examples->null_count) return TRIVET_OK;
-    choose_skills(run, SKILLS_AS_GIVEN, true);
+    TRIVET_TRY(choose_skills(run, SKILLS_AS_GIVEN, true, error));
     return try_blend(run, blend, &validation->given_with_min_scores, error);
 }
 
@@ -134,7 +138,7 @@ static trivet_status try_heads(fold_run *run, size_t first, trivet_error *error)
     trivet_validation *validation = run->validation;
     trivet_head_trainer trainer = {0};
     trivet_roster *headless = NULL;
-    choose_skills(run, SKILLS_FOR_HEAD, false);
+    TRIVET_TRY(choose_skills(run, SKILLS_FOR_HEAD, false, error));
     trivet_status status = make_roster(run, 0, &headless, error);
     if (status == TRIVET_OK)
         status = trivet_head_trainer_open(&trainer, validation->subject, validation->examples,
@@ -156,7 +160,7 @@ static trivet_status run_fold(fold_run *run, trivet_error *error) {
     trivet_validation *validation = run->validation;
     TRIVET_TRY(open_fold(run, error));
     TRIVET_TRY(try_given(run, error));
-    choose_skills(run, SKILLS_WITH_TASKS, false);
+    TRIVET_TRY(choose_skills(run, SKILLS_WITH_TASKS, false, error));
     for (size_t at = 0; at < validation->candidate_count; at++) {
         const trivet_fit_candidate *candidate = &validation->candidates[at];
         if (candidate->kind == TRIVET_RULE_HEAD) return try_heads(run, at, error);

@@ -1,6 +1,7 @@
 #include "ops/fitting/head/head.h"
 
 #include "ops/fitting/vectors.h"
+#include "runtime/os/cancel.h"
 
 /* Bounds on time and memory: the multiplications in one product, and the numbers of all features.
  * Past either, each agent gives only some of its examples. */
@@ -76,12 +77,14 @@ static void add_class(trivet_head_trainer *trainer, const trivet_example *own, s
 
 /* Centres the features and gives them a mean square norm of 1. Some encoders put every text in a
  * narrow cone, and one list of regularisations must suit them too. */
-static void standardise(trivet_head_trainer *trainer, float *features) {
+static trivet_status standardise(trivet_head_trainer *trainer, float *features,
+                                 trivet_error *error) {
     const trivet_regression *regression = &trainer->regression;
     const size_t dimension = trainer->subject->dimension;
     double total = 0;
     for (size_t row = 0; row < regression->count; row++) total += regression->weights[row];
     for (size_t row = 0; row < regression->count; row++) {
+        TRIVET_TRY(trivet_check_cancelled(error));
         const double share = regression->weights[row] / total;
         for (size_t at = 0; at < dimension; at++)
             trainer->mean[at] += share * features[row * regression->width + at];
@@ -90,10 +93,12 @@ static void standardise(trivet_head_trainer *trainer, float *features) {
     for (size_t at = 0; at < dimension; at++) variance -= trainer->mean[at] * trainer->mean[at];
     trainer->scale = 1 / sqrt(fmax(variance, 1e-6));
     for (size_t row = 0; row < regression->count; row++) {
+        TRIVET_TRY(trivet_check_cancelled(error));
         float *values = features + row * regression->width;
         for (size_t at = 0; at < dimension; at++)
             values[at] = (float)((values[at] - trainer->mean[at]) * trainer->scale);
     }
+    return TRIVET_OK;
 }
 
 trivet_status trivet_head_trainer_open(trivet_head_trainer *trainer, const trivet_subject *subject,
@@ -119,13 +124,14 @@ trivet_status trivet_head_trainer_open(trivet_head_trainer *trainer, const trive
                                               .targets = targets,
                                               .weights = weights};
     for (size_t agent = 0; agent < subject->count; agent++) {
+        TRIVET_TRY(trivet_check_cancelled(error));
         const size_t count = example_count(examples, agent);
         trainer->classes[agent] = count ? trainer->regression.classes : TRIVET_NO_AGENT;
         if (count)
             add_class(trainer, examples->items + examples->starts[agent], count, fold, quota,
                       features, targets, weights);
     }
-    standardise(trainer, features);
+    TRIVET_TRY(standardise(trainer, features, error));
     return trivet_regression_open(&trainer->regression, error);
 }
 

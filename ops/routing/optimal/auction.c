@@ -271,6 +271,7 @@ static trivet_status run_round(auction *sale) {
         const uint32_t bidder = sale->waiting[sale->first_waiting];
         sale->first_waiting = (sale->first_waiting + 1) % sale->active_count;
         sale->waiting_count--;
+        TRIVET_TRY(trivet_market_step(market, sale->error));
         TRIVET_TRY(make_offer(sale, bidder));
         raise_base(sale);
     }

@@ -14,6 +14,7 @@
 #define TRIVET_OPS_ROUTING_OPTIMAL_MARKET_H
 
 #include "runtime/base/support.h"
+#include "runtime/os/cancel.h"
 
 /* In units of 2^-48, of which any float32 from 2^-25 up is a whole number. */
 __extension__ typedef __int128 trivet_amount;
@@ -93,7 +94,13 @@ struct trivet_market {
     size_t bidder_count, seller_count, seller_room, seat_count, seat_room;
     size_t bid_count; /* of all the bidders */
     uint32_t search;  /* counts them */
+    size_t steps;     /* see trivet_market_step */
 };
+
+/* Counts a step that reads about one bidder's list. Fails if the call has been cancelled. */
+static inline trivet_status trivet_market_step(trivet_market *market, trivet_error *error) {
+    return trivet_check_cancelled_at(market->steps++, 16, error);
+}
 
 /* Makes the bidders, with empty lists. */
 trivet_status trivet_market_open(trivet_market *market, size_t bidders, trivet_error *error);

@@ -118,10 +118,11 @@ static void set_prices(trivet_market *market, const trivet_seller *seller) {
     }
 }
 
-static void make_exact(const restart *work, trivet_amount own_score) {
+static trivet_status make_exact(const restart *work, trivet_amount own_score, trivet_error *error) {
     trivet_market *market = work->market;
     take_estimate(work, mark_scarce(work) ? TRIVET_NO_AGENT_LOSS + own_score : 0);
     for (size_t at = 0; at < market->bidder_count; at++) {
+        TRIVET_TRY(trivet_market_step(market, error));
         set_profit(work, &market->bidders[at]);
         note_costs(market, &market->bidders[at]);
     }
@@ -134,6 +135,7 @@ static void make_exact(const restart *work, trivet_amount own_score) {
         else
             bidder->profit = 0;
     }
+    return TRIVET_OK;
 }
 
 trivet_status trivet_market_restart(trivet_market *market, trivet_error *error) {
@@ -144,10 +146,11 @@ trivet_status trivet_market_restart(trivet_market *market, trivet_error *error) 
                           calloc(market->seller_count + 1, sizeof *work.scarce_seats),
                           calloc(market->bidder_count + 1, sizeof *work.stack)};
     const bool has_memory = work.cheapest && work.least_costs && work.scarce_seats && work.stack;
-    if (has_memory) make_exact(&work, own_score);
+    const trivet_status status =
+        has_memory ? make_exact(&work, own_score, error) : trivet_out_of_memory(error);
     free(work.cheapest);
     free(work.least_costs);
     free(work.scarce_seats);
     free(work.stack);
-    return has_memory ? TRIVET_OK : trivet_out_of_memory(error);
+    return status;
 }

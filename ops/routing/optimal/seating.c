@@ -130,6 +130,7 @@ static void begin_search(seat_search *search) {
 static trivet_status find_chain(seat_search *search) {
     trivet_market *market = search->market;
     while (search->lead_count && search->leads->distance < search->end_distance) {
+        TRIVET_TRY(trivet_market_step(market, search->error));
         const lead next = pop(search);
         if (next.seat == TRIVET_NOBODY) {
             const trivet_bidder *bidder = &market->bidders[next.bidder];
@@ -160,6 +161,7 @@ static trivet_status follow_chain(seat_search *search) {
 }
 
 static trivet_status seat_one(seat_search *search, uint32_t newcomer) {
+    TRIVET_TRY(trivet_market_step(search->market, search->error));
     begin_search(search);
     TRIVET_TRY(try_bids(search, newcomer, 0));
     TRIVET_TRY(find_chain(search));
@@ -179,6 +181,7 @@ static trivet_status fill_priced_seats(seat_search *search) {
     trivet_market *market = search->market;
     search->needs_price = true;
     for (;;) {
+        TRIVET_TRY(trivet_check_cancelled(search->error));
         begin_search(search);
         for (uint32_t seat = 0; seat < market->seat_count; seat++)
             if (market->seats[seat].holder == TRIVET_NOBODY)

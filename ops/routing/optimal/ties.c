@@ -62,6 +62,7 @@ static void try_bid(cycle_search *search, uint32_t bidder, uint32_t index) {
 static trivet_status try_moves(cycle_search *search, uint32_t index) {
     trivet_market *market = search->market;
     const trivet_bidder *bidder = &market->bidders[index];
+    TRIVET_TRY(trivet_market_step(market, search->error));
     if (index < search->bidder) {
         if (bidder->bid != TRIVET_NOBODY) try_bid(search, index, bidder->bid);
         return TRIVET_OK;
@@ -137,6 +138,7 @@ static bool is_settled(const cycle_search *search, uint32_t index) {
 
 static trivet_status improve(cycle_search *search) {
     const trivet_bidder *bidder = &search->market->bidders[search->bidder];
+    TRIVET_TRY(trivet_market_step(search->market, search->error));
     search->goal = bidder->seat;
     search->group = search->market->seats[search->goal].group;
     search->is_found = false;
