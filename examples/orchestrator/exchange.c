@@ -53,6 +53,7 @@ static void advance(exchange *x) {
         request.user_data = x;
         request.borrow_inputs = true;
         request.identities = x->found;
+        request.function_kind = TRIVET_FUNCTION_WRITES; /* so it need not wait for a search */
         trivet_error error;
         const trivet_status status = x->step->submit ? x->step->submit(x, &request, &error)
                                                      : trivet_queue_call(s->queue, &request, object,

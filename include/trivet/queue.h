@@ -5,8 +5,10 @@
  *   may be reported by either the submitting call or the completion.
  * - Answers are, bit for bit, those of direct calls made in the order of submission: assigns on a
  *   roster keep their order, and a request sees every earlier change from this queue and no later
- *   one. Completions come in any order, but a change completes after the earlier requests on its
- *   object and before the later ones.
+ *   one. Completions come in any order, but a change completes after the earlier changes to its
+ *   object and before the later requests on it.
+ * - A change to a table or roster waits for an earlier search, score or save only until that has
+ *   pinned the version that it reads. For functions, see trivet_function_kind.
  * - Requests that wait at the same time run as one batch where they can. An idle queue never delays
  *   a request to fill a batch.
  * - A request's table, roster, model and encoder must outlive it. Destroy them after its
@@ -37,9 +39,24 @@ typedef struct trivet_queue_options {
     size_t capacity_bytes;
     /* The most rows that are gathered into one batch; 1 turns batching off. Default: 1,024. */
     size_t batch_rows;
-    /* Batches that may run at once, each on the runtime's devices and workers. Default: 2. */
+    /* Batches that may run at once, each on the runtime's devices and workers. A save stops
+     * counting once it has pinned its version. Default: 2. */
     size_t threads;
 } trivet_queue_options;
+
+/* What a function that is given to trivet_queue_call does with its table or roster. */
+typedef enum trivet_function_kind {
+    /* Anything, even destroying it. It runs once the earlier requests on the object have ended. */
+    TRIVET_FUNCTION_EXCLUSIVE = 0,
+    /* Changes it. Earlier searches, scores and saves may still be running, and do not see that. */
+    TRIVET_FUNCTION_WRITES = 1,
+    /* Reads it, last of all in one search or score, and makes no other such call. Later requests
+     * wait only until that call has pinned its version. */
+    TRIVET_FUNCTION_READS = 2,
+    /* The same, with trivet_table_save or trivet_roster_save. An object's saves pin their versions
+     * at once, but write their files in turn, so the last one's file is the one that stays. */
+    TRIVET_FUNCTION_SAVES = 3
+} trivet_function_kind;
 
 /* Options for one request. Passing NULL for a request means the defaults. */
 typedef struct trivet_request {
@@ -56,7 +73,8 @@ typedef struct trivet_request {
     /* For results that the queue keeps: the caller's list for their identities, or NULL. It must
      * not be touched until the completion is fetched. */
     trivet_identities *identities;
-    trivet_explanations *explanations; /* the same. A request that has any is not batched */
+    trivet_explanations *explanations;  /* the same. A request that has any is not batched */
+    trivet_function_kind function_kind; /* for trivet_queue_call; default: exclusive */
 } trivet_request;
 
 /* Owned by the queue. It and all that it points to are valid until recycled. It may gain fields. */
@@ -186,9 +204,10 @@ trivet_queue_renew(trivet_queue *queue, const trivet_request *request, trivet_ro
 /* Submits anything else that an event loop must not wait for: an insert, update or removal, new
  * weights, a save, a destroy. `object` is the table, roster or model that `function` uses, or any
  * other pointer to order requests by; it is never dereferenced. The function runs after all earlier
- * requests on that object and before all later ones; with NULL, this covers every object. A score
- * or assign also counts as a request on its policy's model, but not on an encoder. The function
- * gets `argument`, and its return value becomes the completion's status. */
+ * requests on that object and before all later ones, unless the request's `function_kind` allows
+ * more. With NULL it runs alone on the whole queue, whatever its kind. A score or assign also
+ * counts as a request on its policy's model, but not on an encoder. The function gets `argument`,
+ * and its return value becomes the completion's status. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_queue_call(trivet_queue *queue,
                                                            const trivet_request *request,
                                                            const void *object,
@@ -202,7 +221,7 @@ TRIVET_API int trivet_queue_descriptor(trivet_queue *queue);
 
 /* Takes up to `most` completions, oldest first, and returns how many. If there is none it waits up
  * to `timeout_ms` for one, or without limit if that is negative; but it returns 0 at once when the
- * queue is closed and nothing is outstanding. */
+ * queue is closed and nothing is outstanding, or when the thread's cancel check says so. */
 TRIVET_API size_t trivet_queue_fetch(trivet_queue *queue, const trivet_completion **out_completions,
                                      size_t most, int timeout_ms);
 
@@ -211,9 +230,10 @@ TRIVET_API void trivet_queue_recycle(trivet_queue *queue,
                                      const trivet_completion *const *completions, size_t count);
 
 /* Cancels the requests with this id that have not begun to run, and returns how many. They complete
- * at once with TRIVET_ERROR_CANCELLED, having changed nothing. A request that has begun completes
- * as usual. To undo such an assign, release by token its tasks that are not `replayed`, except
- * those that a later assign has also named. */
+ * at once with TRIVET_ERROR_CANCELLED, having changed nothing. A request that has begun is not
+ * counted. If it is long, is not a function, and all of its batch has been cancelled, it ends early
+ * in the same way; otherwise it completes as usual. To undo such an assign, release by token its
+ * tasks that are not `replayed`, except those that a later assign has also named. */
 TRIVET_API size_t trivet_queue_cancel(trivet_queue *queue, trivet_id id);
 
 /* Refuses later requests with TRIVET_ERROR_CLOSED. Waiting requests still run, unless

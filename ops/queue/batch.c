@@ -226,21 +226,40 @@ static void record(trivet_entry *entry, size_t count, const trivet_report *repor
 /* Any other failure may be caused by a single request, or by the batch's size. */
 static bool applies_to_all(trivet_status status) {
     return status == TRIVET_OK || status == TRIVET_ERROR_UNAVAILABLE ||
-           status == TRIVET_ERROR_DEVICE || status == TRIVET_ERROR_TIMEOUT;
+           status == TRIVET_ERROR_DEVICE || status == TRIVET_ERROR_TIMEOUT ||
+           status == TRIVET_ERROR_CANCELLED;
 }
 
-/* A failed call changes nothing, so the batch is halved until the faulty request runs alone. */
-bool trivet_batch_run(trivet_pool *pool, trivet_entry *first, size_t count, const unsigned *forks) {
+typedef struct pin_watch {
+    trivet_pin_listener *on_pin;
+    void *context;
+    bool has_pinned;
+} pin_watch;
+
+static void note_pin(void *context) {
+    pin_watch *watch = context;
+    watch->has_pinned = true;
+    watch->on_pin(watch->context);
+}
+
+/* A failed call changes nothing, so the batch is halved until the faulty request runs alone. But
+ * once later writes may have run, a second try would see them. A call checks its arguments before
+ * it gives its notice, so what fails after that is not one request's fault. */
+bool trivet_batch_run(trivet_pool *pool, trivet_entry *first, size_t count, const unsigned *forks,
+                      trivet_pin_listener *on_pin, void *context) {
     const unsigned forks_before = *forks;
+    pin_watch watch = {on_pin, context, false};
     for (size_t group = count; count;) {
         trivet_error error;
         trivet_report report;
         trivet_report_init(&report, sizeof report);
+        if (on_pin && group == count) trivet_listen_for_pin(note_pin, &watch);
         const trivet_status status = group == 1
                                          ? first->call.verb->make(&first->call, &report, &error)
                                          : run_joined(pool, first, group, &report, &error);
+        trivet_listen_for_pin(NULL, NULL);
         if (*forks != forks_before) return false;
-        if (group > 1 && !applies_to_all(status)) {
+        if (group > 1 && !watch.has_pinned && !applies_to_all(status)) {
             group /= 2;
             continue;
         }

@@ -4,6 +4,7 @@
 #define TRIVET_OPS_QUEUE_BATCH_H
 
 #include "ops/queue/order.h"
+#include "runtime/base/pin_notice.h"
 
 /* The most rows in a batch that `call` leads; 0 if it runs alone. */
 size_t trivet_batch_limit(const trivet_call *call, size_t most_rows);
@@ -13,7 +14,10 @@ bool trivet_batch_admits(const trivet_call *leader, const trivet_call *call);
 
 /* Runs `count` linked requests from `first`, and fills their completions. Returns false if `*forks`
  * changed: a request's function forked, and this is the child, whose queue has already completed
- * the requests. */
-bool trivet_batch_run(trivet_pool *pool, trivet_entry *first, size_t count, const unsigned *forks);
+ * the requests.
+ *
+ * Unless `on_pin` is NULL, it gets `context` once the last direct call has pinned its version. */
+bool trivet_batch_run(trivet_pool *pool, trivet_entry *first, size_t count, const unsigned *forks,
+                      trivet_pin_listener *on_pin, void *context);
 
 #endif

@@ -138,4 +138,8 @@ const trivet_verb trivet_verb_score = {
 const trivet_verb trivet_verb_assign = {.make = route, .can_share = assigns_in_turn, .ranks = true};
 const trivet_verb trivet_verb_release = {.make = release, .changes = true};
 const trivet_verb trivet_verb_renew = {.make = renew, .changes = true};
-const trivet_verb trivet_verb_function = {.make = run_function, .changes = true};
+const trivet_verb trivet_function_verbs[] = {
+    [TRIVET_FUNCTION_EXCLUSIVE] = {.make = run_function, .changes = true, .is_exclusive = true},
+    [TRIVET_FUNCTION_WRITES] = {.make = run_function, .changes = true},
+    [TRIVET_FUNCTION_READS] = {.make = run_function},
+    [TRIVET_FUNCTION_SAVES] = {.make = run_function}};

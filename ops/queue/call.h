@@ -30,15 +30,19 @@ typedef struct trivet_verb {
     trivet_status (*make)(trivet_call *call, trivet_report *report, trivet_error *error);
     bool (*can_share)(const trivet_call *call); /* whether it can be batched; NULL for never */
     const trivet_own_arguments *own;            /* or NULL */
-    bool changes;                               /* it needs exclusive use of its object */
-    bool ranks;                                 /* its results have ids, counts and outcomes */
-    bool takes_k;                               /* a smaller k gives a prefix of the answer */
+    bool changes;                               /* it writes to its object */
+    bool is_exclusive; /* and so it waits even for reads that have pinned their versions */
+    bool ranks;        /* its results have ids, counts and outcomes */
+    bool takes_k;      /* a smaller k gives a prefix of the answer */
 } trivet_verb;
 
 /* After a release or a renewal has run, the call's `rows` is the number of holds that it found. */
 extern const trivet_verb trivet_verb_predict, trivet_verb_cosine_pairs,
     trivet_verb_cosine_all_pairs, trivet_verb_search, trivet_verb_score, trivet_verb_assign,
-    trivet_verb_release, trivet_verb_renew, trivet_verb_function;
+    trivet_verb_release, trivet_verb_renew;
+
+/* By trivet_function_kind. */
+extern const trivet_verb trivet_function_verbs[TRIVET_FUNCTION_SAVES + 1];
 
 /* A checked policy with attribute numbers for names, so that equal policies have equal bytes. */
 typedef struct trivet_canonical_policy {
@@ -82,6 +86,10 @@ struct trivet_call {
 
 static inline trivet_texts trivet_call_texts(const trivet_call *call) {
     return (trivet_texts){call->texts, call->texts ? call->rows : 0};
+}
+
+static inline bool trivet_call_saves(const trivet_call *call) {
+    return call->verb == &trivet_function_verbs[TRIVET_FUNCTION_SAVES];
 }
 
 static inline bool trivet_call_changes(const trivet_call *call) {

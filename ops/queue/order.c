@@ -39,7 +39,8 @@ static trivet_chain *open_chain(trivet_order *order, const void *object) {
 }
 
 static void close_if_empty(trivet_order *order, trivet_chain *chain) {
-    if (!chain || chain == &order->all || !TAILQ_EMPTY(&chain->accesses)) return;
+    if (!chain || chain == &order->all || !TAILQ_EMPTY(&chain->accesses) || chain->pinned_reads)
+        return;
     tdelete(chain, &order->chains, compare_chains);
     free(chain);
 }
@@ -52,6 +53,7 @@ static void advance(trivet_order *order, trivet_chain *chain) {
     for (trivet_access *access; (access = chain->first_blocked);) {
         const trivet_access *first = TAILQ_FIRST(&chain->accesses);
         if (access != first && (access->changes || first->changes)) return;
+        if (access->is_exclusive && chain->pinned_reads) return;
         chain->first_blocked = TAILQ_NEXT(access, link);
         access->batch->blocked--;
         if (is_ready(access->batch)) TAILQ_INSERT_TAIL(&order->ready, access->batch, among_ready);
@@ -103,10 +105,11 @@ static trivet_batch *open_batch(trivet_order *order, const trivet_call *call, si
         .blocked = 1U + (of_object != NULL) + (of_model != NULL),
         .number = ++order->batches,
         .opened_ns = trivet_now_ns(),
-        .accesses = {
-            [TRIVET_CHAIN_ALL] = {.chain = &order->all, .changes = !of_object},
-            [TRIVET_CHAIN_OBJECT] = {.chain = of_object, .changes = trivet_call_changes(call)},
-            [TRIVET_CHAIN_MODEL] = {.chain = of_model}}};
+        .accesses = {[TRIVET_CHAIN_ALL] = {.chain = &order->all, .changes = !of_object},
+                     [TRIVET_CHAIN_OBJECT] = {.chain = of_object,
+                                              .changes = trivet_call_changes(call),
+                                              .is_exclusive = call->verb->is_exclusive},
+                     [TRIVET_CHAIN_MODEL] = {.chain = of_model}}};
     TAILQ_INIT(&batch->entries);
     for (trivet_access *access = batch->accesses; access < batch->accesses + TRIVET_BATCH_CHAINS;
          access++) {
@@ -144,6 +147,30 @@ trivet_batch *trivet_order_take(trivet_order *order) {
     return batch;
 }
 
+static void leave_chain(trivet_access *access) {
+    trivet_chain *chain = access->chain;
+    if (chain->first_blocked == access) chain->first_blocked = TAILQ_NEXT(access, link);
+    TAILQ_REMOVE(&chain->accesses, access, link);
+}
+
+void trivet_order_pin(trivet_order *order, trivet_batch *batch) {
+    trivet_access *access = &batch->accesses[TRIVET_CHAIN_OBJECT];
+    leave_chain(access);
+    access->has_pinned = true;
+    access->chain->pinned_reads++;
+    advance(order, access->chain);
+}
+
+bool trivet_batch_follows_a_save(const trivet_batch *batch) {
+    const void *object = TAILQ_FIRST(&batch->entries)->call.object;
+    for (const trivet_access *access = &batch->accesses[TRIVET_CHAIN_ALL];
+         (access = TAILQ_PREV(access, trivet_accesses, link));) {
+        const trivet_call *call = &TAILQ_FIRST(&access->batch->entries)->call;
+        if (call->object == object && trivet_call_saves(call)) return true;
+    }
+    return false;
+}
+
 void trivet_order_complete(trivet_order *order, trivet_batch *batch, trivet_entries *completed) {
     TAILQ_CONCAT(completed, &batch->entries, link);
     if (is_ready(batch)) TAILQ_REMOVE(&order->ready, batch, among_ready);
@@ -151,8 +178,10 @@ void trivet_order_complete(trivet_order *order, trivet_batch *batch, trivet_entr
         trivet_access *access = &batch->accesses[at];
         trivet_chain *chain = access->chain;
         if (!chain) continue;
-        if (chain->first_blocked == access) chain->first_blocked = TAILQ_NEXT(access, link);
-        TAILQ_REMOVE(&chain->accesses, access, link);
+        if (access->has_pinned)
+            chain->pinned_reads--;
+        else
+            leave_chain(access);
         advance(order, chain);
         close_if_empty(order, chain);
     }

@@ -4,7 +4,10 @@
  *
  * Each object in use has a dependency chain: the batches' accesses to it, oldest first. An access
  * is granted when it is first in its chain, or when it and all earlier ones only read. A batch may
- * run once all its accesses are granted. */
+ * run once all its accesses are granted.
+ *
+ * A read of a table or roster leaves its chain once it has pinned its version, since no later write
+ * can change its answer. The chain still counts it, for a function that may destroy the object. */
 #ifndef TRIVET_OPS_QUEUE_ORDER_H
 #define TRIVET_OPS_QUEUE_ORDER_H
 
@@ -12,6 +15,7 @@
 #include "runtime/memory/pool.h"
 #include "runtime/stats/count.h"
 
+#include <stdatomic.h>
 #include <sys/queue.h>
 
 /* A request that was accepted. Its copied inputs and kept results follow it in its block. */
@@ -23,6 +27,7 @@ struct trivet_entry {
     trivet_report *report; /* the caller's */
     char *message;         /* the completion's, if it has to be freed */
     bool keeps_results;
+    bool is_unwanted; /* it was cancelled after it had begun */
     trivet_call call;
 };
 
@@ -33,13 +38,15 @@ typedef struct trivet_access {
     TAILQ_ENTRY(trivet_access) link;
     struct trivet_chain *chain; /* NULL if the batch makes no such access */
     trivet_batch *batch;
-    bool changes;
+    bool changes, is_exclusive; /* as in trivet_verb */
+    bool has_pinned;
 } trivet_access;
 
 typedef struct trivet_chain {
     const void *object;
     TAILQ_HEAD(trivet_accesses, trivet_access) accesses;
     trivet_access *first_blocked;
+    size_t pinned_reads;  /* that have left it, and are still running */
     uint64_t last_change; /* the number of the latest batch that changes the object */
 } trivet_chain;
 
@@ -48,6 +55,7 @@ enum { TRIVET_CHAIN_ALL, TRIVET_CHAIN_OBJECT, TRIVET_CHAIN_MODEL, TRIVET_BATCH_C
 struct trivet_batch {
     trivet_entries entries; /* never empty */
     size_t count, rows, most_rows;
+    atomic_size_t unwanted; /* of its requests. Its thread reads this without the lock */
     trivet_request_stage stage;
     unsigned blocked; /* accesses that are not granted yet */
     uint64_t number, opened_ns;
@@ -74,6 +82,18 @@ size_t trivet_order_open_rows(const trivet_order *order);
 
 /* Marks the batch that has been ready longest as running. No request joins it after that. */
 trivet_batch *trivet_order_take(trivet_order *order);
+
+/* Whether a batch only reads its object, and so may call trivet_order_pin. */
+static inline bool trivet_batch_may_pin(const trivet_batch *batch) {
+    const trivet_access *access = &batch->accesses[TRIVET_CHAIN_OBJECT];
+    return access->chain && !access->changes;
+}
+
+/* Takes a running batch out of its object's chain, which may make others ready. */
+void trivet_order_pin(trivet_order *order, trivet_batch *batch);
+
+/* Whether an earlier save of a batch's object is unfinished. */
+bool trivet_batch_follows_a_save(const trivet_batch *batch);
 
 /* Moves a batch's requests to the end of `completed` and frees it, which may make others ready. */
 void trivet_order_complete(trivet_order *order, trivet_batch *batch, trivet_entries *completed);

@@ -5,6 +5,7 @@
 #include "runtime/base/sized.h"
 #include "runtime/base/support.h"
 #include "runtime/dispatch/dispatch.h"
+#include "runtime/os/cancel.h"
 #include "runtime/os/platform.h"
 #include "runtime/os/process_lock.h"
 
@@ -59,7 +60,8 @@ static void after_fork_in_child(void *context) {
     trivet_queue *queue = context;
     init_signal(&queue->work);
     init_signal(&queue->completion);
-    queue->started = 0;
+    queue->started = queue->running = queue->saving = 0;
+    trivet_condition_init(&queue->save_ended);
     queue->wake_pending = false;
     queue->forks++;
     withdraw(queue, TRIVET_REQUEST_RUNNING, NULL, TRIVET_ERROR_UNAVAILABLE,
@@ -119,6 +121,7 @@ trivet_status trivet_queue_create(trivet_runtime *runtime, const trivet_queue_op
     }
     init_signal(&queue->work);
     init_signal(&queue->completion);
+    trivet_condition_init(&queue->save_ended);
     trivet_order_init(&queue->order);
     TAILQ_INIT(&queue->completed);
     TAILQ_INIT(&queue->fetched);
@@ -153,6 +156,7 @@ void trivet_queue_destroy(trivet_queue *queue) {
     trivet_doorbell_close(&queue->doorbell);
     pthread_cond_destroy(&queue->work.condition);
     pthread_cond_destroy(&queue->completion.condition);
+    pthread_cond_destroy(&queue->save_ended);
     pthread_mutex_destroy(&queue->mutex);
     free(queue);
 }
@@ -167,15 +171,29 @@ int trivet_queue_descriptor(trivet_queue *queue) {
     return descriptor;
 }
 
-static void await_completion(trivet_queue *queue, int timeout_ms) {
+/* Returns false if this thread's call was cancelled meanwhile. */
+static bool sleep_until(trivet_queue *queue, uint64_t deadline_ns) {
     trivet_signal *signal = &queue->completion;
+    const bool polls = trivet_may_be_cancelled();
+    if (polls) deadline_ns = trivet_min(deadline_ns, trivet_now_ns() + TRIVET_CANCEL_INTERVAL_NS);
+    signal->sleepers++;
+    trivet_condition_wait_until(&signal->condition, &queue->mutex, deadline_ns);
+    signal->sleepers--;
+    if (!polls) return true;
+    trivet_queue_unlock(queue);
+    const bool is_cancelled = trivet_is_cancelled();
+    trivet_queue_lock(queue);
+    return !is_cancelled;
+}
+
+/* The same. */
+static bool await_completion(trivet_queue *queue, int timeout_ms) {
     const uint64_t deadline_ns =
         timeout_ms < 0 ? INT64_MAX : trivet_now_ns() + (uint64_t)timeout_ms * 1000000;
-    if (queue->outstanding) trivet_signal_spin(queue, signal);
-    signal->sleepers++;
+    if (queue->outstanding) trivet_signal_spin(queue, &queue->completion);
     while (TAILQ_EMPTY(&queue->completed) && !is_finished(queue) && trivet_now_ns() < deadline_ns)
-        trivet_condition_wait_until(&signal->condition, &queue->mutex, deadline_ns);
-    signal->sleepers--;
+        if (!sleep_until(queue, deadline_ns)) return false;
+    return true;
 }
 
 static const trivet_completion *show_results(trivet_entry *entry) {
@@ -206,7 +224,8 @@ size_t trivet_queue_fetch(trivet_queue *queue, const trivet_completion **out_com
                           size_t most, int timeout_ms) {
     if (!queue || !out_completions || !most) return 0;
     trivet_queue_lock(queue);
-    if (timeout_ms && TAILQ_EMPTY(&queue->completed)) await_completion(queue, timeout_ms);
+    if (timeout_ms && TAILQ_EMPTY(&queue->completed) && !await_completion(queue, timeout_ms))
+        most = 0;
     size_t count = 0;
     for (trivet_entry *entry; count < most && (entry = TAILQ_FIRST(&queue->completed));) {
         TAILQ_REMOVE(&queue->completed, entry, link);
@@ -248,9 +267,24 @@ void trivet_queue_recycle(trivet_queue *queue, const trivet_completion *const *c
     }
 }
 
+/* A running batch ends early once none of its requests is wanted. */
+static void mark_unwanted(trivet_queue *queue, trivet_id id) {
+    const trivet_access *access;
+    TAILQ_FOREACH (access, &queue->order.all.accesses, link) {
+        if (access->batch->stage != TRIVET_REQUEST_RUNNING) continue;
+        trivet_entry *entry;
+        TAILQ_FOREACH (entry, &access->batch->entries, link) {
+            if (entry->completion.id != id || entry->is_unwanted) continue;
+            entry->is_unwanted = true;
+            access->batch->unwanted++;
+        }
+    }
+}
+
 size_t trivet_queue_cancel(trivet_queue *queue, trivet_id id) {
     if (!queue || id == TRIVET_NO_ID) return 0;
     trivet_queue_lock(queue);
+    mark_unwanted(queue, id);
     const size_t count = withdraw(queue, TRIVET_REQUEST_WAITING, &id, TRIVET_ERROR_CANCELLED,
                                   "the request was cancelled before it ran");
     if (count) {

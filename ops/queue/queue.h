@@ -43,6 +43,9 @@ struct trivet_queue {
 
     pthread_t threads[TRIVET_MAX_QUEUE_THREADS];
     size_t started;
+    size_t running; /* batches that count against options.threads */
+    size_t saving;  /* saves that have pinned their versions, and do not count */
+    pthread_cond_t save_ended;
     bool wake_pending; /* a thread was woken, and has not yet looked for work */
     bool stopping;
     unsigned forks;
@@ -61,7 +64,7 @@ void trivet_queue_notify(trivet_queue *queue);
 
 trivet_status trivet_queue_start_thread(trivet_queue *queue, trivet_error *error);
 
-/* If a batch is ready, wakes or starts a thread for it, unless one is already waking. */
+/* If a batch may start, wakes or starts a thread for it, unless one is already waking. */
 void trivet_queue_wake_thread(trivet_queue *queue);
 
 /* Stops and joins the threads. Call this without the lock, once no request is waiting. */

@@ -102,6 +102,7 @@ static trivet_status make_entry(trivet_queue *queue, const trivet_draft *given,
     entry->bytes = packer.bytes;
     entry->report = given->report;
     entry->message = NULL;
+    entry->is_unwanted = false;
     entry->keeps_results = given->keeps_results;
     return TRIVET_OK;
 }
@@ -365,7 +366,13 @@ trivet_status trivet_queue_call(trivet_queue *queue, const trivet_request *reque
                                 const void *object, trivet_queue_function *function, void *argument,
                                 trivet_error *error) {
     TRIVET_REQUIRE(function, error);
-    const trivet_draft given = {.call = {.verb = &trivet_verb_function,
+    trivet_request known;
+    TRIVET_TRY(TRIVET_READ_SIZED(trivet_request, &known, request, error));
+    if ((size_t)known.function_kind >= TRIVET_COUNT(trivet_function_verbs))
+        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT,
+                           "function_kind is %d, which is no trivet_function_kind",
+                           (int)known.function_kind);
+    const trivet_draft given = {.call = {.verb = &trivet_function_verbs[known.function_kind],
                                          .object = (void *)object,
                                          .function = function,
                                          .argument = argument}};

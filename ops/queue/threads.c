@@ -3,6 +3,7 @@
 #include "ops/queue/batch.h"
 #include "ops/queue/queue.h"
 #include "runtime/base/support.h"
+#include "runtime/os/cancel.h"
 #include "runtime/os/platform.h"
 
 #include <sched.h>
@@ -36,18 +37,66 @@ bool trivet_signal_spin(trivet_queue *queue, trivet_signal *signal) {
     return signal->raised != raised;
 }
 
+static bool has_work(const trivet_queue *queue) {
+    return !TAILQ_EMPTY(&queue->order.ready) && queue->running < queue->options.threads;
+}
+
+typedef struct batch_run {
+    trivet_queue *queue;
+    trivet_batch *batch;
+    unsigned forks;
+    bool saves, has_pinned;
+} batch_run;
+
+/* A save may now wait long for its disk, so another thread takes its place. It also waits for the
+ * object's earlier saves, whose older files could otherwise replace its own. */
+static void begin_saving(trivet_queue *queue, const trivet_batch *batch) {
+    queue->running--;
+    queue->saving++;
+    trivet_queue_wake_thread(queue);
+    while (trivet_batch_follows_a_save(batch)) pthread_cond_wait(&queue->save_ended, &queue->mutex);
+}
+
+static void on_pin(void *context) {
+    batch_run *run = context;
+    trivet_queue *queue = run->queue;
+    trivet_queue_lock(queue);
+    if (queue->forks == run->forks) {
+        run->has_pinned = true;
+        trivet_order_pin(&queue->order, run->batch);
+        if (run->saves)
+            begin_saving(queue, run->batch);
+        else
+            trivet_queue_wake_thread(queue);
+    }
+    trivet_queue_unlock(queue);
+}
+
+static bool is_unwanted(void *context) {
+    const trivet_batch *batch = context;
+    return batch->unwanted == batch->count;
+}
+
 /* Returns false in the child of a fork made by a request, where this thread must stop serving. */
 static bool run_batch(trivet_queue *queue) {
     trivet_batch *batch = trivet_order_take(&queue->order);
     const size_t count = batch->count;
     trivet_count_requests(queue->counters, TRIVET_REQUEST_WAITING, TRIVET_REQUEST_RUNNING, count);
+    trivet_entry *first = TAILQ_FIRST(&batch->entries);
+    batch_run run = {queue, batch, queue->forks, .saves = trivet_call_saves(&first->call)};
+    queue->running++;
     trivet_queue_wake_thread(queue);
     trivet_queue_unlock(queue);
+    /* A function may make several calls, so ending one of them early would leave it half done. */
+    trivet_set_cancel_check(
+        (trivet_cancel_check){first->call.function ? NULL : is_unwanted, batch});
     trivet_count_batch(queue->counters, count, trivet_now_ns() - batch->opened_ns);
-    const bool is_ours =
-        trivet_batch_run(queue->pool, TAILQ_FIRST(&batch->entries), count, &queue->forks);
+    const bool is_ours = trivet_batch_run(queue->pool, first, count, &queue->forks,
+                                          trivet_batch_may_pin(batch) ? on_pin : NULL, &run);
     trivet_queue_lock(queue);
     if (!is_ours) return false;
+    --*(run.saves && run.has_pinned ? &queue->saving : &queue->running);
+    if (run.saves) pthread_cond_broadcast(&queue->save_ended);
     trivet_order_complete(&queue->order, batch, &queue->completed);
     trivet_count_requests(queue->counters, TRIVET_REQUEST_RUNNING, TRIVET_REQUEST_COMPLETED, count);
     trivet_queue_notify(queue);
@@ -59,7 +108,7 @@ static void await_work(trivet_queue *queue) {
     trivet_signal *work = &queue->work;
     if (work->spinners || !trivet_signal_spin(queue, work)) {
         work->sleepers++;
-        if (!queue->stopping && TAILQ_EMPTY(&queue->order.ready))
+        if (!queue->stopping && !has_work(queue))
             /* NOLINTNEXTLINE(bugprone-spuriously-wake-up-functions,cert-con36-c): serve loops. */
             pthread_cond_wait(&work->condition, &queue->mutex);
         work->sleepers--;
@@ -88,7 +137,7 @@ static void *serve(void *argument) {
     queue->wake_pending = false;
     while (!queue->stopping) {
         let_burst_gather(queue);
-        if (TAILQ_EMPTY(&queue->order.ready))
+        if (!has_work(queue))
             await_work(queue);
         else if (!run_batch(queue))
             break;
@@ -108,13 +157,14 @@ trivet_status trivet_queue_start_thread(trivet_queue *queue, trivet_error *error
 /* Wakes one thread only. That thread wakes the next, if more batches are ready. */
 void trivet_queue_wake_thread(trivet_queue *queue) {
     trivet_signal *work = &queue->work;
-    if (queue->wake_pending || TAILQ_EMPTY(&queue->order.ready)) return;
+    if (queue->wake_pending || !has_work(queue)) return;
     queue->wake_pending = work->spinners || work->sleepers;
     if (work->spinners)
         work->raised++;
     else if (work->sleepers)
         pthread_cond_signal(&work->condition);
-    else if (queue->started < queue->options.threads)
+    else if (queue->started <
+             trivet_min(queue->options.threads + queue->saving, TRIVET_MAX_QUEUE_THREADS))
         (void)trivet_queue_start_thread(queue, NULL); /* on failure, existing threads do the work */
 }
 
