@@ -95,7 +95,19 @@ PyObject *trivet_py_matrix_copy(trivet_py_call *call, const trivet_matrix *matri
     const npy_intp strides[] = {matrix->row_stride, matrix->column_stride};
     PyObject *view = trivet_py_keep(call, PyArray_New(&PyArray_Type, 2, shape, types[matrix->type],
                                                       strides, (void *)matrix->data, 0, 0, NULL));
-    return view ? PyArray_NewCopy((PyArrayObject *)view, NPY_CORDER) : NULL;
+    PyObject *copy =
+        view
+            ? trivet_py_keep(call, PyArray_NewLikeArray((PyArrayObject *)view, NPY_CORDER, NULL, 0))
+            : NULL;
+    /* In parts, so that Ctrl-C need not wait for all of a large file. */
+    const Py_ssize_t step = (1 << 20) / (shape[1] + 1) + 1;
+    for (Py_ssize_t row = 0; copy && row < shape[0]; row += step) {
+        PyObject *part = trivet_py_keep(call, PySequence_GetSlice(view, row, row + step));
+        if (!part || PySequence_SetSlice(copy, row, row + step, part) < 0 ||
+            PyErr_CheckSignals() < 0)
+            return NULL;
+    }
+    return Py_XNewRef(copy);
 }
 
 static bool fits(PyObject *out, int rank, const npy_intp *shape, int type) {

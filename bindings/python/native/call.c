@@ -14,7 +14,12 @@ PyObject *trivet_py_enter(PyObject *function, PyObject *args) {
     trivet_py_call call;
     call.kept_count = call.used_count = 0;
     call.overflow = NULL;
+    call.raised.type = NULL;
     PyObject *result = entry->body(&call, args);
+    if (call.raised.type) {
+        Py_CLEAR(result);
+        PyErr_Restore(call.raised.type, call.raised.value, call.raised.traceback);
+    }
     release_all(&call);
     return result;
 }
@@ -69,26 +74,19 @@ PyObject *trivet_py_capsule(trivet_py_call *call, void *value, const char *name)
     return capsule;
 }
 
-PyObject *trivet_py_exception(trivet_status status, const char *message) {
+bool trivet_py_fail(trivet_status status, const char *message) {
     PyObject *errors = PyImport_ImportModule("trivet._errors");
-    if (!errors) return NULL;
+    if (!errors) return false;
     PyObject *exception = PyObject_CallMethod(errors, "from_status", "sN",
                                               trivet_status_name(status), trivet_py_text(message));
     Py_DECREF(errors);
-    return exception;
-}
-
-bool trivet_py_fail(trivet_status status, const char *message) {
-    PyObject *exception = trivet_py_exception(status, message);
     if (exception) PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
     Py_XDECREF(exception);
     return false;
 }
 
-void trivet_py_pause(trivet_py_call *call) { call->thread = PyEval_SaveThread(); }
-
 bool trivet_py_resume(trivet_py_call *call, trivet_status status) {
-    PyEval_RestoreThread(call->thread);
+    trivet_py_end_pause(call);
     return status == TRIVET_OK || trivet_py_fail(status, call->error.message);
 }
 

@@ -40,7 +40,7 @@ PyMODINIT_FUNC PyInit__native(void) {
     if (PyArray_ImportNumPyAPI() < 0) return NULL;
     PyObject *module = PyModule_Create(&definition);
     if (module &&
-        (!add_functions(module) || !trivet_py_handle_setup(module) ||
+        (!add_functions(module) || !trivet_py_handle_setup(module) || !trivet_py_signals_setup() ||
          PyModule_AddStringConstant(module, "version", trivet_version()) < 0 ||
          PyModule_AddStringConstant(module, "default_encoder", TRIVET_DEFAULT_ENCODER) < 0 ||
          PyModule_AddStringConstant(module, "prometheus_content_type",

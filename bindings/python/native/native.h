@@ -36,6 +36,13 @@ typedef struct trivet_py_call {
     PyObject *subject;       /* the handle that PARSE_AND_USE found; borrowed */
     PyArrayObject *accepted; /* in a retained call: see trivet_py_ticket_expect_accepted */
     PyThreadState *thread;
+    /* For signals.c. What a handler raised is what the call raises, however its body ends. */
+    struct {
+        PyObject *type, *value, *traceback;
+    } raised;
+    bool is_watched;
+    uint64_t next_check_ns;
+    trivet_cancel_check earlier_check;
     trivet_error error;
 } trivet_py_call;
 
@@ -73,17 +80,16 @@ PyObject *trivet_py_capsule(trivet_py_call *call, void *value, const char *name)
 trivet_py_call *trivet_py_retain(const trivet_py_call *call);
 void trivet_py_release(trivet_py_call *retained);
 
-/* A new exception for a status, which is not raised. */
-PyObject *trivet_py_exception(trivet_status status, const char *message);
-
-/* These release and reacquire the GIL. The second raises the exception for a status other than
- * TRIVET_OK, with the message in call->error. */
-void trivet_py_pause(trivet_py_call *call);
+/* As trivet_py_end_pause. Then raises the exception for a status other than TRIVET_OK, with the
+ * message in call->error. */
 bool trivet_py_resume(trivet_py_call *call, trivet_status status);
 
 /* Whether a library call, made without the GIL, succeeded. */
 #define SUCCEEDS(call, expression) (trivet_py_pause(call), trivet_py_resume(call, expression))
-#define WITHOUT_GIL(call, expression) (void)SUCCEEDS(call, ((expression), TRIVET_OK))
+
+/* For a call that cannot be cancelled, and for other libraries' calls, which may enter Python. */
+#define WITHOUT_GIL(call, expression) \
+    ((call)->thread = PyEval_SaveThread(), (void)(expression), PyEval_RestoreThread((call)->thread))
 
 /* These raise the exception for a status, or ArgumentError, and return false. */
 bool trivet_py_fail(trivet_status status, const char *message);
@@ -91,6 +97,20 @@ bool trivet_py_refuse(const char *format, ...) TRIVET_PRINTF(1, 2);
 
 /* Raises WrongTypeError with PyErr_Format's arguments, and returns false. */
 bool trivet_py_refuse_type(const char *format, ...);
+
+/* signals.c */
+
+bool trivet_py_signals_setup(void);
+
+/* These release and reacquire the GIL. Between them, on the main thread, a long call runs Python's
+ * signal handlers, and is cancelled if one raises. */
+void trivet_py_pause(trivet_py_call *call);
+void trivet_py_end_pause(trivet_py_call *call);
+
+/* For a long loop that keeps the GIL: runs the handlers now and then. False if one raised. */
+static inline bool trivet_py_may_go_on(size_t step) {
+    return (step + 1) % 65536 || PyErr_CheckSignals() == 0;
+}
 
 /* handle.c: a handle destroys its library object once it is closed or collected, and unused. */
 
@@ -359,10 +379,15 @@ trivet_py_reader trivet_py_token;
 typedef struct trivet_py_ticket {
     trivet_queue *queue;
     trivet_request request;
+    PyObject *accepted, *id, *record; /* borrowed */
 } trivet_py_ticket;
 
-/* `given` is None, or a tuple of a queue's handle, an id and whether to borrow the inputs. Read it
- * last, just before RUNS: the request holds on to what the call has kept and used until then. */
+/* `given` is None, or a tuple of a queue's handle, an id, whether to borrow the inputs, a dict and
+ * a record. Once the request is accepted, the dict has the record under the id, even if a signal's
+ * exception then takes the call's result away.
+ *
+ * Read it last, just before RUNS: the request holds on to what the call has kept and used until
+ * then. */
 bool trivet_py_ticket_read(trivet_py_call *call, PyObject *given, trivet_py_ticket *out_ticket);
 bool trivet_py_ticket_resume(trivet_py_call *call, const trivet_py_ticket *ticket,
                              trivet_status status);

@@ -31,7 +31,9 @@ bool trivet_py_ticket_read(trivet_py_call *call, PyObject *given, trivet_py_tick
     trivet_request_init(request, sizeof *request);
     PyObject *handle = NULL;
     int borrow_inputs = 0;
-    if (!PyArg_ParseTuple(given, "OO&p", &handle, trivet_py_uint64, &request->id, &borrow_inputs))
+    if (!PyArg_ParseTuple(given, "OOpO!O", &handle, &out_ticket->id, &borrow_inputs, &PyDict_Type,
+                          &out_ticket->accepted, &out_ticket->record) ||
+        !trivet_py_uint64(out_ticket->id, &request->id))
         return false;
     request->borrow_inputs = borrow_inputs;
     out_ticket->queue = trivet_py_use(call, handle, &queue_kind);
@@ -41,7 +43,8 @@ bool trivet_py_ticket_read(trivet_py_call *call, PyObject *given, trivet_py_tick
 
 bool trivet_py_ticket_resume(trivet_py_call *call, const trivet_py_ticket *ticket,
                              trivet_status status) {
-    if (trivet_py_resume(call, status)) return true;
+    if (trivet_py_resume(call, status))
+        return !ticket->queue || PyDict_SetItem(ticket->accepted, ticket->id, ticket->record) == 0;
     if (ticket->queue) trivet_py_release(ticket->request.user_data);
     return false;
 }
@@ -74,13 +77,16 @@ static PyObject *queue_call(trivet_py_call *call, PyObject *args) {
     PyObject *handle = NULL;
     PyObject *function = NULL;
     PyObject *given_ticket = NULL;
-    if (!PyArg_ParseTuple(args, "OOO!", &handle, &function, &PyTuple_Type, &given_ticket))
+    int kind = 0;
+    if (!PyArg_ParseTuple(args, "OOiO!", &handle, &function, &kind, &PyTuple_Type, &given_ticket))
         return NULL;
     const void *object = handle == Py_None ? NULL : trivet_py_use(call, handle, NULL);
     trivet_py_ticket ticket;
     if ((handle != Py_None && !object) || !trivet_py_keep(call, Py_NewRef(function)) ||
-        !trivet_py_ticket_read(call, given_ticket, &ticket) ||
-        !RUNS(call, &ticket, TRIVET_OK,
+        !trivet_py_ticket_read(call, given_ticket, &ticket))
+        return NULL;
+    ticket.request.function_kind = (trivet_function_kind)kind;
+    if (!RUNS(call, &ticket, TRIVET_OK,
               trivet_queue_call(ticket.queue, &ticket.request, object, run_function, function,
                                 &call->error)))
         return NULL;
@@ -88,8 +94,11 @@ static PyObject *queue_call(trivet_py_call *call, PyObject *args) {
 }
 
 static bool append(PyObject *list, const trivet_completion *done) {
-    PyObject *error = done->status == TRIVET_OK ? Py_NewRef(Py_None)
-                                                : trivet_py_exception(done->status, done->message);
+    /* Not an exception: making one runs Python code, in which a signal's handler may raise. */
+    PyObject *error =
+        done->status == TRIVET_OK
+            ? Py_NewRef(Py_None)
+            : Py_BuildValue("sN", trivet_status_name(done->status), trivet_py_text(done->message));
     PyObject *item = Py_BuildValue("KNsin", (unsigned long long)done->id, error, done->device,
                                    (int)done->reason, (Py_ssize_t)done->rows);
     const bool added = item && PyList_Append(list, item) == 0;
@@ -97,24 +106,27 @@ static bool append(PyObject *list, const trivet_completion *done) {
     return added;
 }
 
+/* Appends completions to the caller's list, where a signal's exception cannot lose them, and
+ * returns how many. */
 static PyObject *queue_fetch(trivet_py_call *call, PyObject *args) {
     int wait = 0;
-    trivet_queue *queue = PARSE_AND_USE(call, args, &queue_kind, "p", &wait);
-    PyObject *list = queue ? PyList_New(0) : NULL;
-    if (!list) return NULL;
+    PyObject *list = NULL;
+    trivet_queue *queue = PARSE_AND_USE(call, args, &queue_kind, "pO!", &wait, &PyList_Type, &list);
+    if (!queue) return NULL;
     const trivet_completion *done[FETCHED_AT_ONCE];
     size_t count = 0;
     if (wait)
-        WITHOUT_GIL(call, count = trivet_queue_fetch(queue, done, FETCHED_AT_ONCE, -1));
+        (void)SUCCEEDS(call,
+                       (count = trivet_queue_fetch(queue, done, FETCHED_AT_ONCE, -1), TRIVET_OK));
     else
         count = trivet_queue_fetch(queue, done, FETCHED_AT_ONCE, 0);
     for (size_t i = 0; i < count; i++) {
         copy_accepted(done[i]);
-        if (list && !append(list, done[i])) Py_CLEAR(list);
+        if (list && !append(list, done[i])) list = NULL;
         trivet_py_release(done[i]->user_data);
     }
     trivet_queue_recycle(queue, done, count);
-    return list;
+    return list ? PyLong_FromSize_t(count) : NULL;
 }
 
 static PyObject *queue_cancel(trivet_py_call *call, PyObject *args) {

@@ -30,7 +30,7 @@ static void report(const trivet_py_records *records, const char *status,
 /* The reader calls this on the reading thread, and holds no lock meanwhile. */
 static void on_warning(void *user_data, const trivet_json_fault *warning) {
     const trivet_py_records *records = user_data;
-    PyEval_RestoreThread(records->call->thread);
+    trivet_py_end_pause(records->call);
     if (!PyErr_Occurred()) report(records, NULL, warning);
     trivet_py_pause(records->call);
 }
@@ -99,7 +99,7 @@ bool trivet_py_records_open(trivet_py_call *call, PyObject *source, const char *
 }
 
 bool trivet_py_records_resume(const trivet_py_records *records, trivet_status status) {
-    PyEval_RestoreThread(records->call->thread);
+    trivet_py_end_pause(records->call);
     if (PyErr_Occurred()) return false;
     if (status == TRIVET_OK) return true;
     const trivet_json_fault *fault = trivet_json_reader_fault(records->reader);

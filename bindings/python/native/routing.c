@@ -191,23 +191,27 @@ static PyObject *roster_score(trivet_py_call *call, PyObject *args) {
     return routed(&asked, Py_None, Py_None);
 }
 
-static bool read_assign_options(PyObject *given, trivet_assign_options *options) {
+static bool read_assign_options(PyObject *given, trivet_assign_options *options,
+                                PyObject **out_rulings) {
     trivet_assign_options_init(options, sizeof *options);
-    int keep_holds = 0;
     int optimal = 0;
     PyObject *margin = NULL;
     PyObject *lease = NULL;
-    if (!PyArg_ParseTuple(given, "ppOO", &keep_holds, &optimal, &margin, &lease)) return false;
-    options->keep_holds = keep_holds;
+    if (!PyArg_ParseTuple(given, "OpOO", out_rulings, &optimal, &margin, &lease)) return false;
+    options->keep_holds = *out_rulings != Py_None;
     options->optimal = optimal;
     return trivet_py_float(margin, "margin", &options->margin) &&
            trivet_py_double(lease, "lease", &options->lease);
 }
 
+/* To keep the holds, the options begin with a list, which gets the tokens and which of them were
+ * replayed. The caller can then undo the holds if a signal's exception takes the result away. */
 static PyObject *roster_assign(trivet_py_call *call, PyObject *args) {
     request asked;
     trivet_assign_options options;
-    if (!read_request(call, args, &asked) || !read_assign_options(asked.options, &options))
+    PyObject *rulings = NULL;
+    if (!read_request(call, args, &asked) ||
+        !read_assign_options(asked.options, &options, &rulings))
         return NULL;
     if (asked.k != 1) return PyErr_Format(PyExc_ValueError, "assigning has one slot a task");
     const npy_intp count = (npy_intp)asked.tasks.count;
@@ -231,6 +235,10 @@ static PyObject *roster_assign(trivet_py_call *call, PyObject *args) {
               trivet_queue_assign(ticket.queue, &ticket.request, asked.roster, &asked.tasks,
                                   &asked.policy, &options, results, &call->error)))
         return NULL;
+    if (options.keep_holds) {
+        PyObject *pair = trivet_py_keep(call, PyTuple_Pack(2, tokens, asked.answer.replayed));
+        if (!pair || PyList_Append(rulings, pair) < 0) return NULL;
+    }
     return routed(&asked, (PyObject *)tokens, (PyObject *)better_busy);
 }
 

@@ -33,7 +33,7 @@ static bool view_texts(trivet_py_call *call, PyObject *given, bool has_gaps,
         if (has_gaps && item == Py_None) continue;
         if (!PyUnicode_Check(item))
             return trivet_py_refuse_type("text at index %zu: expected a str, got %.40R", at, item);
-        if (!trivet_py_utf8(call, item, &texts[at])) return false;
+        if (!trivet_py_may_go_on(at) || !trivet_py_utf8(call, item, &texts[at])) return false;
     }
     *out_texts = (trivet_texts){texts, count};
     return texts;

@@ -19,7 +19,9 @@ void *trivet_py_read_each(trivet_py_call *call, PyObject *given, size_t size,
     *out_count = (size_t)PyTuple_Size(items);
     char *elements = trivet_py_allocate(call, *out_count, size);
     for (size_t i = 0; elements && i < *out_count; i++)
-        if (!read(call, PyTuple_GetItem(items, (Py_ssize_t)i), elements + i * size)) return NULL;
+        if (!trivet_py_may_go_on(i) ||
+            !read(call, PyTuple_GetItem(items, (Py_ssize_t)i), elements + i * size))
+            return NULL;
     return elements;
 }
 

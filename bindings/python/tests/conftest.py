@@ -73,9 +73,9 @@ def program(tmp_path):
 def run_script(tmp_path):
     """Runs Python code in a process of its own, which must end cleanly. Returns what it printed."""
 
-    def run(code):
+    def run(code, imports="import numpy as np, trivet\n"):
         script = tmp_path / "script.py"
-        script.write_text("import numpy as np, trivet\n" + textwrap.dedent(code))
+        script.write_text(imports + textwrap.dedent(code))
         command = [sys.executable, "-X", "dev", "-W", "ignore::DeprecationWarning", script]
         done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
         assert (done.returncode, done.stderr) == (0, "")

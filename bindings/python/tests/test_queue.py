@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 import functools
+import os
 import threading
 from contextlib import asynccontextmanager
 
@@ -388,3 +389,29 @@ async def test_a_cancelled_caller_leaves_its_expired_holds_for_the_next(rt, rost
     assert call.cancelled()
     assert [hold.task for hold in roster.take_expired()] == [1, 2]
     assert roster.take_expired() == []
+
+
+@pytest.mark.parametrize("kind", ["table", "roster"])
+@in_loop
+async def test_a_save_keeps_its_place_and_nothing_waits_for_its_disk(rt, roster, tmp_path, kind):
+    table = rt.table([[1, 0], [1, 1]], ids=["a", "b"])
+    subject, load = (table, rt.load_table) if kind == "table" else (roster, rt.load_roster)
+    read = (table, [1, 0]) if kind == "table" else (roster, task("t"))
+    pipes = [tmp_path / name for name in "xyz"]  # more than the queue has threads
+    for pipe in pipes:
+        os.mkfifo(pipe)
+    async with rt.queue() as queue:
+        _, *saves, removal, answer = await started(
+            queue.call(subject.remove, ["a"]),
+            *(queue.call(subject.save, pipe) for pipe in pipes),
+            queue.call(subject.remove, ["b"]),
+            (queue.search if kind == "table" else queue.score)(*read),
+        )
+        try:
+            await asyncio.wait([removal, answer], timeout=30)
+            assert (removal.result(), answer.result().counts.tolist()) == (1, [0])
+            assert not any(save.done() for save in saves)
+        finally:
+            saved = [list(load(pipe).ids) for pipe in pipes]
+        await asyncio.gather(*saves)
+    assert saved == [["b"]] * 3

@@ -88,7 +88,7 @@ class BusyError(Error):
 
 
 class RequestCancelledError(Error):
-    """The request never ran, because its queue was closed."""
+    """The request's queue was closed before it ran, or the Reader was interrupted earlier."""
 
     status = "cancelled"
 

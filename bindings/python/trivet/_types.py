@@ -48,8 +48,10 @@ Answer: TypeAlias = tuple[
 ]
 # A roster's answer, the library's list of explanations, and an assign's tokens and better_busy.
 Routed: TypeAlias = tuple[Answer, object, Integers | None, Flags | None]
-# A queue's handle, a request's id and whether its inputs are borrowed. With one, the extension
-# submits an operation, and returns arrays that are yet to be filled.
-Ticket: TypeAlias = tuple[object, int, bool]
-# The request's id, its failure, the device's name, the reason's number and the count of rows.
-Completion: TypeAlias = tuple[int, Exception | None, str, int, int]
+# A queue's handle, a request's id, whether its inputs are borrowed, the accepted requests by id,
+# and the request. With one, the extension submits an operation, adds the request to those, and
+# returns arrays that are yet to be filled.
+Ticket: TypeAlias = tuple[object, int, bool, dict[int, Any], object]
+# The request's id, its failure's status and message, the device's name, the reason's number and
+# the count of rows.
+Completion: TypeAlias = tuple[int, tuple[str, str] | None, str, int, int]

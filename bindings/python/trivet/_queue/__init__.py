@@ -5,6 +5,7 @@ import weakref
 from asyncio import CancelledError
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
+from enum import IntEnum
 from functools import partial
 from types import EllipsisType
 from typing import Any, ParamSpec, Self, TypeVar, Unpack, overload
@@ -16,6 +17,7 @@ from .._arguments import _ids, _texts
 from .._arguments._grids import Cells, GridSteps, as_text
 from .._devices import Report
 from .._encoder import Encoder
+from .._encoder._collection import Collection
 from .._files._file import AnyFile, File
 from .._filter import Filters
 from .._model import Model
@@ -32,6 +34,21 @@ from ._channel import Channel, Request
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
+
+
+class _Kind(IntEnum):
+    """As trivet_function_kind."""
+
+    EXCLUSIVE = 0
+    WRITES = 1
+    READS = 2
+    SAVES = 3
+
+
+def _kind_of(function: object, owner: object) -> _Kind:
+    if not isinstance(owner, Collection) or function == owner.close:
+        return _Kind.EXCLUSIVE
+    return _Kind.SAVES if function == owner.save else _Kind.WRITES
 
 
 def _give_back(outcome: Future[Any]) -> None:
@@ -88,7 +105,7 @@ class Queue(Resource):
                 table._load_encoder()
                 return start(None)
 
-            called = self._submit_call(table, load_and_search)
+            called = self._submit_call(table, load_and_search, _Kind.WRITES)
             await self._channel.wait(called, until_done=self._borrows(out))
             answer = called.outputs.result()
         else:
@@ -199,11 +216,17 @@ class Queue(Resource):
         """As Roster.assign. If it is cancelled, it leaves no hold that it made."""
         _expect(roster, Roster)
         batch, policy = batch_of(tasks), chosen(policy, options)
-        call, how = _native.roster_assign, (keep_holds, optimal, margin, lease)
-        if not keep_holds:
-            return await self._route(roster, call, batch, policy, 1, explain, how, None)
-        with Claim(roster._claims) as claim:
-            return await self._route(roster, call, batch, policy, 1, explain, how, claim)
+        claim = Claim(roster._claims) if keep_holds else None
+        call, how = _native.roster_assign, (claim and claim.rulings, optimal, margin, lease)
+        try:
+            picks = await self._route(roster, call, batch, policy, 1, explain, how, claim)
+            if claim:
+                claim.deliver()
+        except BaseException:
+            if claim:
+                claim.abandon()
+            raise
+        return picks
 
     @overload
     async def release(self, roster: Roster, tasks: Id | Iterable[Id]) -> int: ...
@@ -254,10 +277,14 @@ class Queue(Resource):
         A method of one of Trivet's objects runs after the earlier requests on that object and
         before the later ones. Any other function is ordered against all requests. The arguments are
         not copied: they are read when it runs.
+
+        A table's or roster's `save` writes the state that the earlier requests left, and later ones
+        do not wait for the disk.
         """
         owner = getattr(function, "__self__", None)
         subject = owner if isinstance(owner, Resource) else None
-        request = self._submit_call(subject, partial(function, *args, **kwargs))
+        kind = _kind_of(function, owner)
+        request = self._submit_call(subject, partial(function, *args, **kwargs), kind)
         try:
             await self._channel.wait(request, until_done=False)
         except CancelledError:
@@ -296,7 +323,11 @@ class Queue(Resource):
         return request.outputs
 
     def _submit_call(
-        self, subject: Resource | None, function: Callable[[], _Result]
+        self,
+        subject: Resource | None,
+        function: Callable[[], _Result],
+        kind: _Kind,
+        request: Request[Future[_Result]] | None = None,
     ) -> Request[Future[_Result]]:
         if isinstance(subject, Roster) and subject._draft:
             subject = None  # its handle may be replaced, so that cannot keep its requests in order
@@ -310,10 +341,10 @@ class Queue(Resource):
                 outcome.set_exception(error)
 
         def start(ticket: Ticket) -> Future[_Result]:
-            _native.queue_call(None if subject is None else subject._handle, run, ticket)
+            _native.queue_call(None if subject is None else subject._handle, run, kind, ticket)
             return outcome
 
-        return self._channel.submit(start)
+        return self._channel.submit(start, request)
 
     async def _on_holds(
         self,
@@ -326,7 +357,9 @@ class Queue(Resource):
         """Runs a release or a renewal. `withdraw` is as in Channel.wait."""
         if roster._draft:
             # An earlier request may yet replace its handle.
-            called = self._submit_call(roster, lambda: call(roster._handle, *arguments, None))
+            called = self._submit_call(
+                roster, lambda: call(roster._handle, *arguments, None), _Kind.WRITES
+            )
             await self._channel.wait(called, until_done=False, withdraw=withdraw)
             return called.outputs.result()
         request = self._channel.submit(partial(call, roster._handle, *arguments))
@@ -344,28 +377,32 @@ class Queue(Resource):
         options: tuple[object, ...],
         claim: Claim | None,
     ) -> Picks:
-        """As Roster._route. The claim gets the picks even if the caller is cancelled."""
+        """As Roster._route. With a claim, the request has ended by the time that this raises."""
         route = partial(roster._route, call, batch, policy, k, explain, options, claim)
         until_done = claim is not None or self._borrows(None)
         if roster._draft and not (policy._uses_similarity or self.outstanding):
             roster._prepare(batch, policy)
         excludes = isinstance(batch, TaskLines) and batch.excludes_agents
         may_block = isinstance(batch, File) or (batch.has_texts and roster._lacks_encoder)
-        if excludes or roster._draft or may_block:
-            # Looking agents up, reading a file or loading an encoder must follow the earlier writes
-            # and must not block the loop. With a model, the call must also stay in order with
-            # changes to that.
-            called = self._submit_call(None if policy._model else roster, route)
-            try:
-                await self._channel.wait(called, until_done=until_done)
-            finally:
-                if claim and called.success and not called.outputs.exception():
-                    claim.picks = called.outputs.result()
-            return roster._warned(called.outputs.result())
-        request = self._channel.submit(route)
+        request: Request[Any] = Request()
         try:
+            if excludes or roster._draft or may_block:
+                # Looking agents up, reading a file or loading an encoder must follow the earlier
+                # writes and must not block the loop. With a model, the call must also stay in order
+                # with changes to that.
+                kind = _Kind.WRITES if claim or roster._lacks_encoder else _Kind.READS
+                self._submit_call(None if policy._model else roster, route, kind, request)
+                await self._channel.wait(request, until_done=until_done)
+                return roster._warned(request.outputs.result())
+            self._channel.submit(route, request)
             request.outputs._complete(await self._channel.wait(request, until_done=until_done))
+            return roster._warned(request.outputs)
+        except GeneratorExit:  # from the garbage collector, which must not block
+            raise
+        except BaseException:
+            if claim:  # a signal's handler may have raised between the submission and the wait
+                self._channel.end(request)
+            raise
         finally:
-            if claim and request.success:
-                claim.picks = request.outputs
-        return roster._warned(request.outputs)
+            if claim and not request.success:
+                claim.rulings.clear()  # which were never filled in

@@ -10,24 +10,25 @@ from contextlib import suppress
 from typing import Generic, TypeVar
 
 from .. import _native
-from .._errors import ArgumentError, ClosedError
+from .._errors import ArgumentError, ClosedError, from_status
 from .._types import Completion, Ticket
 
 _Outputs = TypeVar("_Outputs")
 
 # The open channels. They are closed at exit, since no queue may run Python code after that.
 _channels: "set[Channel]" = set()
+_ids = itertools.count()
 
 
 class Request(Generic[_Outputs]):
-    """An accepted request. Its outputs are valid once it has completed without a failure."""
+    """A request. Its outputs are valid once it has completed without a failure."""
 
     __slots__ = ("completion", "id", "outputs", "waiter")
 
     outputs: _Outputs
 
-    def __init__(self, id: int) -> None:
-        self.id = id
+    def __init__(self) -> None:
+        self.id = next(_ids)
         self.completion: Completion | None = None
         self.waiter: asyncio.Future[None] | None = None
 
@@ -50,7 +51,7 @@ class Channel:
         self.requests: dict[int, Request[object]] = {}
         self._handle = handle
         self._descriptor = descriptor
-        self._ids = itertools.count()
+        self._fetched: list[Completion] = []
         self._loop: asyncio.AbstractEventLoop | None = None
         self._thread = 0
         self._drains: list[asyncio.Future[None]] = []
@@ -75,34 +76,54 @@ class Channel:
             loop.remove_reader(self._descriptor)
 
     def _collect(self, wait: bool = False) -> int:
-        completions = _native.queue_fetch(self._handle, wait)
-        for completion in completions:
-            if request := self.requests.pop(completion[0], None):
+        try:
+            count = _native.queue_fetch(self._handle, wait, self._fetched)
+            self._hand_out()
+        except BaseException:  # such as KeyboardInterrupt, which must not strand a request
+            self._hand_out()
+            raise
+        return count
+
+    def _hand_out(self) -> None:
+        """It can be interrupted at any point, and run again."""
+        for completion in self._fetched:
+            if request := self.requests.get(completion[0]):
                 request.completion = completion
                 _wake(request.waiter)
+                self.requests.pop(request.id, None)
+        self._fetched = []
         while self._drains and not self.requests:
-            _wake(self._drains.pop())
-        return len(completions)
+            _wake(self._drains[-1])
+            self._drains.pop()
 
     def _on_readable(self) -> None:
         self._collect()
         if self._abandoned:
             self.abandon()
 
-    def submit(self, start: Callable[[Ticket], _Outputs]) -> Request[_Outputs]:
+    def submit(
+        self, start: Callable[[Ticket], _Outputs], request: Request[_Outputs] | None = None
+    ) -> Request[_Outputs]:
+        """The extension adds the request to `requests` as the queue accepts it."""
         self._attach()
-        request: Request[_Outputs] = Request(next(self._ids))
-        request.outputs = start((self._handle, request.id, self.borrow_inputs))
-        self.requests[request.id] = request  # type: ignore[assignment]
+        request = request or Request()
+        ticket = self._handle, request.id, self.borrow_inputs, self.requests, request
+        request.outputs = start(ticket)
         return request
+
+    def end(self, request: Request[_Outputs]) -> None:
+        """Cancels a request, and blocks until it has completed, if the queue ever accepted it."""
+        while request.id in self.requests:
+            _native.queue_cancel(self._handle, request.id)
+            self._collect(wait=True)
 
     async def wait(
         self, request: Request[_Outputs], *, until_done: bool, withdraw: bool = True
     ) -> Completion:
         """Waits for the request's completion, and raises its failure if it has one.
 
-        If the caller is cancelled, `withdraw` cancels a request that has not begun, and
-        `until_done` delays the CancelledError until a running request has completed.
+        If the caller is cancelled, `withdraw` cancels the request, and `until_done` delays the
+        CancelledError until one that had begun has ended.
         """
         loop = asyncio.get_running_loop()
         try:
@@ -124,7 +145,7 @@ class Channel:
             raise
         assert request.completion is not None
         if request.completion[1]:
-            raise request.completion[1]
+            raise from_status(*request.completion[1])
         return request.completion
 
     async def drain(self, cancel_waiting: bool) -> None:

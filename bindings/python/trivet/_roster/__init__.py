@@ -214,14 +214,22 @@ class Roster(HoldKeeper):
         With a `margin`, a task takes no agent that scores more than that under its best one, busy
         ones counted, and gets the status all_busy instead. `optimal` places as many of the tasks as
         can be placed, and then makes their total score the highest.
+
+        If it raises, as after Ctrl-C, it leaves no hold that it made.
         """
         batch, policy = batch_of(tasks), chosen(policy, options)
-        call, how = _native.roster_assign, (keep_holds, optimal, margin, lease)
-        if not (keep_holds and self._claims):
-            return self._warned(self._route(call, batch, policy, 1, explain, how))
-        with Claim(self._claims) as claim:
-            claim.picks = self._route(call, batch, policy, 1, explain, how, claim)
-            return self._warned(claim.picks)
+        call, how = _native.roster_assign, (optimal, margin, lease)
+        if not keep_holds:
+            return self._warned(self._route(call, batch, policy, 1, explain, (None, *how)))
+        claim = Claim(self._claims)
+        try:
+            picks = self._route(call, batch, policy, 1, explain, (claim.rulings, *how), claim)
+            self._warn(picks._answer[7], "task")
+            claim.deliver()
+        except BaseException:
+            claim.abandon()
+            raise
+        return picks
 
     def evaluate(
         self,
