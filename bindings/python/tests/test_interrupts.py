@@ -1,6 +1,7 @@
 """Ctrl-C and other signals, during a call and at each point around it."""
 
 import asyncio
+import inspect
 import itertools
 import os
 import signal
@@ -8,6 +9,7 @@ import sys
 import threading
 import warnings
 from contextlib import contextmanager, suppress
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -147,7 +149,8 @@ def interrupted_at(number):
     package = os.path.dirname(trivet.__file__)
 
     def profile(frame, event, _):
-        is_ours = frame.f_code.co_filename.startswith(package)
+        code = frame.f_code  # a generator that is being collected would swallow the exception
+        is_ours = code.co_filename.startswith(package) and not code.co_flags & inspect.CO_GENERATOR
         if is_ours and event in ("call", "c_return") and next(points) == number:
             raise KeyboardInterrupt
 
@@ -172,15 +175,16 @@ def roster(rt):
 def sweep(roster, assign):
     """Interrupts an assign at each point in turn. Returns how many came after it had its holds."""
     before = roster.list_holds()
-    for number in itertools.count():
-        try:
-            picks = assign(number)
-        except KeyboardInterrupt:
+    release = trivet._native.roster_release_tokens
+    with mock.patch.object(trivet._native, "roster_release_tokens", wraps=release) as releases:
+        for number in itertools.count():
+            with suppress(KeyboardInterrupt):
+                picks = assign(number)
+                break
             assert roster.list_holds() == before, number
-        else:
-            assert picks.replayed.tolist() == [False, True]
-            assert roster.holds() == {"earlier": "a", "new": "a"}
-            return picks.tokens[0] - before[0].token - 1
+    assert picks.replayed.tolist() == [False, True]
+    assert roster.holds() == {"earlier": "a", "new": "a"}
+    return releases.call_count
 
 
 def test_an_assign_that_is_interrupted_anywhere_keeps_no_new_hold(roster):
