@@ -6,6 +6,7 @@
 #include "runtime/base/matrix.h"
 #include "runtime/base/sized.h"
 #include "runtime/base/support.h"
+#include "runtime/os/cancel.h"
 
 #include <string.h>
 
@@ -230,36 +231,60 @@ static bool applies_to_all(trivet_status status) {
            status == TRIVET_ERROR_CANCELLED;
 }
 
-typedef struct pin_watch {
+/* What a batch hears from its direct calls. */
+typedef struct batch_watch {
+    const trivet_batch *batch;
     trivet_pin_listener *on_pin;
     void *context;
-    bool has_pinned;
-} pin_watch;
+    bool is_joined; /* the current call is for several requests */
+    bool has_notice, has_left;
+} batch_watch;
 
-static void note_pin(void *context) {
-    pin_watch *watch = context;
-    watch->has_pinned = true;
+static void leave_order(batch_watch *watch) {
+    watch->has_left = true;
     watch->on_pin(watch->context);
 }
 
-/* A failed call changes nothing, so the batch is halved until the faulty request runs alone. But
- * once later writes may have run, a second try would see them. A call checks its arguments before
- * it gives its notice, so what fails after that is not one request's fault. */
-bool trivet_batch_run(trivet_pool *pool, trivet_entry *first, size_t count, const unsigned *forks,
+/* A joined call may yet refuse one request's filter. The others then run again, and must see no
+ * later write. So it keeps its place until its long work begins, with a look at the cancel check.
+ */
+static void on_notice(void *context) {
+    batch_watch *watch = context;
+    watch->has_notice = true;
+    if (watch->is_joined)
+        trivet_cancel_make_due();
+    else
+        leave_order(watch);
+}
+
+static bool on_check(void *context) {
+    batch_watch *watch = context;
+    if (watch->has_notice && !watch->has_left) leave_order(watch);
+    return watch->batch->unwanted == watch->batch->count;
+}
+
+/* A failed call changes nothing, so the batch is halved until the faulty request runs alone. Only
+ * its last call may leave the order, and none can follow one that has. */
+bool trivet_batch_run(trivet_pool *pool, const trivet_batch *batch, const unsigned *forks,
                       trivet_pin_listener *on_pin, void *context) {
     const unsigned forks_before = *forks;
-    pin_watch watch = {on_pin, context, false};
-    for (size_t group = count; count;) {
+    trivet_entry *first = TAILQ_FIRST(&batch->entries);
+    batch_watch watch = {.batch = batch, .on_pin = on_pin, .context = context};
+    /* A function may make several calls, so ending one of them early would leave it half done. */
+    trivet_set_cancel_check((trivet_cancel_check){first->call.function ? NULL : on_check, &watch});
+    for (size_t count = batch->count, group = count; count;) {
         trivet_error error;
         trivet_report report;
         trivet_report_init(&report, sizeof report);
-        if (on_pin && group == count) trivet_listen_for_pin(note_pin, &watch);
+        watch.is_joined = group > 1;
+        watch.has_notice = false;
+        if (group == count && trivet_batch_may_pin(batch)) trivet_listen_for_pin(on_notice, &watch);
         const trivet_status status = group == 1
                                          ? first->call.verb->make(&first->call, &report, &error)
                                          : run_joined(pool, first, group, &report, &error);
         trivet_listen_for_pin(NULL, NULL);
-        if (*forks != forks_before) return false;
-        if (group > 1 && !watch.has_pinned && !applies_to_all(status)) {
+        if (*forks != forks_before) break;
+        if (group > 1 && !watch.has_left && !applies_to_all(status)) {
             group /= 2;
             continue;
         }
@@ -268,5 +293,6 @@ bool trivet_batch_run(trivet_pool *pool, trivet_entry *first, size_t count, cons
         count -= group;
         group = trivet_min(2 * group, count);
     }
-    return true;
+    trivet_set_cancel_check((trivet_cancel_check){0});
+    return *forks == forks_before;
 }

@@ -12,12 +12,12 @@ size_t trivet_batch_limit(const trivet_call *call, size_t most_rows);
 /* Whether `call` is compatible with a batch that `leader` leads. The row limit is not checked. */
 bool trivet_batch_admits(const trivet_call *leader, const trivet_call *call);
 
-/* Runs `count` linked requests from `first`, and fills their completions. Returns false if `*forks`
+/* Runs a batch's requests, and fills their completions. Returns false if `*forks`
  * changed: a request's function forked, and this is the child, whose queue has already completed
  * the requests.
  *
- * Unless `on_pin` is NULL, it gets `context` once the last direct call has pinned its version. */
-bool trivet_batch_run(trivet_pool *pool, trivet_entry *first, size_t count, const unsigned *forks,
+ * It calls `on_pin` at most once, when no later write can change any of their answers. */
+bool trivet_batch_run(trivet_pool *pool, const trivet_batch *batch, const unsigned *forks,
                       trivet_pin_listener *on_pin, void *context);
 
 #endif

@@ -3,7 +3,6 @@
 #include "ops/queue/batch.h"
 #include "ops/queue/queue.h"
 #include "runtime/base/support.h"
-#include "runtime/os/cancel.h"
 #include "runtime/os/platform.h"
 
 #include <sched.h>
@@ -72,27 +71,18 @@ static void on_pin(void *context) {
     trivet_queue_unlock(queue);
 }
 
-static bool is_unwanted(void *context) {
-    const trivet_batch *batch = context;
-    return batch->unwanted == batch->count;
-}
-
 /* Returns false in the child of a fork made by a request, where this thread must stop serving. */
 static bool run_batch(trivet_queue *queue) {
     trivet_batch *batch = trivet_order_take(&queue->order);
     const size_t count = batch->count;
     trivet_count_requests(queue->counters, TRIVET_REQUEST_WAITING, TRIVET_REQUEST_RUNNING, count);
-    trivet_entry *first = TAILQ_FIRST(&batch->entries);
-    batch_run run = {queue, batch, queue->forks, .saves = trivet_call_saves(&first->call)};
+    batch_run run = {queue, batch, queue->forks,
+                     .saves = trivet_call_saves(&TAILQ_FIRST(&batch->entries)->call)};
     queue->running++;
     trivet_queue_wake_thread(queue);
     trivet_queue_unlock(queue);
-    /* A function may make several calls, so ending one of them early would leave it half done. */
-    trivet_set_cancel_check(
-        (trivet_cancel_check){first->call.function ? NULL : is_unwanted, batch});
     trivet_count_batch(queue->counters, count, trivet_now_ns() - batch->opened_ns);
-    const bool is_ours = trivet_batch_run(queue->pool, first, count, &queue->forks,
-                                          trivet_batch_may_pin(batch) ? on_pin : NULL, &run);
+    const bool is_ours = trivet_batch_run(queue->pool, batch, &queue->forks, on_pin, &run);
     trivet_queue_lock(queue);
     if (!is_ours) return false;
     --*(run.saves && run.has_pinned ? &queue->saving : &queue->running);

@@ -16,6 +16,7 @@ static sem_t pinned, let_go;
 void __wrap_trivet_give_pin_notice(void) {
     __real_trivet_give_pin_notice();
     if (!atomic_exchange(&holds_next, false)) return;
+    (void)trivet_is_cancelled(); /* as its long work would */
     sem_post(&pinned);
     sem_wait(&let_go);
     while (holds_until_cancelled && !trivet_is_cancelled()) sched_yield();
@@ -61,14 +62,24 @@ static trivet_status count_rows(trivet_table *table, trivet_id id, const trivet_
 START_TEST(a_write_and_what_follows_pass_a_running_search) {
     rig_open(NULL);
     trivet_table *table = make_table(TRIVET_METRIC_COSINE);
-    hold_next_read();
-    ASSERT_OK(count_rows(table, 0, NULL));
-    ASSERT_OK(submit(1, TRIVET_FUNCTION_WRITES, table, remove_a_row, table));
-    ASSERT_OK(count_rows(table, 2, NULL));
-    expect(1);
-    ck_assert_uint_eq(expect(2)->counts[0], ROWS - 1);
-    sem_post(&let_go);
-    ck_assert_uint_eq(expect(0)->counts[0], ROWS);
+    for (size_t searches = 1, rows = ROWS; searches <= 2; searches++, rows--) {
+        gate held;
+        gate_shut(&held, table);
+        hold_next_read();
+        for (size_t at = 0; at < searches; at++) ASSERT_OK(count_rows(table, 0, NULL));
+        ASSERT_OK(submit(1, TRIVET_FUNCTION_WRITES, table, remove_a_row, table));
+        ASSERT_OK(count_rows(table, 2, NULL));
+        gate_open(&held);
+        expect(GATE_ID);
+        expect(1);
+        ck_assert_uint_eq(expect(2)->counts[0], rows - 1);
+        sem_post(&let_go);
+        for (size_t at = 0; at < searches; at++) {
+            const trivet_completion *done = expect(0);
+            ck_assert_uint_eq(done->batch_size, searches);
+            ck_assert_uint_eq(done->counts[0], rows);
+        }
+    }
     trivet_table_destroy(table);
     rig_close();
 }
