@@ -15,7 +15,9 @@ PyObject *trivet_py_enter(PyObject *function, PyObject *args) {
     call.kept_count = call.used_count = 0;
     call.overflow = NULL;
     call.raised.type = NULL;
-    PyObject *result = entry->body(&call, args);
+    call.name = entry->definition.ml_name;
+    call.args = args;
+    PyObject *result = trivet_py_check_reentry(&call) ? entry->body(&call, args) : NULL;
     if (call.raised.type) {
         Py_CLEAR(result);
         PyErr_Restore(call.raised.type, call.raised.value, call.raised.traceback);

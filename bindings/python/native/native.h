@@ -40,6 +40,9 @@ typedef struct trivet_py_call {
     struct {
         PyObject *type, *value, *traceback;
     } raised;
+    const char *name;
+    PyObject *args; /* borrowed */
+    const struct trivet_py_call *interrupted_before;
     bool is_watched;
     uint64_t next_check_ns;
     trivet_cancel_check earlier_check;
@@ -101,6 +104,9 @@ bool trivet_py_refuse_type(const char *format, ...);
 /* signals.c */
 
 bool trivet_py_signals_setup(void);
+
+/* Raises BusyError for a handler's call that would wait for, or upset, the one it interrupted. */
+bool trivet_py_check_reentry(const trivet_py_call *call);
 
 /* These release and reacquire the GIL. Between them, on the main thread, a long call runs Python's
  * signal handlers, and is cancelled if one raises. */

@@ -16,14 +16,19 @@ enum {
     LEAST_WORK_PER_WAIT = 3
 };
 
-static unsigned long main_thread; /* the GIL guards it */
+/* The GIL guards these. */
+static unsigned long main_thread;
+static const trivet_py_call *interrupted; /* the innermost call that is running handlers */
 
 static int note_main_thread(void *Py_UNUSED(argument)) {
     main_thread = PyThread_get_thread_ident();
     return 0;
 }
 
-static void after_fork_in_child(void) { (void)note_main_thread(NULL); }
+static void after_fork_in_child(void) {
+    interrupted = NULL;
+    (void)note_main_thread(NULL);
+}
 
 bool trivet_py_signals_setup(void) {
     /* Any thread may import the package, but a pending call runs on the main one. */
@@ -45,9 +50,35 @@ static uint64_t coarse_ns(void) { return read_clock(CLOCK_MONOTONIC_COARSE); }
 static void run_handlers(trivet_py_call *call) {
     PyObject *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);
+    call->interrupted_before = interrupted;
+    interrupted = call;
     if (PyErr_CheckSignals() < 0)
         PyErr_Fetch(&call->raised.type, &call->raised.value, &call->raised.traceback);
+    interrupted = call->interrupted_before;
     PyErr_Restore(type, value, traceback);
+}
+
+/* The object on which a call takes its turn among others of these, or NULL. */
+static PyObject *turn_of(const trivet_py_call *call) {
+    static const char *const names[] = {
+        "table_insert",  "table_update",  "table_remove",         "roster_insert", "roster_update",
+        "roster_remove", "roster_assign", "roster_restore_holds", "reader_read",   "reader_skip",
+        "writer_write",  "writer_commit", "snapshot_add",         "snapshot_save", NULL};
+    for (size_t at = 0; names[at] && PyTuple_Size(call->args); at++)
+        if (strcmp(call->name, names[at]) == 0) return PyTuple_GetItem(call->args, 0);
+    return NULL;
+}
+
+bool trivet_py_check_reentry(const trivet_py_call *call) {
+    if (!interrupted || PyThread_get_thread_ident() != main_thread) return true;
+    const PyObject *object = turn_of(call);
+    for (const trivet_py_call *outer = interrupted; object && outer;
+         outer = outer->interrupted_before)
+        if (turn_of(outer) == object)
+            return trivet_py_fail(
+                TRIVET_ERROR_BUSY,
+                "a signal's handler cannot change what the call that it interrupted is changing");
+    return true;
 }
 
 static bool is_interrupted(void *user_data) {

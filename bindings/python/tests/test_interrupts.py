@@ -132,14 +132,42 @@ def test_ctrl_c_after_an_import_and_a_fork_on_other_threads(run_script, tmp_path
     assert run_script(script, imports="") == "interrupted\n" * 2
 
 
+def is_interrupting(function):
+    """For a handler of `signals`: whether it has interrupted a function of this name."""
+    return sys._getframe(3).f_code.co_name == function
+
+
 def test_a_handler_cannot_use_the_reader_that_it_interrupted():
     source, sink = os.pipe()
     os.write(sink, np.array([[1, 0x3F800000]] * 100, np.int32).tobytes())
     reader = trivet.Reader(source)
-    with pytest.raises(trivet.BusyError), signals(lambda: reader._is_reading and reader.read(1)):
+
+    def handler():
+        if is_interrupting("read"):
+            reader.read(0)
+
+    with pytest.raises(trivet.BusyError), signals(handler):
         reader.read()
     os.close(source)
     os.close(sink)
+
+
+def test_an_interrupted_insert_changes_nothing_and_a_handler_can_only_read(rt):
+    table = rt.table(np.ones((1, 256), np.float32))
+    rows = np.broadcast_to(np.float32(1), (1_000_000, 256))
+
+    def handler():
+        if not is_interrupting("insert"):
+            return
+        try:
+            table.remove([7])
+        except trivet.BusyError:
+            assert table.search(rows[0]).counts.tolist() == [1]
+            raise Stop from None
+
+    with pytest.raises(Stop), signals(handler):
+        table.insert(rows)
+    assert table.insert(rows[:1]).tolist() == [1]
 
 
 @contextmanager
@@ -249,8 +277,7 @@ def test_closing_a_busy_queue_can_be_interrupted_and_tried_again(rt):
     entered, opened = threading.Event(), threading.Event()
 
     def stop():
-        frame = sys._getframe(2)  # the one that the signal interrupted
-        if frame.f_code.co_name == "_collect":
+        if is_interrupting("_collect"):
             raise Stop
 
     async def main():

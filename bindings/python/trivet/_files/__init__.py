@@ -2,14 +2,13 @@
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _native
-from .._errors import ArgumentError, BusyError
+from .._errors import ArgumentError
 from .._resource import Resource
 from .._types import Floats, Path
 from ._contents import widened
@@ -35,30 +34,17 @@ class Reader(Resource):
             raise ArgumentError("give either tensor or vector_key")
         self._source = source_of(File(file, vector_key=vector_key))
         self._handle, self.rows, self.columns = _native.reader_create(self._source, tensor)
-        self._lock = threading.RLock()
-        self._is_reading = False
-
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        """Other threads wait. A signal's handler cannot, since it has interrupted the read."""
-        with self._lock:
-            if self._is_reading:
-                raise BusyError("the reader is in use by the call that this one interrupted")
-            try:
-                self._is_reading = True
-                yield
-            finally:
-                self._is_reading = False
+        self._lock = threading.RLock()  # so that a signal's handler is refused, and not stuck
 
     def read(self, count: int | None = None) -> Floats:
         """The next `count` rows, or all that are left. There are fewer only where the file ends."""
-        with self._turn():
+        with self._lock:
             rows = _native.reader_read(self._handle, count)
         return widened(rows).astype(np.float32, copy=False)
 
     def skip(self, count: int) -> None:
         """Skips `count` rows, or all that are left. It seeks in a file and reads through a pipe."""
-        with self._turn():
+        with self._lock:
             _native.reader_skip(self._handle, count)
 
 
@@ -74,7 +60,7 @@ class Writer(Resource):
     ) -> None:
         path, descriptor = os.fsencode(name_of(file)), file if isinstance(file, int) else -1
         self._handle = _native.writer_create(path, descriptor, columns, rows, flat)
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # so that a signal's handler is refused, and not stuck
         self._open = True
 
     def write(self, rows: ArrayLike) -> None:
