@@ -6,6 +6,7 @@
 #include "formats/records/syntax/input.h"
 #include "formats/records/syntax/json.h"
 #include "ops/ids/given_id.h"
+#include "runtime/os/cancel.h"
 
 #include <stdio.h>
 
@@ -98,6 +99,7 @@ static bool find_next(trivet_json_reader *reader, const trivet_read_request *req
         reader->record.is_unread = false;
         return true;
     }
+    if (!trivet_read_check(reader, trivet_check_cancelled(&reader->error))) return false;
     trivet_read_report_progress(reader);
     reader->record = (trivet_record){0};
     return has_adapter ? trivet_adapter_next(reader, request)

@@ -1,5 +1,6 @@
 #include "formats/records/syntax/input.h"
 
+#include "formats/io/source.h"
 #include "formats/io/support.h"
 
 #include <errno.h>
@@ -27,6 +28,8 @@ bool trivet_input_read(trivet_json_reader *reader) {
         stream->buffer = buffer;
         stream->capacity = capacity;
     }
+    if (!trivet_read_check(reader, trivet_await_input(reader->options.descriptor, &reader->error)))
+        return false;
     ssize_t got;
     do got = read(reader->options.descriptor, stream->buffer + stream->filled, TRIVET_READ_BYTES);
     while (got < 0 && (errno == EINTR || (errno == EAGAIN && trivet_input_poll(reader, -1))));

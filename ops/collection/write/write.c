@@ -229,8 +229,10 @@ trivet_status trivet_write_append(trivet_write *write, size_t rows, trivet_error
         return TRIVET_FAIL(error, TRIVET_ERROR_LIMIT, "%zu more rows are past the limit of %d",
                            rows, TRIVET_MAX_ROWS);
     const size_t end = version->store.row_count + rows;
-    while (version->tile_count < trivet_tiles_of(end) && !write->journal->has_failed)
+    for (size_t added = 0; version->tile_count < trivet_tiles_of(end); added++) {
         add_tile(write, version->tile_count < end / TRIVET_TILE_ROWS);
+        TRIVET_TRY(trivet_write_progress(write, added, error));
+    }
     version->store.row_count = end;
     return trivet_write_status(write, error);
 }
