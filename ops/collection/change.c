@@ -21,6 +21,9 @@ enum {
     /* A write is short up to about 2 ms or, if a draft would have to copy pages, about 10 ms. */
     SHORT_APPEND_BYTES = 4 << 20,
     SHORT_REWRITE_BYTES = 20 << 20,
+    /* Or about 0.1 s, if no other thread has ever come that could be kept waiting. A draft would
+     * copy many pages for each of such a write's rows, if they are scattered. */
+    LONE_REWRITE_BYTES = 128 << 20,
     /* Upkeep goes in steps. A write does one, and this many times its own work. */
     STEP_BYTES = 1 << 20,
     LARGEST_STEP_BYTES = 4 << 20,
@@ -305,6 +308,13 @@ static void keep_up(trivet_collection *collection, size_t written_bytes) {
         if (write_short(collection, &change, &is_needed, NULL) != TRIVET_OK) return;
 }
 
+static bool is_long(const trivet_collection *collection, const trivet_change *change,
+                    size_t bytes) {
+    if (change->appends) return bytes > SHORT_APPEND_BYTES;
+    return bytes > SHORT_REWRITE_BYTES &&
+           (bytes > LONE_REWRITE_BYTES || !trivet_resident_has_one_caller(collection->resident));
+}
+
 trivet_status trivet_collection_change(trivet_collection *collection, const trivet_change *change,
                                        trivet_error *error) {
     const size_t most = (size_t)TRIVET_MAX_ROWS;
@@ -315,10 +325,9 @@ trivet_status trivet_collection_change(trivet_collection *collection, const triv
         trivet_collection_expect(collection, change->vectors);
     const trivet_float_mode mode = trivet_float_mode_enter();
     bool needs_upkeep = true;
-    const trivet_status status =
-        bytes > (change->appends ? SHORT_APPEND_BYTES : SHORT_REWRITE_BYTES)
-            ? write_long(collection, change, error)
-            : write_short(collection, change, &needs_upkeep, error);
+    const trivet_status status = is_long(collection, change, bytes)
+                                     ? write_long(collection, change, error)
+                                     : write_short(collection, change, &needs_upkeep, error);
     if (status == TRIVET_OK && needs_upkeep) keep_up(collection, bytes);
     trivet_float_mode_leave(mode);
     return status;

@@ -98,6 +98,8 @@ struct trivet_resident {
     trivet_operation operation;
     const void *host_copy; /* if it has versions, only what none of them changes */
     bool is_versioned;
+    /* The only thread that has called on it; 0 for none, and UINTPTR_MAX for several. */
+    atomic_uintptr_t caller;
     void *latest; /* a reference; the resident's own lock guards the pointer */
     /* Counts the changes to a host copy that has no versions. */
     _Atomic(uint64_t) version;

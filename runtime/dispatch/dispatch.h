@@ -51,6 +51,9 @@ void trivet_resident_end_exclusive(trivet_resident *resident);
 void trivet_resident_begin_write(trivet_resident *resident);
 void trivet_resident_end_write(trivet_resident *resident);
 
+/* Whether no other thread has ever read or written it. */
+bool trivet_resident_has_one_caller(trivet_resident *resident);
+
 /* The writers of a versioned host copy take turns, which readers do not wait for. So do those that
  * write a long draft. Take that first, then the turn, then the lock. A fork waits for neither. */
 void trivet_resident_begin_long_write(trivet_resident *resident);

@@ -90,7 +90,18 @@ bool trivet_resident_belongs_to(const trivet_resident *resident, const trivet_ru
     return resident->runtime == runtime;
 }
 
+/* Also counts this thread as a caller. */
+bool trivet_resident_has_one_caller(trivet_resident *resident) {
+    const uintptr_t self = (uintptr_t)pthread_self();
+    uintptr_t known = atomic_load_explicit(&resident->caller, memory_order_relaxed);
+    if (known == self || known == UINTPTR_MAX) return known == self;
+    if (!known && atomic_compare_exchange_strong(&resident->caller, &known, self)) return true;
+    resident->caller = UINTPTR_MAX;
+    return false;
+}
+
 void trivet_resident_begin_read(trivet_resident *resident) {
+    (void)trivet_resident_has_one_caller(resident);
     trivet_rwlock_begin_read(&resident->lock);
 }
 
@@ -99,6 +110,7 @@ void trivet_resident_end_read(trivet_resident *resident) {
 }
 
 void trivet_resident_begin_exclusive(trivet_resident *resident) {
+    (void)trivet_resident_has_one_caller(resident);
     trivet_rwlock_begin_write(&resident->lock);
     trivet_fork_hold_off();
 }
@@ -153,6 +165,7 @@ void trivet_resident_end_turn(trivet_resident *resident) {
 }
 
 const void *trivet_resident_pin_version(trivet_resident *resident) {
+    (void)trivet_resident_has_one_caller(resident);
     return trivet_resident_take_host_copy(resident);
 }
 

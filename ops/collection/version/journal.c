@@ -7,7 +7,7 @@
 #define GAINED SIZE_MAX
 #define LOST (SIZE_MAX - 1)
 
-enum { LEAST_BYTES = 4096, KEPT_BYTES = 256 << 10 };
+enum { LEAST_BYTES = 4096, ALWAYS_KEPT_BYTES = 256 << 10, MOST_KEPT_BYTES = 16 << 20 };
 
 /* It follows the bytes that it saves, so that the journal can be read backwards. */
 typedef struct record {
@@ -38,6 +38,7 @@ bool trivet_journal_record(trivet_journal *journal, void *address, size_t bytes)
     if (bytes < LOST) memcpy(end, address, bytes);
     memcpy(end + saved_bytes(added), &added, sizeof added);
     journal->used += saved_bytes(added) + sizeof added;
+    journal->losses += bytes == LOST;
     return true;
 }
 
@@ -70,17 +71,22 @@ bool trivet_journal_replace(trivet_journal *journal, void *slot, const void *obj
 bool trivet_journal_clear(trivet_journal *journal, void *slot) { return swap(journal, slot, NULL); }
 
 static void unwind(trivet_journal *journal, bool commits) {
-    while (journal->used) {
+    /* A write is often like the one before, and fresh memory would cost it page faults. */
+    const size_t kept_bytes =
+        trivet_min(trivet_max(4 * journal->used, ALWAYS_KEPT_BYTES), MOST_KEPT_BYTES);
+    while (commits ? journal->losses : journal->used) {
         record last;
         memcpy(&last, journal->records + journal->used - sizeof last, sizeof last);
         journal->used -= saved_bytes(last) + sizeof last;
+        journal->losses -= last.bytes == LOST;
         if (last.bytes == (commits ? LOST : GAINED))
             trivet_release(last.address);
         else if (last.bytes < LOST && !commits)
             memcpy(last.address, journal->records + journal->used, last.bytes);
     }
+    journal->used = 0;
     journal->has_failed = false;
-    if (journal->room <= KEPT_BYTES) return;
+    if (journal->room <= kept_bytes) return;
     free(journal->records);
     *journal = (trivet_journal){0};
 }

@@ -13,6 +13,7 @@ typedef struct trivet_journal {
     bool is_recording, has_failed;
     char *records;
     size_t used, room;
+    size_t losses; /* the records that a commit must act on */
 } trivet_journal;
 
 bool trivet_journal_record(trivet_journal *journal, void *address, size_t bytes);

@@ -231,14 +231,17 @@ void trivet_write_remove_item(trivet_write *write, size_t item) {
     index_identity(write, trivet_stored_identity_of(version, item), false);
     trivet_tree_remove(index_of(write, TRIVET_INDEX_OF_POSITIONS), write->journal,
                        trivet_store_position(store, item), 0);
-    if (!store->shape->grouped && end < store->row_count)
-        trivet_write_move_item(write, store->row_count - 1, item);
+    const size_t last = trivet_store_item_of(store, store->row_count - 1);
+    const bool is_replaced = store->row_count - last == end - item && last >= version->gap_end &&
+                             trivet_store_position(store, last) != TRIVET_NO_ID;
+    if (is_replaced && last != item)
+        trivet_write_move_item(write, last, item);
     else
         vacate(write, item, end);
-    if (store->shape->grouped)
-        version->vacant_rows += end - item;
+    if (is_replaced)
+        store->row_count = last;
     else
-        store->row_count--;
+        version->vacant_rows += end - item;
     store->item_count--;
     write->changed_rows += end - item;
 }

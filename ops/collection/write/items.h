@@ -30,8 +30,8 @@ void trivet_write_attribute(trivet_write *write, size_t item, size_t attribute, 
 /* Says whether an agent's one row only stands in for its having no vectors. */
 void trivet_write_vectorless(trivet_write *write, size_t item, bool is_vectorless);
 
-/* A table's last row takes the place of the removed one, which changes no answer, since ties are
- * broken by position. An agent's rows are left vacant. */
+/* The last item takes its place, which changes no answer, since ties are broken by position. If
+ * that is an agent with more or fewer rows, these are left vacant instead. */
 void trivet_write_remove_item(trivet_write *write, size_t item);
 
 /* Moves an agent to the end, with this many rows, for the caller to give vectors. */

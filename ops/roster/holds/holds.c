@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { KEPT_ROOM = 4096, SHRINK_DIVISOR = 4 };
+enum { PREFETCHED_REMOVALS = 4, KEPT_ROOM = 4096, SHRINK_DIVISOR = 4 };
 
 void trivet_holds_clear(trivet_holds *holds) {
     for (size_t place = 0; place < holds->count; place++) trivet_release(holds->items[place].task);
@@ -214,8 +214,25 @@ trivet_given_id trivet_hold_task(const trivet_stored_hold *hold, trivet_id hash)
     return hash == TRIVET_NO_ID ? (trivet_given_id){0} : trivet_id_of_number(hash);
 }
 
+/* Holds mostly end in a row, and each removal reads several scattered places. */
+static void prefetch_later_removals(const trivet_holds *holds, size_t place) {
+    const size_t earlier = holds->items[place].earlier;
+    if (earlier) __builtin_prefetch(&holds->hashes[earlier - 1]);
+    if (earlier) __builtin_prefetch(&holds->items[earlier - 1].earlier);
+    if (holds->count < PREFETCHED_REMOVALS) return;
+    const size_t mover = holds->count - PREFETCHED_REMOVALS;
+    const trivet_id_index *index = &holds->index;
+    __builtin_prefetch(index->slots +
+                       trivet_id_home(holds->hashes[mover], index->slots, index->slot_count));
+    if (holds->items[mover].earlier)
+        __builtin_prefetch(&holds->items[holds->items[mover].earlier - 1].later);
+    if (holds->items[mover].later)
+        __builtin_prefetch(&holds->items[holds->items[mover].later - 1].earlier);
+}
+
 void trivet_holds_remove(trivet_holds *holds, size_t place) {
     const size_t last = --holds->count;
+    prefetch_later_removals(holds, place);
     trivet_release(holds->items[place].task);
     unschedule(holds, place);
     withdraw(holds, place);
