@@ -42,7 +42,8 @@ static void *advance(wire *line, size_t count, size_t size) {
     return line->bytes + start;
 }
 
-/* Transfers the array that `*pointer` points to. Returns how many elements the caller may visit. */
+/* Transfers the array that `*pointer` points to. Returns how many elements the caller may visit.
+ * A pointer arrives as NULL only if it was, even with no elements. */
 static size_t carry(wire *line, const void *pointer, size_t count, size_t size) {
     const void *array;
     memcpy(&array, pointer, sizeof array);
@@ -86,6 +87,8 @@ static void carry_filter(wire *line, const trivet_filter *filter) {
     const size_t ranges = carry(line, &filter->ranges, filter->range_count, sizeof *filter->ranges);
     for (size_t at = 0; at < ranges; at++) carry_text(line, &filter->ranges[at].attribute);
     carry_ids(line, &filter->excluded_given, filter->excluded_given_count);
+    carry(line, &filter->only, filter->only_count, sizeof *filter->only);
+    carry_ids(line, &filter->only_given, filter->only_given_count);
     const size_t exact =
         carry(line, &filter->exact_ranges, filter->exact_range_count, sizeof *filter->exact_ranges);
     for (size_t at = 0; at < exact; at++) carry_text(line, &filter->exact_ranges[at].attribute);

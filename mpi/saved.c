@@ -73,9 +73,9 @@ static trivet_status cut_items(const splitter *cut) {
                                          "most_holds",      "head_scale",
                                          "fitted_min_score"};
     static const char *const of_items[] = {
-        "ids",          "tags",       "vector_counts",    "capacities",
-        "min_scores",   "attributes", "exact_attributes", "from_text",
-        "head_weights", "head_biases"};
+        "ids",          "tags",        "vector_counts",    "capacities",
+        "min_scores",   "attributes",  "exact_attributes", "from_text",
+        "head_weights", "head_biases", "tag_counts"};
     for (size_t at = 0; at < TRIVET_COUNT(shared); at++) {
         const trivet_part part = find_part(cut, shared[at]);
         TRIVET_TRY(add_rows(cut, part, 0, part.rows));
@@ -98,13 +98,25 @@ static trivet_status add_expired(const splitter *cut) {
     return TRIVET_OK;
 }
 
-/* Returns the index of `item`'s first vector. Saturates at SIZE_MAX, which no file reaches. */
-static size_t first_vector(const trivet_part *counts, size_t item) {
+/* Returns the index of `item`'s first vector or tag. Saturates at SIZE_MAX, which no file reaches.
+ */
+static size_t first_of_item(const trivet_part *counts, size_t item) {
     if (!counts->name) return item;
     size_t row = 0;
     for (size_t at = 0; at < item; at++)
         row += trivet_min(((const uint64_t *)counts->data)[at], SIZE_MAX - row);
     return row;
+}
+
+/* With many distinct tags, the file lists each item's in turn. */
+static trivet_status cut_tag_numbers(const splitter *cut) {
+    const trivet_part counts = find_part(cut, "tag_counts");
+    const trivet_part numbers = find_part(cut, "tag_numbers");
+    if (!numbers.name) return TRIVET_OK;
+    if (!counts.name || !holds_ids(&counts)) return refuse_shape(cut, "tag_counts");
+    if (numbers.rows != first_of_item(&counts, counts.rows)) return refuse_shape(cut, numbers.name);
+    return add_rows(cut, numbers, first_of_item(&counts, cut->first),
+                    first_of_item(&counts, cut->end));
 }
 
 static trivet_status read_vectors(const splitter *cut, trivet_reader *reader, trivet_part part,
@@ -129,16 +141,16 @@ static trivet_status cut_vectors(const splitter *cut) {
     const trivet_part counts = find_part(cut, "vector_counts");
     if (counts.name && !holds_ids(&counts)) return refuse_shape(cut, counts.name);
     if (!part.name || !part.columns) return add_rows(cut, part, 0, 0);
-    const size_t first = first_vector(&counts, cut->first);
-    TRIVET_TRY(cut_strings(cut, "skill_names", first, first_vector(&counts, cut->end)));
+    const size_t first = first_of_item(&counts, cut->first);
+    TRIVET_TRY(cut_strings(cut, "skill_names", first, first_of_item(&counts, cut->end)));
     trivet_reader_options options;
     trivet_reader_options_init(&options, sizeof options);
     options.tensor = part.name;
     trivet_reader *reader = NULL;
     TRIVET_TRY(trivet_reader_create(cut->path, &options, &reader, cut->error));
-    part.rows = first_vector(&counts, cut->end) - first;
+    part.rows = first_of_item(&counts, cut->end) - first;
     part.data = NULL;
-    const trivet_status status = trivet_reader_rows(reader) == first_vector(&counts, cut->ids.rows)
+    const trivet_status status = trivet_reader_rows(reader) == first_of_item(&counts, cut->ids.rows)
                                      ? read_vectors(cut, reader, part, first)
                                      : refuse_shape(cut, part.name);
     trivet_reader_destroy(reader);
@@ -274,6 +286,7 @@ static trivet_status cut_share(const trivet_mpi_group *group, splitter *cut) {
     if (!group->rank) TRIVET_TRY(check_whole(cut, &agents));
     if (!group->rank) TRIVET_TRY(add_expired(cut));
     TRIVET_TRY(cut_items(cut));
+    TRIVET_TRY(cut_tag_numbers(cut));
     TRIVET_TRY(cut_vectors(cut));
     trivet_status status = trivet_shards_cut_ids(cut->whole, cut->first, cut->end, !group->rank,
                                                  cut->shard, cut->error);

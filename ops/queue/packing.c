@@ -48,6 +48,18 @@ static const trivet_given_id *pack_ids(trivet_packer *packer, const trivet_given
     return copy;
 }
 
+/* An empty list of the only ids must not become NULL, which would pass everything. */
+static void pack_only(trivet_packer *packer, trivet_filter *filter) {
+    static const trivet_id no_ids[1];
+    static const trivet_given_id no_given_ids[1];
+    filter->only = filter->only && !filter->only_count
+                       ? no_ids
+                       : pack_array(packer, filter->only, filter->only_count, sizeof *filter->only);
+    filter->only_given = filter->only_given && !filter->only_given_count
+                             ? no_given_ids
+                             : pack_ids(packer, filter->only_given, filter->only_given_count);
+}
+
 static void pack_filter(trivet_packer *packer, trivet_filter *filter) {
     /* An overlong name is cut to one byte past the limit, so that the direct call still refuses it.
      */
@@ -59,6 +71,7 @@ static void pack_filter(trivet_packer *packer, trivet_filter *filter) {
     filter->excluded =
         pack_array(packer, filter->excluded, filter->excluded_count, sizeof *filter->excluded);
     filter->excluded_given = pack_ids(packer, filter->excluded_given, filter->excluded_given_count);
+    pack_only(packer, filter);
     filter->ranges =
         pack_named(packer, filter->ranges, filter->range_count, sizeof *filter->ranges, most);
     filter->exact_ranges = pack_named(packer, filter->exact_ranges, filter->exact_range_count,

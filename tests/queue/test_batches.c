@@ -19,7 +19,7 @@ typedef struct question {
     double doubles[MOST_ROWS * DIMENSION];
     float floats[MOST_ROWS * DIMENSION], features[MOST_ROWS * FEATURES];
     trivet_matrix vectors;
-    trivet_id ids[MOST_ROWS], excluded[MOST_ROWS][8];
+    trivet_id ids[MOST_ROWS], excluded[MOST_ROWS][8], only[MOST_ROWS][8];
     trivet_filter filters[MOST_ROWS];
     char tags[MOST_ROWS][2], attribute[5];
     const char *tag_lists[MOST_ROWS];
@@ -55,6 +55,9 @@ static void draw_filter(question *asked, size_t at, trivet_metric metric, bool w
     filter->excluded = asked->excluded[at];
     filter->excluded_count = draw(9);
     for (size_t i = 0; i < filter->excluded_count; i++) asked->excluded[at][i] = draw(AGENTS);
+    filter->only = draw(4) ? NULL : asked->only[at];
+    filter->only_count = filter->only ? draw(9) : 0;
+    for (size_t i = 0; i < filter->only_count; i++) asked->only[at][i] = draw(AGENTS);
     if (draw(3) == 0 && metric == TRIVET_METRIC_EUCLIDEAN)
         filter->max_distance = 2 + (float)draw(20) / 10;
     else if (draw(3) == 0 && metric != TRIVET_METRIC_EUCLIDEAN)

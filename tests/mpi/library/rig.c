@@ -47,6 +47,11 @@ trivet_filter random_filter(size_t id_end) {
     trivet_id *excluded = arena_take(&rig.memory, filter.excluded_count, sizeof *excluded);
     for (size_t at = 0; at < filter.excluded_count; at++) excluded[at] = random_below(id_end + 1);
     filter.excluded = excluded;
+    if (random_below(4)) return filter;
+    filter.only_count = random_below(random_below(2) ? 3 : id_end + 1);
+    trivet_id *only = arena_take(&rig.memory, filter.only_count, sizeof *only);
+    for (size_t at = 0; at < filter.only_count; at++) only[at] = random_below(id_end + 1);
+    filter.only = only;
     return filter;
 }
 

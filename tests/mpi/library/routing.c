@@ -82,7 +82,7 @@ static trivet_policy random_policy(const rosters *pair) {
     return policy;
 }
 
-/* Gives the tasks, and the agents that they exclude, ids of every kind. Some tasks get none. */
+/* Gives the tasks, and the agents that they list, ids of every kind. Some tasks get none. */
 static void give_ids(trivet_tasks *tasks, const trivet_id *numbers, trivet_filter *filters) {
     static const trivet_exact_range range = {"cost", -0.2, 0.3};
     trivet_given_id *ids = arena_take(&rig.memory, tasks->count, sizeof *ids);
@@ -98,6 +98,12 @@ static void give_ids(trivet_tasks *tasks, const trivet_id *numbers, trivet_filte
         filter->excluded_given = excluded;
         filter->excluded_given_count = filter->excluded_count;
         filter->excluded_count = 0;
+        trivet_given_id *only = arena_take(&rig.memory, filter->only_count, sizeof *only);
+        for (size_t i = 0; i < filter->only_count; i++) only[i] = rig_id(filter->only[i]);
+        filter->only_given = filter->only ? only : NULL;
+        filter->only_given_count = filter->only_count;
+        filter->only = NULL;
+        filter->only_count = 0;
         filter->exact_ranges = &range;
         filter->exact_range_count = !random_below(4);
     }
