@@ -3,10 +3,12 @@
 
 #include <string.h>
 
-/* A misspelt key must not pass for a missing one. But a task may exclude an agent that has left. */
+/* A misspelt key must not pass for a missing one. But a task may list an agent that has left. */
 static void on_warning(void *argument, const trivet_json_fault *warning) {
     exchange *x = argument;
-    if (x->route->is_for_tasks && strcmp(warning->key, "exclude_agents") == 0) return;
+    if (x->route->is_for_tasks &&
+        (strcmp(warning->key, "exclude_agents") == 0 || strcmp(warning->key, "only_agents") == 0))
+        return;
     trivet_error error;
     trivet_error_set(&error, TRIVET_ERROR_ARGUMENT, "a warning is an error: %s", warning->cause);
     fail(x, error.status, error.message);

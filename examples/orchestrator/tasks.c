@@ -11,7 +11,7 @@ static bool is_finite(trivet_matrix row) {
     return true;
 }
 
-/* This is a step because reading "exclude_agents" takes the roster's lock. */
+/* This is a step because reading "exclude_agents" or "only_agents" takes the roster's lock. */
 static trivet_status read_task(void *argument, trivet_error *error) {
     exchange *x = argument;
     const service *s = x->service;

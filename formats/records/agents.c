@@ -6,10 +6,10 @@
 
 enum { AGENTS = TRIVET_SKILL_LISTS, CHANGES, LINES };
 
-static const uint32_t keys = TRIVET_KEY_BIT(ID) | TRIVET_KEY_BIT(NAME) | TRIVET_KEY_BIT(TEXT) |
-                             TRIVET_KEY_BIT(EMBEDDING) | TRIVET_KEY_BIT(TAGS) |
-                             TRIVET_KEY_BIT(ATTRIBUTES) | TRIVET_KEY_BIT(CAPACITY) |
-                             TRIVET_KEY_BIT(MIN_SCORE) | TRIVET_KEY_BIT(FROM_TEXT);
+static const trivet_key_set keys =
+    TRIVET_KEY_BIT(ID) | TRIVET_KEY_BIT(NAME) | TRIVET_KEY_BIT(TEXT) | TRIVET_KEY_BIT(EMBEDDING) |
+    TRIVET_KEY_BIT(TAGS) | TRIVET_KEY_BIT(ATTRIBUTES) | TRIVET_KEY_BIT(CAPACITY) |
+    TRIVET_KEY_BIT(MIN_SCORE) | TRIVET_KEY_BIT(FROM_TEXT);
 
 typedef struct agent_read {
     trivet_json_reader *reader;

@@ -41,14 +41,17 @@ static bool read_ranges(trivet_json_reader *reader, const trivet_roster *roster,
     return ranges;
 }
 
-bool trivet_record_filter(trivet_json_reader *reader, trivet_key exclusion,
-                          const trivet_roster *roster, trivet_filter *filter) {
+bool trivet_record_filter(trivet_json_reader *reader, const trivet_roster *roster,
+                          trivet_filter *filter) {
+    const trivet_key exclusion = roster ? TRIVET_KEY_EXCLUDE_AGENTS : TRIVET_KEY_EXCLUDE;
+    const trivet_key only = roster ? TRIVET_KEY_ONLY_AGENTS : TRIVET_KEY_ONLY;
     return trivet_field_names(reader, TRIVET_KEY_REQUIRE, &filter->require) &&
            trivet_field_names(reader, TRIVET_KEY_ANY, &filter->any) &&
            trivet_field_names(reader, TRIVET_KEY_FORBID, &filter->forbid) &&
            trivet_field_float(reader, TRIVET_KEY_MIN_SCORE, &filter->min_score) &&
            trivet_field_ids(reader, exclusion, &filter->excluded_given,
                             &filter->excluded_given_count) &&
+           trivet_field_ids(reader, only, &filter->only_given, &filter->only_given_count) &&
            read_ranges(reader, roster, filter);
 }
 
@@ -59,10 +62,10 @@ trivet_status trivet_json_read_filter(trivet_json_reader *reader, trivet_filter 
     TRIVET_REQUIRE(out_filter, error);
     trivet_filter filter;
     TRIVET_TRY(TRIVET_READ_SIZED(trivet_filter, &filter, out_filter, error));
-    const uint32_t keys =
-        TRIVET_FILTER_KEYS | TRIVET_KEY_BIT(EXCLUDE) | TRIVET_KEY_BIT(MAX_DISTANCE);
+    const trivet_key_set keys = TRIVET_FILTER_KEYS | TRIVET_KEY_BIT(EXCLUDE) |
+                                TRIVET_KEY_BIT(ONLY) | TRIVET_KEY_BIT(MAX_DISTANCE);
     if (trivet_read_begin(reader) && trivet_record_expect_one(reader, keys, "filter") &&
-        trivet_record_filter(reader, TRIVET_KEY_EXCLUDE, NULL, &filter) &&
+        trivet_record_filter(reader, NULL, &filter) &&
         trivet_field_float(reader, TRIVET_KEY_MAX_DISTANCE, &filter.max_distance))
         trivet_sized_write(out_filter, &filter);
     return trivet_read_end(reader, error);

@@ -5,6 +5,7 @@
 #include "ops/ids/given_id.h"
 
 #include <stdio.h>
+#include <xxhash.h>
 
 static bool was_read(const trivet_labels *labels, const trivet_json_reader *reader,
                      trivet_given_id id) {
@@ -41,6 +42,21 @@ static bool refuse_repeat(const trivet_labels *labels, trivet_json_reader *reade
                               trivet_id_show(&reader->id).text, advice, hint);
 }
 
+/* Appends a hash to a list and, unless it is TRIVET_NO_ID, to that list's index. */
+static bool add_hash(trivet_json_reader *reader, size_t list, trivet_id_index *index,
+                     trivet_id hash) {
+    const size_t count = reader->lists[list].count;
+    if (!trivet_read_append(reader, list, 1, sizeof hash)) return false;
+    trivet_id *hashes = reader->lists[list].items;
+    hashes[count] = hash;
+    if (hash == TRIVET_NO_ID) return true;
+    if (!trivet_read_check(
+            reader, trivet_id_index_reserve(index, hashes, count, count + 1, &reader->error)))
+        return false;
+    trivet_id_index_append(index, hashes, count);
+    return true;
+}
+
 /* 7 and "7" count as the same, since an option on a command line could not tell them apart. */
 static bool add_id(trivet_labels *labels, trivet_json_reader *reader, trivet_key key) {
     const trivet_given_id id = reader->id;
@@ -56,28 +72,30 @@ static bool add_id(trivet_labels *labels, trivet_json_reader *reader, trivet_key
         return TRIVET_RECORD_FAIL(reader, LIMIT, TRIVET_NO_KEY, "it is past the limit of %d ids",
                                   TRIVET_MAX_ROWS);
     trivet_given_id *listed = trivet_read_append(reader, TRIVET_LIST_IDS, 1, sizeof *listed);
-    trivet_id *hash = trivet_read_append(reader, TRIVET_LIST_HASHES, 1, sizeof *hash);
-    if (!listed || !hash) return false;
-    *listed = id;
-    *hash = trivet_id_is_set(&id) ? trivet_id_hash(&id) : TRIVET_NO_ID;
-    if (*hash == TRIVET_NO_ID) return true;
-    if (!trivet_read_check(reader, trivet_id_index_reserve(&labels->index, hash - count, count,
-                                                           count + 1, &reader->error)))
-        return false;
-    trivet_id_index_append(&labels->index, hash - count, count);
-    return true;
+    if (listed) *listed = id;
+    return listed && add_hash(reader, TRIVET_LIST_HASHES, &labels->index,
+                              trivet_id_is_set(&id) ? trivet_id_hash(&id) : TRIVET_NO_ID);
+}
+
+static bool add_tag(trivet_labels *labels, trivet_json_reader *reader, const char *tag) {
+    const char *const *known = reader->lists[TRIVET_LIST_DISTINCT_TAGS].items;
+    const trivet_id *hashes = reader->lists[TRIVET_LIST_TAG_HASHES].items;
+    const trivet_id hash = XXH3_64bits(tag, strlen(tag)) >> 1; /* never TRIVET_NO_ID */
+    for (size_t probes = 0, at;
+         (at = trivet_id_index_next(&labels->tag_index, hashes, hash, &probes)) != TRIVET_NOWHERE;)
+        if (strcmp(known[at], tag) == 0) return true;
+    const size_t count = reader->lists[TRIVET_LIST_DISTINCT_TAGS].count;
+    if (count == TRIVET_MAX_TAGS)
+        return TRIVET_RECORD_FAIL(reader, LIMIT, TRIVET_KEY_TAGS,
+                                  "more than the limit of %d distinct tags", TRIVET_MAX_TAGS);
+    const char **listed = trivet_read_append(reader, TRIVET_LIST_DISTINCT_TAGS, 1, sizeof *listed);
+    if (listed) *listed = tag;
+    return listed && add_hash(reader, TRIVET_LIST_TAG_HASHES, &labels->tag_index, hash);
 }
 
 static bool add_tags(trivet_labels *labels, trivet_json_reader *reader, trivet_names tags) {
-    for (size_t at = 0; at < tags.count; at++) {
-        if (trivet_name_set_find(&labels->tags, tags.items[at]) != TRIVET_NOWHERE) continue;
-        if (labels->tags.count == TRIVET_MAX_NAMES)
-            return TRIVET_RECORD_FAIL(reader, LIMIT, TRIVET_KEY_TAGS,
-                                      "more than the limit of %d distinct tags", TRIVET_MAX_NAMES);
-        if (!trivet_read_check(reader,
-                               trivet_name_set_add(&labels->tags, tags.items[at], &reader->error)))
-            return false;
-    }
+    for (size_t at = 0; at < tags.count; at++)
+        if (!add_tag(labels, reader, tags.items[at])) return false;
     return true;
 }
 
@@ -123,13 +141,8 @@ bool trivet_labels_read(trivet_labels *labels, trivet_json_reader *reader, bool 
 }
 
 trivet_names trivet_labels_close(trivet_labels *labels, trivet_json_reader *reader) {
-    const size_t count = labels->tags.count;
-    const char **tags = trivet_read_take(reader, count, sizeof *tags);
-    for (size_t at = 0; tags && at < count; at++) {
-        const char *tag = labels->tags.names[at];
-        tags[at] = trivet_read_copy(reader, (trivet_span){tag, tag + strlen(tag)});
-    }
-    trivet_name_set_clear(&labels->tags);
     trivet_id_index_clear(&labels->index);
-    return (trivet_names){tags, count};
+    trivet_id_index_clear(&labels->tag_index);
+    const trivet_list *tags = &reader->lists[TRIVET_LIST_DISTINCT_TAGS];
+    return (trivet_names){tags->items, tags->count};
 }

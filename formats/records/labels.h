@@ -4,15 +4,21 @@
 #define TRIVET_FORMATS_RECORDS_LABELS_H
 
 #include "formats/records/record.h"
-#include "ops/collection/names.h"
+#include "ops/ids/id_index.h"
 
 /* The reader's lists that this file fills. Other lists are numbered from TRIVET_LABEL_LISTS. */
-enum { TRIVET_LIST_IDS, TRIVET_LIST_HASHES, TRIVET_LABEL_LISTS };
+enum {
+    TRIVET_LIST_IDS,
+    TRIVET_LIST_HASHES,
+    TRIVET_LIST_DISTINCT_TAGS,
+    TRIVET_LIST_TAG_HASHES,
+    TRIVET_LABEL_LISTS
+};
 
 /* Zeroed, it has seen nothing. */
 typedef struct trivet_labels {
-    trivet_id_index index; /* of the ids' hashes */
-    trivet_name_set tags;
+    trivet_id_index index;     /* of the ids' hashes */
+    trivet_id_index tag_index; /* of the distinct tags' hashes */
     bool are_agents;
 } trivet_labels;
 

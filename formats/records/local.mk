@@ -30,6 +30,7 @@ core_sources += \
 	formats/records/policy.c \
 	formats/records/reader.c formats/records/reader.h \
 	formats/records/record.c formats/records/record.h \
+	formats/records/row_attributes.c formats/records/row_attributes.h \
 	formats/records/rows.c \
 	formats/records/skills.c formats/records/skills.h \
 	formats/records/syntax/detect.c \

@@ -2,7 +2,7 @@
 #include "formats/records/fields.h"
 #include "runtime/base/sized.h"
 
-static const uint32_t keys =
+static const trivet_key_set keys =
     TRIVET_KEY_BIT(WEIGHTS) | TRIVET_KEY_BIT(DEFAULTS) | TRIVET_KEY_BIT(PENALTY) |
     TRIVET_KEY_BIT(MIN_SCORE) | TRIVET_KEY_BIT(SEED) | TRIVET_KEY_BIT(MODEL_ATTRIBUTES) |
     TRIVET_KEY_BIT(MODEL_WEIGHT) | TRIVET_KEY_BIT(MODEL_OUTPUT) | TRIVET_KEY_BIT(MODEL_CANDIDATES);

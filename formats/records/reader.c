@@ -29,6 +29,8 @@ const char *const trivet_key_names[] = {
     [TRIVET_KEY_FORBID] = "forbid",
     [TRIVET_KEY_EXCLUDE_AGENTS] = "exclude_agents",
     [TRIVET_KEY_EXCLUDE] = "exclude",
+    [TRIVET_KEY_ONLY_AGENTS] = "only_agents",
+    [TRIVET_KEY_ONLY] = "only",
     [TRIVET_KEY_RANGES] = "ranges",
     [TRIVET_KEY_MIN_SCORE] = "min_score",
     [TRIVET_KEY_MAX_DISTANCE] = "max_distance",
@@ -47,10 +49,10 @@ const char *const trivet_key_names[] = {
     [TRIVET_NO_KEY] = "",
 };
 
-trivet_key trivet_key_find(uint32_t keys, trivet_span name) {
+trivet_key trivet_key_find(trivet_key_set keys, trivet_span name) {
     for (; keys; keys &= keys - 1)
-        if (trivet_span_is(name, trivet_key_names[__builtin_ctz(keys)]))
-            return (trivet_key)__builtin_ctz(keys);
+        if (trivet_span_is(name, trivet_key_names[__builtin_ctzll(keys)]))
+            return (trivet_key)__builtin_ctzll(keys);
     return TRIVET_NO_KEY;
 }
 

@@ -28,6 +28,8 @@ typedef enum trivet_key {
     TRIVET_KEY_FORBID,
     TRIVET_KEY_EXCLUDE_AGENTS,
     TRIVET_KEY_EXCLUDE,
+    TRIVET_KEY_ONLY_AGENTS,
+    TRIVET_KEY_ONLY,
     TRIVET_KEY_RANGES,
     TRIVET_KEY_MIN_SCORE,
     TRIVET_KEY_MAX_DISTANCE,
@@ -49,12 +51,13 @@ typedef enum trivet_key {
 } trivet_key;
 
 /* A set of keys has a bit for each. */
-#define TRIVET_KEY_BIT(name) (1U << TRIVET_KEY_##name)
+typedef uint64_t trivet_key_set;
+#define TRIVET_KEY_BIT(name) (UINT64_C(1) << TRIVET_KEY_##name)
 
 extern const char *const trivet_key_names[TRIVET_KEY_COUNT + 1];
 
 /* Returns the key of this name among a set, or TRIVET_NO_KEY. */
-trivet_key trivet_key_find(uint32_t keys, trivet_span name);
+trivet_key trivet_key_find(trivet_key_set keys, trivet_span name);
 
 typedef enum trivet_stream_state {
     TRIVET_STREAM_AT_START,
@@ -101,10 +104,13 @@ typedef enum trivet_content {
 /* What a read asks of its records. */
 typedef struct trivet_read_request {
     trivet_content content;
-    uint32_t keys; /* that a record may have; any other gets a warning, except among texts */
+    trivet_key_set keys; /* that a record may have; any other gets a warning, except among texts */
     bool takes_vectors, takes_texts;
     bool takes_ids;  /* with names and tags; such a read waits for the whole file */
     bool is_awaited; /* the writer may be waiting for an answer to the line that it sent last */
+    /* For rows whose attributes are read, or else NULL: those that are wanted by name. Their keys
+     * are not among `keys`, so that they play no part in finding a file's format or its vectors. */
+    const trivet_names *attributes;
 } trivet_read_request;
 
 static inline bool trivet_read_request_has_input(const trivet_read_request *request) {

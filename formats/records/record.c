@@ -13,7 +13,7 @@
 /* A batch with a `most` ends after this much JSON, which bounds its memory. */
 enum { MOST_BATCH_BYTES = 64 << 20 };
 
-static void warn_of_key(trivet_json_reader *reader, uint32_t keys, const char *name) {
+static void warn_of_key(trivet_json_reader *reader, trivet_key_set keys, const char *name) {
     const trivet_names others = reader->options.other_keys;
     for (size_t at = 0; at < others.count; at++)
         if (strcmp(others.items[at], name) == 0) return;
@@ -22,7 +22,7 @@ static void warn_of_key(trivet_json_reader *reader, uint32_t keys, const char *n
     const char *known[TRIVET_KEY_COUNT];
     size_t count = 0;
     for (keys &= ~TRIVET_SERVICE_KEYS; keys; keys &= keys - 1)
-        known[count++] = trivet_key_names[__builtin_ctz(keys)];
+        known[count++] = trivet_key_names[__builtin_ctzll(keys)];
     char hint[TRIVET_MESSAGE_BYTES];
     (void)trivet_suggest(name, (trivet_names){known, count}, hint);
     if (may_group && trivet_meanings_of(name) & TRIVET_MEANS_SURE_LABEL)
@@ -44,13 +44,19 @@ static bool note_value(trivet_json_reader *reader, trivet_key key, const char *n
     return true;
 }
 
-static bool note_member(trivet_json_reader *reader, uint32_t keys, bool warns, trivet_span quoted,
-                        trivet_span value) {
+static bool note_member(trivet_json_reader *reader, const trivet_read_request *request,
+                        trivet_span quoted, trivet_span value) {
+    const trivet_key_set keys = request->keys;
     trivet_key key = trivet_key_find(keys, trivet_span_inside(quoted));
     const char *name = trivet_key_names[key];
     if (key == TRIVET_NO_KEY) {
         if (!trivet_field_unquote(reader, TRIVET_NO_KEY, quoted, &name)) return false;
         key = trivet_key_find(keys, (trivet_span){name, name + strlen(name)});
+    }
+    if (request->attributes && key == TRIVET_NO_KEY && *value.begin == '{' &&
+        strcmp(name, trivet_key_names[TRIVET_KEY_ATTRIBUTES]) == 0) {
+        reader->values[TRIVET_KEY_ATTRIBUTES] = value;
+        return true;
     }
     /* The label may be under any key, even one such as "name" that keeps its own meaning too. */
     const bool is_label = reader->label_key && strcmp(name, reader->label_key) == 0;
@@ -59,20 +65,22 @@ static bool note_member(trivet_json_reader *reader, uint32_t keys, bool warns, t
     /* With other values, these two mean something else to whoever wrote them. */
     if (key == TRIVET_NO_KEY || (key == TRIVET_KEY_INDEX && !is_whole_number(value)) ||
         (key == TRIVET_KEY_OBJECT && !trivet_span_is(value, "\"embedding\""))) {
-        if (warns && !is_label) warn_of_key(reader, keys, name);
+        if (request->content != TRIVET_CONTENT_TEXTS && !is_label &&
+            !trivet_key_has_attribute(request, name))
+            warn_of_key(reader, keys, name);
         return true;
     }
     return note_value(reader, key, name, value);
 }
 
-static bool split(trivet_json_reader *reader, uint32_t keys, bool warns) {
+static bool split(trivet_json_reader *reader, const trivet_read_request *request) {
     if (*reader->record.json.begin == '[') {
         reader->values[TRIVET_KEY_EMBEDDING] = reader->record.json;
         return true;
     }
     trivet_cursor cursor = {.at = reader->record.json.begin};
     for (trivet_span quoted, value; trivet_next_member(&cursor, &quoted, &value);)
-        if (!note_member(reader, keys, warns, quoted, value)) return false;
+        if (!note_member(reader, request, quoted, value)) return false;
     return trivet_field_end(reader, TRIVET_NO_KEY, &cursor);
 }
 
@@ -111,8 +119,7 @@ bool trivet_record_next(trivet_json_reader *reader, const trivet_read_request *r
     reader->id = (trivet_given_id){.number = TRIVET_NO_ID};
     reader->key_names[TRIVET_KEY_LABEL] = reader->label_key;
     const bool has_adapter = reader->adapter && request->content != TRIVET_CONTENT_OTHER;
-    if (!find_next(reader, request, has_adapter) ||
-        !split(reader, request->keys, request->content != TRIVET_CONTENT_TEXTS)) {
+    if (!find_next(reader, request, has_adapter) || !split(reader, request)) {
         trivet_record_salvage_id(reader);
         return false;
     }
@@ -134,7 +141,7 @@ bool trivet_batch_has_room(const trivet_json_reader *reader, const trivet_json_o
            (options->waits || !count || trivet_record_is_ready(reader));
 }
 
-bool trivet_record_expect_one(trivet_json_reader *reader, uint32_t keys, const char *noun) {
+bool trivet_record_expect_one(trivet_json_reader *reader, trivet_key_set keys, const char *noun) {
     return trivet_record_next(reader, &(trivet_read_request){.keys = keys}) ||
            (reader->error.status == TRIVET_OK &&
             TRIVET_RECORD_FAIL(reader, MISSING, TRIVET_NO_KEY, "there is no %s", noun));

@@ -19,7 +19,7 @@ bool trivet_batch_has_room(const trivet_json_reader *reader, const trivet_json_o
                            size_t count, size_t bytes);
 
 /* Moves to a record that there must be, such as a "filter". */
-bool trivet_record_expect_one(trivet_json_reader *reader, uint32_t keys, const char *noun);
+bool trivet_record_expect_one(trivet_json_reader *reader, trivet_key_set keys, const char *noun);
 
 /* After a failure: gives the fault its record's id, if that stands before the damage. */
 void trivet_record_salvage_id(trivet_json_reader *reader);

@@ -1,15 +1,17 @@
 /* Reads the rows of a table, or queries. */
 #include "formats/records/adapter/adapter.h"
 #include "formats/records/labels.h"
+#include "formats/records/row_attributes.h"
 #include "formats/records/texts.h"
 #include "formats/records/vectors.h"
 
 #include <stdio.h>
 
-enum { NUMBERS = TRIVET_LABEL_LISTS, NAMES, TAGS, TEXTS, LINES };
+enum { NUMBERS = TRIVET_LABEL_LISTS, NAMES, TAGS, TEXTS, LINES, ATTRIBUTES };
 
-static const uint32_t keys = TRIVET_KEY_BIT(ID) | TRIVET_KEY_BIT(NAME) | TRIVET_KEY_BIT(TEXT) |
-                             TRIVET_KEY_BIT(EMBEDDING) | TRIVET_KEY_BIT(TAGS) | TRIVET_SERVICE_KEYS;
+static const trivet_key_set keys = TRIVET_KEY_BIT(ID) | TRIVET_KEY_BIT(NAME) |
+                                   TRIVET_KEY_BIT(TEXT) | TRIVET_KEY_BIT(EMBEDDING) |
+                                   TRIVET_KEY_BIT(TAGS) | TRIVET_SERVICE_KEYS;
 
 typedef struct row_read {
     trivet_json_reader *reader;
@@ -139,6 +141,9 @@ static void read_rows(trivet_json_reader *reader, const trivet_json_options *opt
     trivet_read_request request =
         trivet_read_request_of(TRIVET_CONTENT_ROWS, keys, options->reads_vectors, work.rule);
     request.takes_ids = options->reads_ids;
+    trivet_row_attributes attributes;
+    if (!trivet_row_attributes_begin(&attributes, reader, options, ATTRIBUTES)) return;
+    if (options->reads_ids) request.attributes = &attributes.wanted;
     if (!options->most && options->reads_vectors && !reader->columns && !reader->rows_are_texts)
         reader->record.is_unread = trivet_record_next(reader, &request) && read_input(&work, false);
     trivet_labels labels = {0};
@@ -148,6 +153,7 @@ static void read_rows(trivet_json_reader *reader, const trivet_json_options *opt
          rows->count++) {
         const bool is_own = (reader->stream.count - 1) % options->shard_count == options->shard;
         if (options->reads_ids && !read_labels(reader, &labels)) break;
+        if (options->reads_ids && !trivet_row_attributes_read(&attributes, rows->count)) break;
         if (options->reads_ids && !rows->has_ids) rows->has_ids = has_own_id(reader);
         if (!options->reads_ids) check_order(reader);
         if (options->reads_vectors && !read_input(&work, is_own)) break;
@@ -158,6 +164,7 @@ static void read_rows(trivet_json_reader *reader, const trivet_json_options *opt
     rows->ids = reader->lists[TRIVET_LIST_IDS].items;
     rows->names = reader->lists[NAMES].items;
     rows->tags = reader->lists[TAGS].items;
+    trivet_row_attributes_give(&attributes, rows);
 }
 
 trivet_status trivet_json_read_rows(trivet_json_reader *reader, const trivet_json_options *options,

@@ -21,10 +21,12 @@ enum {
     FAULTS
 };
 
-static const uint32_t keys = TRIVET_KEY_BIT(ID) | TRIVET_KEY_BIT(NAME) | TRIVET_KEY_BIT(TEXT) |
-                             TRIVET_KEY_BIT(EMBEDDING) | TRIVET_KEY_BIT(FEATURES) |
-                             TRIVET_KEY_BIT(EXCLUDE_AGENTS) | TRIVET_KEY_BIT(LABEL) |
-                             TRIVET_FILTER_KEYS | TRIVET_SERVICE_KEYS;
+#define TASK_FILTER_KEYS \
+    (TRIVET_FILTER_KEYS | TRIVET_KEY_BIT(EXCLUDE_AGENTS) | TRIVET_KEY_BIT(ONLY_AGENTS))
+
+static const trivet_key_set keys =
+    TRIVET_KEY_BIT(ID) | TRIVET_KEY_BIT(NAME) | TRIVET_KEY_BIT(TEXT) | TRIVET_KEY_BIT(EMBEDDING) |
+    TRIVET_KEY_BIT(FEATURES) | TRIVET_KEY_BIT(LABEL) | TASK_FILTER_KEYS | TRIVET_SERVICE_KEYS;
 
 typedef struct task_read {
     trivet_json_reader *reader;
@@ -116,22 +118,25 @@ static bool has_agent(task_read *work, const trivet_given_id *id) {
 }
 
 /* The roster would fail the whole call for one task's "7" where the id is 7. */
-static bool check_excluded(task_read *work, const trivet_filter *filter) {
+static bool check_agents(task_read *work, trivet_key key, const trivet_given_id *ids,
+                         size_t count) {
     trivet_json_reader *reader = work->reader;
-    for (size_t at = 0; at < filter->excluded_given_count; at++) {
-        const trivet_given_id *id = &filter->excluded_given[at];
+    const char *name = trivet_key_names[key];
+    const char *topic = key == TRIVET_KEY_ONLY_AGENTS ? "\"only_agents\"" : "\"exclude_agents\"";
+    for (size_t at = 0; at < count; at++) {
+        const trivet_given_id *id = &ids[at];
         if (has_agent(work, id)) continue;
         char digits[TRIVET_ID_DIGITS];
         const trivet_given_id lookalike = trivet_id_lookalike(id, digits);
         const bool is_mistyped = has_agent(work, &lookalike);
         if (reader->is_stuck) return false;
         if (is_mistyped)
-            return TRIVET_RECORD_FAIL(reader, VALUE, TRIVET_KEY_EXCLUDE_AGENTS,
-                                      "\"exclude_agents\" has %s, but the agent's id is %s",
-                                      trivet_id_show(id).text, trivet_id_show(&lookalike).text);
-        if (trivet_record_should_warn(reader, "\"exclude_agents\""))
-            trivet_record_warn(reader, trivet_record_here(reader), "exclude_agents",
-                               "\"exclude_agents\" has %s, which is no agent's id",
+            return TRIVET_RECORD_FAIL(reader, VALUE, key, "\"%s\" has %s, but the agent's id is %s",
+                                      name, trivet_id_show(id).text,
+                                      trivet_id_show(&lookalike).text);
+        if (trivet_record_should_warn(reader, topic))
+            trivet_record_warn(reader, trivet_record_here(reader), name,
+                               "\"%s\" has %s, which is no agent's id", name,
                                trivet_id_show(id).text);
     }
     return true;
@@ -184,12 +189,15 @@ static bool read_task(task_read *work) {
     trivet_filter *filter = trivet_read_append(reader, FILTERS, 1, sizeof *filter);
     if (!filter) return false;
     trivet_filter_init(filter, sizeof *filter);
-    for (uint32_t left = TRIVET_FILTER_KEYS | TRIVET_KEY_BIT(EXCLUDE_AGENTS); left;
-         left &= left - 1)
-        if (trivet_record_has(reader, (trivet_key)__builtin_ctz(left))) work->has_filters = true;
+    for (trivet_key_set left = TASK_FILTER_KEYS; left; left &= left - 1)
+        if (trivet_record_has(reader, (trivet_key)__builtin_ctzll(left))) work->has_filters = true;
     return read_identity(reader) && read_input(work) && read_features(work) &&
-           trivet_record_filter(reader, TRIVET_KEY_EXCLUDE_AGENTS, work->roster, filter) &&
-           check_excluded(work, filter) && (!reader->label_key || read_label(work));
+           trivet_record_filter(reader, work->roster, filter) &&
+           check_agents(work, TRIVET_KEY_EXCLUDE_AGENTS, filter->excluded_given,
+                        filter->excluded_given_count) &&
+           check_agents(work, TRIVET_KEY_ONLY_AGENTS, filter->only_given,
+                        filter->only_given_count) &&
+           (!reader->label_key || read_label(work));
 }
 
 /* A task that was refused may have left numbers, but only past those of the good ones. */

@@ -18,8 +18,9 @@ trivet_input_rule trivet_rule_of_roster(const trivet_roster *roster);
 trivet_input_rule trivet_rule_of_options(const trivet_json_options *options);
 
 /* A request for records that are given as the rule says. */
-static inline trivet_read_request trivet_read_request_of(trivet_content content, uint32_t keys,
-                                                         bool reads_input, trivet_input_rule rule) {
+static inline trivet_read_request trivet_read_request_of(trivet_content content,
+                                                         trivet_key_set keys, bool reads_input,
+                                                         trivet_input_rule rule) {
     return (trivet_read_request){.content = content,
                                  .keys = keys,
                                  .takes_vectors = reads_input && rule != TRIVET_TEXTS_ONLY,

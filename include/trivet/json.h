@@ -80,8 +80,8 @@ typedef struct trivet_json_options {
      * the writer may be waiting for answers. Default: true. */
     bool waits;
     bool reads_vectors; /* if false, no vector or text is read or needed. Default: true */
-    /* For rows: whether to read ids, names and tags. Ids may not repeat within one read. Default:
-     * true. */
+    /* For rows: whether to read ids, names, tags and attributes. Ids may not repeat within one
+     * read. Default: true. */
     bool reads_ids;
     trivet_type storage; /* for agents of a roster that does not exist yet. Default: float32 */
     /* For rows and agents that several processes share: the vectors of record i are read only if
@@ -102,6 +102,10 @@ typedef struct trivet_json_options {
     /* For tasks that must be assigned together: only `most`, which then counts bad records too,
      * ends the read early. Records that can be skipped are listed in `faults`. Default: false. */
     bool lists_faults;
+    /* For rows of a table that does not exist yet: attributes to take from keys or columns of these
+     * names, besides the numbers under "attributes". For a `table`, they are that table's own. All
+     * reads of one file need the same names. Default: none. */
+    trivet_names attributes;
 } trivet_json_options;
 
 /* The library owns the next four, and they may gain fields. */
@@ -119,6 +123,10 @@ typedef struct trivet_json_rows {
     const size_t *lines; /* where each of this shard's rows begins, from 1 */
     bool needs_default_encoder; /* see `has_default_encoder`; the vectors have no columns then */
     bool has_ids;               /* false if the `ids` are only the rows' places */
+    /* With `reads_ids`: those that were named, and then those that were found. Each has a value or
+     * NaN for each row, of every shard. */
+    const trivet_attribute_column *attributes;
+    size_t attribute_count;
 } trivet_json_rows;
 
 typedef struct trivet_json_agents {
@@ -207,7 +215,7 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_json_read_changes(
 
 /* Reads the next tasks, with what the roster and the policy need of them, and gives none at the
  * end. After a failure, `out_tasks` has the good tasks that came before the record at fault. It
- * takes the roster's lock only for tasks that exclude agents. `policy` may be NULL. */
+ * takes the roster's lock only for tasks that list agents. `policy` may be NULL. */
 TRIVET_API TRIVET_MUST_USE trivet_status trivet_json_read_tasks(
     trivet_json_reader *reader, trivet_roster *roster, const trivet_policy *policy,
     const trivet_json_options *options, const trivet_json_tasks **out_tasks, trivet_error *error);

@@ -46,8 +46,8 @@ typedef struct trivet_adapter {
     trivet_wide wide;
     trivet_order order;
 
-    uint32_t later_keys; /* for agents: see trivet_json_later_keys */
-    bool has_rows;       /* and no lines, so messages count those */
+    trivet_key_set later_keys; /* for agents: see trivet_json_later_keys */
+    bool has_rows;             /* and no lines, so messages count those */
 
     bool is_settled;
     trivet_key_choice choices[TRIVET_ROLE_COUNT];

@@ -28,7 +28,9 @@ bool trivet_wide_start(trivet_wide *wide, trivet_json_reader *reader,
         has_other_use = has_other_use || trivet_is_likely_text(reader, request, &field) ||
                         field.key == TRIVET_KEY_ATTRIBUTES;
         const size_t number = cut_number(field.path);
-        if (number == SIZE_MAX || !trivet_value_number(field.value, &(double){0})) continue;
+        if (number == SIZE_MAX || field.is_attribute ||
+            !trivet_value_number(field.value, &(double){0}))
+            continue;
         if (found.count && strcmp(found.stem, field.path) != 0) return true;
         memcpy(found.stem, field.path, sizeof found.stem);
         found.count++;

@@ -18,6 +18,10 @@ static bool is_named(const trivet_column_fields *work, const trivet_field *field
     return trivet_field_is_named(field, &given->id) || trivet_field_is_named(field, &given->label);
 }
 
+static bool has_attribute_prefix(const char *name) {
+    return strncmp(name, TRIVET_ATTRIBUTE_PREFIX, strlen(TRIVET_ATTRIBUTE_PREFIX)) == 0;
+}
+
 static void add_columns(trivet_column_fields *work) {
     const trivet_csv *csv = work->csv;
     for (size_t at = 0; at < csv->column_count && work->count < TRIVET_MOST_FIELDS; at++) {
@@ -26,13 +30,14 @@ static void add_columns(trivet_column_fields *work) {
         if (column->is_element || (at && !*column->name) ||
             !trivet_field_begin(field, work->request, NULL, column->name))
             continue;
-        if (strncmp(column->name, TRIVET_ATTRIBUTE_PREFIX, strlen(TRIVET_ATTRIBUTE_PREFIX)) == 0 &&
-            work->request->content == TRIVET_CONTENT_AGENTS)
+        if (has_attribute_prefix(column->name) && work->request->content == TRIVET_CONTENT_AGENTS)
             field->key = TRIVET_KEY_ATTRIBUTES;
+        if (has_attribute_prefix(column->name) && work->request->attributes)
+            field->is_attribute = true;
         field->shape = shape_of(work, column, field);
         /* Many columns of numbers must not crowd out those that could have a role. */
         if (at >= TRIVET_MOST_FIELDS / 2 && column->numbers && !field->meanings &&
-            field->key == TRIVET_NO_KEY && !is_named(work, field))
+            field->key == TRIVET_NO_KEY && !field->is_attribute && !is_named(work, field))
             continue;
         if (!at && trivet_csv_begins_with_ids(csv) &&
             (column->counts_rows || work->request->content != TRIVET_CONTENT_AGENTS))
@@ -85,6 +90,7 @@ static trivet_column_use use_of_key(const trivet_column_fields *work, trivet_key
     case TRIVET_KEY_ANY:
     case TRIVET_KEY_FORBID:
     case TRIVET_KEY_EXCLUDE_AGENTS:
+    case TRIVET_KEY_ONLY_AGENTS:
         return TRIVET_USE_LIST;
     case TRIVET_KEY_CAPACITY:
     case TRIVET_KEY_MIN_SCORE:
@@ -106,11 +112,14 @@ static trivet_column_use use_of(const trivet_column_fields *work, const trivet_f
     }
     if (field->key == TRIVET_KEY_ATTRIBUTES && strchr(field->path, '.'))
         return TRIVET_USE_ATTRIBUTE;
+    if (field->is_attribute && field->key == TRIVET_NO_KEY)
+        return trivet_key_has_attribute(work->request, field->path) ? TRIVET_USE_NUMBER
+                                                                    : TRIVET_USE_ATTRIBUTE;
     if (work->request->content != TRIVET_CONTENT_TEXTS || field->key != TRIVET_NO_KEY)
         return use_of_key(work, field->key);
     /* A record that gets an embedding keeps its other columns, as a later read would take them. */
     const trivet_column_use use = use_of_key(
-        work, trivet_key_find((1U << TRIVET_KEY_COUNT) - 1, trivet_span_of(field->path)));
+        work, trivet_key_find((UINT64_C(1) << TRIVET_KEY_COUNT) - 1, trivet_span_of(field->path)));
     if (use != TRIVET_USE_NONE) return use;
     return field->shape == TRIVET_SHAPE_INTEGER ? TRIVET_USE_ID
            : field->shape == TRIVET_SHAPE_OTHER ? TRIVET_USE_NUMBER
@@ -135,6 +144,12 @@ static bool give_uses(const trivet_column_fields *work) {
         const trivet_column_use use = use_of(work, &work->fields[at]);
         const trivet_column_extent columns = work->extents[at];
         if (use == TRIVET_USE_NONE || (columns.is_run && use != TRIVET_USE_VECTOR)) continue;
+        if (use == TRIVET_USE_ATTRIBUTE) {
+            csv->columns[columns.first].use = use;
+            csv->attribute_cells = columns.first + 1;
+            /* A row that stops short of such a column only lacks the attribute. */
+            if (work->request->content == TRIVET_CONTENT_ROWS) continue;
+        }
         for (size_t other = 0; other < at; other++)
             if (strcmp(work->fields[other].path, work->fields[at].path) == 0)
                 return TRIVET_READ_STOP(work->reader, VALUE, "two columns are named \"%s\"",

@@ -163,6 +163,8 @@ static void add_id(trivet_json_text *record, trivet_span cell) {
 
 static void add_list(trivet_json_text *record, const trivet_column *column, trivet_span cell) {
     if (trivet_spelt_strings_add(record, cell.begin)) return;
+    const bool has_ids =
+        strcmp(column->name, "exclude_agents") == 0 || strcmp(column->name, "only_agents") == 0;
     const size_t bracket = *cell.begin == '[' && cell.end[-1] == ']';
     trivet_json_text_put(record, "[");
     for (const char *at = cell.begin + bracket; at < cell.end - bracket; at++) {
@@ -171,8 +173,7 @@ static void add_list(trivet_json_text *record, const trivet_column *column, triv
         at += length;
         if (item.begin == item.end) continue;
         trivet_json_text_separate(record);
-        (strcmp(column->name, "exclude_agents") == 0 ? add_id : trivet_json_text_quote)(record,
-                                                                                        item);
+        (has_ids ? add_id : trivet_json_text_quote)(record, item);
     }
     trivet_json_text_put(record, "]");
 }
@@ -213,7 +214,7 @@ static bool add_cell(trivet_json_reader *reader, trivet_json_text *record,
 
 static void add_attributes(trivet_csv *csv, trivet_json_text *record) {
     size_t count = 0;
-    for (size_t at = 0; at < csv->needed_cells; at++) {
+    for (size_t at = 0; at < csv->attribute_cells; at++) {
         const trivet_span cell = trivet_csv_cell(csv, at);
         if (csv->columns[at].use != TRIVET_USE_ATTRIBUTE || cell.begin == cell.end) continue;
         if (!count++) {
@@ -267,7 +268,7 @@ bool trivet_csv_next(trivet_json_reader *reader, const trivet_read_request *requ
             !add_cell(reader, record, column, trivet_csv_cell(csv, at)))
             return false;
     }
-    if (request->content == TRIVET_CONTENT_AGENTS) add_attributes(csv, record);
-    return (!csv->element_count || add_elements(reader, request, record)) &&
-           trivet_json_text_give(record, reader);
+    if (csv->element_count && !add_elements(reader, request, record)) return false;
+    add_attributes(csv, record);
+    return trivet_json_text_give(record, reader);
 }

@@ -30,6 +30,7 @@ static bool is_known_name(const trivet_json_reader *reader, const trivet_read_re
     trivet_field field;
     return *name && trivet_field_begin(&field, request, NULL, name) &&
            (field.key != TRIVET_NO_KEY ||
+            (field.is_attribute && !trivet_is_spelt_integer(trivet_span_of(name))) ||
             field.meanings & ~(unsigned)(TRIVET_MEANS_DETAIL | TRIVET_MEANS_SCHEMA |
                                          TRIVET_MEANS_OTHER_NUMBERS) ||
             (!trivet_is_spelt_integer(trivet_span_of(name)) &&

@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 /* A first row that counts 0, 1, 2... for this long is a header, whatever the other rows have. */
 enum { SURE_COUNTING = 8, MOST_HEADER_SPACES = 1 };
@@ -160,7 +161,8 @@ static bool decide(trivet_json_reader *reader, const trivet_read_request *reques
     return true;
 }
 
-/* A header has "ID" or "Text" as often as Trivet's own spelling. */
+/* A header has "ID" or "Text" as often as Trivet's own spelling, and "Year" for the attribute
+ * "year". */
 static bool tidy_name(trivet_json_reader *reader, const trivet_read_request *request,
                       trivet_column *column) {
     const size_t length = strlen(column->name);
@@ -173,6 +175,13 @@ static bool tidy_name(trivet_json_reader *reader, const trivet_read_request *req
     const trivet_key key =
         trivet_key_find(request->keys | TRIVET_KEY_BIT(ID), trivet_span_of(name));
     if (key != TRIVET_NO_KEY) column->name = trivet_key_names[key];
+    for (size_t at = 0;
+         key == TRIVET_NO_KEY && request->attributes && at < request->attributes->count; at++)
+        if (strcasecmp(column->name, request->attributes->items[at]) == 0) {
+            column->name =
+                trivet_arena_copy_string(&reader->own_memory, request->attributes->items[at]);
+            return trivet_read_allocated(reader, (void *)column->name);
+        }
     return true;
 }
 

@@ -20,7 +20,7 @@ static bool is_spare(const trivet_column_fields *work, const trivet_column *colu
     const trivet_file_options *given = &work->reader->adapter->given;
     trivet_field field;
     return !column->is_element && trivet_field_begin(&field, work->request, NULL, column->name) &&
-           field.key == TRIVET_NO_KEY &&
+           field.key == TRIVET_NO_KEY && !field.is_attribute &&
            !(field.meanings &
              (TRIVET_MEANS_ID | TRIVET_MEANS_INDEX | TRIVET_MEANS_NAME | TRIVET_MEANS_LABEL)) &&
            strncmp(column->name, TRIVET_ATTRIBUTE_PREFIX, strlen(TRIVET_ATTRIBUTE_PREFIX)) != 0 &&

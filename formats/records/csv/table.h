@@ -9,7 +9,7 @@
 /* Room for the widest vectors, and some columns beside them. */
 enum { TRIVET_MOST_COLUMNS = 1 << 16 };
 
-/* An agent's attribute has a column such as "attributes.load". */
+/* An agent's or a row's attribute has a column such as "attributes.load". */
 #define TRIVET_ATTRIBUTE_PREFIX "attributes."
 
 typedef struct trivet_csv_row {
@@ -57,9 +57,10 @@ typedef struct trivet_csv {
     const char *header; /* as it is written, to find it again where files were joined */
     trivet_column *columns;
     size_t column_count, sampled_rows;
-    size_t most_cells;   /* that a row may have, if those past the header are blank */
-    size_t needed_cells; /* up to the last column that is used */
-    size_t *elements;    /* the columns that make the vector, in its order */
+    size_t most_cells;      /* that a row may have, if those past the header are blank */
+    size_t needed_cells;    /* up to the last column that is used */
+    size_t attribute_cells; /* up to the last that has TRIVET_USE_ATTRIBUTE */
+    size_t *elements;       /* the columns that make the vector, in its order */
     size_t element_count;
     float *vector; /* of the current row */
     trivet_csv_row row;

@@ -15,8 +15,9 @@ static bool holds(const trivet_field *field, const trivet_field *inner) {
             inner->path[length] == '.');
 }
 
-/* Whether the field is chosen, or holds one that is. */
+/* Whether the field is chosen or is an attribute, or holds such a one. */
 static bool is_used(const trivet_chooser *work, const trivet_field *field) {
+    if (field->is_attribute) return true;
     for (size_t role = 0; role < TRIVET_ROLE_COUNT; role++)
         if (holds(field, work->chosen[role])) return true;
     for (size_t at = 0; at < work->count; at++)

@@ -9,6 +9,15 @@
 #include <stdlib.h>
 #include <strings.h>
 
+bool trivet_key_has_attribute(const trivet_read_request *request, const char *key) {
+    const size_t length = strlen(key);
+    for (size_t at = 0; request->attributes && at < request->attributes->count; at++) {
+        const char *path = request->attributes->items[at];
+        if (strncmp(path, key, length) == 0 && (!path[length] || path[length] == '.')) return true;
+    }
+    return false;
+}
+
 bool trivet_field_begin(trivet_field *field, const trivet_read_request *request,
                         const trivet_field *parent, const char *name) {
     *field = (trivet_field){.meanings = trivet_meanings_of(name), .key = TRIVET_NO_KEY};
@@ -17,6 +26,7 @@ bool trivet_field_begin(trivet_field *field, const trivet_read_request *request,
         field->depth = parent->depth + 1;
     } else {
         field->key = trivet_key_find(request->keys, trivet_span_of(name));
+        field->is_attribute = trivet_key_has_attribute(request, name);
     }
     return (size_t)snprintf(field->path, sizeof field->path, "%s%s%s", parent ? parent->path : "",
                             parent ? "." : "", name) < sizeof field->path;
@@ -130,6 +140,8 @@ bool trivet_survey_member(const trivet_json_reader *reader, const trivet_read_re
         if (!trivet_next_member(cursor, &key, &json)) return false;
     while (!trivet_key_spell(key, name) || !trivet_field_begin(out_field, request, parent, name));
     out_field->value = json;
+    if (request->attributes && *json.begin == '{' && strcmp(out_field->path, "attributes") == 0)
+        out_field->is_attribute = true;
     const bool is_for_vectors = trivet_field_is_for_vectors(reader, out_field);
     if (*json.begin == '"')
         survey_string(json, is_for_vectors, out_field);

@@ -34,6 +34,7 @@ typedef struct trivet_field {
     size_t length;     /* of a vector */
     bool has_fraction; /* so a vector is no list of tokens or of years */
     bool is_prose;     /* a text has several words */
+    bool is_attribute; /* of a row, or it holds one; so it is no element of the vector */
     trivet_span value; /* in JSON */
 } trivet_field;
 
@@ -45,6 +46,9 @@ static inline const char *trivet_field_name(const trivet_field *field) {
  * the path is too long. */
 bool trivet_field_begin(trivet_field *field, const trivet_read_request *request,
                         const trivet_field *parent, const char *name);
+
+/* Whether a key of a row is an attribute that is wanted by name, or begins the path of one. */
+bool trivet_key_has_attribute(const trivet_read_request *request, const char *key);
 
 /* Whether it is one of the keys that the user named. */
 bool trivet_field_is_named(const trivet_field *field, const trivet_key_option *option);

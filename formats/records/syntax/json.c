@@ -303,16 +303,17 @@ bool trivet_json_is_alone(trivet_json_reader *reader, const trivet_read_request 
     return false;
 }
 
-uint32_t trivet_json_later_keys(trivet_json_reader *reader, const trivet_read_request *request) {
+trivet_key_set trivet_json_later_keys(trivet_json_reader *reader,
+                                      const trivet_read_request *request) {
     enum { MOST_BYTES = 16 << 20 };
     const trivet_stream *stream = &reader->stream;
     while (trivet_input_left(stream) < MOST_BYTES && look_ahead(reader, request)) continue;
-    uint32_t keys = 0;
+    trivet_key_set keys = 0;
     for (const char *at = trivet_input_at(stream) + stream->length;
          *(at += strspn(at, " \t\r\n,")) == '{';) {
         trivet_cursor cursor = {.at = at};
         for (trivet_span name, value; trivet_next_member(&cursor, &name, &value);)
-            keys |= 1U << trivet_key_find(request->keys, trivet_span_inside(name));
+            keys |= UINT64_C(1) << trivet_key_find(request->keys, trivet_span_inside(name));
         if (cursor.expected) break;
         at = cursor.at + 1;
     }

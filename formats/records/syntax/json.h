@@ -15,6 +15,7 @@ bool trivet_json_is_alone(trivet_json_reader *reader, const trivet_read_request 
 
 /* Returns the set of Trivet's own keys that the objects after the current one have, as far as a
  * bounded look ahead shows. */
-uint32_t trivet_json_later_keys(trivet_json_reader *reader, const trivet_read_request *request);
+trivet_key_set trivet_json_later_keys(trivet_json_reader *reader,
+                                      const trivet_read_request *request);
 
 #endif

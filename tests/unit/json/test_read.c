@@ -35,6 +35,39 @@ START_TEST(rows_have_ids_names_and_tags) {
     trivet_json_reader_destroy(reader);
 }
 
+START_TEST(rows_have_the_named_attributes_and_then_those_found) {
+    trivet_json_reader *reader =
+        reader_of("{'embedding':[1],'year':1,'attributes':{'year':2,'new':true}}\n"
+                  "[2]\n"
+                  "{'embedding':[3],'year':20000001,'attributes':{'late':5}}\n");
+    DECLARE(trivet_json_options, options);
+    options.attributes = (trivet_names){(const char *[]){"year", "none", "year"}, 3};
+    options.shard_count = 2;
+    const trivet_json_rows *rows = next_rows(reader, &options);
+    const trivet_attribute_column due[] = {{"year", (double[]){2, NAN, 20000001}},
+                                           {"none", (double[]){NAN, NAN, NAN}},
+                                           {"new", (double[]){1, NAN, NAN}},
+                                           {"late", (double[]){NAN, NAN, 5}}};
+    ck_assert_uint_eq(rows->attribute_count, TRIVET_COUNT(due));
+    for (size_t at = 0; at < TRIVET_COUNT(due); at++) {
+        ck_assert_str_eq(rows->attributes[at].name, due[at].name);
+        ck_assert_mem_eq(rows->attributes[at].values, due[at].values, 3 * sizeof(double));
+    }
+    trivet_json_reader_destroy(reader);
+}
+
+START_TEST(a_filters_empty_list_of_ids_is_not_null) {
+    trivet_json_reader *reader = reader_of("{'only':null} {'only':[]} {'only':[7,'x']}");
+    DECLARE(trivet_filter, filter);
+    ASSERT_OK(trivet_json_read_filter(reader, &filter, NULL));
+    ck_assert(!filter.only && !filter.only_given);
+    ASSERT_OK(trivet_json_read_filter(reader, &filter, NULL));
+    ck_assert(filter.only_given && !filter.only_given_count);
+    ASSERT_OK(trivet_json_read_filter(reader, &filter, NULL));
+    ck_assert(filter.only_given_count == 2 && trivet_id_equals(filter.only_given[1], STRING("x")));
+    trivet_json_reader_destroy(reader);
+}
+
 START_TEST(rows_come_in_batches_after_a_look_ahead) {
     trivet_json_reader *reader = reader_of("[[1,2],[3,4],[5,6]]");
     DECLARE(trivet_json_options, options);
@@ -223,4 +256,6 @@ UNIT_MAIN("reading JSON", rows_have_ids_names_and_tags, rows_come_in_batches_aft
           a_shard_reads_its_own_vectors_and_every_id, base64_gives_the_same_floats,
           agents_describe_a_new_roster, an_agent_without_an_id_gets_its_position,
           a_change_touches_only_its_keys_and_null_resets, tasks_have_what_the_policy_needs,
-          a_filter_keeps_what_its_record_lacks, a_policy_has_every_key)
+          rows_have_the_named_attributes_and_then_those_found,
+          a_filters_empty_list_of_ids_is_not_null, a_filter_keeps_what_its_record_lacks,
+          a_policy_has_every_key)
