@@ -2,6 +2,7 @@ core_sources += \
 	formats/arrays/array.c formats/arrays/array.h \
 	formats/arrays/npy.c formats/arrays/npy.h \
 	formats/arrays/safetensors.c formats/arrays/safetensors.h \
+	formats/arrays/tensor_bytes.c \
 	formats/arrays/tensor_rows.c formats/arrays/tensor_rows.h \
 	formats/arrays/writer.c \
 	formats/io/describe.c formats/io/describe.h \

@@ -172,6 +172,13 @@ TRIVET_API TRIVET_MUST_USE trivet_status trivet_snapshot_load(const char *path,
  * NULL. It never reads a pipe. */
 TRIVET_API const char *trivet_file_saved_kind(const char *path);
 
+/* Copies up to `room` bytes of one tensor of a safetensors file, such as a part of a saved one, and
+ * gives the count of all its bytes. It reads no other tensor, so it checks no checksum. */
+TRIVET_API TRIVET_MUST_USE trivet_status trivet_file_read_tensor(const char *path, const char *name,
+                                                                 void *out_bytes, size_t room,
+                                                                 size_t *out_count,
+                                                                 trivet_error *error);
+
 /* Guesses a file's type from its first bytes (64 are enough). Returns a static phrase to follow
  * "is" in a message, such as "a Python pickle". The wording may change between releases. */
 TRIVET_API const char *trivet_file_describe(const void *start, size_t bytes);

@@ -303,7 +303,32 @@ START_TEST(a_directory_need_not_be_readable) {
     ck_assert_int_eq(count_files(), 1);
 }
 
-UNIT_MAIN("files", a_failure_on_the_way_to_the_disk_leaves_the_path_as_it_was,
+START_TEST(one_tensor_is_read_alone) {
+    static const char header[] = "{\"a\":{\"dtype\":\"U8\",\"shape\":[2],\"data_offsets\":[0,2]},"
+                                 "\"b\":{\"dtype\":\"U8\",\"shape\":[3],\"data_offsets\":[2,5]}}";
+    FILE *file = fopen("tensors", "wb");
+    const uint64_t length = strlen(header);
+    ck_assert(file && fwrite(&length, sizeof length, 1, file) == 1);
+    ck_assert(fprintf(file, "%saabcd", header) > 0 && fclose(file) == 0);
+    char bytes[] = "....";
+    size_t count = 0;
+    ASSERT_OK(trivet_file_read_tensor("tensors", "a", NULL, 0, &count, NULL));
+    ck_assert_uint_eq(count, 2);
+    ASSERT_OK(trivet_file_read_tensor("tensors", "b", bytes, 2, &count, NULL));
+    ck_assert(count == 3 && strcmp(bytes, "bc..") == 0);
+    ASSERT_OK(trivet_file_read_tensor("tensors", "b", bytes, 4, &count, NULL));
+    ck_assert_str_eq(bytes, "bcd.");
+    trivet_error error;
+    ck_assert(trivet_file_read_tensor("tensors", "c", bytes, 4, &count, &error) ==
+              TRIVET_ERROR_NOT_FOUND);
+    ck_assert_str_eq(error.message, "tensors: has no tensor \"c\"");
+    finish_writing(start_writing("rows.npy", 3, -1));
+    ck_assert(trivet_file_read_tensor("rows.npy", "a", bytes, 4, &count, NULL) ==
+              TRIVET_ERROR_FORMAT);
+}
+
+UNIT_MAIN("files", one_tensor_is_read_alone,
+          a_failure_on_the_way_to_the_disk_leaves_the_path_as_it_was,
           a_file_system_need_not_flush_directories_or_link_files,
           the_old_file_stays_even_without_hard_links, a_rename_that_cannot_be_undone_is_reported,
           a_descriptor_that_cannot_be_flushed_or_closed_fails_the_commit,
