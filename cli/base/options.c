@@ -142,6 +142,27 @@ static void add_setting(const parser *parse, const option *entry, const char *te
         (trivet_exact_attribute){name, parse_number(parse, entry, equals + 1)};
 }
 
+static void add_range(const parser *parse, const option *entry, const char *text) {
+    const char *equals = strrchr(text, '=');
+    /* Whoever writes year>=2000 must not be told that there is no attribute "year>". */
+    if (!equals || equals == text || strchr("<>!=", equals[-1]))
+        usage_error(parse->command,
+                    "%s takes NAME=LOW:HIGH, such as year=2000:2009 or year=2000:, not \"%s\"",
+                    entry->name, text);
+    const char *colon = strchr(equals, ':');
+    const char *low = arena_copy(parse->memory, equals + 1, strcspn(equals + 1, ":"));
+    const char *high = colon ? colon + 1 : low;
+    const trivet_exact_range range = {arena_copy(parse->memory, text, (size_t)(equals - text)),
+                                      *low || !colon ? parse_number(parse, entry, low) : -INFINITY,
+                                      *high ? parse_number(parse, entry, high) : INFINITY};
+    if (range.low > range.high)
+        usage_error(parse->command, "%s: in \"%s\", the low end is above the high one", entry->name,
+                    text);
+    ranges *list = entry->target;
+    list->items = arena_extend(parse->memory, list->items, list->count, sizeof *list->items);
+    list->items[list->count++] = range;
+}
+
 static void set_input(parser *parse, const option *entry, const char *path) {
     if (entry->given) usage_error(parse->command, "%s is given twice", entry->name);
     if (strcmp(path, "-") == 0) {
@@ -197,6 +218,9 @@ static void set_option(parser *parse, option *entry, const char *text) {
         break;
     case OPTION_SETTING:
         add_setting(parse, entry, text);
+        break;
+    case OPTION_RANGE:
+        add_range(parse, entry, text);
         break;
     case OPTION_CHOICE:
         *(choice *)entry->target = parse_choice(parse, entry, text);

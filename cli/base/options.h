@@ -20,6 +20,7 @@ typedef enum option_kind {
     OPTION_EACH,    /* trivet_names: one for each use of the option */
     OPTION_LIST,    /* trivet_names: separated by commas */
     OPTION_SETTING, /* settings: one NAME=NUMBER for each use of the option */
+    OPTION_RANGE,   /* ranges: one NAME=LOW:HIGH or NAME=NUMBER for each use of the option */
     OPTION_CHOICE,  /* choice: one of the entry's `choices` */
 } option_kind;
 
@@ -27,6 +28,11 @@ typedef struct settings {
     trivet_exact_attribute *items;
     size_t count;
 } settings;
+
+typedef struct ranges {
+    trivet_exact_range *items;
+    size_t count;
+} ranges;
 
 typedef struct optional_number {
     bool given;

@@ -39,8 +39,14 @@ _Noreturn void ranks_exit(int status);
 bool ranks_place(struct session *run);
 /* Refuses a path that the ranks cannot all read, such as a pipe. Accepts NULL. */
 bool ranks_check_shared(const char *path);
-/* As trivet_mpi_snapshot_load, but only rank 0 gets the outline, which may be the shard itself. */
-bool ranks_load_saved(const char *path, trivet_snapshot **out_shard, trivet_snapshot **out_outline);
+/* These load this rank's shard of a saved file. Rank 0 of several also gets the outline, as from
+ * trivet_mpi_snapshot_load. */
+bool ranks_load_table(trivet_runtime *runtime, const char *path,
+                      const trivet_table_options *options, trivet_table **out_table,
+                      trivet_snapshot **out_outline);
+bool ranks_load_roster(trivet_runtime *runtime, const char *path,
+                       const trivet_roster_options *options, trivet_roster **out_roster,
+                       trivet_snapshot **out_outline);
 /* Replaces `bytes` with their bitwise OR over all ranks. With no bytes, only checks for failure. */
 bool ranks_bitwise_or(void *bytes, size_t count);
 /* Replaces each of the numbers with its sum over all ranks. */

@@ -31,12 +31,20 @@ void ranks_exit(int status) {
 #endif
 }
 
-bool ranks_load_saved(const char *path, trivet_snapshot **out_shard,
+bool ranks_load_table(trivet_runtime *runtime, const char *path,
+                      const trivet_table_options *options, trivet_table **out_table,
                       trivet_snapshot **out_outline) {
+    *out_outline = NULL;
     trivet_error error;
-    const trivet_status status = trivet_snapshot_load(path, out_shard, &error);
-    *out_outline = *out_shard;
-    return succeeded(status, &error, NULL);
+    return succeeded(trivet_table_load(runtime, path, options, out_table, &error), &error, NULL);
+}
+
+bool ranks_load_roster(trivet_runtime *runtime, const char *path,
+                       const trivet_roster_options *options, trivet_roster **out_roster,
+                       trivet_snapshot **out_outline) {
+    *out_outline = NULL;
+    trivet_error error;
+    return succeeded(trivet_roster_load(runtime, path, options, out_roster, &error), &error, NULL);
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): with several ranks, `numbers` is written */

@@ -100,11 +100,10 @@ static bool read_table(dataset *self, trivet_runtime *runtime, table_file *file)
     if (!rows) return FAIL("%s: has no rows to search", file->rows.name);
     const size_t count = rows_that_fit(DATASET_QUERIES, columns);
     uint64_t *places = arena_take(&self->memory, count, sizeof *places);
-    for (size_t at = 0; at < count; at++)
-        places[at] = table_position(file, inputs_word(SEED_QUERIES, at) % rows);
+    for (size_t at = 0; at < count; at++) places[at] = inputs_word(SEED_QUERIES, at) % rows;
     float *queries = arena_take(&self->memory, count * columns, sizeof *queries);
     trivet_error error;
-    if (!table_fill(file, places, count, queries) ||
+    if (!table_find_positions(file, places, count) || !table_fill(file, places, count, queries) ||
         !succeeded(trivet_table_snapshot(file->table, &self->table, &error), &error, NULL))
         return false;
     self->queries = trivet_matrix_of(queries, count, columns);

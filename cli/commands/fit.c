@@ -19,7 +19,6 @@ typedef struct fit_job {
     const char *output;
     trivet_roster *fitted;
     trivet_fit_summary *summary;
-    trivet_snapshot *snapshot;
 } fit_job;
 
 static bool fit(fit_job *job) {
@@ -31,8 +30,8 @@ static bool fit(fit_job *job) {
                    &error, job->agents.name))
         return false;
     labelled_warn(file, &job->agents, job->summary->bad_inputs, "they were not used");
-    return succeeded(trivet_roster_snapshot(job->fitted, &job->snapshot, &error), &error, NULL) &&
-           saved_write(job->snapshot, job->output);
+    return succeeded(trivet_roster_save(job->fitted, saved_output_path(job->output), &error),
+                     &error, NULL);
 }
 
 static const char *rule_name(arena *memory, const trivet_fit_candidate *rule) {
@@ -134,7 +133,6 @@ static bool run_fit(const command *self, char **words) {
         print_json(job.summary);
     else if (done)
         print_summary(job.summary, &job.run);
-    trivet_snapshot_destroy(job.snapshot);
     trivet_fit_summary_destroy(job.summary);
     trivet_roster_destroy(job.fitted);
     records_close(&job.labelled.input);

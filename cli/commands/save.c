@@ -1,7 +1,7 @@
 #include "cli/base/message.h"
 #include "cli/commands/commands.h"
 #include "cli/input/agents.h"
-#include "cli/input/table_file.h"
+#include "cli/input/row_names.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -16,23 +16,21 @@ typedef struct save_job {
     model_source source;
     const char *output;
     trivet_model *model;
-    trivet_snapshot *snapshot;
 } save_job;
 
 static bool check_unsaved(const char *path) {
     return !saved_is_at(path) || FAIL("%s: is already a file that Trivet saved", path);
 }
 
-static bool write_taken(save_job *job, trivet_status taken, const trivet_error *error) {
-    return succeeded(taken, error, NULL) && saved_write(job->snapshot, job->output);
-}
-
 static bool save_table(save_job *job) {
     table_file *file = &job->table;
     trivet_error error;
     return (file->rows.tensor || check_unsaved(file->rows.path)) &&
-           table_open(file, job->run.runtime) && table_fill(file, NULL, 0, NULL) &&
-           write_taken(job, trivet_table_snapshot(file->table, &job->snapshot, &error), &error);
+           table_open(file, job->run.runtime) &&
+           row_names_check_attributes(file, "--attribute", &job->run.memory) &&
+           table_fill(file, NULL, 0, NULL) &&
+           succeeded(trivet_table_save(file->table, saved_output_path(job->output), &error), &error,
+                     NULL);
 }
 
 static bool save_roster(save_job *job) {
@@ -41,13 +39,15 @@ static bool save_roster(save_job *job) {
     agents->encoder = job->has_no_encoder ? NULL : &job->encoder;
     trivet_error error;
     return check_unsaved(agents->path) && agents_read(agents, job->run.runtime, AGENTS_TO_SAVE) &&
-           write_taken(job, trivet_roster_snapshot(agents->roster, &job->snapshot, &error), &error);
+           succeeded(trivet_roster_save(agents->roster, saved_output_path(job->output), &error),
+                     &error, NULL);
 }
 
 static bool save_model(save_job *job) {
     trivet_error error;
     return session_load_model(&job->run, &job->source, &job->model) &&
-           write_taken(job, trivet_model_snapshot(job->model, &job->snapshot, &error), &error);
+           succeeded(trivet_model_save(job->model, saved_output_path(job->output), &error), &error,
+                     NULL);
 }
 
 static void parse(save_job *job, const command *self, char **words) {
@@ -55,6 +55,8 @@ static void parse(save_job *job, const command *self, char **words) {
     option options[] = {
         OPTION("--table", "FILE", INPUT, &job->table.rows.path, "texts or vectors, as for search"),
         TABLE_OPTIONS(&job->table),
+        OPTION("--attribute", "KEY", EACH, &job->table.attributes,
+               "a key or column of numbers to keep, for the --range of search", .needs = "--table"),
         OPTION("--agents", "FILE", INPUT, &job->agents.path, "as for route"),
         KEY_OPTIONS(&job->keys),
         OPTION("--no-encoder", NULL, FLAG, &job->has_no_encoder,
@@ -89,7 +91,6 @@ static bool run_save(const command *self, char **words) {
     parse(&job, self, words);
     bool (*save)(save_job *) = job.agents.path ? save_roster : save_table;
     const bool done = session_start(&job.run) && (job.source.path ? save_model : save)(&job);
-    trivet_snapshot_destroy(job.snapshot);
     trivet_model_destroy(job.model);
     agents_free(&job.agents);
     table_close(&job.table);

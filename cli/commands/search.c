@@ -12,13 +12,13 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { SHOWN_COLUMNS = 5, SLOT_BYTES = 20 }; /* a slot has an identity and a score */
 
 typedef struct search_job {
     session run;
-    trivet_names like, texts, exclude;
+    trivet_names like, texts, exclude, only;
+    ranges ranges;
     size_t k;
     trivet_filter filter;
     encoder_source encoder;
@@ -40,22 +40,33 @@ typedef struct query_batch {
     const trivet_matrix *vectors; /* NULL if all are texts */
     trivet_texts texts;
     const size_t *lines;          /* of the texts, or NULL */
-    const trivet_filter *filters; /* one for each, or NULL for the job's */
+    const trivet_filter *filters; /* or NULL for the job's */
+    size_t filter_count;
 } query_batch;
 
-static bool find_rows(search_job *job) {
+/* With no words, the list stays NULL. */
+static bool find_ids(search_job *job, const char *option_name, trivet_names words,
+                     const trivet_given_id **out_ids, size_t *out_count) {
+    if (!words.count) return true;
     arena *memory = &job->run.memory;
-    trivet_identity *rows = arena_take(memory, job->exclude.count, sizeof *rows);
-    trivet_given_id *excluded = arena_take(memory, job->exclude.count, sizeof *excluded);
-    job->liked = arena_take(memory, job->like.count, sizeof *job->liked);
-    if (!row_names_find(&job->source, "--like", job->like, memory, job->liked) ||
-        !row_names_find(&job->source, "--exclude", job->exclude, memory, rows))
+    trivet_identity *rows = arena_take(memory, words.count, sizeof *rows);
+    trivet_given_id *ids = arena_take(memory, words.count, sizeof *ids);
+    if (!row_names_find(&job->source, option_name, words, memory, rows)) return false;
+    for (size_t i = 0; i < words.count; i++) ids[i] = rows[i].id;
+    *out_ids = ids;
+    *out_count = words.count;
+    return true;
+}
+
+static bool find_rows(search_job *job) {
+    trivet_filter *filter = &job->filter;
+    job->liked = arena_take(&job->run.memory, job->like.count, sizeof *job->liked);
+    if (!row_names_find(&job->source, "--like", job->like, &job->run.memory, job->liked))
         return false;
     for (size_t i = 0; i < job->like.count; i++) job->liked_positions[i] = job->liked[i].position;
-    for (size_t i = 0; i < job->exclude.count; i++) excluded[i] = rows[i].id;
-    job->filter.excluded_given = excluded;
-    job->filter.excluded_given_count = job->exclude.count;
-    return true;
+    return find_ids(job, "--exclude", job->exclude, &filter->excluded_given,
+                    &filter->excluded_given_count) &&
+           find_ids(job, "--only", job->only, &filter->only_given, &filter->only_given_count);
 }
 
 static bool is_euclidean(const search_job *job) {
@@ -99,11 +110,11 @@ static bool check_inputs(search_job *job) {
     if (ranks_self()) return true;
     check_threshold(job);
     job->k = slots_for(job->k, rows->rows);
-    return open_queries(job) &&
-           row_names_check_tags(&job->source, "--require", filter->require, memory) &&
-           row_names_check_tags(&job->source, "--any", filter->any, memory) &&
-           row_names_check_tags(&job->source, "--forbid", filter->forbid, memory) &&
-           find_rows(job) && output_file_take_printed(&job->output, job->output_path);
+    return open_queries(job) && row_names_check_tags(&job->source, "--require", filter->require) &&
+           row_names_check_tags(&job->source, "--any", filter->any) &&
+           row_names_check_tags(&job->source, "--forbid", filter->forbid) &&
+           row_names_check_attributes(&job->source, "--range", memory) && find_rows(job) &&
+           output_file_take_printed(&job->output, job->output_path);
 }
 
 /* A query is identified by its index, or by the id of its --like row. */
@@ -150,21 +161,28 @@ static void add_rows(search_job *job, const query_batch *batch, const trivet_res
     }
 }
 
-static bool answer(search_job *job, const query_batch *batch) {
-    if (batch->texts.count && !table_load_encoder(&job->source)) return false;
-    arena memory = {0};
-    trivet_results results = results_take(&memory, batch->count, job->k, 0);
-    results.identities = new_identities();
+/* The caller destroys the results' identities, even after a failure. */
+static bool search(search_job *job, const query_batch *batch, size_t k, arena *memory,
+                   trivet_results *out_results) {
+    *out_results = results_take(memory, batch->count, k, 0);
+    out_results->identities = new_identities();
     trivet_search_options options;
     trivet_search_options_init(&options, sizeof options);
     options.filters = batch->filters ? batch->filters : &job->filter;
-    options.filter_count = batch->filters ? batch->count : 1;
+    options.filter_count = batch->filters ? batch->filter_count : 1;
     options.texts = batch->texts;
     options.report = &job->run.report;
     trivet_error error;
     const trivet_status status =
-        ranks_calls.search(job->source.table, batch->vectors, job->k, &options, &results, &error);
-    const bool computed = session_computed(&job->run, status, &error);
+        ranks_calls.search(job->source.table, batch->vectors, k, &options, out_results, &error);
+    return session_computed(&job->run, status, &error);
+}
+
+static bool answer(search_job *job, const query_batch *batch) {
+    if (batch->texts.count && !table_load_encoder(&job->source)) return false;
+    arena memory = {0};
+    trivet_results results;
+    const bool computed = search(job, batch, job->k, &memory, &results);
     for (size_t at = 0; computed && at < batch->count; at++) {
         notes_add_text(&job->notes, job->encoder.encoder, batch->lines ? batch->lines[at] : 0,
                        results.verdicts[at]);
@@ -198,23 +216,50 @@ static bool answer_texts(search_job *job) {
     return answer(job, &(query_batch){.count = count, .texts = {texts, count}});
 }
 
-/* Searches for each --like row, which is excluded from its own results. */
-static bool answer_liked(search_job *job) {
-    arena *memory = &job->run.memory;
+/* Gives each --like row a filter that has the thresholds, and passes only its results but itself.
+ */
+static const trivet_filter *filters_among(const search_job *job, const trivet_results *nearest,
+                                          size_t slots, arena *memory) {
     trivet_filter *filters = arena_take(memory, job->like.count, sizeof *filters);
-    const size_t shared = job->filter.excluded_given_count;
-    for (size_t i = 0; i < job->like.count; i++) {
-        trivet_given_id *excluded = arena_take(memory, shared + 1, sizeof *excluded);
-        memcpy(excluded, job->filter.excluded_given, shared * sizeof *excluded);
-        excluded[shared] = job->liked[i].id;
-        filters[i] = job->filter;
-        filters[i].excluded_given = excluded;
-        filters[i].excluded_given_count = shared + 1;
+    trivet_given_id *ids = arena_take(memory, job->like.count * slots, sizeof *ids);
+    for (size_t query = 0; query < job->like.count; query++) {
+        trivet_filter *filter = &filters[query];
+        trivet_filter_init(filter, sizeof *filter);
+        filter->min_score = job->filter.min_score;
+        filter->max_distance = job->filter.max_distance;
+        trivet_given_id *own = ids + query * slots;
+        filter->only_given = own;
+        for (size_t slot = 0; slot < nearest->counts[query]; slot++) {
+            const trivet_given_id id =
+                trivet_identities_at(nearest->identities, query * slots + slot).id;
+            if (!trivet_id_equals(id, job->liked[query].id)) own[filter->only_given_count++] = id;
+        }
     }
+    return filters;
+}
+
+/* Each --like row is left out of its own results. A whole filter for each would repeat the
+ * command's lists, which may be long. So one shared filter finds a result more, and a second search
+ * ranks the others. The thresholds wait for that one, since it must tell below_threshold from
+ * none_eligible. */
+static bool answer_liked(search_job *job) {
     const trivet_matrix queries =
         trivet_matrix_of(job->liked_vectors, job->like.count, job->source.rows.columns);
-    return answer(job,
-                  &(query_batch){.count = queries.rows, .vectors = &queries, .filters = filters});
+    trivet_filter shared = job->filter;
+    shared.min_score = -INFINITY;
+    shared.max_distance = INFINITY;
+    query_batch batch = {
+        .count = queries.rows, .vectors = &queries, .filters = &shared, .filter_count = 1};
+    arena *memory = &job->run.memory;
+    trivet_results nearest;
+    bool ok = search(job, &batch, job->k + 1, memory, &nearest);
+    if (ok) {
+        batch.filters = filters_among(job, &nearest, job->k + 1, memory);
+        batch.filter_count = batch.count;
+        ok = answer(job, &batch);
+    }
+    trivet_identities_destroy(nearest.identities);
+    return ok;
 }
 
 static bool answer_all(search_job *job) {
@@ -232,6 +277,14 @@ static bool answer_all(search_job *job) {
     const bool is_clean =
         notes_finish(&job->notes, job->queries.first + job->texts.count, "queries");
     return output_file_commit_printed(&job->output) && is_clean;
+}
+
+static void take_ranges(search_job *job) {
+    const char **names = arena_take(&job->run.memory, job->ranges.count, sizeof *names);
+    for (size_t at = 0; at < job->ranges.count; at++) names[at] = job->ranges.items[at].attribute;
+    job->source.attributes = (trivet_names){names, job->ranges.count};
+    job->filter.exact_ranges = job->ranges.items;
+    job->filter.exact_range_count = job->ranges.count;
 }
 
 static void parse(search_job *job, const command *self, char **words) {
@@ -254,6 +307,10 @@ static void parse(search_job *job, const command *self, char **words) {
         OPTION("--require", "TAG", EACH, &filter->require, "only rows with all of these tags"),
         OPTION("--any", "TAG", EACH, &filter->any, "only rows with one of these tags"),
         OPTION("--forbid", "TAG", EACH, &filter->forbid, "only rows with none of these tags"),
+        OPTION("--range", "KEY=LOW:HIGH", RANGE, &job->ranges,
+               "only rows with a number from LOW to HIGH in this attribute, key or column; either "
+               "end may be left out"),
+        OPTION("--only", "NAME", EACH, &job->only, "only the rows with these names or ids"),
         OPTION("--exclude", "NAME", EACH, &job->exclude, "leave out the row with this name or id"),
         OPTION("--min-score", "S", NUMBER, &filter->min_score, "only scores of at least S"),
         OPTION("--max-distance", "D", NUMBER, &filter->max_distance,
@@ -265,6 +322,7 @@ static void parse(search_job *job, const command *self, char **words) {
     job->source.keys = (file_keys){&job->keys, job->queries.path ? KEY_TEXT | KEY_VECTOR : 0};
     job->queries.keys = (file_keys){&job->keys, KEY_ID};
     job->source.is_searched_by_row = job->like.count;
+    take_ranges(job);
     if (!job->k) usage_error(self, "-k must be at least 1");
     if (filter->max_distance < 0) usage_error(self, "--max-distance must not be negative");
     options_refuse_overwrite(self, options, "input");
@@ -300,7 +358,7 @@ const command search_command = {
                "  trivet search --table pages.jsonl --text 'how do I get a refund?' -k 3\n"
                "  trivet search --table table.npy --queries queries.npy -k 3 --json\n"
                "  trivet search --table films.npy --meta films.jsonl --like 'Toy Story' \\\n"
-               "      --require comedy --forbid horror\n"
+               "      --require comedy --forbid horror --range year=1990:1999\n"
                "  trivet search --table sift.fvecs --queries queries.fvecs --storage float16 \\\n"
                "      --metric euclidean --max-distance 250\n",
     .run = run_search};

@@ -114,16 +114,12 @@ static bool restore(agent_file *agents, trivet_runtime *runtime) {
     trivet_roster_options_init(&options, sizeof options);
     options.texts_only = agents->encoder && !agents->encoder->model;
     if (agents->blend.given) options.blend = agents->blend.value;
-    trivet_error error;
-    const bool ok =
-        saved_open(&saved, agents->path) &&
-        succeeded(trivet_roster_restore(runtime, saved.snapshot, &options, &agents->roster, &error),
-                  &error, saved.name) &&
-        saved_check_choice(&saved, "--storage", agents->storage, storage_words,
-                           trivet_roster_storage(agents->roster) == TRIVET_FLOAT16) &&
-        (!needs_all_agents() || restore_all_agents(agents, runtime, &saved));
+    const bool ok = saved_load_roster(&saved, agents->path, runtime, &options, &agents->roster) &&
+                    saved_check_choice(&saved, "--storage", agents->storage, storage_words,
+                                       trivet_roster_storage(agents->roster) == TRIVET_FLOAT16) &&
+                    (!needs_all_agents() || restore_all_agents(agents, runtime, &saved));
     agents->name = saved.name;
-    (void)saved_positions(&saved, &agents->count);
+    agents->count = saved.count;
     saved_close(&saved);
     return ok;
 }

@@ -4,6 +4,7 @@
 #include "cli/base/text.h"
 #include "cli/base/values.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -90,16 +91,66 @@ bool row_names_find(table_file *file, const char *option_name, trivet_names word
     return ok;
 }
 
-bool row_names_check_tags(const table_file *file, const char *option_name, trivet_names tags,
-                          arena *memory) {
+static int compare_words(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Returns the first of the words that is not known, or NULL. Both lists may be long. */
+static const char *find_unknown(trivet_names words, trivet_names known, arena *memory) {
+    const char **sorted = arena_take(memory, words.count, sizeof *sorted);
+    bool *is_known = arena_take(memory, words.count, sizeof *is_known);
+    memcpy((void *)sorted, (const void *)words.items, words.count * sizeof *sorted);
+    qsort((void *)sorted, words.count, sizeof *sorted, compare_words);
+    /* Of a word that repeats, bsearch finds the same copy each time. */
+    for (size_t at = 0; at < known.count; at++) {
+        const char **found =
+            bsearch(&known.items[at], sorted, words.count, sizeof *sorted, compare_words);
+        if (found) is_known[found - sorted] = true;
+    }
+    for (size_t at = 0; at < words.count; at++) {
+        const char **found =
+            bsearch(&words.items[at], sorted, words.count, sizeof *sorted, compare_words);
+        if (!is_known[found - sorted]) return words.items[at];
+    }
+    return NULL;
+}
+
+bool row_names_check_tags(const table_file *file, const char *option_name, trivet_names tags) {
     if (!tags.count) return true;
     if (!file->labels_name)
         return FAIL("%s: the rows have no tags; --meta gives them some", option_name);
-    const trivet_names known =
-        file->labels ? file->labels->distinct_tags : saved_tags(&file->saved, memory);
-    for (size_t i = 0; i < tags.count; i++)
-        if (text_find(tags.items[i], known) == known.count)
-            return FAIL("%s: no row in %s has the tag \"%s\"%s", option_name, file->labels_name,
-                        tags.items[i], text_suggest(memory, tags.items[i], known));
-    return true;
+    arena memory = {0};
+    trivet_names known = file->labels ? file->labels->distinct_tags : (trivet_names){0};
+    bool ok = file->labels || saved_read_tags(&file->saved, &memory, &known);
+    const char *unknown = ok ? find_unknown(tags, known, &memory) : NULL;
+    if (unknown)
+        ok = FAIL("%s: no row in %s has the tag \"%s\"%s", option_name, file->labels_name, unknown,
+                  text_suggest(&memory, unknown, known));
+    arena_free(&memory);
+    return ok;
+}
+
+static bool has_a_value(const trivet_attribute_column *column, size_t rows) {
+    for (size_t row = 0; row < rows; row++)
+        if (!isnan(column->values[row])) return true;
+    return false;
+}
+
+bool row_names_check_attributes(const table_file *file, const char *option_name, arena *memory) {
+    if (!file->attributes.count) return true;
+    if (!file->labels_name)
+        return FAIL("%s: the rows have no attributes; --meta gives them some", option_name);
+    const char *names[TRIVET_MAX_ATTRIBUTES];
+    trivet_names known = {names, 0};
+    const char *name = NULL;
+    for (size_t at = 0; (name = trivet_table_attribute_name(file->table, at)); at++)
+        if (!file->labels || has_a_value(&file->labels->attributes[at], file->labels->count))
+            names[known.count++] = name;
+    name = find_unknown(file->attributes, known, memory);
+    if (!name) return true;
+    const char *hint = text_suggest(memory, name, known);
+    if (!*hint && !file->labels)
+        hint = "; trivet save keeps a key or column that --attribute names";
+    return FAIL("%s: no row in %s has the attribute \"%s\"%s", option_name, file->labels_name, name,
+                hint);
 }

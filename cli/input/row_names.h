@@ -11,7 +11,9 @@ bool row_names_find(table_file *file, const char *option_name, trivet_names word
                     trivet_identity *out_rows);
 
 /* Refuses a tag that no row has. */
-bool row_names_check_tags(const table_file *file, const char *option_name, trivet_names tags,
-                          arena *memory);
+bool row_names_check_tags(const table_file *file, const char *option_name, trivet_names tags);
+
+/* Refuses any of the file's `attributes` that no row has, or that a saved table lacks. */
+bool row_names_check_attributes(const table_file *file, const char *option_name, arena *memory);
 
 #endif

@@ -1,4 +1,5 @@
-/* Opens saved tables and rosters, of which each rank loads a shard. */
+/* Loads saved tables and rosters, of which each rank takes a shard, and reads from their files what
+ * those objects cannot tell. */
 #ifndef TRIVET_CLI_INPUT_SAVED_H
 #define TRIVET_CLI_INPUT_SAVED_H
 
@@ -6,39 +7,46 @@
 
 #include "cli/base/options.h"
 
+#include <sys/stat.h>
+
 /* A zeroed saved_file is safe to close. */
 typedef struct saved_file {
-    const char *name;
-    trivet_snapshot *snapshot; /* this rank's shard */
-    trivet_snapshot *outline;  /* on rank 0: the whole file, possibly without its vectors */
+    const char *name; /* NULL unless it is open */
+    struct stat as_loaded;
+    size_t count;             /* on rank 0: the rows or agents of all the shards */
+    trivet_snapshot *outline; /* on rank 0 of several: the whole file, without its vectors */
 } saved_file;
 
 /* Whether the path is a regular file with a saved file's header. A pipe is never read. */
 bool saved_is_at(const char *path);
 
-bool saved_open(saved_file *file, const char *path);
+bool saved_load_table(saved_file *file, const char *path, trivet_runtime *runtime,
+                      const trivet_table_options *options, trivet_table **out_table);
+bool saved_load_roster(saved_file *file, const char *path, trivet_runtime *runtime,
+                       const trivet_roster_options *options, trivet_roster **out_roster);
 void saved_close(saved_file *file);
 
 /* Refuses an option whose value differs from the one that the file was saved with. */
 bool saved_check_choice(const saved_file *file, const char *option_name, choice asked,
                         const char *const *words, size_t found);
 
-/* The rest need a snapshot that has been restored, so that the library has checked it. */
+/* The next four are for rank 0. They trust the file, which the library checked as it was loaded. */
 
-/* For rank 0: the position of each row or agent, in the file's order. */
-const uint64_t *saved_positions(const saved_file *file, size_t *out_count);
+/* Gives the position of each row or agent, in the file's order. */
+bool saved_read_positions(const saved_file *file, arena *memory, const uint64_t **out_positions);
 
-/* For rank 0: every tag. The names last until the file is closed. */
-trivet_names saved_tags(const saved_file *file, arena *memory);
+/* Gives every tag. */
+bool saved_read_tags(const saved_file *file, arena *memory, trivet_names *out_tags);
 
-/* For rank 0 of several: the whole file, with a zero in place of each row's vector and with none
- * for an agent. Restored, it can look up any id. The caller destroys it. */
+/* Copies a table's rows at these positions, which may repeat, in one pass over the file. */
+bool saved_read_rows(const saved_file *file, const uint64_t *positions, size_t count,
+                     float *out_rows);
+
+/* With several ranks: the whole file, with a zero in place of each row's vector and with none for
+ * an agent. Restored, it can look up any id. The caller destroys it. */
 trivet_snapshot *saved_without_vectors(const saved_file *file);
 
-/* Returns a table's row by its position, or no rows if another rank has it. */
-trivet_matrix saved_row(const saved_file *file, uint64_t position);
-
-/* "-" is standard output. */
-bool saved_write(const trivet_snapshot *snapshot, const char *path);
+/* The path at which to save, where "-" is standard output. */
+const char *saved_output_path(const char *given);
 
 #endif

@@ -23,14 +23,10 @@ static bool restore(table_file *file, trivet_runtime *runtime) {
     trivet_table_options options;
     trivet_table_options_init(&options, sizeof options);
     options.texts_only = takes_only_texts(file);
-    trivet_error error;
-    if (!saved_open(saved, file->rows.path) ||
-        !succeeded(trivet_table_restore(runtime, saved->snapshot, &options, &file->table, &error),
-                   &error, saved->name))
-        return false;
+    if (!saved_load_table(saved, file->rows.path, runtime, &options, &file->table)) return false;
     file->labels_name = file->rows.name = saved->name;
     file->rows.columns = trivet_table_dimension(file->table);
-    (void)saved_positions(saved, &file->rows.rows);
+    file->rows.rows = saved->count;
     return saved_check_choice(saved, "--metric", file->metric, metric_words,
                               trivet_table_metric(file->table)) &&
            saved_check_choice(saved, "--storage", file->storage, storage_words,
@@ -46,6 +42,7 @@ static bool read_labels(table_file *file, const char *name, trivet_json_reader *
     trivet_json_options_init(&options, sizeof options);
     options.reads_vectors = false;
     options.most = rows->rows + 1;
+    options.attributes = file->attributes;
     trivet_error error;
     if (!succeeded(trivet_json_read_rows(reader, &options, &file->labels, &error), &error, name))
         return false;
@@ -77,6 +74,7 @@ static bool open_rows(table_file *file) {
     }
     rows->has_default_encoder = source;
     rows->reads_ids = !file->meta_path;
+    rows->attributes = file->attributes;
     rows->keys = (file_keys){file->keys.choices, file->meta_path ? KEY_ALL : file->keys.later};
     if (!vectors_open(rows)) return false;
     const bool may_be_texts = !rows->columns && (rows->encoder || rows->needs_default_encoder);
@@ -102,6 +100,11 @@ bool table_open(table_file *file, trivet_runtime *runtime) {
     options.storage = storage_of(file->storage);
     options.encoder = file->encoder ? file->encoder->encoder : NULL;
     options.texts_only = rows->needs_default_encoder && takes_only_texts(file);
+    const char *attributes[TRIVET_MAX_ATTRIBUTES];
+    options.attributes =
+        (trivet_names){attributes, file->labels ? file->labels->attribute_count : 0};
+    for (size_t at = 0; at < options.attributes.count; at++)
+        attributes[at] = file->labels->attributes[at].name;
     trivet_error error;
     if (!succeeded(trivet_table_create(runtime, rows->columns, &options, &file->table, &error),
                    &error, rows->name))
@@ -134,8 +137,14 @@ bool table_open_lookup(table_file *file) {
     return file->lookup || succeeded(make_lookup(file, &error), &error, file->labels_name);
 }
 
-uint64_t table_position(const table_file *file, size_t index) {
-    return file->saved.snapshot ? saved_positions(&file->saved, &(size_t){0})[index] : index;
+bool table_find_positions(const table_file *file, uint64_t *indexes, size_t count) {
+    if (!file->saved.name) return true;
+    arena memory = {0};
+    const uint64_t *positions = NULL;
+    const bool ok = saved_read_positions(&file->saved, &memory, &positions);
+    for (size_t at = 0; ok && at < count; at++) indexes[at] = positions[indexes[at]];
+    arena_free(&memory);
+    return ok;
 }
 
 void table_close_inputs(table_file *file) {

@@ -12,6 +12,7 @@ typedef struct table_file {
     const char *meta_path;
     file_keys keys;
     choice metric, storage;
+    trivet_names attributes; /* keys or columns to take as such, which may repeat */
     encoder_source *encoder; /* or NULL, if "text" is only a label */
     bool is_searched_by_row; /* its own rows are queries, so it must take vectors */
     trivet_runtime *runtime;
@@ -25,14 +26,14 @@ typedef struct table_file {
     trivet_table *lookup;           /* see table_open_lookup */
 } table_file;
 
-#define TABLE_OPTIONS(file)                                                                        \
-    TENSOR_OPTION("--table-tensor", &(file)->rows),                                                \
-        OPTION("--meta", "FILE", INPUT, &(file)->meta_path,                                        \
-               "each row's id, name and tags, in the table's order: JSON, CSV, or a name on each " \
-               "line",                                                                             \
-               .needs = "--table"),                                                                \
-        OPTION("--metric", "NAME", CHOICE, &(file)->metric,                                        \
-               "cosine (the default), dot or euclidean", .choices = metric_words,                  \
+#define TABLE_OPTIONS(file)                                                                       \
+    TENSOR_OPTION("--table-tensor", &(file)->rows),                                               \
+        OPTION("--meta", "FILE", INPUT, &(file)->meta_path,                                       \
+               "each row's id, name, tags and attributes, in the table's order: JSON, CSV, or a " \
+               "name on each line",                                                               \
+               .needs = "--table"),                                                               \
+        OPTION("--metric", "NAME", CHOICE, &(file)->metric,                                       \
+               "cosine (the default), dot or euclidean", .choices = metric_words,                 \
                .needs = "--table")
 
 /* Restores a saved table. For a file of vectors, reads the names and creates an empty table. */
@@ -45,8 +46,8 @@ bool table_load_encoder(table_file *file);
  * ready before the vectors are loaded, and includes the rows of other ranks. */
 bool table_open_lookup(table_file *file);
 
-/* For rank 0: the position of the file's row at `index`. */
-uint64_t table_position(const table_file *file, size_t index);
+/* For rank 0: replaces each index of a row in the file with that row's position. */
+bool table_find_positions(const table_file *file, uint64_t *indexes, size_t count);
 
 /* Inserts this rank's shard. Also copies the rows at these positions to `out_rows`, which must be
  * zeroed. Rank 0 supplies the positions; other ranks pass zeros. */

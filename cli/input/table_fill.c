@@ -23,6 +23,19 @@ static bool check_each_row(const table_file *file) {
     return true;
 }
 
+static const trivet_attribute_column *gather_attributes(const trivet_json_rows *labels,
+                                                        const uint64_t *rows, size_t count,
+                                                        arena *memory) {
+    trivet_attribute_column *columns = arena_take(memory, labels->attribute_count, sizeof *columns);
+    for (size_t column = 0; column < labels->attribute_count; column++) {
+        const trivet_attribute_column *whole = &labels->attributes[column];
+        double *values = arena_take(memory, count, sizeof *values);
+        for (size_t at = 0; at < count; at++) values[at] = whole->values[rows[at]];
+        columns[column] = (trivet_attribute_column){whole->name, values};
+    }
+    return columns;
+}
+
 /* A row's position is its number in the file, so ties fall alike however the rows are shared out.
  */
 static trivet_insert_options describe_batch(const table_file *file, arena *memory) {
@@ -47,6 +60,8 @@ static trivet_insert_options describe_batch(const table_file *file, arena *memor
     options.given_ids = ids;
     options.names = names;
     options.tags = tags;
+    options.attributes = gather_attributes(file->labels, positions, count, memory);
+    options.attribute_count = file->labels->attribute_count;
     return options;
 }
 
@@ -82,10 +97,6 @@ static bool insert_batch(table_file *file, size_t *zero_rows, size_t *cut_lines)
 /* Copies nothing if this row is not in the current batch. */
 static trivet_status copy_row(const table_file *file, uint64_t position, float *out_row,
                               trivet_error *error) {
-    if (file->saved.snapshot) {
-        const trivet_matrix row = saved_row(&file->saved, position);
-        return trivet_matrix_copy(&row, out_row, error);
-    }
     const vector_file *rows = &file->rows;
     const size_t at = (rows->all_lines ? position / ranks_count() : position) - rows->first;
     if (at >= rows->batch.rows || !vectors_own(rows, position)) return TRIVET_OK;
@@ -117,7 +128,8 @@ bool table_fill(table_file *file, uint64_t *positions, size_t count, float *out_
     size_t *cut_lines = arena_take(&memory, encoder ? rows->rows : 0, sizeof *cut_lines);
     size_t zero_rows = 0;
     bool ok = ranks_bitwise_or(positions, count * sizeof *positions) &&
-              (!file->saved.snapshot || copy_rows(file, positions, count, out_rows));
+              (!file->saved.name || ranks_self() ||
+               saved_read_rows(&file->saved, positions, count, out_rows));
     for (size_t left = rows->own_rows; ok && left; left -= rows->batch.rows)
         ok = vectors_read(rows, left < batch ? left : batch) &&
              insert_batch(file, &zero_rows, cut_lines) &&

@@ -15,6 +15,7 @@
 static bool read_lines(vector_file *file, trivet_json_options *options,
                        const trivet_json_rows **out_rows) {
     options->table = file->table;
+    options->attributes = file->attributes;
     options->encoder = file->encoder;
     options->has_default_encoder = file->has_default_encoder;
     trivet_error error;

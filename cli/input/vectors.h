@@ -10,7 +10,8 @@
 typedef struct vector_file {
     const char *path, *tensor; /* set these before vectors_open */
     file_keys keys;
-    bool reads_ids; /* with names and tags, into `all_lines` or by trivet_reader_labels */
+    bool reads_ids;          /* with names and tags, into `all_lines` or by trivet_reader_labels */
+    trivet_names attributes; /* to read with those, by name */
     /* These too, to allow texts: see trivet_json_options. */
     const trivet_table *table;
     const trivet_encoder *encoder;

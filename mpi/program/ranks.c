@@ -135,13 +135,45 @@ bool ranks_check_shared(const char *path) {
                 (intmax_t)about.st_size, (intmax_t)first_bytes);
 }
 
-bool ranks_load_saved(const char *path, trivet_snapshot **out_shard,
-                      trivet_snapshot **out_outline) {
+static bool load_shard(const char *path, trivet_snapshot **out_shard,
+                       trivet_snapshot **out_outline) {
     trivet_error error;
     return pass_checkpoint(EXIT_SUCCESS) &&
            succeeded(trivet_mpi_snapshot_load(group, path, out_shard, own_rank ? NULL : out_outline,
                                               &error),
                      &error, NULL);
+}
+
+bool ranks_load_table(trivet_runtime *runtime, const char *path,
+                      const trivet_table_options *options, trivet_table **out_table,
+                      trivet_snapshot **out_outline) {
+    *out_outline = NULL;
+    trivet_error error;
+    if (world_size == 1)
+        return succeeded(trivet_table_load(runtime, path, options, out_table, &error), &error,
+                         NULL);
+    trivet_snapshot *shard = NULL;
+    const bool ok =
+        load_shard(path, &shard, out_outline) &&
+        succeeded(trivet_table_restore(runtime, shard, options, out_table, &error), &error, path);
+    trivet_snapshot_destroy(shard);
+    return ok;
+}
+
+bool ranks_load_roster(trivet_runtime *runtime, const char *path,
+                       const trivet_roster_options *options, trivet_roster **out_roster,
+                       trivet_snapshot **out_outline) {
+    *out_outline = NULL;
+    trivet_error error;
+    if (world_size == 1)
+        return succeeded(trivet_roster_load(runtime, path, options, out_roster, &error), &error,
+                         NULL);
+    trivet_snapshot *shard = NULL;
+    const bool ok =
+        load_shard(path, &shard, out_outline) &&
+        succeeded(trivet_roster_restore(runtime, shard, options, out_roster, &error), &error, path);
+    trivet_snapshot_destroy(shard);
+    return ok;
 }
 
 bool ranks_bitwise_or(void *bytes, size_t count) {

@@ -1,6 +1,7 @@
 cli_tests = \
 	tests/cli/test_devices.py \
 	tests/cli/test_evaluate.py \
+	tests/cli/test_filters.py \
 	tests/cli/test_fit.py \
 	tests/cli/test_grid.py \
 	tests/cli/test_ids.py \

@@ -170,7 +170,6 @@ def test_a_bad_line_is_named(trivet, name, line, cause):
         ("a.jsonl", {"embedding": [1, float("nan")]}, "number 2 of vector 1 is not finite"),
         ("a.jsonl", {"embedding": [1] * 16_385}, "limit is 16384"),
         ("a.jsonl", {"tags": "c,go"}, "list of strings"),
-        ("a.jsonl", {"tags": [str(n) for n in range(1_025)]}, "1024 distinct tags"),
         ("a.jsonl", {"tags": ["x" * 1_025]}, "1024 bytes"),
         ("a.jsonl", {"attributes": {"load": "high"}}, '"load" should be a number'),
         ("a.jsonl", {"attributes": {"load": 1e30}}, '"load" should be a number'),
@@ -184,6 +183,7 @@ def test_a_bad_line_is_named(trivet, name, line, cause):
         ("t.jsonl", {"ranges": {"a": [1, 0]}}, "[low, high]"),
         ("t.jsonl", {"ranges": {"a": 1}}, "[low, high]"),
         ("t.jsonl", {"exclude_agents": [["x"]]}, "a string or a number"),
+        ("t.jsonl", {"only_agents": [["x"]]}, "a string or a number"),
     ],
 )
 def test_a_bad_value_is_named(trivet, name, keys, cause):

@@ -23,6 +23,7 @@ def table(cluster, random):
     queries[1], queries[2, 0] = 0, np.nan
     labels = [
         {"id": f"r{i}", "name": f"Röw {i}", "tags": TAGS[: i % 4] + ["last"] * (i == ROWS - 1)}
+        | {"attributes": {"year": 2000 + i % 9 if i % 5 else None}}
         for i in range(ROWS)
     ]
     np.save("t.npy", rows)
@@ -48,6 +49,8 @@ def table(cluster, random):
         "--table t.safetensors --table-tensor rows --meta meta.jsonl --queries q.npy --any last",
         "--table t.jsonl --like r97 --like r2 --require red --forbid blue --min-score 0.4 --json",
         "--table array.json --meta meta.jsonl --like r100 --any blue -k 1000",
+        "--table t.jsonl --queries q.npy --range year=2002:2005 --json",
+        "--table t.npy --meta meta.jsonl --like r1 --only r1 --only r51 --only r99 --range year=:",
     ],
 )
 @pytest.mark.usefixtures("table")
@@ -65,6 +68,26 @@ def test_an_empty_shard_and_queries_from_a_pipe(cluster, table):
 def test_a_saved_table(cluster):
     cluster.alone("save --table t.jsonl --metric euclidean --storage float16 --output saved").ok()
     assert b"R\xc3\xb6w" in cluster.same("search --table saved --like r99 --any red --exclude r5")
+
+
+def test_saved_files_with_many_tags(cluster, random):
+    records = [
+        {
+            "embedding": random.integers(-2, 3, 4).tolist(),
+            "tags": [f"tenant{i % 1100}", *TAGS][: i % 5],
+            "attributes": {"year": i},
+        }
+        for i in range(2301)
+    ]
+    cluster.write_lines("t.jsonl", records)
+    cluster.alone("save --table t.jsonl --output table").ok()
+    cluster.alone("save --agents t.jsonl --output roster").ok()
+    options = "--like 3 --like 2300 --any tenant1 --any tenant1099 --range year=2: --json"
+    for found in answers(cluster.same(f"search --table table {options}")):
+        assert sorted(found["ids"]) == [1099, 1101, 2199, 2201]
+    cluster.write_lines("tasks.jsonl", [{"embedding": [1, 0, 0, 0], "require": "tenant1"}])
+    [pick] = answers(cluster.same("route --agents roster --tasks tasks.jsonl -k 9 --json"))
+    assert sorted(pick["agents"]) == [1, 1101, 2201]
 
 
 def test_several_batches_over_tcp(cluster, random, monkeypatch):
@@ -100,6 +123,8 @@ def roster(cluster, random):
         {"forbid": ["red"], "ranges": {"load": [0.2, None]}},
         {"min_score": 0.95},
         {"require": ["none"]},
+        {"only_agents": [2, "a3", "a21"]},
+        {"only_agents": []},
     ]
     tasks = [
         {
