@@ -40,6 +40,14 @@ PyObject *trivet_py_reader_open(trivet_py_call *call, PyObject *source,
     return handle;
 }
 
+trivet_reader *trivet_py_use_reader(trivet_py_call *call, PyObject *handle) {
+    open_reader *file = trivet_py_use(call, handle, &reader_kind);
+    if (!file) return NULL;
+    file->records.call = call;
+    file->records.path = ""; /* it ended with the call that opened the file */
+    return file->reader;
+}
+
 /* The caller must keep the source for as long as it reads. */
 static PyObject *reader_create(trivet_py_call *call, PyObject *args) {
     trivet_reader_options options;

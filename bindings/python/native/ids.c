@@ -46,6 +46,24 @@ bool trivet_py_id_or_none(trivet_py_call *call, PyObject *item, void *out_elemen
     return item == Py_None || trivet_py_id(call, item, out_element);
 }
 
+const trivet_given_id *trivet_py_sought_ids(trivet_py_call *call, PyObject *given,
+                                            size_t *out_count) {
+    PyArrayObject *array = (PyArrayObject *)given;
+    if (!PyArray_Check(given) || PyArray_TYPE(array) != NPY_INT64 || !PyArray_ISCARRAY_RO(array))
+        return trivet_py_read_each(call, given, sizeof(trivet_given_id), trivet_py_id_or_none,
+                                   out_count);
+    *out_count = (size_t)PyArray_SIZE(array);
+    const int64_t *numbers = PyArray_DATA(array);
+    trivet_given_id *ids = trivet_py_allocate(call, *out_count, sizeof *ids);
+    for (size_t at = 0; ids && at < *out_count; at++) {
+        ids[at] = trivet_id_of_number((trivet_id)numbers[at]);
+        if (numbers[at] >= 0) continue;
+        PyObject *negative = trivet_py_keep(call, PyLong_FromLongLong(numbers[at]));
+        if (!negative || !read_digits(call, negative, &ids[at])) return NULL;
+    }
+    return ids;
+}
+
 /* Converts ids once, for any number of calls. */
 static PyObject *ids_create(trivet_py_call *call, PyObject *args) {
     PyObject *given = NULL;

@@ -103,6 +103,13 @@ static PyObject *model_snapshot(trivet_py_call *call, PyObject *args) {
     return trivet_py_wrap_snapshot(snapshot);
 }
 
+static PyObject *model_save(trivet_py_call *call, PyObject *args) {
+    const char *path = NULL;
+    trivet_model *model = PARSE_AND_USE(call, args, &trivet_py_model_kind, "y", &path);
+    if (!model || !SUCCEEDS(call, trivet_model_save(model, path, &call->error))) return NULL;
+    return Py_NewRef(Py_None);
+}
+
 static PyObject *model_restore(trivet_py_call *call, PyObject *args) {
     PyObject *saved = NULL;
     int allow_blas = 0;
@@ -169,10 +176,8 @@ static PyObject *model_predict(trivet_py_call *call, PyObject *args) {
     return trivet_py_report(output, given_report, &report);
 }
 
-trivet_py_function trivet_py_model_functions[] = {FUNCTION(model_create),
-                                                  FUNCTION(model_load),
-                                                  FUNCTION(model_snapshot),
-                                                  FUNCTION(model_restore),
-                                                  FUNCTION(model_set_weights),
-                                                  FUNCTION(model_predict),
-                                                  {{0}, NULL}};
+trivet_py_function trivet_py_model_functions[] = {
+    FUNCTION(model_create),   FUNCTION(model_load),
+    FUNCTION(model_snapshot), FUNCTION(model_save),
+    FUNCTION(model_restore),  FUNCTION(model_set_weights),
+    FUNCTION(model_predict),  {{0}, NULL}};

@@ -263,6 +263,11 @@ PyObject *trivet_py_encoder_info(const trivet_encoder_info *info);
 /* Readers of a trivet_given_id. The second takes None, which pads results, as matching nothing. */
 trivet_py_reader trivet_py_id, trivet_py_id_or_none;
 
+/* Reads ids to look for, from an iterable or from a flat array of int64. The result is not NULL
+ * even if there are none. */
+const trivet_given_id *trivet_py_sought_ids(trivet_py_call *call, PyObject *given,
+                                            size_t *out_count);
+
 /* The ids in a capsule from ids_create. */
 const trivet_given_id *trivet_py_ids_in(PyObject *capsule);
 
@@ -320,6 +325,9 @@ PyObject *trivet_py_reader_open(trivet_py_call *call, PyObject *source,
                                 trivet_reader_options options, trivet_py_records **out_records,
                                 trivet_reader **out_reader);
 
+/* The reader in a handle from trivet_py_reader_open. */
+trivet_reader *trivet_py_use_reader(trivet_py_call *call, PyObject *handle);
+
 /* agents.c */
 
 /* `given` is a source, or a capsule from agents_read. `roster` is NULL for the agents of a roster
@@ -349,6 +357,13 @@ PyObject *trivet_py_answer_tuple(const trivet_py_answer *answer);
 /* `given` is None, a filter's capsule or an iterable of them. */
 bool trivet_py_filters(trivet_py_call *call, PyObject *given, const trivet_filter **out_filters,
                        size_t *out_count);
+
+/* row_labels.c */
+
+/* `given` is a tuple of the ids, the names, the tags, and pairs of an attribute's name and its
+ * float64 array. Each may be None. Fills those four in `out_labels`. */
+bool trivet_py_row_labels(trivet_py_call *call, PyObject *given, size_t rows,
+                          trivet_insert_options *out_labels);
 
 /* roster.c */
 
@@ -416,6 +431,15 @@ PyObject *trivet_py_device(const trivet_device_info *info);
 
 /* A new tuple of a handle, which takes over the snapshot, and its kind and version. */
 PyObject *trivet_py_wrap_snapshot(trivet_snapshot *snapshot);
+
+/* What a table or roster is loaded from. One of the two is NULL. */
+typedef struct trivet_py_saved {
+    const char *path;
+    const trivet_snapshot *snapshot;
+} trivet_py_saved;
+
+/* `given` is a path as bytes, or a snapshot's handle. */
+bool trivet_py_saved_read(trivet_py_call *call, PyObject *given, trivet_py_saved *out_saved);
 
 /* mailbox.c. These two need no GIL; `user_data` is the address of a Python Listener. */
 

@@ -19,17 +19,20 @@ static PyObject *filter_create(trivet_py_call *call, PyObject *args) {
     PyObject *any = NULL;
     PyObject *forbid = NULL;
     PyObject *excluded = NULL;
+    PyObject *only = NULL;
     PyObject *ranges = NULL;
-    if (!PyArg_ParseTuple(args, "OOOOOff", &require, &any, &forbid, &excluded, &ranges,
+    if (!PyArg_ParseTuple(args, "OOOOOOff", &require, &any, &forbid, &excluded, &only, &ranges,
                           &filter->min_score, &filter->max_distance) ||
         !trivet_py_names(call, require, &filter->require) ||
         !trivet_py_names(call, any, &filter->any) ||
         !trivet_py_names(call, forbid, &filter->forbid))
         return NULL;
-    filter->excluded_given =
-        trivet_py_read_each(call, excluded, sizeof(trivet_given_id), trivet_py_id_or_none,
-                            &filter->excluded_given_count);
+    filter->excluded_given = trivet_py_sought_ids(call, excluded, &filter->excluded_given_count);
     if (!filter->excluded_given) return NULL;
+    if (only != Py_None) {
+        filter->only_given = trivet_py_sought_ids(call, only, &filter->only_given_count);
+        if (!filter->only_given) return NULL;
+    }
     filter->exact_ranges = trivet_py_read_each(call, ranges, sizeof(trivet_exact_range), read_range,
                                                &filter->exact_range_count);
     return filter->exact_ranges ? trivet_py_capsule(call, filter, filter_name) : NULL;

@@ -136,22 +136,32 @@ static PyObject *roster_snapshot(trivet_py_call *call, PyObject *args) {
     return trivet_py_wrap_snapshot(snapshot);
 }
 
-static PyObject *roster_restore(trivet_py_call *call, PyObject *args) {
-    PyObject *saved = NULL;
+static PyObject *roster_save(trivet_py_call *call, PyObject *args) {
+    const char *path = NULL;
+    trivet_roster *roster = PARSE_AND_USE(call, args, &trivet_py_roster_kind, "y", &path);
+    if (!roster || !SUCCEEDS(call, trivet_roster_save(roster, path, &call->error))) return NULL;
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *roster_load(trivet_py_call *call, PyObject *args) {
+    PyObject *given = NULL;
     PyObject *attributes = NULL;
     PyObject *blend = NULL;
     int texts_only = 0;
-    trivet_runtime *runtime = PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OOOp", &saved,
+    trivet_runtime *runtime = PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OOOp", &given,
                                             &attributes, &blend, &texts_only);
-    const trivet_snapshot *snapshot =
-        runtime ? trivet_py_use(call, saved, &trivet_py_snapshot_kind) : NULL;
+    trivet_py_saved saved;
     trivet_roster_options options;
     trivet_roster_options_init(&options, sizeof options);
     options.texts_only = texts_only;
     trivet_roster *roster = NULL;
-    if (!snapshot || !trivet_py_float(blend, "blend", &options.blend) ||
+    if (!runtime || !trivet_py_saved_read(call, given, &saved) ||
+        !trivet_py_float(blend, "blend", &options.blend) ||
         !trivet_py_names(call, attributes, &options.attributes) ||
-        !SUCCEEDS(call, trivet_roster_restore(runtime, snapshot, &options, &roster, &call->error)))
+        !SUCCEEDS(call, saved.path ? trivet_roster_load(runtime, saved.path, &options, &roster,
+                                                        &call->error)
+                                   : trivet_roster_restore(runtime, saved.snapshot, &options,
+                                                           &roster, &call->error)))
         return NULL;
     return trivet_py_wrap_roster(call, roster, call->subject);
 }
@@ -237,8 +247,11 @@ static PyObject *roster_has_tag(trivet_py_call *call, PyObject *args) {
 }
 
 trivet_py_function trivet_py_roster_functions[] = {
-    FUNCTION(roster_create),     FUNCTION(roster_set_encoder), FUNCTION(roster_insert),
-    FUNCTION(roster_update),     FUNCTION(roster_remove),      FUNCTION(roster_snapshot),
-    FUNCTION(roster_restore),    FUNCTION(roster_agent),       FUNCTION(roster_agent_count),
-    FUNCTION(roster_agent_json), FUNCTION(roster_ids),         FUNCTION(roster_blend),
-    FUNCTION(roster_has_head),   FUNCTION(roster_has_tag),     {{0}, NULL}};
+    FUNCTION(roster_create),     FUNCTION(roster_set_encoder),
+    FUNCTION(roster_insert),     FUNCTION(roster_update),
+    FUNCTION(roster_remove),     FUNCTION(roster_snapshot),
+    FUNCTION(roster_save),       FUNCTION(roster_load),
+    FUNCTION(roster_agent),      FUNCTION(roster_agent_count),
+    FUNCTION(roster_agent_json), FUNCTION(roster_ids),
+    FUNCTION(roster_blend),      FUNCTION(roster_has_head),
+    FUNCTION(roster_has_tag),    {{0}, NULL}};

@@ -17,6 +17,13 @@ PyObject *trivet_py_wrap_snapshot(trivet_snapshot *snapshot) {
                          version);
 }
 
+bool trivet_py_saved_read(trivet_py_call *call, PyObject *given, trivet_py_saved *out_saved) {
+    *out_saved = (trivet_py_saved){0};
+    if (PyBytes_Check(given)) return PyArg_Parse(given, "y", &out_saved->path);
+    out_saved->snapshot = trivet_py_use(call, given, &trivet_py_snapshot_kind);
+    return out_saved->snapshot;
+}
+
 static PyObject *snapshot_create(trivet_py_call *call, PyObject *args) {
     const char *kind = NULL;
     int version = 0;

@@ -14,32 +14,41 @@ static int metric_named(PyObject *given, void *out_metric) {
     return trivet_py_refuse("\"%.40s\" is not a metric; they are cosine, dot and euclidean", name);
 }
 
-/* Returns (handle, dimension, metric, storage, origin). */
-static PyObject *wrap_table(trivet_table *table, PyObject *owner) {
-    const Py_ssize_t dimension = (Py_ssize_t)trivet_table_dimension(table);
-    const char *metric = trivet_metric_name(trivet_table_metric(table));
-    const char *storage = trivet_py_storage_name(trivet_table_storage(table));
-    PyObject *origin = trivet_py_encoder_info(trivet_table_origin(table));
-    return Py_BuildValue("NnssN", trivet_py_wrap(&trivet_py_table_kind, table, owner), dimension,
-                         metric, storage, origin);
+/* Returns (handle, dimension, metric, storage, attributes, origin). */
+static PyObject *wrap_table(trivet_py_call *call, trivet_table *table, PyObject *owner) {
+    PyObject *handle = trivet_py_keep(call, trivet_py_wrap(&trivet_py_table_kind, table, owner));
+    PyObject *names = handle ? trivet_py_keep(call, PyList_New(0)) : NULL;
+    if (!names) return NULL;
+    for (size_t at = 0; trivet_table_attribute_name(table, at); at++) {
+        PyObject *name =
+            trivet_py_keep(call, trivet_py_text(trivet_table_attribute_name(table, at)));
+        if (!name || PyList_Append(names, name) < 0) return NULL;
+    }
+    return Py_BuildValue("OnssNN", handle, (Py_ssize_t)trivet_table_dimension(table),
+                         trivet_metric_name(trivet_table_metric(table)),
+                         trivet_py_storage_name(trivet_table_storage(table)), PyList_AsTuple(names),
+                         trivet_py_encoder_info(trivet_table_origin(table)));
 }
 
 static PyObject *table_create(trivet_py_call *call, PyObject *args) {
     trivet_table_options options;
     trivet_table_options_init(&options, sizeof options);
     size_t dimension = 0;
+    PyObject *attributes = NULL;
     PyObject *encoder = NULL;
     int texts_only = 0;
-    trivet_runtime *runtime =
-        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "O&O&O&O&Op", trivet_py_size, &dimension,
-                      trivet_py_size, &options.expected_rows, metric_named, &options.metric,
-                      trivet_py_storage, &options.storage, &encoder, &texts_only);
-    if (!runtime || !trivet_py_optional_encoder(call, encoder, &options.encoder)) return NULL;
+    trivet_runtime *runtime = PARSE_AND_USE(
+        call, args, &trivet_py_runtime_kind, "O&O&O&O&OOp", trivet_py_size, &dimension,
+        trivet_py_size, &options.expected_rows, metric_named, &options.metric, trivet_py_storage,
+        &options.storage, &attributes, &encoder, &texts_only);
+    if (!runtime || !trivet_py_names(call, attributes, &options.attributes) ||
+        !trivet_py_optional_encoder(call, encoder, &options.encoder))
+        return NULL;
     options.texts_only = texts_only;
     trivet_table *table = NULL;
     if (!SUCCEEDS(call, trivet_table_create(runtime, dimension, &options, &table, &call->error)))
         return NULL;
-    return wrap_table(table, options.encoder ? encoder : call->subject);
+    return wrap_table(call, table, options.encoder ? encoder : call->subject);
 }
 
 static PyObject *table_set_encoder(trivet_py_call *call, PyObject *args) {
@@ -52,46 +61,18 @@ static PyObject *table_set_encoder(trivet_py_call *call, PyObject *args) {
     return Py_NewRef(Py_None);
 }
 
-/* Reads an argument that has an item for each row. None leaves `*out_items` NULL. */
-static bool read_column(trivet_py_call *call, PyObject *given, const char *name, size_t rows,
-                        size_t size, trivet_py_reader *read, const void **out_items) {
-    if (given == Py_None) return true;
-    if (PyUnicode_Check(given))
-        return trivet_py_refuse("%s: expected a list, with an item for each row", name);
-    size_t count = 0;
-    *out_items = trivet_py_read_each(call, given, size, read, &count);
-    return *out_items &&
-           (count == rows || trivet_py_refuse("%s: %zu for %zu rows", name, count, rows));
-}
-
-static bool read_name(trivet_py_call *call, PyObject *item, void *out_name) {
-    *(const char **)out_name = NULL;
-    return item == Py_None || trivet_py_name(call, item, out_name);
-}
-
-typedef struct row_labels {
-    const void *ids, *names, *tags;
-} row_labels;
-
-/* `given` is a tuple of the three columns. */
-static bool read_labels(trivet_py_call *call, PyObject *given, size_t rows,
-                        row_labels *out_labels) {
-    PyObject *ids = NULL;
-    PyObject *names = NULL;
-    PyObject *tags = NULL;
-    *out_labels = (row_labels){0};
-    return PyArg_ParseTuple(given, "OOO", &ids, &names, &tags) &&
-           read_column(call, ids, "ids", rows, sizeof(trivet_given_id), trivet_py_id,
-                       &out_labels->ids) &&
-           read_column(call, names, "names", rows, sizeof(char *), read_name, &out_labels->names) &&
-           read_column(call, tags, "tags", rows, sizeof(trivet_names), trivet_py_names,
-                       &out_labels->tags);
-}
-
 static bool are_int64(const trivet_given_id *ids, size_t count) {
     for (size_t at = 0; at < count; at++)
         if (ids[at].kind != TRIVET_ID_NUMBER || ids[at].number > INT64_MAX) return false;
     return true;
+}
+
+/* Returns whether int64 holds the rows' ids. */
+static bool choose_numbering(trivet_insert_options *options, size_t rows, bool may_tie_by_id) {
+    const bool fits = !options->given_ids || are_int64(options->given_ids, rows);
+    options->ties_by_id = fits && may_tie_by_id;
+    options->id_limit = (trivet_id)INT64_MAX + 1;
+    return fits;
 }
 
 /* Returns the array for the texts' verdicts: `given`, unless that is None. */
@@ -122,18 +103,12 @@ static PyObject *table_insert(trivet_py_call *call, PyObject *args) {
     if (!table || !trivet_py_view_rows(call, given, texts, "vectors", &vectors, &options.texts))
         return NULL;
     const size_t rows = trivet_py_row_count(&vectors, options.texts);
-    row_labels labels;
-    if (!read_labels(call, given_labels, rows, &labels)) return NULL;
+    if (!trivet_py_row_labels(call, given_labels, rows, &options)) return NULL;
     trivet_id first_id = 0;
     options.first_id = &first_id;
-    options.given_ids = labels.ids;
-    options.names = labels.names;
-    options.tags = labels.tags;
-    const bool fits = !labels.ids || are_int64(labels.ids, rows);
-    options.ties_by_id = fits && may_tie_by_id;
+    const bool fits = choose_numbering(&options, rows, may_tie_by_id);
     size_t zeros = 0;
     options.zero_rows = &zeros;
-    options.id_limit = (trivet_id)INT64_MAX + 1;
     PyObject *verdicts = verdicts_in(call, given_verdicts, &options);
     if (!verdicts ||
         !SUCCEEDS(call, (replaces ? trivet_table_upsert : trivet_table_insert)(
@@ -142,6 +117,56 @@ static PyObject *table_insert(trivet_py_call *call, PyObject *args) {
         return NULL;
     return Py_BuildValue("LnNO", (long long)first_id, (Py_ssize_t)rows, PyBool_FromLong(fits),
                          verdicts);
+}
+
+/* Inserts the reader's next `count` rows, whose labels begin at `first`. */
+static trivet_status insert_batch(trivet_table *table, trivet_reader *reader,
+                                  trivet_insert_options options, size_t first, size_t count,
+                                  trivet_error *error) {
+    trivet_attribute_column columns[TRIVET_MAX_ATTRIBUTES];
+    for (size_t at = 0; at < options.attribute_count; at++)
+        columns[at] = (trivet_attribute_column){options.attributes[at].name,
+                                                options.attributes[at].values + first};
+    options.attributes = columns;
+    if (options.given_ids) options.given_ids += first;
+    if (options.names) options.names += first;
+    if (options.tags) options.tags += first;
+    trivet_matrix vectors;
+    const trivet_status status = trivet_reader_read(reader, count, &vectors, error);
+    return status == TRIVET_OK ? trivet_table_insert(table, &vectors, &options, error) : status;
+}
+
+/* Fills a new table from the reader of a binary file, a batch at a time, and warns of zero rows.
+ * After a failure the table has some of the rows, and the message counts rows within a batch. */
+static PyObject *table_fill(trivet_py_call *call, PyObject *args) {
+    enum { BATCH_BYTES = 4 << 20 };
+    PyObject *file = NULL;
+    PyObject *given_labels = NULL;
+    int may_tie_by_id = 0;
+    trivet_table *table = PARSE_AND_USE(call, args, &trivet_py_table_kind, "OOp", &file,
+                                        &given_labels, &may_tie_by_id);
+    trivet_reader *reader = table ? trivet_py_use_reader(call, file) : NULL;
+    if (!reader) return NULL;
+    const size_t rows = trivet_reader_rows(reader);
+    trivet_insert_options options;
+    trivet_insert_options_init(&options, sizeof options);
+    if (!trivet_py_row_labels(call, given_labels, rows, &options)) return NULL;
+    if (options.attribute_count > TRIVET_MAX_ATTRIBUTES) {
+        trivet_py_refuse("attributes: there are too many");
+        return NULL;
+    }
+    (void)choose_numbering(&options, rows, may_tie_by_id);
+    const size_t batch = BATCH_BYTES / (trivet_reader_columns(reader) * sizeof(float) + 1) + 1;
+    size_t zeros = 0;
+    for (size_t first = 0; first < rows; first += batch) {
+        size_t more_zeros = 0;
+        options.zero_rows = &more_zeros;
+        if (!SUCCEEDS(call, insert_batch(table, reader, options, first, batch, &call->error)) ||
+            PyErr_CheckSignals() < 0)
+            return NULL;
+        zeros += more_zeros;
+    }
+    return trivet_py_warn_of_zeros(call, zeros, rows) ? Py_NewRef(Py_None) : NULL;
 }
 
 /* Returns the verdicts. */
@@ -154,15 +179,17 @@ static PyObject *table_update(trivet_py_call *call, PyObject *args) {
     trivet_table *table = PARSE_AND_USE(call, args, &trivet_py_table_kind, "O&OOO", trivet_py_size,
                                         &changes.count, &given, &texts, &given_labels);
     trivet_matrix vectors;
-    row_labels labels;
+    trivet_insert_options labels = {0};
     if (!table || !trivet_py_optional_view(call, given, "vectors", &vectors) ||
         !trivet_py_texts(call, texts, &changes.texts) ||
-        !read_labels(call, given_labels, changes.count, &labels))
+        !trivet_py_row_labels(call, given_labels, changes.count, &labels))
         return NULL;
     if (given != Py_None) changes.vectors = &vectors;
-    changes.given_ids = labels.ids;
+    changes.given_ids = labels.given_ids;
     changes.names = labels.names;
     changes.tags = labels.tags;
+    changes.attributes = labels.attributes;
+    changes.attribute_count = labels.attribute_count;
     PyObject *verdicts = trivet_py_verdicts(call, changes.texts.count, &changes.verdicts);
     return verdicts && SUCCEEDS(call, trivet_table_update(table, &changes, &call->error))
                ? Py_NewRef(verdicts)
@@ -187,21 +214,33 @@ static PyObject *table_snapshot(trivet_py_call *call, PyObject *args) {
     return trivet_py_wrap_snapshot(snapshot);
 }
 
-static PyObject *table_restore(trivet_py_call *call, PyObject *args) {
+static PyObject *table_save(trivet_py_call *call, PyObject *args) {
+    const char *path = NULL;
+    trivet_table *table = PARSE_AND_USE(call, args, &trivet_py_table_kind, "y", &path);
+    if (!table || !SUCCEEDS(call, trivet_table_save(table, path, &call->error))) return NULL;
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *table_load(trivet_py_call *call, PyObject *args) {
     trivet_table_options options;
     trivet_table_options_init(&options, sizeof options);
-    PyObject *saved = NULL;
+    PyObject *given = NULL;
+    PyObject *attributes = NULL;
     int texts_only = 0;
-    trivet_runtime *runtime = PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OO&p", &saved,
-                                            trivet_py_size, &options.expected_rows, &texts_only);
+    trivet_runtime *runtime =
+        PARSE_AND_USE(call, args, &trivet_py_runtime_kind, "OO&Op", &given, trivet_py_size,
+                      &options.expected_rows, &attributes, &texts_only);
     options.texts_only = texts_only;
-    const trivet_snapshot *snapshot =
-        runtime ? trivet_py_use(call, saved, &trivet_py_snapshot_kind) : NULL;
+    trivet_py_saved saved;
     trivet_table *table = NULL;
-    if (!snapshot ||
-        !SUCCEEDS(call, trivet_table_restore(runtime, snapshot, &options, &table, &call->error)))
+    if (!runtime || !trivet_py_saved_read(call, given, &saved) ||
+        !trivet_py_names(call, attributes, &options.attributes) ||
+        !SUCCEEDS(call, saved.path
+                            ? trivet_table_load(runtime, saved.path, &options, &table, &call->error)
+                            : trivet_table_restore(runtime, saved.snapshot, &options, &table,
+                                                   &call->error)))
         return NULL;
-    return wrap_table(table, call->subject);
+    return wrap_table(call, table, call->subject);
 }
 
 static PyObject *table_row_count(trivet_py_call *call, PyObject *args) {
@@ -247,7 +286,10 @@ static PyObject *table_has_tag(trivet_py_call *call, PyObject *args) {
 }
 
 trivet_py_function trivet_py_table_functions[] = {
-    FUNCTION(table_create),  FUNCTION(table_set_encoder), FUNCTION(table_insert),
-    FUNCTION(table_update),  FUNCTION(table_remove),      FUNCTION(table_snapshot),
-    FUNCTION(table_restore), FUNCTION(table_row_count),   FUNCTION(table_has_id),
-    FUNCTION(table_ids),     FUNCTION(table_has_tag),     {{0}, NULL}};
+    FUNCTION(table_create),  FUNCTION(table_set_encoder),
+    FUNCTION(table_insert),  FUNCTION(table_fill),
+    FUNCTION(table_save),    FUNCTION(table_update),
+    FUNCTION(table_remove),  FUNCTION(table_snapshot),
+    FUNCTION(table_load),    FUNCTION(table_row_count),
+    FUNCTION(table_has_id),  FUNCTION(table_ids),
+    FUNCTION(table_has_tag), {{0}, NULL}};

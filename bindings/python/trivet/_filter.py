@@ -2,11 +2,12 @@
 
 import contextlib
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from functools import partial
 from operator import attrgetter
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
@@ -37,9 +38,9 @@ class Filter:
     """Says which rows or agents may be chosen. It never changes, so make it once and use it often.
 
     They must have all of the tags in `require`, one of those in `any` and none of those in
-    `forbid`, an id that is not in `exclude`, and a score of at least `min_score` or, in a
-    Euclidean table, a distance of at most `max_distance`. For a roster, `ranges` maps an attribute
-    to its (low, high), where None leaves that end open.
+    `forbid`, an id that is in `only` and not in `exclude`, and a score of at least `min_score` or,
+    in a Euclidean table, a distance of at most `max_distance`. An empty `only` passes nothing.
+    `ranges` maps an attribute to its (low, high), where None leaves that end open.
     """
 
     __slots__ = ("_compiled", "_values")
@@ -51,25 +52,30 @@ class Filter:
         any: Names | None = None,
         forbid: Names | None = None,
         exclude: Id | Iterable[Id | None] | None = None,
+        only: Id | Iterable[Id | None] | None = None,
         ranges: Mapping[str, Range | None] | None = None,
         min_score: float | None = None,
         max_distance: float | None = None,
     ) -> None:
         tags = _names(require), _names(any), _names(forbid)
-        excluded = () if exclude is None else _ids.listed(exclude)
+        excluded = () if exclude is None else _ids.sought(exclude)
+        listed = None if only is None else _ids.sought(only)
         ends = {}
         for name, pair in dict(ranges).items() if ranges else ():
             if pair is not None:
                 ends[name] = _range(name, pair)
-        self._values = *tags, excluded, ends, min_score, max_distance
+        self._values = *tags, excluded, listed, ends, min_score, max_distance
         self._compiled = _native.filter_create(
-            *tags, excluded, ends.items(), *_bounds(min_score, max_distance)
+            *tags, excluded, listed, ends.items(), *_bounds(min_score, max_distance)
         )
 
     def _options(self) -> dict[str, Any]:
-        names = "require", "any", "forbid", "exclude", "ranges", "min_score", "max_distance"
-        pairs = zip(names, self._values, strict=True)
-        return {name: value for name, value in pairs if value or value == 0}
+        names = "require", "any", "forbid", "exclude", "only", "ranges", "min_score", "max_distance"
+        options = {}
+        for name, value in zip(names, self._values, strict=True):
+            if value is not None and (name == "only" or not isinstance(value, Sized) or len(value)):
+                options[name] = tuple(value.tolist()) if isinstance(value, np.ndarray) else value
+        return options
 
     def __repr__(self) -> str:
         return f"Filter({', '.join(f'{name}={value}' for name, value in self._options().items())})"

@@ -1,13 +1,15 @@
 """Feed-forward models."""
 
+import os
+
 from numpy.typing import ArrayLike
 
 from ._devices import Report
 from ._files._file import AnyFile
-from ._native import Handle, model_predict, model_set_weights, model_snapshot
+from ._native import Handle, model_predict, model_save, model_set_weights, model_snapshot
 from ._resource import Resource
 from ._snapshot import Saveable, Snapshot
-from ._types import Floats
+from ._types import Floats, Path
 
 
 class Model(Saveable):
@@ -44,3 +46,7 @@ class Model(Saveable):
     def snapshot(self) -> Snapshot:
         """Copies the model's current state."""
         return Snapshot._of(model_snapshot(self._handle))
+
+    def save(self, path: Path) -> None:
+        """Writes safetensors. The path keeps its old content until the new is whole."""
+        model_save(self._handle, os.fsencode(path))

@@ -1,6 +1,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias, final
 
+import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._arguments._grids import Cells
@@ -32,11 +33,18 @@ from ._types import (
 _Capsule: TypeAlias = object
 _Output: TypeAlias = Floats | Handle | None
 _Snapshot: TypeAlias = tuple[Handle, str, int]  # with its kind and version
+_Saved: TypeAlias = bytes | Handle  # a path or a snapshot
 _Origin: TypeAlias = EncoderInfo | None
 _Texts: TypeAlias = Iterable[str | None] | None  # in place of vectors, or of some of them
-_Table: TypeAlias = tuple[Handle, int, Metric, str, _Origin]  # dimension, metric and storage
-_Roster: TypeAlias = tuple[Handle, int, tuple[str, ...], str, _Origin]  # attributes for the metric
-_Labels: TypeAlias = tuple[Iterable[Id] | None, Iterable[str | None] | None, Iterable[Names] | None]
+# With the dimension, a table's metric, the storage and the attributes.
+_Table: TypeAlias = tuple[Handle, int, Metric, str, tuple[str, ...], _Origin]
+_Roster: TypeAlias = tuple[Handle, int, tuple[str, ...], str, _Origin]
+_Labels: TypeAlias = tuple[
+    Iterable[Id] | None,
+    Iterable[str | None] | None,
+    Iterable[Names] | None,
+    Iterable[tuple[str, NDArray[np.float64]]] | None,
+]
 
 version: str
 default_encoder: str
@@ -117,6 +125,7 @@ def model_load(
     /,
 ) -> tuple[Handle, int, int]: ...
 def model_snapshot(model: Handle, /) -> _Snapshot: ...
+def model_save(model: Handle, path: bytes, /) -> None: ...
 def model_restore(
     runtime: Handle, snapshot: Handle, allow_blas: bool, /
 ) -> tuple[Handle, int, int]: ...
@@ -164,6 +173,7 @@ def filter_create(
     any: Names,
     forbid: Names,
     excluded: Iterable[Id | None],
+    only: Iterable[Id | None] | None,
     ranges: Iterable[tuple[str, tuple[float, float]]],
     min_score: float,
     max_distance: float,
@@ -175,6 +185,7 @@ def table_create(
     expected_rows: int,
     metric: Metric,
     storage: DTypeLike,
+    attributes: Names,
     encoder: Handle | None,
     texts_only: bool,
     /,
@@ -190,13 +201,15 @@ def table_insert(
     verdicts: Verdicts | None = None,
     /,
 ) -> tuple[int, int, bool, Verdicts]: ...
+def table_fill(table: Handle, reader: Handle, labels: _Labels, may_tie_by_id: bool, /) -> None: ...
 def table_update(
     table: Handle, count: int, vectors: ArrayLike | None, texts: _Texts, labels: _Labels, /
 ) -> Verdicts: ...
 def table_remove(table: Handle, ids: Iterable[Id | None], /) -> int: ...
 def table_snapshot(table: Handle, /) -> _Snapshot: ...
-def table_restore(
-    runtime: Handle, snapshot: Handle, expected_rows: int, texts_only: bool, /
+def table_save(table: Handle, path: bytes, /) -> None: ...
+def table_load(
+    runtime: Handle, saved: _Saved, expected_rows: int, attributes: Names, texts_only: bool, /
 ) -> _Table: ...
 def table_search(
     table: Handle,
@@ -249,9 +262,15 @@ def rows_read(
     encoder: Handle | None,
     has_default_encoder: bool,
     reads_ids: bool,
+    attributes: Names,
+    may_leave_vectors: bool,
     /,
-) -> tuple[NDArray[Any], tuple[str | None, ...], RowLabels | None, Lines, bool, bytes]: ...
-def labels_read(source: Source, most: int, /) -> RowLabels | None: ...
+) -> tuple[
+    NDArray[Any], tuple[str | None, ...], RowLabels | None, Lines, bool, bytes, Handle | None
+]: ...
+def labels_read(
+    source: Source, most: int, table: Handle | None, attributes: Names, /
+) -> RowLabels | None: ...
 def saved_kind(path: bytes, /) -> str | None: ...
 def texts_read(source: Source, /) -> tuple[str, ...]: ...
 def roster_create(
@@ -270,8 +289,9 @@ def roster_insert(roster: Handle, agents: str | _Capsule, replaces: bool, /) -> 
 def roster_update(roster: Handle, text: str, /) -> Verdicts: ...
 def roster_remove(roster: Handle, ids: Iterable[Id], /) -> tuple[int, list[Id | None]]: ...
 def roster_snapshot(roster: Handle, /) -> _Snapshot: ...
-def roster_restore(
-    runtime: Handle, snapshot: Handle, attributes: Names, blend: float | None, texts_only: bool, /
+def roster_save(roster: Handle, path: bytes, /) -> None: ...
+def roster_load(
+    runtime: Handle, saved: _Saved, attributes: Names, blend: float | None, texts_only: bool, /
 ) -> _Roster: ...
 def roster_agent(roster: Handle, id: Id, /) -> tuple[Id, str, int, int | None, int]: ...
 def roster_agent_json(roster: Handle, id: Id, /) -> str: ...

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._errors import Error, FormatError
+from ._errors import FormatError
 from ._files._saved import hint_if_unsaved
 from ._resource import Resource
 from ._types import Path
@@ -78,31 +78,20 @@ class Saveable(Resource, ABC):
     def snapshot(self) -> Snapshot:
         """Copies the object's current state."""
 
+    @abstractmethod
     def save(self, path: Path) -> None:
         """Writes safetensors. The path keeps its old content until the new is whole."""
-        with self.snapshot() as snapshot:
-            snapshot.save(path)
 
 
 @contextmanager
-def opened(source: Path | Snapshot, kind: str | None = None) -> Iterator[Snapshot]:
-    """Yields a snapshot to restore from. Errors in the block get its path, if it has one.
-
-    `kind` is "table" or "roster" if a file that was not saved could make one by another call.
-    """
+def opened(source: Path | Snapshot, kind: str) -> Iterator[bytes | _native.Handle]:
+    """Yields what to load a "table" or a "roster" from, as the extension takes it."""
     if isinstance(source, Snapshot):
         with source._lock:
-            yield source
+            yield source._handle
         return
     try:
-        snapshot = Snapshot.load(source)
+        yield os.fsencode(source)
     except FormatError as error:
-        if kind:
-            error.args = (f"{error}{hint_if_unsaved(source, kind)}",)
+        error.args = (f"{error}{hint_if_unsaved(source, kind)}",)
         raise
-    with snapshot:
-        try:
-            yield snapshot
-        except Error as error:
-            error.args = (f"{os.fsdecode(source)}: {error}",)
-            raise

@@ -1,29 +1,51 @@
 """Tables of vectors or texts, and exact search."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+import os
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from . import _native
-from ._arguments import _columns, _ids, _records
+from ._arguments import _columns, _ids
+from ._arguments._attributes import Attributes, columns_of
 from ._arguments._texts import told_apart
-from ._encoder._collection import Collection, Encoders, EncoderSource
-from ._errors import ArgumentError, FormatError, WrongTypeError
-from ._files._contents import ReadRows, rows_of_file, rows_of_source
+from ._encoder._collection import Collection, Encoders
+from ._errors import ArgumentError, WrongTypeError
+from ._files._contents import ReadRows, rows_of_file
 from ._files._faults import blaming
-from ._files._file import AnyFile, File, as_file, file_named_by
+from ._files._file import AnyFile, File, as_file
 from ._files._saved import refuse_saved
 from ._filter import Filter, Filters, compiled_filters, row_count
 from ._results import SearchResult
 from ._snapshot import Snapshot
-from ._types import EncoderInfo, Floats, Id, Ids, Integers, Metric, Names, Record, Texts, Verdicts
+from ._types import (
+    AttributeColumns,
+    EncoderInfo,
+    Floats,
+    Id,
+    Ids,
+    Integers,
+    Metric,
+    Names,
+    Path,
+    Texts,
+    Verdicts,
+)
 
 Rows = ArrayLike | Texts | AnyFile
 RowIds = ArrayLike | Iterable[Id | None]
 RowNames = Iterable[str | None]
-Labels = tuple[RowIds | None, RowNames | None, Iterable[Names] | None]  # ids, names and tags
+
+
+class Labels(NamedTuple):
+    """What the caller gave for the rows, besides their vectors."""
+
+    ids: RowIds | None
+    names: RowNames | None
+    tags: Iterable[Names] | None
+    attributes: AttributeColumns
 
 
 def _listed(ids: RowIds) -> tuple[Any, ...]:
@@ -32,12 +54,28 @@ def _listed(ids: RowIds) -> tuple[Any, ...]:
 
 
 def _labels(
-    ids: tuple[Any, ...] | None, names: RowNames | None, tags: Iterable[Names] | None
-) -> tuple[Any, Any, Any]:
+    ids: tuple[Any, ...] | None,
+    names: RowNames | None,
+    tags: Iterable[Names] | None,
+    attributes: Attributes | None,
+) -> tuple[Any, Any, Any, Any]:
     """Returns the rows' labels as the extension takes them."""
-    if names is None and tags is None:  # spares a hot call the rest
-        return ids, None, None
-    return ids, _columns.items(names), _columns.items(tags)
+    if names is None and tags is None and attributes is None:  # spares a hot call the rest
+        return ids, None, None, None
+    return ids, _columns.items(names), _columns.items(tags), columns_of(attributes).items()
+
+
+def labels_for(rows: ReadRows, given: Labels) -> tuple[tuple[Any, Any, Any, Any], bool]:
+    """Returns the labels of rows that the library has read, and whether those may tie by id.
+
+    Rows that have their own ids tie in their order.
+    """
+    if rows.labels is None:
+        return _labels(None if given.ids is None else _listed(given.ids), *given[1:]), True
+    if given.names is not None or given.tags is not None:
+        raise ArgumentError(f"{rows.name} has its own labels; to replace them, give ids= too")
+    ids, names, tags, attributes = rows.labels
+    return (ids, names, tags, (attributes | given.attributes).items()), ids is None
 
 
 def read_queries(table: "Table", given: Rows, filter: Filters) -> tuple[Any, Any, object]:
@@ -68,12 +106,14 @@ class Table(Collection):
         dimension: int,
         metric: Metric,
         storage: str,
+        attributes: tuple[str, ...],
         origin: EncoderInfo | None,
     ) -> None:
         super().__init__(encoders, handle, origin, _native.table_set_encoder)
         self.dimension = dimension
         self.metric = metric
         self.storage = np.dtype(storage)
+        self.attributes = attributes
 
     def __len__(self) -> int:
         return _native.table_row_count(self._handle)
@@ -101,16 +141,19 @@ class Table(Collection):
         ids: RowIds | None = None,
         names: RowNames | None = None,
         tags: Iterable[Names] | None = None,
+        attributes: Attributes | None = None,
     ) -> Ids:
         """Inserts all the rows or none, with an id, a name and a list of tags for each.
 
         The rows are vectors, texts or a file. Without `ids`, numbering continues after the highest
-        id so far, or starts at 0, unless a file gives the ids. Returns their ids.
+        id so far, or starts at 0, unless a file gives the ids. `attributes` maps some of the
+        table's to a number or None for each row. Returns their ids.
         """
         if file := as_file(vectors):
-            return self._write_file(file, (ids, names, tags), replaces=False)
+            from_caller = Labels(ids, names, tags, columns_of(attributes))
+            return self._write_file(file, from_caller, replaces=False)
         given = None if ids is None else _listed(ids)
-        rows, labels = self._rows(vectors), _labels(given, names, tags)
+        rows, labels = self._rows(vectors), _labels(given, names, tags, attributes)
         return self._written(given, *_native.table_insert(self._handle, *rows, labels, False))
 
     def upsert(
@@ -120,14 +163,15 @@ class Table(Collection):
         ids: RowIds | None = None,
         names: RowNames | None = None,
         tags: Iterable[Names] | None = None,
+        attributes: Attributes | None = None,
     ) -> None:
-        """As `insert`, but a row whose id is in use replaces that row's vector, name and tags."""
+        """As `insert`, but a row whose id is in use replaces all of that row."""
         if file := as_file(vectors):
-            self._write_file(file, (ids, names, tags), replaces=True)
+            self._write_file(file, Labels(ids, names, tags, columns_of(attributes)), replaces=True)
             return
         if ids is None:
             raise WrongTypeError("upsert needs ids=, or a file that has ids")
-        rows, labels = self._rows(vectors), _labels(_listed(ids), names, tags)
+        rows, labels = self._rows(vectors), _labels(_listed(ids), names, tags, attributes)
         self._warn(_native.table_insert(self._handle, *rows, labels, True)[3], "row")
 
     def _written(
@@ -140,25 +184,18 @@ class Table(Collection):
         return np.array(ids, np.int64 if fit else object)
 
     def _write_file(self, file: File, labels: Labels, *, replaces: bool) -> Ids:
-        _refuse_saved_rows(file)
-        rows = rows_of_file(file, self._handle, reads_ids=labels[0] is None)
+        refuse_saved_rows(file)
+        rows = rows_of_file(file, self._handle, reads_ids=labels.ids is None)
         return self._write_rows(rows, labels, replaces=replaces)
 
     def _write_rows(self, rows: ReadRows, labels: Labels, *, replaces: bool = False) -> Ids:
-        """Writes rows that the library has read. With their own ids, they tie in that order."""
-        ids, names, tags = labels
-        if rows.labels is None:
-            columns = _labels(None if ids is None else _listed(ids), names, tags)
-        elif names is None and tags is None:
-            columns = rows.labels
-        else:
-            raise ArgumentError(f"{rows.name} has its own labels; to replace them, give ids= too")
+        """Writes rows that the library has read."""
+        columns, by_id = labels_for(rows, labels)
         if replaces and columns[0] is None:
             raise ArgumentError(f"upsert needs ids=, since {rows.name} gives none")
         if rows.texts:
             self._load_encoder()
         verdicts = np.zeros(len(rows.texts), np.intc)
-        by_id = rows.labels is None or columns[0] is None
         with blaming(rows.name, verdicts, rows.lines):
             written = _native.table_insert(
                 self._handle, *rows.inputs, columns, replaces, by_id, verdicts
@@ -172,11 +209,15 @@ class Table(Collection):
         *,
         names: RowNames | None = None,
         tags: Iterable[Names] | None = None,
+        attributes: Attributes | None = None,
     ) -> None:
-        """Gives these rows new vectors or texts, names or lists of tags: all of them or none."""
+        """Gives these rows new vectors or texts, names, tags or attributes: all of them or none.
+
+        Attributes that are not named are kept, and None unsets one.
+        """
         given, rows = _listed(ids), self._rows(vectors)
         verdicts = _native.table_update(
-            self._handle, len(given), *rows, _labels(given, names, tags)
+            self._handle, len(given), *rows, _labels(given, names, tags, attributes)
         )
         self._warn(verdicts, "row")
 
@@ -193,6 +234,10 @@ class Table(Collection):
     def snapshot(self) -> Snapshot:
         """Copies the table's current state."""
         return Snapshot._of(_native.table_snapshot(self._handle))
+
+    def save(self, path: Path) -> None:
+        """Writes safetensors. The path keeps its old content until the new is whole."""
+        _native.table_save(self._handle, os.fsencode(path))
 
     def search(
         self,
@@ -222,66 +267,7 @@ class Table(Collection):
         return _native.table_has_tag(self._handle, tag)
 
 
-def _refuse_saved_rows(file: File) -> None:
+def refuse_saved_rows(file: File) -> None:
     """A saved table is more than its vectors, so they are read alone only if they are named."""
     if file.vector_key is None:
         refuse_saved(file)
-
-
-def _read_rows(given: Any, labels: Labels, encoder: _native.Handle | None) -> ReadRows | None:
-    """Reads a new table's rows if they are a file or dicts."""
-    if file := file_named_by(given) if isinstance(given, str) else as_file(given):
-        _refuse_saved_rows(file)
-        return rows_of_file(file, None, encoder, reads_ids=labels[0] is None)
-    records = [given] if isinstance(given, Mapping) else given
-    if not (isinstance(records, list | tuple) and records and isinstance(records[0], Mapping)):
-        return None
-    if any(column is not None for column in labels):
-        raise ArgumentError("rows that are dicts have their own ids, names and tags")
-    return rows_of_source(_records.as_source(records, "row"), None, encoder, reads_ids=True)
-
-
-def make_table(
-    encoders: Encoders,
-    source: Rows | Record | Sequence[Record] | None,
-    labels: Labels,
-    dimension: int | None,
-    expected_rows: int,
-    metric: Metric,
-    storage: DTypeLike,
-    encoder: EncoderSource | None,
-) -> Table:
-    """As Runtime.table."""
-    given: Any = [] if source is None else source
-    named = encoders.named(encoder)
-    rows = _read_rows(given, labels, named._handle if named else None)
-    if rows:
-        count, texts_only = rows.length, rows.needs_default_encoder
-        if dimension is None and not texts_only:
-            dimension = rows.vectors.shape[1]
-            if not dimension and rows.name:
-                raise FormatError(f"{rows.name}: has no vectors")
-    else:
-        vectors, texts = told_apart(given, "vectors")
-        given, texts_only = (
-            texts or _columns.as_array(vectors, "vectors"),
-            bool(texts and not named),
-        )
-        count = len(given) if texts or given.ndim == 2 else 0
-        if dimension is None and not named and not texts:
-            if given.shape in ((), (0,)):
-                raise ArgumentError("a table needs a matrix of vectors, texts, or a dimension")
-            dimension = given.shape[-1]
-    chosen = encoders.default() if texts_only else named
-    shape = dimension, max(expected_rows, count), metric, storage
-    made = _native.table_create(
-        encoders.runtime._handle, *shape, chosen._handle if chosen else None, texts_only
-    )
-    table = Table(encoders, *made)
-    table._encoder = chosen
-    if rows:
-        table._write_rows(rows, labels)
-    else:
-        ids, names, tags = labels
-        table.insert(given, ids=ids, names=names, tags=tags)
-    return table

@@ -73,7 +73,7 @@ class TaskLines(NamedTuple):
     """Dicts as JSON Lines, which the library can read once it has the roster and the policy."""
 
     text: str
-    excludes_agents: bool  # if so, reading them takes the roster's lock
+    excludes_agents: bool  # by a list of ids; if so, reading them takes the roster's lock
     has_texts: bool
 
 
@@ -101,7 +101,10 @@ def batch_of(given: TaskSource) -> Batch:
         items = _records.listed_records(items)
         if not items or isinstance(items[0], Mapping):
             text = _records.as_text(items, "task")
-            excludes = any(item.get("exclude_agents") is not None for item in items)
+            excludes = any(
+                item.get("exclude_agents") is not None or item.get("only_agents") is not None
+                for item in items
+            )
             return TaskLines(text, excludes, _records.has_texts(items))
     vectors, texts = _texts.told_apart(items, "embeddings")
     return Tasks(vectors, texts=texts)

@@ -7,6 +7,7 @@ from typing import Any, Literal, SupportsIndex, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+AttributeColumns: TypeAlias = dict[str, NDArray[np.float64]]  # with NaN for none
 Flags: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[np.float32]
 HoldTokens: TypeAlias = SupportsIndex | Iterable[SupportsIndex]  # one for each task
@@ -21,7 +22,7 @@ Precision: TypeAlias = Literal["int16"] | Literal["int8"]
 Record: TypeAlias = Mapping[str, Any]
 Role: TypeAlias = Literal["plain"] | Literal["query"] | Literal["document"]
 RowLabels: TypeAlias = tuple[
-    tuple[Id, ...] | None, tuple[str | None, ...], tuple[tuple[str, ...], ...]
+    tuple[Id, ...] | None, tuple[str | None, ...], tuple[tuple[str, ...], ...], AttributeColumns
 ]
 Texts: TypeAlias = str | Iterable[str]
 Tokens: TypeAlias = NDArray[np.uint32]

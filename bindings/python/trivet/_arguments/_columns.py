@@ -88,7 +88,7 @@ def _holds_lists(column: Any) -> bool:
     )
 
 
-def _dimension_labels(frame: Any) -> list[Any]:
+def labels_of(frame: Any) -> list[Any]:
     """Returns a frame's labels, but for those under which pandas stored its index."""
     labels = frame.column_names if _has(frame, "column_names") else frame.columns
     schema = frame.schema if _has(frame, "schema") else None
@@ -115,7 +115,7 @@ def _check_dimensions(frame: Any, labels: list[Any], name: str) -> None:
 
 def _frame_array(frame: Any, name: str) -> NDArray[Any]:
     """A frame is a matrix if it has a column for each dimension."""
-    labels = _dimension_labels(frame)
+    labels = labels_of(frame)
     array = None
     if hasattr(frame, "__array__"):
         with suppress(NotImplementedError, TypeError, ValueError):  # as for dates, or some lists

@@ -46,6 +46,16 @@ def _array_of(column: Any) -> NDArray[Any]:
     return np.asarray(column, object if isinstance(column, list) else None)
 
 
+def sought(given: Any) -> tuple[Any, ...] | NDArray[np.int64]:
+    """As `listed`, but an array of integers gives a flat copy, with no object for each id."""
+    dtype = getattr(given, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind in "iu" and not np.ma.isMaskedArray(given):
+        array = np.asarray(given)
+        if dtype.kind == "i" or array.max(initial=0) <= np.iinfo(np.int64).max:
+            return array.astype(np.int64, order="C").ravel()
+    return listed(given)
+
+
 def listed(given: Any) -> tuple[Any, ...]:
     """Returns one id, or each in an iterable or an array of any shape, as Python's own values."""
     if isinstance(given, str | bytes) or not isinstance(given, Iterable):

@@ -21,7 +21,7 @@ AGENT_KEYS = frozenset(
     {"id", "name", "text", "embedding", "tags", "attributes", "capacity", "min_score", "from_text"}
 )
 _VECTOR_KEYS = {"embedding", "features"}
-_LIST_KEYS = {"tags", "text", "require", "any", "forbid", "exclude_agents"}
+_LIST_KEYS = {"tags", "text", "require", "any", "forbid", "exclude_agents", "only_agents"}
 
 
 def _stand_in(value: object) -> object:
@@ -90,7 +90,7 @@ def _spelt_member(key: str, value: object) -> str | None:
 
 
 def _line(record: Record, vector_keys: Set[str] = _VECTOR_KEYS) -> str:
-    for key in ("id", "label", "exclude_agents"):
+    for key in ("id", "label", "exclude_agents", "only_agents"):
         if key in record and (member := _spelt_member(key, record[key])):
             rest = _line({name: each for name, each in record.items() if name != key}, vector_keys)
             return f"{{{member}{',' * (rest != '{}')}{rest[1:]}"

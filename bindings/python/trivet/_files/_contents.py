@@ -1,5 +1,7 @@
 """Reads all the rows, vectors, texts or agents of a source."""
 
+from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import compress
 from typing import Any, NamedTuple
@@ -11,7 +13,7 @@ from .. import _native
 from .._errors import FormatError
 from .._types import Lines, RowLabels, Verdicts
 from ._file import KEY_OPTIONS, File
-from ._source import Source, opened
+from ._source import Source, opened, source_of
 
 
 class ReadRows(NamedTuple):
@@ -22,6 +24,8 @@ class ReadRows(NamedTuple):
     lines: Lines  # empty for a binary file
     needs_default_encoder: bool
     found_keys: bytes  # a flag for each of KEY_OPTIONS
+    unread: _native.Handle | None  # the reader of vectors of which `vectors` has only the shape
+    source: Source | str  # which that reader needs
 
     @property
     def length(self) -> int:
@@ -51,13 +55,20 @@ def rows_of_source(
     encoder: _native.Handle | None = None,
     *,
     reads_ids: bool,
+    attributes: Sequence[str] = (),
+    may_leave: bool = False,
 ) -> ReadRows:
-    """Reads rows for a table, or for a new one with this encoder or else the default one."""
+    """Reads rows for a table, or for a new one with this encoder or else the default one.
+
+    `attributes` are a new table's. With `may_leave`, a binary file's vectors are left `unread`.
+    """
     is_file, name, takes_texts = False, "", True
     if isinstance(source, Source):
         is_file, name, takes_texts = bool(source.file), source.name, source.takes_texts
-    read = _native.rows_read(source, is_file, table, encoder, takes_texts, reads_ids)
-    rows = ReadRows(name, widened(read[0]), *read[1:])
+    read = _native.rows_read(
+        source, is_file, table, encoder, takes_texts, reads_ids, attributes, may_leave
+    )
+    rows = ReadRows(name, widened(read[0]), *read[1:], source)
     _check_count(rows, rows.labels, name)
     return rows
 
@@ -76,17 +87,30 @@ def rows_of_file(
     encoder: _native.Handle | None = None,
     *,
     reads_ids: bool,
+    attributes: Sequence[str] = (),
+    may_leave: bool = False,
 ) -> ReadRows:
     """As rows_of_source. The key options serve both the file and its `meta`."""
-    if file.meta is None or not reads_ids:
-        with opened(file) as source:
-            return rows_of_source(source, table, encoder, reads_ids=reads_ids)
-    with opened(replace(file, meta=None)) as source:
-        source.optional = KEY_OPTIONS
-        rows = rows_of_source(source, table, encoder, reads_ids=False)
-    with opened(replace(file, path=file.meta, meta=None)) as source:
+    meta = file.meta if reads_ids else None
+    own = file if meta is None else replace(file, meta=None)
+    # A reader that outlasts this call must open the file for itself.
+    may_leave = may_leave and own.meta is None
+    with nullcontext(source_of(own)) if may_leave else opened(own) as source:
+        if meta is not None:
+            source.optional = KEY_OPTIONS
+        rows = rows_of_source(
+            source,
+            table,
+            encoder,
+            reads_ids=reads_ids and meta is None,
+            attributes=attributes,
+            may_leave=may_leave,
+        )
+    if meta is None:
+        return rows
+    with opened(replace(file, path=meta, meta=None)) as source:
         source.optional = tuple(compress(KEY_OPTIONS, rows.found_keys))
-        labels = _native.labels_read(source, rows.length + 1) or ((), (), ())
+        labels = _native.labels_read(source, rows.length + 1, table, attributes) or ((), (), (), {})
     _check_count(rows, labels, source.name)
     return rows._replace(labels=labels)
 

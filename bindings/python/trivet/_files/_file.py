@@ -24,7 +24,7 @@ class File:
 
     `path` may also be a descriptor, which is read from its position and is not closed. Each key
     option names a key or column, or several of which the file's first is taken. `id_key=""` numbers
-    the records. `meta` is a second file, with the ids, names and tags of a table's rows.
+    the records. `meta` is a second file, with the ids and other labels of a table's rows.
     """
 
     path: Path | int

@@ -1,6 +1,7 @@
 """Rosters of agents, scored against tasks and assigned to them."""
 
 import json
+import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
@@ -19,7 +20,7 @@ from .._policy import Policy, PolicyOptions, chosen
 from .._results import Picks
 from .._snapshot import Snapshot
 from .._tasks import Batch, Labels, Tasks, TaskSource, batch_of, checked_labels
-from .._types import EncoderInfo, Id, Record, Routed, Ticket, Verdicts
+from .._types import EncoderInfo, Id, Path, Record, Routed, Ticket, Verdicts
 from ._agents import AgentSource, agents_file, opened_agents, read_and_write, write_read
 from ._claims import Claim, Claims
 from ._holds import HoldKeeper
@@ -108,6 +109,11 @@ class Roster(HoldKeeper):
         """Copies the roster's current state, with its holds."""
         self._settle_draft()
         return Snapshot._of(_native.roster_snapshot(self._handle))
+
+    def save(self, path: Path) -> None:
+        """Writes safetensors. The path keeps its old content until the new is whole."""
+        self._settle_draft()
+        _native.roster_save(self._handle, os.fsencode(path))
 
     def _insert(self, agents: Any, *, replaces: bool) -> None:
         if not (file := agents_file(agents)):

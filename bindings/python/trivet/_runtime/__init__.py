@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import _native
+from .._arguments._attributes import Attributes, are_columns, columns_of
 from .._arguments._columns import as_array
 from .._arguments._grids import Cells, GridSteps, as_text
 from .._devices import Device, PoolStats, Report
@@ -25,7 +26,8 @@ from .._roster import Roster
 from .._roster._agents import AgentSource
 from .._roster._making import Settings, make_roster
 from .._snapshot import Snapshot, opened
-from .._table import RowIds, RowNames, Rows, Table, make_table
+from .._table import Labels, RowIds, RowNames, Rows, Table
+from .._table_making import make_table
 from .._types import Floats, Metric, Names, Path, Precision, Record
 from ..steps import Step, input_width_of
 from . import _mailbox
@@ -126,6 +128,7 @@ class Runtime(Resource):
         ids: RowIds | None = None,
         names: RowNames | None = None,
         tags: Iterable[Names] | None = None,
+        attributes: Attributes | Names | None = None,
         dimension: int | None = None,
         metric: Metric = "cosine",
         storage: DTypeLike = "float32",
@@ -138,9 +141,16 @@ class Runtime(Resource):
         there is such a file. With `storage` float16, rows are rounded on insertion, and answers are
         exact for the rounded rows. `encoder` is an Encoder, a folder or a name on the hub. Without
         it, a table of texts has the default one, and refuses vectors.
+
+        `attributes` maps names to columns of numbers, for a Filter's ranges. Names alone declare
+        them, and take the keys or columns of those names from a file or dicts.
         """
-        labels, shape = (ids, names, tags), (dimension, expected_rows, metric, storage)
-        return self._adopt(make_table(Encoders(self), vectors, labels, *shape, encoder))
+        has_columns = attributes is None or are_columns(attributes)
+        columns = columns_of(attributes if has_columns else None)
+        declared = [] if attributes is None or has_columns else _listed(attributes)
+        labels = Labels(ids, names, tags, columns)
+        shape = dimension, expected_rows, metric, storage
+        return self._adopt(make_table(Encoders(self), vectors, labels, declared, *shape, encoder))
 
     def roster(
         self,
@@ -169,13 +179,16 @@ class Runtime(Resource):
         source: Path | Snapshot,
         *,
         expected_rows: int = 0,
+        attributes: Names = (),
         encoder: EncoderSource | None = None,
     ) -> Table:
-        """Loads a saved table. Without `encoder`, it loads its own when a text first needs it."""
-        with opened(source, "table") as snapshot:
-            made = _native.table_restore(
-                self._handle, snapshot._handle, expected_rows, encoder is None
-            )
+        """Loads a saved table, and adds any of `attributes` that it lacks.
+
+        Without `encoder`, it loads its own when a text first needs it.
+        """
+        with opened(source, "table") as saved:
+            names = _listed(attributes)
+            made = _native.table_load(self._handle, saved, expected_rows, names, encoder is None)
         table = Table(Encoders(self), *made)
         table._name_encoder(encoder)
         return self._adopt(table)
@@ -188,15 +201,13 @@ class Runtime(Resource):
         blend: float | None = None,
         encoder: EncoderSource | None = None,
     ) -> Roster:
-        """As `load_table`, for a roster with its holds. Adds any of `attributes` that it lacks.
+        """As `load_table`, for a roster with its holds.
 
         A `blend` replaces the saved one, and drops a fitted head.
         """
-        with opened(source, "roster") as snapshot:
+        with opened(source, "roster") as saved:
             names = _listed(attributes)
-            made = _native.roster_restore(
-                self._handle, snapshot._handle, names, blend, encoder is None
-            )
+            made = _native.roster_load(self._handle, saved, names, blend, encoder is None)
         roster = Roster(Encoders(self), *made)
         roster._name_encoder(encoder)
         return self._adopt(roster)
@@ -227,7 +238,7 @@ class Runtime(Resource):
         elif activations or layers or output_name is not None:
             raise ArgumentError("activations, layers and output_name are for files, not steps")
         elif isinstance(source, Snapshot):
-            with opened(source):
+            with source._lock:
                 made = _native.model_restore(self._handle, source._handle, allow_blas)
         else:
             steps = list(source)
