@@ -14,6 +14,8 @@ conformance_sources = $(conformance_harness) \
 	tests/conformance/cases/model/model_shapes.c \
 	tests/conformance/cases/model/model_steps.c \
 	tests/conformance/cases/model/model_weights.c \
+	tests/conformance/cases/many_tags.c \
+	tests/conformance/cases/only_ids.c \
 	tests/conformance/cases/outputs.c \
 	tests/conformance/cases/pinned.c \
 	tests/conformance/cases/random.c \
@@ -38,6 +40,7 @@ conformance_sources = $(conformance_harness) \
 	tests/conformance/cases/search/search_filters.c \
 	tests/conformance/cases/search/search_inserts.c \
 	tests/conformance/cases/search/search_metrics.c \
+	tests/conformance/cases/search/search_ranges.c \
 	tests/conformance/cases/search/search_shapes.c \
 	tests/conformance/cases/search/search_trickle.c \
 	tests/conformance/cases/search/search_values.c \

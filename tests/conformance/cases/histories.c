@@ -15,3 +15,12 @@ CASE(a_history_of_distances_in_float16, large) {
     live_through((history){
         .steps = 40, .most = 70, .metric = TRIVET_METRIC_EUCLIDEAN, .storage = TRIVET_FLOAT16});
 }
+
+/* The distinct tags keep crossing 64, past which a file lists them in another way. */
+CASE(a_history_of_some_tenants, large) {
+    live_through((history){.steps = 60, .most = 50, .tenants = 90});
+}
+
+CASE(a_history_of_many_tenants, large) {
+    live_through((history){.steps = 40, .most = 600, .tenants = 5000});
+}

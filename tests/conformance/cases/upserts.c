@@ -38,11 +38,14 @@ static size_t forget(mirror *copy, const trivet_given_id *ids, size_t count) {
     return removed;
 }
 
-static void exclude_given_ids(plan with, const trivet_filter *filters, size_t count) {
+static void list_given_ids(plan with, const trivet_filter *filters, size_t count) {
     for (trivet_filter *filter = (trivet_filter *)filters; count--; filter++) {
         filter->excluded_given_count = filter->excluded_count;
         filter->excluded_given = random_ids(with, filter->excluded_count);
         filter->excluded_count = 0;
+        if (!one_in(3)) continue;
+        filter->only_given_count = 1 + below(with.keys);
+        filter->only_given = random_ids(with, filter->only_given_count);
     }
 }
 
@@ -97,7 +100,7 @@ static void table_lives(plan with) {
         if (one_in(8)) reload_table(in);
         expect_same_rows(in);
         const trivet_filter *filters = filters_for(in, 2, TAGS, ids_from(0, with.keys), with.keys);
-        exclude_given_ids(with, filters, 2);
+        list_given_ids(with, filters, 2);
         search_filtered(in, gaussians(2, NARROW), with.keys, filters, 2);
         search(in, gaussians(1, NARROW), 3);
     }
@@ -146,7 +149,7 @@ static void roster_lives(plan with) {
         if (one_in(8)) reload_roster(in);
         expect_same_agents(in);
         const request asked = random_request(in, gaussians(3, NARROW));
-        exclude_given_ids(with, asked.tasks.filters, asked.tasks.filter_count);
+        list_given_ids(with, asked.tasks.filters, asked.tasks.filter_count);
         score(in, &asked, one_in(2) ? 2 : with.keys);
         assign(in, &asked);
     }

@@ -82,12 +82,23 @@ static size_t count_held_tags(trivet_names wanted, trivet_names held) {
     return count;
 }
 
-static bool is_excluded(const trivet_filter *filter, const trivet_agent *agent) {
-    for (size_t index = 0; index < filter->excluded_count; index++)
-        if (filter->excluded[index] == agent->id) return true;
-    for (size_t index = 0; index < filter->excluded_given_count; index++)
-        if (trivet_id_equals(filter->excluded_given[index], given_id_of(agent))) return true;
+static bool is_among(const trivet_agent *agent, const trivet_id *ids, size_t count,
+                     const trivet_given_id *given, size_t given_count) {
+    for (size_t index = 0; index < count; index++)
+        if (ids[index] == agent->id) return true;
+    for (size_t index = 0; index < given_count; index++)
+        if (trivet_id_equals(given[index], given_id_of(agent))) return true;
     return false;
+}
+
+/* By either kind of list. */
+static bool is_excluded(const trivet_filter *filter, const trivet_agent *agent) {
+    if ((filter->only || filter->only_given) &&
+        !is_among(agent, filter->only, filter->only_count, filter->only_given,
+                  filter->only_given_count))
+        return true;
+    return is_among(agent, filter->excluded, filter->excluded_count, filter->excluded_given,
+                    filter->excluded_given_count);
 }
 
 static bool passes_filter(const task *work, const trivet_agent *agent) {

@@ -163,3 +163,14 @@ trivet_filter *random_filters(size_t count, size_t distinct_tags, const trivet_i
     }
     return filters;
 }
+
+void add_random_lists(trivet_filter *filters, size_t count, const trivet_id *ids, size_t id_count) {
+    for (trivet_filter *filter = filters; filter < filters + count; filter++) {
+        if (one_in(2)) continue;
+        filter->only_count = below(one_in(2) ? 5 : 2 * id_count + 1);
+        trivet_id *only = scattered_ids(filter->only_count + 1);
+        for (size_t index = 0; id_count && index < filter->only_count; index++)
+            if (!one_in(8)) only[index] = ids[below(id_count)];
+        filter->only = only;
+    }
+}

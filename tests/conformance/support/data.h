@@ -69,5 +69,7 @@ trivet_filter *new_filters(size_t count);
 /* Filters with any mix of tags, excluded ids from `ids`, and a least score. */
 trivet_filter *random_filters(size_t count, size_t distinct_tags, const trivet_id *ids,
                               size_t id_count);
+/* Gives some of the filters a list of the only ids, mostly from `ids`: empty, short or long. */
+void add_random_lists(trivet_filter *filters, size_t count, const trivet_id *ids, size_t id_count);
 
 #endif

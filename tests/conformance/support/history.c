@@ -6,7 +6,7 @@
 enum { DISTINCT_TAGS = 6, FEATURES = 2 };
 
 typedef struct world {
-    size_t most;
+    size_t most, tenants;
     table *rows;
     roster *staff;
     model *net;
@@ -34,17 +34,61 @@ static trivet_matrix some_vectors(size_t count) {
     return spread_as(below(SPREAD_COUNT), count, NARROW);
 }
 
+static trivet_names with_tenant(const world *in, trivet_names tags) {
+    if (!in->tenants || one_in(8)) return tags;
+    const char **items = NEW(const char *, tags.count + 1);
+    for (size_t at = 0; at < tags.count; at++) items[at] = tags.items[at];
+    items[tags.count] = text("tenant%zu", below(in->tenants));
+    return (trivet_names){items, tags.count + 1};
+}
+
+/* Narrows some of the filters to a list of ids, or by the tenants of a few members. */
+static void narrow(const world *in, const mirror *copy, trivet_filter *filters, size_t count) {
+    if (!copy->count) return;
+    add_random_lists(filters, count, some_ids(copy, copy->count), copy->count);
+    for (trivet_filter *filter = filters; in->tenants && filter < filters + count; filter++) {
+        const char **tenants = NEW(const char *, 4);
+        for (size_t at = 0; at < 4; at++) {
+            const trivet_names tags = copy->members[below(copy->count)]->agent.tags;
+            tenants[at] =
+                tags.count ? tags.items[tags.count - 1] : text("tenant%zu", below(in->tenants));
+        }
+        trivet_names *lists[] = {&filter->require, &filter->any, &filter->forbid};
+        const size_t list = below(COUNT(lists));
+        *lists[list] = (trivet_names){tenants, list ? 4 : 1};
+    }
+}
+
+static void check_tag(const world *in, const char *tag) {
+    EXPECT(trivet_table_has_tag(in->rows->handle, tag) == mirror_has_tag(&in->rows->copy, tag));
+    EXPECT(trivet_roster_has_tag(in->staff->handle, tag) == mirror_has_tag(&in->staff->copy, tag));
+}
+
 static void write_table(world *in) {
     table *rows = in->rows;
     size_t count = 1 + below(in->most);
     const trivet_matrix vectors = some_vectors(count);
-    const trivet_names *tags = one_in(3) ? NULL : tags_for_rows(count, 2, 1 + below(DISTINCT_TAGS));
-    const size_t choice = rows->copy.count ? below(8) : 0;
+    trivet_names *tags = one_in(3) ? NULL : tags_for_rows(count, 2, 1 + below(DISTINCT_TAGS));
+    for (size_t at = 0; tags && at < count; at++) tags[at] = with_tenant(in, tags[at]);
+    DEFAULT(trivet_insert_options, options);
+    options.tags = tags;
+    options.attribute_count = random_columns(rows, count, &options.attributes);
+    const size_t choice = rows->copy.count ? below(9) : 0;
     if (choice < 3) {
-        insert(rows, vectors, NULL, tags);
-    } else if (choice < 5) {
-        update(rows, some_ids(&rows->copy, count), count, one_in(4) ? NULL : &vectors, tags);
-    } else if (choice < 7) {
+        insert_rows(rows, vectors, &options);
+    } else if (choice < 4) {
+        options.ids = some_ids(&rows->copy, count);
+        upsert_rows(rows, vectors, &options);
+    } else if (choice < 6) {
+        DEFAULT(trivet_row_changes, changes);
+        changes.count = count;
+        changes.ids = some_ids(&rows->copy, count);
+        changes.vectors = one_in(3) ? NULL : &vectors;
+        changes.tags = tags;
+        changes.attributes = options.attributes;
+        changes.attribute_count = options.attribute_count;
+        update_rows(rows, &changes);
+    } else if (choice < 8) {
         const trivet_id *ids = ids_to_remove(in, &rows->copy, &count);
         remove_rows(rows, ids, count);
     } else {
@@ -58,7 +102,9 @@ static void write_roster(world *in) {
     const trivet_matrix vectors = some_vectors(count + 3);
     const size_t choice = staff->copy.count ? below(9) : 0;
     if (choice < 3) {
-        enlist(staff, random_agents(count, vectors, 3, usual_attributes), count);
+        trivet_agent *agents = random_agents(count, vectors, 3, usual_attributes);
+        for (size_t at = 0; at < count; at++) agents[at].tags = with_tenant(in, agents[at].tags);
+        enlist(staff, agents, count);
     } else if (choice < 6) {
         trivet_agent_change *changes = changes_for(some_ids(&staff->copy, count), count);
         for (size_t at = 0; at < count; at++)
@@ -88,15 +134,18 @@ static void search_table(const world *in) {
     const mirror *copy = &in->rows->copy;
     const trivet_matrix queries = some_vectors(3);
     const size_t k = 1 + below(one_in(4) ? copy->count + 2 : 8);
-    const trivet_filter *filters =
-        copy->count ? filters_for(in->rows, 3, DISTINCT_TAGS, some_ids(copy, 4), 4)
-                    : new_filters(3);
-    search_filtered(in->rows, queries, k, filters, one_in(3) ? 0 : 3);
+    trivet_filter *filters = copy->count
+                                 ? filters_for(in->rows, 3, DISTINCT_TAGS, some_ids(copy, 4), 4)
+                                 : new_filters(3);
+    narrow(in, copy, filters, 3);
+    add_random_ranges(in->rows, filters, 3);
+    search_filtered(in->rows, queries, k, filters, one_in(4) ? below(2) : 3);
 }
 
 static void route(world *in) {
     request asked = in->staff->copy.count ? random_request(in->staff, some_vectors(4))
                                           : numbered(some_vectors(4), 0);
+    narrow(in, &in->staff->copy, (trivet_filter *)asked.tasks.filters, asked.tasks.filter_count);
     if (one_in(3)) {
         use_model(&asked, in->net, FEATURES);
         asked.policy.model_candidates = below(4);
@@ -141,8 +190,13 @@ static void check_lists(trivet_table *rows, const mirror *row_copy, trivet_roste
 }
 
 void live_through(history plan) {
+    DEFAULT(trivet_table_options, options);
+    options.metric = plan.metric;
+    options.storage = plan.storage;
+    options.attributes = usual_attributes;
     world all = {.most = plan.most,
-                 .rows = table_for(NARROW, plan.metric, plan.storage),
+                 .tenants = plan.tenants,
+                 .rows = empty_table(NARROW, &options),
                  .staff = roster_for(NARROW, usual_attributes, plan.storage),
                  .net = scoring_model()};
     for (size_t step = 0; step < plan.steps; step++) {
@@ -156,12 +210,8 @@ void live_through(history plan) {
         search_table(&all);
         route(&all);
         check_lists(all.rows->handle, &all.rows->copy, all.staff->handle, &all.staff->copy);
-        for (size_t at = 0; at < DISTINCT_TAGS; at++) {
-            const char *tag = text("tag%zu", at);
-            EXPECT(trivet_table_has_tag(all.rows->handle, tag) ==
-                   mirror_has_tag(&all.rows->copy, tag));
-            EXPECT(trivet_roster_has_tag(all.staff->handle, tag) ==
-                   mirror_has_tag(&all.staff->copy, tag));
-        }
+        for (size_t at = 0; at < DISTINCT_TAGS; at++) check_tag(&all, text("tag%zu", at));
+        for (size_t at = 0; plan.tenants && at < 20; at++)
+            check_tag(&all, text("tenant%zu", below(plan.tenants)));
     }
 }

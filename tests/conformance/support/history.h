@@ -10,6 +10,7 @@ typedef struct history {
     void (*before_step)(void); /* may be NULL */
     trivet_metric metric;      /* the table's */
     trivet_type storage;
+    size_t tenants; /* if not 0, most rows and agents also get one of so many tags */
 } history;
 
 void live_through(history plan);

@@ -18,6 +18,8 @@
 #define SET_DEFAULTS(asked, ...) \
     SET_LIST((asked).policy.defaults, (asked).policy.default_count, __VA_ARGS__)
 #define SET_RANGES(filter, ...) SET_LIST((filter).ranges, (filter).range_count, __VA_ARGS__)
+#define SET_EXACT_RANGES(filter, ...) \
+    SET_LIST((filter).exact_ranges, (filter).exact_range_count, __VA_ARGS__)
 
 typedef struct roster {
     trivet_roster *handle;

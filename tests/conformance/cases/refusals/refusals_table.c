@@ -90,19 +90,15 @@ CASE(a_refused_insert_leaves_no_tag_on_later_rows, small) {
 }
 
 CASE(tags_have_limits, small) {
-    const char **names = NEW(const char *, TRIVET_MAX_TAGS + 1);
-    for (size_t tag = 0; tag <= TRIVET_MAX_TAGS; tag++) names[tag] = text("t%zu", tag);
-    names[1] = text("%0*d", TRIVET_MAX_NAME_BYTES, 1);
+    const char *longest = text("%0*d", TRIVET_MAX_NAME_BYTES, 1);
     const trivet_matrix row = gaussians(1, NARROW);
     table *in = table_of(gaussians(5, NARROW));
-    REFUSED(try_insert(in, row, NULL, &(trivet_names){names, TRIVET_MAX_TAGS + 1}), LIMIT, "1024");
-    REFUSED(try_insert(in, row, NULL, &NAMES("t0", text("%s1", names[1]))), LIMIT, "tag");
+    REFUSED(try_insert(in, row, NULL, &NAMES("t0", text("%s1", longest))), LIMIT, "tag");
     REFUSED(try_insert(in, row, NULL, &NAMES("t0", NULL)), ARGUMENT, "tag");
     REFUSED(try_insert(in, row, NULL, &(trivet_names){NULL, 1}), ARGUMENT, "tag");
     EXPECT(!trivet_table_has_tag(in->handle, "t0"));
-    insert(in, row, NULL, &(trivet_names){names + 1, TRIVET_MAX_TAGS});
-    EXPECT(trivet_table_has_tag(in->handle, names[1]));
-    REFUSED(try_insert(in, row, NULL, &NAMES("t2", "t0")), LIMIT, "\"t0\"");
+    insert(in, row, NULL, &NAMES(longest));
+    EXPECT(trivet_table_has_tag(in->handle, longest));
     expect_unchanged(in);
 }
 
@@ -152,14 +148,15 @@ CASE(a_bad_filter_is_named, small) {
     table *in = table_of(queries);
     REFUSED(try_search(in, queries, 1, new_filters(2), 2), ARGUMENT, "filter_count");
     REFUSED(try_search(in, queries, 1, NULL, 1), ARGUMENT, "filters");
-    const char *causes[] = {"min_score", "excluded", "tag", "tag", "tag", "ranges"};
+    const char *causes[] = {"min_score", "excluded", "tag", "tag", "tag", "ranges", "only", "only"};
     trivet_filter *faults = new_filters(COUNT(causes));
     faults[0].min_score = NAN;
     faults[1].excluded_count = 1;
     faults[2].require.count = 1;
     faults[3].any = faults[4].forbid = NAMES("a", NULL);
-    faults[5].ranges = &(trivet_range){"load", 0, 1};
     faults[5].range_count = 1;
+    faults[6].only_count = 1;
+    faults[7].only_given_count = 1;
     for (size_t index = 0; index < COUNT(causes); index++) {
         trivet_filter *filters = new_filters(3);
         filters[2] = faults[index];

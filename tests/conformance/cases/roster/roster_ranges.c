@@ -5,8 +5,6 @@
 
 #define SET_EXACT(agent, ...) \
     SET_LIST((agent).exact_attributes, (agent).exact_attribute_count, __VA_ARGS__)
-#define SET_EXACT_RANGES(filter, ...) \
-    SET_LIST((filter).exact_ranges, (filter).exact_range_count, __VA_ARGS__)
 
 CASE(numbers_that_round_into_a_range_do_not_pass, small) {
     const trivet_matrix skill = gaussians(1, NARROW);

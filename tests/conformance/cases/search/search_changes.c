@@ -82,32 +82,6 @@ CASE(a_refused_update_changes_nothing, small) {
     search_filtered(in, queries, 5, random_filters(2, 2, ids, 2), 2);
 }
 
-CASE(tags_that_no_row_has_free_their_places, large) {
-    trivet_names *tags = NEW(trivet_names, 2 * TRIVET_MAX_TAGS);
-    const char **words = NEW(const char *, 2 * TRIVET_MAX_TAGS);
-    for (size_t at = 0; at < 2 * TRIVET_MAX_TAGS; at++) {
-        words[at] = text("tag%zu", at);
-        tags[at] = (trivet_names){&words[at], 1};
-    }
-    const trivet_matrix rows = gaussians(TRIVET_MAX_TAGS, NARROW);
-    const trivet_matrix query = gaussians(1, NARROW);
-    table *in = empty_table(NARROW, NULL);
-    insert(in, rows, NULL, tags);
-    const trivet_row_changes one_more = {
-        .size = sizeof one_more, .count = 1, .ids = ids_from(9, 1), .tags = &tags[1500]};
-    REFUSED(trivet_table_update(in->handle, &one_more, &why), LIMIT, "tag1500");
-
-    remove_rows(in, ids_from(0, 300), 300);
-    update(in, ids_from(500, 100), 100, NULL, NEW(trivet_names, 100));
-    insert(in, rows_of(rows, 0, 400), NULL, tags + TRIVET_MAX_TAGS);
-    trivet_filter *filter = new_filters(1);
-    for (size_t at = 0; at < 2 * TRIVET_MAX_TAGS; at += 53) {
-        filter->require = tags[at];
-        const bool kept = search_filtered(in, query, 2, filter, 1).out.counts[0];
-        EXPECT(trivet_table_has_tag(in->handle, words[at]) == kept);
-    }
-}
-
 static size_t resident_bytes(void) {
     DEFAULT(trivet_pool_stats, stats);
     OK(trivet_runtime_pool_stats(here->runtime, &stats, &why));

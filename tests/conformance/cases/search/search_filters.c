@@ -106,7 +106,8 @@ static void search_random_filters(size_t rows, size_t batch) {
     table *in = empty_table(NARROW, NULL);
     insert(in, gaussians(rows, NARROW), ids, tags_for_rows(rows, 5, TAGS));
     const trivet_matrix queries = gaussians(batch, NARROW);
-    const trivet_filter *filters = random_filters(batch, TAGS, ids, rows);
+    trivet_filter *filters = random_filters(batch, TAGS, ids, rows);
+    add_random_lists(filters, batch, ids, rows);
     search_filtered(in, queries, 10, filters, batch);
     for (size_t shared = 0; shared < 4; shared++)
         search_filtered(in, rows_of(queries, 0, 70), 10, filters + shared, 1);
@@ -116,8 +117,8 @@ CASE(random_filters_for_each_query_or_for_all, small) { search_random_filters(13
 
 CASE(random_filters_in_a_large_batch, large) { search_random_filters(700, 2100); }
 
-CASE(every_one_of_1024_tags_filters, large) {
-    enum { TAGS = TRIVET_MAX_TAGS, ROWS = TAGS + 70 };
+CASE(every_one_of_1100_tags_filters, large) {
+    enum { TAGS = 1100, ROWS = TAGS + 70 };
     const char **names = NEW(const char *, TAGS);
     for (size_t tag = 0; tag < TAGS; tag++) names[tag] = text("\xE6\xA8\x99 %zu", tag);
     trivet_names *tags = NEW(trivet_names, ROWS);
