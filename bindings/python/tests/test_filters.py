@@ -57,6 +57,12 @@ def test_a_filter_keeps_its_own_copy_of_an_array(rt):
     assert rt.table(ROWS, ids=[0, 7, -5, 1]).search([1, 0], filter=made).ids[0, 0] == -5
 
 
+def test_a_list_may_repeat_a_filter(rt):
+    table, one, other = rt.table(ROWS), Filter(only=1), Filter(only=2)
+    for filters, ids in (([one] * 3, [1, 1, 1]), ([one, other, one], [1, 2, 1])):
+        assert table.search(ROWS[:3], k=1, filter=filters).ids.ravel().tolist() == ids
+
+
 def test_mistaken_ids_are_refused(rt):
     with pytest.raises(trivet.ArgumentError, match='id is "7"'):
         found(rt.table(ROWS[:2], ids=["7", "8"]), only=np.array([7]))

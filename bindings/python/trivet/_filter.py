@@ -102,6 +102,9 @@ def compiled_filters(filters: Filters, count: int) -> object:
         return filters._compiled
     each = list(filters)
     if len(each) == count:
+        first = each[0] if each else None
+        if isinstance(first, Filter) and first is each[-1] and each.count(first) == count:
+            return first._compiled  # so that the library looks its ids up only once
         with contextlib.suppress(AttributeError):  # no Python loop, unless some are None
             return tuple(map(attrgetter("_compiled"), each))
     if not all(isinstance(given, Filter | None) for given in each):
