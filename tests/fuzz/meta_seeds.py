@@ -3,7 +3,13 @@ from pathlib import Path
 
 ROWS = [
     {"id": "a", "name": "Toy Story", "tags": ["comedy", "家族"]},
-    {"id": 2**70, "name": "Ame\u0301lie\x1b", "tags": [], "text": "x"},
+    {
+        "id": 2**70,
+        "name": "Ame\u0301lie\x1b",
+        "tags": [],
+        "text": "x",
+        "attributes": {"n": 1, "s": ""},
+    },
     {"name": "a", "tag": None},
 ]
 

@@ -12,7 +12,7 @@ TASKS = [
     {"id": 2.0, "embedding": [float("nan"), 1], "exclude_agents": ["審査", 7], "min_score": 0},
     {"text": ["x"], "embedding": [1, 1], "ranges": {"load": [0, None]}, "requires": 1},
     {"name": "n", "embedding": [[0, 1]], "features": [1]},
-    {"id": "t", "index": 0, "embedding": "AACAPwAAAAA=", "exclude_agents": 7},
+    {"id": "t", "index": 0, "embedding": "AACAPwAAAAA=", "exclude_agents": 7, "only_agents": []},
 ]
 FORMS = {
     "lines": lambda records: "".join(json.dumps(record) + "\n" for record in records),
