@@ -20,7 +20,7 @@ def test_the_safetensors_package_opens_a_table_and_can_write_it_again(rt, random
     assert tensors["tags"].tolist() == [[1], [0], [3], [0], [0]]
     with safe_open(tmp_path / "table", "numpy") as file:
         metadata = file.metadata()
-    assert (metadata["trivet.kind"], metadata["trivet.version"]) == ("table", "1")
+    assert (metadata["trivet.kind"], metadata["trivet.version"]) == ("table", "2")
 
     save_file(tensors, tmp_path / "again", metadata)
     loaded = rt.load_table(tmp_path / "again")

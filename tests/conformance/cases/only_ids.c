@@ -176,11 +176,14 @@ CASE(a_replayed_task_must_list_its_agent, small) {
     const trivet_matrix skill = gaussians(1, NARROW);
     roster *staff = equal_agents(skill, 4);
     request asked = numbered(skill, 7);
-    SET_ONLY(*filter_each_task(&asked), 2, 3);
+    trivet_filter *filter = filter_each_task(&asked);
+    SET_ONLY(*filter, 2, 3);
     EXPECT_IDS(assign(staff, &asked), 0, 2);
-    SET_ONLY(*filter_each_task(&asked), 0, 2);
+    filter = filter_each_task(&asked);
+    SET_ONLY(*filter, 0, 2);
     EXPECT_IDS(assign(staff, &asked), 0, 2);
-    SET_ONLY_GIVEN(*filter_each_task(&asked), trivet_id_of_number(3));
+    filter = filter_each_task(&asked);
+    SET_ONLY_GIVEN(*filter, trivet_id_of_number(3));
     EXPECT_OUTCOME(assign(staff, &asked), 0, ALREADY_HELD);
     reload_roster(staff);
     filter_each_task(&asked)->only = ids_from(2, 1);
@@ -196,7 +199,8 @@ CASE(an_agent_that_is_not_listed_is_explained_as_excluded, small) {
     const trivet_matrix skills = gaussians(3, NARROW);
     roster *staff = roster_of(agents_with(skills), 3);
     request asked = request_for(rows_of(skills, 1, 1));
-    SET_ONLY(*filter_each_task(&asked), 9);
+    trivet_filter *filter = filter_each_task(&asked);
+    SET_ONLY(*filter, 9);
     answer got = new_answer(1, 1, 0);
     OK(trivet_explanations_create(&got.out.explanations, &why));
     defer(destroy_explanations, got.out.explanations);
