@@ -60,6 +60,7 @@ def test_a_file_and_its_saved_table_filter_alike(trivet, options, ids):
         ("a.jsonl", rows(lambda year: {"about": {"year": year}}), "about.year"),
         ("a.csv", table("name,x,y,year", "{},{},{},{}"), "year"),
         ("a.csv", table("Name;Dim0;Dim1;YEAR", "{};{};{};{}"), "year"),
+        ("a.csv", table("NAME,X,Y,ATTRIBUTES.YEAR", "{},{},{},{}"), "year"),
         ("a.csv", table("name,embedding,attributes.year", '{},"[{},{}]",{}'), "year"),
     ],
 )

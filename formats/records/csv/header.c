@@ -161,8 +161,25 @@ static bool decide(trivet_json_reader *reader, const trivet_read_request *reques
     return true;
 }
 
-/* A header has "ID" or "Text" as often as Trivet's own spelling, and "Year" for the attribute
- * "year". */
+/* Spells a column such as "Year" or "ATTRIBUTES.YEAR" as the attribute that is wanted. */
+static bool respell_attribute(trivet_json_reader *reader, trivet_names wanted,
+                              trivet_column *column) {
+    const size_t prefix = strlen(TRIVET_ATTRIBUTE_PREFIX);
+    const size_t start = strncasecmp(column->name, TRIVET_ATTRIBUTE_PREFIX, prefix) ? 0 : prefix;
+    for (size_t at = 0; at < wanted.count; at++) {
+        if (strcasecmp(column->name + start, wanted.items[at]) != 0) continue;
+        char *name = trivet_read_allocated(
+            reader, trivet_arena_copy_string(&reader->own_memory, column->name));
+        if (!name) return false;
+        (void)snprintf(name, strlen(name) + 1, "%.*s%s", (int)start, TRIVET_ATTRIBUTE_PREFIX,
+                       wanted.items[at]);
+        column->name = name;
+        break;
+    }
+    return true;
+}
+
+/* A header has "ID" or "Text" as often as Trivet's own spelling. */
 static bool tidy_name(trivet_json_reader *reader, const trivet_read_request *request,
                       trivet_column *column) {
     const size_t length = strlen(column->name);
@@ -175,14 +192,8 @@ static bool tidy_name(trivet_json_reader *reader, const trivet_read_request *req
     const trivet_key key =
         trivet_key_find(request->keys | TRIVET_KEY_BIT(ID), trivet_span_of(name));
     if (key != TRIVET_NO_KEY) column->name = trivet_key_names[key];
-    for (size_t at = 0;
-         key == TRIVET_NO_KEY && request->attributes && at < request->attributes->count; at++)
-        if (strcasecmp(column->name, request->attributes->items[at]) == 0) {
-            column->name =
-                trivet_arena_copy_string(&reader->own_memory, request->attributes->items[at]);
-            return trivet_read_allocated(reader, (void *)column->name);
-        }
-    return true;
+    return key != TRIVET_NO_KEY || !request->attributes ||
+           respell_attribute(reader, *request->attributes, column);
 }
 
 /* Without a header, the columns are "1", "2" and so on. */
