@@ -33,6 +33,7 @@ cli_shared_sources = \
 	cli/input/notes.c cli/input/notes.h \
 	cli/input/policy.c cli/input/policy.h \
 	cli/input/records.c cli/input/records.h \
+	cli/input/row_lookup.c cli/input/row_lookup.h \
 	cli/input/row_names.c cli/input/row_names.h \
 	cli/input/saved.c cli/input/saved.h \
 	cli/input/table_file.c cli/input/table_file.h \

@@ -3,6 +3,7 @@
 #include <trivet/status.h>
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -70,6 +71,23 @@ size_t text_find(const char *name, trivet_names known) {
     while (index < known.count && (!known.items[index] || strcmp(name, known.items[index]) != 0))
         index++;
     return index;
+}
+
+static int compare_texts(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+trivet_names text_sorted(arena *memory, trivet_names names) {
+    const char **sorted = arena_take(memory, names.count, sizeof *sorted);
+    for (size_t at = 0; at < names.count; at++) sorted[at] = names.items[at];
+    qsort((void *)sorted, names.count, sizeof *sorted, compare_texts);
+    return (trivet_names){sorted, names.count};
+}
+
+size_t text_find_sorted(const char *name, trivet_names sorted) {
+    const char *const *found = bsearch((const void *)&name, (const void *)sorted.items,
+                                       sorted.count, sizeof name, compare_texts);
+    return found ? (size_t)(found - sorted.items) : sorted.count;
 }
 
 trivet_names text_keys(arena *memory, json_t *object) {

@@ -14,6 +14,10 @@ const char *text_suggest(arena *memory, const char *name, trivet_names known);
 /* Returns the index of `name` in `known`, or known.count if it is absent. */
 size_t text_find(const char *name, trivet_names known);
 
+/* The same for a long list, in a sorted copy. A name that repeats always gives the same index. */
+trivet_names text_sorted(arena *memory, trivet_names names);
+size_t text_find_sorted(const char *name, trivet_names sorted);
+
 /* A JSON object's keys. They last as long as the object and `memory`. */
 trivet_names text_keys(arena *memory, json_t *object);
 

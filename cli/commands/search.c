@@ -44,29 +44,30 @@ typedef struct query_batch {
     size_t filter_count;
 } query_batch;
 
-/* With no words, the list stays NULL. */
-static bool find_ids(search_job *job, const char *option_name, trivet_names words,
-                     const trivet_given_id **out_ids, size_t *out_count) {
-    if (!words.count) return true;
-    arena *memory = &job->run.memory;
-    trivet_identity *rows = arena_take(memory, words.count, sizeof *rows);
-    trivet_given_id *ids = arena_take(memory, words.count, sizeof *ids);
-    if (!row_names_find(&job->source, option_name, words, memory, rows)) return false;
-    for (size_t i = 0; i < words.count; i++) ids[i] = rows[i].id;
-    *out_ids = ids;
-    *out_count = words.count;
-    return true;
+/* NULL if the option was not given. */
+static const trivet_given_id *ids_of(const row_words *list, arena *memory) {
+    if (!list->words.count) return NULL;
+    trivet_given_id *ids = arena_take(memory, list->words.count, sizeof *ids);
+    for (size_t i = 0; i < list->words.count; i++) ids[i] = list->out_rows[i].id;
+    return ids;
 }
 
 static bool find_rows(search_job *job) {
-    trivet_filter *filter = &job->filter;
-    job->liked = arena_take(&job->run.memory, job->like.count, sizeof *job->liked);
-    if (!row_names_find(&job->source, "--like", job->like, &job->run.memory, job->liked))
-        return false;
+    enum { LIKED, EXCLUDED, ONLY, LISTS };
+    arena *memory = &job->run.memory;
+    row_words lists[LISTS] = {[LIKED] = {"--like", job->like, NULL},
+                              [EXCLUDED] = {"--exclude", job->exclude, NULL},
+                              [ONLY] = {"--only", job->only, NULL}};
+    for (row_words *list = lists; list < lists + LISTS; list++)
+        list->out_rows = arena_take(memory, list->words.count, sizeof *list->out_rows);
+    if (!row_names_find(&job->source, lists, LISTS, memory)) return false;
+    job->liked = lists[LIKED].out_rows;
     for (size_t i = 0; i < job->like.count; i++) job->liked_positions[i] = job->liked[i].position;
-    return find_ids(job, "--exclude", job->exclude, &filter->excluded_given,
-                    &filter->excluded_given_count) &&
-           find_ids(job, "--only", job->only, &filter->only_given, &filter->only_given_count);
+    job->filter.excluded_given = ids_of(&lists[EXCLUDED], memory);
+    job->filter.excluded_given_count = job->exclude.count;
+    job->filter.only_given = ids_of(&lists[ONLY], memory);
+    job->filter.only_given_count = job->only.count;
+    return true;
 }
 
 static bool is_euclidean(const search_job *job) {

@@ -3,6 +3,7 @@
 #include "cli/base/message.h"
 #include "cli/base/text.h"
 #include "cli/base/values.h"
+#include "cli/input/row_lookup.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@ typedef struct row_finder {
     const table_file *file;
     const char *option_name;
     arena *memory;
+    trivet_table *lookup;
     trivet_identities *found;
 } row_finder;
 
@@ -28,9 +30,12 @@ static bool find_numbered(const row_finder *finder, const char *word, trivet_ide
 }
 
 static bool refuse_word(const row_finder *finder, const char *word) {
+    trivet_table *all = NULL;
     trivet_error error;
-    if (!succeeded(trivet_table_list(finder->file->lookup, finder->found, &error), &error, NULL))
-        return false;
+    const bool is_listed = row_lookup_open(finder->file, (trivet_names){0}, &all) &&
+                           succeeded(trivet_table_list(all, finder->found, &error), &error, NULL);
+    row_lookup_close(finder->file, all);
+    if (!is_listed) return false;
     const size_t count = trivet_identities_count(finder->found);
     const char **words = arena_take(finder->memory, 2 * count, sizeof *words);
     for (size_t at = 0; at < count; at++) {
@@ -55,7 +60,7 @@ static trivet_identity keep_row(const row_finder *finder, size_t index) {
 }
 
 static bool find_labelled(const row_finder *finder, const char *word, trivet_identity *out_row) {
-    trivet_table *lookup = finder->file->lookup;
+    trivet_table *lookup = finder->lookup;
     const trivet_given_id ids[] = {trivet_id_of_string(word), trivet_id_of_decimal(word)};
     trivet_error error;
     if (!succeeded(trivet_table_find(lookup, ids, 2, finder->found, &error), &error, NULL))
@@ -79,39 +84,35 @@ static bool find_labelled(const row_finder *finder, const char *word, trivet_ide
                 id_json(finder->memory, trivet_identities_at(finder->found, 1).id), word);
 }
 
-bool row_names_find(table_file *file, const char *option_name, trivet_names words, arena *memory,
-                    trivet_identity *out_rows) {
-    if (!words.count) return true;
-    row_finder finder = {file, option_name, memory, new_identities()};
-    bool ok = !file->labels_name || table_open_lookup(file);
-    for (size_t at = 0; ok && at < words.count; at++)
-        ok = (file->labels_name ? find_labelled : find_numbered)(&finder, words.items[at],
-                                                                 &out_rows[at]);
+bool row_names_find(const table_file *file, const row_words *lists, size_t count, arena *memory) {
+    size_t total = 0;
+    for (size_t list = 0; list < count; list++) total += lists[list].words.count;
+    if (!total) return true;
+    const char **all = arena_take(memory, total, sizeof *all);
+    for (size_t list = 0, at = 0; list < count; list++)
+        for (size_t i = 0; i < lists[list].words.count; i++) all[at++] = lists[list].words.items[i];
+    row_finder finder = {.file = file, .memory = memory, .found = new_identities()};
+    bool ok =
+        !file->labels_name || row_lookup_open(file, (trivet_names){all, total}, &finder.lookup);
+    for (const row_words *list = lists; list < lists + count; list++) {
+        finder.option_name = list->option_name;
+        for (size_t at = 0; ok && at < list->words.count; at++)
+            ok = (file->labels_name ? find_labelled : find_numbered)(&finder, list->words.items[at],
+                                                                     &list->out_rows[at]);
+    }
+    row_lookup_close(file, finder.lookup);
     trivet_identities_destroy(finder.found);
     return ok;
 }
 
-static int compare_words(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Returns the first of the words that is not known, or NULL. Both lists may be long. */
 static const char *find_unknown(trivet_names words, trivet_names known, arena *memory) {
-    const char **sorted = arena_take(memory, words.count, sizeof *sorted);
-    bool *is_known = arena_take(memory, words.count, sizeof *is_known);
-    memcpy((void *)sorted, (const void *)words.items, words.count * sizeof *sorted);
-    qsort((void *)sorted, words.count, sizeof *sorted, compare_words);
-    /* Of a word that repeats, bsearch finds the same copy each time. */
-    for (size_t at = 0; at < known.count; at++) {
-        const char **found =
-            bsearch(&known.items[at], sorted, words.count, sizeof *sorted, compare_words);
-        if (found) is_known[found - sorted] = true;
-    }
-    for (size_t at = 0; at < words.count; at++) {
-        const char **found =
-            bsearch(&words.items[at], sorted, words.count, sizeof *sorted, compare_words);
-        if (!is_known[found - sorted]) return words.items[at];
-    }
+    const trivet_names sorted = text_sorted(memory, words);
+    bool *is_known = arena_take(memory, words.count + 1, sizeof *is_known);
+    for (size_t at = 0; at < known.count; at++)
+        is_known[text_find_sorted(known.items[at], sorted)] = true;
+    for (size_t at = 0; at < words.count; at++)
+        if (!is_known[text_find_sorted(words.items[at], sorted)]) return words.items[at];
     return NULL;
 }
 

@@ -4,11 +4,16 @@
 
 #include "cli/input/table_file.h"
 
-/* For rank 0, between table_open and table_fill. Fills `out_rows` with the one row that each word
- * names. Their ids last as long as `memory`, and their names are left out. `option_name` is for the
- * message. */
-bool row_names_find(table_file *file, const char *option_name, trivet_names words, arena *memory,
-                    trivet_identity *out_rows);
+/* The words of one option. */
+typedef struct row_words {
+    const char *option_name;
+    trivet_names words;
+    trivet_identity *out_rows; /* gets the one row that each word names */
+} row_words;
+
+/* For rank 0, between table_open and table_fill. The rows' ids last as long as `memory`, and their
+ * names are left out. */
+bool row_names_find(const table_file *file, const row_words *lists, size_t count, arena *memory);
 
 /* Refuses a tag that no row has. */
 bool row_names_check_tags(const table_file *file, const char *option_name, trivet_names tags);

@@ -113,30 +113,6 @@ bool table_open(table_file *file, trivet_runtime *runtime) {
     return true;
 }
 
-static trivet_status make_lookup(table_file *file, trivet_error *error) {
-    if (!file->labels) {
-        trivet_snapshot *outline = saved_without_vectors(&file->saved);
-        const trivet_status status =
-            trivet_table_restore(file->runtime, outline, NULL, &file->lookup, error);
-        trivet_snapshot_destroy(outline);
-        return status;
-    }
-    const trivet_matrix zeros = {.data = &(float){0}, .rows = file->labels->count, .columns = 1};
-    trivet_insert_options options;
-    trivet_insert_options_init(&options, sizeof options);
-    options.given_ids = file->labels->ids;
-    options.names = file->labels->names;
-    const trivet_status status = trivet_table_create(file->runtime, 1, NULL, &file->lookup, error);
-    return status == TRIVET_OK ? trivet_table_insert(file->lookup, &zeros, &options, error)
-                               : status;
-}
-
-bool table_open_lookup(table_file *file) {
-    if (!file->labels && ranks_count() == 1) file->lookup = file->table;
-    trivet_error error;
-    return file->lookup || succeeded(make_lookup(file, &error), &error, file->labels_name);
-}
-
 bool table_find_positions(const table_file *file, uint64_t *indexes, size_t count) {
     if (!file->saved.name) return true;
     arena memory = {0};
@@ -148,8 +124,6 @@ bool table_find_positions(const table_file *file, uint64_t *indexes, size_t coun
 }
 
 void table_close_inputs(table_file *file) {
-    if (file->lookup != file->table) trivet_table_destroy(file->lookup);
-    file->lookup = NULL;
     file->labels = NULL;
     records_close(&file->meta);
     vectors_close(&file->rows);

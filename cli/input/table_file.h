@@ -23,7 +23,6 @@ typedef struct table_file {
     saved_file saved;
     records meta;
     const trivet_json_rows *labels; /* from --meta, or from the table's own file; or NULL */
-    trivet_table *lookup;           /* see table_open_lookup */
 } table_file;
 
 #define TABLE_OPTIONS(file)                                                                       \
@@ -41,10 +40,6 @@ bool table_open(table_file *file, trivet_runtime *runtime);
 
 /* Gives a saved table its encoder, unless it has it. Only texts need it, so it is loaded late. */
 bool table_load_encoder(table_file *file);
-
-/* For rank 0, if there are labels: sets `lookup` to a table that has every row's id and name. It is
- * ready before the vectors are loaded, and includes the rows of other ranks. */
-bool table_open_lookup(table_file *file);
 
 /* For rank 0: replaces each index of a row in the file with that row's position. */
 bool table_find_positions(const table_file *file, uint64_t *indexes, size_t count);
