@@ -101,6 +101,7 @@ core_sources += \
 	ops/routing/picks.c ops/routing/picks.h \
 	ops/routing/replays.c ops/routing/replays.h \
 	ops/routing/routing.c ops/routing/routing.h \
+	ops/routing/row_terms.c ops/routing/row_terms.h \
 	ops/routing/shortlist.c ops/routing/shortlist.h \
 	ops/routing/windows.c ops/routing/windows.h \
 	ops/routing/explain/explanations.c ops/routing/explain/explanations.h \

@@ -37,7 +37,7 @@ typedef struct trivet_collection {
 
     trivet_origin origin;
     trivet_slabs slabs[TRIVET_PAGE_OF_VECTORS + 1];
-    _Atomic uint64_t last_stamp, last_tag;
+    _Atomic uint64_t last_stamp, last_tag, taken_tag_slots;
 
     /* For the writer that has the turn. */
     trivet_journal journal;

@@ -3,6 +3,7 @@
 #include "ops/model/model.h"
 #include "ops/roster/holds/leases.h"
 #include "ops/routing/explain/explanations.h"
+#include "ops/routing/row_terms.h"
 #include "runtime/base/pin_notice.h"
 #include "runtime/base/support.h"
 #include "runtime/jobs/filter.h"
@@ -13,41 +14,6 @@
 
 /* After this many conflicts, an assignment keeps other writers waiting until it has committed. */
 enum { MOST_CONFLICTS = 1 };
-
-static void rule_out(float *terms, uint64_t rows) {
-    for (; rows; rows &= rows - 1) terms[__builtin_ctzll(rows)] = TRIVET_NEVER;
-}
-
-/* Each row's terms but the penalty. Without `attributes`, that is only a head's bias. */
-static void make_terms(const trivet_routing *routing, bool attributes, float *out_terms) {
-    const trivet_roster *roster = routing->roster;
-    const trivet_store *store = &routing->version->store;
-    const float weight = routing->policy.similarity_weight;
-    bool for_model[TRIVET_MAX_ATTRIBUTES] = {0};
-    for (size_t at = 0; at < routing->model_attribute_count; at++)
-        for_model[routing->model_attributes[at]] = true;
-    trivet_term_column columns[TRIVET_MAX_ATTRIBUTES + 1];
-    size_t column_attributes[TRIVET_MAX_ATTRIBUTES + 1];
-    size_t count = 0;
-    if (roster->has_head) columns[count++] = (trivet_term_column){.weight = weight};
-    for (size_t at = 0; attributes && at < store->shape->attribute_count; at++) {
-        if (routing->weights[at] == 0 && !for_model[at]) continue;
-        column_attributes[count] = at;
-        columns[count++] = (trivet_term_column){.weight = routing->weights[at],
-                                                .fallback = (float)routing->defaults[at]};
-    }
-    for (size_t row = 0; row < store->row_count; row += TRIVET_TILE_ROWS) {
-        const trivet_tile *tile = trivet_tile_of_row(store, row);
-        if (roster->has_head)
-            columns->values = trivet_tile_entry(store->shape, tile, TRIVET_ARRAY_BIASES, 0, 0);
-        for (size_t at = roster->has_head; at < count; at++)
-            columns[at].values = trivet_tile_entry(store->shape, tile, TRIVET_ARRAY_ATTRIBUTES,
-                                                   column_attributes[at], 0);
-        roster->collection.host->add_terms(NULL, columns, count, 1, out_terms + row);
-        rule_out(out_terms + row,
-                 (weight != 0 ? tile->vectorless : 0) | (weight <= 0 ? tile->following : 0));
-    }
-}
 
 static trivet_id tie_number(const trivet_routing *routing, size_t task) {
     const trivet_given_id id = trivet_routing_task_id(routing, task);
@@ -68,7 +34,7 @@ static trivet_status take_state(trivet_routing *routing, size_t entries, trivet_
     char *base = routing->memory->host;
     routing->attribute_terms = (void *)base;
     routing->terms = (void *)(base + terms);
-    routing->loads = trivet_loads_copy(&roster->loads, tiles, base + loads);
+    trivet_row_terms_copy_loads(routing, base + loads);
     routing->least_scores = routing->policy.model ? (void *)(base + least_scores) : NULL;
     trivet_picks_find_holds(routing);
     return TRIVET_OK;
@@ -101,7 +67,7 @@ trivet_status trivet_routing_open(trivet_routing *routing, trivet_error *error) 
     TRIVET_TRY(
         trivet_query_list_open(&routing->list, collection, routing->version, &request, job, error));
     const size_t entries = job->query_step ? tasks->count : 1;
-    make_terms(routing, true, routing->attribute_terms);
+    trivet_row_terms_open(routing);
 
     for (size_t at = 0; at < entries; at++) {
         trivet_query *query = &routing->list.queries[at];
@@ -165,33 +131,10 @@ trivet_status trivet_routing_run(trivet_routing *routing,
     return status;
 }
 
-/* Each row's term under the current holds. */
-static const float *current_terms(const trivet_routing *routing, trivet_view view) {
-    const trivet_roster *roster = routing->roster;
-    const size_t tiles = trivet_tiles_of(routing->version->store.row_count);
-    if (view == TRIVET_VIEW_SKILLED) {
-        make_terms(routing, false, routing->terms);
-        return routing->terms;
-    }
-    uint64_t busy = 0;
-    for (size_t tile = 0; tile < tiles && view == TRIVET_VIEW_FREE; tile++)
-        busy |= routing->loads.busy[tile];
-    if (!busy && routing->policy.penalty == 0) return routing->attribute_terms;
-    const trivet_term_column penalty = {.values = routing->loads.held,
-                                        .weight = -routing->policy.penalty,
-                                        .fallback = NAN,
-                                        .are_counts = true};
-    roster->collection.host->add_terms(routing->attribute_terms, &penalty, 1, tiles,
-                                       routing->terms);
-    for (size_t tile = 0; busy && tile < tiles; tile++)
-        rule_out(routing->terms + tile * TRIVET_TILE_ROWS, routing->loads.busy[tile]);
-    return routing->terms;
-}
-
 trivet_status trivet_routing_search(trivet_routing *routing, trivet_view view, size_t first,
                                     size_t count, size_t depth, trivet_error *error) {
     trivet_search_job job = routing->job;
-    job.terms = current_terms(routing, view);
+    job.terms = trivet_row_terms_now(routing, view);
     job.largest_k = depth;
     for (size_t task = first; task < first + count; task++)
         routing->list.queries[task * job.query_step].k = (uint32_t)depth;
@@ -231,7 +174,9 @@ void trivet_routing_terms(const trivet_routing *routing, const trivet_hit *hit, 
     out_terms[TRIVET_TERM_MODEL] =
         policy->model ? host->add_term(0, policy->model_weight, hit->model_output) : 0;
     out_terms[TRIVET_TERM_PENALTY] =
-        host->add_term(0, -policy->penalty, (float)routing->loads.held[hit->item]);
+        routing->loads.held
+            ? host->add_term(0, -policy->penalty, (float)routing->loads.held[hit->item])
+            : 0;
     for (size_t at = 0; at < roster->collection.attributes.count; at++) {
         const float weight = routing->weights[at];
         out_terms[TRIVET_TERM_ATTRIBUTES + at] =

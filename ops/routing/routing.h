@@ -48,8 +48,9 @@ typedef struct trivet_routing {
     trivet_search_job job;
     trivet_query_list list;
     trivet_block *memory;
-    float *attribute_terms; /* by row; TRIVET_NEVER for one that the policy rules out */
-    float *terms;           /* room for the same terms, less the penalty, and without busy agents */
+    float *attribute_terms;   /* by row; TRIVET_NEVER for one that the policy rules out */
+    bool has_attribute_terms; /* some of those may not be 0 */
+    float *terms;        /* room for the same terms, less the penalty, and without busy agents */
     float *least_scores; /* by entry of the list, where they apply only after the model; or NULL */
     trivet_error explaining; /* the first failure to explain, which ends the call only later */
 } trivet_routing;

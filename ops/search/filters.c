@@ -219,7 +219,7 @@ static void choose_short_set(const compiler *to, trivet_query_filter *filter) {
     for (size_t at = 0; at < count; at++) {
         const uint32_t *set = to->words + filter->first_word + at * TRIVET_SET_WORDS;
         const size_t rows = set[TRIVET_SET_ROWS];
-        if (set[TRIVET_SET_TILES] == TRIVET_SET_IS_DENSE || rows >= fewest ||
+        if (set[TRIVET_SET_TILES] >= TRIVET_SET_IS_STORED || rows >= fewest ||
             rows > (size_t)set[TRIVET_SET_TILES] * ROWS_PER_SCREEN + tiles / TILES_PER_ROW)
             continue;
         fewest = rows;

@@ -94,6 +94,11 @@ trivet_status trivet_row_sets_add_tag(trivet_row_sets *sets, const trivet_tag *t
                                       trivet_row_set *out_set, trivet_error *error) {
     builder self = {.last_tile = least_dense_tiles(sets)};
     trivet_tag_visit(sets->version, tag, count_tagged, &self);
+    if (tag->slot != TRIVET_NO_TAG_SLOT && self.tiles >= least_dense_tiles(sets)) {
+        *out_set = (trivet_row_set){
+            {[TRIVET_SET_OFFSET] = tag->slot, [TRIVET_SET_TILES] = TRIVET_SET_IS_STORED}};
+        return TRIVET_OK;
+    }
     TRIVET_TRY(place(sets, &self, true, out_set, error));
     trivet_tag_visit(sets->version, tag, write_tagged, &self);
     out_set->words[TRIVET_SET_ROWS] = (uint32_t)self.rows;

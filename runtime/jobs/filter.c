@@ -24,6 +24,14 @@ static inline void combine(combination how, uint64_t *mask, const uint32_t *word
 
 static inline void apply_set(const trivet_search_job *job, const uint32_t *set, combination how,
                              size_t first_tile, size_t count, uint64_t *restrict masks) {
+    if (set[TRIVET_SET_TILES] == TRIVET_SET_IS_STORED) {
+        for (size_t at = 0; at < count; at++)
+            combine(
+                how, &masks[at],
+                trivet_store_entry(job->job.host_copy, TRIVET_ARRAY_SLOTTED_TAGS, 0,
+                                   (first_tile + at) * TRIVET_TILE_ROWS + set[TRIVET_SET_OFFSET]));
+        return;
+    }
     const uint32_t *data = job->set_words + set[TRIVET_SET_OFFSET];
     if (set[TRIVET_SET_TILES] == TRIVET_SET_IS_DENSE) {
         for (size_t at = 0; at < count; at++)

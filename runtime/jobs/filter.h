@@ -33,6 +33,7 @@ size_t trivet_search_short_rows(const trivet_search_job *job);
 
 /* The words of a set's data. */
 static inline size_t trivet_set_size(const trivet_store *store, const uint32_t *set) {
+    if (set[TRIVET_SET_TILES] == TRIVET_SET_IS_STORED) return 0;
     return set[TRIVET_SET_TILES] == TRIVET_SET_IS_DENSE ? 2 * trivet_tiles_of(store->row_count)
                                                         : 3 * (size_t)set[TRIVET_SET_TILES];
 }

@@ -27,13 +27,14 @@ enum {
 /* The words that refer to a set of rows: those with a tag, or those of a list of ids. Its data is
  * in the job's set words, where queries share it. A sparse set has its tiles' numbers, ascending,
  * and then two words of bits for each. A dense one has only the bits, for every tile of the store.
- */
+ * A stored one has no data: its offset is a slot in the store's SLOTTED_TAGS. */
 enum {
     TRIVET_SET_OFFSET,
-    TRIVET_SET_TILES, /* or TRIVET_SET_IS_DENSE */
+    TRIVET_SET_TILES, /* or one of the two values below */
     TRIVET_SET_ROWS,  /* of a sparse set */
     TRIVET_SET_WORDS
 };
+#define TRIVET_SET_IS_STORED 0xFFFFFFFEU
 #define TRIVET_SET_IS_DENSE 0xFFFFFFFFU
 
 /* A filter's lists follow one another in the job's words, in the order of these counts. */

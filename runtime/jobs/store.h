@@ -83,6 +83,8 @@ enum {
     X(POSITIONS, LABELS, 8, TRIVET_OF_ITEM | TRIVET_ON_DEVICES | TRIVET_SEATING)                  \
     /* Of any change to the item but a move. */                                                   \
     X(ITEM_STAMPS, LABELS, 8, TRIVET_OF_ITEM)                                                     \
+    /* Not by row: entry `n` has a bit for each of the tile's rows with the tag in slot `n`. */   \
+    X(SLOTTED_TAGS, LABELS, 8, 0)                                                                 \
     X(FIRST_ROWS, LABELS, 4, TRIVET_OF_ROSTERS | TRIVET_ON_DEVICES)                               \
     X(END_ROWS, LABELS, 4, TRIVET_OF_ROSTERS | TRIVET_ON_DEVICES)                                 \
     X(MIN_SCORES, LABELS, 4, TRIVET_OF_ROSTERS | TRIVET_OF_ITEM | TRIVET_ON_DEVICES)              \
@@ -131,12 +133,12 @@ typedef struct trivet_tile {
     uint64_t vectorless; /* the zero row of an agent with no vectors */
     uint64_t following;  /* not its agent's first */
     uint64_t stamps[TRIVET_STAMP_KINDS];
+    struct trivet_tile_tags *tags; /* NULL for none */
 
     /* The rest is for ops/collection/. */
     trivet_page *pages[TRIVET_TILE_PAGES];
-    struct trivet_tile_tags *tags; /* NULL for none */
-    uint64_t listed_in;            /* the last round of a write to touch it */
-    uint64_t changed, uncoded;     /* a bit for each row, until that round ends */
+    uint64_t listed_in;        /* the last round of a write to touch it */
+    uint64_t changed, uncoded; /* a bit for each row, until that round ends */
 } trivet_tile;
 
 typedef struct trivet_store_segment {

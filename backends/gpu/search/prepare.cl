@@ -184,10 +184,17 @@ TRIVET_INLINE uint rows_in_range(SEARCH_ARGUMENTS, __global const uint *range, u
     return mask;
 }
 
-/* A bit for each of a group's rows that is in the set. The group is counted in the whole store. */
-TRIVET_INLINE uint rows_in_set(__global const uint *set_words, __global const uint *set, uint group) {
-    __global const uint *data = set_words + set[TRIVET_SET_OFFSET];
+/* A bit for each of a group's rows that is in the set. */
+TRIVET_INLINE uint rows_in_set(SEARCH_ARGUMENTS, __global const uint *set_words,
+                               __global const uint *set, uint group_row) {
     const uint listed = set[TRIVET_SET_TILES];
+    const uint group = (p.segment.origin + group_row) / TRIVET_GROUP_ROWS;
+    if (listed == TRIVET_SET_IS_STORED) {
+        const ulong entry = group_row / TILE_ROWS * TILE_ROWS + set[TRIVET_SET_OFFSET];
+        __global const uint *slots = AT(const uint, resident, p.segment.slotted_tags);
+        return slots[entry * TILE_GROUPS + group % TILE_GROUPS];
+    }
+    __global const uint *data = set_words + set[TRIVET_SET_OFFSET];
     if (listed == TRIVET_SET_IS_DENSE) return data[group];
     uint first = 0;
     for (uint end = listed; first < end;) {
@@ -209,8 +216,7 @@ TRIVET_INLINE uint filter_group(SEARCH_ARGUMENTS, trivet_query_filter filter,
     uint mask = rows_between(group_row, p.first_row, p.end_row);
     uint any = filter.needs_any ? 0U : ~0U;
     for (uint at = 0; at < kept + filter.any_count + filter.forbid_count; at++) {
-        const uint rows =
-            rows_in_set(set_words, words, (p.segment.origin + group_row) / TRIVET_GROUP_ROWS);
+        const uint rows = rows_in_set(SEARCH_CONTEXT, set_words, words, group_row);
         words += TRIVET_SET_WORDS;
         if (at < kept)
             mask &= rows;

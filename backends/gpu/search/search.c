@@ -44,6 +44,7 @@ static size_t stage_sets(const trivet_search_job *job, size_t first, size_t coun
         for (size_t at = 0; at < trivet_filter_set_count(filter); at++) {
             const uint32_t *set = trivet_filter_set(job, filter, at);
             const size_t size = trivet_set_size(job->job.host_copy, set);
+            if (!size) continue;
             memcpy(out_sets + staged, job->set_words + set[TRIVET_SET_OFFSET],
                    size * sizeof *words);
             words[(size_t)(set - job->filter_words) - first_word + TRIVET_SET_OFFSET] =

@@ -29,6 +29,8 @@ uint64_t *trivet_offset_of(trivet_segment_layout *layout, const trivet_store_sha
         return shape->storage == TRIVET_FLOAT16 ? &layout->factors : NULL;
     case TRIVET_ARRAY_POSITIONS:
         return &layout->ids;
+    case TRIVET_ARRAY_SLOTTED_TAGS:
+        return &layout->slotted_tags;
     case TRIVET_ARRAY_FIRST_ROWS:
         return &layout->first_rows;
     case TRIVET_ARRAY_END_ROWS:

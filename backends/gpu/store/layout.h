@@ -10,7 +10,7 @@
  * the codes, which lie as [run of rows][chunk][row][16 codes] so that one 16-byte load reads one
  * row. The screen chooses the number of rows in a run. */
 typedef struct trivet_segment_layout {
-    uint64_t codes, bounds, rows, inverse_norms, centre, ids;
+    uint64_t codes, bounds, rows, inverse_norms, centre, ids, slotted_tags;
     uint64_t factors;    /* of float16 rows only */
     uint64_t attributes; /* one column of float64 after another */
     uint64_t first_rows, end_rows, min_scores;

@@ -1,5 +1,5 @@
 /* Brings a replica to another version, by comparing stamps. The rows that differ are gathered into
- * one transfer, and a kernel scatters them. Attributes are sent for whole tiles. */
+ * one transfer, and a kernel scatters them. Tags and attributes are sent for whole tiles. */
 #include "backends/gpu/store/contents.h"
 
 #include <string.h>
@@ -97,9 +97,10 @@ static void add_row(patch *self, const trivet_tile_bounds *bounds, size_t row) {
         add(self, at->bounds + own / TRIVET_TILE_ROWS * sizeof *bounds + offset,
             (const char *)bounds + offset, sizeof(float));
     }
-    for (size_t array = 0; array < self->array_count && !is_attribute(&self->arrays[array]);
+    for (const trivet_device_array *array = self->arrays; array < self->arrays + self->array_count;
          array++)
-        add_entries(self, &self->arrays[array], row, 1);
+        if (trivet_array_forms[array->array].traits & TRIVET_ON_DEVICES)
+            add_entries(self, array, row, 1);
 }
 
 /* Returns whether the stamp differs, and forgets or records it. */
@@ -121,14 +122,28 @@ static void patch_rows(patch *self, size_t tile, struct trivet_held_tile *held) 
     for (; rows; rows &= rows - 1) add_row(self, bounds, first + (size_t)__builtin_ctzll(rows));
 }
 
+static void patch_tags(patch *self, size_t tile, struct trivet_held_tile *held) {
+    const size_t first = tile * TRIVET_TILE_ROWS;
+    const trivet_segment_layout *at = &self->segment->layout;
+    held->may_have_tags =
+        trivet_store_tile(self->store, tile)->tags || (held->may_have_tags && !self->records);
+    if (held->may_have_tags && !self->records)
+        add(self, at->slotted_tags + (first - at->origin) * sizeof(uint64_t),
+            trivet_store_entry(self->store, TRIVET_ARRAY_SLOTTED_TAGS, 0, first),
+            TRIVET_TILE_ROWS * sizeof(uint64_t));
+}
+
 static void patch_tile(patch *self, size_t tile, size_t kind) {
     struct trivet_held_tile *held =
         &self->segment->tiles[tile - self->segment->layout.origin / TRIVET_TILE_ROWS];
     if (!compare(self, &held->stamps[kind], trivet_store_tile(self->store, tile)->stamps[kind]))
         return;
-    if (kind == TRIVET_STAMP_OF_ROWS) patch_rows(self, tile, held);
-    for (size_t at = 0; kind != TRIVET_STAMP_OF_ROWS && !self->records && at < self->array_count;
-         at++)
+    if (kind == TRIVET_STAMP_OF_ROWS) {
+        patch_rows(self, tile, held);
+        patch_tags(self, tile, held);
+        return;
+    }
+    for (size_t at = 0; !self->records && at < self->array_count; at++)
         if (is_attribute(&self->arrays[at]))
             add_entries(self, &self->arrays[at], tile * TRIVET_TILE_ROWS, TRIVET_TILE_ROWS);
 }

@@ -24,6 +24,7 @@ typedef struct trivet_segment {
     struct trivet_held_tile {
         uint64_t stamps[TRIVET_STAMP_OF_ATTRIBUTES + 1];
         uint64_t row_stamps[TRIVET_TILE_ROWS];
+        bool may_have_tags;
     } * tiles;
     uint64_t (*stamps)[TRIVET_STAMP_OF_ATTRIBUTES + 1];
 } trivet_segment;

@@ -136,6 +136,7 @@ static void gather_tile(void *context, size_t piece, size_t slot) {
                    TRIVET_PAGE_VECTORS * array->entry_bytes);
     }
     struct trivet_held_tile *held = &work->segment->tiles[work->first_tile + piece];
+    held->may_have_tags = tile->tags;
     memcpy(held->stamps, tile->stamps, sizeof held->stamps);
     memcpy(held->row_stamps, trivet_tile_entry(store->shape, tile, TRIVET_ARRAY_ROW_STAMPS, 0, 0),
            sizeof held->row_stamps);

@@ -9,10 +9,16 @@
 enum { TRIVET_TILE_BITS = 25 };
 _Static_assert(TRIVET_MAX_ROWS / TRIVET_TILE_ROWS >> TRIVET_TILE_BITS == 0, "tiles must fit");
 
+/* A tag takes a slot in the store's SLOTTED_TAGS if one is free, so that a search by it sends no
+ * set to a device. The first tags to come are mostly the common ones, whose sets are large. */
+enum { TRIVET_NO_TAG_SLOT = TRIVET_TILE_ROWS };
+
 /* It never changes. */
 typedef struct trivet_tag {
     trivet_shared shared;
     uint64_t number, hash;
+    _Atomic uint64_t *taken_slots; /* its collection's */
+    uint32_t slot;
     char name[];
 } trivet_tag;
 

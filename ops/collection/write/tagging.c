@@ -78,11 +78,26 @@ static uint64_t rows_in(size_t tile, size_t first, size_t end) {
                              << from;
 }
 
+static uint32_t take_slot(_Atomic uint64_t *taken) {
+    for (uint64_t known = *taken; ~known;)
+        if (atomic_compare_exchange_weak(taken, &known, known | (known + 1)))
+            return (uint32_t)__builtin_ctzll(~known);
+    return TRIVET_NO_TAG_SLOT;
+}
+
+static void destroy_tag(void *object) {
+    trivet_tag *tag = object;
+    if (tag->slot != TRIVET_NO_TAG_SLOT) *tag->taken_slots &= ~(UINT64_C(1) << tag->slot);
+    free(tag);
+}
+
 static trivet_tag *create_tag(trivet_write *write, const char *name) {
     const size_t bytes = strlen(name) + 1;
-    trivet_tag *tag = trivet_shared_init(malloc(sizeof *tag + bytes), free);
+    trivet_tag *tag = trivet_shared_init(malloc(sizeof *tag + bytes), destroy_tag);
     if (!tag) return NULL;
     tag->number = ++write->collection->last_tag;
+    tag->taken_slots = &write->collection->taken_tag_slots;
+    tag->slot = take_slot(tag->taken_slots);
     tag->hash = trivet_name_hash(name);
     memcpy(tag->name, name, bytes);
     return tag;
@@ -155,6 +170,10 @@ void trivet_write_index_tags(trivet_write *write, size_t tile) {
             trivet_tree_put(index, write->journal, trivet_tagged_key(item->tag, tile), item->rows);
         else
             trivet_tree_remove(index, write->journal, trivet_tagged_key(item->tag, tile), 0);
+        if (item->tag->slot != TRIVET_NO_TAG_SLOT &&
+            trivet_write_tile(write, tile, TRIVET_ON_DEVICES))
+            TRIVET_SET_STORED(uint64_t, write, SLOTTED_TAGS,
+                              tile * TRIVET_TILE_ROWS + item->tag->slot, item->rows);
         if (trivet_journal_save(write->journal, item, sizeof *item))
             item->indexed_rows = item->rows;
     }

@@ -5,15 +5,6 @@
 
 #include <stdlib.h>
 
-trivet_loads trivet_loads_copy(const trivet_loads *loads, size_t tiles, void *memory) {
-    const trivet_loads copy = {tiles, memory,
-                               (void *)((uint32_t *)memory + tiles * TRIVET_TILE_ROWS)};
-    if (!tiles) return copy;
-    memcpy(copy.held, loads->held, tiles * TRIVET_TILE_ROWS * sizeof *copy.held);
-    memcpy(copy.busy, loads->busy, tiles * sizeof *copy.busy);
-    return copy;
-}
-
 bool trivet_loads_resize(trivet_loads *loads, size_t tiles) {
     if (tiles <= loads->tile_room && loads->tile_room <= 2 * tiles + 1) return true;
     const size_t room = tiles + tiles / 4 + 1;

@@ -16,9 +16,6 @@ static inline size_t trivet_loads_bytes(size_t tiles) {
     return tiles * (TRIVET_TILE_ROWS * sizeof(uint32_t) + sizeof(uint64_t));
 }
 
-/* Returns a copy in `memory`, which has trivet_loads_bytes. */
-trivet_loads trivet_loads_copy(const trivet_loads *loads, size_t tiles, void *memory);
-
 /* Makes room for this many tiles, and frees what is far past that. */
 bool trivet_loads_resize(trivet_loads *loads, size_t tiles);
 void trivet_loads_clear(trivet_loads *loads);

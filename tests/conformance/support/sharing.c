@@ -50,8 +50,9 @@ void expect_ran_on_group(const trivet_report *report) {
     const trivet_reason reason = report->reason;
     group->failed += reason == TRIVET_REASON_FAILED;
     const bool is_limit = reason == TRIVET_REASON_FASTER || reason == TRIVET_REASON_NO_MEMORY;
+    const bool is_short_list = reason == TRIVET_REASON_FASTER && strcmp(report->device, "cpu") == 0;
     EXPECT_THAT(*report->device && *report->device != '(' &&
-                    (reason == TRIVET_REASON_PREFERRED || set_next_fault ||
+                    (reason == TRIVET_REASON_PREFERRED || is_short_list || set_next_fault ||
                      (group->way == LIMITED && is_limit)),
                 "the call ran on \"%s\" (%s)", report->device, trivet_reason_name(reason));
 }
