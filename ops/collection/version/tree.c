@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { WIDTH = 32, FEW = WIDTH / 4, MOST_MERGED = WIDTH * 3 / 4 };
+enum { LINE_BYTES = 64, WIDTH = 32, FEW = WIDTH / 4, MOST_MERGED = WIDTH * 3 / 4 };
 
 typedef trivet_tree_pair pair;
 
@@ -38,11 +38,26 @@ static node *create_node(bool is_branch) {
     return made;
 }
 
-/* How many of the pairs come before this one, or are equal to it. A node is seldom in the cache, so
- * reading all of it at once beats a binary search. */
-static size_t count_up_to(const node *self, pair sought, uint64_t compared_bits) {
-    size_t count = self->is_branch;
-    for (size_t at = count; at < self->count; at++) count += self->pairs[at].key <= sought.key;
+/* Asks for all of a child's lines at once, so that reading it costs one miss. */
+static node **child_at(const node *self, size_t index) {
+    const char *child = (const char *)self->children[index];
+    for (size_t at = 0; at < sizeof *self; at += LINE_BYTES) __builtin_prefetch(child + at);
+    return (node **)&self->children[index];
+}
+
+/* How many of the pairs have a key up to this one. A branch's first always counts. */
+static inline size_t count_keys(const node *self, uint64_t key) {
+    size_t first = self->is_branch;
+    size_t left = self->count - first;
+    if (!left || self->pairs[self->count - 1].key <= key) return self->count;
+    for (; left > 1; left -= left / 2)
+        first += self->pairs[first + left / 2].key <= key ? left / 2 : 0;
+    return first + (self->pairs[first].key <= key);
+}
+
+/* How many of the pairs come before this one, or are equal to it. */
+static inline size_t count_up_to(const node *self, pair sought, uint64_t compared_bits) {
+    size_t count = count_keys(self, sought.key);
     while (count > self->is_branch && self->pairs[count - 1].key == sought.key &&
            (self->pairs[count - 1].value & compared_bits) > (sought.value & compared_bits))
         count--;
@@ -52,8 +67,8 @@ static size_t count_up_to(const node *self, pair sought, uint64_t compared_bits)
 bool trivet_tree_get(const trivet_tree *tree, uint64_t key, uint64_t *out_value) {
     const node *self = tree->root;
     if (!self) return false;
-    while (self->is_branch) self = self->children[count_up_to(self, (pair){key, 0}, 0) - 1];
-    const size_t count = count_up_to(self, (pair){key, 0}, 0);
+    while (self->is_branch) self = *child_at(self, count_keys(self, key) - 1);
+    const size_t count = count_keys(self, key);
     if (!count || self->pairs[count - 1].key != key) return false;
     *out_value = self->pairs[count - 1].value;
     return true;
@@ -62,15 +77,12 @@ bool trivet_tree_get(const trivet_tree *tree, uint64_t key, uint64_t *out_value)
 /* NOLINTNEXTLINE(misc-no-recursion): a tree is a few levels deep. */
 static bool visit_node(const node *self, uint64_t low, uint64_t high, trivet_tree_visitor *visit,
                        void *context) {
-    const size_t last = self->count - 1;
-    const size_t end =
-        self->pairs[last].key <= high ? self->count : count_up_to(self, (pair){high, 0}, 0);
-    size_t first = self->is_branch;
-    while (first < end && self->pairs[first].key < low) first++;
+    const size_t end = count_keys(self, high);
+    size_t first = low ? count_keys(self, low - 1) : self->is_branch;
     if (!self->is_branch) return first == end || visit(context, self->pairs + first, end - first);
     for (first--; first < end; first++) {
         if (first + 1 < end) __builtin_prefetch(self->children[first + 1]);
-        if (!visit_node(self->children[first], low, high, visit, context)) return false;
+        if (!visit_node(*child_at(self, first), low, high, visit, context)) return false;
     }
     return true;
 }
@@ -160,7 +172,7 @@ void trivet_tree_put(trivet_tree *tree, trivet_journal *journal, uint64_t key, u
     node *self = open_root(tree, &put);
     while (self && self->is_branch) {
         size_t index = count_up_to(self, put.pair, put.compared_bits) - 1;
-        const node *child = own(journal, &self->children[index]);
+        const node *child = own(journal, child_at(self, index));
         if (!child) return;
         if (child->count == WIDTH) {
             if (!split(&put, self, index)) return;
@@ -211,7 +223,7 @@ static void remove_from(node *self, const change *gone) {
         if (save(journal, self, index)) shift(self, index + 1, index);
         return;
     }
-    node *child = own(journal, &self->children[index]);
+    node *child = own(journal, child_at(self, index));
     if (child) remove_from(child, gone);
     if (!child || journal->has_failed || child->count >= FEW) return;
     if (!child->count)

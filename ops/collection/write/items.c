@@ -155,7 +155,8 @@ trivet_status trivet_write_add_item(trivet_write *write, size_t item, size_t row
     group(write, item, rows, false);
     trivet_write_stamp_item(write, item);
     trivet_tree_put(index_of(write, TRIVET_INDEX_OF_POSITIONS), write->journal, position, item);
-    set_identity(write, item, &id, identity->name, position);
+    if (trivet_needs_identity(&id, identity->name, position))
+        set_identity(write, item, &id, identity->name, position);
     version->store.item_count++;
     count_in(numbering, &id, position);
     if (identity->given) numbering->has_given_ids = true;

@@ -67,6 +67,21 @@ static void open_row(trivet_write *write, size_t row) {
     write->changed_rows++;
 }
 
+/* Where no journal needs their entries, opening a page's first row does for the rest. */
+static void open_rows(trivet_write *write, size_t first, size_t end) {
+    for (size_t row = first; row < end; row++) {
+        open_row(write, row);
+        const size_t rest = trivet_min(end, (row | (TRIVET_PAGE_VECTORS - 1)) + 1) - row - 1;
+        if (!rest || write->journal->is_recording || write->journal->has_failed) continue;
+        trivet_tile *tile = trivet_write_tile(write, row / TRIVET_TILE_ROWS, 0);
+        const uint64_t bits = ((UINT64_C(1) << rest) - 1) << (row + 1) % TRIVET_TILE_ROWS;
+        tile->changed |= bits;
+        tile->uncoded |= bits;
+        write->changed_rows += rest;
+        row += rest;
+    }
+}
+
 /* Goes backwards, so that of two vectors for one row it is the earlier that loses its place. */
 static trivet_status open_listed_rows(trivet_write *write, const trivet_new_vectors *vectors,
                                       trivet_error *error) {
@@ -94,8 +109,8 @@ trivet_status trivet_write_vectors(trivet_write *write, const trivet_new_vectors
     for (; work.first < vectors->matrix.rows; work.first = work.end) {
         if (work.first) TRIVET_TRY(trivet_check_cancelled(error));
         work.end = trivet_min(work.first + stretch_rows(write), vectors->matrix.rows);
-        for (size_t at = work.first; !vectors->rows && at < work.end; at++)
-            open_row(write, vectors->first_row + at);
+        if (!vectors->rows)
+            open_rows(write, vectors->first_row + work.first, vectors->first_row + work.end);
         TRIVET_TRY(trivet_write_status(write, error));
         trivet_workers_run(write->collection->services->workers,
                            trivet_divide_up(work.end - work.first, PIECE_ROWS), write->slots,
@@ -121,9 +136,13 @@ static void settle_tile(trivet_write *write, size_t index) {
     write->uncoded_rows += (size_t)__builtin_popcountll(tile->uncoded);
     if (!tile->centre || (tile->uncoded == UINT64_MAX && tile->centre != store->centre))
         trivet_journal_replace(write->journal, (void *)&tile->centre, trivet_retain(store->centre));
+    if (!tile->changed || !trivet_write_page(write, tile, TRIVET_PAGE_OF_SCALES)) return;
+    uint64_t *stamps = trivet_tile_entry(store->shape, tile, TRIVET_ARRAY_ROW_STAMPS, 0, 0);
     for (; tile->changed; tile->changed &= tile->changed - 1) {
-        const size_t row = index * TRIVET_TILE_ROWS + (size_t)__builtin_ctzll(tile->changed);
-        TRIVET_SET_STORED(uint64_t, write, ROW_STAMPS, row, write->stamp);
+        const size_t place = (size_t)__builtin_ctzll(tile->changed);
+        const size_t row = index * TRIVET_TILE_ROWS + place;
+        if (trivet_journal_save(write->journal, &stamps[place], sizeof *stamps))
+            stamps[place] = write->stamp;
         if (row < store->row_count)
             ++*(row < write->earlier_rows ? &store->rewritten_rows : &store->added_rows);
     }

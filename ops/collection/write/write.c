@@ -123,7 +123,7 @@ static trivet_tile *touch(trivet_write *write, size_t index) {
     return tile;
 }
 
-trivet_tile *trivet_write_tile(trivet_write *write, size_t tile, unsigned traits) {
+static inline trivet_tile *open_tile(trivet_write *write, size_t tile, unsigned traits) {
     if (write->journal->has_failed) return NULL;
     trivet_store_version *version = write->version;
     trivet_store *store = &version->store;
@@ -131,10 +131,14 @@ trivet_tile *trivet_write_tile(trivet_write *write, size_t tile, unsigned traits
         tile < version->tile_count ? (trivet_tile *)trivet_store_tile(store, tile) : NULL;
     if (!own || own->listed_in != write->round) own = touch(write, tile);
     for (size_t kind = 0; own && kind < TRIVET_STAMP_KINDS; kind++)
-        if (traits >> kind & 1)
+        if (traits >> kind & 1 && own->stamps[kind] != write->stamp)
             own->stamps[kind] = store->list->segments[tile / TRIVET_SEGMENT_TILES]->stamps[kind] =
                 store->stamps[kind] = write->stamp;
     return own;
+}
+
+trivet_tile *trivet_write_tile(trivet_write *write, size_t tile, unsigned traits) {
+    return open_tile(write, tile, traits);
 }
 
 static size_t kind_of(size_t page) { return trivet_min(page, TRIVET_PAGE_OF_VECTORS); }
@@ -178,8 +182,9 @@ void *trivet_write_entry(trivet_write *write, trivet_store_array array, size_t c
     const trivet_store_shape *shape = &write->collection->shape;
     const unsigned traits = trivet_array_forms[array].traits;
     const size_t page = trivet_page_of(array, row);
-    trivet_tile *tile = trivet_write_tile(write, row / TRIVET_TILE_ROWS, traits);
-    if (!tile || !trivet_write_page(write, tile, page)) return NULL;
+    trivet_tile *tile = open_tile(write, row / TRIVET_TILE_ROWS, traits);
+    if (!tile || (trivet_is_shared(tile->pages[page]) && !trivet_write_page(write, tile, page)))
+        return NULL;
     const uint64_t bit = UINT64_C(1) << row % TRIVET_TILE_ROWS;
     if (traits & TRIVET_ON_DEVICES) tile->changed |= bit;
     if (array == TRIVET_ARRAY_VECTORS) tile->uncoded |= bit;
