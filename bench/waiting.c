@@ -113,6 +113,17 @@ static bool is_wanted(size_t load, bool is_roster, const char *wanted) {
            (loads[load].run == grow && strcmp(wanted, "centring") == 0);
 }
 
+/* A larger store takes longer to search, which is not waiting. So the probed store first gets the
+ * rows that it would have got from the load. */
+static void load_probed_store(scene *on, void (*load)(const scene *)) {
+    const store other = on->loaded;
+    on->loaded = on->probed;
+    load(on);
+    search(on->probed, some_of(on->queries, 0, 1));
+    check(trivet_runtime_warm_up(on->runtime, &error));
+    on->loaded = other;
+}
+
 static void run_loads(scene *on, const char *backend, bool is_roster, bool is_shared,
                       const char *wanted, outcome *out_outcomes) {
     trivet_runtime_options options;
@@ -123,9 +134,12 @@ static void run_loads(scene *on, const char *backend, bool is_roster, bool is_sh
     check(trivet_runtime_create(&options, &on->runtime, &error));
     on->probed = filled_store(on, is_roster);
     on->loaded = is_shared ? on->probed : filled_store(on, is_roster);
-    for (size_t load = 0; load < LOADS; load++)
-        if (is_wanted(load, is_roster, wanted))
-            out_outcomes[load] = probe_beside(on, loads[load].run);
+    for (size_t load = 0; load < LOADS; load++) {
+        if (!is_wanted(load, is_roster, wanted)) continue;
+        if (!is_shared && (loads[load].run == grow || loads[load].run == move_centre))
+            load_probed_store(on, loads[load].run);
+        out_outcomes[load] = probe_beside(on, loads[load].run);
+    }
     if (!is_shared) destroy_store(on->loaded);
     destroy_store(on->probed);
     trivet_runtime_destroy(on->runtime);

@@ -11,8 +11,10 @@
 #include "ops/collection/write/upkeep.h"
 #include "ops/collection/write/vectors.h"
 #include "runtime/base/float_mode.h"
+#include "runtime/os/platform.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 /* Work is counted in bytes of vectors that could be written in the time. */
 enum {
@@ -30,7 +32,10 @@ enum {
     UPKEEP_FACTOR = 8,
     /* Cancelling cannot undo a write that has taken effect, so such a call returns soon after. */
     CANCELLABLE_UPKEEP_BYTES = 64 << 20,
-    MOST_MERGES = 8
+    MOST_MERGES = 8,
+    SEATING_STEP_TILES = 512,
+    MOST_OUTLASTING_NS = 100000000,
+    OUTLASTING_STEP_NS = 500000
 };
 
 static size_t bytes_of_row(const trivet_collection *collection) {
@@ -196,6 +201,36 @@ static trivet_status write_short(trivet_collection *collection, const trivet_cha
     return status;
 }
 
+static trivet_status open_long_draft(draft *self, trivet_collection *collection,
+                                     trivet_tile_numbers *touched, trivet_error *error) {
+    TRIVET_TRY(open_draft(self, collection, touched, error));
+    trivet_store_version *own = self->write.version;
+    --*own->era;
+    own->era = &collection->eras[own->era == collection->eras];
+    ++*own->era;
+    return TRIVET_OK;
+}
+
+/* Whoever lets go of the last earlier version frees all that the write has replaced, which takes
+ * long. So that this is not some short call, the write gives those time to end. */
+static void outlast_short_calls(const draft *self, uint64_t began_ns) {
+    const uint64_t now_ns = trivet_now_ns();
+    const uint64_t end_ns = now_ns + trivet_min((now_ns - began_ns) / 8, MOST_OUTLASTING_NS);
+    while ((*self->base->era > 1 || trivet_is_shared(self->base)) && trivet_now_ns() < end_ns)
+        nanosleep(&(struct timespec){.tv_nsec = OUTLASTING_STEP_NS}, NULL);
+}
+
+/* The owner's arrays by row grow in steps, so that publishing need not hold the lock for that. */
+static void make_seats(trivet_collection *collection, size_t first_tiles, size_t end_tiles) {
+    for (size_t tiles = first_tiles; collection->seating && tiles < end_tiles;) {
+        tiles = trivet_min(tiles + SEATING_STEP_TILES, end_tiles);
+        trivet_resident_begin_exclusive(collection->resident);
+        (void)collection->seating->resize(
+            collection, trivet_max(tiles, trivet_collection_latest(collection)->tile_count));
+        trivet_resident_end_exclusive(collection->resident);
+    }
+}
+
 /* A draft is compacted whole, so that a large removal gives its memory back at once. */
 static trivet_status apply_long(trivet_write *write, const trivet_change *change,
                                 trivet_error *error) {
@@ -226,6 +261,8 @@ static trivet_status apply_and_merge(draft *self, const trivet_change *change,
                                      trivet_merge_request *merge, trivet_error *error) {
     trivet_collection *collection = self->write.collection;
     trivet_status status = apply_long(&self->write, change, error);
+    if (status == TRIVET_OK)
+        make_seats(collection, self->base->tile_count, self->write.version->tile_count);
     for (size_t merges = 0; status == TRIVET_OK && merges < MOST_MERGES; merges++) {
         status = catch_up(self, trivet_collection_pin(collection), merge, error);
         trivet_release(merge->base);
@@ -239,9 +276,10 @@ static trivet_status write_beside_others(trivet_collection *collection, const tr
                                          trivet_tile_numbers *touched, bool *out_conflicts,
                                          trivet_error *error) {
     trivet_resident *resident = collection->resident;
+    const uint64_t began_ns = trivet_now_ns();
     draft self;
     trivet_resident_begin_turn(resident);
-    trivet_status status = open_draft(&self, collection, touched, error);
+    trivet_status status = open_long_draft(&self, collection, touched, error);
     const trivet_id_numbering *numbering = &self.base->numbering;
     if (change->adds)
         collection->reserved =
@@ -262,6 +300,8 @@ static trivet_status write_beside_others(trivet_collection *collection, const tr
     trivet_cancel_resume();
     trivet_resident_end_turn(resident);
     trivet_release(merge.base);
+    if (status == TRIVET_OK && !merge.conflicts && !change->appends)
+        outlast_short_calls(&self, began_ns);
     close_draft(&self);
     *out_conflicts = merge.conflicts;
     return status;

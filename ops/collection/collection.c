@@ -38,7 +38,8 @@ trivet_status trivet_collection_init(trivet_collection *collection, const trivet
         .store = {.shape = shape,
                   .centre = trivet_shared_init(
                       calloc(1, sizeof(trivet_centre) + floats * sizeof(float)), free)},
-        .slabs = collection->slabs};
+        .slabs = collection->slabs,
+        .era = collection->eras};
     for (trivet_index index = TRIVET_INDEX_OF_IDS; index <= TRIVET_INDEX_OF_TAGS; index++)
         empty->indexes[index].repeats_keys = true;
     collection->last_stamp = 1;

@@ -38,6 +38,7 @@ typedef struct trivet_collection {
     trivet_origin origin;
     trivet_slabs slabs[TRIVET_PAGE_OF_VECTORS + 1];
     _Atomic uint64_t last_stamp, last_tag, taken_tag_slots;
+    atomic_size_t eras[2]; /* they alternate */
 
     /* For the writer that has the turn. */
     trivet_journal journal;

@@ -14,6 +14,7 @@ static void destroy_version(void *object) {
     trivet_release(version->store.centre);
     for (size_t at = 0; at < TRIVET_INDEX_COUNT; at++) trivet_release(version->indexes[at].root);
     trivet_version_trim(version->slabs);
+    --*version->era;
     free(version);
 }
 
@@ -21,6 +22,7 @@ trivet_store_version *trivet_version_copy(const trivet_store_version *version) {
     trivet_store_version *copy = trivet_shared_init(malloc(sizeof *copy), destroy_version);
     if (!copy) return NULL;
     trivet_copy_past_count(copy, version, sizeof *copy);
+    ++*copy->era;
     trivet_retain(copy->store.list);
     trivet_retain(copy->store.centre);
     for (size_t at = 0; at < TRIVET_INDEX_COUNT; at++) trivet_retain(copy->indexes[at].root);

@@ -30,7 +30,9 @@ typedef enum trivet_index {
 typedef struct trivet_store_version {
     trivet_store store;  /* first, so that a job's host copy is its version */
     trivet_slabs *slabs; /* the collection's, by kind of page */
-    size_t tile_count;   /* during a write, this may go past the last row */
+    atomic_size_t
+        *era;          /* the collection's count of the versions between the same two long writes */
+    size_t tile_count; /* during a write, this may go past the last row */
     trivet_tree indexes[TRIVET_INDEX_COUNT];
 
     /* An item whose id is its position, and which has no name, has no identity. */

@@ -82,6 +82,7 @@ static void join_agent(trivet_holds *holds, size_t place) {
     if (at == TRIVET_NOWHERE) {
         at = holds->agent_count++;
         holds->positions[at] = hold->agent;
+        if (hold->agent > holds->highest_agent) holds->highest_agent = hold->agent;
         holds->of_agents[at] = (trivet_agent_holds){0};
         trivet_id_index_append(&holds->agent_index, holds->positions, at);
     }

@@ -39,6 +39,7 @@ typedef struct trivet_holds {
     size_t expiring_count;
     /* The agents that have holds. */
     size_t agent_count, agent_room;
+    uint64_t highest_agent; /* no position above it has ever had one */
     uint64_t *positions;
     trivet_agent_holds *of_agents;
     trivet_id_index agent_index;

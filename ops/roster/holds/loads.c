@@ -12,6 +12,10 @@ bool trivet_loads_resize(trivet_loads *loads, size_t tiles) {
     if (held) loads->held = held;
     uint64_t *busy = held ? realloc(loads->busy, room * sizeof *busy) : NULL;
     if (busy) loads->busy = busy;
+    /* Its page faults are better taken now, than when many tiles are counted at once. */
+    if (busy && room > loads->tile_room)
+        memset(held + loads->tile_room * TRIVET_TILE_ROWS, 0,
+               (room - loads->tile_room) * TRIVET_TILE_ROWS * sizeof *held);
     if (busy || room < loads->tile_room) loads->tile_room = room;
     return tiles <= loads->tile_room;
 }
@@ -38,7 +42,7 @@ void trivet_loads_count(trivet_loads *loads, const trivet_store *store, const tr
     for (size_t at = 0; at < TRIVET_TILE_ROWS; at++) {
         const bool is_agent = first + at < store->row_count && positions[at] != TRIVET_NO_ID;
         held[at] = 0;
-        if (is_agent && holds->count)
+        if (is_agent && holds->count && positions[at] <= holds->highest_agent)
             held[at] = at && positions[at] == positions[at - 1]
                            ? held[at - 1]
                            : trivet_holds_on(holds, positions[at]).count;
