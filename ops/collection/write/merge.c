@@ -26,8 +26,10 @@ static trivet_status merge_position(const merge *self, uint64_t position) {
     const uint64_t ours = stamp_at(draft, position);
     if (theirs == before || self->removes != !theirs) return TRIVET_OK;
     if (ours != before) {
-        /* The long write comes last, so it prevails wherever it does not depend on the item. */
-        request->conflicts = !before || !(ours ? request->replaces : theirs);
+        /* The long write comes last, so it prevails wherever it does not depend on the item. One
+         * that it adds again after a removal gets a new position, unless that is its id. */
+        const bool moves = !theirs && draft->numbering.has_given_ids;
+        request->conflicts = !before || moves || !(ours ? request->replaces : theirs);
         return TRIVET_OK;
     }
     if (ours) trivet_write_remove_item(self->write, trivet_item_at(draft, position));
