@@ -99,7 +99,7 @@ static trivet_status remove_rows(trivet_write *write, void *context, trivet_erro
     removal *self = context;
     self->removed = 0;
     for (size_t at = 0; at < self->count; at++) {
-        const size_t row = trivet_item_find(write->version, self->ids, at);
+        const size_t row = trivet_write_find_to_remove(write, self->ids, at);
         if (row != TRIVET_NOWHERE) trivet_write_remove_item(write, row);
         self->removed += row != TRIVET_NOWHERE;
         TRIVET_TRY(trivet_write_progress(write, at, error));

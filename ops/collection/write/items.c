@@ -224,6 +224,14 @@ void trivet_write_move_item(trivet_write *write, size_t item, size_t to) {
     vacate(write, trivet_max(item, to + end - item), end);
 }
 
+size_t trivet_write_find_to_remove(trivet_write *write, trivet_id_list ids, size_t index) {
+    const size_t item = trivet_item_find(write->version, ids, index);
+    const trivet_given_id id = trivet_id_list_at(ids, index);
+    if (item == TRIVET_NOWHERE && !write->journal->is_recording && trivet_id_is_set(&id))
+        trivet_tree_put(&write->missed, write->journal, trivet_id_hash(&id), 0);
+    return item;
+}
+
 void trivet_write_remove_item(trivet_write *write, size_t item) {
     trivet_store_version *version = write->version;
     trivet_store *store = &version->store;

@@ -30,6 +30,10 @@ void trivet_write_attribute(trivet_write *write, size_t item, size_t attribute, 
 /* Says whether an agent's one row only stands in for its having no vectors. */
 void trivet_write_vectorless(trivet_write *write, size_t item, bool is_vectorless);
 
+/* As trivet_item_find, for a removal, which passes over an unknown id. A draft remembers that id,
+ * in case another write adds it first. */
+size_t trivet_write_find_to_remove(trivet_write *write, trivet_id_list ids, size_t index);
+
 /* The last item takes its place, which changes no answer, since ties are broken by position. If
  * that is an agent with more or fewer rows, these are left vacant instead. */
 void trivet_write_remove_item(trivet_write *write, size_t item);

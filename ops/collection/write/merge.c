@@ -18,6 +18,14 @@ static uint64_t stamp_at(const trivet_store_version *version, uint64_t position)
     return item == TRIVET_NOWHERE ? 0 : TRIVET_STORED(uint64_t, &version->store, ITEM_STAMPS, item);
 }
 
+/* Whether the write would have removed the item, had it been there. */
+static bool was_missed(const trivet_write *write, const trivet_identity *identity) {
+    uint64_t unused;
+    return write->missed.root &&
+           (trivet_tree_get(&write->missed, trivet_id_hash(&identity->id), &unused) ||
+            trivet_tree_get(&write->missed, identity->plain_id, &unused));
+}
+
 static trivet_status merge_position(const merge *self, uint64_t position) {
     trivet_merge_request *request = self->request;
     const trivet_store_version *draft = self->write->version;
@@ -37,8 +45,9 @@ static trivet_status merge_position(const merge *self, uint64_t position) {
     TRIVET_TRY(trivet_write_status(self->write, self->error));
     if (!theirs) return TRIVET_OK;
     const size_t item = trivet_item_at(request->newer, position);
-    const trivet_given_id id = trivet_item_identity(request->newer, item).id;
-    request->conflicts = trivet_id_is_taken(draft, &id);
+    const trivet_identity identity = trivet_item_identity(request->newer, item);
+    request->conflicts =
+        trivet_id_is_taken(draft, &identity.id) || was_missed(self->write, &identity);
     request->rows += trivet_store_item_end(&request->newer->store, item) - item - 1;
     return request->conflicts
                ? TRIVET_OK

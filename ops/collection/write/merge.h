@@ -10,8 +10,8 @@ typedef struct trivet_merge_request {
     bool replaces; /* the write replaces items whole, so their other changes need not be kept */
 
     size_t rows; /* gets how many were copied or removed */
-    /* Gets whether the write and another changed the same item, or took the same id. The draft is
-     * then unfit for use. */
+    /* Gets whether the write and another changed the same item, or took the same id, or the other
+     * added what the write is to remove. The draft is then unfit for use. */
     bool conflicts;
 } trivet_merge_request;
 

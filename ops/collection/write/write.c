@@ -28,6 +28,7 @@ trivet_status trivet_write_open(trivet_write *write, trivet_collection *collecti
 }
 
 void trivet_write_close(trivet_write *write) {
+    trivet_release(write->missed.root);
     trivet_pool_release(write->collection->services->pool, write->scratch);
 }
 

@@ -22,6 +22,7 @@ typedef struct trivet_write {
     size_t earlier_rows;          /* the store's, as it began */
     trivet_block *scratch;        /* see trivet_write_scratch */
     size_t slots;
+    trivet_tree missed; /* on a draft, the hashes of the ids that it had no item to remove for */
     /* The last tag that was looked up by each of some addresses. */
     struct trivet_known_tag {
         const char *name;
