@@ -134,7 +134,10 @@ static void put_cold(trivet_page *page) {
 
 trivet_page *trivet_slabs_take(trivet_slabs *slabs) {
     lock(slabs);
-    if (!slabs->warm_count && LIST_EMPTY(&slabs->open)) {
+    trivet_page *page = TAILQ_FIRST(&slabs->warm);
+    /* A new slab gives the page even if one has come back meanwhile, since a slab is freed only
+     * after its last page is given back. */
+    if (!page && LIST_EMPTY(&slabs->open)) {
         const size_t wanted = trivet_max(slabs->used / GROWTH_DIVISOR, slabs->expected);
         unlock(slabs);
         slab *made = create_slab(slabs, wanted);
@@ -142,7 +145,6 @@ trivet_page *trivet_slabs_take(trivet_slabs *slabs) {
         lock(slabs);
         LIST_INSERT_HEAD(&slabs->open, made, link);
     }
-    trivet_page *page = TAILQ_FIRST(&slabs->warm);
     if (page)
         take_warm(slabs, page);
     else
