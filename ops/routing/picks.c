@@ -1,5 +1,6 @@
 #include "ops/routing/picks.h"
 
+#include "ops/collection/version/tags.h"
 #include "ops/roster/holds/leases.h"
 #include "ops/routing/replays.h"
 
@@ -135,6 +136,36 @@ trivet_hold_token trivet_picks_take(trivet_routing *routing, size_t task, const 
     return pick.hold.token;
 }
 
+static bool have_same_tags(const trivet_store *a, size_t in_a, const trivet_store *b, size_t in_b) {
+    for (size_t cursors[2] = {0};;) {
+        const trivet_tag *tag = trivet_next_tag(a, in_a, &cursors[0]);
+        if (tag != trivet_next_tag(b, in_b, &cursors[1])) return false;
+        if (!tag) return true;
+    }
+}
+
+/* Whether `item` is surely the agent that was picked, and the task may still have it. A change to
+ * its score alone does not matter, or loads that are reported often would undo every batch. */
+static bool is_still_eligible(const trivet_routing *routing, const trivet_pick *pick,
+                              const trivet_store_version *latest, size_t item) {
+    const trivet_store *then = &routing->version->store;
+    const trivet_store *now = &latest->store;
+    if (now == then || TRIVET_STORED(uint64_t, now, ITEM_STAMPS, item) ==
+                           TRIVET_STORED(uint64_t, then, ITEM_STAMPS, pick->item))
+        return true;
+    if (latest->removals != routing->version->removals ||
+        pick->hold.score < TRIVET_STORED(float, now, MIN_SCORES, item))
+        return false;
+    const trivet_query_filter *filter = &trivet_search_query(&routing->job, pick->task)->filter;
+    for (size_t at = 0; filter->range_count && at < now->shape->attribute_count; at++)
+        if (memcmp(trivet_store_entry(now, TRIVET_ARRAY_EXACT_ATTRIBUTES, at, item),
+                   trivet_store_entry(then, TRIVET_ARRAY_EXACT_ATTRIBUTES, at, pick->item),
+                   sizeof(double)) != 0)
+            return false;
+    return !trivet_routing_filters_tags(routing, pick->task) ||
+           have_same_tags(now, item, then, pick->item);
+}
+
 /* Returns the item that the pick's agent has now, or TRIVET_NOWHERE if the pick no longer stands.
  * Other calls' holds only lower scores, so they matter only if they are on this agent. */
 static size_t confirm(const trivet_routing *routing, const trivet_pick *pick,
@@ -143,7 +174,8 @@ static size_t confirm(const trivet_routing *routing, const trivet_pick *pick,
     const trivet_store_version *latest = trivet_collection_latest(&roster->collection);
     const size_t item =
         latest == routing->version ? pick->item : trivet_item_at(latest, pick->hold.agent);
-    if (item == TRIVET_NOWHERE) return item;
+    if (item == TRIVET_NOWHERE || !is_still_eligible(routing, pick, latest, item))
+        return TRIVET_NOWHERE;
     const size_t held = roster->loads.held[item];
     const bool stands = held < TRIVET_STORED(uint64_t, &latest->store, CAPACITIES, item) &&
                         (held <= pick->held || routing->policy.penalty == 0);

@@ -47,6 +47,11 @@ uint64_t trivet_routing_fingerprint(const trivet_routing *routing, size_t task) 
     return sum | 1;
 }
 
+bool trivet_routing_filters_tags(const trivet_routing *routing, size_t task) {
+    const trivet_filter filter = filter_of(&routing->tasks, task);
+    return filter.require.count || filter.any.count || filter.forbid.count;
+}
+
 bool trivet_routing_rules_out(const trivet_routing *routing, size_t task,
                               const trivet_stored_hold *hold) {
     const trivet_query_filter filter = trivet_search_query(&routing->job, task)->filter;

@@ -11,6 +11,9 @@
  * it, so it must not change. */
 uint64_t trivet_routing_fingerprint(const trivet_routing *routing, size_t task);
 
+/* Whether the task's filter names any tag, even one that no agent has. */
+bool trivet_routing_filters_tags(const trivet_routing *routing, size_t task);
+
 /* What the task gets, if its hold stands. */
 static inline trivet_ruling trivet_replay_ruling(const trivet_routing *routing,
                                                  const trivet_stored_hold *hold) {

@@ -40,6 +40,7 @@ typedef struct trivet_store_version {
     size_t identity_count, name_count, text_count;
     size_t tag_count;
     bool has_min_scores;
+    uint64_t removals; /* if two versions have the same count, no position has changed hands */
 
     /* Upkeep, which later writes go on with. */
     size_t centred_rows;   /* the row count when the centre was last checked closely */

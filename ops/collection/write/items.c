@@ -252,6 +252,7 @@ void trivet_write_remove_item(trivet_write *write, size_t item) {
     else
         version->vacant_rows += end - item;
     store->item_count--;
+    version->removals++;
     write->changed_rows += end - item;
 }
 

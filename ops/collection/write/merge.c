@@ -81,6 +81,7 @@ trivet_status trivet_write_merge(trivet_write *write, trivet_merge_request *requ
     numbering->has_given_ids |= newer->numbering.has_given_ids;
     numbering->ids_differ |= newer->numbering.ids_differ;
     draft->has_min_scores |= newer->has_min_scores;
+    draft->removals += newer->removals - request->base->removals;
     merge self = {write, request, true, TRIVET_OK, error};
     request->rows = 0;
     if (!trivet_versions_compare(&request->base->store, &newer->store, merge_tile, &self))
