@@ -79,11 +79,22 @@ static trivet_status fill(trivet_table *table, trivet_saved_items *items, const 
 /* Returns the values, by row and then by attribute. The caller frees the list of names. */
 static const double *get_attributes(trivet_part_reader *reader, size_t rows,
                                     trivet_names *out_names) {
-    if (!trivet_parts_has(reader, "attribute_names")) return NULL;
+    if (!trivet_parts_has(reader, "attribute_names") &&
+        !trivet_parts_has(reader, "exact_attributes"))
+        return NULL;
     *out_names = trivet_parts_get_strings(reader, "attribute_names", 1, TRIVET_MAX_ATTRIBUTES);
-    (void)trivet_parts_get(reader, "attributes", TRIVET_PART_FLOAT32, rows, out_names->count);
-    return trivet_parts_get(reader, "exact_attributes", TRIVET_PART_UINT64, rows, out_names->count)
-        .data;
+    const size_t width = out_names->count;
+    const float *rounded =
+        trivet_parts_get(reader, "attributes", TRIVET_PART_FLOAT32, rows, width).data;
+    const double *exact =
+        trivet_parts_get(reader, "exact_attributes", TRIVET_PART_UINT64, rows, width).data;
+    const trivet_float_mode mode = trivet_float_mode_enter();
+    for (size_t at = 0; reader->status == TRIVET_OK && at < rows * width; at++)
+        if (isnan(exact[at]) ? !isnan(rounded[at]) : (float)exact[at] != rounded[at])
+            reader->status = TRIVET_FAIL(reader->error, TRIVET_ERROR_FORMAT,
+                                         "\"exact_attributes\" do not round to \"attributes\"");
+    trivet_float_mode_leave(mode);
+    return exact;
 }
 
 /* A snapshot with no "metric" part uses the cosine. */
