@@ -110,6 +110,7 @@ EXTRA_DIST += tests/unit/seam/run.sh
 tests_unit_test_ids_LDADD = $(unit_test_libs)
 tests_unit_test_seam_SOURCES = $(conformance_harness) tests/conformance/altered_drivers.c \
 	tests/unit/seam/bound.c tests/unit/seam/faults.c tests/unit/seam/patches.c \
+	tests/unit/seam/pins.c tests/unit/seam/pins.h \
 	tests/unit/seam/ranges.c tests/unit/seam/survivors.c \
 	tests/unit/seam/trial.c tests/unit/seam/trial.h
 tests_unit_test_seam_LDADD = $(fault_test_libs)

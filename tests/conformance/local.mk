@@ -46,6 +46,7 @@ conformance_sources = $(conformance_harness) \
 	tests/conformance/cases/search/search_values.c \
 	tests/conformance/cases/struct_sizes.c \
 	tests/conformance/cases/threads.c \
+	tests/conformance/cases/threads_versions.c \
 	tests/conformance/cases/threads_writing.c \
 	tests/conformance/cases/upserts.c
 conformance_harness = \
@@ -59,6 +60,7 @@ conformance_harness = \
 	tests/conformance/oracle/ranking.c tests/conformance/oracle/ranking.h \
 	tests/conformance/support/answer.c tests/conformance/support/answer.h \
 	tests/conformance/support/case.c tests/conformance/support/case.h \
+	tests/conformance/support/churn.c tests/conformance/support/churn.h \
 	tests/conformance/support/cosine.c tests/conformance/support/cosine.h \
 	tests/conformance/support/data.c tests/conformance/support/data.h \
 	tests/conformance/support/history.c tests/conformance/support/history.h \

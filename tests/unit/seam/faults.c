@@ -1,6 +1,6 @@
 /* A random history on a device that keeps failing and coming back with an older copy, or none. */
 #include "tests/drivers/faults.h"
-#include "tests/conformance/support/history.h"
+#include "tests/unit/seam/pins.h"
 #include "tests/unit/seam/trial.h"
 
 #include <stdatomic.h>
@@ -42,7 +42,7 @@ static void end_faults(void *runtime) {
     here = sound;
 }
 
-static void live_with_faults(size_t most) {
+static void live_with_faults(void (*live)(history), size_t most) {
     target *failing = copy_of(here, sizeof *here);
     DEFAULT(trivet_runtime_options, options);
     options.backend = on_gpu() ? text("%s,cpu", here->device.backend) : "cpu";
@@ -56,11 +56,13 @@ static void live_with_faults(size_t most) {
     sound = here;
     here = failing;
     defer(end_faults, failing->runtime);
-    live_through((history){.steps = STEPS, .most = most, .before_step = set_fault});
+    live((history){.steps = STEPS, .most = most, .before_step = set_fault});
     EXPECT_THAT(!on_gpu() || (failures >= STEPS / 4 && starts >= STEPS / 4),
                 "only %zu failures and %zu starts", (size_t)failures, (size_t)starts);
 }
 
-CASE(a_history_with_device_faults, large) { live_with_faults(60); }
+CASE(a_history_with_device_faults, large) { live_with_faults(live_through, 60); }
 
-CASE(a_history_of_patches_with_device_faults, large) { live_with_faults(3); }
+CASE(a_history_of_patches_with_device_faults, large) { live_with_faults(live_through, 3); }
+
+CASE(pinned_calls_with_device_faults, large) { live_with_faults(live_with_pins, 30); }
