@@ -80,6 +80,7 @@ include tests/stats/local.mk
 include tests/queue/local.mk
 include tests/text/local.mk
 include tests/encoder/local.mk
+include tests/unit/store/local.mk
 include tests/unit/texts/local.mk
 
 check_PROGRAMS += tests/unit/test_files tests/unit/test_saved
