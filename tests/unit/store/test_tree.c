@@ -2,6 +2,8 @@
 #include "tests/dispatch/allocations.h"
 #include "tests/unit/store/stores.h"
 
+#include <stdlib.h>
+
 /* Enough for three levels. Where keys repeat, each has up to REPEATS values. */
 enum { SLOTS = 3000, REPEATS = 50, KEPT = 4 };
 
