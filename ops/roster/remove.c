@@ -19,7 +19,7 @@ static trivet_status remove_agents(trivet_write *write, void *context, trivet_er
     removal *self = context;
     self->removed = 0;
     for (size_t at = 0; at < self->count; at++) {
-        const size_t item = trivet_item_find(write->version, self->ids, at);
+        const size_t item = trivet_write_find_to_remove(write, self->ids, at);
         if (item != TRIVET_NOWHERE) {
             self->positions[self->removed++] = trivet_store_position(&write->version->store, item);
             trivet_write_remove_item(write, item);

@@ -148,8 +148,7 @@ START_TEST(an_upsert_adds_anew_what_was_removed_meanwhile) {
 /* Or it would take a part of the short write, which no order of the two does. */
 START_TEST(a_removal_takes_what_was_added_meanwhile) {
     const edit removal = edit_of(REMOVE, 90, 20);
-    for (store_form form = PLAIN_TABLE; form <= TEXT_TABLE; form++)
-        run(form, (race){.long_edit = removal, .late = {edit_of(UPSERT, 98, 4)}});
+    count_redone(removal, edit_of(UPSERT, 98, 4));
     ck_assert_uint_eq(count_redone(removal, edit_of(INSERT, 110, 4)), 0);
 }
 
@@ -171,6 +170,7 @@ START_TEST(random_writes_end_as_in_a_serial_order) {
         edit *long_edit = &plan.long_edit;
         long_edit->fields = (unsigned)draw(&seed, ALL_FIELDS + 1);
         long_edit->first = long_edit->kind == INSERT ? ITEMS + draw(&seed, 60) : draw(&seed, 65);
+        if (long_edit->kind == REMOVE) long_edit->count += draw(&seed, 40);
         draw_edits(&seed, plan.early);
         draw_edits(&seed, plan.late);
         run(trial % FORM_COUNT, plan);
