@@ -18,7 +18,9 @@ core_sources += \
 	ops/collection/version/tree.c ops/collection/version/tree.h \
 	ops/collection/version/version.c ops/collection/version/version.h \
 	ops/collection/write/centre.c ops/collection/write/centre.h \
+	ops/collection/write/draft.c ops/collection/write/draft.h \
 	ops/collection/write/items.c ops/collection/write/items.h \
+	ops/collection/write/long_write.c ops/collection/write/long_write.h \
 	ops/collection/write/merge.c ops/collection/write/merge.h \
 	ops/collection/write/tagging.c ops/collection/write/tagging.h \
 	ops/collection/write/upkeep.c ops/collection/write/upkeep.h \

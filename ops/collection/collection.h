@@ -40,7 +40,7 @@ typedef struct trivet_collection {
     _Atomic uint64_t last_stamp, last_tag, taken_tag_slots;
     atomic_size_t eras[2]; /* they alternate */
 
-    /* For the writer that has the turn. */
+    /* For the writer that has the turn. The first two are for writing in place. */
     trivet_journal journal;
     trivet_tile_numbers touched;
     trivet_id_numbering reserved; /* a long write may be using the numbers under these */

@@ -220,7 +220,7 @@ static trivet_status add_holds(trivet_routing *routing, trivet_error *error) {
 trivet_status trivet_picks_commit(trivet_routing *routing, trivet_error *error) {
     if (!trivet_routing_keeps_holds(routing)) return TRIVET_OK;
     trivet_resident *resident = routing->roster->collection.resident;
-    if (!routing->has_turn) trivet_resident_begin_turn(resident);
+    if (!routing->has_turn) TRIVET_TRY(trivet_resident_await_turn(resident, error));
     trivet_resident_begin_exclusive(resident);
     const trivet_status status = add_holds(routing, error);
     trivet_resident_end_exclusive(resident);

@@ -108,6 +108,20 @@ static void close_routing(trivet_routing *routing) {
     routing->version = NULL;
 }
 
+static trivet_status take_turn_if_needed(trivet_routing *routing, trivet_error *error) {
+    trivet_resident *resident = routing->roster->collection.resident;
+    routing->has_turn = false;
+    if (!trivet_routing_keeps_holds(routing)) return TRIVET_OK;
+    if (routing->is_collective)
+        trivet_resident_begin_turn(resident);
+    else if (routing->conflicts >= MOST_CONFLICTS)
+        TRIVET_TRY(trivet_resident_await_turn(resident, error));
+    else
+        return TRIVET_OK;
+    routing->has_turn = true;
+    return TRIVET_OK;
+}
+
 trivet_status trivet_routing_run(trivet_routing *routing,
                                  trivet_status (*work)(void *context, trivet_error *error),
                                  void *context, trivet_error *error) {
@@ -117,10 +131,8 @@ trivet_status trivet_routing_run(trivet_routing *routing,
     trivet_status status = TRIVET_OK;
     do {
         routing->has_conflict = false;
-        routing->has_turn = trivet_routing_keeps_holds(routing) &&
-                            (routing->is_collective || routing->conflicts >= MOST_CONFLICTS);
-        if (routing->has_turn) trivet_resident_begin_turn(resident);
-        status = work(context, error);
+        status = take_turn_if_needed(routing, error);
+        if (status == TRIVET_OK) status = work(context, error);
         close_routing(routing);
         routing->conflicts++;
     } while (routing->has_conflict);

@@ -56,8 +56,10 @@ bool trivet_resident_has_one_caller(trivet_resident *resident);
 
 /* The writers of a versioned host copy take turns, which readers do not wait for. So do those that
  * write a long draft. Take that first, then the turn, then the lock. A fork waits for neither. */
-void trivet_resident_begin_long_write(trivet_resident *resident);
+trivet_status trivet_resident_await_long_write(trivet_resident *resident, trivet_error *error);
 void trivet_resident_end_long_write(trivet_resident *resident);
+/* The calls that return a status fail only if they are cancelled as they wait. */
+trivet_status trivet_resident_await_turn(trivet_resident *resident, trivet_error *error);
 void trivet_resident_begin_turn(trivet_resident *resident);
 void trivet_resident_end_turn(trivet_resident *resident);
 

@@ -8,8 +8,12 @@
 #include "runtime/devices/replica.h"
 #include "runtime/dispatch/sharing/balance.h"
 #include "runtime/dispatch/sharing/layout.h"
+#include "runtime/os/cancel.h"
 
 #include <stdlib.h>
+#include <time.h>
+
+enum { FIRST_PAUSE_NS = 20000, SHORT_HOLD_NS = 1000000, MOST_OUTWAITED = 8 };
 
 /* Allocates the state that the runtime's kind of dispatch needs. False if there is no memory. */
 static bool create_dispatch_state(trivet_resident *resident) {
@@ -148,8 +152,30 @@ void trivet_resident_end_write(trivet_resident *resident) {
     trivet_resident_end_exclusive(resident);
 }
 
-void trivet_resident_begin_long_write(trivet_resident *resident) {
-    trivet_rwlock_begin_write(&resident->long_turn);
+/* A place in a lock's queue cannot be given up. So a call that may be cancelled first waits outside
+ * it, while one holder after another keeps the lock for long. That is bounded, or it could starve.
+ */
+static trivet_status take_unless_cancelled(trivet_rwlock *lock, trivet_error *error) {
+    uint64_t pause_ns = SHORT_HOLD_NS;
+    for (size_t holders = 0; holders < MOST_OUTWAITED && pause_ns >= SHORT_HOLD_NS; holders++) {
+        const unsigned holder = lock->writers_out;
+        for (pause_ns = FIRST_PAUSE_NS;
+             lock->writers_in != holder && lock->writers_out == holder && trivet_may_be_cancelled();
+             pause_ns = trivet_min(2 * pause_ns, SHORT_HOLD_NS)) {
+            nanosleep(&(struct timespec){.tv_nsec = (long)pause_ns}, NULL);
+            TRIVET_TRY(trivet_check_cancelled(error));
+        }
+    }
+    trivet_rwlock_begin_write(lock);
+    return TRIVET_OK;
+}
+
+trivet_status trivet_resident_await_long_write(trivet_resident *resident, trivet_error *error) {
+    return take_unless_cancelled(&resident->long_turn, error);
+}
+
+trivet_status trivet_resident_await_turn(trivet_resident *resident, trivet_error *error) {
+    return take_unless_cancelled(&resident->turn, error);
 }
 
 void trivet_resident_end_long_write(trivet_resident *resident) {

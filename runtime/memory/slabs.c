@@ -28,6 +28,8 @@ typedef struct trivet_slab {
     trivet_page pages[];
 } slab;
 
+static _Thread_local size_t pages_given; /* since this thread last trimmed */
+
 void trivet_slabs_init(trivet_slabs *slabs, trivet_pool *pool, size_t page_bytes,
                        bool has_overrun) {
     *slabs = (trivet_slabs){.pool = pool,
@@ -181,6 +183,7 @@ static bool has_pages_to_cool(const trivet_slabs *slabs) {
 void trivet_slabs_give(void *page) {
     trivet_page *own = page;
     trivet_slabs *slabs = own->slab->slabs;
+    pages_given++;
     lock(slabs);
     own->is_warm = true;
     TAILQ_INSERT_HEAD(&slabs->warm, own, link);
@@ -212,13 +215,20 @@ static void cool(trivet_slabs *slabs, trivet_page *page) {
     leave(of_page);
 }
 
-void trivet_slabs_trim(trivet_slabs *slabs) {
+static void trim(trivet_slabs *slabs, size_t most_pages) {
     if (!slabs->is_untidy) return;
     lock(slabs);
-    slabs->is_untidy = false;
     if (has_large_spare(slabs)) free_slab(slabs->spare);
-    while (has_pages_to_cool(slabs)) cool(slabs, TAILQ_LAST(&slabs->warm, trivet_page_list));
+    for (; most_pages && has_pages_to_cool(slabs); most_pages--)
+        cool(slabs, TAILQ_LAST(&slabs->warm, trivet_page_list));
+    slabs->is_untidy = has_large_spare(slabs) || has_pages_to_cool(slabs);
     unlock(slabs);
+}
+
+void trivet_slabs_trim(trivet_slabs *slabs, size_t count) {
+    const size_t given = pages_given;
+    pages_given = 0;
+    for (size_t at = 0; given && at < count; at++) trim(&slabs[at], 2 * given);
 }
 
 void trivet_slabs_close(trivet_slabs *slabs) {

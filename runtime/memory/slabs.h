@@ -48,7 +48,9 @@ void trivet_slabs_expect(trivet_slabs *slabs, size_t pages);
 trivet_page *trivet_slabs_take(trivet_slabs *slabs);
 void trivet_slabs_give(void *page);
 
-/* After giving pages back: returns all but a little of the free memory to the system. */
-void trivet_slabs_trim(trivet_slabs *slabs);
+/* After giving pages back to any of `count` slabs: returns all but a little of their free memory to
+ * the system. A thread does that for about as many pages as it gave, so it never pays for
+ * another's. */
+void trivet_slabs_trim(trivet_slabs *slabs, size_t count);
 
 #endif

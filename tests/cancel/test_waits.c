@@ -1,4 +1,5 @@
 /* Calls that would wait for ever. */
+#include "ops/table/table.h"
 #include "tests/cancel/countdown.h"
 #include "tests/unit/objects.h"
 
@@ -59,5 +60,30 @@ START_TEST(a_fetch_from_an_idle_queue) {
     trivet_queue_destroy(queue);
 }
 
+/* The locks stand for another thread's long write, and for one that has had to start again. */
+START_TEST(a_write_behind_another) {
+    enum { LONG_ROWS = 20000 };
+    static float values[LONG_ROWS];
+    const trivet_matrix many = trivet_matrix_of(values, LONG_ROWS, 1);
+    const trivet_matrix one = trivet_matrix_of(values, 1, 1);
+    trivet_table *table = NULL;
+    ASSERT_OK(trivet_table_create(cpu(), 1, NULL, &table, &why));
+    trivet_resident *resident = table->collection.resident;
+    countdown check;
+    ASSERT_OK(trivet_resident_await_long_write(resident, &why));
+    cancel_after(&check, WHILE_WAITING);
+    ASSERT_REFUSED(trivet_table_insert(table, &many, NULL, &why), CANCELLED, "cancelled");
+    trivet_resident_end_long_write(resident);
+    trivet_resident_begin_turn(resident);
+    cancel_after(&check, WHILE_WAITING);
+    ASSERT_REFUSED(trivet_table_insert(table, &one, NULL, &why), CANCELLED, "cancelled");
+    trivet_resident_end_turn(resident);
+    stop_cancelling();
+    ck_assert_uint_eq(trivet_table_row_count(table), 0);
+    ASSERT_OK(trivet_table_insert(table, &many, NULL, &why));
+    trivet_table_destroy(table);
+}
+
 UNIT_MAIN("cancelling waits", a_pipe_that_has_no_writer,
-          a_pipe_whose_writer_comes_late_and_then_stalls, a_fetch_from_an_idle_queue)
+          a_pipe_whose_writer_comes_late_and_then_stalls, a_fetch_from_an_idle_queue,
+          a_write_behind_another)

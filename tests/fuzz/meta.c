@@ -8,7 +8,7 @@
 #include <string.h>
 
 static bool find(table_file *file, const char *word, arena *memory, trivet_identity *out_row) {
-    return row_names_find(file, "--like", (trivet_names){&word, 1}, memory, out_row);
+    return row_names_find(file, &(row_words){"--like", {&word, 1}, out_row}, 1, memory);
 }
 
 static void use_labels(table_file *file, arena *memory) {
@@ -22,7 +22,7 @@ static void use_labels(table_file *file, arena *memory) {
             FUZZ_REQUIRE(find(file, word, memory, &found) && found.position == row);
         if (labels->names[row]) (void)find(file, labels->names[row], memory, &found);
         (void)find(file, "toy stroy", memory, &found);
-        FUZZ_REQUIRE(row_names_check_tags(file, "--any", labels->tags[row], memory));
+        FUZZ_REQUIRE(row_names_check_tags(file, "--any", labels->tags[row]));
     }
 }
 

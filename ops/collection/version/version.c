@@ -4,16 +4,12 @@
 
 #include <stdlib.h>
 
-void trivet_version_trim(trivet_slabs *slabs) {
-    for (size_t kind = 0; kind <= TRIVET_PAGE_OF_VECTORS; kind++) trivet_slabs_trim(&slabs[kind]);
-}
-
 static void destroy_version(void *object) {
     trivet_store_version *version = object;
     trivet_release(version->store.list);
     trivet_release(version->store.centre);
     for (size_t at = 0; at < TRIVET_INDEX_COUNT; at++) trivet_release(version->indexes[at].root);
-    trivet_version_trim(version->slabs);
+    trivet_slabs_trim(version->slabs, TRIVET_PAGE_OF_VECTORS + 1);
     --*version->era;
     free(version);
 }

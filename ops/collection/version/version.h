@@ -53,9 +53,6 @@ typedef struct trivet_store_version {
 /* Returns a version with the same contents, which shares all its parts; or NULL. */
 trivet_store_version *trivet_version_copy(const trivet_store_version *version);
 
-/* Returns free pages to the system. */
-void trivet_version_trim(trivet_slabs *slabs);
-
 /* The object in a row's entry of IDENTITIES or SKILLS, or NULL. */
 static inline void *trivet_store_object(const trivet_store *store, trivet_store_array array,
                                         size_t row) {

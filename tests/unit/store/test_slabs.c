@@ -43,7 +43,7 @@ static void *take_and_give(void *next_seed) {
             if (*page) give_marked(*page);
             *page = draw(&seed, 4) < takes_in_four ? take_marked() : NULL;
         }
-        trivet_slabs_trim(&slabs);
+        trivet_slabs_trim(&slabs, 1);
     }
     for (size_t at = 0; at < PAGES; at++)
         if (pages[at]) give_marked(pages[at]);
@@ -92,7 +92,7 @@ START_TEST(free_pages_go_back_from_a_slab_that_is_in_use) {
     const uint64_t full = pooled_bytes();
     ck_assert_uint_le(full, PAGES * slabs.page_bytes / 10 * 11);
     for (size_t at = PAGES / 10; at < PAGES; at++) give_marked(pages[at]);
-    trivet_slabs_trim(&slabs);
+    trivet_slabs_trim(&slabs, 1);
     ck_assert_uint_le(pooled_bytes(), full / 4);
     for (size_t at = PAGES / 10; at < PAGES; at++) pages[at] = take_marked();
     ck_assert_uint_le(pooled_bytes(), full);
