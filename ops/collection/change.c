@@ -20,7 +20,7 @@ enum {
     LONE_REWRITE_BYTES = 128 << 20,
     /* Upkeep goes in steps. A write does one, and this many times its own work. */
     LARGEST_STEP_BYTES = 4 << 20,
-    UPKEEP_FACTOR = 8,
+    UPKEEP_FACTOR = 32,
     /* Cancelling cannot undo a write that has taken effect, so such a call returns soon after. */
     CANCELLABLE_UPKEEP_BYTES = 64 << 20
 };

@@ -75,6 +75,10 @@ size_t trivet_id_index_add(trivet_id_index *index, const trivet_id *ids, size_t 
     return TRIVET_NOWHERE;
 }
 
+void trivet_id_index_move(trivet_id_index *index, trivet_id id, size_t from, size_t to) {
+    index->slots[slot_with(index, id, (uint32_t)from + 1)] = (uint32_t)to + 1;
+}
+
 void trivet_id_index_remove(trivet_id_index *index, const trivet_id *ids, size_t position) {
     const size_t wrap = index->slot_count - 1;
     size_t hole = slot_with(index, ids[position], (uint32_t)position + 1);

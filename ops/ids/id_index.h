@@ -46,4 +46,7 @@ size_t trivet_id_index_add(trivet_id_index *index, const trivet_id *ids, size_t 
 
 void trivet_id_index_remove(trivet_id_index *index, const trivet_id *ids, size_t position);
 
+/* The id that was at `from` is now at `to`. */
+void trivet_id_index_move(trivet_id_index *index, trivet_id id, size_t from, size_t to);
+
 #endif

@@ -236,31 +236,18 @@ typedef struct batch_watch {
     const trivet_batch *batch;
     trivet_pin_listener *on_pin;
     void *context;
-    bool is_joined; /* the current call is for several requests */
-    bool has_notice, has_left;
+    bool has_left;
 } batch_watch;
 
-static void leave_order(batch_watch *watch) {
+static void on_notice(void *context) {
+    batch_watch *watch = context;
     watch->has_left = true;
     watch->on_pin(watch->context);
 }
 
-/* A joined call may yet refuse one request's filter. The others then run again, and must see no
- * later write. So it keeps its place until its long work begins, with a look at the cancel check.
- */
-static void on_notice(void *context) {
-    batch_watch *watch = context;
-    watch->has_notice = true;
-    if (watch->is_joined)
-        trivet_cancel_make_due();
-    else
-        leave_order(watch);
-}
-
-static bool on_check(void *context) {
-    batch_watch *watch = context;
-    if (watch->has_notice && !watch->has_left) leave_order(watch);
-    return watch->batch->unwanted == watch->batch->count;
+static bool is_unwanted(void *context) {
+    const trivet_batch *batch = ((const batch_watch *)context)->batch;
+    return batch->unwanted == batch->count;
 }
 
 /* A failed call changes nothing, so the batch is halved until the faulty request runs alone. Only
@@ -271,13 +258,12 @@ bool trivet_batch_run(trivet_pool *pool, const trivet_batch *batch, const unsign
     trivet_entry *first = TAILQ_FIRST(&batch->entries);
     batch_watch watch = {.batch = batch, .on_pin = on_pin, .context = context};
     /* A function may make several calls, so ending one of them early would leave it half done. */
-    trivet_set_cancel_check((trivet_cancel_check){first->call.function ? NULL : on_check, &watch});
+    trivet_set_cancel_check(
+        (trivet_cancel_check){first->call.function ? NULL : is_unwanted, &watch});
     for (size_t count = batch->count, group = count; count;) {
         trivet_error error;
         trivet_report report;
         trivet_report_init(&report, sizeof report);
-        watch.is_joined = group > 1;
-        watch.has_notice = false;
         if (group == count && trivet_batch_may_pin(batch)) trivet_listen_for_pin(on_notice, &watch);
         const trivet_status status = group == 1
                                          ? first->call.verb->make(&first->call, &report, &error)

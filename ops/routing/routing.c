@@ -63,9 +63,9 @@ trivet_status trivet_routing_open(trivet_routing *routing, trivet_error *error) 
     const trivet_status status = take_state(routing, policy->model ? tasks->count + 1 : 0, error);
     trivet_resident_end_read(collection->resident);
     TRIVET_TRY(status);
-    if (!trivet_routing_keeps_holds(routing)) trivet_give_pin_notice();
     TRIVET_TRY(
         trivet_query_list_open(&routing->list, collection, routing->version, &request, job, error));
+    if (!trivet_routing_keeps_holds(routing)) trivet_give_pin_notice();
     const size_t entries = job->query_step ? tasks->count : 1;
     trivet_row_terms_open(routing);
 

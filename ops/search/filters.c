@@ -5,12 +5,14 @@
 #include "runtime/base/sized.h"
 #include "runtime/base/support.h"
 #include "runtime/jobs/nearness.h"
+#include "runtime/os/cancel.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum {
     MOST_FILTER_WORDS = 1 << 30,
+    IDS_PER_CHECK = 1024,
     /* Screening a tile costs about as much as scoring this many of its rows ... */
     ROWS_PER_SCREEN = 3,
     /* ... and passing over this many tiles that have none as much as scoring one. */
@@ -156,6 +158,7 @@ static trivet_status add_spans(compiler *to, trivet_id_list ids, size_t count, c
                                trivet_error *error) {
     const trivet_store_version *version = to->sets->version;
     for (size_t at = 0; at < count; at++) {
+        TRIVET_TRY(trivet_check_cancelled_at(at + 1, IDS_PER_CHECK, error));
         size_t item = trivet_item_find(version, ids, at);
         if (item != TRIVET_NOWHERE) {
             to->words[to->end++] = (uint32_t)item;

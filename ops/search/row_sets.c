@@ -92,13 +92,14 @@ static bool write_tagged(void *context, const trivet_tree_pair *pairs, size_t co
 
 trivet_status trivet_row_sets_add_tag(trivet_row_sets *sets, const trivet_tag *tag,
                                       trivet_row_set *out_set, trivet_error *error) {
-    builder self = {.last_tile = least_dense_tiles(sets)};
-    trivet_tag_visit(sets->version, tag, count_tagged, &self);
-    if (tag->slot != TRIVET_NO_TAG_SLOT && self.tiles >= least_dense_tiles(sets)) {
+    if (tag->slot != TRIVET_NO_TAG_SLOT &&
+        sets->version->tiles_of_slots[tag->slot] >= least_dense_tiles(sets)) {
         *out_set = (trivet_row_set){
             {[TRIVET_SET_OFFSET] = tag->slot, [TRIVET_SET_TILES] = TRIVET_SET_IS_STORED}};
         return TRIVET_OK;
     }
+    builder self = {.last_tile = least_dense_tiles(sets)};
+    trivet_tag_visit(sets->version, tag, count_tagged, &self);
     TRIVET_TRY(place(sets, &self, true, out_set, error));
     trivet_tag_visit(sets->version, tag, write_tagged, &self);
     out_set->words[TRIVET_SET_ROWS] = (uint32_t)self.rows;

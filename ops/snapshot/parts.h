@@ -3,6 +3,8 @@
 #ifndef TRIVET_OPS_SNAPSHOT_PARTS_H
 #define TRIVET_OPS_SNAPSHOT_PARTS_H
 
+#include "runtime/os/cancel.h"
+
 #include <trivet/snapshot.h>
 
 /* In place of a number of columns, for the shape (rows,). */
@@ -28,6 +30,13 @@ void trivet_parts_add_strings(trivet_part_writer *writer, const char *name,
 
 /* Zeroed memory for the caller to free, or NULL after a failure. */
 void *trivet_parts_scratch(trivet_part_writer *writer, size_t count, size_t size);
+
+/* For a long loop, with no lock held: false after a failure, or once the call is cancelled. */
+static inline bool trivet_parts_go_on(trivet_part_writer *writer, size_t step) {
+    if (writer->status == TRIVET_OK)
+        writer->status = trivet_check_cancelled_at(step, 1024, writer->error);
+    return writer->status == TRIVET_OK;
+}
 
 /* Adds the parts that an object has `kept`, which may be NULL, and hands the snapshot over. After a
  * failure, destroys it. */

@@ -97,10 +97,10 @@ static trivet_status find_rows(table_search *search, const trivet_matrix *querie
     trivet_query_list list;
     const trivet_float_mode mode = trivet_float_mode_enter();
     const trivet_store_version *version = trivet_collection_pin(collection);
-    trivet_give_pin_notice();
     trivet_status status =
         trivet_query_list_open(&list, collection, version, &request, &search->job, error);
     if (status == TRIVET_OK) {
+        trivet_give_pin_notice();
         search->job.vectors = *queries;
         search->job.deliver = deliver;
         search->job.context = search;

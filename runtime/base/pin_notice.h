@@ -8,8 +8,8 @@ typedef void trivet_pin_listener(void *context);
 /* Sets the listener for this thread's next notice. NULL clears it. */
 void trivet_listen_for_pin(trivet_pin_listener *listener, void *context);
 
-/* For a search, a score, an assignment that keeps no holds, or a save. Hold no lock on the table or
- * roster. */
+/* For a search, a score, an assignment that keeps no holds, or a save, once no argument can still
+ * be refused. Hold no lock on the table or roster. */
 void trivet_give_pin_notice(void);
 
 #endif

@@ -26,7 +26,6 @@ trivet_cancel_check trivet_set_cancel_check(trivet_cancel_check check) {
 static bool runs_check(void) { return own.check.is_cancelled && !own.deferrals; }
 
 bool trivet_may_be_cancelled(void) { return runs_check() || own.followed; }
-void trivet_cancel_make_due(void) { own.due_ns = 1; }
 void trivet_cancel_defer(void) { own.deferrals++; }
 void trivet_cancel_resume(void) { own.deferrals--; }
 void trivet_cancel_follow(const atomic_bool *flag) { own.followed = flag; }

@@ -29,9 +29,6 @@ trivet_status trivet_check_cancelled_now(trivet_error *error);
  * ones. */
 bool trivet_may_be_cancelled(void);
 
-/* Has the check run the next time that it is asked for. */
-void trivet_cancel_make_due(void);
-
 /* Between these, the caller's check is not run. They nest. */
 void trivet_cancel_defer(void);
 void trivet_cancel_resume(void);

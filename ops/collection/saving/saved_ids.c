@@ -7,9 +7,10 @@
 /* The format fixes this name. Every front end reads and writes the part. */
 #define PART "python.ids"
 
-static size_t write_ids(const trivet_saved_ids *saved, size_t count, trivet_printer text) {
+static size_t write_ids(trivet_part_writer *writer, const trivet_saved_ids *saved, size_t count,
+                        trivet_printer text) {
     trivet_printer_put(&text, "{\"ids\":[");
-    for (size_t at = 0; at < count; at++) {
+    for (size_t at = 0; at < count && trivet_parts_go_on(writer, at); at++) {
         if (at) trivet_printer_put(&text, ",");
         trivet_printer_add_id(&text, &saved->ids[at]);
     }
@@ -23,9 +24,9 @@ static size_t write_ids(const trivet_saved_ids *saved, size_t count, trivet_prin
 
 void trivet_saved_ids_add(trivet_part_writer *writer, const trivet_saved_ids *saved, size_t count) {
     if (writer->status != TRIVET_OK) return;
-    const size_t bytes = write_ids(saved, count, (trivet_printer){0});
+    const size_t bytes = write_ids(writer, saved, count, (trivet_printer){0});
     char *data = trivet_parts_add(writer, PART, TRIVET_PART_UINT8, bytes, TRIVET_FLAT);
-    if (data) write_ids(saved, count, (trivet_printer){data, bytes, 0});
+    if (data) write_ids(writer, saved, count, (trivet_printer){data, bytes, 0});
 }
 
 /* Each id's text goes to the offset that its JSON has in `whole`, where it always fits. */
@@ -40,7 +41,9 @@ static bool read_list(const char *whole, trivet_span list, size_t count, trivet_
     trivet_cursor cursor = {.at = list.begin};
     size_t found = 0;
     for (trivet_span item; trivet_next_item(&cursor, &item); found++)
-        if (found == count || !read_id(whole, item, saved, &saved->ids[found])) return false;
+        if (found == count || (found % 1024 == 1023 && trivet_is_cancelled()) ||
+            !read_id(whole, item, saved, &saved->ids[found]))
+            return false;
     return !cursor.expected && found == count;
 }
 
@@ -69,8 +72,10 @@ trivet_saved_ids trivet_saved_ids_get(trivet_part_reader *reader, size_t count) 
     saved.text = trivet_parts_allocate(reader, part.rows + 1, 1);
     char *whole = trivet_parts_allocate(reader, part.rows + 1, 1);
     if (whole && !read_object(memcpy(whole, part.data, part.rows), part.rows, count, &saved))
-        reader->status = TRIVET_FAIL(reader->error, TRIVET_ERROR_FORMAT,
-                                     "\"" PART "\" is not a JSON object with %zu ids", count);
+        reader->status = trivet_is_cancelled()
+                             ? trivet_check_cancelled(reader->error)
+                             : TRIVET_FAIL(reader->error, TRIVET_ERROR_FORMAT,
+                                           "\"" PART "\" is not a JSON object with %zu ids", count);
     free(whole);
     return saved;
 }

@@ -46,7 +46,9 @@ static void add_lists(const trivet_store *store, const tag_list *list, trivet_pa
         trivet_parts_add(writer, "tag_counts", TRIVET_PART_UINT64, store->item_count, TRIVET_FLAT);
     if (!counts) return;
     size_t uses = 0;
+    size_t step = 0;
     TRIVET_EACH_ITEM(item, store) {
+        if (!trivet_parts_go_on(writer, step++)) return;
         for (size_t cursor = 0; trivet_next_tag(store, item, &cursor);) ++*counts;
         uses += *counts++;
     }
@@ -54,6 +56,7 @@ static void add_lists(const trivet_store *store, const tag_list *list, trivet_pa
         trivet_parts_add(writer, "tag_numbers", TRIVET_PART_UINT64, uses, TRIVET_FLAT);
     if (!numbers) return;
     TRIVET_EACH_ITEM(item, store) {
+        if (!trivet_parts_go_on(writer, step++)) return;
         const trivet_tag *tag = NULL;
         for (size_t cursor = 0; (tag = trivet_next_tag(store, item, &cursor));)
             *numbers++ = place_of(list, tag);
@@ -65,8 +68,9 @@ void trivet_saved_tags_add(const trivet_store_version *version, trivet_part_writ
     const char **names = trivet_parts_scratch(writer, version->tag_count, sizeof *names);
     if (list.tags && names) {
         trivet_tree_visit(&version->indexes[TRIVET_INDEX_OF_TAGS], 0, UINT64_MAX, collect, &list);
-        qsort(list.tags, list.count, sizeof *list.tags, trivet_compare_numbers);
-        for (size_t at = 0; at < list.count; at++)
+        if (trivet_parts_go_on(writer, 0))
+            qsort(list.tags, list.count, sizeof *list.tags, trivet_compare_numbers);
+        for (size_t at = 0; at < list.count && trivet_parts_go_on(writer, at); at++)
             names[at] = ((const trivet_tag *)trivet_pointer_of(list.tags[at]))->name;
         trivet_parts_add_strings(writer, "tag_names", names, list.count);
         (list.count <= MOST_BITS ? add_bits : add_lists)(&version->store, &list, writer);

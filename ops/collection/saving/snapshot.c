@@ -71,10 +71,13 @@ static void add_identities(const trivet_store_version *version, const uint64_t *
     if (names) {
         size_t at = 0;
         TRIVET_EACH_ITEM(item, store) {
+            if (!trivet_parts_go_on(writer, at)) break;
             const trivet_stored_identity *stored = trivet_stored_identity_of(version, item);
             saved.ids[at] = stored ? stored->id : trivet_id_of_number(positions[at]);
             names[at++] = stored ? stored->name : NULL;
         }
+    }
+    if (trivet_parts_go_on(writer, 0)) {
         saved.ids_differ = numbering->ids_differ && !trivet_ids_differ(saved.ids, positions, count);
         if (has_names) trivet_parts_add_strings(writer, "names", names, count);
         if (numbering->has_given_ids) trivet_saved_ids_add(writer, &saved, count);

@@ -39,6 +39,7 @@ typedef struct trivet_store_version {
     trivet_id_numbering numbering;
     size_t identity_count, name_count, text_count;
     size_t tag_count;
+    uint32_t tiles_of_slots[TRIVET_TILE_ROWS]; /* how many have the tag in each of SLOTTED_TAGS */
     bool has_min_scores;
     uint64_t removals; /* if two versions have the same count, no position has changed hands */
 

@@ -159,6 +159,13 @@ void trivet_write_copy_tags(trivet_write *write, const trivet_store *from, size_
         add_tag(write, tag->name, is_own ? tag : NULL, row, row + 1);
 }
 
+static void fill_slot(trivet_write *write, size_t tile, const trivet_tile_tag *item) {
+    const size_t slot = item->tag->slot;
+    write->version->tiles_of_slots[slot] += (item->rows != 0) - (item->indexed_rows != 0);
+    trivet_write_tile(write, tile, TRIVET_ON_DEVICES);
+    TRIVET_SET_STORED(uint64_t, write, SLOTTED_TAGS, tile * TRIVET_TILE_ROWS + slot, item->rows);
+}
+
 void trivet_write_index_tags(trivet_write *write, size_t tile) {
     trivet_tree *index = &write->version->indexes[TRIVET_INDEX_OF_TAGGED];
     const trivet_tile_tags *list = list_of(&write->version->store, tile);
@@ -170,10 +177,7 @@ void trivet_write_index_tags(trivet_write *write, size_t tile) {
             trivet_tree_put(index, write->journal, trivet_tagged_key(item->tag, tile), item->rows);
         else
             trivet_tree_remove(index, write->journal, trivet_tagged_key(item->tag, tile), 0);
-        if (item->tag->slot != TRIVET_NO_TAG_SLOT &&
-            trivet_write_tile(write, tile, TRIVET_ON_DEVICES))
-            TRIVET_SET_STORED(uint64_t, write, SLOTTED_TAGS,
-                              tile * TRIVET_TILE_ROWS + item->tag->slot, item->rows);
+        if (item->tag->slot != TRIVET_NO_TAG_SLOT) fill_slot(write, tile, item);
         if (trivet_journal_save(write->journal, item, sizeof *item))
             item->indexed_rows = item->rows;
     }

@@ -154,8 +154,10 @@ trivet_status trivet_write_settle(trivet_write *write, trivet_error *error) {
         TRIVET_TRY(trivet_write_progress(write, at, error));
         trivet_write_index_tags(write, touched->items[at]);
     }
-    for (size_t at = 0; at < touched->count; at++)
+    for (size_t at = 0; at < touched->count; at++) {
+        TRIVET_TRY(trivet_write_progress(write, at, error));
         trivet_write_sweep_tags(write, touched->items[at]);
+    }
     TRIVET_TRY(trivet_write_count_tags(write, error));
     trivet_write_drop_tiles(write);
     TRIVET_TRY(trivet_write_status(write, error));

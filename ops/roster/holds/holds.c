@@ -5,7 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { PREFETCHED_REMOVALS = 4, KEPT_ROOM = 4096, SHRINK_DIVISOR = 4 };
+enum { LINE_BYTES = 64, CACHED_HOLDS = 1024, PREFETCHED_REMOVALS = 4 };
+enum { KEPT_ROOM = 4096, SHRINK_DIVISOR = 4 };
 
 void trivet_holds_clear(trivet_holds *holds) {
     for (size_t place = 0; place < holds->count; place++) trivet_release(holds->items[place].task);
@@ -104,10 +105,9 @@ static void leave_agent(trivet_holds *holds, size_t place) {
     const size_t last = --holds->agent_count;
     trivet_id_index_remove(&holds->agent_index, holds->positions, at);
     if (at == last) return;
-    trivet_id_index_remove(&holds->agent_index, holds->positions, last);
     holds->positions[at] = holds->positions[last];
     *agent = holds->of_agents[last];
-    trivet_id_index_append(&holds->agent_index, holds->positions, at);
+    trivet_id_index_move(&holds->agent_index, holds->positions[at], last, at);
 }
 
 /* Tells a hold's neighbours that it has moved here. */
@@ -215,16 +215,29 @@ trivet_given_id trivet_hold_task(const trivet_stored_hold *hold, trivet_id hash)
     return hash == TRIVET_NO_ID ? (trivet_given_id){0} : trivet_id_of_number(hash);
 }
 
-/* Holds mostly end in a row, and each removal reads several scattered places. */
-static void prefetch_later_removals(const trivet_holds *holds, size_t place) {
-    const size_t earlier = holds->items[place].earlier;
-    if (earlier) __builtin_prefetch(&holds->hashes[earlier - 1]);
-    if (earlier) __builtin_prefetch(&holds->items[earlier - 1].earlier);
-    if (holds->count < PREFETCHED_REMOVALS) return;
-    const size_t mover = holds->count - PREFETCHED_REMOVALS;
+static void prefetch_hold(const trivet_holds *holds, size_t place) {
+    const char *hold = (const char *)&holds->items[place];
+    for (size_t at = 0; at < sizeof *holds->items + LINE_BYTES - 1; at += LINE_BYTES)
+        __builtin_prefetch(hold + at);
+    __builtin_prefetch(&holds->hashes[place]);
+}
+
+static const uint32_t *home_slot(const trivet_holds *holds, size_t place) {
     const trivet_id_index *index = &holds->index;
-    __builtin_prefetch(index->slots +
-                       trivet_id_home(holds->hashes[mover], index->slots, index->slot_count));
+    return index->slots + trivet_id_home(holds->hashes[place], index->slots, index->slot_count);
+}
+
+/* An agent's holds often end together, and each removal reads scattered places: those of the hold,
+ * and of the last one, which moves. */
+static void prefetch_later_removals(const trivet_holds *holds, size_t place) {
+    if (holds->count < CACHED_HOLDS) return;
+    const size_t next = holds->items[place].earlier;
+    if (next) __builtin_prefetch(home_slot(holds, next - 1));
+    if (next && holds->items[next - 1].earlier)
+        prefetch_hold(holds, holds->items[next - 1].earlier - 1);
+    const size_t mover = holds->count - PREFETCHED_REMOVALS;
+    prefetch_hold(holds, mover - PREFETCHED_REMOVALS);
+    __builtin_prefetch(home_slot(holds, mover));
     if (holds->items[mover].earlier)
         __builtin_prefetch(&holds->items[holds->items[mover].earlier - 1].later);
     if (holds->items[mover].later)
@@ -239,10 +252,10 @@ void trivet_holds_remove(trivet_holds *holds, size_t place) {
     withdraw(holds, place);
     leave_agent(holds, place);
     if (place == last) return;
-    withdraw(holds, last);
     holds->hashes[place] = holds->hashes[last];
     holds->items[place] = holds->items[last];
-    enter(holds, place);
+    if (holds->hashes[place] != TRIVET_NO_ID)
+        trivet_id_index_move(&holds->index, holds->hashes[place], last, place);
     relink(holds, place);
     if (holds->items[place].expires_at < INFINITY) set_turn(holds, holds->items[place].turn, place);
 }
