@@ -160,15 +160,16 @@ static void measure_rosters_with_holds(trivet_runtime *runtime) {
     char *texts = allocate(HOLDS, ID_BYTES);
     for (size_t at = 0; at < HOLDS; at++) ids[at] = trivet_id_of_number(at);
     measure_holds(runtime, ids, "numbers");
-    const double tenth_us = time_removals(runtime, REMOVED_AGENTS / 10, ids);
-    const double whole_us = time_removals(runtime, REMOVED_AGENTS, ids);
-    printf("Removing %d agents one by one, with %d holds each: %.1f ms, %.1f times a tenth\n",
-           REMOVED_AGENTS, HOLDS_AN_AGENT, whole_us / 1e3, whole_us / tenth_us);
     for (size_t at = 0; at < HOLDS; at++) {
         (void)snprintf(texts + at * ID_BYTES, ID_BYTES, "task-%zu", at);
         ids[at] = trivet_id_of_string(texts + at * ID_BYTES);
     }
     measure_holds(runtime, ids, "strings");
+    for (size_t at = 0; at < HOLDS; at++) ids[at] = trivet_id_of_number(at);
+    const double tenth_us = time_removals(runtime, REMOVED_AGENTS / 10, ids);
+    const double whole_us = time_removals(runtime, REMOVED_AGENTS, ids);
+    printf("Removing %d agents one by one, with %d holds each: %.1f ms, %.1f times a tenth\n",
+           REMOVED_AGENTS, HOLDS_AN_AGENT, whole_us / 1e3, whole_us / tenth_us);
     free(texts);
     free(ids);
 }

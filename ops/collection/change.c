@@ -148,6 +148,7 @@ trivet_status trivet_collection_change(trivet_collection *collection, const triv
                                      ? trivet_write_long(collection, change, error)
                                      : write_short(collection, change, &needs_upkeep, error);
     if (status == TRIVET_OK && needs_upkeep) keep_up(collection, bytes);
+    trivet_collection_trim_heap(collection);
     trivet_float_mode_leave(mode);
     return status;
 }

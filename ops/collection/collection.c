@@ -3,6 +3,7 @@
 #include "ops/collection/attributes.h"
 #include "ops/encoder/encoder.h"
 #include "runtime/base/support.h"
+#include "runtime/os/platform.h"
 
 #include <stdlib.h>
 
@@ -69,6 +70,11 @@ trivet_status trivet_collection_set_encoder(trivet_collection *collection, trive
         return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "the encoder belongs to another runtime");
     return trivet_origin_set_encoder(&collection->origin, encoder, collection->shape.dimension,
                                      error);
+}
+
+void trivet_collection_trim_heap(trivet_collection *collection) {
+    if (collection->has_freed_much && atomic_exchange(&collection->has_freed_much, false))
+        trivet_heap_trim();
 }
 
 void trivet_collection_close(trivet_collection *collection) {

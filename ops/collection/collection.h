@@ -38,11 +38,13 @@ typedef struct trivet_collection {
     trivet_origin origin;
     trivet_slabs slabs[TRIVET_PAGE_OF_VECTORS + 1];
     _Atomic uint64_t last_stamp, last_tag, taken_tag_slots;
-    atomic_size_t eras[2]; /* they alternate */
+    atomic_bool has_freed_much; /* of the heap, since that was last trimmed */
+    atomic_size_t eras[2];      /* they alternate */
 
     /* For the writer that has the turn. The first two are for writing in place. */
     trivet_journal journal;
     trivet_tile_numbers touched;
+    size_t most_labels;           /* identities and tags, since the heap was last trimmed */
     trivet_id_numbering reserved; /* a long write may be using the numbers under these */
 } trivet_collection;
 
@@ -68,6 +70,12 @@ void trivet_collection_close(trivet_collection *collection);
 /* The call behind trivet_table_set_encoder. */
 trivet_status trivet_collection_set_encoder(trivet_collection *collection, trivet_encoder *encoder,
                                             trivet_error *error);
+
+/* Freeing this many ids, tags or holds may leave enough in the heap to be worth returning. */
+enum { TRIVET_MANY_SMALL_BLOCKS = 1 << 16 };
+
+/* With no lock, at the end of a call that may have set `has_freed_much`. */
+void trivet_collection_trim_heap(trivet_collection *collection);
 
 /* Returns the latest version, for the caller to release. */
 static inline const trivet_store_version *

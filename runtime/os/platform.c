@@ -4,6 +4,7 @@
 
 #include <hwloc.h>
 #include <limits.h>
+#include <malloc.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -230,6 +231,12 @@ void *trivet_pages_map(size_t bytes) {
 }
 
 void trivet_pages_unmap(void *pages, size_t bytes) { munmap(pages, bytes); }
+
+void trivet_heap_trim(void) {
+#ifdef __GLIBC__
+    (void)malloc_trim(0);
+#endif
+}
 
 void trivet_pages_discard(void *pages, size_t bytes) { madvise(pages, bytes, MADV_DONTNEED); }
 

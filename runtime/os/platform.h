@@ -62,6 +62,10 @@ void trivet_pages_unmap(void *pages, size_t bytes);
 /* Gives the memory of whole pages back to the system. They stay mapped, and lose their contents. */
 void trivet_pages_discard(void *pages, size_t bytes);
 
+/* Returns the heap's free pages to the system, which glibc does not do between blocks that are in
+ * use. It may take tens of milliseconds. */
+void trivet_heap_trim(void);
+
 /* An environment variable; NULL if it is unset or empty, or if the program is set-user-ID. */
 const char *trivet_environment(const char *name);
 

@@ -26,10 +26,20 @@ trivet_status trivet_draft_end_round(trivet_write *write, trivet_error *error) {
     return trivet_check_cancelled(error);
 }
 
+static void count_labels(const trivet_write *write) {
+    trivet_collection *collection = write->collection;
+    const size_t labels = write->version->identity_count + write->version->tag_count;
+    const bool has_halved =
+        collection->most_labels > TRIVET_MANY_SMALL_BLOCKS && labels < collection->most_labels / 2;
+    if (has_halved) collection->has_freed_much = true;
+    if (has_halved || labels > collection->most_labels) collection->most_labels = labels;
+}
+
 trivet_status trivet_change_prepare(const trivet_write *write, const trivet_change *change,
                                     trivet_error *error) {
     trivet_collection *collection = write->collection;
     if (change->prepare) TRIVET_TRY(change->prepare(change->context, error));
+    count_labels(write);
     return !collection->seating ||
                    collection->seating->resize(collection, write->version->tile_count)
                ? TRIVET_OK

@@ -74,13 +74,17 @@ double trivet_roster_expire(trivet_roster *roster) {
 
 void trivet_roster_shrink_holds(trivet_roster *roster) {
     if (roster->keeps_room) return;
+    const size_t room = roster->holds.room;
     trivet_holds_shrink(&roster->holds);
+    if (room > roster->holds.room + TRIVET_MANY_SMALL_BLOCKS)
+        roster->collection.has_freed_much = true;
     trivet_expired_shrink(&roster->expired, &roster->holds);
 }
 
 void trivet_roster_end_exclusive(trivet_roster *roster) {
     trivet_roster_shrink_holds(roster);
     trivet_resident_end_exclusive(roster->collection.resident);
+    trivet_collection_trim_heap(&roster->collection);
 }
 
 void trivet_roster_end_due(trivet_roster *roster) {
