@@ -16,8 +16,9 @@ SAMPLE_ROWS = 32  # enough to tell what a column holds
 
 # Two or more numbers as Python, NumPy, PyTorch or PostgreSQL prints them. NumPy's "..." is one.
 _NUMBER = r"(?:np\.\w+\()?[-+]?(?:[\d.]++(?:[eE][-+]?\d++)?|nan|NaN|inf)\)?"
+# The group of further numbers is atomic, because Python 3.11.2 mismatches a possessive group.
 _PRINTED = re.compile(
-    rf"\s*+(?:\w++\()?[\[({{]++\s*+{_NUMBER}(?:[,\s\[\]]++{_NUMBER})++"
+    rf"\s*+(?:\w++\()?[\[({{]++\s*+{_NUMBER}(?>(?:[,\s\[\]]++{_NUMBER})+)"
     r"[\s\])}]*+(?:,\s*+dtype=[\w.]++\))?\s*+"
 )
 
