@@ -135,6 +135,8 @@ def test_attributes_follow_writes_and_are_saved(rt, tmp_path):
         ({"year": [1, 2, 3, np.inf]}, trivet.ArgumentError, "year"),
         ({5: YEARS}, TypeError, "must be a string"),
         ([{"year": 1}] * 4, TypeError, "expected a dict"),
+        ({"year": dict(enumerate(YEARS))}, TypeError, "'year' is a dict"),
+        ({"year": set(YEARS)}, TypeError, "'year' is a set"),
     ],
 )
 def test_bad_attributes_change_nothing(rt, attributes, kind, words):
@@ -144,6 +146,19 @@ def test_bad_attributes_change_nothing(rt, attributes, kind, words):
     with pytest.raises(kind, match=words):
         table.update(range(4), attributes=attributes)
     assert (len(table), recent(table)) == (4, [1, 3])
+
+
+def test_values_are_not_taken_for_names(rt):
+    with pytest.raises(trivet.WrongTypeError, match="a dict from names to columns"):
+        rt.table(ROWS, attributes=[{"year": year} for year in YEARS])
+    with pytest.raises(trivet.WrongTypeError, match="only names"):
+        rt.load_table(rt.table(ROWS).snapshot(), attributes={"year": YEARS})
+
+
+@pytest.mark.parametrize("ends", [2000, "19", {1990, 2000}, {"gte": 1, "lte": 2}, slice(1, 2)])
+def test_a_range_is_a_pair_in_order(ends):
+    with pytest.raises(trivet.WrongTypeError, match="the range for 'year' must be a pair"):
+        Filter(ranges={"year": ends})
 
 
 @pytest.mark.filterwarnings("ignore::trivet.FileNote")

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence, Set, Sized
 from functools import partial
 from operator import attrgetter
 from typing import Any
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._arguments import _columns, _ids
-from ._errors import ArgumentError
+from ._errors import ArgumentError, WrongTypeError
 from ._types import Id, Names
 
 Range = Sequence[float | None]
@@ -29,8 +29,11 @@ def _bounds(low: float | None, high: float | None) -> tuple[float, float]:
 
 
 def _range(attribute: str, ends: Range) -> tuple[float, float]:
+    rule = f"the range for {attribute!r} must be a pair, low and high"
+    if isinstance(ends, str | bytes | Mapping | Set) or not isinstance(ends, Sized):
+        raise WrongTypeError(f"{rule}, not {ends!r:.80}")
     if len(ends) != 2:
-        raise ArgumentError(f"the range for {attribute!r} must be a pair, low and high")
+        raise ArgumentError(rule)
     return _bounds(*ends)
 
 

@@ -1,6 +1,6 @@
 """The attributes of a table's rows: a column of numbers for each name."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from decimal import Decimal
 from numbers import Real
 from typing import Any, TypeAlias
@@ -29,6 +29,9 @@ def _column(name: str, given: Any) -> NDArray[np.float64]:
         return np.require(numbers, requirements=["C", "A"])
     if isinstance(dtype, np.dtype) and dtype.kind in "mM":
         raise WrongTypeError(f"attributes: {name!r} is of {dtype}; give numbers, such as seconds")
+    if isinstance(given, Mapping | Set):
+        found = type(given).__name__
+        raise WrongTypeError(f"attributes: {name!r} is a {found}; give a list, in the rows' order")
     items = _columns.items(given)
     is_lone = isinstance(items, str | bytes) or not isinstance(items, Iterable)
     values = [items] if is_lone else list(items)

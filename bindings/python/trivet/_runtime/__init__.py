@@ -16,7 +16,7 @@ from .._arguments._grids import Cells, GridSteps, as_text
 from .._devices import Device, PoolStats, Report
 from .._encoder import Encoder
 from .._encoder._collection import Encoders, EncoderSource
-from .._errors import ArgumentError
+from .._errors import ArgumentError, WrongTypeError
 from .._files._file import AnyFile
 from .._model import Model
 from .._probe import Meter, Probe
@@ -148,6 +148,8 @@ class Runtime(Resource):
         has_columns = attributes is None or are_columns(attributes)
         columns = columns_of(attributes if has_columns else None)
         declared = [] if attributes is None or has_columns else _listed(attributes)
+        if not all(isinstance(name, str) for name in declared):
+            raise WrongTypeError("attributes: expected a dict from names to columns, or only names")
         labels = Labels(ids, names, tags, columns)
         shape = dimension, expected_rows, metric, storage
         return self._adopt(make_table(Encoders(self), vectors, labels, declared, *shape, encoder))
@@ -186,6 +188,8 @@ class Runtime(Resource):
 
         Without `encoder`, it loads its own when a text first needs it.
         """
+        if are_columns(attributes):
+            raise WrongTypeError("attributes: give only names here, and the values to Table.update")
         with opened(source, "table") as saved:
             names = _listed(attributes)
             made = _native.table_load(self._handle, saved, expected_rows, names, encoder is None)
