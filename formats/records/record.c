@@ -13,11 +13,15 @@
 /* A batch with a `most` ends after this much JSON, which bounds its memory. */
 enum { MOST_BATCH_BYTES = 64 << 20 };
 
-static void warn_of_key(trivet_json_reader *reader, trivet_key_set keys, const char *name) {
+static void warn_of_key(trivet_json_reader *reader, const trivet_read_request *request,
+                        const char *name) {
     const trivet_names others = reader->options.other_keys;
     for (size_t at = 0; at < others.count; at++)
         if (strcmp(others.items[at], name) == 0) return;
     if (!trivet_record_should_warn(reader, name)) return;
+    trivet_key_set keys = request->keys;
+    if (request->attributes && strcmp(name, trivet_key_names[TRIVET_KEY_ATTRIBUTES]) != 0)
+        keys |= TRIVET_KEY_BIT(ATTRIBUTES);
     const bool may_group = reader->adapter && keys & TRIVET_KEY_BIT(CAPACITY);
     const char *known[TRIVET_KEY_COUNT];
     size_t count = 0;
@@ -67,7 +71,7 @@ static bool note_member(trivet_json_reader *reader, const trivet_read_request *r
         (key == TRIVET_KEY_OBJECT && !trivet_span_is(value, "\"embedding\""))) {
         if (request->content != TRIVET_CONTENT_TEXTS && !is_label &&
             !trivet_key_has_attribute(request, name))
-            warn_of_key(reader, keys, name);
+            warn_of_key(reader, request, name);
         return true;
     }
     return note_value(reader, key, name, value);

@@ -102,6 +102,11 @@ def test_other_programs_attributes_fail_nothing(trivet, attributes, said):
     assert result.stderr.count("warning") == bool(said)
 
 
+def test_a_misspelling_of_attributes(trivet):
+    trivet.write("a.jsonl", rows(lambda _: {"atributes": {"year": 2000}}))
+    assert 'did you mean "attributes"' in trivet.ok(f"{SEARCH} a.jsonl").stderr
+
+
 def test_a_vector_among_the_attributes(trivet):
     trivet.write("a.jsonl", [{"attributes": {"vector": v, "n": n}} for n, v in enumerate(VECTORS)])
     assert "warning" not in trivet.ok(f"{SEARCH} a.jsonl").stderr
