@@ -2,6 +2,7 @@
 
 #include "formats/records/adapter/adapter.h"
 #include "runtime/base/sized.h"
+#include "runtime/os/cancel.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -56,6 +57,17 @@ trivet_key trivet_key_find(trivet_key_set keys, trivet_span name) {
     return TRIVET_NO_KEY;
 }
 
+/* In pieces, so that the copy of a long text can be cancelled. */
+static trivet_status copy_text(char *copy, const char *text, size_t bytes, trivet_error *error) {
+    enum { PIECE_BYTES = 1 << 20 };
+    for (size_t done = 0; done < bytes; done += PIECE_BYTES) {
+        if (done) TRIVET_TRY(trivet_check_cancelled(error));
+        memcpy(copy + done, text + done, bytes - done < PIECE_BYTES ? bytes - done : PIECE_BYTES);
+    }
+    copy[bytes] = '\0';
+    return TRIVET_OK;
+}
+
 trivet_status trivet_json_reader_create(const trivet_json_reader_options *options,
                                         trivet_json_reader **out_reader, trivet_error *error) {
     TRIVET_REQUIRE(out_reader, error);
@@ -80,12 +92,12 @@ trivet_status trivet_json_reader_create(const trivet_json_reader_options *option
         status = trivet_out_of_memory(error);
     else if (known.file)
         status = trivet_adapter_create(reader, known.file, error);
+    if (status == TRIVET_OK)
+        status = copy_text(reader->stream.buffer, known.text, known.bytes, error);
     if (status != TRIVET_OK) {
         trivet_json_reader_destroy(reader);
         return status;
     }
-    if (known.bytes) memcpy(reader->stream.buffer, known.text, known.bytes);
-    reader->stream.buffer[known.bytes] = '\0';
     *out_reader = reader;
     return TRIVET_OK;
 }

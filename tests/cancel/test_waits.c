@@ -84,6 +84,21 @@ START_TEST(a_write_behind_another) {
     trivet_table_destroy(table);
 }
 
+START_TEST(a_reader_s_copy_of_a_long_text_is_cancelled) {
+    trivet_json_reader_options options;
+    trivet_json_reader_options_init(&options, sizeof options);
+    options.bytes = 5 << 20;
+    char *text = calloc(options.bytes, 1);
+    options.text = text;
+    trivet_json_reader *reader = NULL;
+    countdown check;
+    cancel_after(&check, 2);
+    ASSERT_REFUSED(trivet_json_reader_create(&options, &reader, &why), CANCELLED, "cancelled");
+    ck_assert_ptr_null(reader);
+    stop_cancelling();
+    free(text);
+}
+
 UNIT_MAIN("cancelling waits", a_pipe_that_has_no_writer,
           a_pipe_whose_writer_comes_late_and_then_stalls, a_fetch_from_an_idle_queue,
-          a_write_behind_another)
+          a_write_behind_another, a_reader_s_copy_of_a_long_text_is_cancelled)

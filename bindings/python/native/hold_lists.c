@@ -33,7 +33,8 @@ static PyObject *roster_holds(trivet_py_call *call, PyObject *args) {
         return NULL;
     PyObject *holds = PyList_New((Py_ssize_t)list->count);
     for (size_t at = 0; holds && at < list->count; at++) {
-        PyObject *hold = tuple_of(&list->holds[at]);
+        /* Expired holds have been taken by now, and an interruption would lose them. */
+        PyObject *hold = expired || trivet_py_may_go_on(at) ? tuple_of(&list->holds[at]) : NULL;
         if (!hold || PyList_SetItem(holds, (Py_ssize_t)at, hold) < 0) Py_CLEAR(holds);
     }
     const unsigned long long missed = list->missed;

@@ -4,6 +4,9 @@
 
 #include <trivet/libcsv.h>
 
+/* A reader copies its text. Up to this size, that is not worth giving up the GIL. */
+enum { MOST_BYTES_WITH_GIL = 1 << 20 };
+
 static const char reader_name[] = "trivet.records";
 
 /* Calls one of the package's functions, to raise the fault or, without a status, to warn of it. A
@@ -76,11 +79,10 @@ bool trivet_py_records_prepare(trivet_py_call *call, PyObject *source, const cha
     trivet_json_reader_options_init(out_options, sizeof *out_options);
     out_options->on_warning = on_warning;
     out_options->user_data = out_records;
-    if (!PyUnicode_Check(source)) return read_source(out_records, out_options);
-    Py_ssize_t bytes = 0;
-    out_options->text = PyUnicode_AsUTF8AndSize(source, &bytes);
-    out_options->bytes = (size_t)bytes;
-    return out_options->text;
+    if (!PyBytes_Check(source)) return read_source(out_records, out_options);
+    out_options->text = PyBytes_AsString(source);
+    out_options->bytes = (size_t)PyBytes_Size(source);
+    return true;
 }
 
 static void destroy_reader(PyObject *capsule) {
@@ -91,8 +93,12 @@ bool trivet_py_records_open(trivet_py_call *call, PyObject *source, const char *
                             trivet_py_records *out_records) {
     trivet_json_reader_options options;
     if (!trivet_py_records_prepare(call, source, noun, out_records, &options)) return false;
-    if (trivet_json_reader_create(&options, &out_records->reader, &call->error) != TRIVET_OK)
-        return trivet_py_fail(call->error.status, call->error.message);
+    const bool is_long = options.bytes > MOST_BYTES_WITH_GIL;
+    if (is_long) trivet_py_pause(call);
+    const trivet_status status =
+        trivet_json_reader_create(&options, &out_records->reader, &call->error);
+    if (is_long) trivet_py_end_pause(call);
+    if (status != TRIVET_OK) return trivet_py_fail(status, call->error.message);
     PyObject *capsule = PyCapsule_New(out_records->reader, reader_name, destroy_reader);
     if (!capsule) trivet_json_reader_destroy(out_records->reader);
     return trivet_py_keep(call, capsule);

@@ -170,6 +170,13 @@ def test_an_interrupted_insert_changes_nothing_and_a_handler_can_only_read(rt):
     assert table.insert(rows[:1]).tolist() == [1]
 
 
+def test_megabytes_of_dicts_are_read_whole_between_handlers(rt):
+    vectors = np.random.default_rng(0).standard_normal((3000, 256), np.float32)
+    with signals(lambda: False):
+        roster = rt.roster([{"id": at, "embedding": row} for at, row in enumerate(vectors)])
+    assert np.array_equal(roster.snapshot()["vectors"], vectors)
+
+
 @contextmanager
 def interrupted_at(number):
     """Raises KeyboardInterrupt at the Nth point in the package where Python would run a handler."""

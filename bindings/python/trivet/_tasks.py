@@ -72,7 +72,7 @@ class Tasks:
 class TaskLines(NamedTuple):
     """Dicts as JSON Lines, which the library can read once it has the roster and the policy."""
 
-    text: str
+    text: bytes
     excludes_agents: bool  # by a list of ids; if so, reading them takes the roster's lock
     has_texts: bool
 

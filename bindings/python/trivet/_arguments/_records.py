@@ -1,6 +1,7 @@
 """Writes dicts as JSON Lines for the library to read and check."""
 
 import array
+import io
 import json
 from binascii import b2a_base64
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
@@ -107,20 +108,20 @@ def _line(record: Record, vector_keys: Set[str] = _VECTOR_KEYS) -> str:
         return _encode({str(key): _encodable(value) for key, value in fields.items()})
 
 
-def as_text(records: Iterable[Record], noun: str) -> str:
+def as_text(records: Iterable[Record], noun: str) -> bytes:
     """Returns the dicts as JSON Lines."""
-    lines = []
+    lines = io.BytesIO()  # to join them at the end would be one long step, which Ctrl-C waits for
     for index, record in enumerate(records):
         if not isinstance(record, Mapping):
             kind = type(record).__name__
             raise WrongTypeError(f"{noun} at index {index}: expected a dict, got {kind}")
-        lines.append(_line(record))
-    return "\n".join(lines)
+        lines.write(f"{_line(record)}\n".encode())
+    return lines.getvalue()
 
 
 def as_source(
     records: Sequence[Record], noun: str, own_keys: Set[str] = frozenset()
-) -> Source | str:
+) -> Source | bytes:
     """Returns dicts for a new table or roster: as JSON Lines if they are in Trivet's own shape.
 
     The first dict decides. It is in that shape if it has an id and an input, or only `own_keys`.
@@ -131,8 +132,8 @@ def as_source(
     if "id" in first and not is_list(first["id"]) and ("embedding" in first or "text" in first):
         return as_text(records, noun)
     # The keys of a lone dict may be names, whose vectors must not become base64.
-    text = _line(first, frozenset()) if len(records) == 1 else as_text(records, noun)
-    return Source(None, text.encode())
+    text = _line(first, frozenset()).encode() if len(records) == 1 else as_text(records, noun)
+    return Source(None, text)
 
 
 def listed_records(given: Record | Iterable[Record]) -> list[Record]:

@@ -25,7 +25,7 @@ class ReadRows(NamedTuple):
     needs_default_encoder: bool
     found_keys: bytes  # a flag for each of KEY_OPTIONS
     unread: _native.Handle | None  # the reader of vectors of which `vectors` has only the shape
-    source: Source | str  # which that reader needs
+    source: Source | bytes  # which that reader needs
 
     @property
     def length(self) -> int:
@@ -50,7 +50,7 @@ def widened(rows: NDArray[Any]) -> NDArray[Any]:
 
 
 def rows_of_source(
-    source: Source | str,
+    source: Source | bytes,
     table: _native.Handle | None = None,
     encoder: _native.Handle | None = None,
     *,

@@ -66,7 +66,7 @@ def _report_in_file(source: Source, fault: _Fault, hint: str) -> None:
         warn(message, kind=FileNote if fault.problem == "note" else UserWarning)
 
 
-def report(source: Source | str, noun: str, fields: tuple[Any, ...]) -> None:
+def report(source: Source | bytes, noun: str, fields: tuple[Any, ...]) -> None:
     """Raises a record's fault or, if it has no status, warns of it. The extension calls this."""
     fault = _Fault(*fields)
     hint = " (encoder=)" if fault.problem == "needs_encoder" else ""

@@ -11,7 +11,7 @@ from ._file import KEY_OPTIONS, File, name_of
 
 @dataclass
 class Source:
-    """Records in any shape. JSON Lines in Trivet's own shape go to the extension as a plain str."""
+    """Records in any shape. JSON Lines in Trivet's own shape go to the extension as plain bytes."""
 
     file: File | None  # None for a caller's objects
     text: bytes = b""
