@@ -197,8 +197,9 @@ static trivet_status add_excluded(compiler *to, const trivet_filter *given, uint
 
 static trivet_status add_only(compiler *to, const trivet_filter *given, uint32_t *out_count,
                               trivet_error *error) {
-    if (given->only_count) TRIVET_REQUIRE(given->only, error);
-    if (given->only_given_count) TRIVET_REQUIRE(given->only_given, error);
+    if ((given->only_count && !given->only) || (given->only_given_count && !given->only_given))
+        return TRIVET_FAIL(error, TRIVET_ERROR_ARGUMENT, "%s is NULL, but its count is not 0",
+                           given->only_count && !given->only ? "only" : "only_given");
     if (!given->only && !given->only_given) return TRIVET_OK;
     const struct trivet_listed_ids ids = {given->only, given->only_given, given->only_count,
                                           given->only_given_count};

@@ -29,7 +29,7 @@ static void wait_to_be_told(void *context, size_t piece, size_t slot) {
     if (met->inner) {
         meeting nested = {0};
         trivet_workers_run(met->inner, 2, 2, wait_to_be_told, &nested);
-        met->told += nested.told;
+        met->told += nested.told > 0; /* once it is told, its helper may take both pieces */
     }
     while (!trivet_is_cancelled()) sched_yield();
     met->told += trivet_may_be_cancelled();

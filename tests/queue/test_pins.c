@@ -7,16 +7,15 @@
 #include <sched.h>
 #include <sys/stat.h>
 
-void __real_trivet_give_pin_notice(void);
-void __wrap_trivet_give_pin_notice(void);
+void real_notice(void) __asm__("__real_trivet_give_pin_notice");
+void hold_after_notice(void) __asm__("__wrap_trivet_give_pin_notice");
 
 static atomic_bool holds_next, holds_until_cancelled;
 static sem_t pinned, let_go;
 
-void __wrap_trivet_give_pin_notice(void) {
-    __real_trivet_give_pin_notice();
+void hold_after_notice(void) {
+    real_notice();
     if (!atomic_exchange(&holds_next, false)) return;
-    (void)trivet_is_cancelled(); /* as its long work would */
     sem_post(&pinned);
     sem_wait(&let_go);
     while (holds_until_cancelled && !trivet_is_cancelled()) sched_yield();

@@ -5,14 +5,15 @@
 size_t trivet_segment_arrays(const trivet_store_shape *shape, bool has_vectors,
                              const trivet_segment_layout *layout,
                              trivet_device_array out_arrays[TRIVET_MOST_DEVICE_ARRAYS]) {
+    const size_t rows = (size_t)layout->tiles * TRIVET_TILE_ROWS;
     size_t count = 0;
     for (trivet_store_array array = 0; array < TRIVET_ARRAY_COUNT; array++) {
         const uint64_t *offset =
             trivet_offset_of((trivet_segment_layout *)layout, shape, has_vectors, array);
         const size_t bytes = shape->entry_bytes[array];
         for (size_t column = 0; offset && column < trivet_column_count(shape, array); column++)
-            out_arrays[count++] = (trivet_device_array){
-                array, column, bytes, *offset + column * layout->tiles * TRIVET_TILE_ROWS * bytes};
+            out_arrays[count++] =
+                (trivet_device_array){array, column, bytes, *offset + column * rows * bytes};
     }
     return count;
 }

@@ -30,7 +30,7 @@ static void destroy_node(void *object) {
 }
 
 static node *create_node(bool is_branch) {
-    node *made = trivet_shared_init(malloc(sizeof *made + (is_branch ? WIDTH * sizeof made : 0)),
+    node *made = trivet_shared_init(malloc(sizeof *made + (is_branch ? WIDTH * sizeof(void *) : 0)),
                                     destroy_node);
     if (!made) return NULL;
     made->count = 0;
@@ -117,7 +117,7 @@ static bool save(trivet_journal *journal, node *self, size_t first) {
     return trivet_journal_save(journal, &self->count, sizeof self->count) &&
            trivet_journal_save(journal, self->pairs + first, count * sizeof *self->pairs) &&
            (!self->is_branch ||
-            trivet_journal_save(journal, (void *)(self->children + first), count * sizeof self));
+            trivet_journal_save(journal, (void *)(self->children + first), count * sizeof(void *)));
 }
 
 static void shift(node *self, size_t from, size_t to) {
@@ -125,7 +125,7 @@ static void shift(node *self, size_t from, size_t to) {
     memmove(self->pairs + to, self->pairs + from, count * sizeof *self->pairs);
     if (self->is_branch)
         memmove((void *)(self->children + to), (void *)(self->children + from),
-                count * sizeof self);
+                count * sizeof(void *));
     self->count = (uint32_t)(to + count);
 }
 
@@ -154,7 +154,7 @@ static node *open_root(trivet_tree *tree, const change *put) {
         return NULL;
     node *root = own(journal, &tree->root);
     if (!root || root->count < WIDTH) return root;
-    if (!trivet_journal_save(journal, (void *)&tree->root, sizeof root)) return NULL;
+    if (!trivet_journal_save(journal, (void *)&tree->root, sizeof(void *))) return NULL;
     node *above = create_node(true);
     if (!trivet_journal_gain(journal, above) || !save(journal, above, 0)) return NULL;
     above->count = 1;
@@ -240,7 +240,7 @@ void trivet_tree_remove(trivet_tree *tree, trivet_journal *journal, uint64_t key
     if (!root->count) {
         trivet_journal_clear(journal, (void *)&tree->root);
     } else if (root->is_branch && root->count == 1 && save(journal, root, 0) &&
-               trivet_journal_save(journal, (void *)&tree->root, sizeof root)) {
+               trivet_journal_save(journal, (void *)&tree->root, sizeof(void *))) {
         tree->root = root->children[0];
         root->count = 0;
         trivet_journal_lose(journal, root);

@@ -287,16 +287,11 @@ CASE(unscaled_bounds_hold_at_dimension_33, small) { expect_sound_unscaled_bounds
 
 CASE(unscaled_bounds_hold_at_dimension_385, large) { expect_sound_unscaled_bounds(WIDE, 4); }
 
-static void shrink_residual(float *inverse_norm, float *residual) {
-    (void)inverse_norm;
-    *residual *= 0.8F;
-}
-
 /* If probes bypassed the screen, the cases above would pass whatever the bound. */
 CASE(probes_notice_a_short_bound, small) {
     for (trivet_metric metric = 0; metric <= TRIVET_METRIC_EUCLIDEAN; metric++) {
         subject *on = subject_of(row_residuals_along_the_query(NARROW), metric);
-        tamper(on->run->collection, shrink_residual);
+        tamper(on->run->collection, 1, 0.8F);
         on->run = trial_on(on->run->collection, on->run->job.vectors, 1, NULL);
         EXPECT_THAT(count_short_bounds(on, 16) > 0, "%s", trivet_metric_name(metric));
     }

@@ -4,12 +4,6 @@
 
 enum { ROWS = 62423, QUERIES = 8, K = 10 };
 
-/* Any row with a positive product then scores 1, if it is scored at all. */
-static void inflate_score(float *inverse_norm, float *residual) {
-    (void)residual;
-    *inverse_norm *= 1e6F;
-}
-
 static trivet_matrix same_on_each_target(spread kind) {
     const size_t bytes = (size_t)(ROWS + QUERIES) * WIDE * sizeof(float);
     const float *known = recall(bytes);
@@ -34,7 +28,8 @@ static void expect_few_in(const table *in, trivet_matrix queries, size_t usual) 
     trial *exact = trial_on(rows, queries, K, NULL);
     run_trial(exact, 0, QUERIES);
 
-    if (!on_gpu()) tamper(rows, inflate_score);
+    /* Any row with a positive product then scores 1, if it is scored at all. */
+    if (!on_gpu()) tamper(rows, 1e6F, 1);
     trial *run = trial_on(rows, queries, 8 * usual, NULL);
     for (size_t query = 0; query < QUERIES; query++)
         run->queries[query].min_score = hits_of(exact, query)[K - 1].score;

@@ -102,20 +102,22 @@ float *new_terms(const trivet_store *store) {
 }
 
 static trivet_status tamper_with_each_row(trivet_write *write, void *context, trivet_error *error) {
-    row_tamperer *const *alter = context;
+    const float *factors = context;
     for (size_t row = 0; row < write->version->store.row_count; row++) {
         /* Asking for an entry that devices hold stamps the row. */
         float *inverse_norm = trivet_write_entry(write, TRIVET_ARRAY_INVERSE_NORMS, 0, row);
         trivet_tile *tile = trivet_write_tile(write, row / TRIVET_TILE_ROWS, 0);
         EXPECT(inverse_norm && trivet_write_page(write, tile, TRIVET_PAGE_OF_CODES));
-        (*alter)(inverse_norm,
-                 (float *)&trivet_tile_bounds_of(tile)->residual[row % TRIVET_TILE_ROWS]);
+        *inverse_norm *= factors[0];
+        ((trivet_tile_bounds *)trivet_tile_bounds_of(tile))->residual[row % TRIVET_TILE_ROWS] *=
+            factors[1];
     }
     return trivet_write_status(write, error);
 }
 
-void tamper(trivet_collection *collection, row_tamperer *alter) {
-    const trivet_change change = {.apply = tamper_with_each_row, .context = (void *)&alter};
+void tamper(trivet_collection *collection, float inverse_norm_factor, float residual_factor) {
+    float factors[] = {inverse_norm_factor, residual_factor};
+    const trivet_change change = {.apply = tamper_with_each_row, .context = factors};
     OK(trivet_collection_change(collection, &change, &why));
 }
 

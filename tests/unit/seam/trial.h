@@ -41,9 +41,9 @@ static inline const trivet_hit *hits_of(const trial *run, size_t query) {
 /* Returns a zero term for each row, to the end of the last tile. */
 float *new_terms(const trivet_store *store);
 
-/* Changes each row in ways that no insert would. Trials that exist keep their version. */
-typedef void row_tamperer(float *inverse_norm, float *residual);
-void tamper(trivet_collection *collection, row_tamperer *alter);
+/* Multiplies each row's inverse norm and residual, as no insert would. Trials that exist keep their
+ * version. */
+void tamper(trivet_collection *collection, float inverse_norm_factor, float residual_factor);
 
 /* How many transfers have patched a GPU's copy. */
 extern atomic_size_t patch_transfers;

@@ -21,14 +21,15 @@ static void close_slabs(void) {
 static trivet_page *take_marked(void) {
     trivet_page *page = trivet_slabs_take(&slabs);
     ENSURE(page && (uintptr_t)page->data % 64 == 0);
-    memcpy(page->data, (void *)&page, sizeof page);
-    memcpy(page->data + slabs.page_bytes - sizeof page, (void *)&page, sizeof page);
+    memcpy(page->data, (void *)&page, sizeof(void *));
+    memcpy(page->data + slabs.page_bytes - sizeof(void *), (void *)&page, sizeof(void *));
     return page;
 }
 
 static void give_marked(trivet_page *page) {
-    ENSURE(memcmp(page->data, (void *)&page, sizeof page) == 0);
-    ENSURE(memcmp(page->data + slabs.page_bytes - sizeof page, (void *)&page, sizeof page) == 0);
+    ENSURE(memcmp(page->data, (void *)&page, sizeof(void *)) == 0);
+    ENSURE(memcmp(page->data + slabs.page_bytes - sizeof(void *), (void *)&page, sizeof(void *)) ==
+           0);
     trivet_slabs_give(page);
 }
 
