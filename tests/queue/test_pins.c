@@ -14,8 +14,10 @@ static atomic_bool holds_next, holds_until_cancelled;
 static sem_t pinned, let_go;
 
 void hold_after_notice(void) {
+    /* This comes first, since the notice lets later reads begin. */
+    const bool holds = atomic_exchange(&holds_next, false);
     real_notice();
-    if (!atomic_exchange(&holds_next, false)) return;
+    if (!holds) return;
     sem_post(&pinned);
     sem_wait(&let_go);
     while (holds_until_cancelled && !trivet_is_cancelled()) sched_yield();
