@@ -33,12 +33,6 @@ void trivet_collection_expect(trivet_collection *collection, size_t rows) {
                                 tiles * (kind == TRIVET_PAGE_OF_VECTORS ? TRIVET_VECTOR_PAGES : 1));
 }
 
-static trivet_status apply(trivet_write *write, const trivet_change *change, trivet_error *error) {
-    TRIVET_TRY(change->apply(write, change->context, error));
-    TRIVET_TRY(trivet_write_status(write, error));
-    return trivet_write_settle(write, error);
-}
-
 /* A short write's items are numbered after those that a long one may be adding. */
 static trivet_status apply_short(trivet_write *write, const trivet_change *change,
                                  trivet_error *error) {
@@ -48,7 +42,9 @@ static trivet_status apply_short(trivet_write *write, const trivet_change *chang
         numbering->next_id = trivet_max(numbering->next_id, reserved->next_id);
         numbering->next_position = trivet_max(numbering->next_position, reserved->next_position);
     }
-    return apply(write, change, error);
+    TRIVET_TRY(change->apply(write, change->context, error));
+    TRIVET_TRY(trivet_write_status(write, error));
+    return trivet_write_settle(write, error);
 }
 
 static void reseat_touched(const trivet_write *write, size_t count) {

@@ -242,9 +242,9 @@ size_t trivet_queue_fetch(trivet_queue *queue, const trivet_completion **out_com
 /* Prefetches the block for writing. It is in the cache of the thread that ran the request, and this
  * thread's next submission would otherwise stall on it. */
 static void claim_for_reuse(const trivet_entry *entry) {
-    enum { LINE_BYTES = 64, MOST_BYTES = 4096 };
+    enum { MOST_BYTES = 4096 };
     const size_t bytes = trivet_min(entry->memory->bytes, MOST_BYTES);
-    for (size_t at = 0; at < bytes; at += LINE_BYTES)
+    for (size_t at = 0; at < bytes; at += TRIVET_LINE_BYTES)
         trivet_prefetch_to_write((const char *)entry + at);
 }
 

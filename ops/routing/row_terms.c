@@ -111,10 +111,9 @@ static void prefetch(const trivet_routing *routing, const column_list *list, siz
     const trivet_tile *later = trivet_store_tile(&routing->version->store, tile + PREFETCHED_TILES);
     __builtin_prefetch(later->data + TRIVET_PAGE_OF_ATTRIBUTES);
     __builtin_prefetch(&later->vectorless);
-    for (size_t at = 0; at < list->count; at++) {
-        const float *values = column_in(routing, list, at, tile + PREFETCHED_TILES / 2);
-        for (size_t row = 0; row < TRIVET_TILE_ROWS; row += 16) __builtin_prefetch(values + row);
-    }
+    for (size_t at = 0; at < list->count; at++)
+        trivet_prefetch_bytes(column_in(routing, list, at, tile + PREFETCHED_TILES / 2),
+                              TRIVET_TILE_ROWS * sizeof(float));
 }
 
 /* Each row's terms but the penalty. */

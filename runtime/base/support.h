@@ -55,4 +55,12 @@ static inline size_t trivet_place(size_t *end, size_t bytes) {
     return offset;
 }
 
+enum { TRIVET_LINE_BYTES = 64 }; /* of the cache */
+
+/* Starts to bring in a line for each TRIVET_LINE_BYTES from `start`. */
+static inline void trivet_prefetch_bytes(const void *start, size_t bytes) {
+    for (size_t at = 0; at < bytes; at += TRIVET_LINE_BYTES)
+        __builtin_prefetch((const char *)start + at);
+}
+
 #endif

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 enum {
-    LINE_BYTES = 64,
     HUGE_BYTES = 2 << 20,
     LARGEST_SLAB_BYTES = 16 << 20,
     GROWTH_DIVISOR = 16, /* a new slab adds 1/16 to the pages in use */
@@ -33,7 +32,7 @@ static _Thread_local size_t pages_given; /* since this thread last trimmed */
 void trivet_slabs_init(trivet_slabs *slabs, trivet_pool *pool, size_t page_bytes,
                        bool has_overrun) {
     *slabs = (trivet_slabs){.pool = pool,
-                            .page_bytes = trivet_round_up(page_bytes, LINE_BYTES),
+                            .page_bytes = trivet_round_up(page_bytes, TRIVET_LINE_BYTES),
                             .has_overrun = has_overrun};
     slabs->run_pages =
         page_bytes ? trivet_divide_up(RUN_SYSTEM_PAGES * pool->page_bytes, slabs->page_bytes) : 1;

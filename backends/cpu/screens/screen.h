@@ -8,8 +8,7 @@
 enum {
     TRIVET_BLOCK_QUERIES = 192, /* the most queries that scan a tile together */
     TRIVET_SCREEN_QUERIES = 48, /* the most in one call */
-    TRIVET_LINE_BYTES = 64,
-    TRIVET_CODE_STEP = 64 /* a query's codes have zeros up to a multiple of this */
+    TRIVET_CODE_STEP = 64       /* a query's codes have zeros up to a multiple of this */
 };
 
 typedef struct trivet_screen_call {

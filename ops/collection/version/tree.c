@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { LINE_BYTES = 64, WIDTH = 32, FEW = WIDTH / 4, MOST_MERGED = WIDTH * 3 / 4 };
+enum { WIDTH = 32, FEW = WIDTH / 4, MOST_MERGED = WIDTH * 3 / 4 };
 
 typedef trivet_tree_pair pair;
 
@@ -40,8 +40,7 @@ static node *create_node(bool is_branch) {
 
 /* Asks for all of a child's lines at once, so that reading it costs one miss. */
 static node **child_at(const node *self, size_t index) {
-    const char *child = (const char *)self->children[index];
-    for (size_t at = 0; at < sizeof *self; at += LINE_BYTES) __builtin_prefetch(child + at);
+    trivet_prefetch_bytes(self->children[index], sizeof *self);
     return (node **)&self->children[index];
 }
 

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LINE_BYTES = 64, CACHED_HOLDS = 1024, PREFETCHED_REMOVALS = 4 };
+enum { CACHED_HOLDS = 1024, PREFETCHED_REMOVALS = 4 };
 enum { KEPT_ROOM = 4096, SHRINK_DIVISOR = 4 };
 
 void trivet_holds_clear(trivet_holds *holds) {
@@ -216,9 +216,7 @@ trivet_given_id trivet_hold_task(const trivet_stored_hold *hold, trivet_id hash)
 }
 
 static void prefetch_hold(const trivet_holds *holds, size_t place) {
-    const char *hold = (const char *)&holds->items[place];
-    for (size_t at = 0; at < sizeof *holds->items + LINE_BYTES - 1; at += LINE_BYTES)
-        __builtin_prefetch(hold + at);
+    trivet_prefetch_bytes(&holds->items[place], sizeof *holds->items + TRIVET_LINE_BYTES - 1);
     __builtin_prefetch(&holds->hashes[place]);
 }
 
